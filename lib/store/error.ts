@@ -1,0 +1,62 @@
+/**
+ * Every failure that cleat reports. Branch on `code`; the message is for people and may change.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { CleatError } from "@cleat/cleat";
+ *
+ * const error = new CleatError("busy", "Someone has it", { retryable: true });
+ * assert.equal(error.code, "busy");
+ * assert.equal(error.retryable, true);
+ * ```
+ */
+export class CleatError extends Error {
+  /** Always `"CleatError"`. */
+  override readonly name: string = "CleatError";
+  /** A stable snake_case word. Later releases may add codes. */
+  readonly code: string;
+  /** Whether the same call can succeed later with nothing changed by the caller. */
+  readonly retryable: boolean;
+
+  /** Makes an error that is terminal unless `retryable` is set. */
+  constructor(code: string, message: string, options?: { retryable?: boolean; cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+    this.retryable = options?.retryable ?? false;
+  }
+}
+
+/** Takes a failure that the caller survives, such as one bad record in a listing. */
+export type OnProblem = (problem: CleatError) => void;
+
+export function asCleatError(error: unknown): CleatError {
+  if (error instanceof CleatError) return error;
+  const code = error instanceof Deno.errors.NotCapable ? "not_permitted" : "unexpected";
+  return new CleatError(code, messageOf(error), { cause: error });
+}
+
+export function hasCode(error: unknown, code: string): error is CleatError {
+  return error instanceof CleatError && error.code === code;
+}
+
+/** The first line of a failure, without the system call that Deno appends. */
+export function messageOf(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  return message.split("\n", 1)[0].replace(/ \(os error \d+\).*/, "");
+}
+
+/** A user's value as it appears in a message: quoted, on one line, and short. */
+export function quoted(value: string): string {
+  return JSON.stringify(value.length > 80 ? `${value.slice(0, 77)}...` : value);
+}
+
+/** Runs `read`, and hands its failure to `onProblem`. With no `onProblem` the failure is thrown. */
+export function tolerate<T>(onProblem: OnProblem | undefined, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!onProblem) throw error;
+    onProblem(asCleatError(error));
+  }
+}

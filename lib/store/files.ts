@@ -1,0 +1,131 @@
+import { CleatError, messageOf } from "./error.ts";
+import { dirname } from "./path.ts";
+import { fileTraits } from "./platform.ts";
+
+const traits = fileTraits(Deno.build.os);
+
+export function fileError(verb: "read" | "write", path: string, cause: unknown): CleatError {
+  if (cause instanceof CleatError) return cause;
+  const code = verb === "read" ? "unreadable" : "unwritable";
+  return new CleatError(code, `Cannot ${verb} ${path}: ${messageOf(cause)}`, { cause });
+}
+
+/** Only absence gives `undefined`. Any other failure is an error that names the path. */
+function unlessAbsent<T>(verb: "read" | "write", path: string, work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw fileError(verb, path, error);
+  }
+}
+
+export function readText(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && new TextDecoder().decode(bytes);
+}
+
+export function readBytes(path: string): Uint8Array | undefined {
+  return unlessAbsent("read", path, () => Deno.readFileSync(path));
+}
+
+/** Describes the entry itself, not what a link points to. */
+export function fileInfo(path: string): Deno.FileInfo | undefined {
+  return unlessAbsent("read", path, () => Deno.lstatSync(path));
+}
+
+export function exists(path: string): boolean {
+  return fileInfo(path) !== undefined;
+}
+
+/** The names in `dir` that end in `suffix`, in no order. An absent folder is empty. */
+export function listDir(dir: string, suffix = ""): string[] {
+  const names = unlessAbsent("read", dir, () => Array.from(Deno.readDirSync(dir), (e) => e.name));
+  return (names ?? []).filter((name) => name.endsWith(suffix));
+}
+
+export function remove(path: string, options?: Deno.RemoveOptions): void {
+  unlessAbsent("write", path, () => Deno.removeSync(path, options));
+}
+
+export function makeDir(dir: string): void {
+  Deno.mkdirSync(dir, { recursive: true, mode: 0o700 });
+}
+
+/** Opens a private file for writing, making its folder if that is missing. */
+export function openPrivate(path: string, options?: Deno.OpenOptions): Deno.FsFile {
+  const open = () => Deno.openSync(path, { write: true, create: true, mode: 0o600, ...options });
+  try {
+    const file = unlessAbsent("write", path, open);
+    if (file) return file;
+    makeDir(dirname(path));
+    return open();
+  } catch (error) {
+    throw fileError("write", path, error);
+  }
+}
+
+export function writeAll(sink: { writeSync(bytes: Uint8Array): number }, text: string): void {
+  const bytes = new TextEncoder().encode(text);
+  for (let sent = 0; sent < bytes.length;) sent += sink.writeSync(bytes.subarray(sent));
+}
+
+/** Never `using` in lib: the bundler's minifier inlines such a variable and drops its disposal. */
+export function thenClose(file: Deno.FsFile, work: (file: Deno.FsFile) => void): void {
+  try {
+    work(file);
+  } finally {
+    file.close();
+  }
+}
+
+export function syncDir(dir: string): void {
+  if (traits.syncsFolders) thenClose(Deno.openSync(dir), (folder) => folder.syncSync());
+}
+
+export function rename(from: string, to: string): void {
+  for (let attempt = 1;; attempt++) {
+    try {
+      return Deno.renameSync(from, to);
+    } catch (error) {
+      if (attempt >= traits.renameAttempts) throw fileError("write", to, error);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+    }
+  }
+}
+
+export const TEMP_SUFFIX = ".cleat-tmp";
+
+export function tempPathIn(dir: string): string {
+  return `${dir}/.${Deno.pid}-${Math.random().toString(36).slice(2)}${TEMP_SUFFIX}`;
+}
+
+export interface WriteOptions {
+  /** Flush the file and its folder, so that the write outlasts a power cut. */
+  durable?: boolean;
+  /** Permission bits in place of 0600. */
+  mode?: number;
+}
+
+/** Replaces `path` in one step: a reader sees the old text or the new, never a part. */
+export function writeAtomic(path: string, text: string, options: WriteOptions = {}): void {
+  const dir = dirname(path);
+  const temp = tempPathIn(dir);
+  const isNewDir = options.durable && !exists(dir);
+  try {
+    thenClose(openPrivate(temp, { createNew: true }), (file) => {
+      writeAll(file, text);
+      if (options.durable) file.syncSync();
+    });
+    if (options.mode !== undefined && traits.hasModes) Deno.chmodSync(temp, options.mode);
+    rename(temp, path);
+    if (options.durable) syncDir(dir);
+    if (isNewDir) syncDir(dirname(dir));
+  } catch (error) {
+    try {
+      Deno.removeSync(temp);
+    } catch {
+      // It was never made, or `cleat gc` will sweep it.
+    }
+    throw fileError("write", path, error instanceof CleatError ? error.cause : error);
+  }
+}

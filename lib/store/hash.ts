@@ -1,0 +1,11 @@
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex } from "@noble/hashes/utils.js";
+
+export function sha256Hex(text: string): string {
+  return bytesToHex(sha256(new TextEncoder().encode(text)));
+}
+
+/** A 128-bit digest of a tuple. JSON keeps the parts, and lone surrogates, distinct. */
+export function digest(...parts: string[]): string {
+  return sha256Hex(JSON.stringify(parts)).slice(0, 32);
+}

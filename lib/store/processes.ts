@@ -1,0 +1,61 @@
+import type { Os } from "./platform.ts";
+
+export interface RunningProcess {
+  pid: number;
+  parent: number;
+  /** Epoch milliseconds, up to a second late. */
+  startedAt: number;
+  command: string;
+}
+
+export type ProcessTable = Map<number, RunningProcess>;
+
+/** The command that lists processes as `pid parent state age command`, one on each line. */
+export function processListCommand(os: Os): string[] {
+  if (os !== "windows") {
+    return [
+      "ps",
+      "-A",
+      ...["pid", "ppid", "stat", "etime", "args"].flatMap((f) => ["-o", `${f}=`]),
+    ];
+  }
+  const script = "Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { " +
+    "$_.ProcessId, $_.ParentProcessId, 'R', [long]((Get-Date) - $_.CreationDate).TotalSeconds, " +
+    "$_.CommandLine -join ' ' }";
+  return ["powershell", "-NoProfile", "-NonInteractive", "-Command", script];
+}
+
+/** Reads that listing, whose ages are `[[[days-]hours:]minutes:]seconds`. Zombies are left out. */
+export function parseProcessList(text: string, now: number): ProcessTable {
+  const table: ProcessTable = new Map();
+  for (const match of text.matchAll(/^ *(\d+) +(\d+) +(\S+) +([\d:-]+) *(.*)$/gm)) {
+    const [, pid, parent, state, age, command] = match;
+    if (state.startsWith("Z")) continue;
+    const [seconds, minutes = 0, hours = 0, days = 0] = age.split(/[:-]/).map(Number).reverse();
+    const startedAt = now - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
+    table.set(Number(pid), { pid: Number(pid), parent: Number(parent), startedAt, command });
+  }
+  return table;
+}
+
+/** What is running now, or `undefined` where the caller may not, or cannot, run `ps`. */
+export function readProcessTable(): ProcessTable | undefined {
+  const [command, ...args] = processListCommand(Deno.build.os);
+  if (Deno.permissions.querySync({ name: "run", command }).state !== "granted") return undefined;
+  try {
+    const now = Date.now();
+    // Some versions of ps cut their lines to the terminal's width.
+    const output = new Deno.Command(command, { args, env: { COLUMNS: "4096" } }).outputSync();
+    const table = parseProcessList(new TextDecoder().decode(output.stdout), now);
+    return table.has(Deno.pid) ? table : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether `pid` is still the process that was seen at `seenAt`, and not a later one. */
+export function isSameProcess(table: ProcessTable, pid: number, seenAt: string): boolean {
+  const found = table.get(pid);
+  // ps counts whole seconds.
+  return found !== undefined && found.startedAt <= Date.parse(seenAt) + 1500;
+}

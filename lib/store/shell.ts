@@ -1,0 +1,45 @@
+import { fileInfo } from "./files.ts";
+import { tolerate } from "./error.ts";
+import { realPath, resolve } from "./path.ts";
+import { type Env, type Os, processEnv } from "./platform.ts";
+
+export type Shell = "posix" | "powershell";
+
+export function shellOf(os: Os): Shell {
+  return os === "windows" ? "powershell" : "posix";
+}
+
+export function quote(shell: Shell, word: string): string {
+  if (/^[\w./:+-]+$/.test(word)) return word;
+  // PowerShell also closes a string at a typographic quote.
+  if (shell === "powershell") return `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
+  // Some agents expand $NAME in their settings, quoted or not. The empty quotes prevent that.
+  return `'${word.replaceAll("'", "'\\''").replaceAll("$", () => "$''")}'`;
+}
+
+export function commandLine(shell: Shell, words: string[]): string {
+  const line = words.map((word) => quote(shell, word)).join(" ");
+  return shell === "powershell" ? `& ${line}` : line;
+}
+
+/** The first word of a line that `commandLine` made, or that a person wrote in the same way. */
+export function programOf(line: string): string {
+  const word = line.match(/^(?:try \{ )?(?:& )?((?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+)/)?.[1] ?? "";
+  return word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
+}
+
+/** Where a shell would look for `program`, in order. On Windows, npm installs `.cmd` launchers. */
+export function programCandidates(os: Os, env: Env, program: string): string[] {
+  const endings = os === "windows" && !/\.(exe|cmd)$/i.test(program) ? [".exe", ".cmd"] : [""];
+  const dirs = (env("PATH") ?? "").split(os === "windows" ? ";" : ":").filter(Boolean);
+  const places = /[\\/]/.test(program) ? [program] : dirs.map((dir) => `${dir}/${program}`);
+  return places.flatMap((place) => endings.map((ending) => place + ending));
+}
+
+export function findProgram(program: string): string | undefined {
+  const found = programCandidates(Deno.build.os, processEnv, program).find((path) => {
+    const info = tolerate(() => {}, () => fileInfo(realPath(path)));
+    return info?.isFile && (Deno.build.os === "windows" || info.mode! & 0o111);
+  });
+  return found && resolve(found);
+}

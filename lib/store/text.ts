@@ -1,0 +1,35 @@
+import { CleatError } from "./error.ts";
+
+/** Characters that move the cursor, start an escape sequence or reverse the reading order. */
+// deno-lint-ignore no-control-regex
+export const CONTROL_CHARACTERS = /[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g;
+
+/** `text` on one line, safe to show on a terminal. */
+export function printable(text: string): string {
+  return text.replace(/[\t\r\n]+/g, " ").replace(CONTROL_CHARACTERS, "\ufffd");
+}
+
+/** At most `length` UTF-16 units of `text`, never ending inside a character. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
+}
+
+export function byteLength(text: string): number {
+  return new TextEncoder().encode(text).length;
+}
+
+/** Decodes a user's file. `keepBom` is for text that will be written back. */
+export function decodeUtf8(path: string, bytes: Uint8Array, keepBom = false): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepBom }).decode(bytes);
+  } catch {
+    throw new CleatError("bad_encoding", `Cannot read ${path}: it is not UTF-8. Save it as UTF-8`);
+  }
+}
+
+/** Orders by code point, which is also the order of the UTF-8 bytes. */
+export function compareText(a: string, b: string): number {
+  let i = 0;
+  while (i < a.length && a[i] === b[i]) i++;
+  return Math.sign((a.codePointAt(i) ?? -1) - (b.codePointAt(i) ?? -1));
+}
