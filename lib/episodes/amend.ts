@@ -1,0 +1,72 @@
+import { checkConversation } from "../store/conversation.ts";
+import { CleatError, quoted } from "../store/error.ts";
+import { withLock, withLocks } from "../store/lock.ts";
+import type { EpisodeRecord } from "./episode.ts";
+import { idOf, keyOf, lockOf } from "./records.ts";
+import { Slot } from "./slot.ts";
+import { close } from "./transition.ts";
+
+/** Closes an episode that will get no end event, unless an event has come since `seen` was read. */
+export function closeUnlessSeenSince(
+  dir: string,
+  seen: EpisodeRecord,
+  reason: string,
+): Promise<boolean> {
+  return withLock(lockOf(dir, seen), async () => {
+    const slot = new Slot(dir, seen);
+    const { last } = slot;
+    if (last?.id !== seen.id || last.state === "closed") return false;
+    if (last.lastSeenAt !== seen.lastSeenAt) return false;
+    await slot.close(close(last, { reason, boundName: seen.name }, new Date().toISOString()));
+    return true;
+  });
+}
+
+/**
+ * Moves an open episode to another provider session id. After a kill, the same call finishes the
+ * move: the result's `relinkedFrom` is the old id either way.
+ */
+export function relinkEpisode(
+  dir: string,
+  episode: EpisodeRecord,
+  providerSession: string,
+): Promise<EpisodeRecord> {
+  const { agent, id } = episode;
+  checkConversation(agent, providerSession);
+  const to = { agent, providerSession };
+  if (idOf(to).isHand) {
+    throw new CleatError("usage", "Cannot relink to a blank id: give the agent's new session id");
+  }
+  const hasMoved = keyOf(episode) === keyOf(to);
+  const from = hasMoved ? { agent, providerSession: episode.relinkedFrom } : episode;
+  const holdsIt = ({ last }: Slot) => last?.id === id && last.state !== "closed";
+
+  return withLocks([lockOf(dir, from), lockOf(dir, to)], () => {
+    const source = new Slot(dir, from);
+    const target = new Slot(dir, to);
+    if (!holdsIt(source) && !holdsIt(target)) {
+      throw new CleatError("closed", `Episode ${id} has closed: only an open one can be relinked`);
+    }
+    if (target.last && target.last.state !== "closed" && target.last.id !== id) {
+      throw new CleatError(
+        "session_conflict",
+        `${quoted(providerSession)} already has the open episode ${target.last.id}: ` +
+          "close that with `cleat episode end` first",
+      );
+    }
+    const now = new Date().toISOString();
+    // The old pid may be gone. The next event brings the new one.
+    const moved = holdsIt(target) ? target.last! : {
+      ...source.last!,
+      providerSession,
+      relinkedFrom: from.providerSession,
+      lastSeenAt: now,
+      pid: null,
+    };
+    target.keep(moved);
+    if (holdsIt(source)) {
+      source.vacate(close(source.last!, { reason: "relinked", boundName: null }, now));
+    }
+    return moved;
+  });
+}

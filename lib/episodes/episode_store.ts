@@ -1,0 +1,94 @@
+import type { OnProblem } from "../store/error.ts";
+import { resolve } from "../store/path.ts";
+import { resolveStateDir } from "../store/state_dir.ts";
+import { applyToEpisode } from "./apply.ts";
+import { type Episode, type EpisodeRecord, publicEpisode } from "./episode.ts";
+import type { ProviderSessionId } from "./provider_session_id.ts";
+import { findById, listClosed, listOpen, openEpisodeOf } from "./query.ts";
+
+/** What is known about an episode when it starts. */
+export interface StartOptions {
+  /** The directory that the agent works in. */
+  cwd?: string;
+  /** What to call the work in `cleat ls`. */
+  title?: string;
+  /** The agent's process. The episode is `lost` once that is gone. */
+  pid?: number;
+}
+
+/** How a listing treats a record that it cannot read. */
+export interface ListOptions {
+  /** Gets each such failure while the listing goes on. Without it, the first one is thrown. */
+  onProblem?: OnProblem;
+}
+
+function orNull(record: EpisodeRecord | undefined): Episode | null {
+  return record ? publicEpisode(record) : null;
+}
+
+/**
+ * The episodes of every agent, shared with the `cleat` command and safe beside running hooks.
+ *
+ * Needs read and write access to the state dir. With `--allow-run=ps` it also sees that a process
+ * has died; without that, only 12 hours of silence make an episode `lost`.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { EpisodeStore, ProviderSessionId } from "@cleat/cleat";
+ *
+ * const store = EpisodeStore.open(await Deno.makeTempDir());
+ * const id = new ProviderSessionId("job-7");
+ * const first = await store.start("builder", id, { title: "Nightly build" });
+ * await store.end("builder", id);
+ * const second = await store.start("builder", id);
+ * assert.equal(second.continues, first.id);
+ * ```
+ */
+export class EpisodeStore {
+  /** The state dir, as an absolute path. */
+  readonly dir: string;
+
+  private constructor(dir: string) {
+    this.dir = dir;
+  }
+
+  /** The store in a state dir, by default the user's. Nothing is made before the first write. */
+  static open(stateDir?: string): EpisodeStore {
+    return new EpisodeStore(resolveStateDir(stateDir));
+  }
+
+  /** Opens an episode for the conversation, or returns the one that is open. */
+  async start(agent: string, id: ProviderSessionId, options: StartOptions = {}): Promise<Episode> {
+    const { title, pid } = options;
+    const cwd = options.cwd && resolve(options.cwd);
+    const event = { kind: "start", agent, providerSession: id.value, cwd, title, pid } as const;
+    return publicEpisode((await applyToEpisode(this.dir, event)).open!);
+  }
+
+  /** Closes the conversation's episode and returns it, or `null` if none was open. */
+  async end(agent: string, id: ProviderSessionId, reason?: string): Promise<Episode | null> {
+    const event = { kind: "end", agent, providerSession: id.value, reason } as const;
+    return orNull((await applyToEpisode(this.dir, event)).closed);
+  }
+
+  /** The conversation's open episode, or `null`. */
+  get(agent: string, id: ProviderSessionId): Promise<Episode | null> {
+    return Promise.try(() => orNull(openEpisodeOf(this.dir, { agent, providerSession: id.value })));
+  }
+
+  /** The episode with this id or id prefix, open or closed. Rejects with `ambiguous` for several. */
+  find(idPrefix: string, options: ListOptions = {}): Promise<Episode | null> {
+    return Promise.try(() => orNull(findById(this.dir, idPrefix, options.onProblem)));
+  }
+
+  /** Every open episode, oldest first. */
+  list(options: ListOptions = {}): Promise<Episode[]> {
+    return Promise.try(() => listOpen(this.dir, options.onProblem).map(publicEpisode));
+  }
+
+  /** Up to `limit` closed episodes, newest first. */
+  log(limit = 20, options: ListOptions = {}): Promise<Episode[]> {
+    return Promise.try(() => listClosed(this.dir, limit, options.onProblem).map(publicEpisode));
+  }
+}

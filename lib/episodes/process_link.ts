@@ -1,0 +1,46 @@
+import * as z from "zod/mini";
+import type { OnProblem } from "../store/error.ts";
+import { safeFileName } from "../store/file_name.ts";
+import { pooledLock, withLock } from "../store/lock.ts";
+import { orSetAside, readRecord, writeRecord } from "../store/record.ts";
+import { lazy } from "../store/schema.ts";
+import type { EpisodeRecord } from "./episode.ts";
+import { activityPath, keyOf, readEpisode } from "./records.ts";
+
+// No payload ties one id to the next. For an agent that holds one conversation at a time, the
+// process does, so `processes/` remembers which conversation each one had last.
+
+const linkSchema = lazy(() => z.object({ providerSession: z.string() }));
+
+function linkPath(dir: string, agent: string, pid: number): string {
+  return `${dir}/processes/${safeFileName(agent, String(pid))}.json`;
+}
+
+export function readProcessLink(path: string): string | undefined {
+  return readRecord(path, linkSchema)?.providerSession;
+}
+
+/** The latest episode of the conversation that process `pid` was last seen with. */
+export function lastEpisodeInProcess(
+  dir: string,
+  agent: string,
+  pid: number,
+): EpisodeRecord | undefined {
+  const providerSession = readProcessLink(linkPath(dir, agent, pid));
+  if (providerSession === undefined) return undefined;
+  const episode = readEpisode(activityPath(dir, keyOf({ agent, providerSession })));
+  return episode?.pid === pid ? episode : undefined;
+}
+
+export function linkProcess(
+  dir: string,
+  { agent, providerSession }: EpisodeRecord,
+  pid: number,
+  onProblem?: OnProblem,
+): Promise<void> {
+  const path = linkPath(dir, agent, pid);
+  return withLock(pooledLock(`${dir}/locks/processes`, String(pid)), () => {
+    const linked = orSetAside(path, () => readProcessLink(path), onProblem);
+    if (providerSession && linked !== providerSession) writeRecord(path, { providerSession });
+  });
+}

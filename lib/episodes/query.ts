@@ -1,0 +1,105 @@
+import { CleatError, type OnProblem, quoted, tolerate } from "../store/error.ts";
+import { listDir } from "../store/files.ts";
+import { readProcessTable } from "../store/processes.ts";
+import { yaml } from "../store/yaml.ts";
+import { type EpisodeRecord, fromOpening } from "./episode.ts";
+import { isEpisodeId, monthOfId } from "./episode_id.ts";
+import { isLost } from "./liveness.ts";
+import {
+  activityPath,
+  closedPath,
+  type Conversation,
+  hasClosed,
+  keyOf,
+  readEpisode,
+  readOpening,
+} from "./records.ts";
+import { openFileNames } from "./slot.ts";
+
+// Readers take no lock: every file is replaced whole, and they skip what a writer would clean up.
+
+function readOpen(dir: string, file: string, onProblem?: OnProblem): EpisodeRecord | undefined {
+  const opening = tolerate(onProblem, () => readOpening(`${dir}/sessions-open/${file}`, yaml));
+  if (!opening || hasClosed(dir, opening.id)) return undefined;
+  const activity = tolerate(onProblem, () => readEpisode(activityPath(dir, keyOf(opening))));
+  if (activity?.id !== opening.id) return fromOpening(opening);
+  return activity.state === "closed" ? undefined : activity;
+}
+
+function withLiveness(episodes: EpisodeRecord[]): EpisodeRecord[] {
+  const processes = episodes.length ? readProcessTable() : undefined;
+  const now = Date.now();
+  return episodes.map((e) => isLost(e, processes, now) ? { ...e, state: "lost" } : e);
+}
+
+/** Every open episode, oldest first. */
+export function listOpen(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
+  const byId = new Map<string, EpisodeRecord>();
+  for (const file of listDir(`${dir}/sessions-open`, ".yaml")) {
+    const episode = readOpen(dir, file, onProblem);
+    // In the middle of a relink an episode has two records. The one under the new id counts.
+    const twin = episode && byId.get(episode.id);
+    if (episode && (!twin || episode.relinkedFrom === twin.providerSession)) {
+      byId.set(episode.id, episode);
+    }
+  }
+  return withLiveness([...byId.keys()].sort().map((id) => byId.get(id)!));
+}
+
+export function openEpisodeOf(dir: string, conversation: Conversation): EpisodeRecord | undefined {
+  const found = openFileNames(conversation).flatMap((file) => readOpen(dir, file) ?? []);
+  return withLiveness(found.filter((episode) => keyOf(episode) === keyOf(conversation)))[0];
+}
+
+/** The ids of closed episodes that start with `prefix`, newest first, from file names alone. */
+export function* closedIds(dir: string, prefix = ""): Generator<string> {
+  const [first, last] = ["0", "z"].map((digit) => prefix.padEnd(16, digit));
+  if (prefix && !isEpisodeId(first)) return;
+  for (const month of listDir(`${dir}/sessions`).sort().reverse()) {
+    if (!/^\d{4}-\d\d$/.test(month)) continue;
+    if (prefix && (month < monthOfId(first) || month > monthOfId(last))) continue;
+    for (const file of listDir(`${dir}/sessions/${month}`, ".yaml").sort().reverse()) {
+      const id = file.slice(0, -".yaml".length);
+      if (id.startsWith(prefix) && isEpisodeId(id)) yield id;
+    }
+  }
+}
+
+export function readClosed(dir: string, id: string): EpisodeRecord | undefined {
+  return readEpisode(closedPath(dir, id), yaml);
+}
+
+/** Up to `limit` closed episodes, the last to start first. */
+export function listClosed(dir: string, limit: number, onProblem?: OnProblem): EpisodeRecord[] {
+  const episodes: EpisodeRecord[] = [];
+  if (limit <= 0) return episodes;
+  for (const id of closedIds(dir)) {
+    const episode = tolerate(onProblem, () => readClosed(dir, id));
+    if (episode && episodes.push(episode) >= limit) break;
+  }
+  return episodes;
+}
+
+/** Interrupted episodes that nothing has continued. */
+export function listInterrupted(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
+  return listDir(`${dir}/interrupted`)
+    .flatMap((key) => tolerate(onProblem, () => readEpisode(activityPath(dir, key))) ?? [])
+    .filter((episode) => episode.endReason === "interrupted");
+}
+
+/** The one episode, open or closed, whose id starts with `prefix`. */
+export function findById(
+  dir: string,
+  prefix: string,
+  onProblem?: OnProblem,
+): EpisodeRecord | undefined {
+  if (!prefix) return undefined;
+  const open = listOpen(dir, onProblem).filter(({ id }) => id.startsWith(prefix));
+  const ids = new Set([...open.map(({ id }) => id), ...closedIds(dir, prefix).take(2)]);
+  if (ids.size > 1) {
+    const message = `Several episodes start with ${quoted(prefix)}: give more of the id`;
+    throw new CleatError("ambiguous", message);
+  }
+  const [id] = ids;
+  return open[0] ?? (id && readClosed(dir, id) || undefined);
+}

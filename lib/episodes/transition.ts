@@ -1,0 +1,160 @@
+import { type EpisodeRecord, fromOpening } from "./episode.ts";
+
+/** What an event means for an episode. */
+export interface EpisodeEvent {
+  agent: string;
+  /** Blank for the hand episode. */
+  providerSession: string;
+  kind: "start" | "prompt" | "tool" | "permission" | "stop" | "compact" | "activity" | "end";
+  /** Why a start came: `resume`, `clear`, `compact`, or anything else for a fresh one. */
+  source?: string;
+  /** Why an end came. */
+  reason?: string;
+  subagent?: string;
+  /** The event may be a subagent's without saying so. */
+  windowUnknown?: boolean;
+  cwd?: string;
+  title?: string;
+  /** `undefined` keeps the pid on record; `null` says that the caller's cannot be known. */
+  pid?: number | null;
+  /** The conversation's cleat name, where the caller has looked it up. */
+  boundName?: string | null;
+  /** The episode that `/clear` replaced in the same process. */
+  cleared?: EpisodeRecord;
+}
+
+/** The episode that an event closed, and the one that is open after it. Neither: no change. */
+export interface Transition {
+  closed?: EpisodeRecord;
+  open?: EpisodeRecord;
+}
+
+const MAX_SUBAGENTS = 32;
+
+/**
+ * The whole life of an episode. `last` is the conversation's latest episode, open or closed.
+ * Events double, go missing and come late, so applying one twice changes nothing more.
+ */
+export function transition(
+  last: EpisodeRecord | undefined,
+  event: EpisodeEvent,
+  now: string,
+  mintId: () => string,
+): Transition {
+  const isOpen = last !== undefined && last.state !== "closed";
+  if (event.kind === "end") {
+    if (!isOpen || event.subagent) return {};
+    return { closed: close({ ...last, lastSeenAt: later(last, now) }, event, now) };
+  }
+  if (!isOpen) return opens(last, event) ? { open: begin(last, event, now, mintId()) } : {};
+  if (!supersedes(last, event)) return { open: advance(last, event, now) };
+  return {
+    closed: close(last, { boundName: event.boundName, reason: "superseded" }, now),
+    open: begin(last, event, now, mintId()),
+  };
+}
+
+function opens(last: EpisodeRecord | undefined, { kind, source, subagent }: EpisodeEvent): boolean {
+  if (!last) return kind === "start" || kind === "prompt" || kind === "tool";
+  return !subagent && (kind === "prompt" || (kind === "start" && source !== "compact"));
+}
+
+function supersedes({ pid }: EpisodeRecord, event: EpisodeEvent): boolean {
+  const isResume = event.kind === "start" && event.source === "resume";
+  return isResume && pid !== null && event.pid !== undefined && event.pid !== pid;
+}
+
+/** An episode's times never run backwards, whatever the clock does. */
+function later(episode: EpisodeRecord, now: string): string {
+  return now > episode.lastSeenAt ? now : episode.lastSeenAt;
+}
+
+export function close(
+  episode: EpisodeRecord,
+  { reason, boundName: name = episode.name }: Pick<EpisodeEvent, "reason" | "boundName">,
+  now: string,
+): EpisodeRecord {
+  const endedAt = later(episode, now);
+  return { ...episode, state: "closed", name, endedAt, endReason: reason ?? "end", subagents: [] };
+}
+
+function begin(
+  last: EpisodeRecord | undefined,
+  event: EpisodeEvent,
+  now: string,
+  id: string,
+): EpisodeRecord {
+  const { agent, cleared } = event;
+  const providerSession = event.providerSession.trim() ? event.providerSession : null;
+  // Hand episodes share a file and nothing else.
+  const before = providerSession === null ? undefined : last;
+  const episode = fromOpening({
+    id,
+    agent,
+    providerSession,
+    cwd: event.cwd ?? before?.launchDir ?? null,
+    startedAt: now,
+    continues: (before ?? cleared)?.id ?? null,
+    pid: null,
+    relinkedFrom: null,
+  });
+  return advance(
+    {
+      ...episode,
+      title: before?.title ?? null,
+      name: before?.name ?? null,
+      prompted: before?.prompted || event.source === "resume",
+      clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? null,
+    },
+    event,
+    now,
+  );
+}
+
+function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): EpisodeRecord {
+  const isPrompt = event.kind === "prompt" && !event.subagent;
+  const cwd = (event.subagent ? undefined : event.cwd) ?? episode.cwd;
+  return {
+    ...episode,
+    ...stateAfter(episode, event),
+    name: event.boundName === undefined ? episode.name : event.boundName,
+    title: event.title ?? episode.title,
+    cwd,
+    lastSeenAt: later(episode, now),
+    launchDir: episode.launchDir ?? cwd,
+    pid: event.pid ?? episode.pid,
+    prompted: episode.prompted || isPrompt || event.kind === "tool",
+    clearedFrom: isPrompt ? null : episode.clearedFrom,
+    subagents: subagentsAfter(episode, event),
+  };
+}
+
+function stateAfter(
+  { state, waitingIn }: EpisodeRecord,
+  { kind, subagent = "", windowUnknown }: EpisodeEvent,
+): Pick<EpisodeRecord, "state" | "waitingIn"> {
+  const unchanged = { state, waitingIn };
+  if (kind === "permission") {
+    if (!windowUnknown) return { state: "waiting", waitingIn: subagent };
+    return { state: "waiting", waitingIn: state === "waiting" ? waitingIn : null };
+  }
+  if (kind !== "prompt" && kind !== "tool" && kind !== "stop") return unchanged;
+  if (state === "waiting") {
+    // One window's tool says nothing about another window's open dialog.
+    const answered = waitingIn === null || waitingIn === subagent || (!subagent && kind !== "tool");
+    if (!answered) return unchanged;
+  } else if (subagent) {
+    return unchanged;
+  }
+  return { state: kind === "stop" && !subagent ? "idle" : "working", waitingIn: null };
+}
+
+function subagentsAfter(
+  episode: EpisodeRecord,
+  { subagent, cwd, kind }: EpisodeEvent,
+): EpisodeRecord["subagents"] {
+  if (!subagent) return episode.subagents;
+  const others = episode.subagents.filter(({ id }) => id !== subagent);
+  if (kind === "stop" || !cwd || cwd === episode.cwd) return others;
+  return [...others, { id: subagent, cwd }].slice(-MAX_SUBAGENTS);
+}

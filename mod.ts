@@ -1,0 +1,10 @@
+/**
+ * Identity and state for the work of coding agents, safe under races and crashes. The stores share
+ * their files with the `cleat` command, and never change the caller's permissions.
+ *
+ * @module
+ */
+export { CleatError, type OnProblem } from "./lib/store/error.ts";
+export type { Episode, EpisodeState } from "./lib/episodes/episode.ts";
+export { EpisodeStore, type ListOptions, type StartOptions } from "./lib/episodes/episode_store.ts";
+export { ProviderSessionId } from "./lib/episodes/provider_session_id.ts";
