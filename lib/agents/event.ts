@@ -1,0 +1,46 @@
+/** What happened, in words that every agent shares. Later releases may add kinds. */
+export type EventKind =
+  | "start"
+  | "prompt"
+  | "tool"
+  | "permission"
+  | "stop"
+  | "compact"
+  | "activity"
+  | "end";
+
+/** One hook event, with the agent's dialect taken out. */
+export interface HookEvent {
+  /** The agent that really sent it. */
+  agent: string;
+  /** The agent's own name for the event, such as `UserPromptSubmit`. */
+  name: string;
+  /** What happened. `compact` means that the context window has lost its history. */
+  kind: EventKind;
+  /** The conversation's id, also inside a subagent. Blank if the agent sent none. */
+  providerSession: string;
+  /** The subagent that the event comes from. */
+  subagent?: string;
+  /** Why a `start` came: `resume`, `clear`, `compact`, or another word for a fresh one. */
+  source?: string;
+  /** Why an `end` came. */
+  reason?: string;
+  /** The agent's working directory. */
+  cwd?: string;
+  /** The agent's title for the conversation. */
+  title?: string;
+  /** What the user typed. Absent when the client wrote the prompt itself. */
+  prompt?: string;
+  /** The skills that the event loaded into the context window. */
+  skills?: string[];
+}
+
+/** An event with the hints that only cleat's own rules use. */
+export interface AgentEvent extends HookEvent {
+  /** `null`: the agent cannot tell its pid, and one on record may be another launch's. */
+  pid?: number | null;
+  /** The event may be a subagent's without saying so. */
+  windowUnknown?: boolean;
+  /** The same for every hook that runs on one event, where the agent sends such a thing. */
+  occurrence?: string;
+}

@@ -1,0 +1,48 @@
+import { checkConversation } from "../store/conversation.ts";
+import { CleatError } from "../store/error.ts";
+import { clip } from "../store/text.ts";
+import type { Caller, Payload } from "./adapter.ts";
+import { custom, EVENTS } from "./custom/mod.ts";
+import type { AgentEvent } from "./event.ts";
+import { badPayload } from "./payload.ts";
+import { adapters, dialectOf } from "./registry.ts";
+
+export interface EventOptions extends Caller {
+  /** Who the hook config says is calling. */
+  agent?: string;
+  /** Wins over the payload's id. */
+  providerSession?: string;
+}
+
+/** The payload decides where it can, because some agents run another's hook config. */
+function whoCalls(payload: Payload, configured?: string): string {
+  if (!configured && typeof payload.agent === "string" && "event" in payload) return payload.agent;
+  const found = adapters.findLast((adapter) =>
+    (!configured || adapter.alsoRuns === configured) && adapter.recognises(payload)
+  );
+  const agent = found?.name ?? configured;
+  if (agent) return agent;
+  throw new CleatError("unknown_agent", "Cannot tell which agent is calling: add --agent");
+}
+
+/** Turns a payload into an event. With no payload, the options alone must make one. */
+export function toEvent(payload: Payload | undefined, options: EventOptions): AgentEvent {
+  if (!payload && options.providerSession === undefined) throw badPayload("it is empty");
+  const agent = whoCalls(payload ?? {}, options.agent);
+  const eventName = options.eventName ?? (payload ? undefined : "start");
+  const isOwnWord = !payload && Object.hasOwn(EVENTS, eventName!);
+  const event = (isOwnWord ? custom : dialectOf(agent)).toEvent(payload ?? {}, {
+    ...options,
+    eventName,
+  });
+  const providerSession = options.providerSession ?? event.providerSession;
+  for (const id of [providerSession, event.subagent ?? ""]) checkConversation(agent, id);
+  return {
+    ...event,
+    agent,
+    providerSession,
+    cwd: event.cwd && clip(event.cwd, 4096),
+    title: event.title && clip(event.title, 200),
+    reason: event.reason && clip(event.reason, 200),
+  };
+}

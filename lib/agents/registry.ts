@@ -1,0 +1,28 @@
+import { CleatError, quoted } from "../store/error.ts";
+import type { Adapter, Dialect } from "./adapter.ts";
+import { claude } from "./claude/mod.ts";
+import { custom } from "./custom/mod.ts";
+
+/** Every known agent. Payloads overlap, so the more particular come later and are asked first. */
+export const adapters: readonly Adapter[] = [
+  claude,
+];
+
+export function adapterOf(agent: string): Adapter | undefined {
+  return adapters.find(({ name }) => name === agent);
+}
+
+export function requireAdapter(agent: string): Adapter {
+  const adapter = adapterOf(agent);
+  if (adapter) return adapter;
+  const known = adapters.map(({ name }) => name).join(", ");
+  throw new CleatError(
+    "unknown_agent",
+    `cleat has no adapter for ${quoted(agent)}: use one of ${known}`,
+  );
+}
+
+/** Any word that names no adapter is a home-made agent. */
+export function dialectOf(agent: string): Dialect {
+  return adapterOf(agent) ?? custom;
+}

@@ -1,0 +1,73 @@
+import { CleatError } from "../store/error.ts";
+import { isObject, tryJson } from "../store/schema.ts";
+import type { Payload } from "./adapter.ts";
+import { badPayload } from "./payload.ts";
+
+const MAX_BYTES = 32 * 1024 * 1024;
+const CHUNK_BYTES = 64 * 1024;
+const PATIENCE_MS = 1000;
+
+/** Finds where the first JSON object ends, across chunks. `JSON.parse` judges the rest. */
+function endFinder(): (chunk: string) => number {
+  let depth = 0;
+  let inString = false;
+  let escaped = false;
+  return (chunk) => {
+    for (let i = 0; i < chunk.length; i++) {
+      const char = chunk[i];
+      if (escaped) escaped = false;
+      else if (char === "\\") escaped = true;
+      else if (char === '"') inString = !inString;
+      else if (inString) continue;
+      else if (char === "{") depth++;
+      else if (char === "}" && --depth === 0) return i + 1;
+    }
+    return -1;
+  };
+}
+
+/** The first `setTimeout` of a process loads Node's timers, which takes a fifth of a hook's time. */
+async function patience(): Promise<"late"> {
+  await Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PATIENCE_MS).value;
+  return "late";
+}
+
+async function readFirstValue(): Promise<string> {
+  const decoder = new TextDecoder();
+  const findEnd = endFinder();
+  const buffer = new Uint8Array(CHUNK_BYTES);
+  let text = "";
+  let size = 0;
+  let sizeAtDeadline = 0;
+  let deadline = patience();
+  let reading = Deno.stdin.read(buffer);
+  while (true) {
+    const count = await Promise.race([reading, deadline]);
+    if (count === "late" && size - sizeAtDeadline >= CHUNK_BYTES) {
+      // A large payload that is still flowing earns another second.
+      sizeAtDeadline = size;
+      deadline = patience();
+      continue;
+    }
+    if (count === "late" || count === null) return text;
+    if ((size += count) > MAX_BYTES) {
+      throw new CleatError("too_large", "Cannot use the hook's input: it is over 32 MiB");
+    }
+    const chunk = decoder.decode(buffer.subarray(0, count), { stream: true });
+    const end = findEnd(chunk);
+    if (end >= 0) return text + chunk.slice(0, end);
+    text += chunk;
+    reading = Deno.stdin.read(buffer);
+  }
+}
+
+/** The JSON object on stdin, or `undefined` if nothing came. Some agents never close the pipe. */
+export async function readPayload(): Promise<Payload | undefined> {
+  const text = Deno.stdin.isTerminal() ? "" : await readFirstValue();
+  if (!text.trim()) return undefined;
+  const payload = tryJson(text);
+  if (isObject(payload)) return payload;
+  throw badPayload(
+    payload === undefined ? "it is not complete UTF-8 JSON" : "it is not a JSON object",
+  );
+}

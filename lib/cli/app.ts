@@ -1,0 +1,54 @@
+import { type Application, buildApplication, buildRouteMap, run, text_en } from "@stricli/core";
+import config from "../../deno.json" with { type: "json" };
+import { messageOf, quoted } from "../store/error.ts";
+import { episode } from "./commands/episode.ts";
+import { hook } from "./commands/hook_help.ts";
+import { install, uninstall } from "./commands/install.ts";
+import { log } from "./commands/log.ts";
+import { ls } from "./commands/ls.ts";
+import { show } from "./commands/show.ts";
+import { Context } from "./context.ts";
+import { usage } from "./hook_args.ts";
+
+const root = buildRouteMap({
+  routes: { install, uninstall, ls, log, show, episode, hook },
+  docs: {
+    brief: "Keep track of your coding agents",
+    fullDescription: "Keep track of your coding agents.\n\nEXAMPLES\n  cleat install\n  cleat ls",
+  },
+});
+
+/** `onUsageError` takes what the library would print itself, so that `--json` covers that too. */
+function buildApp(onUsageError: (message: string) => void): Application<Context> {
+  const report = (message: string) => (onUsageError(message), "");
+  return buildApplication(root, {
+    name: "cleat",
+    versionInfo: { currentVersion: config.version },
+    scanner: { caseStyle: "allow-kebab-for-camel" },
+    documentation: { caseStyle: "convert-camel-to-kebab", onlyRequiredInUsageLine: true },
+    localization: {
+      text: {
+        ...text_en,
+        exceptionWhileParsingArguments: (error) => report(messageOf(error)),
+        noCommandRegisteredForInput: ({ input, corrections: [guess] }) =>
+          report(`There is no command ${quoted(input)}${guess ? ` (did you mean ${guess}?)` : ""}`),
+      },
+    },
+  });
+}
+
+export async function runApp(args: string[]): Promise<number> {
+  const split = args.indexOf("--");
+  const own = split < 0 ? args : args.slice(0, split);
+  const context = new Context(split < 0 ? undefined : args.slice(split + 1), {
+    json: own.includes("--json"),
+  });
+  const problems: string[] = [];
+  const { stderr } = context.process;
+  const write = stderr.write;
+  stderr.write = (text) => problems.length ? undefined : write(text);
+  await run(buildApp((message) => problems.push(message)), own, context);
+  stderr.write = write;
+  if (problems.length) context.fail(usage(`${problems[0]}. Add --help to see the usage`));
+  return context.process.exitCode;
+}

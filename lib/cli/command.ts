@@ -1,0 +1,121 @@
+import { buildCommand, type Command } from "@stricli/core";
+import { asCleatError, quoted } from "../store/error.ts";
+import type { CommonFlags, Context } from "./context.ts";
+import { usage } from "./hook_args.ts";
+
+type Completer = (this: Context, partial: string) => Promise<string[]>;
+
+/** Describes one flag or argument whose value has type `T`. */
+interface Parameter<T> {
+  brief: string;
+  placeholder?: string;
+  /** Absent for a switch. */
+  parse?: (text: string) => NonNullable<T>;
+  required?: boolean;
+  complete?: Completer;
+}
+
+interface Spec<Flags, Args extends unknown[]> {
+  brief: string;
+  details?: string;
+  examples: string[];
+  /** Replaces the generated usage line. */
+  usage?: string[];
+  flags?: { [K in keyof Flags]-?: Parameter<Flags[K]> };
+  args?: Parameter<string>[];
+  /** The one argument may be given any number of times. */
+  variadic?: boolean;
+  /** The command takes words after `--`. */
+  trailing?: boolean;
+  /** The command prints no data, so it has no `--json`. */
+  noJson?: boolean;
+  run(context: Context, flags: Flags, ...args: Args): void | Promise<void>;
+}
+
+export function text(placeholder: string, brief: string, complete?: Completer): Parameter<string> {
+  return { placeholder, brief, parse: String, complete };
+}
+
+export function required<T>(parameter: Parameter<T>): Parameter<T> {
+  return { ...parameter, required: true };
+}
+
+export function choice<const T extends string>(values: readonly T[], brief: string): Parameter<T> {
+  const parse = (value: string) => {
+    if (values.includes(value as T)) return value as T;
+    throw usage(`it must be one of ${values.join(", ")}`);
+  };
+  return {
+    placeholder: values.join("|"),
+    brief,
+    parse,
+    complete: () => Promise.resolve([...values]),
+  };
+}
+
+export function number(
+  placeholder: string,
+  brief: string,
+  isValid: (n: number) => boolean,
+  rule: string,
+): Parameter<number> {
+  const parse = (value: string) => {
+    if (value.trim() && isValid(Number(value))) return Number(value);
+    throw usage(`it must be ${rule}`);
+  };
+  return { placeholder, brief, parse };
+}
+
+function toStricli({ brief, placeholder, parse, required, complete }: Parameter<unknown>): object {
+  if (!parse) return { kind: "boolean", brief, withNegated: false };
+  return {
+    kind: "parsed",
+    brief,
+    placeholder,
+    parse,
+    optional: !required,
+    proposeCompletions: complete,
+  };
+}
+
+/** Declares a command, with the flags and the error handling that all of them share. */
+export function command<Flags = object, Args extends unknown[] = []>(
+  spec: Spec<Flags, Args>,
+): Command<Context> {
+  const flags: Record<string, Parameter<unknown>> = {
+    ...spec.flags,
+    ...spec.noJson ? {} : { json: { brief: "Print JSON" } },
+    stateDir: text("DIR", "Where cleat keeps its state"),
+  };
+  const args = (spec.args ?? []).map(toStricli);
+  const examples = spec.examples.map((line) => `  ${line}`).join("\n");
+  return buildCommand({
+    docs: {
+      brief: spec.brief,
+      fullDescription: [`${spec.brief}.`, spec.details, `EXAMPLES\n${examples}`].filter(Boolean)
+        .join("\n\n"),
+      customUsage: spec.usage,
+    },
+    parameters: {
+      flags: Object.fromEntries(
+        Object.entries(flags).map(([name, flag]) => [name, toStricli(flag)]),
+      ),
+      positional: spec.variadic
+        ? { kind: "array", parameter: args[0] }
+        : { kind: "tuple", parameters: args },
+    },
+    async func(this: Context, values: Flags & CommonFlags, ...rest: Args) {
+      this.flags = values;
+      try {
+        if (this.trailing?.length && !spec.trailing) {
+          throw usage(`This command takes nothing after --, but got ${quoted(this.trailing[0])}`);
+        }
+        await spec.run(this, values, ...rest);
+      } catch (error) {
+        // The reader has gone, as `head` does.
+        if (!(error instanceof Deno.errors.BrokenPipe)) this.fail(asCleatError(error));
+      }
+    },
+    // `Spec` has already tied each flag to its type, in a form that stricli's types cannot follow.
+  } as never);
+}

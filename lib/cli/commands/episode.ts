@@ -1,0 +1,74 @@
+import { buildRouteMap } from "@stricli/core";
+import { toEvent } from "../../agents/read_event.ts";
+import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
+import { processEnv } from "../../store/platform.ts";
+import { applyEvent } from "../../workflows/apply_event.ts";
+import { agentHolding, findEpisode } from "../../workflows/find.ts";
+import { relink as relinkEpisode } from "../../workflows/relink.ts";
+import { command, required } from "../command.ts";
+import type { Context } from "../context.ts";
+import { agentFlag, episodeArg, sessionFlag } from "../parameters.ts";
+
+interface Flags {
+  agent?: string;
+  providerSession?: string;
+}
+
+const flags = { agent: agentFlag, providerSession: sessionFlag };
+
+async function send(context: Context, eventName: "start" | "end", given: Flags): Promise<void> {
+  const dir = context.enter("episodes");
+  const { providerSession = "" } = given;
+  const agent = given.agent ?? agentHolding(dir, providerSession, context.warn) ?? "hand";
+  const event = toEvent(undefined, { env: processEnv, agent, providerSession, eventName });
+  const { open, closed } = await applyEvent(dir, { ...event, cwd: Deno.cwd() }, context.warn);
+  print(context, open ?? closed);
+}
+
+function print(context: Context, episode: EpisodeRecord | undefined): void {
+  context.result(
+    episode ? publicEpisode(episode) : null,
+    () => [episode?.id ?? "No such episode is open."],
+  );
+}
+
+const start = command<Flags>({
+  brief: "Open an episode, and print its id",
+  details: "With no id it is the hand episode, for work that you do yourself.",
+  examples: ["cleat episode start", "cleat episode start --agent builder --provider-session job-7"],
+  flags,
+  run: (context, given) => send(context, "start", given),
+});
+
+const end = command<Flags>({
+  brief: "Close an episode",
+  details: "With no id it closes the hand episode. Closing one that is not open does nothing.",
+  examples: ["cleat episode end --agent builder --provider-session job-7"],
+  flags,
+  run: (context, given) => send(context, "end", given),
+});
+
+const relink = command<{ providerSession: string }, [string]>({
+  brief: "Move an open episode to another provider session id",
+  details:
+    "For a conversation whose id has changed. It keeps its episode, its name and its ledger.",
+  examples: ["cleat episode relink fix-auth --provider-session 8d35b725"],
+  args: [required(episodeArg)],
+  flags: { providerSession: required(sessionFlag) },
+  async run(context, { providerSession }, which) {
+    const dir = context.enter("episodes");
+    print(
+      context,
+      await relinkEpisode(dir, findEpisode(dir, which, context.warn), providerSession),
+    );
+  },
+});
+
+export const episode = buildRouteMap({
+  routes: { start, end, relink },
+  docs: {
+    brief: "Open, close or relink an episode yourself",
+    fullDescription:
+      "Open, close or relink an episode yourself.\n\nEXAMPLES\n  cleat episode start",
+  },
+});

@@ -1,0 +1,73 @@
+import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
+import { projectOf } from "../../store/checkout.ts";
+import type { OnProblem } from "../../store/error.ts";
+import { isInside } from "../../store/path.ts";
+import { printable } from "../../store/text.ts";
+import { openEpisodes } from "../../workflows/find.ts";
+import { choice, command } from "../command.ts";
+import { columns } from "../episode_columns.ts";
+import { usage } from "../hook_args.ts";
+import { table } from "../table.ts";
+import { watch } from "../watch.ts";
+
+/** Whoever needs the user comes first. */
+const STATES = ["waiting", "idle", "working", "lost"];
+
+interface Flags {
+  here: boolean;
+  state?: string[];
+  watch: boolean;
+}
+
+function select(episodes: EpisodeRecord[], { here, state }: Flags): EpisodeRecord[] {
+  const project = here ? projectOf(Deno.cwd()) : undefined;
+  // Among those that wait, the longest wait leads. Elsewhere the latest activity does.
+  const time = (e: EpisodeRecord) => Date.parse(e.lastSeenAt) * (e.state === "waiting" ? 1 : -1);
+  return episodes
+    .filter((e) => !state || state.includes(e.state))
+    .filter((e) => !project || (e.cwd && isInside(projectOf(e.cwd), project)))
+    .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || time(a) - time(b));
+}
+
+function render(shown: EpisodeRecord[], all: EpisodeRecord[]): string[] {
+  const { state, agent, name, directory, branch, age, id } = columns;
+  if (shown.length) return table([state, agent, name, directory, branch, age, id], shown);
+  if (all.length) return [`No open episode matches. \`cleat ls\` shows all ${all.length}.`];
+  return [
+    "No open episodes. Run `cleat install`, then start an agent.",
+    "`cleat log` shows those that have ended.",
+  ];
+}
+
+export const ls = command<Flags>({
+  brief: "List open episodes, of all agents and projects",
+  details: "Whoever needs you comes first: waiting (for a permission), idle (its turn is over),\n" +
+    "working, then lost (its process is gone). AGE is the time since the last event.",
+  examples: ["cleat ls --watch", "cleat ls --here --state waiting,idle"],
+  flags: {
+    here: { brief: "Only this project and its worktrees" },
+    state: {
+      ...choice(STATES, "Only these states"),
+      placeholder: "S,...",
+      parse: (list) => list.split(",").map(choice(STATES, "").parse!),
+    },
+    watch: { brief: "Redraw every second, until Ctrl-C" },
+  },
+  async run(context, flags) {
+    const dir = context.enter("episodes");
+    const view = (onProblem: OnProblem) => {
+      const all = openEpisodes(dir, onProblem);
+      const shown = select(all, flags);
+      return { shown, lines: () => render(shown, all) };
+    };
+    if (!flags.watch) {
+      const { shown, lines } = view(context.warn);
+      return context.result(shown.map(publicEpisode), lines);
+    }
+    if (context.flags.json) throw usage("--watch draws a table: leave out --json");
+    await watch(() => {
+      const problems: string[] = [];
+      return [...view(({ message }) => problems.push(printable(message))).lines(), ...problems];
+    });
+  },
+});

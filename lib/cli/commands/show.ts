@@ -1,0 +1,16 @@
+import { publicEpisode } from "../../episodes/episode.ts";
+import { findEpisode } from "../../workflows/find.ts";
+import { command, required } from "../command.ts";
+import { episodeArg } from "../parameters.ts";
+import { fieldLines } from "../table.ts";
+
+export const show = command<object, [string]>({
+  brief: "Show one episode in full",
+  examples: ["cleat show fix-auth", "cleat show 0mxl4k2p9"],
+  args: [required(episodeArg)],
+  run(context, _flags, which) {
+    const record = findEpisode(context.enter("episodes"), which, context.warn);
+    const episode = publicEpisode(record);
+    context.result(episode, () => fieldLines({ ...episode, pid: record.pid }));
+  },
+});

@@ -1,0 +1,63 @@
+import type { CommandContext } from "@stricli/core";
+import type { CleatError } from "../store/error.ts";
+import { writeAll } from "../store/files.ts";
+import { resolveStateDir } from "../store/state_dir.ts";
+import { CONTROL_CHARACTERS, printable } from "../store/text.ts";
+import { type ExtraPaths, narrow, type Profile } from "./permissions.ts";
+
+export interface CommonFlags {
+  stateDir?: string;
+  json: boolean;
+}
+
+/** What a command runs with: its state dir, its output, and what followed `--`. */
+export class Context implements CommandContext {
+  readonly process = {
+    stdout: { write: (text: string): void => writeAll(Deno.stdout, text) },
+    stderr: { write: (text: string): void => writeAll(Deno.stderr, text) },
+    exitCode: 0,
+  };
+  readonly trailing: string[] | undefined;
+  flags: CommonFlags;
+  /** Set when the command narrows. */
+  profile?: Profile;
+
+  constructor(trailing: string[] | undefined, flags: CommonFlags) {
+    this.trailing = trailing;
+    this.flags = flags;
+  }
+
+  /** Narrows the process to `profile`, and returns the state dir. A command calls this first. */
+  enter(profile: Profile, extra?: ExtraPaths): string {
+    const stateDir = resolveStateDir(this.flags.stateDir);
+    narrow(profile, stateDir, extra);
+    this.profile = profile;
+    return stateDir;
+  }
+
+  /** Prints lines that are already safe for a terminal. */
+  print(...lines: string[]): void {
+    this.process.stdout.write(lines.map((line) => `${line}\n`).join(""));
+  }
+
+  /** Prints `data` with `--json`, and otherwise the lines. */
+  result(data: unknown, lines: () => string[]): void {
+    if (!this.flags.json) return this.print(...lines());
+    const escape = (char: string) =>
+      char === "\n" ? char : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    this.print(JSON.stringify(data, null, 2).replace(CONTROL_CHARACTERS, escape));
+  }
+
+  /** Says something to the user that is no part of the command's output. */
+  readonly note = (message: string): void => {
+    this.process.stderr.write(`cleat: ${printable(message)}\n`);
+  };
+
+  readonly warn = (problem: CleatError): void => this.note(problem.message);
+
+  fail({ code, message, retryable }: CleatError): void {
+    if (this.flags.json) this.result({ error: { code, message, retryable } }, () => []);
+    else this.note(message);
+    this.process.exitCode = 1;
+  }
+}

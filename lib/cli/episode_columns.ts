@@ -1,0 +1,28 @@
+import type { Episode, EpisodeState } from "../episodes/episode.ts";
+import { shortId } from "../episodes/episode_id.ts";
+import { branchAt } from "../store/checkout.ts";
+import { age, type Colour, type Column, duration, tilde } from "./table.ts";
+
+const COLOURS: Partial<Record<EpisodeState, Colour>> = {
+  waiting: "yellow",
+  idle: "cyan",
+  working: "green",
+  lost: "red",
+};
+
+/** The columns that `ls`, `log` and `resume` choose from. */
+export const columns = {
+  state: { title: "STATE", value: (e) => e.state, colour: (e) => COLOURS[e.state] },
+  ending: { title: "ENDING", value: (e) => e.endReason ?? e.state, cut: "end" },
+  agent: { title: "AGENT", value: (e) => e.agent, cut: "end" },
+  name: { title: "NAME", value: (e) => e.name ?? e.title, cut: "end" },
+  directory: { title: "DIRECTORY", value: (e) => e.cwd && tilde(e.cwd), cut: "start" },
+  branch: { title: "BRANCH", value: (e) => e.cwd && branchAt(e.cwd), cut: "end", optional: true },
+  age: { title: "AGE", value: (e) => age(e.endedAt ?? e.lastSeenAt) },
+  lasted: {
+    title: "LASTED",
+    value: (e) => duration(Date.parse(e.lastSeenAt) - Date.parse(e.startedAt)),
+    optional: true,
+  },
+  id: { title: "EPISODE", value: (e) => shortId(e.id), colour: () => "dim", optional: true },
+} satisfies Record<string, Column<Episode>>;

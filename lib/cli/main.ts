@@ -1,0 +1,24 @@
+import { splitHookArgs } from "./hook_args.ts";
+import { HOOK_COMMANDS, runHookCommand } from "./hook_mode.ts";
+
+/** Flags belong to commands, but people also write `--state-dir` in front. */
+function withStateDirLast(args: string[]): string[] {
+  const length = args[0] === "--state-dir" ? 2 : args[0]?.startsWith("--state-dir=") ? 1 : 0;
+  const rest = args.slice(length);
+  const end = rest.includes("--") ? rest.indexOf("--") : rest.length;
+  return rest.toSpliced(end, 0, ...args.slice(0, length));
+}
+
+/** Runs one command, and returns its exit status. */
+export async function main(given: string[]): Promise<number> {
+  const args = withStateDirLast(given);
+  if (Object.hasOwn(HOOK_COMMANDS, args[0])) {
+    const hookArgs = splitHookArgs(args.slice(1));
+    if (!hookArgs.flags.has("help")) {
+      await runHookCommand(args[0], hookArgs);
+      return 0;
+    }
+  }
+  const { runApp } = await import("./app.ts");
+  return await runApp(args);
+}

@@ -1,0 +1,5 @@
+import { text } from "./command.ts";
+
+export const episodeArg = text("episode", "An episode's id, the start of one, or a name");
+export const agentFlag = text("A", "The agent");
+export const sessionFlag = text("ID", "The agent's own id for the conversation");

@@ -1,0 +1,55 @@
+import { fileSystemRoots, type Os } from "../store/platform.ts";
+
+/** What a command keeps besides the state dir. None has network access. */
+interface Grant {
+  /** Read access everywhere, to find checkouts, programs and config files. */
+  readAll?: boolean;
+  /** Subprocesses, which no sandbox covers. */
+  run?: boolean;
+}
+
+/** The permission table. A command adds the paths noted here when it narrows. */
+export const PERMISSIONS = {
+  hook: {},
+  /** Also reads its `--file`. */
+  once: {},
+  /** `once -- CMD` and `offer`. */
+  wrapper: { run: true },
+  ledger: {},
+  /** Commands that judge liveness with `ps`, find a project, or start an agent. */
+  episodes: { readAll: true, run: true },
+  /** Also writes the folders of the config files. */
+  install: { readAll: true },
+  /** Also writes the repository's git dir and its folder of workspaces. */
+  workspace: { readAll: true, run: true },
+} satisfies Record<string, Grant>;
+
+export type Profile = keyof typeof PERMISSIONS;
+
+export interface ExtraPaths {
+  read?: string[];
+  write?: string[];
+}
+
+/**
+ * The flags that an installed cleat starts with. The roots must be spelled out: a bare
+ * `--allow-read` cannot be narrowed. With `stateDir`, they are for a build that only serves hooks.
+ */
+export function startFlags(os: Os, stateDir?: string): string[] {
+  const paths = stateDir ?? fileSystemRoots(os).join(",");
+  const flags = ["--no-prompt", `--allow-read=${paths}`, `--allow-write=${paths}`, "--allow-env"];
+  return stateDir ? flags : [...flags, "--allow-run"];
+}
+
+/** Gives up, for good, everything that `profile` does not need. */
+export function narrow(profile: Profile, stateDir: string, extra: ExtraPaths = {}): void {
+  const { readAll, run }: Grant = PERMISSIONS[profile];
+  const { permissions } = Deno;
+  const keep = (name: "read" | "write") => {
+    for (const path of [stateDir, ...extra[name] ?? []]) permissions.requestSync({ name, path });
+    for (const path of fileSystemRoots(Deno.build.os)) permissions.revokeSync({ name, path });
+  };
+  if (!readAll) keep("read");
+  keep("write");
+  if (!run) permissions.revokeSync({ name: "run" });
+}

@@ -1,0 +1,112 @@
+import { eastAsianWidth } from "get-east-asian-width";
+import { homeDir, processEnv } from "../store/platform.ts";
+import { isInside, resolve } from "../store/path.ts";
+import { printable } from "../store/text.ts";
+
+export type Colour = "yellow" | "green" | "red" | "cyan" | "dim";
+
+const SGR: Record<Colour, number> = { yellow: 33, green: 32, red: 31, cyan: 36, dim: 2 };
+
+export interface Screen {
+  columns: number;
+  colour: boolean;
+}
+
+export function screen(): Screen {
+  const isTerminal = Deno.stdout.isTerminal();
+  const columns = (isTerminal && Deno.consoleSize().columns) || Number(processEnv("COLUMNS")) ||
+    Infinity;
+  return {
+    columns,
+    colour: isTerminal && !processEnv("NO_COLOR") && processEnv("TERM") !== "dumb",
+  };
+}
+
+function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  return [...text.replace(/\p{M}/gu, "")].reduce(
+    (sum, char) => sum + eastAsianWidth(char.codePointAt(0)!),
+    0,
+  );
+}
+
+/** Cuts `text` to `width` cells, from its end or, for a path, from its start. */
+export function fit(text: string, width: number, cut: "start" | "end" = "end"): string {
+  if (widthOf(text) <= width) return text;
+  const kept: string[] = [];
+  let room = width - 1;
+  for (const char of cut === "end" ? text : [...text].reverse()) {
+    if ((room -= widthOf(char)) < 0) break;
+    kept.push(char);
+  }
+  return cut === "end" ? `${kept.join("")}…` : `…${kept.reverse().join("")}`;
+}
+
+export interface Column<Row> {
+  title: string;
+  value(row: Row): string | null | undefined;
+  colour?(row: Row): Colour | undefined;
+  /** Which end gives way on a narrow screen. Without it the column keeps its width. */
+  cut?: "start" | "end";
+  /** The column is left out before the others become unreadable. */
+  optional?: boolean;
+}
+
+const GAP = "  ";
+const READABLE_WIDTH = 10;
+
+/** Lines that fit the screen, in which no value can act on the terminal. */
+export function table<Row>(columns: Column<Row>[], rows: Row[], on: Screen = screen()): string[] {
+  const cells = columns.map((
+    column,
+  ) => [column.title, ...rows.map((row) => printable(column.value(row) || "-"))]);
+  const widths = cells.map((texts) => texts.reduce((max, text) => Math.max(max, widthOf(text)), 0));
+  let excess = widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length) - on.columns;
+  const shrink = (floor: number, canGive: (column: Column<Row>) => unknown) => {
+    for (; excess > 0; excess--) {
+      const giving = widths.map((width, i) => canGive(columns[i]) ? width : 0);
+      const widest = Math.max(...giving);
+      if (widest <= floor) return;
+      widths[giving.indexOf(widest)]--;
+    }
+  };
+  shrink(READABLE_WIDTH, (column) => column.cut);
+  const spare = columns.findLastIndex((column) => column.optional);
+  if (excess > 0 && spare >= 0) return table(columns.toSpliced(spare, 1), rows, on);
+  shrink(1, () => true);
+
+  return [undefined, ...rows].map((row, line) =>
+    columns.map((column, i) => {
+      const text = fit(cells[i][line], widths[i], line ? column.cut : "end");
+      const colour = on.colour && (row === undefined ? "dim" : column.colour?.(row));
+      return (colour ? `\x1b[${SGR[colour]}m${text}\x1b[0m` : text) +
+        " ".repeat(widths[i] - widthOf(text));
+    }).join(GAP).trimEnd()
+  );
+}
+
+/** One `label  value` line for each field that has a value. */
+export function fieldLines(fields: object): string[] {
+  const entries = Object.entries(fields).filter(([, value]) =>
+    value !== null && value !== undefined && value !== ""
+  );
+  const width = Math.max(...entries.map(([label]) => label.length));
+  return entries.map(([label, value]) => label.padEnd(width) + GAP + printable(String(value)));
+}
+
+export function duration(ms: number): string {
+  for (const [unit, size] of [["d", 86_400_000], ["h", 3_600_000], ["m", 60_000]] as const) {
+    if (ms >= size) return `${Math.floor(ms / size)}${unit}`;
+  }
+  return `${Math.max(0, Math.floor(ms / 1000))}s`;
+}
+
+export function age(time: string): string {
+  return duration(Date.now() - Date.parse(time));
+}
+
+export function tilde(path: string): string {
+  const given = homeDir(Deno.build.os, processEnv);
+  const home = given && resolve(given);
+  return home && home !== "/" && isInside(path, home) ? `~${path.slice(home.length)}` : path;
+}

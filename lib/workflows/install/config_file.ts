@@ -1,0 +1,45 @@
+import type { Adapter } from "../../agents/adapter.ts";
+import { findCheckout } from "../../store/checkout.ts";
+import { CleatError } from "../../store/error.ts";
+import { exists, fileInfo, readBytes, remove, writeAtomic } from "../../store/files.ts";
+import { dirname, realPath, resolve } from "../../store/path.ts";
+import { homeDir, processEnv } from "../../store/platform.ts";
+import { findProgram } from "../../store/shell.ts";
+import { decodeUtf8 } from "../../store/text.ts";
+
+export type Scope = "user" | "project";
+
+function configDirOf({ wiring }: Adapter): string {
+  const home = homeDir(Deno.build.os, processEnv);
+  if (!home) throw new CleatError("no_home", "Cannot find the agents' settings: set HOME");
+  return resolve(wiring.configDir(processEnv, home));
+}
+
+export function isPresent(adapter: Adapter): boolean {
+  return exists(configDirOf(adapter)) || findProgram(adapter.launch.program) !== undefined;
+}
+
+export function configPathOf(adapter: Adapter, scope: Scope, cwd: string): string {
+  if (scope === "user") return resolve(configDirOf(adapter), adapter.wiring.userFile);
+  return resolve(findCheckout(cwd)?.root ?? cwd, adapter.wiring.projectFile);
+}
+
+/** The file that a config path leads to. Writing there keeps a link into a dotfiles repository. */
+export function targetOf(path: string): string {
+  const real = realPath(path);
+  const isDangling = fileInfo(real)?.isSymlink;
+  return isDangling ? realPath(resolve(dirname(real), Deno.readLinkSync(real))) : real;
+}
+
+export function readConfig(path: string): string | undefined {
+  const bytes = readBytes(path);
+  return bytes && decodeUtf8(path, bytes, true);
+}
+
+/** Writes a config file in one step and keeps its mode. No text deletes it. */
+export function writeConfig(path: string, text: string | undefined): void {
+  if (text === undefined) return remove(path);
+  const target = targetOf(path);
+  const mode = fileInfo(target)?.mode ?? undefined;
+  writeAtomic(target, text, { mode: mode && mode & 0o7777, durable: exists(dirname(target)) });
+}

@@ -1,0 +1,51 @@
+import type { HooksWiring } from "../../agents/adapter.ts";
+import { commandLine, type Shell } from "../../store/shell.ts";
+
+/** How a hook config starts cleat. */
+export interface Program {
+  /** The program, and any arguments that come before cleat's own. */
+  words: string[];
+  /** Arguments that go last, such as `--state-dir`. */
+  flags: string[];
+}
+
+// Gemini takes exit 127 with a message as an order to block the prompt, so a missing cleat must
+// be silent and succeed.
+const GUARDS: Record<Shell, [string, string]> = {
+  posix: ["", " 2>/dev/null || true"],
+  powershell: ["try { ", " } catch {}; exit 0"],
+};
+
+export function hookCommand(
+  { words, flags }: Program,
+  agent: string,
+  wiring: HooksWiring,
+  event: string,
+  shell: Shell,
+): string {
+  // A worktree hook's failure must reach the agent.
+  if (wiring.worktreeEvents?.includes(event)) {
+    return commandLine(shell, [...words, "workspace", "hook", ...flags]);
+  }
+  const args = ["hook", agent, ...wiring.passEvent ? ["--event", event] : [], ...flags];
+  const pid = wiring.passPid && shell === "posix" ? ' --pid "$PPID"' : "";
+  const [before, after] = GUARDS[shell];
+  return before + commandLine(shell, [...words, ...args]) + pid + after;
+}
+
+/** Whether a command runs cleat's hook: as `install` writes it, or as a person does. */
+export function runsCleat(command: string, agent: string, { words }: Program): boolean {
+  const start = command.match(new RegExp(`^(.*?) (?:hook ${agent}|workspace hook)(?: |$)`, "s"))
+    ?.[1];
+  if (start === undefined) return false;
+  const isThisProgram = (shell: Shell) => start.endsWith(commandLine(shell, words));
+  return /(^|[\s/\\'"])cleat([\w.-]*|\/cli(\.ts)?)['"]?$/.test(start) || isThisProgram("posix") ||
+    isThisProgram("powershell");
+}
+
+/** Whether `install` wrote the command, and so may change or remove it. */
+export function isInstalled(command: string, agent: string, program: Program): boolean {
+  if (!runsCleat(command, agent, program)) return false;
+  const hasGuard = Object.values(GUARDS).some(([, after]) => command.endsWith(after));
+  return hasGuard || / workspace hook( --state-dir .*)?$/.test(command);
+}
