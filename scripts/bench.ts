@@ -1,0 +1,36 @@
+import { parseArgs } from "node:util";
+import { readText } from "../lib/store/files.ts";
+import { logPath } from "../lib/store/log.ts";
+import { emptyDeno, hookCases } from "./bench/hooks.ts";
+import { interleave, report } from "./bench/measure.ts";
+import { installInto } from "./lib/install.ts";
+import { Sandbox } from "./lib/sandbox.ts";
+import { runTask } from "./lib/task.ts";
+
+const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = {
+  async hooks(box, rounds) {
+    report(await interleave([emptyDeno(box), ...hookCases(box)], rounds));
+  },
+};
+
+await runTask(async () => {
+  const options = { rounds: { type: "string", default: "100" } } as const;
+  const { values, positionals } = parseArgs({ args: Deno.args, options, allowPositionals: true });
+  const names = positionals.length ? positionals : Object.keys(SUITES);
+  if (names.some((name) => !SUITES[name]) || !(Number(values.rounds) >= 1)) {
+    throw new Error(`Usage: deno task bench [--rounds N] [${Object.keys(SUITES).join("] [")}]`);
+  }
+  using tools = new Sandbox("cleat");
+  const program = Deno.env.get("CLEAT_BIN") ?? await installInto(tools.root);
+  console.log(
+    `Deno ${Deno.version.deno}, ${Deno.build.target}, ${navigator.hardwareConcurrency} cores\n`,
+  );
+  for (const name of names) {
+    using box = new Sandbox(program);
+    box.env.DENO_DIR = `${tools.root}/cache`;
+    await SUITES[name](box, Number(values.rounds));
+    // A hook exits 0 whatever happens, so only its log shows that the time was for real work.
+    const log = readText(logPath(box.state));
+    if (log) throw new Error(`A hook failed: ${log}`);
+  }
+});

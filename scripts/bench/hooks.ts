@@ -1,0 +1,41 @@
+import type { Sandbox } from "../lib/sandbox.ts";
+import { ROOT } from "../lib/task.ts";
+import type { Case, Run } from "./measure.ts";
+
+/** Claude Code's recorded payload for an event, under another session id. */
+export function payload(event: string, id: string): object {
+  const lines = Deno.readTextFileSync(`${ROOT}/tests/fixtures/recordings/claude/permission.jsonl`)
+    .trim().split("\n");
+  return {
+    ...lines.map((line) => JSON.parse(line)).find((p) => p.hook_event_name === event),
+    session_id: id,
+  };
+}
+
+export function cleat(box: Sandbox, args: string[], input?: object, state = box.state): Run {
+  const env = { CLAUDE_PID: String(Deno.pid), CLEAT_STATE_DIR: state };
+  return { command: [box.program, ...args], input, options: box.options({ env })! };
+}
+
+/** The yardstick: `deno run` of an empty file. */
+export function emptyDeno(box: Sandbox): Case {
+  const command = [Deno.execPath(), "run", box.write(`${box.root}/empty.js`, "")];
+  const options = box.options({ env: { DENO_NO_UPDATE_CHECK: "1" } })!;
+  return { name: "empty Deno process", next: () => ({ command, options }) };
+}
+
+export function hookCases(box: Sandbox): Case[] {
+  const hook = (event: string, id: string) => cleat(box, ["hook", "claude"], payload(event, id));
+  return [
+    { name: "hook, prompt", next: () => hook("UserPromptSubmit", "s") },
+    { name: "hook, tool", next: () => hook("PostToolUse", "s") },
+    { name: "hook, start", next: (round) => hook("SessionStart", `start-${round}`) },
+    {
+      name: "hook, end",
+      async next(round) {
+        await box.ok(["hook", "claude"], { input: payload("SessionStart", `end-${round}`) });
+        return hook("SessionEnd", `end-${round}`);
+      },
+    },
+  ];
+}

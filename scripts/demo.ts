@@ -1,0 +1,60 @@
+import { installInto } from "./lib/install.ts";
+import { Sandbox } from "./lib/sandbox.ts";
+import { ROOT, runTask } from "./lib/task.ts";
+
+function say(text: string): void {
+  console.log(`\n%c# ${text}`, "color: cyan");
+}
+
+/** Runs a command as the viewer would, and shows what it prints. */
+async function show(box: Sandbox, line: string): Promise<void> {
+  console.log(`%c$ cleat ${line}`, "font-weight: bold");
+  const { stdout, stderr } = await box.run(line.split(" "), { env: { COLUMNS: "100" } });
+  console.log((stdout + stderr).trimEnd().replaceAll(box.home, "~"));
+}
+
+/** A real client's hook payloads, moved into the sandbox. */
+function recording(box: Sandbox, name: string): string[] {
+  const text = Deno.readTextFileSync(`${ROOT}/tests/fixtures/recordings/${name}.jsonl`);
+  return text.replaceAll("/home/dev", box.home).trim().split("\n");
+}
+
+async function play(
+  box: Sandbox,
+  name: string,
+  from: number,
+  to?: number,
+  pid = Deno.pid,
+): Promise<void> {
+  for (const input of recording(box, name).slice(from, to)) {
+    await box.ok(["hook", name.split("/")[0], "--pid", String(pid)], { input });
+  }
+}
+
+async function episodes(box: Sandbox): Promise<void> {
+  const args = ["eval", "--no-config", "setTimeout(() => {}, 60_000)"];
+  const doomed = new Deno.Command(Deno.execPath(), { args }).spawn();
+  say("Agents are at work. Their hooks tell cleat, and one screen shows who needs you.");
+  await play(box, "claude/named", 0, 3);
+  await play(box, "claude/headless-sigkill", 0, 2, doomed.pid);
+  await play(box, "claude/permission", 0, 4);
+  await show(box, "ls");
+
+  say("You answer the permission, and that session finishes. Another is killed without a word.");
+  await play(box, "claude/permission", 4);
+  doomed.kill("SIGKILL");
+  await doomed.status;
+  await show(box, "ls");
+  await show(box, "log");
+}
+
+await runTask(async () => {
+  using tools = new Sandbox("cleat");
+  using box = new Sandbox(await installInto(tools.root));
+  console.log(
+    "Recorded conversations, replayed through real cleat processes in a temporary folder.",
+  );
+  await box.initRepo();
+  for (const scene of [episodes]) await scene(box);
+  say("To try it on your own agents: deno task setup, then cleat install.");
+});

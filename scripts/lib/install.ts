@@ -1,0 +1,57 @@
+import { startFlags } from "../../lib/cli/permissions.ts";
+import { listDir, writeAtomic } from "../../lib/store/files.ts";
+import { basename } from "../../lib/store/path.ts";
+import type { Os } from "../../lib/store/platform.ts";
+import { commandLine, quote } from "../../lib/store/shell.ts";
+import { bundle, RUNTIME_FLAGS } from "./bundle.ts";
+
+/** The launcher's file name and text. `command` starts the bundle. */
+export function launcherFor(
+  os: Os,
+  binDir: string,
+  command: string[],
+): { path: string; text: string } {
+  if (os === "windows") {
+    const path = `${binDir}/cleat.cmd`;
+    const literal = (text: string) => text.replaceAll("%", "%%");
+    const line = command.map((word) => `"${literal(word)}"`).join(" ");
+    const lines = [
+      "@echo off",
+      "setlocal",
+      `set "CLEAT_LAUNCHER=${literal(path)}"`,
+      "set DENO_NO_UPDATE_CHECK=1",
+      `${line} %*`,
+    ];
+    return { path, text: `${lines.join("\r\n")}\r\n` };
+  }
+  const path = `${binDir}/cleat`;
+  const lines = [
+    "#!/bin/sh",
+    "# Deno does not start in a deleted directory, where an agent's last hooks may run.",
+    '[ -d "$PWD" ] || cd /',
+    `export CLEAT_LAUNCHER=${quote("posix", path)} DENO_NO_UPDATE_CHECK=1`,
+    `exec ${commandLine("posix", command)} "$@"`,
+  ];
+  return { path, text: `${lines.join("\n")}\n` };
+}
+
+/** Installs cleat, with a Deno of its own, under `root`. Returns the launcher's path. */
+export async function installInto(root: string): Promise<string> {
+  const builds = `${root}/lib/cleat`;
+  const build = `${builds}/${Date.now()}`;
+  Deno.mkdirSync(build, { recursive: true });
+  Deno.mkdirSync(`${root}/bin`, { recursive: true });
+  const entry = await bundle(build);
+  const deno = `${build}/${basename(Deno.execPath())}`;
+  Deno.copyFileSync(Deno.execPath(), deno);
+
+  const command = [deno, "run", "--quiet", ...RUNTIME_FLAGS, ...startFlags(Deno.build.os), entry];
+  const { path, text } = launcherFor(Deno.build.os, `${root}/bin`, command);
+  writeAtomic(path, text, { mode: 0o755 });
+
+  // The build before this one stays, for hooks that are still loading from it.
+  for (const old of listDir(builds).filter((name) => /^\d+$/.test(name)).sort().slice(0, -2)) {
+    Deno.removeSync(`${builds}/${old}`, { recursive: true });
+  }
+  return path;
+}

@@ -1,0 +1,54 @@
+import { fileURLToPath } from "node:url";
+import { messageOf } from "../../lib/store/error.ts";
+import { resolve } from "../../lib/store/path.ts";
+
+export const ROOT: string = resolve(fileURLToPath(new URL("../..", import.meta.url)));
+
+/** A path that the user typed. `deno task` has moved to the project's root by then. */
+export function userPath(path: string): string {
+  return resolve(Deno.env.get("INIT_CWD") ?? Deno.cwd(), path);
+}
+
+/** Runs a task's body. A failure is one line and exit 1. */
+export async function runTask(body: () => Promise<void>): Promise<void> {
+  try {
+    await body();
+  } catch (error) {
+    console.error(messageOf(error));
+    Deno.exitCode = 1;
+  }
+}
+
+export interface Output {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** Runs a program to its end, with `input` on its stdin. */
+export async function exec(
+  [program, ...args]: string[],
+  { input, ...options }: Deno.CommandOptions & { input?: string } = {},
+): Promise<Output> {
+  const stdin = input === undefined ? "null" : "piped";
+  const child = new Deno.Command(program, {
+    args,
+    stdin,
+    stdout: "piped",
+    stderr: "piped",
+    ...options,
+  }).spawn();
+  if (input !== undefined) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+  const { code, stdout, stderr } = await child.output();
+  const decoder = new TextDecoder();
+  return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
+}
+
+/** Like `exec`, but it returns stdout and throws on failure. */
+export async function check(...call: Parameters<typeof exec>): Promise<string> {
+  const { code, stdout, stderr } = await exec(...call);
+  if (code === 0) return stdout;
+  throw new Error(
+    `${call[0].slice(0, 3).join(" ")} exited ${code}: ${(stderr || stdout).replace(/\s+/g, " ")}`,
+  );
+}
