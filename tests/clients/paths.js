@@ -1,0 +1,5 @@
+import { tmpdir } from "node:os";
+
+/** Outside the checkout, so that Deno never takes the clients for this project's packages. */
+export const CLIENTS_DIR = Deno.env.get("CLEAT_CLIENTS_DIR") ??
+  `${tmpdir()}/cleat-clients-${Deno.uid()}`;

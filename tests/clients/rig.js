@@ -1,0 +1,45 @@
+import { dirname } from "../../lib/store/path.ts";
+import { findProgram } from "../../lib/store/shell.ts";
+import { check } from "../../scripts/lib/task.ts";
+import { equal } from "../support/assert.js";
+import { test } from "../support/box.js";
+import { CLIENTS } from "./clients.js";
+import { MockModel } from "./mock_model.js";
+import { CLIENTS_DIR } from "./paths.js";
+
+/** A test in which a real client, wired by `cleat install`, talks to the mock model. */
+export function clientTest(agent, name, body) {
+  test(`${agent}: ${name}`, async (box) => {
+    using model = new MockModel();
+    const client = CLIENTS[agent];
+    const program = `${CLIENTS_DIR}/node_modules/.bin/${agent}`;
+    const path = [
+      dirname(program),
+      dirname(box.program),
+      dirname(findProgram("node")),
+      "/usr/bin",
+      "/bin",
+    ];
+    await box.initRepo();
+    Object.assign(
+      box.env,
+      { PATH: path.join(":"), LANG: "C.UTF-8" },
+      client.configure(box, model.url),
+    );
+    await box.ok(["install", agent]);
+    const command = (prompt, id, extra = []) => [program, ...client.headless(prompt, id), ...extra];
+    const options = () => ({ ...box.options(), signal: AbortSignal.timeout(120_000) });
+    await body({
+      box,
+      model,
+      say: (...call) => check(command(...call), options()),
+      spawn(...call) {
+        const args = command(...call).slice(1);
+        return box.own(
+          new Deno.Command(program, { args, ...options(), stdin: "null", stdout: "null" }).spawn(),
+        );
+      },
+    });
+    equal(box.log, "");
+  });
+}

@@ -1,0 +1,43 @@
+// Installs the pinned agent clients, and runs tests/clients/*.e2e.js against them.
+// Arguments go to `deno test`.
+import { listDir, readText } from "../../lib/store/files.ts";
+import { findProgram } from "../../lib/store/shell.ts";
+import { check, exec, ROOT } from "../../scripts/lib/task.ts";
+import { CLIENTS_DIR } from "./paths.js";
+
+const pins = readText(`${ROOT}/tests/clients/pins.json`);
+if (readText(`${CLIENTS_DIR}/installed`) !== pins) {
+  console.log(`Installing the clients into ${CLIENTS_DIR}`);
+  Deno.mkdirSync(CLIENTS_DIR, { recursive: true });
+  Deno.writeTextFileSync(`${CLIENTS_DIR}/package.json`, pins);
+  await check(["npm", "install", "--no-audit", "--no-fund"], { cwd: CLIENTS_DIR });
+  Deno.writeTextFileSync(`${CLIENTS_DIR}/installed`, pins);
+}
+
+// Everything that needs the network happens before it is taken away.
+const { CLEAT } = await import("../support/program.js");
+const files = listDir(`${ROOT}/tests/clients`, ".e2e.js").sort().map((name) =>
+  `tests/clients/${name}`
+);
+await check([Deno.execPath(), "cache", ...files], { cwd: ROOT });
+
+async function offlinePrefix() {
+  for (const flags of findProgram("unshare") ? ["-n", "-rn"] : []) {
+    const prefix = ["unshare", flags, "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
+    if ((await exec([...prefix, "true"])).code === 0) return prefix;
+  }
+  console.warn("No network namespace is available: only their settings keep the clients offline.");
+  return [];
+}
+
+const [program, ...args] = [
+  ...await offlinePrefix(),
+  Deno.execPath(),
+  "test",
+  "-A",
+  "--parallel",
+  ...Deno.args,
+  ...files,
+];
+const tests = new Deno.Command(program, { args, cwd: ROOT, env: { CLEAT_BIN: CLEAT } }).spawn();
+Deno.exit((await tests.status).code);

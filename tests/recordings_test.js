@@ -1,0 +1,88 @@
+import { deepEqual, equal } from "./support/assert.js";
+import { listDir } from "../lib/store/files.ts";
+import { ROOT } from "../scripts/lib/task.ts";
+import { test } from "./support/box.js";
+import { replay } from "./support/replay.js";
+
+// For each recording, its episodes in order of opening: the conversation (A, B, ...), how the
+// episode ended or what state it is left in, and after "<" the episode that it continues.
+const EXPECTED = {
+  claude: {
+    "A:other": [
+      "api-error",
+      "compact-auto",
+      "fork",
+      "headless-basic",
+      "headless-sighup",
+      "headless-sigint",
+      "headless-sigterm",
+      "resume-other-cwd",
+      "skill-slash",
+      "skill-use",
+      "subagent",
+      "subagent-background",
+      "worktree-headless",
+      "worktree-resume",
+      "worktree-subagent",
+      "worktree-tool",
+      "concurrent-and-logout",
+    ],
+    "A:prompt_input_exit": [
+      "compact",
+      "ctrl-c",
+      "no-prompt",
+      "permission",
+      "worktree",
+      "worktree-keep",
+    ],
+    "A:clear B:prompt_input_exit<0": ["clear"],
+    "A:working": ["headless-sigkill"],
+    "A:other A:other<0": ["named"],
+    "A:other A:other<0 A:other<1": ["resume"],
+    "A:resume B:prompt_input_exit": ["resume-in-app"],
+    "": ["resume-unknown"],
+  },
+};
+
+function summarise(episodes) {
+  const sessions = [...new Set(episodes.map((e) => e.providerSession))];
+  return episodes.map((e) => {
+    const link = e.continues ? `<${episodes.findIndex(({ id }) => id === e.continues)}` : "";
+    return `${"ABC"[sessions.indexOf(e.providerSession)]}:${e.endReason ?? e.state}${link}`;
+  }).join(" ");
+}
+
+Deno.test("the table covers every recording", () => {
+  const dir = `${ROOT}/tests/fixtures/recordings`;
+  for (const agent of listDir(dir)) {
+    const listed = Object.values(EXPECTED[agent]).flat().map((name) => `${name}.jsonl`);
+    deepEqual(listed.sort(), listDir(`${dir}/${agent}`).sort());
+  }
+});
+
+for (const [agent, outcomes] of Object.entries(EXPECTED)) {
+  for (const [expected, names] of Object.entries(outcomes)) {
+    for (const name of names) {
+      test(`${agent}/${name} replays to "${expected}"`, async (box) => {
+        await replay(box, `${agent}/${name}`);
+        const episodes = await box.episodes();
+        equal(summarise(episodes), expected);
+        deepEqual(episodes.filter((e) => e.agent !== agent), []);
+        equal(box.log, "");
+      });
+    }
+  }
+}
+
+for (
+  const [name, expected] of Object.entries({
+    "claude/permission": "idle working working waiting waiting working idle -",
+    "claude/ctrl-c": "idle working idle -",
+  })
+) {
+  test(`${name} passes through the right states`, async (box) => {
+    const states = [];
+    await replay(box, name, async () => states.push((await box.json(["ls"]))[0]?.state ?? "-"));
+    equal(states.join(" "), expected);
+  });
+}

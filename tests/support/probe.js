@@ -1,0 +1,33 @@
+// Runs the real command line, and at its first read of stdin tries what it must not be able to do.
+import { main } from "../../lib/cli/main.ts";
+
+const outside = Deno.env.get("PROBE_FILE");
+const attempts = {
+  read: () => Deno.readTextFileSync(outside),
+  write: () => Deno.writeTextFileSync(outside, "changed"),
+  run: () => new Deno.Command(Deno.execPath(), { args: ["--version"] }).outputSync(),
+  net: () => Deno.listen({ hostname: "127.0.0.1", port: 0 }).close(),
+  regain: () => {
+    Deno.permissions.requestSync({ name: "read", path: outside });
+    Deno.readTextFileSync(outside);
+  },
+};
+
+function isAllowed(attempt) {
+  try {
+    attempt();
+    return true;
+  } catch (error) {
+    if (error instanceof Deno.errors.NotCapable) return false;
+    throw error;
+  }
+}
+
+const allowed = (names = Object.keys(attempts)) => names.filter((name) => isAllowed(attempts[name]));
+// Asking for the file this early would make a grant that outlasts the narrowing.
+const report = { atStart: allowed(["read", "write", "run", "net"]) };
+const read = Deno.stdin.read.bind(Deno.stdin);
+Deno.stdin.read = (buffer) => (report.atStdin ??= allowed(), read(buffer));
+await main(Deno.args);
+console.error(JSON.stringify({ ...report, atEnd: allowed() }));
+Deno.exit();

@@ -1,0 +1,30 @@
+import { exists, listDir } from "../../lib/store/files.ts";
+import { digest } from "../../lib/store/hash.ts";
+import { withLock } from "../../lib/store/lock.ts";
+import { resolve } from "../../lib/store/path.ts";
+import { installInto } from "../../scripts/lib/install.ts";
+import { ROOT } from "../../scripts/lib/task.ts";
+
+function contents(path) {
+  if (Deno.statSync(path).isFile) return [path, Deno.readTextFileSync(path)];
+  return listDir(path).sort().flatMap((name) => contents(`${path}/${name}`));
+}
+
+/** Installs the sources under dist/test, once for all test files, and again when they change. */
+function build() {
+  const root = `${ROOT}/dist/test`;
+  const sources = ["cli.ts", "deno.json", "lib", "scripts/lib"].flatMap((p) =>
+    contents(`${ROOT}/${p}`)
+  );
+  const stamp = `${root}/${digest(Deno.version.deno, ...sources)}`;
+  return withLock(`${ROOT}/dist/test.lock`, async () => {
+    if (!exists(stamp)) {
+      if (exists(root)) Deno.removeSync(root, { recursive: true });
+      Deno.writeTextFileSync(stamp, await installInto(root));
+    }
+    return Deno.readTextFileSync(stamp);
+  }, { timeoutMs: 300_000 });
+}
+
+/** The program under test: $CLEAT_BIN, or else an installed build of this checkout. */
+export const CLEAT = Deno.env.get("CLEAT_BIN") ? resolve(Deno.env.get("CLEAT_BIN")) : await build();
