@@ -1,3 +1,4 @@
+// Pinned below 2.5, which computes its constants at load: 2 ms of every hook.
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 

@@ -23,7 +23,8 @@ function isAllowed(attempt) {
   }
 }
 
-const allowed = (names = Object.keys(attempts)) => names.filter((name) => isAllowed(attempts[name]));
+const allowed = (names = Object.keys(attempts)) =>
+  names.filter((name) => isAllowed(attempts[name]));
 // Asking for the file this early would make a grant that outlasts the narrowing.
 const report = { atStart: allowed(["read", "write", "run", "net"]) };
 const read = Deno.stdin.read.bind(Deno.stdin);
