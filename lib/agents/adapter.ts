@@ -61,6 +61,8 @@ interface WiringBase {
 export interface HooksWiring extends WiringBase {
   kind: "hooks";
   events: string[];
+  /** For an event that matters in one case only, the matcher that picks it. */
+  matchers?: Record<string, string>;
   /** Served by `cleat workspace hook`, and wired only on request. */
   worktreeEvents?: string[];
   /** The handler for a command, with the time limit in the agent's own unit. */
@@ -79,6 +81,8 @@ export interface HooksWiring extends WiringBase {
   ownFile?: boolean;
   /** The agent drops the whole file over a comment or a trailing comma. */
   strictJson?: boolean;
+  /** The file in `configDir` where the agent notes which hooks the user has approved. */
+  approvalsFile?: string;
   /** Whether settings in the file turn every hook off. */
   disabledBy?(settings: Payload): string | undefined;
 }
@@ -106,10 +110,10 @@ export interface LaunchRequest {
 
 export interface Launch {
   program: string;
+  /** Other programs have that name too, so finding it is no sign of the agent. */
+  hasCommonName?: boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
-  /** Variables that a hook sees only when its agent was started from another one's shell. */
-  nestingVariables?: string[];
 }
 
 /** The limit that `install` sets on a hook. It leaves room for a full wait on a lock. */

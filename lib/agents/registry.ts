@@ -1,11 +1,21 @@
 import { CleatError, quoted } from "../store/error.ts";
 import type { Adapter, Dialect } from "./adapter.ts";
 import { claude } from "./claude/mod.ts";
+import { codex } from "./codex/mod.ts";
+import { copilot } from "./copilot/mod.ts";
+import { cursor } from "./cursor/mod.ts";
 import { custom } from "./custom/mod.ts";
+import { gemini } from "./gemini/mod.ts";
+import { opencode } from "./opencode/mod.ts";
 
 /** Every known agent. Payloads overlap, so the more particular come later and are asked first. */
 export const adapters: readonly Adapter[] = [
   claude,
+  codex,
+  copilot,
+  gemini,
+  cursor,
+  opencode,
 ];
 
 export function adapterOf(agent: string): Adapter | undefined {

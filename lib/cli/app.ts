@@ -1,6 +1,7 @@
 import { type Application, buildApplication, buildRouteMap, run, text_en } from "@stricli/core";
 import config from "../../deno.json" with { type: "json" };
 import { messageOf, quoted } from "../store/error.ts";
+import { doctor } from "./commands/doctor.ts";
 import { episode } from "./commands/episode.ts";
 import { hook } from "./commands/hook_help.ts";
 import { install, uninstall } from "./commands/install.ts";
@@ -11,7 +12,7 @@ import { Context } from "./context.ts";
 import { usage } from "./hook_args.ts";
 
 const root = buildRouteMap({
-  routes: { install, uninstall, ls, log, show, episode, hook },
+  routes: { install, uninstall, ls, doctor, log, show, episode, hook },
   docs: {
     brief: "Keep track of your coding agents",
     fullDescription: "Keep track of your coding agents.\n\nEXAMPLES\n  cleat install\n  cleat ls",

@@ -1,3 +1,4 @@
+import { dirname } from "../store/path.ts";
 import { fileSystemRoots, type Os } from "../store/platform.ts";
 
 /** What a command keeps besides the state dir. None has network access. */
@@ -52,4 +53,21 @@ export function narrow(profile: Profile, stateDir: string, extra: ExtraPaths = {
   if (!readAll) keep("read");
   keep("write");
   if (!run) permissions.revokeSync({ name: "run" });
+}
+
+/** Tries to read, write and run outside the state dir, in ways that change nothing if allowed. */
+export function staysInside(stateDir: string): boolean {
+  const absent = `${dirname(stateDir)}/${crypto.randomUUID()}/absent`;
+  const attempts = [
+    () => Deno.statSync(absent),
+    () => Deno.removeSync(absent),
+    () => new Deno.Command(absent).outputSync(),
+  ];
+  return attempts.every((attempt) => {
+    try {
+      attempt();
+    } catch (error) {
+      return error instanceof Deno.errors.NotCapable;
+    }
+  });
 }

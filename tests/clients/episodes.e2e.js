@@ -1,4 +1,5 @@
-import { deepEqual, equal } from "../support/assert.js";
+import { readProcessTable } from "../../lib/store/processes.ts";
+import { deepEqual, equal, ok } from "../support/assert.js";
 import { kill, until } from "../support/box.js";
 import { CLIENTS } from "./clients.js";
 import { clientTest } from "./rig.js";
@@ -25,3 +26,39 @@ clientTest("claude", "a killed run is lost", async ({ box, model, spawn }) => {
   await kill(claude);
   deepEqual((await box.episodes()).map((e) => e.state), ["lost"]);
 });
+
+for (const agent of ["gemini", "copilot", "opencode"]) {
+  clientTest(
+    agent,
+    "the episode is live while the client is, and lost once it is killed",
+    async ({ box, model, spawn }) => {
+      model.script.push({ hang: true });
+      const client = spawn("hello");
+      await until("the request", () => model.requests.length);
+      const [{ id, state }] = await box.json(["ls"]);
+      equal(state, "working");
+      // The npm command may be a wrapper, with the real client below it.
+      const pid = Number((await box.ok(["show", id])).match(/^pid +(\d+)/m)[1]);
+      const processes = readProcessTable();
+      ok([pid, processes.get(pid).parent].includes(client.pid));
+      Deno.kill(pid, "SIGKILL");
+      await kill(client);
+      await until("the loss", async () => (await box.json(["ls"]))[0].state === "lost");
+    },
+  );
+}
+
+clientTest(
+  "copilot",
+  "also running Claude's project hooks gives one episode",
+  async ({ box, say }) => {
+    await box.ok(["install", "claude", "--scope", "project"]);
+    await say("hello");
+    await box.ok(["uninstall", "copilot"]);
+    await say("with Claude's hooks alone");
+    deepEqual((await box.episodes()).map((e) => [e.agent, e.state]), [["copilot", "closed"], [
+      "copilot",
+      "closed",
+    ]]);
+  },
+);

@@ -1,5 +1,5 @@
 import { deepEqual, equal, fail } from "./assert.js";
-import { readText } from "../../lib/store/files.ts";
+import { exists, listDir, readText, remove } from "../../lib/store/files.ts";
 import { sleep } from "../../lib/store/lock.ts";
 import { Sandbox } from "../../scripts/lib/sandbox.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
@@ -45,6 +45,21 @@ export class Box extends Sandbox {
 
   get log() {
     return readText(`${this.state}/cleat.log`) ?? "";
+  }
+
+  /** The text of every file in the state dir but the locks, by relative path. */
+  stateFiles(dir = this.state) {
+    const entries = (path) =>
+      Deno.statSync(`${dir}/${path}`).isFile
+        ? [[path.slice(1), readText(`${dir}/${path}`)]]
+        : listDir(`${dir}/${path}`).filter((name) => !/^\.?locks$/.test(name)).sort().flatMap((
+          name,
+        ) => entries(`${path}/${name}`));
+    return Object.fromEntries(exists(dir) ? entries("") : []);
+  }
+
+  remove(path) {
+    remove(path, { recursive: true });
   }
 
   /** A process that stands in for an agent's. It ends with the test. */

@@ -3,6 +3,7 @@ import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
 import { asCleatError, CleatError } from "../../store/error.ts";
 import { dirname, resolve } from "../../store/path.ts";
+import { tryJson } from "../../store/schema.ts";
 import { printable } from "../../store/text.ts";
 import {
   configPathOf,
@@ -44,6 +45,13 @@ function chooseAgents(action: Action, names: string[]): Adapter[] {
     "no_agents",
     "Found no agent on this machine: name one, as in `cleat install claude`",
   );
+}
+
+function todoFor({ label, wiring }: Adapter, { after = "" }: Plan): string | null {
+  const isIgnored = wiring.kind === "hooks" && wiring.strictJson && tryJson(after) === undefined;
+  const repair =
+    `${label} ignores this file until it is strict JSON, with no comment or byte-order mark.`;
+  return [isIgnored && repair, wiring.afterInstall].filter(Boolean).join(" ") || null;
 }
 
 async function diffOf(path: string, { before = "", after = "" }: Plan): Promise<string> {
@@ -101,7 +109,7 @@ async function change(
       const plan = await planChange(adapter, path, { action, program, worktrees });
       const changed = plan.before !== plan.after;
       if (changed && !dryRun) writeConfig(path, plan.after);
-      const todo = changed && action === "install" ? adapter.wiring.afterInstall ?? null : null;
+      const todo = changed && action === "install" ? todoFor(adapter, plan) : null;
       const diff = changed && dryRun ? await diffOf(path, plan) : null;
       outcomes.push({ agent: adapter.name, path, changed, todo, diff });
     } catch (error) {

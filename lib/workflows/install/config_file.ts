@@ -9,14 +9,15 @@ import { decodeUtf8 } from "../../store/text.ts";
 
 export type Scope = "user" | "project";
 
-function configDirOf({ wiring }: Adapter): string {
+export function configDirOf({ wiring }: Adapter): string {
   const home = homeDir(Deno.build.os, processEnv);
   if (!home) throw new CleatError("no_home", "Cannot find the agents' settings: set HOME");
   return resolve(wiring.configDir(processEnv, home));
 }
 
 export function isPresent(adapter: Adapter): boolean {
-  return exists(configDirOf(adapter)) || findProgram(adapter.launch.program) !== undefined;
+  const { program, hasCommonName } = adapter.launch;
+  return exists(configDirOf(adapter)) || (!hasCommonName && findProgram(program) !== undefined);
 }
 
 export function configPathOf(adapter: Adapter, scope: Scope, cwd: string): string {

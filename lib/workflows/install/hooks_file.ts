@@ -55,8 +55,9 @@ export function addHooks(
     if (existing.some((handler) => handler.event === event)) continue;
     const handler = wiring.handler(commandFor(event), event, shell);
     document.ensure(["hooks", event], "array");
+    const group = { matcher: wiring.matchers?.[event], hooks: [handler] };
     // Always last: an agent may remember its approvals by position.
-    document.append(["hooks", event], wiring.grouped ? { hooks: [handler] } : handler);
+    document.append(["hooks", event], wiring.grouped ? group : handler);
   }
 }
 

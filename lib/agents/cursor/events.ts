@@ -1,0 +1,67 @@
+// Written from Cursor's documentation. No payload of a real Cursor has been seen.
+import type { Dialect } from "../adapter.ts";
+import { type EventTable, kindOf, parsePayload, textFields } from "../payload.ts";
+import { skillsInTool, type SkillTools } from "../skills.ts";
+
+const EVENTS: EventTable = {
+  sessionStart: "start",
+  beforeSubmitPrompt: "prompt",
+  preToolUse: "tool",
+  postToolUse: "tool",
+  postToolUseFailure: "tool",
+  beforeReadFile: "tool",
+  subagentStart: "activity",
+  subagentStop: "activity",
+  preCompact: "compact",
+  stop: "stop",
+  sessionEnd: "end",
+};
+
+const TOOLS: SkillTools = { Read: ["read", "file_path"], Shell: ["shell", "command"] };
+
+const DELIVERING = ["sessionStart", "beforeSubmitPrompt", "postToolUse"];
+
+const schema = textFields(
+  "hook_event_name",
+  "conversation_id",
+  "session_id",
+  "parent_conversation_id",
+  "subagent_id",
+  "reason",
+  "prompt",
+);
+
+/** A hook from Claude Code's config may be called under that config's name for the event. */
+function nativeName(name: string | null | undefined): string | undefined {
+  if (name === "UserPromptSubmit") return "beforeSubmitPrompt";
+  return name ? name[0].toLowerCase() + name.slice(1) : undefined;
+}
+
+export const dialect: Dialect = {
+  toEvent(payload, caller) {
+    const fields = parsePayload(schema, payload);
+    const name = nativeName(caller.eventName ?? fields.hook_event_name);
+    const kind = kindOf(EVENTS, name);
+    // User hooks run in Cursor's config folder, so only the payload knows the project.
+    const [root] = Array.isArray(payload.workspace_roots) ? payload.workspace_roots : [];
+    const cwd = typeof root === "string" ? root : undefined;
+    const prompt = kind === "prompt" ? fields.prompt ?? undefined : undefined;
+    return {
+      name: name!,
+      kind,
+      providerSession: fields.parent_conversation_id || fields.conversation_id ||
+        fields.session_id || "",
+      subagent: fields.subagent_id || undefined,
+      reason: fields.reason === "window_close" ? "interrupted" : fields.reason ?? undefined,
+      cwd,
+      prompt,
+      pid: caller.pid,
+      skills: name === "postToolUse"
+        ? skillsInTool(TOOLS, payload.tool_name, payload.tool_input, cwd)
+        : prompt?.match(/^\/([\w-]{1,64})(?:\s|$)/)?.slice(1),
+    };
+  },
+  delivery: ({ name }) =>
+    DELIVERING.includes(name) ? { limit: 10_000, unit: "characters" } : undefined,
+  reply: (_event, text) => ({ additional_context: text }),
+};

@@ -1,0 +1,82 @@
+import { listClosed, listOpen } from "../../episodes/query.ts";
+import { asCleatError, type CleatError, tolerate } from "../../store/error.ts";
+import { exists, listDir, remove, tempPathIn, writeAtomic } from "../../store/files.ts";
+import { logPath, readLog } from "../../store/log.ts";
+import { SET_ASIDE_SUFFIX } from "../../store/record.ts";
+import { recordFolders } from "../record_folders.ts";
+import { broken, type Finding, warning } from "./finding.ts";
+
+const RECENT_MS = 7 * 24 * 60 * 60 * 1000;
+const CLOSED_TO_READ = 1000;
+
+const LOG_FIXES: Record<string, string> = {
+  text_too_long: "Shorten the text, or split it over several keys",
+  usage: "Correct that command in the agent's hook config",
+  command_failed: "Run the command by hand to see why",
+};
+
+function swallowedErrors(dir: string): Finding[] {
+  const recent = readLog(dir).filter(({ at }) => Date.now() - Date.parse(at) < RECENT_MS);
+  return [...Map.groupBy(recent, ({ code }) => code)].map(([code, entries]) => {
+    const { at, message } = entries.at(-1)!;
+    const fix = LOG_FIXES[code] ?? "Run the hook with CLEAT_DEBUG=1";
+    return warning(
+      code,
+      `Hooks logged ${code} ${
+        entries.length === 1 ? "once" : `${entries.length} times`
+      }, last at ${at}: ${message}`,
+      `${fix}. Delete ${logPath(dir)} to clear this`,
+    );
+  });
+}
+
+function writeAccess(dir: string): Finding[] {
+  if (!exists(dir)) return [];
+  const path = tempPathIn(dir);
+  try {
+    writeAtomic(path, "\n");
+    remove(path);
+    return [];
+  } catch (error) {
+    const fix = "Free some space, correct the folder's mode, or set CLEAT_STATE_DIR";
+    return [broken("unwritable", asCleatError(error).message.replace(path, `in ${dir}`), fix)];
+  }
+}
+
+export interface StateReport {
+  /** For each agent, when its latest event came. */
+  lastEvents: Map<string, string>;
+  findings: Finding[];
+}
+
+export function inspectState(dir: string): StateReport {
+  const problems = new Map<string, Finding>();
+  const onProblem = ({ code, message }: CleatError) => {
+    const fix = code === "newer_format" ? "Upgrade cleat" : "Repair the file, or delete it";
+    problems.set(
+      message,
+      broken(code, message.replace(/\. (Repair or delete it|Upgrade cleat)$/, ""), fix),
+    );
+  };
+  const attempt = <T>(read: () => T[]): T[] => tolerate(onProblem, read) ?? [];
+
+  const episodes = attempt(
+    () => [...listOpen(dir, onProblem), ...listClosed(dir, CLOSED_TO_READ, onProblem)],
+  )
+    .sort((a, b) => Date.parse(a.lastSeenAt) - Date.parse(b.lastSeenAt));
+  const setAside: Finding[] = [];
+  for (const { path: folder, read } of attempt(() => recordFolders(dir))) {
+    for (const path of attempt(() => listDir(folder)).map((name) => `${folder}/${name}`)) {
+      if (path.endsWith(".json")) tolerate(onProblem, () => read?.(path));
+      if (!path.endsWith(SET_ASIDE_SUFFIX)) continue;
+      setAside.push(
+        warning("set_aside", `A corrupt record was kept as ${path}`, "Look at it, then delete it"),
+      );
+    }
+  }
+  const others = [...attempt(() => writeAccess(dir)), ...attempt(() => swallowedErrors(dir))];
+  return {
+    lastEvents: new Map(episodes.map((e) => [e.agent, e.lastSeenAt])),
+    findings: [...problems.values(), ...setAside, ...others],
+  };
+}

@@ -1,0 +1,139 @@
+import type { Adapter, HooksWiring } from "../../agents/adapter.ts";
+import { asCleatError } from "../../store/error.ts";
+import { readText } from "../../store/files.ts";
+import { resolve } from "../../store/path.ts";
+import { tryJson } from "../../store/schema.ts";
+import { findProgram, programOf } from "../../store/shell.ts";
+import { configDirOf, configPathOf, isPresent, readConfig } from "../install/config_file.ts";
+import { type Program, runsCleat } from "../install/hook_command.ts";
+import { handlersIn } from "../install/hooks_file.ts";
+import { JsonDocument } from "../install/json_edit.ts";
+import { broken, type Finding, warning } from "./finding.ts";
+
+/** One place where an agent starts cleat. A plugin's one entry has no event of its own. */
+interface Entry {
+  path: string;
+  event: string;
+  program: string;
+}
+
+export interface WiringReport {
+  /** The config files that start cleat. */
+  files: string[];
+  findings: Finding[];
+}
+
+function hookEntries(
+  { name, label }: Adapter,
+  wiring: HooksWiring,
+  path: string,
+  text: string,
+  self: Program,
+  findings: Finding[],
+): Entry[] {
+  const document = new JsonDocument(path, text);
+  const entries = handlersIn(document).filter(({ command }) => runsCleat(command, name, self))
+    .map(({ event, command }) => ({ path, event, program: programOf(command) }));
+  const setting = wiring.disabledBy?.(document.get([]) as Record<string, unknown>);
+  if (setting) {
+    findings.push(
+      broken("hooks_disabled", `${setting} in ${path} turns hooks off`, "Remove that setting"),
+    );
+  }
+  if (!entries.length) return entries;
+  if (wiring.strictJson && tryJson(text) === undefined) {
+    const fix = "Remove its comments, trailing commas and byte-order mark";
+    findings.push(broken("bad_config", `${label} ignores ${path}, which is not strict JSON`, fix));
+  }
+  return entries;
+}
+
+function judge(adapter: Adapter, entries: Entry[]): Finding[] {
+  const { name, label, wiring } = adapter;
+  const install = `Run \`cleat install ${name}\``;
+  if (!entries.length) {
+    return isPresent(adapter)
+      ? [warning("not_wired", `${label} is here, but not wired`, install)]
+      : [];
+  }
+  const findings = [...new Set(entries.map(({ program }) => program))]
+    // Only the agent's shell can expand a variable or a tilde.
+    .filter((program) => !/^[$~]/.test(program) && !findProgram(program))
+    .map((program) =>
+      /[\\/]/.test(program)
+        ? broken(
+          "missing_command",
+          `${label}'s hooks run ${program}, which does not exist`,
+          install,
+        )
+        : broken(
+          "missing_command",
+          `${label}'s hooks run ${program}, which is not on PATH`,
+          "Add it to PATH",
+        )
+    );
+  const doubled = entries.filter((entry) =>
+    entries.some((e) => e !== entry && e.event === entry.event)
+  );
+  if (doubled.length) {
+    const files = [...new Set(doubled.map(({ path }) => path))].join(" and ");
+    const fix = `Keep one entry: \`cleat uninstall ${name} --scope user|project\``;
+    findings.push(
+      warning("double_wiring", `${label} runs cleat twice for one event, from ${files}`, fix),
+    );
+  }
+  if (wiring.kind === "plugin") return findings;
+  const missing = wiring.events.filter((event) => !entries.some((entry) => entry.event === event));
+  if (missing.length) {
+    findings.push(warning("partly_wired", `${label} does not send ${missing.join(", ")}`, install));
+  }
+  const approvals = wiring.approvalsFile &&
+    (readText(resolve(configDirOf(adapter), wiring.approvalsFile)) ?? "");
+  // An approval names its file. Only the agent can tell whether one still holds.
+  if (
+    approvals !== undefined &&
+    !entries.some(({ path }) => approvals.replace(/\\+/g, "/").includes(`${path}:`))
+  ) {
+    findings.push(
+      warning("not_approved", `${label} has no approval for cleat's hooks`, wiring.afterInstall!),
+    );
+  }
+  return findings;
+}
+
+/** Reads the user's config and that of the project at `cwd`, and says what is wrong with them. */
+export async function inspectWiring(
+  adapter: Adapter,
+  cwd: string,
+  self: Program,
+): Promise<WiringReport> {
+  const { wiring } = adapter;
+  const entries: Entry[] = [];
+  const findings: Finding[] = [];
+  for (
+    const path of new Set([
+      configPathOf(adapter, "user", cwd),
+      configPathOf(adapter, "project", cwd),
+    ])
+  ) {
+    try {
+      const text = readConfig(path);
+      if (text === undefined) continue;
+      if (wiring.kind === "hooks") {
+        entries.push(...hookEntries(adapter, wiring, path, text, self, findings));
+      } else {
+        const [program] = (await wiring.load()).pluginCommand(text) ?? [];
+        if (program) entries.push({ path, event: "", program });
+      }
+    } catch (error) {
+      const { code, message } = asCleatError(error);
+      findings.push(
+        broken(code, message, `Repair the file, then run \`cleat install ${adapter.name}\``),
+      );
+    }
+  }
+  return {
+    files: [...new Set(entries.map(({ path }) => path))],
+    findings: [...findings, ...judge(adapter, entries)],
+  };
+}

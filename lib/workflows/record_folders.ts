@@ -1,0 +1,18 @@
+import { readProcessLink } from "../episodes/process_link.ts";
+import { readEpisode } from "../episodes/records.ts";
+
+export interface RecordFolder {
+  path: string;
+  /** Reads one of its JSON records, and throws if that is damaged. */
+  read?(path: string): unknown;
+}
+
+/** Every folder of the state dir that holds records, but for the history of closed episodes. */
+export function recordFolders(dir: string): RecordFolder[] {
+  return [
+    { path: `${dir}/sessions-open` },
+    { path: `${dir}/interrupted` },
+    { path: `${dir}/activity`, read: readEpisode },
+    { path: `${dir}/processes`, read: readProcessLink },
+  ];
+}
