@@ -8,3 +8,12 @@ export { CleatError, type OnProblem } from "./lib/store/error.ts";
 export type { Episode, EpisodeState } from "./lib/episodes/episode.ts";
 export { EpisodeStore, type ListOptions, type StartOptions } from "./lib/episodes/episode_store.ts";
 export { ProviderSessionId } from "./lib/episodes/provider_session_id.ts";
+export type { LedgerEntry, LedgerSource } from "./lib/ledger/entry.ts";
+export { Ledger } from "./lib/ledger/ledger.ts";
+export type { EventKind, HookEvent } from "./lib/agents/event.ts";
+export {
+  type Candidate,
+  HookCall,
+  type HookOptions,
+  type OnceOptions,
+} from "./lib/workflows/inject/hook_call.ts";

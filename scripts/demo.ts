@@ -48,6 +48,21 @@ async function episodes(box: Sandbox): Promise<void> {
   await show(box, "log");
 }
 
+async function ledger(box: Sandbox): Promise<void> {
+  say("One line of hook config gives the model your style guide once per context window:");
+  console.log("%ccleat once style --file STYLE.md", "font-weight: bold");
+  box.write("STYLE.md", "Use tabs, and keep functions short.\n");
+  for (const input of recording(box, "claude/compact-auto")) {
+    const { hook_event_name: event, source } = JSON.parse(input);
+    const reply = await box.ok(["once", "style", "--file", "STYLE.md"], { input });
+    if (!/^(SessionStart|UserPromptSubmit|PostToolUse)$/.test(event)) continue;
+    const sent = reply && JSON.parse(reply).hookSpecificOutput.additionalContext;
+    console.log(
+      `  ${event}${source ? `(${source})` : ""}`.padEnd(26) + (sent ? `sends "${sent}"` : "silent"),
+    );
+  }
+}
+
 await runTask(async () => {
   using tools = new Sandbox("cleat");
   using box = new Sandbox(await installInto(tools.root));
@@ -55,6 +70,6 @@ await runTask(async () => {
     "Recorded conversations, replayed through real cleat processes in a temporary folder.",
   );
   await box.initRepo();
-  for (const scene of [episodes]) await scene(box);
+  for (const scene of [episodes, ledger]) await scene(box);
   say("To try it on your own agents: deno task setup, then cleat install.");
 });

@@ -21,6 +21,14 @@ test("under the flags that ship, a hook has only the state dir before it reads s
   equal((await box.json(["ls"])).length, 1);
 });
 
+test("once keeps no more than a hook, and a wrapper only the right to run", async (box) => {
+  box.write("STYLE.md", "x");
+  deepEqual((await probe(box, ["once", "k", "--file", "STYLE.md"])).atStdin, []);
+  for (const command of [["once", "j"], ["offer"]]) {
+    deepEqual((await probe(box, [...command, "--", "git", "--version"])).atStdin, ["run"]);
+  }
+});
+
 test("commands that only read cannot write outside the state dir", async (box) => {
   deepEqual((await probe(box, ["ls"])).atEnd, ["read", "run", "regain"]);
   deepEqual((await probe(box, ["install", "claude"])).atEnd, ["read", "regain"]);

@@ -6,6 +6,7 @@ import { badPayload } from "./payload.ts";
 const MAX_BYTES = 32 * 1024 * 1024;
 const CHUNK_BYTES = 64 * 1024;
 const PATIENCE_MS = 1000;
+const GRACE_MS = 100;
 
 /** Finds where the first JSON object ends, across chunks. `JSON.parse` judges the rest. */
 function endFinder(): (chunk: string) => number {
@@ -27,8 +28,8 @@ function endFinder(): (chunk: string) => number {
 }
 
 /** The first `setTimeout` of a process loads Node's timers, which takes a fifth of a hook's time. */
-async function patience(): Promise<"late"> {
-  await Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PATIENCE_MS).value;
+async function after(ms: number): Promise<"late"> {
+  await Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms).value;
   return "late";
 }
 
@@ -39,14 +40,16 @@ async function readFirstValue(): Promise<string> {
   let text = "";
   let size = 0;
   let sizeAtDeadline = 0;
-  let deadline = patience();
+  let deadline = after(PATIENCE_MS);
   let reading = Deno.stdin.read(buffer);
   while (true) {
-    const count = await Promise.race([reading, deadline]);
+    let count = await Promise.race([reading, deadline]);
+    // On a starved machine the deadline can overtake bytes that were there all along.
+    if (count === "late") count = await Promise.race([reading, after(GRACE_MS)]);
     if (count === "late" && size - sizeAtDeadline >= CHUNK_BYTES) {
       // A large payload that is still flowing earns another second.
       sizeAtDeadline = size;
-      deadline = patience();
+      deadline = after(PATIENCE_MS);
       continue;
     }
     if (count === "late" || count === null) return text;

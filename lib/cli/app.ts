@@ -3,8 +3,9 @@ import config from "../../deno.json" with { type: "json" };
 import { messageOf, quoted } from "../store/error.ts";
 import { doctor } from "./commands/doctor.ts";
 import { episode } from "./commands/episode.ts";
-import { hook } from "./commands/hook_help.ts";
+import { hook, offer, once } from "./commands/hook_help.ts";
 import { install, uninstall } from "./commands/install.ts";
+import { ledger } from "./commands/ledger.ts";
 import { log } from "./commands/log.ts";
 import { ls } from "./commands/ls.ts";
 import { show } from "./commands/show.ts";
@@ -12,7 +13,7 @@ import { Context } from "./context.ts";
 import { usage } from "./hook_args.ts";
 
 const root = buildRouteMap({
-  routes: { install, uninstall, ls, doctor, log, show, episode, hook },
+  routes: { install, uninstall, ls, once, offer, doctor, log, show, episode, ledger, hook },
   docs: {
     brief: "Keep track of your coding agents",
     fullDescription: "Keep track of your coding agents.\n\nEXAMPLES\n  cleat install\n  cleat ls",

@@ -1,5 +1,6 @@
 import { splitHookArgs } from "./hook_args.ts";
-import { HOOK_COMMANDS, runHookCommand } from "./hook_mode.ts";
+import { HOOK_COMMANDS } from "./hook_commands.ts";
+import { runHookCommand } from "./hook_mode.ts";
 
 /** Flags belong to commands, but people also write `--state-dir` in front. */
 function withStateDirLast(args: string[]): string[] {

@@ -11,9 +11,8 @@ interface Grant {
 
 /** The permission table. A command adds the paths noted here when it narrows. */
 export const PERMISSIONS = {
+  /** Also `once`, which reads its `--file` first. */
   hook: {},
-  /** Also reads its `--file`. */
-  once: {},
   /** `once -- CMD` and `offer`. */
   wrapper: { run: true },
   ledger: {},

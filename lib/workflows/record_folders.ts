@@ -1,5 +1,6 @@
 import { readProcessLink } from "../episodes/process_link.ts";
 import { readEpisode } from "../episodes/records.ts";
+import { readLedgerRecord } from "../ledger/file.ts";
 
 export interface RecordFolder {
   path: string;
@@ -14,5 +15,7 @@ export function recordFolders(dir: string): RecordFolder[] {
     { path: `${dir}/interrupted` },
     { path: `${dir}/activity`, read: readEpisode },
     { path: `${dir}/processes`, read: readProcessLink },
+    { path: `${dir}/ledgers`, read: readLedgerRecord },
+    { path: `${dir}/overflow` },
   ];
 }

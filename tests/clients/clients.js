@@ -6,8 +6,18 @@ import { CLIENTS_DIR } from "./paths.js";
 const write = (box, path, value) =>
   box.write(`${box.home}/${path}`, JSON.stringify(value, null, 2));
 
+/** Makes an `addHook`, which puts a user's own command after cleat's in a JSON file. */
+const appendTo = (path, entry) => (box, event, command) => {
+  const file = JSON.parse(Deno.readTextFileSync(`${box.home}/${path}`));
+  ((file.hooks ?? file)[event] ??= []).push(entry(command));
+  write(box, path, file);
+};
+const group = (command) => ({ hooks: [{ type: "command", command }] });
+
 export const CLIENTS = {
   claude: {
+    promptEvent: "UserPromptSubmit",
+    addHook: appendTo(".claude/settings.json", group),
     configure(box, url) {
       write(box, ".claude/settings.json", {
         permissions: { defaultMode: "default", allow: ["Bash", "Read", "Skill", "Agent"] },
@@ -30,6 +40,8 @@ export const CLIENTS = {
     headless: (prompt, id) => ["-p", prompt, ...id ? ["--resume", id] : []],
   },
   codex: {
+    promptEvent: "UserPromptSubmit",
+    addHook: appendTo(".codex/hooks.json", group),
     configure(box, url) {
       box.write(
         `${box.home}/.codex/config.toml`,
@@ -52,6 +64,8 @@ trust_level = "trusted"
     },
   },
   gemini: {
+    promptEvent: "BeforeAgent",
+    addHook: appendTo(".gemini/settings.json", group),
     configure(box, url) {
       write(box, ".gemini/settings.json", {
         security: { auth: { selectedType: "gemini-api-key" } },
@@ -66,6 +80,13 @@ trust_level = "trusted"
     headless: (prompt, id) => ["-p", prompt, ...id ? ["-r", id] : []],
   },
   copilot: {
+    promptEvent: "userPromptSubmitted",
+    addHook(box, event, bash) {
+      // Ahead of cleat's own hook, whose silence must not erase the text.
+      const file = JSON.parse(Deno.readTextFileSync(`${box.home}/.copilot/hooks/cleat.json`));
+      file.hooks[event].unshift({ bash });
+      write(box, ".copilot/hooks/cleat.json", file);
+    },
     configure(box, url) {
       write(box, ".copilot/config.json", { trustedFolders: [box.project], banner: "never" });
       return {
@@ -84,6 +105,8 @@ trust_level = "trusted"
     },
   },
   opencode: {
+    promptEvent: "prompt",
+    addHook: appendTo(".config/opencode/cleat-hooks.json", String),
     configure(box, url) {
       write(box, ".config/opencode/opencode.json", {
         autoupdate: false,
@@ -98,6 +121,7 @@ trust_level = "trusted"
           },
         },
       });
+      write(box, ".config/opencode/cleat-hooks.json", {});
       // With its plugin package in place it has nothing to download.
       for (const name of ["node_modules", "package.json", "package-lock.json"]) {
         Deno.symlinkSync(`${CLIENTS_DIR}/${name}`, `${box.home}/.config/opencode/${name}`);

@@ -83,6 +83,12 @@ export function claudePayload(name, id, fields) {
   return { session_id: id, transcript_path: `/t/${id}.jsonl`, hook_event_name: name, ...fields };
 }
 
+/** The text for the model in a hook's stdout, or "". */
+export function contextOf(stdout) {
+  const reply = JSON.parse(stdout || "{}");
+  return Object.values(reply.hookSpecificOutput ?? reply).at(-1) ?? "";
+}
+
 export function kill(child, signal = "SIGKILL") {
   try {
     child.kill(signal);
@@ -105,8 +111,14 @@ export function posixTest(name, body, { ignore = false } = {}) {
   test(name, body, { ignore: ignore || Deno.build.os === "windows" });
 }
 
-export function times(count, body) {
-  return Promise.all(Array.from({ length: count }, (_, i) => body(i)));
+/** Runs `body` many times at once. The pause lets each process get its stdin before the next starts. */
+export async function times(count, body) {
+  const runs = [];
+  for (let i = 0; i < count; i++, await sleep(0)) {
+    runs.push(Promise.try(body, i));
+    runs[i].catch(() => {});
+  }
+  return Promise.all(runs);
 }
 
 /** Waits until `probe` gives something. The limit only keeps a failure from hanging. */

@@ -1,0 +1,148 @@
+import { buildRouteMap } from "@stricli/core";
+import type { LedgerEntry } from "../../ledger/entry.ts";
+import { changeLedger, fill, readLedgerRecord } from "../../ledger/file.ts";
+import { Ledger } from "../../ledger/ledger.ts";
+import { ledgerPath } from "../../ledger/paths.ts";
+import { DEFAULT_HIGH } from "../../ledger/rules.ts";
+import { checkConversation } from "../../store/conversation.ts";
+import { printable } from "../../store/text.ts";
+import { command, number, required, text } from "../command.ts";
+import type { Context } from "../context.ts";
+import { usage } from "../hook_args.ts";
+import { agentFlag, sessionFlag } from "../parameters.ts";
+import { table } from "../table.ts";
+
+interface Flags {
+  agent: string;
+  providerSession: string;
+  subagent?: string;
+}
+
+type Row = LedgerEntry & { id: string; per: string };
+
+const flags = {
+  agent: required(agentFlag),
+  providerSession: required(sessionFlag),
+  subagent: text("ID", "One subagent's window"),
+};
+const idArg = required(text("id", "A skill, or a key of `once`"));
+const WHICH = "--agent claude --provider-session 8d35b725";
+
+function share(placeholder: string, brief: string): ReturnType<typeof number> {
+  return number(placeholder, brief, (n) => n >= 0 && n <= 1, "a number from 0 to 1");
+}
+
+function pathsOf(context: Context, given: Flags): { window: string; conversation: string } {
+  const dir = context.enter("ledger");
+  checkConversation(given.agent, given.providerSession);
+  const window = ledgerPath(dir, given);
+  if (!window) throw usage("A blank session id has no ledger");
+  return { window, conversation: ledgerPath(dir, given, "conversation")! };
+}
+
+function change<T>(context: Context, path: string, work: (ledger: Ledger) => T): Promise<T> {
+  return changeLedger(path, new Ledger(), work, context.warn);
+}
+
+/** Unlike `Ledger.load`, it fails on a damaged file. */
+function read(path: string): Ledger {
+  const ledger = new Ledger();
+  fill(ledger, readLedgerRecord(path));
+  return ledger;
+}
+
+function render(rows: Row[]): string[] {
+  if (!rows.length) return ["Nothing has been shown or used in this context window."];
+  return [
+    ...table<Row>([
+      { title: "ID", value: (row) => row.id, cut: "end" },
+      { title: "STATUS", value: (row) => row.source === "model" ? "used" : "shown" },
+      { title: "CONFIDENCE", value: (row) => row.confidence ? String(row.confidence) : null },
+      { title: "PER", value: (row) => row.per },
+    ], rows),
+    ...rows.filter((row) => row.missedAt).map(({ id, missedAt }) =>
+      printable(`Nobody offered ${id}. The model loaded it at: ${missedAt}`)
+    ),
+  ];
+}
+
+const show = command<Flags>({
+  brief: "Tell what a context window was shown, and what it used",
+  details:
+    "With CLEAT_KEEP_LAST_PROMPT=1 in the agent's environment, it also tells the prompt at\nwhich the model loaded a skill that nobody offered.",
+  examples: [`cleat ledger show ${WHICH}`],
+  flags,
+  run(context, given) {
+    const paths = pathsOf(context, given);
+    const ledgers = { window: read(paths.window), conversation: read(paths.conversation) };
+    const rows = Object.entries(ledgers).flatMap(([per, { loaded }]) =>
+      [...loaded].map(([id, entry]) => ({ id, per, ...entry }))
+    );
+    const { lastPrompt, recentPrompts, updated } = ledgers.window;
+    context.result({
+      loaded: rows.map(({ id, source, confidence, per, missedAt = null }) => ({
+        id,
+        source,
+        confidence,
+        per,
+        missedAt,
+      })),
+      lastPrompt: lastPrompt || null,
+      recentPrompts,
+      updated: updated ? new Date(updated * 1000).toISOString() : null,
+    }, () => render(rows));
+  },
+});
+
+const claim = command<Flags & { confidence?: number; high?: number }, [string]>({
+  brief: "Mark an id as shown, and print `first` if it was due",
+  examples: [`cleat ledger claim pdf --confidence 0.6 ${WHICH}`],
+  args: [idArg],
+  flags: {
+    ...flags,
+    confidence: share("C", "How sure the recommender is (default 1)"),
+    high: share("C", `The confidence that earns a second showing (default ${DEFAULT_HIGH})`),
+  },
+  async run(context, { confidence = 1, high = DEFAULT_HIGH, ...given }, id) {
+    const claimed = await change(context, pathsOf(context, given).window, (ledger) => {
+      const isDue = ledger.shouldRecommend(id, confidence, high);
+      if (isDue) ledger.markRecommended(id, confidence);
+      return isDue;
+    });
+    context.result({ claimed }, () => claimed ? ["first"] : []);
+  },
+});
+
+const used = command<Flags, [string]>({
+  brief: "Mark a skill as loaded, so that it is not offered",
+  examples: [`cleat ledger used pdf ${WHICH}`],
+  args: [idArg],
+  flags,
+  async run(context, given, id) {
+    await change(context, pathsOf(context, given).window, (ledger) => ledger.markUsed(id));
+    context.result({ used: true }, () => []);
+  },
+});
+
+const clear = command<Flags>({
+  brief: "Forget everything, so that it is all said again",
+  details: "Without --subagent, this covers the keys of `once --per conversation` too.",
+  examples: [`cleat ledger clear ${WHICH}`],
+  flags,
+  async run(context, given) {
+    const { window, conversation } = pathsOf(context, given);
+    for (const path of given.subagent ? [window] : [window, conversation]) {
+      await change(context, path, (ledger) => ledger.clear());
+    }
+    context.result({ cleared: true }, () => []);
+  },
+});
+
+export const ledger = buildRouteMap({
+  routes: { show, claim, used, clear },
+  docs: {
+    brief: "See or change what a context window holds",
+    fullDescription:
+      `See or change what a context window holds.\n\nEXAMPLES\n  cleat ledger show ${WHICH}`,
+  },
+});

@@ -1,0 +1,23 @@
+/** Who put something into a context window: a hook showed it, or the model loaded it. */
+export type LedgerSource = "hook" | "model";
+
+/** How one skill or text got into a context window. */
+export interface LedgerEntry {
+  /** `"model"` also covers a skill that the user invoked. */
+  source: LedgerSource;
+  /** The confidence at which a hook last showed it, or 0 if none did. */
+  confidence: number;
+  /** Stands for the text that was shown, so that a changed text is shown again. */
+  digest?: string;
+  /** The agent drops the text when the conversation is resumed. */
+  lostOnResume?: boolean;
+  /** The prompt at which the model loaded a skill that nobody had offered. */
+  missedAt?: string;
+}
+
+/** Of two entries for one id, the one that suppresses more. A tie goes to `own`. */
+export function stronger(own: LedgerEntry | undefined, other: LedgerEntry): LedgerEntry {
+  if (!own) return other;
+  if (own.source !== other.source) return own.source === "model" ? own : other;
+  return own.confidence >= other.confidence ? own : other;
+}

@@ -1,0 +1,114 @@
+import * as z from "zod/mini";
+import { CleatError, type OnProblem } from "../store/error.ts";
+import { fileInfo, writeAtomic } from "../store/files.ts";
+import { pooledLock, withLock } from "../store/lock.ts";
+import { basename, dirname } from "../store/path.ts";
+import { formatRecord, orSetAside, readRecord } from "../store/record.ts";
+import { lazy, type Schema } from "../store/schema.ts";
+import { byteLength, compareText } from "../store/text.ts";
+import type { LedgerEntry } from "./entry.ts";
+
+const MAX_BYTES = 4 * 1024 * 1024;
+
+/** The public fields of a `Ledger`. */
+interface Fields {
+  loaded: Map<string, LedgerEntry>;
+  lastPrompt: string;
+  recentPrompts: string[];
+  updated: number;
+}
+
+/** What the hooks on one event tell each other. The next event clears it. */
+export interface Notes {
+  reset?: { kind: string; at: number };
+  /** The text sent so far, where only the last hook's text arrives. */
+  sent?: { occurrence: string; text: string };
+}
+
+interface LedgerRecord extends Notes {
+  /** A list, since an object could not hold the id `__proto__`. */
+  loaded: ({ id: string } & LedgerEntry)[];
+  lastPrompt?: string;
+  recentPrompts?: string[];
+  updated: number;
+}
+
+const schema: Schema<LedgerRecord> = lazy(() => {
+  const [text, number] = [z.string(), z.number()];
+  const maybe = z.optional(text);
+  return z.object({
+    loaded: z.array(z.object({
+      id: text,
+      source: z.enum(["hook", "model"]),
+      confidence: number,
+      digest: maybe,
+      lostOnResume: z.optional(z.boolean()),
+      missedAt: maybe,
+    })),
+    lastPrompt: maybe,
+    recentPrompts: z.optional(z.array(text)),
+    updated: number,
+    reset: z.optional(z.object({ kind: text, at: number })),
+    sent: z.optional(z.object({ occurrence: text, text })),
+  });
+});
+
+function tooLarge(path: string): CleatError {
+  return new CleatError("too_large", `The ledger ${path} cannot be over 4 MiB: delete it`);
+}
+
+export function readLedgerRecord(path: string): LedgerRecord | undefined {
+  const info = fileInfo(path);
+  if (info && info.size > MAX_BYTES) throw tooLarge(path);
+  return info && readRecord(path, schema);
+}
+
+/** Puts a record into an empty ledger, and returns the rest of it. */
+export function fill(ledger: Fields, record: LedgerRecord | undefined): Notes {
+  for (const { id, ...entry } of record?.loaded ?? []) ledger.loaded.set(id, entry);
+  ledger.lastPrompt = record?.lastPrompt ?? "";
+  ledger.recentPrompts = record?.recentPrompts ?? [];
+  ledger.updated = record?.updated ?? 0;
+  return { reset: record?.reset, sent: record?.sent };
+}
+
+export function serialise(
+  { loaded, lastPrompt, recentPrompts, updated }: Fields,
+  notes: Notes,
+): string {
+  return formatRecord({
+    loaded: [...loaded].sort(([a], [b]) => compareText(a, b)).map(([id, entry]) => ({
+      id,
+      ...entry,
+    })),
+    lastPrompt: lastPrompt || undefined,
+    recentPrompts: recentPrompts.length ? recentPrompts : undefined,
+    updated,
+    ...notes,
+  });
+}
+
+/** The pool lies beside the file, since a library caller may keep a ledger anywhere. */
+export function lockOfLedger(path: string): string {
+  return pooledLock(`${dirname(path)}/.locks`, basename(path).toLowerCase());
+}
+
+/** Under the lock: reads `path` into the empty `ledger`, changes it, and writes it if it changed. */
+export function changeLedger<L extends Fields, T>(
+  path: string,
+  ledger: L,
+  change: (ledger: L, notes: Notes) => T | Promise<T>,
+  onProblem?: OnProblem,
+): Promise<T> {
+  return withLock(lockOfLedger(path), async () => {
+    const notes = fill(ledger, orSetAside(path, () => readLedgerRecord(path), onProblem));
+    const before = serialise(ledger, notes);
+    const result = await change(ledger, notes);
+    if (serialise(ledger, notes) === before) return result;
+    ledger.updated = Math.floor(Date.now() / 1000);
+    const text = serialise(ledger, notes);
+    if (byteLength(text) > MAX_BYTES) throw tooLarge(path);
+    writeAtomic(path, text);
+    return result;
+  });
+}
