@@ -17,3 +17,5 @@ export {
   type HookOptions,
   type OnceOptions,
 } from "./lib/workflows/inject/hook_call.ts";
+export type { SessionRecord } from "./lib/names/records.ts";
+export { SessionStore } from "./lib/names/session_store.ts";

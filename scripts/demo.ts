@@ -48,6 +48,16 @@ async function episodes(box: Sandbox): Promise<void> {
   await show(box, "log");
 }
 
+async function names(box: Sandbox): Promise<void> {
+  say(
+    "Name the lost conversation. `cleat open fix-auth` now goes back to it, whichever agent it was.",
+  );
+  const [lost] = JSON.parse(await box.ok(["resume", "--json"]));
+  await show(box, `name bind fix-auth --episode ${lost.id}`);
+  await show(box, "resume");
+  await show(box, "resume --all --print");
+}
+
 async function ledger(box: Sandbox): Promise<void> {
   say("One line of hook config gives the model your style guide once per context window:");
   console.log("%ccleat once style --file STYLE.md", "font-weight: bold");
@@ -70,6 +80,6 @@ await runTask(async () => {
     "Recorded conversations, replayed through real cleat processes in a temporary folder.",
   );
   await box.initRepo();
-  for (const scene of [episodes, ledger]) await scene(box);
+  for (const scene of [episodes, names, ledger]) await scene(box);
   say("To try it on your own agents: deno task setup, then cleat install.");
 });

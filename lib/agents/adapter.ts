@@ -114,6 +114,8 @@ export interface Launch {
   hasCommonName?: boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
+  /** Set for the agent's shell but not its hooks, so a hook that has it serves a nested agent. */
+  shellVariable?: string;
 }
 
 /** The limit that `install` sets on a hook. It leaves room for a full wait on a lock. */

@@ -8,12 +8,30 @@ import { install, uninstall } from "./commands/install.ts";
 import { ledger } from "./commands/ledger.ts";
 import { log } from "./commands/log.ts";
 import { ls } from "./commands/ls.ts";
+import { name } from "./commands/name.ts";
+import { open } from "./commands/open.ts";
+import { resume } from "./commands/resume.ts";
 import { show } from "./commands/show.ts";
 import { Context } from "./context.ts";
 import { usage } from "./hook_args.ts";
 
 const root = buildRouteMap({
-  routes: { install, uninstall, ls, once, offer, doctor, log, show, episode, ledger, hook },
+  routes: {
+    install,
+    uninstall,
+    ls,
+    open,
+    resume,
+    once,
+    offer,
+    doctor,
+    log,
+    show,
+    episode,
+    name,
+    ledger,
+    hook,
+  },
   docs: {
     brief: "Keep track of your coding agents",
     fullDescription: "Keep track of your coding agents.\n\nEXAMPLES\n  cleat install\n  cleat ls",

@@ -19,8 +19,6 @@ export class Context implements CommandContext {
   };
   readonly trailing: string[] | undefined;
   flags: CommonFlags;
-  /** Set when the command narrows. */
-  profile?: Profile;
 
   constructor(trailing: string[] | undefined, flags: CommonFlags) {
     this.trailing = trailing;
@@ -31,7 +29,6 @@ export class Context implements CommandContext {
   enter(profile: Profile, extra?: ExtraPaths): string {
     const stateDir = resolveStateDir(this.flags.stateDir);
     narrow(profile, stateDir, extra);
-    this.profile = profile;
     return stateDir;
   }
 
@@ -54,6 +51,13 @@ export class Context implements CommandContext {
   };
 
   readonly warn = (problem: CleatError): void => this.note(problem.message);
+
+  /** Makes this process end as a program that it ran did. */
+  endLike({ code, signal }: Deno.CommandStatus): void {
+    this.process.exitCode = code;
+    // A shell stops its loop for a command that SIGINT killed, but not for one that exits 130.
+    if (signal) Deno.kill(Deno.pid, signal);
+  }
 
   fail({ code, message, retryable }: CleatError): void {
     if (this.flags.json) this.result({ error: { code, message, retryable } }, () => []);

@@ -17,6 +17,8 @@ export interface EpisodeEvent {
   title?: string;
   /** `undefined` keeps the pid on record; `null` says that the caller's cannot be known. */
   pid?: number | null;
+  /** The process that cleat launched, for an agent that tells no pid. */
+  launchedPid?: number;
   /** The conversation's cleat name, where the caller has looked it up. */
   boundName?: string | null;
   /** The episode that `/clear` replaced in the same process. */
@@ -122,7 +124,7 @@ function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): Epis
     cwd,
     lastSeenAt: later(episode, now),
     launchDir: episode.launchDir ?? cwd,
-    pid: event.pid ?? episode.pid,
+    pid: event.pid ?? episode.pid ?? event.launchedPid ?? null,
     prompted: episode.prompted || isPrompt || event.kind === "tool",
     clearedFrom: isPrompt ? null : episode.clearedFrom,
     subagents: subagentsAfter(episode, event),

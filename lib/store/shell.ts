@@ -1,5 +1,5 @@
 import { fileInfo } from "./files.ts";
-import { tolerate } from "./error.ts";
+import { CleatError, tolerate } from "./error.ts";
 import { realPath, resolve } from "./path.ts";
 import { type Env, type Os, processEnv } from "./platform.ts";
 
@@ -20,6 +20,37 @@ export function quote(shell: Shell, word: string): string {
 export function commandLine(shell: Shell, words: string[]): string {
   const line = words.map((word) => quote(shell, word)).join(" ");
   return shell === "powershell" ? `& ${line}` : line;
+}
+
+/** A line that runs `line` in `dir`, and not at all if `dir` is gone. */
+export function inDirectory(shell: Shell, dir: string, line: string): string {
+  if (shell === "posix") return `cd ${quote(shell, dir)} && ${line}`;
+  return `Set-Location -LiteralPath ${quote(shell, dir)} -ErrorAction Stop; ${line}`;
+}
+
+/** How to start the program at `path`. A batch file needs cmd.exe, with its syntax disarmed. */
+export function spawnable(
+  os: Os,
+  path: string,
+  args: string[],
+): { program: string; args: string[]; windowsRawArguments?: boolean } {
+  if (os !== "windows" || !/\.cmd$/i.test(path)) return { program: path, args };
+  if (args.some((arg) => /[\r\n]/.test(arg))) {
+    throw new CleatError("usage", `Cannot pass a line break to ${path}: put the text on one line`);
+  }
+  const disarm = (text: string) => text.replace(/[()%!^"<>&| ]/g, "^$&");
+  // An argument is parsed twice: on this line, and where the batch file passes it on.
+  const words = args.map((arg) =>
+    disarm(
+      disarm(
+        `"${
+          arg.replace(/(\\*)("|$)/g, (_, slashes, mark) => slashes + slashes + (mark && '\\"'))
+        }"`,
+      ),
+    )
+  );
+  const line = [disarm(path.replaceAll("/", "\\")), ...words].join(" ");
+  return { program: "cmd.exe", args: ["/d", "/s", "/c", `"${line}"`], windowsRawArguments: true };
 }
 
 /** The first word of a line that `commandLine` made, or that a person wrote in the same way. */

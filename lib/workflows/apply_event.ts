@@ -3,7 +3,13 @@ import { adapterOf } from "../agents/registry.ts";
 import { type Applied, applyToEpisode } from "../episodes/apply.ts";
 import type { EpisodeRecord } from "../episodes/episode.ts";
 import { lastEpisodeInProcess, linkProcess } from "../episodes/process_link.ts";
-import { type OnProblem, tolerate } from "../store/error.ts";
+import type { EpisodeEvent } from "../episodes/transition.ts";
+import { moveNames } from "../names/bind.ts";
+import { namesOf } from "../names/records.ts";
+import { TICKET_VARIABLE } from "../names/ticket.ts";
+import { asCleatError, type OnProblem, tolerate } from "../store/error.ts";
+import { processEnv } from "../store/platform.ts";
+import { redeem } from "./launch/redeem.ts";
 
 /** A start follows the end of `/clear` at once. Much later, the pid may be another process's. */
 const CLEAR_WINDOW_MS = 60_000;
@@ -12,7 +18,28 @@ function wasJustCleared(episode: EpisodeRecord): boolean {
   return episode.endedAt === null || Date.now() - Date.parse(episode.endedAt) < CLEAR_WINDOW_MS;
 }
 
-/** Applies an event to the episodes. Every hook command calls this, in any order or all at once. */
+/** The event with what the names store knows about it. Trouble there never costs the episode. */
+async function withNames(
+  dir: string,
+  event: AgentEvent,
+  onProblem: OnProblem,
+): Promise<EpisodeEvent> {
+  const { agent, providerSession, kind, subagent } = event;
+  if (subagent || !providerSession.trim() || !["start", "prompt", "end"].includes(kind)) {
+    return event;
+  }
+  const ticket = processEnv(TICKET_VARIABLE);
+  const launch = ticket
+    ? await redeem(dir, ticket, event).catch((error) => onProblem(asCleatError(error)))
+    : {};
+  const boundName = tolerate(
+    onProblem,
+    () => namesOf(dir, agent, providerSession)[0]?.name ?? null,
+  );
+  return { ...event, ...launch, boundName };
+}
+
+/** Applies an event to the episodes and names. Every hook command calls this, in any order or all at once. */
 export async function applyEvent(
   dir: string,
   event: AgentEvent,
@@ -27,9 +54,17 @@ export async function applyEvent(
 
   const replaced = pid && kind === "start" && source === "clear" ? other() : undefined;
   const cleared = replaced && wasJustCleared(replaced) ? replaced : undefined;
-  const applied = await applyToEpisode(dir, { ...event, cleared }, onProblem);
+  const applied = await applyToEpisode(
+    dir,
+    { ...await withNames(dir, event, onProblem), cleared },
+    onProblem,
+  );
 
   const { before, open } = applied;
+  // Until its first prompt the new conversation could not be resumed, so only now does it take the name.
+  if (before?.clearedFrom && open?.id === before.id && !open.clearedFrom) {
+    await moveNames(dir, agent, before.clearedFrom, providerSession);
+  }
   if (pid && open && (open.id !== before?.id || before.pid !== pid)) {
     // A prompt under a new id means that the process has left the old one, with no event to say so.
     const left = cleared ?? (kind === "prompt" ? other() : undefined);

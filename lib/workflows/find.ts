@@ -1,15 +1,52 @@
 import type { EpisodeRecord } from "../episodes/episode.ts";
-import { findById, listOpen } from "../episodes/query.ts";
-import { CleatError, type OnProblem, quoted } from "../store/error.ts";
+import { findById, listOpen, openEpisodeOf, readClosed } from "../episodes/query.ts";
+import { activityPath, keyOf, readEpisode } from "../episodes/records.ts";
+import { namePath, namesOf, readName } from "../names/records.ts";
+import { projectOf } from "../store/checkout.ts";
+import { CleatError, type OnProblem, quoted, tolerate } from "../store/error.ts";
 
-export function openEpisodes(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
-  return listOpen(dir, onProblem);
+/** An episode under its conversation's present name. A closed one keeps the name that it had. */
+export function withName(
+  dir: string,
+  episode: EpisodeRecord,
+  onProblem?: OnProblem,
+): EpisodeRecord {
+  if (episode.state === "closed" && episode.name !== null) return episode;
+  const names = tolerate(onProblem, () => namesOf(dir, episode.agent, episode.providerSession));
+  return names ? { ...episode, name: names[0]?.name ?? null } : episode;
 }
 
-/** The episode that a user means by an id, the start of an id, or a name. */
+export function openEpisodes(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
+  return listOpen(dir, onProblem).map((episode) => withName(dir, episode, onProblem));
+}
+
+/** A conversation's open episode, or else its last closed one. */
+export function latestEpisodeOf(
+  dir: string,
+  agent: string,
+  providerSession: string,
+): EpisodeRecord | undefined {
+  const open = openEpisodeOf(dir, { agent, providerSession });
+  const last = open ? undefined : readEpisode(activityPath(dir, keyOf({ agent, providerSession })));
+  return open ?? (last && readClosed(dir, last.id));
+}
+
+function findByName(dir: string, name: string, onProblem: OnProblem): EpisodeRecord | undefined {
+  const here = readName(namePath(dir, { project: projectOf(Deno.cwd()), name }));
+  if (here) return latestEpisodeOf(dir, here.agent, here.token);
+  // `ls` shows the names of other projects too.
+  const found = openEpisodes(dir, onProblem).filter((episode) => episode.name === name);
+  if (found.length < 2) return found[0];
+  throw new CleatError(
+    "ambiguous",
+    `Several projects have the name ${quoted(name)}: give the episode's id`,
+  );
+}
+
+/** The episode that a user means by a name, an id or the start of an id. */
 export function findEpisode(dir: string, which: string, onProblem: OnProblem): EpisodeRecord {
-  const found = findById(dir, which, onProblem);
-  if (found) return found;
+  const found = findByName(dir, which, () => {}) ?? findById(dir, which, onProblem);
+  if (found) return withName(dir, found, onProblem);
   throw new CleatError(
     "not_found",
     `No episode matches ${quoted(which)}: see \`cleat ls\` and \`cleat log\``,
@@ -22,9 +59,8 @@ export function agentHolding(
   providerSession: string,
   onProblem: OnProblem,
 ): string | undefined {
-  const agents = listOpen(dir, onProblem).filter((e) => e.providerSession === providerSession).map((
-    e,
-  ) => e.agent);
+  const holders = listOpen(dir, onProblem).filter((e) => e.providerSession === providerSession);
+  const agents = holders.map(({ agent }) => agent);
   if (agents.length < 2) return agents[0];
   throw new CleatError(
     "ambiguous",

@@ -1,6 +1,9 @@
 import { readProcessLink } from "../episodes/process_link.ts";
 import { readEpisode } from "../episodes/records.ts";
 import { readLedgerRecord } from "../ledger/file.ts";
+import { readIndex, readName } from "../names/records.ts";
+import { readTicket } from "../names/ticket.ts";
+import { listDir } from "../store/files.ts";
 
 export interface RecordFolder {
   path: string;
@@ -17,5 +20,11 @@ export function recordFolders(dir: string): RecordFolder[] {
     { path: `${dir}/processes`, read: readProcessLink },
     { path: `${dir}/ledgers`, read: readLedgerRecord },
     { path: `${dir}/overflow` },
+    { path: `${dir}/tickets`, read: readTicket },
+    { path: `${dir}/name-index`, read: readIndex },
+    ...listDir(`${dir}/names`).filter((name) => !name.startsWith(".")).map((project) => ({
+      path: `${dir}/names/${project}`,
+      read: readName,
+    })),
   ];
 }

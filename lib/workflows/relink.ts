@@ -1,6 +1,7 @@
 import { relinkEpisode } from "../episodes/amend.ts";
 import type { EpisodeRecord } from "../episodes/episode.ts";
 import { moveLedgers } from "../ledger/move.ts";
+import { moveNames } from "../names/bind.ts";
 
 /** Moves an episode to a new provider session id. After a kill, the same call finishes the move. */
 export async function relink(
@@ -9,9 +10,10 @@ export async function relink(
   providerSession: string,
 ): Promise<EpisodeRecord> {
   const moved = await relinkEpisode(dir, episode, providerSession);
-  if (moved.relinkedFrom !== null) {
-    const { agent, relinkedFrom } = moved;
+  const { agent, relinkedFrom } = moved;
+  if (relinkedFrom !== null) {
     await moveLedgers(dir, { agent, providerSession: relinkedFrom }, { agent, providerSession });
+    await moveNames(dir, agent, relinkedFrom, providerSession);
   }
   return moved;
 }

@@ -1,6 +1,6 @@
 import { dirname } from "../../lib/store/path.ts";
 import { findProgram } from "../../lib/store/shell.ts";
-import { check } from "../../scripts/lib/task.ts";
+import { check, exec } from "../../scripts/lib/task.ts";
 import { equal } from "../support/assert.js";
 import { test } from "../support/box.js";
 import { CLIENTS } from "./clients.js";
@@ -33,6 +33,18 @@ export function clientTest(agent, name, body) {
       box,
       model,
       say: (...call) => check(command(...call), options()),
+      open: (name, prompt, ...more) =>
+        exec([
+          box.program,
+          "open",
+          name,
+          "--agent",
+          agent,
+          `--prompt=${prompt}`,
+          ...more,
+          "--",
+          ...client.flags ?? [],
+        ], options()),
       spawn(...call) {
         const args = command(...call).slice(1);
         return box.own(

@@ -37,6 +37,7 @@ export const codex: Adapter = {
   launch: {
     program: "codex",
     canFork: true,
+    shellVariable: "CODEX_SESSION_ID",
     args({ token, fork, prompt, extra }) {
       const verb = token ? [fork ? "fork" : "resume"] : [];
       const target = token ? [token] : [];

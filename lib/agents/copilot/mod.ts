@@ -38,6 +38,7 @@ export const copilot: Adapter = {
   launch: {
     program: "copilot",
     canFork: false,
+    shellVariable: "COPILOT_AGENT_SESSION_ID",
     args: ({ token, prompt, extra }) => [
       ...extra,
       ...token ? [`--resume=${token}`] : [],

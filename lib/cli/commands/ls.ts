@@ -4,10 +4,11 @@ import type { OnProblem } from "../../store/error.ts";
 import { isInside } from "../../store/path.ts";
 import { printable } from "../../store/text.ts";
 import { openEpisodes } from "../../workflows/find.ts";
+import { resumable } from "../../workflows/launch/resume.ts";
 import { choice, command } from "../command.ts";
 import { columns } from "../episode_columns.ts";
 import { usage } from "../hook_args.ts";
-import { table } from "../table.ts";
+import { fit, screen, table } from "../table.ts";
 import { watch } from "../watch.ts";
 
 /** Whoever needs the user comes first. */
@@ -39,6 +40,18 @@ function render(shown: EpisodeRecord[], all: EpisodeRecord[]): string[] {
   ];
 }
 
+function hint(count: number): string[] {
+  return count
+    ? [
+      "",
+      fit(
+        `${count} lost or interrupted: \`cleat resume\` brings ${count > 1 ? "them" : "it"} back.`,
+        screen().columns,
+      ),
+    ]
+    : [];
+}
+
 export const ls = command<Flags>({
   brief: "List open episodes, of all agents and projects",
   details: "Whoever needs you comes first: waiting (for a permission), idle (its turn is over),\n" +
@@ -58,7 +71,8 @@ export const ls = command<Flags>({
     const view = (onProblem: OnProblem) => {
       const all = openEpisodes(dir, onProblem);
       const shown = select(all, flags);
-      return { shown, lines: () => render(shown, all) };
+      const lines = () => [...render(shown, all), ...hint(resumable(dir, all, onProblem).length)];
+      return { shown, lines };
     };
     if (!flags.watch) {
       const { shown, lines } = view(context.warn);

@@ -1,0 +1,154 @@
+import { buildRouteMap } from "@stricli/core";
+import { adoptName, type Binding, bindName, forgetName, listNames } from "../../names/bind.ts";
+import { namePath, type NameRecord, publicName, readName } from "../../names/records.ts";
+import { projectOf } from "../../store/checkout.ts";
+import { quoted } from "../../store/error.ts";
+import { realPath, resolve } from "../../store/path.ts";
+import { printable } from "../../store/text.ts";
+import { findEpisode } from "../../workflows/find.ts";
+import { command, required, text } from "../command.ts";
+import type { Context } from "../context.ts";
+import { usage } from "../hook_args.ts";
+import { agentFlag, episodeArg, nameArg, sessionFlag } from "../parameters.ts";
+import { age, fieldLines, table, tilde } from "../table.ts";
+
+interface Flags {
+  project?: string;
+}
+
+interface BindFlags extends Flags {
+  agent?: string;
+  providerSession?: string;
+  episode?: string;
+}
+
+const flags = { project: text("DIR", "The project, if it is not the current directory's") };
+
+function enter(context: Context, given: Flags): { dir: string; project: string } {
+  return { dir: context.enter("episodes"), project: projectOf(given.project ?? Deno.cwd()) };
+}
+
+function conversationOf(
+  context: Context,
+  dir: string,
+  { agent, providerSession, episode }: BindFlags,
+): Omit<Binding, "project" | "name"> {
+  if (episode === undefined && agent && providerSession !== undefined) {
+    return { agent, token: providerSession };
+  }
+  if (episode === undefined || agent || providerSession !== undefined) {
+    throw usage("Give either --episode, or --agent and --provider-session");
+  }
+  const found = findEpisode(dir, episode, context.warn);
+  return { agent: found.agent, token: found.providerSession ?? "", cwd: found.launchDir };
+}
+
+const bind = command<BindFlags, [string]>({
+  brief: "Give a conversation a name",
+  examples: [
+    "cleat name bind fix-auth --episode 0mxl4k2p9",
+    "cleat name bind fix-auth --agent claude --provider-session 8d35b725",
+  ],
+  args: [required(nameArg)],
+  flags: {
+    agent: agentFlag,
+    providerSession: sessionFlag,
+    episode: { ...episodeArg, placeholder: "E" },
+    ...flags,
+  },
+  async run(context, given, name) {
+    const { dir, project } = enter(context, given);
+    const record =
+      (await bindName(dir, { ...conversationOf(context, dir, given), project, name }))!;
+    context.result(
+      publicName(record),
+      () => [printable(`${name} is now ${record.agent}'s ${record.token}`)],
+    );
+  },
+});
+
+const get = command<Flags, [string]>({
+  brief: "Show what a name stands for",
+  examples: ["cleat name get fix-auth --json"],
+  args: [required(nameArg)],
+  flags,
+  run(context, given, name) {
+    const { dir, project } = enter(context, given);
+    const record = readName(namePath(dir, { project, name }));
+    if (!record && !context.flags.json) {
+      context.note(`There is no name ${quoted(name)} in ${tilde(project)}`);
+    }
+    context.result(
+      record ? publicName(record) : null,
+      () => record ? fieldLines({ ...record, args: record.args.join(" ") }) : [],
+    );
+  },
+});
+
+const list = command<Flags & { lossy: boolean }>({
+  brief: "List the project's names",
+  examples: ["cleat name list"],
+  flags: { lossy: { brief: "Skip the records that cannot be read" }, ...flags },
+  run(context, given) {
+    const { dir, project } = enter(context, given);
+    const names = listNames(dir, project, given.lossy ? context.warn : undefined);
+    context.result(names.map(publicName), () =>
+      names.length
+        ? table<NameRecord>([
+          { title: "NAME", value: (n) => n.name, cut: "end" },
+          { title: "AGENT", value: (n) => n.agent },
+          { title: "DIRECTORY", value: (n) => n.cwd && tilde(n.cwd), cut: "start" },
+          { title: "AGE", value: (n) => age(n.updated) },
+          { title: "SESSION", value: (n) => n.token, colour: () => "dim", optional: true },
+        ], names)
+        : ["This project has no names. `cleat open <name>` makes one."]);
+  },
+});
+
+const forget = command<Flags, [string]>({
+  brief: "Drop a name, and leave the conversation with its agent",
+  examples: ["cleat name forget fix-auth"],
+  args: [required(nameArg)],
+  flags,
+  async run(context, given, name) {
+    const { dir, project } = enter(context, given);
+    const forgotten = await forgetName(dir, { project, name });
+    context.result(
+      { forgotten },
+      () => [printable(forgotten ? `Forgot ${name}` : `There was no name ${name}`)],
+    );
+  },
+});
+
+const adopt = command<Flags, [string]>({
+  brief: "Bring the names along after a project has moved",
+  details: "A name that this project already has stays as it is, in both.",
+  examples: ["cleat name adopt ~/old/app"],
+  args: [required(text("old-dir", "Where the project was"))],
+  flags,
+  async run(context, given, old) {
+    const { dir, project } = enter(context, given);
+    const [adopted, skipped]: string[][] = [[], []];
+    // The old path may now be a link to the new one.
+    const places = new Set([resolve(old), realPath(old)]).difference(new Set([project]));
+    for (const record of [...places].flatMap((place) => listNames(dir, place))) {
+      (await adoptName(dir, record, project) ? adopted : skipped).push(record.name);
+    }
+    const lines = [
+      ...adopted.map((name) => `Adopted ${name}`),
+      ...skipped.map((name) => `Skipped ${name}, which this project has already`),
+    ];
+    context.result(
+      { adopted, skipped },
+      () => (lines.length ? lines : [`${old} has no names to adopt`]).map(printable),
+    );
+  },
+});
+
+export const name = buildRouteMap({
+  routes: { bind, get, list, forget, adopt },
+  docs: {
+    brief: "Manage the names of conversations",
+    fullDescription: "Manage the names of conversations.\n\nEXAMPLES\n  cleat name list",
+  },
+});

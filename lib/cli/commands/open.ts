@@ -1,0 +1,42 @@
+import { projectOf } from "../../store/checkout.ts";
+import { realPath } from "../../store/path.ts";
+import { openName } from "../../workflows/launch/open.ts";
+import { command, required, text } from "../command.ts";
+import { agentFlag, nameArg } from "../parameters.ts";
+
+interface Flags {
+  agent?: string;
+  forkFrom?: string;
+  prompt?: string;
+}
+
+export const open = command<Flags, [string]>({
+  brief: "Resume the conversation of a name, or start it",
+  details:
+    "It runs in the agent's own interface, in its first directory. The name binds at the first\n" +
+    "prompt. Arguments after -- go to the agent, and are used again until you give others.",
+  examples: [
+    "cleat open fix-auth --agent codex",
+    "cleat open fix-auth -- --model opus",
+    'cleat open review --fork-from fix-auth --prompt "Review the change"',
+  ],
+  args: [required(nameArg)],
+  flags: {
+    agent: { ...agentFlag, brief: "The agent for a new name (default: the first on PATH)" },
+    forkFrom: { ...nameArg, placeholder: "NAME", brief: "Start from a copy of that conversation" },
+    prompt: text("TEXT", "Run this one prompt, headless"),
+  },
+  trailing: true,
+  async run(context, { agent, forkFrom, prompt }, name) {
+    const cwd = realPath(Deno.cwd());
+    const dir = context.enter("episodes");
+    const key = { project: projectOf(cwd), name };
+    context.endLike(
+      await openName(
+        dir,
+        { key, cwd, agent, forkFrom, prompt, args: context.trailing },
+        context.note,
+      ),
+    );
+  },
+});

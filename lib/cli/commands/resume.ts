@@ -1,0 +1,71 @@
+import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
+import { commandLine, inDirectory, shellOf } from "../../store/shell.ts";
+import { printable } from "../../store/text.ts";
+import { findEpisode, openEpisodes } from "../../workflows/find.ts";
+import { resumable, resumeEpisode, resumePlan } from "../../workflows/launch/resume.ts";
+import { command } from "../command.ts";
+import type { Context } from "../context.ts";
+import { columns } from "../episode_columns.ts";
+import { usage } from "../hook_args.ts";
+import { episodeArg } from "../parameters.ts";
+import { type Column, table } from "../table.ts";
+
+function commandFor(dir: string, episode: EpisodeRecord): string {
+  const shell = shellOf(Deno.build.os);
+  const plan = resumePlan(dir, episode);
+  const { program, args } = plan.adapter.launch;
+  const line = inDirectory(shell, plan.cwd, commandLine(shell, [program, ...args(plan)]));
+  // No quoting keeps a line break or an escape code both intact and harmless.
+  return printable(line) === line ? line : commandLine(shell, ["cleat", "resume", episode.id]);
+}
+
+function render(episodes: EpisodeRecord[], first: Column<EpisodeRecord>): string[] {
+  const { ending, agent, name, directory, age } = columns;
+  if (!episodes.length) {
+    return ["Nothing was lost or interrupted. `cleat log` shows what has ended."];
+  }
+  return table([first, ending, agent, name, directory, age], episodes);
+}
+
+function pick(context: Context, episodes: EpisodeRecord[]): EpisodeRecord | undefined {
+  context.print(...render(episodes, { title: "#", value: (e) => String(episodes.indexOf(e) + 1) }));
+  const answer = prompt("Resume which? (Enter for none)")?.trim();
+  const chosen = answer ? episodes[Number(answer) - 1] : undefined;
+  if (answer && !chosen) throw usage(`Give a number from 1 to ${episodes.length}`);
+  return chosen;
+}
+
+export const resume = command<{ all: boolean; print: boolean }, [string?]>({
+  brief: "Go back to what was lost or interrupted",
+  details: "With no episode it lists them, and on a terminal it lets you pick.",
+  examples: [
+    "cleat resume",
+    'cleat resume --all --print | while read -r c; do tmux new-window "$c"; done',
+  ],
+  args: [episodeArg],
+  flags: {
+    all: { brief: "All of them, without asking" },
+    print: { brief: "Print a shell command for each, and run nothing" },
+  },
+  async run(context, { all, print }, which) {
+    if (all && which !== undefined) throw usage("Give an episode or --all, not both");
+    const dir = context.enter("episodes");
+    const episodes = which === undefined
+      ? resumable(dir, openEpisodes(dir, context.warn), context.warn)
+      : [findEpisode(dir, which, context.warn)];
+    if (print) {
+      const rows = episodes.map((e) => ({ ...publicEpisode(e), command: commandFor(dir, e) }));
+      return context.result(rows, () => rows.map((row) => row.command));
+    }
+    const canAsk = episodes.length && !all && !context.flags.json && Deno.stdin.isTerminal() &&
+      Deno.stdout.isTerminal();
+    if (which === undefined && !canAsk) {
+      return context.result(
+        episodes.map(publicEpisode),
+        () => render(episodes, { ...columns.id, optional: false }),
+      );
+    }
+    const chosen = which === undefined ? pick(context, episodes) : episodes[0];
+    if (chosen) context.endLike(await resumeEpisode(dir, chosen, context.note));
+  },
+});

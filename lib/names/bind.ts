@@ -1,0 +1,145 @@
+import { checkConversation } from "../store/conversation.ts";
+import { CleatError, hasCode, type OnProblem, quoted, tolerate } from "../store/error.ts";
+import { exists, listDir, remove, syncDir } from "../store/files.ts";
+import { pooledLock, withLock, withLocks } from "../store/lock.ts";
+import { dirname, isInside } from "../store/path.ts";
+import { orSetAside, writeRecord } from "../store/record.ts";
+import { compareText } from "../store/text.ts";
+import {
+  indexPath,
+  type LaunchSettings,
+  type NameKey,
+  namePath,
+  type NameRecord,
+  namesOf,
+  projectFolder,
+  readIndex,
+  readName,
+} from "./records.ts";
+
+const MAX_NAME_LENGTH = 1024;
+
+export function checkName(name: string): void {
+  if (name.trim() && name.length <= MAX_NAME_LENGTH) return;
+  throw new CleatError(
+    "invalid_name",
+    `${quoted(name)} is no name: use 1 to ${MAX_NAME_LENGTH} characters, not all blank`,
+  );
+}
+
+export function conflict({ name, agent }: NameRecord): CleatError {
+  return new CleatError(
+    "session_conflict",
+    `The name ${quoted(name)} belongs to ${agent}: choose another, or run \`cleat name forget\``,
+  );
+}
+
+function lockOf(dir: string, { project, name }: NameKey): string {
+  return pooledLock(`${dir}/locks/names`, `${project}\n${name}`);
+}
+
+export function indexLock(dir: string, path: string): string {
+  return pooledLock(`${dir}/locks/name-index`, path.slice(dir.length));
+}
+
+/** Under the name's lock. The index goes first, since a stale entry in it does no harm. */
+function write(dir: string, record: NameRecord): Promise<NameRecord> {
+  const { agent, token, project, name } = record;
+  const path = indexPath(dir, agent, token);
+  return withLock(indexLock(dir, path), () => {
+    const others = (orSetAside(path, () => readIndex(path)) ?? [])
+      .filter((key) =>
+        (key.name !== name || key.project !== project) && exists(namePath(dir, key))
+      );
+    writeRecord(path, { names: [{ project, name }, ...others] }, { durable: true });
+    writeRecord(namePath(dir, record), record, { durable: true });
+    return record;
+  });
+}
+
+export interface Binding extends NameKey, Partial<LaunchSettings> {
+  agent: string;
+  token: string;
+}
+
+/**
+ * Binds a name. With `expected`, it does so only while the name holds that token, or with `null`
+ * none, and otherwise resolves to the record that is in the way.
+ */
+export function bindName(
+  dir: string,
+  binding: Binding,
+  expected?: string | null,
+): Promise<NameRecord | undefined> {
+  const { name, project, agent, token } = binding;
+  checkName(name);
+  checkConversation(agent, token);
+  if (!token.trim()) throw new CleatError("usage", "Cannot bind a name to a blank session id");
+  return withLock(lockOf(dir, binding), () => {
+    const old = readName(namePath(dir, binding));
+    if (old && old.agent !== agent) throw conflict(old);
+    if (expected !== undefined && (old?.token ?? null) !== expected) return old;
+    const now = new Date().toISOString();
+    const { created = now } = old ?? {};
+    const { cwd = old?.cwd ?? null, args = old?.args ?? [] } = binding;
+    return write(dir, {
+      name,
+      project,
+      agent,
+      token,
+      created,
+      updated: now > created ? now : created,
+      cwd,
+      args,
+    });
+  });
+}
+
+/** Hands every name of one conversation to another of the same agent. */
+export async function moveNames(
+  dir: string,
+  agent: string,
+  from: string,
+  to: string,
+): Promise<void> {
+  for (const { project, name } of namesOf(dir, agent, from).reverse()) {
+    await bindName(dir, { project, name, agent, token: to }, from);
+  }
+}
+
+/** Resolves to whether there was a record. A corrupt one goes too, but not one of a newer release. */
+export async function forgetName(dir: string, key: NameKey): Promise<boolean> {
+  const path = namePath(dir, key);
+  if (!exists(path)) return false;
+  await withLock(lockOf(dir, key), () => {
+    tolerate((problem) => {
+      if (hasCode(problem, "newer_format")) throw problem;
+    }, () => readName(path));
+    remove(path);
+    syncDir(dirname(path));
+  });
+  return true;
+}
+
+/** A project's names, in order. Without `onProblem`, one bad record fails the listing. */
+export function listNames(dir: string, project: string, onProblem?: OnProblem): NameRecord[] {
+  const folder = projectFolder(dir, project);
+  return (tolerate(onProblem, () => listDir(folder, ".json")) ?? [])
+    .flatMap((file) => tolerate(onProblem, () => readName(`${folder}/${file}`)) ?? [])
+    .sort((a, b) => compareText(a.name, b.name));
+}
+
+/** Moves one name to another project, unless that has the name already. Resolves to whether it moved. */
+export function adoptName(dir: string, from: NameKey, project: string): Promise<boolean> {
+  const to = { project, name: from.name };
+  return withLocks([lockOf(dir, from), lockOf(dir, to)], async () => {
+    const old = readName(namePath(dir, from));
+    if (!old || exists(namePath(dir, to))) return false;
+    const cwd = old.cwd && isInside(old.cwd, old.project)
+      ? project + old.cwd.slice(old.project.length)
+      : old.cwd;
+    await write(dir, { ...old, project, cwd });
+    remove(namePath(dir, from));
+    return true;
+  });
+}

@@ -1,0 +1,49 @@
+import { CleatError, messageOf } from "../../store/error.ts";
+import { spawnable } from "../../store/shell.ts";
+
+export interface Foreground {
+  path: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+  onStart(pid: number): Promise<unknown>;
+  /** Runs before a hang-up or a request to end is passed on. */
+  onStop(): Promise<unknown>;
+}
+
+/** Runs a program on this terminal, and passes it the signals that only this process got. */
+export async function runInForeground(
+  { path, args, cwd, env, onStart, onStop }: Foreground,
+): Promise<Deno.CommandStatus> {
+  let child: Deno.ChildProcess | undefined;
+  const pass = (signal: Deno.Signal) => {
+    try {
+      child?.kill(signal);
+    } catch {
+      // It has ended already.
+    }
+  };
+  // A terminal sends its keys' signals to both processes, and twice would mean "quit now".
+  const isOnTerminal = [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
+  const key = (signal: Deno.Signal) => () => isOnTerminal || pass(signal);
+  const stop = (signal: Deno.Signal) => () => onStop().catch(() => {}).then(() => pass(signal));
+  const listeners: [Deno.Signal, () => unknown][] = Deno.build.os === "windows"
+    ? [["SIGINT", () => {}], ["SIGBREAK", () => {}]]
+    : [["SIGINT", key("SIGINT")], ["SIGQUIT", key("SIGQUIT")], ["SIGTERM", stop("SIGTERM")], [
+      "SIGHUP",
+      stop("SIGHUP"),
+    ]];
+  for (const listener of listeners) Deno.addSignalListener(...listener);
+  try {
+    const { program, ...options } = spawnable(Deno.build.os, path, args);
+    try {
+      child = new Deno.Command(program, { ...options, cwd, env }).spawn();
+    } catch (error) {
+      throw new CleatError("launch_failed", `Cannot start ${path}: ${messageOf(error)}`);
+    }
+    await onStart(child.pid).catch(() => {});
+    return await child.status;
+  } finally {
+    for (const listener of listeners) Deno.removeSignalListener(...listener);
+  }
+}

@@ -1,0 +1,79 @@
+import { isLive } from "../../episodes/episode.ts";
+import { shortId } from "../../episodes/episode_id.ts";
+import { openEpisodeOf } from "../../episodes/query.ts";
+import type { NameKey } from "../../names/records.ts";
+import { readTicket, type Ticket } from "../../names/ticket.ts";
+import { CleatError, quoted, tolerate } from "../../store/error.ts";
+import { safeFileName } from "../../store/file_name.ts";
+import { listDir } from "../../store/files.ts";
+import { tryLock } from "../../store/lock.ts";
+
+/** The tickets of the launches that have not tidied up, newest first. */
+export function listTickets(dir: string): Ticket[] {
+  return listDir(`${dir}/tickets`, ".json")
+    .flatMap((name) => tolerate(() => {}, () => readTicket(`${dir}/tickets/${name}`)) ?? [])
+    .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+}
+
+function busy(what: string, holder: string): CleatError {
+  return new CleatError("busy", `${what} is in use by ${holder}`, { retryable: true });
+}
+
+/** Runs `work` under a launch's own lock, which no other launcher waits for. */
+async function holding<T>(
+  dir: string,
+  parts: string[],
+  what: string,
+  isHolder: (ticket: Ticket) => boolean,
+  work: () => Promise<T>,
+): Promise<T> {
+  const lock = tryLock(`${dir}/locks/launches/${safeFileName(...parts)}`);
+  if (!lock) {
+    const holder = listTickets(dir).find(isHolder);
+    const who = holder &&
+      `${holder.agent} (pid ${holder.childPid ?? holder.launcherPid}, in ${holder.cwd})`;
+    throw busy(what, `${who ?? "a cleat that has just started"}: go there, or wait until it ends`);
+  }
+  try {
+    return await work();
+  } finally {
+    lock.close();
+  }
+}
+
+export function holdName<T>(
+  dir: string,
+  { project, name }: NameKey,
+  work: () => Promise<T>,
+): Promise<T> {
+  const isHolder = ({ key }: Ticket) => key?.name === name && key.project === project;
+  return holding(dir, ["name", project, name], `The name ${quoted(name)}`, isHolder, work);
+}
+
+/** Also refuses a conversation that is live in an agent that cleat did not launch. */
+export function holdConversation<T>(
+  dir: string,
+  agent: string,
+  token: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  const what = `The conversation ${quoted(token)}`;
+  return holding(
+    dir,
+    ["conversation", agent, token],
+    what,
+    ({ resumes }) => resumes === token,
+    () => {
+      const episode = openEpisodeOf(dir, { agent, providerSession: token });
+      if (!episode || !isLive(episode)) return work();
+      const { id, pid, cwd } = episode;
+      const details = [`episode ${shortId(id)}`, pid && `pid ${pid}`, cwd && `in ${cwd}`].filter(
+        Boolean,
+      );
+      const advice = pid
+        ? "go there, or wait until it ends"
+        : "if that has died, close it with `cleat episode end`";
+      throw busy(what, `${agent} (${details.join(", ")}): ${advice}`);
+    },
+  );
+}

@@ -1,0 +1,126 @@
+import type { Adapter, LaunchRequest } from "../../agents/adapter.ts";
+import { type NameKey, namePath, readName } from "../../names/records.ts";
+import {
+  amendTicket,
+  readTicket,
+  type Ticket,
+  TICKET_VARIABLE,
+  ticketPath,
+} from "../../names/ticket.ts";
+import { CleatError, quoted } from "../../store/error.ts";
+import { exists, remove } from "../../store/files.ts";
+import { processEnv } from "../../store/platform.ts";
+import { writeRecord } from "../../store/record.ts";
+import { findProgram } from "../../store/shell.ts";
+import { runInForeground } from "./foreground.ts";
+import { holdConversation } from "./hold.ts";
+
+export interface LaunchPlan extends LaunchRequest {
+  adapter: Adapter;
+  /** The name that the first prompt binds. */
+  key: NameKey | null;
+  cwd: string;
+}
+
+export type Note = (message: string) => void;
+
+/** What the user must know after the agent has ended, if the launch did not do what was asked. */
+function verdict(
+  dir: string,
+  { adapter, key }: LaunchPlan,
+  ticket: Ticket,
+  status: Deno.CommandStatus,
+): string | undefined {
+  const { resumes, redeemedBy, seen } = ticket;
+  const { label, name: agent } = adapter;
+  if (resumes !== null) {
+    const kept = key
+      ? ` The name is kept: \`cleat name forget\` frees ${quoted(key.name)} for a new one`
+      : "";
+    if (redeemedBy !== null && redeemedBy !== resumes) {
+      return `${label} did not continue ${quoted(resumes)}, but worked in ${
+        quoted(redeemedBy)
+      }.${kept}`;
+    }
+    const isRefused = !status.success && !status.signal && !seen.includes("start") &&
+      redeemedBy === null;
+    return isRefused
+      ? `${label} did not resume ${quoted(resumes)}, and may no longer know it.${kept}`
+      : undefined;
+  }
+  const bound = key && readName(namePath(dir, key));
+  if (!key || bound?.token === redeemedBy) return undefined;
+  const unbound = `The name ${quoted(key.name)} is not bound`;
+  if (bound) return `${unbound} to this conversation, since another took it meanwhile`;
+  if (seen.length) return `${unbound}, since the session ended before its first prompt`;
+  return `${unbound}, since no hook of ${label} reached cleat. If you sent a prompt, its hooks are not ` +
+    `wired or not approved: run \`cleat install ${agent}\` and \`cleat doctor\``;
+}
+
+async function run(
+  dir: string,
+  plan: LaunchPlan,
+  resumes: string | null,
+  note: Note,
+): Promise<Deno.CommandStatus> {
+  const { adapter: { name: agent, label, launch }, key, cwd, extra, prompt } = plan;
+  const program = findProgram(launch.program);
+  if (!program) {
+    throw new CleatError(
+      "agent_missing",
+      `Cannot find ${label}: put \`${launch.program}\` on PATH`,
+    );
+  }
+  if (!exists(cwd)) {
+    throw new CleatError(
+      "directory_missing",
+      `The conversation's directory ${cwd} is gone: make it again, for a workspace with \`cleat open --workspace\``,
+    );
+  }
+  const id = crypto.randomUUID();
+  const path = ticketPath(dir, id);
+  const ticket: Ticket = {
+    agent,
+    key,
+    cwd,
+    args: extra,
+    resumes,
+    createdAt: new Date().toISOString(),
+    launcherPid: Deno.pid,
+    childPid: null,
+    ownerPid: null,
+    seen: [],
+    redeemedBy: null,
+    interrupted: false,
+  };
+  writeRecord(path, ticket);
+  const env: Record<string, string> = { [TICKET_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
+  // Inherited from an agent that runs this command, it would mark the new one as nested.
+  if (launch.shellVariable && processEnv(launch.shellVariable)) env[launch.shellVariable] = "";
+  try {
+    const status = await runInForeground({
+      path: program,
+      args: launch.args(plan),
+      cwd,
+      env,
+      onStart: (childPid) => amendTicket(dir, path, () => ({ childPid })),
+      onStop: () => amendTicket(dir, path, () => ({ interrupted: prompt === undefined })),
+    });
+    try {
+      const message = verdict(dir, plan, readTicket(path) ?? ticket, status);
+      if (message) note(message);
+    } catch {
+      // The terminal may be gone, and the agent's status matters more.
+    }
+    return status;
+  } finally {
+    remove(path);
+  }
+}
+
+/** Runs an agent in the foreground, and resolves to how it ended. */
+export function launch(dir: string, plan: LaunchPlan, note: Note): Promise<Deno.CommandStatus> {
+  const { adapter, token, fork } = plan;
+  if (!token || fork) return run(dir, plan, null, note);
+  return holdConversation(dir, adapter.name, token, () => run(dir, plan, token, note));
+}

@@ -1,0 +1,48 @@
+import { adapterOf, requireAdapter } from "../../agents/registry.ts";
+import type { EpisodeRecord } from "../../episodes/episode.ts";
+import { listInterrupted } from "../../episodes/query.ts";
+import { namesOf } from "../../names/records.ts";
+import { CleatError, type OnProblem } from "../../store/error.ts";
+import { withName } from "../find.ts";
+import { holdName } from "./hold.ts";
+import { launch, type LaunchPlan, type Note } from "./launch.ts";
+import { directoryOf } from "./open.ts";
+
+/** What was lost or interrupted and has not been continued, the latest first. `open` is every open episode. */
+export function resumable(
+  dir: string,
+  open: EpisodeRecord[],
+  onProblem: OnProblem,
+): EpisodeRecord[] {
+  const interrupted = listInterrupted(dir, onProblem).map((episode) =>
+    withName(dir, episode, onProblem)
+  );
+  return [...open.filter(({ state }) => state === "lost"), ...interrupted]
+    .filter(({ agent, prompted, providerSession }) =>
+      prompted && providerSession && adapterOf(agent)
+    )
+    .sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));
+}
+
+/** How to launch an episode's conversation again. */
+export function resumePlan(
+  dir: string,
+  { id, agent, providerSession: token, launchDir }: EpisodeRecord,
+): LaunchPlan {
+  if (!token) throw new CleatError("cannot_resume", `Episode ${id} has no conversation to resume`);
+  const adapter = requireAdapter(agent);
+  const [named] = namesOf(dir, agent, token);
+  if (!named) return { adapter, token, key: null, cwd: launchDir ?? Deno.cwd(), extra: [] };
+  const { project, name, args } = named;
+  return { adapter, token, key: { project, name }, cwd: directoryOf(dir, named), extra: args };
+}
+
+export function resumeEpisode(
+  dir: string,
+  episode: EpisodeRecord,
+  note: Note,
+): Promise<Deno.CommandStatus> {
+  const plan = resumePlan(dir, episode);
+  const start = () => launch(dir, plan, note);
+  return plan.key ? holdName(dir, plan.key, start) : start();
+}
