@@ -19,3 +19,11 @@ export {
 } from "./lib/workflows/inject/hook_call.ts";
 export type { SessionRecord } from "./lib/names/records.ts";
 export { SessionStore } from "./lib/names/session_store.ts";
+export { Identity, type IdentityFields, type Scheme } from "./lib/workspaces/identity.ts";
+export type { Checkpoint } from "./lib/workspaces/checkpoint.ts";
+export type { EnsureOptions, Workspace } from "./lib/workspaces/ensure.ts";
+export type { RemoteWorkspace, Retirement } from "./lib/workspaces/fleet.ts";
+export type { Removal } from "./lib/workspaces/remove.ts";
+export type { Asker } from "./lib/workflows/workspaces/occupants.ts";
+export type { Pruned, PruneOptions, WorktreeStatus } from "./lib/workflows/workspaces/survey.ts";
+export { Workspaces, type WorkspacesOptions } from "./lib/workflows/workspaces/workspaces.ts";

@@ -73,6 +73,15 @@ async function ledger(box: Sandbox): Promise<void> {
   }
 }
 
+async function workspaces(box: Sandbox): Promise<void> {
+  say("Give a job its own worktree. Removing it saves what was not committed.");
+  await show(box, "workspace ensure fix-auth");
+  box.write(`${box.project}.cleat/cleat/fix-auth/notes.txt`, "Half done\n");
+  for (const line of ["remove fix-auth", "ensure fix-auth --restore", "list"]) {
+    await show(box, `workspace ${line}`);
+  }
+}
+
 await runTask(async () => {
   using tools = new Sandbox("cleat");
   using box = new Sandbox(await installInto(tools.root));
@@ -80,6 +89,6 @@ await runTask(async () => {
     "Recorded conversations, replayed through real cleat processes in a temporary folder.",
   );
   await box.initRepo();
-  for (const scene of [episodes, names, ledger]) await scene(box);
+  for (const scene of [episodes, names, ledger, workspaces]) await scene(box);
   say("To try it on your own agents: deno task setup, then cleat install.");
 });

@@ -44,6 +44,19 @@ export interface Adapter extends Dialect {
   oneConversationPerProcess?: boolean;
   wiring: HooksWiring | PluginWiring;
   launch: Launch;
+  worktrees?: WorktreeHooks;
+}
+
+/** For an agent that lets a hook make and remove its worktrees. */
+export interface WorktreeHooks {
+  /** Served by `cleat workspace hook`, and wired only on request. */
+  events: string[];
+  /** The name of the worktree to make, or the path of the one to remove. */
+  request(payload: Payload): { create: string } | { remove: string };
+  /** Relative to the project, the strongest first. The user's file comes after them. */
+  projectSettings: string[];
+  /** What those settings want a worktree to start from: the first of these that exists. */
+  bases(settings: Payload[]): string[];
 }
 
 interface WiringBase {
@@ -63,8 +76,6 @@ export interface HooksWiring extends WiringBase {
   events: string[];
   /** For an event that matters in one case only, the matcher that picks it. */
   matchers?: Record<string, string>;
-  /** Served by `cleat workspace hook`, and wired only on request. */
-  worktreeEvents?: string[];
   /** The handler for a command, with the time limit in the agent's own unit. */
   handler(command: string, event: string, shell: Shell): object;
   /** The shell that runs commands on every system, where it is not the system's own. */

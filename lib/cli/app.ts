@@ -12,6 +12,7 @@ import { name } from "./commands/name.ts";
 import { open } from "./commands/open.ts";
 import { resume } from "./commands/resume.ts";
 import { show } from "./commands/show.ts";
+import { workspace } from "./commands/workspace/mod.ts";
 import { Context } from "./context.ts";
 import { usage } from "./hook_args.ts";
 
@@ -22,6 +23,7 @@ const root = buildRouteMap({
     ls,
     open,
     resume,
+    workspace,
     once,
     offer,
     doctor,

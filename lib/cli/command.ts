@@ -12,6 +12,8 @@ interface Parameter<T> {
   /** Absent for a switch. */
   parse?: (text: string) => NonNullable<T>;
   required?: boolean;
+  /** The flag may come with no value, which reads as "". */
+  mayBeBare?: boolean;
   complete?: Completer;
 }
 
@@ -66,7 +68,28 @@ export function number(
   return { placeholder, brief, parse };
 }
 
-function toStricli({ brief, placeholder, parse, required, complete }: Parameter<unknown>): object {
+const UNIT_MS: Record<string, number> = {
+  s: 1000,
+  m: 60_000,
+  h: 3_600_000,
+  d: 86_400_000,
+  w: 604_800_000,
+};
+
+/** Milliseconds, from a text such as `7d`. */
+export function parseTimeSpan(value: string): number {
+  const [, count, unit] = value.match(/^(\d+(?:\.\d+)?)([smhdw])$/) ?? [];
+  if (count) return Number(count) * UNIT_MS[unit];
+  throw usage(`${quoted(value)} must be a number and one of s, m, h, d, w, such as 7d`);
+}
+
+export function timeSpan(brief: string): Parameter<number> {
+  return { placeholder: "TIME", brief, parse: parseTimeSpan };
+}
+
+function toStricli(
+  { brief, placeholder, parse, required, mayBeBare, complete }: Parameter<unknown>,
+): object {
   if (!parse) return { kind: "boolean", brief, withNegated: false };
   return {
     kind: "parsed",
@@ -74,6 +97,7 @@ function toStricli({ brief, placeholder, parse, required, complete }: Parameter<
     placeholder,
     parse,
     optional: !required,
+    inferEmpty: mayBeBare,
     proposeCompletions: complete,
   };
 }

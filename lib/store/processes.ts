@@ -1,3 +1,4 @@
+import { sleep } from "./lock.ts";
 import type { Os } from "./platform.ts";
 
 export interface RunningProcess {
@@ -58,4 +59,35 @@ export function isSameProcess(table: ProcessTable, pid: number, seenAt: string):
   const found = table.get(pid);
   // ps counts whole seconds.
   return found !== undefined && found.startedAt <= Date.parse(seenAt) + 1500;
+}
+
+/**
+ * Ends the processes that `isTarget` picks and all below them, politely at first, and waits for that.
+ * Where there is no process list, it can only end `child`.
+ */
+export async function endProcesses(
+  isTarget: (process: RunningProcess, table: ProcessTable) => boolean,
+  child?: Deno.ChildProcess,
+): Promise<void> {
+  const doomed = new Set<number>();
+  for (let round = 0; round < 100; round++, await sleep(20)) {
+    const table = readProcessTable();
+    if (!table) return child?.kill();
+    const isDoomed = (process?: RunningProcess, depth = 0): boolean =>
+      !!process && depth < 64 &&
+      (doomed.has(process.pid) || isTarget(process, table) ||
+        isDoomed(table.get(process.parent), depth + 1));
+    const left = [...table.values()].filter((process) =>
+      process.pid !== Deno.pid && isDoomed(process)
+    );
+    if (!left.length) return;
+    for (const { pid } of left) {
+      doomed.add(pid);
+      try {
+        Deno.kill(pid, round < 25 ? "SIGTERM" : "SIGKILL");
+      } catch {
+        // It has ended meanwhile.
+      }
+    }
+  }
 }

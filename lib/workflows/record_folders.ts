@@ -4,6 +4,7 @@ import { readLedgerRecord } from "../ledger/file.ts";
 import { readIndex, readName } from "../names/records.ts";
 import { readTicket } from "../names/ticket.ts";
 import { listDir } from "../store/files.ts";
+import { readBinding } from "../workspaces/binding.ts";
 
 export interface RecordFolder {
   path: string;
@@ -20,6 +21,7 @@ export function recordFolders(dir: string): RecordFolder[] {
     { path: `${dir}/processes`, read: readProcessLink },
     { path: `${dir}/ledgers`, read: readLedgerRecord },
     { path: `${dir}/overflow` },
+    { path: `${dir}/workspaces`, read: readBinding },
     { path: `${dir}/tickets`, read: readTicket },
     { path: `${dir}/name-index`, read: readIndex },
     ...listDir(`${dir}/names`).filter((name) => !name.startsWith(".")).map((project) => ({

@@ -25,6 +25,7 @@ export const CLIENTS = {
       write(box, ".claude.json", {
         hasCompletedOnboarding: true,
         theme: "dark",
+        hasSeenAutoDefaultNudge: true,
         customApiKeyResponses: { approved: ["dummy-key"], rejected: [] },
         projects: { [box.project]: { hasTrustDialogAccepted: true } },
       });

@@ -1,5 +1,6 @@
 import { type Adapter, HOOK_TIMEOUT_SECONDS } from "../adapter.ts";
 import { dialect } from "./events.ts";
+import { worktrees } from "./worktrees.ts";
 
 export const claude: Adapter = {
   ...dialect,
@@ -7,6 +8,7 @@ export const claude: Adapter = {
   label: "Claude Code",
   recognises: (payload) => "hook_event_name" in payload,
   oneConversationPerProcess: true,
+  worktrees,
   wiring: {
     kind: "hooks",
     configDir: (env, home) => env("CLAUDE_CONFIG_DIR") ?? `${home}/.claude`,
@@ -28,12 +30,11 @@ export const claude: Adapter = {
       "SubagentStop",
       "SessionEnd",
     ],
-    worktreeEvents: ["WorktreeCreate", "WorktreeRemove"],
     // The shell form, because Copilot and Cursor also run this file and drop `args`.
     handler: (command, event) => ({
       type: "command",
       command,
-      timeout: event.startsWith("Worktree") ? 600 : HOOK_TIMEOUT_SECONDS,
+      timeout: worktrees.events.includes(event) ? 600 : HOOK_TIMEOUT_SECONDS,
     }),
     shell: "posix",
     grouped: true,

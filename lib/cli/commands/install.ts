@@ -83,7 +83,7 @@ async function change(
 ): Promise<void> {
   const { scope = "user", worktrees, dryRun } = flags;
   const chosen = chooseAgents(action, names);
-  if (worktrees && !chosen.some(({ wiring }) => wiring.kind === "hooks" && wiring.worktreeEvents)) {
+  if (worktrees && !chosen.some((adapter) => adapter.worktrees)) {
     throw usage("--worktrees needs an agent with worktree hooks, such as claude");
   }
   if (worktrees && scope === "project" && action === "install") {

@@ -1,4 +1,5 @@
 import type { HooksWiring } from "../../agents/adapter.ts";
+import { adapterOf } from "../../agents/registry.ts";
 import { commandLine, type Shell } from "../../store/shell.ts";
 
 /** How a hook config starts cleat. */
@@ -24,7 +25,7 @@ export function hookCommand(
   shell: Shell,
 ): string {
   // A worktree hook's failure must reach the agent.
-  if (wiring.worktreeEvents?.includes(event)) {
+  if (adapterOf(agent)?.worktrees?.events.includes(event)) {
     return commandLine(shell, [...words, "workspace", "hook", ...flags]);
   }
   const args = ["hook", agent, ...wiring.passEvent ? ["--event", event] : [], ...flags];

@@ -19,7 +19,7 @@ export interface Plan {
 }
 
 function planHooks(
-  agent: string,
+  { name: agent, worktrees: hooks }: Adapter,
   wiring: HooksWiring,
   path: string,
   before: string | undefined,
@@ -27,7 +27,7 @@ function planHooks(
 ): string | undefined {
   const document = new JsonDocument(path, before ?? "");
   const untouched = document.text;
-  const worktreeEvents = worktrees ? wiring.worktreeEvents ?? [] : undefined;
+  const worktreeEvents = worktrees ? hooks?.events ?? [] : undefined;
   if (action === "install") {
     addHooks(document, agent, wiring, program, [...wiring.events, ...worktreeEvents ?? []]);
   } else {
@@ -61,10 +61,10 @@ export async function planChange(
   path: string,
   request: InstallRequest,
 ): Promise<Plan> {
-  const { name, wiring } = adapter;
+  const { wiring } = adapter;
   const before = readConfig(path);
   const after = wiring.kind === "hooks"
-    ? planHooks(name, wiring, path, before, request)
+    ? planHooks(adapter, wiring, path, before, request)
     : await planPlugin(wiring, path, before, request);
   return { before, after };
 }

@@ -1,0 +1,35 @@
+import { buildRouteMap } from "@stricli/core";
+import { readPayload } from "../../../agents/stdin.ts";
+import { command } from "../../command.ts";
+import { enterRepository, identityOf } from "../../workspace_args.ts";
+import { ensure, id, retire } from "./ensure.ts";
+import { list } from "./list.ts";
+import { checkpoint, describeRemoval, prune, remove } from "./remove.ts";
+
+const hook = command({
+  brief: "Serve Claude Code's WorktreeCreate and WorktreeRemove",
+  details:
+    "`cleat install claude --worktrees` wires this. Unlike other hooks, it exits 1 on failure.",
+  examples: [`echo '{"hook_event_name":"WorktreeCreate","name":"x"}' | cleat workspace hook`],
+  noJson: true,
+  async run(context) {
+    const { readWorktreeCall } = await import("../../../workflows/workspaces/worktree_hook.ts");
+    const call = await readWorktreeCall(await readPayload());
+    const workspaces = await enterRepository(context, call.dir);
+    if ("asker" in call) {
+      return describeRemoval(await workspaces.remove(call.dir, call)).forEach(context.note);
+    }
+    context.print(
+      (await workspaces.ensure(identityOf(workspaces.repo, call.name), { base: call.base })).path,
+    );
+  },
+});
+
+export const workspace = buildRouteMap({
+  routes: { ensure, list, checkpoint, remove, prune, retire, id, hook },
+  docs: {
+    brief: "One git worktree for each job, removed without losing work",
+    fullDescription:
+      "One git worktree for each job, removed without losing work.\n\nEXAMPLES\n  cleat workspace ensure fix-auth",
+  },
+});

@@ -1,0 +1,77 @@
+import { exists } from "../store/files.ts";
+import { resolveStateDir } from "../store/state_dir.ts";
+import { Workspaces } from "../workflows/workspaces/workspaces.ts";
+import { DEFAULT_NAMESPACE, Identity } from "../workspaces/identity.ts";
+import { checkUsable } from "../workspaces/layout.ts";
+import { text } from "./command.ts";
+import type { Context } from "./context.ts";
+import { usage } from "./hook_args.ts";
+
+/** The flags that say which job is meant, in place of a name or beside it. */
+export interface Which {
+  key?: string;
+  externalId?: string;
+  generation?: string;
+  namespace?: string;
+  repo?: string;
+}
+
+export const namespaceFlag = text(
+  "N",
+  `Keeps one orchestrator's jobs from another's (default ${DEFAULT_NAMESPACE})`,
+);
+
+export const whichFlags = {
+  key: text("K", "With --external-id: a readable part for the folder's name"),
+  externalId: text("X", "Your own id for the unit of work"),
+  generation: text("G", "The attempt (default 1). A new one starts over"),
+  namespace: namespaceFlag,
+  repo: text("O/R", "The repository (default: from the origin URL or the folder)"),
+};
+
+/** A folder cannot hold the slash of `feat/login`. */
+function folderName(name: string): string {
+  return name.replaceAll("/", "+");
+}
+
+export function identityOf(repo: string, name: string | undefined, which: Which = {}): Identity {
+  const { key, externalId, generation, namespace = DEFAULT_NAMESPACE } = which;
+  if (name !== undefined && (key ?? externalId ?? generation) === undefined) {
+    // `../x` and `/x` are paths, and no slash may make them safe.
+    const isPath = name.split("/").some((part) => /^\.*$/.test(part));
+    return Identity.fromName(namespace, which.repo ?? repo, isPath ? name : folderName(name));
+  }
+  if (name === undefined && key !== undefined && externalId !== undefined) {
+    return Identity.fromExternal(namespace, which.repo ?? repo, key, externalId, generation);
+  }
+  throw usage("Give either a name, or --key and --external-id");
+}
+
+/** Finds the repository, and then keeps write access only to it. */
+export async function enterRepository(context: Context, dir = "."): Promise<Workspaces> {
+  const workspaces = await Workspaces.open(dir, {
+    stateDir: resolveStateDir(context.flags.stateDir),
+    onNote: context.note,
+  });
+  context.enter("workspace", { write: [workspaces.gitDir, workspaces.folder] });
+  return workspaces;
+}
+
+/** Reads `<ws>`, a name or a path, and gives the path. */
+export async function enterWorkspace(
+  context: Context,
+  ws: string,
+  given?: string,
+): Promise<[Workspaces, string]> {
+  if (/^(\.\.?($|[\\/])|[\\/]|\w:[\\/])/.test(ws) || (ws.includes("/") && exists(`${ws}/.git`))) {
+    return [await enterRepository(context, ws), ws];
+  }
+  const workspaces = await enterRepository(context);
+  const name = folderName(ws);
+  // The name of a from-external workspace starts with its namespace.
+  const own = name.match(/^([^.]+)\..*-[0-9a-f]{16}$/)?.[1];
+  const namespace = given ??
+    (own && exists(`${workspaces.folder}/${own}/${name}`) ? own : DEFAULT_NAMESPACE);
+  checkUsable(namespace, name);
+  return [workspaces, `${workspaces.folder}/${namespace}/${name}`];
+}

@@ -1,0 +1,154 @@
+import { findCheckout } from "../../store/checkout.ts";
+import { CleatError, type OnProblem } from "../../store/error.ts";
+import { exists } from "../../store/files.ts";
+import { realPath } from "../../store/path.ts";
+import { resolveStateDir } from "../../store/state_dir.ts";
+import { type Checkpoint, checkpoint, noWorkspace } from "../../workspaces/checkpoint.ts";
+import { checkClaim, type Claim, readClaim } from "../../workspaces/claim.ts";
+import { ensure, type EnsureOptions, type Workspace } from "../../workspaces/ensure.ts";
+import {
+  listRemote,
+  type RemoteWorkspace,
+  retire,
+  type Retirement,
+} from "../../workspaces/fleet.ts";
+import { type IdentityFields, namespaceOf } from "../../workspaces/identity.ts";
+import { checkUsable, parseTreePath, slotOf, treesFolder } from "../../workspaces/layout.ts";
+import { claimAt } from "../../workspaces/list.ts";
+import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/remove.ts";
+import { findRepository, type Repository } from "../../workspaces/repository.ts";
+import { type Asker, checkVacant } from "./occupants.ts";
+import { prune, type Pruned, type PruneOptions, survey, type WorktreeStatus } from "./survey.ts";
+
+/** Where `Workspaces` keeps its state, and how it reports. */
+export interface WorkspacesOptions {
+  /** By default the user's. */
+  stateDir?: string;
+  /** Gets what a person would want to hear: a wait, a repair, a record that a listing skipped. */
+  onNote?: (message: string) => void;
+}
+
+/**
+ * One git worktree for each job in a repository, safe under races and kills. A workspace is given
+ * by its `Identity` or by its path.
+ *
+ * Needs git 2.36 or later, `--allow-env`, `--allow-run`, read access to the checkout, and read and
+ * write access to the state dir, `gitDir` and `folder`. Without the right to run `ps`, an agent that
+ * was killed counts as an occupant for 12 hours.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Identity, Workspaces } from "@cleat/cleat";
+ *
+ * const temp = await Deno.makeTempDir();
+ * const git = (line: string) => new Deno.Command("git", { args: line.split(" "), cwd: temp }).output();
+ * await git("init app");
+ * await git("-C app -c user.name=a -c user.email=a@b commit --allow-empty -m First");
+ *
+ * const workspaces = await Workspaces.open(`${temp}/app`, { stateDir: `${temp}/state` });
+ * const job = Identity.fromName("cleat", workspaces.repo, "fix-auth");
+ * const { path } = await workspaces.ensure(job);
+ * await Deno.writeTextFile(`${path}/notes.txt`, "Not committed");
+ * await workspaces.remove(job);
+ * await workspaces.ensure(job, { restore: true });
+ * assert.equal(await Deno.readTextFile(`${path}/notes.txt`), "Not committed");
+ * ```
+ */
+export class Workspaces {
+  /** `owner/name` for an `Identity`: from the origin URL, or else `local/` and the folder's name. */
+  readonly repo: string;
+  /** The git dir that all worktrees share. */
+  readonly gitDir: string;
+  /** The folder that holds the workspaces, beside the main checkout. */
+  readonly folder: string;
+  readonly #repository: Repository;
+  readonly #onProblem: OnProblem;
+
+  private constructor(found: unknown) {
+    const repository = this.#repository = found as Repository;
+    this.repo = repository.repo;
+    this.gitDir = repository.commonDir;
+    this.folder = treesFolder(repository.main);
+    this.#onProblem = ({ message }) => repository.note(message);
+  }
+
+  /** The workspaces of the repository that `dir` is in. Rejects with `no_repository` or `no_git`. */
+  static async open(dir: string = ".", options: WorkspacesOptions = {}): Promise<Workspaces> {
+    return new Workspaces(
+      await findRepository(dir, resolveStateDir(options.stateDir), options.onNote ?? (() => {})),
+    );
+  }
+
+  /** Finds, makes or repairs the one workspace of a job. The result has the stored identity. */
+  ensure(identity: IdentityFields, options: EnsureOptions = {}): Promise<Workspace> {
+    return ensure(this.#repository, identity, options);
+  }
+
+  /**
+   * Saves the index, the files and the untracked files to a ref, and changes none of them. For a
+   * workspace with a remote it also publishes them, or rejects with `stale_head`.
+   */
+  async checkpoint(workspace: IdentityFields | string): Promise<Checkpoint> {
+    const claim = await this.#find(workspace);
+    if (!claim) throw noWorkspace();
+    return await checkpoint(this.#repository, claim.slot);
+  }
+
+  /**
+   * Saves a workspace's work and removes this machine's worktree. Rejects with `occupied` while an
+   * agent other than `asker` is inside, and with `cannot_save` for what no ref can hold.
+   */
+  async remove(
+    workspace: IdentityFields | string,
+    { asker }: { asker?: Asker } = {},
+  ): Promise<Removal> {
+    const claim = await this.#find(workspace);
+    if (!claim) return { ...NOTHING_REMOVED };
+    return await removeWorkspace(
+      this.#repository,
+      claim.slot,
+      ({ path }) => checkVacant(this.#repository.stateDir, path, asker),
+    );
+  }
+
+  /** Removes workspaces in bulk, and gives a reason for each worktree that stays. */
+  prune(options: PruneOptions = {}): Promise<Pruned[]> {
+    return prune(this.#repository, options);
+  }
+
+  /** Every worktree of the repository, the main checkout first. */
+  list(): Promise<WorktreeStatus[]> {
+    return survey(this.#repository, this.#onProblem);
+  }
+
+  /** Every job that any machine has claimed on a remote. */
+  listRemote(remote: string): Promise<RemoteWorkspace[]> {
+    return listRemote(this.#repository, remote, this.#onProblem);
+  }
+
+  /** Deletes a job's ref from a remote, and keeps its last checkpoint in a local ref. */
+  retire(identity: IdentityFields, remote: string): Promise<Retirement> {
+    return retire(this.#repository, identity, remote);
+  }
+
+  async #find(workspace: IdentityFields | string): Promise<Claim | undefined> {
+    const repository = this.#repository;
+    if (typeof workspace !== "string") {
+      checkUsable(namespaceOf(workspace), workspace.workspaceName);
+      const claim = await readClaim(repository, slotOf(workspace));
+      if (claim) checkClaim(repository, claim, workspace);
+      return claim;
+    }
+    const given = realPath(workspace);
+    const path = exists(given) && !parseTreePath(given)
+      ? findCheckout(given)?.root ?? given
+      : given;
+    const claim = await claimAt(repository, path);
+    if (claim || !exists(path)) return claim;
+    throw new CleatError(
+      "not_ours",
+      `${path} is not a workspace that cleat made, so cleat leaves it alone`,
+    );
+  }
+}

@@ -1,0 +1,43 @@
+import type { Adapter, Payload } from "../../agents/adapter.ts";
+import { badPayload } from "../../agents/payload.ts";
+import { toEvent } from "../../agents/read_event.ts";
+import { adapterOf } from "../../agents/registry.ts";
+import { findCheckout, projectOf } from "../../store/checkout.ts";
+import { processEnv } from "../../store/platform.ts";
+import { Git } from "../../workspaces/git.ts";
+import { configPathOf, readConfig } from "../install/config_file.ts";
+import { JsonDocument } from "../install/json_edit.ts";
+import type { Asker } from "./occupants.ts";
+
+/** An agent's request to make or remove a worktree. */
+export type WorktreeCall = { dir: string } & ({ name: string; base: string } | { asker: Asker });
+
+/** Once a hook makes the worktrees, the agent no longer applies its own setting for their base. */
+async function baseFor(adapter: Adapter, cwd: string): Promise<string> {
+  const { projectSettings, bases } = adapter.worktrees!;
+  const roots = new Set([
+    processEnv("CLAUDE_PROJECT_DIR") ?? cwd,
+    findCheckout(cwd)?.root ?? cwd,
+    projectOf(cwd),
+  ]);
+  const paths = [
+    ...projectSettings.flatMap((file) => [...roots].map((root) => `${root}/${file}`)),
+    configPathOf(adapter, "user", cwd),
+  ];
+  const candidates = bases(
+    paths.map((path) => new JsonDocument(path, readConfig(path) ?? "").get([]) as Payload),
+  );
+  for (const base of candidates.slice(0, -1)) if (await new Git(cwd).commitOf(base)) return base;
+  return candidates.at(-1)!;
+}
+
+export async function readWorktreeCall(payload: Payload | undefined): Promise<WorktreeCall> {
+  const { agent, providerSession, pid, cwd = Deno.cwd() } = toEvent(payload, { env: processEnv });
+  const adapter = adapterOf(agent);
+  if (!adapter?.worktrees) throw badPayload(`${agent} has no worktree hooks`);
+  const request = adapter.worktrees.request(payload!);
+  if ("remove" in request) {
+    return { dir: request.remove, asker: { agent, providerSession, pid: pid ?? undefined } };
+  }
+  return { dir: cwd, name: request.create, base: await baseFor(adapter, cwd) };
+}

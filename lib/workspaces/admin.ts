@@ -1,0 +1,69 @@
+import { fileInfo, listDir, readText, remove } from "../store/files.ts";
+import { basename, dirname, resolve } from "../store/path.ts";
+
+// Git keeps a folder for each worktree in `worktrees/`. It is read directly here, since git's own
+// commands fail on one that is half made. What cleat notes there goes when the worktree does.
+
+/** The lock reason of a worktree whose path nobody has been told yet. */
+export const UNFINISHED = "cleat is still making this worktree";
+
+export interface Tree {
+  path: string;
+  admin: string;
+}
+
+function adminFolders(commonDir: string): string[] {
+  const folder = `${commonDir}/worktrees`;
+  return listDir(folder).map((id) => `${folder}/${id}`).filter((path) =>
+    fileInfo(path)?.isDirectory
+  );
+}
+
+function pathOf(admin: string): string | undefined {
+  const link = readText(`${admin}/gitdir`)?.trimEnd();
+  return link ? dirname(resolve(admin, link)) : undefined;
+}
+
+/** The worktree that git has on record at `path`. Its folder may be gone. */
+export function treeAt(commonDir: string, path: string): Tree | undefined {
+  const admin = adminFolders(commonDir).find((each) => pathOf(each) === path);
+  return admin ? { path, admin } : undefined;
+}
+
+export function lockReason({ admin }: Pick<Tree, "admin">): string | undefined {
+  return readText(`${admin}/locked`)?.trimEnd();
+}
+
+/** Whether the folder is still the worktree, and not something else in its place. */
+export function isAttached({ path, admin }: Tree): boolean {
+  const link = fileInfo(`${path}/.git`)?.isFile &&
+    readText(`${path}/.git`)!.match(/^gitdir: (.+)$/m)?.[1];
+  return !!link && resolve(path, link) === admin;
+}
+
+/** Takes away whatever a killed `git worktree add` left of `path`, and nothing else. */
+export function discardUnfinished(commonDir: string, path: string): void {
+  for (const admin of adminFolders(commonDir)) {
+    const [target, reason] = [pathOf(admin), lockReason({ admin })];
+    // Before it writes `gitdir`, git has made only the two folders and its lock.
+    const isEarly = !target && basename(admin).startsWith(basename(path)) &&
+      UNFINISHED.startsWith(reason ?? "");
+    if (!isEarly && !(target === path && reason === UNFINISHED)) continue;
+    const isBare = fileInfo(path)?.isDirectory && listDir(path).every((name) => name === ".git") &&
+      !fileInfo(`${path}/.git`)?.size;
+    if (isBare || isAttached({ path, admin })) removeTree(path);
+    remove(admin, { recursive: true });
+  }
+}
+
+/** A name that no workspace can have. */
+export function scratchFor(path: string): string {
+  return `${dirname(path)}/.${basename(path)}.cleat-tmp`;
+}
+
+/** The rename takes the folder away in one step, so that a kill leaves no half of it in place. */
+function removeTree(path: string): void {
+  remove(scratchFor(path), { recursive: true });
+  Deno.renameSync(path, scratchFor(path));
+  remove(scratchFor(path), { recursive: true });
+}

@@ -1,0 +1,68 @@
+import { CleatError } from "../store/error.ts";
+import { exists } from "../store/files.ts";
+import type { Tree } from "./admin.ts";
+import { amendBinding } from "./binding.ts";
+import { type Claim, readClaim } from "./claim.ts";
+import { publish } from "./fleet.ts";
+import { refs, type Slot } from "./layout.ts";
+import { withWorkspaceLock } from "./locks.ts";
+import type { Repository } from "./repository.ts";
+import { saveCommit } from "./restore.ts";
+import {
+  knownSnapshot,
+  noteSnapshot,
+  readContents,
+  type Snapshot,
+  writeSnapshot,
+} from "./snapshot.ts";
+import { finishedTree } from "./tree.ts";
+
+/** Saved work. */
+export interface Checkpoint {
+  /** The workspace's checkpoint ref. Earlier checkpoints are in its reflog. */
+  ref: string;
+  /** The commit. `git stash apply` takes it. */
+  commit: string;
+  /** The remote that it was published to. */
+  remote: string | null;
+}
+
+/** Makes a snapshot the one that `ensure --restore` brings back. */
+export async function setCheckpoint(
+  repository: Repository,
+  claim: Claim,
+  tree: Tree,
+  snapshot: Snapshot,
+): Promise<void> {
+  const { git } = repository;
+  const ref = refs.checkpoint(claim.slot);
+  const old = await git.commitOf(ref);
+  // One that this tree never held is other work, and a reflog expires.
+  if (old && old !== knownSnapshot(tree)) await saveCommit(repository, claim, old);
+  await git.run(["update-ref", "--create-reflog", "-m", "cleat", ref, snapshot.id]);
+  noteSnapshot(tree, snapshot);
+}
+
+export function checkpoint(unlocked: Repository, slot: Slot): Promise<Checkpoint> {
+  return withWorkspaceLock(unlocked, slot, async (repository) => {
+    const claim = await readClaim(repository, slot);
+    const tree = claim && finishedTree(repository, claim);
+    if (!tree || !exists(tree.path)) throw noWorkspace();
+    const contents = await readContents(repository.git, tree);
+    for (const folder of contents.nested) {
+      repository.note(`${folder} is a repository of its own, and is not in the checkpoint`);
+    }
+    const snapshot = await writeSnapshot(repository.git, contents);
+    await setCheckpoint(repository, claim, tree, snapshot);
+    const { remote } = amendBinding(repository, claim, {});
+    if (remote) await publish(repository, claim, remote, snapshot);
+    return { ref: refs.checkpoint(slot), commit: snapshot.id, remote };
+  });
+}
+
+export function noWorkspace(): CleatError {
+  return new CleatError(
+    "not_found",
+    "There is no such workspace in this repository: see `cleat workspace list`",
+  );
+}

@@ -1,0 +1,118 @@
+import * as z from "zod/mini";
+import { CleatError } from "../store/error.ts";
+import { corruptRecord } from "../store/record.ts";
+import { lazy, type Schema } from "../store/schema.ts";
+import { type Commit, readCommit, recordIn, writeCommit } from "./commit.ts";
+import { fieldsOf, type IdentityFields, namespaceOf } from "./identity.ts";
+import { branchOf, isUsable, refs, type Slot, slotOf, treesFolder } from "./layout.ts";
+import type { Repository } from "./repository.ts";
+
+interface ClaimRecord {
+  identity: IdentityFields;
+  /** The repo in the identity was cleat's guess, which changes when the origin does. */
+  repoIsDerived: boolean;
+  /** Two workers never make the same commit, so each can tell whose claim won. */
+  nonce: string;
+}
+
+/** The decision that a job has a workspace: a commit on top of the base. */
+export interface Claim extends ClaimRecord {
+  id: string;
+  base: string;
+  slot: Slot;
+  branch: string;
+  path: string;
+}
+
+const schema: Schema<ClaimRecord> = lazy(() => {
+  const text = z.string();
+  return z.object({
+    identity: z.object({
+      workspaceName: text,
+      workspaceId: text,
+      changeId: text,
+      idempotencyKey: text,
+      fingerprint: text,
+      scheme: z.enum(["from-name", "from-external"]),
+    }),
+    repoIsDerived: z.boolean(),
+    nonce: text,
+  });
+});
+
+function placed({ main }: Repository, record: ClaimRecord, id: string, base: string): Claim {
+  const branch = branchOf(record.identity);
+  return {
+    ...record,
+    id,
+    base,
+    slot: slotOf(record.identity),
+    branch,
+    path: `${treesFolder(main)}/${branch}`,
+  };
+}
+
+function isDerived({ repo }: Repository, { workspaceId }: IdentityFields): boolean {
+  return workspaceId.startsWith(`${repo}/`);
+}
+
+/** A claim may come from another machine, and its name becomes a path here. */
+export function claimIn(repository: Repository, commit: Commit, slot: Slot, source: string): Claim {
+  const record = recordIn(commit, source, schema);
+  const { identity } = record;
+  if (
+    !isUsable(namespaceOf(identity), identity.workspaceName) || slotOf(identity) !== slot ||
+    !commit.parents[0]
+  ) {
+    throw corruptRecord(source, "it is not a claim on this workspace");
+  }
+  return placed(repository, record, commit.id, commit.parents[0]);
+}
+
+export async function readClaim(repository: Repository, slot: Slot): Promise<Claim | undefined> {
+  const commit = await readCommit(repository.git, refs.claim(slot));
+  return commit && claimIn(repository, commit, slot, refs.claim(slot));
+}
+
+/** Makes the commit. It counts once a ref points to it. */
+export async function draftClaim(
+  repository: Repository,
+  identity: IdentityFields,
+  base: string,
+): Promise<Claim> {
+  const record = {
+    identity: fieldsOf(identity),
+    repoIsDerived: isDerived(repository, identity),
+    nonce: crypto.randomUUID(),
+  };
+  const id = await writeCommit(
+    repository.git,
+    `${base}^{tree}`,
+    [base],
+    `claim ${branchOf(identity)}`,
+    record,
+  );
+  return placed(repository, record, id, base);
+}
+
+/** Refuses a request for another change than the one that holds the slot. */
+export function checkClaim(
+  repository: Repository,
+  { identity: held, repoIsDerived }: Claim,
+  wanted: IdentityFields,
+): void {
+  if (held.scheme !== wanted.scheme) {
+    throw new CleatError(
+      "scheme_mismatch",
+      `${held.workspaceName} was made ${held.scheme}, and this request is ${wanted.scheme}: ask for it the way it was made, or use another name`,
+    );
+  }
+  const hasOnlyOriginChanged = held.scheme === "from-name" &&
+    held.workspaceName === wanted.workspaceName &&
+    repoIsDerived && isDerived(repository, wanted);
+  if (held.changeId === wanted.changeId || hasOnlyOriginChanged) return;
+  throw new CleatError(
+    "binding_mismatch",
+    `${held.workspaceName} is bound to ${held.changeId}, not ${wanted.changeId}: give the same --repo, or use another name`,
+  );
+}

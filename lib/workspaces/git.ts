@@ -1,0 +1,140 @@
+import { CleatError, messageOf } from "../store/error.ts";
+import { exists } from "../store/files.ts";
+
+/** Set when cleat runs inside a git hook, these would turn git to another repository. */
+const REDIRECTIONS =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)$/;
+
+export function cleanEnv(): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(Deno.env.toObject()).filter(([name]) => !REDIRECTIONS.test(name)),
+  );
+}
+
+export interface GitOptions {
+  input?: string;
+  env?: Record<string, string>;
+}
+
+export interface GitOutput {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** Git's own reason for a failure, on one line and with no credentials. */
+export function reasonIn(stderr: string): string {
+  const lines = stderr.split(/[\r\n]+/).map((line) => line.trim()).filter(Boolean);
+  const errors = lines.filter((line) =>
+    /^(fatal|error|ssh|remote(?!.*\d)):|^(remote: )?(fatal|error)|errno/.test(line)
+  );
+  return (errors.length ? errors.slice(0, 3) : lines.slice(-1)).join(" ")
+    .replace(/\b(fatal|error): /g, "")
+    .replace(/[^\s'"]*@/g, (start) => start.match(/^\w+:\/\//)?.[0] ?? "")
+    .replace(/(:\/\/[^\s?]*)\?[^\s']*/g, "$1")
+    .slice(0, 400);
+}
+
+export function gitFailure(args: string[], { stderr, code }: GitOutput): CleatError {
+  const message = `git ${args[0]} failed: ${reasonIn(stderr) || `exit status ${code}`}`;
+  // Another git holds one of its locks for a moment.
+  return new CleatError("git_failed", message, { retryable: /\.lock': File exists/.test(stderr) });
+}
+
+/** Git, run in one directory. Users' text reaches it only on stdin, or after `--` or `--end-of-options`. */
+export class Git {
+  readonly dir: string;
+  readonly #config: string[];
+
+  /** `config` holds `name=value` settings for every call. */
+  constructor(dir: string, config: string[] = []) {
+    this.dir = dir;
+    this.#config = config;
+  }
+
+  in(dir: string): Git {
+    return new Git(dir, this.#config);
+  }
+
+  with(setting: string): Git {
+    return new Git(this.dir, [...this.#config, setting]);
+  }
+
+  spawn(args: string[], { input, env }: GitOptions = {}, detached = false): Deno.ChildProcess {
+    try {
+      const child = new Deno.Command("git", {
+        args: [...this.#config.flatMap((setting) => ["-c", setting]), ...args],
+        cwd: this.dir,
+        clearEnv: true,
+        env: { ...cleanEnv(), LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...env },
+        stdin: input === undefined ? "null" : "piped",
+        stdout: "piped",
+        stderr: "piped",
+        detached,
+      }).spawn();
+      if (input !== undefined) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+      return child;
+    } catch (error) {
+      if (error instanceof Deno.errors.NotCapable) throw error;
+      if (!exists(this.dir)) {
+        throw new CleatError("no_repository", `There is no directory ${this.dir}`);
+      }
+      throw new CleatError(
+        "no_git",
+        `Cannot run git: install it, or put it on PATH (${messageOf(error)})`,
+      );
+    }
+  }
+
+  async attempt(args: string[], options?: GitOptions): Promise<GitOutput> {
+    const { code, stdout, stderr } = await this.spawn(args, options).output();
+    const decoder = new TextDecoder();
+    return {
+      code,
+      stdout: decoder.decode(stdout).replace(/\n$/, ""),
+      stderr: decoder.decode(stderr),
+    };
+  }
+
+  /** Its stdout, without the last line end. A failure throws. */
+  async run(args: string[], options?: GitOptions): Promise<string> {
+    const output = await this.attempt(args, options);
+    if (output.code !== 0) throw gitFailure(args, output);
+    return output.stdout;
+  }
+
+  /** For a question that exit status 1 answers with no. */
+  async ask(args: string[], options?: GitOptions): Promise<string | undefined> {
+    const output = await this.attempt(args, options);
+    if (output.code > 1) throw gitFailure(args, output);
+    return output.code === 0 ? output.stdout : undefined;
+  }
+
+  /** The entries of a command that was given `-z`. */
+  async list(args: string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).split("\0").filter(Boolean);
+  }
+
+  async commitOf(revision: string): Promise<string | undefined> {
+    if (revision.includes("\0")) return undefined;
+    const { code, stdout } = await this.attempt([
+      "rev-parse",
+      "-q",
+      "--verify",
+      "--end-of-options",
+      `${revision}^{commit}`,
+    ]);
+    return code === 0 && /^[0-9a-f]+$/.test(stdout) ? stdout : undefined;
+  }
+
+  async isAncestor(commit: string, of: string): Promise<boolean> {
+    return await this.ask(["merge-base", "--is-ancestor", commit, of]) !== undefined;
+  }
+
+  /** One transaction, in the language of `git update-ref --stdin`. */
+  async updateRefs(...commands: string[]): Promise<void> {
+    await this.run(["update-ref", "-m", "cleat", "--stdin"], {
+      input: commands.map((line) => `${line}\n`).join(""),
+    });
+  }
+}

@@ -1,0 +1,71 @@
+import { CleatError, quoted } from "../store/error.ts";
+import { basename, dirname } from "../store/path.ts";
+import { type IdentityFields, isNamespace, isSafeSegment, namespaceOf } from "./identity.ts";
+
+/**
+ * `<namespace>/<key>`: what a workspace's refs, binding and lock are filed under. Identities that
+ * would share a change or a folder share a slot, so a clash of schemes is always seen.
+ */
+export type Slot = string;
+
+const TREES_SUFFIX = ".cleat";
+
+export function slotFor(namespace: string, name: string): Slot {
+  const hash = name.match(/^([0-9a-f]{16})[0-9a-f]{48}$/) ??
+    (name.startsWith(`${namespace}.`) ? name.match(/-([0-9a-f]{16})$/) : null);
+  return `${namespace}/${hash ? `x-${hash[1]}` : `n-${name}`}`;
+}
+
+export function slotOf(identity: IdentityFields): Slot {
+  return slotFor(namespaceOf(identity), identity.workspaceName);
+}
+
+export function isUsable(namespace: string, name: string): boolean {
+  return isNamespace(namespace) && isSafeSegment(name) && !/^\.|\.\.|\.(lock)?$/.test(name);
+}
+
+export function checkUsable(namespace: string, name: string): void {
+  if (isUsable(namespace, name)) return;
+  throw new CleatError(
+    "invalid_name",
+    `${
+      quoted(`${namespace}/${name}`)
+    } cannot be a workspace's branch: use letters, digits and . _ + -, with no "..", no dot at either end and no ".lock"`,
+  );
+}
+
+export function branchOf(identity: IdentityFields): string {
+  return `${namespaceOf(identity)}/${identity.workspaceName}`;
+}
+
+/** Beside the main checkout, so that its tools and its `git clean` never reach the worktrees. */
+export function treesFolder(main: string): string {
+  return main + TREES_SUFFIX;
+}
+
+/** The inverse of a worktree's path, which needs no stored state. */
+export function parseTreePath(
+  path: string,
+): { main: string; namespace: string; name: string } | undefined {
+  const [folder, namespace, name] = [
+    dirname(dirname(path)),
+    basename(dirname(path)),
+    basename(path),
+  ];
+  if (!folder.endsWith(TREES_SUFFIX) || !isUsable(namespace, name)) return undefined;
+  return { main: folder.slice(0, -TREES_SUFFIX.length), namespace, name };
+}
+
+/** cleat's refs. No default fetch or push touches them. */
+export const refs = {
+  /** Marks the branch and the folder as cleat's, and holds the identity and the base. */
+  claim: (slot: Slot): string => `refs/cleat/claims/${slot}`,
+  /** What `ensure --restore` brings back. */
+  checkpoint: (slot: Slot): string => `refs/cleat/checkpoints/${slot}`,
+  /** Work that is no longer in a tree. cleat never moves or deletes these. */
+  saved: (slot: Slot, commit: string): string => `refs/cleat/saved/${slot}/${commit.slice(0, 12)}`,
+  /** What this machine last pushed, to tell later whether its tree has changed since. */
+  published: (slot: Slot): string => `refs/cleat/published/${slot}`,
+  /** On the remote: the claim, or the latest checkpoint. */
+  change: (slot: Slot): string => `refs/cleat/changes/${slot}`,
+};

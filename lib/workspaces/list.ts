@@ -1,0 +1,86 @@
+import { exists, fileInfo } from "../store/files.ts";
+import { realPath } from "../store/path.ts";
+import { treeAt } from "./admin.ts";
+import { bindingFor } from "./binding.ts";
+import { type Claim, readClaim } from "./claim.ts";
+import { parseTreePath, slotFor } from "./layout.ts";
+import { withRepositoryLock } from "./locks.ts";
+import type { Repository } from "./repository.ts";
+
+export interface Worktree {
+  path: string;
+  head: string;
+  branch: string | null;
+}
+
+/** Every worktree of the repository, the main checkout first. */
+export async function listWorktrees(repository: Repository): Promise<Worktree[]> {
+  const text = await withRepositoryLock(
+    repository,
+    ({ git }) => git.run(["worktree", "list", "--porcelain", "-z"]),
+  );
+  return text.split("\0\0").flatMap((entry, i) => {
+    const field = (start: string) =>
+      entry.split("\0").find((line) => line.startsWith(start))?.slice(start.length);
+    const [path, head] = [field("worktree "), field("HEAD ")];
+    if (!path || !head) return [];
+    return {
+      path: i ? realPath(path) : repository.main,
+      head,
+      branch: field("branch refs/heads/") ?? null,
+    };
+  });
+}
+
+/** The claim that makes the worktree at `path` cleat's. */
+export async function claimAt(repository: Repository, path: string): Promise<Claim | undefined> {
+  const place = parseTreePath(path);
+  const claim = place && await readClaim(repository, slotFor(place.namespace, place.name));
+  return claim?.path === path ? claim : undefined;
+}
+
+export async function isDirty({ git }: Repository, path: string): Promise<boolean> {
+  if (!exists(`${path}/.git`)) return false;
+  return await git.in(path).run(["status", "--porcelain", "--untracked-files=normal"]) !== "";
+}
+
+/** How many commits no remote has. Without a remote, how many the main checkout does not have. */
+export async function countUnpushed({ git }: Repository, { head }: Worktree): Promise<number> {
+  if (/^0+$/.test(head)) return 0;
+  const hasRemote = await git.run(["for-each-ref", "--count=1", "refs/remotes"]);
+  return Number(
+    await git.run([
+      "rev-list",
+      "--count",
+      "--ignore-missing",
+      head,
+      "--not",
+      hasRemote ? "--remotes" : "HEAD",
+      "--",
+    ]),
+  );
+}
+
+/** When git or cleat last did something in the worktree, or a changed file was written, in epoch milliseconds. */
+export async function lastUse(
+  repository: Repository,
+  path: string,
+  claim?: Claim,
+): Promise<number> {
+  const admin = treeAt(repository.commonDir, path)?.admin ?? repository.commonDir;
+  const changed = exists(`${path}/.git`)
+    ? await repository.git.in(path).list([
+      "ls-files",
+      "-z",
+      "--modified",
+      "--others",
+      "--exclude-standard",
+      "--directory",
+    ])
+    : [];
+  return [`${admin}/HEAD`, `${admin}/index`, ...changed.map((file) => `${path}/${file}`)]
+    .reduce(
+      (latest, file) => Math.max(latest, fileInfo(file)?.mtime?.getTime() ?? 0),
+      claim ? Date.parse(bindingFor(repository, claim).usedAt) : 0,
+    );
+}

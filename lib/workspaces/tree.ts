@@ -1,0 +1,77 @@
+import { CleatError } from "../store/error.ts";
+import { exists, remove, rename } from "../store/files.ts";
+import {
+  discardUnfinished,
+  isAttached,
+  lockReason,
+  scratchFor,
+  type Tree,
+  treeAt,
+  UNFINISHED,
+} from "./admin.ts";
+import type { Claim } from "./claim.ts";
+import { gitFailure } from "./git.ts";
+import { withRepositoryLock } from "./locks.ts";
+import { copyIncluded } from "./private_files.ts";
+import type { Repository } from "./repository.ts";
+import { forgetSetup } from "./setup.ts";
+
+export function pathTaken(path: string): CleatError {
+  return new CleatError(
+    "path_taken",
+    `${path} exists, and is not this workspace: move it away, or use another name`,
+  );
+}
+
+export function branchTaken(branch: string, cause: string): CleatError {
+  return new CleatError(
+    "branch_taken",
+    `Cannot use the branch ${branch}: ${cause}. Rename that one, or use another name or namespace`,
+  );
+}
+
+/** The claim's worktree, if it was ever finished. Its folder may be gone. */
+export function finishedTree({ commonDir }: Repository, { path }: Claim): Tree | undefined {
+  const tree = treeAt(commonDir, path);
+  if (!tree || lockReason(tree) === UNFINISHED) return undefined;
+  if (exists(path) && !isAttached(tree)) throw pathTaken(path);
+  return tree;
+}
+
+/** Makes the worktree, and lets `prepare` complete it. Until then, the next cleat would discard it. */
+export async function addTree(
+  repository: Repository,
+  { path, branch }: Claim,
+  prepare: (tree: Tree) => Promise<void>,
+): Promise<Tree> {
+  const { commonDir } = repository;
+  await withRepositoryLock(repository, async ({ git }) => {
+    discardUnfinished(commonDir, path);
+    if (exists(path)) throw pathTaken(path);
+    const args = ["worktree", "add", "-q", "--lock", "--reason", UNFINISHED, "--", path, branch];
+    const output = await git.attempt(args);
+    if (output.code === 0) return;
+    discardUnfinished(commonDir, path);
+    const other = output.stderr.match(/is already (?:checked out|used by worktree) at (.*)/)?.[1];
+    throw other ? branchTaken(branch, `it is checked out at ${other}`) : gitFailure(args, output);
+  }, path);
+  const tree = treeAt(commonDir, path)!;
+  await copyIncluded(repository, tree);
+  await prepare(tree);
+  remove(`${tree.admin}/locked`);
+  return tree;
+}
+
+/** Brings back a folder that was deleted from outside. Git still has its HEAD and its staged files. */
+export async function refillTree(repository: Repository, tree: Tree): Promise<void> {
+  const { path, admin } = tree;
+  const scratch = scratchFor(path);
+  remove(scratch, { recursive: true });
+  remove(`${admin}/index.lock`);
+  Deno.mkdirSync(scratch, { recursive: true });
+  Deno.writeTextFileSync(`${scratch}/.git`, `gitdir: ${admin}\n`);
+  await repository.git.in(scratch).run(["checkout-index", "--all", "--index"]);
+  await copyIncluded(repository, { path: scratch, admin });
+  forgetSetup(tree);
+  rename(scratch, path);
+}
