@@ -3,14 +3,21 @@ import { readText } from "../lib/store/files.ts";
 import { logPath } from "../lib/store/log.ts";
 import { emptyDeno, hookCases } from "./bench/hooks.ts";
 import { interleave, report } from "./bench/measure.ts";
+import { memory } from "./bench/memory.ts";
+import { rivalCases } from "./bench/rivals.ts";
+import { scale } from "./bench/scale.ts";
+import { workspace } from "./bench/workspace.ts";
 import { installInto } from "./lib/install.ts";
 import { Sandbox } from "./lib/sandbox.ts";
 import { runTask } from "./lib/task.ts";
 
 const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = {
   async hooks(box, rounds) {
-    report(await interleave([emptyDeno(box), ...hookCases(box)], rounds));
+    report(await interleave([emptyDeno(box), ...hookCases(box), ...await rivalCases(box)], rounds));
   },
+  memory,
+  scale,
+  workspace,
 };
 
 await runTask(async () => {

@@ -141,7 +141,7 @@ posixTest(
       await timed(() => ensure(box, "timing")),
     ];
     for (
-      const [i, permille] of [...fc.sample(fc.noBias(fc.nat(1000)), { seed: 6, numRuns: 100 })]
+      const [i, permille] of (await fc.sample(fc.noBias(fc.nat(1000)), { seed: 6, numRuns: 100 }))
         .entries()
     ) {
       const cleat = box.spawn(["workspace", "ensure", `k${i}`], {}, { detached: true });

@@ -101,12 +101,10 @@ export interface HooksWiring extends WiringBase {
 /** An agent with no hook commands, which loads a plugin file instead. */
 export interface PluginWiring extends WiringBase {
   kind: "plugin";
-  load(): Promise<{
-    /** The plugin's source, for the command that starts cleat and the flags that go last. */
-    pluginSource(command: string[], flags: string[]): string;
-    /** The command in a plugin's source, or `undefined` if cleat did not write it. */
-    pluginCommand(source: string): string[] | undefined;
-  }>;
+  /** The plugin's source, for the command that starts cleat and the flags that go last. */
+  pluginSource(command: string[], flags: string[]): string;
+  /** The command in a plugin's source, or `undefined` if cleat did not write it. */
+  pluginCommand(source: string): string[] | undefined;
 }
 
 export interface LaunchRequest {

@@ -1,8 +1,10 @@
 import { type Application, buildApplication, buildRouteMap, run, text_en } from "@stricli/core";
 import config from "../../deno.json" with { type: "json" };
 import { messageOf, quoted } from "../store/error.ts";
+import { completions } from "./commands/completions.ts";
 import { doctor } from "./commands/doctor.ts";
 import { episode } from "./commands/episode.ts";
+import { gc } from "./commands/gc.ts";
 import { hook, offer, once } from "./commands/hook_help.ts";
 import { install, uninstall } from "./commands/install.ts";
 import { ledger } from "./commands/ledger.ts";
@@ -33,6 +35,8 @@ const root = buildRouteMap({
     name,
     ledger,
     hook,
+    gc,
+    completions: completions(() => buildApp(() => {})),
   },
   docs: {
     brief: "Keep track of your coding agents",

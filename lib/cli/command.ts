@@ -1,9 +1,13 @@
 import { buildCommand, type Command } from "@stricli/core";
-import { asCleatError, quoted } from "../store/error.ts";
+import { asCleatError, quoted, tolerate } from "../store/error.ts";
+import { resolveStateDir } from "../store/state_dir.ts";
+import { parseTimeSpan } from "../store/time_span.ts";
+import { collectIfDue } from "../workflows/gc/collect.ts";
 import type { CommonFlags, Context } from "./context.ts";
 import { usage } from "./hook_args.ts";
 
-type Completer = (this: Context, partial: string) => Promise<string[]>;
+/** Every value that could stand here. */
+type Completer = (context: Context) => readonly string[];
 
 /** Describes one flag or argument whose value has type `T`. */
 interface Parameter<T> {
@@ -31,6 +35,8 @@ interface Spec<Flags, Args extends unknown[]> {
   trailing?: boolean;
   /** The command prints no data, so it has no `--json`. */
   noJson?: boolean;
+  /** Afterwards, `gc` runs if it is due. */
+  collects?: boolean;
   run(context: Context, flags: Flags, ...args: Args): void | Promise<void>;
 }
 
@@ -51,7 +57,7 @@ export function choice<const T extends string>(values: readonly T[], brief: stri
     placeholder: values.join("|"),
     brief,
     parse,
-    complete: () => Promise.resolve([...values]),
+    complete: () => values,
   };
 }
 
@@ -66,21 +72,6 @@ export function number(
     throw usage(`it must be ${rule}`);
   };
   return { placeholder, brief, parse };
-}
-
-const UNIT_MS: Record<string, number> = {
-  s: 1000,
-  m: 60_000,
-  h: 3_600_000,
-  d: 86_400_000,
-  w: 604_800_000,
-};
-
-/** Milliseconds, from a text such as `7d`. */
-export function parseTimeSpan(value: string): number {
-  const [, count, unit] = value.match(/^(\d+(?:\.\d+)?)([smhdw])$/) ?? [];
-  if (count) return Number(count) * UNIT_MS[unit];
-  throw usage(`${quoted(value)} must be a number and one of s, m, h, d, w, such as 7d`);
 }
 
 export function timeSpan(brief: string): Parameter<number> {
@@ -98,7 +89,9 @@ function toStricli(
     parse,
     optional: !required,
     inferEmpty: mayBeBare,
-    proposeCompletions: complete,
+    proposeCompletions(this: Context): readonly string[] {
+      return complete && tolerate(() => {}, () => complete(this)) || [];
+    },
   };
 }
 
@@ -135,6 +128,7 @@ export function command<Flags = object, Args extends unknown[] = []>(
           throw usage(`This command takes nothing after --, but got ${quoted(this.trailing[0])}`);
         }
         await spec.run(this, values, ...rest);
+        if (spec.collects) await collectIfDue(resolveStateDir(values.stateDir));
       } catch (error) {
         // The reader has gone, as `head` does.
         if (!(error instanceof Deno.errors.BrokenPipe)) this.fail(asCleatError(error));

@@ -2,7 +2,7 @@ import type { OnProblem } from "../store/error.ts";
 import { processEnv } from "../store/platform.ts";
 import { HookCall, type OnceOptions } from "../workflows/inject/hook_call.ts";
 import { readTextFile } from "../workflows/inject/text_file.ts";
-import type { Wrapped } from "../workflows/inject/wrapped.ts";
+import { candidatesFrom, textFrom, type Wrapped } from "../workflows/inject/wrapped.ts";
 import { checkFlags, type HookArgs, numberFlag, usage } from "./hook_args.ts";
 import { narrow } from "./permissions.ts";
 
@@ -73,7 +73,7 @@ const once: HookCommand = async (args, stateDir, onProblem) => {
   const call = await readCall(flags.get("agent"), args, stateDir, onProblem);
   if (flags.has("check")) return await call.claim(key, { per }) ? "first" : null;
   const file = await reading;
-  const run = async () => (await import("../workflows/inject/wrapped.ts")).textFrom(command!, call);
+  const run = () => textFrom(command!, call);
   return await call.once(key, file?.text ?? flags.get("text") ?? run, { per, file: file?.path });
 };
 
@@ -85,7 +85,6 @@ const offer: HookCommand = async (args, stateDir, onProblem) => {
   const call = await readCall(args.flags.get("agent"), args, stateDir, onProblem);
   const isSynthetic = call.event.kind === "prompt" && call.event.prompt === undefined;
   if (!call.delivers || isSynthetic) return null;
-  const { candidatesFrom } = await import("../workflows/inject/wrapped.ts");
   return await call.offer(await candidatesFrom(command, call, onProblem), high);
 };
 

@@ -1,7 +1,37 @@
+import { adapters } from "../agents/registry.ts";
+import { shortId } from "../episodes/episode_id.ts";
+import { listClosed } from "../episodes/query.ts";
+import { listNames } from "../names/bind.ts";
+import { projectOf } from "../store/checkout.ts";
+import { listDir } from "../store/files.ts";
+import { openEpisodes } from "../workflows/find.ts";
+import { DEFAULT_NAMESPACE } from "../workspaces/identity.ts";
+import { isUsable, treesFolder } from "../workspaces/layout.ts";
 import { text } from "./command.ts";
+import type { Context } from "./context.ts";
 
-export const episodeArg = text("episode", "An episode's id, the start of one, or a name");
-export const nameArg = text("name", "A conversation's name in this project");
-export const agentFlag = text("A", "The agent");
+const ignore = () => {};
+
+function names(context: Context): string[] {
+  return listNames(context.enter("episodes"), projectOf("."), ignore).map(({ name }) => name);
+}
+
+function episodes(context: Context): string[] {
+  const dir = context.enter("episodes");
+  return [
+    ...names(context),
+    ...[...openEpisodes(dir, ignore), ...listClosed(dir, 20, ignore)].map(({ id }) => shortId(id)),
+  ];
+}
+
+function workspaces(): string[] {
+  return listDir(`${treesFolder(projectOf("."))}/${DEFAULT_NAMESPACE}`).filter((name) =>
+    isUsable(DEFAULT_NAMESPACE, name)
+  );
+}
+
+export const episodeArg = text("episode", "An episode's id, the start of one, or a name", episodes);
+export const nameArg = text("name", "A conversation's name in this project", names);
+export const workspaceArg = text("ws", "A workspace's name, or its path", workspaces);
+export const agentFlag = text("A", "The agent", () => adapters.map(({ name }) => name));
 export const sessionFlag = text("ID", "The agent's own id for the conversation");
-export const workspaceArg = text("ws", "A workspace's name, or its path");

@@ -3,17 +3,18 @@ import { CleatError, quoted } from "../store/error.ts";
 import { withLock, withLocks } from "../store/lock.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { idOf, keyOf, lockOf } from "./records.ts";
-import { Slot } from "./slot.ts";
+import { loadYaml, Slot } from "./slot.ts";
 import { close } from "./transition.ts";
 
 /** Closes an episode that will get no end event, unless an event has come since `seen` was read. */
-export function closeUnlessSeenSince(
+export async function closeUnlessSeenSince(
   dir: string,
   seen: EpisodeRecord,
   reason: string,
 ): Promise<boolean> {
+  const yaml = await loadYaml();
   return withLock(lockOf(dir, seen), async () => {
-    const slot = new Slot(dir, seen);
+    const slot = new Slot(dir, seen, yaml);
     const { last } = slot;
     if (last?.id !== seen.id || last.state === "closed") return false;
     if (last.lastSeenAt !== seen.lastSeenAt) return false;
@@ -26,7 +27,7 @@ export function closeUnlessSeenSince(
  * Moves an open episode to another provider session id. After a kill, the same call finishes the
  * move: the result's `relinkedFrom` is the old id either way.
  */
-export function relinkEpisode(
+export async function relinkEpisode(
   dir: string,
   episode: EpisodeRecord,
   providerSession: string,
@@ -41,9 +42,10 @@ export function relinkEpisode(
   const from = hasMoved ? { agent, providerSession: episode.relinkedFrom } : episode;
   const holdsIt = ({ last }: Slot) => last?.id === id && last.state !== "closed";
 
+  const yaml = await loadYaml();
   return withLocks([lockOf(dir, from), lockOf(dir, to)], () => {
-    const source = new Slot(dir, from);
-    const target = new Slot(dir, to);
+    const source = new Slot(dir, from, yaml);
+    const target = new Slot(dir, to, yaml);
     if (!holdsIt(source) && !holdsIt(target)) {
       throw new CleatError("closed", `Episode ${id} has closed: only an open one can be relinked`);
     }

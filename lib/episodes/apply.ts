@@ -5,6 +5,7 @@ import { orSetAside, writeRecord } from "../store/record.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { mintEpisodeId } from "./episode_id.ts";
 import { activityPath, hasClosed, keyOf, lockOf, readEpisode } from "./records.ts";
+import { loadYaml, Slot } from "./slot.ts";
 import { type EpisodeEvent, type Transition, transition } from "./transition.ts";
 
 /** A transition, with the episode as it was before. */
@@ -40,9 +41,9 @@ export async function applyToEpisode(
     if (applied) return applied;
   }
 
-  const { Slot } = await import("./slot.ts");
+  const yaml = await loadYaml();
   return withLock(lock, async () => {
-    const slot = new Slot(dir, event, onProblem);
+    const slot = new Slot(dir, event, yaml, onProblem);
     const applied = decide(slot.last, event);
     if (applied.closed) await slot.close(applied.closed);
     if (applied.open) slot.keep(applied.open);

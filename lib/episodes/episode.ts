@@ -11,7 +11,7 @@ export interface Episode {
   providerSession: string | null;
   /** What it is doing. */
   state: EpisodeState;
-  /** The cleat name of the conversation. */
+  /** The cleat name of the conversation. In the library, as of the episode's start or end, or of `cleat open`. */
   name: string | null;
   /** The agent's own title for the conversation. */
   title: string | null;

@@ -12,6 +12,10 @@ import { activityPath, keyOf, readEpisode } from "./records.ts";
 
 const linkSchema = lazy(() => z.object({ providerSession: z.string() }));
 
+export function linkLock(dir: string, pid: number): string {
+  return pooledLock(`${dir}/locks/processes`, String(pid));
+}
+
 function linkPath(dir: string, agent: string, pid: number): string {
   return `${dir}/processes/${safeFileName(agent, String(pid))}.json`;
 }
@@ -39,7 +43,7 @@ export function linkProcess(
   onProblem?: OnProblem,
 ): Promise<void> {
   const path = linkPath(dir, agent, pid);
-  return withLock(pooledLock(`${dir}/locks/processes`, String(pid)), () => {
+  return withLock(linkLock(dir, pid), () => {
     const linked = orSetAside(path, () => readProcessLink(path), onProblem);
     if (providerSession && linked !== providerSession) writeRecord(path, { providerSession });
   });

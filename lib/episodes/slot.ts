@@ -3,8 +3,7 @@ import { isReservedOnWindows } from "../store/file_name.ts";
 import { remove, writeAtomic } from "../store/files.ts";
 import { digest } from "../store/hash.ts";
 import { pooledLock, withLock } from "../store/lock.ts";
-import { orSetAside, writeRecord } from "../store/record.ts";
-import { yaml } from "../store/yaml.ts";
+import { type Codec, orSetAside, writeRecord } from "../store/record.ts";
 import { type EpisodeRecord, fromOpening, type Opening, openingOf } from "./episode.ts";
 import {
   activityPath,
@@ -19,6 +18,11 @@ import {
 } from "./records.ts";
 
 const MAX_PLAIN_KEY = 120;
+
+/** YAML is slow to load, and most events do not need it. Call this before taking a lock. */
+export async function loadYaml(): Promise<Codec> {
+  return (await import("../store/yaml.ts")).yaml;
+}
 
 /** The names in `sessions-open` that may hold a conversation, in the order of lookup. */
 export function openFileNames(conversation: Conversation): string[] {
@@ -41,10 +45,12 @@ export class Slot {
   readonly last: EpisodeRecord | undefined;
   readonly #dir: string;
   readonly #key: string;
+  readonly #yaml: Codec;
   #openPath = "";
   #opening: Opening | undefined;
 
-  constructor(dir: string, conversation: Conversation, onProblem?: OnProblem) {
+  constructor(dir: string, conversation: Conversation, yaml: Codec, onProblem?: OnProblem) {
+    this.#yaml = yaml;
     this.#dir = dir;
     this.#key = keyOf(conversation);
     const path = activityPath(dir, this.#key);
@@ -64,7 +70,7 @@ export class Slot {
   #findOpening(conversation: Conversation, onProblem?: OnProblem): void {
     for (const name of openFileNames(conversation)) {
       const path = `${this.#dir}/sessions-open/${name}`;
-      const found = orSetAside(path, () => readOpening(path, yaml), onProblem);
+      const found = orSetAside(path, () => readOpening(path, this.#yaml), onProblem);
       if (found && keyOf(found) !== this.#key) continue;
       this.#openPath = path;
       this.#opening = found;
@@ -74,7 +80,7 @@ export class Slot {
 
   #readClosed(id: string, onProblem?: OnProblem): EpisodeRecord | undefined {
     try {
-      return readEpisode(closedPath(this.#dir, id), yaml);
+      return readEpisode(closedPath(this.#dir, id), this.#yaml);
     } catch (error) {
       if (!hasCode(error, "corrupt_record")) throw error;
       onProblem?.(error);
@@ -85,7 +91,7 @@ export class Slot {
   keep(episode: EpisodeRecord): void {
     if (this.#opening?.id !== episode.id) {
       this.#opening = openingOf(episode);
-      writeRecord(this.#openPath, this.#opening, { codec: yaml });
+      writeRecord(this.#openPath, this.#opening, { codec: this.#yaml });
       remove(interruptedPath(this.#dir, this.#key));
     }
     writeRecord(activityPath(this.#dir, this.#key), episode);
@@ -96,7 +102,7 @@ export class Slot {
     // After a killed relink two conversations, with two locks, can hold one episode.
     await withLock(pooledLock(`${this.#dir}/locks/closing`, episode.id), () => {
       if (hasClosed(this.#dir, episode.id)) return;
-      writeRecord(closedPath(this.#dir, episode.id), episode, { codec: yaml, durable: true });
+      writeRecord(closedPath(this.#dir, episode.id), episode, { codec: this.#yaml, durable: true });
     });
     this.vacate(episode);
   }

@@ -55,7 +55,7 @@ export function readTicket(path: string): Ticket | undefined {
   return readRecord(path, schema);
 }
 
-export function ticketLock(dir: string, path: string): string {
+function ticketLock(dir: string, path: string): string {
   return pooledLock(`${dir}/locks/tickets`, basename(path));
 }
 

@@ -1,7 +1,7 @@
 import { dump, load } from "js-yaml";
 import type { Codec } from "./record.ts";
 
-/** Slow to load. Code on the hook path imports this lazily, and never under a lock. */
+/** Code on the hook path gets this through `loadYaml`. */
 export const yaml: Codec = {
   name: "YAML",
   parse: (text) => load(text),

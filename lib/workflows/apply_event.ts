@@ -1,5 +1,6 @@
 import type { AgentEvent } from "../agents/event.ts";
 import { adapterOf } from "../agents/registry.ts";
+import { closeUnlessSeenSince } from "../episodes/amend.ts";
 import { type Applied, applyToEpisode } from "../episodes/apply.ts";
 import type { EpisodeRecord } from "../episodes/episode.ts";
 import { lastEpisodeInProcess, linkProcess } from "../episodes/process_link.ts";
@@ -29,6 +30,8 @@ async function withNames(
     return event;
   }
   const ticket = processEnv(TICKET_VARIABLE);
+  // An open episode keeps its name, and the commands look up a later one themselves.
+  if (!ticket && kind === "prompt") return event;
   const launch = ticket
     ? await redeem(dir, ticket, event).catch((error) => onProblem(asCleatError(error)))
     : {};
@@ -69,7 +72,6 @@ export async function applyEvent(
     // A prompt under a new id means that the process has left the old one, with no event to say so.
     const left = cleared ?? (kind === "prompt" ? other() : undefined);
     if (left && left.state !== "closed") {
-      const { closeUnlessSeenSince } = await import("../episodes/amend.ts");
       await closeUnlessSeenSince(dir, left, cleared ? "clear" : "switched");
     }
     await linkProcess(dir, open, pid, onProblem);

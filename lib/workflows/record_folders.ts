@@ -12,6 +12,13 @@ export interface RecordFolder {
   read?(path: string): unknown;
 }
 
+/** One for each project. */
+export function nameFolders(dir: string): string[] {
+  return listDir(`${dir}/names`).filter((name) => !name.startsWith(".")).map((name) =>
+    `${dir}/names/${name}`
+  );
+}
+
 /** Every folder of the state dir that holds records, but for the history of closed episodes. */
 export function recordFolders(dir: string): RecordFolder[] {
   return [
@@ -24,9 +31,6 @@ export function recordFolders(dir: string): RecordFolder[] {
     { path: `${dir}/workspaces`, read: readBinding },
     { path: `${dir}/tickets`, read: readTicket },
     { path: `${dir}/name-index`, read: readIndex },
-    ...listDir(`${dir}/names`).filter((name) => !name.startsWith(".")).map((project) => ({
-      path: `${dir}/names/${project}`,
-      read: readName,
-    })),
+    ...nameFolders(dir).map((path) => ({ path, read: readName })),
   ];
 }

@@ -1,6 +1,6 @@
 import type { Sandbox } from "../lib/sandbox.ts";
 import { ROOT } from "../lib/task.ts";
-import type { Case, Run } from "./measure.ts";
+import { type Case, execRun, type Run } from "./measure.ts";
 
 /** Claude Code's recorded payload for an event, under another session id. */
 export function payload(event: string, id: string): object {
@@ -26,14 +26,26 @@ export function emptyDeno(box: Sandbox): Case {
 
 export function hookCases(box: Sandbox): Case[] {
   const hook = (event: string, id: string) => cleat(box, ["hook", "claude"], payload(event, id));
+  const begin = (id: string) => execRun(hook("SessionStart", id));
+  box.write("STYLE.md", "Keep functions short, and name them for what they do.\n".repeat(40));
+  const once = (id: string) =>
+    cleat(box, ["once", "style", "--file", "STYLE.md"], payload("UserPromptSubmit", id));
   return [
     { name: "hook, prompt", next: () => hook("UserPromptSubmit", "s") },
     { name: "hook, tool", next: () => hook("PostToolUse", "s") },
+    { name: "once, already said", next: () => once("said") },
+    {
+      name: "once, first time",
+      async next(round) {
+        await begin(`first-${round}`);
+        return once(`first-${round}`);
+      },
+    },
     { name: "hook, start", next: (round) => hook("SessionStart", `start-${round}`) },
     {
       name: "hook, end",
       async next(round) {
-        await box.ok(["hook", "claude"], { input: payload("SessionStart", `end-${round}`) });
+        await begin(`end-${round}`);
         return hook("SessionEnd", `end-${round}`);
       },
     },

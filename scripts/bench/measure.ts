@@ -1,3 +1,5 @@
+import { exec, start } from "../lib/task.ts";
+
 /** One cold process to time. */
 export interface Case {
   name: string;
@@ -19,22 +21,16 @@ export interface Timing {
 
 const WARM_UP_ROUNDS = 3;
 
-async function time({ command: [program, ...args], input, options }: Run): Promise<number> {
+async function time({ command, input, options }: Run): Promise<number> {
   const bytes = new TextEncoder().encode(input ? `${JSON.stringify(input)}\n` : "");
-  const start = performance.now();
-  const child = new Deno.Command(program, {
-    ...options,
-    args,
-    stdin: "piped",
-    stdout: "null",
-    stderr: "piped",
-  }).spawn();
+  const began = performance.now();
+  const child = start(command, { ...options, stdin: "piped", stdout: "null", stderr: "piped" });
   const stdin = child.stdin.getWriter();
   stdin.write(bytes).then(() => stdin.close()).catch(() => {});
   const { success } = await child.status;
-  const elapsed = performance.now() - start;
+  const elapsed = performance.now() - began;
   const stderr = await new Response(child.stderr).text();
-  if (!success) throw new Error(`${[program, ...args].join(" ")} failed: ${stderr}`);
+  if (!success) throw new Error(`${command.join(" ")} failed: ${stderr}`);
   return elapsed;
 }
 
@@ -65,4 +61,12 @@ export function report(timings: Timing[]): void {
     row(name, median.toFixed(1), (median / base).toFixed(2), (p95 / base).toFixed(2));
   }
   console.log();
+}
+
+/** Runs a case's process outside the measurement, under `prefix` if given, and returns its stderr. */
+export async function execRun(
+  { command, input, options }: Run,
+  prefix: string[] = [],
+): Promise<string> {
+  return (await exec([...prefix, ...command], { ...options, input: JSON.stringify(input) })).stderr;
 }

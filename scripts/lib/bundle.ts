@@ -7,8 +7,9 @@ export const RUNTIME_FLAGS: string[] = [
   "--no-lock",
   "--no-npm",
   "--no-remote",
-  // With this much room a hook ends before its first garbage collection.
-  "--v8-flags=--min-semi-space-size=4",
+  // In order: the code cache then holds every function, no helper thread is woken, and a hook ends
+  // before its first garbage collection.
+  "--v8-flags=--no-lazy,--single-threaded,--min-semi-space-size=4",
 ];
 
 /** The bundle of every command but the hooks. */

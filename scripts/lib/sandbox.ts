@@ -1,5 +1,5 @@
-import { dirname, realPath } from "../../lib/store/path.ts";
-import { check, exec, type Output, ROOT } from "./task.ts";
+import { basename, dirname, realPath } from "../../lib/store/path.ts";
+import { check, exec, type Output, ROOT, start } from "./task.ts";
 
 export interface RunOptions {
   /** Text, or a value to send as JSON. */
@@ -23,6 +23,11 @@ export class Sandbox {
   constructor(program: string) {
     this.program = program;
     Deno.mkdirSync(this.project, { recursive: true });
+    if (basename(program).startsWith("cleat-") && Deno.build.os !== "windows") {
+      // A release binary's name holds its target, and hook configs call it `cleat`.
+      Deno.mkdirSync(`${this.root}/bin`);
+      Deno.symlinkSync(program, `${this.root}/bin/cleat`);
+    }
     const path = [`${this.root}/bin`, dirname(program), Deno.env.get("PATH")];
     this.env = {
       ...Object.fromEntries(
@@ -54,8 +59,7 @@ export class Sandbox {
   /** Starts cleat and leaves it running, with its three streams piped. */
   spawn(args: string[], options?: RunOptions, more?: Deno.CommandOptions): Deno.ChildProcess {
     const streams = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
-    return new Deno.Command(this.program, { args, ...streams, ...this.options(options), ...more })
-      .spawn();
+    return start([this.program, ...args], { ...streams, ...this.options(options), ...more });
   }
 
   async git(args: string[], cwd: string = this.project): Promise<string> {

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../../lib/store/error.ts";
 import { resolve } from "../../lib/store/path.ts";
+import { spawnable } from "../../lib/store/shell.ts";
 
 export const ROOT: string = resolve(fileURLToPath(new URL("../..", import.meta.url)));
 
@@ -25,19 +26,19 @@ export interface Output {
   stderr: string;
 }
 
+/** Starts a program, which on Windows may be a `.cmd` launcher. */
+export function start([path, ...args]: string[], options: Deno.CommandOptions): Deno.ChildProcess {
+  const { program, ...words } = spawnable(Deno.build.os, path, args);
+  return new Deno.Command(program, { ...words, ...options }).spawn();
+}
+
 /** Runs a program to its end, with `input` on its stdin. */
 export async function exec(
-  [program, ...args]: string[],
+  command: string[],
   { input, ...options }: Deno.CommandOptions & { input?: string } = {},
 ): Promise<Output> {
   const stdin = input === undefined ? "null" : "piped";
-  const child = new Deno.Command(program, {
-    args,
-    stdin,
-    stdout: "piped",
-    stderr: "piped",
-    ...options,
-  }).spawn();
+  const child = start(command, { stdin, stdout: "piped", stderr: "piped", ...options });
   if (input !== undefined) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
   const { code, stdout, stderr } = await child.output();
   const decoder = new TextDecoder();

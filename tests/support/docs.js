@@ -5,5 +5,5 @@ export function blocksUnder(page, heading) {
   const section = Deno.readTextFileSync(`${ROOT}/${page}`).split(/^## /m).find((text) =>
     text.startsWith(heading)
   );
-  return [...section.matchAll(/^```\w+\n([^]*?)^```$/gm)].map((block) => block[1]);
+  return [...section.matchAll(/^```\w.*\n([^]*?)^```$/gm)].map((block) => block[1]);
 }

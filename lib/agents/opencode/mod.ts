@@ -1,5 +1,6 @@
 import type { Adapter } from "../adapter.ts";
 import { custom } from "../custom/mod.ts";
+import { pluginCommand, pluginSource } from "./plugin.ts";
 
 /** opencode has no hook commands. A plugin sends cleat's own event JSON in their place. */
 export const opencode: Adapter = {
@@ -14,7 +15,8 @@ export const opencode: Adapter = {
       env("OPENCODE_CONFIG_DIR") ?? `${env("XDG_CONFIG_HOME") ?? `${home}/.config`}/opencode`,
     userFile: "plugins/cleat.js",
     projectFile: ".opencode/plugins/cleat.js",
-    load: () => import("./plugin.ts"),
+    pluginSource,
+    pluginCommand,
   },
   launch: {
     program: "opencode",

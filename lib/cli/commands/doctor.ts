@@ -38,7 +38,7 @@ export const doctor = command({
     const { lastEvents, findings } = inspectState(dir);
     const agents: AgentReport[] = [];
     for (const adapter of adapters) {
-      const { files, findings: own } = await inspectWiring(adapter, Deno.cwd(), {
+      const { files, findings: own } = inspectWiring(adapter, Deno.cwd(), {
         words: thisProgram(),
         flags: [],
       });

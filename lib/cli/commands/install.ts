@@ -106,7 +106,7 @@ async function change(
   for (const [i, adapter] of chosen.entries()) {
     const path = paths[i];
     try {
-      const plan = await planChange(adapter, path, { action, program, worktrees });
+      const plan = planChange(adapter, path, { action, program, worktrees });
       const changed = plan.before !== plan.after;
       if (changed && !dryRun) writeConfig(path, plan.after);
       const todo = changed && action === "install" ? todoFor(adapter, plan) : null;

@@ -16,6 +16,7 @@ export const log = command<{ limit?: number }>({
       "a whole number above 0",
     ),
   },
+  collects: true,
   run(context, { limit = 20 }) {
     const dir = context.enter("episodes");
     const episodes = listClosed(dir, limit, context.warn).map((e) =>

@@ -66,6 +66,7 @@ export const ls = command<Flags>({
     },
     watch: { brief: "Redraw every second, until Ctrl-C" },
   },
+  collects: true,
   async run(context, flags) {
     const dir = context.enter("episodes");
     const view = (onProblem: OnProblem) => {

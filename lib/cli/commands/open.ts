@@ -30,6 +30,7 @@ export const open = command<Flags, [string]>({
     prompt: text("TEXT", "Run this one prompt, headless"),
   },
   trailing: true,
+  collects: true,
   async run(context, { agent, forkFrom, prompt, ...flags }, name) {
     const cwd = realPath(Deno.cwd());
     const workspaces = flags.workspace ? await enterRepository(context) : undefined;

@@ -47,6 +47,7 @@ export const resume = command<{ all: boolean; print: boolean }, [string?]>({
     all: { brief: "All of them, without asking" },
     print: { brief: "Print a shell command for each, and run nothing" },
   },
+  collects: true,
   async run(context, { all, print }, which) {
     if (all && which !== undefined) throw usage("Give an episode or --all, not both");
     const dir = context.enter("episodes");

@@ -3,10 +3,11 @@ import { asCleatError, type CleatError, tolerate } from "../../store/error.ts";
 import { exists, listDir, remove, tempPathIn, writeAtomic } from "../../store/files.ts";
 import { logPath, readLog } from "../../store/log.ts";
 import { SET_ASIDE_SUFFIX } from "../../store/record.ts";
+import { DAY_MS } from "../../store/time_span.ts";
 import { recordFolders } from "../record_folders.ts";
 import { broken, type Finding, warning } from "./finding.ts";
 
-const RECENT_MS = 7 * 24 * 60 * 60 * 1000;
+const RECENT_MS = 7 * DAY_MS;
 const CLOSED_TO_READ = 1000;
 
 const LOG_FIXES: Record<string, string> = {

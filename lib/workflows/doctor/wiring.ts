@@ -102,11 +102,11 @@ function judge(adapter: Adapter, entries: Entry[]): Finding[] {
 }
 
 /** Reads the user's config and that of the project at `cwd`, and says what is wrong with them. */
-export async function inspectWiring(
+export function inspectWiring(
   adapter: Adapter,
   cwd: string,
   self: Program,
-): Promise<WiringReport> {
+): WiringReport {
   const { wiring } = adapter;
   const entries: Entry[] = [];
   const findings: Finding[] = [];
@@ -122,7 +122,7 @@ export async function inspectWiring(
       if (wiring.kind === "hooks") {
         entries.push(...hookEntries(adapter, wiring, path, text, self, findings));
       } else {
-        const [program] = (await wiring.load()).pluginCommand(text) ?? [];
+        const [program] = wiring.pluginCommand(text) ?? [];
         if (program) entries.push({ path, event: "", program });
       }
     } catch (error) {

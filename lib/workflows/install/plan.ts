@@ -39,13 +39,12 @@ function planHooks(
     : document.text;
 }
 
-async function planPlugin(
-  wiring: PluginWiring,
+function planPlugin(
+  { pluginSource, pluginCommand }: PluginWiring,
   path: string,
   before: string | undefined,
   { action, program, worktrees }: InstallRequest,
-): Promise<string | undefined> {
-  const { pluginSource, pluginCommand } = await wiring.load();
+): string | undefined {
   const isOurs = !before || pluginCommand(before) !== undefined;
   if (action === "uninstall") return isOurs && !worktrees ? undefined : before;
   if (isOurs) return pluginSource(program.words, program.flags);
@@ -56,15 +55,15 @@ async function planPlugin(
 }
 
 /** Works out what a request does to one config file, and writes nothing. */
-export async function planChange(
+export function planChange(
   adapter: Adapter,
   path: string,
   request: InstallRequest,
-): Promise<Plan> {
+): Plan {
   const { wiring } = adapter;
   const before = readConfig(path);
   const after = wiring.kind === "hooks"
     ? planHooks(adapter, wiring, path, before, request)
-    : await planPlugin(wiring, path, before, request);
+    : planPlugin(wiring, path, before, request);
   return { before, after };
 }

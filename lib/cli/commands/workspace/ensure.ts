@@ -25,6 +25,7 @@ export const ensure = command<Which & Omit<EnsureOptions, "setup">, [string?]>({
     ...whichFlags,
   },
   trailing: true,
+  collects: true,
   async run(context, flags, name) {
     const workspaces = await enterRepository(context);
     const { base, remote, restore } = flags;

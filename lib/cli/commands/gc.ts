@@ -1,0 +1,43 @@
+import { collect, retentionSetting } from "../../workflows/gc/collect.ts";
+import type { Counts } from "../../workflows/gc/sweep.ts";
+import { command, timeSpan } from "../command.ts";
+
+const LABELS: Counts<string> = {
+  closed: "Lost episodes closed",
+  episodes: "Closed episodes dropped",
+  ledgers: "Ledgers dropped",
+  tickets: "Spent tickets dropped",
+  tempFiles: "Stray temp files dropped",
+  other: "Other leftovers dropped",
+};
+
+export const gc = command<{ retention?: number; dryRun: boolean }>({
+  brief: "Close long-lost episodes, and drop old history",
+  details:
+    "Closes what has been lost for 7 days, and drops what ended over 90 days ago. It never removes a\n" +
+    "name, the ledger of a named or open conversation, a binding or a worktree. It also runs by\n" +
+    "itself once a day. CLEAT_RETENTION sets the time for both, and `off` stops the automatic runs.",
+  examples: ["cleat gc --dry-run", "cleat gc --retention 30d"],
+  flags: {
+    retention: timeSpan("How long to keep history (default 90d)"),
+    dryRun: { brief: "Count, and change nothing" },
+  },
+  async run(context, { retention, dryRun }) {
+    const counts = await collect(context.enter("episodes"), {
+      retentionMs: retention ?? retentionSetting(),
+      dryRun,
+      onProblem: context.warn,
+      onProgress: (checked) => context.note(`Checked ${checked} records`),
+    });
+    const lines = Object.entries(counts).filter(([, count]) => count).map(([kind, count]) =>
+      `${LABELS[kind as keyof Counts]}: ${count}`
+    );
+    context.result(
+      { dryRun, ...counts },
+      () => [
+        ...lines.length ? lines : ["Nothing to collect."],
+        ...dryRun ? ["This was a dry run."] : [],
+      ],
+    );
+  },
+});

@@ -1,0 +1,20 @@
+import { CleatError, quoted } from "./error.ts";
+
+export const DAY_MS = 86_400_000;
+const UNIT_MS: Record<string, number> = {
+  s: 1000,
+  m: 60_000,
+  h: 3_600_000,
+  d: DAY_MS,
+  w: 7 * DAY_MS,
+};
+
+/** Milliseconds, from a text such as `7d`. */
+export function parseTimeSpan(value: string): number {
+  const [, count, unit] = value.match(/^(\d+(?:\.\d+)?)([smhdw])$/) ?? [];
+  if (count) return Number(count) * UNIT_MS[unit];
+  throw new CleatError(
+    "usage",
+    `${quoted(value)} must be a number and one of s, m, h, d, w, such as 7d`,
+  );
+}

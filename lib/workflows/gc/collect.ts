@@ -1,0 +1,73 @@
+import { readName } from "../../names/records.ts";
+import { CleatError, messageOf, type OnProblem, tolerate } from "../../store/error.ts";
+import { safeFileName } from "../../store/file_name.ts";
+import { exists, fileInfo, listDir, writeAtomic } from "../../store/files.ts";
+import { logProblem } from "../../store/log.ts";
+import { processEnv } from "../../store/platform.ts";
+import { DAY_MS, parseTimeSpan } from "../../store/time_span.ts";
+import { nameFolders } from "../record_folders.ts";
+import { closeLost, dropEpisodes, dropLedgers, type IsNamed } from "./history.ts";
+import { dropLeftovers, isIndexInUse } from "./leftovers.ts";
+import { type Counts, Sweep, type SweepOptions } from "./sweep.ts";
+
+const RETENTION_MS = 90 * DAY_MS;
+const AUTOMATIC_BUDGET_MS = 150;
+
+export function retentionSetting(): number {
+  const setting = processEnv("CLEAT_RETENTION");
+  if (setting === "off") return Infinity;
+  try {
+    return setting ? parseTimeSpan(setting) : RETENTION_MS;
+  } catch (error) {
+    throw new CleatError("usage", `CLEAT_RETENTION: ${messageOf(error)}`);
+  }
+}
+
+/** The records themselves outlast a lost index, and the index shows a name that is bound meanwhile. */
+function nameLookup(dir: string, onProblem: OnProblem): IsNamed {
+  const records = nameFolders(dir).flatMap((folder) =>
+    listDir(folder, ".json").flatMap((file) =>
+      tolerate(onProblem, () => readName(`${folder}/${file}`)) ?? []
+    )
+  );
+  const keys = new Set(records.map(({ agent, token }) => safeFileName(agent, token)));
+  return (key) => keys.has(key) || isIndexInUse(dir, `${dir}/name-index/${key}.json`);
+}
+
+async function sweepAll(sweep: Sweep): Promise<void> {
+  const isNamed = nameLookup(sweep.dir, sweep.options.onProblem);
+  const open = await closeLost(sweep);
+  await dropLedgers(sweep, isNamed, open, await dropEpisodes(sweep, isNamed));
+  await dropLeftovers(sweep);
+}
+
+/** Bounds the state dir. It is safe beside running hooks, and leaves what it cannot read. */
+export async function collect(dir: string, options: SweepOptions): Promise<Counts> {
+  const sweep = new Sweep(dir, options);
+  await sweepAll(sweep);
+  return sweep.counts;
+}
+
+/** Runs `gc` for a moment if a day has passed since it last did. It never fails its command. */
+export async function collectIfDue(dir: string): Promise<void> {
+  const stamp = `${dir}/last-gc`;
+  try {
+    if (processEnv("CLEAT_RETENTION") === "off" || !exists(dir)) return;
+    const last = fileInfo(stamp)?.mtime?.getTime();
+    if (last !== undefined && Math.abs(Date.now() - last) < DAY_MS) return;
+    writeAtomic(stamp, "");
+    if (last === undefined) return;
+    // `doctor` reports the records that cannot be read.
+    const sweep = new Sweep(dir, {
+      retentionMs: retentionSetting(),
+      budgetMs: AUTOMATIC_BUDGET_MS,
+      onProblem() {},
+    });
+    await sweepAll(sweep);
+    // What is left waits an hour, not a day.
+    const soon = new Date(Date.now() - DAY_MS + DAY_MS / 24);
+    if (!sweep.isComplete) Deno.utimeSync(stamp, soon, soon);
+  } catch (error) {
+    logProblem(dir, error);
+  }
+}
