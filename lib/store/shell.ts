@@ -55,6 +55,9 @@ export function spawnable(
 
 /** The first word of a line that `commandLine` made, or that a person wrote in the same way. */
 export function programOf(line: string): string {
+  // PowerShell doubles a quote inside a string.
+  const called = line.match(/^(?:try \{ )?& '((?:[^']|'')*)'/)?.[1];
+  if (called) return called.replaceAll("''", "'");
   const word = line.match(/^(?:try \{ )?(?:& )?((?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+)/)?.[1] ?? "";
   return word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
 }

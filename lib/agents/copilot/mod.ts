@@ -5,8 +5,11 @@ export const copilot: Adapter = {
   ...dialect,
   name: "copilot",
   label: "Copilot CLI",
-  // Claude Code's payloads never carry a timestamp.
-  recognises: (payload) => "timestamp" in payload || "sessionId" in payload,
+  // Its Claude-like payloads differ by a timestamp, and by a transcript that is absent or its own.
+  recognises: (payload) =>
+    "sessionId" in payload ||
+    ("timestamp" in payload &&
+      String(payload.transcript_path ?? "events.jsonl").endsWith("events.jsonl")),
   alsoRuns: "claude",
   wiring: {
     kind: "hooks",

@@ -6,7 +6,7 @@ export const gemini: Adapter = {
   ...dialect,
   name: "gemini",
   label: "Gemini CLI",
-  // Copilot's Claude-like payloads have a timestamp too, and on some other events a transcript.
+  // Copilot's Claude-like payloads have a timestamp too, and on its other events a transcript.
   recognises: (payload) =>
     "timestamp" in payload && "session_id" in payload && "transcript_path" in payload &&
     /^(Before|After|Session|PreCompress|Notification)/.test(String(payload.hook_event_name)),

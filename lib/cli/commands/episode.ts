@@ -3,7 +3,7 @@ import { toEvent } from "../../agents/read_event.ts";
 import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
 import { processEnv } from "../../store/platform.ts";
 import { applyEvent } from "../../workflows/apply_event.ts";
-import { agentHolding, findEpisode } from "../../workflows/find.ts";
+import { agentHolding, findEpisode, withName } from "../../workflows/find.ts";
 import { relink as relinkEpisode } from "../../workflows/relink.ts";
 import { command, required } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -22,12 +22,12 @@ async function send(context: Context, eventName: "start" | "end", given: Flags):
   const agent = given.agent ?? agentHolding(dir, providerSession, context.warn) ?? "hand";
   const event = toEvent(undefined, { env: processEnv, agent, providerSession, eventName });
   const { open, closed } = await applyEvent(dir, { ...event, cwd: Deno.cwd() }, context.warn);
-  print(context, open ?? closed);
+  print(context, dir, open ?? closed);
 }
 
-function print(context: Context, episode: EpisodeRecord | undefined): void {
+function print(context: Context, dir: string, episode: EpisodeRecord | undefined): void {
   context.result(
-    episode ? publicEpisode(episode) : null,
+    episode ? publicEpisode(withName(dir, episode, context.warn)) : null,
     () => [episode?.id ?? "No such episode is open."],
   );
 }
@@ -59,6 +59,7 @@ const relink = command<{ providerSession: string }, [string]>({
     const dir = context.enter("episodes");
     print(
       context,
+      dir,
       await relinkEpisode(dir, findEpisode(dir, which, context.warn), providerSession),
     );
   },

@@ -1,0 +1,15 @@
+name: Tools
+description: Installs Deno, and the programs that the tests use
+
+runs:
+  using: composite
+  steps:
+    - uses: denoland/setup-deno@v2
+      with:
+        deno-version: 2.9.6
+    - if: runner.os == 'Linux'
+      run: sudo apt-get update -qq && sudo apt-get install -y -qq tmux jq zsh fish
+      shell: bash
+    - if: runner.os == 'macOS'
+      run: brew install tmux fish
+      shell: bash
