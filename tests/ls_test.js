@@ -1,3 +1,4 @@
+import { EpisodeStore, ProviderSessionId } from "../mod.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "./support/assert.js";
 import { fit, table } from "../lib/cli/table.ts";
 import { findProgram } from "../lib/store/shell.ts";
@@ -73,3 +74,13 @@ posixTest("ls --watch redraws in place, in colour unless NO_COLOR is set", async
   await terminal.waitFor(/idle/);
   ok(!(await terminal.screen("-e")).includes("\x1b["));
 }, { ignore: !findProgram("tmux") });
+
+test("log keeps its order past the first batch of a month", async (box) => {
+  const store = EpisodeStore.open(box.state);
+  const ids = [];
+  for (let i = 0; i < 70; i++) {
+    await store.start("a", ProviderSessionId.hand());
+    ids.unshift((await store.end("a", ProviderSessionId.hand())).id);
+  }
+  deepEqual((await box.json(["log", "--limit", "68"])).map((e) => e.id), ids.slice(0, 68));
+});

@@ -12,16 +12,19 @@ const GRACE_MS = 100;
 function endFinder(): (chunk: string) => number {
   let depth = 0;
   let inString = false;
-  let escaped = false;
+  // Where to go on in the next chunk: 1 if this one ended in a backslash.
+  let skip = 0;
+  const syntax = /["\\{}]/g;
   return (chunk) => {
-    for (let i = 0; i < chunk.length; i++) {
-      const char = chunk[i];
-      if (escaped) escaped = false;
-      else if (char === "\\") escaped = true;
+    syntax.lastIndex = skip;
+    if (chunk) skip = 0;
+    while (syntax.test(chunk)) {
+      const char = chunk[syntax.lastIndex - 1];
+      if (char === "\\") skip = ++syntax.lastIndex > chunk.length ? 1 : 0;
       else if (char === '"') inString = !inString;
       else if (inString) continue;
       else if (char === "{") depth++;
-      else if (char === "}" && --depth === 0) return i + 1;
+      else if (--depth === 0) return syntax.lastIndex;
     }
     return -1;
   };

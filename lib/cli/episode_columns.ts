@@ -17,7 +17,6 @@ export const columns = {
   agent: { title: "AGENT", value: (e) => e.agent, cut: "end" },
   name: { title: "NAME", value: (e) => e.name ?? e.title, cut: "end" },
   directory: { title: "DIRECTORY", value: (e) => e.cwd && tilde(e.cwd), cut: "start" },
-  branch: { title: "BRANCH", value: (e) => e.cwd && branchAt(e.cwd), cut: "end", optional: true },
   age: { title: "AGE", value: (e) => age(e.endedAt ?? e.lastSeenAt) },
   lasted: {
     title: "LASTED",
@@ -26,3 +25,10 @@ export const columns = {
   },
   id: { title: "EPISODE", value: (e) => shortId(e.id), colour: () => "dim", optional: true },
 } satisfies Record<string, Column<Episode>>;
+
+/** Made for each table, since it reads each directory's branch once. */
+export function branchColumn(episodes: Episode[]): Column<Episode> {
+  const dirs = new Set(episodes.map(({ cwd }) => cwd));
+  const branches = new Map([...dirs].map((dir) => [dir, dir && branchAt(dir)]));
+  return { title: "BRANCH", value: (e) => branches.get(e.cwd), cut: "end", optional: true };
+}

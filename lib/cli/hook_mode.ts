@@ -9,8 +9,6 @@ import { HOOK_COMMANDS } from "./hook_commands.ts";
 
 /** Runs a hook command. No failure shows, since output or an exit status would reach the prompt. */
 export async function runHookCommand(name: string, args: HookArgs): Promise<void> {
-  // Each absent file is an exception, and nobody would read its stack.
-  Error.stackTraceLimit = 0;
   let stateDir: string | undefined;
   const report = (problem: unknown) => {
     const { code, message } = asCleatError(problem);

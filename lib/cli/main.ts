@@ -12,6 +12,8 @@ function withStateDirLast(args: string[]): string[] {
 
 /** Runs one command, and returns its exit status. */
 export async function main(given: string[]): Promise<number> {
+  // Each absent file is an exception, and no command prints a stack.
+  Error.stackTraceLimit = 0;
   const args = withStateDirLast(given);
   if (Object.hasOwn(HOOK_COMMANDS, args[0])) {
     const hookArgs = splitHookArgs(args.slice(1));

@@ -1,5 +1,5 @@
 import { CleatError, type OnProblem, quoted, tolerate } from "../store/error.ts";
-import { listDir } from "../store/files.ts";
+import { lastNamesFirst, listDir } from "../store/files.ts";
 import { readProcessTable } from "../store/processes.ts";
 import { yaml } from "../store/yaml.ts";
 import { type EpisodeRecord, fromOpening } from "./episode.ts";
@@ -58,9 +58,9 @@ export function* closedIds(dir: string, prefix = ""): Generator<string> {
   for (const month of listDir(`${dir}/sessions`).sort().reverse()) {
     if (!/^\d{4}-\d\d$/.test(month)) continue;
     if (prefix && (month < monthOfId(first) || month > monthOfId(last))) continue;
-    for (const file of listDir(`${dir}/sessions/${month}`, ".yaml").sort().reverse()) {
+    for (const file of lastNamesFirst(`${dir}/sessions/${month}`, prefix)) {
       const id = file.slice(0, -".yaml".length);
-      if (id.startsWith(prefix) && isEpisodeId(id)) yield id;
+      if (file.endsWith(".yaml") && isEpisodeId(id)) yield id;
     }
   }
 }

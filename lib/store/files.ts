@@ -43,6 +43,23 @@ export function listDir(dir: string, suffix = ""): string[] {
   return (names ?? []).filter((name) => name.endsWith(suffix));
 }
 
+/** The names in `dir` that start with `prefix`, in reverse order. Only a caller that reads on pays for a sort. */
+export function* lastNamesFirst(dir: string, prefix: string): Generator<string> {
+  const FIRST = 64;
+  const last: string[] = [];
+  unlessAbsent("read", dir, () => {
+    for (const { name } of Deno.readDirSync(dir)) {
+      if (name < (last[FIRST - 1] ?? "") || !name.startsWith(prefix)) continue;
+      last.splice(last.findLastIndex((other) => other > name) + 1, 0, name);
+      last.length = Math.min(last.length, FIRST);
+    }
+  });
+  yield* last;
+  if (last.length < FIRST) return;
+  yield* listDir(dir).filter((name) => name < last[FIRST - 1] && name.startsWith(prefix)).sort()
+    .reverse();
+}
+
 export function remove(path: string, options?: Deno.RemoveOptions): void {
   unlessAbsent("write", path, () => Deno.removeSync(path, options));
 }

@@ -8,7 +8,15 @@ function withBackslashes(call: (...paths: string[]) => string): (...paths: strin
     call(...paths.map((path) => path.replaceAll("\\", "\0"))).replaceAll("\0", "\\");
 }
 
-export const resolve: (...paths: string[]) => string = withBackslashes(pathe.resolve);
+const resolveAll = withBackslashes(pathe.resolve);
+const isAbsolute = (path: string) =>
+  Deno.build.os === "windows" ? pathe.isAbsolute(path) : path.startsWith("/");
+
+/** Left to itself pathe asks Node's `process` for the directory, and loading that takes 20 ms. */
+export function resolve(...paths: string[]): string {
+  return paths.some(isAbsolute) ? resolveAll(...paths) : resolveAll(Deno.cwd(), ...paths);
+}
+
 export const dirname: (path: string) => string = withBackslashes(pathe.dirname);
 export const basename: (path: string) => string = withBackslashes(pathe.basename);
 

@@ -12,12 +12,14 @@ export interface RunningProcess {
 export type ProcessTable = Map<number, RunningProcess>;
 
 /** The command that lists processes as `pid parent state age command`, one on each line. */
-export function processListCommand(os: Os): string[] {
+export function processListCommand(os: Os, withCommands = false): string[] {
   if (os !== "windows") {
     return [
       "ps",
       "-A",
-      ...["pid", "ppid", "stat", "etime", "args"].flatMap((f) => ["-o", `${f}=`]),
+      ...["pid", "ppid", "stat", "etime", ...withCommands ? ["args"] : []].flatMap((
+        f,
+      ) => ["-o", `${f}=`]),
     ];
   }
   const script = "Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { " +
@@ -40,8 +42,8 @@ export function parseProcessList(text: string, now: number): ProcessTable {
 }
 
 /** What is running now, or `undefined` where the caller may not, or cannot, run `ps`. */
-export function readProcessTable(): ProcessTable | undefined {
-  const [command, ...args] = processListCommand(Deno.build.os);
+export function readProcessTable(withCommands = false): ProcessTable | undefined {
+  const [command, ...args] = processListCommand(Deno.build.os, withCommands);
   if (Deno.permissions.querySync({ name: "run", command }).state !== "granted") return undefined;
   try {
     const now = Date.now();
@@ -71,7 +73,7 @@ export async function endProcesses(
 ): Promise<void> {
   const doomed = new Set<number>();
   for (let round = 0; round < 100; round++, await sleep(20)) {
-    const table = readProcessTable();
+    const table = readProcessTable(true);
     if (!table) return child?.kill();
     const isDoomed = (process?: RunningProcess, depth = 0): boolean =>
       !!process && depth < 64 &&

@@ -4,6 +4,7 @@ import { activityPath, keyOf, readEpisode } from "../episodes/records.ts";
 import { namePath, namesOf, readName } from "../names/records.ts";
 import { projectOf } from "../store/checkout.ts";
 import { CleatError, type OnProblem, quoted, tolerate } from "../store/error.ts";
+import { listDir } from "../store/files.ts";
 
 /** An episode under its conversation's present name. A closed one keeps the name that it had. */
 export function withName(
@@ -17,7 +18,11 @@ export function withName(
 }
 
 export function openEpisodes(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
-  return listOpen(dir, onProblem).map((episode) => withName(dir, episode, onProblem));
+  // One listing costs less than a failed read for each episode that has no name.
+  const indexed = new Set(tolerate(onProblem, () => listDir(`${dir}/name-index`)));
+  return listOpen(dir, onProblem).map((e) =>
+    indexed.has(`${keyOf(e)}.json`) ? withName(dir, e, onProblem) : { ...e, name: null }
+  );
 }
 
 /** A conversation's open episode, or else its last closed one. */

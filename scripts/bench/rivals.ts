@@ -35,23 +35,35 @@ fs.rmdirSync(path + ".held");
 `;
 
 const RIVALS = [
-  { needs: ["python3"], file: "hook.py", source: PYTHON },
+  {
+    needs: ["python3"],
+    file: "hook.py",
+    source: PYTHON,
+    locate: ["-c", "import sys; print(sys.executable)"],
+  },
   { needs: ["bash", "jq", "flock"], file: "hook.sh", source: BASH },
-  { needs: ["node"], file: "hook.cjs", source: NODE },
+  { needs: ["node"], file: "hook.cjs", source: NODE, locate: ["-p", "process.execPath"] },
 ];
 
 export async function rivalCases(box: Sandbox): Promise<Case[]> {
   const cases: Case[] = [];
-  for (const { needs, file, source } of RIVALS) {
-    const [program, ...rest] = needs.map((name) => findProgram(name));
+  for (const { needs, file, source, locate } of RIVALS) {
+    // The system's own build first: a developer's may load many packages at start.
+    const [program, ...rest] = needs.map((name) =>
+      findProgram(`/usr/bin/${name}`) ?? findProgram(name)
+    );
     if (!program || rest.includes(undefined)) {
       console.log(`Left out a minimal hook that needs ${needs.join(", ")}`);
       continue;
     }
-    const version = async (name: string) =>
-      `${name} ${(await check([name, "--version"])).match(/\d+\.\d+/)}`;
-    const name = `minimal hook: ${(await Array.fromAsync(needs.slice(0, 2), version)).join(", ")}`;
-    const command = [program, box.write(`${box.root}/${file}`, source), box.root];
+    const version = async (path: string | undefined, i: number) =>
+      `${needs[i]} ${(await check([path!, "--version"])).match(/\d+\.\d+/)}`;
+    const name = `minimal hook: ${
+      (await Array.fromAsync([program, ...rest].slice(0, 2), version)).join(", ")
+    }`;
+    // A version manager's shim would be timed in place of the program.
+    const real = locate ? (await check([program, ...locate])).trim() : program;
+    const command = [real, box.write(`${box.root}/${file}`, source), box.root];
     cases.push({
       name,
       next: () => ({ command, input: payload("UserPromptSubmit", "s"), options: box.options()! }),

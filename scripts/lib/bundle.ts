@@ -7,9 +7,9 @@ export const RUNTIME_FLAGS: string[] = [
   "--no-lock",
   "--no-npm",
   "--no-remote",
-  // In order: the code cache then holds every function, no helper thread is woken, and a hook ends
-  // before its first garbage collection.
-  "--v8-flags=--no-lazy,--single-threaded,--min-semi-space-size=4",
+  // The code cache then holds every function. No run is long enough to repay a helper thread or a
+  // compiler.
+  "--v8-flags=--no-lazy,--single-threaded,--jitless",
 ];
 
 /** The bundle of every command but the hooks. */

@@ -43,7 +43,12 @@ export async function installInto(root: string): Promise<string> {
   Deno.mkdirSync(`${root}/bin`, { recursive: true });
   const entry = await bundle(build);
   const deno = `${build}/${basename(Deno.execPath())}`;
-  Deno.copyFileSync(Deno.execPath(), deno);
+  try {
+    // A link costs no disk, and shares the runtime's pages in memory.
+    Deno.linkSync(Deno.execPath(), deno);
+  } catch {
+    Deno.copyFileSync(Deno.execPath(), deno);
+  }
 
   const command = [deno, "run", "--quiet", ...RUNTIME_FLAGS, ...startFlags(Deno.build.os), entry];
   const { path, text } = launcherFor(Deno.build.os, `${root}/bin`, command);

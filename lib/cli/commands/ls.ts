@@ -6,7 +6,7 @@ import { printable } from "../../store/text.ts";
 import { openEpisodes } from "../../workflows/find.ts";
 import { resumable } from "../../workflows/launch/resume.ts";
 import { choice, command } from "../command.ts";
-import { columns } from "../episode_columns.ts";
+import { branchColumn, columns } from "../episode_columns.ts";
 import { usage } from "../hook_args.ts";
 import { fit, screen, table } from "../table.ts";
 import { watch } from "../watch.ts";
@@ -31,8 +31,10 @@ function select(episodes: EpisodeRecord[], { here, state }: Flags): EpisodeRecor
 }
 
 function render(shown: EpisodeRecord[], all: EpisodeRecord[]): string[] {
-  const { state, agent, name, directory, branch, age, id } = columns;
-  if (shown.length) return table([state, agent, name, directory, branch, age, id], shown);
+  const { state, agent, name, directory, age, id } = columns;
+  if (shown.length) {
+    return table([state, agent, name, directory, branchColumn(shown), age, id], shown);
+  }
   if (all.length) return [`No open episode matches. \`cleat ls\` shows all ${all.length}.`];
   return [
     "No open episodes. Run `cleat install`, then start an agent.",

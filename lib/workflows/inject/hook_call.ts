@@ -6,9 +6,8 @@ import { readPayload } from "../../agents/stdin.ts";
 import type { Notes } from "../../ledger/file.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { ledgerPath } from "../../ledger/paths.ts";
-import { DEFAULT_HIGH, isDue } from "../../ledger/rules.ts";
+import { checksumOf, DEFAULT_HIGH, isDue } from "../../ledger/rules.ts";
 import { asCleatError, type OnProblem } from "../../store/error.ts";
-import { digest } from "../../store/hash.ts";
 import { logProblem } from "../../store/log.ts";
 import { processEnv } from "../../store/platform.ts";
 import { resolveStateDir } from "../../store/state_dir.ts";
@@ -158,7 +157,7 @@ export class HookCall {
     { per, file }: OnceOptions = {},
   ): Promise<string | null> {
     if (!this.#delivery) return null;
-    const mark = typeof text === "string" && per !== "conversation" ? digest(text) : undefined;
+    const mark = typeof text === "string" && per !== "conversation" ? checksumOf(text) : undefined;
     const isWanted = typeof text === "string" ||
       await this.#update(per, (ledger) => isDue(ledger, key));
     if (!isWanted) return null;
