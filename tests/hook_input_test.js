@@ -1,5 +1,5 @@
 import { deepEqual, equal, match, ok } from "./support/assert.js";
-import { claudePayload, SILENT, test } from "./support/box.js";
+import { claudePayload, SILENT, test, until } from "./support/box.js";
 
 const prompt = (fields) => claudePayload("UserPromptSubmit", "s", fields);
 
@@ -44,9 +44,11 @@ test("a hook does not wait for stdin to close", async (box) => {
       "t",
     ]]]
   ) {
-    const child = box.spawn(["hook", "claude", ...args]);
+    const child = box.own(box.spawn(["hook", "claude", ...args]));
     await child.stdin.getWriter().write(new TextEncoder().encode(text));
-    equal((await child.status).code, 0);
+    let status;
+    child.status.then((ended) => status = ended);
+    equal((await until("the hook to end", () => status)).code, 0);
   }
   deepEqual((await box.episodes()).map((e) => e.providerSession), ["s", "t"]);
 });

@@ -7,9 +7,9 @@ export const RUNTIME_FLAGS: string[] = [
   "--no-lock",
   "--no-npm",
   "--no-remote",
-  // The code cache then holds every function. No run is long enough to repay a helper thread or a
-  // compiler.
-  "--v8-flags=--no-lazy,--single-threaded,--jitless",
+  // The code cache then holds every function, and no run is long enough to repay a compiler.
+  // Not --single-threaded: it stops the timer that ends a hook's wait for stdin.
+  "--v8-flags=--no-lazy,--jitless",
 ];
 
 /** The bundle of every command but the hooks. */
