@@ -1,9 +1,11 @@
 import { deepEqual, equal, ok } from "./support/assert.js";
 import { toEvent } from "../lib/agents/read_event.ts";
+import { activityPath, keyOf, readEpisode } from "../lib/episodes/records.ts";
 import { listDir } from "../lib/store/files.ts";
 import { ROOT } from "../scripts/lib/task.ts";
 import { posixTest, recording, test } from "./support/box.js";
-import { callPlugin } from "./support/replay.js";
+import { blocksUnder } from "./support/docs.js";
+import { callPlugin, replay } from "./support/replay.js";
 
 const env = () => undefined;
 
@@ -71,6 +73,52 @@ test("Gemini's picker leaves one id for another with no event", async (box) => {
       ["picked", "working", null],
     ],
   );
+});
+
+test("a name follows Gemini's /clear", async (box) => {
+  const lines = recording("gemini/clear");
+  await box.ok(["name", "bind", "n", "--agent=gemini", "--provider-session", lines[0].session_id]);
+  await replay(box, "gemini/clear");
+  equal((await box.json(["name", "get", "n"])).token, lines.at(-1).session_id);
+});
+
+test("Gemini waits from its permission notice until the tool has run", async (box) => {
+  const states = [];
+  for (const name of ["BeforeAgent", "Notification", "AfterTool"]) {
+    const payload = { session_id: "s", hook_event_name: name, notification_type: "ToolPermission" };
+    await box.hook("gemini", payload);
+    states.push((await box.json(["ls"]))[0].state);
+  }
+  deepEqual(states, ["working", "waiting", "working"]);
+});
+
+test("opencode waits from a permission's question until its answer", async (box) => {
+  const [created, prompt] = recording("opencode/interactive-compact-new");
+  await callPlugin(box, [created, prompt]);
+  const states = [];
+  for (const type of ["permission.asked", "permission.replied"]) {
+    await callPlugin(box, [{
+      hook: "event",
+      input: { event: { type, properties: prompt.input } },
+    }]);
+    // The stand-in has exited, so `ls` would say lost.
+    states.push(readEpisode(activityPath(box.state, keyOf((await box.json(["ls"]))[0]))).state);
+  }
+  deepEqual(states, ["waiting", "working"]);
+});
+
+test("opencode's prompts get a text once, after a compaction and in a new session", async (box) => {
+  const [commands] = blocksUnder("docs/agents.md", "Text for the model");
+  box.write(".opencode/cleat-hooks.json", commands);
+  box.write("STYLE.md", "Use tabs.");
+  const calls = recording("opencode/interactive-compact-new");
+  const prompts = (await callPlugin(box, calls)).filter((_, i) => calls[i].hook === "chat.message");
+  deepEqual(prompts.map(({ parts }) => parts.at(-1).text === "Use tabs."), [
+    true,
+    true,
+    true,
+    false,
+  ]);
 });
 
 test("Codex takes no pid from the environment of its daemon", async (box) => {
