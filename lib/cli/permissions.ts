@@ -10,7 +10,7 @@ interface Grant {
 }
 
 /** The permission table. A command adds the paths noted here when it narrows. */
-export const PERMISSIONS = {
+const PERMISSIONS = {
   /** Also `once`, which reads its `--file` first. */
   hook: {},
   /** `once -- CMD` and `offer`. */

@@ -2,7 +2,7 @@ import { isSameProcess, type ProcessTable } from "../store/processes.ts";
 import type { EpisodeRecord } from "./episode.ts";
 
 /** How long an episode with no known process may be silent before it counts as lost. */
-export const SILENCE_LIMIT_MS = 12 * 60 * 60 * 1000;
+const SILENCE_LIMIT_MS = 12 * 60 * 60 * 1000;
 
 export function isLost(
   { pid, lastSeenAt }: EpisodeRecord,

@@ -1,8 +1,8 @@
 import { CleatError, quoted } from "./error.ts";
 
-export const MAX_ID_LENGTH = 4096;
+const MAX_ID_LENGTH = 4096;
 
-export function checkAgentName(agent: string): void {
+function checkAgentName(agent: string): void {
   if (/^[a-z][a-z0-9_-]{0,31}$/.test(agent)) return;
   throw new CleatError(
     "invalid_agent",

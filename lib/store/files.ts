@@ -4,7 +4,7 @@ import { fileTraits } from "./platform.ts";
 
 const traits = fileTraits(Deno.build.os);
 
-export function fileError(verb: "read" | "write", path: string, cause: unknown): CleatError {
+function fileError(verb: "read" | "write", path: string, cause: unknown): CleatError {
   if (cause instanceof CleatError) return cause;
   const code = verb === "read" ? "unreadable" : "unwritable";
   return new CleatError(code, `Cannot ${verb} ${path}: ${messageOf(cause)}`, { cause });
@@ -64,7 +64,7 @@ export function remove(path: string, options?: Deno.RemoveOptions): void {
   unlessAbsent("write", path, () => Deno.removeSync(path, options));
 }
 
-export function makeDir(dir: string): void {
+function makeDir(dir: string): void {
   Deno.mkdirSync(dir, { recursive: true, mode: 0o700 });
 }
 

@@ -3,7 +3,7 @@ import { readText, rename, writeAtomic, type WriteOptions } from "./files.ts";
 import { isObject, type Schema, validate } from "./schema.ts";
 
 /** The format version of every record that this release writes. */
-export const FORMAT = 1;
+const FORMAT = 1;
 
 export interface Codec {
   name: string;

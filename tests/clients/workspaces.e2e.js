@@ -39,3 +39,14 @@ clientTest(
     equal(readText(`${(await ensure(box, "try", "--restore")).path}/new.txt`), "work\n");
   },
 );
+
+clientTest("claude", "open --workspace goes on after a removal", async ({ box, model, open }) => {
+  model.script.push({ tool: "Bash", input: { command: 'echo "inside $PWD"' } });
+  for (const prompt of ["first-question", "second-question"]) {
+    const { code, stderr } = await open("fix-auth", prompt, "--workspace");
+    equal(code, 0, stderr);
+    equal((await box.json(["workspace", "remove", "fix-auth"])).removed, true);
+  }
+  const said = ["second-question", `inside ${box.project}.cleat/cleat/fix-auth`];
+  deepEqual(said.map((text) => model.copies(text)), [1, 1]);
+});

@@ -7,7 +7,7 @@ import { CLEAT } from "./program.js";
 
 export const SILENT = { code: 0, stdout: "", stderr: "" };
 
-export class Box extends Sandbox {
+class Box extends Sandbox {
   #children = [];
 
   constructor() {

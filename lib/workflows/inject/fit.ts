@@ -9,7 +9,7 @@ export function fits(text: string, { limit, unit }: Delivery): boolean {
 }
 
 /** The start of `text`, and then a pointer to all of it at `path`, within the limit. */
-export function withPointer(text: string, path: string, { limit, unit }: Delivery): string {
+function withPointer(text: string, path: string, { limit, unit }: Delivery): string {
   const pointer = `\n\n[This text was cut to fit. Read all of it in ${path}]`;
   const room = Math.max(0, limit - byteLength(pointer));
   const length = unit === "bytes"
