@@ -106,6 +106,7 @@ posixTest("signals reach the agent, and its death by one is passed on", async (b
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) {
     equal((await kill(await running(box, X, "wait_here"), signal)).signal, signal);
   }
+  deepEqual(await open(box, "talk one; kill -PIPE $$"), { code: 141, stdout: "", stderr: "" });
   const launcher = await running(
     box,
     X,

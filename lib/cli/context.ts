@@ -5,6 +5,10 @@ import { resolveStateDir } from "../store/state_dir.ts";
 import { CONTROL_CHARACTERS, printable } from "../store/text.ts";
 import { type ExtraPaths, narrow, type Profile } from "./permissions.ts";
 
+/** Death by any other signal becomes status 128 + n: Deno ignores some and uses others itself. */
+const ENDING_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGKILL"];
+const SIGNAL_WAIT_MS = 2000;
+
 export interface CommonFlags {
   stateDir?: string;
   json: boolean;
@@ -53,10 +57,13 @@ export class Context implements CommandContext {
   readonly warn = (problem: CleatError): void => this.note(problem.message);
 
   /** Makes this process end as a program that it ran did. */
-  endLike({ code, signal }: Deno.CommandStatus): void {
+  async endLike({ code, signal }: Deno.CommandStatus): Promise<void> {
     this.process.exitCode = code;
     // A shell stops its loop for a command that SIGINT killed, but not for one that exits 130.
-    if (signal) Deno.kill(Deno.pid, signal);
+    if (!signal || !ENDING_SIGNALS.includes(signal)) return;
+    Deno.kill(Deno.pid, signal);
+    // Deno acts later on a signal that once had a listener, and exiting now would get there first.
+    await new Promise((resolve) => setTimeout(resolve, SIGNAL_WAIT_MS));
   }
 
   fail({ code, message, retryable }: CleatError): void {

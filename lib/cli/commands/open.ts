@@ -38,7 +38,7 @@ export const open = command<Flags, [string]>({
     const workspace = workspaces &&
       (async () => (await workspaces.ensure(identityOf(workspaces.repo, name))).path);
     const key = { project: projectOf(cwd), name };
-    context.endLike(
+    await context.endLike(
       await openName(
         dir,
         { key, cwd, agent, forkFrom, prompt, workspace, args: context.trailing },

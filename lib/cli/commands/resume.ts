@@ -67,6 +67,6 @@ export const resume = command<{ all: boolean; print: boolean }, [string?]>({
       );
     }
     const chosen = which === undefined ? pick(context, episodes) : episodes[0];
-    if (chosen) context.endLike(await resumeEpisode(dir, chosen, context.note));
+    if (chosen) await context.endLike(await resumeEpisode(dir, chosen, context.note));
   },
 });
