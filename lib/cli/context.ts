@@ -1,6 +1,7 @@
 import type { CommandContext } from "@stricli/core";
 import type { CleatError } from "../store/error.ts";
 import { writeAll } from "../store/files.ts";
+import { sleep } from "../store/lock.ts";
 import { resolveStateDir } from "../store/state_dir.ts";
 import { CONTROL_CHARACTERS, printable } from "../store/text.ts";
 import { type ExtraPaths, narrow, type Profile } from "./permissions.ts";
@@ -63,7 +64,7 @@ export class Context implements CommandContext {
     if (!signal || !ENDING_SIGNALS.includes(signal)) return;
     Deno.kill(Deno.pid, signal);
     // Deno acts later on a signal that once had a listener, and exiting now would get there first.
-    await new Promise((resolve) => setTimeout(resolve, SIGNAL_WAIT_MS));
+    await sleep(SIGNAL_WAIT_MS);
   }
 
   fail({ code, message, retryable }: CleatError): void {

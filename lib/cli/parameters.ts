@@ -12,14 +12,18 @@ import type { Context } from "./context.ts";
 
 const ignore = () => {};
 
+function namesIn(dir: string): string[] {
+  return listNames(dir, projectOf("."), ignore).map(({ name }) => name);
+}
+
 function names(context: Context): string[] {
-  return listNames(context.enter("episodes"), projectOf("."), ignore).map(({ name }) => name);
+  return namesIn(context.enter("episodes"));
 }
 
 function episodes(context: Context): string[] {
   const dir = context.enter("episodes");
   return [
-    ...names(context),
+    ...namesIn(dir),
     ...[...openEpisodes(dir, ignore), ...listClosed(dir, 20, ignore)].map(({ id }) => shortId(id)),
   ];
 }

@@ -19,8 +19,12 @@ export function mintEpisodeId(now: number, previous?: string): string {
   return time.toString(36).padStart(TIME_DIGITS, "0") + random.join("");
 }
 
+export function monthOf(time: number): string {
+  return new Date(time).toISOString().slice(0, 7);
+}
+
 export function monthOfId(id: string): string {
-  return new Date(timeOfId(id)).toISOString().slice(0, 7);
+  return monthOf(timeOfId(id));
 }
 
 /** Enough of an id to tell it from the others. */

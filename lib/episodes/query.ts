@@ -3,7 +3,7 @@ import { lastNamesFirst, listDir } from "../store/files.ts";
 import { readProcessTable } from "../store/processes.ts";
 import { yaml } from "../store/yaml.ts";
 import { type EpisodeRecord, fromOpening } from "./episode.ts";
-import { isEpisodeId, monthOfId } from "./episode_id.ts";
+import { isEpisodeId, monthOf, monthOfId, timeOfId } from "./episode_id.ts";
 import { isLost } from "./liveness.ts";
 import {
   activityPath,
@@ -51,18 +51,36 @@ export function openEpisodeOf(dir: string, conversation: Conversation): EpisodeR
   return withLiveness(found.filter((episode) => keyOf(episode) === keyOf(conversation)))[0];
 }
 
+/** The names of the folders in `sessions`, newest first. */
+export function closedMonths(dir: string): string[] {
+  return listDir(`${dir}/sessions`).filter((name) => /^\d{4}-\d\d$/.test(name)).sort().reverse();
+}
+
+function idOfFile(file: string): string | undefined {
+  const id = file.slice(0, -".yaml".length);
+  return file.endsWith(".yaml") && isEpisodeId(id) ? id : undefined;
+}
+
 /** The ids of closed episodes that start with `prefix`, newest first, from file names alone. */
 export function* closedIds(dir: string, prefix = ""): Generator<string> {
   const [first, last] = ["0", "z"].map((digit) => prefix.padEnd(16, digit));
   if (prefix && !isEpisodeId(first)) return;
-  for (const month of listDir(`${dir}/sessions`).sort().reverse()) {
-    if (!/^\d{4}-\d\d$/.test(month)) continue;
+  for (const month of closedMonths(dir)) {
     if (prefix && (month < monthOfId(first) || month > monthOfId(last))) continue;
     for (const file of lastNamesFirst(`${dir}/sessions/${month}`, prefix)) {
-      const id = file.slice(0, -".yaml".length);
-      if (file.endsWith(".yaml") && isEpisodeId(id)) yield id;
+      const id = idOfFile(file);
+      if (id) yield id;
     }
   }
+}
+
+/** The ids of closed episodes that began before `time`, in no order, from file names alone. */
+export function closedBefore(dir: string, time: number): string[] {
+  const last = monthOf(Math.max(0, time));
+  return closedMonths(dir).filter((month) => month <= last)
+    .flatMap((month) => listDir(`${dir}/sessions/${month}`))
+    .flatMap((file) => idOfFile(file) ?? [])
+    .filter((id) => timeOfId(id) < time);
 }
 
 export function readClosed(dir: string, id: string): EpisodeRecord | undefined {

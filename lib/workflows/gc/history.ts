@@ -1,7 +1,6 @@
 import { closeUnlessSeenSince } from "../../episodes/amend.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
-import { isEpisodeId, monthOfId, timeOfId } from "../../episodes/episode_id.ts";
-import { listOpen, readClosed } from "../../episodes/query.ts";
+import { closedBefore, listOpen, readClosed } from "../../episodes/query.ts";
 import {
   activityPath,
   closedPath,
@@ -38,15 +37,6 @@ export async function closeLost(sweep: Sweep): Promise<Set<string>> {
     (e) => dryRun || closeUnlessSeenSince(dir, withName(dir, e, onProblem), "lost"),
   );
   return new Set(open.map(keyOf));
-}
-
-/** The ids of closed episodes that began before `time`, from file names alone. */
-function closedBefore(dir: string, time: number): string[] {
-  const last = monthOfId(Math.max(0, Math.floor(time)).toString(36).padStart(9, "0"));
-  return listDir(`${dir}/sessions`).filter((month) => /^\d{4}-\d\d$/.test(month) && month <= last)
-    .flatMap((month) => listDir(`${dir}/sessions/${month}`, ".yaml"))
-    .map((file) => file.slice(0, -".yaml".length))
-    .filter((id) => isEpisodeId(id) && timeOfId(id) < time);
 }
 
 /** Drops old closed episodes, and returns the keys of the conversations that went with them. */

@@ -1,4 +1,5 @@
 import { linkLock, readProcessLink } from "../../episodes/process_link.ts";
+import { closedMonths } from "../../episodes/query.ts";
 import { indexLock } from "../../names/bind.ts";
 import { indexPath, namePath, readIndex, readName } from "../../names/records.ts";
 import { readTicket } from "../../names/ticket.ts";
@@ -61,7 +62,7 @@ export async function dropLeftovers(sweep: Sweep): Promise<void> {
     (path) => isOlder(path, retentionMs) && drop(path),
   );
 
-  const months = filesIn(`${dir}/sessions`, "").filter((path) => /\d{4}-\d\d$/.test(path));
+  const months = closedMonths(dir).map((month) => `${dir}/sessions/${month}`);
   const folders = [dir, ...months, ...recordFolders(dir).map(({ path }) => path)];
   await sweep.each(
     "other",
