@@ -1,0 +1,57 @@
+import { deepEqual, equal, ok } from "../support/assert.js";
+import { exists } from "../../lib/store/files.ts";
+import { findProgram } from "../../lib/store/shell.ts";
+import { check } from "../../scripts/lib/task.ts";
+import { posixTest, test } from "../support/box.js";
+import { Terminal } from "../support/terminal.js";
+
+const NAME = "fix $(touch pwned)";
+const bind = (box) => box.ok(["name", "bind", NAME, "--agent=claude", "--provider-session=s"]);
+
+test("commands, flags, names, episodes and workspaces are proposed", async (box) => {
+  await box.initRepo();
+  await bind(box);
+  await box.claude("SessionStart", "s");
+  await box.ok(["workspace", "ensure", "tree"]);
+  const [{ id }] = await box.json(["ls"]);
+  for (
+    const [words, expected] of [
+      [["wo"], ["workspace"]],
+      [["ls", "--wa"], ["--watch"]],
+      [["open", "x", "--agent", "co"], ["codex", "copilot"]],
+      [["show", ""], [NAME, id.slice(0, 11)]],
+      [["workspace", "remove", ""], ["tree"]],
+    ]
+  ) deepEqual((await box.ok(["completions", "bash", "--", ...words])).split("\n"), expected);
+});
+
+for (
+  const [shell, start, load] of [
+    ["bash", "bash --norc", 'eval "$(cleat completions bash)"'],
+    ["zsh", "zsh -f", 'autoload compinit; compinit -u; eval "$(cleat completions zsh)"'],
+  ]
+) {
+  posixTest(`Tab in ${shell} completes a name as text`, async (box) => {
+    await bind(box);
+    await using terminal = await Terminal.start(box);
+    await terminal.enter(`exec ${start}`);
+    await terminal.enter(`${load}; echo loaded-$?`);
+    await terminal.waitFor(/loaded-0/);
+    await terminal.keys("cleat name get fi", "Tab", "Enter");
+    await terminal.waitFor(/token +s/);
+    ok(!exists(`${box.project}/pwned`));
+  }, { ignore: !findProgram(shell) });
+}
+
+posixTest("fish completes a name as text", async (box) => {
+  await bind(box);
+  equal(
+    await check([
+      "fish",
+      "-N",
+      "-c",
+      "cleat completions fish | source; complete -C 'cleat open fi'",
+    ], box.options()),
+    `${NAME}\n`,
+  );
+}, { ignore: !findProgram("fish") });

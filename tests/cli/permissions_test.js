@@ -1,0 +1,48 @@
+import { deepEqual, equal } from "../support/assert.js";
+import { startFlags } from "../../lib/cli/permissions.ts";
+import { ROOT } from "../../scripts/lib/task.ts";
+import { claudePayload, SILENT, test } from "../support/box.js";
+import { runSource } from "../support/source.js";
+
+const input = claudePayload("SessionStart", "s");
+
+async function probe(box, args) {
+  const env = { PROBE_FILE: box.write(`${box.root}/outside`, "secret") };
+  const command = [...startFlags(Deno.build.os), `${ROOT}/tests/support/probe.js`, ...args];
+  return JSON.parse((await runSource(box, command, { input, env })).stderr);
+}
+
+test("under the flags that ship, a hook has only the state dir before it reads stdin", async (box) => {
+  deepEqual(await probe(box, ["hook", "claude"]), {
+    atStart: ["read", "write", "run"],
+    atStdin: [],
+    atEnd: [],
+  });
+  equal((await box.json(["ls"])).length, 1);
+});
+
+test("once keeps no more than a hook, and a wrapper only the right to run", async (box) => {
+  box.write("STYLE.md", "x");
+  deepEqual((await probe(box, ["once", "k", "--file", "STYLE.md"])).atStdin, []);
+  for (const command of [["once", "j"], ["offer"]]) {
+    deepEqual((await probe(box, [...command, "--", "git", "--version"])).atStdin, ["run"]);
+  }
+});
+
+test("commands that only read cannot write outside the state dir", async (box) => {
+  deepEqual((await probe(box, ["ls"])).atEnd, ["read", "run", "regain"]);
+  deepEqual((await probe(box, ["install", "claude"])).atEnd, ["read", "regain"]);
+});
+
+test("a hook works under literal state-dir-only flags", async (box) => {
+  const flags = [`--allow-read=${box.state}`, `--allow-write=${box.state}`, "--allow-env"];
+  for (const name of ["SessionStart", "UserPromptSubmit", "SessionEnd"]) {
+    const options = { input: claudePayload(name, "s") };
+    deepEqual(
+      await runSource(box, [...flags, `${ROOT}/cli.ts`, "hook", "claude"], options),
+      SILENT,
+    );
+  }
+  equal(box.log, "");
+  equal((await box.json(["log"])).length, 1);
+});

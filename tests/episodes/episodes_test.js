@@ -1,0 +1,188 @@
+import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
+import { load } from "js-yaml";
+import { exists, listDir } from "../../lib/store/files.ts";
+import { sleep } from "../../lib/store/lock.ts";
+import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
+import { kill, posixTest, test, times } from "../support/box.js";
+
+const states = async (box) => (await box.episodes()).map((e) => e.endReason ?? e.state);
+
+function editActivity(box, key, change) {
+  const path = `${box.state}/activity/${key}.json`;
+  box.write(path, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(path)), ...change }));
+}
+
+test("32 processes open one episode, and 32 write one closed record", async (box) => {
+  await times(32, () => box.claude("SessionStart", "s", { source: "startup" }));
+  deepEqual(listDir(`${box.state}/sessions-open`), ["s.yaml"]);
+  const [{ id }] = await box.json(["ls"]);
+  await times(32, () => box.claude("SessionEnd", "s", { reason: "logout" }));
+  const [month] = listDir(`${box.state}/sessions`);
+  deepEqual(listDir(`${box.state}/sessions/${month}`), [`${id}.yaml`]);
+  deepEqual(listDir(`${box.state}/sessions-open`), []);
+  equal(box.log, "");
+});
+
+test("ids that share a store key are separate episodes", async (box) => {
+  const ids = [
+    "a/b",
+    "a_b",
+    "A_B",
+    "hand",
+    "nul",
+    "nul.txt",
+    "../../x",
+    "true",
+    "é",
+    "x".repeat(400),
+  ];
+  await Promise.all(ids.map((id) => box.claude("SessionStart", id)));
+  await box.ok(["episode", "start"]);
+  const open = async () => (await box.json(["ls"])).map((e) => e.providerSession).sort();
+  while (ids.length) {
+    deepEqual(await open(), [...ids, null].sort());
+    await box.claude("SessionEnd", ids.shift());
+  }
+  deepEqual(listDir(`${box.state}/sessions-open`), ["hand.yaml"]);
+  deepEqual(listDir(box.root).sort(), ["home", "state"]);
+});
+
+test("an id keeps its suffixed file when the plain name becomes free", async (box) => {
+  await box.claude("SessionStart", "a_b");
+  await box.claude("SessionStart", "a/b");
+  await box.claude("SessionEnd", "a_b");
+  await box.claude("SessionStart", "a/b");
+  deepEqual(await states(box), ["end", "idle"]);
+});
+
+test("an end closes only that agent's episode", async (box) => {
+  await box.claude("SessionStart", "s");
+  await box.hook("builder", { event: "start", providerSession: "s" });
+  equal((await box.error(["episode", "end", "--provider-session", "s"])).code, "ambiguous");
+  await box.hook("builder", { event: "end", providerSession: "s", reason: "done" });
+  deepEqual((await box.episodes()).map((e) => [e.agent, e.state]), [["claude", "idle"], [
+    "builder",
+    "closed",
+  ]]);
+});
+
+test("the public file is YAML in which an id stays text", async (box) => {
+  await box.hook("claude", "", { args: ["--provider-session", "true"] });
+  const record = load(Deno.readTextFileSync(`${box.state}/sessions-open/true.yaml`));
+  deepEqual([record.format, record.agent, record.providerSession], [1, "claude", "true"]);
+  await box.hook("claude", "", { args: ["--provider-session=true", "--event", "SessionEnd"] });
+  deepEqual(await states(box), ["end"]);
+});
+
+test("there is one hand episode, whatever the agent", async (box) => {
+  const id = await box.ok(["episode", "start"]);
+  await box.claude("SessionStart", "  ");
+  equal(await box.ok(["episode", "start", "--agent", "builder"]), id);
+  equal((await box.json(["episode", "end"])).id, id);
+  equal(await box.json(["episode", "end"]), null);
+});
+
+test("a killed agent is lost, and a resume supersedes its episode", async (box) => {
+  const agent = box.idleProcess();
+  await box.claude("UserPromptSubmit", "s", {}, { CLAUDE_PID: `${agent.pid}` });
+  deepEqual(await states(box), ["working"]);
+  await kill(agent);
+  deepEqual(await states(box), ["lost"]);
+  await box.claude("SessionStart", "s", { source: "resume" }, { CLAUDE_PID: `${Deno.pid}` });
+  const [old, next] = await box.episodes();
+  deepEqual([old.endReason, next.state, next.continues], ["superseded", "idle", old.id]);
+});
+
+test("a pid that a later process has taken is lost", async (box) => {
+  await box.claude("UserPromptSubmit", "s");
+  await sleep(2000);
+  editActivity(box, "claude+s", { pid: box.idleProcess().pid });
+  deepEqual(await states(box), ["lost"]);
+});
+
+test("with no pid, twelve hours of silence mean lost", async (box) => {
+  const store = EpisodeStore.open(box.state);
+  await store.start("builder", new ProviderSessionId("s"));
+  editActivity(box, "builder+s", {
+    lastSeenAt: new Date(Date.now() - 13 * 3600_000).toISOString(),
+  });
+  equal((await store.get("builder", new ProviderSessionId("s"))).state, "lost");
+});
+
+test("only an attended session that was not quit is interrupted", async (box) => {
+  for (
+    const [id, reason, attended] of [["a", "other", "1"], ["b", "other", "0"], ["c", "logout", "1"]]
+  ) {
+    await box.claude("UserPromptSubmit", id);
+    await box.claude("SessionEnd", id, { reason }, { CLAUDE_CODE_SESSION_ATTENDED: attended });
+  }
+  deepEqual(await states(box), ["interrupted", "other", "logout"]);
+});
+
+test("/clear links ids only within one process", async (box) => {
+  const env = { CLAUDE_PID: `${Deno.pid}` };
+  await box.claude("SessionStart", "old", {}, env);
+  await box.claude("SessionEnd", "old", { reason: "clear" }, env);
+  await box.claude("SessionStart", "stranger", { source: "clear" }, { CLAUDE_PID: `${Deno.ppid}` });
+  await box.claude("SessionStart", "new", { source: "clear" }, env);
+  const [old, stranger, next] = await box.episodes();
+  deepEqual([stranger.continues, next.continues], [null, old.id]);
+});
+
+test("an open record with a closed twin is ignored, then removed", async (box) => {
+  await box.claude("SessionStart", "s");
+  const paths = ["sessions-open/s.yaml", "activity/claude+s.json"].map((p) => `${box.state}/${p}`);
+  const texts = paths.map((path) => Deno.readTextFileSync(path));
+  await box.claude("SessionEnd", "s", { reason: "logout" });
+  paths.forEach((path, i) => box.write(path, texts[i]));
+  deepEqual(await states(box), ["logout"]);
+  await box.claude("PostToolUse", "s");
+  ok(!exists(paths[0]));
+  await box.claude("SessionEnd", "s", { reason: "other" });
+  deepEqual(await states(box), ["logout"]);
+});
+
+test("an episode whose activity record was never written is taken up again", async (box) => {
+  await box.claude("SessionStart", "s");
+  const [{ id }] = await box.json(["ls"]);
+  Deno.removeSync(`${box.state}/activity/claude+s.json`);
+  await box.claude("UserPromptSubmit", "s");
+  deepEqual((await box.episodes()).map((e) => [e.id, e.state]), [[id, "working"]]);
+});
+
+test("relink keeps the episode, and the old id no longer ends it", async (box) => {
+  await box.claude("UserPromptSubmit", "old");
+  await box.claude("SessionStart", "taken");
+  const [{ id }] = await box.episodes();
+  const relink = (to) => ["episode", "relink", id.slice(0, 13), "--provider-session", to];
+  equal((await box.error(relink("taken"))).code, "session_conflict");
+  equal((await box.json(relink("new"))).id, id);
+  equal((await box.json(relink("new"))).id, id);
+  await box.claude("PostToolUse", "old");
+  await box.claude("SessionEnd", "old");
+  deepEqual(await states(box), ["working", "idle"]);
+  await box.claude("SessionEnd", "new");
+  const shown = await box.json(["show", id]);
+  deepEqual([shown.state, shown.providerSession], ["closed", "new"]);
+  equal((await box.error(relink("newer"))).code, "closed");
+});
+
+test("the library and the command see the same episodes", async (box) => {
+  const store = EpisodeStore.open(box.state);
+  const ids = ["a", "b", "c"].map((value) => new ProviderSessionId(value));
+  const started = await times(30, (i) => store.start("builder", ids[i % 3]));
+  equal(new Set(started.map(({ id }) => id)).size, 3);
+  for (const id of ids.slice(1)) notEqual(await store.end("builder", id), null);
+  deepEqual(await store.list(), await box.json(["ls"]));
+  deepEqual(await store.log(1), await box.json(["log", "--limit", "1"]));
+  equal((await store.find(started[1].id)).state, "closed");
+  equal((await box.error(["show", "0"])).code, "ambiguous");
+});
+
+posixTest("a hook still records from a deleted directory", async (box) => {
+  const script = `cd "$1" && rmdir "$1" && exec "$0" hook claude --provider-session s`;
+  const args = ["-c", script, box.program, box.project];
+  const { code } = await new Deno.Command("sh", { args, ...box.options(), stdin: "null" }).output();
+  equal(code, 0);
+  match(await box.ok(["ls"], { cwd: box.home }), /idle +claude/);
+});

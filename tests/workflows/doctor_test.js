@@ -1,0 +1,64 @@
+import { deepEqual, equal, match, ok } from "../support/assert.js";
+import { ROOT } from "../../scripts/lib/task.ts";
+import { posixTest, test } from "../support/box.js";
+import { runSource } from "../support/source.js";
+
+async function doctor(box) {
+  const { code, stdout } = await box.run(["doctor", "--json"]);
+  const report = JSON.parse(stdout);
+  ok(report.findings.every(({ fix }) => fix));
+  equal(code, report.ok ? 0 : 1);
+  // The machine may have agents of its own on PATH.
+  const codes = report.findings.map((f) => f.code).filter((c) => c !== "not_wired");
+  return { ...report, codes };
+}
+
+test("a healthy install reports its wiring, its last event and that narrowing holds", async (box) => {
+  await box.ok(["install", "claude", "opencode"]);
+  await box.claude("SessionStart", "s");
+  const { ok: isOk, codes, narrowing, agents } = await doctor(box);
+  deepEqual([isOk, codes, narrowing], [true, [], true]);
+  deepEqual(agents.filter((a) => a.wired).map((a) => [a.agent, a.commandExists, a.lastEventAt]), [
+    ["claude", true, (await box.json(["ls"]))[0].lastSeenAt],
+    ["opencode", true, null],
+  ]);
+  match(await box.ok(["doctor"]), /claude +~\/.claude\/settings.json +found +\d+s ago/);
+});
+
+posixTest("doctor finds each kind of fault", async (box, t) => {
+  const settings = `${box.home}/.claude/settings.json`;
+  const edit = (path, from, to) =>
+    box.write(path, Deno.readTextFileSync(path).replaceAll(from, to));
+  const cases = {
+    missing_command: [false, () => edit(settings, box.program, "/gone/cleat")],
+    hooks_disabled: [false, () => edit(settings, /^\{/g, '{"disableAllHooks": true,')],
+    bad_config: [false, () => box.write(settings, "{")],
+    corrupt_record: [false, () => box.write(`${box.state}/activity/x.json`, "{")],
+    newer_format: [false, () => box.write(`${box.state}/sessions-open/x.yaml`, "format: 99")],
+    double_wiring: [true, () => box.ok(["install", "claude", "--scope", "project"])],
+    partly_wired: [true, () => edit(settings, '"SessionEnd"', '"Other"')],
+    not_approved: [true, () => box.ok(["install", "codex"])],
+    bad_payload: [true, () => box.hook("claude", "{")],
+  };
+  for (const [code, [isOk, spoil]] of Object.entries(cases)) {
+    await t.step(code, async () => {
+      await box.ok(["install", "claude"]);
+      await spoil();
+      const report = await doctor(box);
+      for (const dir of [box.home, box.state]) box.remove(dir);
+      Deno.mkdirSync(box.project, { recursive: true });
+      deepEqual([report.codes, report.ok], [[code], isOk]);
+    });
+  }
+});
+
+test("a comment in Codex's file is reported, by install and by doctor", async (box) => {
+  box.write(`${box.home}/.codex/hooks.json`, "{\n// mine\n}");
+  match(await box.ok(["install", "codex"]), /until it is strict JSON/);
+  deepEqual((await doctor(box)).codes, ["bad_config", "not_approved"]);
+});
+
+test("doctor sees that -A cannot be narrowed", async (box) => {
+  const { stdout } = await runSource(box, ["-A", `${ROOT}/cli.ts`, "doctor", "--json"]);
+  equal(JSON.parse(stdout).narrowing, false);
+});

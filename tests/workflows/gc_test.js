@@ -1,0 +1,123 @@
+import { deepEqual, equal, match, ok } from "../support/assert.js";
+import { exists, listDir } from "../../lib/store/files.ts";
+import { sleep } from "../../lib/store/lock.ts";
+import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
+import { claudePayload, posixTest, test, times } from "../support/box.js";
+import { fakeAgent, running } from "../support/fake_agent.js";
+
+const DAY = 86_400_000;
+const NOW = ["gc", "--retention", "0s"];
+const ledgers = (box) => listDir(`${box.state}/ledgers`, ".json").sort();
+const backdate = (path, days) =>
+  Deno.utimeSync(path, new Date(), new Date(Date.now() - days * DAY));
+const say = (box, id, fields) =>
+  box.ok(["once", "k", "--text", "T"], { input: claudePayload("UserPromptSubmit", id, fields) });
+
+/** Makes an episode through the library, with the clock that many days back. */
+async function past(box, id, { started, ended }) {
+  const [store, now] = [EpisodeStore.open(box.state), Date.now];
+  try {
+    Date.now = () => now() - started * DAY;
+    await store.start("claude", new ProviderSessionId(id));
+    Date.now = () => now() - ended * DAY;
+    if (ended !== undefined) await store.end("claude", new ProviderSessionId(id));
+  } finally {
+    Date.now = now;
+  }
+}
+
+const summary = async (box) =>
+  (await box.episodes()).map((e) => `${e.providerSession} ${e.endReason ?? e.state}`).sort();
+
+test("gc closes what was lost for a week, and drops what ended before the retention", async (box) => {
+  await past(box, "old", { started: 101, ended: 100 });
+  await past(box, "long", { started: 100, ended: 40 });
+  await past(box, "lost-long", { started: 8 });
+  await past(box, "lost-lately", { started: 6 });
+  const before = box.stateFiles();
+  const planned = await box.json(["gc", "--dry-run"]);
+  deepEqual([box.stateFiles(), planned.closed, planned.episodes], [before, 1, 1]);
+  deepEqual(await box.json(["gc"]), { ...planned, dryRun: false });
+  deepEqual(await summary(box), ["long end", "lost-lately lost", "lost-long lost"]);
+  equal((await box.json(["ls"])).length, 1);
+  equal((await box.json(["gc"], { env: { CLEAT_RETENTION: "off" } })).episodes, 0);
+  equal((await box.json(["gc"], { env: { CLEAT_RETENTION: "30d" } })).episodes, 1);
+  match((await box.error(["gc"], { env: { CLEAT_RETENTION: "soon" } })).message, /CLEAT_RETENTION/);
+});
+
+test("gc never removes a name, a named or open ledger, a binding, a worktree or a damaged record", async (box) => {
+  await box.initRepo();
+  const { path } = await box.json(["workspace", "ensure", "w"]);
+  for (const id of ["named", "open", "plain"]) await say(box, id);
+  await say(box, "plain", { agent_id: "sub" });
+  await box.ok(["name", "bind", "n", "--agent=claude", "--provider-session=named"]);
+  for (const id of ["named", "plain"]) await box.claude("SessionEnd", id);
+  box.remove(`${box.state}/name-index`);
+  const damaged = box.write(`${box.state}/sessions/2020-01/0k4ujaio00000000.yaml`, "{");
+  const { stdout, stderr } = await box.run([...NOW, "--json"]);
+  deepEqual([JSON.parse(stdout).ledgers, ledgers(box)], [2, [
+    "claude+named.json",
+    "claude+open.json",
+  ]]);
+  ok(
+    stderr.includes(damaged) && exists(damaged) && exists(path) &&
+      listDir(`${box.state}/workspaces`).length === 1,
+  );
+  equal((await box.json(["show", "n"])).providerSession, "named");
+});
+
+posixTest("gc drops dead tickets and old temp files, and leaves those in use", async (box) => {
+  fakeAgent(box);
+  await running(box, ["open", "live", "--agent=claude"], "wait_here");
+  const dead = await running(box, ["open", "dead", "--agent=claude"], "talk t; wait_here");
+  Deno.kill(-dead.pid, "SIGKILL");
+  await dead.status;
+  await sleep(100);
+  backdate(box.write(`${box.state}/activity/.old.cleat-tmp`, ""), 1);
+  const young = box.write(`${box.state}/activity/.young.cleat-tmp`, "");
+  const { tickets, tempFiles } = await box.json(["gc"]);
+  deepEqual([tickets, tempFiles, listDir(`${box.state}/tickets`).length, exists(young)], [
+    1,
+    1,
+    1,
+    true,
+  ]);
+});
+
+test("a whole life leaves nothing once its time is up, relink and all", async (box) => {
+  await box.claude("SessionStart", "a", {}, { CLAUDE_PID: "4000000" });
+  await say(box, "a");
+  await box.ok(["episode", "relink", (await box.json(["ls"]))[0].id, "--provider-session=b"]);
+  await box.ok(["name", "bind", "n", "--agent=claude", "--provider-session=b"]);
+  await box.claude("SessionEnd", "b", { reason: "other" }, { CLAUDE_CODE_SESSION_ATTENDED: "1" });
+  await box.ok(["name", "forget", "n"]);
+  await box.ok(NOW);
+  deepEqual(Object.keys(box.stateFiles()), ["last-gc"]);
+});
+
+test("dropping a closed record does not bring back an open twin that a kill left", async (box) => {
+  await box.claude("SessionStart", "s");
+  const open = box.stateFiles();
+  await box.claude("SessionEnd", "s");
+  for (const [path, text] of Object.entries(open)) box.write(`${box.state}/${path}`, text);
+  await box.ok(NOW);
+  deepEqual(await box.episodes(), []);
+});
+
+test("gc is safe beside hooks that reopen what it is dropping", async (box) => {
+  for (let i = 0; i < 12; i++) await past(box, `s${i}`, { started: 0, ended: 0 });
+  await Promise.all([times(4, () => box.ok(NOW)), times(12, (i) => say(box, `s${i}`))]);
+  deepEqual([(await box.json(["ls"])).length, ledgers(box).length, box.log], [12, 12, ""]);
+});
+
+test("gc runs by itself once a day, from commands but never from hooks", async (box) => {
+  await past(box, "old", { started: 100, ended: 100 });
+  const hasOld = () => exists(`${box.state}/activity/claude+old.json`);
+  for (const _ of [1, 2]) await box.ok(["ls"]);
+  backdate(`${box.state}/last-gc`, 2);
+  await say(box, "s");
+  await box.ok(["ls"], { env: { CLEAT_RETENTION: "off" } });
+  ok(hasOld());
+  await box.ok(["ls"]);
+  ok(!hasOld());
+});
