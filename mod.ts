@@ -4,7 +4,7 @@
  *
  * @module
  */
-export { CleatError, type OnProblem } from "./lib/store/error.ts";
+export { CleatError, type OnProblem } from "./lib/base/error.ts";
 export type { Episode, EpisodeState } from "./lib/episodes/episode.ts";
 export { EpisodeStore, type ListOptions, type StartOptions } from "./lib/episodes/episode_store.ts";
 export { ProviderSessionId } from "./lib/episodes/provider_session_id.ts";
@@ -16,14 +16,14 @@ export {
   HookCall,
   type HookOptions,
   type OnceOptions,
-} from "./lib/workflows/inject/hook_call.ts";
+} from "./lib/workflows/hook/hook_call.ts";
 export type { SessionRecord } from "./lib/names/records.ts";
 export { SessionStore } from "./lib/names/session_store.ts";
 export { Identity, type IdentityFields, type Scheme } from "./lib/workspaces/identity.ts";
-export type { Checkpoint } from "./lib/workspaces/checkpoint.ts";
+export type { Checkpoint } from "./lib/workspaces/save/checkpoint.ts";
 export type { EnsureOptions, Workspace } from "./lib/workspaces/ensure.ts";
-export type { RemoteWorkspace, Retirement } from "./lib/workspaces/fleet.ts";
-export type { Removal } from "./lib/workspaces/remove.ts";
+export type { RemoteWorkspace, Retirement } from "./lib/workspaces/fleet/fleet.ts";
+export type { Removal } from "./lib/workspaces/save/remove.ts";
 export type { Asker } from "./lib/workflows/workspaces/occupants.ts";
 export type { Pruned, PruneOptions, WorktreeStatus } from "./lib/workflows/workspaces/survey.ts";
 export { Workspaces, type WorkspacesOptions } from "./lib/workflows/workspaces/workspaces.ts";

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { readText } from "../lib/store/files.ts";
-import { logPath } from "../lib/store/log.ts";
+import { readText } from "../lib/base/files.ts";
+import { logPath } from "../lib/state/log.ts";
 import { emptyDeno, hookCases } from "./bench/hooks.ts";
 import { interleave, report } from "./bench/measure.ts";
 import { memory } from "./bench/memory.ts";

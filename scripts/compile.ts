@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { parseArgs } from "node:util";
-import { listDir } from "../lib/store/files.ts";
+import { listDir } from "../lib/base/files.ts";
 import { bundle } from "./lib/bundle.ts";
 import { binaryName, compileArgs, entryPrelude, TARGETS } from "./lib/targets.ts";
 import { exec, ROOT, runTask, userPath } from "./lib/task.ts";

@@ -1,5 +1,5 @@
-import type { Env } from "../store/platform.ts";
-import type { Shell } from "../store/shell.ts";
+import type { Env } from "../base/platform.ts";
+import type { Shell } from "../base/shell.ts";
 import type { AgentEvent } from "./event.ts";
 
 export type Payload = Record<string, unknown>;

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { CleatError, quoted } from "../store/error.ts";
-import { lazy, maybeText, type Schema, validate } from "../store/schema.ts";
+import { CleatError, quoted } from "../base/error.ts";
+import { lazy, maybeText, type Schema, validate } from "../base/schema.ts";
 import type { Caller, Payload } from "./adapter.ts";
 import type { AgentEvent, EventKind } from "./event.ts";
 

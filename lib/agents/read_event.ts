@@ -1,8 +1,8 @@
-import { checkConversation } from "../store/conversation.ts";
-import { CleatError } from "../store/error.ts";
-import { clip } from "../store/text.ts";
+import { checkConversation } from "../state/conversation.ts";
+import { CleatError } from "../base/error.ts";
+import { clip } from "../base/text.ts";
 import type { Caller, Payload } from "./adapter.ts";
-import { custom, EVENTS } from "./custom/mod.ts";
+import { custom, EVENTS } from "./custom/dialect.ts";
 import type { AgentEvent } from "./event.ts";
 import { badPayload } from "./payload.ts";
 import { adapters, dialectOf } from "./registry.ts";

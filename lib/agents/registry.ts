@@ -1,10 +1,10 @@
-import { CleatError, quoted } from "../store/error.ts";
+import { CleatError, quoted } from "../base/error.ts";
 import type { Adapter, Dialect } from "./adapter.ts";
 import { claude } from "./claude/mod.ts";
 import { codex } from "./codex/mod.ts";
 import { copilot } from "./copilot/mod.ts";
 import { cursor } from "./cursor/mod.ts";
-import { custom } from "./custom/mod.ts";
+import { custom } from "./custom/dialect.ts";
 import { gemini } from "./gemini/mod.ts";
 import { opencode } from "./opencode/mod.ts";
 

@@ -1,4 +1,4 @@
-import { isObject } from "../store/schema.ts";
+import { isObject } from "../base/schema.ts";
 
 /** Fields by which a JSON object is some agent's hook reply, and not just text that is JSON. */
 const REPLY_FIELDS = [

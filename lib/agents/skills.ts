@@ -1,5 +1,5 @@
-import { basename, resolve } from "../store/path.ts";
-import { isObject } from "../store/schema.ts";
+import { basename, resolve } from "../base/path.ts";
+import { isObject } from "../base/schema.ts";
 
 /** An agent's tools that can load a skill: for each, what it does and the argument that says on what. */
 export type SkillTools = Record<string, [does: "load" | "read" | "shell", argument: string]>;

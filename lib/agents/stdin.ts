@@ -1,5 +1,5 @@
-import { CleatError } from "../store/error.ts";
-import { isObject, tryJson } from "../store/schema.ts";
+import { CleatError } from "../base/error.ts";
+import { isObject, tryJson } from "../base/schema.ts";
 import type { Payload } from "./adapter.ts";
 import { badPayload } from "./payload.ts";
 

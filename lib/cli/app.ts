@@ -1,6 +1,6 @@
 import { type Application, buildApplication, buildRouteMap, run, text_en } from "@stricli/core";
 import config from "../../deno.json" with { type: "json" };
-import { messageOf, quoted } from "../store/error.ts";
+import { messageOf, quoted } from "../base/error.ts";
 import { completions } from "./commands/completions.ts";
 import { doctor } from "./commands/doctor.ts";
 import { episode } from "./commands/episode.ts";

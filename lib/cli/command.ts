@@ -1,7 +1,7 @@
 import { buildCommand, type Command } from "@stricli/core";
-import { asCleatError, quoted, tolerate } from "../store/error.ts";
-import { resolveStateDir } from "../store/state_dir.ts";
-import { parseTimeSpan } from "../store/time_span.ts";
+import { asCleatError, quoted, tolerate } from "../base/error.ts";
+import { resolveStateDir } from "../state/state_dir.ts";
+import { parseTimeSpan } from "../base/time.ts";
 import { collectIfDue } from "../workflows/gc/collect.ts";
 import type { CommonFlags, Context } from "./context.ts";
 import { usage } from "./hook_args.ts";

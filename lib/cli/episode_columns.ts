@@ -1,6 +1,6 @@
 import type { Episode, EpisodeState } from "../episodes/episode.ts";
 import { shortId } from "../episodes/episode_id.ts";
-import { branchAt } from "../store/checkout.ts";
+import { branchAt } from "../base/checkout.ts";
 import { age, type Colour, type Column, duration, tilde } from "./table.ts";
 
 const COLOURS: Partial<Record<EpisodeState, Colour>> = {

@@ -1,4 +1,4 @@
-import { CleatError, quoted } from "../store/error.ts";
+import { CleatError, quoted } from "../base/error.ts";
 
 /** The arguments of a hook command. The full command-line library is too slow to load for these. */
 export interface HookArgs {

@@ -1,8 +1,8 @@
-import type { OnProblem } from "../store/error.ts";
-import { processEnv } from "../store/platform.ts";
-import { HookCall, type OnceOptions } from "../workflows/inject/hook_call.ts";
-import { readTextFile } from "../workflows/inject/text_file.ts";
-import { candidatesFrom, textFrom, type Wrapped } from "../workflows/inject/wrapped.ts";
+import type { OnProblem } from "../base/error.ts";
+import { processEnv } from "../base/platform.ts";
+import { HookCall, type OnceOptions } from "../workflows/hook/hook_call.ts";
+import { readTextFile } from "../workflows/hook/text_file.ts";
+import { candidatesFrom, textFrom, type Wrapped } from "../workflows/hook/wrapped.ts";
 import { checkFlags, type HookArgs, numberFlag, usage } from "./hook_args.ts";
 import { narrow } from "./permissions.ts";
 

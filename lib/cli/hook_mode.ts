@@ -1,9 +1,9 @@
-import { asCleatError, CleatError } from "../store/error.ts";
-import { writeAll } from "../store/files.ts";
-import { logProblem } from "../store/log.ts";
-import { processEnv } from "../store/platform.ts";
-import { resolveStateDir } from "../store/state_dir.ts";
-import { printable } from "../store/text.ts";
+import { asCleatError, CleatError } from "../base/error.ts";
+import { writeAll } from "../base/files.ts";
+import { logProblem } from "../state/log.ts";
+import { processEnv } from "../base/platform.ts";
+import { resolveStateDir } from "../state/state_dir.ts";
+import { printable } from "../base/text.ts";
 import type { HookArgs } from "./hook_args.ts";
 import { HOOK_COMMANDS } from "./hook_commands.ts";
 

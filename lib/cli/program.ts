@@ -1,4 +1,4 @@
-import { processEnv } from "../store/platform.ts";
+import { processEnv } from "../base/platform.ts";
 import { startFlags } from "./permissions.ts";
 
 /** The words that start this same cleat from anywhere, with nothing on PATH. */

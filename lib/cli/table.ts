@@ -1,7 +1,7 @@
 import { eastAsianWidth } from "get-east-asian-width";
-import { homeDir, processEnv } from "../store/platform.ts";
-import { isInside, resolve } from "../store/path.ts";
-import { printable } from "../store/text.ts";
+import { homeDir, processEnv } from "../base/platform.ts";
+import { isInside, resolve } from "../base/path.ts";
+import { printable } from "../base/text.ts";
 
 export type Colour = "yellow" | "green" | "red" | "cyan" | "dim";
 

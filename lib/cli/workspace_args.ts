@@ -1,5 +1,5 @@
-import { exists } from "../store/files.ts";
-import { resolveStateDir } from "../store/state_dir.ts";
+import { exists } from "../base/files.ts";
+import { resolveStateDir } from "../state/state_dir.ts";
 import { Workspaces } from "../workflows/workspaces/workspaces.ts";
 import { DEFAULT_NAMESPACE, Identity } from "../workspaces/identity.ts";
 import { checkUsable } from "../workspaces/layout.ts";

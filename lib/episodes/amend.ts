@@ -1,9 +1,9 @@
-import { checkConversation } from "../store/conversation.ts";
-import { CleatError, quoted } from "../store/error.ts";
-import { withLock, withLocks } from "../store/lock.ts";
+import { checkConversation } from "../state/conversation.ts";
+import { CleatError, quoted } from "../base/error.ts";
+import { withLock, withLocks } from "../base/lock.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { idOf, keyOf, lockOf } from "./records.ts";
-import { loadYaml, Slot } from "./slot.ts";
+import { loadYaml, Slot } from "./conversation_files.ts";
 import { close } from "./transition.ts";
 
 /** Closes an episode that will get no end event, unless an event has come since `seen` was read. */

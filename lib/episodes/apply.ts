@@ -1,11 +1,11 @@
-import { checkConversation } from "../store/conversation.ts";
-import type { OnProblem } from "../store/error.ts";
-import { withLock } from "../store/lock.ts";
-import { orSetAside, writeRecord } from "../store/record.ts";
+import { checkConversation } from "../state/conversation.ts";
+import type { OnProblem } from "../base/error.ts";
+import { withLock } from "../base/lock.ts";
+import { orSetAside, writeRecord } from "../state/record.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { mintEpisodeId } from "./episode_id.ts";
 import { activityPath, hasClosed, keyOf, lockOf, readEpisode } from "./records.ts";
-import { loadYaml, Slot } from "./slot.ts";
+import { loadYaml, Slot } from "./conversation_files.ts";
 import { type EpisodeEvent, type Transition, transition } from "./transition.ts";
 
 /** A transition, with the episode as it was before. */

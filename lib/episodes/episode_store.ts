@@ -1,6 +1,6 @@
-import type { OnProblem } from "../store/error.ts";
-import { resolve } from "../store/path.ts";
-import { resolveStateDir } from "../store/state_dir.ts";
+import type { OnProblem } from "../base/error.ts";
+import { resolve } from "../base/path.ts";
+import { resolveStateDir } from "../state/state_dir.ts";
 import { applyToEpisode } from "./apply.ts";
 import { type Episode, type EpisodeRecord, publicEpisode } from "./episode.ts";
 import type { ProviderSessionId } from "./provider_session_id.ts";

@@ -1,4 +1,4 @@
-import { isSameProcess, type ProcessTable } from "../store/processes.ts";
+import { isSameProcess, type ProcessTable } from "../base/processes.ts";
 import type { EpisodeRecord } from "./episode.ts";
 
 /** How long an episode with no known process may be silent before it counts as lost. */

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import type { OnProblem } from "../store/error.ts";
-import { safeFileName } from "../store/file_name.ts";
-import { pooledLock, withLock } from "../store/lock.ts";
-import { orSetAside, readRecord, writeRecord } from "../store/record.ts";
-import { lazy } from "../store/schema.ts";
+import type { OnProblem } from "../base/error.ts";
+import { safeFileName } from "../base/file_name.ts";
+import { pooledLock, withLock } from "../base/lock.ts";
+import { orSetAside, readRecord, writeRecord } from "../state/record.ts";
+import { lazy } from "../base/schema.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { activityPath, keyOf, readEpisode } from "./records.ts";
 

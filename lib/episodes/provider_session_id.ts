@@ -1,4 +1,4 @@
-import { compareText } from "../store/text.ts";
+import { compareText } from "../base/text.ts";
 
 /**
  * An agent's own id for a conversation. It finds an episode and is never its identity: two agents

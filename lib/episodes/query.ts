@@ -1,7 +1,7 @@
-import { CleatError, type OnProblem, quoted, tolerate } from "../store/error.ts";
-import { lastNamesFirst, listDir } from "../store/files.ts";
-import { readProcessTable } from "../store/processes.ts";
-import { yaml } from "../store/yaml.ts";
+import { CleatError, type OnProblem, quoted, tolerate } from "../base/error.ts";
+import { lastNamesFirst, listDir } from "../base/files.ts";
+import { readProcessTable } from "../base/processes.ts";
+import { yaml } from "../state/yaml.ts";
 import { type EpisodeRecord, fromOpening } from "./episode.ts";
 import { isEpisodeId, monthOf, monthOfId, timeOfId } from "./episode_id.ts";
 import { isLost } from "./liveness.ts";
@@ -14,7 +14,7 @@ import {
   readEpisode,
   readOpening,
 } from "./records.ts";
-import { openFileNames } from "./slot.ts";
+import { openFileNames } from "./conversation_files.ts";
 
 // Readers take no lock: every file is replaced whole, and they skip what a writer would clean up.
 

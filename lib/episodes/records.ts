@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { safeFileName } from "../store/file_name.ts";
-import { exists } from "../store/files.ts";
-import { pooledLock } from "../store/lock.ts";
-import { type Codec, corruptRecord, json, readRecord } from "../store/record.ts";
-import { lazy, type Schema } from "../store/schema.ts";
+import { safeFileName } from "../base/file_name.ts";
+import { exists } from "../base/files.ts";
+import { pooledLock } from "../base/lock.ts";
+import { type Codec, corruptRecord, json, readRecord } from "../state/record.ts";
+import { lazy, type Schema } from "../base/schema.ts";
 import type { EpisodeRecord, EpisodeState, Opening } from "./episode.ts";
 import { isEpisodeId, monthOfId } from "./episode_id.ts";
 import { ProviderSessionId } from "./provider_session_id.ts";

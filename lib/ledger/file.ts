@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
-import { CleatError, type OnProblem } from "../store/error.ts";
-import { fileInfo, writeAtomic } from "../store/files.ts";
-import { pooledLock, withLock } from "../store/lock.ts";
-import { basename, dirname } from "../store/path.ts";
-import { formatRecord, orSetAside, readRecord } from "../store/record.ts";
-import { lazy, type Schema } from "../store/schema.ts";
-import { byteLength, compareText } from "../store/text.ts";
+import { CleatError, type OnProblem } from "../base/error.ts";
+import { fileInfo, writeAtomic } from "../base/files.ts";
+import { pooledLock, withLock } from "../base/lock.ts";
+import { basename, dirname } from "../base/path.ts";
+import { formatRecord, orSetAside, readRecord } from "../state/record.ts";
+import { lazy, type Schema } from "../base/schema.ts";
+import { byteLength, compareText } from "../base/text.ts";
 import type { LedgerEntry } from "./entry.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;

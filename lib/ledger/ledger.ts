@@ -1,5 +1,5 @@
-import { CleatError, tolerate } from "../store/error.ts";
-import { resolve } from "../store/path.ts";
+import { CleatError, tolerate } from "../base/error.ts";
+import { resolve } from "../base/path.ts";
 import { type LedgerEntry, type LedgerSource, stronger } from "./entry.ts";
 import { changeLedger, fill, readLedgerRecord } from "./file.ts";
 

@@ -1,5 +1,5 @@
-import { listDir, remove } from "../store/files.ts";
-import { withLock } from "../store/lock.ts";
+import { listDir, remove } from "../base/files.ts";
+import { withLock } from "../base/lock.ts";
 import { stronger } from "./entry.ts";
 import { fill, lockOfLedger, readLedgerRecord } from "./file.ts";
 import { Ledger } from "./ledger.ts";

@@ -1,4 +1,4 @@
-import { safeFileName } from "../store/file_name.ts";
+import { safeFileName } from "../base/file_name.ts";
 
 /** A conversation, or one subagent of it. */
 export interface Window {

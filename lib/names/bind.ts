@@ -1,10 +1,10 @@
-import { checkConversation } from "../store/conversation.ts";
-import { CleatError, hasCode, type OnProblem, quoted, tolerate } from "../store/error.ts";
-import { exists, listDir, remove, syncDir } from "../store/files.ts";
-import { pooledLock, withLock, withLocks } from "../store/lock.ts";
-import { dirname, isInside } from "../store/path.ts";
-import { orSetAside, writeRecord } from "../store/record.ts";
-import { compareText } from "../store/text.ts";
+import { checkConversation } from "../state/conversation.ts";
+import { CleatError, hasCode, type OnProblem, quoted, tolerate } from "../base/error.ts";
+import { exists, listDir, remove, syncDir } from "../base/files.ts";
+import { pooledLock, withLock, withLocks } from "../base/lock.ts";
+import { dirname, isInside } from "../base/path.ts";
+import { orSetAside, writeRecord } from "../state/record.ts";
+import { compareText } from "../base/text.ts";
 import {
   indexPath,
   type LaunchSettings,

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { safeFileName } from "../store/file_name.ts";
-import { readRecord } from "../store/record.ts";
-import { lazy, type Schema } from "../store/schema.ts";
+import { safeFileName } from "../base/file_name.ts";
+import { readRecord } from "../state/record.ts";
+import { lazy, type Schema } from "../base/schema.ts";
 
 /** A name for a conversation. Times are ISO 8601, in UTC. */
 export interface SessionRecord {

@@ -1,4 +1,4 @@
-import { defaultStateDir, resolveStateDir } from "../store/state_dir.ts";
+import { defaultStateDir, resolveStateDir } from "../state/state_dir.ts";
 import { bindName, forgetName, listNames } from "./bind.ts";
 import { namePath, publicName, readName, type SessionRecord } from "./records.ts";
 

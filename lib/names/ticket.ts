@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { safeFileName } from "../store/file_name.ts";
-import { pooledLock, withLock } from "../store/lock.ts";
-import { basename } from "../store/path.ts";
-import { readRecord, writeRecord } from "../store/record.ts";
-import { lazy, type Schema } from "../store/schema.ts";
+import { safeFileName } from "../base/file_name.ts";
+import { pooledLock, withLock } from "../base/lock.ts";
+import { basename } from "../base/path.ts";
+import { readRecord, writeRecord } from "../state/record.ts";
+import { lazy, type Schema } from "../base/schema.ts";
 
 export const TICKET_VARIABLE = "CLEAT_TICKET";
 

@@ -3,7 +3,7 @@ import { readEpisode } from "../episodes/records.ts";
 import { readLedgerRecord } from "../ledger/file.ts";
 import { readIndex, readName } from "../names/records.ts";
 import { readTicket } from "../names/ticket.ts";
-import { listDir } from "../store/files.ts";
+import { listDir } from "../base/files.ts";
 import { readBinding } from "../workspaces/binding.ts";
 
 export interface RecordFolder {

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import { safeFileName } from "../store/file_name.ts";
-import { readRecord, writeRecord } from "../store/record.ts";
-import { lazy, type Schema } from "../store/schema.ts";
+import { safeFileName } from "../base/file_name.ts";
+import { readRecord, writeRecord } from "../state/record.ts";
+import { lazy, type Schema } from "../base/schema.ts";
 import type { Claim } from "./claim.ts";
 import type { Slot } from "./layout.ts";
-import type { Repository } from "./repository.ts";
+import type { Repository } from "./git/repository.ts";
 
 /** What this machine knows about a workspace beyond its claim. It changes under the workspace's lock. */
 export interface Binding {

@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
-import { CleatError } from "../store/error.ts";
-import { corruptRecord } from "../store/record.ts";
-import { lazy, type Schema } from "../store/schema.ts";
-import { type Commit, readCommit, recordIn, writeCommit } from "./commit.ts";
+import { CleatError } from "../base/error.ts";
+import { corruptRecord } from "../state/record.ts";
+import { lazy, type Schema } from "../base/schema.ts";
+import { type Commit, readCommit, recordIn, writeCommit } from "./git/commit.ts";
 import { fieldsOf, type IdentityFields, namespaceOf } from "./identity.ts";
 import { branchOf, isUsable, refs, type Slot, slotOf, treesFolder } from "./layout.ts";
-import type { Repository } from "./repository.ts";
+import type { Repository } from "./git/repository.ts";
 
 interface ClaimRecord {
   identity: IdentityFields;

@@ -1,15 +1,15 @@
-import { CleatError, messageOf, quoted } from "../store/error.ts";
-import { exists, remove } from "../store/files.ts";
-import { type Tree, treeAt } from "./admin.ts";
+import { CleatError, messageOf, quoted } from "../base/error.ts";
+import { exists, remove } from "../base/files.ts";
+import { type Tree, treeAt } from "./git/admin.ts";
 import { amendBinding, bindingFor, bindingPath } from "./binding.ts";
 import { checkClaim, type Claim, draftClaim, readClaim } from "./claim.ts";
-import { catchUp, joinFleet } from "./fleet.ts";
+import { catchUp, joinFleet } from "./fleet/fleet.ts";
 import { type IdentityFields, namespaceOf } from "./identity.ts";
 import { checkUsable, refs, slotOf } from "./layout.ts";
-import { withWorkspaceLock } from "./locks.ts";
-import { checkRemote } from "./remote.ts";
-import type { Repository } from "./repository.ts";
-import { restore } from "./restore.ts";
+import { withWorkspaceLock } from "./git/locks.ts";
+import { checkRemote } from "./fleet/remote.ts";
+import type { Repository } from "./git/repository.ts";
+import { restore } from "./save/restore.ts";
 import { setUp } from "./setup.ts";
 import { addTree, branchTaken, finishedTree, pathTaken, refillTree } from "./tree.ts";
 

@@ -1,6 +1,6 @@
-import { CleatError, quoted } from "../store/error.ts";
-import { sha256Hex } from "../store/hash.ts";
-import { byteLength } from "../store/text.ts";
+import { CleatError, quoted } from "../base/error.ts";
+import { sha256Hex } from "../base/hash.ts";
+import { byteLength } from "../base/text.ts";
 
 /** The rule by which an identity was derived. */
 export type Scheme = "from-name" | "from-external";

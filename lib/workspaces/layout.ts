@@ -1,5 +1,5 @@
-import { CleatError, quoted } from "../store/error.ts";
-import { basename, dirname } from "../store/path.ts";
+import { CleatError, quoted } from "../base/error.ts";
+import { basename, dirname } from "../base/path.ts";
 import { type IdentityFields, isNamespace, isSafeSegment, namespaceOf } from "./identity.ts";
 
 /**

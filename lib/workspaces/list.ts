@@ -1,11 +1,11 @@
-import { exists, fileInfo } from "../store/files.ts";
-import { realPath } from "../store/path.ts";
-import { treeAt } from "./admin.ts";
+import { exists, fileInfo } from "../base/files.ts";
+import { realPath } from "../base/path.ts";
+import { treeAt } from "./git/admin.ts";
 import { bindingFor } from "./binding.ts";
 import { type Claim, readClaim } from "./claim.ts";
 import { parseTreePath, slotFor } from "./layout.ts";
-import { withRepositoryLock } from "./locks.ts";
-import type { Repository } from "./repository.ts";
+import { withRepositoryLock } from "./git/locks.ts";
+import type { Repository } from "./git/repository.ts";
 
 export interface Worktree {
   path: string;

@@ -1,9 +1,9 @@
-import { CleatError, messageOf, quoted } from "../store/error.ts";
-import { exists, readText, remove, writeAtomic } from "../store/files.ts";
-import { endProcesses, isSameProcess } from "../store/processes.ts";
-import { findProgram, spawnable } from "../store/shell.ts";
-import type { Tree } from "./admin.ts";
-import { cleanEnv } from "./git.ts";
+import { CleatError, messageOf, quoted } from "../base/error.ts";
+import { exists, readText, remove, writeAtomic } from "../base/files.ts";
+import { endProcesses, isSameProcess } from "../base/processes.ts";
+import { findProgram, spawnable } from "../base/shell.ts";
+import type { Tree } from "./git/admin.ts";
+import { cleanEnv } from "./git/git.ts";
 
 const DRAIN_MS = 200;
 

@@ -1,5 +1,5 @@
-import { CleatError } from "../store/error.ts";
-import { exists, remove, rename } from "../store/files.ts";
+import { CleatError } from "../base/error.ts";
+import { exists, remove, rename } from "../base/files.ts";
 import {
   discardUnfinished,
   isAttached,
@@ -8,12 +8,12 @@ import {
   type Tree,
   treeAt,
   UNFINISHED,
-} from "./admin.ts";
+} from "./git/admin.ts";
 import type { Claim } from "./claim.ts";
-import { gitFailure } from "./git.ts";
-import { withRepositoryLock } from "./locks.ts";
-import { copyIncluded } from "./private_files.ts";
-import type { Repository } from "./repository.ts";
+import { gitFailure } from "./git/git.ts";
+import { withRepositoryLock } from "./git/locks.ts";
+import { copyIncluded } from "./save/private_files.ts";
+import type { Repository } from "./git/repository.ts";
 import { forgetSetup } from "./setup.ts";
 
 export function pathTaken(path: string): CleatError {

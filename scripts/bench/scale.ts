@@ -1,8 +1,8 @@
 import { applyToEpisode } from "../../lib/episodes/apply.ts";
 import { mintEpisodeId } from "../../lib/episodes/episode_id.ts";
 import { activityPath, closedPath, keyOf } from "../../lib/episodes/records.ts";
-import { writeRecord } from "../../lib/store/record.ts";
-import { yaml } from "../../lib/store/yaml.ts";
+import { writeRecord } from "../../lib/state/record.ts";
+import { yaml } from "../../lib/state/yaml.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { cleat, emptyDeno, payload } from "./hooks.ts";
 import { type Case, interleave, report } from "./measure.ts";

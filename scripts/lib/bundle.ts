@@ -1,4 +1,4 @@
-import { listDir } from "../../lib/store/files.ts";
+import { listDir } from "../../lib/base/files.ts";
 import { check, ROOT } from "./task.ts";
 
 /** Flags for the runtime that an installed cleat and a compiled one share. */

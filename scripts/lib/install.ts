@@ -1,8 +1,8 @@
 import { startFlags } from "../../lib/cli/permissions.ts";
-import { listDir, writeAtomic } from "../../lib/store/files.ts";
-import { basename } from "../../lib/store/path.ts";
-import type { Os } from "../../lib/store/platform.ts";
-import { commandLine, quote } from "../../lib/store/shell.ts";
+import { listDir, writeAtomic } from "../../lib/base/files.ts";
+import { basename } from "../../lib/base/path.ts";
+import type { Os } from "../../lib/base/platform.ts";
+import { commandLine, quote } from "../../lib/base/shell.ts";
 import { bundle, RUNTIME_FLAGS } from "./bundle.ts";
 
 /** The launcher's file name and text. `command` starts the bundle. */

@@ -1,4 +1,4 @@
-import { basename, dirname, realPath } from "../../lib/store/path.ts";
+import { basename, dirname, realPath } from "../../lib/base/path.ts";
 import { check, exec, type Output, ROOT, start } from "./task.ts";
 
 export interface RunOptions {

@@ -1,5 +1,5 @@
 import { startFlags } from "../../lib/cli/permissions.ts";
-import type { Os } from "../../lib/store/platform.ts";
+import type { Os } from "../../lib/base/platform.ts";
 import { APP_FILE, RUNTIME_FLAGS } from "./bundle.ts";
 
 export const TARGETS: Record<string, Os> = {

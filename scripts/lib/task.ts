@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
-import { messageOf } from "../../lib/store/error.ts";
-import { resolve } from "../../lib/store/path.ts";
-import { spawnable } from "../../lib/store/shell.ts";
+import { messageOf } from "../../lib/base/error.ts";
+import { resolve } from "../../lib/base/path.ts";
+import { spawnable } from "../../lib/base/shell.ts";
 
 export const ROOT: string = resolve(fileURLToPath(new URL("../..", import.meta.url)));
 

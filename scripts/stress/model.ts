@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { listDir, remove } from "../../lib/store/files.ts";
+import { listDir, remove } from "../../lib/base/files.ts";
 import { EpisodeStore, HookCall } from "../../mod.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { ROOT } from "../lib/task.ts";

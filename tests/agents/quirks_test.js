@@ -1,7 +1,7 @@
 import { deepEqual, equal, ok } from "../support/assert.js";
 import { toEvent } from "../../lib/agents/read_event.ts";
 import { activityPath, keyOf, readEpisode } from "../../lib/episodes/records.ts";
-import { listDir } from "../../lib/store/files.ts";
+import { listDir } from "../../lib/base/files.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { posixTest, recording, test } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";

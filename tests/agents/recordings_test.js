@@ -1,5 +1,5 @@
 import { deepEqual, equal } from "../support/assert.js";
-import { listDir } from "../../lib/store/files.ts";
+import { listDir } from "../../lib/base/files.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { test } from "../support/box.js";
 import { replay } from "../support/replay.js";

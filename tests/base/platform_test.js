@@ -2,9 +2,9 @@
 import { deepEqual, equal, match, ok, throws } from "../support/assert.js";
 import { adapterOf } from "../../lib/agents/registry.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
-import { fileTraits } from "../../lib/store/platform.ts";
-import { parseProcessList, processListCommand } from "../../lib/store/processes.ts";
-import { inDirectory, programCandidates, programOf, spawnable } from "../../lib/store/shell.ts";
+import { fileTraits } from "../../lib/base/platform.ts";
+import { parseProcessList, processListCommand } from "../../lib/base/processes.ts";
+import { inDirectory, programCandidates, programOf, spawnable } from "../../lib/base/shell.ts";
 import { hookCommand, isInstalled } from "../../lib/workflows/install/hook_command.ts";
 import { launcherFor } from "../../scripts/lib/install.ts";
 import { binaryName, compileArgs, entryPrelude, TARGETS } from "../../scripts/lib/targets.ts";

@@ -1,13 +1,13 @@
 import { deepEqual, equal, match, ok, rejects, throws } from "../support/assert.js";
 import * as fc from "fast-check";
 import * as z from "zod/mini";
-import { isReservedOnWindows, safeFileName } from "../../lib/store/file_name.ts";
-import { listDir, readText, writeAtomic } from "../../lib/store/files.ts";
-import { pooledLock, tryLock, withLock } from "../../lib/store/lock.ts";
-import { logProblem, readLog } from "../../lib/store/log.ts";
-import { readRecord } from "../../lib/store/record.ts";
-import { commandLine, programOf } from "../../lib/store/shell.ts";
-import { stateDirFor } from "../../lib/store/state_dir.ts";
+import { isReservedOnWindows, safeFileName } from "../../lib/base/file_name.ts";
+import { listDir, readText, writeAtomic } from "../../lib/base/files.ts";
+import { pooledLock, tryLock, withLock } from "../../lib/base/lock.ts";
+import { logProblem, readLog } from "../../lib/state/log.ts";
+import { readRecord } from "../../lib/state/record.ts";
+import { commandLine, programOf } from "../../lib/base/shell.ts";
+import { stateDirFor } from "../../lib/state/state_dir.ts";
 import { check } from "../../scripts/lib/task.ts";
 import { kill, posixTest, test } from "../support/box.js";
 

@@ -1,7 +1,7 @@
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
 import { fit, table } from "../../lib/cli/table.ts";
-import { findProgram } from "../../lib/store/shell.ts";
+import { findProgram } from "../../lib/base/shell.ts";
 import { posixTest, snapshot, test, until } from "../support/box.js";
 import { Terminal } from "../support/terminal.js";
 

@@ -1,7 +1,7 @@
 import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
 import { load } from "js-yaml";
-import { exists, listDir } from "../../lib/store/files.ts";
-import { sleep } from "../../lib/store/lock.ts";
+import { exists, listDir } from "../../lib/base/files.ts";
+import { sleep } from "../../lib/base/lock.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { kill, posixTest, test, times } from "../support/box.js";
 

@@ -1,6 +1,6 @@
 import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
-import { exists } from "../../lib/store/files.ts";
-import { sleep } from "../../lib/store/lock.ts";
+import { exists } from "../../lib/base/files.ts";
+import { sleep } from "../../lib/base/lock.ts";
 import { SessionStore } from "../../mod.ts";
 import { posixTest, test, times } from "../support/box.js";
 

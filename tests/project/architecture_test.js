@@ -1,7 +1,7 @@
 import { deepEqual, equal, ok } from "../support/assert.js";
 import { adapters } from "../../lib/agents/registry.ts";
-import { listDir } from "../../lib/store/files.ts";
-import { dirname, resolve } from "../../lib/store/path.ts";
+import { listDir } from "../../lib/base/files.ts";
+import { dirname, resolve } from "../../lib/base/path.ts";
 import { bundle } from "../../scripts/lib/bundle.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { test } from "../support/box.js";
@@ -35,7 +35,8 @@ function reachable(entries, kind) {
 
 Deno.test("imports point down, and no store imports another", () => {
   const LEVELS = {
-    store: 0,
+    base: 0,
+    state: 0.5,
     episodes: 1,
     names: 1,
     workspaces: 1,

@@ -1,6 +1,6 @@
 // tests/fixtures/format-1 is what cleat 0.1.0 wrote. Every later release must open it whole, so it is never regenerated.
 import { deepEqual, equal } from "../support/assert.js";
-import { listDir } from "../../lib/store/files.ts";
+import { listDir } from "../../lib/base/files.ts";
 import { recordFolders } from "../../lib/workflows/record_folders.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { claudePayload, contextOf, test } from "../support/box.js";

@@ -1,6 +1,6 @@
 import { deepEqual, equal, fail } from "./assert.js";
-import { exists, listDir, readText, remove } from "../../lib/store/files.ts";
-import { sleep } from "../../lib/store/lock.ts";
+import { exists, listDir, readText, remove } from "../../lib/base/files.ts";
+import { sleep } from "../../lib/base/lock.ts";
 import { Sandbox } from "../../scripts/lib/sandbox.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { CLEAT } from "./program.js";

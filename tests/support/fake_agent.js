@@ -1,4 +1,4 @@
-import { readText } from "../../lib/store/files.ts";
+import { readText } from "../../lib/base/files.ts";
 
 /**
  * Puts a program called `agent` on PATH that notes how it was started and then runs $SCRIPT.

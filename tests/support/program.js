@@ -1,7 +1,7 @@
-import { exists, listDir } from "../../lib/store/files.ts";
-import { digest } from "../../lib/store/hash.ts";
-import { withLock } from "../../lib/store/lock.ts";
-import { resolve } from "../../lib/store/path.ts";
+import { exists, listDir } from "../../lib/base/files.ts";
+import { digest } from "../../lib/base/hash.ts";
+import { withLock } from "../../lib/base/lock.ts";
+import { resolve } from "../../lib/base/path.ts";
 import { installInto } from "../../scripts/lib/install.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 

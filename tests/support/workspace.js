@@ -1,4 +1,4 @@
-import { readText } from "../../lib/store/files.ts";
+import { readText } from "../../lib/base/files.ts";
 
 export const ensure = (box, ...args) => box.json(["workspace", "ensure", ...args]);
 

@@ -1,6 +1,6 @@
 import { deepEqual, equal, match, ok } from "../support/assert.js";
-import { exists, listDir } from "../../lib/store/files.ts";
-import { sleep } from "../../lib/store/lock.ts";
+import { exists, listDir } from "../../lib/base/files.ts";
+import { sleep } from "../../lib/base/lock.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { claudePayload, posixTest, test, times } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";

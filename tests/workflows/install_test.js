@@ -1,6 +1,6 @@
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { parse } from "jsonc-parser";
-import { exists, readBytes } from "../../lib/store/files.ts";
+import { exists, readBytes } from "../../lib/base/files.ts";
 import { posixTest, test } from "../support/box.js";
 
 const read = (path) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(readBytes(path));

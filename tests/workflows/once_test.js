@@ -1,5 +1,5 @@
 import { deepEqual, equal, match, ok } from "../support/assert.js";
-import { exists } from "../../lib/store/files.ts";
+import { exists } from "../../lib/base/files.ts";
 import {
   claudePayload,
   contextOf,

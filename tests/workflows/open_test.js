@@ -1,5 +1,5 @@
 import { deepEqual, equal, match } from "../support/assert.js";
-import { listDir } from "../../lib/store/files.ts";
+import { listDir } from "../../lib/base/files.ts";
 import { check } from "../../scripts/lib/task.ts";
 import { kill, posixTest, until } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";

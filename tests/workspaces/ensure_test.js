@@ -1,7 +1,7 @@
 import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
 import * as fc from "fast-check";
-import { exists, listDir, readText } from "../../lib/store/files.ts";
-import { sleep } from "../../lib/store/lock.ts";
+import { exists, listDir, readText } from "../../lib/base/files.ts";
+import { sleep } from "../../lib/base/lock.ts";
 import { kill, posixTest, test, times, until } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { commit, ensure, repoWithEnv } from "../support/workspace.js";

@@ -1,6 +1,6 @@
 import { deepEqual, equal, match, ok } from "../support/assert.js";
-import { exists, readText } from "../../lib/store/files.ts";
-import { sleep } from "../../lib/store/lock.ts";
+import { exists, readText } from "../../lib/base/files.ts";
+import { sleep } from "../../lib/base/lock.ts";
 import { check, exec } from "../../scripts/lib/task.ts";
 import { kill, posixTest, times, until } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";

@@ -1,4 +1,4 @@
-import { isObject } from "../../store/schema.ts";
+import { isObject } from "../../base/schema.ts";
 import type { WorktreeHooks } from "../adapter.ts";
 import { badPayload, parsePayload, textFields } from "../payload.ts";
 

@@ -1,5 +1,5 @@
 import { type Adapter, HOOK_TIMEOUT_SECONDS } from "../adapter.ts";
-import { dialect } from "./events.ts";
+import { dialect } from "./dialect.ts";
 
 export const cursor: Adapter = {
   ...dialect,

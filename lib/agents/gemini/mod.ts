@@ -1,6 +1,6 @@
-import { isObject } from "../../store/schema.ts";
+import { isObject } from "../../base/schema.ts";
 import { type Adapter, HOOK_TIMEOUT_SECONDS } from "../adapter.ts";
-import { dialect } from "./events.ts";
+import { dialect } from "./dialect.ts";
 
 export const gemini: Adapter = {
   ...dialect,

@@ -1,5 +1,5 @@
 import type { Adapter } from "../adapter.ts";
-import { custom } from "../custom/mod.ts";
+import { custom } from "../custom/dialect.ts";
 import { pluginCommand, pluginSource } from "./plugin.ts";
 
 /** opencode has no hook commands. A plugin sends cleat's own event JSON in their place. */

@@ -1,4 +1,4 @@
-import { tryJson } from "../../store/schema.ts";
+import { tryJson } from "../../base/schema.ts";
 import { HOOK_TIMEOUT_SECONDS } from "../adapter.ts";
 
 const HEADER = "// Written by `cleat install`, which replaces any change to this file.";

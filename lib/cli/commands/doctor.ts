@@ -1,5 +1,5 @@
 import { adapters } from "../../agents/registry.ts";
-import { printable } from "../../store/text.ts";
+import { printable } from "../../base/text.ts";
 import { type Finding, warning } from "../../workflows/doctor/finding.ts";
 import { inspectState } from "../../workflows/doctor/state.ts";
 import { command } from "../command.ts";

@@ -1,10 +1,10 @@
 import { buildRouteMap } from "@stricli/core";
 import { toEvent } from "../../agents/read_event.ts";
 import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
-import { processEnv } from "../../store/platform.ts";
-import { applyEvent } from "../../workflows/apply_event.ts";
-import { agentHolding, findEpisode, withName } from "../../workflows/find.ts";
-import { relink as relinkEpisode } from "../../workflows/relink.ts";
+import { processEnv } from "../../base/platform.ts";
+import { applyEvent } from "../../workflows/hook/record.ts";
+import { agentHolding, findEpisode, withName } from "../../workflows/history/lookup.ts";
+import { relink as relinkEpisode } from "../../workflows/history/relink.ts";
 import { command, required } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, sessionFlag } from "../parameters.ts";

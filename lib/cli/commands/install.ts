@@ -1,10 +1,10 @@
 import type { Command } from "@stricli/core";
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
-import { asCleatError, CleatError } from "../../store/error.ts";
-import { dirname, resolve } from "../../store/path.ts";
-import { tryJson } from "../../store/schema.ts";
-import { printable } from "../../store/text.ts";
+import { asCleatError, CleatError } from "../../base/error.ts";
+import { dirname, resolve } from "../../base/path.ts";
+import { tryJson } from "../../base/schema.ts";
+import { printable } from "../../base/text.ts";
 import {
   configPathOf,
   isPresent,

@@ -1,6 +1,6 @@
 import { publicEpisode } from "../../episodes/episode.ts";
 import { listClosed } from "../../episodes/query.ts";
-import { withName } from "../../workflows/find.ts";
+import { withName } from "../../workflows/history/lookup.ts";
 import { command, number } from "../command.ts";
 import { columns } from "../episode_columns.ts";
 import { table } from "../table.ts";

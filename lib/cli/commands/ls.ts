@@ -1,9 +1,9 @@
 import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
-import { projectOf } from "../../store/checkout.ts";
-import type { OnProblem } from "../../store/error.ts";
-import { isInside } from "../../store/path.ts";
-import { printable } from "../../store/text.ts";
-import { openEpisodes } from "../../workflows/find.ts";
+import { projectOf } from "../../base/checkout.ts";
+import type { OnProblem } from "../../base/error.ts";
+import { isInside } from "../../base/path.ts";
+import { printable } from "../../base/text.ts";
+import { openEpisodes } from "../../workflows/history/lookup.ts";
 import { resumable } from "../../workflows/launch/resume.ts";
 import { choice, command } from "../command.ts";
 import { branchColumn, columns } from "../episode_columns.ts";

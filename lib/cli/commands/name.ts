@@ -1,11 +1,11 @@
 import { buildRouteMap } from "@stricli/core";
 import { adoptName, type Binding, bindName, forgetName, listNames } from "../../names/bind.ts";
 import { namePath, type NameRecord, publicName, readName } from "../../names/records.ts";
-import { projectOf } from "../../store/checkout.ts";
-import { quoted } from "../../store/error.ts";
-import { realPath, resolve } from "../../store/path.ts";
-import { printable } from "../../store/text.ts";
-import { findEpisode } from "../../workflows/find.ts";
+import { projectOf } from "../../base/checkout.ts";
+import { quoted } from "../../base/error.ts";
+import { realPath, resolve } from "../../base/path.ts";
+import { printable } from "../../base/text.ts";
+import { findEpisode } from "../../workflows/history/lookup.ts";
 import { command, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
 import { usage } from "../hook_args.ts";

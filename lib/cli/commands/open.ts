@@ -1,5 +1,5 @@
-import { projectOf } from "../../store/checkout.ts";
-import { realPath } from "../../store/path.ts";
+import { projectOf } from "../../base/checkout.ts";
+import { realPath } from "../../base/path.ts";
 import { openName } from "../../workflows/launch/open.ts";
 import { command, required, text } from "../command.ts";
 import { agentFlag, nameArg } from "../parameters.ts";

@@ -1,7 +1,7 @@
 import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
-import { commandLine, inDirectory, shellOf } from "../../store/shell.ts";
-import { printable } from "../../store/text.ts";
-import { findEpisode, openEpisodes } from "../../workflows/find.ts";
+import { commandLine, inDirectory, shellOf } from "../../base/shell.ts";
+import { printable } from "../../base/text.ts";
+import { findEpisode, openEpisodes } from "../../workflows/history/lookup.ts";
 import { resumable, resumeEpisode, resumePlan } from "../../workflows/launch/resume.ts";
 import { command } from "../command.ts";
 import type { Context } from "../context.ts";

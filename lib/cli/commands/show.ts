@@ -1,5 +1,5 @@
 import { publicEpisode } from "../../episodes/episode.ts";
-import { findEpisode } from "../../workflows/find.ts";
+import { findEpisode } from "../../workflows/history/lookup.ts";
 import { command, required } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
 import { fieldLines } from "../table.ts";

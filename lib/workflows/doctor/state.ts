@@ -1,9 +1,9 @@
 import { listClosed, listOpen } from "../../episodes/query.ts";
-import { asCleatError, type CleatError, tolerate } from "../../store/error.ts";
-import { exists, listDir, remove, tempPathIn, writeAtomic } from "../../store/files.ts";
-import { logPath, readLog } from "../../store/log.ts";
-import { SET_ASIDE_SUFFIX } from "../../store/record.ts";
-import { DAY_MS } from "../../store/time_span.ts";
+import { asCleatError, type CleatError, tolerate } from "../../base/error.ts";
+import { exists, listDir, remove, tempPathIn, writeAtomic } from "../../base/files.ts";
+import { logPath, readLog } from "../../state/log.ts";
+import { SET_ASIDE_SUFFIX } from "../../state/record.ts";
+import { DAY_MS } from "../../base/time.ts";
 import { recordFolders } from "../record_folders.ts";
 import { broken, type Finding, warning } from "./finding.ts";
 

@@ -1,9 +1,9 @@
 import type { Adapter, HooksWiring } from "../../agents/adapter.ts";
-import { asCleatError } from "../../store/error.ts";
-import { readText } from "../../store/files.ts";
-import { resolve } from "../../store/path.ts";
-import { tryJson } from "../../store/schema.ts";
-import { findProgram, programOf } from "../../store/shell.ts";
+import { asCleatError } from "../../base/error.ts";
+import { readText } from "../../base/files.ts";
+import { resolve } from "../../base/path.ts";
+import { tryJson } from "../../base/schema.ts";
+import { findProgram, programOf } from "../../base/shell.ts";
 import { configDirOf, configPathOf, isPresent, readConfig } from "../install/config_file.ts";
 import { type Program, runsCleat } from "../install/hook_command.ts";
 import { handlersIn } from "../install/hooks_file.ts";

@@ -1,10 +1,10 @@
 import { readName } from "../../names/records.ts";
-import { CleatError, messageOf, type OnProblem, tolerate } from "../../store/error.ts";
-import { safeFileName } from "../../store/file_name.ts";
-import { exists, fileInfo, listDir, writeAtomic } from "../../store/files.ts";
-import { logProblem } from "../../store/log.ts";
-import { processEnv } from "../../store/platform.ts";
-import { DAY_MS, parseTimeSpan } from "../../store/time_span.ts";
+import { CleatError, messageOf, type OnProblem, tolerate } from "../../base/error.ts";
+import { safeFileName } from "../../base/file_name.ts";
+import { exists, fileInfo, listDir, writeAtomic } from "../../base/files.ts";
+import { logProblem } from "../../state/log.ts";
+import { processEnv } from "../../base/platform.ts";
+import { DAY_MS, parseTimeSpan } from "../../base/time.ts";
 import { nameFolders } from "../record_folders.ts";
 import { closeLost, dropEpisodes, dropLedgers, type IsNamed } from "./history.ts";
 import { dropLeftovers, isIndexInUse } from "./leftovers.ts";

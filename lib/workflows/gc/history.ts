@@ -9,14 +9,14 @@ import {
   lockOf,
   readEpisode,
 } from "../../episodes/records.ts";
-import { Slot } from "../../episodes/slot.ts";
+import { Slot } from "../../episodes/conversation_files.ts";
 import { lockOfLedger, readLedgerRecord } from "../../ledger/file.ts";
 import { stemOfFile } from "../../ledger/paths.ts";
-import { exists, listDir, readText, remove, writeAtomic } from "../../store/files.ts";
-import { withLock, withLocks } from "../../store/lock.ts";
-import { DAY_MS } from "../../store/time_span.ts";
-import { yaml } from "../../store/yaml.ts";
-import { withName } from "../find.ts";
+import { exists, listDir, readText, remove, writeAtomic } from "../../base/files.ts";
+import { withLock, withLocks } from "../../base/lock.ts";
+import { DAY_MS } from "../../base/time.ts";
+import { yaml } from "../../state/yaml.ts";
+import { withName } from "../history/lookup.ts";
 import { isOlder, type Sweep } from "./sweep.ts";
 
 const LOST_MS = 7 * DAY_MS;

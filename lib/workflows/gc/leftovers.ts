@@ -3,10 +3,10 @@ import { closedMonths } from "../../episodes/query.ts";
 import { indexLock } from "../../names/bind.ts";
 import { indexPath, namePath, readIndex, readName } from "../../names/records.ts";
 import { readTicket } from "../../names/ticket.ts";
-import { listDir, remove, TEMP_SUFFIX } from "../../store/files.ts";
-import { withLock } from "../../store/lock.ts";
-import { isSameProcess, readProcessTable } from "../../store/processes.ts";
-import { DAY_MS } from "../../store/time_span.ts";
+import { listDir, remove, TEMP_SUFFIX } from "../../base/files.ts";
+import { withLock } from "../../base/lock.ts";
+import { isSameProcess, readProcessTable } from "../../base/processes.ts";
+import { DAY_MS } from "../../base/time.ts";
 import { recordFolders } from "../record_folders.ts";
 import { isOlder, type Sweep } from "./sweep.ts";
 

@@ -1,5 +1,5 @@
-import { asCleatError, type OnProblem } from "../../store/error.ts";
-import { fileInfo } from "../../store/files.ts";
+import { asCleatError, type OnProblem } from "../../base/error.ts";
+import { fileInfo } from "../../base/files.ts";
 
 const PROGRESS_MS = 2000;
 

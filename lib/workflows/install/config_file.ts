@@ -1,11 +1,11 @@
 import type { Adapter } from "../../agents/adapter.ts";
-import { findCheckout } from "../../store/checkout.ts";
-import { CleatError } from "../../store/error.ts";
-import { exists, fileInfo, readBytes, remove, writeAtomic } from "../../store/files.ts";
-import { dirname, realPath, resolve } from "../../store/path.ts";
-import { homeDir, processEnv } from "../../store/platform.ts";
-import { findProgram } from "../../store/shell.ts";
-import { decodeUtf8 } from "../../store/text.ts";
+import { findCheckout } from "../../base/checkout.ts";
+import { CleatError } from "../../base/error.ts";
+import { exists, fileInfo, readBytes, remove, writeAtomic } from "../../base/files.ts";
+import { dirname, realPath, resolve } from "../../base/path.ts";
+import { homeDir, processEnv } from "../../base/platform.ts";
+import { findProgram } from "../../base/shell.ts";
+import { decodeUtf8 } from "../../base/text.ts";
 
 export type Scope = "user" | "project";
 

@@ -1,6 +1,6 @@
 import type { HooksWiring } from "../../agents/adapter.ts";
 import { adapterOf } from "../../agents/registry.ts";
-import { commandLine, type Shell } from "../../store/shell.ts";
+import { commandLine, type Shell } from "../../base/shell.ts";
 
 /** How a hook config starts cleat. */
 export interface Program {

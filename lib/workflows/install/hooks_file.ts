@@ -1,6 +1,6 @@
 import type { HooksWiring } from "../../agents/adapter.ts";
-import { isObject } from "../../store/schema.ts";
-import { shellOf } from "../../store/shell.ts";
+import { isObject } from "../../base/schema.ts";
+import { shellOf } from "../../base/shell.ts";
 import { hookCommand, isInstalled, type Program, runsCleat } from "./hook_command.ts";
 import type { JsonDocument, JsonPath } from "./json_edit.ts";
 

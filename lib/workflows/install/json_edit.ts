@@ -7,7 +7,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { CleatError } from "../../store/error.ts";
+import { CleatError } from "../../base/error.ts";
 
 export type JsonPath = (string | number)[];
 

@@ -1,5 +1,5 @@
 import type { Adapter, HooksWiring, PluginWiring } from "../../agents/adapter.ts";
-import { CleatError } from "../../store/error.ts";
+import { CleatError } from "../../base/error.ts";
 import { readConfig } from "./config_file.ts";
 import type { Program } from "./hook_command.ts";
 import { addHooks, handlersIn, removeHooks } from "./hooks_file.ts";

@@ -1,5 +1,5 @@
-import { CleatError, messageOf } from "../../store/error.ts";
-import { spawnable } from "../../store/shell.ts";
+import { CleatError, messageOf } from "../../base/error.ts";
+import { spawnable } from "../../base/shell.ts";
 
 export interface Foreground {
   path: string;

@@ -3,10 +3,10 @@ import { shortId } from "../../episodes/episode_id.ts";
 import { openEpisodeOf } from "../../episodes/query.ts";
 import type { NameKey } from "../../names/records.ts";
 import { readTicket, type Ticket } from "../../names/ticket.ts";
-import { CleatError, quoted, tolerate } from "../../store/error.ts";
-import { safeFileName } from "../../store/file_name.ts";
-import { listDir } from "../../store/files.ts";
-import { tryLock } from "../../store/lock.ts";
+import { CleatError, quoted, tolerate } from "../../base/error.ts";
+import { safeFileName } from "../../base/file_name.ts";
+import { listDir } from "../../base/files.ts";
+import { tryLock } from "../../base/lock.ts";
 
 /** The tickets of the launches that have not tidied up, newest first. */
 export function listTickets(dir: string): Ticket[] {

@@ -7,11 +7,11 @@ import {
   TICKET_VARIABLE,
   ticketPath,
 } from "../../names/ticket.ts";
-import { CleatError, quoted } from "../../store/error.ts";
-import { exists, remove } from "../../store/files.ts";
-import { processEnv } from "../../store/platform.ts";
-import { writeRecord } from "../../store/record.ts";
-import { findProgram } from "../../store/shell.ts";
+import { CleatError, quoted } from "../../base/error.ts";
+import { exists, remove } from "../../base/files.ts";
+import { processEnv } from "../../base/platform.ts";
+import { writeRecord } from "../../state/record.ts";
+import { findProgram } from "../../base/shell.ts";
 import { runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
 

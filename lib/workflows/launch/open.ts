@@ -2,9 +2,9 @@ import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
 import { checkName, conflict } from "../../names/bind.ts";
 import { type NameKey, namePath, type NameRecord, readName } from "../../names/records.ts";
-import { CleatError, quoted } from "../../store/error.ts";
-import { findProgram } from "../../store/shell.ts";
-import { latestEpisodeOf } from "../find.ts";
+import { CleatError, quoted } from "../../base/error.ts";
+import { findProgram } from "../../base/shell.ts";
+import { latestEpisodeOf } from "../history/lookup.ts";
 import { holdName } from "./hold.ts";
 import { launch, type Note } from "./launch.ts";
 

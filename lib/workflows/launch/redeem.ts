@@ -3,7 +3,7 @@ import { adapterOf } from "../../agents/registry.ts";
 import type { EpisodeEvent } from "../../episodes/transition.ts";
 import { bindName } from "../../names/bind.ts";
 import { amendTicket, readTicket, type Ticket, ticketPath } from "../../names/ticket.ts";
-import { processEnv } from "../../store/platform.ts";
+import { processEnv } from "../../base/platform.ts";
 
 /** An agent that the launched one starts inherits the ticket with the rest of the environment. */
 function isLaunched({ agent, ownerPid }: Ticket, event: AgentEvent): boolean {

@@ -1,15 +1,15 @@
 import { type Episode, publicEpisode } from "../../episodes/episode.ts";
-import { asCleatError, CleatError, type OnProblem } from "../../store/error.ts";
-import { exists } from "../../store/files.ts";
-import { isInside } from "../../store/path.ts";
-import { treeAt } from "../../workspaces/admin.ts";
+import { asCleatError, CleatError, type OnProblem } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
+import { isInside } from "../../base/path.ts";
+import { treeAt } from "../../workspaces/git/admin.ts";
 import type { Claim } from "../../workspaces/claim.ts";
 import { namespaceOf } from "../../workspaces/identity.ts";
 import { claimAt, countUnpushed, isDirty, lastUse, listWorktrees } from "../../workspaces/list.ts";
-import { mergeStatus } from "../../workspaces/merged.ts";
-import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/remove.ts";
-import type { Repository } from "../../workspaces/repository.ts";
-import { checkSavable } from "../../workspaces/unsavable.ts";
+import { mergeStatus } from "../../workspaces/git/merged.ts";
+import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/save/remove.ts";
+import type { Repository } from "../../workspaces/git/repository.ts";
+import { checkSavable } from "../../workspaces/save/unsavable.ts";
 import { checkVacant, liveEpisodes, placesOf } from "./occupants.ts";
 
 /** One worktree of a repository, cleat's or not. */

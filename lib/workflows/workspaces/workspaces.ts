@@ -1,9 +1,9 @@
-import { findCheckout } from "../../store/checkout.ts";
-import { CleatError, type OnProblem } from "../../store/error.ts";
-import { exists } from "../../store/files.ts";
-import { realPath } from "../../store/path.ts";
-import { resolveStateDir } from "../../store/state_dir.ts";
-import { type Checkpoint, checkpoint, noWorkspace } from "../../workspaces/checkpoint.ts";
+import { findCheckout } from "../../base/checkout.ts";
+import { CleatError, type OnProblem } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
+import { realPath } from "../../base/path.ts";
+import { resolveStateDir } from "../../state/state_dir.ts";
+import { type Checkpoint, checkpoint, noWorkspace } from "../../workspaces/save/checkpoint.ts";
 import { checkClaim, type Claim, readClaim } from "../../workspaces/claim.ts";
 import { ensure, type EnsureOptions, type Workspace } from "../../workspaces/ensure.ts";
 import {
@@ -11,12 +11,12 @@ import {
   type RemoteWorkspace,
   retire,
   type Retirement,
-} from "../../workspaces/fleet.ts";
+} from "../../workspaces/fleet/fleet.ts";
 import { type IdentityFields, namespaceOf } from "../../workspaces/identity.ts";
 import { checkUsable, parseTreePath, slotOf, treesFolder } from "../../workspaces/layout.ts";
 import { claimAt } from "../../workspaces/list.ts";
-import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/remove.ts";
-import { findRepository, type Repository } from "../../workspaces/repository.ts";
+import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/save/remove.ts";
+import { findRepository, type Repository } from "../../workspaces/git/repository.ts";
 import { type Asker, checkVacant } from "./occupants.ts";
 import { prune, type Pruned, type PruneOptions, survey, type WorktreeStatus } from "./survey.ts";
 

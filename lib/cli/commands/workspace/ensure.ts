@@ -1,4 +1,4 @@
-import { printable } from "../../../store/text.ts";
+import { printable } from "../../../base/text.ts";
 import type { EnsureOptions } from "../../../workspaces/ensure.ts";
 import { command, required, text } from "../../command.ts";
 import { fieldLines } from "../../table.ts";

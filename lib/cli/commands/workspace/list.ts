@@ -1,5 +1,5 @@
 import type { WorktreeStatus } from "../../../workflows/workspaces/survey.ts";
-import type { RemoteWorkspace } from "../../../workspaces/fleet.ts";
+import type { RemoteWorkspace } from "../../../workspaces/fleet/fleet.ts";
 import { command, text } from "../../command.ts";
 import { age, table, tilde } from "../../table.ts";
 import { enterRepository } from "../../workspace_args.ts";

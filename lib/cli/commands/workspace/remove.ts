@@ -1,7 +1,7 @@
-import { basename, dirname } from "../../../store/path.ts";
-import { printable } from "../../../store/text.ts";
+import { basename, dirname } from "../../../base/path.ts";
+import { printable } from "../../../base/text.ts";
 import { DEFAULT_NAMESPACE } from "../../../workspaces/identity.ts";
-import type { Removal } from "../../../workspaces/remove.ts";
+import type { Removal } from "../../../workspaces/save/remove.ts";
 import { command, required, timeSpan } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import { tilde } from "../../table.ts";

@@ -7,12 +7,12 @@ import {
   syncDir,
   thenClose,
   writeAtomic,
-} from "../store/files.ts";
-import { dirname, isInside, realPath } from "../store/path.ts";
-import { fileTraits } from "../store/platform.ts";
-import type { Tree } from "./admin.ts";
-import type { Git } from "./git.ts";
-import type { Repository } from "./repository.ts";
+} from "../../base/files.ts";
+import { dirname, isInside, realPath } from "../../base/path.ts";
+import { fileTraits } from "../../base/platform.ts";
+import type { Tree } from "../git/admin.ts";
+import type { Git } from "../git/git.ts";
+import type { Repository } from "../git/repository.ts";
 
 // Ignored files such as `.env` never go into git. They are copied as files.
 

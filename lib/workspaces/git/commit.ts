@@ -1,5 +1,5 @@
-import { formatRecord, parseRecord } from "../store/record.ts";
-import type { Schema } from "../store/schema.ts";
+import { formatRecord, parseRecord } from "../../state/record.ts";
+import type { Schema } from "../../base/schema.ts";
 import type { Git } from "./git.ts";
 
 // Records that must travel with a repository are commits, with JSON as the body of the message.

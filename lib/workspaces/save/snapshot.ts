@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import { CleatError } from "../store/error.ts";
-import { exists, fileInfo, readText, remove, writeAtomic } from "../store/files.ts";
-import { lazy } from "../store/schema.ts";
-import type { Tree } from "./admin.ts";
-import { readCommit, recordIn, writeCommit } from "./commit.ts";
-import type { Git } from "./git.ts";
+import { CleatError } from "../../base/error.ts";
+import { exists, fileInfo, readText, remove, writeAtomic } from "../../base/files.ts";
+import { lazy } from "../../base/schema.ts";
+import type { Tree } from "../git/admin.ts";
+import { readCommit, recordIn, writeCommit } from "../git/commit.ts";
+import type { Git } from "../git/git.ts";
 import { copiedFiles } from "./private_files.ts";
 
 /** All that a worktree holds, as git objects. */

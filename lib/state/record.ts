@@ -1,6 +1,6 @@
-import { CleatError, hasCode, type OnProblem } from "./error.ts";
-import { readText, rename, writeAtomic, type WriteOptions } from "./files.ts";
-import { isObject, type Schema, validate } from "./schema.ts";
+import { CleatError, hasCode, type OnProblem } from "../base/error.ts";
+import { readText, rename, writeAtomic, type WriteOptions } from "../base/files.ts";
+import { isObject, type Schema, validate } from "../base/schema.ts";
 
 /** The format version of every record that this release writes. */
 const FORMAT = 1;

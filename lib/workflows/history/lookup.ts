@@ -1,10 +1,10 @@
-import type { EpisodeRecord } from "../episodes/episode.ts";
-import { findById, listOpen, openEpisodeOf, readClosed } from "../episodes/query.ts";
-import { activityPath, keyOf, readEpisode } from "../episodes/records.ts";
-import { namePath, namesOf, readName } from "../names/records.ts";
-import { projectOf } from "../store/checkout.ts";
-import { CleatError, type OnProblem, quoted, tolerate } from "../store/error.ts";
-import { listDir } from "../store/files.ts";
+import type { EpisodeRecord } from "../../episodes/episode.ts";
+import { findById, listOpen, openEpisodeOf, readClosed } from "../../episodes/query.ts";
+import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
+import { namePath, namesOf, readName } from "../../names/records.ts";
+import { projectOf } from "../../base/checkout.ts";
+import { CleatError, type OnProblem, quoted, tolerate } from "../../base/error.ts";
+import { listDir } from "../../base/files.ts";
 
 /** An episode under its conversation's present name. A closed one keeps the name that it had. */
 export function withName(

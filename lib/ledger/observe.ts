@@ -1,4 +1,4 @@
-import { clip } from "../store/text.ts";
+import { clip } from "../base/text.ts";
 import type { Notes } from "./file.ts";
 import type { Ledger } from "./ledger.ts";
 

@@ -1,8 +1,8 @@
 import type { Delivery } from "../../agents/adapter.ts";
-import { CleatError, type OnProblem, quoted } from "../../store/error.ts";
-import { writeAtomic } from "../../store/files.ts";
-import { digest } from "../../store/hash.ts";
-import { byteLength, clip } from "../../store/text.ts";
+import { CleatError, type OnProblem, quoted } from "../../base/error.ts";
+import { writeAtomic } from "../../base/files.ts";
+import { digest } from "../../base/hash.ts";
+import { byteLength, clip } from "../../base/text.ts";
 
 export function fits(text: string, { limit, unit }: Delivery): boolean {
   return (unit === "bytes" ? byteLength(text) : text.length) <= limit;

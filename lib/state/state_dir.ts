@@ -1,6 +1,6 @@
-import { CleatError } from "./error.ts";
-import { resolve } from "./path.ts";
-import { type Env, homeDir, type Os, processEnv } from "./platform.ts";
+import { CleatError } from "../base/error.ts";
+import { resolve } from "../base/path.ts";
+import { type Env, homeDir, type Os, processEnv } from "../base/platform.ts";
 
 export function stateDirFor(os: Os, env: Env): string | undefined {
   const chosen = env("CLEAT_STATE_DIR");

@@ -1,12 +1,12 @@
-import { CleatError } from "../store/error.ts";
-import { exists } from "../store/files.ts";
-import type { Tree } from "./admin.ts";
-import { amendBinding } from "./binding.ts";
-import { type Claim, readClaim } from "./claim.ts";
-import { publish } from "./fleet.ts";
-import { refs, type Slot } from "./layout.ts";
-import { withWorkspaceLock } from "./locks.ts";
-import type { Repository } from "./repository.ts";
+import { CleatError } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
+import type { Tree } from "../git/admin.ts";
+import { amendBinding } from "../binding.ts";
+import { type Claim, readClaim } from "../claim.ts";
+import { publish } from "../fleet/fleet.ts";
+import { refs, type Slot } from "../layout.ts";
+import { withWorkspaceLock } from "../git/locks.ts";
+import type { Repository } from "../git/repository.ts";
 import { saveCommit } from "./restore.ts";
 import {
   knownSnapshot,
@@ -15,7 +15,7 @@ import {
   type Snapshot,
   writeSnapshot,
 } from "./snapshot.ts";
-import { finishedTree } from "./tree.ts";
+import { finishedTree } from "../tree.ts";
 
 /** Saved work. */
 export interface Checkpoint {

@@ -1,7 +1,7 @@
-import { relinkEpisode } from "../episodes/amend.ts";
-import type { EpisodeRecord } from "../episodes/episode.ts";
-import { moveLedgers } from "../ledger/move.ts";
-import { moveNames } from "../names/bind.ts";
+import { relinkEpisode } from "../../episodes/amend.ts";
+import type { EpisodeRecord } from "../../episodes/episode.ts";
+import { moveLedgers } from "../../ledger/move.ts";
+import { moveNames } from "../../names/bind.ts";
 
 /** Moves an episode to a new provider session id. After a kill, the same call finishes the move. */
 export async function relink(

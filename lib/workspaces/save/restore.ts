@@ -1,9 +1,9 @@
-import { CleatError } from "../store/error.ts";
-import type { Tree } from "./admin.ts";
-import type { Claim } from "./claim.ts";
-import { refs } from "./layout.ts";
+import { CleatError } from "../../base/error.ts";
+import type { Tree } from "../git/admin.ts";
+import type { Claim } from "../claim.ts";
+import { refs } from "../layout.ts";
 import { restoreKept } from "./private_files.ts";
-import type { Repository } from "./repository.ts";
+import type { Repository } from "../git/repository.ts";
 import {
   type Contents,
   isClean,

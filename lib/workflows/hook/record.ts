@@ -1,16 +1,16 @@
-import type { AgentEvent } from "../agents/event.ts";
-import { adapterOf } from "../agents/registry.ts";
-import { closeUnlessSeenSince } from "../episodes/amend.ts";
-import { type Applied, applyToEpisode } from "../episodes/apply.ts";
-import type { EpisodeRecord } from "../episodes/episode.ts";
-import { lastEpisodeInProcess, linkProcess } from "../episodes/process_link.ts";
-import type { EpisodeEvent } from "../episodes/transition.ts";
-import { moveNames } from "../names/bind.ts";
-import { namesOf } from "../names/records.ts";
-import { TICKET_VARIABLE } from "../names/ticket.ts";
-import { asCleatError, type OnProblem, tolerate } from "../store/error.ts";
-import { processEnv } from "../store/platform.ts";
-import { redeem } from "./launch/redeem.ts";
+import type { AgentEvent } from "../../agents/event.ts";
+import { adapterOf } from "../../agents/registry.ts";
+import { closeUnlessSeenSince } from "../../episodes/amend.ts";
+import { type Applied, applyToEpisode } from "../../episodes/apply.ts";
+import type { EpisodeRecord } from "../../episodes/episode.ts";
+import { lastEpisodeInProcess, linkProcess } from "../../episodes/process_link.ts";
+import type { EpisodeEvent } from "../../episodes/transition.ts";
+import { moveNames } from "../../names/bind.ts";
+import { namesOf } from "../../names/records.ts";
+import { TICKET_VARIABLE } from "../../names/ticket.ts";
+import { asCleatError, type OnProblem, tolerate } from "../../base/error.ts";
+import { processEnv } from "../../base/platform.ts";
+import { redeem } from "../launch/redeem.ts";
 
 /** A start follows the end of `/clear` at once. Much later, the pid may be another process's. */
 const CLEAR_WINDOW_MS = 60_000;

@@ -1,15 +1,15 @@
-import { asCleatError, CleatError, type OnProblem } from "../store/error.ts";
-import { corruptRecord } from "../store/record.ts";
-import type { Tree } from "./admin.ts";
-import { amendBinding, bindingFor, bindingPath, readBinding } from "./binding.ts";
-import { checkClaim, type Claim, claimIn, readClaim } from "./claim.ts";
-import { readCommit, writeCommit } from "./commit.ts";
-import { type IdentityFields, namespaceOf } from "./identity.ts";
-import { checkUsable, refs, type Slot, slotOf } from "./layout.ts";
-import { withWorkspaceLock } from "./locks.ts";
+import { asCleatError, CleatError, type OnProblem } from "../../base/error.ts";
+import { corruptRecord } from "../../state/record.ts";
+import type { Tree } from "../git/admin.ts";
+import { amendBinding, bindingFor, bindingPath, readBinding } from "../binding.ts";
+import { checkClaim, type Claim, claimIn, readClaim } from "../claim.ts";
+import { readCommit, writeCommit } from "../git/commit.ts";
+import { type IdentityFields, namespaceOf } from "../identity.ts";
+import { checkUsable, refs, type Slot, slotOf } from "../layout.ts";
+import { withWorkspaceLock } from "../git/locks.ts";
 import { checkRemote, fetchChanges, readRemoteHead, swapRemoteHead } from "./remote.ts";
-import type { Repository } from "./repository.ts";
-import { saveCommit, setAside } from "./restore.ts";
+import type { Repository } from "../git/repository.ts";
+import { saveCommit, setAside } from "../save/restore.ts";
 import {
   contentsAt,
   isSameContents,
@@ -18,7 +18,7 @@ import {
   replaceContents,
   type Snapshot,
   writeSnapshot,
-} from "./snapshot.ts";
+} from "../save/snapshot.ts";
 
 // A change is one ref on the remote, so that one compare-and-swap decides everything. It points to
 // the claim, or to a commit whose parents are the claim and the latest checkpoint.

@@ -1,4 +1,4 @@
-import { CleatError, quoted } from "./error.ts";
+import { CleatError, quoted } from "../base/error.ts";
 
 const MAX_ID_LENGTH = 4096;
 

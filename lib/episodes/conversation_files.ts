@@ -1,9 +1,9 @@
-import { hasCode, type OnProblem } from "../store/error.ts";
-import { isReservedOnWindows } from "../store/file_name.ts";
-import { remove, writeAtomic } from "../store/files.ts";
-import { digest } from "../store/hash.ts";
-import { pooledLock, withLock } from "../store/lock.ts";
-import { type Codec, orSetAside, writeRecord } from "../store/record.ts";
+import { hasCode, type OnProblem } from "../base/error.ts";
+import { isReservedOnWindows } from "../base/file_name.ts";
+import { remove, writeAtomic } from "../base/files.ts";
+import { digest } from "../base/hash.ts";
+import { pooledLock, withLock } from "../base/lock.ts";
+import { type Codec, orSetAside, writeRecord } from "../state/record.ts";
 import { type EpisodeRecord, fromOpening, type Opening, openingOf } from "./episode.ts";
 import {
   activityPath,
@@ -21,7 +21,7 @@ const MAX_PLAIN_KEY = 120;
 
 /** YAML is slow to load, and most events do not need it. Call this before taking a lock. */
 export async function loadYaml(): Promise<Codec> {
-  return (await import("../store/yaml.ts")).yaml;
+  return (await import("../state/yaml.ts")).yaml;
 }
 
 /** The names in `sessions-open` that may hold a conversation, in the order of lookup. */

@@ -2,9 +2,9 @@ import type { AgentEvent } from "../../agents/event.ts";
 import { changeLedger, fill, type Notes, readLedgerRecord, serialise } from "../../ledger/file.ts";
 import { Ledger } from "../../ledger/ledger.ts";
 import { ledgerPath } from "../../ledger/paths.ts";
-import { noteReset, type Observation, observe } from "../../ledger/rules.ts";
-import { type OnProblem, tolerate } from "../../store/error.ts";
-import { processEnv } from "../../store/platform.ts";
+import { noteReset, type Observation, observe } from "../../ledger/observe.ts";
+import { type OnProblem, tolerate } from "../../base/error.ts";
+import { processEnv } from "../../base/platform.ts";
 
 const MAX_DEPTH = 100;
 

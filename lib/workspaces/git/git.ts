@@ -1,5 +1,5 @@
-import { CleatError, messageOf } from "../store/error.ts";
-import { exists } from "../store/files.ts";
+import { CleatError, messageOf } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
 
 /** Set when cleat runs inside a git hook, these would turn git to another repository. */
 const REDIRECTIONS =

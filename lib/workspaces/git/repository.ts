@@ -1,9 +1,9 @@
-import { projectOf } from "../store/checkout.ts";
-import { CleatError } from "../store/error.ts";
-import { exists } from "../store/files.ts";
-import { basename, realPath } from "../store/path.ts";
+import { projectOf } from "../../base/checkout.ts";
+import { CleatError } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
+import { basename, realPath } from "../../base/path.ts";
 import { Git, reasonIn } from "./git.ts";
-import { parseTreePath } from "./layout.ts";
+import { parseTreePath } from "../layout.ts";
 
 /** One clone, with what every step of the work on it needs. */
 export interface Repository {

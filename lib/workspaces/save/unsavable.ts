@@ -1,7 +1,7 @@
-import { CleatError } from "../store/error.ts";
-import { exists, listDir } from "../store/files.ts";
-import { lockReason, type Tree } from "./admin.ts";
-import type { Git } from "./git.ts";
+import { CleatError } from "../../base/error.ts";
+import { exists, listDir } from "../../base/files.ts";
+import { lockReason, type Tree } from "../git/admin.ts";
+import type { Git } from "../git/git.ts";
 
 const OPERATIONS = {
   "rebase-merge": "rebase",

@@ -1,5 +1,5 @@
-import { fileInfo, listDir, readText, remove } from "../store/files.ts";
-import { basename, dirname, resolve } from "../store/path.ts";
+import { fileInfo, listDir, readText, remove } from "../../base/files.ts";
+import { basename, dirname, resolve } from "../../base/path.ts";
 
 // Git keeps a folder for each worktree in `worktrees/`. It is read directly here, since git's own
 // commands fail on one that is half made. What cleat notes there goes when the worktree does.

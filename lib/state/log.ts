@@ -1,6 +1,6 @@
-import { asCleatError } from "./error.ts";
-import { openPrivate, readText, rename, thenClose, writeAll } from "./files.ts";
-import { printable } from "./text.ts";
+import { asCleatError } from "../base/error.ts";
+import { openPrivate, readText, rename, thenClose, writeAll } from "../base/files.ts";
+import { printable } from "../base/text.ts";
 
 const MAX_BYTES = 256 * 1024;
 

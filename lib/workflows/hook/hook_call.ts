@@ -6,12 +6,12 @@ import { readPayload } from "../../agents/stdin.ts";
 import type { Notes } from "../../ledger/file.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { ledgerPath } from "../../ledger/paths.ts";
-import { checksumOf, DEFAULT_HIGH, isDue } from "../../ledger/rules.ts";
-import { asCleatError, type OnProblem } from "../../store/error.ts";
-import { logProblem } from "../../store/log.ts";
-import { processEnv } from "../../store/platform.ts";
-import { resolveStateDir } from "../../store/state_dir.ts";
-import { applyEvent } from "../apply_event.ts";
+import { checksumOf, DEFAULT_HIGH, isDue } from "../../ledger/observe.ts";
+import { asCleatError, type OnProblem } from "../../base/error.ts";
+import { logProblem } from "../../state/log.ts";
+import { processEnv } from "../../base/platform.ts";
+import { resolveStateDir } from "../../state/state_dir.ts";
+import { applyEvent } from "./record.ts";
 import { fit, fits, type Fitted } from "./fit.ts";
 import { type Decision, updateIfChanged, WindowLedger } from "./window.ts";
 

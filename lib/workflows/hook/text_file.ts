@@ -1,8 +1,8 @@
-import { findCheckout, projectOf } from "../../store/checkout.ts";
-import { CleatError, quoted } from "../../store/error.ts";
-import { fileInfo, readBytes } from "../../store/files.ts";
-import { realPath, resolve } from "../../store/path.ts";
-import { decodeUtf8 } from "../../store/text.ts";
+import { findCheckout, projectOf } from "../../base/checkout.ts";
+import { CleatError, quoted } from "../../base/error.ts";
+import { fileInfo, readBytes } from "../../base/files.ts";
+import { realPath, resolve } from "../../base/path.ts";
+import { decodeUtf8 } from "../../base/text.ts";
 
 export const MAX_TEXT_BYTES = 1024 * 1024;
 
