@@ -60,3 +60,7 @@ export function tolerate<T>(onProblem: OnProblem | undefined, read: () => T): T 
     onProblem(asCleatError(error));
   }
 }
+
+export function usage(message: string): CleatError {
+  return new CleatError("usage", message);
+}

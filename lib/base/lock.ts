@@ -1,5 +1,6 @@
 import { CleatError } from "./error.ts";
 import { openPrivate } from "./files.ts";
+import { sleep } from "./time.ts";
 
 /** Shorter deadlines lose updates when dozens of cold hooks race on a small machine. */
 const DEFAULT_TIMEOUT_MS = 5000;
@@ -23,10 +24,6 @@ export function tryLock(path: string): Deno.FsFile | undefined {
   } finally {
     if (!held) file.close();
   }
-}
-
-export function sleep(ms: number): Promise<void> {
-  return new Promise((done) => setTimeout(done, ms));
 }
 
 /** Runs `work` under the lock on `path`. It polls, because a pending `lock()` cannot be dropped. */

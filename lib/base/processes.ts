@@ -1,5 +1,5 @@
-import { sleep } from "./lock.ts";
 import type { Os } from "./platform.ts";
+import { sleep } from "./time.ts";
 
 export interface RunningProcess {
   pid: number;

@@ -18,3 +18,7 @@ export function parseTimeSpan(value: string): number {
     `${quoted(value)} must be a number and one of s, m, h, d, w, such as 7d`,
   );
 }
+
+export function sleep(ms: number): Promise<void> {
+  return new Promise((done) => setTimeout(done, ms));
+}

@@ -1,6 +1,6 @@
 import { type Application, buildApplication, buildRouteMap, run, text_en } from "@stricli/core";
 import config from "../../deno.json" with { type: "json" };
-import { messageOf, quoted } from "../base/error.ts";
+import { messageOf, quoted, usage } from "../base/error.ts";
 import { completions } from "./commands/completions.ts";
 import { doctor } from "./commands/doctor.ts";
 import { episode } from "./commands/episode.ts";
@@ -16,7 +16,6 @@ import { resume } from "./commands/resume.ts";
 import { show } from "./commands/show.ts";
 import { workspace } from "./commands/workspace/mod.ts";
 import { Context } from "./context.ts";
-import { usage } from "./hook_args.ts";
 
 const root = buildRouteMap({
   routes: {

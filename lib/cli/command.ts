@@ -1,10 +1,9 @@
 import { buildCommand, type Command } from "@stricli/core";
-import { asCleatError, quoted, tolerate } from "../base/error.ts";
-import { resolveStateDir } from "../state/state_dir.ts";
+import { asCleatError, quoted, tolerate, usage } from "../base/error.ts";
 import { parseTimeSpan } from "../base/time.ts";
+import { resolveStateDir } from "../state/state_dir.ts";
 import { collectIfDue } from "../workflows/gc/collect.ts";
 import type { CommonFlags, Context } from "./context.ts";
-import { usage } from "./hook_args.ts";
 
 /** Every value that could stand here. */
 type Completer = (context: Context) => readonly string[];

@@ -1,9 +1,9 @@
 import type { CommandContext } from "@stricli/core";
 import type { CleatError } from "../base/error.ts";
 import { writeAll } from "../base/files.ts";
-import { sleep } from "../base/lock.ts";
-import { resolveStateDir } from "../state/state_dir.ts";
 import { CONTROL_CHARACTERS, printable } from "../base/text.ts";
+import { sleep } from "../base/time.ts";
+import { resolveStateDir } from "../state/state_dir.ts";
 import { type ExtraPaths, narrow, type Profile } from "./permissions.ts";
 
 /** Death by any other signal becomes status 128 + n: Deno ignores some and uses others itself. */

@@ -1,7 +1,8 @@
+import { branchAt } from "../base/checkout.ts";
 import type { Episode, EpisodeState } from "../episodes/episode.ts";
 import { shortId } from "../episodes/episode_id.ts";
-import { branchAt } from "../base/checkout.ts";
-import { age, type Colour, type Column, duration, tilde } from "./table.ts";
+import type { Colour, Column } from "./table.ts";
+import { age, duration, tilde } from "./words.ts";
 
 const COLOURS: Partial<Record<EpisodeState, Colour>> = {
   waiting: "yellow",

@@ -1,4 +1,4 @@
-import { CleatError, quoted } from "../base/error.ts";
+import { quoted, usage } from "../base/error.ts";
 
 /** The arguments of a hook command. The full command-line library is too slow to load for these. */
 export interface HookArgs {
@@ -6,10 +6,6 @@ export interface HookArgs {
   positionals: string[];
   /** What follows `--`. */
   command?: string[];
-}
-
-export function usage(message: string): CleatError {
-  return new CleatError("usage", message);
 }
 
 const SWITCHES = ["check", "help"];

@@ -1,9 +1,9 @@
-import type { OnProblem } from "../base/error.ts";
+import { type OnProblem, usage } from "../base/error.ts";
 import { processEnv } from "../base/platform.ts";
 import { HookCall, type OnceOptions } from "../workflows/hook/hook_call.ts";
 import { readTextFile } from "../workflows/hook/text_file.ts";
 import { candidatesFrom, textFrom, type Wrapped } from "../workflows/hook/wrapped.ts";
-import { checkFlags, type HookArgs, numberFlag, usage } from "./hook_args.ts";
+import { checkFlags, type HookArgs, numberFlag } from "./hook_args.ts";
 import { narrow } from "./permissions.ts";
 
 /** A hook command. It returns what the agent should get on stdout. */

@@ -1,6 +1,5 @@
 import { eastAsianWidth } from "get-east-asian-width";
-import { homeDir, processEnv } from "../base/platform.ts";
-import { isInside, resolve } from "../base/path.ts";
+import { processEnv } from "../base/platform.ts";
 import { printable } from "../base/text.ts";
 
 export type Colour = "yellow" | "green" | "red" | "cyan" | "dim";
@@ -92,21 +91,4 @@ export function fieldLines(fields: object): string[] {
   );
   const width = Math.max(...entries.map(([label]) => label.length));
   return entries.map(([label, value]) => label.padEnd(width) + GAP + printable(String(value)));
-}
-
-export function duration(ms: number): string {
-  for (const [unit, size] of [["d", 86_400_000], ["h", 3_600_000], ["m", 60_000]] as const) {
-    if (ms >= size) return `${Math.floor(ms / size)}${unit}`;
-  }
-  return `${Math.max(0, Math.floor(ms / 1000))}s`;
-}
-
-export function age(time: string): string {
-  return duration(Date.now() - Date.parse(time));
-}
-
-export function tilde(path: string): string {
-  const given = homeDir(Deno.build.os, processEnv);
-  const home = given && resolve(given);
-  return home && home !== "/" && isInside(path, home) ? `~${path.slice(home.length)}` : path;
 }

@@ -1,5 +1,5 @@
 import { writeAll } from "../base/files.ts";
-import { sleep } from "../base/lock.ts";
+import { sleep } from "../base/time.ts";
 import { fit } from "./table.ts";
 
 const INTERVAL_MS = 1000;

@@ -1,3 +1,4 @@
+import { usage } from "../base/error.ts";
 import { exists } from "../base/files.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { Workspaces } from "../workflows/workspaces/workspaces.ts";
@@ -5,7 +6,6 @@ import { DEFAULT_NAMESPACE, Identity } from "../workspaces/identity.ts";
 import { checkUsable } from "../workspaces/layout.ts";
 import { text } from "./command.ts";
 import type { Context } from "./context.ts";
-import { usage } from "./hook_args.ts";
 
 /** The flags that say which job is meant, in place of a name or beside it. */
 export interface Which {
@@ -75,3 +75,6 @@ export async function enterWorkspace(
   checkUsable(namespace, name);
   return [workspaces, `${workspaces.folder}/${namespace}/${name}`];
 }
+
+export const jobArg = text("name", "The job's name. A / becomes +");
+export const WHICH = "(<name> | --key K --external-id X [--generation G])";

@@ -1,9 +1,9 @@
-import { checkConversation } from "../state/conversation.ts";
 import { CleatError, quoted } from "../base/error.ts";
 import { withLock, withLocks } from "../base/lock.ts";
+import { checkConversation } from "../state/conversation.ts";
+import { ConversationFiles, loadYaml } from "./conversation_files.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { idOf, keyOf, lockOf } from "./records.ts";
-import { loadYaml, Slot } from "./conversation_files.ts";
 import { close } from "./transition.ts";
 
 /** Closes an episode that will get no end event, unless an event has come since `seen` was read. */
@@ -14,11 +14,11 @@ export async function closeUnlessSeenSince(
 ): Promise<boolean> {
   const yaml = await loadYaml();
   return withLock(lockOf(dir, seen), async () => {
-    const slot = new Slot(dir, seen, yaml);
-    const { last } = slot;
+    const files = new ConversationFiles(dir, seen, yaml);
+    const { last } = files;
     if (last?.id !== seen.id || last.state === "closed") return false;
     if (last.lastSeenAt !== seen.lastSeenAt) return false;
-    await slot.close(close(last, { reason, boundName: seen.name }, new Date().toISOString()));
+    await files.close(close(last, { reason, boundName: seen.name }, new Date().toISOString()));
     return true;
   });
 }
@@ -40,12 +40,12 @@ export async function relinkEpisode(
   }
   const hasMoved = keyOf(episode) === keyOf(to);
   const from = hasMoved ? { agent, providerSession: episode.relinkedFrom } : episode;
-  const holdsIt = ({ last }: Slot) => last?.id === id && last.state !== "closed";
+  const holdsIt = ({ last }: ConversationFiles) => last?.id === id && last.state !== "closed";
 
   const yaml = await loadYaml();
   return withLocks([lockOf(dir, from), lockOf(dir, to)], () => {
-    const source = new Slot(dir, from, yaml);
-    const target = new Slot(dir, to, yaml);
+    const source = new ConversationFiles(dir, from, yaml);
+    const target = new ConversationFiles(dir, to, yaml);
     if (!holdsIt(source) && !holdsIt(target)) {
       throw new CleatError("closed", `Episode ${id} has closed: only an open one can be relinked`);
     }

@@ -1,11 +1,11 @@
-import { checkConversation } from "../state/conversation.ts";
 import type { OnProblem } from "../base/error.ts";
 import { withLock } from "../base/lock.ts";
+import { checkConversation } from "../state/conversation.ts";
 import { orSetAside, writeRecord } from "../state/record.ts";
+import { ConversationFiles, loadYaml } from "./conversation_files.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { mintEpisodeId } from "./episode_id.ts";
 import { activityPath, hasClosed, keyOf, lockOf, readEpisode } from "./records.ts";
-import { loadYaml, Slot } from "./conversation_files.ts";
 import { type EpisodeEvent, type Transition, transition } from "./transition.ts";
 
 /** A transition, with the episode as it was before. */
@@ -43,10 +43,10 @@ export async function applyToEpisode(
 
   const yaml = await loadYaml();
   return withLock(lock, async () => {
-    const slot = new Slot(dir, event, yaml, onProblem);
-    const applied = decide(slot.last, event);
-    if (applied.closed) await slot.close(applied.closed);
-    if (applied.open) slot.keep(applied.open);
+    const files = new ConversationFiles(dir, event, yaml, onProblem);
+    const applied = decide(files.last, event);
+    if (applied.closed) await files.close(applied.closed);
+    if (applied.open) files.keep(applied.open);
     return applied;
   });
 }

@@ -40,7 +40,7 @@ export function openFileNames(conversation: Conversation): string[] {
  * One conversation's files, used under its lock. The writes are ordered so that a kill between any
  * two leaves a state that the constructor can finish.
  */
-export class Slot {
+export class ConversationFiles {
   /** The conversation's latest episode, open or closed. */
   readonly last: EpisodeRecord | undefined;
   readonly #dir: string;

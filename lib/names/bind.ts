@@ -57,7 +57,7 @@ function write(dir: string, record: NameRecord): Promise<NameRecord> {
   });
 }
 
-export interface Binding extends NameKey, Partial<LaunchSettings> {
+export interface BindRequest extends NameKey, Partial<LaunchSettings> {
   agent: string;
   token: string;
 }
@@ -68,7 +68,7 @@ export interface Binding extends NameKey, Partial<LaunchSettings> {
  */
 export function bindName(
   dir: string,
-  binding: Binding,
+  binding: BindRequest,
   expected?: string | null,
 ): Promise<NameRecord | undefined> {
   const { name, project, agent, token } = binding;

@@ -1,9 +1,11 @@
 import * as z from "zod/mini";
+import { tolerate } from "../base/error.ts";
 import { safeFileName } from "../base/file_name.ts";
+import { listDir } from "../base/files.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
 import { basename } from "../base/path.ts";
-import { readRecord, writeRecord } from "../state/record.ts";
 import { lazy, type Schema } from "../base/schema.ts";
+import { readRecord, writeRecord } from "../state/record.ts";
 
 export const TICKET_VARIABLE = "CLEAT_TICKET";
 
@@ -71,4 +73,11 @@ export function amendTicket(
     if (ticket) writeRecord(path, ticket);
     return ticket;
   });
+}
+
+/** The tickets of the launches that have not tidied up, newest first. */
+export function listTickets(dir: string): Ticket[] {
+  return listDir(`${dir}/tickets`, ".json")
+    .flatMap((name) => tolerate(() => {}, () => readTicket(`${dir}/tickets/${name}`)) ?? [])
+    .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
 }

@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
 import { CleatError } from "../base/error.ts";
-import { corruptRecord } from "../state/record.ts";
 import { lazy, type Schema } from "../base/schema.ts";
-import { type Commit, readCommit, recordIn, writeCommit } from "./git/commit.ts";
+import { corruptRecord, parseRecord } from "../state/record.ts";
+import { type Commit, readCommit, writeCommit } from "./git/commit.ts";
+import type { Repository } from "./git/repository.ts";
 import { fieldsOf, type IdentityFields, namespaceOf } from "./identity.ts";
 import { branchOf, isUsable, refs, type Slot, slotOf, treesFolder } from "./layout.ts";
-import type { Repository } from "./git/repository.ts";
 
 interface ClaimRecord {
   identity: IdentityFields;
@@ -58,7 +58,7 @@ function isDerived({ repo }: Repository, { workspaceId }: IdentityFields): boole
 
 /** A claim may come from another machine, and its name becomes a path here. */
 export function claimIn(repository: Repository, commit: Commit, slot: Slot, source: string): Claim {
-  const record = recordIn(commit, source, schema);
+  const record = parseRecord(source, commit.body, schema);
   const { identity } = record;
   if (
     !isUsable(namespaceOf(identity), identity.workspaceName) || slotOf(identity) !== slot ||

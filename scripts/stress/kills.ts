@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { tolerate } from "../../lib/base/error.ts";
+import { listDir, readText } from "../../lib/base/files.ts";
+import { sleep } from "../../lib/base/time.ts";
 import { closedIds, listOpen, openEpisodeOf, readClosed } from "../../lib/episodes/query.ts";
 import { closedPath } from "../../lib/episodes/records.ts";
 import { Ledger } from "../../lib/ledger/ledger.ts";
 import { ledgerPath } from "../../lib/ledger/paths.ts";
 import { namesOf } from "../../lib/names/records.ts";
-import { tolerate } from "../../lib/base/error.ts";
-import { listDir, readText } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/lock.ts";
 import { logPath } from "../../lib/state/log.ts";
 import { recordFolders } from "../../lib/workflows/record_folders.ts";
 import type { Sandbox } from "../lib/sandbox.ts";

@@ -1,9 +1,9 @@
-import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
-import { load } from "js-yaml";
 import { exists, listDir } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/lock.ts";
+import { sleep } from "../../lib/base/time.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
+import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
 import { kill, posixTest, test, times } from "../support/box.js";
+import { load } from "js-yaml";
 
 const states = async (box) => (await box.episodes()).map((e) => e.endReason ?? e.state);
 

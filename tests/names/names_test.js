@@ -1,7 +1,7 @@
-import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import { exists } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/lock.ts";
+import { sleep } from "../../lib/base/time.ts";
 import { SessionStore } from "../../mod.ts";
+import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import { posixTest, test, times } from "../support/box.js";
 
 const bind = (

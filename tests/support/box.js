@@ -1,8 +1,8 @@
-import { deepEqual, equal, fail } from "./assert.js";
 import { exists, listDir, readText, remove } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/lock.ts";
+import { sleep } from "../../lib/base/time.ts";
 import { Sandbox } from "../../scripts/lib/sandbox.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
+import { deepEqual, equal, fail } from "./assert.js";
 import { CLEAT } from "./program.js";
 
 export const SILENT = { code: 0, stdout: "", stderr: "" };

@@ -1,7 +1,7 @@
-import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { exists, listDir } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/lock.ts";
+import { sleep } from "../../lib/base/time.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
+import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { claudePayload, posixTest, test, times } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 

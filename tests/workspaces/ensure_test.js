@@ -1,10 +1,10 @@
-import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
-import * as fc from "fast-check";
 import { exists, listDir, readText } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/lock.ts";
+import { sleep } from "../../lib/base/time.ts";
+import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
 import { kill, posixTest, test, times, until } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { commit, ensure, repoWithEnv } from "../support/workspace.js";
+import * as fc from "fast-check";
 
 const JOB = ["--key", "login", "--external-id", "T-7"];
 const failure = (box, ...args) => box.error(["workspace", "ensure", ...args]);

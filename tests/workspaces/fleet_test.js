@@ -1,7 +1,7 @@
-import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { exists, readText } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/lock.ts";
+import { sleep } from "../../lib/base/time.ts";
 import { check, exec } from "../../scripts/lib/task.ts";
+import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { kill, posixTest, times, until } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
 import { Fleet } from "../support/fleet.js";

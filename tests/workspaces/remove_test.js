@@ -1,6 +1,6 @@
-import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { exists, readBytes, readText } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/lock.ts";
+import { sleep } from "../../lib/base/time.ts";
+import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { claudePayload, posixTest, test } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 import { commit, ensure, makeMess, repoWithEnv, stateOf } from "../support/workspace.js";

@@ -5,7 +5,8 @@ import { inspectState } from "../../workflows/doctor/state.ts";
 import { command } from "../command.ts";
 import { narrow, staysInside } from "../permissions.ts";
 import { thisProgram } from "../program.ts";
-import { age, table, tilde } from "../table.ts";
+import { table } from "../table.ts";
+import { age, tilde } from "../words.ts";
 
 interface AgentReport {
   agent: string;

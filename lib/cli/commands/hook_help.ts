@@ -1,5 +1,5 @@
+import { usage } from "../../base/error.ts";
 import { choice, command, required, text } from "../command.ts";
-import { usage } from "../hook_args.ts";
 import { sessionFlag } from "../parameters.ts";
 
 // Hook commands run from `hook_mode.ts`. These declarations give them help and completions.

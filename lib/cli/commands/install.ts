@@ -1,7 +1,7 @@
 import type { Command } from "@stricli/core";
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
-import { asCleatError, CleatError } from "../../base/error.ts";
+import { asCleatError, CleatError, usage } from "../../base/error.ts";
 import { dirname, resolve } from "../../base/path.ts";
 import { tryJson } from "../../base/schema.ts";
 import { printable } from "../../base/text.ts";
@@ -15,10 +15,9 @@ import {
 import type { InstallRequest, Plan } from "../../workflows/install/plan.ts";
 import { choice, command } from "../command.ts";
 import type { Context } from "../context.ts";
-import { usage } from "../hook_args.ts";
 import { agentFlag } from "../parameters.ts";
 import { thisProgram } from "../program.ts";
-import { tilde } from "../table.ts";
+import { tilde } from "../words.ts";
 
 type Action = InstallRequest["action"];
 

@@ -1,14 +1,14 @@
 import { buildRouteMap } from "@stricli/core";
+import { usage } from "../../base/error.ts";
+import { printable } from "../../base/text.ts";
 import type { LedgerEntry } from "../../ledger/entry.ts";
 import { changeLedger, fill, readLedgerRecord } from "../../ledger/file.ts";
 import { Ledger } from "../../ledger/ledger.ts";
-import { ledgerPath } from "../../ledger/paths.ts";
 import { DEFAULT_HIGH } from "../../ledger/observe.ts";
+import { ledgerPath } from "../../ledger/paths.ts";
 import { checkConversation } from "../../state/conversation.ts";
-import { printable } from "../../base/text.ts";
 import { command, number, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
-import { usage } from "../hook_args.ts";
 import { agentFlag, sessionFlag } from "../parameters.ts";
 import { table } from "../table.ts";
 

@@ -1,13 +1,12 @@
-import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
 import { projectOf } from "../../base/checkout.ts";
-import type { OnProblem } from "../../base/error.ts";
+import { type OnProblem, usage } from "../../base/error.ts";
 import { isInside } from "../../base/path.ts";
 import { printable } from "../../base/text.ts";
+import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
 import { openEpisodes } from "../../workflows/history/lookup.ts";
 import { resumable } from "../../workflows/launch/resume.ts";
 import { choice, command } from "../command.ts";
 import { branchColumn, columns } from "../episode_columns.ts";
-import { usage } from "../hook_args.ts";
 import { fit, screen, table } from "../table.ts";
 import { watch } from "../watch.ts";
 

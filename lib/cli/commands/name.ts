@@ -1,16 +1,16 @@
 import { buildRouteMap } from "@stricli/core";
-import { adoptName, type Binding, bindName, forgetName, listNames } from "../../names/bind.ts";
-import { namePath, type NameRecord, publicName, readName } from "../../names/records.ts";
 import { projectOf } from "../../base/checkout.ts";
-import { quoted } from "../../base/error.ts";
+import { quoted, usage } from "../../base/error.ts";
 import { realPath, resolve } from "../../base/path.ts";
 import { printable } from "../../base/text.ts";
+import { adoptName, bindName, type BindRequest, forgetName, listNames } from "../../names/bind.ts";
+import { namePath, type NameRecord, publicName, readName } from "../../names/records.ts";
 import { findEpisode } from "../../workflows/history/lookup.ts";
 import { command, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
-import { usage } from "../hook_args.ts";
 import { agentFlag, episodeArg, nameArg, sessionFlag } from "../parameters.ts";
-import { age, fieldLines, table, tilde } from "../table.ts";
+import { fieldLines, table } from "../table.ts";
+import { age, tilde } from "../words.ts";
 
 interface Flags {
   project?: string;
@@ -32,7 +32,7 @@ function conversationOf(
   context: Context,
   dir: string,
   { agent, providerSession, episode }: BindFlags,
-): Omit<Binding, "project" | "name"> {
+): Omit<BindRequest, "project" | "name"> {
   if (episode === undefined && agent && providerSession !== undefined) {
     return { agent, token: providerSession };
   }

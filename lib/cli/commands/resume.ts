@@ -1,12 +1,12 @@
-import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
+import { usage } from "../../base/error.ts";
 import { commandLine, inDirectory, shellOf } from "../../base/shell.ts";
 import { printable } from "../../base/text.ts";
+import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
 import { findEpisode, openEpisodes } from "../../workflows/history/lookup.ts";
 import { resumable, resumeEpisode, resumePlan } from "../../workflows/launch/resume.ts";
 import { command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { columns } from "../episode_columns.ts";
-import { usage } from "../hook_args.ts";
 import { episodeArg } from "../parameters.ts";
 import { type Column, table } from "../table.ts";
 

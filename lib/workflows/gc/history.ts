@@ -9,7 +9,7 @@ import {
   lockOf,
   readEpisode,
 } from "../../episodes/records.ts";
-import { Slot } from "../../episodes/conversation_files.ts";
+import { ConversationFiles } from "../../episodes/conversation_files.ts";
 import { lockOfLedger, readLedgerRecord } from "../../ledger/file.ts";
 import { stemOfFile } from "../../ledger/paths.ts";
 import { exists, listDir, readText, remove, writeAtomic } from "../../base/files.ts";
@@ -45,10 +45,10 @@ export async function dropEpisodes(sweep: Sweep, isNamed: IsNamed): Promise<Set<
   const gone = new Set<string>();
   const drop = (episode: EpisodeRecord) => {
     const key = keyOf(episode);
-    // Opening the slot finishes a close that was killed. Without its closed record that one would reopen.
+    // Opening its files finishes a close that was killed. Without its closed record that one would reopen.
     const last = dryRun
       ? readEpisode(activityPath(dir, key))
-      : new Slot(dir, episode, yaml, onProblem).last;
+      : new ConversationFiles(dir, episode, yaml, onProblem).last;
     const isLast = last?.id === episode.id;
     // A name needs the last episode, for the directory to resume in.
     if (isLast && isNamed(key)) return false;
@@ -65,10 +65,10 @@ export async function dropEpisodes(sweep: Sweep, isNamed: IsNamed): Promise<Set<
     if (!episode || !sweep.isExpired(episode.endedAt)) return false;
     const { agent, relinkedFrom } = episode;
     if (dryRun) return drop(episode);
-    // The id that it left behind has a slot too.
+    // The id that it left behind has files too.
     const left = relinkedFrom === null ? undefined : { agent, providerSession: relinkedFrom };
     return withLocks([episode, left ?? episode].map((each) => lockOf(dir, each)), () => {
-      if (left && new Slot(dir, left, yaml, onProblem).last?.id === id) {
+      if (left && new ConversationFiles(dir, left, yaml, onProblem).last?.id === id) {
         remove(activityPath(dir, keyOf(left)));
       }
       return drop(episode);

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { contextIn } from "../../agents/reply.ts";
-import { Ledger } from "../../ledger/ledger.ts";
 import { CleatError, messageOf, type OnProblem, quoted } from "../../base/error.ts";
-import { sleep } from "../../base/lock.ts";
 import { lazy, maybeText, tryJson, validate } from "../../base/schema.ts";
+import { sleep } from "../../base/time.ts";
+import { Ledger } from "../../ledger/ledger.ts";
 import type { Candidate, HookCall } from "./hook_call.ts";
 import { MAX_TEXT_BYTES } from "./text_file.ts";
 

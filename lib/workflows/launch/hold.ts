@@ -1,19 +1,11 @@
+import { CleatError, quoted } from "../../base/error.ts";
+import { safeFileName } from "../../base/file_name.ts";
+import { tryLock } from "../../base/lock.ts";
 import { isLive } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { openEpisodeOf } from "../../episodes/query.ts";
 import type { NameKey } from "../../names/records.ts";
-import { readTicket, type Ticket } from "../../names/ticket.ts";
-import { CleatError, quoted, tolerate } from "../../base/error.ts";
-import { safeFileName } from "../../base/file_name.ts";
-import { listDir } from "../../base/files.ts";
-import { tryLock } from "../../base/lock.ts";
-
-/** The tickets of the launches that have not tidied up, newest first. */
-export function listTickets(dir: string): Ticket[] {
-  return listDir(`${dir}/tickets`, ".json")
-    .flatMap((name) => tolerate(() => {}, () => readTicket(`${dir}/tickets/${name}`)) ?? [])
-    .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
-}
+import { listTickets, type Ticket } from "../../names/ticket.ts";
 
 function busy(what: string, holder: string): CleatError {
   return new CleatError("busy", `${what} is in use by ${holder}`, { retryable: true });

@@ -1,10 +1,10 @@
-import { type EpisodeRecord, isLive } from "../../episodes/episode.ts";
-import { shortId } from "../../episodes/episode_id.ts";
 import { CleatError, type OnProblem } from "../../base/error.ts";
 import { isInside, realPath } from "../../base/path.ts";
 import { isSameProcess, readProcessTable } from "../../base/processes.ts";
+import { type EpisodeRecord, isLive } from "../../episodes/episode.ts";
+import { shortId } from "../../episodes/episode_id.ts";
+import { listTickets } from "../../names/ticket.ts";
 import { openEpisodes } from "../history/lookup.ts";
-import { listTickets } from "../launch/hold.ts";
 
 /** The session that asks for a removal. It is no obstacle to that. */
 export interface Asker {

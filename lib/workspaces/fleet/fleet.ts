@@ -1,15 +1,14 @@
 import { asCleatError, CleatError, type OnProblem } from "../../base/error.ts";
 import { corruptRecord } from "../../state/record.ts";
-import type { Tree } from "../git/admin.ts";
 import { amendBinding, bindingFor, bindingPath, readBinding } from "../binding.ts";
 import { checkClaim, type Claim, claimIn, readClaim } from "../claim.ts";
+import type { Tree } from "../git/admin.ts";
 import { readCommit, writeCommit } from "../git/commit.ts";
+import { withWorkspaceLock } from "../git/locks.ts";
+import type { Repository } from "../git/repository.ts";
 import { type IdentityFields, namespaceOf } from "../identity.ts";
 import { checkUsable, refs, type Slot, slotOf } from "../layout.ts";
-import { withWorkspaceLock } from "../git/locks.ts";
-import { checkRemote, fetchChanges, readRemoteHead, swapRemoteHead } from "./remote.ts";
-import type { Repository } from "../git/repository.ts";
-import { saveCommit, setAside } from "../save/restore.ts";
+import { saveCommit, setAside } from "../save/saved_refs.ts";
 import {
   contentsAt,
   isSameContents,
@@ -19,6 +18,7 @@ import {
   type Snapshot,
   writeSnapshot,
 } from "../save/snapshot.ts";
+import { checkRemote, fetchChanges, readRemoteHead, swapRemoteHead } from "./remote.ts";
 
 // A change is one ref on the remote, so that one compare-and-swap decides everything. It points to
 // the claim, or to a commit whose parents are the claim and the latest checkpoint.

@@ -1,12 +1,12 @@
 import { CleatError, quoted } from "../../base/error.ts";
 import { digest } from "../../base/hash.ts";
-import { sleep } from "../../base/lock.ts";
 import { processEnv } from "../../base/platform.ts";
 import { endProcesses } from "../../base/processes.ts";
+import { sleep } from "../../base/time.ts";
 import { type Git, type GitOutput, reasonIn } from "../git/git.ts";
-import { refs, type Slot } from "../layout.ts";
 import { withRepositoryLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
+import { refs, type Slot } from "../layout.ts";
 
 const SILENCE_SECONDS = 20;
 /** On a terminal the user may be typing a password. */

@@ -1,5 +1,4 @@
-import { formatRecord, parseRecord } from "../../state/record.ts";
-import type { Schema } from "../../base/schema.ts";
+import { formatRecord } from "../../state/record.ts";
 import type { Git } from "./git.ts";
 
 // Records that must travel with a repository are commits, with JSON as the body of the message.
@@ -43,8 +42,4 @@ export async function readCommit(git: Git, revision: string): Promise<Commit | u
   const [header, tree, parents, ...body] = (await git.run(args)).split("\n");
   if (!header) return undefined;
   return { id: header.split(" ")[1], tree, parents: parents.split(" "), body: body.join("\n") };
-}
-
-export function recordIn<T>(commit: Commit, source: string, schema: Schema<T>): T {
-  return parseRecord(source, commit.body, schema);
 }

@@ -1,10 +1,11 @@
 import { safeFileName } from "../../base/file_name.ts";
 import { fileInfo, listDir, readText, remove, writeAtomic } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
-import { sleep, withLock } from "../../base/lock.ts";
+import { withLock } from "../../base/lock.ts";
 import { endProcesses } from "../../base/processes.ts";
-import { discardUnfinished } from "./admin.ts";
+import { sleep } from "../../base/time.ts";
 import { refs, type Slot } from "../layout.ts";
+import { discardUnfinished } from "./admin.ts";
 import type { Repository } from "./repository.ts";
 
 // These locks lie in the git dir, so that they hold across state dirs. Beside each is a journal,

@@ -1,13 +1,14 @@
 import { CleatError } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
-import type { Tree } from "../git/admin.ts";
 import { amendBinding } from "../binding.ts";
 import { type Claim, readClaim } from "../claim.ts";
 import { publish } from "../fleet/fleet.ts";
-import { refs, type Slot } from "../layout.ts";
+import type { Tree } from "../git/admin.ts";
 import { withWorkspaceLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
-import { saveCommit } from "./restore.ts";
+import { refs, type Slot } from "../layout.ts";
+import { finishedTree } from "../tree.ts";
+import { saveCommit } from "./saved_refs.ts";
 import {
   knownSnapshot,
   noteSnapshot,
@@ -15,7 +16,6 @@ import {
   type Snapshot,
   writeSnapshot,
 } from "./snapshot.ts";
-import { finishedTree } from "../tree.ts";
 
 /** Saved work. */
 export interface Checkpoint {

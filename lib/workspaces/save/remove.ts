@@ -1,20 +1,20 @@
 import { tolerate } from "../../base/error.ts";
 import { exists, remove } from "../../base/files.ts";
 import { dirname } from "../../base/path.ts";
-import { discardUnfinished, scratchFor, type Tree } from "../git/admin.ts";
 import { amendBinding, bindingFor, bindingPath } from "../binding.ts";
-import { setCheckpoint } from "./checkpoint.ts";
 import { type Claim, readClaim } from "../claim.ts";
-import { refs, type Slot } from "../layout.ts";
-import { listWorktrees } from "../list.ts";
+import { discardUnfinished, scratchFor, type Tree } from "../git/admin.ts";
 import { withRepositoryLock, withWorkspaceLock } from "../git/locks.ts";
 import { mergeStatus } from "../git/merged.ts";
-import { keepFiles, keptFolder, privateWork } from "./private_files.ts";
 import type { Repository } from "../git/repository.ts";
-import { saveCommit } from "./restore.ts";
+import { refs, type Slot } from "../layout.ts";
+import { listWorktrees } from "../list.ts";
 import { endStraySetup } from "../setup.ts";
-import { isClean, knownSnapshot, readContents, writeSnapshot } from "./snapshot.ts";
 import { finishedTree, refillTree } from "../tree.ts";
+import { setCheckpoint } from "./checkpoint.ts";
+import { keepFiles, keptFolder, privateWork } from "./private_files.ts";
+import { saveCommit } from "./saved_refs.ts";
+import { isClean, knownSnapshot, readContents, writeSnapshot } from "./snapshot.ts";
 import { checkSavable } from "./unsavable.ts";
 
 /** What a removal did, and where the work is now. */

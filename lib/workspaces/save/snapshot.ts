@@ -2,8 +2,9 @@ import * as z from "zod/mini";
 import { CleatError } from "../../base/error.ts";
 import { exists, fileInfo, readText, remove, writeAtomic } from "../../base/files.ts";
 import { lazy } from "../../base/schema.ts";
+import { parseRecord } from "../../state/record.ts";
 import type { Tree } from "../git/admin.ts";
-import { readCommit, recordIn, writeCommit } from "../git/commit.ts";
+import { readCommit, writeCommit } from "../git/commit.ts";
 import type { Git } from "../git/git.ts";
 import { copiedFiles } from "./private_files.ts";
 
@@ -123,7 +124,7 @@ export async function readSnapshot(git: Git, revision: string): Promise<Snapshot
   const commit = await readCommit(git, revision);
   if (!commit) return undefined;
   const { id, tree: workTree, parents: [head, index] } = commit;
-  const record = recordIn(commit, revision, schema);
+  const record = parseRecord(revision, commit.body, schema);
   return {
     ...record,
     id,

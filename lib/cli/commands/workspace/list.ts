@@ -1,7 +1,8 @@
 import type { WorktreeStatus } from "../../../workflows/workspaces/survey.ts";
 import type { RemoteWorkspace } from "../../../workspaces/fleet/fleet.ts";
 import { command, text } from "../../command.ts";
-import { age, table, tilde } from "../../table.ts";
+import { table } from "../../table.ts";
+import { age, tilde } from "../../words.ts";
 import { enterRepository } from "../../workspace_args.ts";
 
 function localTable(rows: WorktreeStatus[]): string[] {

@@ -2,7 +2,8 @@ import { buildRouteMap } from "@stricli/core";
 import { readPayload } from "../../../agents/stdin.ts";
 import { command } from "../../command.ts";
 import { enterRepository, identityOf } from "../../workspace_args.ts";
-import { ensure, id, retire } from "./ensure.ts";
+import { ensure } from "./ensure.ts";
+import { id, retire } from "./identity.ts";
 import { list } from "./list.ts";
 import { checkpoint, describeRemoval, prune, remove } from "./remove.ts";
 

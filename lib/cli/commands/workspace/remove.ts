@@ -4,7 +4,7 @@ import { DEFAULT_NAMESPACE } from "../../../workspaces/identity.ts";
 import type { Removal } from "../../../workspaces/save/remove.ts";
 import { command, required, timeSpan } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
-import { tilde } from "../../table.ts";
+import { tilde } from "../../words.ts";
 import { enterRepository, enterWorkspace, namespaceFlag } from "../../workspace_args.ts";
 
 function restoreCommand(path: string): string {
