@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
-import { CleatError, quoted } from "../base/error.ts";
+import { Failure, quoted } from "../base/error.ts";
 import { lazy, maybeText, type Schema, validate } from "../base/schema.ts";
 import type { Caller, Payload } from "./adapter.ts";
 import type { AgentEvent, EventKind } from "./event.ts";
 
-export function badPayload(cause: string): CleatError {
-  return new CleatError("bad_payload", `Cannot use the hook's input: ${cause}`);
+export function badPayload(cause: string): Failure {
+  return new Failure("bad_payload", `Cannot use the hook's input: ${cause}`);
 }
 
 export function parsePayload<T>(schema: Schema<T>, payload: Payload): T {
@@ -28,7 +28,7 @@ export type EventTable = Record<string, EventKind>;
 export function kindOf(events: EventTable, name: string | null | undefined): EventKind {
   if (!name) throw badPayload("it names no event");
   if (Object.hasOwn(events, name)) return events[name];
-  throw new CleatError("unknown_event", `The event ${quoted(name)} is not one that cleat knows`);
+  throw new Failure("unknown_event", `The event ${quoted(name)} is not one that cleat knows`);
 }
 
 const commonSchema = textFields(

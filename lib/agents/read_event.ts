@@ -1,6 +1,6 @@
-import { checkConversation } from "../state/conversation.ts";
-import { CleatError } from "../base/error.ts";
+import { Failure } from "../base/error.ts";
 import { clip } from "../base/text.ts";
+import { checkConversation } from "../state/conversation.ts";
 import type { Caller, Payload } from "./adapter.ts";
 import { custom, EVENTS } from "./custom/dialect.ts";
 import type { AgentEvent } from "./event.ts";
@@ -22,7 +22,7 @@ function whoCalls(payload: Payload, configured?: string): string {
   );
   const agent = found?.name ?? configured;
   if (agent) return agent;
-  throw new CleatError("unknown_agent", "Cannot tell which agent is calling: add --agent");
+  throw new Failure("unknown_agent", "Cannot tell which agent is calling", { fix: "Add --agent" });
 }
 
 /** Turns a payload into an event. With no payload, the options alone must make one. */

@@ -1,4 +1,4 @@
-import { CleatError, quoted } from "../base/error.ts";
+import { Failure, quoted } from "../base/error.ts";
 import type { Adapter, Dialect } from "./adapter.ts";
 import { claude } from "./claude/mod.ts";
 import { codex } from "./codex/mod.ts";
@@ -26,9 +26,10 @@ export function requireAdapter(agent: string): Adapter {
   const adapter = adapterOf(agent);
   if (adapter) return adapter;
   const known = adapters.map(({ name }) => name).join(", ");
-  throw new CleatError(
+  throw new Failure(
     "unknown_agent",
-    `cleat has no adapter for ${quoted(agent)}: use one of ${known}`,
+    `cleat has no adapter for ${quoted(agent)}`,
+    { fix: `Use one of ${known}` },
   );
 }
 

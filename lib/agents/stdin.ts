@@ -1,4 +1,4 @@
-import { CleatError } from "../base/error.ts";
+import { Failure } from "../base/error.ts";
 import { isObject, tryJson } from "../base/schema.ts";
 import type { Payload } from "./adapter.ts";
 import { badPayload } from "./payload.ts";
@@ -57,7 +57,7 @@ async function readFirstValue(): Promise<string> {
     }
     if (count === "late" || count === null) return text;
     if ((size += count) > MAX_BYTES) {
-      throw new CleatError("too_large", "Cannot use the hook's input: it is over 32 MiB");
+      throw new Failure("too_large", "Cannot use the hook's input: it is over 32 MiB");
     }
     const chunk = decoder.decode(buffer.subarray(0, count), { stream: true });
     const end = findEnd(chunk);

@@ -1,3 +1,5 @@
+import type { ErrorCode } from "./error_code.ts";
+
 /**
  * Every failure that cleat reports. Branch on `code`; the message is for people and may change.
  *
@@ -27,17 +29,36 @@ export class CleatError extends Error {
   }
 }
 
+/** A `CleatError` as cleat makes it: with a known code, and its fix apart from what went wrong. */
+export class Failure extends CleatError {
+  declare readonly code: ErrorCode;
+  /** The message without the fix. */
+  readonly problem: string;
+  /** What the user can do, as a sentence without its full stop. */
+  readonly fix: string | undefined;
+
+  constructor(
+    code: ErrorCode,
+    problem: string,
+    options: { fix?: string; retryable?: boolean; cause?: unknown } = {},
+  ) {
+    super(code, options.fix ? `${problem}. ${options.fix}` : problem, options);
+    this.problem = problem;
+    this.fix = options.fix;
+  }
+}
+
 /** Takes a failure that the caller survives, such as one bad record in a listing. */
 export type OnProblem = (problem: CleatError) => void;
 
-export function asCleatError(error: unknown): CleatError {
-  if (error instanceof CleatError) return error;
+export function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
   const code = error instanceof Deno.errors.NotCapable ? "not_permitted" : "unexpected";
-  return new CleatError(code, messageOf(error), { cause: error });
+  return new Failure(code, messageOf(error), { cause: error });
 }
 
-export function hasCode(error: unknown, code: string): error is CleatError {
-  return error instanceof CleatError && error.code === code;
+export function hasCode(error: unknown, code: ErrorCode): error is Failure {
+  return error instanceof Failure && error.code === code;
 }
 
 /** The first line of a failure, without the system call that Deno appends. */
@@ -57,10 +78,10 @@ export function tolerate<T>(onProblem: OnProblem | undefined, read: () => T): T 
     return read();
   } catch (error) {
     if (!onProblem) throw error;
-    onProblem(asCleatError(error));
+    onProblem(asFailure(error));
   }
 }
 
-export function usage(message: string): CleatError {
-  return new CleatError("usage", message);
+export function usage(message: string): Failure {
+  return new Failure("usage", message);
 }

@@ -1,13 +1,13 @@
-import { CleatError, messageOf } from "./error.ts";
+import { Failure, messageOf } from "./error.ts";
 import { dirname } from "./path.ts";
 import { fileTraits } from "./platform.ts";
 
 const traits = fileTraits(Deno.build.os);
 
-function fileError(verb: "read" | "write", path: string, cause: unknown): CleatError {
-  if (cause instanceof CleatError) return cause;
+function fileError(verb: "read" | "write", path: string, cause: unknown): Failure {
+  if (cause instanceof Failure) return cause;
   const code = verb === "read" ? "unreadable" : "unwritable";
-  return new CleatError(code, `Cannot ${verb} ${path}: ${messageOf(cause)}`, { cause });
+  return new Failure(code, `Cannot ${verb} ${path}: ${messageOf(cause)}`, { cause });
 }
 
 /** Only absence gives `undefined`. Any other failure is an error that names the path. */
@@ -143,6 +143,6 @@ export function writeAtomic(path: string, text: string, options: WriteOptions = 
     } catch {
       // It was never made, or `cleat gc` will sweep it.
     }
-    throw fileError("write", path, error instanceof CleatError ? error.cause : error);
+    throw fileError("write", path, error instanceof Failure ? error.cause : error);
   }
 }

@@ -1,4 +1,4 @@
-import { CleatError } from "./error.ts";
+import { Failure } from "./error.ts";
 import { openPrivate } from "./files.ts";
 import { sleep } from "./time.ts";
 
@@ -47,8 +47,8 @@ export async function withLock<T>(
     if (attempt === 0) onWait?.();
     deadline ??= performance.now() + timeoutMs;
     if (performance.now() > deadline) {
-      const message = `Another process has held ${path} for ${timeoutMs / 1000} s: try again`;
-      throw new CleatError("lock_timeout", message, { retryable: true });
+      const message = `Another process has held ${path} for ${timeoutMs / 1000} s`;
+      throw new Failure("lock_timeout", message, { fix: "Try again", retryable: true });
     }
     await sleep(1 + Math.random() * Math.min(2 + attempt * 2, 40));
   }

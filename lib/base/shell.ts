@@ -1,5 +1,5 @@
+import { Failure, tolerate } from "./error.ts";
 import { fileInfo } from "./files.ts";
-import { CleatError, tolerate } from "./error.ts";
 import { realPath, resolve } from "./path.ts";
 import { type Env, type Os, processEnv } from "./platform.ts";
 
@@ -36,7 +36,9 @@ export function spawnable(
 ): { program: string; args: string[]; windowsRawArguments?: boolean } {
   if (os !== "windows" || !/\.cmd$/i.test(path)) return { program: path, args };
   if (args.some((arg) => /[\r\n]/.test(arg))) {
-    throw new CleatError("usage", `Cannot pass a line break to ${path}: put the text on one line`);
+    throw new Failure("usage", `Cannot pass a line break to ${path}`, {
+      fix: "Put the text on one line",
+    });
   }
   const disarm = (text: string) => text.replace(/[()%!^"<>&| ]/g, "^$&");
   // An argument is parsed twice: on this line, and where the batch file passes it on.

@@ -1,4 +1,4 @@
-import { CleatError } from "./error.ts";
+import { Failure } from "./error.ts";
 
 /** Characters that move the cursor, start an escape sequence or reverse the reading order. */
 // deno-lint-ignore no-control-regex
@@ -23,7 +23,9 @@ export function decodeUtf8(path: string, bytes: Uint8Array, keepBom = false): st
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepBom }).decode(bytes);
   } catch {
-    throw new CleatError("bad_encoding", `Cannot read ${path}: it is not UTF-8. Save it as UTF-8`);
+    throw new Failure("bad_encoding", `Cannot read ${path}: it is not UTF-8`, {
+      fix: "Save it as UTF-8",
+    });
   }
 }
 

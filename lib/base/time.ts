@@ -1,4 +1,4 @@
-import { CleatError, quoted } from "./error.ts";
+import { Failure, quoted } from "./error.ts";
 
 export const DAY_MS = 86_400_000;
 const UNIT_MS: Record<string, number> = {
@@ -13,7 +13,7 @@ const UNIT_MS: Record<string, number> = {
 export function parseTimeSpan(value: string): number {
   const [, count, unit] = value.match(/^(\d+(?:\.\d+)?)([smhdw])$/) ?? [];
   if (count) return Number(count) * UNIT_MS[unit];
-  throw new CleatError(
+  throw new Failure(
     "usage",
     `${quoted(value)} must be a number and one of s, m, h, d, w, such as 7d`,
   );

@@ -1,5 +1,5 @@
 import { buildCommand, type Command } from "@stricli/core";
-import { asCleatError, quoted, tolerate, usage } from "../base/error.ts";
+import { asFailure, quoted, tolerate, usage } from "../base/error.ts";
 import { parseTimeSpan } from "../base/time.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { collectIfDue } from "../workflows/gc/collect.ts";
@@ -130,7 +130,7 @@ export function command<Flags = object, Args extends unknown[] = []>(
         if (spec.collects) await collectIfDue(resolveStateDir(values.stateDir));
       } catch (error) {
         // The reader has gone, as `head` does.
-        if (!(error instanceof Deno.errors.BrokenPipe)) this.fail(asCleatError(error));
+        if (!(error instanceof Deno.errors.BrokenPipe)) this.fail(asFailure(error));
       }
     },
     // `Spec` has already tied each flag to its type, in a form that stricli's types cannot follow.

@@ -1,6 +1,7 @@
 import type { CommandContext } from "@stricli/core";
-import type { CleatError } from "../base/error.ts";
+import { type CleatError, Failure } from "../base/error.ts";
 import { writeAll } from "../base/files.ts";
+import { processEnv } from "../base/platform.ts";
 import { CONTROL_CHARACTERS, printable } from "../base/text.ts";
 import { sleep } from "../base/time.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
@@ -67,7 +68,10 @@ export class Context implements CommandContext {
     await sleep(SIGNAL_WAIT_MS);
   }
 
-  fail({ code, message, retryable }: CleatError): void {
+  fail({ code, message, retryable, cause }: Failure): void {
+    if (code === "unexpected" && processEnv("CLEAT_DEBUG") === "1" && cause instanceof Error) {
+      cause.stack?.split("\n").forEach(this.note);
+    }
     if (this.flags.json) this.result({ error: { code, message, retryable } }, () => []);
     else this.note(message);
     this.process.exitCode = 1;

@@ -1,22 +1,25 @@
-import { asCleatError, CleatError } from "../base/error.ts";
+import { asFailure, Failure } from "../base/error.ts";
 import { writeAll } from "../base/files.ts";
-import { logProblem } from "../state/log.ts";
 import { processEnv } from "../base/platform.ts";
-import { resolveStateDir } from "../state/state_dir.ts";
 import { printable } from "../base/text.ts";
+import { logProblem } from "../state/log.ts";
+import { resolveStateDir } from "../state/state_dir.ts";
 import type { HookArgs } from "./hook_args.ts";
 import { HOOK_COMMANDS } from "./hook_commands.ts";
 
 /** Runs a hook command. No failure shows, since output or an exit status would reach the prompt. */
 export async function runHookCommand(name: string, args: HookArgs): Promise<void> {
   let stateDir: string | undefined;
+  const isDebugging = processEnv("CLEAT_DEBUG") === "1";
   const report = (problem: unknown) => {
-    const { code, message } = asCleatError(problem);
+    const { code, message } = asFailure(problem);
+    const trace = isDebugging && code === "unexpected" && problem instanceof Error && problem.stack;
     const line = `${[name, ...args.positionals.slice(0, 1)].join(" ")}: ${message}`;
-    if (stateDir) logProblem(stateDir, new CleatError(code, line));
-    if (processEnv("CLEAT_DEBUG") === "1" || Deno.stdin.isTerminal()) {
+    if (stateDir) logProblem(stateDir, new Failure(code, line));
+    if (isDebugging || Deno.stdin.isTerminal()) {
       console.error(`cleat ${printable(line)}`);
     }
+    if (trace) console.error(trace.split("\n").map(printable).join("\n"));
   };
   try {
     stateDir = resolveStateDir(args.flags.get("state-dir"));

@@ -1,3 +1,4 @@
+import { processEnv } from "../base/platform.ts";
 import { splitHookArgs } from "./hook_args.ts";
 import { HOOK_COMMANDS } from "./hook_commands.ts";
 import { runHookCommand } from "./hook_mode.ts";
@@ -12,8 +13,8 @@ function withStateDirLast(args: string[]): string[] {
 
 /** Runs one command, and returns its exit status. */
 export async function main(given: string[]): Promise<number> {
-  // Each absent file is an exception, and no command prints a stack.
-  Error.stackTraceLimit = 0;
+  // Each absent file is an exception, and only debugging shows a stack.
+  if (processEnv("CLEAT_DEBUG") !== "1") Error.stackTraceLimit = 0;
   const args = withStateDirLast(given);
   if (Object.hasOwn(HOOK_COMMANDS, args[0])) {
     const hookArgs = splitHookArgs(args.slice(1));

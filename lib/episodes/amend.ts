@@ -1,4 +1,4 @@
-import { CleatError, quoted } from "../base/error.ts";
+import { Failure, quoted } from "../base/error.ts";
 import { withLock, withLocks } from "../base/lock.ts";
 import { checkConversation } from "../state/conversation.ts";
 import { ConversationFiles, loadYaml } from "./conversation_files.ts";
@@ -36,7 +36,9 @@ export async function relinkEpisode(
   checkConversation(agent, providerSession);
   const to = { agent, providerSession };
   if (idOf(to).isHand) {
-    throw new CleatError("usage", "Cannot relink to a blank id: give the agent's new session id");
+    throw new Failure("usage", "Cannot relink to a blank id", {
+      fix: "Give the agent's new session id",
+    });
   }
   const hasMoved = keyOf(episode) === keyOf(to);
   const from = hasMoved ? { agent, providerSession: episode.relinkedFrom } : episode;
@@ -47,13 +49,13 @@ export async function relinkEpisode(
     const source = new ConversationFiles(dir, from, yaml);
     const target = new ConversationFiles(dir, to, yaml);
     if (!holdsIt(source) && !holdsIt(target)) {
-      throw new CleatError("closed", `Episode ${id} has closed: only an open one can be relinked`);
+      throw new Failure("closed", `Episode ${id} has closed: only an open one can be relinked`);
     }
     if (target.last && target.last.state !== "closed" && target.last.id !== id) {
-      throw new CleatError(
+      throw new Failure(
         "session_conflict",
-        `${quoted(providerSession)} already has the open episode ${target.last.id}: ` +
-          "close that with `cleat episode end` first",
+        `${quoted(providerSession)} already has the open episode ${target.last.id}`,
+        { fix: "Close that with `cleat episode end` first" },
       );
     }
     const now = new Date().toISOString();

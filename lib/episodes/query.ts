@@ -1,7 +1,8 @@
-import { CleatError, type OnProblem, quoted, tolerate } from "../base/error.ts";
+import { Failure, type OnProblem, quoted, tolerate } from "../base/error.ts";
 import { lastNamesFirst, listDir } from "../base/files.ts";
 import { readProcessTable } from "../base/processes.ts";
 import { yaml } from "../state/yaml.ts";
+import { openFileNames } from "./conversation_files.ts";
 import { type EpisodeRecord, fromOpening } from "./episode.ts";
 import { isEpisodeId, monthOf, monthOfId, timeOfId } from "./episode_id.ts";
 import { isLost } from "./liveness.ts";
@@ -14,7 +15,6 @@ import {
   readEpisode,
   readOpening,
 } from "./records.ts";
-import { openFileNames } from "./conversation_files.ts";
 
 // Readers take no lock: every file is replaced whole, and they skip what a writer would clean up.
 
@@ -115,8 +115,8 @@ export function findById(
   const open = listOpen(dir, onProblem).filter(({ id }) => id.startsWith(prefix));
   const ids = new Set([...open.map(({ id }) => id), ...closedIds(dir, prefix).take(2)]);
   if (ids.size > 1) {
-    const message = `Several episodes start with ${quoted(prefix)}: give more of the id`;
-    throw new CleatError("ambiguous", message);
+    const message = `Several episodes start with ${quoted(prefix)}`;
+    throw new Failure("ambiguous", message, { fix: "Give more of the id" });
   }
   const [id] = ids;
   return open[0] ?? (id && readClosed(dir, id) || undefined);

@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
-import { CleatError, type OnProblem } from "../base/error.ts";
+import { Failure, type OnProblem } from "../base/error.ts";
 import { fileInfo, writeAtomic } from "../base/files.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
 import { basename, dirname } from "../base/path.ts";
-import { formatRecord, orSetAside, readRecord } from "../state/record.ts";
 import { lazy, type Schema } from "../base/schema.ts";
 import { byteLength, compareText } from "../base/text.ts";
+import { formatRecord, orSetAside, readRecord } from "../state/record.ts";
 import type { LedgerEntry } from "./entry.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
@@ -53,8 +53,8 @@ const schema: Schema<LedgerRecord> = lazy(() => {
   });
 });
 
-function tooLarge(path: string): CleatError {
-  return new CleatError("too_large", `The ledger ${path} cannot be over 4 MiB: delete it`);
+function tooLarge(path: string): Failure {
+  return new Failure("too_large", `The ledger ${path} cannot be over 4 MiB`, { fix: "Delete it" });
 }
 
 export function readLedgerRecord(path: string): LedgerRecord | undefined {

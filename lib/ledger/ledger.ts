@@ -1,4 +1,4 @@
-import { CleatError, tolerate } from "../base/error.ts";
+import { Failure, tolerate } from "../base/error.ts";
 import { resolve } from "../base/path.ts";
 import { type LedgerEntry, type LedgerSource, stronger } from "./entry.ts";
 import { changeLedger, fill, readLedgerRecord } from "./file.ts";
@@ -94,7 +94,7 @@ export class Ledger {
   /** Notes a showing at `confidence`. What was used stays used. */
   markRecommended(id: string, confidence: number): void {
     if (!Number.isFinite(confidence)) {
-      throw new CleatError("usage", `A confidence must be a finite number, not ${confidence}`);
+      throw new Failure("usage", `A confidence must be a finite number, not ${confidence}`);
     }
     if (this.get(id)?.source !== "model") this.loaded.set(id, { source: "hook", confidence });
   }

@@ -1,10 +1,10 @@
-import { checkConversation } from "../state/conversation.ts";
-import { CleatError, hasCode, type OnProblem, quoted, tolerate } from "../base/error.ts";
+import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../base/error.ts";
 import { exists, listDir, remove, syncDir } from "../base/files.ts";
 import { pooledLock, withLock, withLocks } from "../base/lock.ts";
 import { dirname, isInside } from "../base/path.ts";
-import { orSetAside, writeRecord } from "../state/record.ts";
 import { compareText } from "../base/text.ts";
+import { checkConversation } from "../state/conversation.ts";
+import { orSetAside, writeRecord } from "../state/record.ts";
 import {
   indexPath,
   type LaunchSettings,
@@ -21,16 +21,18 @@ const MAX_NAME_LENGTH = 1024;
 
 export function checkName(name: string): void {
   if (name.trim() && name.length <= MAX_NAME_LENGTH) return;
-  throw new CleatError(
+  throw new Failure(
     "invalid_name",
-    `${quoted(name)} is no name: use 1 to ${MAX_NAME_LENGTH} characters, not all blank`,
+    `${quoted(name)} is no name`,
+    { fix: `Use 1 to ${MAX_NAME_LENGTH} characters, not all blank` },
   );
 }
 
-export function conflict({ name, agent }: NameRecord): CleatError {
-  return new CleatError(
+export function conflict({ name, agent }: NameRecord): Failure {
+  return new Failure(
     "session_conflict",
-    `The name ${quoted(name)} belongs to ${agent}: choose another, or run \`cleat name forget\``,
+    `The name ${quoted(name)} belongs to ${agent}`,
+    { fix: "Choose another, or run `cleat name forget`" },
   );
 }
 
@@ -74,7 +76,7 @@ export function bindName(
   const { name, project, agent, token } = binding;
   checkName(name);
   checkConversation(agent, token);
-  if (!token.trim()) throw new CleatError("usage", "Cannot bind a name to a blank session id");
+  if (!token.trim()) throw new Failure("usage", "Cannot bind a name to a blank session id");
   return withLock(lockOf(dir, binding), () => {
     const old = readName(namePath(dir, binding));
     if (old && old.agent !== agent) throw conflict(old);

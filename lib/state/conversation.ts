@@ -1,12 +1,13 @@
-import { CleatError, quoted } from "../base/error.ts";
+import { Failure, quoted } from "../base/error.ts";
 
 const MAX_ID_LENGTH = 4096;
 
 function checkAgentName(agent: string): void {
   if (/^[a-z][a-z0-9_-]{0,31}$/.test(agent)) return;
-  throw new CleatError(
+  throw new Failure(
     "invalid_agent",
-    `${quoted(agent)} is no agent name: use a lower-case word of up to 32 characters`,
+    `${quoted(agent)} is no agent name`,
+    { fix: "Use a lower-case word of up to 32 characters" },
   );
 }
 
@@ -14,7 +15,7 @@ function checkAgentName(agent: string): void {
 export function checkConversation(agent: string, providerSession: string): void {
   checkAgentName(agent);
   if (providerSession.length <= MAX_ID_LENGTH) return;
-  throw new CleatError(
+  throw new Failure(
     "too_large",
     `The provider session id ${quoted(providerSession)} is over ${MAX_ID_LENGTH} characters`,
   );

@@ -1,4 +1,4 @@
-import { asCleatError } from "../base/error.ts";
+import { asFailure } from "../base/error.ts";
 import { openPrivate, readText, rename, thenClose, writeAll } from "../base/files.ts";
 import { printable } from "../base/text.ts";
 
@@ -16,7 +16,7 @@ export function logPath(stateDir: string): string {
 
 /** Appends one line to `cleat.log`, and never throws. A full log becomes `cleat.log.1`. */
 export function logProblem(stateDir: string, problem: unknown): void {
-  const { code, message } = asCleatError(problem);
+  const { code, message } = asFailure(problem);
   const path = logPath(stateDir);
   try {
     thenClose(openPrivate(path, { append: true }), (file) => {

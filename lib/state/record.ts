@@ -1,4 +1,4 @@
-import { CleatError, hasCode, type OnProblem } from "../base/error.ts";
+import { Failure, hasCode, type OnProblem } from "../base/error.ts";
 import { readText, rename, writeAtomic, type WriteOptions } from "../base/files.ts";
 import { isObject, type Schema, validate } from "../base/schema.ts";
 
@@ -17,8 +17,10 @@ export const json: Codec = {
   stringify: (value) => `${JSON.stringify(value)}\n`,
 };
 
-export function corruptRecord(source: string, cause: string): CleatError {
-  return new CleatError("corrupt_record", `Cannot read ${source}: ${cause}. Repair or delete it`);
+export function corruptRecord(source: string, cause: string): Failure {
+  return new Failure("corrupt_record", `Cannot read ${source}: ${cause}`, {
+    fix: "Repair or delete it",
+  });
 }
 
 /** Decodes a record. `source` says where the text came from. */
@@ -32,7 +34,7 @@ export function parseRecord<T>(source: string, text: string, schema: Schema<T>, 
   const format = isObject(value) ? value.format : undefined;
   if (typeof format === "number" && format > FORMAT) {
     const cause = `it has format ${format}, and this release knows ${FORMAT}`;
-    throw new CleatError("newer_format", `Cannot read ${source}: ${cause}. Upgrade cleat`);
+    throw new Failure("newer_format", `Cannot read ${source}: ${cause}`, { fix: "Upgrade cleat" });
   }
   if (format !== FORMAT) throw corruptRecord(source, "it has no format version");
   return validate(schema, value, (cause) => corruptRecord(source, cause));
@@ -66,6 +68,6 @@ export function orSetAside<T>(path: string, read: () => T, onProblem?: OnProblem
     if (!hasCode(error, "corrupt_record")) throw error;
     const aside = `${path}.${Date.now()}${SET_ASIDE_SUFFIX}`;
     rename(path, aside);
-    onProblem?.(new CleatError(error.code, `${path} was corrupt, and is now kept as ${aside}`));
+    onProblem?.(new Failure(error.code, `${path} was corrupt, and is now kept as ${aside}`));
   }
 }

@@ -1,4 +1,4 @@
-import { CleatError } from "../base/error.ts";
+import { Failure } from "../base/error.ts";
 import { resolve } from "../base/path.ts";
 import { type Env, homeDir, type Os, processEnv } from "../base/platform.ts";
 
@@ -23,8 +23,10 @@ export function defaultStateDir(): string | undefined {
 
 /** The absolute state dir. A permission follows a path's spelling, so all I/O uses this one. */
 export function resolveStateDir(given?: string): string {
-  if (given === "") throw new CleatError("usage", "The state dir is empty: give a path");
+  if (given === "") throw new Failure("usage", "The state dir is empty", { fix: "Give a path" });
   const dir = given === undefined ? defaultStateDir() : resolve(given);
   if (dir) return dir;
-  throw new CleatError("no_state_dir", "Cannot find a home for the state: set CLEAT_STATE_DIR");
+  throw new Failure("no_state_dir", "Cannot find a home for the state", {
+    fix: "Set CLEAT_STATE_DIR",
+  });
 }

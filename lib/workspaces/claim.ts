@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { CleatError } from "../base/error.ts";
+import { Failure } from "../base/error.ts";
 import { lazy, type Schema } from "../base/schema.ts";
 import { corruptRecord, parseRecord } from "../state/record.ts";
 import { type Commit, readCommit, writeCommit } from "./git/commit.ts";
@@ -102,17 +102,19 @@ export function checkClaim(
   wanted: IdentityFields,
 ): void {
   if (held.scheme !== wanted.scheme) {
-    throw new CleatError(
+    throw new Failure(
       "scheme_mismatch",
-      `${held.workspaceName} was made ${held.scheme}, and this request is ${wanted.scheme}: ask for it the way it was made, or use another name`,
+      `${held.workspaceName} was made ${held.scheme}, and this request is ${wanted.scheme}`,
+      { fix: "Ask for it the way it was made, or use another name" },
     );
   }
   const hasOnlyOriginChanged = held.scheme === "from-name" &&
     held.workspaceName === wanted.workspaceName &&
     repoIsDerived && isDerived(repository, wanted);
   if (held.changeId === wanted.changeId || hasOnlyOriginChanged) return;
-  throw new CleatError(
+  throw new Failure(
     "binding_mismatch",
-    `${held.workspaceName} is bound to ${held.changeId}, not ${wanted.changeId}: give the same --repo, or use another name`,
+    `${held.workspaceName} is bound to ${held.changeId}, not ${wanted.changeId}`,
+    { fix: "Give the same --repo, or use another name" },
   );
 }

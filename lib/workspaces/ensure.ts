@@ -1,14 +1,14 @@
-import { CleatError, messageOf, quoted } from "../base/error.ts";
+import { Failure, messageOf, quoted } from "../base/error.ts";
 import { exists, remove } from "../base/files.ts";
-import { type Tree, treeAt } from "./git/admin.ts";
 import { amendBinding, bindingFor, bindingPath } from "./binding.ts";
 import { checkClaim, type Claim, draftClaim, readClaim } from "./claim.ts";
 import { catchUp, joinFleet } from "./fleet/fleet.ts";
+import { checkRemote } from "./fleet/remote.ts";
+import { type Tree, treeAt } from "./git/admin.ts";
+import { withWorkspaceLock } from "./git/locks.ts";
+import type { Repository } from "./git/repository.ts";
 import { type IdentityFields, namespaceOf } from "./identity.ts";
 import { checkUsable, refs, slotOf } from "./layout.ts";
-import { withWorkspaceLock } from "./git/locks.ts";
-import { checkRemote } from "./fleet/remote.ts";
-import type { Repository } from "./git/repository.ts";
 import { restore } from "./save/restore.ts";
 import { setUp } from "./setup.ts";
 import { addTree, branchTaken, finishedTree, pathTaken, refillTree } from "./tree.ts";
@@ -40,10 +40,11 @@ export interface Workspace extends IdentityFields {
 async function resolveBase({ git, from }: Repository, base = "HEAD"): Promise<string> {
   const commit = await git.in(from).commitOf(base);
   if (commit) return commit;
-  const advice = base === "HEAD" ? "make a first commit" : "fetch it, or give another --base";
-  throw new CleatError(
+  const fix = base === "HEAD" ? "Make a first commit" : "Fetch it, or give another --base";
+  throw new Failure(
     "unknown_base",
-    `${quoted(base)} is no commit in this repository: ${advice}`,
+    `${quoted(base)} is no commit in this repository`,
+    { fix },
   );
 }
 

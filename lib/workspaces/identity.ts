@@ -1,4 +1,4 @@
-import { CleatError, quoted } from "../base/error.ts";
+import { Failure, quoted } from "../base/error.ts";
 import { sha256Hex } from "../base/hash.ts";
 import { byteLength } from "../base/text.ts";
 
@@ -35,11 +35,14 @@ export function isNamespace(text: string): boolean {
   return /^[a-z0-9][a-z0-9_-]{0,31}$/.test(text);
 }
 
-function demand(isValid: boolean, what: string, value: string, rule: string): void {
+type Part = "namespace" | "repo" | "name" | "key" | "external_id" | "generation";
+
+function demand(isValid: boolean, what: Part, value: string, rule: string): void {
   if (isValid) return;
-  throw new CleatError(
-    `invalid_${what.replace(" ", "_")}`,
-    `${quoted(value)} is no valid ${what}: use ${rule}`,
+  throw new Failure(
+    `invalid_${what}`,
+    `${quoted(value)} is no valid ${what.replace("_", " ")}`,
+    { fix: `Use ${rule}` },
   );
 }
 
@@ -61,7 +64,7 @@ function checkOwner(namespace: string, repo: string): void {
   );
 }
 
-function checkText(what: string, text: string): void {
+function checkText(what: Part, text: string): void {
   // A lone surrogate would hash like U+FFFD.
   demand(
     text !== "" && byteLength(text) <= MAX_TEXT_BYTES && text.isWellFormed(),
@@ -130,7 +133,7 @@ export class Identity implements IdentityFields {
   ): Identity {
     checkOwner(namespace, repo);
     demand(isSafeSegment(workspaceKey), "key", workspaceKey, SEGMENT_RULE);
-    checkText("external id", externalId);
+    checkText("external_id", externalId);
     checkText("generation", generation);
     const fields = ["cleat-workspace-1", repo, externalId, generation];
     const fingerprint = sha256Hex(

@@ -1,4 +1,4 @@
-import { CleatError, quoted } from "../base/error.ts";
+import { Failure, quoted } from "../base/error.ts";
 import { basename, dirname } from "../base/path.ts";
 import { type IdentityFields, isNamespace, isSafeSegment, namespaceOf } from "./identity.ts";
 
@@ -26,12 +26,10 @@ export function isUsable(namespace: string, name: string): boolean {
 
 export function checkUsable(namespace: string, name: string): void {
   if (isUsable(namespace, name)) return;
-  throw new CleatError(
-    "invalid_name",
-    `${
-      quoted(`${namespace}/${name}`)
-    } cannot be a workspace's branch: use letters, digits and . _ + -, with no "..", no dot at either end and no ".lock"`,
-  );
+  const given = quoted(`${namespace}/${name}`);
+  throw new Failure("invalid_name", `${given} cannot be a workspace's branch`, {
+    fix: 'Use letters, digits and . _ + -, with no "..", no dot at either end and no ".lock"',
+  });
 }
 
 export function branchOf(identity: IdentityFields): string {

@@ -1,4 +1,4 @@
-import { CleatError, messageOf, quoted } from "../base/error.ts";
+import { Failure, messageOf, quoted } from "../base/error.ts";
 import { exists, readText, remove, writeAtomic } from "../base/files.ts";
 import { endProcesses, isSameProcess } from "../base/processes.ts";
 import { findProgram, spawnable } from "../base/shell.ts";
@@ -62,7 +62,7 @@ export async function setUp(tree: Tree, command: string[]): Promise<void> {
   if (!command.length || exists(done)) return;
   await endStraySetup(tree);
   const failed = (cause: string, retryable: boolean) =>
-    new CleatError(
+    new Failure(
       "setup_failed",
       `The set-up ${quoted(command[0])} ${cause} in ${tree.path}. The next ensure runs it again`,
       { retryable },

@@ -1,5 +1,6 @@
-import { CleatError } from "../base/error.ts";
+import { Failure } from "../base/error.ts";
 import { exists, remove, rename } from "../base/files.ts";
+import type { Claim } from "./claim.ts";
 import {
   discardUnfinished,
   isAttached,
@@ -9,24 +10,25 @@ import {
   treeAt,
   UNFINISHED,
 } from "./git/admin.ts";
-import type { Claim } from "./claim.ts";
 import { gitFailure } from "./git/git.ts";
 import { withRepositoryLock } from "./git/locks.ts";
-import { copyIncluded } from "./save/private_files.ts";
 import type { Repository } from "./git/repository.ts";
+import { copyIncluded } from "./save/private_files.ts";
 import { forgetSetup } from "./setup.ts";
 
-export function pathTaken(path: string): CleatError {
-  return new CleatError(
+export function pathTaken(path: string): Failure {
+  return new Failure(
     "path_taken",
-    `${path} exists, and is not this workspace: move it away, or use another name`,
+    `${path} exists, and is not this workspace`,
+    { fix: "Move it away, or use another name" },
   );
 }
 
-export function branchTaken(branch: string, cause: string): CleatError {
-  return new CleatError(
+export function branchTaken(branch: string, cause: string): Failure {
+  return new Failure(
     "branch_taken",
-    `Cannot use the branch ${branch}: ${cause}. Rename that one, or use another name or namespace`,
+    `Cannot use the branch ${branch}: ${cause}`,
+    { fix: "Rename that one, or use another name or namespace" },
   );
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from "@stricli/core";
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
-import { asCleatError, CleatError, usage } from "../../base/error.ts";
+import { asFailure, Failure, usage } from "../../base/error.ts";
 import { dirname, resolve } from "../../base/path.ts";
 import { tryJson } from "../../base/schema.ts";
 import { printable } from "../../base/text.ts";
@@ -40,9 +40,10 @@ function chooseAgents(action: Action, names: string[]): Adapter[] {
   if (names.length) return [...new Set(names)].map(requireAdapter);
   const found = adapters.filter((adapter) => action === "uninstall" || isPresent(adapter));
   if (found.length) return found;
-  throw new CleatError(
+  throw new Failure(
     "no_agents",
-    "Found no agent on this machine: name one, as in `cleat install claude`",
+    "Found no agent on this machine",
+    { fix: "Name one, as in `cleat install claude`" },
   );
 }
 
@@ -101,7 +102,7 @@ async function change(
     : { words: thisProgram(), flags: stateDir ? ["--state-dir", resolve(stateDir)] : [] };
   const { planChange } = await import("../../workflows/install/plan.ts");
   const outcomes: Outcome[] = [];
-  const failures: CleatError[] = [];
+  const failures: Failure[] = [];
   for (const [i, adapter] of chosen.entries()) {
     const path = paths[i];
     try {
@@ -113,7 +114,7 @@ async function change(
       outcomes.push({ agent: adapter.name, path, changed, todo, diff });
     } catch (error) {
       // One agent's broken file does not hold up the others.
-      failures.push(asCleatError(error));
+      failures.push(asFailure(error));
     }
   }
   if (!failures.length || !context.flags.json) {
@@ -123,7 +124,7 @@ async function change(
     );
   }
   if (failures.length) {
-    throw new CleatError(
+    throw new Failure(
       failures[0].code,
       failures.map((f) => f.message).join(". "),
     );

@@ -1,9 +1,9 @@
-import { listClosed, listOpen } from "../../episodes/query.ts";
-import { asCleatError, type CleatError, tolerate } from "../../base/error.ts";
+import { asFailure, type CleatError, messageOf, tolerate } from "../../base/error.ts";
 import { exists, listDir, remove, tempPathIn, writeAtomic } from "../../base/files.ts";
+import { DAY_MS } from "../../base/time.ts";
+import { listClosed, listOpen } from "../../episodes/query.ts";
 import { logPath, readLog } from "../../state/log.ts";
 import { SET_ASIDE_SUFFIX } from "../../state/record.ts";
-import { DAY_MS } from "../../base/time.ts";
 import { recordFolders } from "../record_folders.ts";
 import { broken, type Finding, warning } from "./finding.ts";
 
@@ -40,7 +40,9 @@ function writeAccess(dir: string): Finding[] {
     return [];
   } catch (error) {
     const fix = "Free some space, correct the folder's mode, or set CLEAT_STATE_DIR";
-    return [broken("unwritable", asCleatError(error).message.replace(path, `in ${dir}`), fix)];
+    return [
+      broken("unwritable", `Cannot write in ${dir}: ${messageOf(asFailure(error).cause)}`, fix),
+    ];
   }
 }
 
@@ -52,12 +54,9 @@ export interface StateReport {
 
 export function inspectState(dir: string): StateReport {
   const problems = new Map<string, Finding>();
-  const onProblem = ({ code, message }: CleatError) => {
-    const fix = code === "newer_format" ? "Upgrade cleat" : "Repair the file, or delete it";
-    problems.set(
-      message,
-      broken(code, message.replace(/\. (Repair or delete it|Upgrade cleat)$/, ""), fix),
-    );
+  const onProblem = (error: CleatError) => {
+    const { code, problem, fix = "Repair the file, or delete it" } = asFailure(error);
+    problems.set(problem, broken(code, problem, fix));
   };
   const attempt = <T>(read: () => T[]): T[] => tolerate(onProblem, read) ?? [];
 

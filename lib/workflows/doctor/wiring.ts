@@ -1,5 +1,5 @@
 import type { Adapter, HooksWiring } from "../../agents/adapter.ts";
-import { asCleatError } from "../../base/error.ts";
+import { asFailure } from "../../base/error.ts";
 import { readText } from "../../base/files.ts";
 import { resolve } from "../../base/path.ts";
 import { tryJson } from "../../base/schema.ts";
@@ -126,7 +126,7 @@ export function inspectWiring(
         if (program) entries.push({ path, event: "", program });
       }
     } catch (error) {
-      const { code, message } = asCleatError(error);
+      const { code, message } = asFailure(error);
       findings.push(
         broken(code, message, `Repair the file, then run \`cleat install ${adapter.name}\``),
       );

@@ -1,10 +1,10 @@
-import { readName } from "../../names/records.ts";
-import { CleatError, messageOf, type OnProblem, tolerate } from "../../base/error.ts";
+import { Failure, messageOf, type OnProblem, tolerate } from "../../base/error.ts";
 import { safeFileName } from "../../base/file_name.ts";
 import { exists, fileInfo, listDir, writeAtomic } from "../../base/files.ts";
-import { logProblem } from "../../state/log.ts";
 import { processEnv } from "../../base/platform.ts";
 import { DAY_MS, parseTimeSpan } from "../../base/time.ts";
+import { readName } from "../../names/records.ts";
+import { logProblem } from "../../state/log.ts";
 import { nameFolders } from "../record_folders.ts";
 import { closeLost, dropEpisodes, dropLedgers, type IsNamed } from "./history.ts";
 import { dropLeftovers, isIndexInUse } from "./leftovers.ts";
@@ -19,7 +19,7 @@ export function retentionSetting(): number {
   try {
     return setting ? parseTimeSpan(setting) : RETENTION_MS;
   } catch (error) {
-    throw new CleatError("usage", `CLEAT_RETENTION: ${messageOf(error)}`);
+    throw new Failure("usage", `CLEAT_RETENTION: ${messageOf(error)}`);
   }
 }
 

@@ -1,4 +1,4 @@
-import { asCleatError, type OnProblem } from "../../base/error.ts";
+import { asFailure, type OnProblem } from "../../base/error.ts";
 import { fileInfo } from "../../base/files.ts";
 
 const PROGRESS_MS = 2000;
@@ -58,7 +58,7 @@ export class Sweep {
       try {
         if (await visit(items[(first + i) % items.length])) this.counts[kind]++;
       } catch (error) {
-        onProblem(asCleatError(error));
+        onProblem(asFailure(error));
       }
       this.#checked++;
       if (performance.now() - this.#reportedAt < PROGRESS_MS) continue;

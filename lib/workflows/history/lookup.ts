@@ -1,10 +1,10 @@
+import { projectOf } from "../../base/checkout.ts";
+import { Failure, type OnProblem, quoted, tolerate } from "../../base/error.ts";
+import { listDir } from "../../base/files.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { findById, listOpen, openEpisodeOf, readClosed } from "../../episodes/query.ts";
 import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
 import { namePath, namesOf, readName } from "../../names/records.ts";
-import { projectOf } from "../../base/checkout.ts";
-import { CleatError, type OnProblem, quoted, tolerate } from "../../base/error.ts";
-import { listDir } from "../../base/files.ts";
 
 /** An episode under its conversation's present name. A closed one keeps the name that it had. */
 export function withName(
@@ -42,9 +42,10 @@ function findByName(dir: string, name: string, onProblem: OnProblem): EpisodeRec
   // `ls` shows the names of other projects too.
   const found = openEpisodes(dir, onProblem).filter((episode) => episode.name === name);
   if (found.length < 2) return found[0];
-  throw new CleatError(
+  throw new Failure(
     "ambiguous",
-    `Several projects have the name ${quoted(name)}: give the episode's id`,
+    `Several projects have the name ${quoted(name)}`,
+    { fix: "Give the episode's id" },
   );
 }
 
@@ -52,9 +53,10 @@ function findByName(dir: string, name: string, onProblem: OnProblem): EpisodeRec
 export function findEpisode(dir: string, which: string, onProblem: OnProblem): EpisodeRecord {
   const found = findByName(dir, which, () => {}) ?? findById(dir, which, onProblem);
   if (found) return withName(dir, found, onProblem);
-  throw new CleatError(
+  throw new Failure(
     "not_found",
-    `No episode matches ${quoted(which)}: see \`cleat ls\` and \`cleat log\``,
+    `No episode matches ${quoted(which)}`,
+    { fix: "See `cleat ls` and `cleat log`" },
   );
 }
 
@@ -67,8 +69,9 @@ export function agentHolding(
   const holders = listOpen(dir, onProblem).filter((e) => e.providerSession === providerSession);
   const agents = holders.map(({ agent }) => agent);
   if (agents.length < 2) return agents[0];
-  throw new CleatError(
+  throw new Failure(
     "ambiguous",
-    `${agents.join(" and ")} both use ${quoted(providerSession)}: add --agent`,
+    `${agents.join(" and ")} both use ${quoted(providerSession)}`,
+    { fix: "Add --agent" },
   );
 }

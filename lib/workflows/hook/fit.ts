@@ -1,5 +1,5 @@
 import type { Delivery } from "../../agents/adapter.ts";
-import { CleatError, type OnProblem, quoted } from "../../base/error.ts";
+import { Failure, type OnProblem, quoted } from "../../base/error.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
 import { byteLength, clip } from "../../base/text.ts";
@@ -41,7 +41,7 @@ export function fit(
       if (!file) writeAtomic(path, text);
       const limit = `${delivery.limit} ${delivery.unit}`;
       onProblem(
-        new CleatError(
+        new Failure(
           "text_too_long",
           `The text of ${
             quoted(id)

@@ -7,7 +7,7 @@ import type { Notes } from "../../ledger/file.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { ledgerPath } from "../../ledger/paths.ts";
 import { checksumOf, DEFAULT_HIGH, isDue } from "../../ledger/observe.ts";
-import { asCleatError, type OnProblem } from "../../base/error.ts";
+import { asFailure, type OnProblem } from "../../base/error.ts";
 import { logProblem } from "../../state/log.ts";
 import { processEnv } from "../../base/platform.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
@@ -103,7 +103,7 @@ export class HookCall {
     const event = toEvent(payload, { ...options, env: processEnv });
     // A damaged episode is no reason to keep text from the model.
     const applied = await applyEvent(dir, event, onProblem).catch((error) =>
-      onProblem(asCleatError(error))
+      onProblem(asFailure(error))
     );
     const call = new HookCall(
       dir,
@@ -112,7 +112,7 @@ export class HookCall {
       applied?.before?.state === "idle",
       onProblem,
     );
-    await call.#window.update(() => {}).catch((error) => onProblem(asCleatError(error)));
+    await call.#window.update(() => {}).catch((error) => onProblem(asFailure(error)));
     return call;
   }
 

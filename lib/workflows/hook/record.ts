@@ -8,7 +8,7 @@ import type { EpisodeEvent } from "../../episodes/transition.ts";
 import { moveNames } from "../../names/bind.ts";
 import { namesOf } from "../../names/records.ts";
 import { TICKET_VARIABLE } from "../../names/ticket.ts";
-import { asCleatError, type OnProblem, tolerate } from "../../base/error.ts";
+import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
 import { processEnv } from "../../base/platform.ts";
 import { redeem } from "../launch/redeem.ts";
 
@@ -33,7 +33,7 @@ async function withNames(
   // An open episode keeps its name, and the commands look up a later one themselves.
   if (!ticket && kind === "prompt") return event;
   const launch = ticket
-    ? await redeem(dir, ticket, event).catch((error) => onProblem(asCleatError(error)))
+    ? await redeem(dir, ticket, event).catch((error) => onProblem(asFailure(error)))
     : {};
   const boundName = tolerate(
     onProblem,

@@ -1,5 +1,5 @@
 import { findCheckout, projectOf } from "../../base/checkout.ts";
-import { CleatError, quoted } from "../../base/error.ts";
+import { Failure, quoted } from "../../base/error.ts";
 import { fileInfo, readBytes } from "../../base/files.ts";
 import { realPath, resolve } from "../../base/path.ts";
 import { decodeUtf8 } from "../../base/text.ts";
@@ -20,9 +20,9 @@ export function readTextFile(given: string, start: string): { path: string; text
     const info = fileInfo(path);
     if (!info?.isFile) continue;
     if (info.size > MAX_TEXT_BYTES) {
-      throw new CleatError("too_large", `Cannot use ${path}: it is over 1 MiB`);
+      throw new Failure("too_large", `Cannot use ${path}: it is over 1 MiB`);
     }
     return { path, text: decodeUtf8(path, readBytes(path)!).replace(/\r\n?/g, "\n").trimEnd() };
   }
-  throw new CleatError("not_found", `There is no file ${quoted(given)} in the project at ${start}`);
+  throw new Failure("not_found", `There is no file ${quoted(given)} in the project at ${start}`);
 }

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { contextIn } from "../../agents/reply.ts";
-import { CleatError, messageOf, type OnProblem, quoted } from "../../base/error.ts";
+import { CleatError, Failure, messageOf, type OnProblem, quoted } from "../../base/error.ts";
 import { lazy, maybeText, tryJson, validate } from "../../base/schema.ts";
 import { sleep } from "../../base/time.ts";
 import { Ledger } from "../../ledger/ledger.ts";
@@ -21,7 +21,7 @@ async function outputOf(
   { words: [program, ...args], timeoutMs }: Wrapped,
   input: object,
 ): Promise<string> {
-  const failed = (cause: string) => new CleatError("command_failed", `${quoted(program)} ${cause}`);
+  const failed = (cause: string) => new Failure("command_failed", `${quoted(program)} ${cause}`);
   // In a group of its own, its children can be ended with it.
   const detached = Deno.build.os !== "windows";
   let child: Deno.ChildProcess;
@@ -91,7 +91,7 @@ export async function candidatesFrom(
   let bad = 0;
   return output.split("\n").flatMap((line, i) => {
     const refuse = (cause: string) =>
-      new CleatError(
+      new Failure(
         "bad_candidate",
         `Skipped line ${i + 1} from ${quoted(command.words[0])}: ${cause}`,
       );

@@ -1,6 +1,6 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { findCheckout } from "../../base/checkout.ts";
-import { CleatError } from "../../base/error.ts";
+import { Failure } from "../../base/error.ts";
 import { exists, fileInfo, readBytes, remove, writeAtomic } from "../../base/files.ts";
 import { dirname, realPath, resolve } from "../../base/path.ts";
 import { homeDir, processEnv } from "../../base/platform.ts";
@@ -11,7 +11,7 @@ export type Scope = "user" | "project";
 
 export function configDirOf({ wiring }: Adapter): string {
   const home = homeDir(Deno.build.os, processEnv);
-  if (!home) throw new CleatError("no_home", "Cannot find the agents' settings: set HOME");
+  if (!home) throw new Failure("no_home", "Cannot find the agents' settings", { fix: "Set HOME" });
   return resolve(wiring.configDir(processEnv, home));
 }
 

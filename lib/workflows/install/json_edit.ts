@@ -7,7 +7,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser";
-import { CleatError } from "../../base/error.ts";
+import { Failure } from "../../base/error.ts";
 
 export type JsonPath = (string | number)[];
 
@@ -53,11 +53,12 @@ export class JsonDocument {
     if (this.#root.type !== "object") throw this.#refusal(this.#root.offset, "an object expected");
   }
 
-  #refusal(offset: number, cause: string): CleatError {
+  #refusal(offset: number, cause: string): Failure {
     const line = this.#text.slice(0, offset).split("\n").length;
-    return new CleatError(
+    return new Failure(
       "bad_config",
-      `Cannot use ${this.#path}, line ${line}: ${cause}. Fix it, and try again`,
+      `Cannot use ${this.#path}, line ${line}: ${cause}`,
+      { fix: "Fix it, and try again" },
     );
   }
 

@@ -1,5 +1,5 @@
 import type { Adapter, HooksWiring, PluginWiring } from "../../agents/adapter.ts";
-import { CleatError } from "../../base/error.ts";
+import { Failure } from "../../base/error.ts";
 import { readConfig } from "./config_file.ts";
 import type { Program } from "./hook_command.ts";
 import { addHooks, handlersIn, removeHooks } from "./hooks_file.ts";
@@ -48,9 +48,10 @@ function planPlugin(
   const isOurs = !before || pluginCommand(before) !== undefined;
   if (action === "uninstall") return isOurs && !worktrees ? undefined : before;
   if (isOurs) return pluginSource(program.words, program.flags);
-  throw new CleatError(
+  throw new Failure(
     "bad_config",
-    `Cannot replace ${path}: cleat did not write it. Move it away`,
+    `Cannot replace ${path}: cleat did not write it`,
+    { fix: "Move it away" },
   );
 }
 

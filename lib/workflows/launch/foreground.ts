@@ -1,4 +1,4 @@
-import { CleatError, messageOf } from "../../base/error.ts";
+import { Failure, messageOf } from "../../base/error.ts";
 import { spawnable } from "../../base/shell.ts";
 
 export interface Foreground {
@@ -39,7 +39,7 @@ export async function runInForeground(
     try {
       child = new Deno.Command(program, { ...options, cwd, env }).spawn();
     } catch (error) {
-      throw new CleatError("launch_failed", `Cannot start ${path}: ${messageOf(error)}`);
+      throw new Failure("launch_failed", `Cannot start ${path}: ${messageOf(error)}`);
     }
     await onStart(child.pid).catch(() => {});
     return await child.status;

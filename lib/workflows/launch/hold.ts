@@ -1,4 +1,4 @@
-import { CleatError, quoted } from "../../base/error.ts";
+import { Failure, quoted } from "../../base/error.ts";
 import { safeFileName } from "../../base/file_name.ts";
 import { tryLock } from "../../base/lock.ts";
 import { isLive } from "../../episodes/episode.ts";
@@ -7,8 +7,10 @@ import { openEpisodeOf } from "../../episodes/query.ts";
 import type { NameKey } from "../../names/records.ts";
 import { listTickets, type Ticket } from "../../names/ticket.ts";
 
-function busy(what: string, holder: string): CleatError {
-  return new CleatError("busy", `${what} is in use by ${holder}`, { retryable: true });
+const WAIT = "Go there, or wait until it ends";
+
+function busy(what: string, holder: string, fix = WAIT): Failure {
+  return new Failure("busy", `${what} is in use by ${holder}`, { fix, retryable: true });
 }
 
 /** Runs `work` under a launch's own lock, which no other launcher waits for. */
@@ -24,7 +26,7 @@ async function holding<T>(
     const holder = listTickets(dir).find(isHolder);
     const who = holder &&
       `${holder.agent} (pid ${holder.childPid ?? holder.launcherPid}, in ${holder.cwd})`;
-    throw busy(what, `${who ?? "a cleat that has just started"}: go there, or wait until it ends`);
+    throw busy(what, who ?? "a cleat that has just started");
   }
   try {
     return await work();
@@ -62,10 +64,8 @@ export function holdConversation<T>(
       const details = [`episode ${shortId(id)}`, pid && `pid ${pid}`, cwd && `in ${cwd}`].filter(
         Boolean,
       );
-      const advice = pid
-        ? "go there, or wait until it ends"
-        : "if that has died, close it with `cleat episode end`";
-      throw busy(what, `${agent} (${details.join(", ")}): ${advice}`);
+      const fix = pid ? WAIT : "If that has died, close it with `cleat episode end`";
+      throw busy(what, `${agent} (${details.join(", ")})`, fix);
     },
   );
 }

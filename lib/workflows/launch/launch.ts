@@ -1,4 +1,8 @@
 import type { Adapter, LaunchRequest } from "../../agents/adapter.ts";
+import { Failure, quoted } from "../../base/error.ts";
+import { exists, remove } from "../../base/files.ts";
+import { processEnv } from "../../base/platform.ts";
+import { findProgram } from "../../base/shell.ts";
 import { type NameKey, namePath, readName } from "../../names/records.ts";
 import {
   amendTicket,
@@ -7,11 +11,7 @@ import {
   TICKET_VARIABLE,
   ticketPath,
 } from "../../names/ticket.ts";
-import { CleatError, quoted } from "../../base/error.ts";
-import { exists, remove } from "../../base/files.ts";
-import { processEnv } from "../../base/platform.ts";
 import { writeRecord } from "../../state/record.ts";
-import { findProgram } from "../../base/shell.ts";
 import { runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
 
@@ -66,15 +66,17 @@ async function run(
   const { adapter: { name: agent, label, launch }, key, cwd, extra, prompt } = plan;
   const program = findProgram(launch.program);
   if (!program) {
-    throw new CleatError(
+    throw new Failure(
       "agent_missing",
-      `Cannot find ${label}: put \`${launch.program}\` on PATH`,
+      `Cannot find ${label}`,
+      { fix: `Put \`${launch.program}\` on PATH` },
     );
   }
   if (!exists(cwd)) {
-    throw new CleatError(
+    throw new Failure(
       "directory_missing",
-      `The conversation's directory ${cwd} is gone: make it again, for a workspace with \`cleat open --workspace\``,
+      `The conversation's directory ${cwd} is gone`,
+      { fix: "Make it again, for a workspace with `cleat open --workspace`" },
     );
   }
   const id = crypto.randomUUID();

@@ -1,9 +1,9 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
+import { Failure, quoted } from "../../base/error.ts";
+import { findProgram } from "../../base/shell.ts";
 import { checkName, conflict } from "../../names/bind.ts";
 import { type NameKey, namePath, type NameRecord, readName } from "../../names/records.ts";
-import { CleatError, quoted } from "../../base/error.ts";
-import { findProgram } from "../../base/shell.ts";
 import { latestEpisodeOf } from "../history/lookup.ts";
 import { holdName } from "./hold.ts";
 import { launch, type Note } from "./launch.ts";
@@ -26,7 +26,9 @@ function defaultAgent(note: Note): Adapter {
     !launch.hasCommonName && findProgram(launch.program)
   );
   if (!found.length) {
-    throw new CleatError("agent_missing", "Found no agent on PATH: install one, or give --agent");
+    throw new Failure("agent_missing", "Found no agent on PATH", {
+      fix: "Install one, or give --agent",
+    });
   }
   if (found.length > 1) note(`Starting ${found[0].label}. --agent chooses another`);
   return found[0];
@@ -39,21 +41,23 @@ function forkSource(
 ): NameRecord | undefined {
   if (forkFrom === undefined) return undefined;
   if (existing) {
-    throw new CleatError(
+    throw new Failure(
       "name_exists",
-      `The name ${quoted(key.name)} is taken: fork to a new one, or leave out --fork-from`,
+      `The name ${quoted(key.name)} is taken`,
+      { fix: "Fork to a new one, or leave out --fork-from" },
     );
   }
   const source = readName(namePath(dir, { ...key, name: forkFrom }));
   if (!source) {
-    throw new CleatError(
+    throw new Failure(
       "not_found",
-      `There is no name ${quoted(forkFrom)}: see \`cleat name list\``,
+      `There is no name ${quoted(forkFrom)}`,
+      { fix: "See `cleat name list`" },
     );
   }
   const { label, launch } = requireAdapter(source.agent);
   if (launch.canFork) return source;
-  throw new CleatError(
+  throw new Failure(
     "cannot_fork",
     `${label} has no way to fork a conversation from the command line`,
   );

@@ -1,8 +1,8 @@
 import { adapterOf, requireAdapter } from "../../agents/registry.ts";
+import { Failure, type OnProblem } from "../../base/error.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { listInterrupted } from "../../episodes/query.ts";
 import { namesOf } from "../../names/records.ts";
-import { CleatError, type OnProblem } from "../../base/error.ts";
 import { withName } from "../history/lookup.ts";
 import { holdName } from "./hold.ts";
 import { launch, type LaunchPlan, type Note } from "./launch.ts";
@@ -29,7 +29,7 @@ export function resumePlan(
   dir: string,
   { id, agent, providerSession: token, launchDir }: EpisodeRecord,
 ): LaunchPlan {
-  if (!token) throw new CleatError("cannot_resume", `Episode ${id} has no conversation to resume`);
+  if (!token) throw new Failure("cannot_resume", `Episode ${id} has no conversation to resume`);
   const adapter = requireAdapter(agent);
   const [named] = namesOf(dir, agent, token);
   if (!named) return { adapter, token, key: null, cwd: launchDir ?? Deno.cwd(), extra: [] };

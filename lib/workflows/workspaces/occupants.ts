@@ -1,4 +1,4 @@
-import { CleatError, type OnProblem } from "../../base/error.ts";
+import { Failure, type OnProblem } from "../../base/error.ts";
 import { isInside, realPath } from "../../base/path.ts";
 import { isSameProcess, readProcessTable } from "../../base/processes.ts";
 import { type EpisodeRecord, isLive } from "../../episodes/episode.ts";
@@ -56,7 +56,8 @@ export function checkVacant(dir: string, path: string, asker?: Asker): void {
     )
     : launchesIn(dir, path, asker);
   if (!who.length) return;
-  throw new CleatError("occupied", `${path} is in use by ${who.join(" and ")}: end that first`, {
+  throw new Failure("occupied", `${path} is in use by ${who.join(" and ")}`, {
+    fix: "End that first",
     retryable: true,
   });
 }

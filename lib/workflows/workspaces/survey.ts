@@ -1,14 +1,14 @@
-import { type Episode, publicEpisode } from "../../episodes/episode.ts";
-import { asCleatError, CleatError, type OnProblem } from "../../base/error.ts";
+import { asFailure, type OnProblem } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { isInside } from "../../base/path.ts";
-import { treeAt } from "../../workspaces/git/admin.ts";
+import { type Episode, publicEpisode } from "../../episodes/episode.ts";
 import type { Claim } from "../../workspaces/claim.ts";
+import { treeAt } from "../../workspaces/git/admin.ts";
+import { mergeStatus } from "../../workspaces/git/merged.ts";
+import type { Repository } from "../../workspaces/git/repository.ts";
 import { namespaceOf } from "../../workspaces/identity.ts";
 import { claimAt, countUnpushed, isDirty, lastUse, listWorktrees } from "../../workspaces/list.ts";
-import { mergeStatus } from "../../workspaces/git/merged.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/save/remove.ts";
-import type { Repository } from "../../workspaces/git/repository.ts";
 import { checkSavable } from "../../workspaces/save/unsavable.ts";
 import { checkVacant, liveEpisodes, placesOf } from "./occupants.ts";
 
@@ -59,7 +59,7 @@ export async function survey(
   // One worktree may lie inside another, and then the inner one counts.
   const innermostFirst = worktrees.map(({ path }) => path).sort((a, b) => b.length - a.length);
   const homeOf = (place: string) => innermostFirst.find((path) => isInside(place, path));
-  const or = <T>(fallback: T) => (error: unknown) => (onProblem(asCleatError(error)), fallback);
+  const or = <T>(fallback: T) => (error: unknown) => (onProblem(asFailure(error)), fallback);
   const statuses: WorktreeStatus[] = [];
   for (const worktree of worktrees) {
     const { path, branch } = worktree;
@@ -88,51 +88,56 @@ export async function survey(
   return statuses;
 }
 
-async function checkPrunable(
+/** Why the filters leave a workspace alone, if they do. */
+async function reasonToKeep(
   repository: Repository,
   claim: Claim,
   { merged, olderThanMs }: PruneOptions,
-): Promise<void> {
+): Promise<string | undefined> {
   const { git, stateDir } = repository;
   const { path, base, branch } = claim;
-  const keep = (reason: string) => new CleatError("kept", reason);
   checkVacant(stateDir, path);
   if (
     olderThanMs !== undefined && Date.now() - await lastUse(repository, path, claim) < olderThanMs
-  ) throw keep("used recently");
-  if (!merged) return;
-  if (await isDirty(repository, path)) throw keep("has uncommitted work");
+  ) return "used recently";
+  if (!merged) return undefined;
+  if (await isDirty(repository, path)) return "has uncommitted work";
   const tips = [
     await git.commitOf(`refs/heads/${branch}`),
     exists(path) && await git.in(path).commitOf("HEAD"),
   ];
   for (const tip of new Set(tips)) {
-    if (tip && !await mergeStatus(git, tip, base)) throw keep("not merged");
+    if (tip && !await mergeStatus(git, tip, base)) return "not merged";
+  }
+}
+
+async function pruneOne(
+  repository: Repository,
+  path: string,
+  options: PruneOptions,
+): Promise<Pruned> {
+  const kept = (reason: string): Pruned => ({ ...NOTHING_REMOVED, path, reason });
+  try {
+    const claim = await claimAt(repository, path);
+    if (!claim) return kept("not made by cleat");
+    let reason: string | undefined;
+    const mayGo = async (claim: Claim) => {
+      reason = await reasonToKeep(repository, claim, options);
+      return reason === undefined;
+    };
+    if (!options.dryRun) {
+      const removal = await removeWorkspace(repository, claim.slot, mayGo);
+      return removal.removed ? { ...removal, reason: null } : kept(reason ?? "already gone");
+    }
+    if (!await mayGo(claim)) return kept(reason!);
+    if (exists(path)) await checkSavable(repository.git, treeAt(repository.commonDir, path)!);
+    return { ...NOTHING_REMOVED, removed: true, path, reason: null };
+  } catch (error) {
+    return kept(asFailure(error).message);
   }
 }
 
 export async function prune(repository: Repository, options: PruneOptions): Promise<Pruned[]> {
-  const results: Pruned[] = [];
-  const guard = (claim: Claim) => checkPrunable(repository, claim, options);
-  const attempt = async (path: string): Promise<Removal> => {
-    const claim = await claimAt(repository, path);
-    if (!claim) throw new CleatError("not_ours", "not made by cleat");
-    if (!options.dryRun) return await removeWorkspace(repository, claim.slot, guard);
-    await guard(claim);
-    if (exists(path)) await checkSavable(repository.git, treeAt(repository.commonDir, path)!);
-    return { ...NOTHING_REMOVED, removed: true };
-  };
-  for (
-    const { path } of (await listWorktrees(repository)).filter(({ path }) =>
-      path !== repository.main
-    )
-  ) {
-    results.push(
-      await attempt(path).then(
-        (removal) => ({ ...removal, path, reason: removal.removed ? null : "already gone" }),
-        (error) => ({ ...NOTHING_REMOVED, path, reason: asCleatError(error).message }),
-      ),
-    );
-  }
-  return results;
+  const others = (await listWorktrees(repository)).filter(({ path }) => path !== repository.main);
+  return await Array.fromAsync(others, ({ path }) => pruneOne(repository, path, options));
 }

@@ -1,9 +1,8 @@
 import { findCheckout } from "../../base/checkout.ts";
-import { CleatError, type OnProblem } from "../../base/error.ts";
+import { Failure, type OnProblem } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { realPath } from "../../base/path.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
-import { type Checkpoint, checkpoint, noWorkspace } from "../../workspaces/save/checkpoint.ts";
 import { checkClaim, type Claim, readClaim } from "../../workspaces/claim.ts";
 import { ensure, type EnsureOptions, type Workspace } from "../../workspaces/ensure.ts";
 import {
@@ -12,11 +11,12 @@ import {
   retire,
   type Retirement,
 } from "../../workspaces/fleet/fleet.ts";
+import { findRepository, type Repository } from "../../workspaces/git/repository.ts";
 import { type IdentityFields, namespaceOf } from "../../workspaces/identity.ts";
 import { checkUsable, parseTreePath, slotOf, treesFolder } from "../../workspaces/layout.ts";
 import { claimAt } from "../../workspaces/list.ts";
+import { type Checkpoint, checkpoint, noWorkspace } from "../../workspaces/save/checkpoint.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/save/remove.ts";
-import { findRepository, type Repository } from "../../workspaces/git/repository.ts";
 import { type Asker, checkVacant } from "./occupants.ts";
 import { prune, type Pruned, type PruneOptions, survey, type WorktreeStatus } from "./survey.ts";
 
@@ -108,7 +108,10 @@ export class Workspaces {
     return await removeWorkspace(
       this.#repository,
       claim.slot,
-      ({ path }) => checkVacant(this.#repository.stateDir, path, asker),
+      ({ path }) => {
+        checkVacant(this.#repository.stateDir, path, asker);
+        return true;
+      },
     );
   }
 
@@ -146,7 +149,7 @@ export class Workspaces {
       : given;
     const claim = await claimAt(repository, path);
     if (claim || !exists(path)) return claim;
-    throw new CleatError(
+    throw new Failure(
       "not_ours",
       `${path} is not a workspace that cleat made, so cleat leaves it alone`,
     );

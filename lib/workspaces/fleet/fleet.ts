@@ -1,4 +1,4 @@
-import { asCleatError, CleatError, type OnProblem } from "../../base/error.ts";
+import { asFailure, Failure, type OnProblem } from "../../base/error.ts";
 import { corruptRecord } from "../../state/record.ts";
 import { amendBinding, bindingFor, bindingPath, readBinding } from "../binding.ts";
 import { checkClaim, type Claim, claimIn, readClaim } from "../claim.ts";
@@ -70,11 +70,14 @@ function staleHead(
   remote: string,
   cause: string,
   ref: string,
-): CleatError {
-  return new CleatError(
+): Failure {
+  return new Failure(
     "stale_head",
-    `${identity.workspaceName} ${cause} on ${remote}. Your files are untouched, and saved in ${ref}. ` +
-      `To go on from the remote's state, run \`cleat workspace remove ${path}\` and ensure again`,
+    `${identity.workspaceName} ${cause} on ${remote}. Your files are untouched, and saved in ${ref}`,
+    {
+      fix:
+        `To go on from the remote's state, run \`cleat workspace remove ${path}\` and ensure again`,
+    },
   );
 }
 
@@ -102,7 +105,7 @@ export async function joinFleet(
   const slot = slotOf(identity);
   const known = local && bindingFor(repository, local);
   if (known?.remote && known.remote !== remote) {
-    throw new CleatError(
+    throw new Failure(
       "binding_mismatch",
       `${identity.workspaceName} is bound to the remote ${known.remote}, not ${remote}`,
     );
@@ -123,9 +126,10 @@ export async function joinFleet(
   const { claim } = change;
   checkClaim(repository, claim, identity);
   if (local && local.branch !== claim.branch) {
-    throw new CleatError(
+    throw new Failure(
       "binding_mismatch",
-      `This job is ${local.branch} here and ${claim.branch} on ${remote}: remove the one here first`,
+      `This job is ${local.branch} here and ${claim.branch} on ${remote}`,
+      { fix: "Remove the one here first" },
     );
   }
   await vet(claim);
@@ -251,7 +255,7 @@ export async function listRemote(
       found.push({ ...identity, branch, base, checkpoint: snapshot?.id ?? null });
     } catch (error) {
       if (!onProblem) throw error;
-      onProblem(asCleatError(error));
+      onProblem(asFailure(error));
     }
   }
   return found;
@@ -283,7 +287,7 @@ export async function retire(
       ? await saveCommit(repository, { slot }, change.snapshot.id)
       : null;
     if (change && await swapRemoteHead(repository, remote, slot, change.head, null)) {
-      throw new CleatError(
+      throw new Failure(
         "busy",
         `A worker has just published ${identity.workspaceName}, so it was not retired`,
         { retryable: true },

@@ -1,4 +1,4 @@
-import { CleatError, quoted } from "../../base/error.ts";
+import { Failure, quoted } from "../../base/error.ts";
 import { digest } from "../../base/hash.ts";
 import { processEnv } from "../../base/platform.ts";
 import { endProcesses } from "../../base/processes.ts";
@@ -19,11 +19,10 @@ export async function checkRemote({ git }: Repository, remote: string): Promise<
   const known = (await git.run(["remote"])).split("\n").filter(Boolean);
   if (known.includes(remote)) return;
   const shown = /^[\w.-]*$/.test(remote) ? quoted(remote) : "That";
-  throw new CleatError(
+  throw new Failure(
     "unknown_remote",
-    `${shown} is not the name of a remote here (${
-      known.join(", ") || "there is none"
-    }): add it with \`git remote add\``,
+    `${shown} is not the name of a remote here (${known.join(", ") || "there is none"})`,
+    { fix: "Add it with `git remote add`" },
   );
 }
 
@@ -66,7 +65,7 @@ async function contact(git: Git, args: string[]): Promise<GitOutput> {
     : { code: 1, stdout: "", stderr: `no answer for ${seconds} s` };
 }
 
-function failure(remote: string, { stdout, stderr }: GitOutput): CleatError {
+function failure(remote: string, { stdout, stderr }: GitOutput): Failure {
   const rejection = stdout.match(
     /\[remote rejected\] \((?!.*(?:lock|update ref|exists|old value|unpack))(.*)\)/,
   )?.[1];
@@ -75,17 +74,17 @@ function failure(remote: string, { stdout, stderr }: GitOutput): CleatError {
     /Authentication failed|could not read (Username|Password)|Permission denied|access denied|error: 40[13]/
       .test(stderr)
   ) {
-    return new CleatError(
+    return new Failure(
       "remote_refused",
       `The remote ${remote} refused: ${
         reasonIn(rejection ?? stderr)
       }. cleat needs to read and write refs/cleat/ there`,
     );
   }
-  return new CleatError(
+  return new Failure(
     "remote_unreachable",
-    `Cannot reach the remote ${remote}: ${reasonIn(stderr)}. Try again`,
-    { retryable: true },
+    `Cannot reach the remote ${remote}: ${reasonIn(stderr)}`,
+    { fix: "Try again", retryable: true },
   );
 }
 

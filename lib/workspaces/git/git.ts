@@ -1,4 +1,4 @@
-import { CleatError, messageOf } from "../../base/error.ts";
+import { Failure, messageOf } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 
 /** Set when cleat runs inside a git hook, these would turn git to another repository. */
@@ -35,10 +35,10 @@ export function reasonIn(stderr: string): string {
     .slice(0, 400);
 }
 
-export function gitFailure(args: string[], { stderr, code }: GitOutput): CleatError {
+export function gitFailure(args: string[], { stderr, code }: GitOutput): Failure {
   const message = `git ${args[0]} failed: ${reasonIn(stderr) || `exit status ${code}`}`;
   // Another git holds one of its locks for a moment.
-  return new CleatError("git_failed", message, { retryable: /\.lock': File exists/.test(stderr) });
+  return new Failure("git_failed", message, { retryable: /\.lock': File exists/.test(stderr) });
 }
 
 /** Git, run in one directory. Users' text reaches it only on stdin, or after `--` or `--end-of-options`. */
@@ -77,11 +77,12 @@ export class Git {
     } catch (error) {
       if (error instanceof Deno.errors.NotCapable) throw error;
       if (!exists(this.dir)) {
-        throw new CleatError("no_repository", `There is no directory ${this.dir}`);
+        throw new Failure("no_repository", `There is no directory ${this.dir}`);
       }
-      throw new CleatError(
+      throw new Failure(
         "no_git",
-        `Cannot run git: install it, or put it on PATH (${messageOf(error)})`,
+        "Cannot run git",
+        { fix: `Install it, or put it on PATH (${messageOf(error)})` },
       );
     }
   }

@@ -1,9 +1,9 @@
 import { projectOf } from "../../base/checkout.ts";
-import { CleatError } from "../../base/error.ts";
+import { Failure } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { basename, realPath } from "../../base/path.ts";
-import { Git, reasonIn } from "./git.ts";
 import { parseTreePath } from "../layout.ts";
+import { Git, reasonIn } from "./git.ts";
 
 /** One clone, with what every step of the work on it needs. */
 export interface Repository {
@@ -47,7 +47,7 @@ export async function findRepository(
     here.attempt(["config", "--get", "remote.origin.url"]),
   ]);
   if (found.code !== 0) {
-    throw new CleatError(
+    throw new Failure(
       "no_repository",
       `Found no usable git repository at ${given}: ${reasonIn(found.stderr)}`,
     );

@@ -1,4 +1,4 @@
-import { CleatError } from "../../base/error.ts";
+import { Failure } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { amendBinding } from "../binding.ts";
 import { type Claim, readClaim } from "../claim.ts";
@@ -60,9 +60,10 @@ export function checkpoint(unlocked: Repository, slot: Slot): Promise<Checkpoint
   });
 }
 
-export function noWorkspace(): CleatError {
-  return new CleatError(
+export function noWorkspace(): Failure {
+  return new Failure(
     "not_found",
-    "There is no such workspace in this repository: see `cleat workspace list`",
+    "There is no such workspace in this repository",
+    { fix: "See `cleat workspace list`" },
   );
 }

@@ -39,8 +39,8 @@ export const NOTHING_REMOVED: Removal = {
   keptBranch: null,
 };
 
-/** Throws if the workspace must stay. It runs under the workspace's lock. */
-export type Guard = (claim: Claim) => void | Promise<void>;
+/** Whether the workspace may go. It can also throw its reason. It runs under the workspace's lock. */
+export type Guard = (claim: Claim) => boolean | Promise<boolean>;
 
 async function saveWork(
   repository: Repository,
@@ -116,7 +116,7 @@ export function removeWorkspace(unlocked: Repository, slot: Slot, guard: Guard):
     const tree = finishedTree(repository, claim);
     let saved = {};
     if (tree) {
-      await guard(claim);
+      if (!await guard(claim)) return NOTHING_REMOVED;
       await endStraySetup(tree);
       const wasGone = !exists(path);
       if (wasGone) await refillTree(repository, tree);

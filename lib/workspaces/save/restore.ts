@@ -1,4 +1,4 @@
-import { CleatError } from "../../base/error.ts";
+import { Failure } from "../../base/error.ts";
 import type { Claim } from "../claim.ts";
 import type { Tree } from "../git/admin.ts";
 import type { Repository } from "../git/repository.ts";
@@ -32,9 +32,10 @@ export async function restore(
   if (hasMovedOn && knownSnapshot(tree) === snapshot.id) return;
   if (!isSameContents(now, snapshot) || now.branch !== snapshot.branch) {
     if (!isBlank && !isFresh) {
-      throw new CleatError(
+      throw new Failure(
         "restore_conflict",
-        `${tree.path} has changes of its own: commit them, then run \`git stash apply ${ref}\` there`,
+        `${tree.path} has changes of its own`,
+        { fix: `Commit them, then run \`git stash apply ${ref}\` there` },
       );
     }
     await setAside(repository, claim, now);

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { CleatError } from "../../base/error.ts";
+import { Failure } from "../../base/error.ts";
 import { exists, fileInfo, readText, remove, writeAtomic } from "../../base/files.ts";
 import { lazy } from "../../base/schema.ts";
 import { parseRecord } from "../../state/record.ts";
@@ -65,9 +65,10 @@ export async function readContents(
     git.ask(["symbolic-ref", "-q", "HEAD"]),
   ]);
   if (!head) {
-    throw new CleatError(
+    throw new Failure(
       "cannot_save",
-      `Cannot save ${tree.path}: its branch has no commit. Make one`,
+      `Cannot save ${tree.path}: its branch has no commit`,
+      { fix: "Make one" },
     );
   }
   try {

@@ -1,4 +1,4 @@
-import { CleatError } from "../../base/error.ts";
+import { Failure } from "../../base/error.ts";
 import { exists, listDir } from "../../base/files.ts";
 import { lockReason, type Tree } from "../git/admin.ts";
 import type { Git } from "../git/git.ts";
@@ -59,9 +59,10 @@ export async function checkSavable(main: Git, tree: Tree): Promise<void> {
   const git = main.in(tree.path);
   const lock = lockReason(tree);
   if (lock !== undefined) {
-    throw new CleatError(
+    throw new Failure(
       "locked",
-      `${tree.path} is locked${lock && ` (${lock})`}: run \`git worktree unlock\` first`,
+      `${tree.path} is locked${lock && ` (${lock})`}`,
+      { fix: "Run `git worktree unlock` first" },
     );
   }
   const operation = Object.entries(OPERATIONS).find(([file]) => exists(`${tree.admin}/${file}`))
@@ -71,5 +72,5 @@ export async function checkSavable(main: Git, tree: Tree): Promise<void> {
     : await git.run(["ls-files", "--unmerged"])
     ? "it has conflicts. Resolve them"
     : await nestedWork(git);
-  if (cause) throw new CleatError("cannot_save", `Cannot save all of ${tree.path}: ${cause}`);
+  if (cause) throw new Failure("cannot_save", `Cannot save all of ${tree.path}: ${cause}`);
 }
