@@ -10,7 +10,8 @@ export { EpisodeStore, type ListOptions, type StartOptions } from "./lib/episode
 export { ProviderSessionId } from "./lib/episodes/provider_session_id.ts";
 export type { LedgerEntry, LedgerSource } from "./lib/ledger/entry.ts";
 export { Ledger } from "./lib/ledger/ledger.ts";
-export type { EventKind, HookEvent } from "./lib/agents/event.ts";
+export type { EventKind } from "./lib/state/conversation.ts";
+export type { HookEvent } from "./lib/agents/event.ts";
 export {
   type Candidate,
   HookCall,

@@ -1,13 +1,4 @@
-/** What happened, in words that every agent shares. Later releases may add kinds. */
-export type EventKind =
-  | "start"
-  | "prompt"
-  | "tool"
-  | "permission"
-  | "stop"
-  | "compact"
-  | "activity"
-  | "end";
+import type { EventKind } from "../state/conversation.ts";
 
 /** One hook event, with the agent's dialect taken out. */
 export interface HookEvent {

@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
 import { Failure, quoted } from "../base/error.ts";
 import { lazy, maybeText, type Schema, validate } from "../base/schema.ts";
+import type { EventKind } from "../state/conversation.ts";
 import type { Caller, Payload } from "./adapter.ts";
-import type { AgentEvent, EventKind } from "./event.ts";
+import type { AgentEvent } from "./event.ts";
 
 export function badPayload(cause: string): Failure {
   return new Failure("bad_payload", `Cannot use the hook's input: ${cause}`);

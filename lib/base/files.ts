@@ -95,6 +95,11 @@ export function thenClose(file: Deno.FsFile, work: (file: Deno.FsFile) => void):
   }
 }
 
+export function appendText(path: string, text: string): void {
+  const append = (file: Deno.FsFile) => writeAll(file, text);
+  unlessAbsent("write", path, () => thenClose(openPrivate(path, { append: true }), append));
+}
+
 export function syncDir(dir: string): void {
   if (traits.syncsFolders) thenClose(Deno.openSync(dir), (folder) => folder.syncSync());
 }
@@ -145,4 +150,9 @@ export function writeAtomic(path: string, text: string, options: WriteOptions = 
     }
     throw fileError("write", path, error instanceof Failure ? error.cause : error);
   }
+}
+
+/** Whether `path` was last written over `ms` ago. An absent file is not. */
+export function isOlder(path: string, ms: number): boolean {
+  return Date.now() - (fileInfo(path)?.mtime?.getTime() ?? Infinity) > ms;
 }

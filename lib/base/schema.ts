@@ -38,3 +38,8 @@ export function tryJson(text: string): unknown {
     return undefined;
   }
 }
+
+/** Takes any word, since a newer release may have more than `T` lists. */
+export function openEnum<T extends string>(): z.ZodMiniType<T> {
+  return z.string() as z.ZodMiniType as z.ZodMiniType<T>;
+}

@@ -1,20 +1,18 @@
-import { Failure, quoted } from "../base/error.ts";
-import { withLock, withLocks } from "../base/lock.ts";
+// Changes to episodes that no event of the agent asks for.
+import { Failure, type OnProblem, quoted } from "../base/error.ts";
 import { checkConversation } from "../state/conversation.ts";
-import { ConversationFiles, loadYaml } from "./conversation_files.ts";
 import type { EpisodeRecord } from "./episode.ts";
-import { idOf, keyOf, lockOf } from "./records.ts";
+import { idOf, keyOf } from "./records.ts";
 import { close } from "./transition.ts";
+import { ConversationFiles, writeEpisodes } from "./writer.ts";
 
 /** Closes an episode that will get no end event, unless an event has come since `seen` was read. */
-export async function closeUnlessSeenSince(
+export function closeUnlessSeenSince(
   dir: string,
   seen: EpisodeRecord,
   reason: string,
 ): Promise<boolean> {
-  const yaml = await loadYaml();
-  return withLock(lockOf(dir, seen), async () => {
-    const files = new ConversationFiles(dir, seen, yaml);
+  return writeEpisodes(dir, [seen], async (files) => {
     const { last } = files;
     if (last?.id !== seen.id || last.state === "closed") return false;
     if (last.lastSeenAt !== seen.lastSeenAt) return false;
@@ -44,10 +42,7 @@ export async function relinkEpisode(
   const from = hasMoved ? { agent, providerSession: episode.relinkedFrom } : episode;
   const holdsIt = ({ last }: ConversationFiles) => last?.id === id && last.state !== "closed";
 
-  const yaml = await loadYaml();
-  return withLocks([lockOf(dir, from), lockOf(dir, to)], () => {
-    const source = new ConversationFiles(dir, from, yaml);
-    const target = new ConversationFiles(dir, to, yaml);
+  return await writeEpisodes(dir, [from, to], async (source, target) => {
     if (!holdsIt(source) && !holdsIt(target)) {
       throw new Failure("closed", `Episode ${id} has closed: only an open one can be relinked`);
     }
@@ -67,10 +62,34 @@ export async function relinkEpisode(
       lastSeenAt: now,
       pid: null,
     };
-    target.keep(moved);
+    await (holdsIt(target) ? target.keep(moved) : target.adopt(moved, source));
     if (holdsIt(source)) {
-      source.vacate(close(source.last!, { reason: "relinked", boundName: null }, now));
+      source.release(close(source.last!, { reason: "relinked", boundName: null }, now));
     }
     return moved;
   });
+}
+
+/**
+ * Deletes a closed episode. With its conversation's last one the rest of that goes too, unless
+ * `isNeeded` says otherwise. Resolves to what went.
+ */
+export function dropClosed(
+  dir: string,
+  episode: EpisodeRecord,
+  isNeeded: () => boolean,
+  onProblem?: OnProblem,
+): Promise<"conversation" | "episode" | "nothing"> {
+  const { id, agent, relinkedFrom } = episode;
+  // The id that it left behind has files too.
+  const left = relinkedFrom === null ? [] : [{ agent, providerSession: relinkedFrom }];
+  // Opening the files finishes a close that was killed. Without its closed record that one would reopen.
+  return writeEpisodes(dir, [episode, ...left], (own, earlier?: ConversationFiles) => {
+    if (earlier?.last?.id === id) earlier.forget();
+    const isLast = own.last?.id === id;
+    if (isLast && isNeeded()) return "nothing";
+    if (isLast) own.forget();
+    own.drop(id);
+    return isLast ? "conversation" : "episode";
+  }, onProblem);
 }

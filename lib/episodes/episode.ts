@@ -58,21 +58,22 @@ export function openingOf(episode: EpisodeRecord): Opening {
   return { id, agent, providerSession, cwd: launchDir, startedAt, continues, pid, relinkedFrom };
 }
 
+/** What holds for an episode that no event has reached yet, and for a record that lacks the field. */
+export const BLANK = {
+  name: null,
+  title: null,
+  endedAt: null,
+  endReason: null,
+  launchDir: null,
+  prompted: false,
+  waitingIn: null,
+  clearedFrom: null,
+  subagents: [],
+} satisfies Partial<EpisodeRecord>;
+
 export function fromOpening(opening: Opening): EpisodeRecord {
-  return {
-    ...opening,
-    state: "idle",
-    name: null,
-    title: null,
-    lastSeenAt: opening.startedAt,
-    endedAt: null,
-    endReason: null,
-    launchDir: opening.cwd,
-    prompted: false,
-    waitingIn: null,
-    clearedFrom: null,
-    subagents: [],
-  };
+  const { startedAt, cwd } = opening;
+  return { ...opening, ...BLANK, state: "idle", lastSeenAt: startedAt, launchDir: cwd };
 }
 
 /** The promised fields, and no others. */

@@ -1,27 +1,49 @@
 import * as z from "zod/mini";
 import type { OnProblem } from "../base/error.ts";
 import { safeFileName } from "../base/file_name.ts";
+import { isOlder } from "../base/files.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
-import { orSetAside, readRecord, writeRecord } from "../state/record.ts";
 import { lazy } from "../base/schema.ts";
+import { DAY_MS } from "../base/time.ts";
+import { fileIn, type Folder } from "../state/folder.ts";
+import { orSetAside, readRecord, type RecordKind, writeRecord } from "../state/record.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { activityPath, keyOf, readEpisode } from "./records.ts";
 
 // No payload ties one id to the next. For an agent that holds one conversation at a time, the
 // process does, so `processes/` remembers which conversation each one had last.
 
-const linkSchema = lazy(() => z.object({ providerSession: z.string() }));
+const LINK: RecordKind<{ providerSession: string }> = {
+  format: 1,
+  schema: lazy(() => z.looseObject({ providerSession: z.string() })),
+};
 
-export function linkLock(dir: string, pid: number): string {
+export const PROCESS_LINKS: Folder = {
+  name: "processes",
+  suffix: ".json",
+  read: readLink,
+  expiry: {
+    isSpare: (path, { processes, retentionMs }) =>
+      !processes?.has(pidOf(path)) && isOlder(path, Math.min(DAY_MS, retentionMs)) &&
+      readLink(path) !== undefined,
+    lock: (dir, path) => linkLock(dir, pidOf(path)),
+  },
+};
+
+function linkLock(dir: string, pid: number): string {
   return pooledLock(`${dir}/locks/processes`, String(pid));
 }
 
 function linkPath(dir: string, agent: string, pid: number): string {
-  return `${dir}/processes/${safeFileName(agent, String(pid))}.json`;
+  return fileIn(dir, PROCESS_LINKS, safeFileName(agent, String(pid)));
 }
 
-export function readProcessLink(path: string): string | undefined {
-  return readRecord(path, linkSchema)?.providerSession;
+function pidOf(path: string): number {
+  return Number(path.match(/(\d+)\.json$/)?.[1]);
+}
+
+function readLink(path: string): { providerSession: string } | undefined {
+  return readRecord(path, LINK);
 }
 
 /** The latest episode of the conversation that process `pid` was last seen with. */
@@ -30,7 +52,7 @@ export function lastEpisodeInProcess(
   agent: string,
   pid: number,
 ): EpisodeRecord | undefined {
-  const providerSession = readProcessLink(linkPath(dir, agent, pid));
+  const providerSession = readLink(linkPath(dir, agent, pid))?.providerSession;
   if (providerSession === undefined) return undefined;
   const episode = readEpisode(activityPath(dir, keyOf({ agent, providerSession })));
   return episode?.pid === pid ? episode : undefined;
@@ -44,7 +66,8 @@ export function linkProcess(
 ): Promise<void> {
   const path = linkPath(dir, agent, pid);
   return withLock(linkLock(dir, pid), () => {
-    const linked = orSetAside(path, () => readProcessLink(path), onProblem);
-    if (providerSession && linked !== providerSession) writeRecord(path, { providerSession });
+    const linked = orSetAside(path, () => readLink(path), onProblem);
+    if (!providerSession || linked?.providerSession === providerSession) return;
+    writeRecord(path, LINK, { ...linked, providerSession });
   });
 }

@@ -1,25 +1,30 @@
 import { Failure, type OnProblem, quoted, tolerate } from "../base/error.ts";
 import { lastNamesFirst, listDir } from "../base/files.ts";
+import { basename } from "../base/path.ts";
 import { readProcessTable } from "../base/processes.ts";
+import { directoriesOf, filesIn, folderPath } from "../state/folder.ts";
 import { yaml } from "../state/yaml.ts";
-import { openFileNames } from "./conversation_files.ts";
 import { type EpisodeRecord, fromOpening } from "./episode.ts";
 import { isEpisodeId, monthOf, monthOfId, timeOfId } from "./episode_id.ts";
 import { isLost } from "./liveness.ts";
 import {
   activityPath,
+  CLOSED,
   closedPath,
   type Conversation,
   hasClosed,
+  INTERRUPTED,
   keyOf,
+  OPEN,
+  openPaths,
   readEpisode,
   readOpening,
 } from "./records.ts";
 
 // Readers take no lock: every file is replaced whole, and they skip what a writer would clean up.
 
-function readOpen(dir: string, file: string, onProblem?: OnProblem): EpisodeRecord | undefined {
-  const opening = tolerate(onProblem, () => readOpening(`${dir}/sessions-open/${file}`, yaml));
+function readOpen(dir: string, path: string, onProblem?: OnProblem): EpisodeRecord | undefined {
+  const opening = tolerate(onProblem, () => readOpening(path, yaml));
   if (!opening || hasClosed(dir, opening.id)) return undefined;
   const activity = tolerate(onProblem, () => readEpisode(activityPath(dir, keyOf(opening))));
   if (activity?.id !== opening.id) return fromOpening(opening);
@@ -35,8 +40,8 @@ function withLiveness(episodes: EpisodeRecord[]): EpisodeRecord[] {
 /** Every open episode, oldest first. */
 export function listOpen(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
   const byId = new Map<string, EpisodeRecord>();
-  for (const file of listDir(`${dir}/sessions-open`, ".yaml")) {
-    const episode = readOpen(dir, file, onProblem);
+  for (const path of filesIn(dir, OPEN)) {
+    const episode = readOpen(dir, path, onProblem);
     // In the middle of a relink an episode has two records. The one under the new id counts.
     const twin = episode && byId.get(episode.id);
     if (episode && (!twin || episode.relinkedFrom === twin.providerSession)) {
@@ -47,13 +52,13 @@ export function listOpen(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
 }
 
 export function openEpisodeOf(dir: string, conversation: Conversation): EpisodeRecord | undefined {
-  const found = openFileNames(conversation).flatMap((file) => readOpen(dir, file) ?? []);
+  const found = openPaths(dir, conversation).flatMap((path) => readOpen(dir, path) ?? []);
   return withLiveness(found.filter((episode) => keyOf(episode) === keyOf(conversation)))[0];
 }
 
 /** The names of the folders in `sessions`, newest first. */
-export function closedMonths(dir: string): string[] {
-  return listDir(`${dir}/sessions`).filter((name) => /^\d{4}-\d\d$/.test(name)).sort().reverse();
+function closedMonths(dir: string): string[] {
+  return directoriesOf(dir, CLOSED).map((path) => basename(path)).sort().reverse();
 }
 
 function idOfFile(file: string): string | undefined {
@@ -67,7 +72,7 @@ export function* closedIds(dir: string, prefix = ""): Generator<string> {
   if (prefix && !isEpisodeId(first)) return;
   for (const month of closedMonths(dir)) {
     if (prefix && (month < monthOfId(first) || month > monthOfId(last))) continue;
-    for (const file of lastNamesFirst(`${dir}/sessions/${month}`, prefix)) {
+    for (const file of lastNamesFirst(`${folderPath(dir, CLOSED)}/${month}`, prefix)) {
       const id = idOfFile(file);
       if (id) yield id;
     }
@@ -78,7 +83,7 @@ export function* closedIds(dir: string, prefix = ""): Generator<string> {
 export function closedBefore(dir: string, time: number): string[] {
   const last = monthOf(Math.max(0, time));
   return closedMonths(dir).filter((month) => month <= last)
-    .flatMap((month) => listDir(`${dir}/sessions/${month}`))
+    .flatMap((month) => listDir(`${folderPath(dir, CLOSED)}/${month}`))
     .flatMap((file) => idOfFile(file) ?? [])
     .filter((id) => timeOfId(id) < time);
 }
@@ -100,7 +105,7 @@ export function listClosed(dir: string, limit: number, onProblem?: OnProblem): E
 
 /** Interrupted episodes that nothing has continued. */
 export function listInterrupted(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
-  return listDir(`${dir}/interrupted`)
+  return listDir(folderPath(dir, INTERRUPTED))
     .flatMap((key) => tolerate(onProblem, () => readEpisode(activityPath(dir, key))) ?? [])
     .filter((episode) => episode.endReason === "interrupted");
 }

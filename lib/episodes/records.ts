@@ -1,10 +1,14 @@
+// The files that hold episodes. Only `writer.ts` changes them.
 import * as z from "zod/mini";
-import { safeFileName } from "../base/file_name.ts";
+import { isReservedOnWindows } from "../base/file_name.ts";
 import { exists } from "../base/files.ts";
+import { digest } from "../base/hash.ts";
 import { pooledLock } from "../base/lock.ts";
-import { type Codec, corruptRecord, json, readRecord } from "../state/record.ts";
-import { lazy, type Schema } from "../base/schema.ts";
-import type { EpisodeRecord, EpisodeState, Opening } from "./episode.ts";
+import { lazy, openEnum } from "../base/schema.ts";
+import { conversationKey } from "../state/conversation.ts";
+import { fileIn, type Folder } from "../state/folder.ts";
+import { type Codec, corruptRecord, json, readRecord, type RecordKind } from "../state/record.ts";
+import { BLANK, type EpisodeRecord, type EpisodeState, type Opening } from "./episode.ts";
 import { isEpisodeId, monthOfId } from "./episode_id.ts";
 import { ProviderSessionId } from "./provider_session_id.ts";
 
@@ -21,7 +25,7 @@ export function idOf({ providerSession }: Conversation): ProviderSessionId {
 /** Unique to a conversation, and safe as a file name. */
 export function keyOf(conversation: Conversation): string {
   const id = idOf(conversation);
-  return id.isHand ? "hand" : safeFileName(conversation.agent, id.value);
+  return id.isHand ? "hand" : conversationKey(conversation.agent, id.value);
 }
 
 /** Ids that could share a file in `sessions-open` share a lock. */
@@ -29,17 +33,42 @@ export function lockOf(dir: string, conversation: Conversation): string {
   return pooledLock(`${dir}/locks/episodes`, idOf(conversation).storeKey.toLowerCase());
 }
 
-export function activityPath(dir: string, key: string): string {
-  return `${dir}/activity/${key}.json`;
+/** An open episode's fixed facts, for other programs to read. */
+export const OPEN: Folder = { name: "sessions-open", suffix: ".yaml" };
+
+/** Closed episodes by month, each written once. */
+export const CLOSED: Folder = { name: "sessions", suffix: ".yaml", subfolders: /^\d{4}-\d\d$/ };
+
+/** Each conversation's latest episode, with what changes at every event. */
+export const ACTIVITY: Folder = { name: "activity", suffix: ".json", read: readEpisode };
+
+/** Empty files that let `resume` find an interrupted episode without reading all history. */
+export const INTERRUPTED: Folder = { name: "interrupted", suffix: "" };
+
+const MAX_PLAIN_KEY = 120;
+
+/** The files that may hold a conversation's open episode, in the order of lookup. */
+export function openPaths(dir: string, conversation: Conversation): string[] {
+  const { isHand, storeKey, value } = idOf(conversation);
+  if (isHand) return [fileIn(dir, OPEN, "hand")];
+  const isReserved = isReservedOnWindows(storeKey);
+  // Windows reserves whatever comes before the first dot.
+  const stem = (isReserved ? storeKey.replace(".", "_") : storeKey).slice(0, 80);
+  const suffixed = `${stem}~${digest(conversation.agent, value).slice(0, 16)}`;
+  const mustSuffix = isReserved || storeKey.length > MAX_PLAIN_KEY || /^hand$/i.test(storeKey);
+  return (mustSuffix ? [suffixed] : [suffixed, storeKey]).map((name) => fileIn(dir, OPEN, name));
 }
 
-/** An empty file that lets `resume` find an interrupted episode without reading all history. */
+export function activityPath(dir: string, key: string): string {
+  return fileIn(dir, ACTIVITY, key);
+}
+
 export function interruptedPath(dir: string, key: string): string {
-  return `${dir}/interrupted/${key}`;
+  return fileIn(dir, INTERRUPTED, key);
 }
 
 export function closedPath(dir: string, id: string): string {
-  return `${dir}/sessions/${monthOfId(id)}/${id}.yaml`;
+  return fileIn(dir, CLOSED, `${monthOfId(id)}/${id}`);
 }
 
 /** Closing commits when this file exists, whatever the other records still say. */
@@ -63,26 +92,33 @@ const fields = lazy(() => {
   return { text, optional, opening };
 });
 
-const openingSchema: Schema<Opening> = lazy(() => z.object(fields().opening));
+export const OPENING: RecordKind<Opening> = {
+  format: 1,
+  defaults: { cwd: null, continues: null, pid: null, relinkedFrom: null },
+  schema: lazy(() => z.looseObject(fields().opening)),
+};
 
-const episodeSchema: Schema<EpisodeRecord> = lazy(() => {
-  const { text, optional, opening } = fields();
-  return z.object({
-    ...opening,
-    // The states are an open set.
-    state: text as z.ZodMiniType<EpisodeState>,
-    name: optional,
-    title: optional,
-    lastSeenAt: text,
-    endedAt: optional,
-    endReason: optional,
-    launchDir: optional,
-    prompted: z.boolean(),
-    waitingIn: optional,
-    clearedFrom: optional,
-    subagents: z.array(z.object({ id: text, cwd: text })),
-  });
-});
+export const EPISODE: RecordKind<EpisodeRecord> = {
+  format: 1,
+  defaults: { ...OPENING.defaults, ...BLANK },
+  schema: lazy(() => {
+    const { text, optional, opening } = fields();
+    return z.looseObject({
+      ...opening,
+      state: openEnum<EpisodeState>(),
+      name: optional,
+      title: optional,
+      lastSeenAt: text,
+      endedAt: optional,
+      endReason: optional,
+      launchDir: optional,
+      prompted: z.boolean(),
+      waitingIn: optional,
+      clearedFrom: optional,
+      subagents: z.array(z.looseObject({ id: text, cwd: text })),
+    });
+  }),
+};
 
 /** The id becomes a path, so a record with a strange one is corrupt. */
 function withValidId<T extends Opening>(path: string, record: T | undefined): T | undefined {
@@ -91,10 +127,10 @@ function withValidId<T extends Opening>(path: string, record: T | undefined): T 
 }
 
 export function readOpening(path: string, yaml: Codec): Opening | undefined {
-  return withValidId(path, readRecord(path, openingSchema, yaml));
+  return withValidId(path, readRecord(path, OPENING, yaml));
 }
 
 /** Reads an activity record, or with the YAML codec a closed episode. */
 export function readEpisode(path: string, codec = json): EpisodeRecord | undefined {
-  return withValidId(path, readRecord(path, episodeSchema, codec));
+  return withValidId(path, readRecord(path, EPISODE, codec));
 }

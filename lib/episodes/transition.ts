@@ -1,3 +1,4 @@
+import type { EventKind } from "../state/conversation.ts";
 import { type EpisodeRecord, fromOpening } from "./episode.ts";
 
 /** What an event means for an episode. */
@@ -5,7 +6,7 @@ export interface EpisodeEvent {
   agent: string;
   /** Blank for the hand episode. */
   providerSession: string;
-  kind: "start" | "prompt" | "tool" | "permission" | "stop" | "compact" | "activity" | "end";
+  kind: EventKind;
   /** Why a start came: `resume`, `clear`, `compact`, or anything else for a fresh one. */
   source?: string;
   /** Why an end came. */
@@ -158,5 +159,6 @@ function subagentsAfter(
   if (!subagent) return episode.subagents;
   const others = episode.subagents.filter(({ id }) => id !== subagent);
   if (kind === "stop" || !cwd || cwd === episode.cwd) return others;
-  return [...others, { id: subagent, cwd }].slice(-MAX_SUBAGENTS);
+  const known = episode.subagents.find(({ id }) => id === subagent);
+  return [...others, { ...known, id: subagent, cwd }].slice(-MAX_SUBAGENTS);
 }

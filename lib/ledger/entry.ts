@@ -21,3 +21,13 @@ export function stronger(own: LedgerEntry | undefined, other: LedgerEntry): Ledg
   if (own.source !== other.source) return own.source === "model" ? own : other;
   return own.confidence >= other.confidence ? own : other;
 }
+
+/** An entry that replaces `old`. Of that it keeps only the fields of a newer release. */
+export function remarked(
+  old: LedgerEntry | undefined,
+  source: LedgerSource,
+  confidence: number,
+): LedgerEntry {
+  const { digest: _digest, lostOnResume: _lost, missedAt: _missed, ...rest } = old ?? {};
+  return { ...rest, source, confidence };
+}

@@ -3,10 +3,10 @@ import { Failure, type OnProblem } from "../base/error.ts";
 import { fileInfo, writeAtomic } from "../base/files.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
 import { basename, dirname } from "../base/path.ts";
-import { lazy, type Schema } from "../base/schema.ts";
+import { lazy, openEnum, type Schema } from "../base/schema.ts";
 import { byteLength, compareText } from "../base/text.ts";
-import { formatRecord, orSetAside, readRecord } from "../state/record.ts";
-import type { LedgerEntry } from "./entry.ts";
+import { formatRecord, orSetAside, readRecord, type RecordKind } from "../state/record.ts";
+import type { LedgerEntry, LedgerSource } from "./entry.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
 
@@ -36,10 +36,10 @@ interface LedgerRecord extends Notes {
 const schema: Schema<LedgerRecord> = lazy(() => {
   const [text, number] = [z.string(), z.number()];
   const maybe = z.optional(text);
-  return z.object({
-    loaded: z.array(z.object({
+  return z.looseObject({
+    loaded: z.array(z.looseObject({
       id: text,
-      source: z.enum(["hook", "model"]),
+      source: openEnum<LedgerSource>(),
       confidence: number,
       digest: maybe,
       lostOnResume: z.optional(z.boolean()),
@@ -48,10 +48,12 @@ const schema: Schema<LedgerRecord> = lazy(() => {
     lastPrompt: maybe,
     recentPrompts: z.optional(z.array(text)),
     updated: number,
-    reset: z.optional(z.object({ kind: text, at: number })),
-    sent: z.optional(z.object({ occurrence: text, text })),
+    reset: z.optional(z.looseObject({ kind: text, at: number })),
+    sent: z.optional(z.looseObject({ occurrence: text, text })),
   });
 });
+
+const LEDGER: RecordKind<LedgerRecord> = { format: 1, defaults: { updated: 0 }, schema };
 
 function tooLarge(path: string): Failure {
   return new Failure("too_large", `The ledger ${path} cannot be over 4 MiB`, { fix: "Delete it" });
@@ -60,23 +62,22 @@ function tooLarge(path: string): Failure {
 export function readLedgerRecord(path: string): LedgerRecord | undefined {
   const info = fileInfo(path);
   if (info && info.size > MAX_BYTES) throw tooLarge(path);
-  return info && readRecord(path, schema);
+  return info && readRecord(path, LEDGER);
 }
 
-/** Puts a record into an empty ledger, and returns the rest of it. */
+/** Puts a record into an empty ledger, and returns the rest of it, with any newer release's fields. */
 export function fill(ledger: Fields, record: LedgerRecord | undefined): Notes {
-  for (const { id, ...entry } of record?.loaded ?? []) ledger.loaded.set(id, entry);
-  ledger.lastPrompt = record?.lastPrompt ?? "";
-  ledger.recentPrompts = record?.recentPrompts ?? [];
-  ledger.updated = record?.updated ?? 0;
-  return { reset: record?.reset, sent: record?.sent };
+  const { loaded = [], lastPrompt = "", recentPrompts = [], updated = 0, ...notes } = record ?? {};
+  for (const { id, ...entry } of loaded) ledger.loaded.set(id, entry);
+  Object.assign(ledger, { lastPrompt, recentPrompts, updated });
+  return notes;
 }
 
 export function serialise(
   { loaded, lastPrompt, recentPrompts, updated }: Fields,
-  notes: Notes,
+  { reset, sent, ...unknown }: Notes,
 ): string {
-  return formatRecord({
+  return formatRecord(LEDGER, {
     loaded: [...loaded].sort(([a], [b]) => compareText(a, b)).map(([id, entry]) => ({
       id,
       ...entry,
@@ -84,7 +85,9 @@ export function serialise(
     lastPrompt: lastPrompt || undefined,
     recentPrompts: recentPrompts.length ? recentPrompts : undefined,
     updated,
-    ...notes,
+    reset,
+    sent,
+    ...unknown,
   });
 }
 

@@ -1,6 +1,6 @@
 import { Failure, tolerate } from "../base/error.ts";
 import { resolve } from "../base/path.ts";
-import { type LedgerEntry, type LedgerSource, stronger } from "./entry.ts";
+import { type LedgerEntry, type LedgerSource, remarked, stronger } from "./entry.ts";
 import { changeLedger, fill, readLedgerRecord } from "./file.ts";
 
 /**
@@ -96,14 +96,15 @@ export class Ledger {
     if (!Number.isFinite(confidence)) {
       throw new Failure("usage", `A confidence must be a finite number, not ${confidence}`);
     }
-    if (this.get(id)?.source !== "model") this.loaded.set(id, { source: "hook", confidence });
+    const entry = this.get(id);
+    if (entry?.source !== "model") this.loaded.set(id, remarked(entry, "hook", confidence));
   }
 
   /** Notes that the model loaded `id`. The confidence of an earlier showing is kept. */
   markUsed(id: string): void {
     const entry = this.get(id);
     if (entry?.source !== "model") {
-      this.loaded.set(id, { source: "model", confidence: entry?.confidence ?? 0 });
+      this.loaded.set(id, remarked(entry, "model", entry?.confidence ?? 0));
     }
   }
 

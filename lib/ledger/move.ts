@@ -1,22 +1,28 @@
-import { listDir, remove } from "../base/files.ts";
+import { remove } from "../base/files.ts";
 import { withLock } from "../base/lock.ts";
+import { basename, dirname } from "../base/path.ts";
+import { conversationKey } from "../state/conversation.ts";
+import { filesIn } from "../state/folder.ts";
 import { stronger } from "./entry.ts";
-import { fill, lockOfLedger, readLedgerRecord } from "./file.ts";
+import { changeLedger, fill, lockOfLedger, readLedgerRecord } from "./file.ts";
 import { Ledger } from "./ledger.ts";
-import { stemOf, stemOfFile, type Window } from "./paths.ts";
+import { keyOfLedger, LEDGERS, type Window } from "./paths.ts";
 
 /** Gives one conversation's ledgers, its subagents' too, to another id. Safe to run again after a kill. */
 export async function moveLedgers(dir: string, from: Window, to: Window): Promise<void> {
-  const [folder, stem] = [`${dir}/ledgers`, stemOf(from)];
-  if (stem === stemOf(to)) return;
-  for (const name of listDir(folder, ".json").filter((name) => stemOfFile(name) === stem)) {
-    const path = `${folder}/${name}`;
+  const [oldKey, newKey] = [from, to].map((each) =>
+    conversationKey(each.agent, each.providerSession)
+  );
+  if (oldKey === newKey) return;
+  for (const path of filesIn(dir, LEDGERS).filter((each) => keyOfLedger(each) === oldKey)) {
+    const target = `${dirname(path)}/${newKey}${basename(path).slice(oldKey.length)}`;
     // The two may share a lock, so they are taken in turn, until the old one has stood still.
     for (let isMoved = false; !isMoved;) {
       const record = readLedgerRecord(path);
       const old = new Ledger();
-      fill(old, record);
-      await Ledger.update(`${folder}/${stemOf(to)}${name.slice(stem.length)}`, (ledger) => {
+      const oldNotes = fill(old, record);
+      await changeLedger(target, new Ledger(), (ledger, notes) => {
+        Object.assign(notes, { ...oldNotes, ...notes, reset: notes.reset, sent: notes.sent });
         for (const [id, entry] of old.loaded) {
           ledger.loaded.set(id, stronger(ledger.get(id), entry));
         }

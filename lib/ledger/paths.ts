@@ -1,4 +1,9 @@
 import { safeFileName } from "../base/file_name.ts";
+import { isOlder } from "../base/files.ts";
+import { basename } from "../base/path.ts";
+import { conversationKey } from "../state/conversation.ts";
+import { fileIn, type Folder } from "../state/folder.ts";
+import { readLedgerRecord } from "./file.ts";
 
 /** A conversation, or one subagent of it. */
 export interface Window {
@@ -7,13 +12,20 @@ export interface Window {
   subagent?: string;
 }
 
-/** What the names of all a conversation's ledgers start with. It holds no `@` and no dot. */
-export function stemOf({ agent, providerSession }: Window): string {
-  return safeFileName(agent, providerSession);
-}
+/** A ledger's file name starts with its conversation's key. */
+export const LEDGERS: Folder = { name: "ledgers", suffix: ".json", read: readLedgerRecord };
 
-export function stemOfFile(name: string): string {
-  return name.split(/[@.]/, 1)[0];
+/** The whole of texts that were cut to fit. */
+export const OVERFLOW: Folder = {
+  name: "overflow",
+  suffix: ".txt",
+  expiry: { isSpare: (path, { retentionMs }) => isOlder(path, retentionMs) },
+};
+
+export const LEDGER_FOLDERS: Folder[] = [LEDGERS, OVERFLOW];
+
+export function keyOfLedger(path: string): string {
+  return basename(path).split(/[@.]/, 1)[0];
 }
 
 /** A blank session id has no ledger. */
@@ -24,5 +36,6 @@ export function ledgerPath(
 ): string | undefined {
   if (!window.providerSession.trim()) return undefined;
   const subagent = window.subagent ? `@${safeFileName(window.subagent)}` : "";
-  return `${dir}/ledgers/${stemOf(window)}${per === "window" ? subagent : ".conversation"}.json`;
+  const key = conversationKey(window.agent, window.providerSession);
+  return fileIn(dir, LEDGERS, key + (per === "window" ? subagent : ".conversation"));
 }

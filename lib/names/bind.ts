@@ -1,19 +1,21 @@
 import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../base/error.ts";
 import { exists, listDir, remove, syncDir } from "../base/files.ts";
 import { pooledLock, withLock, withLocks } from "../base/lock.ts";
-import { dirname, isInside } from "../base/path.ts";
+import { dirname, isInside, realPath, resolve } from "../base/path.ts";
 import { compareText } from "../base/text.ts";
 import { checkConversation } from "../state/conversation.ts";
-import { orSetAside, writeRecord } from "../state/record.ts";
+import { orSetAside, readRecord, writeRecord } from "../state/record.ts";
 import {
+  INDEX,
+  indexLock,
   indexPath,
   type LaunchSettings,
+  NAME,
   type NameKey,
   namePath,
   type NameRecord,
   namesOf,
   projectFolder,
-  readIndex,
   readName,
 } from "./records.ts";
 
@@ -40,21 +42,17 @@ function lockOf(dir: string, { project, name }: NameKey): string {
   return pooledLock(`${dir}/locks/names`, `${project}\n${name}`);
 }
 
-export function indexLock(dir: string, path: string): string {
-  return pooledLock(`${dir}/locks/name-index`, path.slice(dir.length));
-}
-
 /** Under the name's lock. The index goes first, since a stale entry in it does no harm. */
 function write(dir: string, record: NameRecord): Promise<NameRecord> {
   const { agent, token, project, name } = record;
   const path = indexPath(dir, agent, token);
   return withLock(indexLock(dir, path), () => {
-    const others = (orSetAside(path, () => readIndex(path)) ?? [])
-      .filter((key) =>
-        (key.name !== name || key.project !== project) && exists(namePath(dir, key))
-      );
-    writeRecord(path, { names: [{ project, name }, ...others] }, { durable: true });
-    writeRecord(namePath(dir, record), record, { durable: true });
+    const index = orSetAside(path, () => readRecord(path, INDEX));
+    const isThis = (key: NameKey) => key.name === name && key.project === project;
+    const others = index?.names.filter((key) => !isThis(key) && exists(namePath(dir, key))) ?? [];
+    const names = [index?.names.find(isThis) ?? { project, name }, ...others];
+    writeRecord(path, INDEX, { ...index, names }, { durable: true });
+    writeRecord(namePath(dir, record), NAME, record, { durable: true });
     return record;
   });
 }
@@ -85,6 +83,7 @@ export function bindName(
     const { created = now } = old ?? {};
     const { cwd = old?.cwd ?? null, args = old?.args ?? [] } = binding;
     return write(dir, {
+      ...old,
       name,
       project,
       agent,
@@ -132,7 +131,7 @@ export function listNames(dir: string, project: string, onProblem?: OnProblem): 
 }
 
 /** Moves one name to another project, unless that has the name already. Resolves to whether it moved. */
-export function adoptName(dir: string, from: NameKey, project: string): Promise<boolean> {
+function adoptName(dir: string, from: NameKey, project: string): Promise<boolean> {
   const to = { project, name: from.name };
   return withLocks([lockOf(dir, from), lockOf(dir, to)], async () => {
     const old = readName(namePath(dir, from));
@@ -144,4 +143,20 @@ export function adoptName(dir: string, from: NameKey, project: string): Promise<
     remove(namePath(dir, from));
     return true;
   });
+}
+
+/** Brings along the names of a project that has moved from `old`. */
+export async function adoptNames(
+  dir: string,
+  old: string,
+  project: string,
+): Promise<{ adopted: string[]; skipped: string[] }> {
+  const [adopted, skipped]: string[][] = [[], []];
+  // The old path may now be a link to the new one.
+  const places = new Set([resolve(old), realPath(old)]).difference(new Set([project]));
+  for (const record of [...places].flatMap((place) => listNames(dir, place))) {
+    const hasMoved = await adoptName(dir, record, project);
+    (hasMoved ? adopted : skipped).push(record.name);
+  }
+  return { adopted, skipped };
 }

@@ -1,7 +1,10 @@
 import * as z from "zod/mini";
 import { safeFileName } from "../base/file_name.ts";
-import { readRecord } from "../state/record.ts";
-import { lazy, type Schema } from "../base/schema.ts";
+import { pooledLock } from "../base/lock.ts";
+import { lazy } from "../base/schema.ts";
+import { conversationKey } from "../state/conversation.ts";
+import { fileIn, type Folder, folderPath } from "../state/folder.ts";
+import { readRecord, type RecordKind } from "../state/record.ts";
 
 /** A name for a conversation. Times are ISO 8601, in UTC. */
 export interface SessionRecord {
@@ -28,23 +31,46 @@ export interface LaunchSettings {
 export type NameRecord = SessionRecord & LaunchSettings;
 export type NameKey = Pick<SessionRecord, "project" | "name">;
 
-const nameSchema: Schema<NameRecord> = lazy(() => {
-  const text = z.string();
-  return z.object({
-    name: text,
-    project: text,
-    agent: text,
-    token: text,
-    created: text,
-    updated: text,
-    cwd: z.nullable(text),
-    args: z.array(text),
-  });
-});
+export const NAME: RecordKind<NameRecord> = {
+  format: 1,
+  defaults: { cwd: null, args: [] },
+  schema: lazy(() => {
+    const text = z.string();
+    return z.looseObject({
+      name: text,
+      project: text,
+      agent: text,
+      token: text,
+      created: text,
+      updated: text,
+      cwd: z.nullable(text),
+      args: z.array(text),
+    });
+  }),
+};
 
-const indexSchema = lazy(() =>
-  z.object({ names: z.array(z.object({ project: z.string(), name: z.string() })) })
-);
+export const INDEX: RecordKind<{ names: NameKey[] }> = {
+  format: 1,
+  schema: lazy(() =>
+    z.looseObject({ names: z.array(z.looseObject({ project: z.string(), name: z.string() })) })
+  ),
+};
+
+/** One folder for each project. */
+export const NAMES: Folder = {
+  name: "names",
+  suffix: ".json",
+  subfolders: /^[^.]/,
+  read: readName,
+};
+
+/** The way from a conversation to its names, for a hook, which lists no folder. It is only a hint. */
+export const NAME_INDEX: Folder = {
+  name: "name-index",
+  suffix: ".json",
+  read: readIndex,
+  expiry: { isSpare: (path, { dir }) => !isIndexInUse(dir, path), lock: indexLock },
+};
 
 export function publicName(
   { name, project, agent, token, created, updated }: NameRecord,
@@ -53,24 +79,27 @@ export function publicName(
 }
 
 export function projectFolder(dir: string, project: string): string {
-  return `${dir}/names/${safeFileName(project)}`;
+  return `${folderPath(dir, NAMES)}/${safeFileName(project)}`;
 }
 
 export function namePath(dir: string, { project, name }: NameKey): string {
   return `${projectFolder(dir, project)}/${safeFileName(name)}.json`;
 }
 
-/** The way from a conversation to its names, for a hook, which lists no folder. It is only a hint. */
 export function indexPath(dir: string, agent: string, token: string): string {
-  return `${dir}/name-index/${safeFileName(agent, token)}.json`;
+  return fileIn(dir, NAME_INDEX, conversationKey(agent, token));
+}
+
+export function indexLock(dir: string, path: string): string {
+  return pooledLock(`${dir}/locks/name-index`, path.slice(dir.length));
 }
 
 export function readName(path: string): NameRecord | undefined {
-  return readRecord(path, nameSchema);
+  return readRecord(path, NAME);
 }
 
-export function readIndex(path: string): NameKey[] {
-  return readRecord(path, indexSchema)?.names ?? [];
+function readIndex(path: string): NameKey[] {
+  return readRecord(path, INDEX)?.names ?? [];
 }
 
 /** The names that a conversation has now, the last to be bound first. */
@@ -79,4 +108,10 @@ export function namesOf(dir: string, agent: string, token: string | null): NameR
   return readIndex(indexPath(dir, agent, token))
     .flatMap((key) => readName(namePath(dir, key)) ?? [])
     .filter((record) => record.agent === agent && record.token === token);
+}
+
+/** Whether an index file still leads to a name of its conversation. Throws if that cannot be told. */
+export function isIndexInUse(dir: string, path: string): boolean {
+  return readIndex(path).flatMap((key) => readName(namePath(dir, key)) ?? [])
+    .some(({ agent, token }) => indexPath(dir, agent, token) === path);
 }

@@ -1,11 +1,13 @@
 import * as z from "zod/mini";
 import { tolerate } from "../base/error.ts";
 import { safeFileName } from "../base/file_name.ts";
-import { listDir } from "../base/files.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
 import { basename } from "../base/path.ts";
-import { lazy, type Schema } from "../base/schema.ts";
-import { readRecord, writeRecord } from "../state/record.ts";
+import { isSameProcess } from "../base/processes.ts";
+import { lazy, openEnum, type Schema } from "../base/schema.ts";
+import type { EventKind } from "../state/conversation.ts";
+import { fileIn, filesIn, type Folder, type Sweeping } from "../state/folder.ts";
+import { readRecord, type RecordKind, writeRecord } from "../state/record.ts";
 
 export const TICKET_VARIABLE = "CLEAT_TICKET";
 
@@ -24,7 +26,7 @@ export interface Ticket {
   /** The first process whose hook showed the ticket. Any other is a nested agent. */
   ownerPid: number | null;
   /** The kinds of event that have come, up to the first prompt. */
-  seen: string[];
+  seen: EventKind[];
   /** The conversation of the first prompt, which spends the ticket. */
   redeemedBy: string | null;
   /** The launcher was told to stop, so the end that follows is not the user's. */
@@ -33,9 +35,9 @@ export interface Ticket {
 
 const schema: Schema<Ticket> = lazy(() => {
   const [text, number] = [z.string(), z.number()];
-  return z.object({
+  return z.looseObject({
     agent: text,
-    key: z.nullable(z.object({ project: text, name: text })),
+    key: z.nullable(z.looseObject({ project: text, name: text })),
     cwd: text,
     args: z.array(text),
     resumes: z.nullable(text),
@@ -43,18 +45,46 @@ const schema: Schema<Ticket> = lazy(() => {
     launcherPid: number,
     childPid: z.nullable(number),
     ownerPid: z.nullable(number),
-    seen: z.array(text),
+    seen: z.array(openEnum<EventKind>()),
     redeemedBy: z.nullable(text),
     interrupted: z.boolean(),
   });
 });
 
+/** What a ticket holds until the agent has started. */
+export const UNUSED_TICKET = {
+  childPid: null,
+  ownerPid: null,
+  seen: [],
+  redeemedBy: null,
+  interrupted: false,
+} satisfies Partial<Ticket>;
+
+export const TICKET: RecordKind<Ticket> = { format: 1, defaults: UNUSED_TICKET, schema };
+
+export const TICKETS: Folder = {
+  name: "tickets",
+  suffix: ".json",
+  read: readTicket,
+  expiry: { isSpare },
+};
+
+/** Whether the launch was killed before it could tidy up. */
+function isSpare(path: string, { processes, retentionMs }: Sweeping): boolean {
+  const ticket = readTicket(path);
+  if (!ticket) return false;
+  const { launcherPid, childPid, ownerPid, createdAt } = ticket;
+  if (!processes) return Date.now() - Date.parse(createdAt) > retentionMs;
+  return !isSameProcess(processes, launcherPid, createdAt) &&
+    ![childPid, ownerPid].some((pid) => processes.has(pid ?? -1));
+}
+
 export function ticketPath(dir: string, id: string): string {
-  return `${dir}/tickets/${safeFileName(id)}.json`;
+  return fileIn(dir, TICKETS, safeFileName(id));
 }
 
 export function readTicket(path: string): Ticket | undefined {
-  return readRecord(path, schema);
+  return readRecord(path, TICKET);
 }
 
 function ticketLock(dir: string, path: string): string {
@@ -70,14 +100,14 @@ export function amendTicket(
   return withLock(ticketLock(dir, path), async () => {
     const old = readTicket(path);
     const ticket = old && { ...old, ...await change(old) };
-    if (ticket) writeRecord(path, ticket);
+    if (ticket) writeRecord(path, TICKET, ticket);
     return ticket;
   });
 }
 
 /** The tickets of the launches that have not tidied up, newest first. */
 export function listTickets(dir: string): Ticket[] {
-  return listDir(`${dir}/tickets`, ".json")
-    .flatMap((name) => tolerate(() => {}, () => readTicket(`${dir}/tickets/${name}`)) ?? [])
+  return filesIn(dir, TICKETS)
+    .flatMap((path) => tolerate(() => {}, () => readTicket(path)) ?? [])
     .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
 }

@@ -1,4 +1,5 @@
 import { Failure, quoted } from "../base/error.ts";
+import { safeFileName } from "../base/file_name.ts";
 
 const MAX_ID_LENGTH = 4096;
 
@@ -20,3 +21,19 @@ export function checkConversation(agent: string, providerSession: string): void 
     `The provider session id ${quoted(providerSession)} is over ${MAX_ID_LENGTH} characters`,
   );
 }
+
+/** What every store files a conversation under. It is safe as a file name, with no `@` and no dot. */
+export function conversationKey(agent: string, providerSession: string): string {
+  return safeFileName(agent, providerSession);
+}
+
+/** What happened, in words that every agent shares. Later releases may add kinds. */
+export type EventKind =
+  | "start"
+  | "prompt"
+  | "tool"
+  | "permission"
+  | "stop"
+  | "compact"
+  | "activity"
+  | "end";

@@ -1,9 +1,16 @@
+// How every stored record is read and written, so that releases can share it.
 import { Failure, hasCode, type OnProblem } from "../base/error.ts";
 import { readText, rename, writeAtomic, type WriteOptions } from "../base/files.ts";
 import { isObject, type Schema, validate } from "../base/schema.ts";
 
-/** The format version of every record that this release writes. */
-const FORMAT = 1;
+/** One kind of record. Its schema keeps the fields that it does not know, and its enums are open. */
+export interface RecordKind<T> {
+  /** Raise it only where an older release would do harm by reading the record. */
+  format: number;
+  /** For each field that a record may lack: an older release never wrote it, or has stripped it. */
+  defaults?: Partial<NoInfer<T>>;
+  schema: Schema<T>;
+}
 
 export interface Codec {
   name: string;
@@ -23,39 +30,50 @@ export function corruptRecord(source: string, cause: string): Failure {
   });
 }
 
-/** Decodes a record. `source` says where the text came from. */
-export function parseRecord<T>(source: string, text: string, schema: Schema<T>, codec = json): T {
+/** Decodes a record of this format or an earlier one. `source` says where the text came from. */
+export function parseRecord<T>(source: string, text: string, kind: RecordKind<T>, codec = json): T {
   let value: unknown;
   try {
     value = codec.parse(text);
   } catch {
     throw corruptRecord(source, `it is not valid ${codec.name}`);
   }
-  const format = isObject(value) ? value.format : undefined;
-  if (typeof format === "number" && format > FORMAT) {
-    const cause = `it has format ${format}, and this release knows ${FORMAT}`;
+  const { format, ...fields } = isObject(value) ? value : { format: undefined };
+  if (typeof format !== "number" || format < 1) {
+    throw corruptRecord(source, "it has no format version");
+  }
+  if (format > kind.format) {
+    const cause = `it has format ${format}, and this release knows ${kind.format}`;
     throw new Failure("newer_format", `Cannot read ${source}: ${cause}`, { fix: "Upgrade cleat" });
   }
-  if (format !== FORMAT) throw corruptRecord(source, "it has no format version");
-  return validate(schema, value, (cause) => corruptRecord(source, cause));
+  const fail = (cause: string) => corruptRecord(source, cause);
+  return validate(kind.schema, { ...kind.defaults, ...fields }, fail);
 }
 
-export function formatRecord(record: object, codec = json): string {
-  return codec.stringify({ format: FORMAT, ...record });
+export function formatRecord<T>(
+  { format }: RecordKind<T>,
+  record: NoInfer<T>,
+  codec = json,
+): string {
+  return codec.stringify({ format, ...record });
 }
 
-export function readRecord<T>(path: string, schema: Schema<T>, codec = json): T | undefined {
+export function readRecord<T>(path: string, kind: RecordKind<T>, codec = json): T | undefined {
   const text = readText(path);
-  return text === undefined ? undefined : parseRecord(path, text, schema, codec);
+  return text === undefined ? undefined : parseRecord(path, text, kind, codec);
 }
 
-/** Callers read the record first, under its lock, so one from a newer release is never replaced. */
-export function writeRecord(
+/**
+ * Callers read the record first, under its lock, and spread it into the new one. So a record of a
+ * newer format is never replaced, and a newer release's fields stay.
+ */
+export function writeRecord<T>(
   path: string,
-  record: object,
+  kind: RecordKind<T>,
+  record: NoInfer<T>,
   options: WriteOptions & { codec?: Codec } = {},
 ): void {
-  writeAtomic(path, formatRecord(record, options.codec), options);
+  writeAtomic(path, formatRecord(kind, record, options.codec), options);
 }
 
 export const SET_ASIDE_SUFFIX = ".corrupt";

@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 import { safeFileName } from "../base/file_name.ts";
-import { readRecord, writeRecord } from "../state/record.ts";
 import { lazy, type Schema } from "../base/schema.ts";
+import { fileIn, type Folder } from "../state/folder.ts";
+import { readRecord, type RecordKind, writeRecord } from "../state/record.ts";
 import type { Claim } from "./claim.ts";
-import type { Slot } from "./layout.ts";
 import type { Repository } from "./git/repository.ts";
+import type { Slot } from "./layout.ts";
 
 /** What this machine knows about a workspace beyond its claim. It changes under the workspace's lock. */
 export interface Binding {
@@ -24,7 +25,7 @@ export interface Binding {
 
 const schema: Schema<Binding> = lazy(() => {
   const text = z.string();
-  return z.object({
+  return z.looseObject({
     claim: text,
     changeId: text,
     path: text,
@@ -36,29 +37,33 @@ const schema: Schema<Binding> = lazy(() => {
   });
 });
 
+const UNUSED = {
+  isNew: false,
+  usedAt: "1970-01-01T00:00:00.000Z",
+  remote: null,
+  remoteHead: null,
+  unanswered: [],
+} satisfies Partial<Binding>;
+
+const BINDING: RecordKind<Binding> = { format: 1, defaults: UNUSED, schema };
+
+const BINDINGS: Folder = { name: "workspaces", suffix: ".json", read: readBinding };
+
+export const WORKSPACE_FOLDERS: Folder[] = [BINDINGS];
+
 export function bindingPath({ stateDir, commonDir }: Repository, slot: Slot): string {
-  return `${stateDir}/workspaces/${safeFileName(commonDir, slot)}.json`;
+  return fileIn(stateDir, BINDINGS, safeFileName(commonDir, slot));
 }
 
 export function readBinding(path: string): Binding | undefined {
-  return readRecord(path, schema);
+  return readRecord(path, BINDING);
 }
 
 /** The claim's binding, or a blank one if the state dir has none. */
 export function bindingFor(repository: Repository, { id, slot, identity, path }: Claim): Binding {
   const stored = readBinding(bindingPath(repository, slot));
   if (stored?.claim === id) return stored;
-  const usedAt = new Date(0).toISOString();
-  return {
-    claim: id,
-    changeId: identity.changeId,
-    path,
-    isNew: false,
-    usedAt,
-    remote: null,
-    remoteHead: null,
-    unanswered: [],
-  };
+  return { claim: id, changeId: identity.changeId, path, ...UNUSED };
 }
 
 export function amendBinding(
@@ -67,6 +72,6 @@ export function amendBinding(
   change: Partial<Binding>,
 ): Binding {
   const binding = { ...bindingFor(repository, claim), ...change, usedAt: new Date().toISOString() };
-  writeRecord(bindingPath(repository, claim.slot), binding, { durable: true });
+  writeRecord(bindingPath(repository, claim.slot), BINDING, binding, { durable: true });
   return binding;
 }

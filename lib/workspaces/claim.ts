@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import { Failure } from "../base/error.ts";
-import { lazy, type Schema } from "../base/schema.ts";
-import { corruptRecord, parseRecord } from "../state/record.ts";
+import { lazy, openEnum, type Schema } from "../base/schema.ts";
+import { corruptRecord, formatRecord, parseRecord, type RecordKind } from "../state/record.ts";
 import { type Commit, readCommit, writeCommit } from "./git/commit.ts";
 import type { Repository } from "./git/repository.ts";
-import { fieldsOf, type IdentityFields, namespaceOf } from "./identity.ts";
+import { fieldsOf, type IdentityFields, namespaceOf, type Scheme } from "./identity.ts";
 import { branchOf, isUsable, refs, type Slot, slotOf, treesFolder } from "./layout.ts";
 
 interface ClaimRecord {
@@ -26,24 +26,28 @@ export interface Claim extends ClaimRecord {
 
 const schema: Schema<ClaimRecord> = lazy(() => {
   const text = z.string();
-  return z.object({
-    identity: z.object({
+  return z.looseObject({
+    identity: z.looseObject({
       workspaceName: text,
       workspaceId: text,
       changeId: text,
       idempotencyKey: text,
       fingerprint: text,
-      scheme: z.enum(["from-name", "from-external"]),
+      scheme: openEnum<Scheme>(),
     }),
     repoIsDerived: z.boolean(),
     nonce: text,
   });
 });
 
+const CLAIM: RecordKind<ClaimRecord> = { format: 1, defaults: { repoIsDerived: false }, schema };
+
 function placed({ main }: Repository, record: ClaimRecord, id: string, base: string): Claim {
   const branch = branchOf(record.identity);
   return {
     ...record,
+    // A claim is never written again, and its identity is printed.
+    identity: fieldsOf(record.identity),
     id,
     base,
     slot: slotOf(record.identity),
@@ -58,7 +62,7 @@ function isDerived({ repo }: Repository, { workspaceId }: IdentityFields): boole
 
 /** A claim may come from another machine, and its name becomes a path here. */
 export function claimIn(repository: Repository, commit: Commit, slot: Slot, source: string): Claim {
-  const record = parseRecord(source, commit.body, schema);
+  const record = parseRecord(source, commit.body, CLAIM);
   const { identity } = record;
   if (
     !isUsable(namespaceOf(identity), identity.workspaceName) || slotOf(identity) !== slot ||
@@ -90,7 +94,7 @@ export async function draftClaim(
     `${base}^{tree}`,
     [base],
     `claim ${branchOf(identity)}`,
-    record,
+    formatRecord(CLAIM, record),
   );
   return placed(repository, record, id, base);
 }

@@ -112,7 +112,10 @@ export async function ensure(
   return await withWorkspaceLock(unlocked, slot, async (repository) => {
     const local = await readClaim(repository, slot);
     if (local) checkClaim(repository, local, identity);
-    const vet = async (claim: Claim) => (local || await checkFree(repository, claim), claim);
+    const vet = async (claim: Claim) => {
+      if (!local) await checkFree(repository, claim);
+      return claim;
+    };
     const draft = async () =>
       local ?? await vet(await draftClaim(repository, identity, await findBase()));
     // A tree that is made again must start from the fleet's latest work, asked for or not.

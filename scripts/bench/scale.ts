@@ -1,6 +1,6 @@
 import { applyToEpisode } from "../../lib/episodes/apply.ts";
 import { mintEpisodeId } from "../../lib/episodes/episode_id.ts";
-import { activityPath, closedPath, keyOf } from "../../lib/episodes/records.ts";
+import { activityPath, closedPath, EPISODE, keyOf } from "../../lib/episodes/records.ts";
 import { writeRecord } from "../../lib/state/record.ts";
 import { yaml } from "../../lib/state/yaml.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
@@ -24,8 +24,8 @@ async function fill(box: Sandbox, open: number, closed: number): Promise<string>
       id: mintEpisodeId(Date.now() - i * 60_000),
       providerSession: crypto.randomUUID(),
     };
-    writeRecord(closedPath(dir, episode.id), episode, { codec: yaml });
-    writeRecord(activityPath(dir, keyOf(episode)), episode);
+    writeRecord(closedPath(dir, episode.id), EPISODE, episode, { codec: yaml });
+    writeRecord(activityPath(dir, keyOf(episode)), EPISODE, episode);
   }
   return dir;
 }

@@ -1,9 +1,8 @@
 import { buildRouteMap } from "@stricli/core";
 import { projectOf } from "../../base/checkout.ts";
 import { quoted, usage } from "../../base/error.ts";
-import { realPath, resolve } from "../../base/path.ts";
 import { printable } from "../../base/text.ts";
-import { adoptName, bindName, type BindRequest, forgetName, listNames } from "../../names/bind.ts";
+import { adoptNames, bindName, type BindRequest, forgetName, listNames } from "../../names/bind.ts";
 import { namePath, type NameRecord, publicName, readName } from "../../names/records.ts";
 import { findEpisode } from "../../workflows/history/lookup.ts";
 import { command, required, text } from "../command.ts";
@@ -80,7 +79,10 @@ const get = command<Flags, [string]>({
     }
     context.result(
       record ? publicName(record) : null,
-      () => record ? fieldLines({ ...record, args: record.args.join(" ") }) : [],
+      () =>
+        record
+          ? fieldLines({ ...publicName(record), cwd: record.cwd, args: record.args.join(" ") })
+          : [],
     );
   },
 });
@@ -128,12 +130,7 @@ const adopt = command<Flags, [string]>({
   flags,
   async run(context, given, old) {
     const { dir, project } = enter(context, given);
-    const [adopted, skipped]: string[][] = [[], []];
-    // The old path may now be a link to the new one.
-    const places = new Set([resolve(old), realPath(old)]).difference(new Set([project]));
-    for (const record of [...places].flatMap((place) => listNames(dir, place))) {
-      (await adoptName(dir, record, project) ? adopted : skipped).push(record.name);
-    }
+    const { adopted, skipped } = await adoptNames(dir, old, project);
     const lines = [
       ...adopted.map((name) => `Adopted ${name}`),
       ...skipped.map((name) => `Skipped ${name}, which this project has already`),

@@ -1,13 +1,13 @@
 import { Failure, messageOf, type OnProblem, tolerate } from "../../base/error.ts";
-import { safeFileName } from "../../base/file_name.ts";
-import { exists, fileInfo, listDir, writeAtomic } from "../../base/files.ts";
+import { exists, fileInfo, writeAtomic } from "../../base/files.ts";
 import { processEnv } from "../../base/platform.ts";
 import { DAY_MS, parseTimeSpan } from "../../base/time.ts";
-import { readName } from "../../names/records.ts";
+import { isIndexInUse, NAME_INDEX, NAMES, readName } from "../../names/records.ts";
+import { conversationKey } from "../../state/conversation.ts";
+import { fileIn, filesIn } from "../../state/folder.ts";
 import { logProblem } from "../../state/log.ts";
-import { nameFolders } from "../record_folders.ts";
 import { closeLost, dropEpisodes, dropLedgers, type IsNamed } from "./history.ts";
-import { dropLeftovers, isIndexInUse } from "./leftovers.ts";
+import { dropLeftovers } from "./leftovers.ts";
 import { type Counts, Sweep, type SweepOptions } from "./sweep.ts";
 
 const RETENTION_MS = 90 * DAY_MS;
@@ -25,13 +25,11 @@ export function retentionSetting(): number {
 
 /** The records themselves outlast a lost index, and the index shows a name that is bound meanwhile. */
 function nameLookup(dir: string, onProblem: OnProblem): IsNamed {
-  const records = nameFolders(dir).flatMap((folder) =>
-    listDir(folder, ".json").flatMap((file) =>
-      tolerate(onProblem, () => readName(`${folder}/${file}`)) ?? []
-    )
+  const records = filesIn(dir, NAMES).flatMap((path) =>
+    tolerate(onProblem, () => readName(path)) ?? []
   );
-  const keys = new Set(records.map(({ agent, token }) => safeFileName(agent, token)));
-  return (key) => keys.has(key) || isIndexInUse(dir, `${dir}/name-index/${key}.json`);
+  const keys = new Set(records.map(({ agent, token }) => conversationKey(agent, token)));
+  return (key) => keys.has(key) || isIndexInUse(dir, fileIn(dir, NAME_INDEX, key));
 }
 
 async function sweepAll(sweep: Sweep): Promise<void> {

@@ -1,23 +1,15 @@
-import { closeUnlessSeenSince } from "../../episodes/amend.ts";
+import { exists, isOlder, readText, remove, writeAtomic } from "../../base/files.ts";
+import { withLock } from "../../base/lock.ts";
+import { DAY_MS } from "../../base/time.ts";
+import { closeUnlessSeenSince, dropClosed } from "../../episodes/amend.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { closedBefore, listOpen, readClosed } from "../../episodes/query.ts";
-import {
-  activityPath,
-  closedPath,
-  interruptedPath,
-  keyOf,
-  lockOf,
-  readEpisode,
-} from "../../episodes/records.ts";
-import { ConversationFiles } from "../../episodes/conversation_files.ts";
+import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
 import { lockOfLedger, readLedgerRecord } from "../../ledger/file.ts";
-import { stemOfFile } from "../../ledger/paths.ts";
-import { exists, listDir, readText, remove, writeAtomic } from "../../base/files.ts";
-import { withLock, withLocks } from "../../base/lock.ts";
-import { DAY_MS } from "../../base/time.ts";
-import { yaml } from "../../state/yaml.ts";
+import { keyOfLedger, LEDGERS } from "../../ledger/paths.ts";
+import { filesIn } from "../../state/folder.ts";
 import { withName } from "../history/lookup.ts";
-import { isOlder, type Sweep } from "./sweep.ts";
+import type { Sweep } from "./sweep.ts";
 
 const LOST_MS = 7 * DAY_MS;
 
@@ -43,36 +35,20 @@ export async function closeLost(sweep: Sweep): Promise<Set<string>> {
 export async function dropEpisodes(sweep: Sweep, isNamed: IsNamed): Promise<Set<string>> {
   const { dir, options: { retentionMs, dryRun, onProblem } } = sweep;
   const gone = new Set<string>();
-  const drop = (episode: EpisodeRecord) => {
-    const key = keyOf(episode);
-    // Opening its files finishes a close that was killed. Without its closed record that one would reopen.
-    const last = dryRun
-      ? readEpisode(activityPath(dir, key))
-      : new ConversationFiles(dir, episode, yaml, onProblem).last;
-    const isLast = last?.id === episode.id;
-    // A name needs the last episode, for the directory to resume in.
-    if (isLast && isNamed(key)) return false;
-    if (isLast) gone.add(key);
-    const paths = [
-      ...isLast ? [interruptedPath(dir, key), activityPath(dir, key)] : [],
-      closedPath(dir, episode.id),
-    ];
-    if (!dryRun) paths.forEach((path) => remove(path));
-    return true;
+  const foresee = (episode: EpisodeRecord, isNeeded: () => boolean) => {
+    if (readEpisode(activityPath(dir, keyOf(episode)))?.id !== episode.id) return "episode";
+    return isNeeded() ? "nothing" : "conversation";
   };
-  await sweep.each("episodes", closedBefore(dir, Date.now() - retentionMs), (id) => {
+  await sweep.each("episodes", closedBefore(dir, Date.now() - retentionMs), async (id) => {
     const episode = readClosed(dir, id);
     if (!episode || !sweep.isExpired(episode.endedAt)) return false;
-    const { agent, relinkedFrom } = episode;
-    if (dryRun) return drop(episode);
-    // The id that it left behind has files too.
-    const left = relinkedFrom === null ? undefined : { agent, providerSession: relinkedFrom };
-    return withLocks([episode, left ?? episode].map((each) => lockOf(dir, each)), () => {
-      if (left && new ConversationFiles(dir, left, yaml, onProblem).last?.id === id) {
-        remove(activityPath(dir, keyOf(left)));
-      }
-      return drop(episode);
-    });
+    // A name needs the last episode, for the directory to resume in.
+    const isNeeded = () => isNamed(keyOf(episode));
+    const dropped = dryRun
+      ? foresee(episode, isNeeded)
+      : await dropClosed(dir, episode, isNeeded, onProblem);
+    if (dropped === "conversation") gone.add(keyOf(episode));
+    return dropped !== "nothing";
   });
   return gone;
 }
@@ -85,8 +61,8 @@ export async function dropLedgers(
   gone: Set<string>,
 ): Promise<void> {
   const { dir, options: { retentionMs, dryRun } } = sweep;
-  await sweep.each("ledgers", listDir(`${dir}/ledgers`, ".json"), (file) => {
-    const [path, key] = [`${dir}/ledgers/${file}`, stemOfFile(file)];
+  await sweep.each("ledgers", filesIn(dir, LEDGERS), (path) => {
+    const key = keyOfLedger(path);
     const isInUse = () =>
       open.has(key) || isNamed(key) ||
       (exists(activityPath(dir, key)) && !(dryRun && gone.has(key)));
@@ -98,8 +74,9 @@ export async function dropLedgers(
       const text = readText(path)!;
       remove(path);
       // A hook opens its episode without this lock.
-      if (isInUse()) return void writeAtomic(path, text);
-      return true;
+      const hasReopened = isInUse();
+      if (hasReopened) writeAtomic(path, text);
+      return !hasReopened;
     });
   });
 }

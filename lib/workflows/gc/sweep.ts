@@ -1,5 +1,4 @@
 import { asFailure, type OnProblem } from "../../base/error.ts";
-import { fileInfo } from "../../base/files.ts";
 
 const PROGRESS_MS = 2000;
 
@@ -15,10 +14,6 @@ export interface SweepOptions {
   budgetMs?: number;
   onProblem: OnProblem;
   onProgress?(checked: number): void;
-}
-
-export function isOlder(path: string, ms: number): boolean {
-  return Date.now() - (fileInfo(path)?.mtime?.getTime() ?? Infinity) > ms;
 }
 
 /** One run of `gc`: its counts, its budget and its progress. */
@@ -54,7 +49,10 @@ export class Sweep {
     // Runs that are cut short start in different places, so that each item has its turn.
     const first = Math.floor(Math.random() * items.length);
     for (let i = 0; i < items.length; i++) {
-      if (performance.now() > deadline) return void (this.isComplete = false);
+      if (performance.now() > deadline) {
+        this.isComplete = false;
+        return;
+      }
       try {
         if (await visit(items[(first + i) % items.length])) this.counts[kind]++;
       } catch (error) {

@@ -1,10 +1,10 @@
 import { projectOf } from "../../base/checkout.ts";
 import { Failure, type OnProblem, quoted, tolerate } from "../../base/error.ts";
-import { listDir } from "../../base/files.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { findById, listOpen, openEpisodeOf, readClosed } from "../../episodes/query.ts";
 import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
-import { namePath, namesOf, readName } from "../../names/records.ts";
+import { NAME_INDEX, namePath, namesOf, readName } from "../../names/records.ts";
+import { fileIn, filesIn } from "../../state/folder.ts";
 
 /** An episode under its conversation's present name. A closed one keeps the name that it had. */
 export function withName(
@@ -19,9 +19,11 @@ export function withName(
 
 export function openEpisodes(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
   // One listing costs less than a failed read for each episode that has no name.
-  const indexed = new Set(tolerate(onProblem, () => listDir(`${dir}/name-index`)));
+  const indexed = new Set(tolerate(onProblem, () => filesIn(dir, NAME_INDEX)));
   return listOpen(dir, onProblem).map((e) =>
-    indexed.has(`${keyOf(e)}.json`) ? withName(dir, e, onProblem) : { ...e, name: null }
+    indexed.has(fileIn(dir, NAME_INDEX, keyOf(e)))
+      ? withName(dir, e, onProblem)
+      : { ...e, name: null }
   );
 }
 

@@ -3,6 +3,8 @@ import { Failure, type OnProblem, quoted } from "../../base/error.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
 import { byteLength, clip } from "../../base/text.ts";
+import { OVERFLOW } from "../../ledger/paths.ts";
+import { fileIn } from "../../state/folder.ts";
 
 export function fits(text: string, { limit, unit }: Delivery): boolean {
   return (unit === "bytes" ? byteLength(text) : text.length) <= limit;
@@ -34,7 +36,7 @@ export function fit(
   file?: string,
 ): Fitted {
   if (fits(text, delivery)) return { text, commit() {} };
-  const path = file ?? `${dir}/overflow/${digest(text)}.txt`;
+  const path = file ?? fileIn(dir, OVERFLOW, digest(text));
   return {
     text: withPointer(text, path, delivery),
     commit() {

@@ -7,9 +7,11 @@ import { type NameKey, namePath, readName } from "../../names/records.ts";
 import {
   amendTicket,
   readTicket,
+  TICKET,
   type Ticket,
   TICKET_VARIABLE,
   ticketPath,
+  UNUSED_TICKET,
 } from "../../names/ticket.ts";
 import { writeRecord } from "../../state/record.ts";
 import { runInForeground } from "./foreground.ts";
@@ -89,13 +91,9 @@ async function run(
     resumes,
     createdAt: new Date().toISOString(),
     launcherPid: Deno.pid,
-    childPid: null,
-    ownerPid: null,
-    seen: [],
-    redeemedBy: null,
-    interrupted: false,
+    ...UNUSED_TICKET,
   };
-  writeRecord(path, ticket);
+  writeRecord(path, TICKET, ticket);
   const env: Record<string, string> = { [TICKET_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
   // Inherited from an agent that runs this command, it would mark the new one as nested.
   if (launch.shellVariable && processEnv(launch.shellVariable)) env[launch.shellVariable] = "";

@@ -1,4 +1,3 @@
-import { formatRecord } from "../../state/record.ts";
 import type { Git } from "./git.ts";
 
 // Records that must travel with a repository are commits, with JSON as the body of the message.
@@ -23,9 +22,9 @@ export function writeCommit(
   tree: string,
   parents: string[],
   subject: string,
-  record?: object,
+  body?: string,
 ): Promise<string> {
-  const message = ["-m", `cleat: ${subject}`, ...record ? ["-m", formatRecord(record)] : []];
+  const message = ["-m", `cleat: ${subject}`, ...body ? ["-m", body] : []];
   const args = [
     "commit-tree",
     "--no-gpg-sign",

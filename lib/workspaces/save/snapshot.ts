@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { Failure } from "../../base/error.ts";
 import { exists, fileInfo, readText, remove, writeAtomic } from "../../base/files.ts";
 import { lazy } from "../../base/schema.ts";
-import { parseRecord } from "../../state/record.ts";
+import { formatRecord, parseRecord, type RecordKind } from "../../state/record.ts";
 import type { Tree } from "../git/admin.ts";
 import { readCommit, writeCommit } from "../git/commit.ts";
 import type { Git } from "../git/git.ts";
@@ -25,9 +25,13 @@ export interface Snapshot extends Contents {
   kept: string | null;
 }
 
-const schema = lazy(() =>
-  z.object({ branch: z.nullable(z.string()), kept: z.nullable(z.string()) })
-);
+const SNAPSHOT: RecordKind<Pick<Snapshot, "branch" | "kept">> = {
+  format: 1,
+  defaults: { branch: null, kept: null },
+  schema: lazy(() =>
+    z.looseObject({ branch: z.nullable(z.string()), kept: z.nullable(z.string()) })
+  ),
+};
 
 /** A copy of the index in which git looks at every file again. */
 async function seedIndex(git: Git, tree: Tree, env: { GIT_INDEX_FILE: string }): Promise<string[]> {
@@ -117,7 +121,13 @@ export async function writeSnapshot(
   return {
     ...contents,
     kept,
-    id: await writeCommit(git, workTree, [head, index], "checkpoint", { branch, kept }),
+    id: await writeCommit(
+      git,
+      workTree,
+      [head, index],
+      "checkpoint",
+      formatRecord(SNAPSHOT, { branch, kept }),
+    ),
   };
 }
 
@@ -125,7 +135,7 @@ export async function readSnapshot(git: Git, revision: string): Promise<Snapshot
   const commit = await readCommit(git, revision);
   if (!commit) return undefined;
   const { id, tree: workTree, parents: [head, index] } = commit;
-  const record = parseRecord(revision, commit.body, schema);
+  const record = parseRecord(revision, commit.body, SNAPSHOT);
   return {
     ...record,
     id,

@@ -1,0 +1,13 @@
+import type { Folder } from "../state/folder.ts";
+import { JOURNAL } from "./journal.ts";
+import { PROCESS_LINKS } from "./process_link.ts";
+import { ACTIVITY, CLOSED, INTERRUPTED, OPEN } from "./records.ts";
+
+export const EPISODE_FOLDERS: Folder[] = [
+  OPEN,
+  CLOSED,
+  ACTIVITY,
+  INTERRUPTED,
+  PROCESS_LINKS,
+  JOURNAL,
+];

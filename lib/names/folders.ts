@@ -1,0 +1,5 @@
+import type { Folder } from "../state/folder.ts";
+import { NAME_INDEX, NAMES } from "./records.ts";
+import { TICKETS } from "./ticket.ts";
+
+export const NAME_FOLDERS: Folder[] = [NAMES, NAME_INDEX, TICKETS];

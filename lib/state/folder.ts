@@ -1,0 +1,51 @@
+// A store declares each of its folders once. Paths, `gc` and `doctor` all follow from that.
+import { listDir } from "../base/files.ts";
+import type { ProcessTable } from "../base/processes.ts";
+
+/** What `gc` knows when it asks whether a file is still needed. */
+export interface Sweeping {
+  dir: string;
+  retentionMs: number;
+  /** Read after the files were listed, so that no file is younger than it. */
+  processes: ProcessTable | undefined;
+}
+
+export interface Folder {
+  /** Below the state dir. */
+  name: string;
+  /** How its files' names end. */
+  suffix: string;
+  /** Its files lie one level down, in the folders whose names match. */
+  subfolders?: RegExp;
+  /** Reads one of its files, and throws if that is damaged. */
+  read?(path: string): unknown;
+  /** For files that `gc` can judge one by one. Without it they stay, or go with their episode. */
+  expiry?: {
+    /** Throws if that cannot be told. */
+    isSpare(path: string, sweeping: Sweeping): boolean;
+    /** The lock that a writer of the file holds. */
+    lock?(dir: string, path: string): string;
+  };
+}
+
+export function folderPath(dir: string, { name }: Folder): string {
+  return `${dir}/${name}`;
+}
+
+export function fileIn(dir: string, { name, suffix }: Folder, stem: string): string {
+  return `${dir}/${name}/${stem}${suffix}`;
+}
+
+/** The directories that hold the folder's files. */
+export function directoriesOf(dir: string, folder: Folder): string[] {
+  const { subfolders } = folder;
+  const path = folderPath(dir, folder);
+  if (!subfolders) return [path];
+  return listDir(path).filter((name) => subfolders.test(name)).map((name) => `${path}/${name}`);
+}
+
+export function filesIn(dir: string, folder: Folder): string[] {
+  return directoriesOf(dir, folder).flatMap((path) =>
+    listDir(path, folder.suffix).map((name) => `${path}/${name}`)
+  );
+}
