@@ -81,8 +81,11 @@ export function openPrivate(path: string, options?: Deno.OpenOptions): Deno.FsFi
   }
 }
 
-export function writeAll(sink: { writeSync(bytes: Uint8Array): number }, text: string): void {
-  const bytes = new TextEncoder().encode(text);
+export function writeAll(
+  sink: { writeSync(bytes: Uint8Array): number },
+  data: string | Uint8Array,
+): void {
+  const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
   for (let sent = 0; sent < bytes.length;) sent += sink.writeSync(bytes.subarray(sent));
 }
 

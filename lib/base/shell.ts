@@ -79,3 +79,8 @@ export function findProgram(program: string): string | undefined {
   });
   return found && resolve(found);
 }
+
+/** `program` as it must be spawned. Windows does not find a `.cmd` launcher by its bare name. */
+export function locate(program: string): string {
+  return Deno.build.os === "windows" && !/[\\/]/.test(program) && findProgram(program) || program;
+}

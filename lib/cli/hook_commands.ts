@@ -1,5 +1,6 @@
 import { type OnProblem, usage } from "../base/error.ts";
 import { processEnv } from "../base/platform.ts";
+import { locate } from "../base/shell.ts";
 import { HookCall, type OnceOptions } from "../workflows/hook/hook_call.ts";
 import { readTextFile } from "../workflows/hook/text_file.ts";
 import { candidatesFrom, textFrom, type Wrapped } from "../workflows/hook/wrapped.ts";
@@ -33,7 +34,8 @@ function readCall(
 function wrapped(args: HookArgs): Wrapped {
   if (!args.command?.length) throw usage("Give the command to run after --");
   const seconds = numberFlag(args, "timeout", 0.1, 600) ?? DEFAULT_TIMEOUT_SECONDS;
-  return { words: args.command, timeoutMs: seconds * 1000 };
+  const [program, ...rest] = args.command;
+  return { words: [locate(program), ...rest], timeoutMs: seconds * 1000 };
 }
 
 function perOf({ flags }: HookArgs): OnceOptions["per"] {

@@ -1,11 +1,9 @@
 import { Failure, messageOf, quoted } from "../base/error.ts";
 import { exists, readText, remove, writeAtomic } from "../base/files.ts";
 import { endProcesses, isSameProcess } from "../base/processes.ts";
-import { findProgram, spawnable } from "../base/shell.ts";
+import { run, type RunResult } from "../base/run.ts";
 import type { Tree } from "./git/admin.ts";
 import { cleanEnv } from "./git/git.ts";
-
-const DRAIN_MS = 200;
 
 export function forgetSetup({ admin }: Tree): void {
   remove(`${admin}/cleat-setup-done`);
@@ -21,39 +19,17 @@ export async function endStraySetup({ admin }: Tree): Promise<void> {
   remove(`${admin}/cleat-setup-running`);
 }
 
-async function run(
-  { path, admin }: Tree,
-  [command, ...words]: string[],
-): Promise<Deno.CommandStatus> {
-  const { program, ...options } = spawnable(
-    Deno.build.os,
-    /[\\/]/.test(command) ? command : findProgram(command) ?? command,
-    words,
-  );
-  const env = { ...cleanEnv(), PWD: path };
-  const child = new Deno.Command(program, {
-    ...options,
+async function runSetup({ path, admin }: Tree, command: string[]): Promise<RunResult> {
+  const mark = `${admin}/cleat-setup-running`;
+  const result = await run(command, {
     cwd: path,
-    clearEnv: true,
-    env,
-    stdin: "null",
-    stdout: "piped",
-  }).spawn();
-  writeAtomic(`${admin}/cleat-setup-running`, `${child.pid} ${new Date().toISOString()}`);
-  // stdout is for the path alone.
-  const stop = new AbortController();
-  const copying = child.stdout.pipeTo(Deno.stderr.writable, {
-    preventClose: true,
-    preventAbort: true,
-    signal: stop.signal,
+    env: { ...cleanEnv(), PWD: path },
+    // stdout is for the path alone.
+    messages: "show",
+    onStart: (pid) => writeAtomic(mark, `${pid} ${new Date().toISOString()}`),
   });
-  const status = await child.status;
-  // A server that the set-up started may hold the pipe for good.
-  const timer = setTimeout(() => stop.abort(), DRAIN_MS);
-  await copying.catch(() => {});
-  clearTimeout(timer);
-  remove(`${admin}/cleat-setup-running`);
-  return status;
+  remove(mark);
+  return result;
 }
 
 /** Runs the set-up command, unless one has succeeded in this tree. */
@@ -67,10 +43,10 @@ export async function setUp(tree: Tree, command: string[]): Promise<void> {
       `The set-up ${quoted(command[0])} ${cause} in ${tree.path}. The next ensure runs it again`,
       { retryable },
     );
-  const { success, code, signal } = await run(tree, command).catch((error) => {
+  const { code, signal } = await runSetup(tree, command).catch((error) => {
     throw failed(`did not start (${messageOf(error)})`, false);
   });
-  if (!success) {
+  if (code !== 0) {
     throw failed(signal ? `was ended by ${signal}` : `exited with status ${code}`, true);
   }
   writeAtomic(done, "");

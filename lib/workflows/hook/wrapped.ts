@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { contextIn } from "../../agents/reply.ts";
 import { CleatError, Failure, messageOf, type OnProblem, quoted } from "../../base/error.ts";
+import { run } from "../../base/run.ts";
 import { lazy, maybeText, tryJson, validate } from "../../base/schema.ts";
-import { sleep } from "../../base/time.ts";
 import { Ledger } from "../../ledger/ledger.ts";
 import type { Candidate, HookCall } from "./hook_call.ts";
 import { MAX_TEXT_BYTES } from "./text_file.ts";
@@ -13,58 +13,24 @@ export interface Wrapped {
   timeoutMs: number;
 }
 
-/** Something that the command left running may hold its stdout for good. */
-const DRAIN_MS = 200;
 const MAX_BAD_LINES = 5;
 
-async function outputOf(
-  { words: [program, ...args], timeoutMs }: Wrapped,
-  input: object,
-): Promise<string> {
-  const failed = (cause: string) => new Failure("command_failed", `${quoted(program)} ${cause}`);
-  // In a group of its own, its children can be ended with it.
-  const detached = Deno.build.os !== "windows";
-  let child: Deno.ChildProcess;
-  try {
-    child = new Deno.Command(program, {
-      args,
-      stdin: "piped",
-      stdout: "piped",
-      stderr: "null",
-      detached,
-    }).spawn();
-    child.ref();
-  } catch (error) {
+async function outputOf({ words, timeoutMs }: Wrapped, input: object): Promise<string> {
+  const failed = (cause: string) => new Failure("command_failed", `${quoted(words[0])} ${cause}`);
+  const { code, stdout, exceeded } = await run(words, {
+    input: `${JSON.stringify(input)}\n`,
+    messages: "drop",
+    detached: true,
+    timeoutMs,
+    maxBytes: MAX_TEXT_BYTES,
+  }).catch((error) => {
     throw failed(`did not start: ${messageOf(error)}`);
-  }
-  new Blob([`${JSON.stringify(input)}\n`]).stream().pipeTo(child.stdin).catch(() => {});
-
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
-  const read = async () => {
-    let size = 0;
-    for await (const chunk of child.stdout) {
-      if ((size += chunk.length) > MAX_TEXT_BYTES) throw failed("printed over 1 MiB");
-      chunks.push(chunk);
-    }
-  };
-  const finish = async () => {
-    await Promise.race([read(), child.status.then(() => sleep(DRAIN_MS))]);
-    return await child.status;
-  };
-  const late = async () => {
-    await sleep(timeoutMs);
-    throw failed(`took over ${timeoutMs / 1000} s`);
-  };
-  const { code } = await Promise.race([finish(), late()]).catch((error) => {
-    try {
-      Deno.kill(detached ? -child.pid : child.pid, "SIGKILL");
-    } catch {
-      // It has ended meanwhile.
-    }
-    throw error;
   });
+  if (exceeded) {
+    throw failed(exceeded === "size" ? "printed over 1 MiB" : `took over ${timeoutMs / 1000} s`);
+  }
   if (code !== 0) throw failed(`exited with status ${code}`);
-  return await new Blob(chunks).text();
+  return new TextDecoder().decode(stdout);
 }
 
 /** The text that a command has for the model. */

@@ -1,7 +1,6 @@
 import { Failure, quoted } from "../../base/error.ts";
 import { digest } from "../../base/hash.ts";
 import { processEnv } from "../../base/platform.ts";
-import { endProcesses } from "../../base/processes.ts";
 import { sleep } from "../../base/time.ts";
 import { type Git, type GitOutput, reasonIn } from "../git/git.ts";
 import { withRepositoryLock } from "../git/locks.ts";
@@ -31,38 +30,16 @@ async function contact(git: Git, args: string[]): Promise<GitOutput> {
   const hasTerminal = Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
   const seconds = Number(processEnv("CLEAT_REMOTE_TIMEOUT")) ||
     (hasTerminal ? TERMINAL_SILENCE_SECONDS : SILENCE_SECONDS);
-  // In a session of its own, ssh finds no terminal to ask on either.
-  const child = git.spawn(
-    args,
-    { env: hasTerminal ? {} : NO_PROMPTS },
-    !hasTerminal && Deno.build.os !== "windows",
-  );
-  child.ref();
-  const silence = Promise.withResolvers<void>();
-  let timer = setTimeout(silence.resolve, seconds * 1000);
-  const output = { stdout: "", stderr: "" };
-  const readers = (["stdout", "stderr"] as const).map((name) => ({
-    name,
-    reader: child[name].pipeThrough(new TextDecoderStream()).getReader(),
-  }));
-  const reading = Promise.all(readers.map(async ({ name, reader }) => {
-    for (let chunk; (chunk = (await reader.read()).value) !== undefined;) {
-      output[name] += chunk;
-      clearTimeout(timer);
-      timer = setTimeout(silence.resolve, seconds * 1000);
-    }
-  }));
-  // An ssh that stays for the next connection keeps stderr open.
-  const ended = child.status.then(async (
-    status,
-  ) => (await Promise.race([reading, sleep(200)]), status));
-  const status = await Promise.race([ended, silence.promise]);
-  clearTimeout(timer);
-  if (!status) await endProcesses(({ pid }) => pid === child.pid, child);
-  await Promise.all(readers.map(({ reader }) => reader.cancel()));
-  return status
-    ? { code: status.code, ...output }
-    : { code: 1, stdout: "", stderr: `no answer for ${seconds} s` };
+  const output = await git.attempt(args, {
+    env: hasTerminal ? {} : NO_PROMPTS,
+    // In a session of its own, ssh finds no terminal to ask on either.
+    detached: !hasTerminal,
+    timeoutMs: seconds * 1000,
+    isSilenceLimit: true,
+  });
+  return output.isLate
+    ? { ...output, code: 1, stdout: "", stderr: `no answer for ${seconds} s` }
+    : output;
 }
 
 function failure(remote: string, { stdout, stderr }: GitOutput): Failure {

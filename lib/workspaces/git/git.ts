@@ -1,5 +1,6 @@
 import { Failure, messageOf } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
+import { run, type RunOptions, type RunResult } from "../../base/run.ts";
 
 /** Set when cleat runs inside a git hook, these would turn git to another repository. */
 const REDIRECTIONS =
@@ -11,15 +12,18 @@ export function cleanEnv(): Record<string, string> {
   );
 }
 
-export interface GitOptions {
-  input?: string;
-  env?: Record<string, string>;
-}
+/** `env` is added to this process's own. */
+export type GitOptions = Pick<
+  RunOptions,
+  "input" | "env" | "detached" | "timeoutMs" | "isSilenceLimit"
+>;
 
 export interface GitOutput {
   code: number;
   stdout: string;
   stderr: string;
+  /** It was ended over its time limit. */
+  isLate: boolean;
 }
 
 /** Git's own reason for a failure, on one line and with no credentials. */
@@ -60,20 +64,15 @@ export class Git {
     return new Git(this.dir, [...this.#config, setting]);
   }
 
-  spawn(args: string[], { input, env }: GitOptions = {}, detached = false): Deno.ChildProcess {
+  async #spawn(args: string[], options: GitOptions): Promise<RunResult> {
     try {
-      const child = new Deno.Command("git", {
-        args: [...this.#config.flatMap((setting) => ["-c", setting]), ...args],
+      return await run(["git", ...this.#config.flatMap((setting) => ["-c", setting]), ...args], {
+        ...options,
         cwd: this.dir,
-        clearEnv: true,
-        env: { ...cleanEnv(), LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...env },
-        stdin: input === undefined ? "null" : "piped",
-        stdout: "piped",
-        stderr: "piped",
-        detached,
-      }).spawn();
-      if (input !== undefined) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
-      return child;
+        env: { ...cleanEnv(), LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env },
+        // Git hands its hooks only stderr, and so does an ssh that stays for the next connection.
+        needsWholeOutput: true,
+      });
     } catch (error) {
       if (error instanceof Deno.errors.NotCapable) throw error;
       if (!exists(this.dir)) {
@@ -87,14 +86,10 @@ export class Git {
     }
   }
 
-  async attempt(args: string[], options?: GitOptions): Promise<GitOutput> {
-    const { code, stdout, stderr } = await this.spawn(args, options).output();
-    const decoder = new TextDecoder();
-    return {
-      code,
-      stdout: decoder.decode(stdout).replace(/\n$/, ""),
-      stderr: decoder.decode(stderr),
-    };
+  async attempt(args: string[], options: GitOptions = {}): Promise<GitOutput> {
+    const { code, stdout, stderr, exceeded } = await this.#spawn(args, options);
+    const text = new TextDecoder().decode(stdout).replace(/\n$/, "");
+    return { code, stdout: text, stderr, isLate: exceeded === "time" };
   }
 
   /** Its stdout, without the last line end. A failure throws. */

@@ -1,0 +1,127 @@
+// The one way to run a program and collect what it prints. An agent in the foreground owns the
+// terminal, and has its own runner.
+import { tolerate } from "./error.ts";
+import { writeAll } from "./files.ts";
+import { endProcesses } from "./processes.ts";
+import { locate, spawnable } from "./shell.ts";
+
+/** Something that the program left running may hold its pipes for good. */
+const DRAIN_MS = 100;
+const POLITE_MS = 500;
+
+export interface RunOptions {
+  cwd?: string;
+  /** The whole environment. By default this process's. */
+  env?: Record<string, string>;
+  input?: string | Uint8Array<ArrayBuffer>;
+  /** `drop`: nobody reads its stderr. `show`: both streams go to this process's stderr. */
+  messages?: "drop" | "show";
+  /** Wait for the end of stdout, however long that takes: a part of it would be a wrong answer. */
+  needsWholeOutput?: boolean;
+  /** In a session of its own it finds no terminal, and its children can be ended with it. */
+  detached?: boolean;
+  timeoutMs?: number;
+  /** Each output starts the time limit again. */
+  isSilenceLimit?: boolean;
+  maxBytes?: number;
+  onStart?(pid: number): void;
+}
+
+export interface RunResult {
+  code: number;
+  signal: Deno.Signal | null;
+  stdout: Uint8Array<ArrayBuffer>;
+  stderr: string;
+  /** The limit over which it was ended. */
+  exceeded?: "time" | "size";
+}
+
+/** Ends a program and all that it started, politely at first, so that git can tidy its locks. */
+async function end(child: Deno.ChildProcess, isGroup: boolean): Promise<void> {
+  if (!isGroup) return await endProcesses(({ pid }) => pid === child.pid, child);
+  const signal = (name: Deno.Signal) => tolerate(() => {}, () => Deno.kill(-child.pid, name));
+  signal("SIGTERM");
+  await within(POLITE_MS, child.status);
+  signal("SIGKILL");
+}
+
+/** Resolves when `work` does or the time is up, and leaves no timer behind. */
+async function within(ms: number, work: Promise<unknown>): Promise<void> {
+  const late = Promise.withResolvers<void>();
+  const timer = setTimeout(late.resolve, ms);
+  await Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
+}
+
+function spawn(
+  [name, ...words]: string[],
+  options: RunOptions,
+  detached: boolean,
+): Deno.ChildProcess {
+  const { cwd, env, input, messages } = options;
+  const { program, ...args } = spawnable(Deno.build.os, locate(name), words);
+  const child = new Deno.Command(program, {
+    ...args,
+    cwd,
+    env,
+    clearEnv: env !== undefined,
+    stdin: input === undefined ? "null" : "piped",
+    stdout: "piped",
+    stderr: messages === "drop" ? "null" : messages === "show" ? "inherit" : "piped",
+    detached,
+  }).spawn();
+  child.ref();
+  if (input !== undefined) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+  return child;
+}
+
+/** Runs a program to its end. It rejects only if that did not start. */
+export async function run(words: string[], options: RunOptions = {}): Promise<RunResult> {
+  const { messages, timeoutMs, maxBytes = Infinity } = options;
+  const isGroup = !!options.detached && Deno.build.os !== "windows";
+  const child = spawn(words, options, isGroup);
+  options.onStart?.(child.pid);
+
+  const limit = Promise.withResolvers<RunResult["exceeded"]>();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const startClock = () => {
+    clearTimeout(timer);
+    if (timeoutMs !== undefined) timer = setTimeout(limit.resolve, timeoutMs, "time");
+  };
+  startClock();
+
+  let size = 0;
+  const pipes = (messages ? [child.stdout] : [child.stdout, child.stderr]).map((stream) => {
+    const reader = stream.getReader();
+    const chunks: Uint8Array<ArrayBuffer>[] = [];
+    const read = async () => {
+      for (let chunk; (chunk = (await reader.read()).value);) {
+        if (options.isSilenceLimit) startClock();
+        if ((size += chunk.length) > maxBytes) return limit.resolve("size");
+        if (messages === "show") tolerate(() => {}, () => writeAll(Deno.stderr, chunk));
+        else chunks.push(chunk);
+      }
+    };
+    return { reader, chunks, done: read() };
+  });
+
+  const finish = async (): Promise<undefined> => {
+    await child.status;
+    if (options.needsWholeOutput) await pipes[0].done;
+    // Twice, since on a starved machine one timer can overtake bytes that were there all along.
+    const drained = Promise.all(pipes.map(({ done }) => done));
+    for (const _ of [1, 2]) await within(DRAIN_MS, drained);
+  };
+  const exceeded = await Promise.race([limit.promise, finish()]);
+  if (exceeded) await end(child, isGroup);
+  await Promise.all(pipes.map(({ reader }) => reader.cancel()));
+  clearTimeout(timer);
+  const { code, signal } = await child.status;
+  const [stdout, stderr] = pipes.map(({ chunks }) => new Blob(chunks));
+  return {
+    code,
+    signal,
+    stdout: await stdout.bytes(),
+    stderr: await stderr?.text() ?? "",
+    exceeded,
+  };
+}
