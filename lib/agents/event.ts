@@ -26,8 +26,28 @@ export interface HookEvent {
   skills?: string[];
 }
 
-/** An event with the hints that only cleat's own rules use. */
+/** One call of a tool by the model. */
+export interface ToolCall {
+  /** The agent's own name for the tool. */
+  name: string;
+  kind: "read" | "edit" | "shell" | "other";
+  phase: "before" | "after";
+  /** The files that it reads or edits, as absolute paths. For a shell, those that it plainly prints. */
+  paths: string[];
+  /** The shell's command line. */
+  command?: string;
+}
+
+/** An event with what only cleat's own steps use. */
 export interface AgentEvent extends HookEvent {
+  /** The call that a tool event is about, or that a dialog asks leave for. */
+  tool?: ToolCall;
+  /** What the open dialog wants from the user. */
+  asks?: string;
+  /** The agent's own file with the conversation. It may not exist yet. */
+  transcript?: string;
+  /** Text sent on this one event would have nowhere to go. */
+  isMute?: boolean;
   /** `null`: the agent cannot tell its pid, and one on record may be another launch's. */
   pid?: number | null;
   /** The event may be a subagent's without saying so. */

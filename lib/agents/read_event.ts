@@ -1,11 +1,11 @@
 import { Failure } from "../base/error.ts";
 import { clip } from "../base/text.ts";
 import { checkConversation } from "../state/conversation.ts";
-import type { Caller, Payload } from "./adapter.ts";
+import { badPayload } from "./common/payload.ts";
 import { custom, EVENTS } from "./custom/dialect.ts";
+import type { Caller, Payload } from "./dialect.ts";
+import { bestMatch, dialectOf, dialects } from "./dialects.ts";
 import type { AgentEvent } from "./event.ts";
-import { badPayload } from "./payload.ts";
-import { adapters, dialectOf } from "./registry.ts";
 
 export interface EventOptions extends Caller {
   /** Who the hook config says is calling. */
@@ -17,10 +17,8 @@ export interface EventOptions extends Caller {
 /** The payload decides where it can, because some agents run another's hook config. */
 function whoCalls(payload: Payload, configured?: string): string {
   if (!configured && typeof payload.agent === "string" && "event" in payload) return payload.agent;
-  const found = adapters.findLast((adapter) =>
-    (!configured || adapter.alsoRuns === configured) && adapter.recognises(payload)
-  );
-  const agent = found?.name ?? configured;
+  const candidates = dialects.filter(({ alsoRuns }) => !configured || alsoRuns === configured);
+  const agent = bestMatch(payload, candidates) ?? configured;
   if (agent) return agent;
   throw new Failure("unknown_agent", "Cannot tell which agent is calling", { fix: "Add --agent" });
 }
@@ -43,6 +41,8 @@ export function toEvent(payload: Payload | undefined, options: EventOptions): Ag
     providerSession,
     cwd: event.cwd && clip(event.cwd, 4096),
     title: event.title && clip(event.title, 200),
+    asks: event.asks && clip(event.asks, 500),
+    transcript: event.transcript && clip(event.transcript, 4096),
     reason: event.reason && clip(event.reason, 200),
   };
 }

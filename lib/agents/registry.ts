@@ -1,14 +1,13 @@
 import { Failure, quoted } from "../base/error.ts";
-import type { Adapter, Dialect } from "./adapter.ts";
+import type { Adapter } from "./adapter.ts";
 import { claude } from "./claude/mod.ts";
 import { codex } from "./codex/mod.ts";
 import { copilot } from "./copilot/mod.ts";
 import { cursor } from "./cursor/mod.ts";
-import { custom } from "./custom/dialect.ts";
 import { gemini } from "./gemini/mod.ts";
 import { opencode } from "./opencode/mod.ts";
 
-/** Every known agent. Payloads overlap, so the more particular come later and are asked first. */
+/** Every known agent. `open` starts the first that it finds. */
 export const adapters: readonly Adapter[] = [
   claude,
   codex,
@@ -31,9 +30,4 @@ export function requireAdapter(agent: string): Adapter {
     `cleat has no adapter for ${quoted(agent)}`,
     { fix: `Use one of ${known}` },
   );
-}
-
-/** Any word that names no adapter is a home-made agent. */
-export function dialectOf(agent: string): Dialect {
-  return adapterOf(agent) ?? custom;
 }

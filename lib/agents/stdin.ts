@@ -1,7 +1,7 @@
 import { Failure } from "../base/error.ts";
 import { isObject, tryJson } from "../base/schema.ts";
-import type { Payload } from "./adapter.ts";
-import { badPayload } from "./payload.ts";
+import { badPayload } from "./common/payload.ts";
+import type { Payload } from "./dialect.ts";
 
 const MAX_BYTES = 32 * 1024 * 1024;
 const CHUNK_BYTES = 64 * 1024;

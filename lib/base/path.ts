@@ -9,7 +9,7 @@ function withBackslashes(call: (...paths: string[]) => string): (...paths: strin
 }
 
 const resolveAll = withBackslashes(pathe.resolve);
-const isAbsolute = (path: string) =>
+export const isAbsolute = (path: string): boolean =>
   Deno.build.os === "windows" ? pathe.isAbsolute(path) : path.startsWith("/");
 
 /** Left to itself pathe asks Node's `process` for the directory, and loading that takes 20 ms. */

@@ -1,5 +1,4 @@
 import { type OnProblem, usage } from "../base/error.ts";
-import { processEnv } from "../base/platform.ts";
 import { locate } from "../base/shell.ts";
 import { HookCall, type OnceOptions } from "../workflows/hook/hook_call.ts";
 import { readTextFile } from "../workflows/hook/text_file.ts";
@@ -68,7 +67,7 @@ const once: HookCommand = async (args, stateDir, onProblem) => {
   const given = flags.get("file");
   const reading = given === undefined
     ? undefined
-    : Promise.try(() => readTextFile(given, processEnv("CLAUDE_PROJECT_DIR") ?? Deno.cwd()));
+    : Promise.try(() => readTextFile(given, Deno.cwd()));
   reading?.catch(() => {});
   narrow(command ? "wrapper" : "hook", stateDir);
 

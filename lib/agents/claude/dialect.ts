@@ -1,6 +1,7 @@
-import type { Caller, Dialect, Payload } from "../adapter.ts";
-import { commonEvent, commonReply, type EventTable } from "../payload.ts";
-import { skillsInTool, type SkillTools } from "../skills.ts";
+import { commonEvent, commonReply, commonTextIn, withTool } from "../common/hook_protocol.ts";
+import { type EventTable, textOf } from "../common/payload.ts";
+import type { ToolTable } from "../common/tools.ts";
+import { type AgentDialect, type Caller, Match, type Payload } from "../dialect.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -25,10 +26,14 @@ const EVENTS: EventTable = {
   SessionEnd: "end",
 };
 
-const TOOLS: SkillTools = {
-  Skill: ["load", "skill"],
-  Read: ["read", "file_path"],
+const TOOLS: ToolTable = {
   Bash: ["shell", "command"],
+  PowerShell: ["shell", "command"],
+  Read: ["read", "file_path"],
+  Edit: ["edit", "file_path"],
+  Write: ["edit", "file_path"],
+  NotebookEdit: ["edit", "notebook_path"],
+  Skill: ["skill", "skill"],
 };
 
 // Stop and SubagentStop take text too, but answer it with another turn.
@@ -50,23 +55,29 @@ function invokedSkills({ expansion_type: type, command_name: name }: Payload): s
   return type === "slash_command" && typeof name === "string" ? [name] : [];
 }
 
-export const dialect: Dialect = {
+export const dialect: AgentDialect = {
+  name: "claude",
+  match: (payload) => "hook_event_name" in payload ? Match.possible : Match.none,
+  oneConversationPerProcess: true,
+  projectDir: (env) => env("CLAUDE_PROJECT_DIR"),
   toEvent(payload, caller) {
     const event = commonEvent(EVENTS, payload, caller);
     event.pid ??= Number(caller.env("CLAUDE_PID")) || undefined;
     if (event.prompt?.startsWith("<task-notification>")) event.prompt = undefined;
     switch (event.name) {
+      case "PreToolUse":
+      case "PermissionRequest":
+        return withTool(event, TOOLS, "pending", payload, caller);
       case "PostToolUse":
-        return {
-          ...event,
-          skills: skillsInTool(TOOLS, payload.tool_name, payload.tool_input, event.cwd),
-        };
+        return withTool(event, TOOLS, "done", payload, caller);
+      case "PostToolUseFailure":
+        return withTool(event, TOOLS, "failed", payload, caller);
       case "UserPromptExpansion":
         return { ...event, skills: invokedSkills(payload) };
       case "Notification":
         if (payload.notification_type === "idle_prompt") return { ...event, kind: "stop" };
         if (payload.notification_type !== "permission_prompt") return event;
-        return { ...event, kind: "permission", windowUnknown: true };
+        return { ...event, kind: "permission", windowUnknown: true, asks: textOf(payload.message) };
       case "SessionEnd":
         // `other` is a signal or a closed terminal, and also how every headless run ends.
         if (event.reason === "other" && isAttended(caller)) {
@@ -78,4 +89,5 @@ export const dialect: Dialect = {
   delivery: ({ name }) =>
     DELIVERING.includes(name) ? { limit: 10_000, unit: "characters" } : undefined,
   reply: commonReply,
+  textIn: commonTextIn,
 };

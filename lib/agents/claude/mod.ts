@@ -1,53 +1,14 @@
-import { type Adapter, HOOK_TIMEOUT_SECONDS } from "../adapter.ts";
+import type { Adapter } from "../adapter.ts";
 import { dialect } from "./dialect.ts";
+import { launch } from "./launch.ts";
+import { wiring } from "./wiring.ts";
 import { worktrees } from "./worktrees.ts";
 
 export const claude: Adapter = {
-  ...dialect,
-  name: "claude",
+  name: dialect.name,
   label: "Claude Code",
-  recognises: (payload) => "hook_event_name" in payload,
-  oneConversationPerProcess: true,
+  dialect,
+  wiring,
+  launch,
   worktrees,
-  wiring: {
-    kind: "hooks",
-    configDir: (env, home) => env("CLAUDE_CONFIG_DIR") ?? `${home}/.claude`,
-    userFile: "settings.json",
-    projectFile: ".claude/settings.json",
-    // PreToolUse would double the cost of each tool call and tell nothing new.
-    events: [
-      "SessionStart",
-      "UserPromptSubmit",
-      "UserPromptExpansion",
-      "PostToolUse",
-      "PostToolUseFailure",
-      "PermissionRequest",
-      "Notification",
-      "Stop",
-      "StopFailure",
-      "Interrupt",
-      "SubagentStart",
-      "SubagentStop",
-      "SessionEnd",
-    ],
-    // The shell form, because Copilot and Cursor also run this file and drop `args`.
-    handler: (command, event) => ({
-      type: "command",
-      command,
-      timeout: worktrees.events.includes(event) ? 600 : HOOK_TIMEOUT_SECONDS,
-    }),
-    shell: "posix",
-    grouped: true,
-    disabledBy: (settings) => settings.disableAllHooks === true ? "disableAllHooks" : undefined,
-  },
-  launch: {
-    program: "claude",
-    canFork: true,
-    args: ({ token, fork, prompt, extra }) => [
-      ...extra,
-      ...token ? [`--resume=${token}`] : [],
-      ...fork ? ["--fork-session"] : [],
-      ...prompt === undefined ? [] : ["-p", "--", prompt],
-    ],
-  },
 };

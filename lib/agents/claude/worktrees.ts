@@ -1,6 +1,6 @@
 import { isObject } from "../../base/schema.ts";
 import type { WorktreeHooks } from "../adapter.ts";
-import { badPayload, parsePayload, textFields } from "../payload.ts";
+import { badPayload, parsePayload, textFields } from "../common/payload.ts";
 
 const schema = textFields("hook_event_name", "name", "worktree_path");
 

@@ -1,6 +1,7 @@
-import type { Dialect } from "../adapter.ts";
-import { commonEvent, commonReply, type EventTable } from "../payload.ts";
-import { skillsInTool, type SkillTools } from "../skills.ts";
+import { commonEvent, commonReply, commonTextIn, withTool } from "../common/hook_protocol.ts";
+import type { EventTable } from "../common/payload.ts";
+import type { ToolTable } from "../common/tools.ts";
+import { type AgentDialect, Match } from "../dialect.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -18,7 +19,7 @@ const EVENTS: EventTable = {
   SessionEnd: "end",
 };
 
-const TOOLS: SkillTools = { Bash: ["shell", "command"] };
+const TOOLS: ToolTable = { Bash: ["shell", "command"], apply_patch: ["patch", "command"] };
 
 const DELIVERING = [
   "SessionStart",
@@ -34,19 +35,32 @@ function mentionedSkills(prompt = ""): string[] {
     .toArray();
 }
 
-export const dialect: Dialect = {
+export const dialect: AgentDialect = {
+  name: "codex",
+  match({ turn_id: turn, transcript_path: transcript, timestamp }) {
+    if (turn !== undefined || /[\\/]rollout-[^\\/]*$/.test(String(transcript))) {
+      return Match.certain;
+    }
+    // An ephemeral session has no transcript.
+    return transcript === null && timestamp === undefined ? Match.likely : Match.none;
+  },
+  shellVariable: "CODEX_SESSION_ID",
   toEvent(payload, caller) {
-    const event = commonEvent(EVENTS, payload, caller);
-    return {
-      ...event,
-      // A hook's parent is usually the daemon that all sessions share.
-      pid: caller.pid ?? null,
-      skills: event.name === "PostToolUse"
-        ? skillsInTool(TOOLS, payload.tool_name, payload.tool_input, event.cwd)
-        : mentionedSkills(event.prompt),
-    };
+    // A hook's parent is usually the daemon that all sessions share.
+    const event = { ...commonEvent(EVENTS, payload, caller), pid: caller.pid ?? null };
+    if (event.kind !== "tool" && event.kind !== "permission") {
+      return { ...event, skills: mentionedSkills(event.prompt) };
+    }
+    return withTool(
+      event,
+      TOOLS,
+      event.name === "PostToolUse" ? "done" : "pending",
+      payload,
+      caller,
+    );
   },
   // Codex cuts the middle out of text over about 10 kB.
   delivery: ({ name }) => DELIVERING.includes(name) ? { limit: 9_500, unit: "bytes" } : undefined,
   reply: commonReply,
+  textIn: commonTextIn,
 };

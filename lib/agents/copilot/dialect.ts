@@ -1,6 +1,14 @@
-import type { Delivery, Dialect, Payload } from "../adapter.ts";
-import { type EventTable, kindOf, parsePayload, textFields } from "../payload.ts";
-import { skillsInTool, type SkillTools } from "../skills.ts";
+import { type Env, homeDir } from "../../base/platform.ts";
+import {
+  type EventTable,
+  kindOf,
+  parsePayload,
+  textFields,
+  textInField,
+  textOf,
+} from "../common/payload.ts";
+import { type Outcome, readToolCall, type ToolTable } from "../common/tools.ts";
+import { type AgentDialect, type Delivery, Match, type Payload } from "../dialect.ts";
 
 const EVENTS: EventTable = {
   sessionStart: "start",
@@ -38,13 +46,26 @@ const TELLTALES = {
   reason: "sessionEnd",
 };
 
-const TOOLS: SkillTools = {
-  skill: ["load", "skill"],
-  view: ["read", "path"],
-  Read: ["read", "path"],
+// The capitalised names come with hooks that were wired under capitalised events.
+const TOOLS: ToolTable = {
   bash: ["shell", "command"],
   Bash: ["shell", "command"],
   powershell: ["shell", "command"],
+  view: ["read", "path"],
+  Read: ["read", "path"],
+  edit: ["edit", "path"],
+  Edit: ["edit", "path"],
+  create: ["edit", "path"],
+  Write: ["edit", "path"],
+  // Its arguments are the patch itself.
+  apply_patch: ["patch", "input"],
+  skill: ["skill", "skill"],
+};
+
+const OUTCOMES: Record<string, Outcome> = {
+  preToolUse: "pending",
+  postToolUse: "done",
+  postToolUseFailure: "failed",
 };
 
 const INTACT: Delivery = { limit: 60_000, unit: "characters" };
@@ -83,7 +104,30 @@ function invokedSkills(prompt = ""): string[] {
     .toArray();
 }
 
-export const dialect: Dialect = {
+export function configDir(env: Env, home: string): string {
+  return env("COPILOT_HOME") ?? `${home}/.copilot`;
+}
+
+/** Few of its payloads name the transcript, but that always lies in one place. */
+function transcriptOf(id: string, payload: Payload, env: Env): string | undefined {
+  const given = textOf(payload.transcriptPath ?? payload.transcript_path);
+  const home = given ? undefined : homeDir(Deno.build.os, env);
+  return home && /^[\w-]+$/.test(id)
+    ? `${configDir(env, home)}/session-state/${id}/events.jsonl`
+    : given;
+}
+
+export const dialect: AgentDialect = {
+  name: "copilot",
+  match(payload) {
+    if ("sessionId" in payload) return Match.certain;
+    if (!("timestamp" in payload)) return Match.none;
+    if (String(payload.transcript_path).endsWith("events.jsonl")) return Match.certain;
+    return typeof payload.transcript_path === "string" ? Match.none : Match.likely;
+  },
+  alsoRuns: "claude",
+  projectDir: (env) => env("COPILOT_PROJECT_DIR"),
+  shellVariable: "COPILOT_AGENT_SESSION_ID",
   toEvent(payload, caller) {
     const fields = parsePayload(schema, payload);
     const name = nativeName(caller.eventName ?? fields.hook_event_name, payload);
@@ -93,11 +137,18 @@ export const dialect: Dialect = {
     const subagent = (fields.agentId ?? fields.agent_id) || undefined;
     const cwd = fields.cwd || undefined;
     const prompt = kind === "prompt" ? fields.prompt ?? undefined : undefined;
+    // Inside a subagent the session id is the subagent's own.
+    const providerSession = own === subagent && (fields.parentAgentId ?? fields.parent_agent_id) ||
+      own;
+    const call = {
+      name: payload.toolName ?? payload.tool_name,
+      input: payload.toolArgs ?? payload.tool_input,
+      outcome: OUTCOMES[name!],
+    };
     return {
       name: name!,
       kind,
-      // Inside a subagent the session id is the subagent's own.
-      providerSession: own === subagent && (fields.parentAgentId ?? fields.parent_agent_id) || own,
+      providerSession,
       subagent,
       source: fields.source ?? undefined,
       reason: fields.reason ?? undefined,
@@ -108,16 +159,14 @@ export const dialect: Dialect = {
       occurrence: payload.timestamp
         ? String(new Date(payload.timestamp as string).getTime())
         : undefined,
-      skills: name === "postToolUse"
-        ? skillsInTool(
-          TOOLS,
-          payload.toolName ?? payload.tool_name,
-          payload.toolArgs ?? payload.tool_input,
-          cwd,
-        )
-        : invokedSkills(prompt),
+      transcript: transcriptOf(providerSession, payload, caller.env),
+      asks: isDialog ? textOf(payload.message) : undefined,
+      ...kind === "tool"
+        ? readToolCall(TOOLS, call, { cwd, env: caller.env })
+        : { skills: invokedSkills(prompt) },
     };
   },
   delivery: ({ name }) => DELIVERY[name],
   reply: (_event, text) => ({ additionalContext: text }),
+  textIn: textInField("additionalContext"),
 };

@@ -1,7 +1,14 @@
 // Written from Cursor's documentation. No payload of a real Cursor has been seen.
-import type { Dialect } from "../adapter.ts";
-import { type EventTable, kindOf, parsePayload, textFields } from "../payload.ts";
-import { skillsInTool, type SkillTools } from "../skills.ts";
+import {
+  type EventTable,
+  kindOf,
+  parsePayload,
+  textFields,
+  textInField,
+  textOf,
+} from "../common/payload.ts";
+import { type Outcome, readToolCall, type ToolTable } from "../common/tools.ts";
+import { type AgentDialect, Match } from "../dialect.ts";
 
 const EVENTS: EventTable = {
   sessionStart: "start",
@@ -17,7 +24,14 @@ const EVENTS: EventTable = {
   sessionEnd: "end",
 };
 
-const TOOLS: SkillTools = { Read: ["read", "file_path"], Shell: ["shell", "command"] };
+const TOOLS: ToolTable = {
+  Shell: ["shell", "command"],
+  Read: ["read", "file_path"],
+  Write: ["edit", "file_path"],
+  Delete: ["edit", "file_path"],
+};
+
+const OUTCOMES: Record<string, Outcome> = { postToolUse: "done", postToolUseFailure: "failed" };
 
 const DELIVERING = ["sessionStart", "beforeSubmitPrompt", "postToolUse"];
 
@@ -37,7 +51,11 @@ function nativeName(name: string | null | undefined): string | undefined {
   return name ? name[0].toLowerCase() + name.slice(1) : undefined;
 }
 
-export const dialect: Dialect = {
+export const dialect: AgentDialect = {
+  name: "cursor",
+  match: (payload) => "cursor_version" in payload ? Match.certain : Match.none,
+  alsoRuns: "claude",
+  projectDir: (env) => env("CURSOR_PROJECT_DIR"),
   toEvent(payload, caller) {
     const fields = parsePayload(schema, payload);
     const name = nativeName(caller.eventName ?? fields.hook_event_name);
@@ -46,6 +64,13 @@ export const dialect: Dialect = {
     const [root] = Array.isArray(payload.workspace_roots) ? payload.workspace_roots : [];
     const cwd = typeof root === "string" ? root : undefined;
     const prompt = kind === "prompt" ? fields.prompt ?? undefined : undefined;
+    const call = name === "beforeReadFile"
+      ? { name: "Read", input: payload, outcome: "pending" as const }
+      : {
+        name: payload.tool_name,
+        input: payload.tool_input,
+        outcome: OUTCOMES[name!] ?? "pending",
+      };
     return {
       name: name!,
       kind,
@@ -56,12 +81,14 @@ export const dialect: Dialect = {
       cwd,
       prompt,
       pid: caller.pid,
-      skills: name === "postToolUse"
-        ? skillsInTool(TOOLS, payload.tool_name, payload.tool_input, cwd)
-        : prompt?.match(/^\/([\w-]{1,64})(?:\s|$)/)?.slice(1),
+      transcript: textOf(payload.transcript_path),
+      ...kind === "tool"
+        ? readToolCall(TOOLS, call, { cwd: textOf(payload.cwd) ?? cwd, env: caller.env })
+        : { skills: prompt?.match(/^\/([\w-]{1,64})(?:\s|$)/)?.slice(1) },
     };
   },
   delivery: ({ name }) =>
     DELIVERING.includes(name) ? { limit: 10_000, unit: "characters" } : undefined,
   reply: (_event, text) => ({ additional_context: text }),
+  textIn: textInField("additional_context"),
 };

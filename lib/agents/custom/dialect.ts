@@ -1,6 +1,13 @@
-import type { Dialect } from "../adapter.ts";
-import { badPayload, type EventTable, kindOf, parsePayload, textFields } from "../payload.ts";
-import { skillsInCommand, skillsInFile } from "../skills.ts";
+import {
+  badPayload,
+  type EventTable,
+  kindOf,
+  parsePayload,
+  textFields,
+  textOf,
+} from "../common/payload.ts";
+import { readToolCall, type ToolTable } from "../common/tools.ts";
+import type { Dialect } from "../dialect.ts";
 
 export const EVENTS: EventTable = {
   start: "start",
@@ -27,6 +34,13 @@ const schema = textFields(
   "command",
 );
 
+/** Each of these fields stands for a finished call. */
+const TOOLS = {
+  skill: ["skill", "skill"],
+  file: ["read", "file"],
+  command: ["shell", "command"],
+} satisfies ToolTable;
+
 /** cleat's own event JSON, which home-made agents send. */
 export const custom: Dialect = {
   toEvent(payload, caller) {
@@ -38,6 +52,9 @@ export const custom: Dialect = {
       throw badPayload('"pid" must be a positive whole number');
     }
     const cwd = fields.cwd || undefined;
+    const calls = Object.keys(TOOLS).filter((name) => payload[name]).map((name) =>
+      readToolCall(TOOLS, { name, input: payload, outcome: "done" }, { cwd, env: caller.env })
+    );
     return {
       name: kind,
       kind,
@@ -49,14 +66,17 @@ export const custom: Dialect = {
       title: fields.title || undefined,
       prompt: fields.prompt ?? undefined,
       pid: pid as number | undefined,
-      skills: [
-        ...fields.skill ? [fields.skill] : [],
-        ...skillsInFile(fields.file ?? "", cwd),
-        ...skillsInCommand(fields.command ?? "", cwd),
-      ],
+      asks: kind === "permission" ? textOf(payload.asks) : undefined,
+      transcript: textOf(payload.transcript),
+      tool: kind === "tool" ? calls.at(-1)?.tool : undefined,
+      skills: calls.flatMap(({ skills }) => skills),
     };
   },
   delivery: ({ kind }) =>
     ["start", "prompt", "tool"].includes(kind) ? { limit: 60_000, unit: "characters" } : undefined,
   reply: (_event, text) => ({ context: text }),
+  textIn: (reply) =>
+    Object.keys(reply).every((name) => name === "context")
+      ? textOf(reply.context) ?? ""
+      : undefined,
 };

@@ -1,6 +1,15 @@
-import type { Dialect } from "../adapter.ts";
-import { commonEvent, commonReply, type EventTable } from "../payload.ts";
-import { skillsInTool, type SkillTools } from "../skills.ts";
+import { isObject } from "../../base/schema.ts";
+import { commonEvent, commonReply, commonTextIn, withTool } from "../common/hook_protocol.ts";
+import { type EventTable, textOf } from "../common/payload.ts";
+import {
+  describeCall,
+  type Place,
+  questionIn,
+  readToolCall,
+  type ToolTable,
+} from "../common/tools.ts";
+import { type AgentDialect, Match, type Payload } from "../dialect.ts";
+import type { AgentEvent } from "../event.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -16,16 +25,37 @@ const EVENTS: EventTable = {
   SessionEnd: "end",
 };
 
-const TOOLS: SkillTools = {
-  activate_skill: ["load", "name"],
-  read_file: ["read", "file_path"],
+const TOOLS: ToolTable = {
   run_shell_command: ["shell", "command"],
+  read_file: ["read", "file_path"],
+  replace: ["edit", "file_path"],
+  write_file: ["edit", "file_path"],
+  activate_skill: ["skill", "name"],
 };
 
 // Text from SessionStart is lost in most cases, and on a resume takes the user's prompt with it.
 const DELIVERING = ["BeforeAgent", "AfterTool"];
 
-export const dialect: Dialect = {
+/** A dialog names no tool, only its own type. */
+const DIALOGS: ToolTable = { exec: ["shell", "command"], edit: ["edit", "filePath"] };
+
+function dialogOf({ details, message }: Payload, place: Place): Pick<AgentEvent, "tool" | "asks"> {
+  const name = isObject(details) ? details.type : undefined;
+  const { tool } = readToolCall(DIALOGS, { name, input: details, outcome: "pending" }, place);
+  if (!tool || tool.kind === "other") return { asks: questionIn(details) ?? textOf(message) };
+  return { tool, asks: describeCall({ ...tool, name: tool.kind === "shell" ? "Shell" : "Edit" }) };
+}
+
+export const dialect: AgentDialect = {
+  name: "gemini",
+  match: (payload) =>
+    "timestamp" in payload && "session_id" in payload &&
+      typeof payload.transcript_path === "string" &&
+      /^(Before|After|Session|PreCompress|Notification)/.test(String(payload.hook_event_name))
+      ? Match.likely
+      : Match.none,
+  oneConversationPerProcess: true,
+  projectDir: (env) => env("GEMINI_PROJECT_DIR"),
   toEvent(payload, caller) {
     const event = commonEvent(EVENTS, payload, caller);
     switch (event.name) {
@@ -34,15 +64,19 @@ export const dialect: Dialect = {
           ...event,
           prompt: event.prompt?.replace(/^<hook_context>[^<]*<\/hook_context>\s*/, ""),
         };
-      case "AfterTool":
+      case "BeforeTool":
+        return withTool(event, TOOLS, "pending", payload, caller);
+      case "AfterTool": {
+        const hasFailed = isObject(payload.tool_response) && payload.tool_response.error;
+        return withTool(event, TOOLS, hasFailed ? "failed" : "done", payload, caller);
+      }
+      case "Notification":
+        if (payload.notification_type !== "ToolPermission") return event;
         return {
           ...event,
-          skills: skillsInTool(TOOLS, payload.tool_name, payload.tool_input, event.cwd),
+          kind: "permission",
+          ...dialogOf(payload, { ...caller, cwd: event.cwd }),
         };
-      case "Notification":
-        return payload.notification_type === "ToolPermission"
-          ? { ...event, kind: "permission" }
-          : event;
       case "PreCompress":
         // `auto` comes before every model request, whether or not it compresses.
         return payload.trigger === "manual" ? { ...event, kind: "compact" } : event;
@@ -52,4 +86,5 @@ export const dialect: Dialect = {
   delivery: ({ name }) =>
     DELIVERING.includes(name) ? { limit: 60_000, unit: "characters" } : undefined,
   reply: commonReply,
+  textIn: commonTextIn,
 };

@@ -1,7 +1,6 @@
-import type { Adapter, HooksWiring } from "../../agents/adapter.ts";
+import type { Adapter } from "../../agents/adapter.ts";
+import type { HooksWiring } from "../../agents/wiring.ts";
 import { asFailure } from "../../base/error.ts";
-import { readText } from "../../base/files.ts";
-import { resolve } from "../../base/path.ts";
 import { tryJson } from "../../base/schema.ts";
 import { findProgram, programOf } from "../../base/shell.ts";
 import { configDirOf, configPathOf, isPresent, readConfig } from "../install/config_file.ts";
@@ -87,13 +86,8 @@ function judge(adapter: Adapter, entries: Entry[]): Finding[] {
   if (missing.length) {
     findings.push(warning("partly_wired", `${label} does not send ${missing.join(", ")}`, install));
   }
-  const approvals = wiring.approvalsFile &&
-    (readText(resolve(configDirOf(adapter), wiring.approvalsFile)) ?? "");
-  // An approval names its file. Only the agent can tell whether one still holds.
-  if (
-    approvals !== undefined &&
-    !entries.some(({ path }) => approvals.replace(/\\+/g, "/").includes(`${path}:`))
-  ) {
+  const { isApproved } = wiring;
+  if (isApproved && !entries.some(({ path }) => isApproved(configDirOf(adapter), path))) {
     findings.push(
       warning("not_approved", `${label} has no approval for cleat's hooks`, wiring.afterInstall!),
     );

@@ -1,4 +1,4 @@
-import type { Delivery } from "../../agents/adapter.ts";
+import type { Delivery } from "../../agents/dialect.ts";
 import { Failure, type OnProblem, quoted } from "../../base/error.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";

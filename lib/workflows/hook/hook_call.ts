@@ -1,18 +1,18 @@
-import type { Delivery } from "../../agents/adapter.ts";
+import type { Delivery } from "../../agents/dialect.ts";
+import { dialectOf } from "../../agents/dialects.ts";
 import type { AgentEvent, HookEvent } from "../../agents/event.ts";
 import { toEvent } from "../../agents/read_event.ts";
-import { dialectOf } from "../../agents/registry.ts";
 import { readPayload } from "../../agents/stdin.ts";
+import { asFailure, type OnProblem } from "../../base/error.ts";
+import { processEnv } from "../../base/platform.ts";
 import type { Notes } from "../../ledger/file.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { ledgerPath } from "../../ledger/paths.ts";
 import { checksumOf, DEFAULT_HIGH, isDue } from "../../ledger/observe.ts";
-import { asFailure, type OnProblem } from "../../base/error.ts";
+import { ledgerPath } from "../../ledger/paths.ts";
 import { logProblem } from "../../state/log.ts";
-import { processEnv } from "../../base/platform.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
-import { applyEvent } from "./record.ts";
 import { fit, fits, type Fitted } from "./fit.ts";
+import { applyEvent } from "./record.ts";
 import { type Decision, updateIfChanged, WindowLedger } from "./window.ts";
 
 /** How to read a hook's event. */

@@ -1,5 +1,7 @@
+import { dialectOf } from "../../agents/dialects.ts";
 import type { AgentEvent } from "../../agents/event.ts";
-import { adapterOf } from "../../agents/registry.ts";
+import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
+import { processEnv } from "../../base/platform.ts";
 import { closeUnlessSeenSince } from "../../episodes/amend.ts";
 import { type Applied, applyToEpisode } from "../../episodes/apply.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
@@ -8,8 +10,6 @@ import type { EpisodeEvent } from "../../episodes/transition.ts";
 import { moveNames } from "../../names/bind.ts";
 import { namesOf } from "../../names/records.ts";
 import { TICKET_VARIABLE } from "../../names/ticket.ts";
-import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
-import { processEnv } from "../../base/platform.ts";
 import { redeem } from "../launch/redeem.ts";
 
 /** A start follows the end of `/clear` at once. Much later, the pid may be another process's. */
@@ -49,7 +49,7 @@ export async function applyEvent(
   onProblem: OnProblem,
 ): Promise<Applied> {
   const { agent, providerSession, kind, source } = event;
-  const pid = adapterOf(agent)?.oneConversationPerProcess ? event.pid : undefined;
+  const pid = dialectOf(agent).oneConversationPerProcess ? event.pid : undefined;
   const other = (): EpisodeRecord | undefined => {
     const episode = tolerate(onProblem, () => lastEpisodeInProcess(dir, agent, pid!));
     return episode?.providerSession === providerSession ? undefined : episode;

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { contextIn } from "../../agents/reply.ts";
+import { textInReply } from "../../agents/dialects.ts";
 import { CleatError, Failure, messageOf, type OnProblem, quoted } from "../../base/error.ts";
 import { run } from "../../base/run.ts";
 import { lazy, maybeText, tryJson, validate } from "../../base/schema.ts";
@@ -36,7 +36,7 @@ async function outputOf({ words, timeoutMs }: Wrapped, input: object): Promise<s
 /** The text that a command has for the model. */
 export async function textFrom(command: Wrapped, call: HookCall): Promise<string> {
   const output = await outputOf(command, call.payload);
-  return contextIn(tryJson(output)) ?? output.trimEnd();
+  return textInReply(tryJson(output)) ?? output.trimEnd();
 }
 
 const candidateSchema = lazy(() =>

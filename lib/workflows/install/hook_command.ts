@@ -1,5 +1,5 @@
-import type { HooksWiring } from "../../agents/adapter.ts";
 import { adapterOf } from "../../agents/registry.ts";
+import type { HooksWiring } from "../../agents/wiring.ts";
 import { commandLine, type Shell } from "../../base/shell.ts";
 
 /** How a hook config starts cleat. */

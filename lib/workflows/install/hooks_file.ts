@@ -1,4 +1,4 @@
-import type { HooksWiring } from "../../agents/adapter.ts";
+import type { HooksWiring } from "../../agents/wiring.ts";
 import { isObject } from "../../base/schema.ts";
 import { shellOf } from "../../base/shell.ts";
 import { hookCommand, isInstalled, type Program, runsCleat } from "./hook_command.ts";

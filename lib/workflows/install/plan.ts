@@ -1,4 +1,5 @@
-import type { Adapter, HooksWiring, PluginWiring } from "../../agents/adapter.ts";
+import type { Adapter } from "../../agents/adapter.ts";
+import type { HooksWiring, PluginWiring } from "../../agents/wiring.ts";
 import { Failure } from "../../base/error.ts";
 import { readConfig } from "./config_file.ts";
 import type { Program } from "./hook_command.ts";

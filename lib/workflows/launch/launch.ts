@@ -65,7 +65,7 @@ async function run(
   resumes: string | null,
   note: Note,
 ): Promise<Deno.CommandStatus> {
-  const { adapter: { name: agent, label, launch }, key, cwd, extra, prompt } = plan;
+  const { adapter: { name: agent, label, launch, dialect }, key, cwd, extra, prompt } = plan;
   const program = findProgram(launch.program);
   if (!program) {
     throw new Failure(
@@ -96,7 +96,8 @@ async function run(
   writeRecord(path, TICKET, ticket);
   const env: Record<string, string> = { [TICKET_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
   // Inherited from an agent that runs this command, it would mark the new one as nested.
-  if (launch.shellVariable && processEnv(launch.shellVariable)) env[launch.shellVariable] = "";
+  const { shellVariable } = dialect;
+  if (shellVariable && processEnv(shellVariable)) env[shellVariable] = "";
   try {
     const status = await runInForeground({
       path: program,

@@ -1,13 +1,13 @@
+import { dialectOf } from "../../agents/dialects.ts";
 import type { AgentEvent } from "../../agents/event.ts";
-import { adapterOf } from "../../agents/registry.ts";
+import { processEnv } from "../../base/platform.ts";
 import type { EpisodeEvent } from "../../episodes/transition.ts";
 import { bindName } from "../../names/bind.ts";
 import { amendTicket, readTicket, type Ticket, ticketPath } from "../../names/ticket.ts";
-import { processEnv } from "../../base/platform.ts";
 
 /** An agent that the launched one starts inherits the ticket with the rest of the environment. */
 function isLaunched({ agent, ownerPid }: Ticket, event: AgentEvent): boolean {
-  const variable = adapterOf(agent)?.launch.shellVariable;
+  const variable = dialectOf(agent).shellVariable;
   if (agent !== event.agent || (variable && processEnv(variable))) return false;
   return !ownerPid || !event.pid || ownerPid === event.pid;
 }

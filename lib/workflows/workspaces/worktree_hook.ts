@@ -1,5 +1,6 @@
-import type { Adapter, Payload } from "../../agents/adapter.ts";
-import { badPayload } from "../../agents/payload.ts";
+import type { Adapter } from "../../agents/adapter.ts";
+import { badPayload } from "../../agents/common/payload.ts";
+import type { Payload } from "../../agents/dialect.ts";
 import { toEvent } from "../../agents/read_event.ts";
 import { adapterOf } from "../../agents/registry.ts";
 import { findCheckout, projectOf } from "../../base/checkout.ts";
@@ -16,7 +17,7 @@ export type WorktreeCall = { dir: string } & ({ name: string; base: string } | {
 async function baseFor(adapter: Adapter, cwd: string): Promise<string> {
   const { projectSettings, bases } = adapter.worktrees!;
   const roots = new Set([
-    processEnv("CLAUDE_PROJECT_DIR") ?? cwd,
+    adapter.dialect.projectDir?.(processEnv) ?? cwd,
     findCheckout(cwd)?.root ?? cwd,
     projectOf(cwd),
   ]);

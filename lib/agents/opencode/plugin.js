@@ -1,24 +1,38 @@
-import { tryJson } from "../../base/schema.ts";
-import { HOOK_TIMEOUT_SECONDS } from "../adapter.ts";
+// Written by `cleat install`, which replaces any change to this file.
+import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import process from "node:process";
 
-const HEADER = "// Written by `cleat install`, which replaces any change to this file.";
+const COMMAND = ["cleat", "hook", "opencode"];
+const LIMIT_MS = 10_000;
 
-const BODY = String.raw`
 // What each tool's argument is called in opencode, and in cleat's event JSON.
-const TOOLS = { skill: ["name", "skill"], read: ["filePath", "file"], bash: ["command", "command"] };
+const TOOLS = {
+  skill: ["name", "skill"],
+  read: ["filePath", "file"],
+  bash: ["command", "command"],
+};
 
 // Resolves to the program's stdout, or to "" if it fails.
 function run(program, args, options, event) {
   return new Promise((done) => {
     const child = spawn(program, args, { ...options, stdio: ["pipe", "pipe", "ignore"] });
-    const timer = setTimeout(() => (child.kill(), done("")), options.limit);
-    const finish = (text) => (clearTimeout(timer), done(text));
+    const timer = setTimeout(() => {
+      child.kill();
+      done("");
+    }, options.limit);
+    const finish = (text) => {
+      clearTimeout(timer);
+      done(text);
+    };
     let output = "";
     child.stdout.setEncoding("utf8").on("data", (chunk) => output += chunk);
     child.on("error", () => finish("")).on("close", (code) => finish(code === 0 ? output : ""));
     child.stdin.on("error", () => {}).end(JSON.stringify(event));
   }).catch(() => "");
 }
+
+const readText = (file) => new TextDecoder().decode(readFileSync(file));
 
 function parsed(read) {
   try {
@@ -32,7 +46,9 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
   const sessions = new Map();
   const started = new Set();
   const hookFiles = [new URL("../cleat-hooks.json", import.meta.url)]
-    .concat([worktree, directory].filter(Boolean).map((dir) => dir + "/.opencode/cleat-hooks.json"));
+    .concat(
+      [worktree, directory].filter(Boolean).map((dir) => dir + "/.opencode/cleat-hooks.json"),
+    );
   // opencode does not wait for bus events, so a queue keeps them in order.
   let queue = Promise.resolve();
 
@@ -65,15 +81,19 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     return tell(eventFor(providerSession, "start", { source }));
   }
 
-  // Sends an event, runs the user's own commands for it, and returns their text for the model.
+  // Sends an event, runs the user's own commands for it, and returns all text for the model.
   async function send(id, name, fields) {
     if (!id) return "";
     const event = eventFor(id, name, fields);
     const lines = hookFiles.flatMap((file) => parsed(() => readText(file))[name] ?? []);
-    await tell(event);
+    const own = await tell(event);
     const options = { shell: true, cwd: directory, limit: 3 * LIMIT_MS };
-    const replies = await Promise.all([...new Set(lines)].map((line) => run(line, [], options, event)));
-    return replies.map((reply) => parsed(() => reply).context).filter(Boolean).join("\n\n");
+    const replies = await Promise.all(
+      [...new Set(lines)].map((line) => run(line, [], options, event)),
+    );
+    return [own, ...replies].map((reply) => parsed(() => reply).context).filter(Boolean).join(
+      "\n\n",
+    );
   }
 
   // A resume has no event: its first sign is a session that was never announced.
@@ -91,8 +111,15 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
       return start(info.id, "startup");
     },
     "session.updated": ({ info }) => sessions.set(info.id, info),
-    "permission.asked": ({ sessionID }) => send(sessionID, "permission"),
-    "permission.replied": ({ sessionID }) => tell(eventFor(sessionID, "tool")),
+    "permission.asked": ({ sessionID, permission, patterns, metadata }) =>
+      send(sessionID, "permission", {
+        asks: [permission, patterns?.join(", ")].filter(Boolean).join(": "),
+        tool: {
+          name: permission,
+          args: { command: metadata?.command, filePath: metadata?.filepath },
+        },
+      }),
+    "permission.replied": ({ sessionID }) => tell(eventFor(sessionID, "tool", { mute: true })),
     "session.idle": ({ sessionID }) => send(sessionID, "stop"),
     "session.compacted": ({ sessionID }) => send(sessionID, "compact"),
   };
@@ -106,7 +133,9 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
       const text = await send(sessionID, "prompt", { prompt });
       // Parts are kept in the order of their ids.
       const id = (parts.at(-1)?.id ?? "prt_") + Math.random().toString(36).slice(2, 6);
-      if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+      if (text) {
+        parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+      }
     },
     async "command.execute.before"({ sessionID, command }) {
       await meet(sessionID);
@@ -114,9 +143,11 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     },
     async "tool.execute.after"({ sessionID, tool, args }, result) {
       const [argument, field] = Object.hasOwn(TOOLS, tool) ? TOOLS[tool] : [];
-      const event = field ? { [field]: args?.[argument] } : {};
+      const event = { ...field && { [field]: args?.[argument] }, tool: { name: tool, args } };
       // A result of another shape has no place for text, so nothing may be spent on it.
-      if (typeof result?.output !== "string") return tell(eventFor(sessionID, "tool", event));
+      if (typeof result?.output !== "string") {
+        return tell(eventFor(sessionID, "tool", { ...event, mute: true }));
+      }
       const text = await send(sessionID, "tool", event);
       if (text) result.output += "\n\n" + text;
     },
@@ -131,27 +162,9 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
   const guard = (hook) => async (...args) => {
     try {
       await hook(...args);
-    } catch {}
+    } catch {
+      // There is nobody to tell.
+    }
   };
   return Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, guard(hook)]));
 };
-`;
-
-export function pluginSource(program: string[], flags: string[]): string {
-  return [
-    HEADER,
-    'import { spawn } from "node:child_process";',
-    'import { readFileSync } from "node:fs";',
-    "",
-    `const COMMAND = ${JSON.stringify([...program, "hook", "opencode", ...flags])};`,
-    `const LIMIT_MS = ${HOOK_TIMEOUT_SECONDS * 1000};`,
-    "const readText = (file) => new TextDecoder().decode(readFileSync(file));",
-    BODY,
-  ].join("\n");
-}
-
-export function pluginCommand(source: string): string[] | undefined {
-  const command = source.includes(HEADER) &&
-    tryJson(source.match(/^const COMMAND = (.*);/m)?.[1] ?? "");
-  return Array.isArray(command) ? command.map(String) : undefined;
-}

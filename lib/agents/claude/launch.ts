@@ -1,0 +1,12 @@
+import type { Launch } from "../adapter.ts";
+
+export const launch: Launch = {
+  program: "claude",
+  canFork: true,
+  args: ({ token, fork, prompt, extra }) => [
+    ...extra,
+    ...token ? [`--resume=${token}`] : [],
+    ...fork ? ["--fork-session"] : [],
+    ...prompt === undefined ? [] : ["-p", "--", prompt],
+  ],
+};

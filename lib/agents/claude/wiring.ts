@@ -1,0 +1,34 @@
+import { HOOK_TIMEOUT_SECONDS, type HooksWiring } from "../wiring.ts";
+import { worktrees } from "./worktrees.ts";
+
+export const wiring: HooksWiring = {
+  kind: "hooks",
+  configDir: (env, home) => env("CLAUDE_CONFIG_DIR") ?? `${home}/.claude`,
+  userFile: "settings.json",
+  projectFile: ".claude/settings.json",
+  // PreToolUse would double the cost of each tool call and tell nothing new.
+  events: [
+    "SessionStart",
+    "UserPromptSubmit",
+    "UserPromptExpansion",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PermissionRequest",
+    "Notification",
+    "Stop",
+    "StopFailure",
+    "Interrupt",
+    "SubagentStart",
+    "SubagentStop",
+    "SessionEnd",
+  ],
+  // The shell form, because Copilot and Cursor also run this file and drop `args`.
+  handler: (command, event) => ({
+    type: "command",
+    command,
+    timeout: worktrees.events.includes(event) ? 600 : HOOK_TIMEOUT_SECONDS,
+  }),
+  shell: "posix",
+  grouped: true,
+  disabledBy: (settings) => settings.disableAllHooks === true ? "disableAllHooks" : undefined,
+};

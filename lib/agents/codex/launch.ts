@@ -1,0 +1,14 @@
+import type { Launch } from "../adapter.ts";
+
+export const launch: Launch = {
+  program: "codex",
+  canFork: true,
+  args({ token, fork, prompt, extra }) {
+    const verb = token ? [fork ? "fork" : "resume"] : [];
+    const target = token ? [token] : [];
+    if (prompt !== undefined) return ["exec", ...extra, ...verb, "--", ...target, prompt];
+    // The daemon's hooks would not see this launch's environment.
+    const own = extra.includes("--no-daemon") ? [] : ["--no-daemon"];
+    return [...verb, ...own, ...extra, ...token ? ["--", token] : []];
+  },
+};

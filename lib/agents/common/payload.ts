@@ -1,0 +1,42 @@
+import * as z from "zod/mini";
+import { Failure, quoted } from "../../base/error.ts";
+import { lazy, maybeText, type Schema, validate } from "../../base/schema.ts";
+import type { EventKind } from "../../state/conversation.ts";
+import type { Dialect, Payload } from "../dialect.ts";
+
+export function badPayload(cause: string): Failure {
+  return new Failure("bad_payload", `Cannot use the hook's input: ${cause}`);
+}
+
+export function parsePayload<T>(schema: Schema<T>, payload: Payload): T {
+  return validate(schema, payload, badPayload);
+}
+
+type TextFields<K extends string> = Partial<Record<K, string | null>>;
+
+/** A schema for a payload of which cleat uses these strings, each of which may be missing. */
+export function textFields<const K extends string>(
+  ...names: K[]
+): Schema<TextFields<K>> {
+  return lazy(() =>
+    z.object(Object.fromEntries(names.map((name) => [name, maybeText()])))
+  ) as Schema<unknown> as Schema<TextFields<K>>;
+}
+
+export type EventTable = Record<string, EventKind>;
+
+export function kindOf(events: EventTable, name: string | null | undefined): EventKind {
+  if (!name) throw badPayload("it names no event");
+  if (Object.hasOwn(events, name)) return events[name];
+  throw new Failure("unknown_event", `The event ${quoted(name)} is not one that cleat knows`);
+}
+
+/** A field that cleat can do without. One of another type counts as absent. */
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" && value ? value : undefined;
+}
+
+/** A `textIn` for replies that hold their text in one field. */
+export function textInField(field: string): Dialect["textIn"] {
+  return (reply) => field in reply ? textOf(reply[field]) ?? "" : undefined;
+}

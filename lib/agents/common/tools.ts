@@ -1,0 +1,101 @@
+// From an agent's own tool call to the one that all agents share.
+import { basename, isAbsolute, resolve } from "../../base/path.ts";
+import { type Env, homeDir } from "../../base/platform.ts";
+import { isObject } from "../../base/schema.ts";
+import type { ToolCall } from "../event.ts";
+import { filesInPatch, isPatch } from "./patch.ts";
+import { textOf } from "./payload.ts";
+import { filesPrintedBy } from "./shell_reads.ts";
+
+/** An agent's tools: for each, what it does and the argument that says on what. */
+export type ToolTable = Record<
+  string,
+  [does: "read" | "edit" | "patch" | "shell" | "skill", argument: string]
+>;
+
+export type Outcome = "pending" | "done" | "failed";
+
+export interface Place {
+  cwd: string | undefined;
+  env: Env;
+}
+
+const MAX_PATHS = 1000;
+const MAX_PATH_LENGTH = 4096;
+
+/** A skill's id is the name of the folder that holds its SKILL.md. */
+function skillAt(steps: string[], { cwd = "/" }: Place): string[] {
+  if (!/(^|[\\/])SKILL\.md$/.test(steps.at(-1)!)) return [];
+  const id = basename(
+    resolve(...["/", cwd, ...steps, ".."].map((step) => step.replaceAll("\\", "/"))),
+  );
+  return id && !/[*?$]/.test(id) ? [id] : [];
+}
+
+/** The absolute path that some steps lead to, if that can be told. */
+function pathAt(steps: string[], { cwd }: Place): string[] {
+  const all = cwd ? [cwd, ...steps] : steps;
+  const isUsable = all.some(isAbsolute) &&
+    all.every((step) => step.length <= MAX_PATH_LENGTH && !step.includes("\0"));
+  return isUsable ? [resolve(...all)] : [];
+}
+
+/** Like `pathAt`, for a shell's words. Of all that it would expand, only the home is known. */
+function shellPathAt(words: string[], place: Place): string[] {
+  const home = homeDir(Deno.build.os, place.env);
+  const steps = words.map((word) =>
+    word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, (text) => home ?? text)
+  );
+  const counted = steps.slice(Math.max(0, steps.findLastIndex(isAbsolute)));
+  return counted.some((step) => /[*?$`{]|^[~-]/.test(step)) ? [] : pathAt(counted, place);
+}
+
+/** The tool call, and the skills that it has loaded into the context window. */
+export function readToolCall(
+  tools: ToolTable,
+  { name, input, outcome }: { name: unknown; input: unknown; outcome: Outcome },
+  place: Place,
+): { tool?: ToolCall; skills: string[] } {
+  if (typeof name !== "string") return { skills: [] };
+  const [listed, argument = ""] = Object.hasOwn(tools, name) ? tools[name] : [];
+  const value = textOf(isObject(input) ? input[argument] : input);
+  // Some clients swap their edit tool for a patch by model, and keep its name.
+  const does = listed === "edit" && isPatch(value ?? "") ? "patch" : listed;
+  const files = value === undefined || !does || does === "skill"
+    ? []
+    : does === "shell"
+    ? filesPrintedBy(value).slice(0, MAX_PATHS)
+    : Iterator.from(does === "patch" ? filesInPatch(value) : [value]).take(MAX_PATHS).map((
+      file,
+    ) => [file]).toArray();
+  const paths = files.flatMap((steps) =>
+    does === "shell" ? shellPathAt(steps, place) : pathAt(steps, place)
+  );
+  const kind = does === "patch" ? "edit" : !does || does === "skill" ? "other" : does;
+  const tool: ToolCall = {
+    name,
+    kind,
+    phase: outcome === "pending" ? "before" : "after",
+    paths: [...new Set(paths)],
+  };
+  if (kind === "shell" && value !== undefined) tool.command = value;
+
+  if (outcome !== "done" || kind === "edit") return { tool, skills: [] };
+  return {
+    tool,
+    skills: does === "skill" && value ? [value] : files.flatMap((steps) => skillAt(steps, place)),
+  };
+}
+
+/** What a permission dialog for this call is about. */
+export function describeCall(tool: ToolCall | undefined): string | undefined {
+  const subject = tool?.command ?? tool?.paths.join(", ");
+  return subject ? `${tool!.name}: ${subject}` : tool?.name;
+}
+
+/** The questions of a tool that asks the user some. */
+export function questionIn(input: unknown): string | undefined {
+  const questions = isObject(input) && Array.isArray(input.questions) ? input.questions : [];
+  return questions.flatMap((each) => isObject(each) && textOf(each.question) || []).join(" ") ||
+    undefined;
+}

@@ -1,0 +1,11 @@
+import type { Launch } from "../adapter.ts";
+
+export const launch: Launch = {
+  program: "copilot",
+  canFork: false,
+  args: ({ token, prompt, extra }) => [
+    ...extra,
+    ...token ? [`--resume=${token}`] : [],
+    ...prompt === undefined ? [] : [`--prompt=${prompt}`],
+  ],
+};

@@ -1,0 +1,12 @@
+import type { Launch } from "../adapter.ts";
+
+export const launch: Launch = {
+  program: "agent",
+  hasCommonName: true,
+  canFork: false,
+  args: ({ token, prompt, extra }) => [
+    ...extra,
+    ...token ? [`--resume=${token}`] : [],
+    ...prompt === undefined ? [] : ["-p", "--", prompt],
+  ],
+};

@@ -1,0 +1,52 @@
+// An agent's side of the hook protocol. This is all of an adapter that a hook loads.
+import type { Env } from "../base/platform.ts";
+import type { AgentEvent } from "./event.ts";
+
+export type Payload = Record<string, unknown>;
+
+/** What a hook knows besides its payload. */
+export interface Caller {
+  env: Env;
+  /** From `--event`. It wins over the payload's own. */
+  eventName?: string;
+  /** From `--pid`. */
+  pid?: number;
+}
+
+/** How text from a hook reaches the model on one event. */
+export interface Delivery {
+  limit: number;
+  unit: "characters" | "bytes";
+  /** The agent does not restore this text when the conversation is resumed. */
+  lostOnResume?: boolean;
+  /** Of several hooks on the event, only the last one's text arrives. */
+  lastHookWins?: boolean;
+}
+
+export interface Dialect {
+  toEvent(payload: Payload, caller: Caller): Omit<AgentEvent, "agent">;
+  /** `undefined` if the model would not see text sent on this event. */
+  delivery(event: AgentEvent): Delivery | undefined;
+  /** The JSON that hands `text` to the model. */
+  reply(event: AgentEvent, text: string): object;
+  /** The text in such a reply: `""` if it has none, `undefined` for JSON that is no reply. */
+  textIn(reply: Payload): string | undefined;
+  /** Where the agent was started, if it tells its hooks. */
+  projectDir?(env: Env): string | undefined;
+  /** Set for the agent's shell but not its hooks, so a hook that has it serves a nested agent. */
+  shellVariable?: string;
+  /** A process holds one conversation at a time, so its pid ties an old id to a new one. */
+  oneConversationPerProcess?: boolean;
+}
+
+/** How much a payload looks like one agent's. Their shapes overlap, and the best match counts. */
+export const Match = { none: 0, possible: 1, likely: 2, certain: 3 } as const;
+
+/** The dialect of a client that cleat knows. */
+export interface AgentDialect extends Dialect {
+  name: string;
+  /** For a hook that was not told who calls. It judges by this agent's own marks alone. */
+  match(payload: Payload): typeof Match[keyof typeof Match];
+  /** Another agent whose hook config this one also runs. */
+  alsoRuns?: string;
+}

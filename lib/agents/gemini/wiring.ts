@@ -1,0 +1,25 @@
+import { isObject } from "../../base/schema.ts";
+import { HOOK_TIMEOUT_SECONDS, type HooksWiring } from "../wiring.ts";
+
+export const wiring: HooksWiring = {
+  kind: "hooks",
+  configDir: (env, home) => `${env("GEMINI_CLI_HOME") ?? home}/.gemini`,
+  userFile: "settings.json",
+  projectFile: ".gemini/settings.json",
+  events: [
+    "SessionStart",
+    "BeforeAgent",
+    "AfterTool",
+    "Notification",
+    "PreCompress",
+    "AfterAgent",
+    "SessionEnd",
+  ],
+  matchers: { PreCompress: "manual" },
+  handler: (command) => ({ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }),
+  grouped: true,
+  passPid: true,
+  disabledBy: ({ hooksConfig: config }) =>
+    isObject(config) && config.enabled === false ? "hooksConfig.enabled" : undefined,
+  afterInstall: "Gemini runs hooks only in folders that you have trusted.",
+};

@@ -1,0 +1,43 @@
+// opencode has no hook commands. The plugin sends cleat's own event JSON, with a few more fields.
+import { resolve } from "../../base/path.ts";
+import { type Env, homeDir } from "../../base/platform.ts";
+import { isObject } from "../../base/schema.ts";
+import { readToolCall, type ToolTable } from "../common/tools.ts";
+import { custom } from "../custom/dialect.ts";
+import { type AgentDialect, Match } from "../dialect.ts";
+
+const TOOLS: ToolTable = {
+  bash: ["shell", "command"],
+  read: ["read", "filePath"],
+  edit: ["edit", "filePath"],
+  write: ["edit", "filePath"],
+  apply_patch: ["patch", "patchText"],
+  skill: ["skill", "name"],
+};
+
+/** One database holds all conversations. */
+function transcriptOf(env: Env): string | undefined {
+  const home = homeDir(Deno.build.os, env);
+  const data = env("XDG_DATA_HOME") ?? (home && `${home}/.local/share`);
+  return data && resolve(data, "opencode", env("OPENCODE_DB") ?? "opencode.db");
+}
+
+export const dialect: AgentDialect = {
+  ...custom,
+  name: "opencode",
+  match: ({ agent }) => agent === "opencode" ? Match.certain : Match.none,
+  toEvent(payload, caller) {
+    const { env } = caller;
+    const event = {
+      ...custom.toEvent(payload, caller),
+      transcript: transcriptOf(env),
+      isMute: payload.mute === true,
+    };
+    // The plugin of an earlier release sends no such field.
+    if (!isObject(payload.tool)) return event;
+    const { name, args: input } = payload.tool;
+    const outcome = event.kind === "tool" ? "done" : "pending";
+    return { ...event, ...readToolCall(TOOLS, { name, input, outcome }, { cwd: event.cwd, env }) };
+  },
+  delivery: (event) => event.kind === "start" || event.isMute ? undefined : custom.delivery(event),
+};

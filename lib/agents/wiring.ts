@@ -1,0 +1,57 @@
+// What an adapter tells `install` and `doctor` about its client's config.
+import type { Env } from "../base/platform.ts";
+import type { Shell } from "../base/shell.ts";
+import type { Payload } from "./dialect.ts";
+
+interface WiringBase {
+  /** The user's config folder. That it exists is the sign that the agent is in use. */
+  configDir(env: Env, home: string): string;
+  /** Relative to `configDir`. */
+  userFile: string;
+  /** Relative to the root of the checkout. */
+  projectFile: string;
+  /** What the user must still do after `install`. */
+  afterInstall?: string;
+}
+
+/** An agent that reads hook commands from the `hooks` object of a JSON file. */
+export interface HooksWiring extends WiringBase {
+  kind: "hooks";
+  events: string[];
+  /** For an event that matters in one case only, the matcher that picks it. */
+  matchers?: Record<string, string>;
+  /** The handler for a command, with the time limit in the agent's own unit. */
+  handler(command: string, event: string, shell: Shell): Record<string, unknown>;
+  /** The fields of a handler that may hold its command, where that is not just `command`. */
+  commandFields?: string[];
+  /** The shell that runs commands on every system, where it is not the system's own. */
+  shell?: Shell;
+  /** Handlers lie in `{ "hooks": [...] }` groups, not straight in the event's list. */
+  grouped: boolean;
+  /** Top-level fields that the file must have. */
+  required?: Record<string, number>;
+  /** Payloads do not name their event, so the command must. */
+  passEvent?: boolean;
+  /** The parent of the hook's shell is the agent, so `$PPID` is its pid. */
+  passPid?: boolean;
+  /** The file is cleat's own, so `uninstall` deletes it once it is empty. */
+  ownFile?: boolean;
+  /** The agent drops the whole file over a comment or a trailing comma. */
+  strictJson?: boolean;
+  /** For an agent that skips hooks until the user approves them: whether any in `file` has been. */
+  isApproved?(configDir: string, file: string): boolean;
+  /** Whether settings in the file turn every hook off. */
+  disabledBy?(settings: Payload): string | undefined;
+}
+
+/** An agent with no hook commands, which loads a plugin file instead. */
+export interface PluginWiring extends WiringBase {
+  kind: "plugin";
+  /** The plugin's source, for the command that starts cleat and the flags that go last. */
+  pluginSource(command: string[], flags: string[]): string;
+  /** The command in a plugin's source, or `undefined` if cleat did not write it. */
+  pluginCommand(source: string): string[] | undefined;
+}
+
+/** The limit that `install` sets on a hook. It leaves room for a full wait on a lock. */
+export const HOOK_TIMEOUT_SECONDS = 10;
