@@ -12,12 +12,9 @@ export type { LedgerEntry, LedgerSource } from "./lib/ledger/entry.ts";
 export { Ledger } from "./lib/ledger/ledger.ts";
 export type { EventKind } from "./lib/state/conversation.ts";
 export type { HookEvent } from "./lib/agents/event.ts";
-export {
-  type Candidate,
-  HookCall,
-  type HookOptions,
-  type OnceOptions,
-} from "./lib/workflows/hook/hook_call.ts";
+export { HookCall } from "./lib/workflows/hook/hook_call.ts";
+export type { HookOptions } from "./lib/workflows/hook/pipeline.ts";
+export type { Candidate, OnceOptions } from "./lib/workflows/hook/reply.ts";
 export type { SessionRecord } from "./lib/names/records.ts";
 export { SessionStore } from "./lib/names/session_store.ts";
 export { Identity, type IdentityFields, type Scheme } from "./lib/workspaces/identity.ts";

@@ -1,8 +1,9 @@
 import { type OnProblem, usage } from "../base/error.ts";
 import { locate } from "../base/shell.ts";
-import { HookCall, type OnceOptions } from "../workflows/hook/hook_call.ts";
-import { readTextFile } from "../workflows/hook/text_file.ts";
-import { candidatesFrom, textFrom, type Wrapped } from "../workflows/hook/wrapped.ts";
+import { answer, hear, type Heard } from "../workflows/hook/pipeline.ts";
+import { claimKey, type OnceOptions } from "../workflows/hook/reply.ts";
+import { readAhead } from "../workflows/hook/text_file.ts";
+import { recommender, textFrom, type Wrapped } from "../workflows/hook/wrapped.ts";
 import { checkFlags, type HookArgs, numberFlag } from "./hook_args.ts";
 import { narrow } from "./permissions.ts";
 
@@ -16,11 +17,11 @@ type HookCommand = (
 const EVENT_FLAGS = ["event", "provider-session", "pid"];
 const DEFAULT_TIMEOUT_SECONDS = 10;
 
-function readCall(
+function hearEvent(
   agent: string | undefined,
   ...[args, stateDir, onProblem]: Parameters<HookCommand>
-): Promise<HookCall> {
-  return HookCall.read({
+): Promise<Heard> {
+  return hear({
     agent,
     eventName: args.flags.get("event"),
     providerSession: args.flags.get("provider-session"),
@@ -49,8 +50,7 @@ const hook: HookCommand = async (args, stateDir, onProblem) => {
   if (args.positionals.length !== 1 || args.command) {
     throw usage("Give one agent: cleat hook <agent>");
   }
-  await readCall(args.positionals[0], args, stateDir, onProblem);
-  return null;
+  return await answer(await hearEvent(args.positionals[0], args, stateDir, onProblem), []);
 };
 
 const once: HookCommand = async (args, stateDir, onProblem) => {
@@ -63,30 +63,25 @@ const once: HookCommand = async (args, stateDir, onProblem) => {
   }
   const per = perOf(args);
   const command = args.command && wrapped(args);
-  // Read while that is still allowed. A failure waits until the event has been recorded.
   const given = flags.get("file");
-  const reading = given === undefined
-    ? undefined
-    : Promise.try(() => readTextFile(given, Deno.cwd()));
-  reading?.catch(() => {});
+  const fileFor = given === undefined ? undefined : readAhead(given);
   narrow(command ? "wrapper" : "hook", stateDir);
 
-  const call = await readCall(flags.get("agent"), args, stateDir, onProblem);
-  if (flags.has("check")) return await call.claim(key, { per }) ? "first" : null;
-  const file = await reading;
-  const run = () => textFrom(command!, call);
-  return await call.once(key, file?.text ?? flags.get("text") ?? run, { per, file: file?.path });
+  const heard = await hearEvent(flags.get("agent"), args, stateDir, onProblem);
+  if (flags.has("check")) return await claimKey(heard, key, per) ? "first" : null;
+  const file = fileFor?.(heard.event.agent);
+  const text = file?.text ?? flags.get("text") ?? (() => textFrom(command!, heard));
+  return await answer(heard, [(_, reply) => reply.sayOnce(key, text, { per, file: file?.path })]);
 };
 
 const offer: HookCommand = async (args, stateDir, onProblem) => {
-  narrow("wrapper", stateDir);
   checkFlags(args, [...EVENT_FLAGS, "agent", "high", "timeout"]);
   if (args.positionals.length) throw usage("Give the command to run after --");
-  const [command, high] = [wrapped(args), numberFlag(args, "high", 0, 1)];
-  const call = await readCall(args.flags.get("agent"), args, stateDir, onProblem);
-  const isSynthetic = call.event.kind === "prompt" && call.event.prompt === undefined;
-  if (!call.delivers || isSynthetic) return null;
-  return await call.offer(await candidatesFrom(command, call, onProblem), high);
+  const adviser = recommender(wrapped(args), numberFlag(args, "high", 0, 1));
+  narrow("wrapper", stateDir);
+  return await answer(await hearEvent(args.flags.get("agent"), args, stateDir, onProblem), [
+    adviser,
+  ]);
 };
 
 export const HOOK_COMMANDS: Record<string, HookCommand> = { hook, once, offer };

@@ -27,7 +27,6 @@ const PERMISSIONS = {
 export type Profile = keyof typeof PERMISSIONS;
 
 export interface ExtraPaths {
-  read?: string[];
   write?: string[];
 }
 
@@ -45,12 +44,12 @@ export function startFlags(os: Os, stateDir?: string): string[] {
 export function narrow(profile: Profile, stateDir: string, extra: ExtraPaths = {}): void {
   const { readAll, run }: Grant = PERMISSIONS[profile];
   const { permissions } = Deno;
-  const keep = (name: "read" | "write") => {
-    for (const path of [stateDir, ...extra[name] ?? []]) permissions.requestSync({ name, path });
+  const keep = (name: "read" | "write", more: string[] = []) => {
+    for (const path of [stateDir, ...more]) permissions.requestSync({ name, path });
     for (const path of fileSystemRoots(Deno.build.os)) permissions.revokeSync({ name, path });
   };
   if (!readAll) keep("read");
-  keep("write");
+  keep("write", extra.write);
   if (!run) permissions.revokeSync({ name: "run" });
 }
 

@@ -1,10 +1,18 @@
+import type { Dialect } from "../../agents/dialect.ts";
+import { dialectOf, dialects } from "../../agents/dialects.ts";
 import { findCheckout, projectOf } from "../../base/checkout.ts";
-import { Failure, quoted } from "../../base/error.ts";
+import { asFailure, Failure, quoted } from "../../base/error.ts";
 import { fileInfo, readBytes } from "../../base/files.ts";
 import { realPath, resolve } from "../../base/path.ts";
+import { processEnv } from "../../base/platform.ts";
 import { decodeUtf8 } from "../../base/text.ts";
 
 export const MAX_TEXT_BYTES = 1024 * 1024;
+
+export interface TextFile {
+  path: string;
+  text: string;
+}
 
 /** Where a relative path may lie. An ignored file is in the main checkout, not in its worktrees. */
 function* rootsFrom(start: string): Generator<string> {
@@ -14,7 +22,7 @@ function* rootsFrom(start: string): Generator<string> {
 }
 
 /** Reads the file of `once --file`, for an agent that was started in `start`. */
-export function readTextFile(given: string, start: string): { path: string; text: string } {
+function readTextFile(given: string, start: string): TextFile {
   for (const root of resolve(given) === given ? ["/"] : rootsFrom(start)) {
     const path = realPath(resolve(root, given));
     const info = fileInfo(path);
@@ -25,4 +33,26 @@ export function readTextFile(given: string, start: string): { path: string; text
     return { path, text: decodeUtf8(path, readBytes(path)!).replace(/\r\n?/g, "\n").trimEnd() };
   }
   throw new Failure("not_found", `There is no file ${quoted(given)} in the project at ${start}`);
+}
+
+/**
+ * A hook must read the file before it narrows, and learns only afterwards which agent calls. So this
+ * reads it as each agent would mean it. The result gives one agent's file, or throws its failure.
+ */
+export function readAhead(given: string): (agent: string) => TextFile {
+  const cwd = Deno.cwd();
+  const startOf = (dialect: Dialect) => dialect.projectDir?.(processEnv) ?? cwd;
+  const results = new Map<string, TextFile | Failure>();
+  for (const start of new Set([cwd, ...dialects.map(startOf)])) {
+    try {
+      results.set(start, readTextFile(given, start));
+    } catch (error) {
+      results.set(start, asFailure(error));
+    }
+  }
+  return (agent) => {
+    const result = results.get(startOf(dialectOf(agent)))!;
+    if (result instanceof Failure) throw result;
+    return result;
+  };
 }

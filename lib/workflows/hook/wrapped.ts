@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 import { textInReply } from "../../agents/dialects.ts";
-import { CleatError, Failure, messageOf, type OnProblem, quoted } from "../../base/error.ts";
+import { asFailure, Failure, messageOf, quoted } from "../../base/error.ts";
 import { run } from "../../base/run.ts";
 import { lazy, maybeText, tryJson, validate } from "../../base/schema.ts";
 import { Ledger } from "../../ledger/ledger.ts";
-import type { Candidate, HookCall } from "./hook_call.ts";
+import type { Adviser, Heard } from "./pipeline.ts";
+import type { Candidate } from "./reply.ts";
 import { MAX_TEXT_BYTES } from "./text_file.ts";
 
 /** A user's command behind `once` or `offer`. */
@@ -34,8 +35,8 @@ async function outputOf({ words, timeoutMs }: Wrapped, input: object): Promise<s
 }
 
 /** The text that a command has for the model. */
-export async function textFrom(command: Wrapped, call: HookCall): Promise<string> {
-  const output = await outputOf(command, call.payload);
+export async function textFrom(command: Wrapped, { payload }: Heard): Promise<string> {
+  const output = await outputOf(command, payload);
   return textInReply(tryJson(output)) ?? output.trimEnd();
 }
 
@@ -44,14 +45,13 @@ const candidateSchema = lazy(() =>
 );
 
 /** The candidates that a recommender prints, one JSON object on each line. */
-export async function candidatesFrom(
+async function candidatesFrom(
   command: Wrapped,
-  call: HookCall,
-  onProblem: OnProblem,
+  { payload, window, onProblem }: Heard,
 ): Promise<Candidate[]> {
-  const recentPrompts = call.ledgerPath ? (await Ledger.load(call.ledgerPath)).recentPrompts : [];
+  const recentPrompts = window.path ? (await Ledger.load(window.path)).recentPrompts : [];
   const output = await outputOf(command, {
-    ...call.payload,
+    ...payload,
     ...recentPrompts.length ? { recentPrompts } : {},
   });
   let bad = 0;
@@ -66,8 +66,17 @@ export async function candidatesFrom(
       const { id, confidence, text } = validate(candidateSchema, tryJson(line), refuse);
       return [{ id, confidence, text: text ?? undefined }];
     } catch (error) {
-      if (bad++ < MAX_BAD_LINES) onProblem(error as CleatError);
+      if (bad++ < MAX_BAD_LINES) onProblem(asFailure(error));
       return [];
     }
   });
+}
+
+/** Offers what a command recommends. A prompt that the client wrote itself is no reason to ask. */
+export function recommender(command: Wrapped, high?: number): Adviser {
+  return async (heard, reply) => {
+    const { kind, prompt } = heard.event;
+    if (kind === "prompt" && prompt === undefined) return;
+    await reply.offer(await candidatesFrom(command, heard), high);
+  };
 }

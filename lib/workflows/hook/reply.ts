@@ -1,0 +1,149 @@
+import type { Delivery } from "../../agents/dialect.ts";
+import { dialectOf } from "../../agents/dialects.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { checksumOf, DEFAULT_HIGH, isDue } from "../../ledger/observe.ts";
+import { ledgerPath } from "../../ledger/paths.ts";
+import { fit, fits, type Fitted } from "./fit.ts";
+import type { Heard } from "./pipeline.ts";
+import { type Decision, updateIfChanged } from "./window.ts";
+
+/** How often `once` says its text. */
+export interface OnceOptions {
+  /** `"window"`, the default, says it again after a compaction and to each subagent. */
+  per?: "window" | "conversation";
+  /** A file that holds the text. The model is pointed to it if the text is too long. */
+  file?: string;
+}
+
+/** Something that a recommender would like the model to know about. */
+export interface Candidate {
+  /** For a skill, the name of its folder. */
+  id: string;
+  /** From 0 to 1. */
+  confidence: number;
+  /** What to tell the model. By default, a line that names the skill. */
+  text?: string;
+}
+
+const SEPARATOR = "\n\n";
+
+function updateLedger<T>(
+  { dir, event, window, onProblem }: Heard,
+  per: OnceOptions["per"],
+  decide: Decision<T>,
+): Promise<T> {
+  if (per !== "conversation") return window.update(decide);
+  return updateIfChanged(ledgerPath(dir, event, per), decide, onProblem);
+}
+
+/** Marks `key` on any event, and resolves to whether this call was the first to do so. */
+export function claimKey(heard: Heard, key: string, per: OnceOptions["per"]): Promise<boolean> {
+  return updateLedger(heard, per, (ledger) => {
+    if (!isDue(ledger, key)) return false;
+    ledger.markRecommended(key, 1);
+    return true;
+  });
+}
+
+/**
+ * The one reply to an event, while texts are added to it. The first text is cut to fit. A later one
+ * that finds no room stays unspent, for the next event.
+ */
+export class Reply {
+  readonly #heard: Heard;
+  readonly #delivery: Delivery;
+  readonly #texts: string[] = [];
+
+  private constructor(heard: Heard, delivery: Delivery) {
+    this.#heard = heard;
+    this.#delivery = delivery;
+  }
+
+  /** `undefined` if the model would not see text sent on this event. */
+  static to(heard: Heard): Reply | undefined {
+    const delivery = dialectOf(heard.event.agent).delivery(heard.event);
+    return delivery && new Reply(heard, delivery);
+  }
+
+  /** The line that holds `text` alone, whatever the ledger says. */
+  lineWith(text: string): string {
+    const fitted = this.#fit("reply", text);
+    fitted.commit();
+    return this.#format(fitted.text);
+  }
+
+  /** Adds a text unless the window holds it. A function is called only while the key is unspent. */
+  async sayOnce(
+    key: string,
+    text: string | (() => string | Promise<string>),
+    { per, file }: OnceOptions = {},
+  ): Promise<void> {
+    const mark = typeof text === "string" && per !== "conversation" ? checksumOf(text) : undefined;
+    const isWanted = typeof text === "string" ||
+      await updateLedger(this.#heard, per, (ledger) => isDue(ledger, key));
+    if (!isWanted) return;
+    const whole = typeof text === "string" ? text : await text();
+    if (!whole.trim() || !this.#hasRoom([], whole)) return;
+    const isOurs = await updateLedger(this.#heard, per, (ledger) => {
+      if (!isDue(ledger, key, mark)) return false;
+      this.#mark(ledger, key, 1, mark);
+      return true;
+    });
+    if (isOurs) this.#add(this.#fit(key, whole, file));
+  }
+
+  /** Adds the candidates that `Ledger.shouldRecommend` lets through, best first. */
+  async offer(candidates: Candidate[], high: number = DEFAULT_HIGH): Promise<void> {
+    const ranked = candidates.toSorted((a, b) => b.confidence - a.confidence);
+    const chosen = await this.#heard.window.update((ledger) => {
+      const texts: Fitted[] = [];
+      for (const { id, confidence, text = `The skill "${id}" may help with this.` } of ranked) {
+        if (!text.trim() || !ledger.shouldRecommend(id, confidence, high)) continue;
+        if (!this.#hasRoom(texts, text)) continue;
+        texts.push(this.#fit(id, text));
+        this.#mark(ledger, id, confidence);
+      }
+      return texts;
+    });
+    for (const fitted of chosen) this.#add(fitted);
+  }
+
+  /** The line to print, or `null` if nothing was added. */
+  async finish(): Promise<string | null> {
+    if (!this.#texts.length) return null;
+    const own = this.#texts.join(SEPARATOR);
+    const { event: { occurrence }, window } = this.#heard;
+    if (!this.#delivery.lastHookWins || !occurrence) return this.#format(own);
+    // This reply replaces that of an earlier hook, which has marked its text as shown.
+    const together = await window.update((_ledger, notes) => {
+      const earlier = notes.sent?.occurrence === occurrence ? notes.sent.text + SEPARATOR : "";
+      notes.sent = { occurrence, text: earlier + own };
+      return notes.sent.text;
+    });
+    return this.#format(together);
+  }
+
+  #hasRoom(pending: Fitted[], text: string): boolean {
+    const before = [...this.#texts, ...pending.map((fitted) => fitted.text)];
+    return !before.length || fits([...before, text].join(SEPARATOR), this.#delivery);
+  }
+
+  #mark(ledger: Ledger, id: string, confidence: number, digest?: string): void {
+    ledger.markRecommended(id, confidence);
+    Object.assign(ledger.get(id)!, { digest, lostOnResume: this.#delivery.lostOnResume });
+  }
+
+  #fit(id: string, text: string, file?: string): Fitted {
+    return fit(this.#heard.dir, id, text, this.#delivery, this.#heard.onProblem, file);
+  }
+
+  #add(fitted: Fitted): void {
+    fitted.commit();
+    this.#texts.push(fitted.text);
+  }
+
+  #format(text: string): string {
+    const { event } = this.#heard;
+    return JSON.stringify(dialectOf(event.agent).reply(event, text));
+  }
+}
