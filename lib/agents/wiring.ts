@@ -51,6 +51,8 @@ export interface PluginWiring extends WiringBase {
   pluginSource(command: string[], flags: string[]): string;
   /** The command in a plugin's source, or `undefined` if cleat did not write it. */
   pluginCommand(source: string): string[] | undefined;
+  /** Whether the source is this release's, whatever its command. */
+  isCurrent(source: string): boolean;
 }
 
 /** The limit that `install` sets on a hook. It leaves room for a full wait on a lock. */

@@ -1,5 +1,5 @@
 import type { CommandContext } from "@stricli/core";
-import { type CleatError, Failure } from "../base/error.ts";
+import type { CleatError, Failure } from "../base/error.ts";
 import { writeAll } from "../base/files.ts";
 import { processEnv } from "../base/platform.ts";
 import { CONTROL_CHARACTERS, printable } from "../base/text.ts";

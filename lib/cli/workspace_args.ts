@@ -3,7 +3,7 @@ import { exists } from "../base/files.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { Workspaces } from "../workflows/workspaces/workspaces.ts";
 import { DEFAULT_NAMESPACE, Identity } from "../workspaces/identity.ts";
-import { checkUsable } from "../workspaces/layout.ts";
+import { checkUsable, parseExternalName } from "../workspaces/layout.ts";
 import { text } from "./command.ts";
 import type { Context } from "./context.ts";
 
@@ -69,7 +69,7 @@ export async function enterWorkspace(
   const workspaces = await enterRepository(context);
   const name = folderName(ws);
   // The name of a from-external workspace starts with its namespace.
-  const own = name.match(/^([^.]+)\..*-[0-9a-f]{16}$/)?.[1];
+  const own = parseExternalName(name)?.namespace;
   const namespace = given ??
     (own && exists(`${workspaces.folder}/${own}/${name}`) ? own : DEFAULT_NAMESPACE);
   checkUsable(namespace, name);

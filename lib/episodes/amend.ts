@@ -4,7 +4,7 @@ import { checkConversation } from "../state/conversation.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { idOf, keyOf } from "./records.ts";
 import { close } from "./transition.ts";
-import { ConversationFiles, writeEpisodes } from "./writer.ts";
+import { type ConversationFiles, writeEpisodes } from "./writer.ts";
 
 /** Closes an episode that will get no end event, unless an event has come since `seen` was read. */
 export function closeUnlessSeenSince(

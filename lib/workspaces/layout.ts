@@ -10,10 +10,17 @@ export type Slot = string;
 
 const TREES_SUFFIX = ".cleat";
 
+/** The parts of a name that has the shape of a from-external workspace's. */
+export function parseExternalName(name: string): { namespace: string; hash: string } | undefined {
+  const [, namespace, hash] = name.match(/^([^.]+)\..*-([0-9a-f]{16})$/) ?? [];
+  return namespace ? { namespace, hash } : undefined;
+}
+
 export function slotFor(namespace: string, name: string): Slot {
-  const hash = name.match(/^([0-9a-f]{16})[0-9a-f]{48}$/) ??
-    (name.startsWith(`${namespace}.`) ? name.match(/-([0-9a-f]{16})$/) : null);
-  return `${namespace}/${hash ? `x-${hash[1]}` : `n-${name}`}`;
+  const external = parseExternalName(name);
+  const hash = name.match(/^([0-9a-f]{16})[0-9a-f]{48}$/)?.[1] ??
+    (external?.namespace === namespace && external.hash);
+  return `${namespace}/${hash ? `x-${hash}` : `n-${name}`}`;
 }
 
 export function slotOf(identity: IdentityFields): Slot {

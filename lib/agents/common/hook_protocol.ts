@@ -3,7 +3,13 @@ import { isObject } from "../../base/schema.ts";
 import type { Caller, Payload } from "../dialect.ts";
 import type { AgentEvent } from "../event.ts";
 import { type EventTable, kindOf, parsePayload, textFields, textOf } from "./payload.ts";
-import { describeCall, type Outcome, questionIn, readToolCall, type ToolTable } from "./tools.ts";
+import {
+  type CallOutcome,
+  describeCall,
+  questionIn,
+  readToolCall,
+  type ToolTable,
+} from "./tools.ts";
 
 const commonSchema = textFields(
   "hook_event_name",
@@ -64,7 +70,7 @@ export function commonTextIn(reply: Payload): string | undefined {
 export function withTool<E extends Pick<AgentEvent, "kind" | "cwd">>(
   event: E,
   tools: ToolTable,
-  outcome: Outcome,
+  outcome: CallOutcome,
   { tool_name: name, tool_input: input }: Payload,
   { env }: Caller,
 ): E & Pick<AgentEvent, "tool" | "skills" | "asks"> {

@@ -13,7 +13,7 @@ export type ToolTable = Record<
   [does: "read" | "edit" | "patch" | "shell" | "skill", argument: string]
 >;
 
-export type Outcome = "pending" | "done" | "failed";
+export type CallOutcome = "pending" | "done" | "failed";
 
 export interface Place {
   cwd: string | undefined;
@@ -53,7 +53,7 @@ function shellPathAt(words: string[], place: Place): string[] {
 /** The tool call, and the skills that it has loaded into the context window. */
 export function readToolCall(
   tools: ToolTable,
-  { name, input, outcome }: { name: unknown; input: unknown; outcome: Outcome },
+  { name, input, outcome }: { name: unknown; input: unknown; outcome: CallOutcome },
   place: Place,
 ): { tool?: ToolCall; skills: string[] } {
   if (typeof name !== "string") return { skills: [] };

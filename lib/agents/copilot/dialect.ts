@@ -7,7 +7,7 @@ import {
   textInField,
   textOf,
 } from "../common/payload.ts";
-import { type Outcome, readToolCall, type ToolTable } from "../common/tools.ts";
+import { type CallOutcome, readToolCall, type ToolTable } from "../common/tools.ts";
 import { type AgentDialect, type Delivery, Match, type Payload } from "../dialect.ts";
 
 const EVENTS: EventTable = {
@@ -62,7 +62,7 @@ const TOOLS: ToolTable = {
   skill: ["skill", "skill"],
 };
 
-const OUTCOMES: Record<string, Outcome> = {
+const OUTCOMES: Record<string, CallOutcome> = {
   preToolUse: "pending",
   postToolUse: "done",
   postToolUseFailure: "failed",

@@ -7,7 +7,7 @@ import {
   textInField,
   textOf,
 } from "../common/payload.ts";
-import { type Outcome, readToolCall, type ToolTable } from "../common/tools.ts";
+import { type CallOutcome, readToolCall, type ToolTable } from "../common/tools.ts";
 import { type AgentDialect, Match } from "../dialect.ts";
 
 const EVENTS: EventTable = {
@@ -31,7 +31,7 @@ const TOOLS: ToolTable = {
   Delete: ["edit", "file_path"],
 };
 
-const OUTCOMES: Record<string, Outcome> = { postToolUse: "done", postToolUseFailure: "failed" };
+const OUTCOMES: Record<string, CallOutcome> = { postToolUse: "done", postToolUseFailure: "failed" };
 
 const DELIVERING = ["sessionStart", "beforeSubmitPrompt", "postToolUse"];
 

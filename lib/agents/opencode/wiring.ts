@@ -15,6 +15,12 @@ function pluginCommand(text: string): string[] | undefined {
   return Array.isArray(command) ? command.map(String) : undefined;
 }
 
+/** Git may have checked a project's copy out with other line ends. */
+function isCurrent(text: string): boolean {
+  const code = (whole: string) => whole.replace(COMMAND_LINE, "").replaceAll("\r\n", "\n").trim();
+  return code(text) === code(source);
+}
+
 export const wiring: PluginWiring = {
   kind: "plugin",
   configDir: (env, home) =>
@@ -23,4 +29,5 @@ export const wiring: PluginWiring = {
   projectFile: ".opencode/plugins/cleat.js",
   pluginSource,
   pluginCommand,
+  isCurrent,
 };

@@ -1,20 +1,17 @@
-import { adapters } from "../../agents/registry.ts";
 import { printable } from "../../base/text.ts";
+import type { AgentReport } from "../../workflows/doctor/doctor.ts";
 import { type Finding, warning } from "../../workflows/doctor/finding.ts";
-import { inspectState } from "../../workflows/doctor/state.ts";
 import { command } from "../command.ts";
 import { narrow, staysInside } from "../permissions.ts";
 import { thisProgram } from "../program.ts";
 import { table } from "../table.ts";
 import { age, tilde } from "../words.ts";
 
-interface AgentReport {
-  agent: string;
-  wired: boolean;
-  files: string[];
-  commandExists: boolean | null;
-  lastEventAt: string | null;
-}
+const NOT_NARROWED = warning(
+  "not_narrowed",
+  "Started this way, a hook keeps access outside the state dir",
+  "Use an installed cleat: Deno cannot narrow -A, or a bare --allow-read or --allow-write",
+);
 
 function agentTable(agents: AgentReport[]): string[] {
   return table<AgentReport>([
@@ -35,31 +32,13 @@ export const doctor = command({
   examples: ["cleat doctor"],
   async run(context) {
     const dir = context.enter("episodes");
-    const { inspectWiring } = await import("../../workflows/doctor/wiring.ts");
-    const { lastEvents, findings } = inspectState(dir);
-    const agents: AgentReport[] = [];
-    for (const adapter of adapters) {
-      const { files, findings: own } = inspectWiring(adapter, Deno.cwd(), {
-        words: thisProgram(),
-        flags: [],
-      });
-      const wired = files.length > 0;
-      const commandExists = wired ? !own.some(({ code }) => code === "missing_command") : null;
-      const lastEventAt = lastEvents.get(adapter.name) ?? null;
-      agents.push({ agent: adapter.name, wired, files, commandExists, lastEventAt });
-      findings.push(...own);
-    }
+    const { examine } = await import("../../workflows/doctor/doctor.ts");
+    const { agents, findings } = examine(dir, { words: thisProgram(), flags: [] });
 
     // Last, since there is no way back.
     narrow("hook", dir);
     const narrowing = staysInside(dir);
-    if (!narrowing) {
-      findings.push(warning(
-        "not_narrowed",
-        "Started this way, a hook keeps access outside the state dir",
-        "Use an installed cleat: Deno cannot narrow -A, or a bare --allow-read or --allow-write",
-      ));
-    }
+    if (!narrowing) findings.push(NOT_NARROWED);
     const ok = !findings.some(({ level }) => level === "broken");
     context.result({ ok, stateDir: dir, narrowing, agents, findings }, () => [
       ...agentTable(agents),

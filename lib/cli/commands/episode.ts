@@ -1,9 +1,7 @@
 import { buildRouteMap } from "@stricli/core";
-import { toEvent } from "../../agents/read_event.ts";
 import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
-import { processEnv } from "../../base/platform.ts";
-import { applyEvent } from "../../workflows/hook/record.ts";
-import { agentHolding, findEpisode, withName } from "../../workflows/history/lookup.ts";
+import { startOrEnd } from "../../workflows/history/by_hand.ts";
+import { findEpisode, withName } from "../../workflows/history/lookup.ts";
 import { relink as relinkEpisode } from "../../workflows/history/relink.ts";
 import { command, required } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -18,11 +16,7 @@ const flags = { agent: agentFlag, providerSession: sessionFlag };
 
 async function send(context: Context, eventName: "start" | "end", given: Flags): Promise<void> {
   const dir = context.enter("episodes");
-  const { providerSession = "" } = given;
-  const agent = given.agent ?? agentHolding(dir, providerSession, context.warn) ?? "hand";
-  const event = toEvent(undefined, { env: processEnv, agent, providerSession, eventName });
-  const { open, closed } = await applyEvent(dir, { ...event, cwd: Deno.cwd() }, context.warn);
-  print(context, dir, open ?? closed);
+  print(context, dir, await startOrEnd(dir, eventName, given, context.warn));
 }
 
 function print(context: Context, dir: string, episode: EpisodeRecord | undefined): void {

@@ -1,12 +1,7 @@
 import { buildRouteMap } from "@stricli/core";
-import { usage } from "../../base/error.ts";
 import { printable } from "../../base/text.ts";
-import type { LedgerEntry } from "../../ledger/entry.ts";
-import { changeLedger, fill, readLedgerRecord } from "../../ledger/file.ts";
-import { Ledger } from "../../ledger/ledger.ts";
 import { DEFAULT_HIGH } from "../../ledger/observe.ts";
-import { ledgerPath } from "../../ledger/paths.ts";
-import { checkConversation } from "../../state/conversation.ts";
+import { type LedgerRow, WindowLedgers } from "../../ledger/window_ledgers.ts";
 import { command, number, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, sessionFlag } from "../parameters.ts";
@@ -17,8 +12,6 @@ interface Flags {
   providerSession: string;
   subagent?: string;
 }
-
-type Row = LedgerEntry & { id: string; per: string };
 
 const flags = {
   agent: required(agentFlag),
@@ -32,29 +25,14 @@ function share(placeholder: string, brief: string): ReturnType<typeof number> {
   return number(placeholder, brief, (n) => n >= 0 && n <= 1, "a number from 0 to 1");
 }
 
-function pathsOf(context: Context, given: Flags): { window: string; conversation: string } {
-  const dir = context.enter("ledger");
-  checkConversation(given.agent, given.providerSession);
-  const window = ledgerPath(dir, given);
-  if (!window) throw usage("A blank session id has no ledger");
-  return { window, conversation: ledgerPath(dir, given, "conversation")! };
+function ledgersOf(context: Context, given: Flags): WindowLedgers {
+  return new WindowLedgers(context.enter("ledger"), given, context.warn);
 }
 
-function change<T>(context: Context, path: string, work: (ledger: Ledger) => T): Promise<T> {
-  return changeLedger(path, new Ledger(), work, context.warn);
-}
-
-/** Unlike `Ledger.load`, it fails on a damaged file. */
-function read(path: string): Ledger {
-  const ledger = new Ledger();
-  fill(ledger, readLedgerRecord(path));
-  return ledger;
-}
-
-function render(rows: Row[]): string[] {
+function render(rows: LedgerRow[]): string[] {
   if (!rows.length) return ["Nothing has been shown or used in this context window."];
   return [
-    ...table<Row>([
+    ...table<LedgerRow>([
       { title: "ID", value: (row) => row.id, cut: "end" },
       { title: "STATUS", value: (row) => row.source === "model" ? "used" : "shown" },
       { title: "CONFIDENCE", value: (row) => row.confidence ? String(row.confidence) : null },
@@ -73,12 +51,7 @@ const show = command<Flags>({
   examples: [`cleat ledger show ${WHICH}`],
   flags,
   run(context, given) {
-    const paths = pathsOf(context, given);
-    const ledgers = { window: read(paths.window), conversation: read(paths.conversation) };
-    const rows = Object.entries(ledgers).flatMap(([per, { loaded }]) =>
-      [...loaded].map(([id, entry]) => ({ id, per, ...entry }))
-    );
-    const { lastPrompt, recentPrompts, updated } = ledgers.window;
+    const { rows, lastPrompt, recentPrompts, updated } = ledgersOf(context, given).read();
     context.result({
       loaded: rows.map(({ id, source, confidence, per, missedAt = null }) => ({
         id,
@@ -104,11 +77,7 @@ const claim = command<Flags & { confidence?: number; high?: number }, [string]>(
     high: share("C", `The confidence that earns a second showing (default ${DEFAULT_HIGH})`),
   },
   async run(context, { confidence = 1, high = DEFAULT_HIGH, ...given }, id) {
-    const claimed = await change(context, pathsOf(context, given).window, (ledger) => {
-      const isDue = ledger.shouldRecommend(id, confidence, high);
-      if (isDue) ledger.markRecommended(id, confidence);
-      return isDue;
-    });
+    const claimed = await ledgersOf(context, given).claim(id, confidence, high);
     context.result({ claimed }, () => claimed ? ["first"] : []);
   },
 });
@@ -119,7 +88,7 @@ const used = command<Flags, [string]>({
   args: [idArg],
   flags,
   async run(context, given, id) {
-    await change(context, pathsOf(context, given).window, (ledger) => ledger.markUsed(id));
+    await ledgersOf(context, given).markUsed(id);
     context.result({ used: true }, () => []);
   },
 });
@@ -130,10 +99,7 @@ const clear = command<Flags>({
   examples: [`cleat ledger clear ${WHICH}`],
   flags,
   async run(context, given) {
-    const { window, conversation } = pathsOf(context, given);
-    for (const path of given.subagent ? [window] : [window, conversation]) {
-      await change(context, path, (ledger) => ledger.clear());
-    }
+    await ledgersOf(context, given).clear();
     context.result({ cleared: true }, () => []);
   },
 });

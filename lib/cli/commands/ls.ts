@@ -1,32 +1,19 @@
 import { projectOf } from "../../base/checkout.ts";
 import { type OnProblem, usage } from "../../base/error.ts";
-import { isInside } from "../../base/path.ts";
 import { printable } from "../../base/text.ts";
 import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
 import { openEpisodes } from "../../workflows/history/lookup.ts";
 import { resumable } from "../../workflows/launch/resume.ts";
+import { OPEN_STATES, selectEpisodes } from "../../workflows/watch/listing.ts";
 import { choice, command } from "../command.ts";
 import { branchColumn, columns } from "../episode_columns.ts";
 import { fit, screen, table } from "../table.ts";
 import { watch } from "../watch.ts";
 
-/** Whoever needs the user comes first. */
-const STATES = ["waiting", "idle", "working", "lost"];
-
 interface Flags {
   here: boolean;
   state?: string[];
   watch: boolean;
-}
-
-function select(episodes: EpisodeRecord[], { here, state }: Flags): EpisodeRecord[] {
-  const project = here ? projectOf(Deno.cwd()) : undefined;
-  // Among those that wait, the longest wait leads. Elsewhere the latest activity does.
-  const time = (e: EpisodeRecord) => Date.parse(e.lastSeenAt) * (e.state === "waiting" ? 1 : -1);
-  return episodes
-    .filter((e) => !state || state.includes(e.state))
-    .filter((e) => !project || (e.cwd && isInside(projectOf(e.cwd), project)))
-    .sort((a, b) => STATES.indexOf(a.state) - STATES.indexOf(b.state) || time(a) - time(b));
 }
 
 function render(shown: EpisodeRecord[], all: EpisodeRecord[]): string[] {
@@ -61,9 +48,9 @@ export const ls = command<Flags>({
   flags: {
     here: { brief: "Only this project and its worktrees" },
     state: {
-      ...choice(STATES, "Only these states"),
+      ...choice(OPEN_STATES, "Only these states"),
       placeholder: "S,...",
-      parse: (list) => list.split(",").map(choice(STATES, "").parse!),
+      parse: (list) => list.split(",").map(choice(OPEN_STATES, "").parse!),
     },
     watch: { brief: "Redraw every second, until Ctrl-C" },
   },
@@ -72,7 +59,10 @@ export const ls = command<Flags>({
     const dir = context.enter("episodes");
     const view = (onProblem: OnProblem) => {
       const all = openEpisodes(dir, onProblem);
-      const shown = select(all, flags);
+      const shown = selectEpisodes(all, {
+        states: flags.state,
+        project: flags.here ? projectOf(Deno.cwd()) : undefined,
+      });
       const lines = () => [...render(shown, all), ...hint(resumable(dir, all, onProblem).length)];
       return { shown, lines };
     };

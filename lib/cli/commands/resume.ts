@@ -1,23 +1,12 @@
 import { usage } from "../../base/error.ts";
-import { commandLine, inDirectory, shellOf } from "../../base/shell.ts";
-import { printable } from "../../base/text.ts";
 import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
 import { findEpisode, openEpisodes } from "../../workflows/history/lookup.ts";
-import { resumable, resumeEpisode, resumePlan } from "../../workflows/launch/resume.ts";
+import { resumable, resumeCommand, resumeEpisode } from "../../workflows/launch/resume.ts";
 import { command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { columns } from "../episode_columns.ts";
 import { episodeArg } from "../parameters.ts";
 import { type Column, table } from "../table.ts";
-
-function commandFor(dir: string, episode: EpisodeRecord): string {
-  const shell = shellOf(Deno.build.os);
-  const plan = resumePlan(dir, episode);
-  const { program, args } = plan.adapter.launch;
-  const line = inDirectory(shell, plan.cwd, commandLine(shell, [program, ...args(plan)]));
-  // No quoting keeps a line break or an escape code both intact and harmless.
-  return printable(line) === line ? line : commandLine(shell, ["cleat", "resume", episode.id]);
-}
 
 function render(episodes: EpisodeRecord[], first: Column<EpisodeRecord>): string[] {
   const { ending, agent, name, directory, age } = columns;
@@ -55,7 +44,7 @@ export const resume = command<{ all: boolean; print: boolean }, [string?]>({
       ? resumable(dir, openEpisodes(dir, context.warn), context.warn)
       : [findEpisode(dir, which, context.warn)];
     if (print) {
-      const rows = episodes.map((e) => ({ ...publicEpisode(e), command: commandFor(dir, e) }));
+      const rows = episodes.map((e) => ({ ...publicEpisode(e), command: resumeCommand(dir, e) }));
       return context.result(rows, () => rows.map((row) => row.command));
     }
     const canAsk = episodes.length && !all && !context.flags.json && Deno.stdin.isTerminal() &&

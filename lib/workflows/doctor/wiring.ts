@@ -4,9 +4,11 @@ import { asFailure } from "../../base/error.ts";
 import { tryJson } from "../../base/schema.ts";
 import { findProgram, programOf } from "../../base/shell.ts";
 import { configDirOf, configPathOf, isPresent, readConfig } from "../install/config_file.ts";
+import { differences, installedEvents } from "../install/drift.ts";
 import { type Program, runsCleat } from "../install/hook_command.ts";
 import { handlersIn } from "../install/hooks_file.ts";
 import { JsonDocument } from "../install/json_edit.ts";
+import { desiredEvents } from "../install/plan.ts";
 import { broken, type Finding, warning } from "./finding.ts";
 
 /** One place where an agent starts cleat. A plugin's one entry has no event of its own. */
@@ -14,6 +16,8 @@ interface Entry {
   path: string;
   event: string;
   program: string;
+  /** How it differs from what `install` would write, but for the program that it starts. */
+  drift: string[];
 }
 
 export interface WiringReport {
@@ -23,16 +27,34 @@ export interface WiringReport {
 }
 
 function hookEntries(
-  { name, label }: Adapter,
+  adapter: Adapter,
   wiring: HooksWiring,
   path: string,
   text: string,
   self: Program,
   findings: Finding[],
 ): Entry[] {
+  const { name, label } = adapter;
   const document = new JsonDocument(path, text);
-  const entries = handlersIn(document).filter(({ command }) => runsCleat(command, name, self))
-    .map(({ event, command }) => ({ path, event, program: programOf(command) }));
+  const target = { adapter, wiring, program: self };
+  const installed = installedEvents(document, target);
+  const events = desiredEvents(adapter, wiring, installed, { action: "install", worktrees: false });
+  // A second entry is double wiring, and a missing one may be in the other file.
+  const stale = differences(document, { ...target, events })
+    .filter(({ kind, event }) =>
+      kind === "setting" || (kind === "surplus" && !events.includes(event))
+    );
+  const driftOf = (event: string) =>
+    stale.filter((each) => each.event === event).map(({ detail }) => `${event}: ${detail}`);
+  const entries = handlersIn(document, wiring).filter(({ command }) =>
+    runsCleat(command, name, self)
+  )
+    .map(({ event, command }) => ({
+      path,
+      event,
+      program: programOf(command),
+      drift: driftOf(event),
+    }));
   const setting = wiring.disabledBy?.(document.get([]) as Record<string, unknown>);
   if (setting) {
     findings.push(
@@ -45,6 +67,16 @@ function hookEntries(
     findings.push(broken("bad_config", `${label} ignores ${path}, which is not strict JSON`, fix));
   }
   return entries;
+}
+
+function outdated(adapter: Adapter, entries: Entry[]): Finding[] {
+  const byFile = Map.groupBy(entries.filter(({ drift }) => drift.length), ({ path }) => path);
+  return [...byFile].map(([path, stale]) => {
+    const details = [...new Set(stale.flatMap(({ drift }) => drift))].join("; ");
+    const scope = path === configPathOf(adapter, "user", ".") ? "" : " --scope project";
+    const fix = `Run \`cleat install ${adapter.name}${scope}\``;
+    return warning("outdated_wiring", `${path} is out of date (${details})`, fix);
+  });
 }
 
 function judge(adapter: Adapter, entries: Entry[]): Finding[] {
@@ -81,12 +113,14 @@ function judge(adapter: Adapter, entries: Entry[]): Finding[] {
       warning("double_wiring", `${label} runs cleat twice for one event, from ${files}`, fix),
     );
   }
-  if (wiring.kind === "plugin") return findings;
-  const missing = wiring.events.filter((event) => !entries.some((entry) => entry.event === event));
+  const events = wiring.kind === "hooks" ? wiring.events : [];
+  const missing = events.filter((event) => !entries.some((entry) => entry.event === event));
   if (missing.length) {
     findings.push(warning("partly_wired", `${label} does not send ${missing.join(", ")}`, install));
+  } else {
+    findings.push(...outdated(adapter, entries));
   }
-  const { isApproved } = wiring;
+  const isApproved = wiring.kind === "hooks" && wiring.isApproved;
   if (isApproved && !entries.some(({ path }) => isApproved(configDirOf(adapter), path))) {
     findings.push(
       warning("not_approved", `${label} has no approval for cleat's hooks`, wiring.afterInstall!),
@@ -117,7 +151,8 @@ export function inspectWiring(
         entries.push(...hookEntries(adapter, wiring, path, text, self, findings));
       } else {
         const [program] = wiring.pluginCommand(text) ?? [];
-        if (program) entries.push({ path, event: "", program });
+        const drift = wiring.isCurrent(text) ? [] : ["its code is not this release's"];
+        if (program) entries.push({ path, event: "", program, drift });
       }
     } catch (error) {
       const { code, message } = asFailure(error);

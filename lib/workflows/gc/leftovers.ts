@@ -4,7 +4,7 @@ import { readProcessTable } from "../../base/processes.ts";
 import { TICKETS } from "../../names/ticket.ts";
 import { directoriesOf, filesIn } from "../../state/folder.ts";
 import { STATE_FOLDERS } from "../record_folders.ts";
-import { Sweep } from "./sweep.ts";
+import type { Sweep } from "./sweep.ts";
 
 /** No write takes this long. */
 const TEMP_MS = 60 * 60 * 1000;

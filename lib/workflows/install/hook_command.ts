@@ -1,6 +1,8 @@
 import { adapterOf } from "../../agents/registry.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
+import { resolve } from "../../base/path.ts";
 import { commandLine, type Shell } from "../../base/shell.ts";
+import type { Scope } from "./config_file.ts";
 
 /** How a hook config starts cleat. */
 export interface Program {
@@ -49,4 +51,11 @@ export function isInstalled(command: string, agent: string, program: Program): b
   if (!runsCleat(command, agent, program)) return false;
   const hasGuard = Object.values(GUARDS).some(([, after]) => command.endsWith(after));
   return hasGuard || / workspace hook( --state-dir .*)?$/.test(command);
+}
+
+/** How the config of `scope` starts the cleat that `words` start. */
+export function programFor(scope: Scope, words: string[], stateDir?: string): Program {
+  // A project's file is shared, so it holds no path of this machine.
+  if (scope === "project") return { words: ["cleat"], flags: [] };
+  return { words, flags: stateDir ? ["--state-dir", resolve(stateDir)] : [] };
 }

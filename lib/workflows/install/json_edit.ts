@@ -147,9 +147,13 @@ export class JsonDocument {
     return !this.#text.slice(container.offset, node.offset).includes("\n");
   }
 
-  replace(path: JsonPath, value: unknown): void {
-    const node = this.#find(path)!;
-    this.#splice([node.offset, node.length, JSON.stringify(value)]);
+  /** Sets a property, or with `undefined` removes it. */
+  set(path: JsonPath, value: unknown): void {
+    const node = this.#find(path);
+    if (!node) this.append(path.slice(0, -1), value, String(path.at(-1)));
+    else if (value !== undefined) this.#splice([node.offset, node.length, JSON.stringify(value)]);
+    // Of two equal keys, the first would count next.
+    else while (this.#find(path)) this.remove(path);
   }
 
   /** Removes an item or a property with its comma, and leaves the comments around it. */

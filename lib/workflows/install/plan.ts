@@ -2,8 +2,8 @@ import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring, PluginWiring } from "../../agents/wiring.ts";
 import { Failure } from "../../base/error.ts";
 import { readConfig } from "./config_file.ts";
+import { differences, installedEvents } from "./drift.ts";
 import type { Program } from "./hook_command.ts";
-import { addHooks, handlersIn, removeHooks } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
 
 export interface InstallRequest {
@@ -17,27 +17,53 @@ export interface InstallRequest {
 export interface Plan {
   before?: string;
   after?: string;
+  /** What `install` changes or drops in entries that were there, other than their command. */
+  repairs: string[];
+}
+
+/** The events that an agent should have, given those that it has. */
+export function desiredEvents(
+  { worktrees: hooks }: Adapter,
+  wiring: HooksWiring,
+  installed: string[],
+  { action, worktrees }: Omit<InstallRequest, "program">,
+): string[] {
+  const optional = hooks?.events ?? [];
+  if (action === "uninstall") {
+    return worktrees ? installed.filter((event) => !optional.includes(event)) : [];
+  }
+  return [...wiring.events, ...optional.filter((event) => worktrees || installed.includes(event))];
 }
 
 function planHooks(
-  { name: agent, worktrees: hooks }: Adapter,
+  adapter: Adapter,
   wiring: HooksWiring,
   path: string,
   before: string | undefined,
-  { action, program, worktrees }: InstallRequest,
-): string | undefined {
+  request: InstallRequest,
+): Plan {
   const document = new JsonDocument(path, before ?? "");
   const untouched = document.text;
-  const worktreeEvents = worktrees ? hooks?.events ?? [] : undefined;
-  if (action === "install") {
-    addHooks(document, agent, wiring, program, [...wiring.events, ...worktreeEvents ?? []]);
-  } else {
-    removeHooks(document, agent, program, worktreeEvents);
+  const isInstall = request.action === "install";
+  for (const [key, value] of isInstall ? Object.entries(wiring.required ?? {}) : []) {
+    if (document.get([key]) === undefined) document.set([key], value);
   }
-  if (document.text === untouched) return before;
-  return wiring.ownFile && !handlersIn(document).length && !document.get(["hooks"])
-    ? undefined
-    : document.text;
+  const target = { adapter, wiring, program: request.program };
+  const events = desiredEvents(adapter, wiring, installedEvents(document, target), request);
+  const found = differences(document, { ...target, events })
+    .filter(({ event }) => isInstall || !events.includes(event));
+  for (const { repair } of found) repair();
+
+  const repairs = found.filter(({ kind }) =>
+    isInstall && (kind === "setting" || kind === "surplus")
+  )
+    .map(({ event, detail }) => `${event}: ${detail}`).reverse();
+  if (document.text === untouched) return { before, after: before, repairs };
+  return {
+    before,
+    after: wiring.ownFile && !document.get(["hooks"]) ? undefined : document.text,
+    repairs,
+  };
 }
 
 function planPlugin(
@@ -64,8 +90,6 @@ export function planChange(
 ): Plan {
   const { wiring } = adapter;
   const before = readConfig(path);
-  const after = wiring.kind === "hooks"
-    ? planHooks(adapter, wiring, path, before, request)
-    : planPlugin(wiring, path, before, request);
-  return { before, after };
+  if (wiring.kind === "hooks") return planHooks(adapter, wiring, path, before, request);
+  return { before, after: planPlugin(wiring, path, before, request), repairs: [] };
 }

@@ -1,5 +1,7 @@
 import { adapterOf, requireAdapter } from "../../agents/registry.ts";
 import { Failure, type OnProblem } from "../../base/error.ts";
+import { commandLine, inDirectory, shellOf } from "../../base/shell.ts";
+import { printable } from "../../base/text.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { listInterrupted } from "../../episodes/query.ts";
 import { namesOf } from "../../names/records.ts";
@@ -45,4 +47,14 @@ export function resumeEpisode(
   const plan = resumePlan(dir, episode);
   const start = () => launch(dir, plan, note);
   return plan.key ? holdName(dir, plan.key, start) : start();
+}
+
+/** A line for the system's shell that resumes the episode. */
+export function resumeCommand(dir: string, episode: EpisodeRecord): string {
+  const shell = shellOf(Deno.build.os);
+  const plan = resumePlan(dir, episode);
+  const { program, args } = plan.adapter.launch;
+  const line = inDirectory(shell, plan.cwd, commandLine(shell, [program, ...args(plan)]));
+  // No quoting keeps a line break or an escape code both intact and harmless.
+  return printable(line) === line ? line : commandLine(shell, ["cleat", "resume", episode.id]);
 }

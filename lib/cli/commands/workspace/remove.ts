@@ -1,6 +1,7 @@
 import { basename, dirname } from "../../../base/path.ts";
 import { printable } from "../../../base/text.ts";
 import { DEFAULT_NAMESPACE } from "../../../workspaces/identity.ts";
+import { parseExternalName } from "../../../workspaces/layout.ts";
 import type { Removal } from "../../../workspaces/save/remove.ts";
 import { command, required, timeSpan } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
@@ -9,7 +10,7 @@ import { enterRepository, enterWorkspace, namespaceFlag } from "../../workspace_
 
 function restoreCommand(path: string): string {
   const [namespace, name] = [basename(dirname(path)), basename(path)];
-  const isExternal = name.startsWith(`${namespace}.`) && /-[0-9a-f]{16}$/.test(name);
+  const isExternal = parseExternalName(name)?.namespace === namespace;
   const flag = namespace === DEFAULT_NAMESPACE ? "" : ` --namespace ${namespace}`;
   return `cleat workspace ensure ${
     isExternal ? "--key <key> --external-id <id>" : name

@@ -1,0 +1,31 @@
+import { adapters } from "../../agents/registry.ts";
+import type { Program } from "../install/hook_command.ts";
+import type { Finding } from "./finding.ts";
+import { inspectState } from "./state.ts";
+import { inspectWiring } from "./wiring.ts";
+
+export interface AgentReport {
+  agent: string;
+  wired: boolean;
+  files: string[];
+  commandExists: boolean | null;
+  lastEventAt: string | null;
+}
+
+/** Checks the state dir, and each agent's wiring as the current directory sees it. */
+export function examine(
+  dir: string,
+  self: Program,
+): { agents: AgentReport[]; findings: Finding[] } {
+  const { lastEvents, findings } = inspectState(dir);
+  const agents: AgentReport[] = [];
+  for (const adapter of adapters) {
+    const { files, findings: own } = inspectWiring(adapter, Deno.cwd(), self);
+    const wired = files.length > 0;
+    const commandExists = wired ? !own.some(({ code }) => code === "missing_command") : null;
+    const lastEventAt = lastEvents.get(adapter.name) ?? null;
+    agents.push({ agent: adapter.name, wired, files, commandExists, lastEventAt });
+    findings.push(...own);
+  }
+  return { agents, findings };
+}

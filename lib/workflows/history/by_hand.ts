@@ -1,0 +1,19 @@
+import { toEvent } from "../../agents/read_event.ts";
+import type { OnProblem } from "../../base/error.ts";
+import { processEnv } from "../../base/platform.ts";
+import type { EpisodeRecord } from "../../episodes/episode.ts";
+import { applyEvent } from "../hook/record.ts";
+import { agentHolding } from "./lookup.ts";
+
+/** Opens or closes an episode for a user. With no id it is the hand episode. */
+export async function startOrEnd(
+  dir: string,
+  eventName: "start" | "end",
+  { agent: given, providerSession = "" }: { agent?: string; providerSession?: string },
+  onProblem: OnProblem,
+): Promise<EpisodeRecord | undefined> {
+  const agent = given ?? agentHolding(dir, providerSession, onProblem) ?? "hand";
+  const event = toEvent(undefined, { env: processEnv, agent, providerSession, eventName });
+  const { open, closed } = await applyEvent(dir, { ...event, cwd: Deno.cwd() }, onProblem);
+  return open ?? closed;
+}

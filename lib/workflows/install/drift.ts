@@ -1,0 +1,130 @@
+// Wiring is desired state. `install` and `uninstall` apply its differences from a hooks file, and
+// `doctor` reports them. Only the entries that `install` wrote are ever changed.
+import type { Adapter } from "../../agents/adapter.ts";
+import type { HooksWiring } from "../../agents/wiring.ts";
+import { shellOf } from "../../base/shell.ts";
+import { hookCommand, isInstalled, type Program, runsCleat } from "./hook_command.ts";
+import { type Handler, handlersIn, removeHandler, sharesGroup } from "./hooks_file.ts";
+import type { JsonDocument } from "./json_edit.ts";
+
+/** What one agent's file should hold. */
+export interface Desired {
+  adapter: Adapter;
+  wiring: HooksWiring;
+  program: Program;
+  events: string[];
+}
+
+export interface Difference {
+  event: string;
+  /** `command`: it starts another cleat, or with other flags. `setting`: a matcher or a time limit. */
+  kind: "missing" | "surplus" | "command" | "setting";
+  /** What is wrong, for people. */
+  detail: string;
+  repair(): void;
+}
+
+/** The events on which the file has an entry that `install` wrote. */
+export function installedEvents(
+  document: JsonDocument,
+  { adapter, wiring, program }: Omit<Desired, "events">,
+): string[] {
+  return handlersIn(document, wiring).filter(({ command }) =>
+    isInstalled(command, adapter.name, program)
+  )
+    .map(({ event }) => event);
+}
+
+function entryFor(
+  { adapter, wiring, program }: Desired,
+  event: string,
+): { command: string; fields: Record<string, unknown> } {
+  const shell = wiring.shell ?? shellOf(Deno.build.os);
+  const command = hookCommand(program, adapter.name, wiring, event, shell);
+  return { command, fields: wiring.handler(command, event, shell) };
+}
+
+function addEntry(
+  document: JsonDocument,
+  { wiring }: Desired,
+  event: string,
+  handler: object,
+): void {
+  const matcher = wiring.matchers?.[event];
+  document.ensure(["hooks"], "object");
+  document.ensure(["hooks", event], "array");
+  // Always last: an agent may remember its approvals by position.
+  document.append(
+    ["hooks", event],
+    wiring.grouped ? { matcher, hooks: [handler] } : { ...handler, matcher },
+  );
+}
+
+function matcherDrift(document: JsonDocument, desired: Desired, handler: Handler): Difference[] {
+  const { event, path, owner } = handler;
+  const [found, wanted] = [document.get([...owner, "matcher"]), desired.wiring.matchers?.[event]];
+  // These all match everything.
+  if (
+    wanted === undefined ? found === undefined || found === "" || found === "*" : found === wanted
+  ) return [];
+  const repair = () => {
+    if (!sharesGroup(document, handler)) return document.set([...owner, "matcher"], wanted);
+    // The matcher is the other handlers' too.
+    addEntry(document, desired, event, document.get(path) as object);
+    removeHandler(document, handler);
+  };
+  return [{ event, kind: "setting", detail: changed("matcher", found, wanted), repair }];
+}
+
+function changed(field: string, found: unknown, wanted: unknown): string {
+  const show = (value: unknown) => JSON.stringify(value) ?? "none";
+  return `${field} ${show(found)} in place of ${show(wanted)}`;
+}
+
+/** Fields that cleat does not write are the user's, and stay. */
+function fieldDrift(
+  document: JsonDocument,
+  desired: Desired,
+  { event, path }: Handler,
+): Difference[] {
+  const { command, fields } = entryFor(desired, event);
+  return Object.entries(fields).flatMap(([field, wanted]): Difference[] => {
+    const found = document.get([...path, field]);
+    if (found === wanted) return [];
+    const repair = () => document.set([...path, field], wanted);
+    return wanted === command
+      ? [{ event, kind: "command", detail: "another command", repair }]
+      : [{ event, kind: "setting", detail: changed(field, found, wanted), repair }];
+  });
+}
+
+/** How the file differs from what is desired. Repaired in this order, none moves another's entry. */
+export function differences(document: JsonDocument, desired: Desired): Difference[] {
+  const { adapter: { name }, wiring, program, events } = desired;
+  const wired = handlersIn(document, wiring).filter(({ command }) =>
+    runsCleat(command, name, program)
+  );
+  const own = wired.filter(({ command }) => isInstalled(command, name, program));
+  const ofEntries = own.toReversed().flatMap((handler): Difference[] => {
+    const { event } = handler;
+    const isWanted = events.includes(event);
+    if (isWanted && own.find((other) => other.event === event) === handler) {
+      return [
+        ...fieldDrift(document, desired, handler),
+        ...matcherDrift(document, desired, handler),
+      ];
+    }
+    const detail = isWanted ? "a second entry" : "an entry that cleat does not need";
+    return [{ event, kind: "surplus", detail, repair: () => removeHandler(document, handler) }];
+  });
+  // A line that a person wrote serves as well.
+  const missing = events.filter((event) => !wired.some((handler) => handler.event === event))
+    .map((event): Difference => ({
+      event,
+      kind: "missing",
+      detail: "no entry",
+      repair: () => addEntry(document, desired, event, entryFor(desired, event).fields),
+    }));
+  // Added first, so that `hooks` never falls empty on the way and loses its place in the file.
+  return [...missing, ...ofEntries];
+}

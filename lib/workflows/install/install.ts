@@ -1,0 +1,95 @@
+// `install` and `uninstall`: which files they change, and changing each.
+import type { Adapter } from "../../agents/adapter.ts";
+import { adapters, requireAdapter } from "../../agents/registry.ts";
+import { asFailure, Failure, usage } from "../../base/error.ts";
+import { dirname } from "../../base/path.ts";
+import { tryJson } from "../../base/schema.ts";
+import { configPathOf, isPresent, type Scope, targetOf, writeConfig } from "./config_file.ts";
+import { type InstallRequest, type Plan, planChange } from "./plan.ts";
+
+export type Action = InstallRequest["action"];
+
+/** One agent's config file. */
+export interface Target {
+  adapter: Adapter;
+  path: string;
+}
+
+export interface Outcome {
+  agent: string;
+  path: string;
+  changed: boolean;
+  /** What the user must still do. */
+  todo: string | null;
+  diff: string | null;
+  repairs: string[];
+}
+
+function chooseAgents(action: Action, names: string[]): Adapter[] {
+  if (names.length) return [...new Set(names)].map(requireAdapter);
+  const found = adapters.filter((adapter) => action === "uninstall" || isPresent(adapter));
+  if (found.length) return found;
+  throw new Failure(
+    "no_agents",
+    "Found no agent on this machine",
+    { fix: "Name one, as in `cleat install claude`" },
+  );
+}
+
+function todoFor({ label, wiring }: Adapter, { after = "" }: Plan): string | null {
+  const isIgnored = wiring.kind === "hooks" && wiring.strictJson && tryJson(after) === undefined;
+  const repair =
+    `${label} ignores this file until it is strict JSON, with no comment or byte-order mark.`;
+  return [isIgnored && repair, wiring.afterInstall].filter(Boolean).join(" ") || null;
+}
+
+async function diffOf(path: string, { before = "", after = "" }: Plan): Promise<string> {
+  const { createTwoFilesPatch } = await import("diff");
+  return createTwoFilesPatch(path, path, before, after).replace(/^[^]*?(?=^--- )/m, "");
+}
+
+export function chooseTargets(
+  names: string[],
+  { action, scope, worktrees }: { action: Action; scope: Scope; worktrees: boolean },
+): Target[] {
+  const chosen = chooseAgents(action, names);
+  if (worktrees && !chosen.some((adapter) => adapter.worktrees)) {
+    const able = adapters.filter((adapter) => adapter.worktrees).map(({ name }) => name);
+    throw usage(`--worktrees needs an agent with worktree hooks, such as ${able.join(" or ")}`);
+  }
+  if (worktrees && scope === "project" && action === "install") {
+    throw new Failure("usage", "--worktrees would break worktrees for a colleague without cleat", {
+      fix: "Use --scope user",
+    });
+  }
+  return chosen.map((adapter) => ({ adapter, path: configPathOf(adapter, scope, Deno.cwd()) }));
+}
+
+/** The folders that a change to the file writes in. */
+export function foldersOf({ path }: Target): string[] {
+  return [dirname(path), dirname(targetOf(path))];
+}
+
+/** One agent's broken file does not hold up the others. `failure` tells of all that failed. */
+export async function applyWiring(
+  targets: Target[],
+  request: InstallRequest,
+  dryRun: boolean,
+): Promise<{ outcomes: Outcome[]; failure?: Failure }> {
+  const outcomes: Outcome[] = [];
+  const failures: Failure[] = [];
+  for (const { adapter, path } of targets) {
+    try {
+      const plan = planChange(adapter, path, request);
+      const changed = plan.before !== plan.after;
+      if (changed && !dryRun) writeConfig(path, plan.after);
+      const todo = changed && request.action === "install" ? todoFor(adapter, plan) : null;
+      const diff = changed && dryRun ? await diffOf(path, plan) : null;
+      outcomes.push({ agent: adapter.name, path, changed, todo, diff, repairs: plan.repairs });
+    } catch (error) {
+      failures.push(asFailure(error));
+    }
+  }
+  const message = failures.map((failure) => failure.message).join(". ");
+  return { outcomes, failure: failures[0] && new Failure(failures[0].code, message) };
+}
