@@ -15,6 +15,9 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          # Some tests build the last release from the history.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: 22

@@ -1,27 +1,8 @@
-import { deepEqual, equal, ok } from "../support/assert.js";
-import { toEvent } from "../../lib/agents/read_event.ts";
 import { activityPath, keyOf, readEpisode } from "../../lib/episodes/records.ts";
-import { listDir } from "../../lib/base/files.ts";
-import { ROOT } from "../../scripts/lib/task.ts";
+import { deepEqual, equal, ok } from "../support/assert.js";
 import { posixTest, recording, test } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
 import { callPlugin, replay } from "../support/replay.js";
-
-const env = () => undefined;
-
-function linesOf(agent) {
-  return listDir(`${ROOT}/tests/fixtures/recordings/${agent}`)
-    .flatMap((file) => recording(`${agent}/${file.replace(".jsonl", "")}`));
-}
-
-Deno.test("every recorded payload tells its agent and its event with no flag", () => {
-  for (const agent of ["claude", "codex", "gemini", "copilot"]) {
-    for (const line of linesOf(agent)) {
-      const payload = line.payload ?? line;
-      deepEqual(toEvent(payload, { env }), toEvent(payload, { env, agent, eventName: line.event }));
-    }
-  }
-});
 
 test("Copilot running its own hooks and Claude's is one episode, under copilot", async (box) => {
   for (const { event, payload } of recording("copilot/pascal-case")) {

@@ -9,9 +9,13 @@ import { test } from "../support/box.js";
 const read = (path) => Deno.readTextFileSync(`${ROOT}/${path}`);
 const filesIn = (dir) =>
   listDir(`${ROOT}/${dir}`).flatMap((name) =>
-    name.endsWith(".ts") ? `${dir}/${name}` : filesIn(`${dir}/${name}`)
+    /\.[jt]s$/.test(name) ? `${dir}/${name}` : filesIn(`${dir}/${name}`)
   );
 const SOURCES = filesIn("lib");
+const IN_ADAPTER = new RegExp(`^lib/agents/(${adapters.map(({ name }) => name).join("|")})/`);
+/** A source file without its comments, and without the help's texts, whose examples name agents. */
+const code = (path) =>
+  read(path).replace(/\/\*[^]*?\*\/|^\s*\/\/.*|examples: \[[^]*?\],\n|^import [^;]*;/gm, "");
 
 /** What a file imports, as paths from the root or as package names. `kind` leaves out type-only or lazy imports. */
 function importsOf(path, kind = "all") {
@@ -59,7 +63,7 @@ Deno.test("every source file is reachable from an entry", () => {
   deepEqual(new Set(SOURCES).difference(new Set(reachable(["cli.ts", "mod.ts"]))), new Set());
 });
 
-Deno.test("a hook loads only the light packages, and no command that it does not run", () => {
+Deno.test("a hook loads only the light packages, and of the adapters only their dialects", () => {
   const graph = reachable(["cli.ts"], "eager");
   deepEqual(graph.filter((name) => !name.endsWith(".ts")).sort(), [
     "@noble/hashes/sha2.js",
@@ -69,7 +73,8 @@ Deno.test("a hook loads only the light packages, and no command that it does not
   ]);
   deepEqual(
     graph.filter((path) =>
-      /^lib\/(workspaces|cli\/commands|workflows\/(install|doctor|gc))\//.test(path)
+      /^lib\/(workspaces|cli\/commands|workflows\/(install|doctor|gc))\//.test(path) ||
+      (IN_ADAPTER.test(path) && !path.endsWith("/dialect.ts"))
     ),
     [],
   );
@@ -84,16 +89,72 @@ test("the bundled hook is one file, whose only visible import is the lazy YAML",
   ok(text.length < 100_000, `${text.length} characters`);
 });
 
-Deno.test("only an adapter knows an agent by name, and only the command line narrows", () => {
-  const names = new RegExp(`"(${adapters.map(({ name }) => name).join("|")})"`);
-  const code = (path) => read(path).replace(/\/\*[^]*?\*\//g, "");
+/** The names of the fields that only agents use, from their real payloads and their config files. */
+function agentsFields() {
+  const keysOf = (value) => Object.keys(value.payload ?? value);
+  const dir = "tests/fixtures/recordings";
+  const recorded = ["claude", "codex", "gemini", "copilot"].flatMap((agent) =>
+    listDir(`${ROOT}/${dir}/${agent}`).flatMap((file) =>
+      read(`${dir}/${agent}/${file}`).trim().split("\n").flatMap((line) => keysOf(JSON.parse(line)))
+    )
+  );
+  const configured = adapters.flatMap(({ wiring }) => wiring.events ?? []);
+  const words = [
+    ...recorded,
+    ...configured,
+    "hookSpecificOutput",
+    "additionalContext",
+    "additional_context",
+    "timeoutSec",
+  ];
+  // A single word such as `prompt` is everyone's.
+  return [...new Set(words)].filter((word) => /.[A-Z_]/.test(word));
+}
+
+Deno.test("no agent's name, variable, file or field is known outside the adapters", () => {
+  const names = adapters.map(({ name }) => name).join("|");
+  const files = adapters.flatMap(({ wiring }) => [wiring.userFile, wiring.projectFile]).map(
+    RegExp.escape,
+  );
+  const marks = new RegExp(
+    [
+      `["'\`](${names})["'\`]`,
+      `\\b(${names.toUpperCase()})_[A-Z_]+`,
+      `[/"'\`]\\.(${names})\\b`,
+      `(${files.join("|")}|config\\.toml)`,
+      `(?<=[."'])(${agentsFields().join("|")})\\b(?! |'s)`,
+    ].join("|"),
+    "g",
+  );
+  const outside = SOURCES.filter((path) => !/^lib\/agents\/\w+\//.test(path));
   deepEqual(
-    SOURCES.filter((path) => !/^lib\/agents\/\w+\//.test(path) && names.test(code(path))),
+    outside.flatMap((path) => code(path).match(marks)?.map((mark) => `${path}: ${mark}`) ?? []),
     [],
   );
-  deepEqual(SOURCES.filter((path) => /revokeSync|requestSync/.test(code(path))), [
-    "lib/cli/permissions.ts",
-  ]);
+});
+
+Deno.test("an adapter knows no other's variables or code, and only the registries import one", () => {
+  for (const path of SOURCES) {
+    const own = path.match(IN_ADAPTER)?.[1];
+    const imported = importsOf(path).flatMap((to) => to.match(IN_ADAPTER)?.[1] ?? []);
+    const others = adapters.map(({ name }) => name).filter((name) => name !== own);
+    const named = others.filter((name) => code(path).includes(`${name.toUpperCase()}_`));
+    const isRegistry = /^lib\/agents\/(registry|dialects)\.ts$/.test(path);
+    deepEqual([path, named, isRegistry ? [] : imported.filter((name) => name !== own)], [
+      path,
+      [],
+      [],
+    ]);
+  }
+});
+
+Deno.test("only the command line narrows, one module runs programs, and one writes episodes", () => {
+  const having = (pattern) => SOURCES.filter((path) => pattern.test(code(path))).sort();
+  deepEqual(having(/revokeSync|requestSync/), ["lib/cli/permissions.ts"]);
+  deepEqual(having(/\.spawn\(\)/), ["lib/base/run.ts", "lib/workflows/launch/foreground.ts"]);
+  const writes =
+    /\b(write\w+|remove|rename)\((this\.#openPath|(activity|closed|interrupted)Path)|writeRecord\([^;]*, (EPISODE|OPENING),/;
+  deepEqual(having(writes), ["lib/episodes/writer.ts"]);
 });
 
 Deno.test("lib has no `using`, whose disposal the minifier drops", () => {

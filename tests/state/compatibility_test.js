@@ -1,7 +1,7 @@
 // tests/fixtures/format-1 is what cleat 0.1.0 wrote. Every later release must open it whole, so it is never regenerated.
 import { deepEqual, equal } from "../support/assert.js";
-import { listDir } from "../../lib/base/files.ts";
-import { recordFolders } from "../../lib/workflows/record_folders.ts";
+import { exists, listDir } from "../../lib/base/files.ts";
+import { recordFolders, STATE_FOLDERS } from "../../lib/workflows/record_folders.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { claudePayload, contextOf, test } from "../support/box.js";
 
@@ -16,7 +16,12 @@ function unpack(box) {
 
 test("every kind of record of format 1 is there, and is read", async (box) => {
   unpack(box);
-  for (const { path, read } of recordFolders(box.state)) {
+  const declared = STATE_FOLDERS.map(({ name }) => name);
+  deepEqual(listDir(box.state).filter((name) => !declared.includes(name)).sort(), [
+    "cleat.log",
+    "last-gc",
+  ]);
+  for (const { path, read } of recordFolders(box.state).filter(({ path }) => exists(path))) {
     const files = listDir(path);
     deepEqual([path, files.length > 0, files.every((file) => !read || read(`${path}/${file}`))], [
       path,

@@ -42,6 +42,7 @@ function parsed(read) {
   }
 }
 
+// deno-lint-ignore require-await -- a plugin must return a promise
 export const Cleat = async ({ client, directory, worktree } = {}) => {
   const sessions = new Map();
   const started = new Set();

@@ -1,6 +1,5 @@
 import type { HookEvent } from "../../agents/event.ts";
 import { DEFAULT_HIGH } from "../../ledger/observe.ts";
-import type { ledgerPath } from "../../ledger/paths.ts";
 import { hear, type Heard, type HookOptions } from "./pipeline.ts";
 import { type Candidate, claimKey, type OnceOptions, Reply } from "./reply.ts";
 

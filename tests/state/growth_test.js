@@ -1,0 +1,151 @@
+// Releases run side by side, so each must leave the other's records whole.
+import { dump, load } from "js-yaml";
+import { listDir } from "../../lib/base/files.ts";
+import { readTicket } from "../../lib/names/ticket.ts";
+import { STATE_FOLDERS } from "../../lib/workflows/record_folders.ts";
+import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
+import { claudePayload, posixTest, test } from "../support/box.js";
+import { fakeAgent } from "../support/fake_agent.js";
+import { HAS_RELEASED, released } from "../support/released.js";
+
+const HERE = { CLAUDE_PID: `${Deno.pid}` };
+const WHICH = ["--agent=claude", "--provider-session=s"];
+const prompt = (id = "s") => ({ input: claudePayload("UserPromptSubmit", id), env: HERE });
+
+function recordAt(box, pattern) {
+  const [path, text] = Object.entries(box.stateFiles()).find(([path]) => pattern.test(path));
+  return { path: `${box.state}/${path}`, value: load(text) };
+}
+
+function edit(box, pattern, change) {
+  const { path, value } = recordAt(box, pattern);
+  change(value);
+  box.write(path, path.endsWith(".yaml") ? dump(value) : JSON.stringify(value));
+}
+
+test("every writer keeps the fields of a newer release, and no answer shows them", async (box) => {
+  await box.initRepo();
+  await box.ok(["once", "k", "--text", "T"], prompt());
+  await box.claude("SubagentStart", "s", { agent_id: "a", cwd: "/elsewhere" });
+  await box.ok(["name", "bind", "n", ...WHICH]);
+  await box.ok(["workspace", "ensure", "w"]);
+  const kinds = [
+    /^activity/,
+    /^sessions-open/,
+    /^processes/,
+    /^names/,
+    /^name-index/,
+    /^ledgers/,
+    /^workspaces/,
+  ];
+  for (const kind of kinds) {
+    edit(box, kind, (record) => {
+      for (const each of [record, ...record.loaded ?? record.names ?? record.subagents ?? []]) {
+        each.later = "NEW";
+      }
+    });
+  }
+
+  await box.claude("PostToolUse", "s", { agent_id: "a", cwd: "/elsewhere" });
+  await box.ok(["once", "k", "--text", "changed"], prompt());
+  await box.ok(["ledger", "used", "k", ...WHICH]);
+  await box.ok(["name", "bind", "n", ...WHICH]);
+  await box.ok(["workspace", "ensure", "w"]);
+  const { subagents } = recordAt(box, /^activity/).value;
+  const nested = [
+    subagents,
+    recordAt(box, /^ledgers/).value.loaded,
+    recordAt(box, /^name-index/).value.names,
+  ];
+  deepEqual(
+    [...kinds.map((kind) => recordAt(box, kind).value), ...nested.flat()].map(({ later }) => later),
+    Array(10).fill("NEW"),
+  );
+  for (
+    const line of [
+      "ls --json",
+      "show n",
+      "name get n",
+      "name get n --json",
+      `ledger show ${WHICH.join(" ")} --json`,
+    ]
+  ) {
+    doesNotMatch(await box.ok(line.split(" ")), /NEW/);
+  }
+
+  await box.ok(["episode", "relink", "n", "--provider-session=t"]);
+  const moved = [/^sessions-open/, /^ledgers/].map((kind) => recordAt(box, kind).value);
+  await box.claude("SessionEnd", "t");
+  await box.claude("SessionStart", "u", {}, HERE);
+  const rest = [/^sessions\//, /^processes/].map((kind) => recordAt(box, kind).value);
+  deepEqual([...moved, ...rest].map(({ later }) => later), Array(4).fill("NEW"));
+  equal(box.log, "");
+});
+
+posixTest("a hook keeps a newer launcher's fields in the ticket", async (box) => {
+  fakeAgent(box);
+  const SCRIPT = `t=$(ls "$CLEAT_STATE_DIR"/tickets/*.json)
+    until grep -q '"childPid":[0-9]' "$t"; do sleep 0.01; done
+    sed 's/^{/{"later":"NEW",/' "$t" >ticket; cp ticket "$t"; talk s; cp "$t" ticket`;
+  await box.ok(["open", "n", "--agent=claude"], { env: { SCRIPT } });
+  const { later, redeemedBy } = readTicket(`${box.project}/ticket`);
+  deepEqual([later, redeemedBy], ["NEW", "s"]);
+});
+
+test("a record that lacks a field gets its default, and a word from a newer release is kept", async (box) => {
+  await box.ok(["once", "k", "--text", "T"], prompt());
+  await box.ok(["name", "bind", "n", ...WHICH]);
+  edit(box, /^activity/, (record) => {
+    for (const field of ["title", "subagents", "prompted", "pid", "waitingIn"]) {
+      delete record[field];
+    }
+    record.state = "paused";
+  });
+  edit(box, /^names/, (record) => delete record.args);
+  edit(box, /^ledgers/, (record) => record.loaded[0].source = "rule");
+  deepEqual((await box.json(["ls"])).map((e) => [e.name, e.title, e.state]), [[
+    "n",
+    null,
+    "paused",
+  ]]);
+  equal(await box.ok(["once", "k", "--text", "T"], prompt()), "");
+  await box.ok(["once", "other", "--text", "T"], prompt());
+  deepEqual([recordAt(box, /^ledgers/).value.loaded[0].source, box.log], ["rule", ""]);
+});
+
+posixTest("this release and the last take turns on one state dir", async (box) => {
+  await box.initRepo();
+  const old = (args, options) => released(box, args, options);
+  const event = (name) => ({ input: claudePayload(name, "s"), env: HERE });
+  ok(await old(["once", "k", "--text", "T"], prompt()));
+  await old(["name", "bind", "n", ...WHICH]);
+  const path = await old(["workspace", "ensure", "w"]);
+  for (
+    const [i, [name, state]] of [["PermissionRequest", "waiting"], ["PostToolUse", "working"], [
+      "Stop",
+      "idle",
+    ], ["UserPromptSubmit", "working"]].entries()
+  ) {
+    await (i % 2 ? old(["hook", "claude"], event(name)) : box.ok(["hook", "claude"], event(name)));
+    const lists = [await box.json(["ls"]), JSON.parse(await old(["ls", "--json"]))];
+    deepEqual(lists.map(([e]) => [e.name, e.state]), [["n", state], ["n", state]]);
+  }
+  equal(await box.ok(["once", "k", "--text", "T"], prompt()), "");
+  equal(await box.ok(["workspace", "ensure", "w"]), path);
+  await box.claude("SessionEnd", "s");
+  await old(["gc"]);
+  deepEqual([JSON.parse(await old(["log", "--json"])).map((e) => e.name), box.log], [["n"], ""]);
+  equal(JSON.parse(await old(["doctor", "--json"])).ok, true);
+}, { ignore: !HAS_RELEASED });
+
+posixTest("whatever is written to the state dir lies in a declared folder", async (box) => {
+  fakeAgent(box);
+  await box.initRepo();
+  await box.ok(["open", "n", "--agent=claude", "--workspace"], { env: { SCRIPT: "talk s" } });
+  await box.ok(["once", "k", "--text", "x".repeat(20_000)], prompt());
+  await box.claude("SessionEnd", "s", { reason: "other" }, { CLAUDE_CODE_SESSION_ATTENDED: "1" });
+  deepEqual(
+    listDir(box.state).sort(),
+    [...STATE_FOLDERS.map(({ name }) => name), "cleat.log", "last-gc", "locks"].sort(),
+  );
+});

@@ -1,0 +1,119 @@
+import { deepEqual, equal, match } from "../support/assert.js";
+import { posixTest, test } from "../support/box.js";
+import { HAS_RELEASED, released } from "../support/released.js";
+
+const FILES = {
+  claude: ".claude/settings.json",
+  codex: ".codex/hooks.json",
+  gemini: ".gemini/settings.json",
+  copilot: ".copilot/hooks/cleat.json",
+  cursor: ".cursor/hooks.json",
+};
+const read = (box, agent) => JSON.parse(Deno.readTextFileSync(`${box.home}/${FILES[agent]}`));
+const THEIRS = { type: "command", command: "other-tool" };
+
+async function spoilt(box, agent, spoil) {
+  await box.ok(["install", agent]);
+  const [clean, file] = [read(box, agent), read(box, agent)];
+  spoil(file.hooks);
+  box.write(`${box.home}/${FILES[agent]}`, JSON.stringify(file, null, 2));
+  return clean;
+}
+
+async function findings(box) {
+  const { findings } = JSON.parse((await box.run(["doctor", "--json"])).stdout);
+  return findings.map(({ code }) => code).filter((code) => !/^not_(wired|approved)$/.test(code));
+}
+
+for (
+  const [agent, what, said, spoil] of [
+    [
+      "claude",
+      "a time limit",
+      /Stop: timeout 1 in place of 10/,
+      (h) => h.Stop[0].hooks[0].timeout = 1,
+    ],
+    [
+      "claude",
+      "a matcher",
+      /matcher "Bash" in place of none/,
+      (h) => h.PostToolUse[0].matcher = "Bash",
+    ],
+    [
+      "codex",
+      "an event",
+      /PreCompact: an entry that cleat does not need/,
+      (h) => h.PreCompact = h.Stop,
+    ],
+    [
+      "gemini",
+      "another matcher",
+      /"auto" in place of "manual"/,
+      (h) => h.PreCompress[0].matcher = "auto",
+    ],
+    [
+      "gemini",
+      "a lost matcher",
+      /none in place of "manual"/,
+      (h) => delete h.PreCompress[0].matcher,
+    ],
+    ["copilot", "a lost time limit", /timeoutSec none/, (h) => delete h.agentStop[0].timeoutSec],
+    ["cursor", "a matcher", /matcher "Shell"/, (h) => h.postToolUse[0].matcher = "Shell"],
+  ]
+) {
+  test(`${agent}: doctor reports ${what} that differs, and install repairs and names it`, async (box) => {
+    const clean = await spoilt(box, agent, spoil);
+    deepEqual(await findings(box), ["outdated_wiring"]);
+    match(await box.ok(["install", agent]), said);
+    deepEqual([read(box, agent), await findings(box)], [clean, []]);
+  });
+}
+
+test("a second entry goes, and a missing one comes", async (box) => {
+  const clean = await spoilt(box, "claude", (hooks) => {
+    hooks.Stop.push(hooks.Stop[0]);
+    delete hooks.SessionEnd;
+  });
+  match(await box.ok(["install", "claude"]), /Stop: a second entry/);
+  deepEqual(read(box, "claude"), clean);
+});
+
+test("a repair leaves the user's own fields, and the matcher of a shared group", async (box) => {
+  const clean = await spoilt(box, "claude", (hooks) => {
+    hooks.PostToolUse[0] = {
+      matcher: "Bash",
+      hooks: [{ ...hooks.PostToolUse[0].hooks[0], note: "mine", timeout: 1 }, THEIRS],
+    };
+    hooks.Stop[0].matcher = "*";
+  });
+  await box.ok(["install", "claude"]);
+  const { hooks } = read(box, "claude");
+  deepEqual(hooks.PostToolUse, [{ matcher: "Bash", hooks: [THEIRS] }, {
+    hooks: [{ ...clean.hooks.PostToolUse[0].hooks[0], note: "mine" }],
+  }]);
+  equal(hooks.Stop[0].matcher, "*");
+});
+
+test("the worktree hooks outlast a plain install, and go alone on request", async (box) => {
+  await box.ok(["install", "claude"]);
+  const plain = read(box, "claude");
+  await box.ok(["install", "claude", "--worktrees"]);
+  match(await box.ok(["install", "claude"]), /already wired/);
+  deepEqual([read(box, "claude").hooks.WorktreeCreate.length, await findings(box)], [1, []]);
+  await box.ok(["uninstall", "claude", "--worktrees"]);
+  deepEqual(read(box, "claude"), plain);
+});
+
+posixTest("one install upgrades the wiring of the last release", async (box) => {
+  const agents = [...Object.keys(FILES), "opencode"];
+  await box.ok(["install", ...agents]);
+  const fresh = Object.keys(FILES).map((agent) => read(box, agent));
+  await box.ok(["uninstall"]);
+  await released(box, ["install", ...agents]);
+  match((await findings(box)).join(), /outdated_wiring/);
+  await box.ok(["install", ...agents]);
+  deepEqual([Object.keys(FILES).map((agent) => read(box, agent)), await findings(box)], [
+    fresh,
+    [],
+  ]);
+}, { ignore: !HAS_RELEASED });
