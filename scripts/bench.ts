@@ -1,13 +1,11 @@
 import { parseArgs } from "node:util";
-import { readText } from "../lib/base/files.ts";
-import { logPath } from "../lib/state/log.ts";
 import { emptyDeno, hookCases } from "./bench/hooks.ts";
 import { interleave, report } from "./bench/measure.ts";
 import { memory } from "./bench/memory.ts";
 import { rivalCases } from "./bench/rivals.ts";
 import { scale } from "./bench/scale.ts";
 import { workspace } from "./bench/workspace.ts";
-import { installInto } from "./lib/install.ts";
+import { scratchInstall } from "./lib/install.ts";
 import { Sandbox } from "./lib/sandbox.ts";
 import { runTask } from "./lib/task.ts";
 
@@ -27,17 +25,15 @@ await runTask(async () => {
   if (names.some((name) => !SUITES[name]) || !(Number(values.rounds) >= 1)) {
     throw new Error(`Usage: deno task bench [--rounds N] [${Object.keys(SUITES).join("] [")}]`);
   }
-  using tools = new Sandbox("cleat");
-  const program = Deno.env.get("CLEAT_BIN") ?? await installInto(tools.root);
+  using cleat = await scratchInstall();
   console.log(
     `Deno ${Deno.version.deno}, ${Deno.build.target}, ${navigator.hardwareConcurrency} cores\n`,
   );
   for (const name of names) {
-    using box = new Sandbox(program);
-    box.env.DENO_DIR = `${tools.root}/cache`;
+    await using box = new Sandbox(cleat.program);
+    box.env.DENO_DIR = `${cleat.root}/cache`;
     await SUITES[name](box, Number(values.rounds));
     // A hook exits 0 whatever happens, so only its log shows that the time was for real work.
-    const log = readText(logPath(box.state));
-    if (log) throw new Error(`A hook failed: ${log}`);
+    if (box.log) throw new Error(`A hook failed: ${box.log}`);
   }
 });

@@ -1,6 +1,8 @@
-import { installInto } from "./lib/install.ts";
+import type { Episode } from "../mod.ts";
+import { scratchInstall } from "./lib/install.ts";
+import { recording } from "./lib/payloads.ts";
 import { Sandbox } from "./lib/sandbox.ts";
-import { ROOT, runTask } from "./lib/task.ts";
+import { kill, runTask } from "./lib/task.ts";
 
 function say(text: string): void {
   console.log(`\n%c# ${text}`, "color: cyan");
@@ -14,9 +16,8 @@ async function show(box: Sandbox, line: string): Promise<void> {
 }
 
 /** A real client's hook payloads, moved into the sandbox. */
-function recording(box: Sandbox, name: string): string[] {
-  const text = Deno.readTextFileSync(`${ROOT}/tests/fixtures/recordings/${name}.jsonl`);
-  return text.replaceAll("/home/dev", box.home).trim().split("\n");
+function payloads(box: Sandbox, name: string): string[] {
+  return recording(name).map((line) => JSON.stringify(line).replaceAll("/home/dev", box.home));
 }
 
 async function play(
@@ -26,14 +27,13 @@ async function play(
   to?: number,
   pid = Deno.pid,
 ): Promise<void> {
-  for (const input of recording(box, name).slice(from, to)) {
+  for (const input of payloads(box, name).slice(from, to)) {
     await box.ok(["hook", name.split("/")[0], "--pid", String(pid)], { input });
   }
 }
 
 async function episodes(box: Sandbox): Promise<void> {
-  const args = ["eval", "--no-config", "setTimeout(() => {}, 60_000)"];
-  const doomed = new Deno.Command(Deno.execPath(), { args }).spawn();
+  const doomed = box.idleProcess();
   say("Agents are at work. Their hooks tell cleat, and one screen shows who needs you.");
   await play(box, "claude/named", 0, 3);
   await play(box, "claude/headless-sigkill", 0, 2, doomed.pid);
@@ -42,8 +42,7 @@ async function episodes(box: Sandbox): Promise<void> {
 
   say("You answer the permission, and that session finishes. Another is killed without a word.");
   await play(box, "claude/permission", 4);
-  doomed.kill("SIGKILL");
-  await doomed.status;
+  await kill(doomed);
   await show(box, "ls");
   await show(box, "log");
 }
@@ -52,7 +51,7 @@ async function names(box: Sandbox): Promise<void> {
   say(
     "Name the lost conversation. `cleat open fix-auth` now goes back to it, whichever agent it was.",
   );
-  const [lost] = JSON.parse(await box.ok(["resume", "--json"]));
+  const [lost] = await box.json<Episode[]>(["resume"]);
   await show(box, `name bind fix-auth --episode ${lost.id}`);
   await show(box, "resume");
   await show(box, "resume --all --print");
@@ -62,7 +61,7 @@ async function ledger(box: Sandbox): Promise<void> {
   say("One line of hook config gives the model your style guide once per context window:");
   console.log("%ccleat once style --file STYLE.md", "font-weight: bold");
   box.write("STYLE.md", "Use tabs, and keep functions short.\n");
-  for (const input of recording(box, "claude/compact-auto")) {
+  for (const input of payloads(box, "claude/compact-auto")) {
     const { hook_event_name: event, source } = JSON.parse(input);
     const reply = await box.ok(["once", "style", "--file", "STYLE.md"], { input });
     if (!/^(SessionStart|UserPromptSubmit|PostToolUse)$/.test(event)) continue;
@@ -83,8 +82,8 @@ async function workspaces(box: Sandbox): Promise<void> {
 }
 
 await runTask(async () => {
-  using tools = new Sandbox("cleat");
-  using box = new Sandbox(await installInto(tools.root));
+  using cleat = await scratchInstall();
+  await using box = new Sandbox(cleat.program);
   console.log(
     "Recorded conversations, replayed through real cleat processes in a temporary folder.",
   );

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { installInto } from "./lib/install.ts";
+import { scratchInstall } from "./lib/install.ts";
 import { Sandbox } from "./lib/sandbox.ts";
 import { runTask } from "./lib/task.ts";
 import { killStorm } from "./stress/kills.ts";
@@ -14,8 +14,7 @@ await runTask(async () => {
   const seed = Number(values.seed);
   if (!Number.isInteger(seed)) throw new Error("Usage: deno task stress [--short] [--seed N]");
   const [kills, histories] = values.short ? [100, 100] : [1000, 2000];
-  using tools = new Sandbox("cleat");
-  const program = Deno.env.get("CLEAT_BIN") ?? await installInto(tools.root);
+  using cleat = await scratchInstall();
   const parts: ((box: Sandbox) => Promise<string>)[] = [
     (box) => killStorm(box, kills, seed),
     (box) => checkModel(box, histories, seed),
@@ -23,7 +22,7 @@ await runTask(async () => {
   ];
   let failed = 0;
   for (const part of parts) {
-    using box = new Sandbox(program);
+    await using box = new Sandbox(cleat.program);
     await part(box).then(console.log, (error) => (failed++, console.error(error)));
   }
   console.log(

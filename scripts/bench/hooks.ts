@@ -1,15 +1,11 @@
+import { recording } from "../lib/payloads.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
-import { ROOT } from "../lib/task.ts";
 import { type Case, execRun, type Run } from "./measure.ts";
 
 /** Claude Code's recorded payload for an event, under another session id. */
 export function payload(event: string, id: string): object {
-  const lines = Deno.readTextFileSync(`${ROOT}/tests/fixtures/recordings/claude/permission.jsonl`)
-    .trim().split("\n");
-  return {
-    ...lines.map((line) => JSON.parse(line)).find((p) => p.hook_event_name === event),
-    session_id: id,
-  };
+  const recorded = recording("claude/permission").find((line) => line.hook_event_name === event);
+  return { ...recorded, session_id: id };
 }
 
 export function cleat(box: Sandbox, args: string[], input?: object, state = box.state): Run {

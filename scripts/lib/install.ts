@@ -1,6 +1,6 @@
 import { startFlags } from "../../lib/cli/permissions.ts";
 import { listDir, writeAtomic } from "../../lib/base/files.ts";
-import { basename } from "../../lib/base/path.ts";
+import { basename, realPath } from "../../lib/base/path.ts";
 import type { Os } from "../../lib/base/platform.ts";
 import { commandLine, quote } from "../../lib/base/shell.ts";
 import { bundle, RUNTIME_FLAGS } from "./bundle.ts";
@@ -59,4 +59,19 @@ export async function installInto(root: string): Promise<string> {
     Deno.removeSync(`${builds}/${old}`, { recursive: true });
   }
   return path;
+}
+
+/** A cleat that is deleted again with its folder. */
+export interface ScratchInstall extends Disposable {
+  root: string;
+  program: string;
+}
+
+/** Installs this checkout in a temporary folder, unless $CLEAT_BIN names the program to use. */
+export async function scratchInstall(): Promise<ScratchInstall> {
+  using cleanup = new DisposableStack();
+  const root = realPath(Deno.makeTempDirSync({ prefix: "cleat-" }));
+  cleanup.defer(() => Deno.removeSync(root, { recursive: true }));
+  const program = Deno.env.get("CLEAT_BIN") ?? await installInto(root);
+  return Object.assign(cleanup.move(), { root, program });
 }

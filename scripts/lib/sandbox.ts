@@ -1,5 +1,9 @@
+import assert from "node:assert/strict";
+import { exists, listDir, readText, remove } from "../../lib/base/files.ts";
 import { basename, dirname, realPath } from "../../lib/base/path.ts";
-import { check, exec, type Output, ROOT, start } from "./task.ts";
+import type { Episode } from "../../mod.ts";
+import { claudePayload } from "./payloads.ts";
+import { check, exec, kill, type Killable, type Output, ROOT, start } from "./task.ts";
 
 export interface RunOptions {
   /** Text, or a value to send as JSON. */
@@ -8,10 +12,23 @@ export interface RunOptions {
   cwd?: string;
 }
 
+/** The `error` of a command's JSON. */
+export interface Failure {
+  code: string;
+  message: string;
+  retryable: boolean;
+}
+
+export const SILENT: Output = { code: 0, stdout: "", stderr: "" };
+
+function withJsonFlag(args: string[]): string[] {
+  return args.toSpliced(args.includes("--") ? args.indexOf("--") : args.length, 0, "--json");
+}
+
 /** What Windows needs to start any process. Everything else, agents' variables above all, is dropped. */
 const INHERITED = ["SystemRoot", "ComSpec", "PATHEXT", "TEMP", "PSModulePath"];
 
-/** A scratch home, project and state dir in which to run a real cleat. */
+/** A scratch home, project and state dir in which tests and tasks run a real cleat. */
 export class Sandbox {
   readonly root: string = realPath(Deno.makeTempDirSync({ prefix: "sandbox-" }));
   readonly home: string = `${this.root}/home`;
@@ -19,6 +36,7 @@ export class Sandbox {
   readonly state: string = `${this.root}/state`;
   readonly program: string;
   readonly env: Record<string, string>;
+  readonly #children: Killable[] = [];
 
   constructor(program: string) {
     this.program = program;
@@ -56,10 +74,68 @@ export class Sandbox {
     return (await check([this.program, ...args], this.options(options))).trimEnd();
   }
 
+  async json<T>(args: string[], options?: RunOptions): Promise<T> {
+    return JSON.parse(await this.ok(withJsonFlag(args), options));
+  }
+
+  /** Runs a command that must fail, and returns its JSON error. */
+  async error(args: string[], options?: RunOptions): Promise<Failure> {
+    const { code, stdout, stderr } = await this.run(withJsonFlag(args), options);
+    assert.equal(code, 1, stdout + stderr);
+    return JSON.parse(stdout).error;
+  }
+
+  /** Sends a payload to `cleat hook`, which must stay silent. */
+  async hook(
+    agent: string,
+    input: unknown,
+    { args = [], ...options }: RunOptions & { args?: string[] } = {},
+  ): Promise<void> {
+    assert.deepEqual(await this.run(["hook", agent, ...args], { input, ...options }), SILENT);
+  }
+
+  /** Sends a Claude Code event. */
+  claude(name: string, id: string, fields?: object, env?: RunOptions["env"]): Promise<void> {
+    return this.hook("claude", claudePayload(name, id, { cwd: this.project, ...fields }), { env });
+  }
+
+  /** Every episode, closed or open, oldest first. */
+  async episodes(): Promise<Episode[]> {
+    const lists = [["log", "--limit", "9999"], ["ls"]].map((args) => this.json<Episode[]>(args));
+    return (await Promise.all(lists)).flat().sort((a, b) => a.id < b.id ? -1 : 1);
+  }
+
+  /** The problems that hooks have logged. */
+  get log(): string {
+    return readText(`${this.state}/cleat.log`) ?? "";
+  }
+
+  /** The text of every file in the state dir but the locks, by relative path. */
+  stateFiles(dir: string = this.state): Record<string, string> {
+    const entries = (path: string): [string, string][] => {
+      if (Deno.statSync(dir + path).isFile) return [[path.slice(1), readText(dir + path)!]];
+      const names = listDir(dir + path).filter((name) => !/^\.?locks$/.test(name));
+      return names.sort().flatMap((name) => entries(`${path}/${name}`));
+    };
+    return Object.fromEntries(exists(dir) ? entries("") : []);
+  }
+
   /** Starts cleat and leaves it running, with its three streams piped. */
   spawn(args: string[], options?: RunOptions, more?: Deno.CommandOptions): Deno.ChildProcess {
     const streams = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
     return start([this.program, ...args], { ...streams, ...this.options(options), ...more });
+  }
+
+  /** A process that stands in for an agent's. It ends with the sandbox. */
+  idleProcess(): Deno.ChildProcess {
+    const args = ["eval", "--no-config", "setTimeout(() => {}, 600_000)"];
+    return this.own(new Deno.Command(Deno.execPath(), { args, stdout: "null" }).spawn());
+  }
+
+  /** Makes a process end with the sandbox. */
+  own<T extends Killable>(child: T): T {
+    this.#children.push(child);
+    return child;
   }
 
   async git(args: string[], cwd: string = this.project): Promise<string> {
@@ -75,6 +151,10 @@ export class Sandbox {
     return full;
   }
 
+  remove(path: string): void {
+    remove(path, { recursive: true });
+  }
+
   /** Makes `dir` a repository with one commit of `files`. */
   async initRepo(
     files: Record<string, string> = { "a.txt": "a\n" },
@@ -86,7 +166,16 @@ export class Sandbox {
     await this.git(["commit", "-qm", "First"], dir);
   }
 
-  [Symbol.dispose](): void {
+  /** Commits one file in the checkout `dir`, and returns the commit. */
+  async commit(dir: string, file: string, text: string = file): Promise<string> {
+    this.write(`${dir}/${file}`, text);
+    await this.git(["add", file], dir);
+    await this.git(["commit", "-qm", file], dir);
+    return await this.git(["rev-parse", "HEAD"], dir);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await Promise.all(this.#children.map((child) => kill(child)));
     Deno.removeSync(this.root, { recursive: true });
   }
 }

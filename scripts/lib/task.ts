@@ -53,3 +53,25 @@ export async function check(...call: Parameters<typeof exec>): Promise<string> {
     `${call[0].slice(0, 3).join(" ")} exited ${code}: ${(stderr || stdout).replace(/\s+/g, " ")}`,
   );
 }
+
+/** A process, or a group of them. */
+export type Killable = Pick<Deno.ChildProcess, "kill" | "status">;
+
+/** A child that was started `detached`, with all that it starts. */
+export function groupOf(child: Deno.ChildProcess): Killable {
+  child.ref();
+  return { kill: (signal) => Deno.kill(-child.pid, signal), status: child.status };
+}
+
+/** Sends a signal, and waits for the end. */
+export function kill(
+  child: Killable,
+  signal: Deno.Signal = "SIGKILL",
+): Promise<Deno.CommandStatus> {
+  try {
+    child.kill(signal);
+  } catch {
+    // It has ended already.
+  }
+  return child.status;
+}

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { tolerate } from "../../lib/base/error.ts";
 import { listDir, readText } from "../../lib/base/files.ts";
 import { sleep } from "../../lib/base/time.ts";
 import { closedIds, listOpen, openEpisodeOf, readClosed } from "../../lib/episodes/query.ts";
@@ -8,9 +7,9 @@ import { closedPath } from "../../lib/episodes/records.ts";
 import { Ledger } from "../../lib/ledger/ledger.ts";
 import { ledgerPath } from "../../lib/ledger/paths.ts";
 import { namesOf } from "../../lib/names/records.ts";
-import { logPath } from "../../lib/state/log.ts";
 import { recordFolders } from "../../lib/workflows/record_folders.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
+import { kill } from "../lib/task.ts";
 
 const LANES = 3;
 
@@ -42,9 +41,7 @@ class Storm {
       const usual = this.#durations.get(args[0] + kind);
       // The first half of a run is Deno starting.
       const share = 0.5 + this.#dice[this.#thrown++ % this.#dice.length] / 2000;
-      const timer = usual && attempt < 2
-        ? setTimeout(() => tolerate(() => {}, () => child.kill("SIGKILL")), usual * share)
-        : undefined;
+      const timer = usual && attempt < 2 ? setTimeout(() => kill(child), usual * share) : undefined;
       child.status.then(() => clearTimeout(timer));
       const { success, signal, stdout, stderr } = await child.output();
       printed += new TextDecoder().decode(stdout);
@@ -148,7 +145,7 @@ export async function killStorm(box: Sandbox, kills: number, seed: number): Prom
 
   reads += readAll(dir, closed);
   assert.deepEqual([listOpen(dir), [...closed.keys()].sort()], [[], expected.sort()]);
-  assert.equal(readText(logPath(dir)), undefined);
+  assert.equal(box.log, "");
   const kinds = Object.entries(storm.kills).sort().map(([kind, count]) => `${kind} ${count}`).join(
     ", ",
   );

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { listDir, remove } from "../../lib/base/files.ts";
 import { EpisodeStore, HookCall } from "../../mod.ts";
+import { recording, recordingNames } from "../lib/payloads.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
-import { ROOT } from "../lib/task.ts";
 
 interface Recorded {
   agent: string;
@@ -19,15 +18,15 @@ interface Modelled {
 }
 
 function recordings(): Recorded[][] {
-  return ["claude", "codex", "copilot", "gemini"].flatMap((agent) => {
-    const folder = `${ROOT}/tests/fixtures/recordings/${agent}`;
-    return listDir(folder).sort().map((file) =>
-      Deno.readTextFileSync(`${folder}/${file}`).trim().split("\n").map((text) => {
-        const line = JSON.parse(text);
-        return { agent, name: line.event ?? line.hook_event_name, payload: line.payload ?? line };
-      })
-    );
-  });
+  return ["claude", "codex", "copilot", "gemini"].flatMap((agent) =>
+    recordingNames(agent).map((name) =>
+      recording(name).map((line) => ({
+        agent,
+        name: line.event ?? line.hook_event_name,
+        payload: line.payload ?? line,
+      }))
+    )
+  );
 }
 
 /** The rules for opening and closing, stated on the agents' own words and with none of cleat's code. */
@@ -97,7 +96,7 @@ export async function checkModel(box: Sandbox, histories: number, seed: number):
           );
         });
       }).sort((a, b) => a.at - b.at);
-      remove(box.state, { recursive: true });
+      box.remove(box.state);
       const model: Modelled[] = [];
       const problems: unknown[] = [];
       for (const { line } of timeline) {

@@ -1,13 +1,13 @@
 import { exists, readText } from "../../lib/base/files.ts";
 import { deepEqual, equal, ok } from "../support/assert.js";
-import { commit, ensure } from "../support/workspace.js";
+import { ensure } from "../support/workspace.js";
 import { clientTest } from "./rig.js";
 
 clientTest(
   "claude",
   "--worktree runs in cleat's worktree, with .env",
   async ({ box, model, say }) => {
-    await commit(box, box.project, ".gitignore", ".env");
+    await box.commit(box.project, ".gitignore", ".env");
     box.write(".worktreeinclude", ".env");
     box.write(".env", "KEY=from-main");
     await box.ok(["install", "claude", "--worktrees"]);

@@ -1,4 +1,5 @@
 import { readText } from "../../lib/base/files.ts";
+import { groupOf } from "../../scripts/lib/task.ts";
 
 /**
  * Puts a program called `agent` on PATH that notes how it was started and then runs $SCRIPT.
@@ -24,9 +25,8 @@ eval "$SCRIPT"
 
 /** Starts cleat with a fake agent that ends in `wait_here`, and resolves once it is there. */
 export async function running(box, args, SCRIPT) {
-  const child = box.own(box.spawn(args, { env: { SCRIPT } }, { detached: true }));
-  child.ref();
-  box.own({ kill: () => Deno.kill(-child.pid, "SIGKILL") });
+  const child = box.spawn(args, { env: { SCRIPT } }, { detached: true });
+  box.own(groupOf(child));
   await child.stdout.getReader().read();
   return child;
 }

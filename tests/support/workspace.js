@@ -14,13 +14,6 @@ export async function repoWithEnv(box, files = {}) {
   box.write(".env", "KEY=main", 0o600);
 }
 
-export async function commit(box, dir, file, text = file) {
-  box.write(`${dir}/${file}`, text);
-  await box.git(["add", file], dir);
-  await box.git(["commit", "-qm", file], dir);
-  return await box.git(["rev-parse", "HEAD"], dir);
-}
-
 /** Leaves staged, modified, deleted and untracked work in a tree. */
 export async function makeMess(box, dir) {
   box.write(`${dir}/a.txt`, "staged");

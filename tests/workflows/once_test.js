@@ -20,7 +20,7 @@ async function once(box, input, args = TEXT, options = {}) {
     ...options,
   });
   deepEqual([code, stderr], [0, ""]);
-  return options.raw ? stdout : contextOf(stdout);
+  return options.raw ? stdout : contextOf(stdout, options.agent);
 }
 
 test("it answers in each agent's own format", async (box) => {
@@ -62,8 +62,10 @@ for (
 ) {
   test(`on every event of ${name}, it speaks at ${expected}`, async (box) => {
     const spoken = [];
+    const [agent] = name.split("/");
     for (const line of recording(name)) {
-      if (await once(box, line.payload ?? line)) spoken.push(line.event ?? line.hook_event_name);
+      const text = await once(box, line.payload ?? line, TEXT, { agent });
+      if (text) spoken.push(line.event ?? line.hook_event_name);
     }
     deepEqual(spoken, expected);
   });
@@ -103,7 +105,9 @@ test("--file is found from the project's root, and reads the same however it was
 
 test("a text over the limit is fitted with a pointer, and doctor reports it", async (box) => {
   const text = "é🙂".repeat(4000);
-  const sent = await once(box, recording("codex/headless-basic")[0], ["--text", text]);
+  const sent = await once(box, recording("codex/headless-basic")[0], ["--text", text], {
+    agent: "codex",
+  });
   ok(
     new TextEncoder().encode(sent).length <= 9500 && sent.isWellFormed() && sent.startsWith("é🙂"),
   );
@@ -171,16 +175,17 @@ test("once and hook on one compaction give one re-injection, in any order", asyn
 
 test("ten automatic PreCompress events of Gemini re-arm nothing", async (box) => {
   const [, prompt, compress] = recording("gemini/headless-basic");
-  equal(await once(box, prompt), "T");
+  equal(await once(box, prompt, TEXT, { agent: "gemini" }), "T");
   await times(10, () => box.hook("gemini", compress));
   equal(await once(box, prompt), "");
 });
 
 test("where only the last hook's text arrives, it carries the earlier ones", async (box) => {
   const { payload } = recording("copilot/headless-basic")[1];
-  await once(box, payload);
-  equal(await once(box, payload, ["--text", "U"], { key: "b" }), "T\n\nU");
-  equal(await once(box, { ...payload, timestamp: 1 }, ["--text", "V"], { key: "c" }), "V");
+  const agent = "copilot";
+  await once(box, payload, TEXT, { agent });
+  equal(await once(box, payload, ["--text", "U"], { key: "b", agent }), "T\n\nU");
+  equal(await once(box, { ...payload, timestamp: 1 }, ["--text", "V"], { key: "c", agent }), "V");
 });
 
 test("relink carries the ledgers, and a plain hook writes none", async (box) => {

@@ -3,7 +3,7 @@ import { sleep } from "../../lib/base/time.ts";
 import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
 import { kill, posixTest, test, times, until } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
-import { commit, ensure, repoWithEnv } from "../support/workspace.js";
+import { ensure, repoWithEnv } from "../support/workspace.js";
 import * as fc from "fast-check";
 
 const JOB = ["--key", "login", "--external-id", "T-7"];
@@ -19,7 +19,7 @@ test("ensure prints the path, and its binding wins over a base that has moved", 
     base,
     true,
   ]);
-  await commit(box, box.project, "later");
+  await box.commit(box.project, "later");
   await box.git(["remote", "add", "origin", "https://host.invalid/acme/app"]);
   deepEqual(await ensure(box, "feat/login", "--base", "main"), { ...first, created: false });
   box.remove(box.state);
@@ -186,7 +186,7 @@ posixTest(
     const setup = ["--", "touch", "ready.log"];
     const { path } = await ensure(box, "x", ...setup);
     await box.git(["checkout", "-q", "--detach"], path);
-    await commit(box, path, "detached");
+    await box.commit(path, "detached");
     box.write(`${path}/staged`, "s");
     await box.git(["add", "staged"], path);
     box.remove(path);
@@ -274,7 +274,7 @@ test("the worktree hook honours worktree.baseRef", async (box) => {
   await box.initRepo();
   const cwd = `${box.home}/clone`;
   await box.git(["clone", "-q", box.project, cwd]);
-  const local = await commit(box, cwd, "local");
+  const local = await box.commit(cwd, "local");
   const headOf = async (name) =>
     box.git(
       ["rev-parse", "HEAD"],

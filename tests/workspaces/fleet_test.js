@@ -1,12 +1,12 @@
 import { exists, readText } from "../../lib/base/files.ts";
 import { sleep } from "../../lib/base/time.ts";
+import { Fleet } from "../../scripts/lib/fleet.ts";
 import { check, exec } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { kill, posixTest, times, until } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
-import { Fleet } from "../support/fleet.js";
 import { runSource } from "../support/source.js";
-import { commit, makeMess, repoWithEnv, stateOf } from "../support/workspace.js";
+import { makeMess, repoWithEnv, stateOf } from "../support/workspace.js";
 
 const job = (id, key = "job") => ["--key", key, "--external-id", `${id}`];
 const outcome = ({ error }) => [error?.code, error?.retryable];
@@ -23,7 +23,7 @@ fleetTest(
   "16 workers with different bases give one creator and one base, over 10 rounds",
   async (box, fleet) => {
     const workers = await times(16, (i) => fleet.worker(`w${i}`));
-    const bases = await times(16, (i) => commit(box, workers[i].cwd, `own-${i}`));
+    const bases = await times(16, (i) => box.commit(workers[i].cwd, `own-${i}`));
     for (let round = 0; round < 10; round++) {
       const results = await times(16, (i) => workers[i].ensure(...job(round, `key${i}`)));
       deepEqual(results.flatMap((r) => r.error ?? []), []);
@@ -45,7 +45,7 @@ fleetTest(
   "a worker checkpoints and is killed, and a new clone goes on with its files",
   async (box, fleet, a) => {
     const { path } = await a.ensure();
-    await commit(box, path, "committed");
+    await box.commit(path, "committed");
     await makeMess(box, path);
     box.write(`${path}/.env`, "SECRET");
     const before = await stateOf(box, path);
@@ -74,7 +74,7 @@ fleetTest(
     const [here, there] = [(await a.ensure()).path, (await b.ensure()).path];
     box.write(`${here}/from-a`, "a");
     await a.run("checkpoint", "x");
-    await commit(box, there, "committed-by-b");
+    await box.commit(there, "committed-by-b");
     box.write(`${there}/from-b`, "b");
     for (const result of [await b.run("checkpoint", "x"), await b.ensure()]) {
       deepEqual(outcome(result), ["stale_head", false]);

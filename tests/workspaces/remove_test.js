@@ -3,7 +3,7 @@ import { sleep } from "../../lib/base/time.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { claudePayload, posixTest, test } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
-import { commit, ensure, makeMess, repoWithEnv, stateOf } from "../support/workspace.js";
+import { ensure, makeMess, repoWithEnv, stateOf } from "../support/workspace.js";
 
 const remove = (box, ws = "x") => box.json(["workspace", "remove", ws]);
 const refusal = (box, ws = "x") => box.error(["workspace", "remove", ws]);
@@ -38,7 +38,7 @@ for (const how of ["on its branch", "detached"]) {
   test(`remove, gc and restore bring back all work ${how}`, async (box) => {
     const path = await workspace(box);
     if (how === "detached") await box.git(["checkout", "-q", "--detach"], path);
-    await commit(box, path, "committed");
+    await box.commit(path, "committed");
     await makeMess(box, path);
     const before = await stateOf(box, path);
     match(
@@ -68,7 +68,7 @@ test("a restore never overwrites work, and a later removal never overwrites a sa
   equal(await box.git(["show", `${first.savedRef}:first`]), "1");
   await ensure(box, "x", "--restore");
   await box.git(["add", "second"], path);
-  await commit(box, path, "done");
+  await box.commit(path, "done");
   await remove(box);
   await ensure(box, "x", "--restore");
   equal(await box.git(["status", "--porcelain", "--branch"], path), "## cleat/x");
@@ -111,7 +111,7 @@ test("an unmerged branch stays, and an untouched workspace leaves nothing", asyn
   });
   equal(await box.git(["for-each-ref", "--format=%(refname)"]), "refs/heads/main");
   await ensure(box, "x");
-  const tip = await commit(box, path, "work");
+  const tip = await box.commit(path, "work");
   equal((await remove(box)).keptBranch, "cleat/x");
   await ensure(box, "x");
   equal(await box.git(["rev-parse", "HEAD"], path), tip);
@@ -170,7 +170,7 @@ test("remove refuses what it cannot save", async (box) => {
   ], path);
   box.write(`${path}/sub/f`, "edit");
   await refused(/submodule .* has changes/);
-  await commit(box, `${path}/sub`, "f", "edit");
+  await box.commit(`${path}/sub`, "f", "edit");
   await refused(/commits that no remote has/);
   await box.git(["push", "-q", "origin", "HEAD:refs/heads/work"], `${path}/sub`);
   equal((await remove(box)).removed, true);
@@ -202,12 +202,12 @@ test("prune knows a squash merge, and gives a reason for each one kept", async (
     paths[name] = (await ensure(box, name)).path;
   }
   for (const name of ["merged", "open", "squashed"]) {
-    for (const n of [1, 2]) await commit(box, paths[name], name + n);
+    for (const n of [1, 2]) await box.commit(paths[name], name + n);
   }
   await box.git(["merge", "-q", "cleat/merged"]);
   await box.git(["merge", "-q", "--squash", "cleat/squashed"]);
   await box.git(["commit", "-qm", "Squash"]);
-  await commit(box, box.project, "squashed1", "changed since");
+  await box.commit(box.project, "squashed1", "changed since");
   box.write(`${paths.dirty}/x`, "");
   await box.claude("SessionStart", "s", { cwd: paths.busy });
   await box.git(["worktree", "add", "-q", `${box.home}/theirs`]);
