@@ -1,10 +1,13 @@
 import { parseArgs } from "node:util";
+import { Fleet } from "./lib/fleet.ts";
 import { scratchInstall } from "./lib/install.ts";
 import { Sandbox } from "./lib/sandbox.ts";
 import { runTask } from "./lib/task.ts";
+import { raceForJobs } from "./stress/claims.ts";
+import { checkFaults } from "./stress/faults.ts";
 import { killStorm } from "./stress/kills.ts";
 import { checkModel } from "./stress/model.ts";
-import { checkFaults } from "./stress/faults.ts";
+import { ensureAtOnce, killEnsures } from "./stress/workspaces.ts";
 
 await runTask(async () => {
   const { values } = parseArgs({
@@ -13,12 +16,20 @@ await runTask(async () => {
   });
   const seed = Number(values.seed);
   if (!Number.isInteger(seed)) throw new Error("Usage: deno task stress [--short] [--seed N]");
-  const [kills, histories] = values.short ? [100, 100] : [1000, 2000];
+  const { kills, histories, ensureKills, rounds } = values.short
+    ? { kills: 100, histories: 100, ensureKills: 30, rounds: 2 }
+    : { kills: 1000, histories: 2000, ensureKills: 100, rounds: 10 };
   using cleat = await scratchInstall();
   const parts: ((box: Sandbox) => Promise<string>)[] = [
     (box) => killStorm(box, kills, seed),
     (box) => checkModel(box, histories, seed),
     checkFaults,
+    (box) => ensureAtOnce(box, 16, rounds),
+    (box) => killEnsures(box, ensureKills, seed),
+    async (box) => {
+      await box.initRepo();
+      return await raceForJobs(box, await Fleet.start(box), 16, rounds);
+    },
   ];
   let failed = 0;
   for (const part of parts) {

@@ -1,10 +1,9 @@
 import { exists, listDir, readText } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/time.ts";
+import { ensureAtOnce, killEnsures } from "../../scripts/stress/workspaces.ts";
 import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
 import { kill, posixTest, test, times, until } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { ensure, repoWithEnv } from "../support/workspace.js";
-import * as fc from "fast-check";
 
 const JOB = ["--key", "login", "--external-id", "T-7"];
 const failure = (box, ...args) => box.error(["workspace", "ensure", ...args]);
@@ -63,36 +62,32 @@ posixTest(
   "32 racers get one worktree, one creator and one set-up, and wait for it",
   async (box) => {
     await box.initRepo();
-    const setup = ["--", "sh", "-c", "echo noise; sleep 1; echo run >> runs"];
-    const runs = await times(32, async () => {
-      const run = await box.run(["workspace", "ensure", ...JOB, "--json", ...setup]);
-      const workspace = JSON.parse(run.stdout);
+    const script = `echo noise; until [ -e ../../../go ]; do sleep 0.05; done; echo run >> runs`;
+    const args = ["workspace", "ensure", ...JOB, "--json", "--", "sh", "-c", script];
+    const notes = Array(32).fill("");
+    const racing = times(32, async (i) => {
+      const racer = box.own(box.spawn(args));
+      for await (const text of racer.stderr.pipeThrough(new TextDecoderStream())) notes[i] += text;
+      const workspace = await new Response(racer.stdout).json();
       equal(readText(`${workspace.path}/runs`), "run\n");
-      return { ...run, ...workspace };
+      return workspace;
     });
-    deepEqual([new Set(runs.map((r) => r.path)).size, runs.filter((r) => r.created).length], [
-      1,
-      1,
-    ]);
-    equal(runs.filter((r) => r.stderr.includes("noise")).length, 1);
-    ok(runs.some((r) => r.stderr.includes("Waiting for another cleat")));
+    racing.catch(() => {});
+    const count = (text) => notes.filter((note) => note.includes(text)).length;
+    try {
+      await until("every racer to set up or wait", () => notes.every(Boolean));
+    } finally {
+      box.write(`${box.home}/go`, "");
+    }
+    const runs = await racing;
+    equal(new Set(runs.map((run) => run.path)).size, 1);
+    equal(runs.filter((run) => run.created).length, 1);
+    deepEqual([count("noise"), count("Waiting for another cleat")], [1, 31]);
     equal((await box.json(["workspace", "list"])).length, 2);
   },
 );
 
-test("16 different names at once all succeed, over 10 rounds", async (box) => {
-  await box.initRepo();
-  await box.git(["clone", "-q", box.project, `${box.home}/clone`]);
-  for (let round = 0; round < 10; round++) {
-    await times(16, async (i) => {
-      const path = await box.ok(
-        ["workspace", "ensure", `r${round}-${i}`, "--base", "origin/main"],
-        { cwd: `${box.home}/clone` },
-      );
-      equal(readText(`${path}/a.txt`), "a\n");
-    });
-  }
-});
+test("different names at once all succeed", (box) => ensureAtOnce(box, 8, 1));
 
 posixTest("a set-up that failed or was killed runs again, and never beside itself", async (box) => {
   await box.initRepo();
@@ -106,9 +101,10 @@ posixTest("a set-up that failed or was killed runs again, and never beside itsel
     "--",
     "sh",
     "-c",
-    "sleep 0.2; echo $$ > pid; sleep 600",
+    "echo $$ > pid; sleep 600",
   ]);
   const pid = await until("the set-up", () => readText(`${path}/pid`)?.trim());
+  await until("its record", () => exists(`${box.project}/.git/worktrees/x/cleat-setup-running`));
   await kill(cleat);
   for (const _ of [1, 2]) {
     await ensure(
@@ -124,42 +120,8 @@ posixTest("a set-up that failed or was killed runs again, and never beside itsel
 });
 
 posixTest(
-  "after each of 100 kills, the next ensure gives a whole tree and git fetch works",
-  async (box) => {
-    const files = Object.fromEntries(
-      Array.from({ length: 40 }, (_, i) => [`d${i % 8}/${i}`, `${i}`]),
-    );
-    await repoWithEnv(box, files);
-    await box.git(["remote", "add", "origin", box.project]);
-    const timed = async (
-      work,
-      start = performance.now(),
-    ) => (await work(), performance.now() - start);
-    // Nothing happens before the program has loaded, so the kills aim at the rest of a run.
-    const [idle, whole] = [
-      await timed(() => box.ok(["--version"])),
-      await timed(() => ensure(box, "timing")),
-    ];
-    for (
-      const [i, permille] of (await fc.sample(fc.noBias(fc.nat(1000)), { seed: 6, numRuns: 100 }))
-        .entries()
-    ) {
-      const cleat = box.spawn(["workspace", "ensure", `k${i}`], {}, { detached: true });
-      cleat.ref();
-      await sleep(idle * 0.8 + (whole - idle * 0.8) * permille / 1000);
-      // Half of the time git dies too, and otherwise it runs on.
-      await kill(
-        i % 2 ? cleat : { kill: (signal) => Deno.kill(-cleat.pid, signal), status: cleat.status },
-      );
-      const { path } = await ensure(box, `k${i}`);
-      equal(
-        await box.git(["status", "--porcelain", "--branch", "--ignored"], path),
-        `## cleat/k${i}\n!! .env`,
-      );
-      await box.git(["fetch", "-q"]);
-    }
-    ok(!/locked|prunable/.test(await box.git(["worktree", "list"])));
-  },
+  "after a kill, the next ensure gives a whole tree and git fetch works",
+  (box) => killEnsures(box, 4, 6),
 );
 
 posixTest("a half-made worktree is repaired, by a call for another name too", async (box) => {
@@ -216,6 +178,20 @@ posixTest(
     equal(Deno.statSync(`${path}/.env`).mode & 0o777, 0o600);
   },
 );
+
+posixTest("a copy never follows a link out of the tree", async (box) => {
+  const outside = `${box.root}/outside`;
+  Deno.mkdirSync(outside);
+  Deno.symlinkSync(outside, `${box.project}/config`);
+  await repoWithEnv(box);
+  // The base still has the link where the main checkout now has a folder.
+  Deno.removeSync(`${box.project}/config`);
+  box.write("config/.env", "SECRET");
+  await box.git(["commit", "-qam", "Drop the link"]);
+  const { stdout, stderr } = await box.run(["workspace", "ensure", "x", "--base", "HEAD^"]);
+  deepEqual([listDir(outside), readText(`${stdout.trim()}/.env`)], [[], "KEY=main"]);
+  match(stderr, /Did not copy config\/\.env/);
+});
 
 test("a folder or a branch that is not ours is never taken over", async (box) => {
   await box.initRepo();

@@ -1,14 +1,14 @@
 import { exists, readText } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/time.ts";
 import { Fleet } from "../../scripts/lib/fleet.ts";
 import { check, exec } from "../../scripts/lib/task.ts";
+import { raceForJobs } from "../../scripts/stress/claims.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { kill, posixTest, times, until } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
 import { runSource } from "../support/source.js";
 import { makeMess, repoWithEnv, stateOf } from "../support/workspace.js";
 
-const job = (id, key = "job") => ["--key", key, "--external-id", `${id}`];
+const job = (id) => ["--key", "job", "--external-id", `${id}`];
 const outcome = ({ error }) => [error?.code, error?.retryable];
 
 function fleetTest(name, body) {
@@ -19,27 +19,16 @@ function fleetTest(name, body) {
   });
 }
 
-fleetTest(
-  "16 workers with different bases give one creator and one base, over 10 rounds",
-  async (box, fleet) => {
-    const workers = await times(16, (i) => fleet.worker(`w${i}`));
-    const bases = await times(16, (i) => box.commit(workers[i].cwd, `own-${i}`));
-    for (let round = 0; round < 10; round++) {
-      const results = await times(16, (i) => workers[i].ensure(...job(round, `key${i}`)));
-      deepEqual(results.flatMap((r) => r.error ?? []), []);
-      equal(results.filter((r) => r.created).length, 1);
-      const winner = results.findIndex((r) => r.created);
-      for (const { base, workspaceName, path } of results) {
-        deepEqual([base, workspaceName, exists(`${path}/own-${winner}`)], [
-          bases[winner],
-          results[winner].workspaceName,
-          true,
-        ]);
-      }
-    }
-    equal((await workers[0].run("list", "--remote")).length, 10);
-  },
-);
+posixTest("workers whose claims arrive together get one creator and one base", async (box) => {
+  await box.initRepo();
+  const fleet = await Fleet.start(box);
+  // No push lands until all have seen the job free.
+  const barrier = `#!/bin/sh
+echo >> arrived
+until [ $(wc -l < arrived) -ge 3 ]; do sleep 0.05; done`;
+  box.write(`${fleet.dir}/hooks/pre-receive`, barrier, 0o755);
+  await raceForJobs(box, fleet, 3, 1);
+});
 
 fleetTest(
   "a worker checkpoints and is killed, and a new clone goes on with its files",
@@ -257,8 +246,8 @@ for (const language of ["shell", "TypeScript"]) {
           ? await exec(["sh", script, "T-7", generation, "2", step], box.options(options))
           : await runSource(box, ["-A", script, "T-7", generation, "2", step], options);
       await fleet.down();
-      const first = run(a, "1");
-      await sleep(500);
+      let first;
+      await fleet.hangUpOn(() => first = run(a, "1"));
       await fleet.up();
       equal((await first).code, 1);
       equal((await run(b, "1")).code, 0);
