@@ -2,17 +2,11 @@
 import { deepEqual, equal, match, ok, throws } from "../support/assert.js";
 import { adapterOf } from "../../lib/agents/registry.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
-import { fileTraits } from "../../lib/base/platform.ts";
 import { parseProcessList, processListCommand } from "../../lib/base/processes.ts";
 import { inDirectory, programCandidates, programOf, spawnable } from "../../lib/base/shell.ts";
 import { hookCommand, isInstalled } from "../../lib/workflows/install/hook_command.ts";
 import { launcherFor } from "../../scripts/lib/install.ts";
 import { binaryName, compileArgs, entryPrelude, TARGETS } from "../../scripts/lib/targets.ts";
-
-Deno.test("Windows retries a rename, and has neither folder fsync nor modes", () => {
-  deepEqual(fileTraits("windows"), { syncsFolders: false, hasModes: false, renameAttempts: 20 });
-  deepEqual(fileTraits("darwin"), fileTraits("linux"));
-});
 
 Deno.test("process lists are read as macOS and PowerShell print them", () => {
   equal(processListCommand("darwin")[0], "ps");

@@ -10,14 +10,6 @@ function capped(box, line, input) {
   return exec(["sh", "-c", `${memory}ulimit -t 20; ${line}`], box.options({ input }));
 }
 
-test("a 5 MB prompt in indented JSON with a byte-order mark and CRLF is ordinary", async (box) => {
-  const payload = claudePayload("UserPromptSubmit", "s", { prompt: '}"é\\ '.repeat(1e6) });
-  const input = `\ufeff${JSON.stringify(payload, null, 2).replaceAll("\n", "\r\n")}`;
-  const env = { CLEAT_KEEP_LAST_PROMPT: "1", CLEAT_CONTEXT_DEPTH: "3" };
-  equal(contextOf(await box.ok(["once", "k", "--text", "T"], { input, env })), "T");
-  deepEqual([(await box.json(["ls"]))[0].state, box.log], ["working", ""]);
-});
-
 posixTest("input past each limit is refused, under a cap on memory and time", async (box) => {
   const input = claudePayload("UserPromptSubmit", "s");
   const huge = (path) => (Deno.truncateSync(box.write(path, ""), 8 * 2 ** 30), path);

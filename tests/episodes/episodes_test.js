@@ -1,27 +1,47 @@
 import { exists, listDir } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/time.ts";
+import { lockOf } from "../../lib/episodes/records.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
-import { kill, posixTest, test, times } from "../support/box.js";
+import { claudePayload, kill, posixTest, test } from "../support/box.js";
+import { blocked, holdLock, overtake, raceTest } from "../support/race.js";
 import { load } from "js-yaml";
 
 const states = async (box) => (await box.episodes()).map((e) => e.endReason ?? e.state);
+
+const lock = (box) => lockOf(box.state, { agent: "claude", providerSession: "s" });
 
 function editActivity(box, key, change) {
   const path = `${box.state}/activity/${key}.json`;
   box.write(path, JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(path)), ...change }));
 }
 
-test("32 processes open one episode, and 32 write one closed record", async (box) => {
-  await times(32, () => box.claude("SessionStart", "s", { source: "startup" }));
-  deepEqual(listDir(`${box.state}/sessions-open`), ["s.yaml"]);
-  const [{ id }] = await box.json(["ls"]);
-  await times(32, () => box.claude("SessionEnd", "s", { reason: "logout" }));
-  const [month] = listDir(`${box.state}/sessions`);
-  deepEqual(listDir(`${box.state}/sessions/${month}`), [`${id}.yaml`]);
-  deepEqual(listDir(`${box.state}/sessions-open`), []);
-  equal(box.log, "");
+raceTest("of two starts that race, the later reports the episode of the first", async (box) => {
+  const args = ["episode", "start", "--agent=claude", "--provider-session=s"];
+  let first;
+  const later = await overtake(box, lock(box), { args }, async () => first = await box.ok(args));
+  equal(later, first);
+  deepEqual((await box.episodes()).map((e) => e.id), [first]);
 });
+
+for (const event of ["SessionEnd", "PostToolUse"]) {
+  raceTest(
+    `a ${event} that an end overtakes leaves the one closed record as it is`,
+    async (box) => {
+      await box.claude("SessionStart", "s");
+      const late = {
+        args: ["hook", "claude"],
+        input: claudePayload(event, "s", { reason: "other" }),
+      };
+      let closed;
+      await overtake(box, lock(box), late, async () => {
+        await box.claude("SessionEnd", "s", { reason: "logout" });
+        closed = box.stateFiles();
+      });
+      deepEqual(box.stateFiles(), closed);
+      deepEqual([await states(box), listDir(`${box.state}/sessions-open`)], [["logout"], []]);
+    },
+  );
+}
 
 test("ids that share a store key are separate episodes", async (box) => {
   const ids = [
@@ -95,8 +115,10 @@ test("a killed agent is lost, and a resume supersedes its episode", async (box) 
 
 test("a pid that a later process has taken is lost", async (box) => {
   await box.claude("UserPromptSubmit", "s");
-  await sleep(2000);
-  editActivity(box, "claude+s", { pid: box.idleProcess().pid });
+  const { pid } = box.idleProcess();
+  editActivity(box, "claude+s", { pid, lastSeenAt: new Date().toISOString() });
+  deepEqual(await states(box), ["working"]);
+  editActivity(box, "claude+s", { lastSeenAt: new Date(Date.now() - 10_000).toISOString() });
   deepEqual(await states(box), ["lost"]);
 });
 
@@ -167,11 +189,23 @@ test("relink keeps the episode, and the old id no longer ends it", async (box) =
   equal((await box.error(relink("newer"))).code, "closed");
 });
 
+test("the library waits for a conversation's lock, and joins the episode that a hook opened", async (box) => {
+  const store = EpisodeStore.open(box.state);
+  const held = holdLock(lock(box));
+  const { result } = await blocked(() => store.start("claude", new ProviderSessionId("s")));
+  // Nothing else runs in this process until the hook is done.
+  held.close();
+  const args = ["hook", "claude", "--provider-session=s"];
+  new Deno.Command(box.program, { args, ...box.options() }).outputSync();
+  const { id } = load(Deno.readTextFileSync(`${box.state}/sessions-open/s.yaml`));
+  equal((await result).id, id);
+  deepEqual((await box.episodes()).map((e) => e.id), [id]);
+});
+
 test("the library and the command see the same episodes", async (box) => {
   const store = EpisodeStore.open(box.state);
   const ids = ["a", "b", "c"].map((value) => new ProviderSessionId(value));
-  const started = await times(30, (i) => store.start("builder", ids[i % 3]));
-  equal(new Set(started.map(({ id }) => id)).size, 3);
+  const started = await Array.fromAsync(ids, (id) => store.start("builder", id));
   for (const id of ids.slice(1)) notEqual(await store.end("builder", id), null);
   deepEqual(await store.list(), await box.json(["ls"]));
   deepEqual(await store.log(1), await box.json(["log", "--limit", "1"]));

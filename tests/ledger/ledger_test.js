@@ -1,7 +1,8 @@
 import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import * as fc from "fast-check";
 import { Ledger } from "../../mod.ts";
-import { test, times } from "../support/box.js";
+import { test } from "../support/box.js";
+import { blocked } from "../support/race.js";
 
 const SEEDED = { seed: 4, numRuns: 150 };
 
@@ -101,16 +102,27 @@ Deno.test("the prompt window is the latest distinct turns, oldest first", () => 
   );
 });
 
-test("concurrent updates and merges in one process lose nothing", async (box) => {
-  const path = `${box.state}/l.json`;
-  await times(40, async (i) => {
-    if (i % 2) return await Ledger.update(path, (ledger) => ledger.markUsed(`${i}`));
-    const ledger = new Ledger();
-    ledger.markUsed(`${i}`);
-    await ledger.saveMerged(path);
+for (
+  const [name, write] of Object.entries({
+    update: (path) => Ledger.update(path, (ledger) => ledger.markUsed("second")),
+    saveMerged(path) {
+      const ledger = new Ledger();
+      ledger.markUsed("second");
+      return ledger.saveMerged(path);
+    },
+  })
+) {
+  test(`${name} waits for an update that is under way, and loses none of it`, async (box) => {
+    const path = `${box.state}/l.json`;
+    const { result } = await Ledger.update(path, async (ledger) => {
+      const second = await blocked(() => write(path));
+      ledger.markUsed("first");
+      return second;
+    });
+    await result;
+    deepEqual([...(await Ledger.load(path)).loaded.keys()], ["first", "second"]);
   });
-  equal((await Ledger.load(path)).loaded.size, 40);
-});
+}
 
 test("the ledger commands claim, use, show and clear", async (box) => {
   const run = (...args) =>

@@ -1,8 +1,9 @@
 import { exists } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/time.ts";
+import { pooledLock } from "../../lib/base/lock.ts";
 import { SessionStore } from "../../mod.ts";
 import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
-import { posixTest, test, times } from "../support/box.js";
+import { posixTest, test, times, until } from "../support/box.js";
+import { overtake, raceTest } from "../support/race.js";
 
 const bind = (
   name,
@@ -19,7 +20,7 @@ test("bind keeps the creation time, forget is idempotent, and nothing is made be
   ]);
   ok(!exists(box.state));
   const first = await store.bind("claude", "/p", "a", "one");
-  await sleep(5);
+  await until("a later time", () => Date.now() > Date.parse(first.updated));
   const second = await store.bind("claude", "/p", "a", "two");
   deepEqual(await store.list("/p"), [{ ...first, token: "two", updated: second.updated }]);
   ok(second.updated > first.updated && exists(store.pathOf("/p", "a")));
@@ -105,6 +106,16 @@ test("a running episode can be named, found by its name, and relinked with it", 
   equal((await box.json(["show", "x"])).id, id);
   await box.ok(["name", "forget", "x"]);
   equal((await box.json(["log"]))[0].name, "x");
+});
+
+raceTest("a relink does not take along a name that was bound elsewhere meanwhile", async (box) => {
+  await box.claude("UserPromptSubmit", "t");
+  await box.ok(bind("x"));
+  const lock = pooledLock(`${box.state}/locks/names`, `${box.project}\nx`);
+  const args = ["episode", "relink", "x", "--provider-session=moved"];
+  await overtake(box, lock, { args }, () => box.ok(bind("x", "claude", "elsewhere")));
+  equal((await box.json(["name", "get", "x"])).token, "elsewhere");
+  equal((await box.json(["ls"]))[0].providerSession, "moved");
 });
 
 test("after /clear the name moves at the first prompt, and only within the process", async (box) => {

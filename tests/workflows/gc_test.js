@@ -1,13 +1,16 @@
 import { exists, listDir } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/time.ts";
+import { lockOf } from "../../lib/episodes/records.ts";
+import { lockOfLedger } from "../../lib/ledger/file.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
-import { claudePayload, posixTest, test, times } from "../support/box.js";
+import { claudePayload, posixTest, test, until } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
+import { overtake, raceTest } from "../support/race.js";
 
 const DAY = 86_400_000;
 const NOW = ["gc", "--retention", "0s"];
 const ledgers = (box) => listDir(`${box.state}/ledgers`, ".json").sort();
+const episodeLock = (box) => lockOf(box.state, { agent: "claude", providerSession: "s" });
 const backdate = (path, days) =>
   Deno.utimeSync(path, new Date(), new Date(Date.now() - days * DAY));
 const say = (box, id, fields) =>
@@ -72,7 +75,7 @@ posixTest("gc drops dead tickets and old temp files, and leaves those in use", a
   const dead = await running(box, ["open", "dead", "--agent=claude"], "talk t; wait_here");
   Deno.kill(-dead.pid, "SIGKILL");
   await dead.status;
-  await sleep(100);
+  await until("the loss", async () => (await box.json(["resume"])).length);
   backdate(box.write(`${box.state}/activity/.old.cleat-tmp`, ""), 1);
   const young = box.write(`${box.state}/activity/.young.cleat-tmp`, "");
   const { tickets, tempFiles } = await box.json(["gc"]);
@@ -104,11 +107,31 @@ test("dropping a closed record does not bring back an open twin that a kill left
   deepEqual(await box.episodes(), []);
 });
 
-test("gc is safe beside hooks that reopen what it is dropping", async (box) => {
-  for (let i = 0; i < 12; i++) await past(box, `s${i}`, { started: 0, ended: 0 });
-  await Promise.all([times(4, () => box.ok(NOW)), times(12, (i) => say(box, `s${i}`))]);
-  deepEqual([(await box.json(["ls"])).length, ledgers(box).length, box.log], [12, 12, ""]);
+raceTest("gc does not close a lost episode that an event has reached meanwhile", async (box) => {
+  await past(box, "s", { started: 8 });
+  const report = await overtake(
+    box,
+    episodeLock(box),
+    { args: ["gc", "--json"] },
+    () => box.claude("UserPromptSubmit", "s"),
+  );
+  deepEqual([JSON.parse(report).closed, await summary(box)], [0, ["s working"]]);
 });
+
+for (
+  const [what, lock] of Object.entries({
+    episode: episodeLock,
+    ledger: (box) => lockOfLedger(`${box.state}/ledgers/claude+s.json`),
+  })
+) {
+  raceTest(`gc spares a conversation that reopens as its ${what} is about to go`, async (box) => {
+    await say(box, "s");
+    await box.claude("SessionEnd", "s");
+    await overtake(box, lock(box), { args: NOW }, () => box.claude("UserPromptSubmit", "s"));
+    deepEqual([await summary(box), ledgers(box)], [["s working"], ["claude+s.json"]]);
+    deepEqual([await say(box, "s"), box.log], ["", ""]);
+  });
+}
 
 test("gc runs by itself once a day, from commands but never from hooks", async (box) => {
   await past(box, "old", { started: 100, ended: 100 });

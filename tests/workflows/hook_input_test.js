@@ -1,5 +1,5 @@
 import { deepEqual, equal, match, ok } from "../support/assert.js";
-import { claudePayload, SILENT, test, until } from "../support/box.js";
+import { claudePayload, contextOf, SILENT, test, until } from "../support/box.js";
 
 const prompt = (fields) => claudePayload("UserPromptSubmit", "s", fields);
 
@@ -55,7 +55,11 @@ test("a hook does not wait for stdin to close", async (box) => {
 
 test("a byte-order mark, CRLF, indentation and a 5 MB prompt are ordinary", async (box) => {
   const payload = prompt({ prompt: '}"é\\{'.repeat(1_000_000), session_title: "é}" });
-  await box.hook("claude", `\ufeff${JSON.stringify(payload, null, 2).replaceAll("\n", "\r\n")}`);
+  const input = `\ufeff${JSON.stringify(payload, null, 2).replaceAll("\n", "\r\n")}`;
+  const env = { CLEAT_KEEP_LAST_PROMPT: "1", CLEAT_CONTEXT_DEPTH: "3" };
+  await box.hook("claude", input, { env });
+  equal(contextOf(await box.ok(["once", "k", "--text", "T"], { input, env })), "T");
+  equal(box.log, "");
   deepEqual((await box.episodes()).map((e) => [e.state, e.title]), [["working", "é}"]]);
 });
 

@@ -45,6 +45,15 @@ posixTest("a launch that cannot bind or resume says so, and keeps the token", as
   equal(await token(box), "one");
 });
 
+posixTest("a binding made between a launch and its first prompt stands", async (box) => {
+  fakeAgent(box);
+  const bind = (id) => `cleat name bind x --agent=claude --provider-session=${id}`;
+  await open(box, `${bind("theirs")}; ${WHOLE}`);
+  equal(await token(box), "theirs");
+  await open(box, `${bind("newer")}; talk theirs`);
+  equal(await token(box), "newer");
+});
+
 posixTest("a nested agent never takes its parent's name", async (box) => {
   fakeAgent(box);
   fakeAgent(box, "codex");

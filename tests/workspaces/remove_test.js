@@ -1,6 +1,5 @@
 import { exists, readBytes, readText } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/time.ts";
-import { deepEqual, equal, match, ok } from "../support/assert.js";
+import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import { claudePayload, posixTest, test } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 import { ensure, makeMess, repoWithEnv, stateOf } from "../support/workspace.js";
@@ -11,6 +10,13 @@ const refusal = (box, ws = "x") => box.error(["workspace", "remove", ws]);
 async function workspace(box) {
   await repoWithEnv(box);
   return (await ensure(box, "x")).path;
+}
+
+/** Drops all that only a reflog holds, and then lists the refs that lead to `commit`. */
+async function refsAfterGc(box, commit) {
+  await box.git(["reflog", "expire", "--expire=now", "--all"]);
+  await box.git(["gc", "-q", "--prune=now"]);
+  return await box.git(["for-each-ref", "--contains", commit]);
 }
 
 test("a checkpoint holds index, files and untracked files, and touches none", async (box) => {
@@ -56,6 +62,27 @@ for (const how of ["on its branch", "detached"]) {
     equal(readText(`${path}/a.txt`), "later");
   });
 }
+
+test("a commit on a clean, detached HEAD outlasts remove and gc", async (box) => {
+  const path = await workspace(box);
+  await box.git(["checkout", "-q", "--detach"], path);
+  const tip = await box.commit(path, "detached");
+  equal((await remove(box)).removed, true);
+  ok(await refsAfterGc(box, tip));
+  await ensure(box, "x", "--restore");
+  equal(await box.git(["rev-parse", "HEAD"], path), tip);
+});
+
+test("the commits of a squash-merged branch outlast remove and gc", async (box) => {
+  const path = await workspace(box);
+  await box.commit(path, "first");
+  const tip = await box.commit(path, "second");
+  await box.git(["merge", "-q", "--squash", "cleat/x"]);
+  await box.git(["commit", "-qm", "Squash"]);
+  equal((await remove(box)).removed, true);
+  equal(await box.git(["branch", "--list", "cleat/x"]), "");
+  ok(await refsAfterGc(box, tip));
+});
 
 test("a restore never overwrites work, and a later removal never overwrites a save", async (box) => {
   const path = await workspace(box);
@@ -141,6 +168,42 @@ posixTest("remove refuses while any agent is inside, and names it", async (box) 
   await box.claude("UserPromptSubmit", "neighbour", { cwd: `${path}-2` });
   equal((await remove(box)).removed, true);
 });
+
+test("remove refuses while an open episode cannot be read, since it may be inside", async (box) => {
+  const path = await workspace(box);
+  await box.claude("SessionStart", "s", { cwd: path });
+  for (const text of ["{", '{"format":999}']) {
+    box.write(`${box.state}/sessions-open/s.yaml`, text);
+    box.write(`${box.state}/activity/claude+s.json`, text);
+    match((await refusal(box)).message, /s\.(yaml|json)/);
+    equal(readText(`${path}/a.txt`), "a\n");
+  }
+});
+
+for (
+  const [what, command, cause] of [
+    ["a rebase", "rebase --merge main", /rebase is under way/],
+    ["a rebase by patches", "rebase --apply main", /rebase is under way/],
+    ["a merge", "merge main", /merge is under way/],
+    ["a cherry-pick", "cherry-pick main", /cherry-pick is under way/],
+    ["a revert", "revert --no-edit main", /revert is under way/],
+    ["a plain conflict", "merge --squash main", /has conflicts/],
+  ]
+) {
+  test(`remove leaves a tree as it is in the middle of ${what}`, async (box) => {
+    const path = await workspace(box);
+    await box.commit(box.project, "a.txt", "theirs\n");
+    await box.commit(path, "a.txt", "ours\n");
+    await rejects(box.git(command.split(" "), path));
+    ok(await box.git(["ls-files", "--unmerged"], path));
+    // With the conflict resolved, only the unfinished operation stands in the way.
+    if (what !== "a plain conflict") await box.git(["add", "a.txt"], path);
+    const before = await stateOf(box, path);
+    const { code, message } = await refusal(box);
+    deepEqual([code, await stateOf(box, path)], ["cannot_save", before]);
+    match(message, cause);
+  });
+}
 
 test("remove refuses what it cannot save", async (box) => {
   const path = await workspace(box);
@@ -240,8 +303,7 @@ test("prune knows a squash merge, and gives a reason for each one kept", async (
   deepEqual(await prune("--merged"), expected);
   equal(await box.git(["branch", "--list", "cleat/*d"]), "");
   equal((await prune("--older-than", "7d")).open, "used recently");
-  await sleep(20);
-  deepEqual(await prune("--older-than", "0.01s"), {
+  deepEqual(await prune("--older-than", "0s"), {
     busy: "in use",
     dirty: true,
     open: true,
