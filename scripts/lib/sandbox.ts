@@ -140,7 +140,9 @@ export class Sandbox {
 
   async git(args: string[], cwd: string = this.project): Promise<string> {
     const identity = ["-c", "user.name=dev", "-c", "user.email=dev@example.invalid"];
-    return (await check(["git", ...identity, ...args], this.options({ cwd }))).trimEnd();
+    // Each commit would start a second git, only to find that no upkeep is due.
+    const command = ["git", ...identity, "-c", "maintenance.auto=false", ...args];
+    return (await check(command, this.options({ cwd }))).trimEnd();
   }
 
   /** Writes a file, relative to the project unless the path is absolute, and returns its path. */
