@@ -54,6 +54,11 @@ export async function check(...call: Parameters<typeof exec>): Promise<string> {
   );
 }
 
+/** The real cache, which holds the npm packages that the unbundled sources import. */
+export async function denoDir(): Promise<string> {
+  return JSON.parse(await check([Deno.execPath(), "info", "--json"])).denoDir;
+}
+
 /** A process, or a group of them. */
 export type Killable = Pick<Deno.ChildProcess, "kill" | "status">;
 

@@ -1,7 +1,6 @@
-import { check, exec, ROOT } from "../../scripts/lib/task.ts";
+import { denoDir, exec, ROOT } from "../../scripts/lib/task.ts";
 
-/** The real cache, which holds the npm packages that the unbundled sources import. */
-export const DENO_DIR = JSON.parse(await check([Deno.execPath(), "info", "--json"])).denoDir;
+const DENO_DIR = await denoDir();
 
 /** `deno run` in a sandbox, with this checkout's import map. */
 export function runSource(box, args, options = {}) {
