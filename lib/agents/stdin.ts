@@ -60,6 +60,8 @@ async function readFirstValue(): Promise<string> {
       throw new Failure("too_large", "Cannot use the hook's input: it is over 32 MiB");
     }
     const chunk = decoder.decode(buffer.subarray(0, count), { stream: true });
+    // Nearly every payload comes whole, and then the parser is quicker than the search.
+    if (!text && isObject(tryJson(chunk))) return chunk;
     const end = findEnd(chunk);
     if (end >= 0) return text + chunk.slice(0, end);
     text += chunk;

@@ -1,9 +1,8 @@
 // Pinned below 2.5, which computes its constants at load: 2 ms of every hook.
 import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex } from "@noble/hashes/utils.js";
 
 export function sha256Hex(text: string): string {
-  return bytesToHex(sha256(new TextEncoder().encode(text)));
+  return sha256(new TextEncoder().encode(text)).toHex();
 }
 
 /** A 128-bit digest of a tuple. JSON keeps the parts, and lone surrogates, distinct. */

@@ -8,7 +8,7 @@ import { checkFlags, type HookArgs, numberFlag } from "./hook_args.ts";
 import { narrow } from "./permissions.ts";
 
 /** A hook command. It returns what the agent should get on stdout. */
-type HookCommand = (
+export type HookCommand = (
   args: HookArgs,
   stateDir: string,
   onProblem: OnProblem,
@@ -44,7 +44,7 @@ function perOf({ flags }: HookArgs): OnceOptions["per"] {
   throw usage("--per must be window or conversation");
 }
 
-const hook: HookCommand = async (args, stateDir, onProblem) => {
+export const hook: HookCommand = async (args, stateDir, onProblem) => {
   narrow("hook", stateDir);
   checkFlags(args, EVENT_FLAGS);
   if (args.positionals.length !== 1 || args.command) {
@@ -53,7 +53,7 @@ const hook: HookCommand = async (args, stateDir, onProblem) => {
   return await answer(await hearEvent(args.positionals[0], args, stateDir, onProblem), []);
 };
 
-const once: HookCommand = async (args, stateDir, onProblem) => {
+export const once: HookCommand = async (args, stateDir, onProblem) => {
   const { flags, positionals: [key, ...more] } = args;
   checkFlags(args, [...EVENT_FLAGS, "agent", "per", "text", "file", "check", "timeout"]);
   const sources = ["text", "file", "check"].filter((name) => flags.has(name)).length +
@@ -74,7 +74,7 @@ const once: HookCommand = async (args, stateDir, onProblem) => {
   return await answer(heard, [(_, reply) => reply.sayOnce(key, text, { per, file: file?.path })]);
 };
 
-const offer: HookCommand = async (args, stateDir, onProblem) => {
+export const offer: HookCommand = async (args, stateDir, onProblem) => {
   checkFlags(args, [...EVENT_FLAGS, "agent", "high", "timeout"]);
   if (args.positionals.length) throw usage("Give the command to run after --");
   const adviser = recommender(wrapped(args), numberFlag(args, "high", 0, 1));
@@ -83,5 +83,3 @@ const offer: HookCommand = async (args, stateDir, onProblem) => {
     adviser,
   ]);
 };
-
-export const HOOK_COMMANDS: Record<string, HookCommand> = { hook, once, offer };

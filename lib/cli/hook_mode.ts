@@ -5,10 +5,14 @@ import { printable } from "../base/text.ts";
 import { logProblem } from "../state/log.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import type { HookArgs } from "./hook_args.ts";
-import { HOOK_COMMANDS } from "./hook_commands.ts";
+import type { HookCommand } from "./hook_commands.ts";
 
 /** Runs a hook command. No failure shows, since output or an exit status would reach the prompt. */
-export async function runHookCommand(name: string, args: HookArgs): Promise<void> {
+export async function runHookCommand(
+  name: string,
+  command: HookCommand,
+  args: HookArgs,
+): Promise<void> {
   let stateDir: string | undefined;
   const isDebugging = processEnv("CLEAT_DEBUG") === "1";
   const report = (problem: unknown) => {
@@ -23,7 +27,7 @@ export async function runHookCommand(name: string, args: HookArgs): Promise<void
   };
   try {
     stateDir = resolveStateDir(args.flags.get("state-dir"));
-    const output = await HOOK_COMMANDS[name](args, stateDir, report);
+    const output = await command(args, stateDir, report);
     if (output) writeAll(Deno.stdout, `${output}\n`);
   } catch (error) {
     report(error);

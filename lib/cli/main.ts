@@ -1,6 +1,6 @@
 import { processEnv } from "../base/platform.ts";
 import { splitHookArgs } from "./hook_args.ts";
-import { HOOK_COMMANDS } from "./hook_commands.ts";
+import { hook, type HookCommand, offer, once } from "./hook_commands.ts";
 import { runHookCommand } from "./hook_mode.ts";
 
 /** Flags belong to commands, but people also write `--state-dir` in front. */
@@ -12,14 +12,22 @@ function withStateDirLast(args: string[]): string[] {
 }
 
 /** Runs one command, and returns its exit status. */
-export async function main(given: string[]): Promise<number> {
+export function main(args: string[]): Promise<number> {
+  return dispatch(args, { hook, once, offer });
+}
+
+/** Like `main`, for a bundle that holds only some of the hook commands. */
+export async function dispatch(
+  given: string[],
+  hookCommands: Record<string, HookCommand>,
+): Promise<number> {
   // Each absent file is an exception, and only debugging shows a stack.
   if (processEnv("CLEAT_DEBUG") !== "1") Error.stackTraceLimit = 0;
   const args = withStateDirLast(given);
-  if (Object.hasOwn(HOOK_COMMANDS, args[0])) {
+  if (Object.hasOwn(hookCommands, args[0])) {
     const hookArgs = splitHookArgs(args.slice(1));
     if (!hookArgs.flags.has("help")) {
-      await runHookCommand(args[0], hookArgs);
+      await runHookCommand(args[0], hookCommands[args[0]], hookArgs);
       return 0;
     }
   }

@@ -12,6 +12,9 @@ export const RUNTIME_FLAGS: string[] = [
   "--v8-flags=--no-lazy,--jitless",
 ];
 
+/** The bundle of `cleat hook` alone. */
+export const HOOK_FILE = "hook_entry.js";
+
 /** The bundle of every command but the hooks. */
 export const APP_FILE = "app.js";
 
@@ -26,6 +29,7 @@ export async function bundle(dir: string): Promise<string> {
     check([Deno.execPath(), "bundle", "-q", "--minify", "--outdir", temp, ...args], { cwd: ROOT });
   try {
     await build("--code-splitting", "--external=*/app.ts", "cli.ts");
+    await build("--code-splitting", "--external=*/app.ts", "lib/cli/hook_entry.ts");
     await build("--code-splitting", "lib/cli/app.ts");
     for (const name of listDir(temp)) {
       // At start Deno analyses every import whose path it can see, dynamic ones too.

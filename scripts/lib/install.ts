@@ -1,15 +1,16 @@
-import { startFlags } from "../../lib/cli/permissions.ts";
 import { listDir, writeAtomic } from "../../lib/base/files.ts";
 import { basename, realPath } from "../../lib/base/path.ts";
 import type { Os } from "../../lib/base/platform.ts";
 import { commandLine, quote } from "../../lib/base/shell.ts";
-import { bundle, RUNTIME_FLAGS } from "./bundle.ts";
+import { startFlags } from "../../lib/cli/permissions.ts";
+import { bundle, HOOK_FILE, RUNTIME_FLAGS } from "./bundle.ts";
 
-/** The launcher's file name and text. `command` starts the bundle. */
+/** The launcher's file name and text. `command` starts the bundle, and `forHooks` a lighter one. */
 export function launcherFor(
   os: Os,
   binDir: string,
   command: string[],
+  forHooks?: string[],
 ): { path: string; text: string } {
   if (os === "windows") {
     const path = `${binDir}/cleat.cmd`;
@@ -30,6 +31,7 @@ export function launcherFor(
     "# Deno does not start in a deleted directory, where an agent's last hooks may run.",
     '[ -d "$PWD" ] || cd /',
     `export CLEAT_LAUNCHER=${quote("posix", path)} DENO_NO_UPDATE_CHECK=1`,
+    ...forHooks ? [`[ "$1" = hook ] && exec ${commandLine("posix", forHooks)} "$@"`] : [],
     `exec ${commandLine("posix", command)} "$@"`,
   ];
   return { path, text: `${lines.join("\n")}\n` };
@@ -51,7 +53,12 @@ export async function installInto(root: string): Promise<string> {
   }
 
   const command = [deno, "run", "--quiet", ...RUNTIME_FLAGS, ...startFlags(Deno.build.os), entry];
-  const { path, text } = launcherFor(Deno.build.os, `${root}/bin`, command);
+  const { path, text } = launcherFor(
+    Deno.build.os,
+    `${root}/bin`,
+    command,
+    command.with(-1, `${build}/${HOOK_FILE}`),
+  );
   writeAtomic(path, text, { mode: 0o755 });
 
   // The build before this one stays, for hooks that are still loading from it.

@@ -60,14 +60,16 @@ Deno.test("imports point down, and no store imports another", () => {
 });
 
 Deno.test("every source file is reachable from an entry", () => {
-  deepEqual(new Set(SOURCES).difference(new Set(reachable(["cli.ts", "mod.ts"]))), new Set());
+  deepEqual(
+    new Set(SOURCES).difference(new Set(reachable(["cli.ts", "mod.ts", "lib/cli/hook_entry.ts"]))),
+    new Set(),
+  );
 });
 
 Deno.test("a hook loads only the light packages, and of the adapters only their dialects", () => {
   const graph = reachable(["cli.ts"], "eager");
   deepEqual(graph.filter((name) => !name.endsWith(".ts")).sort(), [
     "@noble/hashes/sha2.js",
-    "@noble/hashes/utils.js",
     "pathe",
     "zod/mini",
   ]);

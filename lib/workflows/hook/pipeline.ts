@@ -9,6 +9,7 @@ import { toEvent } from "../../agents/read_event.ts";
 import { readPayload } from "../../agents/stdin.ts";
 import { asFailure, type OnProblem } from "../../base/error.ts";
 import { processEnv } from "../../base/platform.ts";
+import { EPISODE } from "../../episodes/records.ts";
 import { logProblem } from "../../state/log.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
 import { applyEvent } from "./record.ts";
@@ -50,7 +51,10 @@ export async function hear(options: HookOptions): Promise<Heard> {
   const dir = resolveStateDir(options.stateDir);
   const onProblem = options.onProblem ?? ((problem) => logProblem(dir, problem));
   const survive = (error: unknown) => onProblem(asFailure(error));
-  const payload = options.payload ?? await readPayload();
+  const reading = options.payload ?? readPayload();
+  // Another thread reads stdin. Meanwhile this one builds the schema that nearly every event needs.
+  EPISODE.schema();
+  const payload = await reading;
   const event = toEvent(payload, { ...options, env: processEnv });
   // A damaged episode is no reason to keep text from the model.
   const applied = await applyEvent(dir, event, onProblem).catch(survive);
