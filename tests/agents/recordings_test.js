@@ -1,7 +1,10 @@
-import { deepEqual, equal } from "../support/assert.js";
+import { deepEqual, equal, fail } from "../support/assert.js";
 import { listDir } from "../../lib/base/files.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
-import { test } from "../support/box.js";
+import { toEvent } from "../../lib/agents/read_event.ts";
+import { applyEvent } from "../../lib/workflows/hook/record.ts";
+import { EpisodeStore } from "../../mod.ts";
+import { recording, test } from "../support/box.js";
 import { replay } from "../support/replay.js";
 
 // For each recording, its episodes in order of opening: the conversation (A, B, ...), how the
@@ -123,6 +126,16 @@ const EXPECTED = {
   },
 };
 
+/** Like `replay`, without a process for each of the many lines. */
+async function apply(box, agent, name) {
+  const env = (variable) => variable === "CLAUDE_PID" ? `${Deno.pid}` : undefined;
+  const pid = ["gemini", "copilot"].includes(agent) ? Deno.pid : undefined;
+  for (const line of recording(`${agent}/${name}`)) {
+    const event = toEvent(line.payload ?? line, { agent, env, pid, eventName: line.event });
+    await applyEvent(box.state, event, fail);
+  }
+}
+
 function summarise(episodes) {
   const sessions = [...new Set(episodes.map((e) => e.providerSession))];
   return episodes.map((e) => {
@@ -143,8 +156,11 @@ for (const [agent, outcomes] of Object.entries(EXPECTED)) {
   for (const [expected, names] of Object.entries(outcomes)) {
     for (const name of names) {
       test(`${agent}/${name} replays to "${expected}"`, async (box) => {
-        await replay(box, `${agent}/${name}`);
-        const episodes = await box.episodes();
+        await (agent === "opencode" ? replay(box, `${agent}/${name}`) : apply(box, agent, name));
+        const store = EpisodeStore.open(box.state);
+        const episodes = [...await store.list(), ...await store.log()].sort((a, b) =>
+          a.id < b.id ? -1 : 1
+        );
         equal(summarise(episodes), expected);
         deepEqual(episodes.filter((e) => e.agent !== agent), []);
         equal(box.log, "");

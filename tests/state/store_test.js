@@ -20,13 +20,18 @@ Deno.test("the state dir follows each system's convention", () => {
 });
 
 test("a record says why it cannot be read", (box) => {
-  const read = (text) => readRecord(box.write("r.json", text), () => z.object({ n: z.number() }));
+  const kind = { format: 1, schema: () => z.object({ n: z.number() }) };
+  const read = (text) => readRecord(box.write("r.json", text), kind);
   deepEqual(read('{"format":1,"n":2}'), { n: 2 });
   throws(() => read('{"format":2}'), { code: "newer_format" });
   throws(() => read('{"format":1,"n":"x"}'), {
     code: "corrupt_record",
     message: /r\.json: "n" must be/,
   });
+  deepEqual(
+    readRecord(box.write("r.json", '{"format":1}'), { ...kind, format: 2, defaults: { n: 0 } }),
+    { n: 0 },
+  );
   throws(() => read(""), { code: "corrupt_record" });
 });
 
