@@ -1,5 +1,6 @@
 import { Failure } from "../base/error.ts";
 import { isObject, tryJson } from "../base/schema.ts";
+import { after } from "../base/time.ts";
 import { badPayload } from "./common/payload.ts";
 import type { Payload } from "./dialect.ts";
 
@@ -28,12 +29,6 @@ function endFinder(): (chunk: string) => number {
     }
     return -1;
   };
-}
-
-/** The first `setTimeout` of a process loads Node's timers, which takes a fifth of a hook's time. */
-async function after(ms: number): Promise<"late"> {
-  await Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms).value;
-  return "late";
 }
 
 async function readFirstValue(): Promise<string> {

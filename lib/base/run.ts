@@ -4,6 +4,7 @@ import { tolerate } from "./error.ts";
 import { writeAll } from "./files.ts";
 import { endProcesses } from "./processes.ts";
 import { locate, spawnable } from "./shell.ts";
+import { after } from "./time.ts";
 
 /** Something that the program left running may hold its pipes for good. */
 const DRAIN_MS = 100;
@@ -41,15 +42,8 @@ async function end(child: Deno.ChildProcess, isGroup: boolean): Promise<void> {
   if (!isGroup) return await endProcesses(({ pid }) => pid === child.pid, child);
   const signal = (name: Deno.Signal) => tolerate(() => {}, () => Deno.kill(-child.pid, name));
   signal("SIGTERM");
-  await within(POLITE_MS, child.status);
+  await Promise.race([child.status, after(POLITE_MS)]);
   signal("SIGKILL");
-}
-
-/** Resolves when `work` does or the time is up, and leaves no timer behind. */
-async function within(ms: number, work: Promise<unknown>): Promise<void> {
-  const late = Promise.withResolvers<void>();
-  const timer = setTimeout(late.resolve, ms);
-  await Promise.race([work, late.promise]).finally(() => clearTimeout(timer));
 }
 
 function spawn(
@@ -109,7 +103,7 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
     if (options.needsWholeOutput) await pipes[0].done;
     // Twice, since on a starved machine one timer can overtake bytes that were there all along.
     const drained = Promise.all(pipes.map(({ done }) => done));
-    for (const _ of [1, 2]) await within(DRAIN_MS, drained);
+    for (const _ of [1, 2]) await Promise.race([drained, after(DRAIN_MS)]);
   };
   const exceeded = await Promise.race([limit.promise, finish()]);
   if (exceeded) await end(child, isGroup);

@@ -22,3 +22,12 @@ export function parseTimeSpan(value: string): number {
 export function sleep(ms: number): Promise<void> {
   return new Promise((done) => setTimeout(done, ms));
 }
+
+/**
+ * A deadline to race against. Unlike `sleep` it keeps no process alive, and it spares the first
+ * `setTimeout`, which loads Node's timers: a fifth of a hook's time.
+ */
+export async function after(ms: number): Promise<"late"> {
+  await Atomics.waitAsync(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms).value;
+  return "late";
+}

@@ -23,7 +23,7 @@ test("the help of every command, each with an example", async (box) => {
     const commands = help.split("COMMANDS\n")[1]?.match(/(?<=^ {2})\w+/gm) ?? [];
     return [
       `$ ${["cleat", ...words].join(" ")} --help\n${help}`,
-      ...(await Array.fromAsync(commands, (name) => pages([...words, name]))).flat(),
+      ...(await Promise.all(commands.map((name) => pages([...words, name])))).flat(),
     ];
   };
   snapshot("help.txt", (await pages([])).join("\n\n"));

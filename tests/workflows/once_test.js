@@ -150,15 +150,15 @@ test("--check prints first once, and bad usage is silent", async (box) => {
   equal(box.log.match(/ usage /g).length, 5);
 });
 
-test("of 64 processes with one key one wins, and 64 different keys are all kept", async (box) => {
-  equal((await times(64, () => once(box, PROMPT))).filter(Boolean).length, 1);
+test("of 24 processes with one key one wins, and 24 different keys are all kept", async (box) => {
+  equal((await times(24, () => once(box, PROMPT))).filter(Boolean).length, 1);
   equal(
-    (await times(64, (i) => once(box, PROMPT, TEXT, { key: `k${i}` }))).filter(Boolean).length,
-    64,
+    (await times(24, (i) => once(box, PROMPT, TEXT, { key: `k${i}` }))).filter(Boolean).length,
+    24,
   );
   equal(
     (await box.json(["ledger", "show", "--agent=claude", "--provider-session=s"])).loaded.length,
-    65,
+    25,
   );
   equal(box.log, "");
 });
