@@ -2,8 +2,9 @@
 // terminal, and has its own runner.
 import { tolerate } from "./error.ts";
 import { writeAll } from "./files.ts";
+import { resolve } from "./path.ts";
 import { endProcesses } from "./processes.ts";
-import { locate, spawnable } from "./shell.ts";
+import { findProgram, locate, spawnable } from "./shell.ts";
 import { after } from "./time.ts";
 
 /** Something that the program left running may hold its pipes for good. */
@@ -17,7 +18,7 @@ export interface RunOptions {
   input?: string | Uint8Array<ArrayBuffer>;
   /** `drop`: nobody reads its stderr. `show`: both streams go to this process's stderr. */
   messages?: "drop" | "show";
-  /** Wait for the end of stdout, however long that takes: a part of it would be a wrong answer. */
+  /** Wait for the end of both streams. A part would be a wrong answer, and a writer would die of SIGPIPE. */
   needsWholeOutput?: boolean;
   /** In a session of its own it finds no terminal, and its children can be ended with it. */
   detached?: boolean;
@@ -46,13 +47,26 @@ async function end(child: Deno.ChildProcess, isGroup: boolean): Promise<void> {
   signal("SIGKILL");
 }
 
+/** Through a pipe of ours, a server that the program leaves running would die at its next line. */
+function withStdoutOnStderr(
+  name: string,
+  words: string[],
+  cwd = ".",
+): { program: string; args: string[] } {
+  const path = findProgram(name.includes("/") ? resolve(cwd, name) : name);
+  if (!path) throw new Deno.errors.NotFound("there is no such program");
+  return { program: "/bin/sh", args: ["-c", 'exec "$0" "$@" >&2', path, ...words] };
+}
+
 function spawn(
   [name, ...words]: string[],
   options: RunOptions,
   detached: boolean,
 ): Deno.ChildProcess {
   const { cwd, env, input, messages } = options;
-  const { program, ...args } = spawnable(Deno.build.os, locate(name), words);
+  const { program, ...args } = messages === "show" && Deno.build.os !== "windows"
+    ? withStdoutOnStderr(name, words, cwd)
+    : spawnable(Deno.build.os, locate(name), words);
   const child = new Deno.Command(program, {
     ...args,
     cwd,
@@ -100,9 +114,9 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
 
   const finish = async (): Promise<undefined> => {
     await child.status;
-    if (options.needsWholeOutput) await pipes[0].done;
-    // Twice, since on a starved machine one timer can overtake bytes that were there all along.
     const drained = Promise.all(pipes.map(({ done }) => done));
+    if (options.needsWholeOutput) await drained;
+    // Twice, since on a starved machine one timer can overtake bytes that were there all along.
     for (const _ of [1, 2]) await Promise.race([drained, after(DRAIN_MS)]);
   };
   const exceeded = await Promise.race([limit.promise, finish()]);

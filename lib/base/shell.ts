@@ -60,7 +60,9 @@ export function programOf(line: string): string {
   // PowerShell doubles a quote inside a string.
   const called = line.match(/^(?:try \{ )?& '((?:[^']|'')*)'/)?.[1];
   if (called) return called.replaceAll("''", "'");
-  const word = line.match(/^(?:try \{ )?(?:& )?((?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+)/)?.[1] ?? "";
+  const word = line.match(
+    /^(?:try \{ )?(?:& |(?:\w+=(?:'[^']*'|"[^"]*"|[^\s'"])* +)*)((?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+)/,
+  )?.[1] ?? "";
   return word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
 }
 

@@ -145,7 +145,9 @@ export class ConversationFiles {
     await withLock(pooledLock(`${this.#dir}/locks/closing`, episode.id), () => {
       if (hasClosed(this.#dir, episode.id)) return;
       const options = { codec: this.#yaml, durable: true };
-      writeRecord(closedPath(this.#dir, episode.id), EPISODE, episode, options);
+      // The open file is about to go, with any field of a newer release.
+      const whole = { ...this.#opening?.id === episode.id && this.#opening, ...episode };
+      writeRecord(closedPath(this.#dir, episode.id), EPISODE, whole, options);
     });
     await this.#vacate(episode);
   }

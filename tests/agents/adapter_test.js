@@ -184,7 +184,7 @@ for (const { name: agent, dialect, wiring, launch } of adapters) {
     for (const { kind, tool, sentAs = "" } of calls) {
       equal(
         tool.phase,
-        kind === "permission" || /^(pre|before)/i.test(sentAs) ? "before" : "after",
+        kind === "permission" || /^(pre|before|permission)/i.test(sentAs) ? "before" : "after",
       );
     }
     deepEqual(events.flatMap(({ asks }) => asks ?? []), row.asks);
@@ -250,3 +250,21 @@ for (const { name: agent, dialect, wiring, launch } of adapters) {
     },
   );
 }
+
+test("opencode: the dialog for a patch names each of its files", async (box) => {
+  const files = [{ filePath: `${PROJECT}/a, b`, movePath: `${PROJECT}/c` }, {
+    filePath: `${PROJECT}/d`,
+  }];
+  const properties = {
+    sessionID: "s",
+    permission: "edit",
+    metadata: { filepath: "a, b, d", files },
+  };
+  const [{ payload }] = await sentByPlugin(box, [{
+    payload: { input: { type: "permission.asked", properties } },
+  }]);
+  deepEqual(
+    toEvent(payload, { env }).tool.paths,
+    ["a, b", "c", "d"].map((name) => `${PROJECT}/${name}`),
+  );
+}, { ignore: Deno.build.os === "windows" });

@@ -1,6 +1,7 @@
 import { exists, readText } from "../../lib/base/files.ts";
 import { readProcessTable } from "../../lib/base/processes.ts";
 import { run } from "../../lib/base/run.ts";
+import { check } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, ok, rejects } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
 
@@ -44,3 +45,14 @@ for (const detached of [true, false]) {
     },
   );
 }
+
+posixTest("a job that a set-up or a git hook leaves running may go on printing", async (box) => {
+  await box.initRepo();
+  const job = (name, wait) => `(${wait}; echo printed; touch '${box.root}/${name}') &`;
+  box.write(".git/hooks/post-checkout", `#!/bin/sh\n${job("hook", "sleep 0.4")}`, 0o755);
+  const setup = job("setup", `until [ -e '${box.root}/over' ]; do sleep 0.02; done`);
+  await check(["sh", "-c", 'cleat workspace ensure x -- sh -c "$0" 2>err', setup], box.options());
+  box.write(`${box.root}/over`, "");
+  await until("both jobs", () => exists(`${box.root}/hook`) && exists(`${box.root}/setup`));
+  equal(readText(`${box.project}/err`), "printed\n");
+});

@@ -220,3 +220,13 @@ posixTest("a hook still records from a deleted directory", async (box) => {
   equal(code, 0);
   match(await box.ok(["ls"], { cwd: box.home }), /idle +claude/);
 });
+
+test("a newer release's field in the open file reaches the closed one", async (box) => {
+  await box.claude("SessionStart", "s");
+  Deno.writeTextFileSync(`${box.state}/sessions-open/s.yaml`, "later: kept\n", { append: true });
+  await box.claude("SessionEnd", "s");
+  match(
+    Object.entries(box.stateFiles()).find(([path]) => path.startsWith("sessions/"))[1],
+    /later: kept/,
+  );
+});

@@ -74,7 +74,8 @@ test("a second entry goes, and a missing one comes", async (box) => {
     hooks.Stop.push(hooks.Stop[0]);
     delete hooks.SessionEnd;
   });
-  match(await box.ok(["install", "claude"]), /Stop: a second entry/);
+  match((await box.run(["doctor"])).stdout, /twice for Stop.*\n.*cleat install claude/);
+  match(await box.ok(["install", "claude"]), /SessionEnd: no entry[^]*Stop: a second entry/);
   deepEqual(read(box, "claude"), clean);
 });
 
@@ -117,3 +118,36 @@ posixTest("one install upgrades the wiring of the last release", async (box) => 
     [],
   ]);
 }, { ignore: !HAS_RELEASED });
+
+posixTest(
+  "a line that the user has extended stays theirs, and still counts as wiring",
+  async (box) => {
+    for (
+      const extend of [
+        (line) => `true; ${line}`,
+        (line) => `A='b c' ${line}`,
+        (line) => `${line}; say done 2>/dev/null || true`,
+      ]
+    ) {
+      box.remove(`${box.home}/.claude`);
+      await spoilt(
+        box,
+        "claude",
+        (hooks) => hooks.Stop[0].hooks[0].command = extend(hooks.Stop[0].hooks[0].command),
+      );
+      const { Stop } = read(box, "claude").hooks;
+      match(await box.ok(["install", "claude"]), /already wired/);
+      deepEqual(await findings(box), []);
+      await box.ok(["uninstall", "claude"]);
+      deepEqual(read(box, "claude").hooks, { Stop });
+    }
+  },
+);
+
+test("a command that install replaces is named, once", async (box) => {
+  await box.ok(["install", "copilot", "--state-dir", `${box.root}/other`]);
+  equal(
+    (await box.ok(["install", "copilot"])).match(/Repaired .*: the command .*other/g).length,
+    1,
+  );
+});

@@ -50,6 +50,15 @@ function shellPathAt(words: string[], place: Place): string[] {
   return counted.some((step) => /[*?$`{]|^[~-]/.test(step)) ? [] : pathAt(counted, place);
 }
 
+/** The files that an argument names, each as the steps that lead to it. */
+function* filesOf(does: ToolTable[string][0] | undefined, argument: unknown): Generator<string[]> {
+  for (const text of [argument].flat().flatMap((each) => textOf(each) ?? [])) {
+    if (does === "shell") yield* filesPrintedBy(text);
+    else if (does === "read" || does === "edit") yield [text];
+    else if (does === "patch") { for (const file of filesInPatch(text)) yield [file]; }
+  }
+}
+
 /** The tool call, and the skills that it has loaded into the context window. */
 export function readToolCall(
   tools: ToolTable,
@@ -58,16 +67,11 @@ export function readToolCall(
 ): { tool?: ToolCall; skills: string[] } {
   if (typeof name !== "string") return { skills: [] };
   const [listed, argument = ""] = Object.hasOwn(tools, name) ? tools[name] : [];
-  const value = textOf(isObject(input) ? input[argument] : input);
+  const given = isObject(input) ? input[argument] : input;
+  const value = textOf(given);
   // Some clients swap their edit tool for a patch by model, and keep its name.
   const does = listed === "edit" && isPatch(value ?? "") ? "patch" : listed;
-  const files = value === undefined || !does || does === "skill"
-    ? []
-    : does === "shell"
-    ? filesPrintedBy(value).slice(0, MAX_PATHS)
-    : Iterator.from(does === "patch" ? filesInPatch(value) : [value]).take(MAX_PATHS).map((
-      file,
-    ) => [file]).toArray();
+  const files = Iterator.from(filesOf(does, given)).take(MAX_PATHS).toArray();
   const paths = files.flatMap((steps) =>
     does === "shell" ? shellPathAt(steps, place) : pathAt(steps, place)
   );

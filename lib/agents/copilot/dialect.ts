@@ -1,4 +1,5 @@
 import { type Env, homeDir } from "../../base/platform.ts";
+import { isObject } from "../../base/schema.ts";
 import {
   type EventTable,
   kindOf,
@@ -64,6 +65,7 @@ const TOOLS: ToolTable = {
 
 const OUTCOMES: Record<string, CallOutcome> = {
   preToolUse: "pending",
+  permissionRequest: "pending",
   postToolUse: "done",
   postToolUseFailure: "failed",
 };
@@ -104,6 +106,11 @@ function invokedSkills(prompt = ""): string[] {
     .toArray();
 }
 
+/** A permission request spells the arguments its own way. */
+function requested({ toolInput: input }: Payload): Payload | undefined {
+  return isObject(input) ? { path: input.file_path, ...input } : undefined;
+}
+
 export function configDir(env: Env, home: string): string {
   return env("COPILOT_HOME") ?? `${home}/.copilot`;
 }
@@ -142,7 +149,7 @@ export const dialect: AgentDialect = {
       own;
     const call = {
       name: payload.toolName ?? payload.tool_name,
-      input: payload.toolArgs ?? payload.tool_input,
+      input: payload.toolArgs ?? payload.tool_input ?? requested(payload),
       outcome: OUTCOMES[name!],
     };
     return {
@@ -161,7 +168,7 @@ export const dialect: AgentDialect = {
         : undefined,
       transcript: transcriptOf(providerSession, payload, caller.env),
       asks: isDialog ? textOf(payload.message) : undefined,
-      ...kind === "tool"
+      ...call.outcome
         ? readToolCall(TOOLS, call, { cwd, env: caller.env })
         : { skills: invokedSkills(prompt) },
     };

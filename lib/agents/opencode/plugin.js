@@ -34,6 +34,12 @@ function run(program, args, options, event) {
 
 const readText = (file) => new TextDecoder().decode(readFileSync(file));
 
+// For a patch, `filepath` is a list for people to read.
+function filesIn({ files, filepath } = {}) {
+  return files?.flatMap(({ filePath, movePath }) => movePath ? [filePath, movePath] : filePath) ??
+    filepath;
+}
+
 function parsed(read) {
   try {
     return JSON.parse(read()) ?? {};
@@ -117,7 +123,7 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
         asks: [permission, patterns?.join(", ")].filter(Boolean).join(": "),
         tool: {
           name: permission,
-          args: { command: metadata?.command, filePath: metadata?.filepath },
+          args: { command: metadata?.command, filePath: filesIn(metadata) },
         },
       }),
     "permission.replied": ({ sessionID }) => tell(eventFor(sessionID, "tool", { mute: true })),

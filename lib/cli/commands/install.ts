@@ -48,6 +48,10 @@ async function change(
   const program = programFor(scope, thisProgram(), context.flags.stateDir);
   const { outcomes, failure } = await applyWiring(targets, { action, program, worktrees }, dryRun);
   if (!failure || !context.flags.json) {
+    if (context.flags.json) {
+      outcomes.flatMap(({ agent, repairs }) => repairs.map((repair) => `${agent}: ${repair}`))
+        .forEach(context.note);
+    }
     context.result(
       outcomes.map(({ repairs: _repairs, ...promised }) => promised),
       () => outcomes.flatMap((outcome) => describe(action, dryRun, outcome)),

@@ -26,6 +26,13 @@ export interface WiringReport {
   findings: Finding[];
 }
 
+/** A line that the user has extended may start with another command. */
+function ownPart(command: string, agent: string): string {
+  const before = command.slice(0, Math.max(0, command.indexOf(` hook ${agent}`)));
+  const plain = before.replace(/'[^']*'|"[^"]*"|\$\([^)]*\)/g, (text) => "x".repeat(text.length));
+  return command.slice(plain.match(/^.*(;|&&) */)?.[0].length ?? 0);
+}
+
 function hookEntries(
   adapter: Adapter,
   wiring: HooksWiring,
@@ -52,7 +59,7 @@ function hookEntries(
     .map(({ event, command }) => ({
       path,
       event,
-      program: programOf(command),
+      program: programOf(ownPart(command, name)),
       drift: driftOf(event),
     }));
   const setting = wiring.disabledBy?.(document.get([]) as Record<string, unknown>);
@@ -107,10 +114,17 @@ function judge(adapter: Adapter, entries: Entry[]): Finding[] {
     entries.some((e) => e !== entry && e.event === entry.event)
   );
   if (doubled.length) {
-    const files = [...new Set(doubled.map(({ path }) => path))].join(" and ");
-    const fix = `Keep one entry: \`cleat uninstall ${name} --scope user|project\``;
+    const files = [...new Set(doubled.map(({ path }) => path))];
+    const events = [...new Set(doubled.map(({ event }) => event || "each event"))].join(", ");
+    const fix = files.length > 1
+      ? `Keep one file's entries: \`cleat uninstall ${name} --scope user|project\``
+      : `${install}, and delete a line of your own that it leaves`;
     findings.push(
-      warning("double_wiring", `${label} runs cleat twice for one event, from ${files}`, fix),
+      warning(
+        "double_wiring",
+        `${label} runs cleat twice for ${events}, from ${files.join(" and ")}`,
+        fix,
+      ),
     );
   }
   const events = wiring.kind === "hooks" ? wiring.events : [];

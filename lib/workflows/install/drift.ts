@@ -92,9 +92,17 @@ function fieldDrift(
     const found = document.get([...path, field]);
     if (found === wanted) return [];
     const repair = () => document.set([...path, field], wanted);
-    return wanted === command
-      ? [{ event, kind: "command", detail: "another command", repair }]
-      : [{ event, kind: "setting", detail: changed(field, found, wanted), repair }];
+    if (wanted !== command) {
+      return [{ event, kind: "setting", detail: changed(field, found, wanted), repair }];
+    }
+    // Without the event's name, the entries of one file all tell the same.
+    const old = String(found).replace(` --event ${event}`, "");
+    return [{
+      event,
+      kind: "command",
+      detail: found ? `the command ${old}` : `no ${field}`,
+      repair,
+    }];
   });
 }
 
@@ -114,7 +122,11 @@ export function differences(document: JsonDocument, desired: Desired): Differenc
         ...matcherDrift(document, desired, handler),
       ];
     }
-    const detail = isWanted ? "a second entry" : "an entry that cleat does not need";
+    const added = Object.keys(document.get(handler.path)!).filter((field) =>
+      !(field in entryFor(desired, event).fields)
+    );
+    const detail = (isWanted ? "a second entry" : "an entry that cleat does not need") +
+      (added.length ? `, with its ${added.join(" and ")}` : "");
     return [{ event, kind: "surplus", detail, repair: () => removeHandler(document, handler) }];
   });
   // A line that a person wrote serves as well.
@@ -127,4 +139,11 @@ export function differences(document: JsonDocument, desired: Desired): Differenc
     }));
   // Added first, so that `hooks` never falls empty on the way and loses its place in the file.
   return [...missing, ...ofEntries];
+}
+
+/** One line for each detail, with the events that it holds for. */
+export function describeDifferences(found: Difference[]): string[] {
+  return [...Map.groupBy(found, ({ detail }) => detail)].map(([detail, same]) =>
+    `${[...new Set(same.map(({ event }) => event))].sort().join(", ")}: ${detail}`
+  );
 }

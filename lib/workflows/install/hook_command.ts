@@ -49,8 +49,14 @@ export function runsCleat(command: string, agent: string, { words }: Program): b
 /** Whether `install` wrote the command, and so may change or remove it. */
 export function isInstalled(command: string, agent: string, program: Program): boolean {
   if (!runsCleat(command, agent, program)) return false;
-  const hasGuard = Object.values(GUARDS).some(([, after]) => command.endsWith(after));
-  return hasGuard || / workspace hook( --state-dir .*)?$/.test(command);
+  const guard = Object.values(GUARDS).find(([before, after]) =>
+    command.startsWith(before) && command.endsWith(after)
+  );
+  if (!guard && !/ workspace hook( --state-dir .*)?$/.test(command)) return false;
+  const call = guard ? command.slice(guard[0].length, -guard[1].length) : command;
+  // A variable in front, a second command or a redirection makes the line the user's.
+  const bare = call.replace(/^& /, "").replace(/'[^']*'|\\.|"\$PPID"/g, "x");
+  return !/^\w+=|[;&|<>()`$"\n]/.test(bare);
 }
 
 /** How the config of `scope` starts the cleat that `words` start. */

@@ -2,7 +2,7 @@ import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring, PluginWiring } from "../../agents/wiring.ts";
 import { Failure } from "../../base/error.ts";
 import { readConfig } from "./config_file.ts";
-import { differences, installedEvents } from "./drift.ts";
+import { describeDifferences, differences, installedEvents } from "./drift.ts";
 import type { Program } from "./hook_command.ts";
 import { JsonDocument } from "./json_edit.ts";
 
@@ -17,7 +17,7 @@ export interface InstallRequest {
 export interface Plan {
   before?: string;
   after?: string;
-  /** What `install` changes or drops in entries that were there, other than their command. */
+  /** What `install` changes in wiring that was there. */
   repairs: string[];
 }
 
@@ -49,15 +49,14 @@ function planHooks(
     if (document.get([key]) === undefined) document.set([key], value);
   }
   const target = { adapter, wiring, program: request.program };
-  const events = desiredEvents(adapter, wiring, installedEvents(document, target), request);
+  const installed = installedEvents(document, target);
+  const events = desiredEvents(adapter, wiring, installed, request);
   const found = differences(document, { ...target, events })
     .filter(({ event }) => isInstall || !events.includes(event));
   for (const { repair } of found) repair();
 
-  const repairs = found.filter(({ kind }) =>
-    isInstall && (kind === "setting" || kind === "surplus")
-  )
-    .map(({ event, detail }) => `${event}: ${detail}`).reverse();
+  // A first install repairs nothing.
+  const repairs = isInstall && installed.length ? describeDifferences(found) : [];
   if (document.text === untouched) return { before, after: before, repairs };
   return {
     before,

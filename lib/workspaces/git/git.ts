@@ -70,8 +70,8 @@ export class Git {
         ...options,
         cwd: this.dir,
         env: { ...cleanEnv(), LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env },
-        // Git hands its hooks only stderr, and so does an ssh that stays for the next connection.
-        needsWholeOutput: true,
+        // After a call to a remote, an ssh may stay for the next connection and keep stderr open.
+        needsWholeOutput: !options.isSilenceLimit,
       });
     } catch (error) {
       if (error instanceof Deno.errors.NotCapable) throw error;
