@@ -6,7 +6,11 @@
  */
 export { CleatError, type OnProblem } from "./lib/base/error.ts";
 export type { Episode, EpisodeState } from "./lib/episodes/episode.ts";
-export { EpisodeStore, type ListOptions, type StartOptions } from "./lib/episodes/episode_store.ts";
+export {
+  EpisodeStore,
+  type ListOptions,
+  type StartOptions,
+} from "./lib/workflows/history/episode_store.ts";
 export { ProviderSessionId } from "./lib/episodes/provider_session_id.ts";
 export type { LedgerEntry, LedgerSource } from "./lib/ledger/entry.ts";
 export { Ledger } from "./lib/ledger/ledger.ts";

@@ -1,5 +1,6 @@
 import type { AgentDialect, Payload } from "./dialect.ts";
 import type { HooksWiring, PluginWiring } from "./wiring.ts";
+import type { Witness } from "./witness.ts";
 
 /** Everything that cleat knows about one client. A hook loads only the dialect. */
 export interface Adapter {
@@ -8,6 +9,7 @@ export interface Adapter {
   dialect: AgentDialect;
   wiring: HooksWiring | PluginWiring;
   launch: Launch;
+  witness?: Witness;
   worktrees?: WorktreeHooks;
 }
 
@@ -37,6 +39,8 @@ export interface Launch {
   program: string;
   /** Other programs have that name too, so finding it is no sign of the agent. */
   hasCommonName?: boolean;
+  /** Whether a process of the program only serves others, so that its directory is no one's work. */
+  isServer?(command: string): boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
 }

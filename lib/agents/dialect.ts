@@ -37,7 +37,12 @@ export interface Dialect {
   shellVariable?: string;
   /** A process holds one conversation at a time, so its pid ties an old id to a new one. */
   oneConversationPerProcess?: boolean;
+  /** A process may serve several, but one that starts by `/clear` replaces the last that it opened. */
+  clearsInProcess?: boolean;
 }
+
+/** The wiring sets it to 0 if the hook can open the terminal. The hook itself has no such access. */
+export const TERMINAL_VARIABLE = "CLEAT_TTY";
 
 /** How much a payload looks like one agent's. Their shapes overlap, and the best match counts. */
 export const Match = { none: 0, possible: 1, likely: 2, certain: 3 } as const;

@@ -46,6 +46,12 @@ export interface AgentEvent extends HookEvent {
   asks?: string;
   /** The agent's own file with the conversation. It may not exist yet. */
   transcript?: string;
+  /** Why the turn that stops has failed. */
+  problem?: string;
+  /** Every subagent that is still at work, where the agent lists them. */
+  running?: string[];
+  /** Whether the agent's terminal is there, where the wiring looks. */
+  hasTerminal?: boolean;
   /** Text sent on this one event would have nowhere to go. */
   isMute?: boolean;
   /** `null`: the agent cannot tell its pid, and one on record may be another launch's. */

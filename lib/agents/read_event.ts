@@ -3,7 +3,7 @@ import { clip } from "../base/text.ts";
 import { checkConversation } from "../state/conversation.ts";
 import { badPayload } from "./common/payload.ts";
 import { custom, EVENTS } from "./custom/dialect.ts";
-import type { Caller, Payload } from "./dialect.ts";
+import { type Caller, type Payload, TERMINAL_VARIABLE } from "./dialect.ts";
 import { bestMatch, dialectOf, dialects } from "./dialects.ts";
 import type { AgentEvent } from "./event.ts";
 
@@ -13,6 +13,9 @@ export interface EventOptions extends Caller {
   /** Wins over the payload's id. */
   providerSession?: string;
 }
+
+/** The most that is kept of a question or a problem. */
+export const MAX_DETAIL = 500;
 
 /** The payload decides where it can, because some agents run another's hook config. */
 function whoCalls(payload: Payload, configured?: string): string {
@@ -35,13 +38,16 @@ export function toEvent(payload: Payload | undefined, options: EventOptions): Ag
   });
   const providerSession = options.providerSession ?? event.providerSession;
   for (const id of [providerSession, event.subagent ?? ""]) checkConversation(agent, id);
+  const probe = options.env(TERMINAL_VARIABLE);
   return {
     ...event,
+    hasTerminal: probe ? probe === "0" : event.hasTerminal,
+    problem: event.problem && clip(event.problem, MAX_DETAIL),
     agent,
     providerSession,
     cwd: event.cwd && clip(event.cwd, 4096),
     title: event.title && clip(event.title, 200),
-    asks: event.asks && clip(event.asks, 500),
+    asks: event.asks && clip(event.asks, MAX_DETAIL),
     transcript: event.transcript && clip(event.transcript, 4096),
     reason: event.reason && clip(event.reason, 200),
   };

@@ -12,6 +12,8 @@ interface WiringBase {
   projectFile: string;
   /** What the user must still do after `install`. */
   afterInstall?: string;
+  /** A setting of the client's without which cleat sees less. cleat never changes it. */
+  advice?(configDir: string): { code: string; message: string; fix: string } | undefined;
 }
 
 /** An agent that reads hook commands from the `hooks` object of a JSON file. */
@@ -34,6 +36,8 @@ export interface HooksWiring extends WiringBase {
   passEvent?: boolean;
   /** The parent of the hook's shell is the agent, so `$PPID` is its pid. */
   passPid?: boolean;
+  /** The events on which the command looks for the terminal, to tell a closed one from an exit. */
+  probesTerminal?: string[];
   /** The file is cleat's own, so `uninstall` deletes it once it is empty. */
   ownFile?: boolean;
   /** The agent drops the whole file over a comment or a trailing comma. */

@@ -6,6 +6,8 @@ export interface RunningProcess {
   parent: number;
   /** Epoch milliseconds, up to a second late. */
   startedAt: number;
+  /** It leads a session, as a command does that an agent runs for the model. */
+  isLeader: boolean;
   command: string;
 }
 
@@ -23,7 +25,8 @@ export function processListCommand(os: Os, withCommands = false): string[] {
     ];
   }
   const script = "Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { " +
-    "$_.ProcessId, $_.ParentProcessId, 'R', [long]((Get-Date) - $_.CreationDate).TotalSeconds, " +
+    "$_.ProcessId, $_.ParentProcessId, 'R', " +
+    "[long]([DateTime]::UtcNow - $_.CreationDate.ToUniversalTime()).TotalSeconds, " +
     "$_.CommandLine -join ' ' }";
   return ["powershell", "-NoProfile", "-NonInteractive", "-Command", script];
 }
@@ -36,24 +39,42 @@ export function parseProcessList(text: string, now: number): ProcessTable {
     if (state.startsWith("Z")) continue;
     const [seconds, minutes = 0, hours = 0, days = 0] = age.split(/[:-]/).map(Number).reverse();
     const startedAt = now - (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
-    table.set(Number(pid), { pid: Number(pid), parent: Number(parent), startedAt, command });
+    const isLeader = state.includes("s");
+    table.set(Number(pid), {
+      pid: Number(pid),
+      parent: Number(parent),
+      startedAt,
+      isLeader,
+      command,
+    });
   }
   return table;
 }
 
-/** What is running now, or `undefined` where the caller may not, or cannot, run `ps`. */
-export function readProcessTable(withCommands = false): ProcessTable | undefined {
-  const [command, ...args] = processListCommand(Deno.build.os, withCommands);
-  if (Deno.permissions.querySync({ name: "run", command }).state !== "granted") return undefined;
+/** What a program that describes the system prints, or `""` where the caller may not, or cannot, run it. */
+export function outputOf([command, ...args]: string[]): string {
+  if (Deno.permissions.querySync({ name: "run", command }).state !== "granted") return "";
   try {
-    const now = Date.now();
     // Some versions of ps cut their lines to the terminal's width.
-    const output = new Deno.Command(command, { args, env: { COLUMNS: "4096" } }).outputSync();
-    const table = parseProcessList(new TextDecoder().decode(output.stdout), now);
-    return table.has(Deno.pid) ? table : undefined;
+    const { stdout } = new Deno.Command(command, { args, env: { COLUMNS: "65536" } }).outputSync();
+    return new TextDecoder().decode(stdout);
   } catch {
-    return undefined;
+    return "";
   }
+}
+
+/** What is running now, if `ps` can tell. */
+export function readProcessTable(withCommands = false): ProcessTable | undefined {
+  const now = Date.now();
+  const table = parseProcessList(outputOf(processListCommand(Deno.build.os, withCommands)), now);
+  return table.has(Deno.pid) ? table : undefined;
+}
+
+/** `pid`, its parent, and so on. */
+export function lineageOf(table: ProcessTable, pid: number): number[] {
+  const line = new Set([pid]);
+  for (const each of line) line.add(table.get(each)?.parent ?? each);
+  return [...line];
 }
 
 /** Whether `pid` is still the process that was seen at `seenAt`, and not a later one. */

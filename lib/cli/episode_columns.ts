@@ -16,9 +16,10 @@ export const columns = {
   state: { title: "STATE", value: (e) => e.state, colour: (e) => COLOURS[e.state] },
   ending: { title: "ENDING", value: (e) => e.endReason ?? e.state, cut: "end" },
   agent: { title: "AGENT", value: (e) => e.agent, cut: "end" },
-  name: { title: "NAME", value: (e) => e.name ?? e.title, cut: "end" },
+  name: { title: "NAME", value: (e) => e.name ?? e.summary, cut: "end" },
   directory: { title: "DIRECTORY", value: (e) => e.cwd && tilde(e.cwd), cut: "start" },
   age: { title: "AGE", value: (e) => age(e.endedAt ?? e.lastSeenAt) },
+  detail: { title: "NEEDS", value: (e) => e.asks ?? e.problem, cut: "end" },
   lasted: {
     title: "LASTED",
     value: (e) => duration(Date.parse(e.lastSeenAt) - Date.parse(e.startedAt)),

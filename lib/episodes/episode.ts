@@ -1,3 +1,6 @@
+import type { Sighting } from "../base/fate.ts";
+import type { Stamp } from "../base/host.ts";
+
 /** What an episode is doing. Later releases may add states. */
 export type EpisodeState = "working" | "waiting" | "idle" | "lost" | "closed";
 
@@ -27,13 +30,38 @@ export interface Episode {
   endReason: string | null;
   /** The id of the episode that this one carries on from. */
   continues: string | null;
+  /** When this state began. */
+  since: string | null;
+  /** What the open dialog wants from the user. */
+  asks: string | null;
+  /** Why the last turn failed. */
+  problem: string | null;
+  /** Its title, else its first prompt. It is read from the agent's own files, and never stored. */
+  summary: string | null;
+  /** The agent's process. */
+  pid: number | null;
+  /** The agent's own file with the conversation. */
+  transcript: string | null;
 }
 
+/** Another process that has had the conversation, and may still run. `closed` if it has said that it ends. */
+export interface OtherProcess extends Sighting, Pick<Episode, "id" | "state" | "cwd"> {}
+
 /** An episode with what only cleat needs to know about it. */
-export interface EpisodeRecord extends Episode {
+export interface EpisodeRecord extends Omit<Episode, "summary"> {
   /** The first `cwd`. Some agents resume a conversation only from there. */
   launchDir: string | null;
-  pid: number | null;
+  /** Where and when `pid` was last seen. */
+  stamp: Stamp | null;
+  others: OtherProcess[];
+  /** The agent has had a terminal, so an end without one is not the user's wish. */
+  hadTerminal: boolean;
+  /** When the latest turn began. */
+  turnAt: string | null;
+  /** The main agent has stopped, whatever its subagents do. */
+  isTurnOver: boolean;
+  /** The subagents that are at work. */
+  running: string[];
   /** Whether the conversation has had a prompt. Without one there is nothing to resume. */
   prompted: boolean;
   /** Who waits for a permission: a subagent's id, `""` for the main agent, `null` if unknown. */
@@ -44,6 +72,13 @@ export interface EpisodeRecord extends Episode {
   relinkedFrom: string | null;
   /** Running subagents that work outside `cwd`. */
   subagents: { id: string; cwd: string }[];
+}
+
+/** A record with what a reader has found out. It is never written. */
+export interface Reading extends EpisodeRecord {
+  summary?: string | null;
+  /** Its process cannot be seen from here, so it may run even if it is `lost`. */
+  isElsewhere?: boolean;
 }
 
 /** The facts that an open episode's YAML file holds. The rest changes with every event. */
@@ -69,15 +104,32 @@ export const BLANK = {
   waitingIn: null,
   clearedFrom: null,
   subagents: [],
+  since: null,
+  asks: null,
+  problem: null,
+  transcript: null,
+  stamp: null,
+  others: [],
+  hadTerminal: false,
+  turnAt: null,
+  isTurnOver: false,
+  running: [],
 } satisfies Partial<EpisodeRecord>;
 
 export function fromOpening(opening: Opening): EpisodeRecord {
   const { startedAt, cwd } = opening;
-  return { ...opening, ...BLANK, state: "idle", lastSeenAt: startedAt, launchDir: cwd };
+  return {
+    ...opening,
+    ...BLANK,
+    state: "idle",
+    since: startedAt,
+    lastSeenAt: startedAt,
+    launchDir: cwd,
+  };
 }
 
 /** The promised fields, and no others. */
-export function publicEpisode(record: EpisodeRecord): Episode {
+export function publicEpisode(record: Reading): Episode {
   const { id, agent, providerSession, state, name, title, cwd } = record;
   const { startedAt, lastSeenAt, endedAt, endReason, continues } = record;
   return {
@@ -93,9 +145,15 @@ export function publicEpisode(record: EpisodeRecord): Episode {
     endedAt,
     endReason,
     continues,
+    since: endedAt ?? record.since,
+    asks: state === "waiting" ? record.asks : null,
+    problem: record.problem,
+    summary: record.summary ?? title,
+    pid: record.pid,
+    transcript: record.transcript,
   };
 }
 
-export function isLive(episode: Episode): boolean {
+export function isLive(episode: Pick<Episode, "state">): boolean {
   return episode.state !== "lost" && episode.state !== "closed";
 }

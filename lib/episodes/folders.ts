@@ -1,13 +1,14 @@
 import type { Folder } from "../state/folder.ts";
 import { JOURNAL } from "./journal.ts";
 import { PROCESS_LINKS } from "./process_link.ts";
-import { ACTIVITY, CLOSED, INTERRUPTED, OPEN } from "./records.ts";
+import { ACTIVITY, CLOSED, INTERRUPTED, OPEN, SHARED } from "./records.ts";
 
 export const EPISODE_FOLDERS: Folder[] = [
   OPEN,
   CLOSED,
   ACTIVITY,
   INTERRUPTED,
+  SHARED,
   PROCESS_LINKS,
   JOURNAL,
 ];

@@ -1,12 +1,13 @@
 import { Failure, type OnProblem, quoted, tolerate } from "../base/error.ts";
-import { lastNamesFirst, listDir } from "../base/files.ts";
+import { lookAtSystem, type System } from "../base/fate.ts";
+import { exists, lastNamesFirst, listDir } from "../base/files.ts";
 import { basename } from "../base/path.ts";
-import { readProcessTable } from "../base/processes.ts";
+import { compareText } from "../base/text.ts";
 import { directoriesOf, filesIn, folderPath } from "../state/folder.ts";
 import { yaml } from "../state/yaml.ts";
-import { type EpisodeRecord, fromOpening } from "./episode.ts";
+import { type EpisodeRecord, fromOpening, type Reading } from "./episode.ts";
 import { isEpisodeId, monthOf, monthOfId, timeOfId } from "./episode_id.ts";
-import { isLost } from "./liveness.ts";
+import { inOtherProcess, withLiveness } from "./liveness.ts";
 import {
   activityPath,
   CLOSED,
@@ -19,6 +20,8 @@ import {
   openPaths,
   readEpisode,
   readOpening,
+  SHARED,
+  sharedPath,
 } from "./records.ts";
 
 // Readers take no lock: every file is replaced whole, and they skip what a writer would clean up.
@@ -31,14 +34,23 @@ function readOpen(dir: string, path: string, onProblem?: OnProblem): EpisodeReco
   return activity.state === "closed" ? undefined : activity;
 }
 
-function withLiveness(episodes: EpisodeRecord[]): EpisodeRecord[] {
-  const processes = episodes.length ? readProcessTable() : undefined;
-  const now = Date.now();
-  return episodes.map((e) => isLost(e, processes, now) ? { ...e, state: "lost" } : e);
+/** A closed conversation, as a process has it that has not ended with the one that closed it. */
+function stillHeld(
+  dir: string,
+  key: string,
+  system: System,
+  onProblem?: OnProblem,
+): Reading | undefined {
+  const last = tolerate(onProblem, () => readEpisode(activityPath(dir, key)));
+  return last?.state === "closed" ? inOtherProcess(last, system) : undefined;
 }
 
 /** Every open episode, oldest first. */
-export function listOpen(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
+export function listOpen(
+  dir: string,
+  onProblem?: OnProblem,
+  system: System = lookAtSystem(),
+): Reading[] {
   const byId = new Map<string, EpisodeRecord>();
   for (const path of filesIn(dir, OPEN)) {
     const episode = readOpen(dir, path, onProblem);
@@ -48,12 +60,26 @@ export function listOpen(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
       byId.set(episode.id, episode);
     }
   }
-  return withLiveness([...byId.keys()].sort().map((id) => byId.get(id)!));
+  const open = [...byId.values()].map((episode) => withLiveness(episode, system));
+  const held = listDir(folderPath(dir, SHARED))
+    .flatMap((key) => stillHeld(dir, key, system, onProblem) ?? [])
+    // Its process has gone on to another conversation.
+    .filter(({ pid }) => !open.some((episode) => episode.pid === pid));
+  return [...open, ...held].sort((a, b) => compareText(a.id, b.id));
 }
 
-export function openEpisodeOf(dir: string, conversation: Conversation): EpisodeRecord | undefined {
+export function openEpisodeOf(
+  dir: string,
+  conversation: Conversation,
+  system: System = lookAtSystem(),
+): Reading | undefined {
   const found = openPaths(dir, conversation).flatMap((path) => readOpen(dir, path) ?? []);
-  return withLiveness(found.filter((episode) => keyOf(episode) === keyOf(conversation)))[0];
+  const key = keyOf(conversation);
+  const open = found.find((episode) => keyOf(episode) === key);
+  if (open) return withLiveness(open, system);
+  return exists(sharedPath(dir, key))
+    ? listOpen(dir, () => {}, system).find((e) => keyOf(e) === key)
+    : undefined;
 }
 
 /** The names of the folders in `sessions`, newest first. */

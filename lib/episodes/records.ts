@@ -1,10 +1,13 @@
 // The files that hold episodes. Only `writer.ts` changes them.
 import * as z from "zod/mini";
 import { isReservedOnWindows } from "../base/file_name.ts";
-import { exists } from "../base/files.ts";
+import { exists, isOlder } from "../base/files.ts";
 import { digest } from "../base/hash.ts";
+import { stampSchema } from "../base/host.ts";
 import { pooledLock } from "../base/lock.ts";
+import { basename, dirname } from "../base/path.ts";
 import { lazy, openEnum } from "../base/schema.ts";
+import { DAY_MS } from "../base/time.ts";
 import { conversationKey } from "../state/conversation.ts";
 import { fileIn, type Folder } from "../state/folder.ts";
 import { type Codec, corruptRecord, json, readRecord, type RecordKind } from "../state/record.ts";
@@ -45,6 +48,19 @@ export const ACTIVITY: Folder = { name: "activity", suffix: ".json", read: readE
 /** Empty files that let `resume` find an interrupted episode without reading all history. */
 export const INTERRUPTED: Folder = { name: "interrupted", suffix: "" };
 
+/** Empty files that mark a conversation which one process has closed while another may still have it. */
+export const SHARED: Folder = {
+  name: "shared",
+  suffix: "",
+  expiry: {
+    isSpare: (path, { processes }) => {
+      const { others = [] } = readEpisode(activityPath(dirname(dirname(path)), basename(path))) ??
+        {};
+      return isOlder(path, DAY_MS) && !others.some(({ pid }) => processes?.has(pid!) ?? true);
+    },
+  },
+};
+
 const MAX_PLAIN_KEY = 120;
 
 /** The files that may hold a conversation's open episode, in the order of lookup. */
@@ -65,6 +81,10 @@ export function activityPath(dir: string, key: string): string {
 
 export function interruptedPath(dir: string, key: string): string {
   return fileIn(dir, INTERRUPTED, key);
+}
+
+export function sharedPath(dir: string, key: string): string {
+  return fileIn(dir, SHARED, key);
 }
 
 export function closedPath(dir: string, id: string): string {
@@ -103,9 +123,10 @@ export const EPISODE: RecordKind<EpisodeRecord> = {
   defaults: { ...OPENING.defaults, ...BLANK },
   schema: lazy(() => {
     const { text, optional, opening } = fields();
+    const [state, stamp] = [openEnum<EpisodeState>(), z.nullable(stampSchema())];
     return z.looseObject({
       ...opening,
-      state: openEnum<EpisodeState>(),
+      state,
       name: optional,
       title: optional,
       lastSeenAt: text,
@@ -116,6 +137,25 @@ export const EPISODE: RecordKind<EpisodeRecord> = {
       waitingIn: optional,
       clearedFrom: optional,
       subagents: z.array(z.looseObject({ id: text, cwd: text })),
+      since: optional,
+      asks: optional,
+      problem: optional,
+      transcript: optional,
+      stamp,
+      others: z.array(
+        z.looseObject({
+          id: text,
+          pid: opening.pid,
+          stamp,
+          state,
+          cwd: optional,
+          lastSeenAt: text,
+        }),
+      ),
+      hadTerminal: z.boolean(),
+      turnAt: optional,
+      isTurnOver: z.boolean(),
+      running: z.array(text),
     });
   }),
 };

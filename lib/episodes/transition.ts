@@ -1,5 +1,7 @@
+import type { Stamp } from "../base/host.ts";
 import type { EventKind } from "../state/conversation.ts";
-import { type EpisodeRecord, fromOpening } from "./episode.ts";
+import { type EpisodeRecord, fromOpening, isLive, type OtherProcess } from "./episode.ts";
+import { MAX_SUBAGENTS, turnAfter } from "./turn.ts";
 
 /** What an event means for an episode. */
 export interface EpisodeEvent {
@@ -24,6 +26,16 @@ export interface EpisodeEvent {
   boundName?: string | null;
   /** The episode that `/clear` replaced in the same process. */
   cleared?: EpisodeRecord;
+  /** The conversation that a launched agent has left for this new one, where no pid ties them. */
+  follows?: string;
+  stamp?: Stamp;
+  asks?: string;
+  /** Why the turn that stops has failed. */
+  problem?: string;
+  transcript?: string;
+  /** Every subagent that is still at work, where the agent lists them. */
+  running?: string[];
+  hasTerminal?: boolean;
 }
 
 /** The episode that an event closed, and the one that is open after it. Neither: no change. */
@@ -32,7 +44,7 @@ export interface Transition {
   open?: EpisodeRecord;
 }
 
-const MAX_SUBAGENTS = 32;
+const MAX_OTHERS = 4;
 
 /**
  * The whole life of an episode. `last` is the conversation's latest episode, open or closed.
@@ -47,7 +59,7 @@ export function transition(
   const isOpen = last !== undefined && last.state !== "closed";
   if (event.kind === "end") {
     if (!isOpen || event.subagent) return {};
-    return { closed: close({ ...last, lastSeenAt: later(last, now) }, event, now) };
+    return end(last, event, now);
   }
   if (!isOpen) return opens(last, event) ? { open: begin(last, event, now, mintId()) } : {};
   if (!supersedes(last, event)) return { open: advance(last, event, now) };
@@ -57,8 +69,23 @@ export function transition(
   };
 }
 
-function opens(last: EpisodeRecord | undefined, { kind, source, subagent }: EpisodeEvent): boolean {
+function end(last: EpisodeRecord, event: EpisodeEvent, now: string): Transition {
+  if (last.others.some(({ pid }) => pid === event.pid)) {
+    const others = last.others.map((other): OtherProcess =>
+      other.pid === event.pid ? { ...other, state: "closed" } : other
+    );
+    return { open: { ...last, others } };
+  }
+  const reason = last.hadTerminal && event.hasTerminal === false ? "interrupted" : event.reason;
+  return { closed: close({ ...last, lastSeenAt: later(last, now) }, { ...event, reason }, now) };
+}
+
+function opens(
+  last: EpisodeRecord | undefined,
+  { kind, source, subagent, pid }: EpisodeEvent,
+): boolean {
   if (!last) return kind === "start" || kind === "prompt" || kind === "tool";
+  if (last.others.some((other) => other.pid === pid && isLive(other))) return true;
   return !subagent && (kind === "prompt" || (kind === "start" && source !== "compact"));
 }
 
@@ -78,7 +105,16 @@ export function close(
   now: string,
 ): EpisodeRecord {
   const endedAt = later(episode, now);
-  return { ...episode, state: "closed", name, endedAt, endReason: reason ?? "end", subagents: [] };
+  return {
+    ...episode,
+    state: "closed",
+    name,
+    endedAt,
+    endReason: reason ?? "end",
+    subagents: [],
+    running: [],
+    asks: null,
+  };
 }
 
 function begin(
@@ -107,11 +143,21 @@ function begin(
       title: before?.title ?? null,
       name: before?.name ?? null,
       prompted: before?.prompted || event.source === "resume",
-      clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? null,
+      clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? event.follows ?? null,
+      transcript: before?.transcript ?? null,
+      others: before ? othersBeside(before, event.pid) : [],
     },
     event,
     now,
   );
+}
+
+/** The processes that may still have the conversation once `pid` has taken it up. */
+function othersBeside(episode: EpisodeRecord, pid: EpisodeEvent["pid"]): OtherProcess[] {
+  const { id, state, cwd, lastSeenAt, stamp } = episode;
+  const isLeft = episode.pid !== null && episode.pid !== pid && state !== "closed";
+  const left = isLeft ? [{ id, pid: episode.pid, stamp, state, cwd, lastSeenAt }] : [];
+  return [...episode.others.filter((other) => other.pid !== pid), ...left].slice(-MAX_OTHERS);
 }
 
 function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): EpisodeRecord {
@@ -119,37 +165,21 @@ function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): Epis
   const cwd = (event.subagent ? undefined : event.cwd) ?? episode.cwd;
   return {
     ...episode,
-    ...stateAfter(episode, event),
+    ...turnAfter(episode, event, later(episode, now)),
     name: event.boundName === undefined ? episode.name : event.boundName,
     title: event.title ?? episode.title,
     cwd,
     lastSeenAt: later(episode, now),
     launchDir: episode.launchDir ?? cwd,
     pid: event.pid ?? episode.pid ?? event.launchedPid ?? null,
+    stamp: event.pid || episode.pid === null ? event.stamp ?? null : episode.stamp,
+    others: event.pid ? othersBeside(episode, event.pid) : episode.others,
+    hadTerminal: episode.hadTerminal || event.hasTerminal === true,
+    transcript: (event.subagent ? undefined : event.transcript) ?? episode.transcript,
     prompted: episode.prompted || isPrompt || event.kind === "tool",
     clearedFrom: isPrompt ? null : episode.clearedFrom,
     subagents: subagentsAfter(episode, event),
   };
-}
-
-function stateAfter(
-  { state, waitingIn }: EpisodeRecord,
-  { kind, subagent = "", windowUnknown }: EpisodeEvent,
-): Pick<EpisodeRecord, "state" | "waitingIn"> {
-  const unchanged = { state, waitingIn };
-  if (kind === "permission") {
-    if (!windowUnknown) return { state: "waiting", waitingIn: subagent };
-    return { state: "waiting", waitingIn: state === "waiting" ? waitingIn : null };
-  }
-  if (kind !== "prompt" && kind !== "tool" && kind !== "stop") return unchanged;
-  if (state === "waiting") {
-    // One window's tool says nothing about another window's open dialog.
-    const answered = waitingIn === null || waitingIn === subagent || (!subagent && kind !== "tool");
-    if (!answered) return unchanged;
-  } else if (subagent) {
-    return unchanged;
-  }
-  return { state: kind === "stop" && !subagent ? "idle" : "working", waitingIn: null };
 }
 
 function subagentsAfter(

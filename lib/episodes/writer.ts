@@ -13,6 +13,7 @@ import {
   type EpisodeRecord,
   type EpisodeState,
   fromOpening,
+  isLive,
   type Opening,
   openingOf,
 } from "./episode.ts";
@@ -30,6 +31,7 @@ import {
   openPaths,
   readEpisode,
   readOpening,
+  sharedPath,
 } from "./records.ts";
 
 /** Writes the activity record. `from` is the state that the episode had, if it had one. */
@@ -141,6 +143,9 @@ export class ConversationFiles {
 
   async close(episode: EpisodeRecord): Promise<void> {
     if (episode.endReason === "interrupted") writeAtomic(interruptedPath(this.#dir, this.#key), "");
+    if (episode.others.some(isLive) && episode.endReason !== "superseded") {
+      writeAtomic(sharedPath(this.#dir, this.#key), "");
+    }
     // After a killed relink two conversations, with two locks, can hold one episode.
     await withLock(pooledLock(`${this.#dir}/locks/closing`, episode.id), () => {
       if (hasClosed(this.#dir, episode.id)) return;
@@ -168,6 +173,7 @@ export class ConversationFiles {
 
   /** Deletes what the conversation remembers of its last episode, which must be closed. */
   forget(): void {
+    remove(sharedPath(this.#dir, this.#key));
     remove(interruptedPath(this.#dir, this.#key));
     remove(activityPath(this.#dir, this.#key));
   }

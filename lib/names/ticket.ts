@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
 import { tolerate } from "../base/error.ts";
+import { type Fate, fateOf, lookAtSystem, type System } from "../base/fate.ts";
 import { safeFileName } from "../base/file_name.ts";
+import { type Stamp, stampSchema } from "../base/host.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
 import { basename } from "../base/path.ts";
-import { isSameProcess } from "../base/processes.ts";
 import { lazy, openEnum, type Schema } from "../base/schema.ts";
 import type { EventKind } from "../state/conversation.ts";
 import { fileIn, filesIn, type Folder, type Sweeping } from "../state/folder.ts";
@@ -29,6 +30,11 @@ export interface Ticket {
   seen: EventKind[];
   /** The conversation of the first prompt, which spends the ticket. */
   redeemedBy: string | null;
+  /** The conversation of the latest prompt. */
+  current: string | null;
+  /** The latest conversations that the agent began in place of an earlier one, as by `/clear`. */
+  followers: string[];
+  stamp: Stamp | null;
   /** The launcher was told to stop, so the end that follows is not the user's. */
   interrupted: boolean;
 }
@@ -47,6 +53,9 @@ const schema: Schema<Ticket> = lazy(() => {
     ownerPid: z.nullable(number),
     seen: z.array(openEnum<EventKind>()),
     redeemedBy: z.nullable(text),
+    current: z.nullable(text),
+    followers: z.array(text),
+    stamp: z.nullable(stampSchema()),
     interrupted: z.boolean(),
   });
 });
@@ -57,6 +66,9 @@ export const UNUSED_TICKET = {
   ownerPid: null,
   seen: [],
   redeemedBy: null,
+  current: null,
+  followers: [],
+  stamp: null,
   interrupted: false,
 } satisfies Partial<Ticket>;
 
@@ -69,14 +81,20 @@ export const TICKETS: Folder = {
   expiry: { isSpare },
 };
 
+/** What has become of the launched agent, or of the launcher until it has started one. */
+export function fateOfLaunch(ticket: Ticket, system: System): Fate {
+  const { agent, childPid, launcherPid, createdAt: lastSeenAt, stamp } = ticket;
+  return fateOf({ pid: childPid ?? launcherPid, lastSeenAt, stamp }, agent, system);
+}
+
 /** Whether the launch was killed before it could tidy up. */
 function isSpare(path: string, { processes, retentionMs }: Sweeping): boolean {
   const ticket = readTicket(path);
   if (!ticket) return false;
-  const { launcherPid, childPid, ownerPid, createdAt } = ticket;
-  if (!processes) return Date.now() - Date.parse(createdAt) > retentionMs;
-  return !isSameProcess(processes, launcherPid, createdAt) &&
-    ![childPid, ownerPid].some((pid) => processes.has(pid ?? -1));
+  const fate = fateOfLaunch(ticket, lookAtSystem());
+  if (fate === "alive") return false;
+  if (fate !== "gone") return Date.now() - Date.parse(ticket.createdAt) > retentionMs;
+  return ![ticket.childPid, ticket.ownerPid].some((pid) => processes?.has(pid ?? -1));
 }
 
 export function ticketPath(dir: string, id: string): string {

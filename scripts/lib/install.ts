@@ -1,9 +1,21 @@
 import { listDir, writeAtomic } from "../../lib/base/files.ts";
+import { STAMP_FILES, STAMP_VARIABLE } from "../../lib/base/host.ts";
 import { basename, realPath } from "../../lib/base/path.ts";
 import type { Os } from "../../lib/base/platform.ts";
 import { commandLine, quote } from "../../lib/base/shell.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
 import { bundle, HOOK_FILE, RUNTIME_FLAGS } from "./bundle.ts";
+
+/** Shell builtins alone, since this runs before every hook. */
+function stampLines(): string[] {
+  return [
+    `export ${STAMP_VARIABLE}=$$`,
+    `for cleat_file in ${STAMP_FILES.join(" ")}; do`,
+    '  read -r cleat_line 2>/dev/null <"$cleat_file" || cleat_line=',
+    `  ${STAMP_VARIABLE}="$${STAMP_VARIABLE}\n$cleat_line"`,
+    "done",
+  ];
+}
 
 /** The launcher's file name and text. `command` starts the bundle, and `forHooks` a lighter one. */
 export function launcherFor(
@@ -31,6 +43,7 @@ export function launcherFor(
     "# Deno does not start in a deleted directory, where an agent's last hooks may run.",
     '[ -d "$PWD" ] || cd /',
     `export CLEAT_LAUNCHER=${quote("posix", path)} DENO_NO_UPDATE_CHECK=1`,
+    ...os === "linux" ? stampLines() : [],
     ...forHooks ? [`[ "$1" = hook ] && exec ${commandLine("posix", forHooks)} "$@"`] : [],
     `exec ${commandLine("posix", command)} "$@"`,
   ];

@@ -1,3 +1,5 @@
+import { isObject } from "../../base/schema.ts";
+import { clip } from "../../base/text.ts";
 import { commonEvent, commonReply, commonTextIn, withTool } from "../common/hook_protocol.ts";
 import { type EventTable, textOf } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
@@ -46,6 +48,19 @@ const DELIVERING = [
   "SubagentStart",
 ];
 
+const DIALOGS = ["permission_prompt", "elicitation_dialog", "elicitation_url_dialog"];
+
+/** A subagent's own stop still lists it. A command in the background is not the agent's work. */
+function runningSubagents(
+  { background_tasks: tasks }: Payload,
+  own?: string,
+): string[] | undefined {
+  if (!Array.isArray(tasks)) return undefined;
+  return tasks.filter(isObject)
+    .filter(({ id, type, status }) => type === "subagent" && status === "running" && id !== own)
+    .map(({ id }) => clip(String(id), 200));
+}
+
 function isAttended({ env }: Caller): boolean {
   const attended = env("CLAUDE_CODE_SESSION_ATTENDED");
   return attended ? attended === "1" : env("CLAUDE_CODE_ENTRYPOINT") === "cli";
@@ -76,8 +91,17 @@ export const dialect: AgentDialect = {
         return { ...event, skills: invokedSkills(payload) };
       case "Notification":
         if (payload.notification_type === "idle_prompt") return { ...event, kind: "stop" };
-        if (payload.notification_type !== "permission_prompt") return event;
+        if (!DIALOGS.includes(String(payload.notification_type))) return event;
         return { ...event, kind: "permission", windowUnknown: true, asks: textOf(payload.message) };
+      case "Stop":
+      case "SubagentStop":
+        return { ...event, running: runningSubagents(payload, event.subagent) };
+      case "Interrupt":
+        return event.subagent ? event : { ...event, running: [] };
+      case "StopFailure": {
+        const problem = textOf(payload.last_assistant_message) ?? textOf(payload.error);
+        return { ...event, problem: problem ?? "The turn failed" };
+      }
       case "SessionEnd":
         // `other` is a signal or a closed terminal, and also how every headless run ends.
         if (event.reason === "other" && isAttended(caller)) {

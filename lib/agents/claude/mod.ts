@@ -2,6 +2,7 @@ import type { Adapter } from "../adapter.ts";
 import { dialect } from "./dialect.ts";
 import { launch } from "./launch.ts";
 import { wiring } from "./wiring.ts";
+import { witness } from "./witness.ts";
 import { worktrees } from "./worktrees.ts";
 
 export const claude: Adapter = {
@@ -10,5 +11,6 @@ export const claude: Adapter = {
   dialect,
   wiring,
   launch,
+  witness,
   worktrees,
 };

@@ -1,7 +1,7 @@
 import { commonEvent, commonReply, commonTextIn, withTool } from "../common/hook_protocol.ts";
 import type { EventTable } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
-import { type AgentDialect, Match } from "../dialect.ts";
+import { type AgentDialect, type Caller, Match } from "../dialect.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -35,6 +35,13 @@ function mentionedSkills(prompt = ""): string[] {
     .toArray();
 }
 
+export const QUESTION_TOOL = "request_user_input";
+
+/** The daemon serves every session, so its pid says nothing about one. It runs from a copy of its own. */
+function isUnderDaemon({ env }: Caller): boolean {
+  return /^[^:]*\/app-server-daemon\//.test(env("PATH") ?? "");
+}
+
 export const dialect: AgentDialect = {
   name: "codex",
   match({ turn_id: turn, transcript_path: transcript, timestamp }) {
@@ -45,9 +52,14 @@ export const dialect: AgentDialect = {
     return transcript === null && timestamp === undefined ? Match.likely : Match.none;
   },
   shellVariable: "CODEX_SESSION_ID",
+  clearsInProcess: true,
   toEvent(payload, caller) {
-    // A hook's parent is usually the daemon that all sessions share.
-    const event = { ...commonEvent(EVENTS, payload, caller), pid: caller.pid ?? null };
+    const pid = isUnderDaemon(caller) ? null : caller.pid ?? null;
+    const event = { ...commonEvent(EVENTS, payload, caller), pid };
+    if (event.name === "Interrupt" && !event.subagent) return { ...event, running: [] };
+    if (event.name === "PreToolUse" && payload.tool_name === QUESTION_TOOL) {
+      event.kind = "permission";
+    }
     if (event.kind !== "tool" && event.kind !== "permission") {
       return { ...event, skills: mentionedSkills(event.prompt) };
     }

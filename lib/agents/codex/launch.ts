@@ -3,6 +3,7 @@ import type { Launch } from "../adapter.ts";
 export const launch: Launch = {
   program: "codex",
   canFork: true,
+  isServer: (command) => / app-server( |$)/.test(command) && command.includes("daemon"),
   args({ token, fork, prompt, extra }) {
     const verb = token ? [fork ? "fork" : "resume"] : [];
     const target = token ? [token] : [];

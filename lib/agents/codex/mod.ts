@@ -2,5 +2,13 @@ import type { Adapter } from "../adapter.ts";
 import { dialect } from "./dialect.ts";
 import { launch } from "./launch.ts";
 import { wiring } from "./wiring.ts";
+import { witness } from "./witness.ts";
 
-export const codex: Adapter = { name: dialect.name, label: "Codex", dialect, wiring, launch };
+export const codex: Adapter = {
+  name: dialect.name,
+  label: "Codex",
+  dialect,
+  wiring,
+  launch,
+  witness,
+};

@@ -70,6 +70,8 @@ const OUTCOMES: Record<string, CallOutcome> = {
   postToolUseFailure: "failed",
 };
 
+const DIALOGS = ["permission_prompt", "elicitation_dialog"];
+
 const INTACT: Delivery = { limit: 60_000, unit: "characters" };
 
 const DELIVERY: Record<string, Delivery> = {
@@ -138,7 +140,7 @@ export const dialect: AgentDialect = {
   toEvent(payload, caller) {
     const fields = parsePayload(schema, payload);
     const name = nativeName(caller.eventName ?? fields.hook_event_name, payload);
-    const isDialog = name === "notification" && payload.notification_type === "permission_prompt";
+    const isDialog = name === "notification" && DIALOGS.includes(String(payload.notification_type));
     const kind = isDialog ? "permission" : kindOf(EVENTS, name);
     const own = fields.sessionId ?? fields.session_id ?? "";
     const subagent = (fields.agentId ?? fields.agent_id) || undefined;
@@ -167,7 +169,7 @@ export const dialect: AgentDialect = {
         ? String(new Date(payload.timestamp as string).getTime())
         : undefined,
       transcript: transcriptOf(providerSession, payload, caller.env),
-      asks: isDialog ? textOf(payload.message) : undefined,
+      asks: isDialog ? textOf(payload.message) ?? textOf(payload.title) : undefined,
       ...call.outcome
         ? readToolCall(TOOLS, call, { cwd, env: caller.env })
         : { skills: invokedSkills(prompt) },

@@ -2,6 +2,7 @@ import type { Adapter } from "../adapter.ts";
 import { dialect } from "./dialect.ts";
 import { launch } from "./launch.ts";
 import { wiring } from "./wiring.ts";
+import { witness } from "./witness.ts";
 
 export const copilot: Adapter = {
   name: dialect.name,
@@ -9,4 +10,5 @@ export const copilot: Adapter = {
   dialect,
   wiring,
   launch,
+  witness,
 };

@@ -67,6 +67,7 @@ export const custom: Dialect = {
       prompt: fields.prompt ?? undefined,
       pid: pid as number | undefined,
       asks: kind === "permission" ? textOf(payload.asks) : undefined,
+      problem: kind === "stop" ? textOf(payload.problem) : undefined,
       transcript: textOf(payload.transcript),
       tool: kind === "tool" ? calls.at(-1)?.tool : undefined,
       skills: calls.flatMap(({ skills }) => skills),

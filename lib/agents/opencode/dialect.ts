@@ -31,6 +31,7 @@ export const dialect: AgentDialect = {
     const event = {
       ...custom.toEvent(payload, caller),
       transcript: transcriptOf(env),
+      hasTerminal: typeof payload.terminal === "boolean" ? payload.terminal : undefined,
       isMute: payload.mute === true,
     };
     // The plugin of an earlier release sends no such field.

@@ -1,6 +1,6 @@
 // Written by `cleat install`, which replaces any change to this file.
 import { spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import process from "node:process";
 
 const COMMAND = ["cleat", "hook", "opencode"];
@@ -40,6 +40,18 @@ function filesIn({ files, filepath } = {}) {
     filepath;
 }
 
+function hasTerminal() {
+  try {
+    closeSync(openSync("/dev/tty", "r"));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+// A server has many users, so a prompt in one session does not mean that another was left.
+const IS_SERVER = process.argv.some((word) => ["serve", "web", "acp"].includes(word));
+
 function parsed(read) {
   try {
     return JSON.parse(read()) ?? {};
@@ -52,6 +64,11 @@ function parsed(read) {
 export const Cleat = async ({ client, directory, worktree } = {}) => {
   const sessions = new Map();
   const started = new Set();
+  const busy = new Set();
+  const prompted = new Set();
+  const problems = new Map();
+  // The session of the last prompt.
+  let current;
   const hookFiles = [new URL("../cleat-hooks.json", import.meta.url)]
     .concat(
       [worktree, directory].filter(Boolean).map((dir) => dir + "/.opencode/cleat-hooks.json"),
@@ -85,7 +102,7 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     const { providerSession } = eventFor(id);
     if (started.has(providerSession)) return;
     started.add(providerSession);
-    return tell(eventFor(providerSession, "start", { source }));
+    return tell(eventFor(providerSession, "start", { source, terminal: hasTerminal() }));
   }
 
   // Sends an event, runs the user's own commands for it, and returns all text for the model.
@@ -112,6 +129,19 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     if (id) await start(id, "resume");
   }
 
+  // Nothing tells that the user has left a session, and it finishes its turn. So it ends once it is idle.
+  async function retireLeft() {
+    if (IS_SERVER || !current) return;
+    const atWork = [...busy].map((id) => eventFor(id).providerSession);
+    for (const id of started) {
+      if (id === current || atWork.includes(id) || !prompted.has(id)) continue;
+      started.delete(id);
+      await send(id, "end", { reason: "switched" });
+    }
+  }
+
+  const answered = ({ sessionID }) => tell(eventFor(sessionID, "tool", { mute: true }));
+
   const BUS = {
     "session.created"({ info }) {
       sessions.set(info.id, info);
@@ -126,18 +156,34 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
           args: { command: metadata?.command, filePath: filesIn(metadata) },
         },
       }),
-    "permission.replied": ({ sessionID }) => tell(eventFor(sessionID, "tool", { mute: true })),
-    "session.idle": ({ sessionID }) => send(sessionID, "stop"),
+    "permission.replied": answered,
+    "question.asked": ({ sessionID, questions }) =>
+      send(sessionID, "permission", { asks: questions?.map(({ question }) => question).join(" ") }),
+    "question.replied": answered,
+    "question.rejected": answered,
+    "session.error"({ sessionID, error }) {
+      if (error?.name === "MessageAbortedError") return;
+      problems.set(sessionID, error?.data?.message ?? error?.name ?? "The turn failed");
+    },
+    async "session.idle"({ sessionID }) {
+      busy.delete(sessionID);
+      await send(sessionID, "stop", { problem: problems.get(sessionID) });
+      await retireLeft();
+    },
     "session.compacted": ({ sessionID }) => send(sessionID, "compact"),
   };
 
   const hooks = {
     event: ({ event }) => BUS[event.type]?.(event.properties),
     async "chat.message"({ sessionID }, { message, parts }) {
+      busy.add(sessionID);
+      problems.delete(sessionID);
       await meet(sessionID);
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       const prompt = typed.length ? typed.map((part) => part.text).join("\n") : undefined;
       const text = await send(sessionID, "prompt", { prompt });
+      if (started.has(sessionID)) prompted.add(current = sessionID);
+      await retireLeft();
       // Parts are kept in the order of their ids.
       const id = (parts.at(-1)?.id ?? "prt_") + Math.random().toString(36).slice(2, 6);
       if (text) {
@@ -161,7 +207,7 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     async dispose() {
       const ids = [...started];
       started.clear();
-      for (const id of ids) await send(id, "end", { reason: "exit" });
+      for (const id of ids) await send(id, "end", { reason: "exit", terminal: hasTerminal() });
     },
   };
 

@@ -1,6 +1,6 @@
 import { printable } from "../../base/text.ts";
 import type { AgentReport } from "../../workflows/doctor/doctor.ts";
-import { type Finding, warning } from "../../workflows/doctor/finding.ts";
+import { type Advice, warning } from "../../workflows/doctor/finding.ts";
 import { command } from "../command.ts";
 import { narrow, staysInside } from "../permissions.ts";
 import { thisProgram } from "../program.ts";
@@ -22,7 +22,7 @@ function agentTable(agents: AgentReport[]): string[] {
   ], agents);
 }
 
-function describe({ level, message, fix }: Finding): string[] {
+function describe({ level, message, fix }: Advice & { level: string }): string[] {
   return ["", printable(`${level}: ${message}`), printable(`  fix: ${fix}`)];
 }
 
@@ -33,18 +33,19 @@ export const doctor = command({
   async run(context) {
     const dir = context.enter("episodes");
     const { examine } = await import("../../workflows/doctor/doctor.ts");
-    const { agents, findings } = examine(dir, { words: thisProgram(), flags: [] });
+    const { agents, findings, advice } = examine(dir, { words: thisProgram(), flags: [] });
 
     // Last, since there is no way back.
     narrow("hook", dir);
     const narrowing = staysInside(dir);
     if (!narrowing) findings.push(NOT_NARROWED);
     const ok = !findings.some(({ level }) => level === "broken");
-    context.result({ ok, stateDir: dir, narrowing, agents, findings }, () => [
+    context.result({ ok, stateDir: dir, narrowing, agents, findings, advice }, () => [
       ...agentTable(agents),
       "",
       printable(`State: ${tilde(dir)}${narrowing ? " (hooks can reach nothing else)" : ""}`),
       ...findings.length ? findings.flatMap(describe) : ["Nothing is wrong."],
+      ...advice.flatMap((each) => describe({ ...each, level: "note" })),
     ]);
     if (!ok) context.process.exitCode = 1;
   },

@@ -1,6 +1,6 @@
-import { publicEpisode } from "../../episodes/episode.ts";
 import { listClosed } from "../../episodes/query.ts";
 import { withName } from "../../workflows/history/lookup.ts";
+import { shown } from "../../workflows/history/testimony.ts";
 import { command, number } from "../command.ts";
 import { columns } from "../episode_columns.ts";
 import { table } from "../table.ts";
@@ -20,11 +20,11 @@ export const log = command<{ limit?: number }>({
   run(context, { limit = 20 }) {
     const dir = context.enter("episodes");
     const episodes = listClosed(dir, limit, context.warn).map((e) =>
-      withName(dir, e, context.warn)
+      shown(withName(dir, e, context.warn))
     );
     const { age, agent, name, directory, ending, lasted, id } = columns;
     context.result(
-      episodes.map(publicEpisode),
+      episodes,
       () =>
         episodes.length
           ? table(

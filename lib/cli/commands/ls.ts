@@ -1,8 +1,9 @@
 import { projectOf } from "../../base/checkout.ts";
 import { type OnProblem, usage } from "../../base/error.ts";
 import { printable } from "../../base/text.ts";
-import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
+import { type Episode, type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
 import { openEpisodes } from "../../workflows/history/lookup.ts";
+import { summarised } from "../../workflows/history/testimony.ts";
 import { resumable } from "../../workflows/launch/resume.ts";
 import { OPEN_STATES, selectEpisodes } from "../../workflows/watch/listing.ts";
 import { choice, command } from "../command.ts";
@@ -16,10 +17,11 @@ interface Flags {
   watch: boolean;
 }
 
-function render(shown: EpisodeRecord[], all: EpisodeRecord[]): string[] {
-  const { state, agent, name, directory, age, id } = columns;
+function render(shown: Episode[], all: EpisodeRecord[]): string[] {
+  const { state, agent, name, directory, age, id, detail } = columns;
   if (shown.length) {
-    return table([state, agent, name, directory, branchColumn(shown), age, id], shown);
+    const details = shown.some(detail.value) ? [detail] : [];
+    return table([state, agent, name, directory, branchColumn(shown), age, id, ...details], shown);
   }
   if (all.length) return [`No open episode matches. \`cleat ls\` shows all ${all.length}.`];
   return [
@@ -42,8 +44,9 @@ function hint(count: number): string[] {
 
 export const ls = command<Flags>({
   brief: "List open episodes, of all agents and projects",
-  details: "Whoever needs you comes first: waiting (for a permission), idle (its turn is over),\n" +
-    "working, then lost (its process is gone). AGE is the time since the last event.",
+  details: "Whoever needs you comes first: waiting (a dialog is open), idle (its turn is over),\n" +
+    "working, then lost (its process is gone). AGE is the time since the last event.\n" +
+    "NEEDS is what the dialog asks, or why the turn failed.",
   examples: ["cleat ls --watch", "cleat ls --here --state waiting,idle"],
   flags: {
     here: { brief: "Only this project and its worktrees" },
@@ -62,13 +65,13 @@ export const ls = command<Flags>({
       const shown = selectEpisodes(all, {
         states: flags.state,
         project: flags.here ? projectOf(Deno.cwd()) : undefined,
-      });
+      }).map(summarised).map(publicEpisode);
       const lines = () => [...render(shown, all), ...hint(resumable(dir, all, onProblem).length)];
       return { shown, lines };
     };
     if (!flags.watch) {
       const { shown, lines } = view(context.warn);
-      return context.result(shown.map(publicEpisode), lines);
+      return context.result(shown, lines);
     }
     if (context.flags.json) throw usage("--watch draws a table: leave out --json");
     await watch(() => {

@@ -1,14 +1,16 @@
 import { usage } from "../../base/error.ts";
-import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
+import type { Episode, EpisodeRecord } from "../../episodes/episode.ts";
 import { findEpisode, openEpisodes } from "../../workflows/history/lookup.ts";
+import { shown } from "../../workflows/history/testimony.ts";
 import { resumable, resumeCommand, resumeEpisode } from "../../workflows/launch/resume.ts";
 import { command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { columns } from "../episode_columns.ts";
 import { episodeArg } from "../parameters.ts";
+import { programToPrint } from "../program.ts";
 import { type Column, table } from "../table.ts";
 
-function render(episodes: EpisodeRecord[], first: Column<EpisodeRecord>): string[] {
+function render(episodes: Episode[], first: Column<Episode>): string[] {
   const { ending, agent, name, directory, age } = columns;
   if (!episodes.length) {
     return ["Nothing was lost or interrupted. `cleat log` shows what has ended."];
@@ -17,7 +19,8 @@ function render(episodes: EpisodeRecord[], first: Column<EpisodeRecord>): string
 }
 
 function pick(context: Context, episodes: EpisodeRecord[]): EpisodeRecord | undefined {
-  context.print(...render(episodes, { title: "#", value: (e) => String(episodes.indexOf(e) + 1) }));
+  const rows = episodes.map(shown);
+  context.print(...render(rows, { title: "#", value: (e) => String(rows.indexOf(e) + 1) }));
   const answer = prompt("Resume which? (Enter for none)")?.trim();
   const chosen = answer ? episodes[Number(answer) - 1] : undefined;
   if (answer && !chosen) throw usage(`Give a number from 1 to ${episodes.length}`);
@@ -44,15 +47,17 @@ export const resume = command<{ all: boolean; print: boolean }, [string?]>({
       ? resumable(dir, openEpisodes(dir, context.warn), context.warn)
       : [findEpisode(dir, which, context.warn)];
     if (print) {
-      const rows = episodes.map((e) => ({ ...publicEpisode(e), command: resumeCommand(dir, e) }));
+      const cleat = programToPrint(dir);
+      const rows = episodes.map((e) => ({ ...shown(e), command: resumeCommand(dir, e, cleat) }));
       return context.result(rows, () => rows.map((row) => row.command));
     }
     const canAsk = episodes.length && !all && !context.flags.json && Deno.stdin.isTerminal() &&
       Deno.stdout.isTerminal();
     if (which === undefined && !canAsk) {
+      const rows = episodes.map(shown);
       return context.result(
-        episodes.map(publicEpisode),
-        () => render(episodes, { ...columns.id, optional: false }),
+        rows,
+        () => render(rows, { ...columns.id, optional: false }),
       );
     }
     const chosen = which === undefined ? pick(context, episodes) : episodes[0];

@@ -1,5 +1,5 @@
-import { publicEpisode } from "../../episodes/episode.ts";
 import { findEpisode } from "../../workflows/history/lookup.ts";
+import { shownAlone } from "../../workflows/history/testimony.ts";
 import { command, required } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
 import { fieldLines } from "../table.ts";
@@ -9,8 +9,9 @@ export const show = command<object, [string]>({
   examples: ["cleat show fix-auth", "cleat show 0mxl4k2p9"],
   args: [required(episodeArg)],
   run(context, _flags, which) {
-    const record = findEpisode(context.enter("episodes"), which, context.warn);
-    const episode = publicEpisode(record);
-    context.result(episode, () => fieldLines({ ...episode, pid: record.pid }));
+    const dir = context.enter("episodes");
+    const record = findEpisode(dir, which, context.warn);
+    const episode = shownAlone(dir, record);
+    context.result(episode, () => fieldLines(episode));
   },
 });

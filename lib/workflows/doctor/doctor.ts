@@ -1,6 +1,7 @@
 import { adapters } from "../../agents/registry.ts";
+import { configDirOf } from "../install/config_file.ts";
 import type { Program } from "../install/hook_command.ts";
-import type { Finding } from "./finding.ts";
+import type { Advice, Finding } from "./finding.ts";
 import { inspectState } from "./state.ts";
 import { inspectWiring } from "./wiring.ts";
 
@@ -16,9 +17,10 @@ export interface AgentReport {
 export function examine(
   dir: string,
   self: Program,
-): { agents: AgentReport[]; findings: Finding[] } {
+): { agents: AgentReport[]; findings: Finding[]; advice: Advice[] } {
   const { lastEvents, findings } = inspectState(dir);
   const agents: AgentReport[] = [];
+  const advice: Advice[] = [];
   for (const adapter of adapters) {
     const { files, findings: own } = inspectWiring(adapter, Deno.cwd(), self);
     const wired = files.length > 0;
@@ -26,6 +28,8 @@ export function examine(
     const lastEventAt = lastEvents.get(adapter.name) ?? null;
     agents.push({ agent: adapter.name, wired, files, commandExists, lastEventAt });
     findings.push(...own);
+    const hint = wired && adapter.wiring.advice?.(configDirOf(adapter));
+    if (hint) advice.push(hint);
   }
-  return { agents, findings };
+  return { agents, findings, advice };
 }

@@ -13,3 +13,6 @@ export function broken(code: string, message: string, fix: string): Finding {
 export function warning(code: string, message: string, fix: string): Finding {
   return { level: "warning", code, message, fix };
 }
+
+/** Nothing is wrong, but cleat would see more with this changed. */
+export type Advice = Omit<Finding, "level">;

@@ -5,7 +5,7 @@ import { tryJson } from "../../base/schema.ts";
 import { findProgram, programOf } from "../../base/shell.ts";
 import { configDirOf, configPathOf, isPresent, readConfig } from "../install/config_file.ts";
 import { differences, installedEvents } from "../install/drift.ts";
-import { type Program, runsCleat } from "../install/hook_command.ts";
+import { type Program, runsCleat, withoutProbe } from "../install/hook_command.ts";
 import { handlersIn } from "../install/hooks_file.ts";
 import { JsonDocument } from "../install/json_edit.ts";
 import { desiredEvents } from "../install/plan.ts";
@@ -59,7 +59,7 @@ function hookEntries(
     .map(({ event, command }) => ({
       path,
       event,
-      program: programOf(ownPart(command, name)),
+      program: programOf(ownPart(withoutProbe(command), name)),
       drift: driftOf(event),
     }));
   const setting = wiring.disabledBy?.(document.get([]) as Record<string, unknown>);

@@ -1,10 +1,11 @@
 import { projectOf } from "../../base/checkout.ts";
 import { Failure, type OnProblem, quoted, tolerate } from "../../base/error.ts";
-import type { EpisodeRecord } from "../../episodes/episode.ts";
+import type { EpisodeRecord, Reading } from "../../episodes/episode.ts";
 import { findById, listOpen, openEpisodeOf, readClosed } from "../../episodes/query.ts";
 import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
 import { NAME_INDEX, namePath, namesOf, readName } from "../../names/records.ts";
 import { fileIn, filesIn } from "../../state/folder.ts";
+import { presentEpisodes } from "./testimony.ts";
 
 /** An episode under its conversation's present name. A closed one keeps the name that it had. */
 export function withName(
@@ -17,10 +18,10 @@ export function withName(
   return names ? { ...episode, name: names[0]?.name ?? null } : episode;
 }
 
-export function openEpisodes(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
+export function openEpisodes(dir: string, onProblem?: OnProblem): Reading[] {
   // One listing costs less than a failed read for each episode that has no name.
   const indexed = new Set(tolerate(onProblem, () => filesIn(dir, NAME_INDEX)));
-  return listOpen(dir, onProblem).map((e) =>
+  return presentEpisodes(dir, onProblem).map((e) =>
     indexed.has(fileIn(dir, NAME_INDEX, keyOf(e)))
       ? withName(dir, e, onProblem)
       : { ...e, name: null }

@@ -58,7 +58,8 @@ export async function hear(options: HookOptions): Promise<Heard> {
   const event = toEvent(payload, { ...options, env: processEnv });
   // A damaged episode is no reason to keep text from the model.
   const applied = await applyEvent(dir, event, onProblem).catch(survive);
-  const window = new WindowLedger(dir, event, applied?.before?.state === "idle", onProblem);
+  const wasOver = applied?.before?.state === "idle" || applied?.before?.isTurnOver === true;
+  const window = new WindowLedger(dir, event, wasOver, onProblem);
   await window.update(() => {}).catch(survive);
   return { dir, payload: payload ?? {}, event, window, onProblem };
 }

@@ -1,6 +1,7 @@
 import { dialectOf } from "../../agents/dialects.ts";
 import type { AgentEvent } from "../../agents/event.ts";
 import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
+import { launcherStamp } from "../../base/host.ts";
 import { processEnv } from "../../base/platform.ts";
 import { closeUnlessSeenSince } from "../../episodes/amend.ts";
 import { type Applied, applyToEpisode } from "../../episodes/apply.ts";
@@ -49,7 +50,8 @@ export async function applyEvent(
   onProblem: OnProblem,
 ): Promise<Applied> {
   const { agent, providerSession, kind, source } = event;
-  const pid = dialectOf(agent).oneConversationPerProcess ? event.pid : undefined;
+  const { oneConversationPerProcess, clearsInProcess } = dialectOf(agent);
+  const pid = oneConversationPerProcess || clearsInProcess ? event.pid : undefined;
   const other = (): EpisodeRecord | undefined => {
     const episode = tolerate(onProblem, () => lastEpisodeInProcess(dir, agent, pid!));
     return episode?.providerSession === providerSession ? undefined : episode;
@@ -59,7 +61,7 @@ export async function applyEvent(
   const cleared = replaced && wasJustCleared(replaced) ? replaced : undefined;
   const applied = await applyToEpisode(
     dir,
-    { ...await withNames(dir, event, onProblem), cleared },
+    { ...await withNames(dir, event, onProblem), cleared, stamp: launcherStamp() },
     onProblem,
   );
 
@@ -68,9 +70,9 @@ export async function applyEvent(
   if (before?.clearedFrom && open?.id === before.id && !open.clearedFrom) {
     await moveNames(dir, agent, before.clearedFrom, providerSession);
   }
-  if (pid && open && (open.id !== before?.id || before.pid !== pid)) {
+  if (pid && open?.pid === pid && (open.id !== before?.id || before.pid !== pid)) {
     // A prompt under a new id means that the process has left the old one, with no event to say so.
-    const left = cleared ?? (kind === "prompt" ? other() : undefined);
+    const left = cleared ?? (kind === "prompt" && oneConversationPerProcess ? other() : undefined);
     if (left && left.state !== "closed") {
       await closeUnlessSeenSince(dir, left, cleared ? "clear" : "switched");
     }

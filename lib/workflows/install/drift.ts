@@ -3,7 +3,14 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import { shellOf } from "../../base/shell.ts";
-import { hookCommand, isInstalled, type Program, runsCleat } from "./hook_command.ts";
+import {
+  hookCommand,
+  isInstalled,
+  type Program,
+  runsCleat,
+  untold,
+  withoutProbe,
+} from "./hook_command.ts";
 import { type Handler, handlersIn, removeHandler, sharesGroup } from "./hooks_file.ts";
 import type { JsonDocument } from "./json_edit.ts";
 
@@ -95,8 +102,12 @@ function fieldDrift(
     if (wanted !== command) {
       return [{ event, kind: "setting", detail: changed(field, found, wanted), repair }];
     }
+    const missed = found && untold(String(found), command);
+    if (missed) {
+      return [{ event, kind: "setting", detail: `a command that does not tell ${missed}`, repair }];
+    }
     // Without the event's name, the entries of one file all tell the same.
-    const old = String(found).replace(` --event ${event}`, "");
+    const old = withoutProbe(String(found)).replace(` --event ${event}`, "");
     return [{
       event,
       kind: "command",

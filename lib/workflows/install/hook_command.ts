@@ -1,3 +1,4 @@
+import { TERMINAL_VARIABLE } from "../../agents/dialect.ts";
 import { adapterOf } from "../../agents/registry.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import { resolve } from "../../base/path.ts";
@@ -19,6 +20,20 @@ const GUARDS: Record<Shell, [string, string]> = {
   powershell: ["try { ", " } catch {}; exit 0"],
 };
 
+const PASS_PID = ' --pid "$PPID"';
+const PROBE = `${TERMINAL_VARIABLE}=$(true 2>/dev/null </dev/tty; echo $?) `;
+
+/** A command without the part that looks for the terminal. */
+export function withoutProbe(command: string): string {
+  return command.startsWith(PROBE) ? command.slice(PROBE.length) : command;
+}
+
+/** What `wanted` tells cleat and `found` does not. */
+export function untold(found: string, wanted: string): string | undefined {
+  const lacks = (part: string) => wanted.includes(part) && !found.includes(part);
+  return lacks(PASS_PID) ? "the agent's pid" : lacks(PROBE) ? "a closed terminal" : undefined;
+}
+
 export function hookCommand(
   { words, flags }: Program,
   agent: string,
@@ -31,9 +46,10 @@ export function hookCommand(
     return commandLine(shell, [...words, "workspace", "hook", ...flags]);
   }
   const args = ["hook", agent, ...wiring.passEvent ? ["--event", event] : [], ...flags];
-  const pid = wiring.passPid && shell === "posix" ? ' --pid "$PPID"' : "";
+  const pid = wiring.passPid && shell === "posix" ? PASS_PID : "";
+  const probe = wiring.probesTerminal?.includes(event) && shell === "posix" ? PROBE : "";
   const [before, after] = GUARDS[shell];
-  return before + commandLine(shell, [...words, ...args]) + pid + after;
+  return before + probe + commandLine(shell, [...words, ...args]) + pid + after;
 }
 
 /** Whether a command runs cleat's hook: as `install` writes it, or as a person does. */
@@ -55,7 +71,7 @@ export function isInstalled(command: string, agent: string, program: Program): b
   if (!guard && !/ workspace hook( --state-dir .*)?$/.test(command)) return false;
   const call = guard ? command.slice(guard[0].length, -guard[1].length) : command;
   // A variable in front, a second command or a redirection makes the line the user's.
-  const bare = call.replace(/^& /, "").replace(/'[^']*'|\\.|"\$PPID"/g, "x");
+  const bare = withoutProbe(call).replace(/^& /, "").replace(/'[^']*'|\\.|"\$PPID"/g, "x");
   return !/^\w+=|[;&|<>()`$"\n]/.test(bare);
 }
 

@@ -64,7 +64,9 @@ export function holdConversation<T>(
       const details = [`episode ${shortId(id)}`, pid && `pid ${pid}`, cwd && `in ${cwd}`].filter(
         Boolean,
       );
-      const fix = pid ? WAIT : "If that has died, close it with `cleat episode end`";
+      const fix = pid && !episode.isElsewhere
+        ? WAIT
+        : "If that has died, close it with `cleat episode end`";
       throw busy(what, `${agent} (${details.join(", ")})`, fix);
     },
   );

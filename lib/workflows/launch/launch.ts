@@ -1,5 +1,6 @@
 import type { Adapter, LaunchRequest } from "../../agents/adapter.ts";
 import { Failure, quoted } from "../../base/error.ts";
+import { readStamp } from "../../base/fate.ts";
 import { exists, remove } from "../../base/files.ts";
 import { processEnv } from "../../base/platform.ts";
 import { findProgram } from "../../base/shell.ts";
@@ -33,13 +34,13 @@ function verdict(
   ticket: Ticket,
   status: Deno.CommandStatus,
 ): string | undefined {
-  const { resumes, redeemedBy, seen } = ticket;
+  const { resumes, redeemedBy, seen, followers } = ticket;
   const { label, name: agent } = adapter;
   if (resumes !== null) {
     const kept = key
       ? ` The name is kept: \`cleat name forget\` frees ${quoted(key.name)} for a new one`
       : "";
-    if (redeemedBy !== null && redeemedBy !== resumes) {
+    if (redeemedBy !== null && redeemedBy !== resumes && !followers.includes(redeemedBy)) {
       return `${label} did not continue ${quoted(resumes)}, but worked in ${
         quoted(redeemedBy)
       }.${kept}`;
@@ -51,7 +52,7 @@ function verdict(
       : undefined;
   }
   const bound = key && readName(namePath(dir, key));
-  if (!key || bound?.token === redeemedBy) return undefined;
+  if (!key || (bound && [redeemedBy, ...followers].includes(bound.token))) return undefined;
   const unbound = `The name ${quoted(key.name)} is not bound`;
   if (bound) return `${unbound} to this conversation, since another took it meanwhile`;
   if (seen.length) return `${unbound}, since the session ended before its first prompt`;
@@ -92,6 +93,7 @@ async function run(
     createdAt: new Date().toISOString(),
     launcherPid: Deno.pid,
     ...UNUSED_TICKET,
+    stamp: readStamp() ?? null,
   };
   writeRecord(path, TICKET, ticket);
   const env: Record<string, string> = { [TICKET_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };

@@ -28,19 +28,46 @@ async function spend(dir: string, ticket: Ticket, event: AgentEvent): Promise<Pa
   };
 }
 
+const MAX_FOLLOWERS = 8;
+
+/** What an event changes about which conversation the launched agent is in. */
+function move(ticket: Ticket, event: AgentEvent): Partial<Ticket> | undefined {
+  const { current, resumes, seen, followers } = ticket;
+  const { providerSession: token, kind, source = "" } = event;
+  if (!isLaunched(ticket, event) || token === current) return undefined;
+  if (kind === "prompt") return { current: token };
+  if (kind !== "start" || ["resume", "compact"].includes(source)) return undefined;
+  // An agent that no longer knows a conversation may start a new one unasked, which is no `/clear`.
+  const hasLeft = current !== null ||
+    (resumes !== null && token !== resumes && (source === "clear" || seen.includes("end")));
+  if (!hasLeft || followers.includes(token)) return undefined;
+  return { followers: [...followers, token].slice(-MAX_FOLLOWERS) };
+}
+
 /** Shows a top-level start, prompt or end to the launch's ticket, and returns what that adds to it. */
 export async function redeem(
   dir: string,
   id: string,
   event: AgentEvent,
-): Promise<Pick<EpisodeEvent, "reason" | "launchedPid">> {
+): Promise<Pick<EpisodeEvent, "reason" | "launchedPid" | "follows">> {
   const path = ticketPath(dir, id);
   let ticket = readTicket(path);
-  if (ticket?.redeemedBy === null) {
-    ticket = await amendTicket(dir, path, (old) => spend(dir, old, event));
+  if (ticket && (ticket.redeemedBy === null || move(ticket, event))) {
+    ticket = await amendTicket(dir, path, async (old) => ({
+      ...move(old, event),
+      ...await spend(dir, old, event),
+    }));
   }
   if (!ticket || !isLaunched(ticket, event)) return {};
-  if (event.kind === "end") return ticket.interrupted ? { reason: "interrupted" } : {};
-  const isOwn = event.kind === "prompt" && ticket.redeemedBy === event.providerSession;
+  const { kind, providerSession: token } = event;
+  if (kind === "end") return ticket.interrupted ? { reason: "interrupted" } : {};
+  const isFollower = ticket.followers.includes(token);
+  if (kind === "start") {
+    const left = ticket.current ?? ticket.resumes;
+    // Where the process ties the two conversations, only `/clear` hands a name on.
+    const isTied = dialectOf(event.agent).oneConversationPerProcess && event.source !== "clear";
+    return isFollower && left && left !== token && !isTied ? { follows: left } : {};
+  }
+  const isOwn = isFollower || ticket.redeemedBy === token;
   return isOwn && ticket.childPid ? { launchedPid: ticket.childPid } : {};
 }

@@ -1,11 +1,12 @@
 import { adapterOf, requireAdapter } from "../../agents/registry.ts";
 import { Failure, type OnProblem } from "../../base/error.ts";
-import { commandLine, inDirectory, shellOf } from "../../base/shell.ts";
-import { printable } from "../../base/text.ts";
+import { commandLine, shellOf } from "../../base/shell.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { listInterrupted } from "../../episodes/query.ts";
+import { keyOf } from "../../episodes/records.ts";
 import { namesOf } from "../../names/records.ts";
 import { withName } from "../history/lookup.ts";
+import type { Program } from "../install/hook_command.ts";
 import { holdName } from "./hold.ts";
 import { launch, type LaunchPlan, type Note } from "./launch.ts";
 import { directoryOf } from "./open.ts";
@@ -16,9 +17,10 @@ export function resumable(
   open: EpisodeRecord[],
   onProblem: OnProblem,
 ): EpisodeRecord[] {
-  const interrupted = listInterrupted(dir, onProblem).map((episode) =>
-    withName(dir, episode, onProblem)
-  );
+  const taken = new Set(open.map(keyOf));
+  const interrupted = listInterrupted(dir, onProblem).filter((e) => !taken.has(keyOf(e))).map((
+    episode,
+  ) => withName(dir, episode, onProblem));
   return [...open.filter(({ state }) => state === "lost"), ...interrupted]
     .filter(({ agent, prompted, providerSession }) =>
       prompted && providerSession && adapterOf(agent)
@@ -49,12 +51,13 @@ export function resumeEpisode(
   return plan.key ? holdName(dir, plan.key, start) : start();
 }
 
-/** A line for the system's shell that resumes the episode. */
-export function resumeCommand(dir: string, episode: EpisodeRecord): string {
-  const shell = shellOf(Deno.build.os);
-  const plan = resumePlan(dir, episode);
-  const { program, args } = plan.adapter.launch;
-  const line = inDirectory(shell, plan.cwd, commandLine(shell, [program, ...args(plan)]));
-  // No quoting keeps a line break or an escape code both intact and harmless.
-  return printable(line) === line ? line : commandLine(shell, ["cleat", "resume", episode.id]);
+/** A line for the system's shell that resumes the episode through `cleat`, so that it stays tracked. */
+export function resumeCommand(
+  dir: string,
+  episode: EpisodeRecord,
+  { words: cleat, flags }: Program,
+): string {
+  // What cannot be resumed fails now, and not in a window that closes at once.
+  resumePlan(dir, episode);
+  return commandLine(shellOf(Deno.build.os), [...cleat, "resume", episode.id, ...flags]);
 }

@@ -18,7 +18,8 @@ export function selectEpisodes(
 ): EpisodeRecord[] {
   const rank = (e: EpisodeRecord) => OPEN_STATES.indexOf(e.state);
   // Among those that wait, the longest wait leads. Elsewhere the latest activity does.
-  const time = (e: EpisodeRecord) => Date.parse(e.lastSeenAt) * (e.state === "waiting" ? 1 : -1);
+  const time = (e: EpisodeRecord) =>
+    e.state === "waiting" ? Date.parse(e.since ?? e.lastSeenAt) : -Date.parse(e.lastSeenAt);
   return episodes
     .filter((e) => !states || states.includes(e.state))
     .filter((e) => !project || (e.cwd && isInside(projectOf(e.cwd), project)))

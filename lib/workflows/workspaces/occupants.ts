@@ -1,10 +1,12 @@
 import { Failure, type OnProblem } from "../../base/error.ts";
+import { fateOf, lookAtSystem, type System } from "../../base/fate.ts";
 import { isInside, realPath } from "../../base/path.ts";
-import { isSameProcess, readProcessTable } from "../../base/processes.ts";
+import { commandLine, shellOf } from "../../base/shell.ts";
 import { type EpisodeRecord, isLive } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
-import { listTickets } from "../../names/ticket.ts";
+import { fateOfLaunch, listTickets } from "../../names/ticket.ts";
 import { openEpisodes } from "../history/lookup.ts";
+import { processesInside } from "./processes_inside.ts";
 
 /** The session that asks for a removal. It is no obstacle to that. */
 export interface Asker {
@@ -28,36 +30,61 @@ export function liveEpisodes(dir: string, onProblem?: OnProblem): EpisodeRecord[
 }
 
 /** Some agents send their first event only at the first prompt, so a launch counts too. */
-function launchesIn(dir: string, path: string, asker?: Asker): string[] {
-  const tickets = listTickets(dir).filter(({ cwd, redeemedBy, ownerPid }) =>
-    isInside(cwd, path) && redeemedBy === null && ownerPid !== (asker?.pid ?? 0)
-  );
-  const processes = tickets.length ? readProcessTable() : undefined;
-  return tickets
-    .map(({ agent, childPid, launcherPid, createdAt }) => ({
-      agent,
-      pid: childPid ?? launcherPid,
-      createdAt,
-    }))
-    .filter(({ pid, createdAt }) => !processes || isSameProcess(processes, pid, createdAt))
-    .map(({ agent, pid }) => `${agent} (pid ${pid}, just launched)`);
+function launchesIn(dir: string, path: string, system: System, asker?: Asker): string[] {
+  return listTickets(dir)
+    .filter(({ cwd, redeemedBy, ownerPid }) =>
+      isInside(cwd, path) && redeemedBy === null && ownerPid !== (asker?.pid ?? 0)
+    )
+    .filter((ticket) => fateOfLaunch(ticket, system) !== "gone")
+    .map(({ agent, childPid, launcherPid }) =>
+      `${agent} (pid ${childPid ?? launcherPid}, just launched)`
+    );
 }
 
-/** Throws `occupied` while an agent is inside `path`. A record that cannot be read might be one, and throws too. */
-export function checkVacant(dir: string, path: string, asker?: Asker): void {
-  const isAsker = ({ agent, providerSession, pid }: EpisodeRecord) =>
-    agent === asker?.agent && (providerSession === asker.providerSession || pid === asker.pid);
-  const inside = liveEpisodes(dir).filter((e) =>
-    !isAsker(e) && placesOf(e).some((place) => isInside(place, path))
-  );
-  const who = inside.length
-    ? inside.map(({ agent, name, id, state }) =>
-      `${agent} (${name ? `${name}, ` : ""}episode ${shortId(id)}, ${state})`
-    )
-    : launchesIn(dir, path, asker);
-  if (!who.length) return;
-  throw new Failure("occupied", `${path} is in use by ${who.join(" and ")}`, {
-    fix: "End that first",
+function inUse(path: string, who: string[], fix = "End that first"): Failure {
+  return new Failure("occupied", `${path} is in use by ${who.join(" and ")}`, {
+    fix,
     retryable: true,
   });
+}
+
+/**
+ * Throws `occupied` while an agent is inside `path`. A record that cannot be read might be one, and
+ * throws too. Returns the other processes that are there.
+ */
+export function checkVacant(dir: string, path: string, asker?: Asker): string[] {
+  const isAsker = ({ agent, providerSession, pid }: EpisodeRecord) =>
+    agent === asker?.agent && (providerSession === asker.providerSession || pid === asker.pid);
+  const system = lookAtSystem();
+  const isHere = (place: string | null) => place !== null && isInside(realPath(place), path);
+  const episodes = openEpisodes(dir).filter((episode) => !isAsker(episode));
+  const inside = episodes.filter((e) =>
+    ((isLive(e) || e.isElsewhere) && placesOf(e).some(isHere)) ||
+    e.others.some((other) =>
+      isLive(other) && isHere(other.cwd) && fateOf(other, e.agent, system) === "alive"
+    )
+  );
+  if (inside.length) {
+    const who = inside.map(({ agent, name, id, state, isElsewhere }) =>
+      `${agent} (${name ? `${name}, ` : ""}episode ${shortId(id)}, ${
+        isElsewhere ? "in another container or on another machine" : state
+      })`
+    );
+    const unseen = inside.find(({ isElsewhere }) => isElsewhere);
+    throw inUse(
+      path,
+      who,
+      unseen && `End that first. If it has died, close it with \`${endCommand(unseen)}\``,
+    );
+  }
+  const launches = launchesIn(dir, path, system, asker);
+  if (launches.length) throw inUse(path, launches);
+  const { agents, others } = processesInside(path, episodes, asker !== undefined);
+  if (agents.length) throw inUse(path, agents);
+  return others;
+}
+
+function endCommand({ agent, providerSession }: EpisodeRecord): string {
+  const which = providerSession ? ["--agent", agent, `--provider-session=${providerSession}`] : [];
+  return commandLine(shellOf(Deno.build.os), ["cleat", "episode", "end", ...which]);
 }

@@ -1,10 +1,12 @@
-import type { OnProblem } from "../base/error.ts";
-import { resolve } from "../base/path.ts";
-import { resolveStateDir } from "../state/state_dir.ts";
-import { applyToEpisode } from "./apply.ts";
-import { type Episode, type EpisodeRecord, publicEpisode } from "./episode.ts";
-import type { ProviderSessionId } from "./provider_session_id.ts";
-import { findById, listClosed, listOpen, openEpisodeOf } from "./query.ts";
+import type { OnProblem } from "../../base/error.ts";
+import { readStamp } from "../../base/fate.ts";
+import { resolve } from "../../base/path.ts";
+import { applyToEpisode } from "../../episodes/apply.ts";
+import { type Episode, type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
+import type { ProviderSessionId } from "../../episodes/provider_session_id.ts";
+import { findById, listClosed, openEpisodeOf } from "../../episodes/query.ts";
+import { resolveStateDir } from "../../state/state_dir.ts";
+import { presentEpisodes, shown, shownAlone } from "./testimony.ts";
 
 /** What is known about an episode when it starts. */
 export interface StartOptions {
@@ -22,15 +24,16 @@ export interface ListOptions {
   onProblem?: OnProblem;
 }
 
-function orNull(record: EpisodeRecord | undefined): Episode | null {
-  return record ? publicEpisode(record) : null;
+function orNull(dir: string, record: EpisodeRecord | undefined): Episode | null {
+  return record ? shownAlone(dir, record) : null;
 }
 
 /**
  * The episodes of every agent, shared with the `cleat` command and safe beside running hooks.
  *
  * Needs read and write access to the state dir. With `--allow-run=ps` it also sees that a process
- * has died; without that, only 12 hours of silence make an episode `lost`.
+ * has died; without that, only 12 hours of silence make an episode `lost`. Where it may read
+ * the clients' own files, it also sees the moments that have no hook.
  *
  * @example
  * ```ts
@@ -62,33 +65,43 @@ export class EpisodeStore {
   async start(agent: string, id: ProviderSessionId, options: StartOptions = {}): Promise<Episode> {
     const { title, pid } = options;
     const cwd = options.cwd && resolve(options.cwd);
-    const event = { kind: "start", agent, providerSession: id.value, cwd, title, pid } as const;
+    const event = {
+      kind: "start",
+      agent,
+      providerSession: id.value,
+      cwd,
+      title,
+      pid,
+      stamp: readStamp(),
+    } as const;
     return publicEpisode((await applyToEpisode(this.dir, event)).open!);
   }
 
   /** Closes the conversation's episode and returns it, or `null` if none was open. */
   async end(agent: string, id: ProviderSessionId, reason?: string): Promise<Episode | null> {
     const event = { kind: "end", agent, providerSession: id.value, reason } as const;
-    return orNull((await applyToEpisode(this.dir, event)).closed);
+    return orNull(this.dir, (await applyToEpisode(this.dir, event)).closed);
   }
 
   /** The conversation's open episode, or `null`. */
   get(agent: string, id: ProviderSessionId): Promise<Episode | null> {
-    return Promise.try(() => orNull(openEpisodeOf(this.dir, { agent, providerSession: id.value })));
+    return Promise.try(() =>
+      orNull(this.dir, openEpisodeOf(this.dir, { agent, providerSession: id.value }))
+    );
   }
 
   /** The episode with this id or id prefix, open or closed. Rejects with `ambiguous` for several. */
   find(idPrefix: string, options: ListOptions = {}): Promise<Episode | null> {
-    return Promise.try(() => orNull(findById(this.dir, idPrefix, options.onProblem)));
+    return Promise.try(() => orNull(this.dir, findById(this.dir, idPrefix, options.onProblem)));
   }
 
   /** Every open episode, oldest first. */
   list(options: ListOptions = {}): Promise<Episode[]> {
-    return Promise.try(() => listOpen(this.dir, options.onProblem).map(publicEpisode));
+    return Promise.try(() => presentEpisodes(this.dir, options.onProblem).map(shown));
   }
 
   /** Up to `limit` closed episodes, newest first. */
   log(limit = 20, options: ListOptions = {}): Promise<Episode[]> {
-    return Promise.try(() => listClosed(this.dir, limit, options.onProblem).map(publicEpisode));
+    return Promise.try(() => listClosed(this.dir, limit, options.onProblem).map(shown));
   }
 }

@@ -1,0 +1,53 @@
+import { resolve } from "../../base/path.ts";
+import {
+  firstOf,
+  objectOf,
+  readObject,
+  recordsIn,
+  textOfContent,
+  timeOf,
+} from "../common/client_files.ts";
+import { textOf } from "../common/payload.ts";
+import type { Payload } from "../dialect.ts";
+import type { Hearsay, Statement, Witness } from "../witness.ts";
+
+const STATES: Record<string, Statement["state"]> = {
+  busy: "working",
+  waiting: "waiting",
+  idle: "idle",
+  // At its prompt, with a command in the background.
+  shell: "idle",
+};
+
+/** The process's status file, while that is about this conversation. */
+function statusOf({ transcript, pid, providerSession }: Hearsay): Payload {
+  const status = pid ? readObject(resolve(transcript, `../../../sessions/${pid}.json`)) : {};
+  return status.sessionId === providerSession ? status : {};
+}
+
+export const witness: Witness = {
+  state(heard) {
+    const { status, waitingFor, statusUpdatedAt } = statusOf(heard);
+    // That is a menu which the user has opened.
+    if (waitingFor === "dialog open" || !Object.hasOwn(STATES, String(status))) return undefined;
+    return { state: STATES[String(status)], at: timeOf(statusUpdatedAt), isCurrent: true };
+  },
+  title(heard) {
+    const { name, nameSource } = statusOf(heard);
+    if (nameSource && nameSource !== "derived" && textOf(name)) return textOf(name);
+    const titles = [...recordsIn(heard.transcript, "tail", /"type":"(custom|ai)-title"/)];
+    return firstOf(titles, (record) => textOf(record.customTitle)) ??
+      firstOf(titles, (record) => textOf(record.aiTitle));
+  },
+  firstPrompt: ({ transcript }) =>
+    firstOf(
+      recordsIn(transcript, "head", /"type":"user"/),
+      ({ type, isMeta, isCompactSummary, message }) => {
+        const text = type === "user" && !isMeta && !isCompactSummary &&
+          textOfContent(objectOf(message).content);
+        // The client writes these for a slash command, a `!` command and a finished task.
+        return text && !/^<((local-)?command-|bash-|task-notification)/.test(text) && text ||
+          undefined;
+      },
+    ),
+};

@@ -1,0 +1,42 @@
+import { hasVariable } from "../../base/process_details.ts";
+import { approvedCommand } from "../common/approval.ts";
+import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
+import { textOf } from "../common/payload.ts";
+import type { Hearsay, Statement, Witness } from "../witness.ts";
+
+/** A turn that ends well has a hook, which also knows of subagents. */
+function failedTurn({ transcript }: Hearsay): Statement | undefined {
+  const marks = /"type":"(task_started|task_complete|turn_aborted)"/;
+  const last = recordsIn(transcript, "tail", marks).find(({ type }) => type === "event_msg");
+  const { type, error } = objectOf(last?.payload);
+  if (type !== "turn_aborted" && !(type === "task_complete" && error)) return undefined;
+  const problem = error ? textOf(objectOf(error).message) ?? "The turn failed" : undefined;
+  return { state: "idle", at: timeOf(last!.timestamp), problem };
+}
+
+export const witness: Witness = {
+  state(heard) {
+    const failed = failedTurn(heard);
+    if (failed && failed.at >= heard.since) return failed;
+    // Hooks lead sessions too, and the daemon is the parent of every conversation's commands.
+    return approvedCommand(
+      heard,
+      ({ pid, parent }) =>
+        (heard.pid === null || parent === heard.pid) &&
+        hasVariable(pid, `CODEX_THREAD_ID=${heard.providerSession}`),
+    ) ?? failed;
+  },
+  title({ transcript, providerSession }) {
+    const home = transcript.match(/^(.*)[\\/](archived_)?sessions[\\/]/)?.[1];
+    const mark = new RegExp(RegExp.escape(providerSession));
+    return home && firstOf(
+      recordsIn(`${home}/session_index.jsonl`, "tail", mark),
+      ({ id, thread_name: name }) => id === providerSession && textOf(name),
+    );
+  },
+  firstPrompt: ({ transcript }) =>
+    firstOf(recordsIn(transcript, "head", /"type":"(UserMessage|user_message)"/), ({ payload }) => {
+      const { type, message, item } = objectOf(payload);
+      return type === "user_message" ? textOf(message) : textOfContent(objectOf(item).content);
+    }),
+};

@@ -1,0 +1,15 @@
+import { startedAfter } from "../../base/process_details.ts";
+import type { RunningProcess } from "../../base/processes.ts";
+import type { Hearsay, Statement } from "../witness.ts";
+
+/** An approved shell command shows only as a process that leads a session, and is younger than the dialog. */
+export function approvedCommand(
+  { state, since, processes }: Hearsay,
+  isOwn: (process: RunningProcess) => boolean,
+): Statement | undefined {
+  if (state !== "waiting") return undefined;
+  const command = processes()?.values().find((process) =>
+    process.isLeader && process.startedAt >= since && isOwn(process) && startedAfter(process, since)
+  );
+  return command && { state: "working", at: command.startedAt };
+}

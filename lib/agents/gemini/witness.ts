@@ -1,0 +1,35 @@
+import { approvedCommand } from "../common/approval.ts";
+import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
+import { textOf } from "../common/payload.ts";
+import type { Hearsay, Statement, Witness } from "../witness.ts";
+
+/** The raw lines count: a later patch takes a cancellation out of the conversation. */
+function endedTurn({ transcript }: Hearsay): Statement | undefined {
+  const records = recordsIn(transcript, "tail", /"type":"(info|error)"/);
+  return firstOf<Statement>(records, ({ type, content, timestamp }) => {
+    const text = textOfContent(content) ?? "";
+    const at = timeOf(timestamp);
+    if (type === "info" && text === "Request cancelled.") return { state: "idle", at };
+    return type === "error" && text.startsWith("[API Error") &&
+      { state: "idle", at, problem: text };
+  });
+}
+
+export const witness: Witness = {
+  state(heard) {
+    const ended = endedTurn(heard);
+    if (ended && ended.at >= heard.since) return ended;
+    return approvedCommand(heard, ({ parent }) => parent === heard.pid) ?? ended;
+  },
+  title: ({ transcript }) =>
+    firstOf(
+      recordsIn(transcript, "tail", /"summary":/),
+      ({ $set }) => textOf(objectOf($set).summary),
+    ),
+  firstPrompt: ({ transcript }) =>
+    firstOf(recordsIn(transcript, "head", /"type":"user"/), ({ type, content }) => {
+      const text = type === "user" ? textOfContent(content) : undefined;
+      if (text?.startsWith("<session_context>")) return undefined;
+      return text?.replace(/<hook_context>[^]*?<\/hook_context>/g, "").trim();
+    }),
+};

@@ -1,0 +1,33 @@
+// Some moments have no hook. A witness reads them from the client's own files and processes, for
+// readers only. Those files are internal formats: a witness that throws or finds nothing leaves the
+// hooks' word standing.
+import type { ProcessTable } from "../base/processes.ts";
+
+/** What the hooks have recorded. */
+export interface Hearsay {
+  providerSession: string;
+  transcript: string;
+  state: string;
+  /** When that state began, in epoch milliseconds. */
+  since: number;
+  /** `null` also where the process cannot be seen from here. */
+  pid: number | null;
+  processes(): ProcessTable | undefined;
+}
+
+/** What the client itself says. Times are epoch milliseconds. */
+export interface Statement {
+  state: "working" | "waiting" | "idle";
+  /** When that state began. */
+  at: number;
+  /** The client keeps this up to date, so it also holds now. */
+  isCurrent?: boolean;
+  problem?: string;
+}
+
+export interface Witness {
+  /** Asked only about a live episode. */
+  state(heard: Hearsay): Statement | undefined;
+  title(heard: Hearsay): string | undefined;
+  firstPrompt(heard: Hearsay): string | undefined;
+}

@@ -1,0 +1,54 @@
+// A pid means something on one machine, in one boot and one pid namespace. A stamp names those, and
+// tells the time by the uptime, which never jumps. Only Linux needs one: elsewhere a process's start
+// is stored as a date, and there are no pid namespaces.
+import * as z from "zod/mini";
+import { processEnv } from "./platform.ts";
+import { lazy, type Schema } from "./schema.ts";
+
+export interface Stamp {
+  host: string;
+  boot: string;
+  /** When process 1 started, which differs from one pid namespace to the next. */
+  space: string;
+  /** In seconds. */
+  uptime: number;
+}
+
+export const stampSchema: Schema<Stamp> = lazy(() =>
+  z.looseObject({ host: z.string(), boot: z.string(), space: z.string(), uptime: z.number() })
+);
+
+/** Deno opens `/proc` only with every permission, so the launcher reads these for it. */
+export const STAMP_FILES = [
+  "/proc/sys/kernel/hostname",
+  "/proc/sys/kernel/random/boot_id",
+  "/proc/uptime",
+  "/proc/1/stat",
+];
+
+/** The launcher's pid, then the line of each of those files. */
+export const STAMP_VARIABLE = "CLEAT_HOST";
+
+/** When a process started, in hundredths of a second since the boot, from its `stat` file. */
+export function startTicks(stat: string): string {
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ")[19] ?? "";
+}
+
+/** Process 1 may be hidden from this user. */
+export function parseStamp([host, boot, uptime, stat = ""]: string[]): Stamp | undefined {
+  const seconds = parseFloat(uptime);
+  return boot && seconds >= 0
+    ? { host, boot, space: startTicks(stat), uptime: seconds }
+    : undefined;
+}
+
+/** The stamp for now, if the launcher started this very process. A child inherits a stale one. */
+export function launcherStamp(): Stamp | undefined {
+  const access = Deno.permissions.querySync({ name: "env", variable: STAMP_VARIABLE });
+  const [pid, ...lines] = access.state === "granted"
+    ? processEnv(STAMP_VARIABLE)?.split("\n") ?? []
+    : [];
+  const stamp = pid === String(Deno.pid) ? parseStamp(lines) : undefined;
+  return stamp &&
+    { ...stamp, uptime: Math.round(stamp.uptime * 100 + performance.now() / 10) / 100 };
+}

@@ -1,0 +1,33 @@
+import { type EpisodeRecord, isLive } from "./episode.ts";
+
+/** What a client's own files or processes say about a conversation. Times are epoch milliseconds. */
+export interface Testimony {
+  state: "working" | "waiting" | "idle";
+  /** When that state began. */
+  at: number;
+  /** The client keeps this up to date, so it also holds now. Otherwise it held at `at`. */
+  isCurrent?: boolean;
+  problem?: string;
+}
+
+/** How long a client's status may trail its hooks. */
+const LAG_MS = 2000;
+
+/** The episode, with whichever is the later word on its state: the hooks' or the witness's. */
+export function settle<T extends EpisodeRecord>(
+  episode: T,
+  testimony: Testimony | undefined,
+  now: number,
+): T {
+  if (!testimony || !isLive(episode)) return episode;
+  const { state, at, isCurrent } = testimony;
+  const since = Date.parse(episode.since ?? episode.lastSeenAt);
+  // A turn that has ended stays so, though a tool that was cut short may report later.
+  const endsTurn = state === "idle" && episode.state !== "waiting" && episode.turnAt;
+  const heardAt = endsTurn ? Date.parse(episode.turnAt!) : since;
+  if (!(Math.max(at, isCurrent ? now - LAG_MS : 0) >= heardAt)) return episode;
+  const problem = state === "idle" ? testimony.problem ?? episode.problem : null;
+  if (state === episode.state) return { ...episode, problem };
+  const began = new Date(Math.min(now, Math.max(at, heardAt))).toISOString();
+  return { ...episode, state, since: began, asks: null, problem };
+}

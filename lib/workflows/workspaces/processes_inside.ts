@@ -1,0 +1,55 @@
+// Who is in a tree by the process list alone: an agent may not be wired, or have said nothing yet.
+import { adapters } from "../../agents/registry.ts";
+import { basename } from "../../base/path.ts";
+import { processesIn } from "../../base/process_details.ts";
+import { lineageOf, readProcessTable, type RunningProcess } from "../../base/processes.ts";
+import type { EpisodeRecord } from "../../episodes/episode.ts";
+
+const RUNTIMES = /^(node|nodejs|bun|deno|(ba|da|z)?sh)$/;
+
+/** The program of a command line, or the script that it runs. */
+function programIn(command: string): string {
+  const nameOf = (path = "") => basename(path).replace(/\.(exe|[cm]?js)$/, "");
+  const [first, ...rest] = command.split(" ");
+  return RUNTIMES.test(nameOf(first)) && !rest.includes("-c")
+    ? nameOf(rest.find((word) => !word.startsWith("-")))
+    : nameOf(first);
+}
+
+function agentOf({ command }: RunningProcess): string | undefined {
+  const program = programIn(command);
+  return adapters.find(({ name, launch }) =>
+    !launch.isServer?.(command) &&
+    program === launch.program && (!launch.hasCommonName || command.includes(name))
+  )?.name;
+}
+
+/**
+ * The agents and the other processes whose directory is in `path`. With `isAsked` the agent that
+ * runs this command wants the tree gone, and is not counted.
+ */
+export function processesInside(
+  path: string,
+  episodes: EpisodeRecord[],
+  isAsked: boolean,
+): { agents: string[]; others: string[] } {
+  const table = readProcessTable(true);
+  if (!table) return { agents: [], others: [] };
+  const own = lineageOf(table, Deno.pid);
+  const found = processesIn(path, table).filter(({ pid }) => !isAsked || !own.includes(pid))
+    .filter(({ pid }) => !lineageOf(table, pid).includes(Deno.pid))
+    // A clock that has jumped can make an episode look lost. Its pid in this very tree says otherwise.
+    .map((process) => ({
+      ...process,
+      agent: agentOf(process) ?? episodes.find(({ pid }) => pid === process.pid)?.agent,
+    }));
+  const agents = found.filter(({ agent, parent }) =>
+    agent && !found.some((e) => e.pid === parent && e.agent === agent)
+  );
+  return {
+    agents: agents.map(({ agent, pid }) => `${agent} (pid ${pid})`),
+    others: found.filter(({ pid }) => !own.includes(pid)).map(({ command, pid }) =>
+      `${programIn(command)} (pid ${pid})`
+    ),
+  };
+}
