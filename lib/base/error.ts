@@ -85,3 +85,11 @@ export function tolerate<T>(onProblem: OnProblem | undefined, read: () => T): T 
 export function usage(message: string): Failure {
   return new Failure("usage", message);
 }
+
+/** Like `Promise.all`, but it fails only once all have ended, so that none is still at work then. */
+export async function allOf<T extends readonly unknown[] | []>(
+  work: T,
+): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
+  await Promise.allSettled(work);
+  return await Promise.all(work);
+}

@@ -35,3 +35,14 @@ export function compareText(a: string, b: string): number {
   while (i < a.length && a[i] === b[i]) i++;
   return Math.sign((a.codePointAt(i) ?? -1) - (b.codePointAt(i) ?? -1));
 }
+
+/** The first few of a list, for a message. */
+export function someOf(items: string[], most = 8): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+export function sizeText(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return power ? `${(bytes / 1024 ** power).toFixed(1)} ${"KMGT"[power - 1]}iB` : `${bytes} B`;
+}

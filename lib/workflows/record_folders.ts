@@ -3,7 +3,7 @@ import { CLOSED } from "../episodes/records.ts";
 import { LEDGER_FOLDERS } from "../ledger/paths.ts";
 import { NAME_FOLDERS } from "../names/folders.ts";
 import { directoriesOf, type Folder } from "../state/folder.ts";
-import { WORKSPACE_FOLDERS } from "../workspaces/binding.ts";
+import { WORKSPACE_FOLDERS } from "../workspaces/folders.ts";
 
 /** Every folder of the state dir that holds records. */
 export const STATE_FOLDERS: Folder[] = [

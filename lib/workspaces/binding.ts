@@ -47,9 +47,7 @@ const UNUSED = {
 
 const BINDING: RecordKind<Binding> = { format: 1, defaults: UNUSED, schema };
 
-const BINDINGS: Folder = { name: "workspaces", suffix: ".json", read: readBinding };
-
-export const WORKSPACE_FOLDERS: Folder[] = [BINDINGS];
+export const BINDINGS: Folder = { name: "workspaces", suffix: ".json", read: readBinding };
 
 export function bindingPath({ stateDir, commonDir }: Repository, slot: Slot): string {
   return fileIn(stateDir, BINDINGS, safeFileName(commonDir, slot));

@@ -24,21 +24,21 @@ export interface Claim extends ClaimRecord {
   path: string;
 }
 
-const schema: Schema<ClaimRecord> = lazy(() => {
+export const identitySchema: Schema<IdentityFields> = lazy(() => {
   const text = z.string();
   return z.looseObject({
-    identity: z.looseObject({
-      workspaceName: text,
-      workspaceId: text,
-      changeId: text,
-      idempotencyKey: text,
-      fingerprint: text,
-      scheme: openEnum<Scheme>(),
-    }),
-    repoIsDerived: z.boolean(),
-    nonce: text,
+    workspaceName: text,
+    workspaceId: text,
+    changeId: text,
+    idempotencyKey: text,
+    fingerprint: text,
+    scheme: openEnum<Scheme>(),
   });
 });
+
+const schema: Schema<ClaimRecord> = lazy(() =>
+  z.looseObject({ identity: identitySchema(), repoIsDerived: z.boolean(), nonce: z.string() })
+);
 
 const CLAIM: RecordKind<ClaimRecord> = { format: 1, defaults: { repoIsDerived: false }, schema };
 

@@ -6,11 +6,16 @@ import { catchUp, joinFleet } from "./fleet/fleet.ts";
 import { checkRemote } from "./fleet/remote.ts";
 import { type Tree, treeAt } from "./git/admin.ts";
 import { withWorkspaceLock } from "./git/locks.ts";
+import { branchNow } from "./git/reflog.ts";
 import type { Repository } from "./git/repository.ts";
 import { type IdentityFields, namespaceOf } from "./identity.ts";
-import { checkUsable, refs, slotOf } from "./layout.ts";
-import { restore } from "./save/restore.ts";
+import { branchOf, checkUsable, refs, slotOf } from "./layout.ts";
+import { mentionSavedWork, restore } from "./save/restore.ts";
 import { setUp } from "./setup.ts";
+import { bringBack, type IsVacant } from "./trash/bring_back.ts";
+import { type Entry, isWhole, trashedTree } from "./trash/entry.ts";
+import { finishSlot } from "./trash/finish.ts";
+import { latestRemoval } from "./trash/settle.ts";
 import { addTree, branchTaken, finishedTree, pathTaken, refillTree } from "./tree.ts";
 
 /** How to make a workspace that does not exist yet. */
@@ -19,7 +24,7 @@ export interface EnsureOptions {
   base?: string;
   /** The name of a git remote on which all machines agree about this job. */
   remote?: string;
-  /** Bring back the work of the latest checkpoint or removal. */
+  /** Bring back the latest removal or checkpoint: from the trash, or else from its ref. */
   restore?: boolean;
   /** A program and its arguments, run in the worktree until it has succeeded once. Its output goes to stderr. */
   setup?: string[];
@@ -29,7 +34,7 @@ export interface EnsureOptions {
 export interface Workspace extends IdentityFields {
   /** The worktree's folder. */
   path: string;
-  /** The branch that cleat made for it. */
+  /** The branch that cleat made for it, under the name that it has now. */
   branch: string;
   /** The commit that it started from. */
   base: string;
@@ -57,12 +62,16 @@ async function checkFree({ git, commonDir }: Repository, { path, branch }: Claim
   if (taken) throw branchTaken(branch, `${taken} exists, and is not cleat's`);
 }
 
-async function claimLocally(repository: Repository, claim: Claim): Promise<Claim> {
+async function claimLocally(
+  repository: Repository,
+  claim: Claim,
+  tip = claim.base,
+): Promise<Claim> {
   amendBinding(repository, claim, { isNew: true });
   try {
     await repository.git.updateRefs(
       `create ${refs.claim(claim.slot)} ${claim.id}`,
-      `create refs/heads/${claim.branch} ${claim.base}`,
+      `create refs/heads/${claim.branch} ${tip}`,
     );
   } catch (error) {
     remove(bindingPath(repository, claim.slot));
@@ -71,6 +80,17 @@ async function claimLocally(repository: Repository, claim: Claim): Promise<Claim
       : error;
   }
   return claim;
+}
+
+/** Where a removed tree's own branch stood. */
+async function tipOf({ git }: Repository, entry?: Entry): Promise<string | undefined> {
+  const wasOnOwn = entry?.head && entry.branch === `refs/heads/${branchOf(entry.identity)}`;
+  return wasOnOwn ? await git.commitOf(entry.head!) : undefined;
+}
+
+async function branchOfTree({ git }: Repository, claim: Claim, tree: Tree): Promise<string> {
+  const { name, tip } = await branchNow(git, claim);
+  return tip ? name : await git.at(tree).ask(["symbolic-ref", "-q", "--short", "HEAD"]) ?? name;
 }
 
 /** Gives the claim a whole worktree. `prepare` gets it, and whether this call made its folder. */
@@ -82,9 +102,9 @@ async function provideTree(
   const { git, note } = repository;
   const tree = finishedTree(repository, claim);
   if (!tree) {
-    const ref = `refs/heads/${claim.branch}`;
-    if (!await git.commitOf(ref)) await git.updateRefs(`create ${ref} ${claim.base}`);
-    return await addTree(repository, claim, (added) => prepare(added, true));
+    const { name, tip } = await branchNow(git, claim);
+    if (!tip) await git.updateRefs(`create refs/heads/${name} ${claim.base}`);
+    return await addTree(repository, { ...claim, branch: name }, (added) => prepare(added, true));
   }
   const isGone = !exists(tree.path);
   if (isGone) {
@@ -100,6 +120,7 @@ export async function ensure(
   unlocked: Repository,
   identity: IdentityFields,
   options: EnsureOptions,
+  isVacant: IsVacant,
 ): Promise<Workspace> {
   checkUsable(namespaceOf(identity), identity.workspaceName);
   const slot = slotOf(identity);
@@ -110,32 +131,67 @@ export async function ensure(
   else if (!await readClaim(unlocked, slot)) await findBase();
 
   return await withWorkspaceLock(unlocked, slot, async (repository) => {
+    await finishSlot(repository, slot);
+    const removal = await latestRemoval(repository, slot);
+    const trashed = options.restore && removal && isWhole(repository, removal)
+      ? removal
+      : undefined;
     const local = await readClaim(repository, slot);
     if (local) checkClaim(repository, local, identity);
     const vet = async (claim: Claim) => {
       if (!local) await checkFree(repository, claim);
       return claim;
     };
+    // A finished job has given up its claim, and gets the same one again.
+    const revived = trashed?.identity.changeId === identity.changeId &&
+        await repository.git.commitOf(trashed.base)
+      ? trashed
+      : undefined;
     const draft = async () =>
-      local ?? await vet(await draftClaim(repository, identity, await findBase()));
+      local ??
+        await vet(
+          await draftClaim(
+            repository,
+            revived?.identity ?? identity,
+            revived?.base ?? await findBase(),
+          ),
+        );
     // A tree that is made again must start from the fleet's latest work, asked for or not.
     const remote = options.remote ??
       (local && !exists(local.path) ? bindingFor(repository, local).remote : null);
     const fleet = remote
       ? await joinFleet(repository, remote, identity, { local, draft, vet })
       : undefined;
-    const claim = fleet?.claim ?? local ?? await claimLocally(repository, await draft());
+    const claim = fleet?.claim ?? local ??
+      await claimLocally(repository, await draft(), await tipOf(repository, revived));
+    // Another machine's later work counts for more than this one's trash.
+    const isBack = trashed && !fleet?.behindAt &&
+      await bringBack(repository, claim, trashed, isVacant);
 
     const tree = await provideTree(repository, claim, async (tree, isFresh) => {
+      if (isBack) return;
       const isReplaced = fleet &&
         await catchUp(repository, fleet, tree, isFresh, !!options.restore);
-      if (options.restore && !isReplaced) await restore(repository, claim, tree, isFresh);
+      if (isReplaced && removal?.hasWork && isFresh && isWhole(repository, removal)) {
+        repository.note(
+          `This machine's earlier tree stays in ${trashedTree(repository, removal).path}`,
+        );
+      }
+      if (isReplaced) return;
+      await (options.restore ? restore : mentionSavedWork)(
+        repository,
+        claim,
+        tree,
+        isFresh,
+        removal,
+      );
     });
     // Only now is the tree sure to hold what the remote has.
     if (fleet) amendBinding(repository, claim, { remoteHead: fleet.head });
     await setUp(tree, options.setup ?? []);
     const { isNew: created } = bindingFor(repository, claim);
     amendBinding(repository, claim, { isNew: false });
-    return { ...claim.identity, path: claim.path, branch: claim.branch, base: claim.base, created };
+    const branch = await branchOfTree(repository, claim, tree);
+    return { ...claim.identity, path: claim.path, branch, base: claim.base, created };
   });
 }

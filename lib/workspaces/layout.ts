@@ -1,6 +1,12 @@
 import { Failure, quoted } from "../base/error.ts";
 import { basename, dirname } from "../base/path.ts";
-import { type IdentityFields, isNamespace, isSafeSegment, namespaceOf } from "./identity.ts";
+import {
+  DEFAULT_NAMESPACE,
+  type IdentityFields,
+  isNamespace,
+  isSafeSegment,
+  namespaceOf,
+} from "./identity.ts";
 
 /**
  * `<namespace>/<key>`: what a workspace's refs, binding and lock are filed under. Identities that
@@ -67,10 +73,22 @@ export const refs = {
   claim: (slot: Slot): string => `refs/cleat/claims/${slot}`,
   /** What `ensure --restore` brings back. */
   checkpoint: (slot: Slot): string => `refs/cleat/checkpoints/${slot}`,
-  /** Work that is no longer in a tree. cleat never moves or deletes these. */
+  /** Keeps a tree's index and reflog from git's gc between its move and its save. */
+  moving: (slot: Slot): string => `refs/cleat/moving/${slot}`,
+  /** Work that is no longer in a tree. Only `trash --empty` deletes these. */
   saved: (slot: Slot, commit: string): string => `refs/cleat/saved/${slot}/${commit.slice(0, 12)}`,
   /** What this machine last pushed, to tell later whether its tree has changed since. */
   published: (slot: Slot): string => `refs/cleat/published/${slot}`,
   /** On the remote: the claim, or the latest checkpoint. */
   change: (slot: Slot): string => `refs/cleat/changes/${slot}`,
 };
+
+/** The command that brings back the workspace at `path`. */
+export function restoreCommand(path: string): string {
+  const [namespace, name] = [basename(dirname(path)), basename(path)];
+  const isExternal = parseExternalName(name)?.namespace === namespace;
+  const flag = namespace === DEFAULT_NAMESPACE ? "" : ` --namespace ${namespace}`;
+  return `cleat workspace ensure ${
+    isExternal ? "--key <key> --external-id <id>" : name
+  }${flag} --restore`;
+}

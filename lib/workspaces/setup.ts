@@ -2,11 +2,30 @@ import { Failure, messageOf, quoted } from "../base/error.ts";
 import { exists, readText, remove, writeAtomic } from "../base/files.ts";
 import { endProcesses, isSameProcess } from "../base/processes.ts";
 import { run, type RunResult } from "../base/run.ts";
+import { tryJson } from "../base/schema.ts";
 import type { Tree } from "./git/admin.ts";
 import { cleanEnv } from "./git/git.ts";
 
 export function forgetSetup({ admin }: Tree): void {
   remove(`${admin}/cleat-setup-done`);
+}
+
+function commandIn(path: string): string[] {
+  const words = tryJson(readText(path) ?? "");
+  return Array.isArray(words) ? words.map(String) : [];
+}
+
+/** The set-up that has succeeded in the tree, or is due there. Release 0.1.0 did not note it. */
+export function lastSetup({ admin }: Tree): string[] {
+  return [commandIn(`${admin}/cleat-setup-done`), commandIn(`${admin}/cleat-setup-due`)].find((
+    words,
+  ) => words.length) ?? [];
+}
+
+/** Makes the next `ensure` run a set-up again: its own, or else `command`. */
+export function requireSetup(tree: Tree, command: string[]): void {
+  if (command.length) writeAtomic(`${tree.admin}/cleat-setup-due`, JSON.stringify(command));
+  forgetSetup(tree);
 }
 
 /** Ends a set-up that has outlived a killed cleat, so that two never run at once. */
@@ -33,8 +52,9 @@ async function runSetup({ path, admin }: Tree, command: string[]): Promise<RunRe
 }
 
 /** Runs the set-up command, unless one has succeeded in this tree. */
-export async function setUp(tree: Tree, command: string[]): Promise<void> {
+export async function setUp(tree: Tree, given: string[]): Promise<void> {
   const done = `${tree.admin}/cleat-setup-done`;
+  const command = given.length ? given : lastSetup(tree);
   if (!command.length || exists(done)) return;
   await endStraySetup(tree);
   const failed = (cause: string, retryable: boolean) =>
@@ -49,5 +69,5 @@ export async function setUp(tree: Tree, command: string[]): Promise<void> {
   if (code !== 0) {
     throw failed(signal ? `was ended by ${signal}` : `exited with status ${code}`, true);
   }
-  writeAtomic(done, "");
+  writeAtomic(done, JSON.stringify(command));
 }

@@ -1,4 +1,4 @@
-import { printable } from "../../base/text.ts";
+import { printable, sizeText } from "../../base/text.ts";
 import type { AgentReport } from "../../workflows/doctor/doctor.ts";
 import { type Advice, warning } from "../../workflows/doctor/finding.ts";
 import { command } from "../command.ts";
@@ -33,17 +33,24 @@ export const doctor = command({
   async run(context) {
     const dir = context.enter("episodes");
     const { examine } = await import("../../workflows/doctor/doctor.ts");
-    const { agents, findings, advice } = examine(dir, { words: thisProgram(), flags: [] });
+    const { agents, trash, findings, advice } = examine(dir, { words: thisProgram(), flags: [] });
 
     // Last, since there is no way back.
     narrow("hook", dir);
     const narrowing = staysInside(dir);
     if (!narrowing) findings.push(NOT_NARROWED);
     const ok = !findings.some(({ level }) => level === "broken");
-    context.result({ ok, stateDir: dir, narrowing, agents, findings, advice }, () => [
+    context.result({ ok, stateDir: dir, narrowing, agents, trash, findings, advice }, () => [
       ...agentTable(agents),
       "",
       printable(`State: ${tilde(dir)}${narrowing ? " (hooks can reach nothing else)" : ""}`),
+      ...trash.entries
+        ? [
+          `Trash: ${sizeText(trash.bytes)} in ${trash.entries} removed ${
+            trash.entries > 1 ? "workspaces" : "workspace"
+          }. See \`cleat workspace trash\` in each repository`,
+        ]
+        : [],
       ...findings.length ? findings.flatMap(describe) : ["Nothing is wrong."],
       ...advice.flatMap((each) => describe({ ...each, level: "note" })),
     ]);

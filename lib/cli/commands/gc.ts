@@ -1,14 +1,16 @@
+import { resolveStateDir } from "../../state/state_dir.ts";
 import { collect, retentionSetting } from "../../workflows/gc/collect.ts";
 import type { Counts } from "../../workflows/gc/sweep.ts";
 import { command, timeSpan } from "../command.ts";
 
-const LABELS: Counts<string> = {
+const LABELS: Counts<string> & { trash: string } = {
   closed: "Lost episodes closed",
   episodes: "Closed episodes dropped",
   ledgers: "Ledgers dropped",
   tickets: "Spent tickets dropped",
   tempFiles: "Stray temp files dropped",
   other: "Other leftovers dropped",
+  trash: "Expired trash entries freed",
 };
 
 export const gc = command<{ retention?: number; dryRun: boolean }>({
@@ -16,21 +18,28 @@ export const gc = command<{ retention?: number; dryRun: boolean }>({
   details:
     "Closes what has been lost for 7 days, and drops what ended over 90 days ago. It never removes a\n" +
     "name, the ledger of a named or open conversation, a binding or a worktree. It also runs by\n" +
-    "itself once a day. CLEAT_RETENTION sets the time for both, and `off` stops the automatic runs.",
+    "itself once a day. CLEAT_RETENTION sets the time for both, and `off` stops the automatic runs.\n" +
+    "Run by hand, it also frees what has expired in the trash of each repository.",
   examples: ["cleat gc --dry-run", "cleat gc --retention 30d"],
   flags: {
     retention: timeSpan("How long to keep history (default 90d)"),
     dryRun: { brief: "Count, and change nothing" },
   },
   async run(context, { retention, dryRun }) {
-    const counts = await collect(context.enter("episodes"), {
+    const { findTrashes, foldersOfTrash, sweepTrashes } = await import(
+      "../../workflows/gc/trashes.ts"
+    );
+    const trashes = findTrashes(resolveStateDir(context.flags.stateDir), Deno.cwd(), () => {});
+    const dir = context.enter("workspace", { write: trashes.flatMap(foldersOfTrash) });
+    const records = await collect(dir, {
       retentionMs: retention ?? retentionSetting(),
       dryRun,
       onProblem: context.warn,
       onProgress: (checked) => context.note(`Checked ${checked} records`),
     });
+    const counts = { ...records, trash: await sweepTrashes(dir, trashes, dryRun, context.note) };
     const lines = Object.entries(counts).filter(([, count]) => count).map(([kind, count]) =>
-      `${LABELS[kind as keyof Counts]}: ${count}`
+      `${LABELS[kind as keyof typeof LABELS]}: ${count}`
     );
     context.result(
       { dryRun, ...counts },

@@ -1,7 +1,11 @@
 import { adapters } from "../../agents/registry.ts";
+import { asFailure, type CleatError } from "../../base/error.ts";
+import { isWhole } from "../../workspaces/trash/entry.ts";
+import { wholeEntries } from "../../workspaces/trash/trash.ts";
+import { findTrashes } from "../gc/trashes.ts";
 import { configDirOf } from "../install/config_file.ts";
 import type { Program } from "../install/hook_command.ts";
-import type { Advice, Finding } from "./finding.ts";
+import { type Advice, type Finding, warning } from "./finding.ts";
 import { inspectState } from "./state.ts";
 import { inspectWiring } from "./wiring.ts";
 
@@ -17,7 +21,12 @@ export interface AgentReport {
 export function examine(
   dir: string,
   self: Program,
-): { agents: AgentReport[]; findings: Finding[]; advice: Advice[] } {
+): {
+  agents: AgentReport[];
+  trash: { entries: number; bytes: number };
+  findings: Finding[];
+  advice: Advice[];
+} {
   const { lastEvents, findings } = inspectState(dir);
   const agents: AgentReport[] = [];
   const advice: Advice[] = [];
@@ -31,5 +40,16 @@ export function examine(
     const hint = wired && adapter.wiring.advice?.(configDirOf(adapter));
     if (hint) advice.push(hint);
   }
-  return { agents, findings, advice };
+  const onProblem = (error: CleatError) => {
+    const { code, problem, fix = "Repair the file, or delete it" } = asFailure(error);
+    findings.push(warning(code, problem, fix));
+  };
+  const entries = findTrashes(dir, Deno.cwd(), () => {}).flatMap((place) =>
+    wholeEntries(place, onProblem).filter((entry) => isWhole(place, entry))
+  );
+  const trash = {
+    entries: entries.length,
+    bytes: entries.reduce((sum, { bytes }) => sum + bytes, 0),
+  };
+  return { agents, trash, findings, advice };
 }

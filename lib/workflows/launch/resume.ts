@@ -15,7 +15,7 @@ import { directoryOf } from "./open.ts";
 export function resumable(
   dir: string,
   open: EpisodeRecord[],
-  onProblem: OnProblem,
+  onProblem?: OnProblem,
 ): EpisodeRecord[] {
   const taken = new Set(open.map(keyOf));
   const interrupted = listInterrupted(dir, onProblem).filter((e) => !taken.has(keyOf(e))).map((

@@ -88,3 +88,13 @@ function endCommand({ agent, providerSession }: EpisodeRecord): string {
   const which = providerSession ? ["--agent", agent, `--provider-session=${providerSession}`] : [];
   return commandLine(shellOf(Deno.build.os), ["cleat", "episode", "end", ...which]);
 }
+
+/** Doubt counts as an occupant. */
+export function isVacant(dir: string, path: string): boolean {
+  try {
+    checkVacant(dir, path);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -17,8 +17,12 @@ import { checkUsable, parseTreePath, slotOf, treesFolder } from "../../workspace
 import { claimAt } from "../../workspaces/list.ts";
 import { type Checkpoint, checkpoint, noWorkspace } from "../../workspaces/save/checkpoint.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/save/remove.ts";
-import { type Asker, checkVacant } from "./occupants.ts";
-import { prune, type Pruned, type PruneOptions, survey, type WorktreeStatus } from "./survey.ts";
+import { type Emptied, type EmptyOptions, emptyTrash } from "../../workspaces/trash/empty.ts";
+import { finishAll } from "../../workspaces/trash/finish.ts";
+import { boundTrash, listTrash, type TrashEntry } from "../../workspaces/trash/trash.ts";
+import { type Asker, checkVacant, isVacant } from "./occupants.ts";
+import { prune, type Pruned, type PruneOptions } from "./prune.ts";
+import { survey, type WorktreeStatus } from "./survey.ts";
 
 /** Where `Workspaces` keeps its state, and how it reports. */
 export interface WorkspacesOptions {
@@ -81,8 +85,14 @@ export class Workspaces {
   }
 
   /** Finds, makes or repairs the one workspace of a job. The result has the stored identity. */
-  ensure(identity: IdentityFields, options: EnsureOptions = {}): Promise<Workspace> {
-    return ensure(this.#repository, identity, options);
+  async ensure(identity: IdentityFields, options: EnsureOptions = {}): Promise<Workspace> {
+    await finishAll(this.#repository);
+    return await ensure(
+      this.#repository,
+      identity,
+      options,
+      (path) => isVacant(this.#repository.stateDir, path),
+    );
   }
 
   /**
@@ -96,33 +106,51 @@ export class Workspaces {
   }
 
   /**
-   * Saves a workspace's work and removes this machine's worktree. Rejects with `occupied` while an
-   * agent other than `asker` is inside, and with `cannot_save` for what no ref can hold.
+   * Moves this machine's worktree to the trash, and saves its work to a ref. With `purge` the trash
+   * entry expires at once. Rejects with `occupied` while an agent other than `asker` is inside, and
+   * with `cannot_save` for what no ref can hold.
    */
   async remove(
     workspace: IdentityFields | string,
-    { asker }: { asker?: Asker } = {},
+    { asker, purge }: { asker?: Asker; purge?: boolean } = {},
   ): Promise<Removal> {
+    const repository = this.#repository;
+    await finishAll(repository);
     const claim = await this.#find(workspace);
-    if (!claim) return { ...NOTHING_REMOVED };
-    return await removeWorkspace(
-      this.#repository,
-      claim.slot,
-      ({ path }) => {
-        checkVacant(this.#repository.stateDir, path, asker);
-        return true;
-      },
-    );
+    if (!claim) return { ...NOTHING_REMOVED, deleted: [] };
+    const guard = ({ path }: Claim) => {
+      checkVacant(repository.stateDir, path, asker);
+      return true;
+    };
+    const removal = await removeWorkspace(repository, claim.slot, guard, purge);
+    await boundTrash(repository);
+    return removal;
   }
 
-  /** Removes workspaces in bulk, and gives a reason for each worktree that stays. */
-  prune(options: PruneOptions = {}): Promise<Pruned[]> {
-    return prune(this.#repository, options);
+  /** Removes finished workspaces in bulk, and gives a reason for each worktree that stays. */
+  async prune(options: PruneOptions = {}): Promise<Pruned[]> {
+    await finishAll(this.#repository);
+    const results = await prune(this.#repository, options);
+    if (!options.dryRun) await boundTrash(this.#repository);
+    return results;
   }
 
   /** Every worktree of the repository, the main checkout first. */
-  list(): Promise<WorktreeStatus[]> {
-    return survey(this.#repository, this.#onProblem);
+  async list(): Promise<WorktreeStatus[]> {
+    await finishAll(this.#repository);
+    return await survey(this.#repository, this.#onProblem);
+  }
+
+  /** The removed worktrees that can still be moved back, the latest first. It deletes nothing. */
+  async trash(): Promise<TrashEntry[]> {
+    await finishAll(this.#repository);
+    return await listTrash(this.#repository);
+  }
+
+  /** Frees trash entries, with saved refs and kept files. Nothing brings those back. */
+  async emptyTrash(options: EmptyOptions = {}): Promise<Emptied> {
+    await finishAll(this.#repository);
+    return await emptyTrash(this.#repository, options);
   }
 
   /** Every job that any machine has claimed on a remote. */

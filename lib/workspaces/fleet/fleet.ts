@@ -188,15 +188,10 @@ export async function catchUp(
     }
   }
   if (hasOwnCommits) {
-    note(
-      `This machine's commits on ${claim.branch} are in ${await saveCommit(
-        repository,
-        claim,
-        tip,
-      )}`,
-    );
+    const ref = await saveCommit(repository, claim, tip);
+    note(`This machine's commits on ${claim.branch} are in ${ref}`);
   }
-  await replaceContents(git, tree, now, latest);
+  await replaceContents(git, tree, now, latest, isFresh);
   await git.updateRefs(`update ${branch} ${latest.head}`);
   await git.in(tree.path).run(["symbolic-ref", "HEAD", branch]);
   return true;

@@ -37,7 +37,7 @@ async function contact(git: Git, args: string[]): Promise<GitOutput> {
     timeoutMs: seconds * 1000,
     isSilenceLimit: true,
   });
-  return output.isLate
+  return output.wasCut
     ? { ...output, code: 1, stdout: "", stderr: `no answer for ${seconds} s` }
     : output;
 }

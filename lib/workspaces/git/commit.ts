@@ -24,15 +24,8 @@ export function writeCommit(
   subject: string,
   body?: string,
 ): Promise<string> {
-  const message = ["-m", `cleat: ${subject}`, ...body ? ["-m", body] : []];
-  const args = [
-    "commit-tree",
-    "--no-gpg-sign",
-    ...parents.flatMap((id) => ["-p", id]),
-    ...message,
-    tree,
-  ];
-  return git.run(args, { env: IDENTITY });
+  const args = ["commit-tree", "--no-gpg-sign", ...parents.flatMap((id) => ["-p", id]), tree];
+  return git.run(args, { env: IDENTITY, input: `cleat: ${subject}\n${body ? `\n${body}` : ""}` });
 }
 
 /** The commit that one of cleat's own refs or ids names, if it exists. */

@@ -1,6 +1,8 @@
 import { Failure, messageOf } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { run, type RunOptions, type RunResult } from "../../base/run.ts";
+import type { Tree } from "./admin.ts";
+import { decodeNames } from "./file_names.ts";
 
 /** Set when cleat runs inside a git hook, these would turn git to another repository. */
 const REDIRECTIONS =
@@ -22,8 +24,8 @@ export interface GitOutput {
   code: number;
   stdout: string;
   stderr: string;
-  /** It was ended over its time limit. */
-  isLate: boolean;
+  /** It was ended over one of its limits. */
+  wasCut: boolean;
 }
 
 /** Git's own reason for a failure, on one line and with no credentials. */
@@ -39,7 +41,10 @@ export function reasonIn(stderr: string): string {
     .slice(0, 400);
 }
 
-export function gitFailure(args: string[], { stderr, code }: GitOutput): Failure {
+export function gitFailure(
+  args: string[],
+  { stderr, code }: Pick<GitOutput, "code" | "stderr">,
+): Failure {
   const message = `git ${args[0]} failed: ${reasonIn(stderr) || `exit status ${code}`}`;
   // Another git holds one of its locks for a moment.
   return new Failure("git_failed", message, { retryable: /\.lock': File exists/.test(stderr) });
@@ -49,9 +54,11 @@ export function gitFailure(args: string[], { stderr, code }: GitOutput): Failure
 export class Git {
   readonly dir: string;
   readonly #config: string[];
+  readonly #gitDir: string | undefined;
 
   /** `config` holds `name=value` settings for every call. */
-  constructor(dir: string, config: string[] = []) {
+  constructor(dir: string, config: string[] = [], gitDir?: string) {
+    this.#gitDir = gitDir;
     this.dir = dir;
     this.#config = config;
   }
@@ -60,13 +67,20 @@ export class Git {
     return new Git(dir, this.#config);
   }
 
-  with(setting: string): Git {
-    return new Git(this.dir, [...this.#config, setting]);
+  /** Git in a worktree, whatever its `.git` file says. */
+  at({ path, admin }: Tree): Git {
+    return new Git(path, this.#config, admin);
   }
 
-  async #spawn(args: string[], options: GitOptions): Promise<RunResult> {
+  with(setting: string): Git {
+    return new Git(this.dir, [...this.#config, setting], this.#gitDir);
+  }
+
+  async #spawn(args: string[], options: GitOptions & { maxBytes?: number }): Promise<RunResult> {
+    const settings = this.#config.flatMap((setting) => ["-c", setting]);
+    const place = this.#gitDir ? [`--git-dir=${this.#gitDir}`] : [];
     try {
-      return await run(["git", ...this.#config.flatMap((setting) => ["-c", setting]), ...args], {
+      return await run(["git", ...settings, ...place, ...args], {
         ...options,
         cwd: this.dir,
         env: { ...cleanEnv(), LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env },
@@ -89,7 +103,7 @@ export class Git {
   async attempt(args: string[], options: GitOptions = {}): Promise<GitOutput> {
     const { code, stdout, stderr, exceeded } = await this.#spawn(args, options);
     const text = new TextDecoder().decode(stdout).replace(/\n$/, "");
-    return { code, stdout: text, stderr, isLate: exceeded === "time" };
+    return { code, stdout: text, stderr, wasCut: exceeded !== undefined };
   }
 
   /** Its stdout, without the last line end. A failure throws. */
@@ -107,8 +121,21 @@ export class Git {
   }
 
   /** The entries of a command that was given `-z`. */
-  async list(args: string[], options?: GitOptions): Promise<string[]> {
-    return (await this.run(args, options)).split("\0").filter(Boolean);
+  async list(args: string[], options: GitOptions = {}): Promise<string[]> {
+    const { code, stdout, stderr } = await this.#spawn(args, options);
+    if (code !== 0) throw gitFailure(args, { code, stderr });
+    return decodeNames(stdout);
+  }
+
+  /** Its stdout as it is, or `undefined` if that is over `maxBytes`. */
+  async bytes(args: string[], maxBytes: number): Promise<Uint8Array | undefined> {
+    const { code, stdout, stderr, exceeded } = await this.#spawn(args, { maxBytes });
+    if (code !== 0 && !exceeded) throw gitFailure(args, { code, stderr });
+    return exceeded ? undefined : stdout;
+  }
+
+  async lines(args: string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).split("\n").filter(Boolean);
   }
 
   async commitOf(revision: string): Promise<string | undefined> {

@@ -61,6 +61,7 @@ export function withWorkspaceLock<T>(
   repository: Repository,
   slot: Slot,
   work: (locked: Repository) => T | Promise<T>,
+  timeoutMs: number = WORKSPACE_TIMEOUT_MS,
 ): Promise<T> {
   const { commonDir, note } = repository;
   const [namespace, key] = slot.split("/");
@@ -74,9 +75,9 @@ export function withWorkspaceLock<T>(
       `${commonDir}/${refs.saved(slot, "")}`,
     ];
     const stale = [
-      ...[refs.claim(slot), refs.checkpoint(slot), refs.published(slot)].map((ref) =>
-        `${commonDir}/${ref}.lock`
-      ),
+      ...[refs.claim(slot), refs.checkpoint(slot), refs.published(slot), refs.moving(slot)].map((
+        ref,
+      ) => `${commonDir}/${ref}.lock`),
       ...fileInfo(heads)?.isDirectory
         ? listDir(heads).filter(isOurs).map((file) => `${heads}/${file}`)
         : [],
@@ -89,8 +90,8 @@ export function withWorkspaceLock<T>(
   return hold(repository, {
     name: safeFileName(namespace, key),
     journal: "",
-    timeoutMs: WORKSPACE_TIMEOUT_MS,
-    onWait,
+    timeoutMs,
+    onWait: timeoutMs ? onWait : undefined,
     repair,
   }, work);
 }

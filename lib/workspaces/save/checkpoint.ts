@@ -1,21 +1,15 @@
 import { Failure } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { amendBinding } from "../binding.ts";
-import { type Claim, readClaim } from "../claim.ts";
+import { readClaim } from "../claim.ts";
 import { publish } from "../fleet/fleet.ts";
-import type { Tree } from "../git/admin.ts";
 import { withWorkspaceLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
 import { refs, type Slot } from "../layout.ts";
+import { finishSlot } from "../trash/finish.ts";
 import { finishedTree } from "../tree.ts";
-import { saveCommit } from "./saved_refs.ts";
-import {
-  knownSnapshot,
-  noteSnapshot,
-  readContents,
-  type Snapshot,
-  writeSnapshot,
-} from "./snapshot.ts";
+import { setCheckpoint } from "./saved_refs.ts";
+import { readContents, writeSnapshot } from "./snapshot.ts";
 
 /** Saved work. */
 export interface Checkpoint {
@@ -27,24 +21,9 @@ export interface Checkpoint {
   remote: string | null;
 }
 
-/** Makes a snapshot the one that `ensure --restore` brings back. */
-export async function setCheckpoint(
-  repository: Repository,
-  claim: Claim,
-  tree: Tree,
-  snapshot: Snapshot,
-): Promise<void> {
-  const { git } = repository;
-  const ref = refs.checkpoint(claim.slot);
-  const old = await git.commitOf(ref);
-  // One that this tree never held is other work, and a reflog expires.
-  if (old && old !== knownSnapshot(tree)) await saveCommit(repository, claim, old);
-  await git.run(["update-ref", "--create-reflog", "-m", "cleat", ref, snapshot.id]);
-  noteSnapshot(tree, snapshot);
-}
-
 export function checkpoint(unlocked: Repository, slot: Slot): Promise<Checkpoint> {
   return withWorkspaceLock(unlocked, slot, async (repository) => {
+    await finishSlot(repository, slot);
     const claim = await readClaim(repository, slot);
     const tree = claim && finishedTree(repository, claim);
     if (!tree || !exists(tree.path)) throw noWorkspace();

@@ -1,20 +1,33 @@
+// Removal moves first and deletes later, in this order:
+// 1. Refuse an occupied tree, and one that holds what no ref can.
+// 2. Write the trash entry's record, and hold the tree's git objects in a ref.
+// 3. Rename the admin folder and the tree into the trash. From here on no write to the tree's path
+//    can succeed, so none is missed.
+// 4. Save the tree, as it lies there, to a ref. If that fails, move it back.
+// 5. Save the stray commits, drop the branch if it is finished, and delete what a tool rebuilds.
+// After a kill the record tells the next command where to go on.
 import { tolerate } from "../../base/error.ts";
-import { exists, remove } from "../../base/files.ts";
-import { dirname } from "../../base/path.ts";
-import { amendBinding, bindingFor, bindingPath } from "../binding.ts";
+import { exists, readText } from "../../base/files.ts";
+import { basename } from "../../base/path.ts";
+import { bindingFor } from "../binding.ts";
 import { type Claim, readClaim } from "../claim.ts";
-import { discardUnfinished, scratchFor, type Tree } from "../git/admin.ts";
+import { discardUnfinished, type Tree } from "../git/admin.ts";
 import { withRepositoryLock, withWorkspaceLock } from "../git/locks.ts";
-import { mergeStatus } from "../git/merged.ts";
 import type { Repository } from "../git/repository.ts";
 import { refs, type Slot } from "../layout.ts";
-import { listWorktrees } from "../list.ts";
-import { endStraySetup } from "../setup.ts";
+import { endStraySetup, lastSetup } from "../setup.ts";
+import { type Entry, mintEntryId, trashedTree, UNSAVED, writeEntry } from "../trash/entry.ts";
+import { expire } from "../trash/expire.ts";
+import { finishSlot, undoRemoval } from "../trash/finish.ts";
+import { readLimits } from "../trash/limits.ts";
+import { moveToTrash, tidy } from "../trash/move.ts";
+import { registerTrash } from "../trash/registry.ts";
+import { completeRemoval, saveTrashed } from "../trash/settle.ts";
+import { describeExpiry } from "../trash/trash.ts";
 import { finishedTree, refillTree } from "../tree.ts";
-import { setCheckpoint } from "./checkpoint.ts";
-import { keepFiles, keptFolder, privateWork } from "./private_files.ts";
-import { saveCommit } from "./saved_refs.ts";
-import { isClean, knownSnapshot, readContents, writeSnapshot } from "./snapshot.ts";
+import { holdObjects } from "./history.ts";
+import { keptFolder } from "./kept.ts";
+import { release } from "./release.ts";
 import { checkSavable } from "./unsavable.ts";
 
 /** What a removal did, and where the work is now. */
@@ -25,10 +38,16 @@ export interface Removal {
   path: string | null;
   /** The ref with its uncommitted work and detached commits. */
   savedRef: string | null;
-  /** The folder with its ignored files, such as an edited `.env`. */
+  /** The folder with its small ignored files, such as an edited `.env`. */
   savedFiles: string | null;
   /** Its branch, if that was kept. */
   keptBranch: string | null;
+  /** The ref whose parents are the commits that only a reflog or the deleted branch held. */
+  savedHistory: string | null;
+  /** Where the whole tree lies in the trash. */
+  trash: string | null;
+  /** The folders that were deleted at once, since a tool rebuilds them. */
+  deleted: string[];
 }
 
 export const NOTHING_REMOVED: Removal = {
@@ -37,102 +56,102 @@ export const NOTHING_REMOVED: Removal = {
   savedRef: null,
   savedFiles: null,
   keptBranch: null,
+  savedHistory: null,
+  trash: null,
+  deleted: [],
 };
 
 /** Whether the workspace may go. It can also throw its reason. It runs under the workspace's lock. */
 export type Guard = (claim: Claim) => boolean | Promise<boolean>;
 
-async function saveWork(
+/** Moves a tree to the trash and saves it, under its workspace's lock. */
+export async function trashTree(
   repository: Repository,
   claim: Claim,
   tree: Tree,
-  wasGone: boolean,
-): Promise<Partial<Removal>> {
-  const { git } = repository;
-  const files = await privateWork(repository, tree);
-  const contents = await readContents(git, tree);
-  if (!files.length && contents.branch && await isClean(git, contents)) {
-    // The tree has moved on from its checkpoint, so a restore must not go back to it.
-    const old = await git.commitOf(refs.checkpoint(claim.slot));
-    if (old && old === knownSnapshot(tree) && !wasGone) {
-      await saveCommit(repository, claim, old);
-      await git.updateRefs(`delete ${refs.checkpoint(claim.slot)}`);
-    }
-    return {};
-  }
-  const kept = files.length ? keepFiles(repository, tree, files) : null;
-  const snapshot = await writeSnapshot(git, contents, kept);
-  const savedRef = await saveCommit(repository, claim, snapshot.id);
-  // A checkpoint has more than the index of a deleted folder.
-  if (!wasGone || !await git.commitOf(refs.checkpoint(claim.slot))) {
-    await setCheckpoint(repository, claim, tree, snapshot);
-  }
-  return { savedRef, savedFiles: kept && keptFolder(repository, kept) };
-}
-
-/** Drops the branch and the claim if nothing is left to come back to. Resolves to the branch if it stays. */
-async function release(repository: Repository, claim: Claim): Promise<string | null> {
-  const { git } = repository;
-  const { slot, branch, base } = claim;
-  const ref = `refs/heads/${branch}`;
-  const tip = await git.commitOf(ref);
-  const status = tip ? await mergeStatus(git, tip, base) : "contained";
-  const isNeeded = !status || await git.commitOf(refs.checkpoint(slot)) ||
-    (await listWorktrees(repository)).some((worktree) => worktree.branch === branch);
-  if (isNeeded) {
-    // In a fleet the job was created once, whatever happens to this machine's tree.
-    amendBinding(repository, claim, { isNew: !bindingFor(repository, claim).remote });
-    return tip ? branch : null;
-  }
-  // Git compares changes loosely, so the commits themselves stay within reach.
-  if (status === "rewritten") await saveCommit(repository, claim, tip!);
-  if (tip) await git.updateRefs(`delete ${ref} ${tip}`);
-  await git.updateRefs(`delete ${refs.claim(slot)}`, `delete ${refs.published(slot)}`);
-  remove(bindingPath(repository, slot));
-  return null;
-}
-
-/** Deletes the renamed tree, and the folders above it once they are empty. */
-async function sweep(repository: Repository, path: string): Promise<void> {
+  cause: Entry["cause"] = "removed",
+): Promise<{ entry: Entry; keptBranch: string | null }> {
+  await endStraySetup(tree);
+  const setup = lastSetup(tree);
+  const hasVanished = !exists(tree.path);
+  if (hasVanished) await refillTree(repository, tree);
+  const { submodules, caches } = await checkSavable(repository.git, tree);
   tolerate(
-    () => repository.note(`Could not delete all of ${scratchFor(path)}: delete it by hand`),
-    () => remove(scratchFor(path), { recursive: true }),
+    ({ message }) =>
+      repository.note(
+        `${message}. So \`cleat gc\` will find this trash only from inside the repository`,
+      ),
+    () => registerTrash(repository),
   );
-  await withRepositoryLock(repository, () => {
-    for (const folder of [dirname(path), dirname(dirname(path))]) {
-      tolerate(() => {}, () => remove(folder));
-    }
+
+  const now = new Date();
+  const moving = writeEntry(repository, {
+    ...UNSAVED,
+    id: mintEntryId(claim.slot, now),
+    stage: "moving",
+    identity: claim.identity,
+    claim: claim.id,
+    base: claim.base,
+    removedAt: now.toISOString(),
+    cause: hasVanished && cause === "removed" ? "vanished" : cause,
+    adminName: basename(tree.admin),
+    gitFile: readText(`${tree.path}/.git`)!,
+    submodules,
+    deleted: caches,
+    setup,
   });
+  let saved: Entry;
+  try {
+    await holdObjects(repository, claim.slot, tree);
+    await moveToTrash(repository, moving, tree);
+    saved = await saveTrashed(repository, moving);
+  } catch (error) {
+    await undoRemoval(repository, moving);
+    throw error;
+  }
+  return await completeRemoval(repository, saved);
 }
 
-/** Saves everything that a worktree holds, and then removes it. */
-export function removeWorkspace(unlocked: Repository, slot: Slot, guard: Guard): Promise<Removal> {
+/** Removes a workspace's tree. With `purge` its trash entry expires at once. */
+export function removeWorkspace(
+  unlocked: Repository,
+  slot: Slot,
+  guard: Guard,
+  purge = false,
+): Promise<Removal> {
   return withWorkspaceLock(unlocked, slot, async (repository) => {
+    await finishSlot(repository, slot);
     const claim = await readClaim(repository, slot);
     if (!claim) return NOTHING_REMOVED;
     const { path } = claim;
-    // A binding that cannot be read stops the removal here, not half way.
+    // A binding or a setting that cannot be read stops the removal here, not half way.
     bindingFor(repository, claim);
+    await readLimits(repository.git);
     const tree = finishedTree(repository, claim);
-    let saved = {};
-    if (tree) {
-      if (!await guard(claim)) return NOTHING_REMOVED;
-      await endStraySetup(tree);
-      const wasGone = !exists(path);
-      if (wasGone) await refillTree(repository, tree);
-      await checkSavable(repository.git, tree);
-      saved = await saveWork(repository, claim, tree, wasGone);
-      remove(scratchFor(path), { recursive: true });
+    if (!tree) {
+      await withRepositoryLock(repository, () => discardUnfinished(repository.commonDir, path));
+      const { history, keptBranch } = await release(repository, claim);
+      await tidy(repository, path);
+      return { ...NOTHING_REMOVED, path, keptBranch, savedHistory: history };
     }
-    await withRepositoryLock(repository, () => {
-      if (!tree) return discardUnfinished(repository.commonDir, path);
-      // Each goes in one step, so that a kill leaves no half of either in place.
-      Deno.renameSync(path, scratchFor(path));
-      remove(`${tree.admin}/gitdir`);
-      remove(tree.admin, { recursive: true });
-    });
-    const keptBranch = await release(repository, claim);
-    await sweep(repository, path);
-    return { ...NOTHING_REMOVED, ...saved, removed: !!tree, path, keptBranch };
+    if (!await guard(claim)) return NOTHING_REMOVED;
+
+    let { entry, keptBranch } = await trashTree(repository, claim, tree);
+    if (purge) {
+      entry = await expire(repository, entry);
+      repository.note(describeExpiry(repository, entry));
+    }
+    if (exists(path)) repository.note(`Some process has made ${path} again. It is no workspace`);
+    const ifThere = (folder: string) => exists(folder) ? folder : null;
+    return {
+      removed: true,
+      path,
+      savedRef: entry.snapshot && refs.saved(slot, entry.snapshot),
+      savedFiles: ifThere(keptFolder(repository, entry.id)),
+      keptBranch,
+      savedHistory: entry.history,
+      trash: ifThere(trashedTree(repository, entry).path),
+      deleted: entry.deleted,
+    };
   });
 }

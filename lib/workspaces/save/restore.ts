@@ -1,11 +1,17 @@
+// `ensure --restore` from a ref: for a checkpoint, and for a removal whose trash entry has expired.
 import { Failure } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
+import { someOf } from "../../base/text.ts";
 import type { Claim } from "../claim.ts";
 import type { Tree } from "../git/admin.ts";
 import type { Repository } from "../git/repository.ts";
-import { refs } from "../layout.ts";
-import { restoreKept } from "./private_files.ts";
+import { refs, restoreCommand } from "../layout.ts";
+import { requireSetup } from "../setup.ts";
+import type { Entry } from "../trash/entry.ts";
+import { exactFolder, restoreExact, restoreKept } from "./kept.ts";
 import { setAside } from "./saved_refs.ts";
 import {
+  type Contents,
   isClean,
   isSameContents,
   knownSnapshot,
@@ -13,38 +19,124 @@ import {
   readContents,
   readSnapshot,
   replaceContents,
+  type Snapshot,
 } from "./snapshot.ts";
 
-/** Brings back the latest checkpoint or removal. `isFresh`: this call made the folder, so nobody works in it. */
+/** What a restore knows of a tree and of the snapshot that it is to get. */
+export interface RestoreFacts {
+  /** This call made the folder, so nobody works in it. */
+  isFresh: boolean;
+  /** It has nothing uncommitted. */
+  isBlank: boolean;
+  isAtSameCommit: boolean;
+  holdsSnapshot: boolean;
+  /** The snapshot was made from this tree, or restored into it before. */
+  knowsSnapshot: boolean;
+}
+
+export function decideRestore(
+  facts: RestoreFacts,
+): "leave" | "files_only" | "replace" | "conflict" {
+  const { isFresh, isBlank, isAtSameCommit, holdsSnapshot, knowsSnapshot } = facts;
+  const hasMovedOn = !isFresh && !(isBlank && isAtSameCommit);
+  if (hasMovedOn && knowsSnapshot) return "leave";
+  if (holdsSnapshot) return "files_only";
+  return isBlank || isFresh ? "replace" : "conflict";
+}
+
+async function replaceWith(
+  repository: Repository,
+  claim: Claim,
+  tree: Tree,
+  now: Contents,
+  snapshot: Snapshot,
+  isFresh: boolean,
+): Promise<void> {
+  const { git, note } = repository;
+  await setAside(repository, claim, now);
+  // The content may be gone from LFS's store, and the exact copies are laid over the pointers.
+  const hasExact = snapshot.kept && exists(exactFolder(repository, snapshot.kept));
+  await replaceContents(
+    hasExact ? git.with("lfs.skipdownloaderrors=true") : git,
+    tree,
+    now,
+    snapshot,
+    isFresh,
+  );
+  const branch = snapshot.branch?.replace("refs/heads/", "");
+  const isBack = !branch || (await git.commitOf(snapshot.branch!) === snapshot.head &&
+    (await git.in(tree.path).attempt(["switch", "-q", "--end-of-options", branch])).code === 0);
+  if (!isBack) note(`${branch} has moved or is in use, so the work is back on a detached HEAD`);
+}
+
+function sayMissing({ note }: Repository, { stage, missing, deleted }: Entry): void {
+  if (stage === "whole") return;
+  const ignored = [missing, someOf(deleted)].filter(Boolean).join(", ");
+  note(
+    `Its trash entry has expired, so this is what was saved. Missing: ${
+      ignored ? `the ignored ${ignored}; ` : ""
+    }empty folders, file times and index flags`,
+  );
+}
+
+/** Brings back the latest checkpoint, or what is left of `removal`. */
 export async function restore(
   repository: Repository,
   claim: Claim,
   tree: Tree,
   isFresh: boolean,
+  removal?: Entry,
 ): Promise<void> {
   const { git, note } = repository;
   const ref = refs.checkpoint(claim.slot);
-  const snapshot = await readSnapshot(git, ref);
-  if (!snapshot) return note("There is no saved work to restore");
+  const saved = await readSnapshot(git, ref) ??
+    (removal?.snapshot ? await readSnapshot(git, removal.snapshot) : undefined);
+  const kept = saved?.kept ?? removal?.id;
+  if (!saved && !removal?.hasWork) return note("There is no saved work to restore");
   const now = await readContents(git, tree);
-  const isBlank = await isClean(git, now);
-  const hasMovedOn = !isFresh && !(isBlank && now.head === snapshot.head);
-  if (hasMovedOn && knownSnapshot(tree) === snapshot.id) return;
-  if (!isSameContents(now, snapshot) || now.branch !== snapshot.branch) {
-    if (!isBlank && !isFresh) {
-      throw new Failure(
-        "restore_conflict",
-        `${tree.path} has changes of its own`,
-        { fix: `Commit them, then run \`git stash apply ${ref}\` there` },
-      );
-    }
-    await setAside(repository, claim, now);
-    await replaceContents(git, tree, now, snapshot);
-    const branch = snapshot.branch?.replace("refs/heads/", "");
-    const isBack = !branch || (await git.commitOf(snapshot.branch!) === snapshot.head &&
-      (await git.in(tree.path).attempt(["switch", "-q", "--end-of-options", branch])).code === 0);
-    if (!isBack) note(`${branch} has moved or is in use, so the work is back on a detached HEAD`);
+  // One that has only ignored files must not take the tree back to an old commit.
+  const snapshot = saved && !(saved.branch && await isClean(git, saved)) ? saved : undefined;
+  const step = decideRestore({
+    isFresh,
+    isBlank: await isClean(git, now),
+    isAtSameCommit: !snapshot || now.head === snapshot.head,
+    holdsSnapshot: !snapshot || (isSameContents(now, snapshot) && now.branch === snapshot.branch),
+    knowsSnapshot: !!saved && knownSnapshot(tree) === saved.id,
+  });
+  if (step === "leave") return;
+  if (step === "conflict") {
+    throw new Failure("restore_conflict", `${tree.path} has changes of its own`, {
+      fix: `Commit them, then run \`git stash apply ${saved!.id}\` there`,
+    });
   }
-  if (snapshot.kept) restoreKept(repository, tree, snapshot.kept);
-  noteSnapshot(tree, snapshot);
+  if (step === "replace") await replaceWith(repository, claim, tree, now, snapshot!, isFresh);
+  if (kept) {
+    restoreKept(repository, tree, kept);
+    restoreExact(repository, tree, kept, isFresh && (!!snapshot || now.head === removal?.head));
+  }
+  if (saved) noteSnapshot(tree, saved);
+  if (!removal) return;
+  sayMissing(repository, removal);
+  if (isFresh) requireSetup(tree, removal.setup);
+}
+
+/** Tells the caller of a plain `ensure` about work that the tree lacks. */
+export async function mentionSavedWork(
+  repository: Repository,
+  claim: Claim,
+  tree: Tree,
+  isFresh: boolean,
+  removal?: Entry,
+): Promise<void> {
+  const { git, note } = repository;
+  const snapshot = await readSnapshot(git, refs.checkpoint(claim.slot));
+  const isPending = snapshot && (isFresh || snapshot.id !== knownSnapshot(tree));
+  if (!isPending && !(isFresh && removal?.hasWork)) return;
+  // Once the tree has commits of its own, its user has gone another way.
+  if (!isFresh && await git.at(tree).commitOf("HEAD") !== snapshot!.head) return;
+  note(
+    `This workspace has saved work that is not in the tree. To get it back: ${
+      restoreCommand(claim.path)
+    }`,
+  );
 }

@@ -1,12 +1,16 @@
 import * as z from "zod/mini";
-import { Failure } from "../../base/error.ts";
+import { Failure, tolerate } from "../../base/error.ts";
 import { exists, fileInfo, readText, remove, writeAtomic } from "../../base/files.ts";
+import { realPath } from "../../base/path.ts";
 import { lazy } from "../../base/schema.ts";
+import { someOf } from "../../base/text.ts";
 import { formatRecord, parseRecord, type RecordKind } from "../../state/record.ts";
 import type { Tree } from "../git/admin.ts";
 import { readCommit, writeCommit } from "../git/commit.ts";
-import type { Git } from "../git/git.ts";
+import { encodeNames, withParents } from "../git/file_names.ts";
+import { type Git, reasonIn } from "../git/git.ts";
 import { copiedFiles } from "./private_files.ts";
+import type { Submodule } from "./unsavable.ts";
 
 /** All that a worktree holds, as git objects. */
 export interface Contents {
@@ -33,68 +37,133 @@ const SNAPSHOT: RecordKind<Pick<Snapshot, "branch" | "kept">> = {
   ),
 };
 
-/** A copy of the index in which git looks at every file again. */
-async function seedIndex(git: Git, tree: Tree, env: { GIT_INDEX_FILE: string }): Promise<string[]> {
-  const [own, copy] = [`${tree.admin}/index`, env.GIT_INDEX_FILE];
-  for (const path of [copy, `${copy}.lock`]) remove(path);
-  const time = fileInfo(own)?.mtime;
-  if (!time) return [];
-  Deno.copyFileSync(own, copy);
-  // With a later time on the index, git would miss an edit made in the second of the last `add`.
-  Deno.utimeSync(copy, time, time);
-  const entries = await git.list(["ls-files", "-z", "-v"], { env });
-  for (
-    const [flag, tag] of [["--no-assume-unchanged", /^[a-z]/], [
-      "--no-skip-worktree",
-      /^s/i,
-    ]] as const
-  ) {
-    const hidden = entries.filter((entry) => tag.test(entry))
-      .filter((entry) => !/^s/i.test(entry) || exists(`${tree.path}/${entry.slice(2)}`));
-    const input = hidden.map((entry) => `${entry.slice(2)}\0`).join("");
-    if (input) await git.run(["update-index", flag, "-z", "--stdin"], { env, input });
-  }
-  return entries.map((entry) => entry.slice(2));
+export function cannotSave({ path }: Pick<Tree, "path">, cause: string, fix: string): Failure {
+  return new Failure("cannot_save", `Cannot save all of ${path}: ${cause}`, { fix });
 }
 
-/** Reads a worktree through an index of its own, under the workspace's lock. It changes nothing there. */
+/** A setting such as `core.worktree` can make git look at another folder, and save that. */
+export async function checkTop(main: Git, tree: Tree): Promise<void> {
+  const { code, stdout, stderr } = await main.at(tree).attempt(["rev-parse", "--show-toplevel"]);
+  if (code === 0 && realPath(stdout) === realPath(tree.path)) return;
+  const cause = code === 0 ? `git takes ${stdout} for its top` : reasonIn(stderr);
+  throw cannotSave(tree, cause, "Correct core.worktree or core.bare in the repository's config");
+}
+
+/** Runs `work` on a copy of the index, under the workspace's lock. */
+export async function withIndexCopy<T>(
+  tree: Tree,
+  work: (env: Record<string, string>) => Promise<T>,
+): Promise<T> {
+  const [own, copy] = [`${tree.admin}/index`, `${tree.admin}/cleat-index`];
+  for (const path of [copy, `${copy}.lock`]) remove(path);
+  try {
+    const time = fileInfo(own)?.mtime;
+    if (time) {
+      Deno.copyFileSync(own, copy);
+      // With a later time on the index, git would miss an edit made in the second of the last `add`.
+      Deno.utimeSync(copy, time, time);
+    }
+    return await work({ GIT_INDEX_FILE: copy });
+  } finally {
+    remove(copy);
+  }
+}
+
+export function stagedTree(main: Git, tree: Tree): Promise<string> {
+  return withIndexCopy(tree, (env) => main.at(tree).run(["write-tree"], { env }));
+}
+
+interface IndexEntry {
+  /** As `ls-files -v` gives it: lower-case for assume-unchanged, `S` for skip-worktree. */
+  tag: string;
+  isSubmodule: boolean;
+  isConflict: boolean;
+  file: string;
+}
+
+export async function readIndexEntries(
+  git: Git,
+  env?: Record<string, string>,
+): Promise<IndexEntry[]> {
+  return (await git.list(["ls-files", "-z", "-v", "--stage"], { env })).map((line) => {
+    const tab = line.indexOf("\t");
+    return {
+      tag: line[0],
+      isSubmodule: line.startsWith("160000", 2),
+      isConflict: line[tab - 1] !== "0",
+      file: line.slice(tab + 1),
+    };
+  });
+}
+
+async function flag(
+  git: Git,
+  env: Record<string, string>,
+  option: string,
+  files: string[],
+): Promise<void> {
+  if (files.length) {
+    await git.run(["update-index", option, "-z", "--stdin"], { env, input: encodeNames(files) });
+  }
+}
+
+/** Makes git look at the files that a flag hides, but for those that a sparse checkout leaves out. */
+async function unhide(git: Git, env: Record<string, string>, entries: IndexEntry[]): Promise<void> {
+  const filesWith = (tags: string) =>
+    entries.filter(({ tag }) => tags.includes(tag)).map(({ file }) => file);
+  await flag(git, env, "--no-assume-unchanged", filesWith("hs"));
+  const mayExist = (file: string) =>
+    !file.isWellFormed() || tolerate(() => {}, () => exists(`${git.dir}/${file}`));
+  const skipped = filesWith("Ss").filter(mayExist);
+  await flag(git, env, "--no-skip-worktree", skipped);
+  const unsure = skipped.filter((file) => !file.isWellFormed());
+  if (!unsure.length) return;
+  const absent = new Set(await git.list(["ls-files", "-z", "--deleted"], { env }));
+  await flag(git, env, "--skip-worktree", unsure.filter((file) => absent.has(file)));
+}
+
+/**
+ * Reads a worktree, and changes nothing there. In the trash git cannot enter a submodule, so the
+ * caller gives those that were checked out.
+ */
 export async function readContents(
   main: Git,
   tree: Tree,
+  submodules?: Submodule[],
 ): Promise<Contents & { nested: string[] }> {
-  const git = main.in(tree.path);
-  const env = { GIT_INDEX_FILE: `${tree.admin}/cleat-index` };
+  const git = main.at(tree);
   const [head, branch = null] = await Promise.all([
     git.commitOf("HEAD"),
     git.ask(["symbolic-ref", "-q", "HEAD"]),
+    checkTop(main, tree),
   ]);
-  if (!head) {
-    throw new Failure(
-      "cannot_save",
-      `Cannot save ${tree.path}: its branch has no commit`,
-      { fix: "Make one" },
-    );
-  }
-  try {
-    const tracked = new Set(await seedIndex(git, tree, env));
-    const hasConflicts = await git.run(["ls-files", "--unmerged"], { env });
+  if (!head) throw cannotSave(tree, "its branch has no commit", "Make one");
+  return await withIndexCopy(tree, async (env) => {
+    const [entries, untracked] = await Promise.all([
+      readIndexEntries(git, env),
+      git.list(["ls-files", "-z", "--others", "--exclude-standard"], { env }),
+    ]);
+    const hasConflicts = entries.some(({ isConflict }) => isConflict);
     const indexTree = await git.run(
       hasConflicts ? ["rev-parse", `${head}^{tree}`] : ["write-tree"],
       { env },
     );
-    const hidden = new Set(copiedFiles(tree).filter((file) => !tracked.has(file)));
-    const untracked = await git.list(["ls-files", "-z", "--others", "--exclude-standard"], { env });
+    await unhide(git, env, entries);
+    const moved = submodules?.filter(({ path }) => entries.some(({ file }) => file === path)) ?? [];
+    for (const { path, commit } of moved) {
+      await git.run(["update-index", "--cacheinfo", "160000", commit, path], { env });
+    }
+    await flag(git, env, "--assume-unchanged", moved.map(({ path }) => path));
+
+    const copied = new Set(copiedFiles(tree));
     // Git lists a repository inside the tree as a folder, and would store none of its files.
     const nested = untracked.filter((file) => file.endsWith("/"));
-    const paths = [...untracked.filter((file) => hidden.has(file)), ...nested].map((file) =>
-      `:(exclude,literal)${file}`
-    );
+    const left = [...untracked.filter((file) => copied.has(file)), ...nested];
     const args = ["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    await git.with("core.safecrlf=false").run(args, { env, input: [".", ...paths].join("\0") });
+    const input = encodeNames([".", ...left.map((file) => `:(exclude,literal)${file}`)]);
+    await git.with("core.safecrlf=false").run(args, { env, input });
     return { head, branch, indexTree, workTree: await git.run(["write-tree"], { env }), nested };
-  } finally {
-    remove(env.GIT_INDEX_FILE);
-  }
+  });
 }
 
 /** A clean checkout of a commit. */
@@ -145,14 +214,41 @@ export async function readSnapshot(git: Git, revision: string): Promise<Snapshot
   };
 }
 
+/** Git replaces an ignored file without a word, and `from` does not hold it. */
+async function checkNoOverwrite(git: Git, from: Contents, to: Contents): Promise<void> {
+  const added = await git.list([
+    "diff-tree",
+    "-r",
+    "-z",
+    "--name-only",
+    "--diff-filter=A",
+    from.workTree,
+    to.workTree,
+  ]);
+  if (!added.length) return;
+  const [files, places] = [new Set(added), new Set(added.flatMap(withParents))];
+  const saved = new Set(await git.list(["ls-tree", "-r", "-z", "--name-only", from.workTree]));
+  const inTheWay = (await git.list(["ls-files", "-z", "--others"])).filter((file) =>
+    !saved.has(file) && (places.has(file) || withParents(file).some((path) => files.has(path)))
+  );
+  if (!inTheWay.length) return;
+  throw new Failure(
+    "restore_conflict",
+    `${git.dir} has ignored files where the saved ones belong: ${someOf(inTheWay)}`,
+    { fix: "Move them away" },
+  );
+}
+
 /** Turns a tree that holds `from` into `to`, with HEAD detached. The caller has made sure that `from` is safe. */
 export async function replaceContents(
   main: Git,
   tree: Tree,
   from: Contents,
   to: Contents,
+  isFresh: boolean,
 ): Promise<void> {
   const git = main.in(tree.path);
+  if (!isFresh) await checkNoOverwrite(git, from, to);
   // With the untracked files in the index, git also deletes those that `to` lacks.
   await git.run(["read-tree", "--reset", from.workTree]);
   await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", to.workTree]);

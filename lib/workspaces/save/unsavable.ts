@@ -1,7 +1,11 @@
+// What a tree must not hold when it is removed, since no ref could bring it back.
+import { walk } from "../../base/disk.ts";
 import { Failure } from "../../base/error.ts";
-import { exists, listDir } from "../../base/files.ts";
+import { exists, fileInfo, listDir } from "../../base/files.ts";
+import { basename } from "../../base/path.ts";
 import { lockReason, type Tree } from "../git/admin.ts";
 import type { Git } from "../git/git.ts";
+import { cannotSave, checkTop, readIndexEntries } from "./snapshot.ts";
 
 const OPERATIONS = {
   "rebase-merge": "rebase",
@@ -12,65 +16,99 @@ const OPERATIONS = {
   BISECT_LOG: "bisect",
 };
 
-/** The folders at or below `dir` that are repositories. It follows no link. */
-function* repositoriesIn(dir: string): Generator<string> {
-  const entries = [...Deno.readDirSync(dir)];
-  if (entries.some(({ name }) => name === ".git")) return yield dir;
-  for (const { name, isDirectory } of entries) {
-    if (isDirectory) yield* repositoriesIn(`${dir}/${name}`);
-  }
+/** A submodule that is checked out, at any depth. */
+export interface Submodule {
+  /** From the top of the tree. */
+  path: string;
+  commit: string;
 }
 
-/** Why a checkout holds a repository, or work in a submodule, that would go with it. */
-async function nestedWork(git: Git): Promise<string | undefined> {
-  const entries = await git.list(["ls-files", "-z", "--stage"]);
-  const submodules = entries.filter((entry) => entry.startsWith("160000 "))
-    .map((entry) => `${git.dir}/${entry.slice(entry.indexOf("\t") + 1)}`);
-  for (const { name, isDirectory } of Deno.readDirSync(git.dir)) {
-    const found = isDirectory && name !== ".git" &&
-      repositoriesIn(`${git.dir}/${name}`).find((dir) => !submodules.includes(dir));
-    if (found) return `${found} is a repository of its own. Move it away or delete it`;
+/** What one pass over a tree's folders finds. */
+export interface Folders {
+  /** The folders that hold a `.git`. */
+  repositories: string[];
+  /** The outermost folders that look like a tool's own. Git must still confirm that it ignores them. */
+  caches: string[];
+  hasUnreadable: boolean;
+}
+
+export function surveyFolders(top: string): Folders {
+  const found: Folders = { repositories: [], caches: [], hasUnreadable: false };
+  for (
+    const { folder, entries } of walk(top, (path) => path === ".git" || path.endsWith("/.git"))
+  ) {
+    found.hasUnreadable ||= !entries;
+    if (!folder || !entries) continue;
+    let isCache = basename(folder) === "node_modules";
+    for (const { name, isFile } of entries) {
+      if (name === ".git") found.repositories.push(folder);
+      else if (isFile && (name === "CACHEDIR.TAG" || name === "pyvenv.cfg")) isCache = true;
+    }
+    // The walk goes depth first, so a folder inside a cache comes right after it.
+    if (isCache && !folder.startsWith(`${found.caches.at(-1)}/`)) found.caches.push(folder);
   }
-  for (const dir of submodules.filter((each) => listDir(each).length)) {
+  return found;
+}
+
+/** The submodules below `prefix` that are checked out. Refuses one with work that no remote has. */
+async function checkSubmodules(git: Git, tree: Tree, prefix = ""): Promise<Submodule[]> {
+  const found: Submodule[] = [];
+  const entries = await readIndexEntries(git);
+  if (entries.some(({ isConflict }) => isConflict)) {
+    throw cannotSave(tree, "it has conflicts", "Resolve them");
+  }
+  for (const { file } of entries.filter(({ isSubmodule }) => isSubmodule)) {
+    const [path, dir] = [prefix + file, `${git.dir}/${file}`];
+    if (!file.isWellFormed()) {
+      throw cannotSave(tree, `the name of the submodule ${dir} is not UTF-8`, "Rename it");
+    }
+    if (!fileInfo(dir)?.isDirectory || !listDir(dir).length) continue;
     if (!exists(`${dir}/.git`)) {
-      return `${dir} holds files, but is a submodule that was never set up. Move them away`;
+      throw cannotSave(
+        tree,
+        `${dir} holds files, but is a submodule that was never set up`,
+        "Move them away",
+      );
     }
     const inner = git.in(dir);
-    if (
-      await inner.run([
-        "status",
-        "--porcelain",
-        "--untracked-files=normal",
-        "--ignore-submodules=none",
-      ])
-    ) {
-      return `the submodule ${dir} has changes. Commit and push them`;
+    const [changes, unpushed, commit] = await Promise.all([
+      inner.run(["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"]),
+      inner.run(["rev-list", "-1", "HEAD", "--all", "--not", "--remotes", "--tags"]),
+      inner.run(["rev-parse", "HEAD"]),
+    ]);
+    if (changes) throw cannotSave(tree, `the submodule ${dir} has changes`, "Commit and push them");
+    if (unpushed) {
+      throw cannotSave(tree, `the submodule ${dir} has commits that no remote has`, "Push them");
     }
-    if (await inner.run(["rev-list", "-1", "HEAD", "--all", "--not", "--remotes", "--tags"])) {
-      return `the submodule ${dir} has commits that no remote has. Push them`;
-    }
-    const deeper = await nestedWork(inner);
-    if (deeper) return deeper;
+    found.push({ path, commit }, ...await checkSubmodules(inner, tree, `${path}/`));
   }
+  return found;
 }
 
-/** Refuses a tree that holds something which no ref can. */
-export async function checkSavable(main: Git, tree: Tree): Promise<void> {
-  const git = main.in(tree.path);
+/** Refuses a tree that holds something which no ref can. Otherwise it tells what a removal must know. */
+export async function checkSavable(
+  main: Git,
+  tree: Tree,
+): Promise<{ submodules: Submodule[]; caches: string[] }> {
   const lock = lockReason(tree);
   if (lock !== undefined) {
-    throw new Failure(
-      "locked",
-      `${tree.path} is locked${lock && ` (${lock})`}`,
-      { fix: "Run `git worktree unlock` first" },
-    );
+    throw new Failure("locked", `${tree.path} is locked${lock && ` (${lock})`}`, {
+      fix: "Run `git worktree unlock` first",
+    });
   }
+  await checkTop(main, tree);
   const operation = Object.entries(OPERATIONS).find(([file]) => exists(`${tree.admin}/${file}`))
     ?.[1];
-  const cause = operation
-    ? `a ${operation} is under way. Finish or abort it`
-    : await git.run(["ls-files", "--unmerged"])
-    ? "it has conflicts. Resolve them"
-    : await nestedWork(git);
-  if (cause) throw new Failure("cannot_save", `Cannot save all of ${tree.path}: ${cause}`);
+  if (operation) throw cannotSave(tree, `a ${operation} is under way`, "Finish or abort it");
+  const submodules = await checkSubmodules(main.at(tree), tree);
+  const { repositories, caches } = surveyFolders(tree.path);
+  const stranger = repositories.find((folder) => !submodules.some(({ path }) => path === folder));
+  if (stranger) {
+    throw cannotSave(
+      tree,
+      `${tree.path}/${stranger} is a repository of its own`,
+      "Move it away or delete it",
+    );
+  }
+  return { submodules, caches };
 }

@@ -24,7 +24,7 @@ export const ensure = command<Which & Omit<EnsureOptions, "setup">, [string?]>({
   flags: {
     base: text("REF", "What a new workspace starts from (default HEAD)"),
     remote: text("R", "Agree with other machines through this git remote"),
-    restore: { brief: "Bring back the work of the last checkpoint or removal" },
+    restore: { brief: "Bring back the last removal or checkpoint" },
     ...whichFlags,
   },
   trailing: true,

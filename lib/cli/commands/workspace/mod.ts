@@ -6,6 +6,7 @@ import { ensure } from "./ensure.ts";
 import { id, retire } from "./identity.ts";
 import { list } from "./list.ts";
 import { checkpoint, describeRemoval, prune, remove } from "./remove.ts";
+import { trash } from "./trash.ts";
 
 const hook = command({
   brief: "Serve Claude Code's WorktreeCreate and WorktreeRemove",
@@ -27,7 +28,7 @@ const hook = command({
 });
 
 export const workspace = buildRouteMap({
-  routes: { ensure, list, checkpoint, remove, prune, retire, id, hook },
+  routes: { ensure, list, checkpoint, remove, prune, trash, retire, id, hook },
   docs: {
     brief: "One git worktree for each job, removed without losing work",
     fullDescription:

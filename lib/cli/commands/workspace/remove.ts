@@ -1,32 +1,22 @@
-import { basename, dirname } from "../../../base/path.ts";
-import { printable } from "../../../base/text.ts";
-import { DEFAULT_NAMESPACE } from "../../../workspaces/identity.ts";
-import { parseExternalName } from "../../../workspaces/layout.ts";
+import { printable, someOf } from "../../../base/text.ts";
+import { restoreCommand } from "../../../workspaces/layout.ts";
 import type { Removal } from "../../../workspaces/save/remove.ts";
 import { command, required, timeSpan } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import { tilde } from "../../words.ts";
 import { enterRepository, enterWorkspace, namespaceFlag } from "../../workspace_args.ts";
 
-function restoreCommand(path: string): string {
-  const [namespace, name] = [basename(dirname(path)), basename(path)];
-  const isExternal = parseExternalName(name)?.namespace === namespace;
-  const flag = namespace === DEFAULT_NAMESPACE ? "" : ` --namespace ${namespace}`;
-  return `cleat workspace ensure ${
-    isExternal ? "--key <key> --external-id <id>" : name
-  }${flag} --restore`;
-}
-
-export function describeRemoval(
-  { removed, path, savedRef, savedFiles, keptBranch }: Removal,
-): string[] {
-  if (!removed) return ["There is no such worktree, so nothing was removed."];
+export function describeRemoval(removal: Removal): string[] {
+  const { removed, path, savedRef, savedFiles, keptBranch, savedHistory, trash, deleted } = removal;
   return [
-    `Removed ${tilde(path!)}`,
-    keptBranch && `  Kept the branch ${keptBranch}`,
+    removed ? `Removed ${tilde(path!)}` : "There is no such worktree, so nothing was removed.",
+    trash && `  Moved it to ${tilde(trash)}`,
+    deleted.length && `  Deleted ${someOf(deleted)}, which a tool rebuilds`,
+    removed && keptBranch && `  Kept the branch ${keptBranch}`,
     savedRef && `  Saved its work in ${savedRef}`,
-    savedFiles && `  Saved its ignored files in ${tilde(savedFiles)}`,
-    savedRef && `  To get it back: ${restoreCommand(path!)}`,
+    savedHistory && `  Saved the commits that no branch has in ${savedHistory}`,
+    savedFiles && `  Saved its small ignored files in ${tilde(savedFiles)}`,
+    (trash ?? savedRef) && `  To get it back: ${restoreCommand(path!)}`,
   ].flatMap((line) => line ? printable(line) : []);
 }
 
@@ -45,27 +35,31 @@ export const checkpoint = command<{ namespace?: string }, [string]>({
   },
 });
 
-export const remove = command<{ namespace?: string }, [string]>({
-  brief: "Save a workspace's work, and remove its worktree",
+export const remove = command<{ namespace?: string; purge: boolean }, [string]>({
+  brief: "Move a workspace to the trash, and save its work",
   details:
     "Refuses while an agent is inside. An unmerged branch stays, and so does the job on its remote.\n" +
-    "Ignored folders such as node_modules, and ignored files over 1 MiB, are deleted unless\n.worktreeinclude names them.",
-  examples: ["cleat workspace remove fix-auth"],
+    "Only what a tool rebuilds is deleted at once: node_modules, virtual environments and caches.",
+  examples: ["cleat workspace remove fix-auth", "cleat workspace remove fix-auth --purge"],
   args: [required(workspaceArg)],
-  flags: { namespace: namespaceFlag },
-  async run(context, { namespace }, ws) {
+  flags: {
+    purge: { brief: "Skip the trash: large ignored files and ignored folders go now" },
+    namespace: namespaceFlag,
+  },
+  async run(context, { namespace, purge }, ws) {
     const [workspaces, path] = await enterWorkspace(context, ws, namespace);
-    const removal = await workspaces.remove(path);
+    const removal = await workspaces.remove(path, { purge });
     context.result(removal, () => describeRemoval(removal));
   },
 });
 
 export const prune = command<{ merged: boolean; olderThan?: number; dryRun: boolean }>({
   brief: "Remove workspaces in bulk, and say why each other one stays",
-  details: "Each goes as with `remove`. With no filter, that is every one that no agent is in.",
+  details:
+    "Each goes as with `remove`. With no filter, that is every one that no agent is in,\nand whose conversation `cleat resume` does not offer.",
   examples: ["cleat workspace prune --merged --dry-run", "cleat workspace prune --older-than 7d"],
   flags: {
-    merged: { brief: "Only clean ones that are merged, by a squash too" },
+    merged: { brief: "Only clean ones whose commits are merged, by a squash too" },
     olderThan: timeSpan("Only those unused for this long, such as 7d"),
     dryRun: { brief: "Decide, and remove nothing" },
   },

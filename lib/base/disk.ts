@@ -1,0 +1,107 @@
+// Whole folders and large files. Deno cannot name a file whose name is not UTF-8, so what must reach
+// every file goes through the system's own tools.
+import { tolerate } from "./error.ts";
+import { exists, fileInfo, remove, thenClose } from "./files.ts";
+import { run } from "./run.ts";
+
+export interface Walked {
+  /** Relative to the top, which is "". */
+  folder: string;
+  /** `undefined` for a folder that cannot be read. */
+  entries: Deno.DirEntry[] | undefined;
+}
+
+/** Every folder at or below `top` that `isSkipped` does not name. It follows no link. */
+export function* walk(
+  top: string,
+  isSkipped: (folder: string) => boolean = () => false,
+): Generator<Walked> {
+  const pending = [""];
+  for (let folder; (folder = pending.pop()) !== undefined;) {
+    const path = `${top}/${folder}`;
+    const entries = tolerate(() => {}, () => [...Deno.readDirSync(path)]);
+    yield { folder, entries };
+    for (const { name, isDirectory } of entries ?? []) {
+      if (!isDirectory) continue;
+      const inner = folder ? `${folder}/${name}` : name;
+      if (!isSkipped(inner)) pending.push(inner);
+    }
+  }
+}
+
+/** The lengths of all files below `top`, added up. */
+export async function sizeOf(top: string): Promise<number> {
+  if (!exists(top)) return 0;
+  if (Deno.build.os !== "windows") {
+    const words = ["du", "-sk", Deno.build.os === "linux" ? "--apparent-size" : "-A", "--", top];
+    const output = await run(words, { messages: "drop", needsWholeOutput: true }).catch(() => {});
+    const kibibytes = parseInt(new TextDecoder().decode(output?.stdout));
+    if (kibibytes >= 0) return kibibytes * 1024;
+  }
+  let bytes = 0;
+  for (const { folder, entries = [] } of walk(top)) {
+    for (const { name } of entries) {
+      bytes += tolerate(() => {}, () => fileInfo(`${top}/${folder}/${name}`))?.size ?? 0;
+    }
+  }
+  return bytes;
+}
+
+/** Lets the owner into every folder below `top`. Go's module cache and Bazel's output are read-only. */
+export async function unseal(top: string): Promise<void> {
+  if (Deno.build.os === "windows") return;
+  // Only folders: a file may be a hard link to one that is still in use.
+  const words = [
+    "find",
+    top,
+    "-type",
+    "d",
+    "!",
+    "-perm",
+    "-700",
+    "-exec",
+    "chmod",
+    "u+rwx",
+    "{}",
+    ";",
+  ];
+  await run(words, { messages: "drop" }).catch(() => {});
+}
+
+/** Deletes `path` and all below it, read-only folders included. */
+export async function removeAll(path: string): Promise<void> {
+  try {
+    remove(path, { recursive: true });
+  } catch {
+    await unseal(path);
+    remove(path, { recursive: true });
+  }
+}
+
+/** Whether both are plain files with the same bytes. Its memory does not grow with them. */
+export function isSameFile(a: string, b: string): boolean {
+  const [first, second] = [a, b].map((path) => tolerate(() => {}, () => fileInfo(path)));
+  if (!first?.isFile || !second?.isFile || first.size !== second.size) return false;
+  const buffers = [0, 1].map(() => new Uint8Array(Math.min(first.size + 1, 1024 * 1024)));
+  let isSame = true;
+  thenClose(Deno.openSync(a), (one) =>
+    thenClose(Deno.openSync(b), (other) => {
+      for (let count: number | null = 0; isSame && count !== null;) {
+        count = one.readSync(buffers[0]);
+        isSame = count === other.readSync(buffers[1]) &&
+          buffers[0].toBase64() === buffers[1].toBase64();
+      }
+    }));
+  return isSame;
+}
+
+/** The first file or folder below `top` that changed after `time`, or whose age cannot be told. */
+export function changedSince(top: string, time: number): string | undefined {
+  const isNewer = (path: string) =>
+    (tolerate(() => {}, () => fileInfo(`${top}/${path}`))?.mtime?.getTime() ?? Infinity) > time;
+  for (const { folder, entries } of walk(top)) {
+    if (!entries || isNewer(folder)) return folder || ".";
+    const found = entries.map(({ name }) => folder ? `${folder}/${name}` : name).find(isNewer);
+    if (found) return found;
+  }
+}

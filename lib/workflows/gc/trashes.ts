@@ -1,0 +1,48 @@
+// The trashes lie outside the state dir, so only the `gc` command reaches them, not its daily run.
+import { findCheckout, projectOf } from "../../base/checkout.ts";
+import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
+import { listDir, readText } from "../../base/files.ts";
+import { realPath, resolve } from "../../base/path.ts";
+import { findRepository } from "../../workspaces/git/repository.ts";
+import { treesFolder } from "../../workspaces/layout.ts";
+import { adminTrash, type TrashPlace } from "../../workspaces/trash/entry.ts";
+import { finishAll } from "../../workspaces/trash/finish.ts";
+import { knownTrashes } from "../../workspaces/trash/registry.ts";
+import { boundTrash } from "../../workspaces/trash/trash.ts";
+
+/** The trashes that the state dir knows of, and that of the repository at `cwd`. */
+export function findTrashes(dir: string, cwd: string, onProblem: OnProblem): TrashPlace[] {
+  const gitDir = findCheckout(cwd)?.gitDir;
+  const commonDir = gitDir &&
+    realPath(resolve(gitDir, readText(`${gitDir}/commondir`)?.trimEnd() ?? "."));
+  const places = [
+    ...commonDir ? [{ main: projectOf(cwd), commonDir }] : [],
+    ...knownTrashes(dir, onProblem),
+  ];
+  return [...new Map(places.map((place) => [place.commonDir, place])).values()]
+    .filter((place) => tolerate(onProblem, () => listDir(adminTrash(place)).length));
+}
+
+export function foldersOfTrash({ main, commonDir }: TrashPlace): string[] {
+  return [commonDir, treesFolder(main)];
+}
+
+/** Finishes what was cut short and frees what is past the limits. Resolves to how many entries went. */
+export async function sweepTrashes(
+  dir: string,
+  places: TrashPlace[],
+  dryRun: boolean,
+  note: (message: string) => void,
+): Promise<number> {
+  let freed = 0;
+  for (const { main } of places) {
+    try {
+      const repository = await findRepository(main, dir, note);
+      if (!dryRun) await finishAll(repository);
+      freed += await boundTrash(repository, dryRun);
+    } catch (error) {
+      note(asFailure(error).message);
+    }
+  }
+  return freed;
+}

@@ -1,0 +1,108 @@
+// Removal in bulk, of only what is finished.
+import { changedSince } from "../../base/disk.ts";
+import { asFailure } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
+import { isInside } from "../../base/path.ts";
+import { shortId } from "../../episodes/episode_id.ts";
+import type { Claim } from "../../workspaces/claim.ts";
+import { treeAt } from "../../workspaces/git/admin.ts";
+import { isMerged } from "../../workspaces/git/merged.ts";
+import { branchNow, readReflogs, showsOwnCommits } from "../../workspaces/git/reflog.ts";
+import type { Repository } from "../../workspaces/git/repository.ts";
+import { claimAt, isDirty, lastUse, listWorktrees } from "../../workspaces/list.ts";
+import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/save/remove.ts";
+import { checkSavable } from "../../workspaces/save/unsavable.ts";
+import { openEpisodes } from "../history/lookup.ts";
+import { resumable } from "../launch/resume.ts";
+import { checkVacant, placesOf } from "./occupants.ts";
+
+/** Which workspaces to prune. With neither filter, all that can be removed. */
+export interface PruneOptions {
+  /** Only clean ones whose commits are merged, by a squash or a rebase too. */
+  merged?: boolean;
+  /** Only those unused for this many milliseconds. */
+  olderThanMs?: number;
+  /** Decide, and remove nothing. */
+  dryRun?: boolean;
+}
+
+/** What pruning did with one worktree. In a dry run, `removed` tells what it would do. */
+export interface Pruned extends Removal {
+  /** Why it was kept. */
+  reason: string | null;
+}
+
+/** Why a workspace does not count as merged. */
+async function unmerged(repository: Repository, claim: Claim): Promise<string | undefined> {
+  const { path, base } = claim;
+  const tree = treeAt(repository.commonDir, path);
+  const git = tree && exists(path) ? repository.git.at(tree) : repository.git;
+  if (await isDirty(repository, path)) return "has uncommitted work";
+  const { name, tip } = await branchNow(repository.git, claim);
+  const own = [`refs/heads/${name}`];
+  const head = git === repository.git ? undefined : await git.commitOf("HEAD");
+  const tips = [...new Set([tip, head])].filter((id) => id !== undefined);
+  if (tips.every((id) => id === base)) return "has no commits";
+  for (const id of tips) {
+    if (id !== base && !await isMerged(repository.git, id, own)) return "not merged";
+  }
+  const log = await readReflogs(git, ...own, ...head ? ["HEAD"] : []);
+  return log.length && !showsOwnCommits(log, base) ? "has no commits" : undefined;
+}
+
+/** Why a workspace is left alone, if it is. */
+async function reasonToKeep(
+  repository: Repository,
+  claim: Claim,
+  { merged, olderThanMs }: PruneOptions,
+): Promise<string | undefined> {
+  const { stateDir } = repository;
+  const { path } = claim;
+  checkVacant(stateDir, path);
+  const [waiting] = resumable(stateDir, openEpisodes(stateDir)).filter((e) =>
+    placesOf(e).some((place) => isInside(place, path))
+  );
+  if (waiting) {
+    return `\`cleat resume\` offers its ${waiting.agent} conversation (episode ${
+      shortId(waiting.id)
+    })`;
+  }
+  if (olderThanMs !== undefined) {
+    const since = Date.now() - olderThanMs;
+    if (await lastUse(repository, path, claim) > since) return "used recently";
+    const file = exists(path) ? changedSince(path, since) : undefined;
+    if (file) return `used recently (${file})`;
+  }
+  return merged ? await unmerged(repository, claim) : undefined;
+}
+
+async function pruneOne(
+  repository: Repository,
+  path: string,
+  options: PruneOptions,
+): Promise<Pruned> {
+  const kept = (reason: string): Pruned => ({ ...NOTHING_REMOVED, path, reason });
+  try {
+    const claim = await claimAt(repository, path);
+    if (!claim) return kept("not made by cleat");
+    let reason: string | undefined;
+    const mayGo = async (claim: Claim) => {
+      reason = await reasonToKeep(repository, claim, options);
+      return reason === undefined;
+    };
+    if (!options.dryRun) {
+      const removal = await removeWorkspace(repository, claim.slot, mayGo);
+      return removal.removed ? { ...removal, reason: null } : kept(reason ?? "already gone");
+    }
+    if (!await mayGo(claim)) return kept(reason!);
+    if (exists(path)) await checkSavable(repository.git, treeAt(repository.commonDir, path)!);
+    return { ...NOTHING_REMOVED, removed: true, path, reason: null };
+  } catch (error) {
+    return kept(asFailure(error).message);
+  }
+}
+
+export async function prune(repository: Repository, options: PruneOptions): Promise<Pruned[]> {
+  const others = (await listWorktrees(repository)).filter(({ path }) => path !== repository.main);
+  return await Array.fromAsync(others, ({ path }) => pruneOne(repository, path, options));
+}

@@ -1,0 +1,5 @@
+import type { Folder } from "../state/folder.ts";
+import { BINDINGS } from "./binding.ts";
+import { TRASHES } from "./trash/registry.ts";
+
+export const WORKSPACE_FOLDERS: Folder[] = [BINDINGS, TRASHES];

@@ -1,0 +1,172 @@
+// A trash entry is a removed worktree in two halves, each on the disk where it was, and a record:
+//
+//   <checkout>.cleat/.trash/<id>/       the tree
+//   <git dir>/cleat-trash/<id>/         its git admin folder, as deep as before so that it works
+//   <git dir>/cleat-trash/<id>.json     written before anything moves, under the workspace's lock
+import * as z from "zod/mini";
+import { type OnProblem, tolerate } from "../../base/error.ts";
+import { exists, listDir, remove } from "../../base/files.ts";
+import { lazy, openEnum } from "../../base/schema.ts";
+import { compareText } from "../../base/text.ts";
+import { corruptRecord, readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
+import { identitySchema } from "../claim.ts";
+import type { Tree } from "../git/admin.ts";
+import type { Repository } from "../git/repository.ts";
+import { type IdentityFields, namespaceOf } from "../identity.ts";
+import { branchOf, isUsable, type Slot, slotOf, treesFolder } from "../layout.ts";
+import type { Submodule } from "../save/unsavable.ts";
+
+/**
+ * Only `whole` and `expired` last. Any other stage is a job that the next command finishes.
+ * An `expired` entry has no files. It tells a restore what is missing.
+ */
+export type Stage = "moving" | "saved" | "whole" | "restoring" | "expiring" | "expired";
+
+export interface Entry {
+  id: string;
+  stage: Stage;
+  identity: IdentityFields;
+  /** The claim that the tree had, and its base. */
+  claim: string;
+  base: string;
+  removedAt: string;
+  /** `vanished`: the folder had been deleted. `displaced`: a restore needed its place. */
+  cause: "removed" | "vanished" | "displaced";
+  /** The name of its admin folder, and the text of its `.git` file. */
+  adminName: string;
+  gitFile: string;
+  submodules: Submodule[];
+  /** The folders that a tool rebuilds. While `moving`, those that look so. */
+  deleted: string[];
+  setup: string[];
+  head: string | null;
+  branch: string | null;
+  /** The commit with its uncommitted work, and the ref with its stray commits. */
+  snapshot: string | null;
+  history: string | null;
+  /** It held uncommitted work, or ignored files of its own. */
+  hasWork: boolean;
+  /** `ensure --restore` brings back this one. */
+  isLatest: boolean;
+  bytes: number;
+  /** Why it cannot expire. */
+  heldBecause: string | null;
+  /** The first few of the ignored files that expiry took. */
+  missing: string;
+}
+
+export const UNSAVED = {
+  submodules: [],
+  deleted: [],
+  setup: [],
+  head: null,
+  branch: null,
+  snapshot: null,
+  history: null,
+  hasWork: false,
+  isLatest: false,
+  bytes: 0,
+  heldBecause: null,
+  missing: "",
+} satisfies Partial<Entry>;
+
+const ENTRY: RecordKind<Entry> = {
+  format: 1,
+  defaults: UNSAVED,
+  schema: lazy(() => {
+    const [text, flag] = [z.string(), z.boolean()];
+    const [optional, texts] = [z.nullable(text), z.array(text)];
+    return z.looseObject({
+      id: text,
+      stage: openEnum<Stage>(),
+      identity: identitySchema(),
+      claim: text,
+      base: text,
+      removedAt: text,
+      cause: openEnum<Entry["cause"]>(),
+      adminName: text,
+      gitFile: text,
+      submodules: z.array(z.looseObject({ path: text, commit: text })),
+      deleted: texts,
+      setup: texts,
+      head: optional,
+      branch: optional,
+      snapshot: optional,
+      history: optional,
+      hasWork: flag,
+      isLatest: flag,
+      bytes: z.number(),
+      heldBecause: optional,
+      missing: text,
+    });
+  }),
+};
+
+/** All that it takes to find a trash. */
+export type TrashPlace = Pick<Repository, "main" | "commonDir">;
+
+export function adminTrash({ commonDir }: TrashPlace): string {
+  return `${commonDir}/cleat-trash`;
+}
+
+export function treeTrash({ main }: TrashPlace): string {
+  return `${treesFolder(main)}/.trash`;
+}
+
+export function trashedTree(place: TrashPlace, { id }: Entry): Tree {
+  return { path: `${treeTrash(place)}/${id}`, admin: `${adminTrash(place)}/${id}` };
+}
+
+/** Where the workspace was. */
+export function homeOf({ main }: TrashPlace, { identity }: Entry): string {
+  return `${treesFolder(main)}/${branchOf(identity)}`;
+}
+
+/** It starts with the slot, so that a slot's entries are found without reading the others. */
+export function mintEntryId(slot: Slot, now: Date): string {
+  const time = now.toISOString().replace(/\D/g, "").slice(0, 14);
+  return `${prefixOf(slot)}${time}-${crypto.randomUUID().slice(0, 4)}`;
+}
+
+function prefixOf(slot: Slot): string {
+  return `${slot.replace(/\/(n-)?/, ".")}@`;
+}
+
+function readEntry(place: TrashPlace, file: string): Entry | undefined {
+  const path = `${adminTrash(place)}/${file}`;
+  const entry = readRecord(path, ENTRY);
+  if (!entry) return undefined;
+  // These become paths that are moved and deleted.
+  const isSound = `${entry.id}.json` === file &&
+    isUsable(namespaceOf(entry.identity), entry.identity.workspaceName) &&
+    [entry.adminName, ...entry.deleted].every((path) =>
+      path.split("/").every((part) => !/^\.{0,2}$/.test(part))
+    );
+  if (isSound) return entry;
+  throw corruptRecord(path, "it names a folder outside its entry");
+}
+
+/** The entries of one slot or of all, oldest first. */
+export function readEntries(place: TrashPlace, slot?: Slot, onProblem?: OnProblem): Entry[] {
+  return listDir(adminTrash(place), ".json")
+    .filter((file) => !slot || file.startsWith(prefixOf(slot)))
+    .flatMap((file) => tolerate(onProblem, () => readEntry(place, file)) ?? [])
+    .filter(({ identity }) => !slot || slotOf(identity) === slot)
+    .sort((a, b) => compareText(a.removedAt, b.removedAt));
+}
+
+export function writeEntry(place: TrashPlace, entry: Entry, change: Partial<Entry> = {}): Entry {
+  const changed = { ...entry, ...change };
+  writeRecord(`${adminTrash(place)}/${entry.id}.json`, ENTRY, changed, { durable: true });
+  return changed;
+}
+
+export function dropEntry(place: TrashPlace, { id }: Entry): void {
+  remove(`${adminTrash(place)}/${id}.json`);
+}
+
+/** Whether both halves are there to be moved back. */
+export function isWhole(place: TrashPlace, entry: Entry): boolean {
+  const { path, admin } = trashedTree(place, entry);
+  return entry.stage === "whole" && exists(path) && exists(admin);
+}

@@ -1,0 +1,80 @@
+// Finishes what a killed command left of a removal, a restore or an expiry.
+import { asFailure, hasCode } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
+import { withWorkspaceLock } from "../git/locks.ts";
+import type { Repository } from "../git/repository.ts";
+import { type Slot, slotOf } from "../layout.ts";
+import { saveHistory } from "../save/history.ts";
+import { type Entry, homeOf, readEntries, trashedTree, writeEntry } from "./entry.ts";
+import { deleteEntry } from "./expire.ts";
+import { moveBack } from "./move.ts";
+import { completeRemoval, saveTrashed } from "./settle.ts";
+
+function isUnfinished({ stage }: Entry): boolean {
+  return ["moving", "saved", "restoring", "expiring"].includes(stage);
+}
+
+/** Moves a tree back that cannot stay in the trash. If its place is taken, it stays there for good. */
+export async function undoRemoval(repository: Repository, entry: Entry): Promise<void> {
+  try {
+    await moveBack(repository, entry);
+  } catch (error) {
+    if (!hasCode(error, "path_taken")) throw error;
+    const isSaved = entry.stage === "restoring";
+    if (!isSaved) {
+      await saveHistory(repository, slotOf(entry.identity), trashedTree(repository, entry));
+    }
+    writeEntry(repository, entry, {
+      stage: "whole",
+      heldBecause: isSaved ? entry.heldBecause : "its work is in no ref",
+    });
+    repository.note(`${error.problem}, so that stays in ${trashedTree(repository, entry).path}`);
+  }
+}
+
+async function finish(repository: Repository, entry: Entry): Promise<void> {
+  const { note } = repository;
+  const path = homeOf(repository, entry);
+  if (entry.stage === "expiring") {
+    return await deleteEntry(repository, entry).catch((error) => note(asFailure(error).message));
+  }
+  if (entry.stage === "restoring" || !exists(trashedTree(repository, entry).path)) {
+    return await undoRemoval(repository, entry);
+  }
+  note(`Finishing the removal of ${path}, which was cut short`);
+  const saved = entry.stage === "saved"
+    ? entry
+    : await saveTrashed(repository, entry).catch((error) => {
+      note(`${asFailure(error).problem}. Moving it back`);
+      return undoRemoval(repository, entry);
+    });
+  if (saved) await completeRemoval(repository, saved);
+}
+
+/** Call it first under a workspace's lock. */
+export async function finishSlot(repository: Repository, slot: Slot): Promise<void> {
+  for (const entry of readEntries(repository, slot).filter(isUnfinished)) {
+    await finish(repository, entry);
+  }
+}
+
+/** Does `work` to a slot unless another command is busy there. A failure is only noted. */
+export async function ifSlotIsFree(
+  repository: Repository,
+  slot: Slot,
+  work: (locked: Repository) => Promise<unknown>,
+): Promise<void> {
+  try {
+    await withWorkspaceLock(repository, slot, work, 0);
+  } catch (error) {
+    if (!hasCode(error, "lock_timeout")) repository.note(asFailure(error).message);
+  }
+}
+
+/** Finishes every workspace's jobs. Call it with no lock held. */
+export async function finishAll(repository: Repository): Promise<void> {
+  const entries = readEntries(repository, undefined, () => {}).filter(isUnfinished);
+  for (const slot of new Set(entries.map(({ identity }) => slotOf(identity)))) {
+    await ifSlotIsFree(repository, slot, (locked) => finishSlot(locked, slot));
+  }
+}

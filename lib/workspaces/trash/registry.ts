@@ -1,0 +1,39 @@
+// The repositories that have a trash, so that `gc` and `doctor` find them from anywhere.
+import * as z from "zod/mini";
+import { type OnProblem, tolerate } from "../../base/error.ts";
+import { safeFileName } from "../../base/file_name.ts";
+import { isOlder, listDir } from "../../base/files.ts";
+import { lazy } from "../../base/schema.ts";
+import { fileIn, filesIn, type Folder } from "../../state/folder.ts";
+import { orSetAside, readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
+import type { Repository } from "../git/repository.ts";
+import { adminTrash, type TrashPlace } from "./entry.ts";
+
+const PLACE: RecordKind<TrashPlace> = {
+  format: 1,
+  schema: lazy(() => z.looseObject({ main: z.string(), commonDir: z.string() })),
+};
+
+export const TRASHES: Folder = {
+  name: "trashes",
+  suffix: ".json",
+  read: (path) => readRecord(path, PLACE),
+  expiry: {
+    isSpare(path, { retentionMs }) {
+      const place = readRecord(path, PLACE);
+      // The repository may be on a disk that is not there just now.
+      return !!place && isOlder(path, retentionMs) && !listDir(adminTrash(place)).length;
+    },
+  },
+};
+
+export function registerTrash({ stateDir, main, commonDir }: Repository): void {
+  const path = fileIn(stateDir, TRASHES, safeFileName(commonDir));
+  writeRecord(path, PLACE, { ...orSetAside(path, () => readRecord(path, PLACE)), main, commonDir });
+}
+
+export function knownTrashes(dir: string, onProblem: OnProblem): TrashPlace[] {
+  return filesIn(dir, TRASHES).flatMap((path) =>
+    tolerate(onProblem, () => readRecord(path, PLACE)) ?? []
+  );
+}

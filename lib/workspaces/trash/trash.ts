@@ -1,0 +1,92 @@
+// A repository's trash as a whole: listing it, and keeping it within its limits.
+import type { OnProblem } from "../../base/error.ts";
+import { sizeText } from "../../base/text.ts";
+import type { Repository } from "../git/repository.ts";
+import { namespaceOf } from "../identity.ts";
+import { slotOf } from "../layout.ts";
+import { type Entry, isWhole, readEntries, trashedTree, type TrashPlace } from "./entry.ts";
+import { expire } from "./expire.ts";
+import { ifSlotIsFree } from "./finish.ts";
+import { dueEntries, type Limits, readLimits } from "./limits.ts";
+
+/** A removed worktree that can still be moved back. Times are ISO 8601, in UTC. */
+export interface TrashEntry {
+  /** The workspace's name. */
+  name: string;
+  /** The workspace's namespace. */
+  namespace: string;
+  /** Where its files lie now. */
+  path: string;
+  /** When it was removed. */
+  removedAt: string;
+  /** The lengths of its files, added up. */
+  bytes: number;
+  /** When its age ends it, or `null` for never. A full trash ends it sooner. */
+  expiresAt: string | null;
+  /** The work in it that no ref holds, which keeps it from expiring. */
+  heldBecause: string | null;
+}
+
+export function publicEntry(place: TrashPlace, entry: Entry, { ageMs }: Limits): TrashEntry {
+  const { identity, removedAt, bytes, heldBecause } = entry;
+  const expiry = new Date(Date.parse(removedAt) + ageMs);
+  return {
+    name: identity.workspaceName,
+    namespace: namespaceOf(identity),
+    path: trashedTree(place, entry).path,
+    removedAt,
+    bytes,
+    expiresAt: heldBecause || Number.isNaN(expiry.getTime()) ? null : expiry.toISOString(),
+    heldBecause,
+  };
+}
+
+export function wholeEntries(place: TrashPlace, onProblem: OnProblem): Entry[] {
+  return readEntries(place, undefined, onProblem).filter(({ stage }) => stage === "whole");
+}
+
+/** The entries, the latest first. */
+export async function listTrash(repository: Repository): Promise<TrashEntry[]> {
+  const limits = await readLimits(repository.git);
+  return wholeEntries(repository, ({ message }) => repository.note(message))
+    .filter((entry) => isWhole(repository, entry) || entry.heldBecause)
+    .map((entry) => publicEntry(repository, entry, limits)).reverse();
+}
+
+/** Does `work` to an entry as it is under its workspace's lock, if that is free and it is still whole. */
+export function withEntry(
+  repository: Repository,
+  { id, identity }: Entry,
+  work: (locked: Repository, entry: Entry) => Promise<unknown>,
+): Promise<void> {
+  const slot = slotOf(identity);
+  return ifSlotIsFree(repository, slot, async (locked) => {
+    const entry = readEntries(locked, slot).find((each) => each.id === id);
+    if (entry?.stage === "whole") await work(locked, entry);
+  });
+}
+
+export function describeExpiry(place: TrashPlace, entry: Entry): string {
+  const { identity: { workspaceName: name }, removedAt, bytes, heldBecause, missing } = entry;
+  if (heldBecause) return `${name} stays in ${trashedTree(place, entry).path}: ${heldBecause}`;
+  const freed = `Freed ${sizeText(bytes)} of ${name}, removed on ${removedAt.slice(0, 10)}`;
+  return missing ? `${freed}, and with it the ignored ${missing}` : freed;
+}
+
+/** Frees what is past the limits, and resolves to how many entries that was. Call it with no lock held. */
+export async function boundTrash(repository: Repository, dryRun = false): Promise<number> {
+  const entries = wholeEntries(repository, ({ message }) => repository.note(message));
+  const due = entries.length
+    ? dueEntries(entries, await readLimits(repository.git), Date.now())
+    : [];
+  if (dryRun) return due.length;
+  let freed = 0;
+  for (const each of due) {
+    await withEntry(repository, each, async (locked, entry) => {
+      const expired = await expire(locked, entry);
+      locked.note(describeExpiry(locked, expired));
+      if (!expired.heldBecause) freed++;
+    });
+  }
+  return freed;
+}
