@@ -39,7 +39,7 @@ export async function sweepTrashes(
     try {
       const repository = await findRepository(main, dir, note);
       if (!dryRun) await finishAll(repository);
-      freed += await boundTrash(repository, dryRun);
+      freed += await boundTrash(repository, { dryRun, retriesHeld: true });
     } catch (error) {
       note(asFailure(error).message);
     }

@@ -45,7 +45,9 @@ export function gitFailure(
   args: string[],
   { stderr, code }: Pick<GitOutput, "code" | "stderr">,
 ): Failure {
-  const message = `git ${args[0]} failed: ${reasonIn(stderr) || `exit status ${code}`}`;
+  const message = `git ${args.find((word) => !word.startsWith("--"))} failed: ${
+    reasonIn(stderr) || `exit status ${code}`
+  }`;
   // Another git holds one of its locks for a moment.
   return new Failure("git_failed", message, { retryable: /\.lock': File exists/.test(stderr) });
 }

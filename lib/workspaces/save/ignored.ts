@@ -15,6 +15,8 @@ const MAX_KEPT_BYTES = 1024 * 1024;
 /** The ignored files. A folder that is ignored as a whole comes as one entry, with a `/` at its end. */
 export async function listIgnored(main: Git, tree: Tree): Promise<string[]> {
   const status = await main.at(tree).list([
+    // A submodule's own setting still names the folder where it was.
+    `--work-tree=${tree.path}`,
     "status",
     "--porcelain",
     "-z",

@@ -8,6 +8,21 @@ import { encodeNames } from "../git/file_names.ts";
 import type { Git } from "../git/git.ts";
 import { type Contents, withIndexCopy } from "./snapshot.ts";
 
+/** The files whose line ends a checkout of `contents` would change. */
+async function withOtherLineEnds(git: Git, tree: Tree, contents: Contents): Promise<Set<string>> {
+  const settings = await git.ask(["config", "--get-regexp", "^core\\.(autocrlf|eol)$"]) ?? "";
+  const mayAddReturns = / (true|yes|on|1|crlf)$/im.test(settings);
+  const lines = await withIndexCopy(tree, async (env) => {
+    await git.run(["read-tree", contents.workTree], { env });
+    return await git.list(["ls-files", "-z", "--eol"], { env });
+  });
+  return new Set(lines.flatMap((line) => {
+    const [, stored, onDisk, rule, file] = line.match(/^i\/(\S*) +w\/(\S*) +([^\t]*)\t(.*)/s)!;
+    const gainsReturns = /^(lf|mixed)$/.test(onDisk) && (mayAddReturns || rule.includes("crlf"));
+    return onDisk && (onDisk !== stored || gainsReturns) ? file : [];
+  }));
+}
+
 /** The files of `contents` that a checkout would not bring back as they are. `stable` is a commit that a branch holds. */
 export async function inexactFiles(
   main: Git,
@@ -39,12 +54,15 @@ export async function inexactFiles(
   const filters = new Map(plain.map((file, i) => [file, attributes[i * 3 + 2]]));
   const isLfs = (file: string) => filters.get(file) === "lfs";
   const isFiltered = (file: string) => !/^(unspecified|unset|lfs)$/.test(filters.get(file)!);
+  const converted = await withOtherLineEnds(git, tree, contents);
+  const isAltered = (file: string) => isFiltered(file) || (converted.has(file) && !isLfs(file));
+  const isPrivate = (file: string) => !isLfs(file) && !((infoOf(file)?.mode ?? 0o004) & 0o004);
   const suspects = plain.filter((file) =>
-    (changed.has(file) || isFiltered(file)) && mayBePlain(file)
+    (changed.has(file) || isAltered(file) || isPrivate(file)) && mayBePlain(file)
   );
 
   // `git lfs prune` deletes the content of what only cleat's refs hold.
-  const isCertain = (file: string) => isLfs(file) || (!file.isWellFormed() && isFiltered(file));
+  const isCertain = (file: string) => isLfs(file) || (!file.isWellFormed() && isAltered(file));
   const unsure = suspects.filter((file) => !isCertain(file) && file.isWellFormed());
   const scratch = `${tree.admin}/cleat-checkout`;
   await removeAll(scratch);

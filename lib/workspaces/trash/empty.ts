@@ -9,7 +9,7 @@ import { refs, slotOf } from "../layout.ts";
 import { keptRoot, ownerOfKept } from "../save/kept.ts";
 import { readSnapshot } from "../save/snapshot.ts";
 import { dropEntry, type Entry, readEntries, writeEntry } from "./entry.ts";
-import { deleteEntry, expire } from "./expire.ts";
+import { deleteEntry, expire, submoduleWork } from "./expire.ts";
 import { readLimits } from "./limits.ts";
 import { describeExpiry, publicEntry, type TrashEntry, withEntry } from "./trash.ts";
 
@@ -87,6 +87,11 @@ export async function emptyTrash(
   const [saved, kept] = [await refsBelow(git, "refs/cleat/saved/"), listDir(keptRoot(repository))];
   // A record that cannot be read may need any of the refs, and so stops this.
   const all = readEntries(repository);
+  // Only an expiry notes this in the record, and none may have been tried yet.
+  for (const entry of all.filter(({ stage }) => stage === "whole")) {
+    entry.heldBecause ??= await submoduleWork(repository, entry) ?? null;
+    if (entry.heldBecause && !isThorough) note(describeExpiry(repository, entry));
+  }
   const checkpoints = await splitCheckpoints(repository, (time) => isThorough && isOld(time));
 
   const aged = all.filter(({ stage, removedAt }) =>

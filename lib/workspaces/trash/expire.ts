@@ -35,25 +35,28 @@ function moduleDirs(admin: string): string[] {
   );
 }
 
-/** Why a submodule's work would go with the entry, checked out or not. */
-async function submoduleWork(
-  { git }: Repository,
-  entry: Entry,
-  tree: Tree,
-): Promise<string | undefined> {
-  const ask = async (path: string, admin: string, args: string[]) => {
-    const { code, stdout } = await git.at({ path, admin }).attempt([
-      `--work-tree=${path}`,
-      ...args,
-    ]);
-    return code !== 0 || stdout !== "";
-  };
-  const checkedOut = entry.submodules.map(({ path: name }) => {
+/** The submodules that were checked out, as they lie in the trash. */
+function submodulesIn(entry: Entry, tree: Tree): (Tree & { name: string })[] {
+  return entry.submodules.map(({ path: name }) => {
     const path = `${tree.path}/${name}`;
     const link = fileInfo(`${path}/.git`)?.isFile &&
       readText(`${path}/.git`)!.match(/\/worktrees\/[^/]+\/(modules\/.*)/)?.[1];
     return { name, path, admin: link ? `${tree.admin}/${link}` : `${path}/.git` };
   }).filter(({ path }) => exists(path));
+}
+
+/** Why a submodule's work would go with the entry, checked out or not. */
+export async function submoduleWork(
+  repository: Repository,
+  entry: Entry,
+): Promise<string | undefined> {
+  const tree = trashedTree(repository, entry);
+  const ask = async (path: string, admin: string, args: string[]) => {
+    const git = repository.git.at({ path, admin });
+    const { code, stdout } = await git.attempt([`--work-tree=${path}`, ...args]);
+    return code !== 0 || stdout !== "";
+  };
+  const checkedOut = submodulesIn(entry, tree);
   for (const { name, path, admin } of checkedOut) {
     const args = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=all"];
     if (await ask(path, admin, args)) return `the submodule ${name} has changes`;
@@ -83,7 +86,7 @@ async function distil(repository: Repository, entry: Entry): Promise<Entry> {
   const tree = trashedTree(repository, entry);
   const slot = slotOf(entry.identity);
   const held = (heldBecause: string) => ({ ...entry, heldBecause });
-  const inSubmodule = await submoduleWork(repository, entry, tree);
+  const inSubmodule = await submoduleWork(repository, entry);
   if (inSubmodule) return held(inSubmodule);
   if (!exists(tree.path)) return { ...entry, missing: "all ignored files" };
   if (surveyFolders(tree.path).hasUnreadable) await unseal(tree.path);
@@ -119,6 +122,9 @@ async function distil(repository: Repository, entry: Entry): Promise<Entry> {
   const spared = new Set(small);
   const isCopy = (file: string) => isSameFile(`${tree.path}/${file}`, `${repository.main}/${file}`);
   const missing = ignored.filter((file) => !spared.has(file) && !isCopy(file));
+  for (const submodule of submodulesIn(entry, tree)) {
+    for (const file of await listIgnored(git, submodule)) missing.push(`${submodule.name}/${file}`);
+  }
   return {
     ...entry,
     snapshot,

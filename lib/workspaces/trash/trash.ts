@@ -73,15 +73,25 @@ export function describeExpiry(place: TrashPlace, entry: Entry): string {
   return missing ? `${freed}, and with it the ignored ${missing}` : freed;
 }
 
-/** Frees what is past the limits, and resolves to how many entries that was. Call it with no lock held. */
-export async function boundTrash(repository: Repository, dryRun = false): Promise<number> {
+/**
+ * Frees what is past the limits, and resolves to how many entries that was. Call it with no lock held.
+ * With `retriesHeld` it looks again at old entries that were held, since the cause may have gone.
+ */
+export async function boundTrash(
+  repository: Repository,
+  { dryRun = false, retriesHeld = false } = {},
+): Promise<number> {
   const entries = wholeEntries(repository, ({ message }) => repository.note(message));
-  const due = entries.length
-    ? dueEntries(entries, await readLimits(repository.git), Date.now())
-    : [];
+  if (!entries.length) return 0;
+  const [limits, now] = [await readLimits(repository.git), Date.now()];
+  const due = dueEntries(entries, limits, now);
   if (dryRun) return due.length;
+  // One that was never saved has no head, and stays.
+  const retried = entries.filter(({ heldBecause, head, removedAt }) =>
+    retriesHeld && heldBecause && head && now - Date.parse(removedAt) > limits.ageMs
+  );
   let freed = 0;
-  for (const each of due) {
+  for (const each of [...due, ...retried]) {
     await withEntry(repository, each, async (locked, entry) => {
       const expired = await expire(locked, entry);
       locked.note(describeExpiry(locked, expired));
