@@ -1,8 +1,9 @@
 // The trashes lie outside the state dir, so only the `gc` command reaches them, not its daily run.
 import { findCheckout, projectOf } from "../../base/checkout.ts";
 import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
-import { listDir, readText } from "../../base/files.ts";
+import { isOlder, listDir, readText, remove, TEMP_SUFFIX } from "../../base/files.ts";
 import { realPath, resolve } from "../../base/path.ts";
+import { DAY_MS } from "../../base/time.ts";
 import { findRepository } from "../../workspaces/git/repository.ts";
 import { treesFolder } from "../../workspaces/layout.ts";
 import { adminTrash, type TrashPlace } from "../../workspaces/trash/entry.ts";
@@ -27,6 +28,14 @@ export function foldersOfTrash({ main, commonDir }: TrashPlace): string[] {
   return [commonDir, treesFolder(main)];
 }
 
+/** What a command left that was killed while it wrote a record. */
+function dropTempFiles(place: TrashPlace): void {
+  for (const name of listDir(adminTrash(place), TEMP_SUFFIX)) {
+    const path = `${adminTrash(place)}/${name}`;
+    if (isOlder(path, DAY_MS)) remove(path);
+  }
+}
+
 /** Finishes what was cut short and frees what is past the limits. Resolves to how many entries went. */
 export async function sweepTrashes(
   dir: string,
@@ -38,7 +47,10 @@ export async function sweepTrashes(
   for (const { main } of places) {
     try {
       const repository = await findRepository(main, dir, note);
-      if (!dryRun) await finishAll(repository);
+      if (!dryRun) {
+        dropTempFiles(repository);
+        await finishAll(repository);
+      }
       freed += await boundTrash(repository, { dryRun, retriesHeld: true });
     } catch (error) {
       note(asFailure(error).message);
