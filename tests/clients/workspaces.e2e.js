@@ -35,7 +35,7 @@ clientTest(
       "--allowedTools",
       "EnterWorktree,ExitWorktree",
     ]);
-    ok(!exists(`${box.project}.cleat`));
+    ok(!exists(`${box.project}.cleat/cleat/try`));
     equal(readText(`${(await ensure(box, "try", "--restore")).path}/new.txt`), "work\n");
   },
 );

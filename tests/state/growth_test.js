@@ -142,6 +142,7 @@ posixTest("whatever is written to the state dir lies in a declared folder", asyn
   fakeAgent(box);
   await box.initRepo();
   await box.ok(["open", "n", "--agent=claude", "--workspace"], { env: { SCRIPT: "talk s" } });
+  for (const verb of ["ensure", "remove"]) await box.ok(["workspace", verb, "gone"]);
   await box.ok(["once", "k", "--text", "x".repeat(20_000)], prompt());
   await box.claude("SessionEnd", "s", { reason: "other" }, { CLAUDE_CODE_SESSION_ATTENDED: "1" });
   deepEqual(

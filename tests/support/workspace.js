@@ -1,4 +1,9 @@
-import { readText } from "../../lib/base/files.ts";
+import { listDir, readText } from "../../lib/base/files.ts";
+import { Identity, Workspaces } from "../../mod.ts";
+import { check } from "../../scripts/lib/task.ts";
+import { posixTest } from "./box.js";
+
+export { filesOf, fingerprint } from "../../scripts/stress/fingerprint.ts";
 
 export const ensure = (box, ...args) => box.json(["workspace", "ensure", ...args]);
 
@@ -33,4 +38,71 @@ export async function stateOf(box, dir) {
     ...await Array.fromAsync(views, (args) => box.git(args, dir)),
     readText(`${dir}/new dir/é.txt`),
   ];
+}
+
+/** Runs a script in `cwd`, where git has an author and may clone from a folder. */
+export async function sh(box, cwd, script) {
+  const settings = "-c user.name=dev -c user.email=dev@example.invalid -c maintenance.auto=false";
+  const prelude = `git() { command git ${settings} -c protocol.file.allow=always "$@"; }`;
+  return (await check(["sh", "-ec", `${prelude}\n${script}`], box.options({ cwd }))).trimEnd();
+}
+
+/** The library in this process, by name and with `x` as the default, and git in the sandbox. */
+export async function openLibrary(box, dir = box.project) {
+  // The real environment is shared with the other test files, and this function is not.
+  Deno.env.toObject = () => box.env;
+  const notes = [];
+  const onNote = (note) => notes.push(note);
+  const all = await Workspaces.open(dir, { stateDir: box.state, onNote });
+  const job = (name) => Identity.fromName("cleat", all.repo, name);
+  return {
+    all,
+    ensure: async (name = "x", options) => (await all.ensure(job(name), options)).path,
+    restore: (name = "x") => all.ensure(job(name), { restore: true }),
+    remove: (name = "x") => all.remove(job(name)),
+    purge: (name = "x") => all.remove(job(name), { purge: true }),
+    names: async () => (await all.trash()).map(({ name }) => name),
+    /** The notes since the last call. */
+    said: () => notes.splice(0).join("\n"),
+  };
+}
+
+/** A test with a repository, the library, and the path of the workspace `x`. */
+export function trashTest(name, body, { files, ...options } = {}) {
+  posixTest(name, async (box) => {
+    await repoWithEnv(box, files);
+    const ws = await openLibrary(box);
+    await body(box, ws, await ws.ensure());
+  }, options);
+}
+
+/** Changes the record of a trash entry, given by the path of its tree. */
+export function editEntry(box, trash, change) {
+  const path = `${box.project}/.git/cleat-trash/${trash.split("/").at(-1)}.json`;
+  box.write(path, JSON.stringify({ ...JSON.parse(readText(path)), ...change }));
+}
+
+export function daysAgo(days) {
+  return new Date(Date.now() - days * 86_400_000).toISOString();
+}
+
+/** The stage of each record in the trash. */
+export function stages(box) {
+  const dir = `${box.project}/.git/cleat-trash`;
+  return listDir(dir, ".json").sort().map((file) => JSON.parse(readText(`${dir}/${file}`)).stage);
+}
+
+/** Runs `script` inside the next ref update whose `<old> <new> <ref>` matches, which it can fail. */
+export function onRefUpdate(box, state, pattern, script) {
+  const hook = `#!/bin/sh
+[ "$1" = ${state} ] && grep -qE '${pattern}' || exit 0
+rm "$0"
+${script}`;
+  box.write(".git/hooks/reference-transaction", hook, 0o755);
+}
+
+/** Gives a checkout the committed submodule `sub`, in which `*.tmp` is ignored. */
+export async function addSubmodule(box, dir) {
+  await box.initRepo({ f: "f", ".gitignore": "*.tmp\n" }, `${box.home}/lib`);
+  await sh(box, dir, "git submodule add -q ~/lib sub; git commit -qm Submodule");
 }

@@ -51,7 +51,7 @@ for (const how of ["on its branch", "detached"]) {
       await box.ok(["workspace", "remove", "x"]),
       /refs\/cleat\/saved[^]*cleat workspace ensure x --restore/,
     );
-    ok(!exists(`${box.project}.cleat`));
+    ok(!exists(path));
     equal((await remove(box)).removed, false);
     await box.git(["reflog", "expire", "--expire=now", "--all"]);
     await box.git(["gc", "-q", "--prune=now"]);
@@ -111,12 +111,12 @@ test("a checkpoint comes back after its folder was deleted", async (box) => {
   deepEqual(await stateOf(box, path), before);
 });
 
-test("an edited .env is kept outside git, and comes back", async (box) => {
+test("an edited .env is kept outside git, and comes back after a purge", async (box) => {
   const path = await workspace(box);
   for (const file of [".env", "only/notes.log", "build/out"]) {
     box.write(`${path}/${file}`, "SECRET");
   }
-  const { savedFiles } = await remove(box);
+  const { savedFiles } = await box.json(["workspace", "remove", "x", "--purge"]);
   equal(readText(`${savedFiles}/.env`), "SECRET");
   ok(!(await box.git(["cat-file", "--batch-all-objects", "--batch"])).includes("SECRET"));
   await ensure(box, "x", "--restore");
@@ -127,10 +127,13 @@ test("an edited .env is kept outside git, and comes back", async (box) => {
   ]);
 });
 
-test("an unmerged branch stays, and an untouched workspace leaves nothing", async (box) => {
+test("an unmerged branch stays, and an untouched workspace leaves no ref", async (box) => {
   const path = await workspace(box);
   deepEqual(await remove(box, path), {
     removed: true,
+    trash: (await box.json(["workspace", "trash"]))[0].path,
+    deleted: [],
+    savedHistory: null,
     path,
     savedRef: null,
     savedFiles: null,

@@ -1,0 +1,188 @@
+import { isSameFile } from "../../lib/base/disk.ts";
+import { exists, listDir, readText } from "../../lib/base/files.ts";
+import { exec } from "../../scripts/lib/task.ts";
+import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
+import { test } from "../support/box.js";
+import { addSubmodule, daysAgo, editEntry, filesOf, sh, trashTest } from "../support/workspace.js";
+
+const HAS_LFS = (await exec(["git", "lfs", "version"])).code === 0;
+const MIB = 1024 * 1024;
+
+/** Ages an entry, and lets a prune that takes no workspace apply the limits. */
+async function expire(box, ws, trash) {
+  editEntry(box, trash, { removedAt: daysAgo(15) });
+  await ws.all.prune({ merged: true });
+}
+
+trashTest(
+  "what a ref would alter comes back exactly after expiry, committed or not",
+  async (box, ws, path) => {
+    await sh(
+      box,
+      path,
+      String.raw`
+    git config filter.strip.clean 'grep -v output'
+    for name in committed untracked; do
+      printf 'code\noutput\n' > $name.nb
+      printf 'one\r\ntwo\r\n' > $name.txt
+      printf 'one\ntwo\n' > $name.bat
+      echo secret > $name.key; chmod 600 $name.key
+    done
+    git add committed.*; git commit -qm Work; echo plain > plain`,
+    );
+    const exact = async () =>
+      Object.entries(await filesOf(path)).map(([file, { body, mode }]) => [file, body, mode])
+        .sort();
+    const before = await exact();
+    equal((await ws.purge()).trash, null);
+    const [folder] = listDir(`${box.project}/.git/cleat/kept`, ".exact");
+    equal(listDir(`${box.project}/.git/cleat/kept/${folder}`).length, 8);
+    await ws.restore();
+    deepEqual(await exact(), before);
+  },
+  { files: { ".gitattributes": "*.nb filter=strip\n*.txt text\n*.bat text eol=crlf\n" } },
+);
+
+trashTest("LFS content outlasts expiry and the emptying of LFS's store", async (box, ws, path) => {
+  await box.git(["config", "filter.lfs.process", "git-lfs filter-process"]);
+  box.write(`${path}/model.bin`, "weights");
+  const { savedRef } = await ws.purge();
+  match(await box.git(["show", `${savedRef}:model.bin`]), /^oid sha256:/m);
+  box.remove(`${box.project}/.git/lfs/objects`);
+  await ws.restore();
+  equal(readText(`${path}/model.bin`), "weights");
+}, { files: { ".gitattributes": "*.bin filter=lfs -text\n" }, ignore: !HAS_LFS });
+
+trashTest(
+  "expiry keeps small ignored files, names the rest, and a restore says what is missing",
+  async (box, ws, path) => {
+    await ws.ensure("x", { setup: ["sh", "-c", "echo ran >> ~/runs"] });
+    box.write(".worktreeinclude", ".env\nbuild/key\nout/\n");
+    box.write(`${path}/.gitignore`, ".env\n*.log\nbuild/\nout/\n");
+    box.write(`${path}/limit.log`, "x".repeat(MIB));
+    box.write(`${path}/over.log`, "x".repeat(MIB + 1));
+    for (const file of ["build/key", "build/other"]) box.write(`${path}/${file}`, file);
+    for (const file of ["out/1", "out/2"]) box.write(`${path}/${file}`, "x".repeat(MIB / 2 + 1));
+    Deno.symlinkSync("a.txt", `${path}/link.log`);
+    const { savedFiles } = await ws.purge();
+    deepEqual(Object.keys(await filesOf(savedFiles)).sort(), [
+      ".",
+      "build",
+      "build/key",
+      "limit.log",
+    ]);
+    match(ws.said(), /Freed 3.* of x.* the ignored build\/, link\.log, out\/.*(over\.log|1 more)/);
+    await ws.restore();
+    match(ws.said(), /has expired.* Missing: the ignored build\/, link\.log.*empty folders/);
+    deepEqual([readText(`${path}/build/key`), readText(`${box.home}/runs`)], [
+      "build/key",
+      "ran\nran\n",
+    ]);
+  },
+);
+
+trashTest(
+  "a great many small ignored files are kept only once the entry expires",
+  async (box, ws, path) => {
+    for (let i = 0; i < 257; i++) box.write(`${path}/${i}.log`, `${i}`);
+    const { savedFiles, trash } = await ws.remove();
+    equal(savedFiles, null);
+    await expire(box, ws, trash);
+    ok(!exists(trash));
+    await ws.restore();
+    equal(listDir(path, ".log").length, 257);
+  },
+);
+
+trashTest(
+  "what is written into the trash later is saved at expiry, and git there is dead",
+  async (box, ws, path) => {
+    box.write(`${path}/open`, "before");
+    using file = Deno.openSync(`${path}/open`, { append: true });
+    const { trash } = await ws.remove();
+    file.writeSync(new TextEncoder().encode(" after"));
+    box.write(`${trash}/late.log`, "late");
+    match(readText(`${trash}/.git`), /removed by cleat/);
+    await expire(box, ws, trash);
+    match(ws.said(), /was written to after its removal/);
+    await ws.restore();
+    deepEqual([readText(`${path}/open`), readText(`${path}/late.log`)], ["before after", "late"]);
+  },
+);
+
+trashTest(
+  "submodule commits that no remote has hold an entry, though nothing is checked out",
+  async (box, ws, path) => {
+    await addSubmodule(box, path);
+    const commit = await box.commit(`${path}/sub`, "unpushed");
+    await box.git(["submodule", "deinit", "-q", "-f", "sub"], path);
+    const { trash } = await ws.purge();
+    const [{ heldBecause, expiresAt }] = await ws.all.trash();
+    deepEqual([heldBecause, expiresAt], ["the submodule sub has commits that no remote has", null]);
+    match(await box.ok(["workspace", "trash"]), /x does not expire: the submodule/);
+    // Nothing has tried to expire this one yet, and a later removal has taken its place.
+    editEntry(box, trash, { heldBecause: null, isLatest: false });
+    deepEqual((await ws.all.emptyTrash()).entries, []);
+    editEntry(box, trash, { isLatest: true });
+    await ws.restore();
+    equal(
+      await box.git(["--git-dir=.git/worktrees/x/modules/sub", "cat-file", "-t", commit]),
+      "commit",
+    );
+  },
+);
+
+trashTest(
+  "later work in a submodule or a new repository holds an entry, until it has gone",
+  async (box, ws, path) => {
+    await addSubmodule(box, path);
+    box.write(`${path}/sub/notes.tmp`, "");
+    const { trash } = await ws.remove();
+    box.write(`${trash}/sub/late`, "");
+    await expire(box, ws, trash);
+    match(ws.said(), /x stays in .*: the submodule sub has changes/);
+    await sh(box, trash, `rm sub/late; cd /; git init -q '${trash}/inner'`);
+    const gc = async () => (await box.run(["gc"])).stderr;
+    match(await gc(), /x stays in .*: inner\/ is a repository of its own/);
+    box.remove(`${trash}/inner`);
+    match(await gc(), /Freed .* the ignored sub\/notes\.tmp$/m);
+  },
+);
+
+trashTest(
+  "a file to be kept whose name is not UTF-8 holds an entry, which still moves back",
+  async (box, ws, path) => {
+    for (const suffix of ["log", "txt"]) {
+      await sh(
+        box,
+        path,
+        String.raw`rm -f caf*; printf 'one\r\n' > "$(printf 'caf\351').${suffix}"`,
+      );
+      const before = await filesOf(path);
+      ok((await ws.purge()).trash, suffix);
+      match(ws.said(), /is not UTF-8/);
+      await ws.restore();
+      deepEqual(await filesOf(path), before);
+      doesNotMatch(await box.git(["status", "--porcelain", "--branch"], path), /no branch/);
+    }
+  },
+  { files: { ".gitattributes": "*.txt text\n" }, ignore: Deno.build.os !== "linux" },
+);
+
+test("large files are compared to the last byte, and never read whole", (box) => {
+  const [a, same, other] = ["a", "a", "b"].map((end, i) =>
+    box.write(`${i}`, "x".repeat(3 * MIB) + end)
+  );
+  const { prototype } = Deno.FsFile;
+  const { readSync } = prototype;
+  const sizes = new Set();
+  prototype.readSync = function (buffer) {
+    sizes.add(buffer.length);
+    return readSync.call(this, buffer);
+  };
+  try {
+    deepEqual([isSameFile(a, same), isSameFile(a, other), [...sizes]], [true, false, [MIB]]);
+  } finally {
+    prototype.readSync = readSync;
+  }
+});

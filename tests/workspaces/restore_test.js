@@ -1,0 +1,210 @@
+import { exists, readText } from "../../lib/base/files.ts";
+import { decideRestore } from "../../lib/workspaces/save/restore.ts";
+import { Fleet } from "../../scripts/lib/fleet.ts";
+import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
+import { posixTest } from "../support/box.js";
+import { HAS_RELEASED, released } from "../support/released.js";
+import {
+  addSubmodule,
+  fingerprint,
+  makeMess,
+  openLibrary,
+  sh,
+  stateOf,
+  trashTest,
+} from "../support/workspace.js";
+
+const status = (box, path) => box.git(["status", "--porcelain", "--branch"], path);
+
+Deno.test("a restore from a ref replaces only a tree that has nothing to lose", () => {
+  for (
+    const [facts, step] of [
+      ["isFresh", "replace"],
+      ["isFresh knowsSnapshot", "replace"],
+      ["isFresh holdsSnapshot", "files_only"],
+      ["isBlank", "replace"],
+      ["isBlank isAtSameCommit knowsSnapshot", "replace"],
+      ["isBlank knowsSnapshot", "leave"],
+      ["isAtSameCommit knowsSnapshot", "leave"],
+      ["isAtSameCommit holdsSnapshot", "files_only"],
+      ["isAtSameCommit", "conflict"],
+    ]
+  ) {
+    equal(
+      decideRestore(Object.fromEntries(facts.split(" ").map((fact) => [fact, true]))),
+      step,
+      facts,
+    );
+  }
+});
+
+trashTest(
+  "only what a tool rebuilds is deleted at once, and a restore runs the set-up again",
+  async (box, ws, path) => {
+    await ws.ensure("x", { setup: ["sh", "-c", "echo ran >> ~/runs"] });
+    const gone = ["build/cache/CACHEDIR.TAG", "build/env/pyvenv.cfg", "node_modules/a/index.js"];
+    const staying = ["build/notes", "untracked/CACHEDIR.TAG", "vendor/node_modules/patched.js"];
+    for (const file of [...gone, ...staying]) box.write(`${path}/${file}`, "");
+    await box.git(["add", "-f", "vendor"], path);
+    match(
+      await box.ok(["workspace", "remove", "x"]),
+      /Deleted build\/cache, build\/env.* node_modules, which a tool/,
+    );
+    await ws.restore();
+    match(ws.said(), /node_modules went at the removal/);
+    deepEqual([...gone, ...staying].filter((file) => exists(`${path}/${file}`)), staying);
+    equal(readText(`${box.home}/runs`), "ran\nran\n");
+    await ws.remove();
+    await ws.restore();
+    equal(readText(`${box.home}/runs`), "ran\nran\n");
+  },
+  { files: { ".gitignore": "build/\nnode_modules\n" } },
+);
+
+trashTest(
+  "a plain ensure tells of saved work, and a restore trades its clean tree for that",
+  async (box, ws, path) => {
+    await makeMess(box, path);
+    const before = await fingerprint(box, path);
+    await ws.remove();
+    await ws.ensure();
+    match(ws.said(), /has saved work .* cleat workspace ensure x --restore/);
+    box.write(`${path}/a.txt`, "since");
+    await rejects(ws.restore(), { code: "restore_conflict" });
+    box.write(`${path}/a.txt`, "a\n");
+    box.write(`${path}/since.log`, "since");
+    await ws.restore();
+    deepEqual(await fingerprint(box, path), before);
+    const [displaced] = await ws.all.trash();
+    equal(readText(`${displaced.path}/since.log`), "since");
+    ok(ws.said().includes(displaced.path));
+  },
+);
+
+trashTest(
+  "removing a tree that never took up the saved work leaves that the thing to restore",
+  async (box, ws, path) => {
+    box.write(`${path}/work`, "w");
+    await ws.remove();
+    await ws.ensure();
+    await ws.remove();
+    await ws.restore();
+    equal(readText(`${path}/work`), "w");
+  },
+);
+
+trashTest(
+  "under an agent the tree stays, and a restore overwrites none of its ignored files",
+  async (box, ws, path) => {
+    await sh(box, path, "echo old | tee forced.log kept.log > work; git add -f forced.log");
+    const { trash } = await ws.remove();
+    await ws.ensure();
+    await sh(box, path, "echo new | tee forced.log > kept.log");
+    await box.claude("SessionStart", "s", { cwd: path });
+    await rejects(ws.restore(), { code: "restore_conflict", message: /forced\.log/ });
+    box.remove(`${path}/forced.log`);
+    await ws.restore();
+    match(ws.said(), /An agent is inside[^]*Left kept\.log as it is/);
+    equal(await sh(box, path, "cat forced.log kept.log work"), "old\nnew\nold");
+    ok(exists(trash));
+  },
+);
+
+trashTest(
+  "a clean tree follows a branch that has moved, and other work comes back detached",
+  async (box, ws, path) => {
+    const advance = () =>
+      sh(
+        box,
+        box.project,
+        "git branch -f cleat/x $(git commit-tree -p cleat/x -m Later cleat/x^{tree})",
+      );
+    await box.commit(path, "own");
+    await ws.remove();
+    await advance();
+    await ws.restore();
+    match(ws.said(), /has followed it/);
+    equal(await status(box, path), "## cleat/x");
+    box.write(`${path}/own`, "edit");
+    await ws.remove();
+    await advance();
+    await ws.restore();
+    match(ws.said(), /back on a detached HEAD/);
+    equal(await status(box, path), "## HEAD (no branch)\n M own");
+  },
+);
+
+trashTest("a restore takes neither a branch nor a folder that is in use", async (box, ws, path) => {
+  box.write(`${path}/work`, "w");
+  await ws.remove();
+  await box.git(["switch", "-q", "cleat/x"]);
+  box.write(`${path}/theirs`, "t");
+  await rejects(ws.restore(), { code: "path_taken" });
+  equal(readText(`${path}/theirs`), "t");
+  box.remove(path);
+  await ws.restore();
+  equal(await status(box, path), "## HEAD (no branch)\n?? work");
+});
+
+trashTest(
+  "submodules still work when another worktree has taken the admin folder's name",
+  async (box, ws, path) => {
+    await addSubmodule(box, path);
+    const before = (await fingerprint(box, path)).git;
+    await ws.remove();
+    await box.git(["worktree", "add", "-q", "--detach", `${box.home}/x`]);
+    await ws.restore();
+    equal((await fingerprint(box, path)).git, before);
+    match(
+      await box.git(["rev-parse", "--absolute-git-dir"], `${path}/sub`),
+      /worktrees\/x1\/modules\/sub$/,
+    );
+    equal(await status(box, `${box.home}/x`), "## HEAD (no branch)");
+  },
+);
+
+trashTest(
+  "a later checkpoint counts for more than the trash, and the entry stays",
+  async (box, ws, path) => {
+    box.write(`${path}/earlier`, "");
+    const { trash } = await ws.remove();
+    await ws.ensure();
+    box.write(`${path}/later`, "");
+    await ws.all.checkpoint(path);
+    box.remove(path);
+    await ws.restore();
+    equal(await status(box, path), "## cleat/x\n?? later");
+    ok(exists(`${trash}/earlier`));
+  },
+);
+
+posixTest("another machine's later checkpoint counts for more than the trash", async (box) => {
+  await box.initRepo();
+  const fleet = await Fleet.start(box);
+  const [a, b] = [await fleet.worker("a"), await fleet.worker("b")];
+  const ws = await openLibrary(box, a.cwd);
+  const path = await ws.ensure("x", { remote: "origin" });
+  box.write(`${path}/earlier`, "");
+  const { trash } = await ws.remove();
+  box.write(`${(await b.ensure()).path}/later`, "");
+  await b.run("checkpoint", "x");
+  await ws.restore();
+  equal(await status(box, path), "## cleat/x\n?? later");
+  ok(exists(`${trash}/earlier`));
+  ok(ws.said().includes(trash));
+});
+
+trashTest("this release and the last restore what the other has removed", async (box, ws, path) => {
+  await makeMess(box, path);
+  const check = async (key) =>
+    deepEqual([await stateOf(box, path), readText(`${path}/.env`)], [before, key]);
+  const before = await stateOf(box, path);
+  box.write(`${path}/.env`, "KEY=1");
+  await ws.remove();
+  await released(box, ["workspace", "ensure", "x", "--restore"]);
+  await check("KEY=1");
+  box.write(`${path}/.env`, "KEY=2");
+  await released(box, ["workspace", "remove", "x"]);
+  await ws.restore();
+  await check("KEY=2");
+}, { ignore: !HAS_RELEASED });
