@@ -2,6 +2,7 @@ import { parseArgs } from "node:util";
 import { emptyDeno, hookCases } from "./bench/hooks.ts";
 import { interleave, report } from "./bench/measure.ts";
 import { memory } from "./bench/memory.ts";
+import { removal } from "./bench/removal.ts";
 import { rivalCases } from "./bench/rivals.ts";
 import { scale } from "./bench/scale.ts";
 import { workspace } from "./bench/workspace.ts";
@@ -14,6 +15,7 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
     report(await interleave([emptyDeno(box), ...hookCases(box), ...await rivalCases(box)], rounds));
   },
   memory,
+  removal,
   scale,
   workspace,
 };

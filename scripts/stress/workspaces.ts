@@ -20,7 +20,7 @@ export async function ensureAtOnce(box: Sandbox, names: number, rounds: number):
   return `${names} different workspaces at once all succeeded, over ${rounds} rounds`;
 }
 
-async function timeOf(work: () => Promise<unknown>): Promise<number> {
+export async function timeOf(work: () => Promise<unknown>): Promise<number> {
   const began = performance.now();
   await work();
   return performance.now() - began;
