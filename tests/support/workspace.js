@@ -103,6 +103,12 @@ ${script}`;
 
 /** Gives a checkout the committed submodule `sub`, in which `*.tmp` is ignored. */
 export async function addSubmodule(box, dir) {
-  await box.initRepo({ f: "f", ".gitignore": "*.tmp\n" }, `${box.home}/lib`);
+  await box.initRepo({ "node_modules/tracked": "", ".gitignore": "*.tmp\n" }, `${box.home}/lib`);
   await sh(box, dir, "git submodule add -q ~/lib sub; git commit -qm Submodule");
+}
+
+/** The lock file of the workspace `x`. */
+export function workspaceLock(box) {
+  const locks = `${box.project}/.git/cleat/locks`;
+  return `${locks}/${listDir(locks).find((name) => name.includes("n-x"))}`;
 }

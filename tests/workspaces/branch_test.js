@@ -118,3 +118,16 @@ trashTest("--older-than sees an edit deep in an ignored folder", async (box, ws,
   Deno.utimeSync(file, later, later);
   equal(await reason(ws, { olderThanMs: 0 }), "used recently (build/deep/notes)");
 });
+
+trashTest(
+  "a branch that was renamed before the workspace was made is not followed",
+  async (box, ws, path) => {
+    await sh(
+      box,
+      path,
+      `git switch -q --detach
+    export GIT_COMMITTER_DATE=2001-01-01T00:00:00Z; git branch -m cleat/x earlier`,
+    );
+    equal((await ws.remove()).keptBranch, null);
+  },
+);

@@ -1,5 +1,6 @@
 import { isSameFile } from "../../lib/base/disk.ts";
 import { exists, listDir, readText } from "../../lib/base/files.ts";
+import { basename } from "../../lib/base/path.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
 import { test } from "../support/box.js";
@@ -116,13 +117,15 @@ trashTest(
     await addSubmodule(box, path);
     const commit = await box.commit(`${path}/sub`, "unpushed");
     await box.git(["submodule", "deinit", "-q", "-f", "sub"], path);
-    const { trash } = await ws.purge();
+    box.write(`${path}/work`, "w");
+    const { trash, savedRef } = await ws.purge();
     const [{ heldBecause, expiresAt }] = await ws.all.trash();
     deepEqual([heldBecause, expiresAt], ["the submodule sub has commits that no remote has", null]);
     match(await box.ok(["workspace", "trash"]), /x does not expire: the submodule/);
     // Nothing has tried to expire this one yet, and a later removal has taken its place.
     editEntry(box, trash, { heldBecause: null, isLatest: false });
     deepEqual((await ws.all.emptyTrash()).entries, []);
+    equal(await box.git(["show", `${savedRef}:work`]), "w");
     editEntry(box, trash, { isLatest: true });
     await ws.restore();
     equal(
@@ -133,7 +136,7 @@ trashTest(
 );
 
 trashTest(
-  "later work in a submodule or a new repository holds an entry, until it has gone",
+  "later work in a submodule, a new repository or a failing git holds an entry, until it has gone",
   async (box, ws, path) => {
     await addSubmodule(box, path);
     box.write(`${path}/sub/notes.tmp`, "");
@@ -145,6 +148,9 @@ trashTest(
     const gc = async () => (await box.run(["gc"])).stderr;
     match(await gc(), /x stays in .*: inner\/ is a repository of its own/);
     box.remove(`${trash}/inner`);
+    const lock = box.write(`.git/cleat-trash/${basename(trash)}/HEAD.lock`, "");
+    match(await gc(), /x stays in .*: git update-ref failed/);
+    box.remove(lock);
     match(await gc(), /Freed .* the ignored sub\/notes\.tmp$/m);
   },
 );
@@ -186,3 +192,18 @@ test("large files are compared to the last byte, and never read whole", (box) =>
     prototype.readSync = readSync;
   }
 });
+
+trashTest(
+  "exact copies are not laid over a tree that somebody has been working in",
+  async (box, ws, path) => {
+    box.write(`${path}/a.txt`, "a\r\n");
+    await box.git(["commit", "-qam", "Work", "--allow-empty"], path);
+    await ws.purge();
+    await ws.ensure();
+    box.write(`${path}/a.txt`, "since");
+    await ws.restore();
+    equal(readText(`${path}/a.txt`), "since");
+    match(ws.said(), /The exact bytes of a\.txt are in /);
+  },
+  { files: { ".gitattributes": "*.txt text\n" } },
+);

@@ -13,6 +13,7 @@ import {
   sh,
   stages,
   trashTest,
+  workspaceLock,
 } from "../support/workspace.js";
 
 const [BEFORE_MOVE, AT_SAVE, AT_END] = [
@@ -220,3 +221,36 @@ posixTest("a tree on another disk than the git dir is trashed there, and expires
   await ws.restore();
   equal(readText(`${path}/notes.log`), "notes");
 }, { ignore: !HAS_OTHER_DISK });
+
+trashTest(
+  "a command that has waited for the lock first finishes what its holder left",
+  async (box, ws, path) => {
+    box.write(`${path}/work`, "w");
+    const { trash } = await ws.remove();
+    const lock = holdLock(workspaceLock(box));
+    const { result } = await blocked(ws.remove);
+    editEntry(box, trash, { stage: "restoring" });
+    lock.close();
+    const again = await result;
+    equal(readText(`${again.trash}/work`), "w");
+
+    editEntry(box, again.trash, { stage: "restoring" });
+    const repositoryLock = holdLock(`${box.project}/.git/cleat/locks/repository`);
+    const { result: names } = await blocked(ws.names);
+    ok(!exists(path), "The move back must wait for the repository's lock");
+    repositoryLock.close();
+    deepEqual([await names, readText(`${path}/work`)], [[], "w"]);
+  },
+);
+
+trashTest(
+  "finishing a removal takes no branch from a tree that has been made since",
+  async (box, ws, path) => {
+    await box.commit(path, "work");
+    const { trash } = await ws.remove();
+    editEntry(box, trash, { stage: "saved" });
+    await sh(box, box.project, `git merge -q cleat/x; git worktree add -q --detach '${path}'`);
+    deepEqual(await ws.names(), ["x"]);
+    ok(await box.git(["branch", "--list", "cleat/x"]));
+  },
+);

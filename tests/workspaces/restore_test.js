@@ -6,6 +6,7 @@ import { posixTest } from "../support/box.js";
 import { HAS_RELEASED, released } from "../support/released.js";
 import {
   addSubmodule,
+  editEntry,
   fingerprint,
   makeMess,
   openLibrary,
@@ -106,6 +107,9 @@ trashTest(
     await ws.restore();
     match(ws.said(), /An agent is inside[^]*Left kept\.log as it is/);
     equal(await sh(box, path, "cat forced.log kept.log work"), "old\nnew\nold");
+    box.write(`${path}/work`, "later");
+    await ws.restore();
+    equal(readText(`${path}/work`), "later");
     ok(exists(trash));
   },
 );
@@ -208,3 +212,39 @@ trashTest("this release and the last restore what the other has removed", async 
   await ws.restore();
   await check("KEY=2");
 }, { ignore: !HAS_RELEASED });
+
+trashTest("a tree does not follow its branch over an ignored file", async (box, ws, path) => {
+  await box.commit(path, "own");
+  box.write(`${path}/notes.log`, "mine");
+  await ws.remove();
+  await sh(
+    box,
+    box.project,
+    "git switch -q cleat/x; echo theirs > notes.log; git add -f notes.log; git commit -qm Log; git switch -q main",
+  );
+  await ws.restore();
+  deepEqual([await status(box, path), readText(`${path}/notes.log`)], [
+    "## HEAD (no branch)",
+    "mine",
+  ]);
+});
+
+trashTest(
+  "a checkpoint counts for more than what is left of a deleted folder",
+  async (box, ws, path) => {
+    await makeMess(box, path);
+    await ws.all.checkpoint(path);
+    box.remove(path);
+    await ws.remove();
+    await ws.restore();
+    equal(readText(`${path}/a.txt`), "modified");
+  },
+);
+
+trashTest("an entry whose commit git no longer has stays in the trash", async (box, ws) => {
+  const { trash } = await ws.remove();
+  editEntry(box, trash, { head: "1".repeat(40) });
+  await ws.restore();
+  match(ws.said(), /does not fit this workspace any more/);
+  ok(exists(trash));
+});

@@ -2,7 +2,7 @@ import { exists, listDir, readText } from "../../lib/base/files.ts";
 import { dueEntries } from "../../lib/workspaces/trash/limits.ts";
 import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import { holdLock } from "../support/race.js";
-import { daysAgo, editEntry, stages, trashTest } from "../support/workspace.js";
+import { daysAgo, editEntry, stages, trashTest, workspaceLock } from "../support/workspace.js";
 
 const DAY_MS = 86_400_000;
 
@@ -67,8 +67,7 @@ trashTest(
     editEntry(box, trash, { removedAt: daysAgo(15) });
     equal((await box.json(["gc", "--dry-run"], away)).trash, 1);
     {
-      const locks = `${box.project}/.git/cleat/locks`;
-      using _held = holdLock(`${locks}/${listDir(locks).find((name) => name.includes("n-x"))}`);
+      using _held = holdLock(workspaceLock(box));
       equal((await box.json(["gc"], away)).trash, 0);
     }
     ok(exists(trash));
@@ -89,7 +88,7 @@ trashTest(
     const removals = [];
     for (const text of ["earlier", "latest"]) {
       await ws.ensure();
-      for (const file of ["work", "notes.log"]) box.write(`${path}/${file}`, text);
+      for (const file of ["work", "notes.log"]) box.write(`${path}/${file}`, text, 0o600);
       removals.push(await ws.remove());
     }
     const [earlier, latest] = removals;
@@ -106,6 +105,7 @@ trashTest(
     await rejects(box.git(["rev-parse", "--verify", earlier.savedRef]));
     await ws.restore();
     deepEqual([readText(`${path}/work`), readText(`${path}/notes.log`)], ["latest", "latest"]);
+    equal(Deno.statSync(`${path}/work`).mode & 0o777, 0o600);
 
     await ws.all.emptyTrash({ olderThanMs: 0 });
     ok(
@@ -128,5 +128,24 @@ trashTest(
     match(ws.said(), /names a folder outside its entry/);
     await rejects(ws.all.emptyTrash(), /outside its entry/);
     ok(exists(`${box.project}/a.txt`) && exists(trash));
+  },
+);
+
+trashTest(
+  "--empty leaves an entry and its ref to a command that is at work on it",
+  async (box, ws, path) => {
+    box.write(`${path}/work`, "w");
+    const { trash, savedRef } = await ws.remove();
+    const isKept = async () => exists(trash) && await box.git(["for-each-ref", savedRef]);
+    editEntry(box, trash, { stage: "saved", snapshot: null });
+    {
+      using _held = holdLock(workspaceLock(box));
+      await ws.all.emptyTrash({ olderThanMs: 0 });
+    }
+    ok(await isKept());
+    editEntry(box, trash, { stage: "whole", snapshot: await box.git(["rev-parse", savedRef]) });
+    const onPlan = () => editEntry(box, trash, { stage: "restoring" });
+    deepEqual((await ws.all.emptyTrash({ olderThanMs: 0, onPlan })).entries, []);
+    ok(await isKept());
   },
 );

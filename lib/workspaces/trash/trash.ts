@@ -86,9 +86,8 @@ export async function boundTrash(
   const [limits, now] = [await readLimits(repository.git), Date.now()];
   const due = dueEntries(entries, limits, now);
   if (dryRun) return due.length;
-  // One that was never saved has no head, and stays.
-  const retried = entries.filter(({ heldBecause, head, removedAt }) =>
-    retriesHeld && heldBecause && head && now - Date.parse(removedAt) > limits.ageMs
+  const retried = entries.filter(({ heldBecause, removedAt }) =>
+    retriesHeld && heldBecause && now - Date.parse(removedAt) > limits.ageMs
   );
   let freed = 0;
   for (const each of [...due, ...retried]) {
