@@ -1,5 +1,6 @@
 import { Failure, messageOf, quoted } from "../base/error.ts";
 import { exists, remove } from "../base/files.ts";
+import { dirname, realPath } from "../base/path.ts";
 import { amendBinding, bindingFor, bindingPath } from "./binding.ts";
 import { checkClaim, type Claim, draftClaim, readClaim } from "./claim.ts";
 import { catchUp, joinFleet } from "./fleet/fleet.ts";
@@ -56,6 +57,12 @@ async function resolveBase({ git, from }: Repository, base = "HEAD"): Promise<st
 /** Refuses a folder or a branch that someone else has put where a new claim's would go. */
 async function checkFree({ git, commonDir }: Repository, { path, branch }: Claim): Promise<void> {
   if (exists(path) || treeAt(commonDir, path)) throw pathTaken(path);
+  // Git would file the worktree under its real path, where cleat does not look for it.
+  if (realPath(path) !== path) {
+    throw new Failure("path_taken", `A link leads ${dirname(path)} to ${dirname(realPath(path))}`, {
+      fix: "Delete the link. To use another disk, mount it there",
+    });
+  }
   const namespace = `refs/heads/${branch.split("/")[0]}`;
   const taken = (await git.run(["for-each-ref", "--format=%(refname)", namespace])).split("\n")
     .find((ref) => ref === namespace || `${ref}/`.startsWith(`refs/heads/${branch}/`));

@@ -254,3 +254,20 @@ trashTest(
     ok(await box.git(["branch", "--list", "cleat/x"]));
   },
 );
+
+posixTest(
+  "a link in place of the workspaces' folder is refused before anything is made",
+  async (box) => {
+    await box.initRepo();
+    Deno.mkdirSync(`${box.root}/elsewhere`);
+    Deno.symlinkSync(`${box.root}/elsewhere`, `${box.project}.cleat`);
+    await rejects((await openLibrary(box)).ensure(), {
+      code: "path_taken",
+      message: /A link leads/,
+    });
+    deepEqual([listDir(`${box.root}/elsewhere`), await box.git(["for-each-ref", "refs/cleat"])], [
+      [],
+      "",
+    ]);
+  },
+);
