@@ -121,7 +121,7 @@ const EXPECTED = {
       "subagent",
       "terminal-closed",
     ],
-    "A:exit B:exit": ["interactive-compact-new"],
+    "A:switched B:exit": ["interactive-compact-new"],
     "A:lost": ["headless-sigint", "headless-sigterm", "resume-other-cwd"],
   },
 };

@@ -116,7 +116,7 @@ test("a killed agent is lost, and a resume supersedes its episode", async (box) 
 test("a pid that a later process has taken is lost", async (box) => {
   await box.claude("UserPromptSubmit", "s");
   const { pid } = box.idleProcess();
-  editActivity(box, "claude+s", { pid, lastSeenAt: new Date().toISOString() });
+  editActivity(box, "claude+s", { pid, stamp: null, lastSeenAt: new Date().toISOString() });
   deepEqual(await states(box), ["working"]);
   editActivity(box, "claude+s", { lastSeenAt: new Date(Date.now() - 10_000).toISOString() });
   deepEqual(await states(box), ["lost"]);

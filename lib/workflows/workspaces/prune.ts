@@ -58,7 +58,6 @@ async function reasonToKeep(
 ): Promise<string | undefined> {
   const { stateDir } = repository;
   const { path } = claim;
-  checkVacant(stateDir, path);
   const [waiting] = resumable(stateDir, openEpisodes(stateDir)).filter((e) =>
     placesOf(e).some((place) => isInside(place, path))
   );
@@ -86,17 +85,21 @@ async function pruneOne(
     const claim = await claimAt(repository, path);
     if (!claim) return kept("not made by cleat");
     let reason: string | undefined;
+    let processes: string[] = [];
     const mayGo = async (claim: Claim) => {
+      processes = checkVacant(repository.stateDir, claim.path);
       reason = await reasonToKeep(repository, claim, options);
       return reason === undefined;
     };
     if (!options.dryRun) {
       const removal = await removeWorkspace(repository, claim.slot, mayGo);
-      return removal.removed ? { ...removal, reason: null } : kept(reason ?? "already gone");
+      return removal.removed
+        ? { ...removal, processes, reason: null }
+        : kept(reason ?? "already gone");
     }
     if (!await mayGo(claim)) return kept(reason!);
     if (exists(path)) await checkSavable(repository.git, treeAt(repository.commonDir, path)!);
-    return { ...NOTHING_REMOVED, removed: true, path, reason: null };
+    return { ...NOTHING_REMOVED, removed: true, path, processes, reason: null };
   } catch (error) {
     return kept(asFailure(error).message);
   }

@@ -117,14 +117,15 @@ export class Workspaces {
     const repository = this.#repository;
     await finishAll(repository);
     const claim = await this.#find(workspace);
-    if (!claim) return { ...NOTHING_REMOVED, deleted: [] };
+    if (!claim) return { ...NOTHING_REMOVED, deleted: [], processes: [] };
+    let processes: string[] = [];
     const guard = ({ path }: Claim) => {
-      checkVacant(repository.stateDir, path, asker);
+      processes = checkVacant(repository.stateDir, path, asker);
       return true;
     };
     const removal = await removeWorkspace(repository, claim.slot, guard, purge);
     await boundTrash(repository);
-    return removal;
+    return { ...removal, processes };
   }
 
   /** Removes finished workspaces in bulk, and gives a reason for each worktree that stays. */

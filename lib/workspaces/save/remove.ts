@@ -48,6 +48,8 @@ export interface Removal {
   trash: string | null;
   /** The folders that were deleted at once, since a tool rebuilds them. */
   deleted: string[];
+  /** The processes that were inside and are no agents, such as `vite (pid 4242)`. They still run. */
+  processes: string[];
 }
 
 export const NOTHING_REMOVED: Removal = {
@@ -59,6 +61,7 @@ export const NOTHING_REMOVED: Removal = {
   savedHistory: null,
   trash: null,
   deleted: [],
+  processes: [],
 };
 
 /** Whether the workspace may go. It can also throw its reason. It runs under the workspace's lock. */
@@ -144,6 +147,7 @@ export function removeWorkspace(
     if (exists(path)) repository.note(`Some process has made ${path} again. It is no workspace`);
     const ifThere = (folder: string) => exists(folder) ? folder : null;
     return {
+      ...NOTHING_REMOVED,
       removed: true,
       path,
       savedRef: entry.snapshot && refs.saved(slot, entry.snapshot),

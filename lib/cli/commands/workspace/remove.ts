@@ -16,6 +16,7 @@ export function describeRemoval(removal: Removal): string[] {
     savedRef && `  Saved its work in ${savedRef}`,
     savedHistory && `  Saved the commits that no branch has in ${savedHistory}`,
     savedFiles && `  Saved its small ignored files in ${tilde(savedFiles)}`,
+    removal.processes.length && `  Still running in it: ${someOf(removal.processes)}`,
     (trash ?? savedRef) && `  To get it back: ${restoreCommand(path!)}`,
   ].flatMap((line) => line ? printable(line) : []);
 }
