@@ -5,6 +5,7 @@ import { memory } from "./bench/memory.ts";
 import { removal } from "./bench/removal.ts";
 import { rivalCases } from "./bench/rivals.ts";
 import { scale } from "./bench/scale.ts";
+import { witnesses } from "./bench/witnesses.ts";
 import { workspace } from "./bench/workspace.ts";
 import { scratchInstall } from "./lib/install.ts";
 import { Sandbox } from "./lib/sandbox.ts";
@@ -17,6 +18,7 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
   memory,
   removal,
   scale,
+  witnesses,
   workspace,
 };
 

@@ -51,6 +51,26 @@ for (
     ["any tool does when the window is unknown", "prompt permission:blind tool@x", "working"],
     ["a subagent's stop is not the turn's", "prompt stop@x", "working"],
     ["a background subagent leaves it idle", "prompt stop tool@x", "idle"],
+    ["one that was prompted keeps it working", "prompt prompt@x stop tool@x", "working"],
+    ["until the last has stopped", "prompt prompt@x prompt@y stop stop@x stop@y", "idle"],
+    ["one that died is forgotten at the next prompt", "prompt prompt@x prompt stop", "idle"],
+    ["its dialog outlasts the turn", "prompt prompt@x permission@x stop", "waiting"],
+    ["a refused one that stops leaves it idle", "prompt stop permission@x stop@x", "idle"],
+    [
+      "the end of an earlier process closes nothing, however often it comes",
+      "prompt#1 start:resume#2 end#1 end#1",
+      "superseded idle<0",
+    ],
+    [
+      "a process that is still there reopens with any event",
+      "prompt#1 start:resume#2 end:exit#2 tool#1",
+      "superseded exit<0 working<1",
+    ],
+    [
+      "but not once it has ended",
+      "prompt#1 start:resume#2 end#1 end:exit#2 tool#1",
+      "superseded exit<0",
+    ],
     ["a subagent cannot end its parent", "prompt end@x", "working"],
   ]
 ) {
@@ -65,4 +85,16 @@ for (
 Deno.test("transition: a clock set back never ends an episode before its start", () => {
   const [{ startedAt, lastSeenAt, endedAt }] = play("start prompt end", (i) => 100 - i * 10);
   deepEqual([lastSeenAt, endedAt], [startedAt, startedAt]);
+});
+
+Deno.test("transition: since moves with the state, a new turn and a new dialog, and nothing else", () => {
+  const since = (script) => Date.parse(play(script)[0].since) / 1000;
+  const scripts = [
+    "start prompt tool tool",
+    "start prompt tool prompt",
+    "start prompt permission permission:blind",
+    "start prompt permission permission",
+    "start prompt stop stop activity",
+  ];
+  deepEqual(scripts.map(since), [1, 3, 2, 3, 2]);
 });

@@ -154,3 +154,43 @@ posixTest(
     deepEqual(launches()[2], launches()[1]);
   },
 );
+
+posixTest(
+  "the name and the pid follow /clear on an agent whose process ties nothing, with no warning",
+  async (box) => {
+    fakeAgent(box, "copilot");
+    const args = ["open", "x", "--agent", "copilot"];
+    const say =
+      `say() { printf '{"sessionId":"%s","source":"%s"}' "$2" "$3" | cleat hook copilot --event "$1"; }
+    begin() { say sessionStart "$@"; say userPromptSubmitted "$1"; };`;
+    const { stdout, stderr } = await open(
+      box,
+      `${say} begin a new; say sessionEnd a; begin b new; cleat show x --json; echo $$`,
+      args,
+    );
+    const { providerSession, pid } = JSON.parse(stdout.replace(/\d+\n$/, ""));
+    deepEqual([stderr, providerSession, `${pid}\n`], ["", "b", stdout.match(/\d+\n$/)[0]]);
+    // Cleared before any prompt, and then the user turns to a conversation from before.
+    equal(
+      (await open(box, `${say} say sessionEnd b; begin c new; begin old resume`, args)).stderr,
+      "",
+    );
+    equal(await token(box), "c");
+  },
+);
+
+posixTest(
+  "a resumed agent that has said nothing yet is listed, and offered again once it is killed",
+  async (box) => {
+    fakeAgent(box);
+    await box.claude("UserPromptSubmit", "s");
+    await box.claude("SessionEnd", "s", { reason: "other" }, { CLAUDE_CODE_SESSION_ATTENDED: "1" });
+    const [{ id, command }] = await box.json(["resume", "--print"]);
+    equal(command, `cleat resume ${id} --state-dir ${box.state}`);
+    const child = await running(box, ["resume", id], "wait_here");
+    await until("the row", async () => (await box.json(["ls"]))[0]?.state === "idle");
+    deepEqual(await box.json(["resume"]), []);
+    Deno.kill(-child.pid, "SIGKILL");
+    await until("the offer", async () => (await box.json(["resume"])).length === 1);
+  },
+);

@@ -1,0 +1,108 @@
+import { deepEqual, equal, match } from "../support/assert.js";
+import { exec, start } from "../../scripts/lib/task.ts";
+import { kill, posixTest } from "../support/box.js";
+import { ensure } from "../support/workspace.js";
+
+const REMOVE = ["workspace", "remove", "job"];
+const linux = { ignore: Deno.build.os !== "linux" };
+const NAMESPACE = ["unshare", "-Urpfm", "--mount-proc"];
+const hasNamespaces = !linux.ignore &&
+  (await exec([...NAMESPACE, "true"]).catch(() => ({}))).code === 0;
+
+async function workspace(box) {
+  await box.initRepo();
+  return (await ensure(box, "job")).path;
+}
+
+const sleeper = (box, cwd, program = "sleep") => box.own(start([program, "600"], { cwd }));
+
+function setClockAhead(box, hours, change) {
+  const path = `${box.state}/activity/builder+s.json`;
+  const lastSeenAt = new Date(Date.now() - hours * 3600_000).toISOString();
+  box.write(
+    path,
+    JSON.stringify({ ...JSON.parse(Deno.readTextFileSync(path)), lastSeenAt, ...change }),
+  );
+}
+
+posixTest("a clock that jumps loses no agent, nor its tree", async (box) => {
+  const cwd = await workspace(box);
+  const { pid } = sleeper(box, cwd);
+  await box.hook("builder", { event: "prompt", providerSession: "s", cwd, pid });
+  setClockAhead(box, 24);
+  equal((await box.json(["ls"]))[0].state, "working");
+  // As a standalone binary writes it.
+  setClockAhead(box, 24, { stamp: null });
+  match((await box.error(REMOVE)).message, /in use by builder/);
+}, linux);
+
+posixTest(
+  "from another pid namespace an agent is an occupant, even after long silence",
+  async (box) => {
+    const cwd = await workspace(box);
+    await box.hook("builder", { event: "prompt", providerSession: "s", cwd, pid: Deno.pid });
+    const inside = (...args) => exec([...NAMESPACE, box.program, ...args], box.options());
+    match((await inside("ls")).stdout, /^working/m);
+    setClockAhead(box, 13);
+    const { stderr } = await inside(...REMOVE);
+    match(stderr, /in another container/);
+    await box.ok(stderr.match(/`cleat (.*)`/)[1].replaceAll("'", "").split(" "));
+    equal((await inside(...REMOVE)).code, 0);
+  },
+  { ignore: !hasNamespaces },
+);
+
+posixTest("a second process that resumes and leaves does not hide the first", async (box) => {
+  const cwd = await workspace(box);
+  const [one, two] = [sleeper(box), sleeper(box)];
+  const send = ({ pid }, name, fields) => box.claude(name, "s", fields, { CLAUDE_PID: `${pid}` });
+  const listed = async () => (await box.json(["ls"])).map(({ state, pid }) => [state, pid]);
+  await send(one, "UserPromptSubmit", { cwd });
+  await send(two, "SessionStart", { source: "resume" });
+  equal((await box.error(REMOVE)).code, "occupied");
+  await send(two, "SessionEnd");
+  deepEqual(await listed(), [["working", one.pid]]);
+  equal((await box.error(REMOVE)).code, "occupied");
+  await send(one, "Stop", { cwd });
+  await send(two, "UserPromptSubmit");
+  await kill(two);
+  deepEqual(await listed(), [["idle", one.pid]]);
+  await send(two, "SessionEnd");
+  await kill(one);
+  deepEqual(await listed(), []);
+});
+
+posixTest(
+  "an agent that is not wired is an occupant, and other processes are only named",
+  async (box) => {
+    const path = await workspace(box);
+    box.write(`${path}/src/a`, "");
+    const run = async (name, ...args) => {
+      const script = box.write(
+        `${box.root}/bin/${name}`,
+        "#!/bin/sh\necho up; read -r never\n",
+        0o755,
+      );
+      const child = box.own(
+        start([script, ...args], { cwd: `${path}/src`, stdin: "piped", stdout: "piped" }),
+      );
+      await child.stdout.getReader().read();
+      return child;
+    };
+    const [agent, daemon, editor] = [
+      await run("gemini"),
+      await run("codex", "app-server", "--managed-daemon"),
+      await run("vim", "claude"),
+    ];
+    match(
+      (await box.error(REMOVE)).message,
+      new RegExp(`in use by gemini \\(pid ${agent.pid}\\)\\.`),
+    );
+    await kill(agent);
+    deepEqual((await box.json(REMOVE)).processes.sort(), [
+      `codex (pid ${daemon.pid})`,
+      `vim (pid ${editor.pid})`,
+    ]);
+  },
+  linux,
+);
