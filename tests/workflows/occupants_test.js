@@ -1,5 +1,7 @@
 import { deepEqual, equal, match } from "../support/assert.js";
-import { exec, start } from "../../scripts/lib/task.ts";
+import { fakeAgent } from "../support/fake_agent.js";
+import { runSource } from "../support/source.js";
+import { exec, ROOT, start } from "../../scripts/lib/task.ts";
 import { kill, posixTest } from "../support/box.js";
 import { ensure } from "../support/workspace.js";
 
@@ -68,6 +70,9 @@ posixTest("a second process that resumes and leaves does not hide the first", as
   await kill(two);
   deepEqual(await listed(), [["idle", one.pid]]);
   await send(two, "SessionEnd");
+  await box.claude("UserPromptSubmit", "next", {}, { CLAUDE_PID: `${one.pid}` });
+  deepEqual(await listed(), [["working", one.pid]]);
+  await box.claude("SessionEnd", "next");
   await kill(one);
   deepEqual(await listed(), []);
 });
@@ -106,3 +111,32 @@ posixTest(
   },
   linux,
 );
+
+posixTest(
+  "an agent cannot remove the tree that it stands in, unless it asks through its hook",
+  async (box) => {
+    const cwd = await workspace(box);
+    fakeAgent(box);
+    const payload = JSON.stringify({
+      hook_event_name: "WorktreeRemove",
+      session_id: "s",
+      worktree_path: cwd,
+    });
+    const SCRIPT =
+      `cleat workspace remove job; echo $?; echo '${payload}' | cleat workspace hook; echo $?`;
+    const { stdout, stderr } = await exec(
+      [`${box.root}/bin/claude`],
+      box.options({ cwd, env: { SCRIPT } }),
+    );
+    match(stderr, /in use by claude \(pid/);
+    equal(stdout, "1\n0\n");
+  },
+  linux,
+);
+
+posixTest("a stamp that a process has only inherited is not believed", async (box) => {
+  const env = { CLEAT_HOST: "1\nother-host\nother-boot\n1 1\n" };
+  const input = { event: "prompt", providerSession: "s", pid: 4000000 };
+  await runSource(box, ["-A", `${ROOT}/cli.ts`, "hook", "builder"], { input, env });
+  equal((await box.json(["ls"]))[0].state, "lost");
+});

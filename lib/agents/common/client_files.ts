@@ -32,7 +32,8 @@ export function readObject(path: string): Payload {
 
 /** The JSON lines that hold `mark`: from the head the first comes first, from the tail the last. */
 export function* recordsIn(path: string, part: "head" | "tail", mark: RegExp): Generator<Payload> {
-  const lines = readPart(path, part).split("\n");
+  const text = readPart(path, part);
+  const lines = mark.test(text) ? text.split("\n") : [];
   for (const line of part === "tail" ? lines.reverse() : lines) {
     // A line that the window has cut is no JSON.
     const record = mark.test(line) && tryJson(line);
