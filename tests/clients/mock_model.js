@@ -1,5 +1,6 @@
 // One scripted model, in the wire formats of Anthropic, OpenAI (two) and Google.
-// A turn is { text }, { tool, input } or { hang: true }, and may report a number of `tokens`.
+// A turn is { text }, { tool, input }, { status, text } for an error, or { hang: true }. It may
+// report a number of `tokens`, and may wait until the promise `after` resolves.
 
 const sse = (events) =>
   new Response(
@@ -78,6 +79,12 @@ function gemini({ text, tool, input, tokens }) {
   };
 }
 
+/** An error with the fields that any of the formats looks for. */
+function refusal({ status, text }) {
+  const error = { type: "invalid_request_error", code: status, message: text };
+  return Response.json({ type: "error", error }, { status });
+}
+
 const ROUTES = [
   [/\/messages$/, anthropic],
   [/\/responses$/, responses],
@@ -91,7 +98,10 @@ export class MockModel {
   requests = [];
   /** The next answers to such requests. After them it says "Done." */
   script = [];
+  /** Scripts that go first for the requests that they claim, say a subagent's: { claims, script }. */
+  branches = [];
   #stop = new AbortController();
+  #stopped = new Promise((done) => this.#stop.signal.addEventListener("abort", done));
   #server = Deno.serve(
     { hostname: "127.0.0.1", port: 0, onListen() {}, signal: this.#stop.signal },
     (request) => this.#answer(request),
@@ -104,8 +114,10 @@ export class MockModel {
     const body = await request.text();
     const isTurn = JSON.parse(body).tools?.length > 0;
     if (isTurn) this.requests.push(body);
-    const turn = { text: "Done.", tokens: 100, ...isTurn && this.script.shift() };
-    if (turn.hang) await new Promise((done) => this.#stop.signal.addEventListener("abort", done));
+    const { script } = this.branches.find(({ claims }) => claims(body)) ?? this;
+    const turn = { text: "Done.", tokens: 100, ...isTurn && script.shift() };
+    await (turn.hang ? this.#stopped : Promise.race([turn.after, this.#stopped]));
+    if (turn.status) return refusal(turn);
     return format(turn, `id_${crypto.randomUUID().slice(0, 8)}`);
   }
 

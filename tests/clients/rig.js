@@ -7,31 +7,33 @@ import { CLIENTS } from "./clients.js";
 import { MockModel } from "./mock_model.js";
 import { CLIENTS_DIR } from "./paths.js";
 
+const BIN = `${CLIENTS_DIR}/node_modules/.bin`;
+
+/** Points a client at the mock model, in the sandbox's home. It is not wired yet. */
+export function configure(box, agent, model) {
+  const path = [BIN, dirname(box.program), dirname(findProgram("node")), "/usr/bin", "/bin"];
+  Object.assign(
+    box.env,
+    { PATH: path.join(":"), LANG: "C.UTF-8" },
+    CLIENTS[agent].configure(box, model.url),
+  );
+}
+
 /** A test in which a real client, wired by `cleat install`, talks to the mock model. */
 export function clientTest(agent, name, body) {
-  test(`${agent}: ${name}`, async (box) => {
+  test(`${agent}: ${name}`, async (box, t) => {
     using model = new MockModel();
     const client = CLIENTS[agent];
-    const program = `${CLIENTS_DIR}/node_modules/.bin/${agent}`;
-    const path = [
-      dirname(program),
-      dirname(box.program),
-      dirname(findProgram("node")),
-      "/usr/bin",
-      "/bin",
-    ];
+    const program = `${BIN}/${agent}`;
     await box.initRepo();
-    Object.assign(
-      box.env,
-      { PATH: path.join(":"), LANG: "C.UTF-8" },
-      client.configure(box, model.url),
-    );
+    configure(box, agent, model);
     await box.ok(["install", agent]);
     const command = (prompt, id, extra = []) => [program, ...client.headless(prompt, id), ...extra];
     const options = () => ({ ...box.options(), signal: AbortSignal.timeout(120_000) });
     await body({
       box,
       model,
+      t,
       say: (...call) => check(command(...call), options()),
       open: (name, prompt, ...more) =>
         exec([

@@ -4,12 +4,35 @@ import { until } from "./box.js";
 /** A shell in a tmux server of its own. */
 export class Terminal {
   #box;
+  #pane;
 
   static async start(box) {
     const terminal = new Terminal();
     terminal.#box = box;
-    await terminal.#tmux("new-session", "-d", "-x", "120", "-y", "40", "sh");
+    await terminal.#create("new-session", "-x", "120", "-y", "40", "sh");
     return terminal;
+  }
+
+  /** Runs a shell line in a new window of the same server. */
+  async window(line) {
+    const terminal = new Terminal();
+    terminal.#box = this.#box;
+    await terminal.#create("new-window", "sh", "-c", line);
+    return terminal;
+  }
+
+  async #create(verb, ...args) {
+    this.#pane = (await this.#tmux(verb, "-d", "-P", "-F", "#{pane_id}", ...args)).trim();
+  }
+
+  /** The process that the pane started. */
+  async pid() {
+    return Number(await this.#tmux("display-message", "-p", "-t", this.#pane, "#{pane_pid}"));
+  }
+
+  /** Closes this pane, and leaves the others. */
+  close() {
+    return this.#tmux("kill-pane", "-t", this.#pane);
   }
 
   #command(args) {
@@ -24,7 +47,7 @@ export class Terminal {
   }
 
   keys(...keys) {
-    return this.#tmux("send-keys", ...keys);
+    return this.#tmux("send-keys", "-t", this.#pane, ...keys);
   }
 
   async enter(line) {
@@ -34,7 +57,7 @@ export class Terminal {
   }
 
   screen(...flags) {
-    return this.#tmux("capture-pane", "-p", "-J", ...flags);
+    return this.#tmux("capture-pane", "-t", this.#pane, "-p", "-J", ...flags);
   }
 
   async waitFor(pattern) {
