@@ -23,6 +23,8 @@ export interface Statement {
   /** The client keeps this up to date, so it also holds now. */
   isCurrent?: boolean;
   problem?: string;
+  /** What the open dialog wants, where the hooks tell less. */
+  asks?: string;
 }
 
 export interface Witness {

@@ -8,6 +8,8 @@ export interface Testimony {
   /** The client keeps this up to date, so it also holds now. Otherwise it held at `at`. */
   isCurrent?: boolean;
   problem?: string;
+  /** What the open dialog wants, where the hooks tell less. */
+  asks?: string;
 }
 
 /** How long a client's status may trail its hooks. */
@@ -27,7 +29,8 @@ export function settle<T extends EpisodeRecord>(
   const heardAt = endsTurn ? Date.parse(episode.turnAt!) : since;
   if (!(Math.max(at, isCurrent ? now - LAG_MS : 0) >= heardAt)) return episode;
   const problem = state === "idle" ? testimony.problem ?? episode.problem : null;
-  if (state === episode.state) return { ...episode, problem };
+  const asks = state === "waiting" ? testimony.asks ?? episode.asks : null;
+  if (state === episode.state) return { ...episode, asks, problem };
   const began = new Date(Math.min(now, Math.max(at, heardAt))).toISOString();
-  return { ...episode, state, since: began, asks: null, problem };
+  return { ...episode, state, since: began, asks, problem };
 }

@@ -33,3 +33,12 @@ for (
     ]);
   });
 }
+
+Deno.test("settle: a witness may tell better what an open dialog asks", () => {
+  const episode = { state: "waiting", since: time(20), asks: "A question", problem: null };
+  const asks = (testimony) => settle(episode, { at: 20_000, ...testimony }, 21_000).asks;
+  deepEqual(
+    [{ state: "waiting", asks: "Which?" }, { state: "waiting" }, { state: "working" }].map(asks),
+    ["Which?", "A question", null],
+  );
+});

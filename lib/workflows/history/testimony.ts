@@ -45,7 +45,8 @@ export function witnessed(episode: Reading, system: System): Reading {
     ? ask(episode, system, (witness, heard) => witness.state(heard))
     : undefined;
   const problem = said?.problem && oneLine(said.problem, MAX_DETAIL);
-  return settle(episode, said && { ...said, problem }, system.now);
+  const asks = said?.asks && oneLine(said.asks, MAX_DETAIL);
+  return settle(episode, said && { ...said, asks, problem }, system.now);
 }
 
 /** The episode with its summary, which costs reads, and so is only for what is shown. */
