@@ -1,3 +1,4 @@
+import { fileInfo } from "../../base/files.ts";
 import { resolve } from "../../base/path.ts";
 import { yaml } from "../../state/yaml.ts";
 import {
@@ -27,14 +28,41 @@ function lastWord({ transcript, state }: Hearsay): Statement | undefined {
   return { state: "idle", at, problem: textOf(data.message) ?? "The turn failed" };
 }
 
+/** The hook tells only that a question is open. Its text is in the call, until that completes. */
+function openQuestion({ transcript, state, since }: Hearsay): Statement | undefined {
+  if (state !== "waiting") return undefined;
+  const marks = /"type":"(tool\.execution_\w+|permission\.\w+|user\.message)"/;
+  const [last] = recordsIn(transcript, "tail", marks);
+  const { toolName, arguments: input } = objectOf(last?.data);
+  const isQuestion = last?.type === "tool.execution_start" && toolName === "ask_user";
+  const asks = isQuestion && textOf(objectOf(input).message);
+  return asks ? { state: "waiting", at: since, asks } : undefined;
+}
+
+/**
+ * An Esc before the first reply cuts the turn out of the transcript, and after a dismissed dialog the
+ * status file misses that. The file was then written since the prompt, yet ends before it.
+ */
+function retractedTurn({ transcript, state, since }: Hearsay): Statement | undefined {
+  if (state !== "working") return undefined;
+  // Taken before the read, so that a record which lands in between is no sign of a cut.
+  const writtenAt = fileInfo(transcript)?.mtime?.getTime() ?? 0;
+  const last = recordsIn(transcript, "tail", /"timestamp":/)
+    .find(({ type }) => type !== "session.usage_checkpoint");
+  // A prompt's hooks begin before cleat hears of it, and may still be running.
+  const isCut = writtenAt > since && last?.type !== "hook.start" && timeOf(last?.timestamp) < since;
+  return isCut ? { state: "idle", at: writtenAt } : undefined;
+}
+
 export const witness: Witness = {
   state(heard) {
     const word = lastWord(heard);
     if (word?.state === "idle" && word.at >= heard.since) return word;
     const sessions = readObject(resolve(heard.transcript, "../../../open-sessions-state.json"));
     const { working, refreshedAt } = objectOf(sessions[heard.providerSession]);
-    // An Esc before the first reply shows nowhere else.
-    if (working !== false || heard.state === "idle") return word;
+    if (working !== false || heard.state === "idle") {
+      return openQuestion(heard) ?? retractedTurn(heard) ?? word;
+    }
     return { state: "idle", at: timeOf(refreshedAt), isCurrent: true };
   },
   title: ({ transcript }) =>

@@ -1,6 +1,7 @@
 import { approvedCommand } from "../common/approval.ts";
 import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
+import { questionIn } from "../common/tools.ts";
 import type { Hearsay, Statement, Witness } from "../witness.ts";
 
 /** The raw lines count: a later patch takes a cancellation out of the conversation. */
@@ -15,11 +16,23 @@ function endedTurn({ transcript }: Hearsay): Statement | undefined {
   });
 }
 
+/** The hook tells only that a question is open. Its text is in the last call, until that is answered. */
+function openQuestion({ transcript, state, since }: Hearsay): Statement | undefined {
+  if (state !== "waiting") return undefined;
+  const [last] = recordsIn(transcript, "tail", /"type":"(user|gemini)"/);
+  const calls = Array.isArray(last?.toolCalls) ? last.toolCalls.map(objectOf) : [];
+  // Among several open calls, nothing says whose dialog is up.
+  const [call, ...others] = calls.filter(({ status }) => status === "scheduled");
+  const asks = call?.name === "ask_user" && !others.length && questionIn(call.args);
+  return asks ? { state: "waiting", at: since, asks } : undefined;
+}
+
 export const witness: Witness = {
   state(heard) {
     const ended = endedTurn(heard);
     if (ended && ended.at >= heard.since) return ended;
-    return approvedCommand(heard, ({ parent }) => parent === heard.pid) ?? ended;
+    return approvedCommand(heard, ({ parent }) => parent === heard.pid) ?? openQuestion(heard) ??
+      ended;
   },
   title: ({ transcript }) =>
     firstOf(
