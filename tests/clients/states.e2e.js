@@ -1,6 +1,7 @@
 import { exists, readText } from "../../lib/base/files.ts";
 import { sleep } from "../../lib/base/time.ts";
-import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
+import { ROOT } from "../../scripts/lib/task.ts";
+import { deepEqual, doesNotMatch, equal, match, notEqual, ok } from "../support/assert.js";
 import { test, until } from "../support/box.js";
 import { ensure } from "../support/workspace.js";
 import { Desk, INTERFACES, setCodexFeature } from "./interfaces.js";
@@ -29,6 +30,8 @@ const MOMENTS = {
   cleared: { title: "`/clear` or `/new`, then a prompt", state: "idle", excused: "codex" },
   closed: { title: "The pane is closed", excused: "codex" },
 };
+
+const isTested = ({ only }, agent) => !only || only === agent;
 
 /** `look` must pass within the limit, and again a little later: a state may not be right in passing. */
 async function holds(look) {
@@ -70,6 +73,8 @@ function checkFacts(row, pids) {
 
 /** Takes one client through the moments. Each method starts and ends at its prompt. */
 class Tour {
+  visited = [];
+
   constructor({ box, model, t }, client, { underDaemon = false } = {}) {
     Object.assign(this, { box, model, t, client, underDaemon });
     box.write("slow.sh", SLOW_TOOL);
@@ -77,6 +82,7 @@ class Tour {
 
   /** One cell of the table, at the moment that has just come. */
   cell(moment, look = () => rowAt(this.box, moment)) {
+    this.visited.push(moment);
     const ignore = this.underDaemon && moment.excused === this.client.agent;
     return this.t.step({ name: moment.title, ignore, fn: () => holds(look) });
   }
@@ -186,6 +192,33 @@ class Tour {
   }
 }
 
+Deno.test("the docs' table of moments is the one that is tested", () => {
+  const [table] = readText(`${ROOT}/docs/agents.md`).split("\n## Moments\n")[1].match(
+    /(^\|.*\n)+/m,
+  );
+  const [head, , ...rows] = table.trim().split("\n").map((line) =>
+    line.split("|").slice(1, -1).map((cell) => cell.trim())
+  );
+  deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), AGENTS);
+  const claim = (cell) => ["not tested", "not under its daemon"].includes(cell) ? cell : "right";
+  const proof = (moment, agent) => {
+    if (!isTested(moment, agent)) return "not tested";
+    return moment.excused === agent ? "not under its daemon" : "right";
+  };
+  deepEqual(
+    rows.map(([title, shown, ...cells]) => [title, shown, ...cells.map(claim)]),
+    Object.values(MOMENTS).map((moment) => {
+      const fields = ["asks", "problem"].filter((field) => moment[field]);
+      const shown = [moment.state, ...fields].map((word) => `\`${word}\``).join(" with ");
+      return [
+        moment.title,
+        moment.state ? shown : "offered by `resume`",
+        ...AGENTS.map((agent) => proof(moment, agent)),
+      ];
+    }),
+  );
+});
+
 for (const agent of AGENTS) {
   clientTest(agent, "the list is true at each moment", async (rig) => {
     INTERFACES[agent].prepare?.(rig.box);
@@ -196,8 +229,9 @@ for (const agent of AGENTS) {
     await tour.escape();
     await tour.question();
     await tour.refusal();
-    if (MOMENTS.subagent.only === agent) await tour.subagent();
+    if (isTested(MOMENTS.subagent, agent)) await tour.subagent();
     await tour.clearAndClose();
+    deepEqual(tour.visited, Object.values(MOMENTS).filter((moment) => isTested(moment, agent)));
   });
 }
 
@@ -238,7 +272,8 @@ for (const agent of AGENTS) {
     equal(second.pid, first.pid);
 
     equal(await client.exit(), 0);
-    equal(readText(stderr), "");
+    // The clients write there too.
+    doesNotMatch(readText(stderr), /cleat:/);
     deepEqual([await box.json(["ls"]), await box.json(["resume"])], [[], []]);
     equal((await box.json(["name", "get", "x"])).token, second.providerSession);
   });
@@ -320,7 +355,7 @@ clientTest("claude", "a second process that resumes and leaves hides nothing", a
   await client.say("first-question");
   const { providerSession, pid } = await holds(() => rowAt(box, MOMENTS.ends));
   await say("from-outside", providerSession);
-  equal(model.copies("first-question") > 0, true);
+  ok(model.copies("first-question"));
   await holds(async () => {
     const row = await rowAt(box, MOMENTS.ends);
     deepEqual([row.providerSession, row.pid], [providerSession, pid]);
