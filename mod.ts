@@ -10,7 +10,9 @@ export {
   EpisodeStore,
   type ListOptions,
   type StartOptions,
+  type WatchOptions,
 } from "./lib/workflows/history/episode_store.ts";
+export type { EpisodeChange } from "./lib/workflows/watch/watcher.ts";
 export { ProviderSessionId } from "./lib/episodes/provider_session_id.ts";
 export type { LedgerEntry, LedgerSource } from "./lib/ledger/entry.ts";
 export { Ledger } from "./lib/ledger/ledger.ts";

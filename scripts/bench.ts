@@ -5,6 +5,7 @@ import { memory } from "./bench/memory.ts";
 import { removal } from "./bench/removal.ts";
 import { rivalCases } from "./bench/rivals.ts";
 import { scale } from "./bench/scale.ts";
+import { watch } from "./bench/watch.ts";
 import { witnesses } from "./bench/witnesses.ts";
 import { workspace } from "./bench/workspace.ts";
 import { scratchInstall } from "./lib/install.ts";
@@ -18,6 +19,7 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
   memory,
   removal,
   scale,
+  watch,
   witnesses,
   workspace,
 };

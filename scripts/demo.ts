@@ -38,9 +38,12 @@ async function episodes(box: Sandbox): Promise<void> {
   await play(box, "claude/named", 0, 3);
   await play(box, "claude/headless-sigkill", 0, 2, doomed.pid);
   await play(box, "claude/permission", 0, 4);
+  await play(box, "codex/permission-and-interrupt", 0, 4);
+  await play(box, "gemini/headless-basic", 0, 2);
   await show(box, "ls");
+  await show(box, "ls --count");
 
-  say("You answer the permission, and that session finishes. Another is killed without a word.");
+  say("You answer a permission, and that session finishes. Another is killed without a word.");
   await play(box, "claude/permission", 4);
   await kill(doomed);
   await show(box, "ls");

@@ -41,6 +41,8 @@ export interface Launch {
   hasCommonName?: boolean;
   /** Whether a process of the program only serves others, so that its directory is no one's work. */
   isServer?(command: string): boolean;
+  /** Whether a process of the program holds conversations for others, and so must never be ended. */
+  isShared?(command: string): boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
 }

@@ -32,4 +32,5 @@ export interface Witness {
   state(heard: Hearsay): Statement | undefined;
   title(heard: Hearsay): string | undefined;
   firstPrompt(heard: Hearsay): string | undefined;
+  lastReply(heard: Hearsay): string | undefined;
 }

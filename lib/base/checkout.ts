@@ -36,11 +36,3 @@ export function projectOf(dir: string): string {
   const tree = readText(`${commonDir}/config`)?.match(/^\s*worktree = (.+)$/m)?.[1];
   return tree ? realPath(resolve(commonDir, tree)) : commonDir;
 }
-
-/** The branch checked out at `dir`, or the start of the commit id when none is. */
-export function branchAt(dir: string): string | undefined {
-  const checkout = findCheckout(dir);
-  const head = checkout && tolerate(() => {}, () => readText(`${checkout.gitDir}/HEAD`));
-  // A reftable repository keeps a placeholder here, whose name starts with a dot.
-  return head?.match(/^(?:ref: refs\/heads\/([^.].*)|([0-9a-f]{7}))/)?.slice(1).find(Boolean);
-}

@@ -11,9 +11,26 @@ export function startedAfter({ pid, startedAt }: RunningProcess, time: number): 
   return Date.now() - parseFloat(uptime) * 1000 + parseInt(startTicks(stat)) * 10 >= time;
 }
 
+/** A variable's value in a process's environment, as of its start. Outside Linux it ends at a space. */
+export function variablesOf(pid: number): (name: string) => string | undefined {
+  const entries = Deno.build.os === "linux" && outputOf(["cat", `/proc/${pid}/environ`]);
+  const words = entries
+    ? entries.split("\0")
+    : outputOf(["ps", "eww", "-o", "args=", "-p", String(pid)]).split(/\s/);
+  return (name) =>
+    words.findLast((word) => word.startsWith(`${name}=`))?.slice(name.length + 1) || undefined;
+}
+
 /** Whether a process has this `NAME=value` in its environment. */
 export function hasVariable(pid: number, assignment: string): boolean {
-  return outputOf(["ps", "eww", "-o", "args=", "-p", String(pid)]).split(/\s/).includes(assignment);
+  const [name] = assignment.split("=");
+  return `${name}=${variablesOf(pid)(name)}` === assignment;
+}
+
+/** The device of a process's terminal. */
+export function terminalOf(pid: number): string | undefined {
+  const name = outputOf(["ps", "-o", "tty=", "-p", String(pid)]).trim();
+  return /^\w/.test(name) ? `/dev/${name}` : undefined;
 }
 
 /** The command that prints `p<pid>` and `n<directory>` for each process, each ended by a NUL. */

@@ -22,12 +22,6 @@ export function commandLine(shell: Shell, words: string[]): string {
   return shell === "powershell" ? `& ${line}` : line;
 }
 
-/** A line that runs `line` in `dir`, and not at all if `dir` is gone. */
-export function inDirectory(shell: Shell, dir: string, line: string): string {
-  if (shell === "posix") return `cd ${quote(shell, dir)} && ${line}`;
-  return `Set-Location -LiteralPath ${quote(shell, dir)} -ErrorAction Stop; ${line}`;
-}
-
 /** How to start the program at `path`. A batch file needs cmd.exe, with its syntax disarmed. */
 export function spawnable(
   os: Os,

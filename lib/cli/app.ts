@@ -14,6 +14,10 @@ import { name } from "./commands/name.ts";
 import { open } from "./commands/open.ts";
 import { resume } from "./commands/resume.ts";
 import { show } from "./commands/show.ts";
+import { go } from "./commands/go.ts";
+import { stop } from "./commands/stop.ts";
+import { wait } from "./commands/wait.ts";
+import { watch } from "./commands/watch.ts";
 import { workspace } from "./commands/workspace/mod.ts";
 import { Context } from "./context.ts";
 
@@ -22,8 +26,12 @@ const root = buildRouteMap({
     install,
     uninstall,
     ls,
+    go,
     open,
     resume,
+    watch,
+    wait,
+    stop,
     workspace,
     once,
     offer,

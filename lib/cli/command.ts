@@ -60,6 +60,12 @@ export function choice<const T extends string>(values: readonly T[], brief: stri
   };
 }
 
+/** Several of `values`, with commas between them. */
+export function choices(values: string[], brief: string): Parameter<string[]> {
+  const one = choice(values, brief);
+  return { ...one, placeholder: "S,...", parse: (list) => list.split(",").map(one.parse!) };
+}
+
 export function number(
   placeholder: string,
   brief: string,

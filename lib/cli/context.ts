@@ -46,9 +46,7 @@ export class Context implements CommandContext {
   /** Prints `data` with `--json`, and otherwise the lines. */
   result(data: unknown, lines: () => string[]): void {
     if (!this.flags.json) return this.print(...lines());
-    const escape = (char: string) =>
-      char === "\n" ? char : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    this.print(JSON.stringify(data, null, 2).replace(CONTROL_CHARACTERS, escape));
+    this.print(safeJson(data, 2));
   }
 
   /** Says something to the user that is no part of the command's output. */
@@ -76,4 +74,17 @@ export class Context implements CommandContext {
     else this.note(message);
     this.process.exitCode = 1;
   }
+}
+
+/** For a command that runs until it is told to stop, which is no failure. */
+export function endOnSignal(): void {
+  Deno.addSignalListener("SIGINT", () => Deno.exit(0));
+  if (Deno.build.os !== "windows") Deno.addSignalListener("SIGTERM", () => Deno.exit(0));
+}
+
+/** JSON in which no character can act on a terminal. */
+export function safeJson(data: unknown, indent?: number): string {
+  const escape = (char: string) =>
+    char === "\n" ? char : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(data, null, indent).replace(CONTROL_CHARACTERS, escape);
 }

@@ -1,25 +1,24 @@
-import { branchAt } from "../base/checkout.ts";
-import type { Episode, EpisodeState } from "../episodes/episode.ts";
+import type { Episode } from "../episodes/episode.ts";
 import { shortId } from "../episodes/episode_id.ts";
-import type { Colour, Column } from "./table.ts";
+import { jobOf, statusOf, whatOf } from "../workflows/watch/listing.ts";
+import { type Colour, type Column, type Screen, screen, table } from "./table.ts";
 import { age, duration, tilde } from "./words.ts";
 
-const COLOURS: Partial<Record<EpisodeState, Colour>> = {
+const COLOURS: Record<string, Colour> = {
   waiting: "yellow",
+  failed: "red",
   idle: "cyan",
   working: "green",
   lost: "red",
 };
 
-/** The columns that `ls`, `log` and `resume` choose from. */
+/** The columns that `log` and `resume` choose from. */
 export const columns = {
-  state: { title: "STATE", value: (e) => e.state, colour: (e) => COLOURS[e.state] },
   ending: { title: "ENDING", value: (e) => e.endReason ?? e.state, cut: "end" },
   agent: { title: "AGENT", value: (e) => e.agent, cut: "end" },
-  name: { title: "NAME", value: (e) => e.name ?? e.summary, cut: "end" },
+  name: { title: "NAME", value: (e) => e.name ?? e.summary, max: 60, cut: "end" },
   directory: { title: "DIRECTORY", value: (e) => e.cwd && tilde(e.cwd), cut: "start" },
   age: { title: "AGE", value: (e) => age(e.endedAt ?? e.lastSeenAt) },
-  detail: { title: "NEEDS", value: (e) => e.asks ?? e.problem, cut: "end" },
   lasted: {
     title: "LASTED",
     value: (e) => duration(Date.parse(e.lastSeenAt) - Date.parse(e.startedAt)),
@@ -28,9 +27,25 @@ export const columns = {
   id: { title: "EPISODE", value: (e) => shortId(e.id), colour: () => "dim", optional: true },
 } satisfies Record<string, Column<Episode>>;
 
-/** Made for each table, since it reads each directory's branch once. */
-export function branchColumn(episodes: Episode[]): Column<Episode> {
-  const dirs = new Set(episodes.map(({ cwd }) => cwd));
-  const branches = new Map([...dirs].map((dir) => [dir, dir && branchAt(dir)]));
-  return { title: "BRANCH", value: (e) => branches.get(e.cwd), cut: "end", optional: true };
+/** The table of open episodes. It keeps each directory's job, so a board can draw it often. */
+export function openTable(): (episodes: Episode[], on?: Screen) => string[] {
+  const jobs = new Map<string, string | null>();
+  const job = (e: Episode) => {
+    const key = `${e.name}\n${e.cwd}`;
+    if (!jobs.has(key)) jobs.set(key, jobOf(e));
+    return jobs.get(key);
+  };
+  return (episodes, on = screen()) =>
+    table<Episode>(
+      [
+        { title: "STATE", value: statusOf, colour: (e) => COLOURS[statusOf(e)] },
+        { title: "FOR", value: (e) => age(e.since ?? e.lastSeenAt) },
+        columns.agent,
+        { title: "JOB", value: job, cut: "start", max: Math.min(40, Math.floor(on.columns / 4)) },
+        { title: "WHAT", value: whatOf, cut: "end", max: 100 },
+        { ...columns.id, title: on.columns < 80 ? "ID" : "EPISODE" },
+      ],
+      episodes,
+      on,
+    );
 }

@@ -34,8 +34,13 @@ function workspaces(): string[] {
   );
 }
 
-export const episodeArg = text("episode", "An episode's id, the start of one, or a name", episodes);
+export const episodeArg = text(
+  "episode",
+  "A name, an episode's id or its short form, or the agent's own id",
+  episodes,
+);
 export const nameArg = text("name", "A conversation's name in this project", names);
 export const workspaceArg = text("ws", "A workspace's name, or its path", workspaces);
 export const agentFlag = text("A", "The agent", () => adapters.map(({ name }) => name));
 export const sessionFlag = text("ID", "The agent's own id for the conversation");
+export const hereFlag = { brief: "Only this project and its worktrees" };

@@ -28,3 +28,8 @@ export function programToPrint(dir: string): Program {
     flags: usual && realPath(usual) === realPath(dir) ? [] : ["--state-dir", dir],
   };
 }
+
+/** How another process starts this same cleat on this state dir, whatever its environment. */
+export function programOn(dir: string): Program {
+  return { words: thisProgram(), flags: ["--state-dir", dir] };
+}

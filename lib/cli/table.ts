@@ -1,6 +1,6 @@
-import { eastAsianWidth } from "get-east-asian-width";
 import { processEnv } from "../base/platform.ts";
 import { printable } from "../base/text.ts";
+import { fit, widthOf } from "./cells.ts";
 
 export type Colour = "yellow" | "green" | "red" | "cyan" | "dim";
 
@@ -21,32 +21,14 @@ export function screen(): Screen {
   };
 }
 
-function widthOf(text: string): number {
-  if (/^[ -~]*$/.test(text)) return text.length;
-  return [...text.replace(/\p{M}/gu, "")].reduce(
-    (sum, char) => sum + eastAsianWidth(char.codePointAt(0)!),
-    0,
-  );
-}
-
-/** Cuts `text` to `width` cells, from its end or, for a path, from its start. */
-export function fit(text: string, width: number, cut: "start" | "end" = "end"): string {
-  if (widthOf(text) <= width) return text;
-  const kept: string[] = [];
-  let room = width - 1;
-  for (const char of cut === "end" ? text : [...text].reverse()) {
-    if ((room -= widthOf(char)) < 0) break;
-    kept.push(char);
-  }
-  return cut === "end" ? `${kept.join("")}…` : `…${kept.reverse().join("")}`;
-}
-
 export interface Column<Row> {
   title: string;
   value(row: Row): string | null | undefined;
   colour?(row: Row): Colour | undefined;
   /** Which end gives way on a narrow screen. Without it the column keeps its width. */
   cut?: "start" | "end";
+  /** The most cells that it takes, however wide the screen is. */
+  max?: number;
   /** The column is left out before the others become unreadable. */
   optional?: boolean;
 }
@@ -59,7 +41,12 @@ export function table<Row>(columns: Column<Row>[], rows: Row[], on: Screen = scr
   const cells = columns.map((
     column,
   ) => [column.title, ...rows.map((row) => printable(column.value(row) || "-"))]);
-  const widths = cells.map((texts) => texts.reduce((max, text) => Math.max(max, widthOf(text)), 0));
+  const widths = cells.map((texts, i) =>
+    Math.min(
+      columns[i].max ?? Infinity,
+      texts.reduce((max, text) => Math.max(max, widthOf(text)), 0),
+    )
+  );
   let excess = widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length) - on.columns;
   const shrink = (floor: number, canGive: (column: Column<Row>) => unknown) => {
     for (; excess > 0; excess--) {

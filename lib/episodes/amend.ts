@@ -4,7 +4,7 @@ import { checkConversation } from "../state/conversation.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { idOf, keyOf } from "./records.ts";
 import { close } from "./transition.ts";
-import { type ConversationFiles, writeEpisodes } from "./writer.ts";
+import { type ConversationFiles, updateOpen, writeEpisodes } from "./writer.ts";
 
 /** Closes an episode that will get no end event, unless an event has come since `seen` was read. */
 export function closeUnlessSeenSince(
@@ -18,6 +18,27 @@ export function closeUnlessSeenSince(
     if (last.lastSeenAt !== seen.lastSeenAt) return false;
     await files.close(close(last, { reason, boundName: seen.name }, new Date().toISOString()));
     return true;
+  });
+}
+
+/** Notes that the user is about to end the episode's agent. */
+export async function markStopping(dir: string, episode: EpisodeRecord): Promise<void> {
+  await updateOpen(
+    dir,
+    episode,
+    (last) => ({ open: { ...last, isStopping: last.id === episode.id } }),
+  );
+}
+
+/** Closes an episode whose process is gone, and takes it off the list of those to resume. A later one stays. */
+export function closeStopped(dir: string, episode: EpisodeRecord): Promise<void> {
+  return writeEpisodes(dir, [episode], async (files) => {
+    const { last } = files;
+    if (last?.id !== episode.id) return;
+    if (last.state === "closed") return files.dismiss();
+    await files.close(
+      close(last, { reason: "stopped", boundName: episode.name }, new Date().toISOString()),
+    );
   });
 }
 

@@ -56,6 +56,8 @@ export interface EpisodeRecord extends Omit<Episode, "summary"> {
   others: OtherProcess[];
   /** The agent has had a terminal, so an end without one is not the user's wish. */
   hadTerminal: boolean;
+  /** The user has had cleat end the agent, so the end that follows is no interruption. */
+  isStopping: boolean;
   /** When the latest turn began. */
   turnAt: string | null;
   /** The main agent has stopped, whatever its subagents do. */
@@ -111,6 +113,7 @@ export const BLANK = {
   stamp: null,
   others: [],
   hadTerminal: false,
+  isStopping: false,
   turnAt: null,
   isTurnOver: false,
   running: [],

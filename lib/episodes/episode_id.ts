@@ -27,7 +27,13 @@ export function monthOfId(id: string): string {
   return monthOf(timeOfId(id));
 }
 
-/** Enough of an id to tell it from the others. */
+const SHORT_DIGITS = 5;
+
+/** The random end of an id, which is enough to tell it from the others. */
 export function shortId(id: string): string {
-  return id.slice(0, TIME_DIGITS + 2);
+  return id.slice(-SHORT_DIGITS);
+}
+
+export function isShortId(text: string): boolean {
+  return text.length === SHORT_DIGITS && /^[0-9a-z]+$/.test(text);
 }

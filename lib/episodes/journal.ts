@@ -15,7 +15,7 @@ export interface JournalEntry {
   id: string;
   agent: string;
   providerSession: string | null;
-  /** `null` for an episode that has just opened. A relink has the same state on both sides. */
+  /** `null` for an episode that has just opened. A relink, a new turn and a new dialog may have the same state on both sides. */
   from: EpisodeState | null;
   to: EpisodeState;
 }
@@ -64,12 +64,53 @@ export function appendChange(
   }, { timeoutMs: LOCK_TIMEOUT_MS });
 }
 
-/** The changes that are still on record, oldest first. A line that cannot be read is skipped. */
-export async function readJournal(dir: string): Promise<JournalEntry[]> {
-  const read = (name: string) => readText(fileIn(dir, JOURNAL, name)) ?? "";
-  // Between the two reads a writer could otherwise rename one file to the other.
-  const text = await withLock(journalLock(dir), () => `${read("previous")}\n${read("current")}`);
-  return text.split("\n").filter(Boolean).flatMap((line) =>
-    tolerate(() => {}, () => parseRecord(JOURNAL.name, line, ENTRY)) ?? []
-  );
+/** A line that is being written has no end yet. */
+function wholeLines(text: string): string[] {
+  return text.split("\n").slice(0, -1).filter(Boolean);
+}
+
+/** Follows the journal from the moment that it is made, or with `isFromStart` from its oldest entry. */
+export class JournalReader {
+  readonly #dir: string;
+  /** The last line that was read. Each holds a time and an id, so it marks a place even after a rename. */
+  #last: string | undefined;
+  #version = "";
+
+  constructor(dir: string, isFromStart = false) {
+    this.#dir = dir;
+    if (isFromStart) return;
+    this.#last = wholeLines(this.#read("current").slice(-65_536)).at(-1) ??
+      wholeLines(this.#read("previous")).at(-1);
+  }
+
+  #read(name: string): string {
+    return readText(fileIn(this.#dir, JOURNAL, name)) ?? "";
+  }
+
+  /** The entries since the last call, oldest first. A line that cannot be read is skipped. */
+  async next(): Promise<JournalEntry[]> {
+    const info = fileInfo(fileIn(this.#dir, JOURNAL, "current"));
+    const version = info ? `${info.size} ${info.mtime?.getTime()}` : "";
+    if (version === this.#version) return [];
+    const mark = `\n${this.#last}\n`;
+    let text = this.#read("current");
+    if (!text.includes(mark)) {
+      // Between the two reads a writer could otherwise rename one file to the other.
+      text = await withLock(
+        journalLock(this.#dir),
+        () => `${this.#read("previous")}\n${this.#read("current")}`,
+      );
+    }
+    const at = text.lastIndexOf(mark);
+    const lines = wholeLines(at < 0 ? text : text.slice(at + mark.length));
+    [this.#last, this.#version] = [lines.at(-1) ?? this.#last, version];
+    return lines.flatMap((line) =>
+      tolerate(() => {}, () => parseRecord(JOURNAL.name, line, ENTRY)) ?? []
+    );
+  }
+}
+
+/** The changes that are still on record, oldest first. */
+export function readJournal(dir: string): Promise<JournalEntry[]> {
+  return new JournalReader(dir, true).next();
 }

@@ -3,10 +3,11 @@ import { lookAtSystem, type System } from "../base/fate.ts";
 import { exists, lastNamesFirst, listDir } from "../base/files.ts";
 import { basename } from "../base/path.ts";
 import { compareText } from "../base/text.ts";
+import { DAY_MS } from "../base/time.ts";
 import { directoriesOf, filesIn, folderPath } from "../state/folder.ts";
 import { yaml } from "../state/yaml.ts";
 import { type EpisodeRecord, fromOpening, type Reading } from "./episode.ts";
-import { isEpisodeId, monthOf, monthOfId, timeOfId } from "./episode_id.ts";
+import { isEpisodeId, isShortId, monthOf, monthOfId, shortId, timeOfId } from "./episode_id.ts";
 import { inOtherProcess, withLiveness } from "./liveness.ts";
 import {
   activityPath,
@@ -136,19 +137,28 @@ export function listInterrupted(dir: string, onProblem?: OnProblem): EpisodeReco
     .filter((episode) => episode.endReason === "interrupted");
 }
 
-/** The one episode, open or closed, whose id starts with `prefix`. */
-export function findById(
-  dir: string,
-  prefix: string,
-  onProblem?: OnProblem,
-): EpisodeRecord | undefined {
-  if (!prefix) return undefined;
-  const open = listOpen(dir, onProblem).filter(({ id }) => id.startsWith(prefix));
-  const ids = new Set([...open.map(({ id }) => id), ...closedIds(dir, prefix).take(2)]);
+/** The ids that end in `short`. An open episode's hides those of history, which takes long to list. */
+function idsEndingIn(dir: string, short: string, open: Reading[]): string[] {
+  const isMeant = (id: string) => shortId(id) === short;
+  const ids = open.map(({ id }) => id).filter(isMeant);
+  return ids.length ? ids : closedBefore(dir, Date.now() + 366 * DAY_MS).filter(isMeant);
+}
+
+/** The one episode, open or closed, whose id starts with `text`, or has it as its short form. */
+export function findById(dir: string, text: string, onProblem?: OnProblem): Reading | undefined {
+  if (!text) return undefined;
+  const open = listOpen(dir, onProblem);
+  const short = isShortId(text) ? idsEndingIn(dir, text, open) : [];
+  const ids = new Set(
+    short.length ? short : [
+      ...open.map(({ id }) => id).filter((id) => id.startsWith(text)),
+      ...closedIds(dir, text).take(2),
+    ],
+  );
   if (ids.size > 1) {
-    const message = `Several episodes start with ${quoted(prefix)}`;
+    const message = `Several episodes ${short.length ? "end" : "start"} with ${quoted(text)}`;
     throw new Failure("ambiguous", message, { fix: "Give more of the id" });
   }
   const [id] = ids;
-  return open[0] ?? (id && readClosed(dir, id) || undefined);
+  return open.find((episode) => episode.id === id) ?? (id && readClosed(dir, id) || undefined);
 }

@@ -153,6 +153,7 @@ export const EPISODE: RecordKind<EpisodeRecord> = {
         }),
       ),
       hadTerminal: z.boolean(),
+      isStopping: z.boolean(),
       turnAt: optional,
       isTurnOver: z.boolean(),
       running: z.array(text),

@@ -76,7 +76,8 @@ function end(last: EpisodeRecord, event: EpisodeEvent, now: string): Transition 
     );
     return { open: { ...last, others } };
   }
-  const reason = last.hadTerminal && event.hasTerminal === false ? "interrupted" : event.reason;
+  const isHungUp = last.hadTerminal && event.hasTerminal === false;
+  const reason = last.isStopping ? "stopped" : isHungUp ? "interrupted" : event.reason;
   return { closed: close({ ...last, lastSeenAt: later(last, now) }, { ...event, reason }, now) };
 }
 
@@ -174,6 +175,7 @@ function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): Epis
     pid: event.pid ?? episode.pid ?? event.launchedPid ?? null,
     stamp: event.pid || episode.pid === null ? event.stamp ?? null : episode.stamp,
     others: event.pid ? othersBeside(episode, event.pid) : episode.others,
+    isStopping: episode.isStopping && !isPrompt,
     hadTerminal: episode.hadTerminal || event.hasTerminal === true,
     transcript: (event.subagent ? undefined : event.transcript) ?? episode.transcript,
     prompted: episode.prompted || isPrompt || event.kind === "tool",

@@ -9,14 +9,7 @@ import { asFailure, hasCode, type OnProblem } from "../base/error.ts";
 import { remove, writeAtomic } from "../base/files.ts";
 import { pooledLock, withLock, withLocks } from "../base/lock.ts";
 import { type Codec, orSetAside, writeRecord } from "../state/record.ts";
-import {
-  type EpisodeRecord,
-  type EpisodeState,
-  fromOpening,
-  isLive,
-  type Opening,
-  openingOf,
-} from "./episode.ts";
+import { type EpisodeRecord, fromOpening, isLive, type Opening, openingOf } from "./episode.ts";
 import { appendChange } from "./journal.ts";
 import {
   activityPath,
@@ -34,15 +27,17 @@ import {
   sharedPath,
 } from "./records.ts";
 
-/** Writes the activity record. `from` is the state that the episode had, if it had one. */
+/** Writes the activity record. `before` is the same episode's earlier one, if it had one. */
 async function record(
   dir: string,
-  from: EpisodeState | null,
+  before: EpisodeRecord | undefined,
   episode: EpisodeRecord,
   { isRelink = false, onProblem }: { isRelink?: boolean; onProblem?: OnProblem },
 ): Promise<void> {
   writeRecord(activityPath(dir, keyOf(episode)), EPISODE, episode);
-  if (from === episode.state && !isRelink) return;
+  const from = before?.state ?? null;
+  // A witness may have seen the last turn or dialog end, so a new one is a change to a reader.
+  if (from === episode.state && before?.since === episode.since && !isRelink) return;
   // The change has been made, so trouble with the journal must not report it as failed.
   await appendChange(dir, from, episode).catch((error) => onProblem?.(asFailure(error)));
 }
@@ -66,7 +61,7 @@ export function updateOpen<T extends { open?: EpisodeRecord }>(
     const before = readActivity(dir, keyOf(conversation), onProblem);
     if (!before || before.state === "closed" || hasClosed(dir, before.id)) return undefined;
     const decided = decide(before);
-    await record(dir, before.state, decided.open!, { onProblem });
+    await record(dir, before, decided.open!, { onProblem });
     return decided;
   });
 }
@@ -160,7 +155,7 @@ export class ConversationFiles {
   /** Takes over the open episode of `source`, as `moved`. */
   async adopt(moved: EpisodeRecord, source: ConversationFiles): Promise<void> {
     this.#writeOpening(moved, source.#opening);
-    await record(this.#dir, moved.state, moved, { isRelink: true, onProblem: this.#onProblem });
+    await record(this.#dir, moved, moved, { isRelink: true, onProblem: this.#onProblem });
     this.#activity = moved;
   }
 
@@ -169,6 +164,11 @@ export class ConversationFiles {
     writeRecord(activityPath(this.#dir, this.#key), EPISODE, stub);
     this.#activity = stub;
     this.#removeOpening();
+  }
+
+  /** Takes an interrupted conversation off the list of those to resume. */
+  dismiss(): void {
+    remove(interruptedPath(this.#dir, this.#key));
   }
 
   /** Deletes what the conversation remembers of its last episode, which must be closed. */
@@ -205,8 +205,8 @@ export class ConversationFiles {
   }
 
   async #record(episode: EpisodeRecord): Promise<void> {
-    const from = this.#activity?.id === episode.id ? this.#activity.state : null;
-    await record(this.#dir, from, episode, { onProblem: this.#onProblem });
+    const before = this.#activity?.id === episode.id ? this.#activity : undefined;
+    await record(this.#dir, before, episode, { onProblem: this.#onProblem });
     this.#activity = episode;
   }
 

@@ -23,7 +23,7 @@ const CLIENTS: Record<string, [(id: string) => string, object]> = {
 };
 
 /** The worst case for a reader: no title and no end of a turn, so it reads every window in full. */
-export async function witnesses(box: Sandbox, rounds: number): Promise<void> {
+export async function startAgents(box: Sandbox): Promise<void> {
   await box.initRepo();
   const filler = `${JSON.stringify({ type: "reply", text: "wörd ".repeat(200) })}\n`;
   const files = Object.entries(CLIENTS).map(([agent, [pathOf, prompt]]) => {
@@ -42,6 +42,10 @@ export async function witnesses(box: Sandbox, rounds: number): Promise<void> {
   }
   const read = (await box.json<Episode[]>(["ls"])).filter(({ summary }) => summary === "Go");
   if (read.length !== AGENTS) throw new Error(`ls read ${read.length} of ${AGENTS} transcripts`);
+}
+
+export async function witnesses(box: Sandbox, rounds: number): Promise<void> {
+  await startAgents(box);
   const ls = {
     name: "ls, 20 live agents, 100 MB of transcript each",
     next: () => cleat(box, ["ls"]),

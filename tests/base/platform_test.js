@@ -1,12 +1,12 @@
 // What differs on Windows and macOS is decided by pure functions, so any system can test it.
-import { deepEqual, equal, match, ok, throws } from "../support/assert.js";
 import { adapterOf } from "../../lib/agents/registry.ts";
-import { startFlags } from "../../lib/cli/permissions.ts";
 import { parseProcessList, processListCommand } from "../../lib/base/processes.ts";
-import { inDirectory, programCandidates, programOf, spawnable } from "../../lib/base/shell.ts";
+import { programCandidates, programOf, spawnable } from "../../lib/base/shell.ts";
+import { startFlags } from "../../lib/cli/permissions.ts";
 import { hookCommand, isInstalled } from "../../lib/workflows/install/hook_command.ts";
 import { launcherFor } from "../../scripts/lib/install.ts";
 import { binaryName, compileArgs, entryPrelude, TARGETS } from "../../scripts/lib/targets.ts";
+import { deepEqual, equal, match, ok, throws } from "../support/assert.js";
 
 Deno.test("process lists are read as macOS and PowerShell print them", () => {
   equal(processListCommand("darwin")[0], "ps");
@@ -33,10 +33,6 @@ Deno.test("a PowerShell hook command keeps its path as text, and is known again"
   equal(command, "try { & 'C:\\Users\\o''x $y\\cleat.exe' hook gemini } catch {}; exit 0");
   ok(isInstalled(command, "gemini", { words: ["other"], flags: [] }));
   equal(programOf(command), program.words[0]);
-  equal(
-    inDirectory("powershell", "C:/a [b]", "& x"),
-    "Set-Location -LiteralPath 'C:/a [b]' -ErrorAction Stop; & x",
-  );
 });
 
 Deno.test("a .cmd launcher is found on PATH, and gets its arguments disarmed", () => {

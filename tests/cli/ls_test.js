@@ -1,38 +1,71 @@
+import { fit } from "../../lib/cli/cells.ts";
+import { table } from "../../lib/cli/table.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
-import { fit, table } from "../../lib/cli/table.ts";
-import { findProgram } from "../../lib/base/shell.ts";
-import { posixTest, snapshot, test, until } from "../support/box.js";
-import { Terminal } from "../support/terminal.js";
+import { applyToEpisode } from "../../lib/episodes/apply.ts";
+import { SILENT, snapshot, test, until } from "../support/box.js";
 
 async function populate(box) {
   await box.initRepo();
-  const send = (agent, event, title, cwd = box.project) =>
-    box.hook(agent, { event, providerSession: title, title, cwd });
+  await box.git(["worktree", "add", "-q", `${box.root}/fix-auth`]);
+  const send = async (agent, kinds, title, more) => {
+    for (const kind of kinds.split(" ")) {
+      await applyToEpisode(box.state, {
+        agent,
+        kind,
+        providerSession: title,
+        title,
+        cwd: box.project,
+        ...more,
+      });
+    }
+  };
   await send("builder", "prompt", "Run the nightly build and report on it");
-  await send("docs", "start", "日本語の説明", `${box.home}/some/deeply/nested/folder`);
-  await send("reviewer", "prompt", "review");
-  await send("reviewer", "permission", "review");
+  await send("docs", "start", "日本語の説明 👩‍👩‍👧 ❤️ を書き直してください", {
+    cwd: `${box.home}/a-long-name-for-a-folder`,
+  });
+  await send("api", "prompt stop", "limits", { problem: "429 Too Many Requests" });
+  await send("reviewer", "prompt permission", "review", {
+    asks: "Bash: npm run migrate",
+    cwd: `${box.root}/fix-auth`,
+  });
 }
 
 test("ls puts whoever needs the user first, and fits the width", async (box) => {
   await populate(box);
-  const views = [];
-  for (const COLUMNS of ["120", "70", "44"]) views.push(await box.ok(["ls"], { env: { COLUMNS } }));
-  const steady = views.join("\n\n").replace(/\b0\w{10}\b/g, "0".repeat(11)).replace(
-    /\b\d+s\b */g,
-    "AGE  ",
+  const views = await Promise.all(
+    ["120", "60", "44"].map((COLUMNS) => box.ok(["ls"], { env: { COLUMNS } })),
   );
-  snapshot("ls.txt", steady.replace(/ +$/gm, ""));
+  let steady = views.join("\n\n").replace(/ \d+s */g, " FOR  ");
+  for (const { id } of await box.json(["ls"])) steady = steady.replaceAll(id.slice(-5), "xxxxx");
+  snapshot("ls.txt", steady);
+  equal(await box.ok(["ls", "--count"]), "1 waiting, 1 failed, 1 idle, 1 working");
+  deepEqual(await box.run(["ls", "--count", "--state", "lost"]), SILENT);
+});
+
+test("the longest wait leads, and the id that is shown names an episode for good", async (box) => {
+  const send = async (providerSession, kind) => {
+    const { open, closed } = await applyToEpisode(box.state, { agent: "a", providerSession, kind });
+    await until("a later time", () => new Date().toISOString() > (open ?? closed).lastSeenAt);
+  };
+  for (
+    const [id, kind] of [["x", "prompt"], ["y", "prompt"], ["y", "stop"], ["x", "stop"], [
+      "y",
+      "activity",
+    ]]
+  ) await send(id, kind);
+  const [first] = (await box.ok(["ls"])).match(/\w{5}$/gm).slice(1);
+  await send("y", "end");
+  equal((await box.json(["show", first])).providerSession, "y");
 });
 
 test("ls filters by project and state, and says what to do when empty", async (box) => {
   match(await box.ok(["ls"]), /Run `cleat install`/);
   await populate(box);
   const agents = async (...args) => (await box.json(["ls", ...args])).map((e) => e.agent);
-  deepEqual(await agents("--here"), ["reviewer", "builder"]);
-  deepEqual(await agents("--state", "idle,working"), ["docs", "builder"]);
-  match(await box.ok(["ls", "--state", "lost"]), /shows all 3/);
+  deepEqual(await agents("--here"), ["reviewer", "api", "builder"]);
+  deepEqual(await agents("--state", "idle,working"), ["api", "docs", "builder"]);
+  match(await box.ok(["ls", "--state", "lost"]), /shows all 4/);
 });
 
 test("titles, paths and ids cannot send control sequences", async (box) => {
@@ -57,23 +90,10 @@ Deno.test("a table never exceeds its screen", () => {
     ok(lines.every((line) => line.length <= width));
   }
   equal(fit("日本語の説明", 6), "日本…");
+  deepEqual(["👩‍👩‍👧", "❤️", "🇯🇵", "e\u0301", "👍🏽x"].map(widthOf), [2, 2, 2, 1, 3]);
+  equal(fit("👩‍👩‍👧👩‍👩‍👧👩‍👩‍👧", 4), "👩‍👩‍👧…");
+  deepEqual(wrap("one two 日本語の説明\n\x1b", 8), ["one two", "日本語の", "説明", "\ufffd"]);
 });
-
-posixTest("ls --watch redraws in place, in colour unless NO_COLOR is set", async (box) => {
-  await using terminal = await Terminal.start(box);
-  await terminal.enter("cleat ls --watch");
-  await terminal.waitFor(/No open episodes/);
-  await box.claude("UserPromptSubmit", "s");
-  await terminal.waitFor(/working/);
-  await box.claude("Stop", "s");
-  doesNotMatch(await terminal.waitFor(/idle/), /working|No open/);
-  ok((await terminal.screen("-e")).includes("\x1b[36m"));
-  await terminal.keys("C-c");
-  await until("the shell's screen", async () => (await terminal.screen()).includes("--watch"));
-  await terminal.enter("NO_COLOR=1 cleat ls");
-  await terminal.waitFor(/idle/);
-  ok(!(await terminal.screen("-e")).includes("\x1b["));
-}, { ignore: !findProgram("tmux") });
 
 test("log keeps its order past the first batch of a month", async (box) => {
   const store = EpisodeStore.open(box.state);

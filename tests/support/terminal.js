@@ -27,7 +27,15 @@ export class Terminal {
 
   /** The process that the pane started. */
   async pid() {
-    return Number(await this.#tmux("display-message", "-p", "-t", this.#pane, "#{pane_pid}"));
+    return Number(await this.format("#{pane_pid}"));
+  }
+
+  async format(text) {
+    return (await this.#tmux("display-message", "-p", "-t", this.#pane, text)).trim();
+  }
+
+  resize(columns, rows) {
+    return this.#tmux("resize-window", "-t", this.#pane, "-x", `${columns}`, "-y", `${rows}`);
   }
 
   /** Closes this pane, and leaves the others. */

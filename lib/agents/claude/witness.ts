@@ -50,4 +50,9 @@ export const witness: Witness = {
           undefined;
       },
     ),
+  lastReply: ({ transcript }) =>
+    firstOf(
+      recordsIn(transcript, "tail", /"type":"assistant"/),
+      ({ type, message }) => type === "assistant" && textOfContent(objectOf(message).content),
+    ),
 };

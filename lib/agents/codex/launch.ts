@@ -4,6 +4,7 @@ export const launch: Launch = {
   program: "codex",
   canFork: true,
   isServer: (command) => / app-server( |$)/.test(command) && command.includes("daemon"),
+  isShared: (command) => / (app|mcp)-server( |$)/.test(command),
   args({ token, fork, prompt, extra }) {
     const verb = token ? [fork ? "fork" : "resume"] : [];
     const target = token ? [token] : [];

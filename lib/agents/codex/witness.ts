@@ -39,4 +39,9 @@ export const witness: Witness = {
       const { type, message, item } = objectOf(payload);
       return type === "user_message" ? textOf(message) : textOfContent(objectOf(item).content);
     }),
+  lastReply: ({ transcript }) =>
+    firstOf(
+      recordsIn(transcript, "tail", /"type":"AgentMessage"/),
+      ({ payload }) => textOfContent(objectOf(objectOf(payload).item).content),
+    ),
 };

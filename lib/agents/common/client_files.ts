@@ -6,12 +6,17 @@ import { textOf } from "./payload.ts";
 
 const WINDOW_BYTES = 256 * 1024;
 
+/** Opening a pipe would wait for its writer. */
+function plainFile(path: string): Deno.FileInfo | undefined {
+  if (Deno.permissions.querySync({ name: "read", path }).state !== "granted") return undefined;
+  const info = fileInfo(path);
+  return info?.isFile ? info : undefined;
+}
+
 /** The start or the end of a file. `""` for one that is missing, no plain file, or not this program's to read. */
 export function readPart(path: string, part: "head" | "tail", limit = WINDOW_BYTES): string {
-  if (Deno.permissions.querySync({ name: "read", path }).state !== "granted") return "";
-  const info = fileInfo(path);
-  // Opening a pipe would wait for its writer.
-  if (!info?.isFile) return "";
+  const info = plainFile(path);
+  if (!info) return "";
   const bytes = new Uint8Array(Math.min(info.size, limit));
   const file = Deno.openSync(path);
   try {
@@ -30,13 +35,31 @@ export function readObject(path: string): Payload {
   return objectOf(tryJson(readPart(path, "head")));
 }
 
+const MAX_REMEMBERED = 1000;
+/** A watcher asks the same again and again, mostly of files that have not changed. */
+const remembered = new Map<string, { version: string; lines: string[] }>();
+
+function linesWith(path: string, part: "head" | "tail", mark: RegExp): string[] {
+  const info = plainFile(path);
+  if (!info) return [];
+  const [key, version] = [
+    `${part} ${mark} ${path}`,
+    `${info.ino} ${info.size} ${info.mtime?.getTime()}`,
+  ];
+  const known = remembered.get(key);
+  if (known?.version === version) return known.lines;
+  const text = readPart(path, part);
+  const lines = mark.test(text) ? text.split("\n").filter((line) => mark.test(line)) : [];
+  if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+  remembered.set(key, { version, lines: part === "tail" ? lines.reverse() : lines });
+  return lines;
+}
+
 /** The JSON lines that hold `mark`: from the head the first comes first, from the tail the last. */
 export function* recordsIn(path: string, part: "head" | "tail", mark: RegExp): Generator<Payload> {
-  const text = readPart(path, part);
-  const lines = mark.test(text) ? text.split("\n") : [];
-  for (const line of part === "tail" ? lines.reverse() : lines) {
+  for (const line of linesWith(path, part, mark)) {
     // A line that the window has cut is no JSON.
-    const record = mark.test(line) && tryJson(line);
+    const record = tryJson(line);
     if (isObject(record)) yield record;
   }
 }

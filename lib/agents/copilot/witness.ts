@@ -74,4 +74,9 @@ export const witness: Witness = {
       recordsIn(transcript, "head", /"type":"user\.message"/),
       ({ data }) => textOf(objectOf(data).content),
     ),
+  lastReply: ({ transcript }) =>
+    firstOf(
+      recordsIn(transcript, "tail", /"type":"assistant\.message"/),
+      ({ agentId, data }) => !agentId && textOf(objectOf(data).content),
+    ),
 };

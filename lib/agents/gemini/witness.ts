@@ -45,4 +45,9 @@ export const witness: Witness = {
       if (text?.startsWith("<session_context>")) return undefined;
       return text?.replace(/<hook_context>[^]*?<\/hook_context>/g, "").trim();
     }),
+  lastReply: ({ transcript }) =>
+    firstOf(
+      recordsIn(transcript, "tail", /"type":"gemini"/),
+      ({ type, content }) => type === "gemini" && textOfContent(content),
+    ),
 };

@@ -1,4 +1,5 @@
 import { buildRouteMap } from "@stricli/core";
+import { usage } from "../../base/error.ts";
 import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
 import { startOrEnd } from "../../workflows/history/by_hand.ts";
 import { findEpisode, withName } from "../../workflows/history/lookup.ts";
@@ -34,12 +35,30 @@ const start = command<Flags>({
   run: (context, given) => send(context, "start", given),
 });
 
-const end = command<Flags>({
+const end = command<Flags, [string?]>({
   brief: "Close an episode",
-  details: "With no id it closes the hand episode. Closing one that is not open does nothing.",
-  examples: ["cleat episode end --agent builder --provider-session job-7"],
+  details:
+    "It changes only the record: `cleat stop` ends an agent. With no episode and no id it closes the\nhand episode. Closing one that is not open does nothing.",
+  examples: [
+    "cleat episode end fix-auth",
+    "cleat episode end --agent builder --provider-session job-7",
+  ],
   flags,
-  run: (context, given) => send(context, "end", given),
+  args: [episodeArg],
+  async run(context, given, which) {
+    if (which === undefined) return await send(context, "end", given);
+    if (given.agent ?? given.providerSession) {
+      throw usage("Give an episode or its agent's id, not both");
+    }
+    const dir = context.enter("episodes");
+    const { agent, providerSession, state } = findEpisode(dir, which, context.warn);
+    const meant = { agent, providerSession: providerSession ?? "" };
+    print(
+      context,
+      dir,
+      state === "closed" ? undefined : await startOrEnd(dir, "end", meant, context.warn),
+    );
+  },
 });
 
 const relink = command<{ providerSession: string }, [string]>({

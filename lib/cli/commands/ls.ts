@@ -1,28 +1,32 @@
 import { projectOf } from "../../base/checkout.ts";
 import { type OnProblem, usage } from "../../base/error.ts";
 import { printable } from "../../base/text.ts";
-import { type Episode, type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
+import { sleep } from "../../base/time.ts";
+import { publicEpisode, type Reading } from "../../episodes/episode.ts";
 import { openEpisodes } from "../../workflows/history/lookup.ts";
 import { summarised } from "../../workflows/history/testimony.ts";
 import { resumable } from "../../workflows/launch/resume.ts";
-import { OPEN_STATES, selectEpisodes } from "../../workflows/watch/listing.ts";
-import { choice, command } from "../command.ts";
-import { branchColumn, columns } from "../episode_columns.ts";
-import { fit, screen, table } from "../table.ts";
-import { watch } from "../watch.ts";
+import { selectEpisodes, STATUSES, statusOf } from "../../workflows/watch/listing.ts";
+import { runBoard } from "../board/board.ts";
+import { fit } from "../cells.ts";
+import { choices, command } from "../command.ts";
+import { type Context, endOnSignal } from "../context.ts";
+import { openTable } from "../episode_columns.ts";
+import { hereFlag } from "../parameters.ts";
+import { programOn } from "../program.ts";
+import { screen } from "../table.ts";
 
 interface Flags {
   here: boolean;
   state?: string[];
+  count: boolean;
   watch: boolean;
 }
 
-function render(shown: Episode[], all: EpisodeRecord[]): string[] {
-  const { state, agent, name, directory, age, id, detail } = columns;
-  if (shown.length) {
-    const details = shown.some(detail.value) ? [detail] : [];
-    return table([state, agent, name, directory, branchColumn(shown), age, id, ...details], shown);
-  }
+const REDRAW_MS = 1000;
+
+function render(listed: Reading[], all: Reading[]): string[] {
+  if (listed.length) return openTable()(listed.map(publicEpisode));
   if (all.length) return [`No open episode matches. \`cleat ls\` shows all ${all.length}.`];
   return [
     "No open episodes. Run `cleat install`, then start an agent.",
@@ -31,50 +35,75 @@ function render(shown: Episode[], all: EpisodeRecord[]): string[] {
 }
 
 function hint(count: number): string[] {
-  return count
-    ? [
-      "",
-      fit(
-        `${count} lost or interrupted: \`cleat resume\` brings ${count > 1 ? "them" : "it"} back.`,
-        screen().columns,
-      ),
-    ]
-    : [];
+  const text = `${count} lost or interrupted: \`cleat resume\` brings ${
+    count > 1 ? "them" : "it"
+  } back.`;
+  return count ? ["", fit(text, screen().columns)] : [];
+}
+
+function printCount(context: Context, listed: Reading[]): void {
+  const counts = STATUSES.map((status) =>
+    [status, listed.filter((e) => statusOf(e) === status).length] as const
+  );
+  const line = counts.filter(([, count]) => count).map(([status, count]) => `${count} ${status}`)
+    .join(", ");
+  context.result(Object.fromEntries(counts), () => line ? [line] : []);
+}
+
+/** Prints the frame whenever it has changed, until a signal comes. */
+async function repeat(context: Context, frame: () => string[]): Promise<never> {
+  endOnSignal();
+  for (let printed = "";; await sleep(REDRAW_MS)) {
+    const text = frame().join("\n");
+    if (text !== printed) context.print(printed = text, "");
+  }
 }
 
 export const ls = command<Flags>({
   brief: "List open episodes, of all agents and projects",
-  details: "Whoever needs you comes first: waiting (a dialog is open), idle (its turn is over),\n" +
-    "working, then lost (its process is gone). AGE is the time since the last event.\n" +
-    "NEEDS is what the dialog asks, or why the turn failed.",
-  examples: ["cleat ls --watch", "cleat ls --here --state waiting,idle"],
+  details:
+    "Whoever has waited longest comes first: waiting (a dialog is open), failed, idle (its turn\n" +
+    "is over), then working and lost (its process is gone). WHAT is the question, the failure or the title.",
+  examples: ["cleat ls --watch", "cleat ls --here --state waiting,idle", "cleat ls --count"],
   flags: {
-    here: { brief: "Only this project and its worktrees" },
-    state: {
-      ...choice(OPEN_STATES, "Only these states"),
-      placeholder: "S,...",
-      parse: (list) => list.split(",").map(choice(OPEN_STATES, "").parse!),
-    },
-    watch: { brief: "Redraw every second, until Ctrl-C" },
+    here: hereFlag,
+    state: choices(STATUSES, "Only these states"),
+    count: { brief: "One line for a status bar, or nothing" },
+    watch: { brief: "A board: j/k select, Enter goes there, q quits" },
   },
   collects: true,
   async run(context, flags) {
     const dir = context.enter("episodes");
+    const filter = { states: flags.state, project: flags.here ? projectOf(Deno.cwd()) : undefined };
     const view = (onProblem: OnProblem) => {
       const all = openEpisodes(dir, onProblem);
-      const shown = selectEpisodes(all, {
-        states: flags.state,
-        project: flags.here ? projectOf(Deno.cwd()) : undefined,
-      }).map(summarised).map(publicEpisode);
-      const lines = () => [...render(shown, all), ...hint(resumable(dir, all, onProblem).length)];
-      return { shown, lines };
+      const listed = selectEpisodes(all, filter).map(summarised);
+      return {
+        listed,
+        lines: () => [...render(listed, all), ...hint(resumable(dir, all, onProblem).length)],
+      };
     };
     if (!flags.watch) {
-      const { shown, lines } = view(context.warn);
-      return context.result(shown, lines);
+      if (flags.count) {
+        return printCount(context, selectEpisodes(openEpisodes(dir, context.warn), filter));
+      }
+      const { listed, lines } = view(context.warn);
+      return context.result(listed.map(publicEpisode), lines);
     }
-    if (context.flags.json) throw usage("--watch draws a table: leave out --json");
-    await watch(() => {
+    if (context.flags.json || flags.count) {
+      throw usage("--watch draws a table: leave out --json and --count, or use `cleat watch`");
+    }
+    if (Deno.stdout.isTerminal()) {
+      await runBoard(dir, filter, {
+        hasTerminal: true,
+        keepsTerminal: true,
+        cleat: programOn(dir),
+        note: context.note,
+      });
+      // A read of the keyboard cannot be called off.
+      Deno.exit(0);
+    }
+    await repeat(context, () => {
       const problems: string[] = [];
       return [...view(({ message }) => problems.push(printable(message))).lines(), ...problems];
     });

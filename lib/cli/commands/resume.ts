@@ -1,13 +1,21 @@
-import { usage } from "../../base/error.ts";
+import { asFailure, hasCode, usage } from "../../base/error.ts";
+import { printable } from "../../base/text.ts";
+import { OWN_SESSION, ownSocket } from "../../base/tmux.ts";
 import type { Episode, EpisodeRecord } from "../../episodes/episode.ts";
+import { shortId } from "../../episodes/episode_id.ts";
 import { findEpisode, openEpisodes } from "../../workflows/history/lookup.ts";
 import { shown } from "../../workflows/history/testimony.ts";
-import { resumable, resumeCommand, resumeEpisode } from "../../workflows/launch/resume.ts";
+import {
+  resumable,
+  resumeCommand,
+  resumeEpisode,
+  resumeInWindow,
+} from "../../workflows/launch/resume.ts";
 import { command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { columns } from "../episode_columns.ts";
 import { episodeArg } from "../parameters.ts";
-import { programToPrint } from "../program.ts";
+import { programOn, programToPrint } from "../program.ts";
 import { type Column, table } from "../table.ts";
 
 function render(episodes: Episode[], first: Column<Episode>): string[] {
@@ -18,49 +26,96 @@ function render(episodes: Episode[], first: Column<Episode>): string[] {
   return table([first, ending, agent, name, directory, age], episodes);
 }
 
-function pick(context: Context, episodes: EpisodeRecord[]): EpisodeRecord | undefined {
-  const rows = episodes.map(shown);
-  context.print(...render(rows, { title: "#", value: (e) => String(rows.indexOf(e) + 1) }));
-  const answer = prompt("Resume which? (Enter for none)")?.trim();
-  const chosen = answer ? episodes[Number(answer) - 1] : undefined;
-  if (answer && !chosen) throw usage(`Give a number from 1 to ${episodes.length}`);
-  return chosen;
+/** The numbers in an answer such as `1 3`, `2-4` or `all`, counted from 1. */
+export function parsePicks(answer: string, count: number): number[] {
+  const picks = answer.replace(/^a(ll)?$/i, `1-${count}`).split(/[\s,]+/).filter(Boolean).flatMap(
+    (word) => {
+      const [, first, last = first] =
+        word.match(/^(\d+)(?:-(\d+))?$/)?.map((n) => n === undefined ? undefined : Number(n)) ?? [];
+      if (!first || !last || first > last || last > count) {
+        throw usage(
+          `Give numbers from 1 to ${count}, or all`,
+        );
+      }
+      return Array.from({ length: last - first + 1 }, (_, i) => first + i);
+    },
+  );
+  return [...new Set(picks)];
 }
 
-export const resume = command<{ all: boolean; print: boolean }, [string?]>({
+function pick(context: Context, episodes: EpisodeRecord[]): EpisodeRecord[] {
+  const rows = episodes.map(shown);
+  context.print(...render(rows, { title: "#", value: (e) => String(rows.indexOf(e) + 1) }));
+  const answer = prompt("Resume which? (2, or 1 3-4 or all for tmux windows; Enter for none)") ??
+    "";
+  return parsePicks(answer.trim(), episodes.length).map((number) => episodes[number - 1]);
+}
+
+/** One that cannot be resumed is named, and costs the others nothing. */
+async function inWindows(context: Context, dir: string, episodes: EpisodeRecord[]): Promise<void> {
+  const rows = await Array.fromAsync(episodes, async (episode) => {
+    try {
+      return {
+        ...shown(episode),
+        window: await resumeInWindow(dir, episode, programOn(dir)),
+        skipped: null,
+      };
+    } catch (error) {
+      if (hasCode(error, "no_tmux")) throw error;
+      return { ...shown(episode), window: null, skipped: asFailure(error).message };
+    }
+  });
+  const isOutside = !ownSocket() && rows.some(({ window }) => window);
+  context.result(rows, () => [
+    ...rows.map(({ agent, id, window, skipped }) =>
+      printable(
+        window
+          ? `Resumed ${agent} in the window ${window}`
+          : `Skipped episode ${shortId(id)}: ${skipped}`,
+      )
+    ),
+    ...isOutside ? [`To see them: tmux attach -t ${OWN_SESSION}`] : [],
+  ]);
+  if (rows.some(({ skipped }) => skipped)) context.process.exitCode = 1;
+}
+
+export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, string[]>({
   brief: "Go back to what was lost or interrupted",
-  details: "With no episode it lists them, and on a terminal it lets you pick.",
-  examples: [
-    "cleat resume",
-    'cleat resume --all --print | while read -r c; do tmux new-window "$c"; done',
-  ],
+  details:
+    "With no episode it lists them, and on a terminal it lets you pick. Several get a tmux window each:\nin this session, or outside tmux in one called cleat.",
+  examples: ["cleat resume", "cleat resume --all --tmux", "cleat resume --all --print"],
   args: [episodeArg],
+  variadic: true,
   flags: {
     all: { brief: "All of them, without asking" },
+    tmux: { brief: "Each in a named tmux window" },
     print: { brief: "Print a shell command for each, and run nothing" },
   },
   collects: true,
-  async run(context, { all, print }, which) {
-    if (all && which !== undefined) throw usage("Give an episode or --all, not both");
+  async run(context, { all, print, tmux }, ...which) {
+    if (all && which.length) throw usage("Give an episode or --all, not both");
+    if (print && tmux) throw usage("Give --print or --tmux, not both");
     const dir = context.enter("episodes");
-    const episodes = which === undefined
-      ? resumable(dir, openEpisodes(dir, context.warn), context.warn)
-      : [findEpisode(dir, which, context.warn)];
+    const episodes = which.length
+      ? which.map((each) => findEpisode(dir, each, context.warn))
+      : resumable(dir, openEpisodes(dir, context.warn), context.warn);
     if (print) {
       const cleat = programToPrint(dir);
       const rows = episodes.map((e) => ({ ...shown(e), command: resumeCommand(dir, e, cleat) }));
       return context.result(rows, () => rows.map((row) => row.command));
     }
-    const canAsk = episodes.length && !all && !context.flags.json && Deno.stdin.isTerminal() &&
+    const isChosen = which.length > 0 || (all && tmux);
+    const canAsk = !all && !context.flags.json && Deno.stdin.isTerminal() &&
       Deno.stdout.isTerminal();
-    if (which === undefined && !canAsk) {
+    if (!episodes.length || !(isChosen || canAsk)) {
+      if (tmux && episodes.length) {
+        throw usage("With no terminal to ask on, --tmux needs --all or an episode");
+      }
       const rows = episodes.map(shown);
-      return context.result(
-        rows,
-        () => render(rows, { ...columns.id, optional: false }),
-      );
+      return context.result(rows, () => render(rows, { ...columns.id, optional: false }));
     }
-    const chosen = which === undefined ? pick(context, episodes) : episodes[0];
-    if (chosen) await context.endLike(await resumeEpisode(dir, chosen, context.note));
+    const chosen = isChosen ? episodes : pick(context, episodes);
+    if (tmux || chosen.length > 1) return await inWindows(context, dir, chosen);
+    if (chosen.length) await context.endLike(await resumeEpisode(dir, chosen[0], context.note));
   },
 });

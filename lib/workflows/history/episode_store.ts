@@ -6,6 +6,7 @@ import { type Episode, type EpisodeRecord, publicEpisode } from "../../episodes/
 import type { ProviderSessionId } from "../../episodes/provider_session_id.ts";
 import { findById, listClosed, openEpisodeOf } from "../../episodes/query.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
+import { type EpisodeChange, Watcher } from "../watch/watcher.ts";
 import { presentEpisodes, shown, shownAlone } from "./testimony.ts";
 
 /** What is known about an episode when it starts. */
@@ -22,6 +23,12 @@ export interface StartOptions {
 export interface ListOptions {
   /** Gets each such failure while the listing goes on. Without it, the first one is thrown. */
   onProblem?: OnProblem;
+}
+
+/** How to follow changes. */
+export interface WatchOptions extends ListOptions {
+  /** Ends the stream, with no error. */
+  signal?: AbortSignal;
 }
 
 function orNull(dir: string, record: EpisodeRecord | undefined): Episode | null {
@@ -90,7 +97,7 @@ export class EpisodeStore {
     );
   }
 
-  /** The episode with this id or id prefix, open or closed. Rejects with `ambiguous` for several. */
+  /** The episode with this id, id prefix or short id, open or closed. Rejects with `ambiguous` for several. */
   find(idPrefix: string, options: ListOptions = {}): Promise<Episode | null> {
     return Promise.try(() => orNull(this.dir, findById(this.dir, idPrefix, options.onProblem)));
   }
@@ -98,6 +105,14 @@ export class EpisodeStore {
   /** Every open episode, oldest first. */
   list(options: ListOptions = {}): Promise<Episode[]> {
     return Promise.try(() => presentEpisodes(this.dir, options.onProblem).map(shown));
+  }
+
+  /**
+   * Every change of state from this call on, however short, until `signal` aborts or the loop is
+   * left. What a hook reports comes within a quarter of a second, and the rest within three.
+   */
+  watch(options: WatchOptions = {}): AsyncIterable<EpisodeChange> {
+    return new Watcher(this.dir, options.onProblem).changes(options.signal);
   }
 
   /** Up to `limit` closed episodes, newest first. */

@@ -1,5 +1,7 @@
+import { adapters } from "../../agents/registry.ts";
 import { projectOf } from "../../base/checkout.ts";
 import { Failure, type OnProblem, quoted, tolerate } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
 import type { EpisodeRecord, Reading } from "../../episodes/episode.ts";
 import { findById, listOpen, openEpisodeOf, readClosed } from "../../episodes/query.ts";
 import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
@@ -52,15 +54,42 @@ function findByName(dir: string, name: string, onProblem: OnProblem): EpisodeRec
   );
 }
 
-/** The episode that a user means by a name, an id or the start of an id. */
-export function findEpisode(dir: string, which: string, onProblem: OnProblem): EpisodeRecord {
-  const found = findByName(dir, which, () => {}) ?? findById(dir, which, onProblem);
+function findByConversation(dir: string, providerSession: string): Reading | undefined {
+  if (!providerSession.trim()) return undefined;
+  const agents = new Set([
+    ...listOpen(dir, () => {}).map(({ agent }) => agent),
+    ...adapters.map(({ name }) => name),
+  ]);
+  const found = [...agents].filter((agent) =>
+    exists(activityPath(dir, keyOf({ agent, providerSession })))
+  )
+    .flatMap((agent) => latestEpisodeOf(dir, agent, providerSession) ?? []);
+  if (found.length < 2) return found[0];
+  const problem = `${found.map(({ agent }) => agent).join(" and ")} both use ${
+    quoted(providerSession)
+  }`;
+  throw new Failure("ambiguous", problem, { fix: "Give the episode's id" });
+}
+
+/** The episode that a user means by a name, an id, a part of one, or the agent's own id. */
+export function findEpisode(dir: string, which: string, onProblem: OnProblem): Reading {
+  const found = findByName(dir, which, () => {}) ?? findById(dir, which, onProblem) ??
+    findByConversation(dir, which);
   if (found) return withName(dir, found, onProblem);
   throw new Failure(
     "not_found",
     `No episode matches ${quoted(which)}`,
     { fix: "See `cleat ls` and `cleat log`" },
   );
+}
+
+/** What has become of that episode's conversation: as the list shows it, if it is open. */
+export function findLatest(dir: string, which: string, onProblem: OnProblem): Reading {
+  const found = findEpisode(dir, which, onProblem);
+  const { agent, providerSession } = found;
+  const open = openEpisodes(dir, () => {}).find((episode) => keyOf(episode) === keyOf(found));
+  const last = open ?? (providerSession && latestEpisodeOf(dir, agent, providerSession) || found);
+  return withName(dir, last, onProblem);
 }
 
 /** The one agent that has an open episode under this id. */

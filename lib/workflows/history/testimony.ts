@@ -57,6 +57,10 @@ export function summarised(episode: Reading): Reading {
   return { ...episode, summary: text ? oneLine(text, MAX_SUMMARY) : null };
 }
 
+export function lastReply(episode: Reading): string | undefined {
+  return ask(episode, lookAtSystem(), (witness, heard) => witness.lastReply(heard));
+}
+
 /** Some agents say nothing before their first prompt. Until then the launch tells that they are back. */
 function justResumed(dir: string, system: System, onProblem?: OnProblem): Reading[] {
   return listTickets(dir).flatMap((ticket) => {
@@ -77,6 +81,7 @@ function justResumed(dir: string, system: System, onProblem?: OnProblem): Readin
         pid,
         since: createdAt,
         lastSeenAt: createdAt,
+        stamp: ticket.stamp,
       }
       : [];
   });

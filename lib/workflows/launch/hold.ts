@@ -1,15 +1,18 @@
 import { Failure, quoted } from "../../base/error.ts";
 import { safeFileName } from "../../base/file_name.ts";
 import { tryLock } from "../../base/lock.ts";
+import { commandLine } from "../../base/shell.ts";
 import { isLive } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { openEpisodeOf } from "../../episodes/query.ts";
 import type { NameKey } from "../../names/records.ts";
 import { listTickets, type Ticket } from "../../names/ticket.ts";
 
-const WAIT = "Go there, or wait until it ends";
+function goThere(which: string): string {
+  return `Go there with \`${commandLine("posix", ["cleat", "go", which])}\`, or wait until it ends`;
+}
 
-function busy(what: string, holder: string, fix = WAIT): Failure {
+function busy(what: string, holder: string, fix: string): Failure {
   return new Failure("busy", `${what} is in use by ${holder}`, { fix, retryable: true });
 }
 
@@ -26,7 +29,7 @@ async function holding<T>(
     const holder = listTickets(dir).find(isHolder);
     const who = holder &&
       `${holder.agent} (pid ${holder.childPid ?? holder.launcherPid}, in ${holder.cwd})`;
-    throw busy(what, who ?? "a cleat that has just started");
+    throw busy(what, who ?? "a cleat that has just started", goThere(parts.at(-1)!));
   }
   try {
     return await work();
@@ -65,8 +68,10 @@ export function holdConversation<T>(
         Boolean,
       );
       const fix = pid && !episode.isElsewhere
-        ? WAIT
-        : "If that has died, close it with `cleat episode end`";
+        ? goThere(shortId(id))
+        : `${goThere(shortId(id))}. If it has died, close it with \`cleat episode end ${
+          shortId(id)
+        }\``;
       throw busy(what, `${agent} (${details.join(", ")})`, fix);
     },
   );

@@ -60,13 +60,8 @@ function verdict(
     `wired or not approved: run \`cleat install ${agent}\` and \`cleat doctor\``;
 }
 
-async function run(
-  dir: string,
-  plan: LaunchPlan,
-  resumes: string | null,
-  note: Note,
-): Promise<Deno.CommandStatus> {
-  const { adapter: { name: agent, label, launch, dialect }, key, cwd, extra, prompt } = plan;
+/** Throws if the agent cannot start, and returns its program. */
+export function checkLaunchable({ adapter: { label, launch }, cwd }: LaunchPlan): string {
   const program = findProgram(launch.program);
   if (!program) {
     throw new Failure(
@@ -82,6 +77,17 @@ async function run(
       { fix: "Make it again, for a workspace with `cleat open --workspace`" },
     );
   }
+  return program;
+}
+
+async function run(
+  dir: string,
+  plan: LaunchPlan,
+  resumes: string | null,
+  note: Note,
+): Promise<Deno.CommandStatus> {
+  const { adapter: { name: agent, launch, dialect }, key, cwd, extra, prompt } = plan;
+  const program = checkLaunchable(plan);
   const id = crypto.randomUUID();
   const path = ticketPath(dir, id);
   const ticket: Ticket = {

@@ -1,14 +1,17 @@
 import { adapterOf, requireAdapter } from "../../agents/registry.ts";
 import { Failure, type OnProblem } from "../../base/error.ts";
 import { commandLine, shellOf } from "../../base/shell.ts";
-import type { EpisodeRecord } from "../../episodes/episode.ts";
+import { openWindow } from "../../base/tmux.ts";
+import { type EpisodeRecord, isLive } from "../../episodes/episode.ts";
+import { shortId } from "../../episodes/episode_id.ts";
 import { listInterrupted } from "../../episodes/query.ts";
 import { keyOf } from "../../episodes/records.ts";
 import { namesOf } from "../../names/records.ts";
 import { withName } from "../history/lookup.ts";
 import type { Program } from "../install/hook_command.ts";
+import { jobOf } from "../watch/listing.ts";
 import { holdName } from "./hold.ts";
-import { launch, type LaunchPlan, type Note } from "./launch.ts";
+import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
 import { directoryOf } from "./open.ts";
 
 /** What was lost or interrupted and has not been continued, the latest first. `open` is every open episode. */
@@ -60,4 +63,30 @@ export function resumeCommand(
   // What cannot be resumed fails now, and not in a window that closes at once.
   resumePlan(dir, episode);
   return commandLine(shellOf(Deno.build.os), [...cleat, "resume", episode.id, ...flags]);
+}
+
+/** Resumes the episode in a new tmux window, and resolves to the window's name. */
+export async function resumeInWindow(
+  dir: string,
+  episode: EpisodeRecord,
+  { words, flags }: Program,
+  isFocused = false,
+): Promise<string> {
+  const plan = resumePlan(dir, episode);
+  // The window would close over an error before anyone could read it.
+  checkLaunchable(plan);
+  if (isLive(episode)) {
+    throw new Failure("busy", `Episode ${shortId(episode.id)} is running`, {
+      fix: `See \`cleat go ${shortId(episode.id)}\``,
+      retryable: true,
+    });
+  }
+  const name = episode.name ?? `${jobOf(episode) ?? ""} ${episode.agent}`.trim();
+  await openWindow({
+    name,
+    cwd: plan.cwd,
+    command: [...words, "resume", episode.id, ...flags],
+    isFocused,
+  });
+  return name;
 }

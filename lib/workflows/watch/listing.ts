@@ -1,10 +1,29 @@
-// Which open episodes a list shows, and in what order.
-import { projectOf } from "../../base/checkout.ts";
-import { isInside } from "../../base/path.ts";
-import type { EpisodeRecord } from "../../episodes/episode.ts";
+// Which open episodes a list shows, in what order, and what it calls them.
+import { findCheckout, projectOf } from "../../base/checkout.ts";
+import { tolerate } from "../../base/error.ts";
+import { basename, isInside } from "../../base/path.ts";
+import type { Episode, Reading } from "../../episodes/episode.ts";
 
 /** Whoever needs the user comes first. */
-export const OPEN_STATES: string[] = ["waiting", "idle", "working", "lost"];
+export const STATUSES = ["waiting", "failed", "idle", "working", "lost"];
+
+/** The state, with `failed` for an idle episode that has a problem. */
+export function statusOf({ state, problem }: Pick<Episode, "state" | "problem">): string {
+  return state === "idle" && problem !== null ? "failed" : state;
+}
+
+export function needsUser({ state }: Pick<Episode, "state">): boolean {
+  return state === "waiting" || state === "idle";
+}
+
+/** Whether the episode has one of these states, among which `failed` is a kind of `idle`. */
+export function isIn(episode: Pick<Episode, "state" | "problem">, states: string[]): boolean {
+  return states.includes(episode.state) || states.includes(statusOf(episode));
+}
+
+export function isInProject({ cwd }: Pick<Episode, "cwd">, project: string | undefined): boolean {
+  return !project || (cwd !== null && isInside(projectOf(cwd), project));
+}
 
 export interface Filter {
   states?: string[];
@@ -12,16 +31,25 @@ export interface Filter {
   project?: string;
 }
 
-export function selectEpisodes(
-  episodes: EpisodeRecord[],
-  { states, project }: Filter,
-): EpisodeRecord[] {
-  const rank = (e: EpisodeRecord) => OPEN_STATES.indexOf(e.state);
-  // Among those that wait, the longest wait leads. Elsewhere the latest activity does.
-  const time = (e: EpisodeRecord) =>
-    e.state === "waiting" ? Date.parse(e.since ?? e.lastSeenAt) : -Date.parse(e.lastSeenAt);
+export function selectEpisodes(episodes: Reading[], { states, project }: Filter = {}): Reading[] {
+  const rank = (e: Reading) => STATUSES.indexOf(statusOf(e));
+  // Among those that need the user, the longest wait leads. Elsewhere the latest to begin does.
+  const time = (e: Reading) => Date.parse(e.since ?? e.lastSeenAt) * (needsUser(e) ? 1 : -1);
   return episodes
-    .filter((e) => !states || states.includes(e.state))
-    .filter((e) => !project || (e.cwd && isInside(projectOf(e.cwd), project)))
+    .filter((e) => (!states || isIn(e, states)) && isInProject(e, project))
     .sort((a, b) => rank(a) - rank(b) || time(a) - time(b));
+}
+
+/** The project, and the conversation's name or else its worktree's: `shop/fix-auth`. */
+export function jobOf({ cwd, name }: Pick<Episode, "cwd" | "name">): string | null {
+  if (!cwd) return name;
+  const [project, root] = tolerate(() => {}, () => [projectOf(cwd), findCheckout(cwd)?.root]) ??
+    [cwd];
+  const own = name ?? (root && root !== project ? basename(root) : null);
+  return (basename(project!) || project) + (own ? `/${own}` : "");
+}
+
+/** What the episode wants, why it failed, or else what it is about. */
+export function whatOf({ state, asks, problem, summary }: Episode): string | null {
+  return asks ?? (state === "idle" ? problem : null) ?? summary;
 }

@@ -1,7 +1,6 @@
 import { Failure, type OnProblem } from "../../base/error.ts";
 import { fateOf, lookAtSystem, type System } from "../../base/fate.ts";
 import { isInside, realPath } from "../../base/path.ts";
-import { commandLine, shellOf } from "../../base/shell.ts";
 import { type EpisodeRecord, isLive } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { fateOfLaunch, listTickets } from "../../names/ticket.ts";
@@ -74,7 +73,8 @@ export function checkVacant(dir: string, path: string, asker?: Asker): string[] 
     throw inUse(
       path,
       who,
-      unseen && `End that first. If it has died, close it with \`${endCommand(unseen)}\``,
+      unseen &&
+        `End that first. If it has died, close it with \`cleat episode end ${shortId(unseen.id)}\``,
     );
   }
   const launches = launchesIn(dir, path, system, asker);
@@ -82,11 +82,6 @@ export function checkVacant(dir: string, path: string, asker?: Asker): string[] 
   const { agents, others } = processesInside(path, episodes, asker !== undefined);
   if (agents.length) throw inUse(path, agents);
   return others;
-}
-
-function endCommand({ agent, providerSession }: EpisodeRecord): string {
-  const which = providerSession ? ["--agent", agent, `--provider-session=${providerSession}`] : [];
-  return commandLine(shellOf(Deno.build.os), ["cleat", "episode", "end", ...which]);
 }
 
 /** Doubt counts as an occupant. */

@@ -1,28 +1,8 @@
 // Who is in a tree by the process list alone: an agent may not be wired, or have said nothing yet.
-import { adapters } from "../../agents/registry.ts";
-import { basename } from "../../base/path.ts";
+import { agentOf, programIn } from "../../agents/programs.ts";
 import { processesIn } from "../../base/process_details.ts";
-import { lineageOf, readProcessTable, type RunningProcess } from "../../base/processes.ts";
+import { lineageOf, readProcessTable } from "../../base/processes.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
-
-const RUNTIMES = /^(node|nodejs|bun|deno|(ba|da|z)?sh)$/;
-
-/** The program of a command line, or the script that it runs. */
-function programIn(command: string): string {
-  const nameOf = (path = "") => basename(path).replace(/\.(exe|[cm]?js)$/, "");
-  const [first, ...rest] = command.split(" ");
-  return RUNTIMES.test(nameOf(first)) && !rest.includes("-c")
-    ? nameOf(rest.find((word) => !word.startsWith("-")))
-    : nameOf(first);
-}
-
-function agentOf({ command }: RunningProcess): string | undefined {
-  const program = programIn(command);
-  return adapters.find(({ name, launch }) =>
-    !launch.isServer?.(command) &&
-    program === launch.program && (!launch.hasCommonName || command.includes(name))
-  )?.name;
-}
 
 /**
  * The agents and the other processes whose directory is in `path`. With `isAsked` the agent that

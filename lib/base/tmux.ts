@@ -1,0 +1,113 @@
+import { Failure } from "./error.ts";
+import { realPath } from "./path.ts";
+import { processEnv } from "./platform.ts";
+import { run } from "./run.ts";
+import { commandLine, findProgram } from "./shell.ts";
+import { clip, printable } from "./text.ts";
+
+const TIMEOUT_MS = 10_000;
+
+export interface Pane {
+  socket: string;
+  id: string;
+  /** The pane in one of its sessions, by ids alone. */
+  target: string;
+  /** As people name it: `work:2.0`. */
+  label: string;
+  pid: number;
+  tty: string;
+  isAttached: boolean;
+}
+
+/** The socket in a value of `$TMUX`, which ends in a pid and a session. */
+export function socketIn(value: string | undefined): string | undefined {
+  return value?.replace(/,\d+,-?\d+$/, "") || undefined;
+}
+
+export function ownSocket(): string | undefined {
+  return socketIn(processEnv("TMUX"));
+}
+
+/** Runs one tmux command, on that server or on the user's usual one. */
+export async function tmux(socket: string | undefined, args: string[]): Promise<string> {
+  if (!findProgram("tmux")) {
+    throw new Failure("no_tmux", "Cannot find tmux", { fix: "Put it on PATH" });
+  }
+  // A semicolon at the end of a word would end the command.
+  const words = args.map((word) => word.replace(/;$/, "\\;"));
+  const command = ["tmux", "-u", ...socket ? ["-S", socket] : [], ...words];
+  const { code, stdout, stderr } = await run(command, { timeoutMs: TIMEOUT_MS });
+  if (code === 0) return new TextDecoder().decode(stdout);
+  throw new Failure("tmux_failed", `tmux ${args[0]} failed: ${stderr.trim() || `status ${code}`}`);
+}
+
+/** A server's panes, those that someone sees first. None if it does not answer. */
+export async function panesOf(socket: string): Promise<Pane[]> {
+  const format = "#{pane_id} #{session_id}:#{window_id}.#{pane_id} #{pane_pid} #{pane_tty} " +
+    "#{session_attached} #{session_name}:#{window_index}.#{pane_index}";
+  const text = await tmux(socket, ["list-panes", "-a", "-F", format]).catch(() => "");
+  return [...text.matchAll(/^(\S+) (\S+) (\d+) (\S*) (\d+) (.*)$/gm)]
+    .map(([, id, target, pid, tty, clients, label]) => ({
+      socket,
+      id,
+      target,
+      label,
+      pid: Number(pid),
+      tty,
+      isAttached: clients !== "0",
+    }))
+    .sort((a, b) => Number(b.isAttached) - Number(a.isAttached));
+}
+
+export function attachCommand({ socket, target }: Pane): string[] {
+  return [findProgram("tmux") ?? "tmux", "-S", socket, "attach-session", "-t", target];
+}
+
+/** Makes the pane its session's current one and, from inside tmux, brings this terminal to it. */
+export async function focus(pane: Pane): Promise<void> {
+  const [{ socket, target }, own] = [pane, ownSocket()];
+  for (const verb of ["select-window", "select-pane"]) await tmux(socket, [verb, "-t", target]);
+  // With nobody attached there is no terminal to move.
+  if (!own || !await tmux(own, ["list-clients"])) return;
+  if (realPath(own) === realPath(socket)) await tmux(own, ["switch-client", "-t", target]);
+  else {await tmux(own, [
+      "detach-client",
+      "-E",
+      `exec ${commandLine("posix", attachCommand(pane))}`,
+    ]);}
+}
+
+export interface WindowRequest {
+  name: string;
+  cwd: string;
+  /** Several words, so that tmux starts no shell. */
+  command: string[];
+  isFocused?: boolean;
+}
+
+/** The session that gets new windows when cleat runs outside tmux. */
+export const OWN_SESSION = "cleat";
+
+/** Opens a window in this terminal's session, or outside tmux in cleat's own. */
+export async function openWindow({ name, cwd, command, isFocused }: WindowRequest): Promise<void> {
+  const socket = ownSocket();
+  // tmux expands formats in both, in a name even twice, and a format can run a command.
+  const label = clip(printable(name), 60).replaceAll("#", "_");
+  const rest = [
+    ...isFocused ? [] : ["-d"],
+    "-n",
+    label,
+    "-c",
+    cwd.replaceAll("#", "##"),
+    "--",
+    ...command,
+  ];
+  const has = socket ||
+    await tmux(undefined, ["has-session", "-t", `=${OWN_SESSION}`]).then(() => true, () => false);
+  const verb = socket
+    ? ["new-window"]
+    : has
+    ? ["new-window", "-t", `=${OWN_SESSION}:`]
+    : ["new-session", "-s", OWN_SESSION];
+  await tmux(socket, [...verb, ...rest]);
+}

@@ -1,0 +1,99 @@
+import { asFailure } from "../../base/error.ts";
+import { processEnv } from "../../base/platform.ts";
+import { after } from "../../base/time.ts";
+import { ownSocket } from "../../base/tmux.ts";
+import { publicEpisode, type Reading } from "../../episodes/episode.ts";
+import { goTo, type Traveller } from "../../workflows/control/go.ts";
+import { lastReply } from "../../workflows/history/testimony.ts";
+import { type Filter, selectEpisodes } from "../../workflows/watch/listing.ts";
+import { Watcher } from "../../workflows/watch/watcher.ts";
+import { fit } from "../cells.ts";
+import { openTable } from "../episode_columns.ts";
+import { screen } from "../table.ts";
+import { boardFrame } from "./frame.ts";
+import { FullScreen } from "./full_screen.ts";
+
+const TICK_MS = 1000;
+const HELP = "j/k or arrows select   Enter goes there   q quits";
+const MOVES: Record<string, number> = {
+  j: 1,
+  "\x1b[B": 1,
+  "\x1bOB": 1,
+  k: -1,
+  "\x1b[A": -1,
+  "\x1bOA": -1,
+};
+/** With Ctrl-C and Ctrl-D. */
+const QUIT = ["q", "\x1b", "\x03", "\x04"];
+
+function detailOf(episode: Reading | undefined): string {
+  if (!episode) return "";
+  const { asks, problem, summary, state } = publicEpisode(episode);
+  return asks ?? (state === "idle" ? problem : null) ?? lastReply(episode) ?? summary ?? "";
+}
+
+/** The list that follows every change, and takes the user to the episode that is selected. */
+export async function runBoard(dir: string, filter: Filter, traveller: Traveller): Promise<void> {
+  let message = "";
+  const watcher = new Watcher(dir, (problem) => message = problem.message);
+  const render = openTable();
+  let listed: Reading[] = [];
+  let [index, chosen] = [0, ""];
+
+  const draw = () =>
+    terminal.draw((size) => {
+      listed = selectEpisodes(watcher.episodes, filter);
+      // The selection stays with its episode as the order changes, so Enter never goes to another.
+      const found = listed.findIndex(({ id }) => id === chosen);
+      index = found < 0 ? Math.max(0, Math.min(index, listed.length - 1)) : found;
+      chosen = listed[index]?.id ?? "";
+      const on = { ...screen(), columns: size.columns - 2 };
+      const table = listed.length
+        ? render(listed.map(publicEpisode), on)
+        : [fit("No open episodes.", on.columns)];
+      const detail = [message, detailOf(listed[index])].filter(Boolean).join("\n\n");
+      return boardFrame({ table, selected: index, detail, footer: HELP }, size);
+    });
+  const terminal: FullScreen = new FullScreen(draw);
+
+  /** Resolves to whether the board has done its job. */
+  const go = async (episode: Reading): Promise<boolean> => {
+    const trip = await goTo(dir, episode, { ...traveller, note: (text) => message = text });
+    message = trip.message;
+    if (trip.takeOver) {
+      terminal.close();
+      await trip.takeOver().finally(() => terminal.open());
+    }
+    // A popup, unlike a pane, would cover what the user came to see.
+    return trip.arrival.via !== "none" && ownSocket() !== undefined && !processEnv("TMUX_PANE");
+  };
+  const readKeys = async () => {
+    for await (const key of terminal.keys()) {
+      message = "";
+      if (QUIT.includes(key)) return;
+      if (Object.hasOwn(MOVES, key)) chosen = listed[index + MOVES[key]]?.id ?? chosen;
+      if ((key === "\r" || key === "\n") && listed[index]) {
+        const isDone = await go(listed[index]).catch((error) =>
+          void (message = asFailure(error).message)
+        );
+        if (isDone) return;
+      }
+      draw();
+    }
+  };
+
+  const stop = new AbortController();
+  const follow = async () => {
+    for await (const _ of watcher.changes(stop.signal)) draw();
+  };
+  const tick = async () => {
+    for (; !stop.signal.aborted; await after(TICK_MS)) draw();
+  };
+  terminal.open();
+  try {
+    await Promise.race([readKeys(), follow(), tick()]);
+  } finally {
+    stop.abort();
+    terminal.close();
+  }
+}

@@ -1,0 +1,67 @@
+import { tolerate } from "../../base/error.ts";
+import { writeAll } from "../../base/files.ts";
+
+const ENDING_SIGNALS: Deno.Signal[] = Deno.build.os === "windows"
+  ? ["SIGINT", "SIGBREAK"]
+  : ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
+
+// Without line wrap, a character that the terminal draws wider than expected cannot move the rest.
+const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l";
+const LEAVE = "\x1b[?7h\x1b[?25h\x1b[?1049l";
+
+/** The terminal's alternate screen, with keys unbuffered. A signal that ends the process restores it too. */
+export class FullScreen {
+  readonly #listeners: [Deno.Signal, () => void][];
+  #drawn: string | undefined;
+  #isOpen = false;
+
+  constructor(onResize: () => void) {
+    const end = () => {
+      this.close();
+      Deno.exit(0);
+    };
+    const resize = () => {
+      this.#drawn = "";
+      onResize();
+    };
+    this.#listeners = ENDING_SIGNALS.map((signal) => [signal, end]);
+    if (Deno.build.os !== "windows") this.#listeners.push(["SIGWINCH", resize]);
+  }
+
+  open(): void {
+    for (const listener of this.#listeners) Deno.addSignalListener(...listener);
+    if (Deno.stdin.isTerminal()) Deno.stdin.setRaw(true);
+    writeAll(Deno.stdout, ENTER);
+    [this.#isOpen, this.#drawn] = [true, ""];
+  }
+
+  /** The terminal may be gone already. */
+  close(): void {
+    if (!this.#isOpen) return;
+    this.#isOpen = false;
+    tolerate(() => {}, () => writeAll(Deno.stdout, LEAVE));
+    tolerate(() => {}, () => Deno.stdin.setRaw(false));
+    for (const listener of this.#listeners) Deno.removeSignalListener(...listener);
+  }
+
+  draw(frame: (size: { rows: number; columns: number }) => string[]): void {
+    if (!this.#isOpen) return;
+    const { rows, columns } = Deno.consoleSize();
+    const text = frame({ rows: rows || 24, columns: columns || 80 }).map((line) => `\x1b[2K${line}`)
+      .join("\r\n");
+    if (text !== this.#drawn) writeAll(Deno.stdout, `\x1b[H${text}\x1b[J`);
+    this.#drawn = text;
+  }
+
+  /** The keys as they come. Nothing is read between two of them, so another program may have the terminal then. */
+  async *keys(): AsyncGenerator<string> {
+    if (!Deno.stdin.isTerminal()) await new Promise(() => {});
+    const buffer = new Uint8Array(256);
+    for (let count; (count = await Deno.stdin.read(buffer));) {
+      // deno-lint-ignore no-control-regex
+      yield* new TextDecoder().decode(buffer.subarray(0, count)).match(
+        /\x1b[[O][\d;]*[A-Z~]|[^]/g,
+      ) ?? [];
+    }
+  }
+}

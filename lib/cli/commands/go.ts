@@ -1,0 +1,32 @@
+import { printable } from "../../base/text.ts";
+import { firstInLine, goTo } from "../../workflows/control/go.ts";
+import { findLatest } from "../../workflows/history/lookup.ts";
+import { shown } from "../../workflows/history/testimony.ts";
+import { command } from "../command.ts";
+import { episodeArg } from "../parameters.ts";
+import { programOn } from "../program.ts";
+
+export const go = command<object, [string?]>({
+  brief: "Go to an agent's terminal, or resume it",
+  details:
+    "With no episode, to whoever has waited longest. It finds a tmux pane itself. For another terminal\nit runs the command in CLEAT_GO, or else says where the agent is.",
+  examples: ["cleat go", "cleat go fix-auth"],
+  args: [episodeArg],
+  async run(context, _flags, which) {
+    const dir = context.enter("episodes");
+    const episode = which === undefined
+      ? firstInLine(dir, context.warn)
+      : findLatest(dir, which, context.warn);
+    const hasTerminal = !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
+    const { arrival, message, takeOver } = await goTo(dir, episode, {
+      hasTerminal,
+      cleat: programOn(dir),
+      note: context.note,
+    });
+    if (takeOver) return await context.endLike(await takeOver());
+    context.result(
+      { ...arrival, episode: shown(episode) },
+      () => message ? [printable(message)] : [],
+    );
+  },
+});

@@ -1,0 +1,89 @@
+import { projectOf } from "../../base/checkout.ts";
+import { notifyDesktop, terminalNotice } from "../../base/desktop.ts";
+import { asFailure, Failure, quoted } from "../../base/error.ts";
+import { writeAll } from "../../base/files.ts";
+import { run } from "../../base/run.ts";
+import { findProgram } from "../../base/shell.ts";
+import { printable } from "../../base/text.ts";
+import { ownSocket } from "../../base/tmux.ts";
+import { shortId } from "../../episodes/episode_id.ts";
+import { isInProject, jobOf, statusOf, whatOf } from "../../workflows/watch/listing.ts";
+import { type Notice, noticer } from "../../workflows/watch/notices.ts";
+import { type EpisodeChange, Watcher } from "../../workflows/watch/watcher.ts";
+import { command } from "../command.ts";
+import { type Context, endOnSignal, safeJson } from "../context.ts";
+import { hereFlag } from "../parameters.ts";
+
+const COMMAND_TIMEOUT_MS = 30_000;
+
+function describe({ at, episode }: EpisodeChange): string {
+  const { agent, id, endReason } = episode;
+  const what = endReason ?? whatOf(episode);
+  const words = [
+    new Date(at).toTimeString().slice(0, 8),
+    statusOf(episode).padEnd(7),
+    agent,
+    jobOf(episode),
+    shortId(id),
+    what,
+  ];
+  return printable(words.filter(Boolean).join("  "));
+}
+
+async function raise({ title, body }: Notice): Promise<void> {
+  if (await notifyDesktop(title, body)) return;
+  const stream = Deno.stdout.isTerminal() ? Deno.stdout : Deno.stderr;
+  writeAll(stream, terminalNotice(`${title}: ${body}`, ownSocket() !== undefined));
+}
+
+/** Makes the function that hands each change to the user's command: in order, and without holding up the next line. */
+function feeder(words: string[], context: Context): (json: string) => void {
+  if (!findProgram(words[0])) {
+    throw new Failure("command_failed", `Cannot find the command ${quoted(words[0])}`);
+  }
+  let queue = Promise.resolve();
+  const feed = async (json: string) => {
+    const { code, exceeded } = await run(words, {
+      input: `${json}\n`,
+      messages: "show",
+      timeoutMs: COMMAND_TIMEOUT_MS,
+    });
+    if (code) {
+      context.note(
+        `${words[0]} ${exceeded ? "took over 30 s, and was ended" : `ended with status ${code}`}`,
+      );
+    }
+  };
+  return (json) => {
+    queue = queue.then(() => feed(json)).catch((error) => context.warn(asFailure(error)));
+  };
+}
+
+export const watch = command<{ here: boolean; notify: boolean }>({
+  brief: "Print each change of state as it happens",
+  details:
+    "With --json each line is one object: at, from and episode. CMD runs once for each change, with\nthat on its stdin.",
+  usage: ["[--here] [--notify] [--json] [-- CMD...]"],
+  examples: ["cleat watch --notify", "cleat watch --here -- ./on-change.sh"],
+  flags: {
+    here: hereFlag,
+    notify: { brief: "Raise a notice when an agent needs you, fails or finishes" },
+  },
+  trailing: true,
+  async run(context, { here, notify }) {
+    const dir = context.enter("episodes");
+    const project = here ? projectOf(Deno.cwd()) : undefined;
+    const feed = context.trailing?.length ? feeder(context.trailing, context) : undefined;
+    const notice = notify ? noticer(dir, (each) => raise(each).catch(() => {})) : undefined;
+    const watcher = new Watcher(dir, context.warn);
+    endOnSignal();
+    context.note("Watching for changes. Ctrl-C ends it");
+    for await (const change of watcher.changes()) {
+      if (!isInProject(change.episode, project)) continue;
+      const json = safeJson(change);
+      context.print(context.flags.json ? json : describe(change));
+      feed?.(json);
+      notice?.(change);
+    }
+  },
+});

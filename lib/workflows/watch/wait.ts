@@ -1,0 +1,79 @@
+import { Failure, type OnProblem } from "../../base/error.ts";
+import type { Episode } from "../../episodes/episode.ts";
+import { shortId } from "../../episodes/episode_id.ts";
+import { keyOf } from "../../episodes/records.ts";
+import { findLatest } from "../history/lookup.ts";
+import { shown } from "../history/testimony.ts";
+import { isIn } from "./listing.ts";
+import { Watcher } from "./watcher.ts";
+
+export interface WaitOptions {
+  /** By default every state but `working` and `lost`. */
+  until?: string[];
+  /** One episode is enough. */
+  any?: boolean;
+  timeoutMs?: number;
+}
+
+const AT_REST = ["waiting", "idle", "closed"];
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+function label({ agent, name, id }: Pick<Episode, "agent" | "name" | "id">): string {
+  return `${agent} (${name ? `${name}, ` : ""}episode ${shortId(id)})`;
+}
+
+/** Whether the episode is as wanted. Throws if it never will be. */
+function hasArrived(episode: Episode, until: string[] | undefined): boolean {
+  const { state, endReason, id } = episode;
+  // Another process has taken the conversation up, and its episode is next.
+  if (endReason === "superseded") return false;
+  const hasDied = state === "lost" || endReason === "interrupted" || endReason === "lost";
+  if (
+    until
+      ? isIn(episode, until) || (hasDied && until.includes("lost"))
+      : !hasDied && isIn(episode, AT_REST)
+  ) return true;
+  if (hasDied) {
+    throw new Failure("lost", `${label(episode)} has died`, {
+      fix: `Bring it back with \`cleat resume ${shortId(id)}\``,
+    });
+  }
+  if (state !== "closed") return false;
+  throw new Failure("closed", `${label(episode)} has ended without being ${until!.join(" or ")}`);
+}
+
+/** Resolves to the episodes as each was when it arrived, however briefly, in the order of `which`. */
+export async function waitFor(
+  dir: string,
+  which: string[],
+  { until, any, timeoutMs = Infinity }: WaitOptions,
+  onProblem: OnProblem,
+): Promise<Episode[]> {
+  const watcher = new Watcher(dir, onProblem);
+  const found = which.map((each) => findLatest(dir, each, onProblem));
+  const targets = new Map(found.map((episode) => [episode.id, episode]));
+  const pending = new Map(targets);
+  const arrived = new Map<string, Episode>();
+  const see = (episode: Episode) => {
+    for (const [id, target] of pending) {
+      if (episode.id !== id && keyOf(episode) !== keyOf(target)) continue;
+      if (!hasArrived(episode, until)) continue;
+      arrived.set(id, episode);
+      pending.delete(id);
+    }
+  };
+  const isDone = () => any ? arrived.size > 0 : !pending.size;
+  for (const episode of targets.values()) see(shown(episode));
+  if (!isDone()) {
+    const signal = timeoutMs <= LONGEST_TIMER_MS
+      ? AbortSignal.timeout(Math.ceil(timeoutMs))
+      : undefined;
+    for await (const { episode } of watcher.changes(signal)) {
+      see(episode);
+      if (isDone()) break;
+    }
+  }
+  if (isDone()) return [...targets.keys()].flatMap((id) => arrived.get(id) ?? []);
+  const late = [...pending.values()].map(label).join(" and ");
+  throw new Failure("timeout", `Gave up waiting for ${late}`, { retryable: true });
+}

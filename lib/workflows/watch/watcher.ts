@@ -1,0 +1,135 @@
+// The one reader of changes, behind the board, `watch` and `wait`. The journal tells what hooks
+// report, at once and in full. A look at the whole list, now and then, finds what has no hook.
+import { type OnProblem, tolerate } from "../../base/error.ts";
+import { lookAtSystem } from "../../base/fate.ts";
+import { sleep } from "../../base/time.ts";
+import {
+  type Episode,
+  type EpisodeState,
+  publicEpisode,
+  type Reading,
+} from "../../episodes/episode.ts";
+import { type JournalEntry, JournalReader } from "../../episodes/journal.ts";
+import { readClosed } from "../../episodes/query.ts";
+import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
+import { openEpisodes, withName } from "../history/lookup.ts";
+import { summarised, witnessed } from "../history/testimony.ts";
+import { statusOf } from "./listing.ts";
+
+/** One change of an episode's state. */
+export interface EpisodeChange {
+  /** When it happened. */
+  at: string;
+  /** The state before, or `null` for an episode that has just opened. A second dialog goes from `waiting` to `waiting`. */
+  from: EpisodeState | null;
+  /** The episode in its new state. */
+  episode: Episode;
+}
+
+const POLL_MS = 100;
+/** Looks come as often as a small share of one core allows, within these bounds. */
+const LOOK = { minMs: 1000, maxMs: 3000, pauseFactor: 100 };
+
+export class Watcher {
+  readonly #dir: string;
+  readonly #onProblem: OnProblem | undefined;
+  readonly #journal: JournalReader;
+  #known: Map<string, Reading>;
+  #nextLook = 0;
+
+  /** No change from this moment on is missed. */
+  constructor(dir: string, onProblem?: OnProblem) {
+    this.#dir = dir;
+    const told = new Set<string>();
+    this.#onProblem = onProblem && ((problem) => {
+      if (!told.has(problem.message)) onProblem(problem);
+      told.add(problem.message);
+    });
+    this.#known = this.#look();
+    this.#journal = new JournalReader(dir);
+  }
+
+  /** The open episodes, as of the last change that was told. */
+  get episodes(): Reading[] {
+    return [...this.#known.values()];
+  }
+
+  /** Every change, until `signal` aborts. */
+  async *changes(signal?: AbortSignal): AsyncGenerator<EpisodeChange> {
+    for (; !signal?.aborted; await sleep(POLL_MS)) {
+      const seen = performance.now() >= this.#nextLook ? this.#look() : undefined;
+      // After the look, so that no entry is older than what the look would tell.
+      const entries = await this.#journal.next();
+      const changes = entries.flatMap((entry) => this.#apply(entry) ?? []);
+      if (seen) changes.push(...this.#compare(seen, new Set(entries.map(({ id }) => id))));
+      for (const change of changes) {
+        if (signal?.aborted) return;
+        yield change;
+      }
+    }
+  }
+
+  #look(): Map<string, Reading> {
+    const began = performance.now();
+    const episodes = openEpisodes(this.#dir, this.#onProblem).map(summarised);
+    const now = performance.now();
+    this.#nextLook = now +
+      Math.min(LOOK.maxMs, Math.max(LOOK.minMs, (now - began) * LOOK.pauseFactor));
+    return new Map(episodes.map((episode) => [episode.id, episode]));
+  }
+
+  #stored(
+    { id, agent, providerSession }: Pick<Episode, "id" | "agent" | "providerSession">,
+  ): Reading | undefined {
+    const [dir, onProblem] = [this.#dir, this.#onProblem];
+    const last = tolerate(
+      onProblem,
+      () => readEpisode(activityPath(dir, keyOf({ agent, providerSession }))),
+    );
+    const record = last?.id === id ? last : tolerate(onProblem, () => readClosed(dir, id));
+    return record && summarised(withName(dir, record, onProblem));
+  }
+
+  #apply(entry: JournalEntry): EpisodeChange | undefined {
+    const { id, at, from, to: state } = entry;
+    const stored = this.#stored(entry) ?? this.#known.get(id);
+    if (!stored) return undefined;
+    // The record may be ahead of the entry, and then its details are a later state's.
+    const isLatest = stored.state === state && (stored.since ?? at) <= at;
+    const past = {
+      since: at,
+      asks: null,
+      endedAt: null,
+      endReason: null,
+      problem: state === "idle" ? stored.problem : null,
+    };
+    const episode = isLatest ? stored : { ...stored, ...past, state };
+    const told = this.#known.get(id);
+    if (!told && state === "closed") return undefined;
+    // Some clients stop a failed turn as they do any other, and write the cause to a file.
+    const settled = isLatest && state === "idle" ? witnessed(episode, lookAtSystem()) : episode;
+    const isNewDialog = from === "waiting" && state === "waiting" && told?.since !== episode.since;
+    return this.#tell({ ...episode, problem: settled.problem ?? episode.problem }, isNewDialog);
+  }
+
+  /** The changes that a look has found, apart from those that the journal has just told. */
+  #compare(seen: Map<string, Reading>, told: Set<string>): EpisodeChange[] {
+    const gone = this.episodes.filter(({ id }) => !seen.has(id) && !told.has(id))
+      .flatMap((episode) => this.#stored(episode) ?? { ...episode, state: "closed" as const })
+      .filter(({ state }) => state === "closed");
+    return [...gone, ...seen.values()].filter(({ id }) => !told.has(id))
+      .flatMap((episode) => this.#tell(episode) ?? []);
+  }
+
+  #tell(now: Reading, isNews = false): EpisodeChange | undefined {
+    const before = this.#known.get(now.id);
+    if (now.state === "closed") this.#known.delete(now.id);
+    else this.#known.set(now.id, now);
+    const hasFailed = before && statusOf(now) === "failed" && statusOf(before) !== "failed";
+    if (before?.state === now.state && !hasFailed && !isNews) return undefined;
+    const episode = publicEpisode(now);
+    // Nothing tells when a process died.
+    const at = now.state !== "lost" && episode.since || new Date().toISOString();
+    return { at, from: before?.state ?? null, episode };
+  }
+}

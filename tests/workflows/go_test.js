@@ -1,0 +1,153 @@
+import { readText } from "../../lib/base/files.ts";
+import { parsePicks } from "../../lib/cli/commands/resume.ts";
+import { applyToEpisode } from "../../lib/episodes/apply.ts";
+import { deepEqual, doesNotMatch, equal, match, throws } from "../support/assert.js";
+import { until } from "../support/box.js";
+import { blocksUnder } from "../support/docs.js";
+import { fakeAgent } from "../support/fake_agent.js";
+import { tmuxTest } from "../support/tmux.js";
+
+const agentLine = (id, ...events) =>
+  `SCRIPT='${events.map((name) => `ev ${name} ${id}; `).join("")}echo in-${id}; read -r x' claude`;
+const listed = (box, count) =>
+  until("the agents", async () => (await box.ok(["ls", "--count"])) === count);
+
+tmuxTest(
+  "go attaches from outside, and then crosses sessions and servers",
+  async (box, terminal, server) => {
+    fakeAgent(box);
+    const [one, two] = [server("one"), server("it's #{two};")];
+    await one.start("new-session", "sh", "-s", "first");
+    const home = await one.start("split-window", `${agentLine("a", "UserPromptSubmit")}; sh`);
+    await one.start("new-session", "sh", "-s", "second");
+    const near = await one.start(
+      "new-window",
+      `${agentLine("b", "UserPromptSubmit")}; sh`,
+      "-t",
+      "second:",
+    );
+    await two.start("new-session", "sh");
+    const far = await two.start("new-window", agentLine("c", "UserPromptSubmit"));
+    await listed(box, "3 working");
+    equal((await box.error(["go"])).code, "not_found");
+    await terminal.enter("cleat go a");
+    await one.shows(home);
+    await terminal.keys("Enter", "cleat go b", "Enter");
+    await one.shows(near);
+    await terminal.keys("Enter", "cleat go c", "Enter");
+    await two.shows(far);
+    equal(await one("list-clients"), "");
+  },
+);
+
+tmuxTest(
+  "the docs' lines give a status bar, a jump key and a popup",
+  async (box, terminal, server) => {
+    fakeAgent(box);
+    const tmux = server("default");
+    await tmux.start("new-session", "sh");
+    const busy = await tmux.start("new-window", agentLine("a", "UserPromptSubmit"));
+    const asking = await tmux.start(
+      "new-window",
+      agentLine("b", "UserPromptSubmit", "PermissionRequest"),
+    );
+    await listed(box, "1 waiting, 1 working");
+    await tmux(
+      "source-file",
+      box.write("tmux.conf", blocksUnder("docs/watching.md", "In tmux")[0]),
+    );
+    await terminal.enter("tmux attach");
+    await terminal.waitFor(/1 waiting, 1 working/);
+    await terminal.keys("C-b", "a");
+    await tmux.shows(asking);
+    await terminal.keys("C-b", "A");
+    await terminal.waitFor(/> waiting/);
+    await terminal.keys("j", "Enter");
+    await tmux.shows(busy);
+    await until("the popup's end", async () => !(await terminal.screen()).includes("q quits"));
+  },
+);
+
+tmuxTest(
+  "outside tmux, go runs CLEAT_GO with the agent's variables, or says where it is",
+  async (box, terminal) => {
+    const cwd = `${box.root}/$(touch pwned)`;
+    // The terminal's own tmux must stay out of sight, and so must the shell that knows of it.
+    box.write(
+      "agent",
+      `echo '{"event":"prompt","providerSession":"s","cwd":"${cwd}","pid":'$$'}' | cleat hook bot; exec sleep 600`,
+    );
+    await terminal.enter("(WEZTERM_PANE='7 b' sh agent </dev/tty &)");
+    await listed(box, "1 working");
+    const { pid, tty, via } = await box.json(["go", "s"]);
+    equal(via, "none");
+    match(
+      await box.ok(["go", "s"]),
+      new RegExp(`pid ${pid}, on /dev/\\S+, in .*WEZTERM_PANE=7 b.*Set CLEAT_GO`),
+    );
+    const CLEAT_GO =
+      'echo "$CLEAT_AGENT_PID|$CLEAT_AGENT_TTY|$CLEAT_AGENT_CWD|$WEZTERM_PANE|$WINDOWID" > went';
+    await box.ok(["go", "s"], { env: { CLEAT_GO, WEZTERM_PANE: "1", WINDOWID: "mine" } });
+    equal(readText(`${box.project}/went`), `${pid}|${tty}|${cwd}|7 b|\n`);
+    match(
+      (await box.error(["go", "s"], { env: { CLEAT_GO: "echo no >&2; false" } })).message,
+      /CLEAT_GO failed: no/,
+    );
+    Deno.kill(pid);
+  },
+);
+
+tmuxTest(
+  "resume opens named windows, names what cannot come back, and go resumes too",
+  async (box, terminal, server) => {
+    const launches = fakeAgent(box);
+    const tmux = server("default");
+    box.env.SCRIPT = "wait_here";
+    const cwd = `${box.root}/#(touch pwned);`;
+    box.write(`${cwd}/file`, "");
+    const lose = (providerSession, cwd) =>
+      applyToEpisode(box.state, {
+        agent: "claude",
+        providerSession,
+        kind: "prompt",
+        cwd,
+        pid: 4000000,
+      });
+    await lose("gone", `${box.root}/gone`);
+    await lose("plain", box.project);
+    await lose("named", cwd);
+    await box.ok(["name", "bind", "#{pid} x;", "--agent=claude", "--provider-session=named"], {
+      cwd,
+    });
+    const { code, stdout } = await box.run(["resume", "--all", "--tmux"]);
+    equal(code, 1);
+    match(stdout, /Skipped episode \w{5}: .*gone is gone[^]*tmux attach -t cleat/);
+    await listed(box, "2 idle, 1 lost");
+    deepEqual((await tmux("list-windows", "-F", "#W")).split("\n"), [
+      "_{pid} x;",
+      "project claude",
+    ]);
+    await until("both", () => launches().length === 2);
+    deepEqual(launches().sort(), [[cwd, "--resume=named"], [box.project, "--resume=plain"]]);
+    match((await box.error(["open", "#{pid} x;"], { cwd })).message, /`cleat go '#\{pid\} x;'`/);
+    doesNotMatch(await tmux("list-panes", "-a", "-F", "#{pane_current_path}"), /home$/m);
+
+    box.write(`${box.root}/gone/file`, "");
+    equal((await box.error(["go", "gone"])).code, "cannot_resume");
+    await terminal.enter("SCRIPT='echo back-$((1+1))' cleat go gone");
+    await terminal.waitFor(/back-2/);
+  },
+);
+
+Deno.test("the picker takes several", () => {
+  deepEqual(["", "2", "3, 1 3", "2-4", "ALL"].map((answer) => parsePicks(answer, 4).join("")), [
+    "",
+    "2",
+    "31",
+    "234",
+    "1234",
+  ]);
+  for (const answer of ["0", "5", "3-2", "x", "1-99999999999"]) {
+    throws(() => parsePicks(answer, 4), /from 1 to 4/);
+  }
+});
