@@ -43,6 +43,10 @@ export interface Launch {
   isServer?(command: string): boolean;
   /** Whether a process of the program holds conversations for others, and so must never be ended. */
   isShared?(command: string): boolean;
+  /** For a program that works in a directory without changing to it: the one that its arguments name. */
+  directoryIn?(args: string[]): string | undefined;
+  /** The variable that moves the client's folder, and a pattern whose group finds its value in a transcript's path. */
+  home?: [variable: string, inTranscript: RegExp];
   canFork: boolean;
   args(request: LaunchRequest): string[];
 }

@@ -37,8 +37,8 @@ export interface Dialect {
   shellVariable?: string;
   /** A process holds one conversation at a time, so its pid ties an old id to a new one. */
   oneConversationPerProcess?: boolean;
-  /** A process may serve several, but one that starts by `/clear` replaces the last that it opened. */
-  clearsInProcess?: boolean;
+  /** Like that, but a conversation which the process has left may still finish its turn. */
+  finishesLeftTurns?: boolean;
 }
 
 /** The wiring sets it to 0 if the hook can open the terminal. The hook itself has no such access. */

@@ -52,6 +52,10 @@ export interface AgentEvent extends HookEvent {
   running?: string[];
   /** Whether the agent's terminal is there, where the wiring looks. */
   hasTerminal?: boolean;
+  /** Which dialogs a finished tool shows to be answered. By default all in its window. */
+  answers?: "one" | "none";
+  /** The dialog takes the place of the open one. */
+  isNextDialog?: boolean;
   /** Text sent on this one event would have nowhere to go. */
   isMute?: boolean;
   /** `null`: the agent cannot tell its pid, and one on record may be another launch's. */

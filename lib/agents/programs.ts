@@ -1,25 +1,47 @@
 // Which client a process is, by its command line.
-import { basename } from "../base/path.ts";
-import type { RunningProcess } from "../base/processes.ts";
+import { basename, isInside, realPath, resolve } from "../base/path.ts";
+import { argumentsOf, workingDirectories } from "../base/process_details.ts";
+import type { ProcessTable, RunningProcess } from "../base/processes.ts";
 import { adapters } from "./registry.ts";
 
 const RUNTIMES = /^(node|nodejs|bun|deno|(ba|da|z)?sh)$/;
 
-/** The program of a command line, or the script that it runs. */
-export function programIn(command: string): string {
-  const nameOf = (path = "") => basename(path).replace(/\.(exe|[cm]?js)$/, "");
-  const [first, ...rest] = command.split(" ");
-  return RUNTIMES.test(nameOf(first)) && !rest.includes("-c")
-    ? nameOf(rest.find((word) => !word.startsWith("-")))
-    : nameOf(first);
+/** A process, with what it is and where it works. */
+export interface Resident extends RunningProcess {
+  /** Its program, or the script that this runs. */
+  program: string;
+  agent?: string;
 }
 
-export function agentOf({ command }: RunningProcess): string | undefined {
-  const program = programIn(command);
-  return adapters.find(({ name, launch }) =>
-    !launch.isServer?.(command) &&
-    program === launch.program && (!launch.hasCommonName || command.includes(name))
-  )?.name;
+function programIn([first, ...rest]: string[]): string {
+  const nameOf = (path: string) => basename(path).replace(/\.(exe|[cm]?js)$/, "");
+  const script = RUNTIMES.test(nameOf(first)) && !rest.includes("-c") &&
+    rest.find((word) => !word.startsWith("-"));
+  return nameOf(script || first);
+}
+
+/** The processes that work in `path`: by their directory, or by the one that an agent was told to use. */
+export function residentsOf(path: string, table: ProcessTable): Resident[] {
+  return [...workingDirectories(table)].flatMap(([pid, directory]) => {
+    const process = table.get(pid);
+    if (!process) return [];
+    const { command } = process;
+    const mayLookElsewhere = adapters.some(({ launch }) =>
+      launch.directoryIn && command.includes(launch.program)
+    );
+    if (!isInside(directory, path) && !mayLookElsewhere) return [];
+    const args = argumentsOf(process);
+    const program = programIn(args);
+    const adapter = adapters.find(({ name, launch }) =>
+      program === launch.program && (!launch.hasCommonName || command.includes(name)) &&
+      !launch.isServer?.(command)
+    );
+    const told = adapter?.launch.directoryIn?.(args);
+    const places = told ? [directory, realPath(resolve(directory, told))] : [directory];
+    return places.some((place) => isInside(place, path))
+      ? { ...process, program, agent: adapter?.name }
+      : [];
+  });
 }
 
 /** Whether the process serves conversations that others have started. */

@@ -12,6 +12,10 @@ export interface Hearsay {
   since: number;
   /** `null` also where the process cannot be seen from here. */
   pid: number | null;
+  /** How many dialogs came at once, and are not known to be answered. */
+  dialogs: number;
+  /** Whether subagents are at work. */
+  hasSubagents: boolean;
   processes(): ProcessTable | undefined;
 }
 

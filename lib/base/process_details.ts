@@ -1,6 +1,5 @@
 // What `ps -A` does not tell. Each answer is empty where the system does not give it.
 import { startTicks } from "./host.ts";
-import { isInside } from "./path.ts";
 import type { Os } from "./platform.ts";
 import { outputOf, type ProcessTable, type RunningProcess } from "./processes.ts";
 
@@ -52,9 +51,22 @@ export function parseDirectories(text: string): Map<number, string> {
   return new Map(found.map(([, pid, directory]) => [Number(pid), directory]));
 }
 
-/** The processes whose working directory is inside `path`. */
-export function processesIn(path: string, table: ProcessTable): RunningProcess[] {
+export function workingDirectories(table: ProcessTable): Map<number, string> {
   const command = directoriesCommand(Deno.build.os, [...table.keys()]);
-  return [...parseDirectories(command ? outputOf(command) : "")]
-    .flatMap(([pid, directory]) => isInside(directory, path) && table.get(pid) || []);
+  return parseDirectories(command ? outputOf(command) : "");
+}
+
+/** A process's arguments, which `ps` runs together. Outside Linux only the program's path keeps its spaces. */
+export function argumentsOf({ pid, command }: RunningProcess): string[] {
+  if (Deno.build.os === "linux") {
+    const words = outputOf(["cat", `/proc/${pid}/cmdline`]).split("\0").filter(Boolean);
+    // A program that sets its own title may leave one text with spaces.
+    if (words.length > 1 || words[0]?.startsWith("/")) return words;
+  } else if (command.startsWith("/")) {
+    const path = outputOf(["ps", "-o", "comm=", "-p", String(pid)]).trim();
+    if (path && command.startsWith(path)) {
+      return [path, ...command.slice(path.length).split(" ").filter(Boolean)];
+    }
+  }
+  return command.split(" ");
 }

@@ -62,6 +62,8 @@ export interface EpisodeRecord extends Omit<Episode, "summary"> {
   turnAt: string | null;
   /** The main agent has stopped, whatever its subagents do. */
   isTurnOver: boolean;
+  /** What each dialog asks, where several came at once and the client shows one after the other. */
+  dialogs: string[];
   /** The subagents that are at work. */
   running: string[];
   /** Whether the conversation has had a prompt. Without one there is nothing to resume. */
@@ -117,6 +119,7 @@ export const BLANK = {
   turnAt: null,
   isTurnOver: false,
   running: [],
+  dialogs: [],
 } satisfies Partial<EpisodeRecord>;
 
 export function fromOpening(opening: Opening): EpisodeRecord {

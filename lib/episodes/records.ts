@@ -156,6 +156,7 @@ export const EPISODE: RecordKind<EpisodeRecord> = {
       isStopping: z.boolean(),
       turnAt: optional,
       isTurnOver: z.boolean(),
+      dialogs: z.array(text),
       running: z.array(text),
     });
   }),

@@ -30,7 +30,9 @@ export function settle<T extends EpisodeRecord>(
   if (!(Math.max(at, isCurrent ? now - LAG_MS : 0) >= heardAt)) return episode;
   const problem = state === "idle" ? testimony.problem ?? episode.problem : null;
   const asks = state === "waiting" ? testimony.asks ?? episode.asks : null;
-  if (state === episode.state) return { ...episode, asks, problem };
+  // A whole turn may have passed since, with no hook for its start.
+  const isSame = state === episode.state && !(state === "idle" && at > since + LAG_MS);
+  if (isSame) return { ...episode, asks, problem };
   const began = new Date(Math.min(now, Math.max(at, heardAt))).toISOString();
   return { ...episode, state, since: began, asks, problem };
 }

@@ -36,6 +36,10 @@ export interface EpisodeEvent {
   /** Every subagent that is still at work, where the agent lists them. */
   running?: string[];
   hasTerminal?: boolean;
+  /** Which dialogs a finished tool shows to be answered. By default all in its window. */
+  answers?: "one" | "none";
+  /** The dialog takes the place of the open one. */
+  isNextDialog?: boolean;
 }
 
 /** The episode that an event closed, and the one that is open after it. Neither: no change. */
@@ -115,6 +119,7 @@ export function close(
     subagents: [],
     running: [],
     asks: null,
+    dialogs: [],
   };
 }
 

@@ -1,10 +1,19 @@
 // What an event does to an open episode's turn: who works, who waits, and for what.
+import { clip } from "../base/text.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import type { EpisodeEvent } from "./transition.ts";
 
 type Turn = Pick<
   EpisodeRecord,
-  "state" | "since" | "waitingIn" | "asks" | "problem" | "turnAt" | "isTurnOver" | "running"
+  | "state"
+  | "since"
+  | "waitingIn"
+  | "asks"
+  | "problem"
+  | "turnAt"
+  | "isTurnOver"
+  | "running"
+  | "dialogs"
 >;
 
 export const MAX_SUBAGENTS = 32;
@@ -16,14 +25,15 @@ export function turnAfter(before: Turn, event: EpisodeEvent, now: string): Turn 
   const isNewTurn = isWork && (kind === "prompt" || before.isTurnOver);
   const isTurnOver = isStop || (before.isTurnOver && !isWork);
   const running = runningAfter(before, event);
-  const dialog = dialogAfter(before, event, running);
+  const dialog = dialogAfter(before, event, running, now);
   const state = dialog ? "waiting" : stateAfter(before, event, isTurnOver, running);
-  const isNewDialog = kind === "permission" && !event.windowUnknown;
+  const isNewDialog = kind === "permission" && !event.windowUnknown && dialog!.dialogs.length < 2;
   return {
     state,
     since: state !== before.state || isNewTurn || isNewDialog ? now : before.since,
     waitingIn: dialog?.waitingIn ?? null,
     asks: dialog?.asks ?? null,
+    dialogs: dialog?.dialogs ?? [],
     // A failed turn may stop twice, and only the first says why.
     problem: isWork ? null : (isStop ? problem : undefined) ?? before.problem,
     turnAt: isNewTurn ? now : before.turnAt,
@@ -42,23 +52,43 @@ function runningAfter({ running }: Turn, event: EpisodeEvent): string[] {
   return kind === "stop" ? others : running;
 }
 
+type Dialog = Pick<Turn, "waitingIn" | "asks" | "dialogs">;
+
+/** Nobody answers one dialog and gets the next within this time, so two that close are open together. */
+const TOGETHER_MS = 1000;
+const MAX_DIALOGS = 8;
+const MAX_ASKS = 500;
+
+function showing(waitingIn: string | null, dialogs: string[]): Dialog {
+  return { waitingIn, dialogs, asks: clip(dialogs.join("; "), MAX_ASKS) || null };
+}
+
 /** The dialog that is open after the event, if any. */
 function dialogAfter(
   before: Turn,
-  { kind, subagent = "", windowUnknown, asks }: EpisodeEvent,
+  event: EpisodeEvent,
   running: string[],
-): Pick<Turn, "waitingIn" | "asks"> | undefined {
+  now: string,
+): Dialog | undefined {
+  const { kind, subagent = "", windowUnknown, asks, answers } = event;
   const open = before.state === "waiting" ? before : undefined;
+  const asked = asks ? [asks] : [];
   if (kind === "permission") {
-    if (!windowUnknown) return { waitingIn: subagent, asks: asks ?? null };
-    return { waitingIn: open?.waitingIn ?? null, asks: open?.asks ?? asks ?? null };
+    if (windowUnknown) return open?.asks ? open : showing(open?.waitingIn ?? null, asked);
+    const isTogether = open?.waitingIn === subagent && !event.isNextDialog &&
+      Date.parse(now) - Date.parse(open.since ?? "") < TOGETHER_MS;
+    return showing(
+      subagent,
+      [...new Set([...isTogether ? open.dialogs : [], ...asked])].slice(0, MAX_DIALOGS),
+    );
   }
   if (!open || (kind !== "prompt" && kind !== "tool" && kind !== "stop")) return open;
   // One window's tool says nothing about another window's open dialog.
-  const { waitingIn } = open;
+  const { waitingIn, dialogs } = open;
   const isAnswered = waitingIn === null || waitingIn === subagent ||
     (!subagent && kind !== "tool" && !running.includes(waitingIn));
-  return isAnswered ? undefined : open;
+  if (!isAnswered || answers === "none") return open;
+  return answers === "one" && dialogs.length > 1 ? showing(waitingIn, dialogs.slice(1)) : undefined;
 }
 
 /** The state where no dialog is open. */

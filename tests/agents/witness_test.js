@@ -1,19 +1,31 @@
 // The records are those of the real clients, less the fields that no witness reads.
+import { applyToEpisode } from "../../lib/episodes/apply.ts";
+import { check } from "../../scripts/lib/task.ts";
+import { witness as claude } from "../../lib/agents/claude/witness.ts";
+import { witness as codex } from "../../lib/agents/codex/witness.ts";
 import { witness as copilot } from "../../lib/agents/copilot/witness.ts";
 import { witness as gemini } from "../../lib/agents/gemini/witness.ts";
 import { deepEqual, equal } from "../support/assert.js";
-import { test } from "../support/box.js";
+import { posixTest, test } from "../support/box.js";
 
 const QUESTION = "Which database should I use?";
 const SINCE = Date.parse("2026-12-26T09:55:52.018Z");
 const at = (ms) => new Date(SINCE + ms).toISOString();
 
 /** What a witness says of a transcript that was last written `writtenAfter` ms into the state. */
-function statement(box, witness, state, records, writtenAfter = 700) {
+function statement(box, witness, state, records, writtenAfter = 700, more = {}) {
   const text = records.map((record) => `${JSON.stringify(record)}\n`).join("");
   const transcript = box.write(`${box.home}/session-state/s/events.jsonl`, text);
   Deno.utimeSync(transcript, new Date(), new Date(SINCE + writtenAfter));
-  const heard = { providerSession: "s", transcript, state, since: SINCE, pid: 1 };
+  const heard = {
+    providerSession: "s",
+    transcript,
+    state,
+    since: SINCE,
+    pid: 1,
+    dialogs: 1,
+    ...more,
+  };
   return witness.state({ ...heard, processes: () => new Map() });
 }
 
@@ -62,3 +74,96 @@ test("a turn that Copilot cut from its transcript is over, whatever its status f
   equal(endsTurn([hook], 100), false, "The prompt's hooks are running");
   equal(endsTurn([hook, event("hook.end", 20), event("assistant.turn_start", 90)], 100), false);
 });
+
+test("Copilot's next dialog is open once the one before it is answered", (box) => {
+  const asked = (requestId) =>
+    event("permission.requested", 0, {
+      requestId,
+      permissionRequest: { fullCommandText: requestId },
+    });
+  const done = (requestId) => event("permission.completed", 900, { requestId });
+  const said = (...records) =>
+    statement(box, copilot, "waiting", [asked("a"), asked("b"), asked("c"), ...records]);
+  deepEqual([said()?.asks, said(done("a")).asks, said(done("a"), done("b"), done("c")).state], [
+    undefined,
+    "b",
+    "working",
+  ]);
+});
+
+test("any end of a turn in Codex's transcript counts, unless a subagent works on", (box) => {
+  const task = (type) => ({ type: "event_msg", timestamp: at(50), payload: { type } });
+  const said = (records, more) => statement(box, codex, "working", records, 700, more)?.state;
+  deepEqual(
+    [
+      said([task("task_complete")]),
+      said([task("task_complete")], { hasSubagents: true }),
+      said([task("task_complete"), task("task_started")]),
+    ],
+    ["idle", undefined, undefined],
+  );
+});
+
+test("Claude Code's first prompt is what the user typed, pasted or invoked", (box) => {
+  const first = (...texts) => {
+    const lines = texts.map((content) =>
+      `${JSON.stringify({ type: "user", message: { content } })}\n`
+    );
+    return claude.firstPrompt({ transcript: box.write("t.jsonl", lines.join("")) })?.trim();
+  };
+  const clear = "<command-name>/clear</command-name>";
+  equal(first(clear, '<pasted_content id="d4">Fix it</pasted_content>'), "Fix it");
+  equal(
+    first(clear, "<command-message>init</command-message>\n<command-name>/init</command-name>"),
+    "/init",
+  );
+  equal(first(clear), undefined);
+});
+
+posixTest(
+  "a client's file that is strange leaves the hooks' word standing, and a huge one is read at its ends",
+  async (box) => {
+    const failure = JSON.stringify({ error: { code: 400, message: "No such model" } });
+    const end = {
+      type: "event_msg",
+      timestamp: "2999-01-01",
+      payload: { type: "task_complete", error: { message: failure } },
+    };
+    const files = {
+      absent: () => {},
+      folder: (path) => Deno.mkdirSync(path),
+      pipe: (path) => check(["mkfifo", path], {}),
+      device: (path) => Deno.symlinkSync("/dev/zero", path),
+      loop: (path) => Deno.symlinkSync(path, path),
+      garbage: (path) =>
+        box.write(
+          path,
+          '{"type":"task_complete"\n{"type":"event_msg","payload":7,"x":{"type":"task_complete"}}\n',
+        ),
+      huge(path) {
+        box.write(
+          path,
+          `${JSON.stringify({ payload: { type: "user_message", message: "First\nprompt" } })}\n`,
+        );
+        Deno.truncateSync(path, 2 ** 33);
+        Deno.writeTextFileSync(path, `\n${JSON.stringify(end)}\n{"half`, { append: true });
+      },
+    };
+    for (const [providerSession, make] of Object.entries(files)) {
+      const transcript = `${box.root}/${providerSession}`;
+      await make(transcript);
+      await applyToEpisode(box.state, {
+        agent: "codex",
+        providerSession,
+        kind: "prompt",
+        transcript,
+      });
+    }
+    const [huge, ...rest] = await box.json(["ls"]);
+    deepEqual([huge.problem, huge.summary, rest.map((e) => e.state)], [
+      "400 No such model",
+      "First prompt",
+      Array(6).fill("working"),
+    ]);
+  },
+);

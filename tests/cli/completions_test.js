@@ -19,7 +19,7 @@ test("commands, flags, names, episodes and workspaces are proposed", async (box)
       [["wo"], ["workspace"]],
       [["ls", "--wa"], ["--watch"]],
       [["open", "x", "--agent", "co"], ["codex", "copilot"]],
-      [["show", ""], [NAME, id.slice(0, 11)]],
+      [["show", ""], [NAME, id.slice(-5)]],
       [["workspace", "remove", ""], ["tree"]],
     ]
   ) deepEqual((await box.ok(["completions", "bash", "--", ...words])).split("\n"), expected);

@@ -1,4 +1,4 @@
-import { fit } from "../../lib/cli/cells.ts";
+import { fit, widthOf, wrap } from "../../lib/cli/cells.ts";
 import { table } from "../../lib/cli/table.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";

@@ -218,7 +218,7 @@ posixTest("a hook still records from a deleted directory", async (box) => {
   const args = ["-c", script, box.program, box.project];
   const { code } = await new Deno.Command("sh", { args, ...box.options(), stdin: "null" }).output();
   equal(code, 0);
-  match(await box.ok(["ls"], { cwd: box.home }), /idle +claude/);
+  match(await box.ok(["ls"], { cwd: box.home }), /idle +\w+ +claude/);
 });
 
 test("a newer release's field in the open file reaches the closed one", async (box) => {

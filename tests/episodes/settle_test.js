@@ -18,6 +18,7 @@ for (
     ["but not for long", "waiting", ["working", 5, { isCurrent: true }], ["working", 20], 23],
     ["agreement keeps the time", "idle", ["idle", 19, { problem: "429" }], ["idle", 20, "429"]],
     ["an earlier turn's problem is over", "idle", ["idle", 9, { problem: "429" }], ["idle", 20]],
+    ["a later end is another turn's", "idle", ["idle", 25], ["idle", 25], 26],
     ["a time that is none counts for nothing", "working", ["idle", NaN], ["working", 20]],
     ["a time to come is now", "waiting", ["working", 99], ["working", 21]],
     ["no file brings back what is lost", "lost", ["working", 20.5], ["lost", 20]],

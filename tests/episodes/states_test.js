@@ -35,7 +35,7 @@ test("a question waits on every client, and is dropped with its dialog", async (
     ["p", "waiting", "Fill in"],
     ["x", "waiting", questions[0].question.slice(0, 500)],
   ]);
-  match(await box.ok(["ls"]), /NEEDS\n[^]*Which\?\ufffd\[2J/);
+  match(await box.ok(["ls"]), /Which\?\ufffd\[2J/);
   await Promise.all([box.claude("SessionEnd", "c"), codex("PostToolUse"), copilot("agentStop")]);
   doesNotMatch(JSON.stringify(box.stateFiles()), /Which|Fill in/);
 });
@@ -93,10 +93,17 @@ test("Codex's /clear closes the old episode, but not by the pid of its daemon", 
       });
     await send("UserPromptSubmit", 1);
     await send("SessionStart", 2, "clear");
-    // An editor's server holds several at once.
+    // One that is left at work goes on, and one that is left idle ends.
+    await send("UserPromptSubmit", 2);
     await send("UserPromptSubmit", 3);
+    await send("Stop", 3);
+    await send("UserPromptSubmit", 2);
   }));
-  deepEqual((await rows(box)).map(([id]) => id), ["a2", "a3", "b1", "b2", "b3"]);
+  deepEqual((await box.json(["log"])).map((e) => `${e.providerSession} ${e.endReason}`), [
+    "a3 switched",
+    "a1 clear",
+  ]);
+  deepEqual((await rows(box)).map(([id]) => id), ["a2", "b1", "b2", "b3"]);
 });
 
 posixTest(
@@ -111,7 +118,7 @@ posixTest(
     await using terminal = await Terminal.start(box);
     box.write(
       "attended",
-      `${line("SessionStart", "closed")}${line("SessionStart", "quit")}${
+      `${line("BeforeAgent", "closed")}${line("SessionStart", "quit")}${
         line("SessionEnd", "quit")
       }echo sent`,
     );
@@ -131,4 +138,21 @@ test("doctor names the setting that ends Codex's daemon, and never makes it", as
   equal(Deno.readTextFileSync(config), "# daemon_auto_start = false\n");
   box.write(config, "[features]\r\ndaemon_auto_start=false\r\n");
   deepEqual((await box.json(["doctor"])).advice, []);
+});
+
+test("of opencode's dialogs, the one on screen is told, whatever tools finish meanwhile", async (box) => {
+  const bus = (type, more) => ({
+    hook: "event",
+    input: { event: { type, properties: { sessionID: "s", ...more } } },
+  });
+  await callPlugin(box, [
+    { hook: "chat.message", input: { sessionID: "s" }, output: { message: {}, parts: [] } },
+    ...["a", "b", "c"].map((id) =>
+      bus("permission.asked", { id, permission: "bash", patterns: [id] })
+    ),
+    bus("permission.replied", { requestID: "a" }),
+    { hook: "tool.execute.after", input: { sessionID: "s", tool: "bash" }, output: { output: "" } },
+  ]);
+  const { state, asks } = JSON.parse(box.stateFiles()["activity/opencode+s.json"]);
+  deepEqual([state, asks], ["waiting", "bash: b"]);
 });

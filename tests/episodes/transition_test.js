@@ -98,3 +98,22 @@ Deno.test("transition: since moves with the state, a new turn and a new dialog, 
   ];
   deepEqual(scripts.map(since), [1, 3, 2, 3, 2]);
 });
+
+Deno.test("transition: dialogs that come together are all told, until each is answered", () => {
+  const asksAfter = (...events) =>
+    events.reduce((last, [ms, more]) => {
+      const event = { agent: "a", providerSession: "s", kind: "permission", ...more };
+      return transition(last, event, new Date(ms).toISOString(), () => "0").open;
+    }, play("prompt")[0]).asks;
+  const two = [[0, { asks: "a" }], [5, { asks: "a" }], [9, { asks: "b" }]];
+  const one = [5000, { kind: "tool", answers: "one" }];
+  deepEqual(
+    [
+      asksAfter(...two),
+      asksAfter(...two, one),
+      asksAfter(...two, one, one),
+      asksAfter(...two, [3000, { asks: "c" }]),
+    ],
+    ["a; b", "b", null, "c"],
+  );
+});

@@ -22,6 +22,6 @@ posixTest("setup installs under an awkward path, and its hooks run with no PATH"
 posixTest("the demo runs", async () => {
   match(
     await check([Deno.execPath(), "task", "demo"], { cwd: ROOT }),
-    /waiting +claude[^]*lost +claude/,
+    /waiting +\w+ +codex[^]*lost +\w+ +claude/,
   );
 });

@@ -84,12 +84,16 @@ posixTest(
     box.write(`${path}/src/a`, "");
     const run = async (name, ...args) => {
       const script = box.write(
-        `${box.root}/bin/${name}`,
+        `${box.root}/my tools/${name}`,
         "#!/bin/sh\necho up; read -r never\n",
         0o755,
       );
       const child = box.own(
-        start([script, ...args], { cwd: `${path}/src`, stdin: "piped", stdout: "piped" }),
+        start([script, ...args], {
+          cwd: args.includes("-C") ? box.root : `${path}/src`,
+          stdin: "piped",
+          stdout: "piped",
+        }),
       );
       await child.stdout.getReader().read();
       return child;
@@ -104,6 +108,9 @@ posixTest(
       new RegExp(`in use by gemini \\(pid ${agent.pid}\\)\\.`),
     );
     await kill(agent);
+    const told = await run("codex", "-C", path.slice(box.root.length + 1));
+    match((await box.error(REMOVE)).message, /in use by codex/);
+    await kill(told);
     deepEqual((await box.json(REMOVE)).processes.sort(), [
       `codex (pid ${daemon.pid})`,
       `vim (pid ${editor.pid})`,

@@ -194,3 +194,18 @@ posixTest(
     await until("the offer", async () => (await box.json(["resume"])).length === 1);
   },
 );
+
+posixTest(
+  "a conversation in a moved folder is resumed there, unless the user names another",
+  async (box) => {
+    fakeAgent(box);
+    const homeFor = async (folder, env) => {
+      const transcript_path = box.write(`${folder}/projects/p/s.jsonl`, "");
+      await box.claude("UserPromptSubmit", "s", { transcript_path }, { CLAUDE_PID: "4000000" });
+      return box.ok(["resume", "s"], { env: { SCRIPT: "echo $CLAUDE_CONFIG_DIR", ...env } });
+    };
+    equal(await homeFor(`${box.home}/my cfg`), `${box.home}/my cfg`);
+    equal(await homeFor(`${box.home}/my cfg`, { CLAUDE_CONFIG_DIR: "/mine" }), "/mine");
+    equal(await homeFor(`${box.home}/.claude`), "");
+  },
+);

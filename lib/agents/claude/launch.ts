@@ -3,6 +3,7 @@ import type { Launch } from "../adapter.ts";
 export const launch: Launch = {
   program: "claude",
   canFork: true,
+  home: ["CLAUDE_CONFIG_DIR", /^(.*)\/projects\/[^/]+\/[^/]+$/],
   args: ({ token, fork, prompt, extra }) => [
     ...extra,
     ...token ? [`--resume=${token}`] : [],

@@ -39,17 +39,23 @@ export const witness: Witness = {
     return firstOf(titles, (record) => textOf(record.customTitle)) ??
       firstOf(titles, (record) => textOf(record.aiTitle));
   },
-  firstPrompt: ({ transcript }) =>
-    firstOf(
-      recordsIn(transcript, "head", /"type":"user"/),
-      ({ type, isMeta, isCompactSummary, message }) => {
-        const text = type === "user" && !isMeta && !isCompactSummary &&
-          textOfContent(objectOf(message).content);
-        // The client writes these for a slash command, a `!` command and a finished task.
-        return text && !/^<((local-)?command-|bash-|task-notification)/.test(text) && text ||
-          undefined;
-      },
-    ),
+  firstPrompt({ transcript }) {
+    const texts = recordsIn(transcript, "head", /"type":"user"/)
+      .filter(({ type, isMeta, isCompactSummary }) =>
+        type === "user" && !isMeta && !isCompactSummary
+      )
+      .map(({ message }) => textOfContent(objectOf(message).content) ?? "").toArray();
+    // The client writes these for a slash command, a `!` command and a finished task.
+    const typed = texts.find((text) =>
+      text && !/^<((local-)?command-|bash-|task-notification)/.test(text)
+    );
+    // A command that reaches the model begins with its message, and one of the client's own with its name.
+    const command = texts.find((text) => text.startsWith("<command-message>"));
+    return (typed ?? command?.replace(/<command-message>[^<]*/, ""))?.replace(
+      /<\/?(pasted_content|command-)[^>]*>/g,
+      " ",
+    );
+  },
   lastReply: ({ transcript }) =>
     firstOf(
       recordsIn(transcript, "tail", /"type":"assistant"/),

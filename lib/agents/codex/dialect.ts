@@ -52,7 +52,7 @@ export const dialect: AgentDialect = {
     return transcript === null && timestamp === undefined ? Match.likely : Match.none;
   },
   shellVariable: "CODEX_SESSION_ID",
-  clearsInProcess: true,
+  finishesLeftTurns: true,
   toEvent(payload, caller) {
     const pid = isUnderDaemon(caller) ? null : caller.pid ?? null;
     const event = { ...commonEvent(EVENTS, payload, caller), pid };
@@ -60,6 +60,8 @@ export const dialect: AgentDialect = {
     if (event.name === "PreToolUse" && payload.tool_name === QUESTION_TOOL) {
       event.kind = "permission";
     }
+    // Each tool runs as soon as its own dialog is answered.
+    if (event.kind === "tool") event.answers = "one";
     if (event.kind !== "tool" && event.kind !== "permission") {
       return { ...event, skills: mentionedSkills(event.prompt) };
     }

@@ -5,6 +5,8 @@ export const launch: Launch = {
   canFork: true,
   isServer: (command) => / app-server( |$)/.test(command) && command.includes("daemon"),
   isShared: (command) => / (app|mcp)-server( |$)/.test(command),
+  directoryIn: (args) => args.join("\0").match(/\0(?:--cd[=\0]|-C[=\0]?)([^\0]+)/)?.[1],
+  home: ["CODEX_HOME", /^(.*)\/sessions\/\d{4}\//],
   args({ token, fork, prompt, extra }) {
     const verb = token ? [fork ? "fork" : "resume"] : [];
     const target = token ? [token] : [];

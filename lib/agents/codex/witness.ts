@@ -4,27 +4,30 @@ import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/c
 import { textOf } from "../common/payload.ts";
 import type { Hearsay, Statement, Witness } from "../witness.ts";
 
-/** A turn that ends well has a hook, which also knows of subagents. */
-function failedTurn({ transcript }: Hearsay): Statement | undefined {
+/** A failed turn has no hook, and neither has a review. */
+function endedTurn({ transcript, hasSubagents }: Hearsay): Statement | undefined {
   const marks = /"type":"(task_started|task_complete|turn_aborted)"/;
   const last = recordsIn(transcript, "tail", marks).find(({ type }) => type === "event_msg");
   const { type, error } = objectOf(last?.payload);
-  if (type !== "turn_aborted" && !(type === "task_complete" && error)) return undefined;
+  if (type !== "turn_aborted" && !(type === "task_complete" && (error || !hasSubagents))) {
+    return undefined;
+  }
   const problem = error ? textOf(objectOf(error).message) ?? "The turn failed" : undefined;
   return { state: "idle", at: timeOf(last!.timestamp), problem };
 }
 
 export const witness: Witness = {
   state(heard) {
-    const failed = failedTurn(heard);
-    if (failed && failed.at >= heard.since) return failed;
+    const ended = endedTurn(heard);
+    if (ended && ended.at >= heard.since) return ended;
     // Hooks lead sessions too, and the daemon is the parent of every conversation's commands.
     return approvedCommand(
       heard,
       ({ pid, parent }) =>
         (heard.pid === null || parent === heard.pid) &&
         hasVariable(pid, `CODEX_THREAD_ID=${heard.providerSession}`),
-    ) ?? failed;
+      heard.dialogs,
+    ) ?? ended;
   },
   title({ transcript, providerSession }) {
     const home = transcript.match(/^(.*)[\\/](archived_)?sessions[\\/]/)?.[1];

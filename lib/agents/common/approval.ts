@@ -6,10 +6,11 @@ import type { Hearsay, Statement } from "../witness.ts";
 export function approvedCommand(
   { state, since, processes }: Hearsay,
   isOwn: (process: RunningProcess) => boolean,
+  needed = 1,
 ): Statement | undefined {
   if (state !== "waiting") return undefined;
-  const command = processes()?.values().find((process) =>
+  const command = processes()?.values().filter((process) =>
     process.isLeader && process.startedAt >= since && isOwn(process) && startedAfter(process, since)
-  );
+  ).drop(Math.max(0, needed - 1)).next().value;
   return command && { state: "working", at: command.startedAt };
 }

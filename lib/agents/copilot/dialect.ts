@@ -135,6 +135,7 @@ export const dialect: AgentDialect = {
     return typeof payload.transcript_path === "string" ? Match.none : Match.likely;
   },
   alsoRuns: "claude",
+  finishesLeftTurns: true,
   projectDir: (env) => env("COPILOT_PROJECT_DIR"),
   shellVariable: "COPILOT_AGENT_SESSION_ID",
   toEvent(payload, caller) {

@@ -3,6 +3,7 @@ import type { Launch } from "../adapter.ts";
 export const launch: Launch = {
   program: "copilot",
   canFork: false,
+  home: ["COPILOT_HOME", /^(.*)\/session-state\//],
   args: ({ token, prompt, extra }) => [
     ...extra,
     ...token ? [`--resume=${token}`] : [],

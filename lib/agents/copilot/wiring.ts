@@ -27,6 +27,6 @@ export const wiring: HooksWiring = {
   required: { version: 1 },
   passEvent: true,
   passPid: true,
-  probesTerminal: ["sessionStart", "sessionEnd"],
+  probesTerminal: ["sessionStart", "userPromptSubmitted", "sessionEnd"],
   ownFile: true,
 };

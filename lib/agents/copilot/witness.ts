@@ -39,6 +39,24 @@ function openQuestion({ transcript, state, since }: Hearsay): Statement | undefi
   return asks ? { state: "waiting", at: since, asks } : undefined;
 }
 
+/** Of dialogs that came together, the next opens with no hook once one is answered. */
+function nextDialog({ transcript, state }: Hearsay): Statement | undefined {
+  if (state === "idle") return undefined;
+  const answered = new Map<unknown, number>();
+  let next: Statement | undefined;
+  for (const { type, data, timestamp } of recordsIn(transcript, "tail", MARKS)) {
+    const { requestId, permissionRequest } = objectOf(data);
+    if (type === "permission.completed") answered.set(requestId, timeOf(timestamp));
+    else if (type !== "permission.requested") break;
+    else if (answered.size && !answered.has(requestId)) {
+      const { fullCommandText, intention } = objectOf(permissionRequest);
+      const asks = textOf(fullCommandText) ?? textOf(intention);
+      next = { state: "waiting", at: Math.max(...answered.values()), isCurrent: true, asks };
+    }
+  }
+  return next;
+}
+
 /**
  * An Esc before the first reply cuts the turn out of the transcript, and after a dismissed dialog the
  * status file misses that. The file was then written since the prompt, yet ends before it.
@@ -61,7 +79,7 @@ export const witness: Witness = {
     const sessions = readObject(resolve(heard.transcript, "../../../open-sessions-state.json"));
     const { working, refreshedAt } = objectOf(sessions[heard.providerSession]);
     if (working !== false || heard.state === "idle") {
-      return openQuestion(heard) ?? retractedTurn(heard) ?? word;
+      return nextDialog(heard) ?? openQuestion(heard) ?? retractedTurn(heard) ?? word;
     }
     return { state: "idle", at: timeOf(refreshedAt), isCurrent: true };
   },

@@ -19,7 +19,7 @@ export const wiring: HooksWiring = {
   handler: (command) => ({ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }),
   grouped: true,
   passPid: true,
-  probesTerminal: ["SessionStart", "SessionEnd"],
+  probesTerminal: ["SessionStart", "BeforeAgent", "SessionEnd"],
   disabledBy: ({ hooksConfig: config }) =>
     isObject(config) && config.enabled === false ? "hooksConfig.enabled" : undefined,
   afterInstall: "Gemini runs hooks only in folders that you have trusted.",

@@ -32,6 +32,9 @@ export const dialect: AgentDialect = {
       ...custom.toEvent(payload, caller),
       transcript: transcriptOf(env),
       hasTerminal: typeof payload.terminal === "boolean" ? payload.terminal : undefined,
+      answers: payload.asking === true ? "none" as const : undefined,
+      // The plugin tells only of the one that is on screen.
+      isNextDialog: true,
       isMute: payload.mute === true,
     };
     // The plugin of an earlier release sends no such field.

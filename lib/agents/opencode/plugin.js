@@ -67,6 +67,7 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
   const busy = new Set();
   const prompted = new Set();
   const problems = new Map();
+  const dialogs = new Map();
   // The session of the last prompt.
   let current;
   const hookFiles = [new URL("../cleat-hooks.json", import.meta.url)]
@@ -140,7 +141,20 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     }
   }
 
-  const answered = ({ sessionID }) => tell(eventFor(sessionID, "tool", { mute: true }));
+  // opencode shows a session's dialogs one at a time, in the order in which they came.
+  function ask(sessionID, id, fields) {
+    const waiting = [...dialogs.get(sessionID) ?? [], { id, fields }];
+    dialogs.set(sessionID, waiting);
+    return waiting.length === 1 && send(sessionID, "permission", fields);
+  }
+
+  function answered({ sessionID, requestID }) {
+    const waiting = (dialogs.get(sessionID) ?? []).filter(({ id }) => id !== requestID);
+    dialogs.set(sessionID, waiting);
+    return waiting.length
+      ? send(sessionID, "permission", waiting[0].fields)
+      : tell(eventFor(sessionID, "tool", { mute: true }));
+  }
 
   const BUS = {
     "session.created"({ info }) {
@@ -148,8 +162,8 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
       return start(info.id, "startup");
     },
     "session.updated": ({ info }) => sessions.set(info.id, info),
-    "permission.asked": ({ sessionID, permission, patterns, metadata }) =>
-      send(sessionID, "permission", {
+    "permission.asked": ({ id, sessionID, permission, patterns, metadata }) =>
+      ask(sessionID, id, {
         asks: [permission, patterns?.join(", ")].filter(Boolean).join(": "),
         tool: {
           name: permission,
@@ -157,8 +171,8 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
         },
       }),
     "permission.replied": answered,
-    "question.asked": ({ sessionID, questions }) =>
-      send(sessionID, "permission", { asks: questions?.map(({ question }) => question).join(" ") }),
+    "question.asked": ({ id, sessionID, questions }) =>
+      ask(sessionID, id, { asks: questions?.map(({ question }) => question).join(" ") }),
     "question.replied": answered,
     "question.rejected": answered,
     "session.error"({ sessionID, error }) {
@@ -167,6 +181,7 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     },
     async "session.idle"({ sessionID }) {
       busy.delete(sessionID);
+      dialogs.delete(sessionID);
       await send(sessionID, "stop", { problem: problems.get(sessionID) });
       await retireLeft();
     },
@@ -197,6 +212,7 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     async "tool.execute.after"({ sessionID, tool, args }, result) {
       const [argument, field] = Object.hasOwn(TOOLS, tool) ? TOOLS[tool] : [];
       const event = { ...field && { [field]: args?.[argument] }, tool: { name: tool, args } };
+      if (dialogs.get(sessionID)?.length) event.asking = true;
       // A result of another shape has no place for text, so nothing may be spent on it.
       if (typeof result?.output !== "string") {
         return tell(eventFor(sessionID, "tool", { ...event, mute: true }));

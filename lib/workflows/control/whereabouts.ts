@@ -1,7 +1,7 @@
 // Where a running agent's terminal is. The process list tells, so no hook has to.
-import { agentOf, isShared } from "../../agents/programs.ts";
+import { isShared, residentsOf } from "../../agents/programs.ts";
 import { realPath } from "../../base/path.ts";
-import { processesIn, terminalOf, variablesOf } from "../../base/process_details.ts";
+import { terminalOf, variablesOf } from "../../base/process_details.ts";
 import { lineageOf, type ProcessTable, readProcessTable } from "../../base/processes.ts";
 import { ownSocket, type Pane, panesOf, socketIn } from "../../base/tmux.ts";
 import type { Reading } from "../../episodes/episode.ts";
@@ -34,8 +34,8 @@ export interface Whereabouts {
 function onlyCandidate(episode: Reading, open: Reading[], table: ProcessTable): number | undefined {
   const { agent, launchDir, id } = episode;
   if (!launchDir) return undefined;
-  const found = processesIn(realPath(launchDir), table).filter((process) =>
-    agentOf(process) === agent && !isShared(process)
+  const found = residentsOf(realPath(launchDir), table).filter((process) =>
+    process.agent === agent && !isShared(process)
   );
   const innermost = found.filter(({ pid }) => !found.some(({ parent }) => parent === pid))
     .filter(({ pid }) => !open.some((other) => other.id !== id && other.pid === pid));

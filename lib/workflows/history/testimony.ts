@@ -1,9 +1,12 @@
 // Open episodes as they are now: what the hooks recorded, and what other signs add to that.
+import { objectOf } from "../../agents/common/client_files.ts";
+import { textOf } from "../../agents/common/payload.ts";
 import { MAX_DETAIL } from "../../agents/read_event.ts";
 import { adapterOf } from "../../agents/registry.ts";
 import type { Hearsay, Witness } from "../../agents/witness.ts";
 import { type OnProblem, tolerate } from "../../base/error.ts";
 import { lookAtSystem, type System } from "../../base/fate.ts";
+import { tryJson } from "../../base/schema.ts";
 import { clip, compareText } from "../../base/text.ts";
 import { type Episode, isLive, publicEpisode, type Reading } from "../../episodes/episode.ts";
 import { listOpen } from "../../episodes/query.ts";
@@ -29,6 +32,8 @@ function ask<T>(
       state,
       since: Date.parse(episode.since ?? episode.lastSeenAt),
       pid: isElsewhere || !isLive(episode) ? null : pid,
+      dialogs: episode.dialogs.length,
+      hasSubagents: episode.running.length > 0,
       processes: system.processes,
     });
   } catch {
@@ -40,11 +45,20 @@ function oneLine(text: string, length: number): string {
   return clip(clip(text.trim(), 8 * length).replace(/\s+/g, " "), length);
 }
 
+/** Some clients pass on the API's whole answer, which has its cause last. */
+function causeIn(problem: string): string {
+  const { error } = objectOf(
+    tryJson(problem.slice(problem.indexOf("{"), problem.lastIndexOf("}") + 1)),
+  );
+  const { code, message } = objectOf(error);
+  return textOf(message) ? `${typeof code === "number" ? `${code} ` : ""}${message}` : problem;
+}
+
 export function witnessed(episode: Reading, system: System): Reading {
   const said = isLive(episode)
     ? ask(episode, system, (witness, heard) => witness.state(heard))
     : undefined;
-  const problem = said?.problem && oneLine(said.problem, MAX_DETAIL);
+  const problem = said?.problem && oneLine(causeIn(said.problem), MAX_DETAIL);
   const asks = said?.asks && oneLine(said.asks, MAX_DETAIL);
   return settle(episode, said && { ...said, asks, problem }, system.now);
 }

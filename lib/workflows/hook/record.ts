@@ -50,8 +50,8 @@ export async function applyEvent(
   onProblem: OnProblem,
 ): Promise<Applied> {
   const { agent, providerSession, kind, source } = event;
-  const { oneConversationPerProcess, clearsInProcess } = dialectOf(agent);
-  const pid = oneConversationPerProcess || clearsInProcess ? event.pid : undefined;
+  const { oneConversationPerProcess, finishesLeftTurns } = dialectOf(agent);
+  const pid = oneConversationPerProcess || finishesLeftTurns ? event.pid : undefined;
   const other = (): EpisodeRecord | undefined => {
     const episode = tolerate(onProblem, () => lastEpisodeInProcess(dir, agent, pid!));
     return episode?.providerSession === providerSession ? undefined : episode;
@@ -70,13 +70,20 @@ export async function applyEvent(
   if (before?.clearedFrom && open?.id === before.id && !open.clearedFrom) {
     await moveNames(dir, agent, before.clearedFrom, providerSession);
   }
-  if (pid && open?.pid === pid && (open.id !== before?.id || before.pid !== pid)) {
+  // A conversation that is still open may be one that the process had left.
+  const mayBeBack = finishesLeftTurns && kind === "prompt" && !event.subagent;
+  if (pid && open?.pid === pid && (open.id !== before?.id || before.pid !== pid || mayBeBack)) {
     // A prompt under a new id means that the process has left the old one, with no event to say so.
-    const left = cleared ?? (kind === "prompt" && oneConversationPerProcess ? other() : undefined);
-    if (left && left.state !== "closed") {
+    const left = cleared ?? (kind === "prompt" ? other() : undefined);
+    if (
+      left && left.state !== "closed" && (cleared || !finishesLeftTurns || left.state === "idle")
+    ) {
       await closeUnlessSeenSince(dir, left, cleared ? "clear" : "switched");
     }
-    await linkProcess(dir, open, pid, onProblem);
+    // Only a prompt shows which of its conversations such a process is in.
+    if (!finishesLeftTurns || kind === "prompt" || cleared || !other()) {
+      await linkProcess(dir, open, pid, onProblem);
+    }
   }
   return applied;
 }

@@ -1,9 +1,11 @@
 import type { Adapter, LaunchRequest } from "../../agents/adapter.ts";
-import { Failure, quoted } from "../../base/error.ts";
+import { Failure, quoted, tolerate } from "../../base/error.ts";
 import { readStamp } from "../../base/fate.ts";
 import { exists, remove } from "../../base/files.ts";
+import { isInside, realPath } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
 import { findProgram } from "../../base/shell.ts";
+import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
 import { type NameKey, namePath, readName } from "../../names/records.ts";
 import {
   amendTicket,
@@ -15,6 +17,7 @@ import {
   UNUSED_TICKET,
 } from "../../names/ticket.ts";
 import { writeRecord } from "../../state/record.ts";
+import { configDirOf } from "../install/config_file.ts";
 import { runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
 
@@ -80,6 +83,25 @@ export function checkLaunchable({ adapter: { label, launch }, cwd }: LaunchPlan)
   return program;
 }
 
+/** A conversation that began with the client's folder moved can be resumed only with it moved again. */
+function movedHome(
+  dir: string,
+  { adapter, token }: LaunchPlan,
+  note: Note,
+): Record<string, string> {
+  const [variable, pattern] = adapter.launch.home ?? [];
+  if (!variable || !token || processEnv(variable)) return {};
+  const key = keyOf({ agent: adapter.name, providerSession: token });
+  const transcript = tolerate(() => {}, () => readEpisode(activityPath(dir, key)))?.transcript;
+  const value = transcript?.match(pattern!)?.[1];
+  if (
+    !value || !exists(transcript!) ||
+    isInside(realPath(transcript!), realPath(configDirOf(adapter)))
+  ) return {};
+  note(`The conversation is kept in ${value}, so this run has ${variable} set to that`);
+  return { [variable]: value };
+}
+
 async function run(
   dir: string,
   plan: LaunchPlan,
@@ -103,6 +125,7 @@ async function run(
   };
   writeRecord(path, TICKET, ticket);
   const env: Record<string, string> = { [TICKET_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
+  Object.assign(env, movedHome(dir, plan, note));
   // Inherited from an agent that runs this command, it would mark the new one as nested.
   const { shellVariable } = dialect;
   if (shellVariable && processEnv(shellVariable)) env[shellVariable] = "";

@@ -1,6 +1,5 @@
 // Who is in a tree by the process list alone: an agent may not be wired, or have said nothing yet.
-import { agentOf, programIn } from "../../agents/programs.ts";
-import { processesIn } from "../../base/process_details.ts";
+import { residentsOf } from "../../agents/programs.ts";
 import { lineageOf, readProcessTable } from "../../base/processes.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 
@@ -16,20 +15,20 @@ export function processesInside(
   const table = readProcessTable(true);
   if (!table) return { agents: [], others: [] };
   const own = lineageOf(table, Deno.pid);
-  const found = processesIn(path, table).filter(({ pid }) => !isAsked || !own.includes(pid))
+  const found = residentsOf(path, table).filter(({ pid }) => !isAsked || !own.includes(pid))
     .filter(({ pid }) => !lineageOf(table, pid).includes(Deno.pid))
     // A clock that has jumped can make an episode look lost. Its pid in this very tree says otherwise.
     .map((process) => ({
       ...process,
-      agent: agentOf(process) ?? episodes.find(({ pid }) => pid === process.pid)?.agent,
+      agent: process.agent ?? episodes.find(({ pid }) => pid === process.pid)?.agent,
     }));
   const agents = found.filter(({ agent, parent }) =>
     agent && !found.some((e) => e.pid === parent && e.agent === agent)
   );
   return {
     agents: agents.map(({ agent, pid }) => `${agent} (pid ${pid})`),
-    others: found.filter(({ pid }) => !own.includes(pid)).map(({ command, pid }) =>
-      `${programIn(command)} (pid ${pid})`
+    others: found.filter(({ pid }) => !own.includes(pid)).map(({ program, pid }) =>
+      `${program} (pid ${pid})`
     ),
   };
 }
