@@ -1,6 +1,6 @@
 import { tolerate } from "./error.ts";
 import { fileInfo, readText } from "./files.ts";
-import { basename, dirname, realPath, resolve } from "./path.ts";
+import { basename, dirname, isInside, realPath, resolve } from "./path.ts";
 
 /** A git working tree, found from its files alone: a process for each row of `ls` is too slow. */
 export interface Checkout {
@@ -22,6 +22,14 @@ export function findCheckout(dir: string): Checkout | undefined {
     if (gitDir) return { root, gitDir };
     if (dirname(root) === root) return undefined;
   }
+}
+
+/** `dir`, and then each checkout that it is a submodule of, from the inside out. */
+export function withSuperprojects(dir: string): string[] {
+  const inner = findCheckout(dir);
+  const outer = inner && findCheckout(dirname(inner.root));
+  const isSubmodule = outer && isInside(inner.gitDir, `${outer.gitDir}/modules`);
+  return [dir, ...isSubmodule ? withSuperprojects(outer.root) : []];
 }
 
 /** The real path of the main checkout that `dir` belongs to, or of `dir` itself outside git. */

@@ -1,9 +1,10 @@
+import { projectOf, withSuperprojects } from "../base/checkout.ts";
 import { usage } from "../base/error.ts";
 import { exists } from "../base/files.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { Workspaces } from "../workflows/workspaces/workspaces.ts";
 import { DEFAULT_NAMESPACE, Identity } from "../workspaces/identity.ts";
-import { checkUsable, parseExternalName } from "../workspaces/layout.ts";
+import { checkUsable, isUsable, parseExternalName, treesFolder } from "../workspaces/layout.ts";
 import { text } from "./command.ts";
 import type { Context } from "./context.ts";
 
@@ -66,10 +67,21 @@ export async function enterWorkspace(
   if (/^(\.\.?($|[\\/])|[\\/]|\w:[\\/])/.test(ws) || (ws.includes("/") && exists(`${ws}/.git`))) {
     return [await enterRepository(context, ws), ws];
   }
-  const workspaces = await enterRepository(context);
   const name = folderName(ws);
   // The name of a from-external workspace starts with its namespace.
   const own = parseExternalName(name)?.namespace;
+  const spaces = given ? [given] : [own ?? DEFAULT_NAMESPACE, DEFAULT_NAMESPACE];
+  const owner = withSuperprojects(".").find((dir) =>
+    spaces.some((space) =>
+      isUsable(space, name) && exists(`${treesFolder(projectOf(dir))}/${space}/${name}`)
+    )
+  );
+  if (owner && owner !== ".") {
+    context.note(
+      `${name} is a workspace of ${projectOf(owner)}, so run any \`ensure\` for it from there`,
+    );
+  }
+  const workspaces = await enterRepository(context, owner);
   const namespace = given ??
     (own && exists(`${workspaces.folder}/${own}/${name}`) ? own : DEFAULT_NAMESPACE);
   checkUsable(namespace, name);

@@ -11,12 +11,14 @@ import { branchNow } from "./git/reflog.ts";
 import type { Repository } from "./git/repository.ts";
 import { type IdentityFields, namespaceOf } from "./identity.ts";
 import { branchOf, checkUsable, refs, slotOf } from "./layout.ts";
+import { keptAdminFolder, restoreAdminFiles } from "./save/kept.ts";
 import { mentionSavedWork, restore } from "./save/restore.ts";
 import { setUp } from "./setup.ts";
 import { bringBack, type IsVacant } from "./trash/bring_back.ts";
 import { type Entry, isWhole, trashedTree } from "./trash/entry.ts";
 import { finishSlot } from "./trash/finish.ts";
 import { latestRemoval } from "./trash/settle.ts";
+import { mentionUnrestored } from "./trash/unrestored.ts";
 import { addTree, branchTaken, finishedTree, pathTaken, refillTree } from "./tree.ts";
 
 /** How to make a workspace that does not exist yet. */
@@ -105,13 +107,19 @@ async function provideTree(
   repository: Repository,
   claim: Claim,
   prepare: (tree: Tree, isFresh: boolean) => Promise<void>,
+  seed?: (tree: Tree) => void,
 ): Promise<Tree> {
   const { git, note } = repository;
   const tree = finishedTree(repository, claim);
   if (!tree) {
     const { name, tip } = await branchNow(git, claim);
     if (!tip) await git.updateRefs(`create refs/heads/${name} ${claim.base}`);
-    return await addTree(repository, { ...claim, branch: name }, (added) => prepare(added, true));
+    return await addTree(
+      repository,
+      { ...claim, branch: name },
+      (added) => prepare(added, true),
+      seed,
+    );
   }
   const isGone = !exists(tree.path);
   if (isGone) {
@@ -175,7 +183,11 @@ export async function ensure(
     const isBack = trashed && !fleet?.behindAt &&
       await bringBack(repository, claim, trashed, isVacant);
 
+    const seed = options.restore && removal && exists(keptAdminFolder(repository, removal.id))
+      ? (tree: Tree) => restoreAdminFiles(repository, tree, removal.id)
+      : undefined;
     const tree = await provideTree(repository, claim, async (tree, isFresh) => {
+      if (isFresh || options.restore) mentionUnrestored(repository, slot, removal);
       if (isBack) return;
       const isReplaced = fleet &&
         await catchUp(repository, fleet, tree, isFresh, !!options.restore);
@@ -192,7 +204,7 @@ export async function ensure(
         isFresh,
         removal,
       );
-    });
+    }, seed);
     // Only now is the tree sure to hold what the remote has.
     if (fleet) amendBinding(repository, claim, { remoteHead: fleet.head });
     await setUp(tree, options.setup ?? []);

@@ -92,3 +92,9 @@ export function restoreCommand(path: string): string {
     isExternal ? "--key <key> --external-id <id>" : name
   }${flag} --restore`;
 }
+
+/** The main checkout whose trash `path` lies in. */
+export function mainOfTrashed(path: string): string | undefined {
+  const end = path.indexOf(`${TREES_SUFFIX}/.trash/`);
+  return end < 0 ? undefined : path.slice(0, end);
+}

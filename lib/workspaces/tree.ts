@@ -10,7 +10,7 @@ import {
   treeAt,
   UNFINISHED,
 } from "./git/admin.ts";
-import { gitFailure } from "./git/git.ts";
+import { type Git, gitFailure } from "./git/git.ts";
 import { withRepositoryLock } from "./git/locks.ts";
 import type { Repository } from "./git/repository.ts";
 import { copyIncluded } from "./save/private_files.ts";
@@ -40,17 +40,40 @@ export function finishedTree({ commonDir }: Repository, { path }: Claim): Tree |
   return tree;
 }
 
-/** Makes the worktree, and lets `prepare` complete it. Until then, the next cleat would discard it. */
+/** What `git worktree add` leaves undone with `--no-checkout`. */
+async function checkOut(git: Git): Promise<void> {
+  await git.run(["reset", "-q", "--hard", "--no-recurse-submodules"]);
+  const head = await git.run(["rev-parse", "HEAD"]);
+  const none = "0".repeat(head.length);
+  await git.run(["hook", "run", "--ignore-missing", "post-checkout", "--", none, head, "1"]);
+}
+
+/**
+ * Makes the worktree, and lets `prepare` complete it. Until then, the next cleat would discard it.
+ * `seed` runs before any file is checked out, since a filter may need its key.
+ */
 export async function addTree(
   repository: Repository,
   { path, branch }: Claim,
   prepare: (tree: Tree) => Promise<void>,
+  seed?: (tree: Tree) => void,
 ): Promise<Tree> {
   const { commonDir } = repository;
   await withRepositoryLock(repository, async ({ git }) => {
     discardUnfinished(commonDir, path);
     if (exists(path)) throw pathTaken(path);
-    const args = ["worktree", "add", "-q", "--lock", "--reason", UNFINISHED, "--", path, branch];
+    const args = [
+      "worktree",
+      "add",
+      "-q",
+      ...seed ? ["--no-checkout"] : [],
+      "--lock",
+      "--reason",
+      UNFINISHED,
+      "--",
+      path,
+      branch,
+    ];
     const output = await git.attempt(args);
     if (output.code === 0) return;
     discardUnfinished(commonDir, path);
@@ -58,6 +81,10 @@ export async function addTree(
     throw other ? branchTaken(branch, `it is checked out at ${other}`) : gitFailure(args, output);
   }, path);
   const tree = treeAt(commonDir, path)!;
+  if (seed) {
+    seed(tree);
+    await checkOut(repository.git.in(path));
+  }
   await copyIncluded(repository, tree);
   await prepare(tree);
   remove(`${tree.admin}/locked`);

@@ -82,6 +82,7 @@ posixTest("the shape of every command's JSON", async (box) => {
     "workspace prune --dry-run",
     "workspace retire w --remote origin",
     "workspace remove w",
+    "workspace trash",
     "gc",
     "show none",
   ];

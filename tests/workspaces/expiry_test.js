@@ -2,7 +2,7 @@ import { isSameFile } from "../../lib/base/disk.ts";
 import { exists, listDir, readText } from "../../lib/base/files.ts";
 import { basename } from "../../lib/base/path.ts";
 import { exec } from "../../scripts/lib/task.ts";
-import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
+import { deepEqual, doesNotMatch, equal, match, ok, rejects } from "../support/assert.js";
 import { test } from "../support/box.js";
 import { addSubmodule, daysAgo, editEntry, filesOf, sh, trashTest } from "../support/workspace.js";
 
@@ -139,19 +139,31 @@ trashTest(
   "later work in a submodule, a new repository or a failing git holds an entry, until it has gone",
   async (box, ws, path) => {
     await addSubmodule(box, path);
-    box.write(`${path}/sub/notes.tmp`, "");
-    const { trash } = await ws.remove();
+    for (const file of ["notes.tmp", "dir.tmp/out"]) box.write(`${path}/sub/${file}`, "mine");
+    await box.git(["update-index", "--skip-worktree", ".gitignore"], `${path}/sub`);
+    const { trash, savedFiles } = await box.json(["workspace", "remove", "x"], {
+      cwd: `${path}/sub`,
+    });
     box.write(`${trash}/sub/late`, "");
     await expire(box, ws, trash);
     match(ws.said(), /x stays in .*: the submodule sub has changes/);
-    await sh(box, trash, `rm sub/late; cd /; git init -q '${trash}/inner'`);
     const gc = async () => (await box.run(["gc"])).stderr;
+    await sh(box, trash, "rm sub/late; echo hidden >> sub/.gitignore");
+    match(await gc(), /x stays in .*: the submodule sub has changes/);
+    await sh(box, trash, `echo '*.tmp' > sub/.gitignore; cd /; git init -q '${trash}/inner'`);
     match(await gc(), /x stays in .*: inner\/ is a repository of its own/);
     box.remove(`${trash}/inner`);
     const lock = box.write(`.git/cleat-trash/${basename(trash)}/HEAD.lock`, "");
     match(await gc(), /x stays in .*: git update-ref failed/);
     box.remove(lock);
-    match(await gc(), /Freed .* the ignored sub\/notes\.tmp$/m);
+    match(await gc(), /Freed .* the ignored sub\/dir\.tmp\/$/m);
+    await ws.restore();
+    match(ws.said(), /then copy sub\/notes\.tmp from [^]*Missing: .* submodule checkouts sub;/);
+    deepEqual(listDir(`${path}/sub`), []);
+    // What has not come back is still the only copy.
+    await ws.remove();
+    await ws.all.emptyTrash();
+    equal(readText(`${savedFiles}/sub/notes.tmp`), "mine");
   },
 );
 
@@ -198,7 +210,7 @@ trashTest(
   async (box, ws, path) => {
     box.write(`${path}/a.txt`, "a\r\n");
     await box.git(["commit", "-qam", "Work", "--allow-empty"], path);
-    await ws.purge();
+    match(await box.ok(["workspace", "remove", "x", "--purge"]), /\.exact\n +To get it back/);
     await ws.ensure();
     box.write(`${path}/a.txt`, "since");
     await ws.restore();
@@ -206,4 +218,110 @@ trashTest(
     match(ws.said(), /The exact bytes of a\.txt are in /);
   },
   { files: { ".gitattributes": "*.txt text\n" } },
+);
+
+trashTest(
+  "a filter's key in the admin folder outlasts expiry, and is back before the checkout",
+  async (box, ws, path) => {
+    const admin = `${box.project}/.git/worktrees/x`;
+    const cipher = 'test -f "$(git rev-parse --git-dir)/crypt/key" && tr a-z n-za-m';
+    box.write(".git/hooks/post-checkout", "#!/bin/sh\necho $3 >> ~/checkouts", 0o755);
+    for (const file of [".env.log", `${path}/.env.log`]) box.write(file, "the same");
+    box.write(`${admin}/crypt/key`, "key", 0o600);
+    box.write(`${admin}/info/sparse-checkout`, "/*\n");
+    Deno.symlinkSync("key", `${admin}/crypt/link`);
+    for (const [name, value] of [["clean", cipher], ["smudge", cipher], ["required", "true"]]) {
+      await box.git(["config", `filter.crypt.${name}`, value]);
+    }
+    await sh(
+      box,
+      path,
+      "echo old > a.secret; git add a.secret; git commit -qm Secret; echo new > b.secret",
+    );
+    const { trash } = await ws.purge();
+    match(ws.said(), /crypt\/link is not git's, and cannot be copied/);
+    box.remove(`${box.project}/.git/cleat-trash/${basename(trash)}/crypt/link`);
+    editEntry(box, trash, { heldBecause: null });
+    await ws.all.emptyTrash();
+    deepEqual(listDir(`${box.project}/.git/cleat/kept/${basename(trash)}.exact`), ["b.secret"]);
+    await ws.restore();
+    equal(await sh(box, path, "cat a.secret b.secret ~/checkouts | head -3"), "old\nnew\n1");
+    match(
+      ws.said(),
+      /had info\/sparse-checkout, now in [^]*Missing: the ignored \.env\.log; the sparse/,
+    );
+  },
+  { files: { ".gitattributes": "*.secret filter=crypt\n" } },
+);
+
+trashTest(
+  "an ignored clone goes to the trash, and holds its entry only while it has work",
+  async (box, ws, path) => {
+    box.write(`${path}/build/venv/pyvenv.cfg`, "");
+    await sh(
+      box,
+      path,
+      `git clone -q '${box.project}' build/venv/src; cd build/venv/src; git commit -qm Mine --allow-empty`,
+    );
+    const { trash, deleted } = await ws.purge();
+    deepEqual(deleted, []);
+    match(ws.said(), /the repository build\/venv\/src has commits that no remote has/);
+    await sh(
+      box,
+      box.project,
+      `git tag v1; cd '${trash}/build'; rm -rf venv; git clone -q --depth 1 -b v1 'file://${box.project}' tag 2> /dev/null`,
+    );
+    editEntry(box, trash, { removedAt: daysAgo(15) });
+    const { stderr } = await box.run(["gc", "--dry-run"], { cwd: box.root });
+    match(stderr, /project: Would free .* of x.* the ignored build\/$/m);
+  },
+);
+
+trashTest(
+  "--empty saves what was written to a clean tree after its removal",
+  async (box, ws, path) => {
+    const { trash } = await ws.remove();
+    box.write(`${trash}/late`, "first");
+    await ws.ensure();
+    box.write(`${(await ws.remove()).trash}/late`, "second");
+    await ws.all.emptyTrash();
+    deepEqual((await ws.all.emptyTrash()).refs, []);
+    await ws.ensure();
+    const [, ref] = ws.said().match(/never restored\. Its work is in (\S+)\n.*has saved work/);
+    await ws.restore();
+    deepEqual([readText(`${path}/late`), await box.git(["show", `${ref}:late`])], [
+      "second",
+      "first",
+    ]);
+  },
+);
+
+trashTest(
+  "on a full disk what needs no saving goes first, and a failure is not hidden",
+  async (box, ws, path) => {
+    box.write(".worktreeinclude", ".env\nbuild/key\n");
+    for (const file of ["build/key", "build/out", "work"]) box.write(`${path}/${file}`, "mine");
+    const { trash } = await ws.remove();
+    const rename = Deno.renameSync;
+    let isFull = () => true;
+    Deno.renameSync = (from, to) => {
+      if (to.endsWith(".json") && isFull()) {
+        throw new Error(
+          "No space left on device (os error 28)",
+        );
+      }
+      rename(from, to);
+    };
+    try {
+      await rejects(ws.all.emptyTrash(), /No space left/);
+      deepEqual(listDir(`${trash}/build`), ["key"]);
+      box.write(`${trash}/build/out`, "");
+      isFull = () => exists(`${trash}/build/out`);
+      deepEqual((await ws.all.emptyTrash()).ignored, { [trash]: "build/" });
+    } finally {
+      Deno.renameSync = rename;
+    }
+    match(ws.said(), /The disk is full, so the ignored build\/ of x went first/);
+    ok(!exists(trash));
+  },
 );

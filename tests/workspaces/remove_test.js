@@ -2,7 +2,7 @@ import { exists, readBytes, readText } from "../../lib/base/files.ts";
 import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import { claudePayload, posixTest, test } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
-import { ensure, makeMess, repoWithEnv, stateOf } from "../support/workspace.js";
+import { ensure, makeMess, repoWithEnv, sh, stateOf } from "../support/workspace.js";
 
 const remove = (box, ws = "x") => box.json(["workspace", "remove", ws]);
 const refusal = (box, ws = "x") => box.error(["workspace", "remove", ws]);
@@ -133,6 +133,7 @@ test("an unmerged branch stays, and an untouched workspace leaves no ref", async
     removed: true,
     trash: (await box.json(["workspace", "trash"]))[0].path,
     deleted: [],
+    processes: [],
     savedHistory: null,
     path,
     savedRef: null,
@@ -211,12 +212,17 @@ for (
 test("remove refuses what it cannot save", async (box) => {
   const path = await workspace(box);
   const refused = async (cause) => match((await refusal(box)).message, cause);
-  for (const folder of ["nested", "build/deep/ignored"]) {
-    await box.git(["init", "-q", folder], path);
-    await refused(/repository of its own/);
-    await box.ok(["workspace", "checkpoint", "x"]);
-    box.remove(`${path}/${folder}`);
-  }
+  await box.git(["init", "-q", "nested"], path);
+  await refused(/repository of its own/);
+  await box.ok(["workspace", "checkpoint", "x"]);
+  box.remove(`${path}/nested`);
+  await box.git(["worktree", "add", "-q", "--detach", "build/linked"], path);
+  await refused(/linked is a repository of its own/);
+  box.remove(`${path}/build/linked`);
+  await box.initRepo({ f: "f" }, `${path}/build/clone`);
+  await box.git(["worktree", "add", "-q", `${box.home}/outside`], `${path}/build/clone`);
+  await refused(/clone is a repository of its own/);
+  box.remove(`${path}/build`);
   await box.git(["worktree", "lock", path]);
   await refused(/is locked/);
   await box.git(["worktree", "unlock", path]);
@@ -236,6 +242,9 @@ test("remove refuses what it cannot save", async (box) => {
   ], path);
   box.write(`${path}/sub/f`, "edit");
   await refused(/submodule .* has changes/);
+  await sh(box, `${path}/sub`, "git stash -q");
+  await refused(/submodule .* has a stash/);
+  await box.git(["stash", "drop", "-q"], `${path}/sub`);
   await box.commit(`${path}/sub`, "f", "edit");
   await refused(/commits that no remote has/);
   await box.git(["push", "-q", "origin", "HEAD:refs/heads/work"], `${path}/sub`);

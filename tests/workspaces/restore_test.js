@@ -71,7 +71,7 @@ trashTest(
     await ws.ensure();
     match(ws.said(), /has saved work .* cleat workspace ensure x --restore/);
     box.write(`${path}/a.txt`, "since");
-    await rejects(ws.restore(), { code: "restore_conflict" });
+    await rejects(ws.restore(), { code: "restore_conflict", message: /combine .*git stash apply/ });
     box.write(`${path}/a.txt`, "a\n");
     box.write(`${path}/since.log`, "since");
     await ws.restore();
@@ -88,9 +88,14 @@ trashTest(
     box.write(`${path}/work`, "w");
     await ws.remove();
     await ws.ensure();
-    await ws.remove();
+    box.write(`${path}/stray.log`, "s");
+    const { savedFiles, trash } = await ws.remove();
+    match(ws.said(), /a restore brings back that, not this tree/);
+    match(await box.ok(["workspace", "trash"], { cwd: trash }), /^x /m);
+    await ws.all.emptyTrash();
     await ws.restore();
-    equal(readText(`${path}/work`), "w");
+    deepEqual([readText(`${path}/work`), readText(`${savedFiles}/stray.log`)], ["w", "s"]);
+    match(ws.said(), /Another removal, of .*, was never restored/);
   },
 );
 
@@ -133,7 +138,7 @@ trashTest(
     await ws.remove();
     await advance();
     await ws.restore();
-    match(ws.said(), /back on a detached HEAD/);
+    match(ws.said(), /back on a detached HEAD\. To combine .* git switch cleat\/x/);
     equal(await status(box, path), "## HEAD (no branch)\n M own");
   },
 );
@@ -248,3 +253,22 @@ trashTest("an entry whose commit git no longer has stays in the trash", async (b
   match(ws.said(), /does not fit this workspace any more/);
   ok(exists(trash));
 });
+
+trashTest(
+  "a trash that was left behind or deleted is reported, and never expires on a guess",
+  async (box, ws, path) => {
+    box.write(`${path}/build/data`, "d");
+    box.write(`${path}/work`, "w");
+    const { trash } = await ws.remove();
+    const moved = `${box.project}-2`;
+    Deno.renameSync(box.project, moved);
+    const there = await openLibrary(box, moved);
+    deepEqual((await there.all.emptyTrash()).entries, []);
+    ok(there.said().includes(`its files are still in ${trash}`));
+    match((await box.run(["doctor"], { cwd: moved })).stdout, /fix: Move that folder into/);
+    box.remove(trash);
+    await there.names();
+    await there.restore();
+    match(there.said(), /x, removed on .* deleted from outside[^]*Missing: the ignored files/);
+  },
+);

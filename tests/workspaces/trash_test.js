@@ -40,7 +40,17 @@ trashTest(
     await box.git(["config", "cleat.trashSize", "lots"]);
     await rejects(ws.remove(), { code: "bad_config", message: /cleat\.trashSize/ });
     ok(exists(path));
+    const [gc, doctor] = await Promise.all([box.run(["gc"]), box.run(["doctor"])]);
+    for (const said of [gc.stderr, doctor.stdout]) match(said, /project: .*cleat\.trashSize/);
     await box.git(["config", "cleat.trashSize", "200k"]);
+    // Root can move a read-only folder, so the rename is made to fail.
+    const rename = Deno.renameSync;
+    Deno.chmodSync(path, 0o555);
+    Deno.renameSync = (from, to) => rename(from, from === path ? `${path}/a.txt/no` : to);
+    await rejects(ws.remove(), /x: the folder is read-only/).finally(() =>
+      Deno.renameSync = rename
+    );
+    Deno.chmodSync(path, 0o755);
     await ws.remove();
     const [{ bytes, removedAt, expiresAt }] = await ws.all.trash();
     ok(bytes > 300_000 && bytes < 400_000, `${bytes}`);
@@ -64,6 +74,7 @@ trashTest(
       entries: 1,
       bytes,
     });
+    match((await box.run(["workspace", "trash"], { cwd: "/" })).stderr, /`cd` to the checkout/);
     editEntry(box, trash, { removedAt: daysAgo(15) });
     equal((await box.json(["gc", "--dry-run"], away)).trash, 1);
     {
@@ -100,6 +111,7 @@ trashTest(
     for (const what of [earlier.trash, latest.trash, earlier.savedRef, earlier.savedFiles]) {
       ok(plan.includes(`Would delete ${what.replace(box.home, "~")}`), what);
     }
+    match(plan, /KiB\), with the ignored notes\.log$/m);
     match(plan, /The latest saved work of x stays/);
     deepEqual([await ws.names(), exists(earlier.savedFiles)], [[], false]);
     await rejects(box.git(["rev-parse", "--verify", earlier.savedRef]));

@@ -37,7 +37,9 @@ export const gc = command<{ retention?: number; dryRun: boolean }>({
       onProblem: context.warn,
       onProgress: (checked) => context.note(`Checked ${checked} records`),
     });
-    const counts = { ...records, trash: await sweepTrashes(dir, trashes, dryRun, context.note) };
+    const { freed, hasFailed } = await sweepTrashes(dir, trashes, dryRun, context.note);
+    if (hasFailed) context.process.exitCode = 1;
+    const counts = { ...records, trash: freed };
     const lines = Object.entries(counts).filter(([, count]) => count).map(([kind, count]) =>
       `${LABELS[kind as keyof typeof LABELS]}: ${count}`
     );

@@ -1,7 +1,8 @@
 import { adapters } from "../../agents/registry.ts";
-import { asFailure, type CleatError } from "../../base/error.ts";
-import { isWhole } from "../../workspaces/trash/entry.ts";
-import { wholeEntries } from "../../workspaces/trash/trash.ts";
+import { asFailure, type CleatError, tolerate } from "../../base/error.ts";
+import { isWhole, leftBehindAt, treeTrash } from "../../workspaces/trash/entry.ts";
+import { readLimitsSync } from "../../workspaces/trash/limits.ts";
+import { describeAbsence, wholeEntries } from "../../workspaces/trash/trash.ts";
 import { findTrashes } from "../gc/trashes.ts";
 import { configDirOf } from "../install/config_file.ts";
 import type { Program } from "../install/hook_command.ts";
@@ -44,9 +45,23 @@ export function examine(
     const { code, problem, fix = "Repair the file, or delete it" } = asFailure(error);
     findings.push(warning(code, problem, fix));
   };
-  const entries = findTrashes(dir, Deno.cwd(), () => {}).flatMap((place) =>
-    wholeEntries(place, onProblem).filter((entry) => isWhole(place, entry))
-  );
+  const entries = findTrashes(dir, Deno.cwd(), () => {}).flatMap((place) => {
+    const warn = (code: string, problem: string, fix: string) =>
+      findings.push(warning(code, `${place.main}: ${problem}`, fix));
+    tolerate((error) => {
+      const { code, problem, fix } = asFailure(error);
+      warn(code, problem, fix!);
+    }, () => readLimitsSync(place));
+    const all = wholeEntries(place, onProblem);
+    for (const entry of all.filter((each) => leftBehindAt(place, each))) {
+      warn(
+        "trash_left_behind",
+        describeAbsence(place, entry),
+        `Move that folder into ${treeTrash(place)}`,
+      );
+    }
+    return all.filter((entry) => isWhole(place, entry));
+  });
   const trash = {
     entries: entries.length,
     bytes: entries.reduce((sum, { bytes }) => sum + bytes, 0),

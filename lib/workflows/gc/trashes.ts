@@ -1,17 +1,18 @@
 // The trashes lie outside the state dir, so only the `gc` command reaches them, not its daily run.
 import { findCheckout, projectOf } from "../../base/checkout.ts";
 import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
-import { isOlder, listDir, readText, remove, TEMP_SUFFIX } from "../../base/files.ts";
+import { exists, isOlder, listDir, readText, remove, TEMP_SUFFIX } from "../../base/files.ts";
 import { realPath, resolve } from "../../base/path.ts";
 import { DAY_MS } from "../../base/time.ts";
 import { findRepository } from "../../workspaces/git/repository.ts";
 import { treesFolder } from "../../workspaces/layout.ts";
 import { adminTrash, type TrashPlace } from "../../workspaces/trash/entry.ts";
 import { finishAll } from "../../workspaces/trash/finish.ts";
+import { readLimits } from "../../workspaces/trash/limits.ts";
 import { knownTrashes } from "../../workspaces/trash/registry.ts";
 import { boundTrash } from "../../workspaces/trash/trash.ts";
 
-/** The trashes that the state dir knows of, and that of the repository at `cwd`. */
+/** The trashes that the state dir knows of, and that of the repository at `cwd` even if it is empty. */
 export function findTrashes(dir: string, cwd: string, onProblem: OnProblem): TrashPlace[] {
   const gitDir = findCheckout(cwd)?.gitDir;
   const commonDir = gitDir &&
@@ -21,7 +22,14 @@ export function findTrashes(dir: string, cwd: string, onProblem: OnProblem): Tra
     ...knownTrashes(dir, onProblem),
   ];
   return [...new Map(places.map((place) => [place.commonDir, place])).values()]
-    .filter((place) => tolerate(onProblem, () => listDir(adminTrash(place)).length));
+    .filter((place) =>
+      tolerate(
+        onProblem,
+        () =>
+          listDir(adminTrash(place)).length ||
+          (place.commonDir === commonDir && exists(`${commonDir}/cleat`)),
+      )
+    );
 }
 
 export function foldersOfTrash({ main, commonDir }: TrashPlace): string[] {
@@ -36,25 +44,32 @@ function dropTempFiles(place: TrashPlace): void {
   }
 }
 
-/** Finishes what was cut short and frees what is past the limits. Resolves to how many entries went. */
+/** Finishes what was cut short and frees what is past the limits. `freed` is how many entries went. */
 export async function sweepTrashes(
   dir: string,
   places: TrashPlace[],
   dryRun: boolean,
-  note: (message: string) => void,
-): Promise<number> {
-  let freed = 0;
+  onNote: (message: string) => void,
+): Promise<{ freed: number; hasFailed: boolean }> {
+  const result = { freed: 0, hasFailed: false };
   for (const { main } of places) {
+    const note = (message: string) => onNote(`${main}: ${message}`);
+    const onFailure: OnProblem = ({ message }) => {
+      result.hasFailed = true;
+      note(message);
+    };
     try {
       const repository = await findRepository(main, dir, note);
       if (!dryRun) {
         dropTempFiles(repository);
         await finishAll(repository);
       }
-      freed += await boundTrash(repository, { dryRun, retriesHeld: true });
+      // A bad setting is told of before it has an entry to apply to.
+      await readLimits(repository.git);
+      result.freed += await boundTrash(repository, { dryRun, retriesHeld: true, onFailure });
     } catch (error) {
       note(asFailure(error).message);
     }
   }
-  return freed;
+  return result;
 }

@@ -1,8 +1,8 @@
 import { projectOf } from "../../base/checkout.ts";
 import { Failure } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
-import { basename, realPath } from "../../base/path.ts";
-import { parseTreePath } from "../layout.ts";
+import { basename, dirname, realPath } from "../../base/path.ts";
+import { mainOfTrashed, parseTreePath } from "../layout.ts";
 import { Git, reasonIn } from "./git.ts";
 
 /** One clone, with what every step of the work on it needs. */
@@ -40,7 +40,9 @@ export async function findRepository(
   note: Repository["note"],
 ): Promise<Repository> {
   const given = realPath(dir);
-  const from = exists(`${given}/.git`) ? given : parseTreePath(given)?.main ?? given;
+  // A shell that was inside a workspace has moved to the trash with it.
+  const from = mainOfTrashed(given) ??
+    (exists(`${given}/.git`) ? given : parseTreePath(given)?.main ?? given);
   const here = new Git(from);
   const [found, origin] = await Promise.all([
     here.attempt(["rev-parse", "--path-format=absolute", "--git-common-dir"]),
@@ -50,6 +52,10 @@ export async function findRepository(
     throw new Failure(
       "no_repository",
       `Found no usable git repository at ${given}: ${reasonIn(found.stderr)}`,
+      // Where its folder has been deleted, cleat starts at the root.
+      given === dirname(given)
+        ? { fix: "If this shell's folder was removed, `cd` to the checkout" }
+        : {},
     );
   }
   const commonDir = realPath(found.stdout);

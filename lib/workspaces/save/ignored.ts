@@ -1,7 +1,8 @@
 // What becomes of a removed tree's ignored files: deleted at once, kept for good, or left to expire.
 import { isSameFile } from "../../base/disk.ts";
 import { tolerate } from "../../base/error.ts";
-import { fileInfo } from "../../base/files.ts";
+import { innerTree } from "./inner.ts";
+import { exists, fileInfo } from "../../base/files.ts";
 import type { Tree } from "../git/admin.ts";
 import { withParents } from "../git/file_names.ts";
 import type { Git } from "../git/git.ts";
@@ -13,7 +14,7 @@ import type { Submodule } from "./unsavable.ts";
 const MAX_KEPT_BYTES = 1024 * 1024;
 
 /** The ignored files. A folder that is ignored as a whole comes as one entry, with a `/` at its end. */
-export async function listIgnored(main: Git, tree: Tree): Promise<string[]> {
+async function ignoredIn(main: Git, tree: Tree): Promise<string[]> {
   const status = await main.at(tree).list([
     // A submodule's own setting still names the folder where it was.
     `--work-tree=${tree.path}`,
@@ -26,6 +27,22 @@ export async function listIgnored(main: Git, tree: Tree): Promise<string[]> {
     "--ignore-submodules=all",
   ]);
   return status.filter((entry) => entry.startsWith("!! ")).map((entry) => entry.slice(3));
+}
+
+/** The same, with what the checked-out submodules ignore. */
+export async function listIgnored(
+  main: Git,
+  tree: Tree,
+  submodules: Submodule[],
+): Promise<string[]> {
+  const lists = [await ignoredIn(main, tree)];
+  for (const { path } of submodules) {
+    const inner = innerTree(tree, path);
+    if (exists(inner.path)) {
+      lists.push((await ignoredIn(main, inner)).map((file) => `${path}/${file}`));
+    }
+  }
+  return lists.flat();
 }
 
 export function isWithin(file: string, folders: string[]): boolean {
@@ -85,4 +102,20 @@ export async function smallIgnored(
   const total = (files: string[]) =>
     files.reduce((sum, file) => sum + Math.max(4096, sizeOf(file)), 0);
   return [...groups.values()].filter((files) => total(files) <= MAX_KEPT_BYTES).flat();
+}
+
+/** Of the ignored files that are not kept, those that a new tree would not get from the main checkout. */
+export async function lostIgnored(
+  { git, main }: Repository,
+  tree: Tree,
+  ignored: string[],
+  kept: string[],
+): Promise<string[]> {
+  const spared = new Set(kept);
+  const rest = ignored.filter((file) => !spared.has(file));
+  const copies = new Set(
+    rest.filter((file) => isSameFile(`${tree.path}/${file}`, `${main}/${file}`)),
+  );
+  const included = new Set(copies.size ? await includedIn(git, main) : []);
+  return rest.filter((file) => !(copies.has(file) && included.has(file)));
 }

@@ -23,12 +23,16 @@ async function withOtherLineEnds(git: Git, tree: Tree, contents: Contents): Prom
   }));
 }
 
-/** The files of `contents` that a checkout would not bring back as they are. `stable` is a commit that a branch holds. */
+/**
+ * The files of `contents` that a checkout would not bring back as they are. `stable` is a commit that a branch holds.
+ * With `mayNeedKey` a filter may work only in this worktree, so no filtered change is trusted to it.
+ */
 export async function inexactFiles(
   main: Git,
   tree: Tree,
   contents: Contents,
   stable: string,
+  mayNeedKey: boolean,
 ): Promise<string[]> {
   const git = main.at(tree);
   const infoOf = (file: string) => tolerate(() => {}, () => fileInfo(`${tree.path}/${file}`));
@@ -62,7 +66,9 @@ export async function inexactFiles(
   );
 
   // `git lfs prune` deletes the content of what only cleat's refs hold.
-  const isCertain = (file: string) => isLfs(file) || (!file.isWellFormed() && isAltered(file));
+  const isCertain = (file: string) =>
+    isLfs(file) || (mayNeedKey && isFiltered(file) && changed.has(file)) ||
+    (!file.isWellFormed() && isAltered(file));
   const unsure = suspects.filter((file) => !isCertain(file) && file.isWellFormed());
   const scratch = `${tree.admin}/cleat-checkout`;
   await removeAll(scratch);

@@ -1,5 +1,6 @@
 // Files that are kept for good outside git's objects, in a folder for each removal: small ignored
-// ones, and beside them the exact copies of files that a ref would bring back otherwise.
+// ones, and beside them the exact copies of files that a ref would bring back otherwise, and the admin
+// folder's own files.
 import { isSameFile, walk } from "../../base/disk.ts";
 import { exists, remove, syncDir, thenClose } from "../../base/files.ts";
 import { dirname } from "../../base/path.ts";
@@ -7,9 +8,10 @@ import { fileTraits } from "../../base/platform.ts";
 import { someOf } from "../../base/text.ts";
 import type { Tree } from "../git/admin.ts";
 import type { Repository } from "../git/repository.ts";
+import { SETTINGS } from "./admin_files.ts";
+import { isWithin } from "./ignored.ts";
 import { copyPlain, noteCopied } from "./private_files.ts";
-
-const EXACT_SUFFIX = ".exact";
+import { readIndexEntries } from "./snapshot.ts";
 
 export function keptRoot({ commonDir }: Repository): string {
   return `${commonDir}/cleat/kept`;
@@ -20,16 +22,32 @@ export function keptFolder(repository: Repository, id: string): string {
 }
 
 export function exactFolder(repository: Repository, id: string): string {
-  return keptFolder(repository, id) + EXACT_SUFFIX;
+  return `${keptFolder(repository, id)}.exact`;
+}
+
+export function keptAdminFolder(repository: Repository, id: string): string {
+  return `${keptFolder(repository, id)}.admin`;
+}
+
+/** Those of a removal's folders that exist. */
+export function keptFolders(repository: Repository, id: string): string[] {
+  return [keptFolder, exactFolder, keptAdminFolder].map((of) => of(repository, id)).filter((path) =>
+    exists(path)
+  );
 }
 
 /** The removal that a folder in `keptRoot` belongs to. */
 export function ownerOfKept(name: string): string {
-  return name.endsWith(EXACT_SUFFIX) ? name.slice(0, -EXACT_SUFFIX.length) : name;
+  return name.replace(/\.(exact|admin)$/, "");
 }
 
 /** Copies files out of a tree, onto the disk. With `mayLink` the tree is about to be deleted. */
-export function keepFiles(tree: Tree, files: string[], folder: string, mayLink = false): void {
+export function keepFiles(
+  tree: Pick<Tree, "path">,
+  files: string[],
+  folder: string,
+  mayLink = false,
+): void {
   if (!files.length) return;
   Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const copies: string[] = [];
@@ -63,10 +81,31 @@ function filesBelow(top: string): string[] {
   );
 }
 
-/** Puts kept ignored files back. Only a plain copy of the main checkout's file is overwritten. */
-export function restoreKept(repository: Repository, tree: Tree, id: string): void {
+/**
+ * Puts kept ignored files back, and resolves to whether all are. Only a plain copy of the main
+ * checkout's file is overwritten.
+ */
+export async function restoreKept(
+  repository: Repository,
+  tree: Tree,
+  id: string,
+): Promise<boolean> {
   const folder = keptFolder(repository, id);
-  const files = filesBelow(folder);
+  const all = filesBelow(folder);
+  if (!all.length) return true;
+  // Git refuses to clone a submodule into a folder that holds anything.
+  const absent = (await readIndexEntries(repository.git.at(tree)))
+    .filter(({ isSubmodule, file }) => isSubmodule && !exists(`${tree.path}/${file}/.git`))
+    .map(({ file }) => file);
+  const waiting = all.filter((file) => isWithin(file, absent));
+  if (waiting.length) {
+    repository.note(
+      `Run \`git submodule update --init --recursive\`, then copy ${
+        someOf(waiting)
+      } from ${folder}`,
+    );
+  }
+  const files = all.filter((file) => !isWithin(file, absent));
   noteCopied(tree, files);
   for (const file of files) {
     const target = `${tree.path}/${file}`;
@@ -76,15 +115,16 @@ export function restoreKept(repository: Repository, tree: Tree, id: string): voi
       repository.note(`Left ${file} as it is. The kept one is in ${folder}`);
     }
   }
+  return all.every((file) => isSameFile(`${tree.path}/${file}`, `${folder}/${file}`));
 }
 
-/** Lays the exact copies over a tree that git has just filled, or else says where they are. */
+/** Lays the exact copies over a tree that git has just filled, or else says where they are and returns false. */
 export function restoreExact(
   repository: Repository,
   tree: Tree,
   id: string,
   mayOverwrite: boolean,
-): void {
+): boolean {
   const folder = exactFolder(repository, id);
   const left = filesBelow(folder).filter((file) => {
     if (!mayOverwrite) return !isSameFile(`${tree.path}/${file}`, `${folder}/${file}`);
@@ -92,4 +132,15 @@ export function restoreExact(
     return !copyPlain(folder, tree.path, file);
   });
   if (left.length) repository.note(`The exact bytes of ${someOf(left)} are in ${folder}`);
+  return !left.length;
+}
+
+/** Puts back the admin folder's own files, and overwrites none. Returns those that are left out. */
+export function restoreAdminFiles(repository: Repository, { admin }: Tree, id: string): string[] {
+  const folder = keptAdminFolder(repository, id);
+  return filesBelow(folder).filter((file) => {
+    if (exists(`${admin}/${file}`)) return !isSameFile(`${admin}/${file}`, `${folder}/${file}`);
+    if (SETTINGS.includes(file) || isWithin(file, ["modules"])) return true;
+    return !copyPlain(folder, admin, file);
+  });
 }

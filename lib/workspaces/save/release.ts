@@ -27,7 +27,7 @@ function tryState({ note }: Repository, write: () => unknown): void {
 }
 
 /** Whether the checkpoint has work of git's, and not just a stray ignored file. */
-async function holdsWork(git: Git, snapshot: Snapshot | undefined): Promise<boolean> {
+export async function holdsWork(git: Git, snapshot: Snapshot | undefined): Promise<boolean> {
   return !!snapshot && (!snapshot.branch || !await isClean(git, snapshot));
 }
 

@@ -6,8 +6,8 @@
 // 4. Save the tree, as it lies there, to a ref. If that fails, move it back.
 // 5. Save the stray commits, drop the branch if it is finished, and delete what a tool rebuilds.
 // After a kill the record tells the next command where to go on.
-import { tolerate } from "../../base/error.ts";
-import { exists, readText } from "../../base/files.ts";
+import { Failure, hasCode, tolerate } from "../../base/error.ts";
+import { exists, fileInfo, readText } from "../../base/files.ts";
 import { basename } from "../../base/path.ts";
 import { bindingFor } from "../binding.ts";
 import { type Claim, readClaim } from "../claim.ts";
@@ -25,8 +25,9 @@ import { registerTrash } from "../trash/registry.ts";
 import { completeRemoval, saveTrashed } from "../trash/settle.ts";
 import { describeExpiry } from "../trash/trash.ts";
 import { finishedTree, refillTree } from "../tree.ts";
+import { SPARSE_PATTERNS } from "./admin_files.ts";
 import { holdObjects } from "./history.ts";
-import { keptFolder } from "./kept.ts";
+import { keptFolders } from "./kept.ts";
 import { release } from "./release.ts";
 import { checkSavable } from "./unsavable.ts";
 
@@ -38,7 +39,7 @@ export interface Removal {
   path: string | null;
   /** The ref with its uncommitted work and detached commits. */
   savedRef: string | null;
-  /** The folder with its small ignored files, such as an edited `.env`. */
+  /** The folder with its small ignored files, such as an edited `.env`, or else with other kept files. */
   savedFiles: string | null;
   /** Its branch, if that was kept. */
   keptBranch: string | null;
@@ -99,6 +100,8 @@ export async function trashTree(
     cause: hasVanished && cause === "removed" ? "vanished" : cause,
     adminName: basename(tree.admin),
     gitFile: readText(`${tree.path}/.git`)!,
+    main: repository.main,
+    wasSparse: exists(`${tree.admin}/${SPARSE_PATTERNS}`),
     submodules,
     deleted: caches,
     setup,
@@ -110,7 +113,13 @@ export async function trashTree(
     saved = await saveTrashed(repository, moving);
   } catch (error) {
     await undoRemoval(repository, moving);
-    throw error;
+    // The move changes the folder's `..`, and the system's error names only where it was to go.
+    const isReadOnly = !((fileInfo(tree.path)?.mode ?? 0o200) & 0o200);
+    if (!isReadOnly || !hasCode(error, "unwritable")) throw error;
+    throw new Failure("unwritable", `Cannot move ${tree.path}: the folder is read-only`, {
+      fix: "Run `chmod u+w` on it",
+      cause: error,
+    });
   }
   return await completeRemoval(repository, saved);
 }
@@ -140,18 +149,25 @@ export function removeWorkspace(
     if (!await guard(claim)) return NOTHING_REMOVED;
 
     let { entry, keptBranch } = await trashTree(repository, claim, tree);
+    if (entry.hasWork && !entry.isLatest) {
+      repository.note(
+        "Earlier saved work was never restored, so a restore brings back that, not this tree",
+      );
+    }
     if (purge) {
       entry = await expire(repository, entry);
       repository.note(describeExpiry(repository, entry));
     }
     if (exists(path)) repository.note(`Some process has made ${path} again. It is no workspace`);
+    const [savedFiles = null, ...moreKept] = keptFolders(repository, entry.id);
+    for (const folder of moreKept) repository.note(`More files that no ref holds are in ${folder}`);
     const ifThere = (folder: string) => exists(folder) ? folder : null;
     return {
       ...NOTHING_REMOVED,
       removed: true,
       path,
       savedRef: entry.snapshot && refs.saved(slot, entry.snapshot),
-      savedFiles: ifThere(keptFolder(repository, entry.id)),
+      savedFiles,
       keptBranch,
       savedHistory: entry.history,
       trash: ifThere(trashedTree(repository, entry).path),

@@ -7,8 +7,15 @@ import type { Tree } from "../git/admin.ts";
 import type { Repository } from "../git/repository.ts";
 import { refs, restoreCommand } from "../layout.ts";
 import { requireSetup } from "../setup.ts";
-import type { Entry } from "../trash/entry.ts";
-import { exactFolder, restoreExact, restoreKept } from "./kept.ts";
+import { type Entry, isWhole, whereabouts, writeEntry } from "../trash/entry.ts";
+import { SETTINGS } from "./admin_files.ts";
+import {
+  exactFolder,
+  keptAdminFolder,
+  restoreAdminFiles,
+  restoreExact,
+  restoreKept,
+} from "./kept.ts";
 import { setAside } from "./saved_refs.ts";
 import {
   type Contents,
@@ -66,16 +73,32 @@ async function replaceWith(
   const branch = snapshot.branch?.replace("refs/heads/", "");
   const isBack = !branch || (await git.commitOf(snapshot.branch!) === snapshot.head &&
     (await git.in(tree.path).attempt(["switch", "-q", "--end-of-options", branch])).code === 0);
-  if (!isBack) note(`${branch} has moved or is in use, so the work is back on a detached HEAD`);
+  if (!isBack) note(describeDetached(branch!));
 }
 
-function sayMissing({ note }: Repository, { stage, missing, deleted }: Entry): void {
-  if (stage === "whole") return;
-  const ignored = [missing, someOf(deleted)].filter(Boolean).join(", ");
-  note(
-    `Its trash entry has expired, so this is what was saved. Missing: ${
-      ignored ? `the ignored ${ignored}; ` : ""
-    }empty folders, file times and index flags`,
+export function describeDetached(branch: string): string {
+  return `${branch} has moved or is in use, so the work is back on a detached HEAD. ` +
+    `To combine the two: git stash -u && git switch ${branch} && git stash pop`;
+}
+
+function sayMissing(repository: Repository, entry: Entry): void {
+  if (isWhole(repository, entry)) return;
+  const { stage, missing, deleted, submodules, wasSparse } = entry;
+  const hasExpired = stage !== "whole";
+  const ignored = hasExpired
+    ? [missing, someOf(deleted)].filter(Boolean).join(", ")
+    : "files that were not kept";
+  const parts = [
+    ignored && `the ignored ${ignored}`,
+    submodules.length && `the submodule checkouts ${someOf(submodules.map(({ path }) => path))}`,
+    wasSparse && "the sparse checkout's patterns",
+    "empty folders, file times and index flags",
+  ];
+  const cause = hasExpired
+    ? "Its trash entry has expired"
+    : `Its tree cannot be moved back (${whereabouts(repository, entry)})`;
+  repository.note(
+    `${cause}, so this is what was saved. Missing: ${parts.filter(Boolean).join("; ")}`,
   );
 }
 
@@ -92,7 +115,11 @@ export async function restore(
   const saved = await readSnapshot(git, ref) ??
     (removal?.snapshot ? await readSnapshot(git, removal.snapshot) : undefined);
   const kept = saved?.kept ?? removal?.id;
-  if (!saved && !removal?.hasWork) return note("There is no saved work to restore");
+  if (!saved && !removal?.hasWork) {
+    note("There is no saved work to restore");
+    if (removal && isFresh) sayMissing(repository, removal);
+    return;
+  }
   const now = await readContents(git, tree);
   // One that has only ignored files must not take the tree back to an old commit.
   const snapshot = saved && !(saved.branch && await isClean(git, saved)) ? saved : undefined;
@@ -110,12 +137,27 @@ export async function restore(
     });
   }
   if (step === "replace") await replaceWith(repository, claim, tree, now, snapshot!, isFresh);
+  let isAllBack = true;
   if (kept) {
-    restoreKept(repository, tree, kept);
-    restoreExact(repository, tree, kept, isFresh && (!!snapshot || now.head === removal?.head));
+    const hasIgnored = await restoreKept(repository, tree, kept);
+    const left = restoreAdminFiles(repository, tree, kept);
+    if (left.length) {
+      note(`Its git dir had ${someOf(left)}, now in ${keptAdminFolder(repository, kept)}`);
+    }
+    const hasExact = restoreExact(
+      repository,
+      tree,
+      kept,
+      isFresh && (!!snapshot || now.head === removal?.head),
+    );
+    isAllBack = hasIgnored && hasExact && left.every((file) => SETTINGS.includes(file));
   }
   if (saved) noteSnapshot(tree, saved);
   if (!removal) return;
+  // An entry that still has its tree has more than came back.
+  if (removal.stage === "expired" && isAllBack) {
+    writeEntry(repository, removal, { wasRestored: true });
+  }
   sayMissing(repository, removal);
   if (isFresh) requireSetup(tree, removal.setup);
 }

@@ -108,7 +108,11 @@ async function flag(
 }
 
 /** Makes git look at the files that a flag hides, but for those that a sparse checkout leaves out. */
-async function unhide(git: Git, env: Record<string, string>, entries: IndexEntry[]): Promise<void> {
+export async function unhide(
+  git: Git,
+  env: Record<string, string>,
+  entries: IndexEntry[],
+): Promise<void> {
   const filesWith = (tags: string) =>
     entries.filter(({ tag }) => tags.includes(tag)).map(({ file }) => file);
   await flag(git, env, "--no-assume-unchanged", filesWith("hs"));

@@ -2,9 +2,12 @@
 import { walk } from "../../base/disk.ts";
 import { Failure } from "../../base/error.ts";
 import { exists, fileInfo, listDir } from "../../base/files.ts";
-import { basename } from "../../base/path.ts";
+import { basename, isInside } from "../../base/path.ts";
 import { lockReason, type Tree } from "../git/admin.ts";
+import { withParents } from "../git/file_names.ts";
 import type { Git } from "../git/git.ts";
+import { listIgnored } from "./ignored.ts";
+import { innerTree } from "./inner.ts";
 import { cannotSave, checkTop, readIndexEntries } from "./snapshot.ts";
 
 const OPERATIONS = {
@@ -77,6 +80,9 @@ async function checkSubmodules(git: Git, tree: Tree, prefix = ""): Promise<Submo
       inner.run(["rev-parse", "HEAD"]),
     ]);
     if (changes) throw cannotSave(tree, `the submodule ${dir} has changes`, "Commit and push them");
+    if (unpushed && await inner.commitOf("refs/stash")) {
+      throw cannotSave(tree, `the submodule ${dir} has a stash`, "Commit and push it, or drop it");
+    }
     if (unpushed) {
       throw cannotSave(tree, `the submodule ${dir} has commits that no remote has`, "Push them");
     }
@@ -102,7 +108,14 @@ export async function checkSavable(
   if (operation) throw cannotSave(tree, `a ${operation} is under way`, "Finish or abort it");
   const submodules = await checkSubmodules(main.at(tree), tree);
   const { repositories, caches } = surveyFolders(tree.path);
-  const stranger = repositories.find((folder) => !submodules.some(({ path }) => path === folder));
+  const clones = repositories.filter((folder) => !submodules.some(({ path }) => path === folder));
+  const ignored = new Set(clones.length ? await listIgnored(main, tree, submodules) : []);
+  // The trash holds an ignored clone whole, but a move cuts a linked worktree from its repository.
+  const stranger = clones.find((folder) => {
+    const { admin } = innerTree(tree, folder);
+    return !withParents(folder).some((path) => ignored.has(`${path}/`)) ||
+      !isInside(admin, tree.path) || listDir(`${admin}/worktrees`).length > 0;
+  });
   if (stranger) {
     throw cannotSave(
       tree,
@@ -110,5 +123,7 @@ export async function checkSavable(
       "Move it away or delete it",
     );
   }
-  return { submodules, caches };
+  // A clone in a cache may have work, which only its expiry looks for.
+  const holders = new Set(clones.flatMap(withParents));
+  return { submodules, caches: caches.filter((folder) => !holders.has(folder)) };
 }

@@ -10,8 +10,10 @@ import type { Repository } from "../git/repository.ts";
 import { listWorktrees } from "../list.ts";
 import { isWithin } from "../save/ignored.ts";
 import { copyIncluded } from "../save/private_files.ts";
+import { holdsWork } from "../save/release.ts";
 import { trashTree } from "../save/remove.ts";
-import { isClean, knownSnapshot, readContents } from "../save/snapshot.ts";
+import { describeDetached } from "../save/restore.ts";
+import { isClean, knownSnapshot, readContents, readSnapshot } from "../save/snapshot.ts";
 import { finishedTree } from "../tree.ts";
 import { type Entry, homeOf, trashedTree, writeEntry } from "./entry.ts";
 import { clearPlace, moveBack } from "./move.ts";
@@ -55,8 +57,13 @@ async function displace(
     if (entry.snapshot && knownSnapshot(tree) === entry.snapshot) return false;
     const where = trashedTree(repository, entry).path;
     if (!await isClean(git, await readContents(git, tree))) {
+      const saved = entry.snapshot ? await readSnapshot(git, entry.snapshot) : undefined;
+      const fix = await holdsWork(git, saved)
+        ? `To combine the two, commit them and run \`git stash apply ${saved!.id}\` there. ` +
+          `The whole removed tree is in ${where}`
+        : `Copy what you need from ${where}`;
       throw new Failure("restore_conflict", `${tree.path} has changes of its own`, {
-        fix: `Commit them and try again, or take what you need from ${where}`,
+        fix,
       });
     }
     if (!isVacant(tree.path)) {
@@ -67,8 +74,10 @@ async function displace(
     }
   }
   const { entry: displaced } = await trashTree(repository, claim, tree, "displaced");
-  if (displaced.hasWork) {
-    note(`What the tree held before is in ${trashedTree(repository, displaced).path}`);
+  if (displaced.hasWork || displaced.head !== entry.head) {
+    note(
+      `The tree that was here has gone to the trash: ${trashedTree(repository, displaced).path}`,
+    );
   }
   if (isInside(from, tree.path)) {
     note(`The folder is another one now: run \`cd ${tree.path}\` again`);
@@ -109,7 +118,7 @@ export async function bringBack(
     note(
       hasFollowed
         ? `${name} has moved since, and the tree has followed it`
-        : `${name} has moved or is in use, so the work is back on a detached HEAD`,
+        : describeDetached(name),
     );
   }
   if (entry.deleted.length) {

@@ -1,23 +1,26 @@
 // `workspace trash --empty`: the one command that deletes saved refs and kept files.
 import { removeAll } from "../../base/disk.ts";
+import type { CleatError } from "../../base/error.ts";
 import { fileInfo, listDir } from "../../base/files.ts";
+import { basename } from "../../base/path.ts";
 import { readClaim } from "../claim.ts";
 import { treeAt } from "../git/admin.ts";
 import type { Git } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { refs, slotOf } from "../layout.ts";
-import { keptRoot, ownerOfKept } from "../save/kept.ts";
+import { keptFolders, keptRoot, ownerOfKept } from "../save/kept.ts";
 import { readSnapshot } from "../save/snapshot.ts";
-import { dropEntry, type Entry, readEntries, writeEntry } from "./entry.ts";
-import { deleteEntry, expire, submoduleWork } from "./expire.ts";
+import { dropEntry, type Entry, isUnrestored, readEntries, trashedTree } from "./entry.ts";
+import { discard, expire } from "./expire.ts";
 import { readLimits } from "./limits.ts";
-import { describeExpiry, publicEntry, type TrashEntry, withEntry } from "./trash.ts";
+import { describeExpiry, foresee, publicEntry, type TrashEntry, withEntry } from "./trash.ts";
 
 /** What to free. */
 export interface EmptyOptions {
   /**
    * Only what is older than this many milliseconds, but then all of that. Without it everything goes,
-   * except each name's latest saved work and entries with work that no ref holds.
+   * except each name's latest saved work, work that was never restored and has no later uncommitted
+   * work after it, and entries with work that no ref holds.
    */
   olderThanMs?: number;
   /** Decide, and delete nothing. */
@@ -30,6 +33,8 @@ export interface EmptyOptions {
 export interface Emptied {
   /** The removed worktrees. */
   entries: TrashEntry[];
+  /** By the path of an entry, the first few of the ignored files that go with it. */
+  ignored: Record<string, string>;
   /** The refs with saved work. */
   refs: string[];
   /** The folders of kept files. */
@@ -87,9 +92,18 @@ export async function emptyTrash(
   const [saved, kept] = [await refsBelow(git, "refs/cleat/saved/"), listDir(keptRoot(repository))];
   // A record that cannot be read may need any of the refs, and so stops this.
   const all = readEntries(repository);
-  // Only an expiry notes this in the record, and none may have been tried yet.
-  for (const entry of all.filter(({ stage }) => stage === "whole")) {
-    entry.heldBecause ??= await submoduleWork(repository, entry) ?? null;
+  const isSpared = (entry: Entry) =>
+    !isThorough &&
+    (entry.isLatest || entry.heldBecause !== null || (isUnrestored(entry) && !entry.isSuperseded));
+  // One with no work on record may have been written to since, which only an expiry sees.
+  const expires = (entry: Entry) => isSpared(entry) || (!isThorough && !entry.hasWork);
+  // Only an expiry notes these in the record, and none may have been tried yet.
+  for (
+    const entry of all.filter(({ stage, removedAt }) =>
+      stage === "whole" && isOld(Date.parse(removedAt))
+    )
+  ) {
+    Object.assign(entry, await foresee(repository, entry, !expires(entry)));
     if (entry.heldBecause && !isThorough) note(describeExpiry(repository, entry));
   }
   const checkpoints = await splitCheckpoints(repository, (time) => isThorough && isOld(time));
@@ -97,7 +111,6 @@ export async function emptyTrash(
   const aged = all.filter(({ stage, removedAt }) =>
     (stage === "whole" || stage === "expired") && isOld(Date.parse(removedAt))
   );
-  const isSpared = (entry: Entry) => !isThorough && (entry.isLatest || entry.heldBecause !== null);
   const going = aged.filter(({ stage, heldBecause }) =>
     stage === "whole" && (isThorough || !heldBecause)
   );
@@ -117,6 +130,7 @@ export async function emptyTrash(
   ) => refs.saved(slotOf(identity), ""));
   const isNeeded = ({ ref, commit }: SavedRef) =>
     busy.some((prefix) => ref.startsWith(prefix)) ||
+    all.some((entry) => isSpared(entry) && entry.snapshot === commit) ||
     staying.some(({ snapshot, history }) => snapshot === commit || history === ref);
   const doomed = [
     ...saved.filter((each) => isOld(each.time) && !isNeeded(each)),
@@ -125,6 +139,11 @@ export async function emptyTrash(
 
   const plan: Emptied = {
     entries: going.map((entry) => publicEntry(repository, entry, limits)),
+    ignored: Object.fromEntries(
+      going.filter(({ missing }) => missing).map((
+        entry,
+      ) => [trashedTree(repository, entry).path, entry.missing]),
+    ),
     refs: doomed.map(({ ref }) => ref),
     keptFiles: kept.filter((name) => !neededKept.has(ownerOfKept(name))).map((name) =>
       `${keptRoot(repository)}/${name}`
@@ -133,7 +152,10 @@ export async function emptyTrash(
     spared: [
       ...new Set([
         ...checkpoints.removed,
-        ...all.filter((entry) => isSpared(entry) && entry.hasWork && entry.snapshot).map((
+        ...all.filter((entry) =>
+          isSpared(entry) && entry.hasWork &&
+          (entry.snapshot || keptFolders(repository, entry.id).length)
+        ).map((
           { identity },
         ) => identity.workspaceName),
       ]),
@@ -143,19 +165,17 @@ export async function emptyTrash(
   if (dryRun) return plan;
 
   const freed: Entry[] = [];
+  const failures: CleatError[] = [];
   for (const each of going) {
     await withEntry(repository, each, async (locked, entry) => {
-      if (isSpared(entry)) entry = await expire(locked, entry);
-      else {await deleteEntry(
-          locked,
-          writeEntry(locked, entry, { stage: "expiring", isLatest: false }),
-        );}
+      if (expires(entry)) entry = await expire(locked, entry);
+      else await discard(locked, entry);
       if (entry.heldBecause && !isThorough) note(describeExpiry(locked, entry));
       else freed.push(each);
-    });
+    }, (failure) => failures.push(failure));
   }
   for (const entry of aged) {
-    if (entry.stage === "expired" && isThorough) dropEntry(repository, entry);
+    if (entry.stage === "expired" && !isSpared(entry)) dropEntry(repository, entry);
   }
   // An entry that has stayed after all still needs its refs.
   const left = going.filter((entry) => !freed.includes(entry));
@@ -165,9 +185,15 @@ export async function emptyTrash(
   if (deleted.length) {
     await git.updateRefs(...deleted.map(({ ref, commit }) => `delete ${ref} ${commit}`));
   }
-  for (const path of plan.keptFiles) await removeAll(path);
+  const keptFiles = plan.keptFiles.filter((path) =>
+    !left.some(({ id }) => id === ownerOfKept(basename(path)))
+  );
+  for (const path of keptFiles) await removeAll(path);
+  for (const { message } of failures.slice(1)) note(message);
+  if (failures.length) throw failures[0];
   return {
     ...plan,
+    keptFiles,
     entries: freed.map((entry) => publicEntry(repository, entry, limits)),
     refs: deleted.map(({ ref }) => ref),
   };

@@ -48,6 +48,13 @@ export interface Entry {
   hasWork: boolean;
   /** `ensure --restore` brings back this one. */
   isLatest: boolean;
+  /** A restore has taken its work from the ref. One that is moved back leaves no record. */
+  wasRestored: boolean;
+  /** A later removal had uncommitted work of its own. */
+  isSuperseded: boolean;
+  /** Where the main checkout was. */
+  main: string | null;
+  wasSparse: boolean;
   bytes: number;
   /** Why it cannot expire. */
   heldBecause: string | null;
@@ -65,6 +72,10 @@ export const UNSAVED = {
   history: null,
   hasWork: false,
   isLatest: false,
+  wasRestored: false,
+  isSuperseded: false,
+  main: null,
+  wasSparse: false,
   bytes: 0,
   heldBecause: null,
   missing: "",
@@ -95,6 +106,10 @@ const ENTRY: RecordKind<Entry> = {
       history: optional,
       hasWork: flag,
       isLatest: flag,
+      wasRestored: flag,
+      isSuperseded: flag,
+      main: optional,
+      wasSparse: flag,
       bytes: z.number(),
       heldBecause: optional,
       missing: text,
@@ -169,4 +184,26 @@ export function dropEntry(place: TrashPlace, { id }: Entry): void {
 export function isWhole(place: TrashPlace, entry: Entry): boolean {
   const { path, admin } = trashedTree(place, entry);
   return entry.stage === "whole" && exists(path) && exists(admin);
+}
+
+/** Whether it has work that no tree has taken up since. */
+export function isUnrestored({ hasWork, wasRestored }: Entry): boolean {
+  return hasWork && !wasRestored;
+}
+
+/** Where its tree still lies, if the checkout was moved without its trash. */
+export function leftBehindAt(place: TrashPlace, entry: Entry): string | undefined {
+  if (!entry.main || exists(trashedTree(place, entry).path)) return undefined;
+  const { path } = trashedTree({ ...place, main: entry.main }, entry);
+  return tolerate(() => {}, () => exists(path)) ? path : undefined;
+}
+
+/** What became of an entry that should be whole, and is not. */
+export function whereabouts(place: TrashPlace, entry: Entry): string {
+  const { path, admin } = trashedTree(place, entry);
+  const old = leftBehindAt(place, entry);
+  if (old) {
+    return `the checkout has moved, and its files are still in ${old}, not in ${treeTrash(place)}`;
+  }
+  return `${exists(path) ? admin : path} was deleted from outside`;
 }

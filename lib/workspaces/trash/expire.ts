@@ -1,16 +1,14 @@
 // Expiry takes only ignored files and what a ref can reproduce. It looks at the tree once more first,
 // since a process that was left inside may have written to it.
-import { isSameFile, removeAll, unseal, walk } from "../../base/disk.ts";
+import { removeAll, unseal } from "../../base/disk.ts";
 import { asFailure, Failure, messageOf } from "../../base/error.ts";
-import { exists, fileInfo, readText } from "../../base/files.ts";
-import { basename, dirname } from "../../base/path.ts";
+import { exists } from "../../base/files.ts";
 import { someOf } from "../../base/text.ts";
-import type { Tree } from "../git/admin.ts";
 import type { Repository } from "../git/repository.ts";
 import { slotOf } from "../layout.ts";
-import { listIgnored, smallIgnored } from "../save/ignored.ts";
+import { ownAdminFiles } from "../save/admin_files.ts";
 import { inexactFiles } from "../save/inexact.ts";
-import { exactFolder, keepFiles, keptFolder } from "../save/kept.ts";
+import { exactFolder, keepFiles, keptAdminFolder, keptFolder } from "../save/kept.ts";
 import { saveCommit, setCheckpoint } from "../save/saved_refs.ts";
 import {
   contentsAt,
@@ -21,64 +19,11 @@ import {
 } from "../save/snapshot.ts";
 import { surveyFolders } from "../save/unsavable.ts";
 import { dropEntry, type Entry, homeOf, trashedTree, writeEntry } from "./entry.ts";
+import { heldWork, sortIgnored } from "./losses.ts";
 import { tidy } from "./move.ts";
+import { withRoom } from "./room.ts";
 import { latestRemoval } from "./settle.ts";
-
-/** The git dirs in a `modules` folder, at any depth. */
-function moduleDirs(admin: string): string[] {
-  const top = `${admin}/modules`;
-  const isInner = (folder: string) =>
-    !folder.endsWith("/modules") && exists(`${top}/${dirname(folder)}/objects`) &&
-    exists(`${top}/${dirname(folder)}/HEAD`);
-  return [...walk(top, isInner)].map(({ folder }) => `${top}/${folder}`).filter((dir) =>
-    exists(`${dir}/HEAD`) && exists(`${dir}/objects`)
-  );
-}
-
-/** The submodules that were checked out, as they lie in the trash. */
-function submodulesIn(entry: Entry, tree: Tree): (Tree & { name: string })[] {
-  return entry.submodules.map(({ path: name }) => {
-    const path = `${tree.path}/${name}`;
-    const link = fileInfo(`${path}/.git`)?.isFile &&
-      readText(`${path}/.git`)!.match(/\/worktrees\/[^/]+\/(modules\/.*)/)?.[1];
-    return { name, path, admin: link ? `${tree.admin}/${link}` : `${path}/.git` };
-  }).filter(({ path }) => exists(path));
-}
-
-/** Why a submodule's work would go with the entry, checked out or not. */
-export async function submoduleWork(
-  repository: Repository,
-  entry: Entry,
-): Promise<string | undefined> {
-  const tree = trashedTree(repository, entry);
-  const ask = async (path: string, admin: string, args: string[]) => {
-    const git = repository.git.at({ path, admin });
-    const { code, stdout } = await git.attempt([`--work-tree=${path}`, ...args]);
-    return code !== 0 || stdout !== "";
-  };
-  const checkedOut = submodulesIn(entry, tree);
-  for (const { name, path, admin } of checkedOut) {
-    const args = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=all"];
-    if (await ask(path, admin, args)) return `the submodule ${name} has changes`;
-  }
-  for (const dir of new Set([...moduleDirs(tree.admin), ...checkedOut.map(({ admin }) => admin)])) {
-    const args = [
-      "rev-list",
-      "-1",
-      "--ignore-missing",
-      "HEAD",
-      "--branches",
-      "--reflog",
-      "--not",
-      "--remotes",
-    ];
-    if (await ask(dir, dir, args)) {
-      return `the submodule ${
-        basename(dir.replace(/\/\.git$/, ""))
-      } has commits that no remote has`;
-    }
-  }
-}
+import { isWorthRecord } from "./unrestored.ts";
 
 /** Saves what only the trash still has. Resolves to the entry, with `heldBecause` if that cannot be done. */
 async function distil(repository: Repository, entry: Entry): Promise<Entry> {
@@ -86,18 +31,22 @@ async function distil(repository: Repository, entry: Entry): Promise<Entry> {
   const tree = trashedTree(repository, entry);
   const slot = slotOf(entry.identity);
   const held = (heldBecause: string) => ({ ...entry, heldBecause });
-  const inSubmodule = await submoduleWork(repository, entry);
-  if (inSubmodule) return held(inSubmodule);
-  if (!exists(tree.path)) return { ...entry, missing: "all ignored files" };
-  if (surveyFolders(tree.path).hasUnreadable) await unseal(tree.path);
+  const wasSealed = exists(tree.path) && surveyFolders(tree.path).hasUnreadable;
+  if (wasSealed) await unseal(tree.path);
+  const reason = await heldWork(repository, entry);
+  if (reason) return held(reason);
+  const { files: own } = ownAdminFiles(repository, tree);
+  keepFiles({ path: tree.admin }, own, keptAdminFolder(repository, entry.id), true);
+  const hasWork = entry.hasWork || own.length > 0;
+  if (!exists(tree.path)) return { ...entry, hasWork, missing: "files that were not kept" };
 
   // Its branch may have moved or gone, and the tree has not.
   await git.at(tree).run(["update-ref", "--no-deref", "HEAD", entry.head!]);
   const contents = { ...await readContents(git, tree, entry.submodules), branch: entry.branch };
   if (contents.nested.length) return held(`${contents.nested[0]} is a repository of its own`);
-  const ignored = await listIgnored(git, tree);
-  const small = await smallIgnored(repository, tree, ignored, entry.deleted);
-  const exact = await inexactFiles(git, tree, contents, entry.branch ? contents.head : entry.base);
+  const { kept: small, lost } = await sortIgnored(repository, entry);
+  const stable = entry.branch ? contents.head : entry.base;
+  const exact = await inexactFiles(git, tree, contents, stable, own.length > 0);
   const unnamable = [...small, ...exact].find((file) => !file.isWellFormed());
   if (unnamable) {
     return held(`the name of ${unnamable.toWellFormed()} is not UTF-8, and no ref holds all of it`);
@@ -105,31 +54,29 @@ async function distil(repository: Repository, entry: Entry): Promise<Entry> {
 
   const saved = entry.snapshot && await readSnapshot(git, entry.snapshot) ||
     await contentsAt(git, contents.head);
-  let { snapshot } = entry;
+  let { snapshot, wasRestored, isSuperseded } = entry;
   if (!isSameContents(contents, saved)) {
     const later = await writeSnapshot(git, contents, entry.id);
     const ref = await saveCommit(repository, { slot }, later.id);
-    note(`${tree.path} was written to after its removal. That is saved in ${ref}`);
-    if (
-      await latestRemoval(repository, slot).then((latest) => latest?.id === entry.id && snapshot)
-    ) {
+    const cause = wasSealed
+      ? "has files that its removal could not read, or that came later"
+      : "was written to after its removal";
+    note(`${tree.path} ${cause}. That is saved in ${ref}`);
+    if ((await latestRemoval(repository, slot))?.id === entry.id) {
       await setCheckpoint(repository, { slot }, tree, later);
     }
-    snapshot = later.id;
+    [snapshot, wasRestored, isSuperseded] = [later.id, false, false];
   }
   keepFiles(tree, small, keptFolder(repository, entry.id), true);
   keepFiles(tree, exact, exactFolder(repository, entry.id), true);
-  const spared = new Set(small);
-  const isCopy = (file: string) => isSameFile(`${tree.path}/${file}`, `${repository.main}/${file}`);
-  const missing = ignored.filter((file) => !spared.has(file) && !isCopy(file));
-  for (const submodule of submodulesIn(entry, tree)) {
-    for (const file of await listIgnored(git, submodule)) missing.push(`${submodule.name}/${file}`);
-  }
   return {
     ...entry,
     snapshot,
-    hasWork: entry.hasWork || exact.length > 0,
-    missing: someOf(missing).toWellFormed(),
+    wasRestored,
+    isSuperseded,
+    hasWork: hasWork || snapshot !== null || small.length + exact.length > 0,
+    // A full disk may have taken them already.
+    missing: entry.missing || someOf(lost).toWellFormed(),
   };
 }
 
@@ -146,14 +93,13 @@ export async function deleteEntry(repository: Repository, entry: Entry): Promise
       { fix: "Delete it as the user who owns its files" },
     );
   }
-  if (entry.isLatest && entry.hasWork) {
+  if (isWorthRecord(repository, entry)) {
     writeEntry(repository, entry, { stage: "expired", bytes: 0 });
   } else dropEntry(repository, entry);
   await tidy(repository, homeOf(repository, entry));
 }
 
-/** Frees a whole entry, under its workspace's lock. Resolves to it, with `heldBecause` if it stays. */
-export async function expire(repository: Repository, entry: Entry): Promise<Entry> {
+async function expireNow(repository: Repository, entry: Entry): Promise<Entry> {
   // An entry that was never saved has no head.
   const distilled = entry.head
     ? await distil(repository, { ...entry, heldBecause: null }).catch((error) => ({
@@ -164,4 +110,19 @@ export async function expire(repository: Repository, entry: Entry): Promise<Entr
   if (distilled.heldBecause) return writeEntry(repository, distilled);
   await deleteEntry(repository, writeEntry(repository, distilled, { stage: "expiring" }));
   return distilled;
+}
+
+/** Frees a whole entry, under its workspace's lock. Resolves to it, with `heldBecause` if it stays. */
+export function expire(repository: Repository, entry: Entry): Promise<Entry> {
+  return withRoom(repository, entry, (each) => expireNow(repository, each));
+}
+
+/** Deletes a whole entry and saves nothing, under its workspace's lock. */
+export function discard(repository: Repository, entry: Entry): Promise<void> {
+  const change = { stage: "expiring", isLatest: false, hasWork: false } as const;
+  return withRoom(
+    repository,
+    entry,
+    (each) => deleteEntry(repository, writeEntry(repository, each, change)),
+  );
 }

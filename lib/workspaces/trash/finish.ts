@@ -1,5 +1,5 @@
 // Finishes what a killed command left of a removal, a restore or an expiry.
-import { asFailure, hasCode } from "../../base/error.ts";
+import { asFailure, hasCode, type OnProblem } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { withWorkspaceLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
@@ -58,16 +58,17 @@ export async function finishSlot(repository: Repository, slot: Slot): Promise<vo
   }
 }
 
-/** Does `work` to a slot unless another command is busy there. A failure is only noted. */
+/** Does `work` to a slot unless another command is busy there. A failure is only noted, by default. */
 export async function ifSlotIsFree(
   repository: Repository,
   slot: Slot,
   work: (locked: Repository) => Promise<unknown>,
+  onFailure: OnProblem = ({ message }) => repository.note(message),
 ): Promise<void> {
   try {
     await withWorkspaceLock(repository, slot, work, 0);
   } catch (error) {
-    if (!hasCode(error, "lock_timeout")) repository.note(asFailure(error).message);
+    if (!hasCode(error, "lock_timeout")) onFailure(asFailure(error));
   }
 }
 

@@ -7,11 +7,12 @@ import type { Tree } from "../git/admin.ts";
 import { withParents } from "../git/file_names.ts";
 import type { Repository } from "../git/repository.ts";
 import { refs, type Slot, slotOf } from "../layout.ts";
+import { ownAdminFiles } from "../save/admin_files.ts";
 import { saveHistory } from "../save/history.ts";
 import { isWithin, listIgnored, rebuildable, smallIgnored } from "../save/ignored.ts";
 import { keepFiles, keptFolder } from "../save/kept.ts";
 import { copiedFiles } from "../save/private_files.ts";
-import { release, type Released } from "../save/release.ts";
+import { holdsWork, release, type Released } from "../save/release.ts";
 import { saveCommit, setCheckpoint } from "../save/saved_refs.ts";
 import {
   cannotSave,
@@ -23,8 +24,17 @@ import {
   writeSnapshot,
 } from "../save/snapshot.ts";
 import { requireSetup } from "../setup.ts";
-import { dropEntry, type Entry, homeOf, readEntries, trashedTree, writeEntry } from "./entry.ts";
+import {
+  dropEntry,
+  type Entry,
+  homeOf,
+  isUnrestored,
+  readEntries,
+  trashedTree,
+  writeEntry,
+} from "./entry.ts";
 import { cutLink, tidy } from "./move.ts";
+import { isWorthRecord } from "./unrestored.ts";
 
 /** More ignored files than this are sorted out only when the entry expires. */
 const MAX_KEPT_AT_ONCE = 256;
@@ -40,17 +50,36 @@ export async function latestRemoval(
   return !checkpoint || checkpoint === entry.snapshot ? entry : undefined;
 }
 
+/** How surely what a tree held is somebody's work. A tool leaves ignored files in any tree. */
+const WEIGHT = { nothing: 0, otherIgnored: 1, smallIgnored: 2, uncommitted: 3 };
+
+function weightOf({ snapshot, hasWork }: Entry, isDirty = false): number {
+  if (isDirty) return WEIGHT.uncommitted;
+  if (snapshot) return WEIGHT.smallIgnored;
+  return hasWork ? WEIGHT.otherIgnored : WEIGHT.nothing;
+}
+
 /** Whether earlier saved work, which this tree never took up, stays the thing to restore. */
-async function standsBack(repository: Repository, entry: Entry, tree: Tree): Promise<boolean> {
+async function standsBack(
+  repository: Repository,
+  entry: Entry,
+  tree: Tree,
+  isDirty: boolean,
+): Promise<boolean> {
+  const { git } = repository;
   const slot = slotOf(entry.identity);
   if (entry.cause === "displaced") return true;
-  const checkpoint = await readSnapshot(repository.git, refs.checkpoint(slot));
+  const checkpoint = await readSnapshot(git, refs.checkpoint(slot));
   // A checkpoint has more than the index of a deleted folder.
   if (entry.cause === "vanished" && checkpoint) return true;
-  if (entry.hasWork) return false;
-  if (checkpoint) return checkpoint.id !== knownSnapshot(tree) && checkpoint.head === entry.head;
+  const own = weightOf(entry, isDirty);
+  if (checkpoint) {
+    if (checkpoint.id === knownSnapshot(tree) || checkpoint.head !== entry.head) return false;
+    return own < (await holdsWork(git, checkpoint) ? WEIGHT.uncommitted : WEIGHT.smallIgnored);
+  }
   const earlier = await latestRemoval(repository, slot);
-  return !!earlier?.hasWork && earlier.head === entry.head;
+  return !!earlier && isUnrestored(earlier) && earlier.head === entry.head &&
+    own < weightOf(earlier);
 }
 
 /** Makes `entry` the removal that a restore brings back. */
@@ -58,6 +87,7 @@ async function promote(
   repository: Repository,
   entry: Entry,
   tree: Tree,
+  isDirty: boolean,
   snapshot?: Snapshot,
 ): Promise<void> {
   const slot = slotOf(entry.identity);
@@ -68,9 +98,16 @@ async function promote(
     if (old) await saveCommit(repository, { slot }, old);
     if (old) await repository.git.updateRefs(`delete ${refs.checkpoint(slot)}`);
   }
-  for (const earlier of readEntries(repository, slot).filter(({ isLatest }) => isLatest)) {
-    if (earlier.stage === "expired") dropEntry(repository, earlier);
-    else writeEntry(repository, earlier, { isLatest: false });
+  for (const earlier of readEntries(repository, slot).filter(({ id }) => id !== entry.id)) {
+    const change = {
+      isLatest: false,
+      isSuperseded: earlier.isSuperseded || (isDirty && earlier.hasWork),
+    };
+    if (earlier.stage === "expired" && !isWorthRecord(repository, { ...earlier, ...change })) {
+      dropEntry(repository, earlier);
+    } else if (earlier.isLatest || change.isSuperseded !== earlier.isSuperseded) {
+      writeEntry(repository, earlier, change);
+    }
   }
 }
 
@@ -81,7 +118,7 @@ export async function saveTrashed(repository: Repository, moved: Entry): Promise
   cutLink(tree);
   const [contents, ignored, deleted] = await allOf([
     readContents(git, tree, moved.submodules),
-    listIgnored(git, tree),
+    listIgnored(git, tree, moved.submodules),
     rebuildable(git, tree, moved.deleted, moved.submodules),
   ]);
   const { head, branch, nested } = contents;
@@ -106,10 +143,11 @@ export async function saveTrashed(repository: Repository, moved: Entry): Promise
   if (snapshot) await saveCommit(repository, { slot: slotOf(moved.identity) }, snapshot.id);
 
   const copied = new Set(copiedFiles(tree).flatMap(withParents));
-  const hasWork = !!snapshot || lasting.some((file) => !copied.has(file.replace(/\/$/, "")));
+  const hasWork = !!snapshot || ownAdminFiles(repository, tree).files.length > 0 ||
+    lasting.some((file) => !copied.has(file.replace(/\/$/, "")));
   const entry = { ...moved, head, branch, deleted, hasWork, snapshot: snapshot?.id ?? null };
-  const isLatest = !await standsBack(repository, entry, tree);
-  if (isLatest) await promote(repository, entry, tree, snapshot);
+  const isLatest = !await standsBack(repository, entry, tree, isDirty);
+  if (isLatest) await promote(repository, entry, tree, isDirty, snapshot);
   return writeEntry(repository, entry, { stage: "saved", isLatest });
 }
 

@@ -15,9 +15,9 @@ export function describeRemoval(removal: Removal): string[] {
     removed && keptBranch && `  Kept the branch ${keptBranch}`,
     savedRef && `  Saved its work in ${savedRef}`,
     savedHistory && `  Saved the commits that no branch has in ${savedHistory}`,
-    savedFiles && `  Saved its small ignored files in ${tilde(savedFiles)}`,
+    savedFiles && `  Saved files that no ref holds in ${tilde(savedFiles)}`,
     removal.processes.length && `  Still running in it: ${someOf(removal.processes)}`,
-    (trash ?? savedRef) && `  To get it back: ${restoreCommand(path!)}`,
+    (trash ?? savedRef ?? savedFiles) && `  To get it back: ${restoreCommand(path!)}`,
   ].flatMap((line) => line ? printable(line) : []);
 }
 

@@ -27,11 +27,16 @@ function entryTable(entries: TrashEntry[]): string[] {
   ];
 }
 
-function describePlan({ entries, refs, keptFiles, spared }: Emptied, dryRun: boolean): string[] {
+function describePlan(
+  { entries, ignored, refs, keptFiles, spared }: Emptied,
+  dryRun: boolean,
+): string[] {
   const verb = dryRun ? "Would delete" : "Deleting";
   const going = [
     ...entries.map(({ path, bytes, heldBecause }) =>
-      `${tilde(path)} (${sizeText(bytes)})${heldBecause ? `, where ${heldBecause}` : ""}`
+      `${tilde(path)} (${sizeText(bytes)})${
+        ignored[path] ? `, with the ignored ${ignored[path]}` : ""
+      }${heldBecause ? `, where ${heldBecause}` : ""}`
     ),
     ...refs,
     ...keptFiles.map(tilde),
