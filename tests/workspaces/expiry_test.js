@@ -286,6 +286,7 @@ trashTest(
     box.write(`${(await ws.remove()).trash}/late`, "second");
     await ws.all.emptyTrash();
     deepEqual((await ws.all.emptyTrash()).refs, []);
+    equal(await box.git(["show", "refs/cleat/checkpoints/cleat/n-x:late"]), "second");
     await ws.ensure();
     const [, ref] = ws.said().match(/never restored\. Its work is in (\S+)\n.*has saved work/);
     await ws.restore();
@@ -313,6 +314,11 @@ trashTest(
       rename(from, to);
     };
     try {
+      await box.initRepo({ f: "unpushed" }, `${trash}/build/clone`);
+      editEntry(box, trash, { removedAt: daysAgo(15) });
+      await ws.all.prune({ merged: true });
+      deepEqual(listDir(`${trash}/build`).sort(), ["clone", "key", "out"]);
+      box.remove(`${trash}/build/clone`);
       await rejects(ws.all.emptyTrash(), /No space left/);
       deepEqual(listDir(`${trash}/build`), ["key"]);
       box.write(`${trash}/build/out`, "");
