@@ -47,6 +47,8 @@ export interface Launch {
   directoryIn?(args: string[]): string | undefined;
   /** The variable that moves the client's folder, and a pattern whose group finds its value in a transcript's path. */
   home?: [variable: string, inTranscript: RegExp];
+  /** A run with `prompt` sends no event for that prompt. */
+  hidesHeadlessPrompt?: boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
 }

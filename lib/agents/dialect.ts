@@ -35,6 +35,8 @@ export interface Dialect {
   projectDir?(env: Env): string | undefined;
   /** Set for the agent's shell but not its hooks, so a hook that has it serves a nested agent. */
   shellVariable?: string;
+  /** Where the agent hides variables from its hooks, those that start with this still get there. */
+  keptPrefix?: string;
   /** A process holds one conversation at a time, so its pid ties an old id to a new one. */
   oneConversationPerProcess?: boolean;
   /** Like that, but a conversation which the process has left may still finish its turn. */

@@ -56,6 +56,8 @@ export interface AgentEvent extends HookEvent {
   answers?: "one" | "none";
   /** The dialog takes the place of the open one. */
   isNextDialog?: boolean;
+  /** The event is no sign that its id is a conversation's. */
+  opensNothing?: boolean;
   /** Text sent on this one event would have nowhere to go. */
   isMute?: boolean;
   /** `null`: the agent cannot tell its pid, and one on record may be another launch's. */

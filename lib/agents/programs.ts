@@ -2,6 +2,7 @@
 import { basename, isInside, realPath, resolve } from "../base/path.ts";
 import { argumentsOf, workingDirectories } from "../base/process_details.ts";
 import type { ProcessTable, RunningProcess } from "../base/processes.ts";
+import type { Adapter } from "./adapter.ts";
 import { adapters } from "./registry.ts";
 
 const RUNTIMES = /^(node|nodejs|bun|deno|(ba|da|z)?sh)$/;
@@ -20,6 +21,26 @@ function programIn([first, ...rest]: string[]): string {
   return nameOf(script || first);
 }
 
+function identify(process: RunningProcess): { args: string[]; program: string; adapter?: Adapter } {
+  const { command } = process;
+  const args = argumentsOf(process);
+  const program = programIn(args);
+  const adapter = adapters.find(({ name, launch }) =>
+    program === launch.program && (!launch.hasCommonName || command.includes(name)) &&
+    !launch.isServer?.(command)
+  );
+  return { args, program, adapter };
+}
+
+export function agentsRunning(table: ProcessTable): Resident[] {
+  return [...table.values()].filter(({ command }) =>
+    adapters.some(({ name }) => command.includes(name))
+  ).flatMap((process) => {
+    const { program, adapter } = identify(process);
+    return adapter ? { ...process, program, agent: adapter.name } : [];
+  });
+}
+
 /** The processes that work in `path`: by their directory, or by the one that an agent was told to use. */
 export function residentsOf(path: string, table: ProcessTable): Resident[] {
   return [...workingDirectories(table)].flatMap(([pid, directory]) => {
@@ -30,12 +51,7 @@ export function residentsOf(path: string, table: ProcessTable): Resident[] {
       launch.directoryIn && command.includes(launch.program)
     );
     if (!isInside(directory, path) && !mayLookElsewhere) return [];
-    const args = argumentsOf(process);
-    const program = programIn(args);
-    const adapter = adapters.find(({ name, launch }) =>
-      program === launch.program && (!launch.hasCommonName || command.includes(name)) &&
-      !launch.isServer?.(command)
-    );
+    const { args, program, adapter } = identify(process);
     const told = adapter?.launch.directoryIn?.(args);
     const places = told ? [directory, realPath(resolve(directory, told))] : [directory];
     return places.some((place) => isInside(place, path))

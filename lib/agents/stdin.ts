@@ -68,7 +68,8 @@ async function readFirstValue(): Promise<string> {
 export async function readPayload(): Promise<Payload | undefined> {
   const text = Deno.stdin.isTerminal() ? "" : await readFirstValue();
   if (!text.trim()) return undefined;
-  const payload = tryJson(text);
+  // That also takes a second byte-order mark.
+  const payload = tryJson(text.trimStart());
   if (isObject(payload)) return payload;
   throw badPayload(
     payload === undefined ? "it is not complete UTF-8 JSON" : "it is not a JSON object",

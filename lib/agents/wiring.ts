@@ -26,8 +26,16 @@ export interface HooksWiring extends WiringBase {
   handler(command: string, event: string, shell: Shell): Record<string, unknown>;
   /** The fields of a handler that may hold its command, where that is not just `command`. */
   commandFields?: string[];
-  /** The shell that runs commands on every system, where it is not the system's own. */
-  shell?: Shell;
+  /** The field for a command that only Windows runs, where there is one. */
+  windowsField?: string;
+  /** On Windows it runs commands in Git's bash, if that is there. */
+  prefersGitBash?: boolean;
+  /** An agent that runs this file appends the payload to the command, as a here-document. */
+  getsHereDocument?: boolean;
+  /** On Windows it pipes the payload into the command, which must then be a single call. */
+  pipesInPowerShell?: boolean;
+  /** It reads a project's file only when it is started in the folder that holds it. */
+  readsOnlyLaunchDir?: boolean;
   /** Handlers lie in `{ "hooks": [...] }` groups, not straight in the event's list. */
   grouped: boolean;
   /** Top-level fields that the file must have. */

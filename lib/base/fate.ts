@@ -61,7 +61,8 @@ export function fateOf(
   if (pid !== null && processes.has(pid)) {
     if (!isLater(pid) || system.commandOf(pid).includes(program)) return "alive";
   }
-  if (isLater(1) && !(here && stamp)) {
+  // On Windows the first process is number 4.
+  if (isLater(processes.has(1) ? 1 : 4) && !(here && stamp)) {
     // Process 1 is as old as the boot, unless this namespace is younger than the boot.
     return here && system.now - here.uptime * 1000 < seenAt ? "elsewhere" : "gone";
   }

@@ -129,6 +129,8 @@ export interface WriteOptions {
   durable?: boolean;
   /** Permission bits in place of 0600. */
   mode?: number;
+  /** Who gets a file that root writes. */
+  owner?: { uid: number | null; gid: number | null };
 }
 
 /** Replaces `path` in one step: a reader sees the old text or the new, never a part. */
@@ -141,6 +143,10 @@ export function writeAtomic(path: string, text: string, options: WriteOptions = 
       writeAll(file, text);
       if (options.durable) file.syncSync();
     });
+    // Only root may give a file away.
+    if (options.owner && fileInfo(temp)?.uid === 0) {
+      Deno.chownSync(temp, options.owner.uid, options.owner.gid);
+    }
     if (options.mode !== undefined && traits.hasModes) Deno.chmodSync(temp, options.mode);
     rename(temp, path);
     if (options.durable) syncDir(dir);

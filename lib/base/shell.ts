@@ -60,6 +60,17 @@ export function programOf(line: string): string {
   return word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
 }
 
+/** A line's words without their quotes, and its operators as words of their own. Nothing is expanded. */
+export function wordsOf(line: string, shell: Shell = "posix"): string[] {
+  const words = line.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>()])+|[;&|<>()\n]+/g) ??
+    [];
+  return words.map((word) =>
+    shell === "powershell" && /^'.*'$/s.test(word)
+      ? word.slice(1, -1).replaceAll("''", "'")
+      : word.replace(/'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/g, "$1$2$3")
+  );
+}
+
 /** Where a shell would look for `program`, in order. On Windows, npm installs `.cmd` launchers. */
 export function programCandidates(os: Os, env: Env, program: string): string[] {
   const endings = os === "windows" && !/\.(exe|cmd)$/i.test(program) ? [".exe", ".cmd"] : [""];

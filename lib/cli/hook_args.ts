@@ -29,7 +29,7 @@ export function splitHookArgs(args: string[]): HookArgs {
 
 export function checkFlags({ flags }: HookArgs, allowed: string[]): void {
   for (const name of flags.keys()) {
-    if (name !== "state-dir" && !allowed.includes(name)) {
+    if (!allowed.includes(name)) {
       throw usage(`Cannot use the flag --${name}`);
     }
   }

@@ -1,5 +1,6 @@
 import { type OnProblem, usage } from "../base/error.ts";
 import { locate } from "../base/shell.ts";
+import { HOOK_FLAGS } from "../workflows/hook/flags.ts";
 import { answer, hear, type Heard } from "../workflows/hook/pipeline.ts";
 import { claimKey, type OnceOptions } from "../workflows/hook/reply.ts";
 import { readAhead } from "../workflows/hook/text_file.ts";
@@ -14,7 +15,6 @@ export type HookCommand = (
   onProblem: OnProblem,
 ) => Promise<string | null>;
 
-const EVENT_FLAGS = ["event", "provider-session", "pid"];
 const DEFAULT_TIMEOUT_SECONDS = 10;
 
 function hearEvent(
@@ -46,7 +46,7 @@ function perOf({ flags }: HookArgs): OnceOptions["per"] {
 
 export const hook: HookCommand = async (args, stateDir, onProblem) => {
   narrow("hook", stateDir);
-  checkFlags(args, EVENT_FLAGS);
+  checkFlags(args, HOOK_FLAGS.hook);
   if (args.positionals.length !== 1 || args.command) {
     throw usage("Give one agent: cleat hook <agent>");
   }
@@ -55,7 +55,7 @@ export const hook: HookCommand = async (args, stateDir, onProblem) => {
 
 export const once: HookCommand = async (args, stateDir, onProblem) => {
   const { flags, positionals: [key, ...more] } = args;
-  checkFlags(args, [...EVENT_FLAGS, "agent", "per", "text", "file", "check", "timeout"]);
+  checkFlags(args, HOOK_FLAGS.once);
   const sources = ["text", "file", "check"].filter((name) => flags.has(name)).length +
     (args.command ? 1 : 0);
   if (key === undefined || more.length || sources !== 1) {
@@ -75,7 +75,7 @@ export const once: HookCommand = async (args, stateDir, onProblem) => {
 };
 
 export const offer: HookCommand = async (args, stateDir, onProblem) => {
-  checkFlags(args, [...EVENT_FLAGS, "agent", "high", "timeout"]);
+  checkFlags(args, HOOK_FLAGS.offer);
   if (args.positionals.length) throw usage("Give the command to run after --");
   const adviser = recommender(wrapped(args), numberFlag(args, "high", 0, 1));
   narrow("wrapper", stateDir);

@@ -1,4 +1,5 @@
 import { processEnv } from "../base/platform.ts";
+import { restoreVariables } from "./environment.ts";
 import { splitHookArgs } from "./hook_args.ts";
 import { hook, type HookCommand, offer, once } from "./hook_commands.ts";
 import { runHookCommand } from "./hook_mode.ts";
@@ -23,6 +24,7 @@ export async function dispatch(
 ): Promise<number> {
   // Each absent file is an exception, and only debugging shows a stack.
   if (processEnv("CLEAT_DEBUG") !== "1") Error.stackTraceLimit = 0;
+  restoreVariables();
   const args = withStateDirLast(given);
   if (Object.hasOwn(hookCommands, args[0])) {
     const hookArgs = splitHookArgs(args.slice(1));

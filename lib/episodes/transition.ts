@@ -40,6 +40,8 @@ export interface EpisodeEvent {
   answers?: "one" | "none";
   /** The dialog takes the place of the open one. */
   isNextDialog?: boolean;
+  /** The event is no sign that its id is a conversation's. */
+  opensNothing?: boolean;
 }
 
 /** The episode that an event closed, and the one that is open after it. Neither: no change. */
@@ -65,7 +67,11 @@ export function transition(
     if (!isOpen || event.subagent) return {};
     return end(last, event, now);
   }
-  if (!isOpen) return opens(last, event) ? { open: begin(last, event, now, mintId()) } : {};
+  if (!isOpen) {
+    return !event.opensNothing && opens(last, event)
+      ? { open: begin(last, event, now, mintId()) }
+      : {};
+  }
   if (!supersedes(last, event)) return { open: advance(last, event, now) };
   return {
     closed: close(last, { boundName: event.boundName, reason: "superseded" }, now),

@@ -35,6 +35,8 @@ export interface Ticket {
   /** The latest conversations that the agent began in place of an earlier one, as by `/clear`. */
   followers: string[];
   stamp: Stamp | null;
+  /** The prompt was an argument, and no event will tell of it. */
+  bindsAtStart: boolean;
   /** The launcher was told to stop, so the end that follows is not the user's. */
   interrupted: boolean;
 }
@@ -56,6 +58,7 @@ const schema: Schema<Ticket> = lazy(() => {
     current: z.nullable(text),
     followers: z.array(text),
     stamp: z.nullable(stampSchema()),
+    bindsAtStart: z.boolean(),
     interrupted: z.boolean(),
   });
 });
@@ -69,6 +72,7 @@ export const UNUSED_TICKET = {
   current: null,
   followers: [],
   stamp: null,
+  bindsAtStart: false,
   interrupted: false,
 } satisfies Partial<Ticket>;
 

@@ -1,8 +1,9 @@
 import { listDir, writeAtomic } from "../../lib/base/files.ts";
 import { STAMP_FILES, STAMP_VARIABLE } from "../../lib/base/host.ts";
-import { basename, realPath } from "../../lib/base/path.ts";
+import { basename, dirname, realPath } from "../../lib/base/path.ts";
 import type { Os } from "../../lib/base/platform.ts";
 import { commandLine, quote } from "../../lib/base/shell.ts";
+import { NODE_OPTIONS_COPY } from "../../lib/cli/environment.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
 import { bundle, HOOK_FILE, RUNTIME_FLAGS } from "./bundle.ts";
 
@@ -25,24 +26,42 @@ export function launcherFor(
   forHooks?: string[],
 ): { path: string; text: string } {
   if (os === "windows") {
-    const path = `${binDir}/cleat.cmd`;
+    // cmd.exe reads its files in the console's code page, so the user's own path must not be in one.
+    const root = `${dirname(binDir)}/`;
     const literal = (text: string) => text.replaceAll("%", "%%");
-    const line = command.map((word) => `"${literal(word)}"`).join(" ");
+    const words = command.map((word) =>
+      word.startsWith(root) ? `%~dp0../${literal(word.slice(root.length))}` : literal(word)
+    );
     const lines = [
       "@echo off",
       "setlocal",
-      `set "CLEAT_LAUNCHER=${literal(path)}"`,
+      'set "CLEAT_LAUNCHER=%~f0"',
       "set DENO_NO_UPDATE_CHECK=1",
-      `${line} %*`,
+      `if defined NODE_OPTIONS set "${NODE_OPTIONS_COPY}=%NODE_OPTIONS%"`,
+      "set NODE_OPTIONS=",
+      `${words.map((word) => `"${word}"`).join(" ")} %*`,
     ];
-    return { path, text: `${lines.join("\r\n")}\r\n` };
+    return { path: `${binDir}/cleat.cmd`, text: `${lines.join("\r\n")}\r\n` };
   }
+  return shLauncher(os, binDir, command, `${binDir}/cleat`, forHooks);
+}
+
+/** `self` is the launcher that cleat writes into hook configs. */
+function shLauncher(
+  os: Os,
+  binDir: string,
+  command: string[],
+  self: string,
+  forHooks?: string[],
+): { path: string; text: string } {
   const path = `${binDir}/cleat`;
   const lines = [
     "#!/bin/sh",
     "# Deno does not start in a deleted directory, where an agent's last hooks may run.",
     '[ -d "$PWD" ] || cd /',
-    `export CLEAT_LAUNCHER=${quote("posix", path)} DENO_NO_UPDATE_CHECK=1`,
+    `export CLEAT_LAUNCHER=${quote("posix", self)} DENO_NO_UPDATE_CHECK=1`,
+    "# Deno would obey it. cleat gives it back to the programs that it starts.",
+    `[ -z "$NODE_OPTIONS" ] || { export ${NODE_OPTIONS_COPY}="$NODE_OPTIONS"; unset NODE_OPTIONS; }`,
     ...os === "linux" ? stampLines() : [],
     ...forHooks ? [`[ "$1" = hook ] && exec ${commandLine("posix", forHooks)} "$@"`] : [],
     `exec ${commandLine("posix", command)} "$@"`,
@@ -73,6 +92,11 @@ export async function installInto(root: string): Promise<string> {
     command.with(-1, `${build}/${HOOK_FILE}`),
   );
   writeAtomic(path, text, { mode: 0o755 });
+  if (Deno.build.os === "windows") {
+    // Git's bash does not find a .cmd by its bare name.
+    const forBash = shLauncher("windows", `${root}/bin`, command, path);
+    writeAtomic(forBash.path, forBash.text);
+  }
 
   // The build before this one stays, for hooks that are still loading from it.
   for (const old of listDir(builds).filter((name) => /^\d+$/.test(name)).sort().slice(0, -2)) {

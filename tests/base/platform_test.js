@@ -49,8 +49,8 @@ Deno.test("a .cmd launcher is found on PATH, and gets its arguments disarmed", (
   throws(() => spawnable("windows", "codex.cmd", ["a\nb"]), { code: "usage" });
   deepEqual(spawnable("windows", "a.exe", ["&"]), { program: "a.exe", args: ["&"] });
   match(
-    launcherFor("windows", "C:/100%", ["C:/100%/deno.exe", "run"]).text,
-    /^"C:\/100%%\/deno.exe" "run" %\*\r$/m,
+    launcherFor("windows", "C:/José/bin", ["C:/José/lib/100%/deno.exe", "run"]).text,
+    /^[ -~\r\n]*^"%~dp0..\/lib\/100%%\/deno.exe" "run" %\*\r$/m,
   );
 });
 

@@ -23,12 +23,15 @@ export const wiring: HooksWiring = {
     "SessionEnd",
   ],
   // The shell form, because Copilot and Cursor also run this file and drop `args`.
-  handler: (command, event) => ({
+  handler: (command, event, shell) => ({
     type: "command",
     command,
+    ...shell === "powershell" && { shell },
     timeout: worktrees.events.includes(event) ? 600 : HOOK_TIMEOUT_SECONDS,
   }),
-  shell: "posix",
+  prefersGitBash: true,
+  getsHereDocument: true,
+  readsOnlyLaunchDir: true,
   grouped: true,
   disabledBy: (settings) => settings.disableAllHooks === true ? "disableAllHooks" : undefined,
 };

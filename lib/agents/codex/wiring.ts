@@ -26,6 +26,7 @@ export const wiring: HooksWiring = {
     // Three seconds is the most that Codex allows these two.
     timeout: event === "SessionEnd" || event === "Interrupt" ? 3 : HOOK_TIMEOUT_SECONDS,
   }),
+  windowsField: "commandWindows",
   grouped: true,
   passPid: true,
   strictJson: true,

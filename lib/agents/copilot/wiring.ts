@@ -23,6 +23,7 @@ export const wiring: HooksWiring = {
     timeoutSec: HOOK_TIMEOUT_SECONDS,
   }),
   commandFields: ["bash", "powershell", "command"],
+  windowsField: "powershell",
   grouped: false,
   required: { version: 1 },
   passEvent: true,

@@ -62,7 +62,8 @@ export const dialect: AgentDialect = {
     const kind = kindOf(EVENTS, name);
     // User hooks run in Cursor's config folder, so only the payload knows the project.
     const [root] = Array.isArray(payload.workspace_roots) ? payload.workspace_roots : [];
-    const cwd = typeof root === "string" ? root : undefined;
+    // On Windows that is `/c:/Users/...`.
+    const cwd = textOf(root)?.replace(/^\/(?=[a-z]:\/)/i, "");
     const prompt = kind === "prompt" ? fields.prompt ?? undefined : undefined;
     const call = name === "beforeReadFile"
       ? { name: "Read", input: payload, outcome: "pending" as const }
@@ -81,6 +82,8 @@ export const dialect: AgentDialect = {
       cwd,
       prompt,
       pid: caller.pid,
+      // A subagent's tools come under an id of their own, which never starts or ends.
+      opensNothing: kind === "tool",
       transcript: textOf(payload.transcript_path),
       ...kind === "tool"
         ? readToolCall(TOOLS, call, { cwd: textOf(payload.cwd) ?? cwd, env: caller.env })

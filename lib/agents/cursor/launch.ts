@@ -3,6 +3,7 @@ import type { Launch } from "../adapter.ts";
 export const launch: Launch = {
   program: "agent",
   hasCommonName: true,
+  hidesHeadlessPrompt: true,
   canFork: false,
   args: ({ token, prompt, extra }) => [
     ...extra,

@@ -15,6 +15,8 @@ export const wiring: HooksWiring = {
     "sessionEnd",
   ],
   handler: (command) => ({ command, timeout: HOOK_TIMEOUT_SECONDS }),
+  getsHereDocument: true,
+  pipesInPowerShell: true,
   grouped: false,
   required: { version: 1 },
   afterInstall: "Support for Cursor follows its documentation, and has not been run against it.",

@@ -54,6 +54,7 @@ export const dialect: AgentDialect = {
       /^(Before|After|Session|PreCompress|Notification)/.test(String(payload.hook_event_name))
       ? Match.likely
       : Match.none,
+  keptPrefix: "GEMINI_CLI_",
   oneConversationPerProcess: true,
   projectDir: (env) => env("GEMINI_PROJECT_DIR"),
   toEvent(payload, caller) {

@@ -18,6 +18,7 @@ export const wiring: HooksWiring = {
   matchers: { PreCompress: "manual" },
   handler: (command) => ({ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }),
   grouped: true,
+  readsOnlyLaunchDir: true,
   passPid: true,
   probesTerminal: ["SessionStart", "BeforeAgent", "SessionEnd"],
   disabledBy: ({ hooksConfig: config }) =>

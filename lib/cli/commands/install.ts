@@ -14,6 +14,7 @@ interface Flags {
   scope?: Scope;
   worktrees: boolean;
   dryRun: boolean;
+  check: boolean;
 }
 
 function describe(
@@ -33,20 +34,34 @@ function describe(
   ];
 }
 
+function leftBehind(scope: Scope, dir: string): string[] {
+  return [
+    "",
+    "These stay, and may hold work:",
+    printable(`  The state dir, ${tilde(dir)}`),
+    "  Beside each repository, its workspaces and their trash in <checkout>.cleat",
+    "  In each repository, the branches cleat/*, the refs refs/cleat/*, .git/cleat and .git/cleat-trash",
+    `So does the wiring of \`--scope ${scope === "user" ? "project" : "user"}\`, if there is any.`,
+  ];
+}
+
 async function change(
   context: Context,
   action: Action,
   flags: Flags,
   names: string[],
 ): Promise<void> {
-  const { scope = "user", worktrees, dryRun } = flags;
+  const { scope = "user", worktrees, check } = flags;
+  const dryRun = flags.dryRun || check;
   const { applyWiring, chooseTargets, foldersOf } = await import(
     "../../workflows/install/install.ts"
   );
   const targets = chooseTargets(names, { action, scope, worktrees });
-  context.enter("install", { write: dryRun ? [] : targets.flatMap(foldersOf) });
+  const dir = context.enter("install", { write: dryRun ? [] : targets.flatMap(foldersOf) });
   const program = programFor(scope, thisProgram(), context.flags.stateDir);
   const { outcomes, failure } = await applyWiring(targets, { action, program, worktrees }, dryRun);
+  const hasChanged = outcomes.some(({ changed }) => changed);
+  if (check && hasChanged) context.process.exitCode = 1;
   if (!failure || !context.flags.json) {
     if (context.flags.json) {
       outcomes.flatMap(({ agent, repairs }) => repairs.map((repair) => `${agent}: ${repair}`))
@@ -54,7 +69,10 @@ async function change(
     }
     context.result(
       outcomes.map(({ repairs: _repairs, ...promised }) => promised),
-      () => outcomes.flatMap((outcome) => describe(action, dryRun, outcome)),
+      () => [
+        ...outcomes.flatMap((outcome) => describe(action, dryRun, outcome)),
+        ...action === "uninstall" && !worktrees && hasChanged ? leftBehind(scope, dir) : [],
+      ],
     );
   }
   if (failure) throw failure;
@@ -80,6 +98,7 @@ function declare(
       scope: choice(["user", "project"], "Your own settings (the default), or this repository's"),
       worktrees: { brief: worktrees },
       dryRun: { brief: "Show the diff, and change nothing" },
+      check: { brief: "Like --dry-run, and exit 1 if anything would change" },
     },
     run: (context, flags, ...names) => change(context, action, flags, names),
   });

@@ -1,13 +1,11 @@
 import { adapters } from "../../agents/registry.ts";
-import { asFailure, type CleatError, tolerate } from "../../base/error.ts";
-import { isWhole, leftBehindAt, treeTrash } from "../../workspaces/trash/entry.ts";
-import { readLimitsSync } from "../../workspaces/trash/limits.ts";
-import { describeAbsence, wholeEntries } from "../../workspaces/trash/trash.ts";
-import { findTrashes } from "../gc/trashes.ts";
-import { configDirOf } from "../install/config_file.ts";
+import { configDirOf, configPathOf } from "../install/config_file.ts";
 import type { Program } from "../install/hook_command.ts";
-import { type Advice, type Finding, warning } from "./finding.ts";
+import { inspectCommands } from "./commands.ts";
+import type { Advice, Finding } from "./finding.ts";
 import { inspectState } from "./state.ts";
+import { missingPrograms, reachOfProjectFile, silentAgents } from "./surroundings.ts";
+import { inspectTrashes } from "./trash.ts";
 import { inspectWiring } from "./wiring.ts";
 
 export interface AgentReport {
@@ -38,33 +36,22 @@ export function examine(
     const lastEventAt = lastEvents.get(adapter.name) ?? null;
     agents.push({ agent: adapter.name, wired, files, commandExists, lastEventAt });
     findings.push(...own);
+    const [user, project] = (["user", "project"] as const).map((scope) =>
+      configPathOf(adapter, scope, Deno.cwd())
+    );
+    findings.push(
+      ...[...new Set([user, project])].flatMap((path) => inspectCommands(adapter, path)),
+    );
+    if (wired && !files.includes(user)) {
+      const reach = reachOfProjectFile(adapter, Deno.cwd());
+      findings.push(...reach.findings);
+      advice.push(...reach.advice);
+    }
     const hint = wired && adapter.wiring.advice?.(configDirOf(adapter));
     if (hint) advice.push(hint);
   }
-  const onProblem = (error: CleatError) => {
-    const { code, problem, fix = "Repair the file, or delete it" } = asFailure(error);
-    findings.push(warning(code, problem, fix));
-  };
-  const entries = findTrashes(dir, Deno.cwd(), () => {}).flatMap((place) => {
-    const warn = (code: string, problem: string, fix: string) =>
-      findings.push(warning(code, `${place.main}: ${problem}`, fix));
-    tolerate((error) => {
-      const { code, problem, fix } = asFailure(error);
-      warn(code, problem, fix!);
-    }, () => readLimitsSync(place));
-    const all = wholeEntries(place, onProblem);
-    for (const entry of all.filter((each) => leftBehindAt(place, each))) {
-      warn(
-        "trash_left_behind",
-        describeAbsence(place, entry),
-        `Move that folder into ${treeTrash(place)}`,
-      );
-    }
-    return all.filter((entry) => isWhole(place, entry));
-  });
-  const trash = {
-    entries: entries.length,
-    bytes: entries.reduce((sum, { bytes }) => sum + bytes, 0),
-  };
+  const wired = agents.filter((agent) => agent.wired).map(({ agent }) => agent);
+  findings.push(...missingPrograms(), ...silentAgents(dir, wired));
+  const trash = inspectTrashes(dir, findings);
   return { agents, trash, findings, advice };
 }

@@ -37,10 +37,12 @@ export function readConfig(path: string): string | undefined {
   return bytes && decodeUtf8(path, bytes, true);
 }
 
-/** Writes a config file in one step and keeps its mode. No text deletes it. */
+/** Writes a config file in one step and keeps its mode and owner. No text deletes it. */
 export function writeConfig(path: string, text: string | undefined): void {
   if (text === undefined) return remove(path);
   const target = targetOf(path);
-  const mode = fileInfo(target)?.mode ?? undefined;
-  writeAtomic(target, text, { mode: mode && mode & 0o7777, durable: exists(dirname(target)) });
+  const [info, folder] = [fileInfo(target), fileInfo(dirname(target))];
+  const mode = info?.mode ? info.mode & 0o7777 : undefined;
+  // Under sudo, or in a Dockerfile, the user could no longer read it.
+  writeAtomic(target, text, { mode, owner: info ?? folder, durable: folder !== undefined });
 }

@@ -2,13 +2,12 @@
 // `doctor` reports them. Only the entries that `install` wrote are ever changed.
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
-import { shellOf } from "../../base/shell.ts";
 import {
-  hookCommand,
+  handlerFor,
   isInstalled,
   type Program,
   runsCleat,
-  untold,
+  shortcoming,
   withoutProbe,
 } from "./hook_command.ts";
 import { type Handler, handlersIn, removeHandler, sharesGroup } from "./hooks_file.ts";
@@ -42,13 +41,8 @@ export function installedEvents(
     .map(({ event }) => event);
 }
 
-function entryFor(
-  { adapter, wiring, program }: Desired,
-  event: string,
-): { command: string; fields: Record<string, unknown> } {
-  const shell = wiring.shell ?? shellOf(Deno.build.os);
-  const command = hookCommand(program, adapter.name, wiring, event, shell);
-  return { command, fields: wiring.handler(command, event, shell) };
+function entryFor({ adapter, wiring, program }: Desired, event: string): Record<string, unknown> {
+  return handlerFor(program, adapter.name, wiring, event);
 }
 
 function addEntry(
@@ -94,17 +88,16 @@ function fieldDrift(
   desired: Desired,
   { event, path }: Handler,
 ): Difference[] {
-  const { command, fields } = entryFor(desired, event);
-  return Object.entries(fields).flatMap(([field, wanted]): Difference[] => {
+  return Object.entries(entryFor(desired, event)).flatMap(([field, wanted]): Difference[] => {
     const found = document.get([...path, field]);
     if (found === wanted) return [];
     const repair = () => document.set([...path, field], wanted);
-    if (wanted !== command) {
+    if (typeof wanted !== "string" || !runsCleat(wanted, desired.adapter.name, desired.program)) {
       return [{ event, kind: "setting", detail: changed(field, found, wanted), repair }];
     }
-    const missed = found && untold(String(found), command);
+    const missed = found && shortcoming(String(found), wanted);
     if (missed) {
-      return [{ event, kind: "setting", detail: `a command that does not tell ${missed}`, repair }];
+      return [{ event, kind: "setting", detail: `a command that does not ${missed}`, repair }];
     }
     // Without the event's name, the entries of one file all tell the same.
     const old = withoutProbe(String(found)).replace(` --event ${event}`, "");
@@ -134,7 +127,7 @@ export function differences(document: JsonDocument, desired: Desired): Differenc
       ];
     }
     const added = Object.keys(document.get(handler.path)!).filter((field) =>
-      !(field in entryFor(desired, event).fields)
+      !(field in entryFor(desired, event))
     );
     const detail = (isWanted ? "a second entry" : "an entry that cleat does not need") +
       (added.length ? `, with its ${added.join(" and ")}` : "");
@@ -146,7 +139,7 @@ export function differences(document: JsonDocument, desired: Desired): Differenc
       event,
       kind: "missing",
       detail: "no entry",
-      repair: () => addEntry(document, desired, event, entryFor(desired, event).fields),
+      repair: () => addEntry(document, desired, event, entryFor(desired, event)),
     }));
   // Added first, so that `hooks` never falls empty on the way and loses its place in the file.
   return [...missing, ...ofEntries];

@@ -2,7 +2,7 @@ import { TERMINAL_VARIABLE } from "../../agents/dialect.ts";
 import { adapterOf } from "../../agents/registry.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import { resolve } from "../../base/path.ts";
-import { commandLine, type Shell } from "../../base/shell.ts";
+import { commandLine, findProgram, quote, type Shell, shellOf, wordsOf } from "../../base/shell.ts";
 import type { Scope } from "./config_file.ts";
 
 /** How a hook config starts cleat. */
@@ -11,27 +11,50 @@ export interface Program {
   words: string[];
   /** Arguments that go last, such as `--state-dir`. */
   flags: string[];
+  /** The file goes to teammates, on any system. */
+  isShared?: boolean;
 }
 
 // Gemini takes exit 127 with a message as an order to block the prompt, so a missing cleat must
 // be silent and succeed.
-const GUARDS: Record<Shell, [string, string]> = {
+const GUARDS = {
+  /** A client may append its payload as a here-document, which must reach the whole line. */
+  grouped: ["{ ", " 2>/dev/null || true; }"],
   posix: ["", " 2>/dev/null || true"],
   powershell: ["try { ", " } catch {}; exit 0"],
 };
 
+/**
+ * One line for both shells. PowerShell ends the string at the backslash, runs what follows, and
+ * takes the rest for a comment. sh prints all of that to nowhere, and runs the rest.
+ */
+const EITHER = ['echo "\\" | Out-Null; ', ' #" >/dev/null; '];
+
 const PASS_PID = ' --pid "$PPID"';
 const PROBE = `${TERMINAL_VARIABLE}=$(true 2>/dev/null </dev/tty; echo $?) `;
 
-/** A command without the part that looks for the terminal. */
-export function withoutProbe(command: string): string {
-  return command.startsWith(PROBE) ? command.slice(PROBE.length) : command;
+function withoutPrefix(text: string, prefix: string): string {
+  return text.startsWith(prefix) ? text.slice(prefix.length) : text;
 }
 
-/** What `wanted` tells cleat and `found` does not. */
-export function untold(found: string, wanted: string): string | undefined {
-  const lacks = (part: string) => wanted.includes(part) && !found.includes(part);
-  return lacks(PASS_PID) ? "the agent's pid" : lacks(PROBE) ? "a closed terminal" : undefined;
+function forSh(command: string): string {
+  return command.startsWith(EITHER[0]) ? command.split(EITHER[1]).at(-1)! : command;
+}
+
+/** A command from its program on, without what `install` puts in front of that. */
+export function withoutProbe(command: string): string {
+  return withoutPrefix(withoutPrefix(forSh(command), GUARDS.grouped[0]), PROBE);
+}
+
+/** What `wanted` does and `found`, which an earlier release wrote, does not. */
+export function shortcoming(found: string, wanted: string): string | undefined {
+  const parts = [
+    [EITHER[0], "run on every system"],
+    [PASS_PID, "tell the agent's pid"],
+    [PROBE, "tell a closed terminal"],
+    [GUARDS.grouped[1], "take its input from a here-document"],
+  ];
+  return parts.find(([part]) => wanted.includes(part) && !found.includes(part))?.[1];
 }
 
 export function hookCommand(
@@ -39,17 +62,61 @@ export function hookCommand(
   agent: string,
   wiring: HooksWiring,
   event: string,
-  shell: Shell,
+  shell: Shell | "either",
 ): string {
+  const inShell = (one: Shell) => hookCommand({ words, flags }, agent, wiring, event, one);
+  if (shell === "either") {
+    // Quoted words could end the string that hides one half from sh.
+    const isPlain = [...words, ...flags].every((word) => quote("posix", word) === word);
+    return isPlain
+      ? EITHER[0] + inShell("powershell") + EITHER[1] + inShell("posix")
+      : inShell("posix");
+  }
   // A worktree hook's failure must reach the agent.
   if (adapterOf(agent)?.worktrees?.events.includes(event)) {
     return commandLine(shell, [...words, "workspace", "hook", ...flags]);
   }
   const args = ["hook", agent, ...wiring.passEvent ? ["--event", event] : [], ...flags];
-  const pid = wiring.passPid && shell === "posix" ? PASS_PID : "";
-  const probe = wiring.probesTerminal?.includes(event) && shell === "posix" ? PROBE : "";
-  const [before, after] = GUARDS[shell];
-  return before + probe + commandLine(shell, [...words, ...args]) + pid + after;
+  const call = commandLine(shell, [...words, ...args]);
+  if (shell === "powershell") return wiring.pipesInPowerShell ? call : GUARDS.powershell.join(call);
+  const probe = wiring.probesTerminal?.includes(event) ? PROBE : "";
+  return GUARDS[wiring.getsHereDocument ? "grouped" : "posix"].join(
+    probe + call + (wiring.passPid ? PASS_PID : ""),
+  );
+}
+
+/** The fields of the handler that `install` writes. A shared file gets a command for every system. */
+export function handlerFor(
+  program: Program,
+  agent: string,
+  wiring: HooksWiring,
+  event: string,
+): Record<string, unknown> {
+  const line = (shell: Shell | "either") => hookCommand(program, agent, wiring, event, shell);
+  const isWorktree = adapterOf(agent)?.worktrees?.events.includes(event);
+  if (!program.isShared || isWorktree) {
+    // Where an agent prefers Git's bash, it falls back on PowerShell without one.
+    const shell = wiring.prefersGitBash && findProgram("git") ? "posix" : shellOf(Deno.build.os);
+    return wiring.handler(line(shell), event, shell);
+  }
+  if (wiring.windowsField) {
+    return {
+      ...wiring.handler(line("posix"), event, "posix"),
+      [wiring.windowsField]: line("powershell"),
+    };
+  }
+  // With no guard, the call alone is the same in both shells.
+  return wiring.handler(
+    wiring.pipesInPowerShell ? line("powershell").slice("& ".length) : line("either"),
+    event,
+    "posix",
+  );
+}
+
+/** The state dir that a command names. */
+export function stateDirIn(command: string): string | undefined {
+  const words = wordsOf(forSh(command), command.includes("& '") ? "powershell" : "posix");
+  return words.includes("--state-dir") ? words[words.indexOf("--state-dir") + 1] : undefined;
 }
 
 /** Whether a command runs cleat's hook: as `install` writes it, or as a person does. */
@@ -65,19 +132,24 @@ export function runsCleat(command: string, agent: string, { words }: Program): b
 /** Whether `install` wrote the command, and so may change or remove it. */
 export function isInstalled(command: string, agent: string, program: Program): boolean {
   if (!runsCleat(command, agent, program)) return false;
+  const line = forSh(command);
   const guard = Object.values(GUARDS).find(([before, after]) =>
-    command.startsWith(before) && command.endsWith(after)
+    line.startsWith(before) && line.endsWith(after)
   );
-  if (!guard && !/ workspace hook( --state-dir .*)?$/.test(command)) return false;
-  const call = guard ? command.slice(guard[0].length, -guard[1].length) : command;
-  // A variable in front, a second command or a redirection makes the line the user's.
-  const bare = withoutProbe(call).replace(/^& /, "").replace(/'[^']*'|\\.|"\$PPID"/g, "x");
-  return !/^\w+=|[;&|<>()`$"\n]/.test(bare);
+  const wiring = adapterOf(agent)?.wiring;
+  const hasNoGuard = wiring?.kind === "hooks" && wiring.pipesInPowerShell &&
+    /^(& |cleat )/.test(line);
+  if (!guard && !hasNoGuard && !/ workspace hook( --state-dir .*)?$/.test(line)) return false;
+  const call = guard ? line.slice(guard[0].length, -guard[1].length) : line;
+  // A variable in front, a second command, a redirection or another flag makes the line the user's.
+  const bare = withoutPrefix(call, PROBE).replace(/^& /, "").replace(/'[^']*'|\\.|"\$PPID"/g, "x");
+  return !/^\w+=|[;&|<>()`$"\n]/.test(bare) &&
+    / hook( \w+)?( --(event|state-dir|pid) \S+)*$/.test(bare);
 }
 
 /** How the config of `scope` starts the cleat that `words` start. */
 export function programFor(scope: Scope, words: string[], stateDir?: string): Program {
   // A project's file is shared, so it holds no path of this machine.
-  if (scope === "project") return { words: ["cleat"], flags: [] };
+  if (scope === "project") return { words: ["cleat"], flags: [], isShared: true };
   return { words, flags: stateDir ? ["--state-dir", resolve(stateDir)] : [] };
 }

@@ -3,7 +3,8 @@ import type { HooksWiring, PluginWiring } from "../../agents/wiring.ts";
 import { Failure } from "../../base/error.ts";
 import { readConfig } from "./config_file.ts";
 import { describeDifferences, differences, installedEvents } from "./drift.ts";
-import type { Program } from "./hook_command.ts";
+import { isInstalled, type Program, stateDirIn } from "./hook_command.ts";
+import { handlersIn } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
 
 export interface InstallRequest {
@@ -35,6 +36,13 @@ export function desiredEvents(
   return [...wiring.events, ...optional.filter((event) => worktrees || installed.includes(event))];
 }
 
+/** An earlier `--state-dir` stays until another is given, or the agents would leave their state behind. */
+function withStateDir(program: Program, earlier: string | undefined): Program {
+  return program.flags.length || !earlier
+    ? program
+    : { ...program, flags: ["--state-dir", earlier] };
+}
+
 function planHooks(
   adapter: Adapter,
   wiring: HooksWiring,
@@ -48,7 +56,10 @@ function planHooks(
   for (const [key, value] of isInstall ? Object.entries(wiring.required ?? {}) : []) {
     if (document.get([key]) === undefined) document.set([key], value);
   }
-  const target = { adapter, wiring, program: request.program };
+  const commands = handlersIn(document, wiring).map(({ command }) => command)
+    .filter((command) => isInstalled(command, adapter.name, request.program));
+  const program = withStateDir(request.program, commands.map(stateDirIn).find(Boolean));
+  const target = { adapter, wiring, program };
   const installed = installedEvents(document, target);
   const events = desiredEvents(adapter, wiring, installed, request);
   const found = differences(document, { ...target, events })
@@ -73,7 +84,9 @@ function planPlugin(
 ): string | undefined {
   const isOurs = !before || pluginCommand(before) !== undefined;
   if (action === "uninstall") return isOurs && !worktrees ? undefined : before;
-  if (isOurs) return pluginSource(program.words, program.flags);
+  const earlier = before && pluginCommand(before) || [];
+  const stateDir = earlier.find((_, i) => earlier[i - 1] === "--state-dir");
+  if (isOurs) return pluginSource(program.words, withStateDir(program, stateDir).flags);
   throw new Failure(
     "bad_config",
     `Cannot replace ${path}: cleat did not write it`,

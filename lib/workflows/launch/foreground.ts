@@ -28,7 +28,7 @@ export async function runInForeground(
   const key = (signal: Deno.Signal) => () => isOnTerminal || pass(signal);
   const stop = (signal: Deno.Signal) => () => onStop().catch(() => {}).then(() => pass(signal));
   const listeners: [Deno.Signal, () => unknown][] = Deno.build.os === "windows"
-    ? [["SIGINT", () => {}], ["SIGBREAK", () => {}]]
+    ? [["SIGINT", () => {}], ["SIGBREAK", () => {}], ["SIGHUP", () => onStop().catch(() => {})]]
     : [["SIGINT", key("SIGINT")], ["SIGQUIT", key("SIGQUIT")], ["SIGTERM", stop("SIGTERM")], [
       "SIGHUP",
       stop("SIGHUP"),

@@ -121,14 +121,18 @@ async function run(
     createdAt: new Date().toISOString(),
     launcherPid: Deno.pid,
     ...UNUSED_TICKET,
+    bindsAtStart: prompt !== undefined && launch.hidesHeadlessPrompt === true,
     stamp: readStamp() ?? null,
   };
   writeRecord(path, TICKET, ticket);
   const env: Record<string, string> = { [TICKET_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
   Object.assign(env, movedHome(dir, plan, note));
   // Inherited from an agent that runs this command, it would mark the new one as nested.
-  const { shellVariable } = dialect;
+  const { shellVariable, keptPrefix } = dialect;
   if (shellVariable && processEnv(shellVariable)) env[shellVariable] = "";
+  for (const name of keptPrefix ? [TICKET_VARIABLE, "CLEAT_STATE_DIR"] : []) {
+    env[keptPrefix + name] = env[name];
+  }
   try {
     const status = await runInForeground({
       path: program,

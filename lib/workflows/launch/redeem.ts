@@ -16,7 +16,7 @@ async function spend(dir: string, ticket: Ticket, event: AgentEvent): Promise<Pa
   if (ticket.redeemedBy !== null || !isLaunched(ticket, event)) return {};
   const { agent, key, cwd, args, resumes } = ticket;
   const { providerSession: token, kind } = event;
-  const isPrompt = kind === "prompt";
+  const isPrompt = kind === "prompt" || (kind === "start" && ticket.bindsAtStart);
   // The name may have been bound since the launch, and that binding stands.
   if (isPrompt && key && (resumes ?? token) === token) {
     await bindName(dir, { ...key, agent, token, cwd, args }, resumes);

@@ -21,9 +21,11 @@ export function noteCopied(tree: Tree, files: string[]): void {
   }
 }
 
+export const INCLUDE_FILE = ".worktreeinclude";
+
 /** The files that `.worktreeinclude` names and git ignores. */
 export async function includedIn(git: Git, main: string): Promise<string[]> {
-  const rules = `${main}/.worktreeinclude`;
+  const rules = `${main}/${INCLUDE_FILE}`;
   if (!exists(rules)) return [];
   const matching = await git.list([
     "ls-files",

@@ -1,0 +1,21 @@
+// Variables that reach cleat under another name.
+import { dialects } from "../agents/dialects.ts";
+import { processEnv } from "../base/platform.ts";
+import { TICKET_VARIABLE } from "../names/ticket.ts";
+
+/** The launcher moves `NODE_OPTIONS` here, out of Deno's sight. */
+export const NODE_OPTIONS_COPY = "CLEAT_NODE_OPTIONS";
+
+export function restoreVariables(): void {
+  const options = processEnv(NODE_OPTIONS_COPY);
+  if (options) {
+    Deno.env.set("NODE_OPTIONS", options);
+    Deno.env.delete(NODE_OPTIONS_COPY);
+  }
+  for (const prefix of dialects.flatMap(({ keptPrefix }) => keptPrefix ?? [])) {
+    if (processEnv(TICKET_VARIABLE) || !processEnv(prefix + TICKET_VARIABLE)) continue;
+    for (const name of [TICKET_VARIABLE, "CLEAT_STATE_DIR"]) {
+      Deno.env.set(name, processEnv(prefix + name) ?? "");
+    }
+  }
+}

@@ -1,0 +1,64 @@
+// The calls of cleat that a person has written into a hook config.
+import type { Adapter } from "../../agents/adapter.ts";
+import { tolerate } from "../../base/error.ts";
+import { wordsOf } from "../../base/shell.ts";
+import { HOOK_FLAGS } from "../hook/flags.ts";
+import { readConfig } from "../install/config_file.ts";
+import { handlersIn } from "../install/hooks_file.ts";
+import { JsonDocument } from "../install/json_edit.ts";
+import { broken, type Finding, warning } from "./finding.ts";
+
+/** Each call's command and its arguments, up to the end of the simple command or a `--`. */
+function callsIn(line: string): string[][] {
+  const words = wordsOf(line);
+  return words.flatMap((word, i) => {
+    if (!/(^|[\\/])cleat(\.\w+)?$/.test(word) || !Object.hasOwn(HOOK_FLAGS, words[i + 1])) {
+      return [];
+    }
+    const end = words.findIndex((each, at) => at > i && /^(--|[;&|<>()\n]+)$/.test(each));
+    return [words.slice(i + 1, end < 0 ? undefined : end)];
+  });
+}
+
+function flagsOf(args: string[]): string[] {
+  // The word after --text is the text, whatever it starts with.
+  return args.flatMap((word, i) => args[i - 1] !== "--text" && word.match(/^--([^=]+)/)?.[1] || []);
+}
+
+function delivers({ name, dialect }: Adapter, eventName: string): boolean {
+  const event = tolerate(() => {}, () => dialect.toEvent({}, { env: () => undefined, eventName }));
+  return event !== undefined && dialect.delivery({ ...event, agent: name }) !== undefined;
+}
+
+/** What is wrong with the calls in one of an agent's files. A file that does not parse is reported elsewhere. */
+export function inspectCommands(adapter: Adapter, path: string): Finding[] {
+  const { wiring, label } = adapter;
+  if (wiring.kind !== "hooks") return [];
+  const handlers =
+    tolerate(() => {}, () => handlersIn(new JsonDocument(path, readConfig(path) ?? ""), wiring)) ??
+      [];
+  return handlers.flatMap(({ event, command }) =>
+    callsIn(command).flatMap(([name, ...args]) => {
+      const flags = flagsOf(args);
+      const where = `\`cleat ${name}\` on ${event} in ${path}`;
+      const unknown = flags.find((flag) => !HOOK_FLAGS[name].includes(flag));
+      if (unknown) {
+        return broken(
+          "bad_command",
+          `${where} has no flag --${unknown}`,
+          `See \`cleat ${name} --help\``,
+        );
+      }
+      if (
+        name === "hook" || flags.includes("check") || flags.includes("event") ||
+        delivers(adapter, event)
+      ) return [];
+      const events = wiring.events.filter((each) => delivers(adapter, each)).join(", ");
+      return warning(
+        "no_delivery",
+        `${where} says nothing, since ${label} shows the model no text there`,
+        `Move it to one of ${events}`,
+      );
+    })
+  );
+}
