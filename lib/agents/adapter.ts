@@ -49,6 +49,8 @@ export interface Launch {
   home?: [variable: string, inTranscript: RegExp];
   /** A run with `prompt` sends no event for that prompt. */
   hidesHeadlessPrompt?: boolean;
+  /** A signal ends it with its own screen still up. */
+  leavesScreen?: boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
 }

@@ -63,15 +63,41 @@ export function attachCommand({ socket, target }: Pane): string[] {
   return [findProgram("tmux") ?? "tmux", "-S", socket, "attach-session", "-t", target];
 }
 
+/** The terminal that shows this pane, or for a key or a popup this session: of several, the last in use. */
+async function ownClient(socket: string): Promise<{ tty: string; session: string } | undefined> {
+  const text = await tmux(socket, [
+    "list-clients",
+    "-F",
+    "#{client_tty} #{session_id} #{pane_id} #{client_activity}",
+  ]);
+  const clients = text.split("\n").filter(Boolean).map((line) => line.split(" "))
+    .map(([tty, session, pane, activity]) => ({ tty, session, pane, activity: Number(activity) }))
+    .sort((a, b) => b.activity - a.activity);
+  return clients.find(({ pane }) => pane === processEnv("TMUX_PANE")) ??
+    clients.find(({ session }) => session === `$${processEnv("TMUX")!.split(",").at(-1)}`) ??
+    clients[0];
+}
+
 /** Makes the pane its session's current one and, from inside tmux, brings this terminal to it. */
 export async function focus(pane: Pane): Promise<void> {
-  const [{ socket, target }, own] = [pane, ownSocket()];
+  const [{ socket, id }, own] = [pane, ownSocket()];
+  const client = own && await ownClient(own);
+  const isSame = own && realPath(own) === realPath(socket);
+  const panes = client ? await panesOf(socket) : [];
+  // A window can be in several sessions.
+  const { target } = isSame && client &&
+      panes.find((each) => each.id === id && each.target.startsWith(`${client.session}:`)) || pane;
   for (const verb of ["select-window", "select-pane"]) await tmux(socket, [verb, "-t", target]);
   // With nobody attached there is no terminal to move.
-  if (!own || !await tmux(own, ["list-clients"])) return;
-  if (realPath(own) === realPath(socket)) await tmux(own, ["switch-client", "-t", target]);
-  else {await tmux(own, [
+  if (!client) return;
+  if (isSame) await tmux(socket, ["switch-client", "-c", client.tty, "-t", target]);
+  // This server may be shown in a pane of that one, which must not be attached inside itself.
+  else if (panes.some(({ tty }) => tty === client.tty)) {
+    await tmux(socket, ["switch-client", "-t", target]);
+  } else {await tmux(own, [
       "detach-client",
+      "-t",
+      client.tty,
       "-E",
       `exec ${commandLine("posix", attachCommand(pane))}`,
     ]);}

@@ -41,7 +41,7 @@ export function openTable(): (episodes: Episode[], on?: Screen) => string[] {
         { title: "STATE", value: statusOf, colour: (e) => COLOURS[statusOf(e)] },
         { title: "FOR", value: (e) => age(e.since ?? e.lastSeenAt) },
         columns.agent,
-        { title: "JOB", value: job, cut: "start", max: Math.min(40, Math.floor(on.columns / 4)) },
+        { title: "JOB", value: job, cut: "start", max: Math.min(40, Math.ceil(on.columns / 4)) },
         { title: "WHAT", value: whatOf, cut: "end", max: 100 },
         { ...columns.id, title: on.columns < 80 ? "ID" : "EPISODE" },
       ],

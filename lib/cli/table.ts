@@ -66,7 +66,7 @@ export function table<Row>(columns: Column<Row>[], rows: Row[], on: Screen = scr
       const text = fit(cells[i][line], widths[i], line ? column.cut : "end");
       const colour = on.colour && (row === undefined ? "dim" : column.colour?.(row));
       return (colour ? `\x1b[${SGR[colour]}m${text}\x1b[0m` : text) +
-        " ".repeat(widths[i] - widthOf(text));
+        " ".repeat(Math.max(0, widths[i] - widthOf(text)));
     }).join(GAP).trimEnd()
   );
 }

@@ -83,6 +83,8 @@ export interface Reading extends EpisodeRecord {
   summary?: string | null;
   /** Its process cannot be seen from here, so it may run even if it is `lost`. */
   isElsewhere?: boolean;
+  /** It is an earlier episode, which stands in for a resumed agent until that sends an event. */
+  isStandIn?: boolean;
 }
 
 /** The facts that an open episode's YAML file holds. The rest changes with every event. */

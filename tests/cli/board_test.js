@@ -38,7 +38,9 @@ tmuxTest(
     }
     await terminal.keys("Enter");
     await terminal.waitFor(/claude runs as a process that cleat does not know/);
-    await terminal.resize(50, 8);
+    await terminal.resize(3, 4);
+    await terminal.waitFor(/^> ?…/m);
+    await terminal.resize(70, 8);
     await terminal.waitFor(/WHAT +ID\n[^]*> idle[^]*q quits/);
     await terminal.keys("q");
     await terminal.enter("NO_COLOR=1 cleat ls");

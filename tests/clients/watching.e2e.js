@@ -58,7 +58,7 @@ for (const agent of Object.keys(INTERFACES)) {
       await until("its pane", async () => await client.terminal.format("#{window_active}") === "1");
       const [{ id }] = await box.json(["ls"]);
       equal((await box.json(["stop", id])).episode.endReason, "stopped");
-      await client.terminal.waitFor(/exited-\d+/);
+      equal(await client.terminal.format("#{alternate_on}"), "0");
       deepEqual([await box.json(["ls"]), await box.json(["resume"])], [[], []]);
     },
   );

@@ -147,7 +147,9 @@ posixTest(
 test("a command that install replaces is named, once", async (box) => {
   await box.ok(["install", "copilot", "--state-dir", `${box.root}/other`]);
   equal(
-    (await box.ok(["install", "copilot"])).match(/Repaired .*: the command .*other/g).length,
+    (await box.ok(["install", "copilot", "--state-dir", box.state])).match(
+      /Repaired .*: the command .*other/g,
+    ).length,
     1,
   );
 });

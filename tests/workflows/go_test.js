@@ -1,6 +1,7 @@
 import { readText } from "../../lib/base/files.ts";
 import { parsePicks } from "../../lib/cli/commands/resume.ts";
 import { applyToEpisode } from "../../lib/episodes/apply.ts";
+import { Watcher } from "../../lib/workflows/watch/watcher.ts";
 import { deepEqual, doesNotMatch, equal, match, throws } from "../support/assert.js";
 import { until } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
@@ -119,10 +120,19 @@ tmuxTest(
     await box.ok(["name", "bind", "#{pid} x;", "--agent=claude", "--provider-session=named"], {
       cwd,
     });
+    const watcher = new Watcher(box.state);
     const { code, stdout } = await box.run(["resume", "--all", "--tmux"]);
     equal(code, 1);
     match(stdout, /Skipped episode \w{5}: .*gone is gone[^]*tmux attach -t cleat/);
-    await listed(box, "2 idle, 1 lost");
+    equal(await box.ok(["ls", "--count"]), "2 idle, 1 lost");
+    const stop = new AbortController();
+    const first = watcher.changes(stop.signal).next();
+    await until(
+      "the board's rows",
+      () => watcher.episodes.filter((e) => e.state === "idle").length === 2,
+    );
+    stop.abort();
+    equal((await first).done, true);
     deepEqual((await tmux("list-windows", "-F", "#W")).split("\n"), [
       "_{pid} x;",
       "project claude",
@@ -151,3 +161,35 @@ Deno.test("the picker takes several", () => {
     throws(() => parsePicks(answer, 4), /from 1 to 4/);
   }
 });
+
+tmuxTest(
+  "go keeps to this terminal's session of a group, and attaches no server inside itself",
+  async (box, terminal, server) => {
+    fakeAgent(box);
+    const [outer, inner] = [server("outer"), server("inner")];
+    await inner.start("new-session", "sh");
+    const shell = await outer.start("new-session", "sh", "-s", "work");
+    const agent = await outer.start("new-window", agentLine("a", "UserPromptSubmit"));
+    await outer("new-session", "-d", "-t", "work", "-s", "group");
+    await terminal.enter("tmux -L outer attach -t work");
+    await terminal.window("TMUX= tmux -L outer attach -t group");
+    const shows = (pane) =>
+      until(
+        "the panes",
+        async () =>
+          (await outer("list-clients", "-F", "#S #{pane_id}")).split("\n").sort().join() ===
+            `group ${shell},work ${pane}`,
+      );
+    await Promise.all([shows(shell), listed(box, "1 working")]);
+    await outer("run-shell", "-t", "work:", "cleat go a");
+    await shows(agent);
+
+    await outer("kill-session", "-t", "group");
+    await outer("select-window", "-t", shell);
+    await terminal.enter("TMUX= tmux -L inner attach");
+    await until("the inner client", () => inner("list-clients"));
+    await terminal.enter("cleat go a");
+    await outer.shows(agent);
+    match(await inner("list-clients"), /attached/);
+  },
+);

@@ -82,7 +82,8 @@ posixTest("project files hold no personal path, and are harmless without cleat",
   for (const [agent, [, file]] of Object.entries(FILES)) {
     const path = `${box.project}/${file}`;
     ok(!read(path).includes(box.root) && !read(path).includes(box.program));
-    for (const command of agent === "opencode" ? [] : commandsIn(path)) {
+    // Cursor's line must be a single call, and Cursor lets a failed hook pass.
+    for (const command of ["opencode", "cursor"].includes(agent) ? [] : commandsIn(path)) {
       deepEqual(
         await exec(["/bin/sh", "-c", command], box.options({ env: { PATH: "/nowhere" } })),
         SILENT,

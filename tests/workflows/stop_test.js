@@ -34,11 +34,12 @@ posixTest(
       agent(box, "trap '' TERM; talk b; sleep 600 & echo $!; wait"),
     ]);
     polite.kill("SIGSTOP");
+    await box.ok(["episode", "end", "b"]);
     const results = await Promise.all(["a", "b"].map((id) => box.json(["stop", id])));
     deepEqual(results.map(({ stopped, episode }) => [stopped, episode.endReason]), [[
       "politely",
       "stopped",
-    ], ["firmly", "stopped"]]);
+    ], ["firmly", "end"]]);
     deepEqual([(await polite.status).code, (await stubborn.status).signal, runs(stubborn.said)], [
       7,
       "SIGKILL",

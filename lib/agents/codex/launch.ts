@@ -3,6 +3,7 @@ import type { Launch } from "../adapter.ts";
 export const launch: Launch = {
   program: "codex",
   canFork: true,
+  leavesScreen: true,
   isServer: (command) => / app-server( |$)/.test(command) && command.includes("daemon"),
   isShared: (command) => / (app|mcp)-server( |$)/.test(command),
   directoryIn: (args) => args.join("\0").match(/\0(?:--cd[=\0]|-C[=\0]?)([^\0]+)/)?.[1],

@@ -22,6 +22,10 @@ const MOVES: Record<string, number> = {
   k: -1,
   "\x1b[A": -1,
   "\x1bOA": -1,
+  "\x1b[6~": 10,
+  "\x1b[5~": -10,
+  G: Infinity,
+  g: -Infinity,
 };
 /** With Ctrl-C and Ctrl-D. */
 const QUIT = ["q", "\x1b", "\x03", "\x04"];
@@ -52,7 +56,12 @@ export async function runBoard(dir: string, filter: Filter, traveller: Traveller
         ? render(listed.map(publicEpisode), on)
         : [fit("No open episodes.", on.columns)];
       const detail = [message, detailOf(listed[index])].filter(Boolean).join("\n\n");
-      return boardFrame({ table, selected: index, detail, footer: HELP }, size);
+      // Those that wait may have scrolled out of sight.
+      const waiting = listed.filter(({ state }) => state === "waiting").length;
+      const footer = `${waiting ? `${waiting} to answer   ` : ""}${
+        Deno.stdin.isTerminal() ? HELP : "Ctrl-C quits"
+      }`;
+      return boardFrame({ table, selected: index, detail, footer }, size);
     });
   const terminal: FullScreen = new FullScreen(draw);
 
@@ -71,7 +80,9 @@ export async function runBoard(dir: string, filter: Filter, traveller: Traveller
     for await (const key of terminal.keys()) {
       message = "";
       if (QUIT.includes(key)) return;
-      if (Object.hasOwn(MOVES, key)) chosen = listed[index + MOVES[key]]?.id ?? chosen;
+      if (Object.hasOwn(MOVES, key)) {
+        chosen = listed[Math.max(0, Math.min(index + MOVES[key], listed.length - 1))]?.id ?? chosen;
+      }
       if ((key === "\r" || key === "\n") && listed[index]) {
         const isDone = await go(listed[index]).catch((error) =>
           void (message = asFailure(error).message)

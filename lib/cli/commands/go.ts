@@ -1,6 +1,6 @@
 import { printable } from "../../base/text.ts";
 import { firstInLine, goTo } from "../../workflows/control/go.ts";
-import { findLatest } from "../../workflows/history/lookup.ts";
+import { findRunning } from "../../workflows/history/lookup.ts";
 import { shown } from "../../workflows/history/testimony.ts";
 import { command } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
@@ -16,7 +16,7 @@ export const go = command<object, [string?]>({
     const dir = context.enter("episodes");
     const episode = which === undefined
       ? firstInLine(dir, context.warn)
-      : findLatest(dir, which, context.warn);
+      : findRunning(dir, which, context.warn);
     const hasTerminal = !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
     const { arrival, message, takeOver } = await goTo(dir, episode, {
       hasTerminal,

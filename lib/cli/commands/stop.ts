@@ -2,7 +2,7 @@ import { printable } from "../../base/text.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { readClosed } from "../../episodes/query.ts";
 import { stopEpisode, type Stopped } from "../../workflows/control/stop.ts";
-import { findLatest } from "../../workflows/history/lookup.ts";
+import { findRunning } from "../../workflows/history/lookup.ts";
 import { shown } from "../../workflows/history/testimony.ts";
 import { jobOf } from "../../workflows/watch/listing.ts";
 import { command, required } from "../command.ts";
@@ -22,7 +22,7 @@ export const stop = command<object, [string]>({
   args: [required(episodeArg)],
   async run(context, _flags, which) {
     const dir = context.enter("episodes");
-    const episode = findLatest(dir, which, context.warn);
+    const episode = findRunning(dir, which, context.warn);
     const stopped = await stopEpisode(dir, episode);
     const { agent, id } = episode;
     const job = jobOf(episode);

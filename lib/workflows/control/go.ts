@@ -127,7 +127,7 @@ export async function goTo(dir: string, episode: Reading, traveller: Traveller):
     };
   }
   const line = processEnv(GO_VARIABLE);
-  if (line && (tty || Object.keys(where.variables).length)) {
+  if (line && pid && !episode.isElsewhere) {
     await runGoCommand(line, episode, where);
     return { arrival: arrival("command"), message: "" };
   }

@@ -2,7 +2,13 @@ import { isShared } from "../../agents/programs.ts";
 import { adapterOf } from "../../agents/registry.ts";
 import { Failure, messageOf, tolerate } from "../../base/error.ts";
 import { fateOf, lookAtSystem } from "../../base/fate.ts";
-import { type ProcessTable, readProcessTable, type RunningProcess } from "../../base/processes.ts";
+import { terminalOf } from "../../base/process_details.ts";
+import {
+  outputOf,
+  type ProcessTable,
+  readProcessTable,
+  type RunningProcess,
+} from "../../base/processes.ts";
 import { someOf } from "../../base/text.ts";
 import { sleep } from "../../base/time.ts";
 import { closeStopped, markStopping } from "../../episodes/amend.ts";
@@ -13,6 +19,8 @@ import { openEpisodes } from "../history/lookup.ts";
 const POLITE_MS = 5000;
 const FIRM_MS = 5000;
 const CHECK_MS = 50;
+/** Output, not keys: the main screen and the cursor come back, and mouse, focus and key reports end. */
+const PLAIN_SCREEN = "\x1b[<u\x1b[?1000;1002;1003;1004;1006;1049l\x1b[?25h";
 
 /** `dismissed`: it was not running, and `resume` no longer offers it. */
 export type Stopped = "politely" | "firmly" | "dismissed";
@@ -91,7 +99,11 @@ async function end(dir: string, episode: Reading): Promise<Stopped> {
 
 /** Ends an episode's agent, and leaves the conversation off the list of those to resume. */
 export async function stopEpisode(dir: string, episode: Reading): Promise<Stopped> {
+  const tty = isLive(episode) && episode.pid ? terminalOf(episode.pid) : undefined;
   const how = isLive(episode) ? await end(dir, episode) : "dismissed";
+  if (tty && (how === "firmly" || adapterOf(episode.agent)?.launch.leavesScreen)) {
+    outputOf(["sh", "-c", 'printf %s "$1" >"$0"', tty, PLAIN_SCREEN]);
+  }
   await closeStopped(dir, episode);
   return how;
 }

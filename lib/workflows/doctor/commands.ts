@@ -4,13 +4,14 @@ import { tolerate } from "../../base/error.ts";
 import { wordsOf } from "../../base/shell.ts";
 import { HOOK_FLAGS } from "../hook/flags.ts";
 import { readConfig } from "../install/config_file.ts";
+import { forSh } from "../install/hook_command.ts";
 import { handlersIn } from "../install/hooks_file.ts";
 import { JsonDocument } from "../install/json_edit.ts";
 import { broken, type Finding, warning } from "./finding.ts";
 
 /** Each call's command and its arguments, up to the end of the simple command or a `--`. */
 function callsIn(line: string): string[][] {
-  const words = wordsOf(line);
+  const words = wordsOf(forSh(line));
   return words.flatMap((word, i) => {
     if (!/(^|[\\/])cleat(\.\w+)?$/.test(word) || !Object.hasOwn(HOOK_FLAGS, words[i + 1])) {
       return [];

@@ -1,6 +1,7 @@
-import { adapters } from "../../agents/registry.ts";
+import { adapterOf, adapters } from "../../agents/registry.ts";
 import { projectOf } from "../../base/checkout.ts";
 import { Failure, type OnProblem, quoted, tolerate } from "../../base/error.ts";
+import { fateOf, lookAtSystem } from "../../base/fate.ts";
 import { exists } from "../../base/files.ts";
 import type { EpisodeRecord, Reading } from "../../episodes/episode.ts";
 import { findById, listOpen, openEpisodeOf, readClosed } from "../../episodes/query.ts";
@@ -90,6 +91,16 @@ export function findLatest(dir: string, which: string, onProblem: OnProblem): Re
   const open = openEpisodes(dir, () => {}).find((episode) => keyOf(episode) === keyOf(found));
   const last = open ?? (providerSession && latestEpisodeOf(dir, agent, providerSession) || found);
   return withName(dir, last, onProblem);
+}
+
+/** Like `findLatest`, but a client whose record was closed by hand counts as live while its process runs. */
+export function findRunning(dir: string, which: string, onProblem: OnProblem): Reading {
+  const last = findLatest(dir, which, onProblem);
+  // A client gives a reason of its own.
+  const isByHand = last.endReason === "end" && adapterOf(last.agent);
+  const runs = isByHand && fateOf(last, last.agent, lookAtSystem()) === "alive" &&
+    !listOpen(dir, () => {}).some(({ pid }) => pid === last.pid);
+  return runs ? { ...last, state: "idle" } : last;
 }
 
 /** The one agent that has an open episode under this id. */

@@ -96,6 +96,7 @@ function justResumed(dir: string, system: System, onProblem?: OnProblem): Readin
         since: createdAt,
         lastSeenAt: createdAt,
         stamp: ticket.stamp,
+        isStandIn: true,
       }
       : [];
   });

@@ -18,8 +18,6 @@ export interface Program {
 // Gemini takes exit 127 with a message as an order to block the prompt, so a missing cleat must
 // be silent and succeed.
 const GUARDS = {
-  /** A client may append its payload as a here-document, which must reach the whole line. */
-  grouped: ["{ ", " 2>/dev/null || true; }"],
   posix: ["", " 2>/dev/null || true"],
   powershell: ["try { ", " } catch {}; exit 0"],
 };
@@ -37,13 +35,22 @@ function withoutPrefix(text: string, prefix: string): string {
   return text.startsWith(prefix) ? text.slice(prefix.length) : text;
 }
 
-function forSh(command: string): string {
-  return command.startsWith(EITHER[0]) ? command.split(EITHER[1]).at(-1)! : command;
+/**
+ * A here-document that a client appends must reach the whole line. Braces would do that too, but a
+ * variable that the user puts in front of one is a syntax error, and that blocks the prompt.
+ */
+const AS_ONE = "/bin/sh -c ";
+const WRAPPED = /\/bin\/sh -c ((?:'[^']*'|\\')+)/;
+
+/** What sh runs in the end. */
+export function forSh(command: string): string {
+  const line = command.startsWith(EITHER[0]) ? command.split(EITHER[1]).at(-1)! : command;
+  return line.replace(WRAPPED, (_, word) => wordsOf(word)[0]);
 }
 
 /** A command from its program on, without what `install` puts in front of that. */
 export function withoutProbe(command: string): string {
-  return withoutPrefix(withoutPrefix(forSh(command), GUARDS.grouped[0]), PROBE);
+  return withoutPrefix(forSh(command), PROBE);
 }
 
 /** What `wanted` does and `found`, which an earlier release wrote, does not. */
@@ -52,7 +59,7 @@ export function shortcoming(found: string, wanted: string): string | undefined {
     [EITHER[0], "run on every system"],
     [PASS_PID, "tell the agent's pid"],
     [PROBE, "tell a closed terminal"],
-    [GUARDS.grouped[1], "take its input from a here-document"],
+    [AS_ONE, "take its input from a here-document"],
   ];
   return parts.find(([part]) => wanted.includes(part) && !found.includes(part))?.[1];
 }
@@ -80,9 +87,8 @@ export function hookCommand(
   const call = commandLine(shell, [...words, ...args]);
   if (shell === "powershell") return wiring.pipesInPowerShell ? call : GUARDS.powershell.join(call);
   const probe = wiring.probesTerminal?.includes(event) ? PROBE : "";
-  return GUARDS[wiring.getsHereDocument ? "grouped" : "posix"].join(
-    probe + call + (wiring.passPid ? PASS_PID : ""),
-  );
+  const line = GUARDS.posix.join(probe + call + (wiring.passPid ? PASS_PID : ""));
+  return wiring.getsHereDocument ? AS_ONE + quote("posix", line) : line;
 }
 
 /** The fields of the handler that `install` writes. A shared file gets a command for every system. */
@@ -121,7 +127,9 @@ export function stateDirIn(command: string): string | undefined {
 
 /** Whether a command runs cleat's hook: as `install` writes it, or as a person does. */
 export function runsCleat(command: string, agent: string, { words }: Program): boolean {
-  const start = command.match(new RegExp(`^(.*?) (?:hook ${agent}|workspace hook)(?: |$)`, "s"))
+  const start = forSh(command).match(
+    new RegExp(`^(.*?) (?:hook ${agent}|workspace hook)(?: |$)`, "s"),
+  )
     ?.[1];
   if (start === undefined) return false;
   const isThisProgram = (shell: Shell) => start.endsWith(commandLine(shell, words));

@@ -1,4 +1,5 @@
 import { Failure, messageOf } from "../../base/error.ts";
+import { outputOf } from "../../base/processes.ts";
 import { spawnable } from "../../base/shell.ts";
 
 export interface Foreground {
@@ -42,7 +43,12 @@ export async function runInForeground(
       throw new Failure("launch_failed", `Cannot start ${path}: ${messageOf(error)}`);
     }
     await onStart(child.pid).catch(() => {});
-    return await child.status;
+    const status = await child.status;
+    // A shell repairs the terminal's modes only after a child of its own was killed.
+    if (status.signal && isOnTerminal) {
+      outputOf(["sh", "-c", "stty icanon isig echo opost icrnl </dev/tty"]);
+    }
+    return status;
   } finally {
     for (const listener of listeners) Deno.removeSignalListener(...listener);
   }

@@ -1,13 +1,14 @@
 import { adapterOf, requireAdapter } from "../../agents/registry.ts";
 import { Failure, type OnProblem } from "../../base/error.ts";
 import { commandLine, shellOf } from "../../base/shell.ts";
+import { sleep } from "../../base/time.ts";
 import { openWindow } from "../../base/tmux.ts";
 import { type EpisodeRecord, isLive } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { listInterrupted } from "../../episodes/query.ts";
 import { keyOf } from "../../episodes/records.ts";
 import { namesOf } from "../../names/records.ts";
-import { withName } from "../history/lookup.ts";
+import { openEpisodes, withName } from "../history/lookup.ts";
 import type { Program } from "../install/hook_command.ts";
 import { jobOf } from "../watch/listing.ts";
 import { holdName } from "./hold.ts";
@@ -65,6 +66,11 @@ export function resumeCommand(
   return commandLine(shellOf(Deno.build.os), [...cleat, "resume", episode.id, ...flags]);
 }
 
+const START_MS = 10_000;
+/** The window stays over an error, but not after a signal. */
+const KEEP_ERROR =
+  '"$@"; s=$?; [ $s = 0 ] || [ $s -gt 128 ] || { echo "Status $s. Enter closes this"; read -r s; }';
+
 /** Resumes the episode in a new tmux window, and resolves to the window's name. */
 export async function resumeInWindow(
   dir: string,
@@ -85,8 +91,14 @@ export async function resumeInWindow(
   await openWindow({
     name,
     cwd: plan.cwd,
-    command: [...words, "resume", episode.id, ...flags],
+    command: ["/bin/sh", "-c", KEEP_ERROR, "sh", ...words, "resume", episode.id, ...flags],
     isFocused,
   });
-  return name;
+  const isBack = (each: EpisodeRecord) => keyOf(each) === keyOf(episode) && isLive(each);
+  for (const until = performance.now() + START_MS; performance.now() < until; await sleep(100)) {
+    if (openEpisodes(dir, () => {}).some(isBack)) return name;
+  }
+  throw new Failure("launch_failed", `${plan.adapter.label} has not started`, {
+    fix: `See the tmux window ${name}`,
+  });
 }

@@ -1,3 +1,4 @@
+import { adapterOf } from "../../agents/registry.ts";
 import { Failure, type OnProblem } from "../../base/error.ts";
 import type { Episode } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
@@ -35,7 +36,7 @@ function hasArrived(episode: Episode, until: string[] | undefined): boolean {
   ) return true;
   if (hasDied) {
     throw new Failure("lost", `${label(episode)} has died`, {
-      fix: `Bring it back with \`cleat resume ${shortId(id)}\``,
+      fix: adapterOf(episode.agent) && `Bring it back with \`cleat resume ${shortId(id)}\``,
     });
   }
   if (state !== "closed") return false;

@@ -6,6 +6,7 @@ import { sleep } from "../../base/time.ts";
 import {
   type Episode,
   type EpisodeState,
+  isLive,
   publicEpisode,
   type Reading,
 } from "../../episodes/episode.ts";
@@ -35,6 +36,8 @@ export class Watcher {
   readonly #onProblem: OnProblem | undefined;
   readonly #journal: JournalReader;
   #known: Map<string, Reading>;
+  /** The board shows them, but they are no change of any episode's state. */
+  #standIns: Reading[] = [];
   #nextLook = 0;
 
   /** No change from this moment on is missed. */
@@ -51,7 +54,11 @@ export class Watcher {
 
   /** The open episodes, as of the last change that was told. */
   get episodes(): Reading[] {
-    return [...this.#known.values()];
+    const known = [...this.#known.values()];
+    const standIns = this.#standIns.filter((e) =>
+      !known.some((other) => isLive(other) && keyOf(other) === keyOf(e))
+    );
+    return [...known.filter(({ id }) => !standIns.some((e) => e.id === id)), ...standIns];
   }
 
   /** Every change, until `signal` aborts. */
@@ -75,7 +82,10 @@ export class Watcher {
     const now = performance.now();
     this.#nextLook = now +
       Math.min(LOOK.maxMs, Math.max(LOOK.minMs, (now - began) * LOOK.pauseFactor));
-    return new Map(episodes.map((episode) => [episode.id, episode]));
+    this.#standIns = episodes.filter(({ isStandIn }) => isStandIn);
+    return new Map(
+      episodes.filter(({ isStandIn }) => !isStandIn).map((episode) => [episode.id, episode]),
+    );
   }
 
   #stored(
@@ -114,7 +124,7 @@ export class Watcher {
 
   /** The changes that a look has found, apart from those that the journal has just told. */
   #compare(seen: Map<string, Reading>, told: Set<string>): EpisodeChange[] {
-    const gone = this.episodes.filter(({ id }) => !seen.has(id) && !told.has(id))
+    const gone = [...this.#known.values()].filter(({ id }) => !seen.has(id) && !told.has(id))
       .flatMap((episode) => this.#stored(episode) ?? { ...episode, state: "closed" as const })
       .filter(({ state }) => state === "closed");
     return [...gone, ...seen.values()].filter(({ id }) => !told.has(id))
@@ -122,6 +132,8 @@ export class Watcher {
   }
 
   #tell(now: Reading, isNews = false): EpisodeChange | undefined {
+    // `stop` is about to close it.
+    if (now.state === "lost" && now.isStopping) return undefined;
     const before = this.#known.get(now.id);
     if (now.state === "closed") this.#known.delete(now.id);
     else this.#known.set(now.id, now);
