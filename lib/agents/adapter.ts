@@ -1,4 +1,5 @@
 import type { AgentDialect, Payload } from "./dialect.ts";
+import type { Judge } from "./judge.ts";
 import type { HooksWiring, PluginWiring } from "./wiring.ts";
 import type { Witness } from "./witness.ts";
 
@@ -9,6 +10,7 @@ export interface Adapter {
   dialect: AgentDialect;
   wiring: HooksWiring | PluginWiring;
   launch: Launch;
+  judge?: Judge;
   witness?: Witness;
   worktrees?: WorktreeHooks;
 }

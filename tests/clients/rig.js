@@ -7,7 +7,7 @@ import { CLIENTS } from "./clients.js";
 import { MockModel } from "./mock_model.js";
 import { CLIENTS_DIR } from "./paths.js";
 
-const BIN = `${CLIENTS_DIR}/node_modules/.bin`;
+export const BIN = `${CLIENTS_DIR}/node_modules/.bin`;
 
 /** Points a client at the mock model, in the sandbox's home. It is not wired yet. */
 export function configure(box, agent, model) {
@@ -35,6 +35,8 @@ export function clientTest(agent, name, body) {
       model,
       t,
       say: (...call) => check(command(...call), options()),
+      /** Runs the client with just these arguments, and lets it fail. */
+      attempt: (args) => exec([program, ...args], options()),
       open: (name, prompt, ...more) =>
         exec([
           box.program,

@@ -1,5 +1,6 @@
 import type { Adapter } from "../adapter.ts";
 import { dialect } from "./dialect.ts";
+import { judge } from "./judge.ts";
 import { launch } from "./launch.ts";
 import { wiring } from "./wiring.ts";
 import { witness } from "./witness.ts";
@@ -11,6 +12,7 @@ export const claude: Adapter = {
   dialect,
   wiring,
   launch,
+  judge,
   witness,
   worktrees,
 };

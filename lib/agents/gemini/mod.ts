@@ -1,5 +1,6 @@
 import type { Adapter } from "../adapter.ts";
 import { dialect } from "./dialect.ts";
+import { judge } from "./judge.ts";
 import { launch } from "./launch.ts";
 import { wiring } from "./wiring.ts";
 import { witness } from "./witness.ts";
@@ -10,5 +11,6 @@ export const gemini: Adapter = {
   dialect,
   wiring,
   launch,
+  judge,
   witness,
 };

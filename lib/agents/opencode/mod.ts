@@ -1,6 +1,14 @@
 import type { Adapter } from "../adapter.ts";
 import { dialect } from "./dialect.ts";
+import { judge } from "./judge.ts";
 import { launch } from "./launch.ts";
 import { wiring } from "./wiring.ts";
 
-export const opencode: Adapter = { name: dialect.name, label: "opencode", dialect, wiring, launch };
+export const opencode: Adapter = {
+  name: dialect.name,
+  label: "opencode",
+  dialect,
+  wiring,
+  launch,
+  judge,
+};

@@ -1,9 +1,9 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import { asFailure } from "../../base/error.ts";
-import { tryJson } from "../../base/schema.ts";
 import { findProgram, programOf } from "../../base/shell.ts";
-import { configDirOf, configPathOf, isPresent, readConfig } from "../install/config_file.ts";
+import { objectionsTo } from "../install/approvals.ts";
+import { configPathOf, isPresent, readConfig } from "../install/config_file.ts";
 import { differences, installedEvents } from "../install/drift.ts";
 import { type Program, runsCleat, withoutProbe } from "../install/hook_command.ts";
 import { handlersIn } from "../install/hooks_file.ts";
@@ -39,9 +39,8 @@ function hookEntries(
   path: string,
   text: string,
   self: Program,
-  findings: Finding[],
 ): Entry[] {
-  const { name, label } = adapter;
+  const { name } = adapter;
   const document = new JsonDocument(path, text);
   const target = { adapter, wiring, program: self };
   const installed = installedEvents(document, target);
@@ -53,27 +52,13 @@ function hookEntries(
     );
   const driftOf = (event: string) =>
     stale.filter((each) => each.event === event).map(({ detail }) => `${event}: ${detail}`);
-  const entries = handlersIn(document, wiring).filter(({ command }) =>
-    runsCleat(command, name, self)
-  )
+  return handlersIn(document, wiring).filter(({ command }) => runsCleat(command, name, self))
     .map(({ event, command }) => ({
       path,
       event,
       program: programOf(ownPart(withoutProbe(command), name)),
       drift: driftOf(event),
     }));
-  const setting = wiring.disabledBy?.(document.get([]) as Record<string, unknown>);
-  if (setting) {
-    findings.push(
-      broken("hooks_disabled", `${setting} in ${path} turns hooks off`, "Remove that setting"),
-    );
-  }
-  if (!entries.length) return entries;
-  if (wiring.strictJson && tryJson(text) === undefined) {
-    const fix = "Remove its comments, trailing commas and byte-order mark";
-    findings.push(broken("bad_config", `${label} ignores ${path}, which is not strict JSON`, fix));
-  }
-  return entries;
 }
 
 function outdated(adapter: Adapter, entries: Entry[]): Finding[] {
@@ -86,7 +71,7 @@ function outdated(adapter: Adapter, entries: Entry[]): Finding[] {
   });
 }
 
-function judge(adapter: Adapter, entries: Entry[]): Finding[] {
+function inspectEntries(adapter: Adapter, entries: Entry[]): Finding[] {
   const { name, label, wiring } = adapter;
   const install = `Run \`cleat install ${name}\``;
   if (!entries.length) {
@@ -134,12 +119,6 @@ function judge(adapter: Adapter, entries: Entry[]): Finding[] {
   } else {
     findings.push(...outdated(adapter, entries));
   }
-  const isApproved = wiring.kind === "hooks" && wiring.isApproved;
-  if (isApproved && !entries.some(({ path }) => isApproved(configDirOf(adapter), path))) {
-    findings.push(
-      warning("not_approved", `${label} has no approval for cleat's hooks`, wiring.afterInstall!),
-    );
-  }
   return findings;
 }
 
@@ -152,6 +131,7 @@ export function inspectWiring(
   const { wiring } = adapter;
   const entries: Entry[] = [];
   const findings: Finding[] = [];
+  const wired = new Map<string, string>();
   for (
     const path of new Set([
       configPathOf(adapter, "user", cwd),
@@ -162,12 +142,13 @@ export function inspectWiring(
       const text = readConfig(path);
       if (text === undefined) continue;
       if (wiring.kind === "hooks") {
-        entries.push(...hookEntries(adapter, wiring, path, text, self, findings));
+        entries.push(...hookEntries(adapter, wiring, path, text, self));
       } else {
         const [program] = wiring.pluginCommand(text) ?? [];
         const drift = wiring.isCurrent(text) ? [] : ["its code is not this release's"];
         if (program) entries.push({ path, event: "", program, drift });
       }
+      if (entries.some((entry) => entry.path === path)) wired.set(path, text);
     } catch (error) {
       const { code, message } = asFailure(error);
       findings.push(
@@ -175,8 +156,12 @@ export function inspectWiring(
       );
     }
   }
+  const objections = wired.size ? objectionsTo(adapter, wired, cwd, self) : [];
+  for (const { code, message, fix, isPartial } of objections) {
+    findings.push((isPartial ? warning : broken)(code, message, fix));
+  }
   return {
-    files: [...new Set(entries.map(({ path }) => path))],
-    findings: [...findings, ...judge(adapter, entries)],
+    files: [...wired.keys()],
+    findings: [...findings, ...inspectEntries(adapter, entries)],
   };
 }

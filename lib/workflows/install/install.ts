@@ -3,7 +3,8 @@ import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
 import { asFailure, Failure, usage } from "../../base/error.ts";
 import { dirname } from "../../base/path.ts";
-import { tryJson } from "../../base/schema.ts";
+import { printable } from "../../base/text.ts";
+import { objectionsTo, voidedApprovals } from "./approvals.ts";
 import { configPathOf, isPresent, type Scope, targetOf, writeConfig } from "./config_file.ts";
 import { type InstallRequest, type Plan, planChange } from "./plan.ts";
 
@@ -36,11 +37,22 @@ function chooseAgents(action: Action, names: string[]): Adapter[] {
   );
 }
 
-function todoFor({ label, wiring }: Adapter, { after = "" }: Plan): string | null {
-  const isIgnored = wiring.kind === "hooks" && wiring.strictJson && tryJson(after) === undefined;
-  const repair =
-    `${label} ignores this file until it is strict JSON, with no comment or byte-order mark.`;
-  return [isIgnored && repair, wiring.afterInstall].filter(Boolean).join(" ") || null;
+function todoFor(
+  { adapter, path }: Target,
+  plan: Plan,
+  { action, program }: InstallRequest,
+): string | null {
+  const changed = plan.before !== plan.after;
+  const todo = changed ? voidedApprovals(adapter, path, plan, program) : [];
+  if (action === "install") {
+    const files = new Map([[path, plan.after ?? ""]]);
+    const objections = objectionsTo(adapter, files, Deno.cwd(), program);
+    todo.push(...objections.map(({ message, fix }) => `${message}. ${fix}.`));
+    // A judge that reads approvals has already asked for those that are missing.
+    const { afterInstall } = adapter.wiring;
+    if (changed && afterInstall && !adapter.judge?.approvals) todo.push(afterInstall);
+  }
+  return printable(todo.join(" ")) || null;
 }
 
 async function diffOf(path: string, { before = "", after = "" }: Plan): Promise<string> {
@@ -83,7 +95,7 @@ export async function applyWiring(
       const plan = planChange(adapter, path, request);
       const changed = plan.before !== plan.after;
       if (changed && !dryRun) writeConfig(path, plan.after);
-      const todo = changed && request.action === "install" ? todoFor(adapter, plan) : null;
+      const todo = todoFor({ adapter, path }, plan, request);
       const diff = changed && dryRun ? await diffOf(path, plan) : null;
       outcomes.push({ agent: adapter.name, path, changed, todo, diff, repairs: plan.repairs });
     } catch (error) {
