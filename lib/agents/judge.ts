@@ -33,12 +33,15 @@ export interface Approval {
   command: string;
   /** Its position in the file, by which the client remembers it. */
   place: string;
+  hash: string;
   standing: "approved" | "new" | "changed" | "disabled";
 }
 
 /** Reads config files as one client does, which is often more strictly than `install`. */
 export interface Judge {
   objections(setup: Setup): Objection[];
+  /** The client also reads little-endian UTF-16, which Windows PowerShell writes. */
+  readsUtf16?: boolean;
   /** Every tool's hooks, if `path` held `text`. */
   approvals?(configDir: string, path: string, text: string): Approval[];
   /** A setting of the client's without which cleat sees less. cleat never changes it. */

@@ -14,6 +14,7 @@ const crlf = (text) => text.replaceAll("\n", "\r\n");
 const comment = (text) => `// mine\n${text}`;
 const trailingComma = (text) => text.replace(/\s*\}\s*$/, ",\n}\n");
 const truncated = (text) => text.slice(0, text.length / 2);
+const utf16 = (text) => Buffer.from(bom(text), "utf16le");
 const json = (change) => (text) => {
   const value = JSON.parse(text || "{}");
   change(value);
@@ -68,6 +69,7 @@ const OPENCODE = "~/.config/opencode/opencode.json";
 /** For each client: a variant's name, whether a hook runs, the change to each file, and a last step. */
 const VARIANTS = {
   claude: [
+    ["UTF-16", RUNS, { [CLAUDE]: utf16 }],
     ["a byte-order mark", RUNS, { [CLAUDE]: bom }],
     ["an unknown key", RUNS, { [CLAUDE]: set({ mine: 1 }) }],
     ["a comment", SILENT, { [CLAUDE]: comment }],
@@ -218,7 +220,8 @@ function spoil(box, changes) {
     const path = pathOf(box, name);
     const before = readBytes(path);
     const after = change(new TextDecoder().decode(before), box);
-    box.write(path, after);
+    box.write(path, "");
+    Deno.writeFileSync(path, Buffer.from(after));
     return () => before ? Deno.writeFileSync(path, before) : box.remove(path);
   });
   return () => undo.forEach((step) => step());

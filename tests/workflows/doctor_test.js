@@ -1,4 +1,5 @@
 import { deepEqual, equal, match, ok } from "../support/assert.js";
+import { codex } from "../../lib/agents/codex/mod.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { posixTest, test } from "../support/box.js";
 import { runSource } from "../support/source.js";
@@ -37,7 +38,7 @@ posixTest("doctor finds each kind of fault", async (box, t) => {
     newer_format: [false, () => box.write(`${box.state}/sessions-open/x.yaml`, "format: 99")],
     double_wiring: [true, () => box.ok(["install", "claude", "--scope", "project"])],
     partly_wired: [true, () => edit(settings, '"SessionEnd"', '"Other"')],
-    not_approved: [true, () => box.ok(["install", "codex"])],
+    not_approved: [false, () => box.ok(["install", "codex"])],
     bad_payload: [true, () => box.hook("claude", "{")],
   };
   for (const [code, [isOk, spoil]] of Object.entries(cases)) {
@@ -55,7 +56,43 @@ posixTest("doctor finds each kind of fault", async (box, t) => {
 test("a comment in Codex's file is reported, by install and by doctor", async (box) => {
   box.write(`${box.home}/.codex/hooks.json`, "{\n// mine\n}");
   match(await box.ok(["install", "codex"]), /until it is strict JSON/);
-  deepEqual((await doctor(box)).codes, ["bad_config", "not_approved"]);
+  deepEqual((await doctor(box)).codes, ["bad_config"]);
+  const [{ changed, todo }] = await box.json(["install", "codex"]);
+  equal(changed, false);
+  match(todo, /a comment at line 2/);
+});
+
+test("Claude Code's settings may be UTF-16", async (box) => {
+  const path = `${box.home}/.claude/settings.json`;
+  await box.ok(["install", "claude"]);
+  Deno.writeFileSync(path, Buffer.from(`\ufeff${Deno.readTextFileSync(path)}`, "utf16le"));
+  const { codes, agents } = await doctor(box);
+  deepEqual([codes, agents[0].wired], [[], true]);
+});
+
+test("install and uninstall name the hooks whose approval they void, and no others", async (box) => {
+  const dir = `${box.home}/.codex`;
+  const path = `${dir}/hooks.json`;
+  const other = (command) => ({ hooks: [{ type: "command", command }] });
+  const todo = async (...args) => (await box.json([...args, "codex"]))[0].todo;
+  box.write(path, JSON.stringify({ hooks: { Stop: [other("ahead")] } }));
+  await box.ok(["install", "codex"]);
+  const file = JSON.parse(Deno.readTextFileSync(path));
+  file.hooks.Stop.push(other("behind"), other("unapproved"));
+  file.hooks.PostCompact[0].hooks[0].timeout = 1;
+  box.write(path, JSON.stringify(file));
+  const tables = codex.judge.approvals(dir, path, JSON.stringify(file))
+    .filter(({ command }) => command !== "unapproved")
+    .map(({ place, hash }) => `[hooks.state.'${path}:${place}']\ntrusted_hash = "${hash}"\n`);
+  box.write(`${dir}/config.toml`, tables.join(""));
+
+  match(
+    await todo("install"),
+    /^This change voids Codex's approval of cleat's hooks on PostCompact\. /,
+  );
+  const { ok: isOk, codes } = await doctor(box);
+  deepEqual([isOk, codes], [true, ["not_approved"]]);
+  match(await todo("uninstall"), /approval of `behind` on Stop\. /);
 });
 
 test("doctor sees that -A cannot be narrowed", async (box) => {

@@ -29,6 +29,7 @@ function readSettings(path: string, { read }: Setup): Reading {
 }
 
 export const judge: Judge = {
+  readsUtf16: true,
   objections(setup) {
     const [user, shared, local] = [
       resolve(setup.configDir, "settings.json"),

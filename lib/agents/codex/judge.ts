@@ -73,7 +73,7 @@ const hooksFile = lazy((): z.ZodMiniType<{ hooks?: Record<string, Group[] | unde
   return z.strictObject({ description: text, hooks: z.optional(hooks) });
 });
 
-type Hook = Omit<Approval, "standing"> & { hash: string };
+type Hook = Omit<Approval, "standing">;
 
 function snakeCase(event: string): string {
   return event.replace(/\B[A-Z]/g, "_$&").toLowerCase();

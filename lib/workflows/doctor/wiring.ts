@@ -2,7 +2,7 @@ import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import { asFailure } from "../../base/error.ts";
 import { findProgram, programOf } from "../../base/shell.ts";
-import { objectionsTo } from "../install/approvals.ts";
+import { objectionsTo, readAsClient } from "../install/approvals.ts";
 import { configPathOf, isPresent, readConfig } from "../install/config_file.ts";
 import { differences, installedEvents } from "../install/drift.ts";
 import { type Program, runsCleat, withoutProbe } from "../install/hook_command.ts";
@@ -139,7 +139,7 @@ export function inspectWiring(
     ])
   ) {
     try {
-      const text = readConfig(path);
+      const text = adapter.judge?.readsUtf16 ? readAsClient(adapter, path) : readConfig(path);
       if (text === undefined) continue;
       if (wiring.kind === "hooks") {
         entries.push(...hookEntries(adapter, wiring, path, text, self));

@@ -9,6 +9,14 @@ import { configDirOf } from "./config_file.ts";
 import { type Program, runsCleat } from "./hook_command.ts";
 import type { Plan } from "./plan.ts";
 
+/** A file's text as the client decodes it, with its byte-order mark. */
+export function readAsClient({ judge }: Adapter, path: string): string | undefined {
+  const bytes = readBytes(path);
+  const isUtf16 = judge?.readsUtf16 && bytes?.[0] === 0xff && bytes[1] === 0xfe;
+  return bytes &&
+    new TextDecoder(isUtf16 ? "utf-16le" : "utf-8", { ignoreBOM: true }).decode(bytes);
+}
+
 /** Why a client that starts in `cwd` would skip the hooks in `files`, which maps paths to texts. */
 export function objectionsTo(
   adapter: Adapter,
@@ -16,18 +24,13 @@ export function objectionsTo(
   cwd: string,
   program: Program,
 ): Objection[] {
-  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  const readFile = (path: string) => {
-    const bytes = readBytes(path);
-    return bytes && decoder.decode(bytes);
-  };
   try {
     return adapter.judge?.objections({
       configDir: configDirOf(adapter),
       project: findCheckout(cwd)?.root ?? cwd,
       env: processEnv,
       files: [...files.keys()],
-      read: (path) => files.get(path) ?? readFile(path),
+      read: (path) => files.get(path) ?? readAsClient(adapter, path),
       runsCleat: (command) => runsCleat(command, adapter.name, program),
     }) ?? [];
   } catch (error) {
