@@ -79,12 +79,14 @@ test("install and uninstall name the hooks whose approval they void, and no othe
   await box.ok(["install", "codex"]);
   const file = JSON.parse(Deno.readTextFileSync(path));
   file.hooks.Stop.push(other("behind"), other("unapproved"));
+  file.hooks.Interrupt.push(other("unconfirmed"));
   file.hooks.PostCompact[0].hooks[0].timeout = 1;
   box.write(path, JSON.stringify(file));
   const tables = codex.judge.approvals(dir, path, JSON.stringify(file))
     .filter(({ command }) => command !== "unapproved")
     .map(({ place, hash }) => `[hooks.state.'${path}:${place}']\ntrusted_hash = "${hash}"\n`);
   box.write(`${dir}/config.toml`, tables.join(""));
+  box.write(path, JSON.stringify(file).replace("unconfirmed", "edited"));
 
   match(
     await todo("install"),
@@ -92,7 +94,7 @@ test("install and uninstall name the hooks whose approval they void, and no othe
   );
   const { ok: isOk, codes } = await doctor(box);
   deepEqual([isOk, codes], [true, ["not_approved"]]);
-  match(await todo("uninstall"), /approval of `behind` on Stop\. /);
+  match(await todo("uninstall"), /of `behind` on Stop, and of `edited` on Interrupt\. /);
 });
 
 test("doctor sees that -A cannot be narrowed", async (box) => {
