@@ -1,7 +1,6 @@
 // What an adapter tells `install` and `doctor` about its client's config.
 import type { Env } from "../base/platform.ts";
 import type { Shell } from "../base/shell.ts";
-import type { Payload } from "./dialect.ts";
 
 interface WiringBase {
   /** The user's config folder. That it exists is the sign that the agent is in use. */
@@ -12,8 +11,6 @@ interface WiringBase {
   projectFile: string;
   /** What the user must still do after `install`. */
   afterInstall?: string;
-  /** A setting of the client's without which cleat sees less. cleat never changes it. */
-  advice?(configDir: string): { code: string; message: string; fix: string } | undefined;
 }
 
 /** An agent that reads hook commands from the `hooks` object of a JSON file. */
@@ -48,12 +45,6 @@ export interface HooksWiring extends WiringBase {
   probesTerminal?: string[];
   /** The file is cleat's own, so `uninstall` deletes it once it is empty. */
   ownFile?: boolean;
-  /** The agent drops the whole file over a comment or a trailing comma. */
-  strictJson?: boolean;
-  /** For an agent that skips hooks until the user approves them: whether any in `file` has been. */
-  isApproved?(configDir: string, file: string): boolean;
-  /** Whether settings in the file turn every hook off. */
-  disabledBy?(settings: Payload): string | undefined;
 }
 
 /** An agent with no hook commands, which loads a plugin file instead. */

@@ -134,10 +134,13 @@ posixTest(
 test("doctor names the setting that ends Codex's daemon, and never makes it", async (box) => {
   const config = box.write(`${box.home}/.codex/config.toml`, "# daemon_auto_start = false\n");
   await box.ok(["install", "codex"]);
-  match(await box.ok(["doctor"]), /note: .*\n {2}fix: Set features\.daemon_auto_start = false/);
+  match(
+    (await box.run(["doctor"])).stdout,
+    /note: .*\n {2}fix: Set features\.daemon_auto_start = false/,
+  );
   equal(Deno.readTextFileSync(config), "# daemon_auto_start = false\n");
   box.write(config, "[features]\r\ndaemon_auto_start=false\r\n");
-  deepEqual((await box.json(["doctor"])).advice, []);
+  deepEqual(JSON.parse((await box.run(["doctor", "--json"])).stdout).advice, []);
 });
 
 test("of opencode's dialogs, the one on screen is told, whatever tools finish meanwhile", async (box) => {

@@ -33,5 +33,4 @@ export const wiring: HooksWiring = {
   getsHereDocument: true,
   readsOnlyLaunchDir: true,
   grouped: true,
-  disabledBy: (settings) => settings.disableAllHooks === true ? "disableAllHooks" : undefined,
 };

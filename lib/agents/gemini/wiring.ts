@@ -1,4 +1,3 @@
-import { isObject } from "../../base/schema.ts";
 import { HOOK_TIMEOUT_SECONDS, type HooksWiring } from "../wiring.ts";
 
 export const wiring: HooksWiring = {
@@ -21,7 +20,5 @@ export const wiring: HooksWiring = {
   readsOnlyLaunchDir: true,
   passPid: true,
   probesTerminal: ["SessionStart", "BeforeAgent", "SessionEnd"],
-  disabledBy: ({ hooksConfig: config }) =>
-    isObject(config) && config.enabled === false ? "hooksConfig.enabled" : undefined,
   afterInstall: "Gemini runs hooks only in folders that you have trusted.",
 };

@@ -9,6 +9,9 @@ const ENDING_SIGNALS: Deno.Signal[] = Deno.build.os === "windows"
 const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l";
 const LEAVE = "\x1b[?7h\x1b[?25h\x1b[?1049l";
 
+// deno-lint-ignore no-control-regex
+const KEY = /\x1b[[O][\d;]*[A-Z~]|[^]/g;
+
 /** The terminal's alternate screen, with keys unbuffered. A signal that ends the process restores it too. */
 export class FullScreen {
   readonly #listeners: [Deno.Signal, () => void][];
@@ -58,10 +61,7 @@ export class FullScreen {
     if (!Deno.stdin.isTerminal()) await new Promise(() => {});
     const buffer = new Uint8Array(256);
     for (let count; (count = await Deno.stdin.read(buffer));) {
-      // deno-lint-ignore no-control-regex
-      yield* new TextDecoder().decode(buffer.subarray(0, count)).match(
-        /\x1b[[O][\d;]*[A-Z~]|[^]/g,
-      ) ?? [];
+      yield* new TextDecoder().decode(buffer.subarray(0, count)).match(KEY) ?? [];
     }
   }
 }

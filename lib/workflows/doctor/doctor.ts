@@ -47,7 +47,7 @@ export function examine(
       findings.push(...reach.findings);
       advice.push(...reach.advice);
     }
-    const hint = wired && adapter.wiring.advice?.(configDirOf(adapter));
+    const hint = wired && adapter.judge?.advice?.(configDirOf(adapter));
     if (hint) advice.push(hint);
   }
   const wired = agents.filter((agent) => agent.wired).map(({ agent }) => agent);

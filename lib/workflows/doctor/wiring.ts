@@ -5,7 +5,7 @@ import { findProgram, programOf } from "../../base/shell.ts";
 import { objectionsTo, readAsClient } from "../install/approvals.ts";
 import { configPathOf, isPresent, readConfig } from "../install/config_file.ts";
 import { differences, installedEvents } from "../install/drift.ts";
-import { type Program, runsCleat, withoutProbe } from "../install/hook_command.ts";
+import { fromProgram, type Program, runsCleat } from "../install/hook_command.ts";
 import { handlersIn } from "../install/hooks_file.ts";
 import { JsonDocument } from "../install/json_edit.ts";
 import { desiredEvents } from "../install/plan.ts";
@@ -56,7 +56,7 @@ function hookEntries(
     .map(({ event, command }) => ({
       path,
       event,
-      program: programOf(ownPart(withoutProbe(command), name)),
+      program: programOf(ownPart(fromProgram(command), name)),
       drift: driftOf(event),
     }));
 }

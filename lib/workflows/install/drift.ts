@@ -3,12 +3,12 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import {
+  fromProgram,
   handlerFor,
   isInstalled,
   type Program,
   runsCleat,
   shortcoming,
-  withoutProbe,
 } from "./hook_command.ts";
 import { type Handler, handlersIn, removeHandler, sharesGroup } from "./hooks_file.ts";
 import type { JsonDocument } from "./json_edit.ts";
@@ -100,7 +100,7 @@ function fieldDrift(
       return [{ event, kind: "setting", detail: `a command that does not ${missed}`, repair }];
     }
     // Without the event's name, the entries of one file all tell the same.
-    const old = withoutProbe(String(found)).replace(` --event ${event}`, "");
+    const old = fromProgram(String(found)).replace(` --event ${event}`, "");
     return [{
       event,
       kind: "command",

@@ -49,7 +49,7 @@ export function forSh(command: string): string {
 }
 
 /** A command from its program on, without what `install` puts in front of that. */
-export function withoutProbe(command: string): string {
+export function fromProgram(command: string): string {
   return withoutPrefix(forSh(command), PROBE);
 }
 
