@@ -31,6 +31,8 @@ export interface HooksWiring extends WiringBase {
   getsHereDocument?: boolean;
   /** On Windows it pipes the payload into the command, which must then be a single call. */
   pipesInPowerShell?: boolean;
+  /** In a worktree it reads the main checkout's file. */
+  readsMainCheckout?: boolean;
   /** It reads a project's file only when it is started in the folder that holds it. */
   readsOnlyLaunchDir?: boolean;
   /** Handlers lie in `{ "hooks": [...] }` groups, not straight in the event's list. */

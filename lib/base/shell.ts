@@ -62,7 +62,7 @@ export function programOf(line: string): string {
 
 /** A line's words without their quotes, and its operators as words of their own. Nothing is expanded. */
 export function wordsOf(line: string, shell: Shell = "posix"): string[] {
-  const words = line.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>()])+|[;&|<>()\n]+/g) ??
+  const words = line.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>()`])+|[;&|<>()`\n]+/g) ??
     [];
   return words.map((word) =>
     shell === "powershell" && /^'.*'$/s.test(word)

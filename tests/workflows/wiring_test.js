@@ -191,11 +191,12 @@ posixTest(
       projectFile(box, "claude"),
       JSON.stringify({
         hooks: {
-          Stop: on("cleat once a --text x || true", "cleat once b --check"),
+          Stop: on("sh -c 'cleat once a --text x' # --note", "cleat once b --check"),
           SessionStart: on(
             "x; ~/bin/cleat once a --flie x",
             "cleat once a --text --odd | cut --bytes 9",
             "cleat offer -- rank --top",
+            "cleat once c --file `git rev-parse --show-toplevel`/x # --note",
           ),
         },
       }),
@@ -226,6 +227,51 @@ posixTest(
     equal(
       (await codes({ env: { PATH: "/none" } })).filter((code) => code === "missing_program").length,
       2,
+    );
+  },
+);
+
+posixTest(
+  "an edit to any one command of an entry stays, and so do links to the file",
+  async (box) => {
+    await box.initRepo();
+    const agents = ["copilot", "gemini", "cursor", "codex"];
+    await box.ok(["install", ...agents, "--scope", "project"]);
+    deepEqual((await findings(box)).filter(({ code }) => code === "outdated_wiring"), []);
+    const edit = (path, from, to) => readText(box.write(path, readText(path).replace(from, to)));
+    const files = ["copilot", "gemini", "codex"].map((agent) => projectFile(box, agent));
+    const edited = files.map((path) => edit(path, "catch {};", "catch {}; mine;"));
+    await box.ok(["install", ...agents, "--scope", "project"]);
+    deepEqual(files.map(readText), edited);
+    equal(
+      (await box.ok(["uninstall", "--scope", "project"])).match(/Lines of your own still run/g)
+        .length,
+      3,
+    );
+
+    const [linked, hard] = ["linked", "hard"].map((name) =>
+      box.write(`${box.home}/dot/${name}`, "{}")
+    );
+    for (
+      const [agent, link, from] of [["copilot", Deno.symlinkSync, linked], [
+        "claude",
+        Deno.linkSync,
+        hard,
+      ]]
+    ) {
+      box.remove(box.write(userFile(box, agent), ""));
+      link(from, userFile(box, agent));
+    }
+    await box.ok(["install", "copilot", "claude"]);
+    const one = edit(hard, "hook claude", "hook claude --state-dir /other");
+    await box.ok(["install", "claude"]);
+    equal(readText(userFile(box, "claude")), one);
+    equal((await findings(box)).filter(({ code }) => code === "other_state_dir").length, 1);
+    await box.ok(["uninstall", "copilot"]);
+    deepEqual(JSON.parse(readText(userFile(box, "copilot"))), { version: 1 });
+    equal(
+      (await box.error(["install", "claude", "--scope", "project"], { cwd: box.home })).code,
+      "usage",
     );
   },
 );

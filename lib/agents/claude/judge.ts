@@ -18,6 +18,7 @@ const commonSettings = lazy(() =>
     cleanupPeriodDays: z.number(),
     disableAllHooks: z.boolean(),
     env: z.object({}),
+    statusLine: z.object({}),
     permissions: z.object({ allow: z.optional(z.array(z.unknown())) }),
   }))
 );

@@ -25,6 +25,8 @@ export const wiring: HooksWiring = {
     // Three seconds is the most that Codex allows these two.
     timeout: event === "SessionEnd" || event === "Interrupt" ? 3 : HOOK_TIMEOUT_SECONDS,
   }),
+  commandFields: ["command", "commandWindows"],
+  readsMainCheckout: true,
   windowsField: "commandWindows",
   grouped: true,
   passPid: true,

@@ -58,6 +58,11 @@ async function change(
   );
   const targets = chooseTargets(names, { action, scope, worktrees });
   const dir = context.enter("install", { write: dryRun ? [] : targets.flatMap(foldersOf) });
+  if (scope === "project" && context.flags.stateDir && action === "install") {
+    context.note(
+      "A project's file holds no path of this machine, so --state-dir is left out of it",
+    );
+  }
   const program = programFor(scope, thisProgram(), context.flags.stateDir);
   const { outcomes, failure } = await applyWiring(targets, { action, program, worktrees }, dryRun);
   const hasChanged = outcomes.some(({ changed }) => changed);

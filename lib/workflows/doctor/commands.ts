@@ -13,10 +13,11 @@ import { broken, type Finding, warning } from "./finding.ts";
 function callsIn(line: string): string[][] {
   const words = wordsOf(forSh(line));
   return words.flatMap((word, i) => {
+    if (words[i - 1] === "-c" && /sh$/.test(words[i - 2])) return callsIn(word);
     if (!/(^|[\\/])cleat(\.\w+)?$/.test(word) || !Object.hasOwn(HOOK_FLAGS, words[i + 1])) {
       return [];
     }
-    const end = words.findIndex((each, at) => at > i && /^(--|[;&|<>()\n]+)$/.test(each));
+    const end = words.findIndex((each, at) => at > i && /^(--|#.*|[;&|<>()`\n]+)$/.test(each));
     return [words.slice(i + 1, end < 0 ? undefined : end)];
   });
 }
@@ -38,7 +39,7 @@ export function inspectCommands(adapter: Adapter, path: string): Finding[] {
   const handlers =
     tolerate(() => {}, () => handlersIn(new JsonDocument(path, readConfig(path) ?? ""), wiring)) ??
       [];
-  return handlers.flatMap(({ event, command }) =>
+  const findings = handlers.flatMap(({ event, command }) =>
     callsIn(command).flatMap(([name, ...args]) => {
       const flags = flagsOf(args);
       const where = `\`cleat ${name}\` on ${event} in ${path}`;
@@ -46,7 +47,7 @@ export function inspectCommands(adapter: Adapter, path: string): Finding[] {
       if (unknown) {
         return broken(
           "bad_command",
-          `${where} has no flag --${unknown}`,
+          `\`cleat ${name}\` in ${path} has no flag --${unknown}`,
           `See \`cleat ${name} --help\``,
         );
       }
@@ -58,8 +59,9 @@ export function inspectCommands(adapter: Adapter, path: string): Finding[] {
       return warning(
         "no_delivery",
         `${where} says nothing, since ${label} shows the model no text there`,
-        `Move it to one of ${events}`,
+        `Move it to an event that delivers text, such as ${events}`,
       );
     })
   );
+  return [...new Map(findings.map((finding) => [finding.message, finding])).values()];
 }

@@ -1,8 +1,9 @@
 import { adapters } from "../../agents/registry.ts";
+import { isAbsolute, realPath } from "../../base/path.ts";
 import { configDirOf, configPathOf } from "../install/config_file.ts";
 import type { Program } from "../install/hook_command.ts";
 import { inspectCommands } from "./commands.ts";
-import type { Advice, Finding } from "./finding.ts";
+import { type Advice, type Finding, warning } from "./finding.ts";
 import { inspectState } from "./state.ts";
 import { missingPrograms, reachOfProjectFile, silentAgents } from "./surroundings.ts";
 import { inspectTrashes } from "./trash.ts";
@@ -29,13 +30,27 @@ export function examine(
   const { lastEvents, findings } = inspectState(dir);
   const agents: AgentReport[] = [];
   const advice: Advice[] = [];
+  const heard: string[] = [];
   for (const adapter of adapters) {
-    const { files, findings: own } = inspectWiring(adapter, Deno.cwd(), self);
+    const { files, stateDirs, findings: own } = inspectWiring(adapter, Deno.cwd(), self);
     const wired = files.length > 0;
     const commandExists = wired ? !own.some(({ code }) => code === "missing_command") : null;
     const lastEventAt = lastEvents.get(adapter.name) ?? null;
     agents.push({ agent: adapter.name, wired, files, commandExists, lastEventAt });
     findings.push(...own);
+    const others = stateDirs.filter((each) => isAbsolute(each) && realPath(each) !== realPath(dir));
+    if (others.length) {
+      const message = `${adapter.label} records into ${
+        others.join(" and ")
+      }, so it is not seen in ${dir}`;
+      findings.push(
+        warning(
+          "other_state_dir",
+          message,
+          "Set CLEAT_STATE_DIR to that, or give `cleat install` this one as --state-dir",
+        ),
+      );
+    } else if (wired) heard.push(adapter.name);
     const [user, project] = (["user", "project"] as const).map((scope) =>
       configPathOf(adapter, scope, Deno.cwd())
     );
@@ -50,8 +65,7 @@ export function examine(
     const hint = wired && adapter.judge?.advice?.(configDirOf(adapter));
     if (hint) advice.push(hint);
   }
-  const wired = agents.filter((agent) => agent.wired).map(({ agent }) => agent);
-  findings.push(...missingPrograms(), ...silentAgents(dir, wired));
+  findings.push(...missingPrograms(), ...silentAgents(dir, heard));
   const trash = inspectTrashes(dir, findings);
   return { agents, trash, findings, advice };
 }

@@ -37,7 +37,7 @@ export function reachOfProjectFile(
   const root = findCheckout(cwd)?.root;
   if (!root) return { findings, advice };
   const file = wiring.projectFile;
-  const everywhere = `run \`cleat install ${name}\`, which holds everywhere`;
+  const everywhere = `wire it for yourself instead, with \`cleat install ${name}\``;
   const lists = (...flags: string[]) =>
     outputOf(["git", "-C", root, "ls-files", ...flags, "--", file]) !== "";
   const isCopied = exists(`${root}/${INCLUDE_FILE}`) &&

@@ -1,11 +1,14 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
+import { projectOf } from "../../base/checkout.ts";
 import { asFailure } from "../../base/error.ts";
+import { homeDir, processEnv } from "../../base/platform.ts";
 import { findProgram, programOf } from "../../base/shell.ts";
+import { someOf } from "../../base/text.ts";
 import { objectionsTo, readAsClient } from "../install/approvals.ts";
 import { configPathOf, isPresent, readConfig } from "../install/config_file.ts";
 import { differences, installedEvents } from "../install/drift.ts";
-import { fromProgram, type Program, runsCleat } from "../install/hook_command.ts";
+import { fromProgram, type Program, runsCleat, stateDirIn } from "../install/hook_command.ts";
 import { handlersIn } from "../install/hooks_file.ts";
 import { JsonDocument } from "../install/json_edit.ts";
 import { desiredEvents } from "../install/plan.ts";
@@ -16,6 +19,7 @@ interface Entry {
   path: string;
   event: string;
   program: string;
+  stateDir?: string;
   /** How it differs from what `install` would write, but for the program that it starts. */
   drift: string[];
 }
@@ -23,6 +27,8 @@ interface Entry {
 export interface WiringReport {
   /** The config files that start cleat. */
   files: string[];
+  /** Those that the wiring names. */
+  stateDirs: string[];
   findings: Finding[];
 }
 
@@ -51,12 +57,13 @@ function hookEntries(
       kind === "setting" || (kind === "surplus" && !events.includes(event))
     );
   const driftOf = (event: string) =>
-    stale.filter((each) => each.event === event).map(({ detail }) => `${event}: ${detail}`);
+    stale.filter((each) => each.event === event).map(({ detail }) => detail);
   return handlersIn(document, wiring).filter(({ command }) => runsCleat(command, name, self))
     .map(({ event, command }) => ({
       path,
       event,
       program: programOf(ownPart(fromProgram(command), name)),
+      stateDir: stateDirIn(command),
       drift: driftOf(event),
     }));
 }
@@ -64,7 +71,11 @@ function hookEntries(
 function outdated(adapter: Adapter, entries: Entry[]): Finding[] {
   const byFile = Map.groupBy(entries.filter(({ drift }) => drift.length), ({ path }) => path);
   return [...byFile].map(([path, stale]) => {
-    const details = [...new Set(stale.flatMap(({ drift }) => drift))].join("; ");
+    const found = stale.flatMap(({ event, drift }) => drift.map((detail) => ({ event, detail })));
+    const details = [...Map.groupBy(found, ({ detail }) => detail)]
+      .map(([detail, same]) =>
+        [someOf(same.map(({ event }) => event)), detail].filter(Boolean).join(": ")
+      ).join("; ");
     const scope = path === configPathOf(adapter, "user", ".") ? "" : " --scope project";
     const fix = `Run \`cleat install ${adapter.name}${scope}\``;
     return warning("outdated_wiring", `${path} is out of date (${details})`, fix);
@@ -80,7 +91,13 @@ function inspectEntries(adapter: Adapter, entries: Entry[]): Finding[] {
       : [];
   }
   const findings = [...new Set(entries.map(({ program }) => program))]
-    // Only the agent's shell can expand a variable or a tilde.
+    .map((program) =>
+      program.replace(
+        /^(~|\$HOME|\$\{HOME\})(?=\/)/,
+        (text) => homeDir(Deno.build.os, processEnv) ?? text,
+      )
+    )
+    // Only the agent's shell can expand another variable.
     .filter((program) => !/^[$~]/.test(program) && !findProgram(program))
     .map((program) =>
       /[\\/]/.test(program)
@@ -125,10 +142,11 @@ function inspectEntries(adapter: Adapter, entries: Entry[]): Finding[] {
 /** Reads the user's config and that of the project at `cwd`, and says what is wrong with them. */
 export function inspectWiring(
   adapter: Adapter,
-  cwd: string,
+  from: string,
   self: Program,
 ): WiringReport {
   const { wiring } = adapter;
+  const cwd = wiring.kind === "hooks" && wiring.readsMainCheckout ? projectOf(from) : from;
   const entries: Entry[] = [];
   const findings: Finding[] = [];
   const wired = new Map<string, string>();
@@ -142,11 +160,19 @@ export function inspectWiring(
       const text = adapter.judge?.readsUtf16 ? readAsClient(adapter, path) : readConfig(path);
       if (text === undefined) continue;
       if (wiring.kind === "hooks") {
-        entries.push(...hookEntries(adapter, wiring, path, text, self));
+        const isShared = path !== configPathOf(adapter, "user", cwd);
+        entries.push(
+          ...hookEntries(adapter, wiring, path, text, {
+            ...self,
+            isShared,
+            words: isShared ? ["cleat"] : self.words,
+          }),
+        );
       } else {
-        const [program] = wiring.pluginCommand(text) ?? [];
+        const [program, ...args] = wiring.pluginCommand(text) ?? [];
+        const stateDir = args.find((_, i) => args[i - 1] === "--state-dir");
         const drift = wiring.isCurrent(text) ? [] : ["its code is not this release's"];
-        if (program) entries.push({ path, event: "", program, drift });
+        if (program) entries.push({ path, event: "", program, stateDir, drift });
       }
       if (entries.some((entry) => entry.path === path)) wired.set(path, text);
     } catch (error) {
@@ -162,6 +188,7 @@ export function inspectWiring(
   }
   return {
     files: [...wired.keys()],
+    stateDirs: [...new Set(entries.flatMap(({ stateDir }) => stateDir ?? []))],
     findings: [...findings, ...inspectEntries(adapter, entries)],
   };
 }

@@ -39,9 +39,11 @@ export function readConfig(path: string): string | undefined {
 
 /** Writes a config file in one step and keeps its mode and owner. No text deletes it. */
 export function writeConfig(path: string, text: string | undefined): void {
-  if (text === undefined) return remove(path);
   const target = targetOf(path);
+  if (text === undefined) return [target, path].forEach((each) => remove(each));
   const [info, folder] = [fileInfo(target), fileInfo(dirname(target))];
+  // A rename would part it from its other names.
+  if ((info?.nlink ?? 1) > 1) return Deno.writeTextFileSync(target, text);
   const mode = info?.mode ? info.mode & 0o7777 : undefined;
   // Under sudo, or in a Dockerfile, the user could no longer read it.
   writeAtomic(target, text, { mode, owner: info ?? folder, durable: folder !== undefined });

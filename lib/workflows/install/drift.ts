@@ -9,6 +9,8 @@ import {
   type Program,
   runsCleat,
   shortcoming,
+  stateDirIn,
+  withStateDir,
 } from "./hook_command.ts";
 import { type Handler, handlersIn, removeHandler, sharesGroup } from "./hooks_file.ts";
 import type { JsonDocument } from "./json_edit.ts";
@@ -35,8 +37,8 @@ export function installedEvents(
   document: JsonDocument,
   { adapter, wiring, program }: Omit<Desired, "events">,
 ): string[] {
-  return handlersIn(document, wiring).filter(({ command }) =>
-    isInstalled(command, adapter.name, program)
+  return handlersIn(document, wiring).filter(({ commands }) =>
+    commands.every((command) => isInstalled(command, adapter.name, program))
   )
     .map(({ event }) => event);
 }
@@ -86,28 +88,31 @@ function changed(field: string, found: unknown, wanted: unknown): string {
 function fieldDrift(
   document: JsonDocument,
   desired: Desired,
-  { event, path }: Handler,
+  { event, path, command }: Handler,
 ): Difference[] {
-  return Object.entries(entryFor(desired, event)).flatMap(([field, wanted]): Difference[] => {
-    const found = document.get([...path, field]);
-    if (found === wanted) return [];
-    const repair = () => document.set([...path, field], wanted);
-    if (typeof wanted !== "string" || !runsCleat(wanted, desired.adapter.name, desired.program)) {
-      return [{ event, kind: "setting", detail: changed(field, found, wanted), repair }];
-    }
-    const missed = found && shortcoming(String(found), wanted);
-    if (missed) {
-      return [{ event, kind: "setting", detail: `a command that does not ${missed}`, repair }];
-    }
-    // Without the event's name, the entries of one file all tell the same.
-    const old = fromProgram(String(found)).replace(` --event ${event}`, "");
-    return [{
-      event,
-      kind: "command",
-      detail: found ? `the command ${old}` : `no ${field}`,
-      repair,
-    }];
-  });
+  const program = withStateDir(desired.program, stateDirIn(command));
+  return Object.entries(entryFor({ ...desired, program }, event)).flatMap(
+    ([field, wanted]): Difference[] => {
+      const found = document.get([...path, field]);
+      if (found === wanted) return [];
+      const repair = () => document.set([...path, field], wanted);
+      if (typeof wanted !== "string" || !runsCleat(wanted, desired.adapter.name, desired.program)) {
+        return [{ event, kind: "setting", detail: changed(field, found, wanted), repair }];
+      }
+      const missed = found && shortcoming(String(found), wanted);
+      if (missed) {
+        return [{ event, kind: "setting", detail: `a command that does not ${missed}`, repair }];
+      }
+      // Without the event's name, the entries of one file all tell the same.
+      const old = fromProgram(String(found)).replace(` --event ${event}`, "");
+      return [{
+        event,
+        kind: found ? "command" : "setting",
+        detail: found ? `the command ${old}` : `no ${field}`,
+        repair,
+      }];
+    },
+  );
 }
 
 /** How the file differs from what is desired. Repaired in this order, none moves another's entry. */
@@ -116,7 +121,9 @@ export function differences(document: JsonDocument, desired: Desired): Differenc
   const wired = handlersIn(document, wiring).filter(({ command }) =>
     runsCleat(command, name, program)
   );
-  const own = wired.filter(({ command }) => isInstalled(command, name, program));
+  const own = wired.filter(({ commands }) =>
+    commands.every((command) => isInstalled(command, name, program))
+  );
   const ofEntries = own.toReversed().flatMap((handler): Difference[] => {
     const { event } = handler;
     const isWanted = events.includes(event);
@@ -133,13 +140,17 @@ export function differences(document: JsonDocument, desired: Desired): Differenc
       (added.length ? `, with its ${added.join(" and ")}` : "");
     return [{ event, kind: "surplus", detail, repair: () => removeHandler(document, handler) }];
   });
+  const [usual] = [...Map.groupBy(own, ({ command }) => stateDirIn(command))].sort(([, a], [, b]) =>
+    b.length - a.length
+  );
+  const fresh = { ...desired, program: withStateDir(program, usual?.[0]) };
   // A line that a person wrote serves as well.
   const missing = events.filter((event) => !wired.some((handler) => handler.event === event))
     .map((event): Difference => ({
       event,
       kind: "missing",
       detail: "no entry",
-      repair: () => addEntry(document, desired, event, entryFor(desired, event)),
+      repair: () => addEntry(document, desired, event, entryFor(fresh, event)),
     }));
   // Added first, so that `hooks` never falls empty on the way and loses its place in the file.
   return [...missing, ...ofEntries];

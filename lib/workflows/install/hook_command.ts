@@ -59,7 +59,7 @@ export function shortcoming(found: string, wanted: string): string | undefined {
     [EITHER[0], "run on every system"],
     [PASS_PID, "tell the agent's pid"],
     [PROBE, "tell a closed terminal"],
-    [AS_ONE, "take its input from a here-document"],
+    [AS_ONE, "work under Cursor's CLI"],
   ];
   return parts.find(([part]) => wanted.includes(part) && !found.includes(part))?.[1];
 }
@@ -128,7 +128,7 @@ export function stateDirIn(command: string): string | undefined {
 /** Whether a command runs cleat's hook: as `install` writes it, or as a person does. */
 export function runsCleat(command: string, agent: string, { words }: Program): boolean {
   const start = forSh(command).match(
-    new RegExp(`^(.*?) (?:hook ${agent}|workspace hook)(?: |$)`, "s"),
+    new RegExp(`^(.*?) (?:hook ${agent}|workspace hook)(?:[ '"]|$)`, "s"),
   )
     ?.[1];
   if (start === undefined) return false;
@@ -140,6 +140,9 @@ export function runsCleat(command: string, agent: string, { words }: Program): b
 /** Whether `install` wrote the command, and so may change or remove it. */
 export function isInstalled(command: string, agent: string, program: Program): boolean {
   if (!runsCleat(command, agent, program)) return false;
+  const forPowerShell = command.startsWith(EITHER[0]) &&
+    command.slice(EITHER[0].length).split(EITHER[1])[0];
+  if (forPowerShell && !isInstalled(forPowerShell, agent, program)) return false;
   const line = forSh(command);
   const guard = Object.values(GUARDS).find(([before, after]) =>
     line.startsWith(before) && line.endsWith(after)
@@ -153,6 +156,13 @@ export function isInstalled(command: string, agent: string, program: Program): b
   const bare = withoutPrefix(call, PROBE).replace(/^& /, "").replace(/'[^']*'|\\.|"\$PPID"/g, "x");
   return !/^\w+=|[;&|<>()`$"\n]/.test(bare) &&
     / hook( \w+)?( --(event|state-dir|pid) \S+)*$/.test(bare);
+}
+
+/** An earlier `--state-dir` stays until another is given, or the agents would leave their state behind. */
+export function withStateDir(program: Program, earlier: string | undefined): Program {
+  return program.flags.length || !earlier
+    ? program
+    : { ...program, flags: ["--state-dir", earlier] };
 }
 
 /** How the config of `scope` starts the cleat that `words` start. */

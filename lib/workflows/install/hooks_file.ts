@@ -6,6 +6,8 @@ import type { JsonDocument, JsonPath } from "./json_edit.ts";
 export interface Handler {
   event: string;
   command: string;
+  /** With those for other systems. */
+  commands: string[];
   path: JsonPath;
   /** The object that holds its matcher: its group, or else the handler itself. */
   owner: JsonPath;
@@ -23,10 +25,12 @@ export function handlersIn(
   const hooks = document.get(["hooks"]);
   const visit = (event: string, entry: unknown, path: JsonPath): Handler[] => {
     if (!isObject(entry)) return [];
-    const command = commandFields.map((name) => entry[name]).find((value) =>
+    const commands = commandFields.map((name) => entry[name]).filter((value) =>
       typeof value === "string"
     );
-    if (command !== undefined) return [{ event, command, path, owner: path.slice(0, 3) }];
+    if (commands.length) {
+      return [{ event, command: commands[0], commands, path, owner: path.slice(0, 3) }];
+    }
     return itemsOf(entry.hooks).flatMap((inner, i) => visit(event, inner, [...path, "hooks", i]));
   };
   return Object.entries(isObject(hooks) ? hooks : {}).flatMap(([event, entries]) =>

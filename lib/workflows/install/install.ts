@@ -1,9 +1,9 @@
 // `install` and `uninstall`: which files they change, and changing each.
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
-import { asFailure, Failure, usage } from "../../base/error.ts";
+import { asFailure, Failure, tolerate, usage } from "../../base/error.ts";
 import { dirname } from "../../base/path.ts";
-import { printable } from "../../base/text.ts";
+import { printable, someOf } from "../../base/text.ts";
 import { objectionsTo, voidedApprovals } from "./approvals.ts";
 import { configPathOf, isPresent, type Scope, targetOf, writeConfig } from "./config_file.ts";
 import { type InstallRequest, type Plan, planChange } from "./plan.ts";
@@ -44,6 +44,7 @@ function todoFor(
 ): string | null {
   const changed = plan.before !== plan.after;
   const todo = changed ? voidedApprovals(adapter, path, plan, program) : [];
+  if (plan.left?.length) todo.push(`Lines of your own still run cleat on ${someOf(plan.left)}.`);
   if (action === "install") {
     const files = new Map([[path, plan.after ?? ""]]);
     const objections = objectionsTo(adapter, files, Deno.cwd(), program);
@@ -71,6 +72,16 @@ export function chooseTargets(
   }
   if (worktrees && scope === "project" && action === "install") {
     throw new Failure("usage", "--worktrees would break worktrees for a colleague without cleat", {
+      fix: "Use --scope user",
+    });
+  }
+  const [user, project] = (["user", "project"] as const).map((each) => (adapter: Adapter) =>
+    targetOf(configPathOf(adapter, each, Deno.cwd()))
+  );
+  const shared = scope === "project" && action === "install" &&
+    chosen.find((adapter) => tolerate(() => {}, () => user(adapter)) === project(adapter));
+  if (shared) {
+    throw new Failure("usage", `Here the project's file is your own, ${user(shared)}`, {
       fix: "Use --scope user",
     });
   }

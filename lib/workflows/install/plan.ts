@@ -1,9 +1,10 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring, PluginWiring } from "../../agents/wiring.ts";
 import { Failure } from "../../base/error.ts";
+import { fileInfo } from "../../base/files.ts";
 import { readConfig } from "./config_file.ts";
 import { describeDifferences, differences, installedEvents } from "./drift.ts";
-import { isInstalled, type Program, stateDirIn } from "./hook_command.ts";
+import { type Program, runsCleat, withStateDir } from "./hook_command.ts";
 import { handlersIn } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
 
@@ -20,6 +21,8 @@ export interface Plan {
   after?: string;
   /** What `install` changes in wiring that was there. */
   repairs: string[];
+  /** The events on which `uninstall` leaves a line that is the user's. */
+  left?: string[];
 }
 
 /** The events that an agent should have, given those that it has. */
@@ -36,13 +39,6 @@ export function desiredEvents(
   return [...wiring.events, ...optional.filter((event) => worktrees || installed.includes(event))];
 }
 
-/** An earlier `--state-dir` stays until another is given, or the agents would leave their state behind. */
-function withStateDir(program: Program, earlier: string | undefined): Program {
-  return program.flags.length || !earlier
-    ? program
-    : { ...program, flags: ["--state-dir", earlier] };
-}
-
 function planHooks(
   adapter: Adapter,
   wiring: HooksWiring,
@@ -56,23 +52,28 @@ function planHooks(
   for (const [key, value] of isInstall ? Object.entries(wiring.required ?? {}) : []) {
     if (document.get([key]) === undefined) document.set([key], value);
   }
-  const commands = handlersIn(document, wiring).map(({ command }) => command)
-    .filter((command) => isInstalled(command, adapter.name, request.program));
-  const program = withStateDir(request.program, commands.map(stateDirIn).find(Boolean));
-  const target = { adapter, wiring, program };
+  const target = { adapter, wiring, program: request.program };
   const installed = installedEvents(document, target);
   const events = desiredEvents(adapter, wiring, installed, request);
   const found = differences(document, { ...target, events })
     .filter(({ event }) => isInstall || !events.includes(event));
   for (const { repair } of found) repair();
 
+  const left = isInstall || request.worktrees ? [] : handlersIn(document, wiring)
+    .filter(({ command }) => runsCleat(command, adapter.name, request.program)).map(({ event }) =>
+      event
+    );
   // A first install repairs nothing.
   const repairs = isInstall && installed.length ? describeDifferences(found) : [];
-  if (document.text === untouched) return { before, after: before, repairs };
+  if (document.text === untouched) return { before, after: before, repairs, left };
   return {
     before,
-    after: wiring.ownFile && !document.get(["hooks"]) ? undefined : document.text,
+    // A link into the user's dotfiles stays, with a file at its end.
+    after: wiring.ownFile && !fileInfo(path)?.isSymlink && !document.get(["hooks"])
+      ? undefined
+      : document.text,
     repairs,
+    left,
   };
 }
 
@@ -103,5 +104,11 @@ export function planChange(
   const { wiring } = adapter;
   const before = readConfig(path);
   if (wiring.kind === "hooks") return planHooks(adapter, wiring, path, before, request);
-  return { before, after: planPlugin(wiring, path, before, request), repairs: [] };
+  const after = planPlugin(wiring, path, before, request);
+  const isReplaced = before && after && !wiring.isCurrent(before) && before !== after;
+  return {
+    before,
+    after,
+    repairs: isReplaced ? ["the plugin's code, with any change of yours"] : [],
+  };
 }
