@@ -95,8 +95,16 @@ posixTest(
 posixTest("the lines for Windows run in PowerShell", async (box) => {
   await box.initRepo();
   await box.ok(["install", ...AGENTS, "--scope", "project"]);
+  const buffering = `${box.root}/buffering`;
+  // PowerShell starts a program before it has the input ready, and a hook waits only a second.
+  box.write(
+    `${buffering}/cleat`,
+    `#!/bin/sh\ninput=$(cat); echo "$input" | '${box.program}' "$@"\n`,
+    0o755,
+  );
   const odd = box.write(`${box.root}/o'x $y ‘z’/cleat`, `#!/bin/sh\nexec cleat "$@"\n`, 0o755);
   const env = {
+    PATH: `${buffering}:${box.env.PATH}`,
     POWERSHELL_TELEMETRY_OPTOUT: "1",
     POWERSHELL_UPDATECHECK: "Off",
     DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: "1",
@@ -124,6 +132,7 @@ posixTest("the lines for Windows run in PowerShell", async (box) => {
   for (const agent of AGENTS) deepEqual(await run(agent, shared(agent), "shared"), SILENT);
   for (const agent of ["cursor", "gemini"]) deepEqual(await run(agent, own(agent), "own"), SILENT);
   deepEqual(await run("gemini", shared("gemini"), "none", { PATH: "/usr/bin:/bin" }), SILENT);
+  equal(box.log, "");
   deepEqual(
     await ids(box),
     [...AGENTS.map((agent) => `${agent} shared`), "cursor own", "gemini own"].sort(),
