@@ -20,12 +20,6 @@ export function variablesOf(pid: number): (name: string) => string | undefined {
     words.findLast((word) => word.startsWith(`${name}=`))?.slice(name.length + 1) || undefined;
 }
 
-/** Whether a process has this `NAME=value` in its environment. */
-export function hasVariable(pid: number, assignment: string): boolean {
-  const [name] = assignment.split("=");
-  return `${name}=${variablesOf(pid)(name)}` === assignment;
-}
-
 /** The device of a process's terminal. */
 export function terminalOf(pid: number): string | undefined {
   const name = outputOf(["ps", "-o", "tty=", "-p", String(pid)]).trim();

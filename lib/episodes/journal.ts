@@ -109,8 +109,3 @@ export class JournalReader {
     );
   }
 }
-
-/** The changes that are still on record, oldest first. */
-export function readJournal(dir: string): Promise<JournalEntry[]> {
-  return new JournalReader(dir, true).next();
-}

@@ -8,7 +8,7 @@ import { DAY_MS } from "../base/time.ts";
 import { fileIn, type Folder } from "../state/folder.ts";
 import { orSetAside, readRecord, type RecordKind, writeRecord } from "../state/record.ts";
 import type { EpisodeRecord } from "./episode.ts";
-import { activityPath, keyOf, readEpisode } from "./records.ts";
+import { lastRecordOf } from "./records.ts";
 
 // No payload ties one id to the next. For an agent that holds one conversation at a time, the
 // process does, so `processes/` remembers which conversation each one had last.
@@ -54,7 +54,7 @@ export function lastEpisodeInProcess(
 ): EpisodeRecord | undefined {
   const providerSession = readLink(linkPath(dir, agent, pid))?.providerSession;
   if (providerSession === undefined) return undefined;
-  const episode = readEpisode(activityPath(dir, keyOf({ agent, providerSession })));
+  const episode = lastRecordOf(dir, { agent, providerSession });
   return episode?.pid === pid ? episode : undefined;
 }
 

@@ -17,6 +17,7 @@ import {
   hasClosed,
   INTERRUPTED,
   keyOf,
+  lastRecordOf,
   OPEN,
   openPaths,
   readEpisode,
@@ -30,7 +31,7 @@ import {
 function readOpen(dir: string, path: string, onProblem?: OnProblem): EpisodeRecord | undefined {
   const opening = tolerate(onProblem, () => readOpening(path, yaml));
   if (!opening || hasClosed(dir, opening.id)) return undefined;
-  const activity = tolerate(onProblem, () => readEpisode(activityPath(dir, keyOf(opening))));
+  const activity = tolerate(onProblem, () => lastRecordOf(dir, opening));
   if (activity?.id !== opening.id) return fromOpening(opening);
   return activity.state === "closed" ? undefined : activity;
 }

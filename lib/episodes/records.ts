@@ -176,3 +176,8 @@ export function readOpening(path: string, yaml: Codec): Opening | undefined {
 export function readEpisode(path: string, codec = json): EpisodeRecord | undefined {
   return withValidId(path, readRecord(path, EPISODE, codec));
 }
+
+/** The conversation's activity record: its latest episode, open or closed, as the hooks left it. */
+export function lastRecordOf(dir: string, conversation: Conversation): EpisodeRecord | undefined {
+  return readEpisode(activityPath(dir, keyOf(conversation)));
+}

@@ -1,11 +1,13 @@
 import { listDir } from "../../lib/base/files.ts";
-import { readJournal } from "../../lib/episodes/journal.ts";
+import { JournalReader } from "../../lib/episodes/journal.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, doesNotMatch, match, ok } from "../support/assert.js";
 import { test } from "../support/box.js";
 
 const changes = async (box) =>
-  (await readJournal(box.state)).map((e) => `${e.providerSession} ${e.from}>${e.to}`);
+  (await new JournalReader(box.state, true).next()).map((e) =>
+    `${e.providerSession} ${e.from}>${e.to}`
+  );
 
 test("hooks, the library, relink and gc all journal their changes, and nothing else", async (box) => {
   const dead = { CLAUDE_PID: "4000000" };
@@ -73,7 +75,9 @@ test("the journal is bounded, and keeps its latest changes in order", async (box
   const folder = `${box.state}/journal`;
   const sizes = listDir(folder).map((name) => Deno.statSync(`${folder}/${name}`).size);
   ok(sizes.length === 2 && sizes.every((size) => size < 520 * 1024), sizes.join());
-  const kept = (await readJournal(box.state)).map(({ providerSession }) => Number(providerSession));
+  const kept = (await new JournalReader(box.state, true).next()).map(({ providerSession }) =>
+    Number(providerSession)
+  );
   ok(kept.length > 120 && kept.length < 300);
   deepEqual(kept, kept.map((_, i) => 300 - kept.length + i));
 });

@@ -1,4 +1,4 @@
-import { hasVariable } from "../../base/process_details.ts";
+import { variablesOf } from "../../base/process_details.ts";
 import { approvedCommand } from "../common/approval.ts";
 import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
@@ -25,7 +25,7 @@ export const witness: Witness = {
       heard,
       ({ pid, parent }) =>
         (heard.pid === null || parent === heard.pid) &&
-        hasVariable(pid, `CODEX_THREAD_ID=${heard.providerSession}`),
+        variablesOf(pid)("CODEX_THREAD_ID") === heard.providerSession,
       heard.dialogs,
     ) ?? ended;
   },

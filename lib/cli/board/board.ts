@@ -5,7 +5,7 @@ import { ownSocket } from "../../base/tmux.ts";
 import { publicEpisode, type Reading } from "../../episodes/episode.ts";
 import { goTo, type Traveller } from "../../workflows/control/go.ts";
 import { lastReply } from "../../workflows/history/testimony.ts";
-import { type Filter, selectEpisodes } from "../../workflows/watch/listing.ts";
+import { type Filter, selectEpisodes, whatOf } from "../../workflows/watch/listing.ts";
 import { Watcher } from "../../workflows/watch/watcher.ts";
 import { fit } from "../cells.ts";
 import { openTable } from "../episode_columns.ts";
@@ -32,8 +32,8 @@ const QUIT = ["q", "\x1b", "\x03", "\x04"];
 
 function detailOf(episode: Reading | undefined): string {
   if (!episode) return "";
-  const { asks, problem, summary, state } = publicEpisode(episode);
-  return asks ?? (state === "idle" ? problem : null) ?? lastReply(episode) ?? summary ?? "";
+  const { summary, ...fields } = publicEpisode(episode);
+  return whatOf({ ...fields, summary: null }) ?? lastReply(episode) ?? summary ?? "";
 }
 
 /** The list that follows every change, and takes the user to the episode that is selected. */

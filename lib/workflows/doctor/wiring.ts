@@ -8,7 +8,13 @@ import { someOf } from "../../base/text.ts";
 import { objectionsTo, readAsClient } from "../install/approvals.ts";
 import { configPathOf, isPresent, readConfig } from "../install/config_file.ts";
 import { differences, installedEvents } from "../install/drift.ts";
-import { fromProgram, type Program, runsCleat, stateDirIn } from "../install/hook_command.ts";
+import {
+  fromProgram,
+  type Program,
+  runsCleat,
+  stateDirAmong,
+  stateDirIn,
+} from "../install/hook_command.ts";
 import { handlersIn } from "../install/hooks_file.ts";
 import { JsonDocument } from "../install/json_edit.ts";
 import { desiredEvents } from "../install/plan.ts";
@@ -170,7 +176,7 @@ export function inspectWiring(
         );
       } else {
         const [program, ...args] = wiring.pluginCommand(text) ?? [];
-        const stateDir = args.find((_, i) => args[i - 1] === "--state-dir");
+        const stateDir = stateDirAmong(args);
         const drift = wiring.isCurrent(text) ? [] : ["its code is not this release's"];
         if (program) entries.push({ path, event: "", program, stateDir, drift });
       }

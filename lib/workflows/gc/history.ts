@@ -4,7 +4,7 @@ import { DAY_MS } from "../../base/time.ts";
 import { closeUnlessSeenSince, dropClosed } from "../../episodes/amend.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { closedBefore, listOpen, readClosed } from "../../episodes/query.ts";
-import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
+import { activityPath, keyOf, lastRecordOf } from "../../episodes/records.ts";
 import { lockOfLedger, readLedgerRecord } from "../../ledger/file.ts";
 import { keyOfLedger, LEDGERS } from "../../ledger/paths.ts";
 import { filesIn } from "../../state/folder.ts";
@@ -36,7 +36,7 @@ export async function dropEpisodes(sweep: Sweep, isNamed: IsNamed): Promise<Set<
   const { dir, options: { retentionMs, dryRun, onProblem } } = sweep;
   const gone = new Set<string>();
   const foresee = (episode: EpisodeRecord, isNeeded: () => boolean) => {
-    if (readEpisode(activityPath(dir, keyOf(episode)))?.id !== episode.id) return "episode";
+    if (lastRecordOf(dir, episode)?.id !== episode.id) return "episode";
     return isNeeded() ? "nothing" : "conversation";
   };
   await sweep.each("episodes", closedBefore(dir, Date.now() - retentionMs), async (id) => {

@@ -5,7 +5,7 @@ import { fateOf, lookAtSystem } from "../../base/fate.ts";
 import { exists } from "../../base/files.ts";
 import type { EpisodeRecord, Reading } from "../../episodes/episode.ts";
 import { findById, listOpen, openEpisodeOf, readClosed } from "../../episodes/query.ts";
-import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
+import { activityPath, keyOf, lastRecordOf } from "../../episodes/records.ts";
 import { NAME_INDEX, namePath, namesOf, readName } from "../../names/records.ts";
 import { fileIn, filesIn } from "../../state/folder.ts";
 import { presentEpisodes } from "./testimony.ts";
@@ -38,7 +38,7 @@ export function latestEpisodeOf(
   providerSession: string,
 ): EpisodeRecord | undefined {
   const open = openEpisodeOf(dir, { agent, providerSession });
-  const last = open ? undefined : readEpisode(activityPath(dir, keyOf({ agent, providerSession })));
+  const last = open ? undefined : lastRecordOf(dir, { agent, providerSession });
   return open ?? (last && readClosed(dir, last.id));
 }
 

@@ -10,7 +10,7 @@ import { tryJson } from "../../base/schema.ts";
 import { clip, compareText } from "../../base/text.ts";
 import { type Episode, isLive, publicEpisode, type Reading } from "../../episodes/episode.ts";
 import { listOpen } from "../../episodes/query.ts";
-import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
+import { keyOf, lastRecordOf } from "../../episodes/records.ts";
 import { settle } from "../../episodes/settle.ts";
 import { fateOfLaunch, listTickets } from "../../names/ticket.ts";
 
@@ -84,7 +84,7 @@ function justResumed(dir: string, system: System, onProblem?: OnProblem): Readin
     }
     const last = tolerate(
       onProblem,
-      () => readEpisode(activityPath(dir, keyOf({ agent, providerSession }))),
+      () => lastRecordOf(dir, { agent, providerSession }),
     );
     const unended = { endedAt: null, endReason: null, problem: null };
     return last

@@ -119,10 +119,14 @@ export function handlerFor(
   );
 }
 
+export function stateDirAmong(words: string[]): string | undefined {
+  return words.find((_, i) => words[i - 1] === "--state-dir");
+}
+
 /** The state dir that a command names. */
 export function stateDirIn(command: string): string | undefined {
   const words = wordsOf(forSh(command), command.includes("& '") ? "powershell" : "posix");
-  return words.includes("--state-dir") ? words[words.indexOf("--state-dir") + 1] : undefined;
+  return stateDirAmong(words);
 }
 
 /** Whether a command runs cleat's hook: as `install` writes it, or as a person does. */

@@ -4,7 +4,7 @@ import { Failure } from "../../base/error.ts";
 import { fileInfo } from "../../base/files.ts";
 import { readConfig } from "./config_file.ts";
 import { describeDifferences, differences, installedEvents } from "./drift.ts";
-import { type Program, runsCleat, withStateDir } from "./hook_command.ts";
+import { type Program, runsCleat, stateDirAmong, withStateDir } from "./hook_command.ts";
 import { handlersIn } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
 
@@ -86,7 +86,7 @@ function planPlugin(
   const isOurs = !before || pluginCommand(before) !== undefined;
   if (action === "uninstall") return isOurs && !worktrees ? undefined : before;
   const earlier = before && pluginCommand(before) || [];
-  const stateDir = earlier.find((_, i) => earlier[i - 1] === "--state-dir");
+  const stateDir = stateDirAmong(earlier);
   if (isOurs) return pluginSource(program.words, withStateDir(program, stateDir).flags);
   throw new Failure(
     "bad_config",

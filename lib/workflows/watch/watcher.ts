@@ -12,7 +12,7 @@ import {
 } from "../../episodes/episode.ts";
 import { type JournalEntry, JournalReader } from "../../episodes/journal.ts";
 import { readClosed } from "../../episodes/query.ts";
-import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
+import { keyOf, lastRecordOf } from "../../episodes/records.ts";
 import { openEpisodes, withName } from "../history/lookup.ts";
 import { summarised, witnessed } from "../history/testimony.ts";
 import { statusOf } from "./listing.ts";
@@ -94,7 +94,7 @@ export class Watcher {
     const [dir, onProblem] = [this.#dir, this.#onProblem];
     const last = tolerate(
       onProblem,
-      () => readEpisode(activityPath(dir, keyOf({ agent, providerSession }))),
+      () => lastRecordOf(dir, { agent, providerSession }),
     );
     const record = last?.id === id ? last : tolerate(onProblem, () => readClosed(dir, id));
     return record && summarised(withName(dir, record, onProblem));
