@@ -31,7 +31,8 @@ function endFinder(): (chunk: string) => number {
   };
 }
 
-async function readFirstValue(): Promise<string> {
+/** The first JSON value, or the text that came in its place. */
+async function readFirstValue(): Promise<Payload | string> {
   const decoder = new TextDecoder();
   const findEnd = endFinder();
   const buffer = new Uint8Array(CHUNK_BYTES);
@@ -54,9 +55,11 @@ async function readFirstValue(): Promise<string> {
     if ((size += count) > MAX_BYTES) {
       throw new Failure("too_large", "Cannot use the hook's input: it is over 32 MiB");
     }
-    const chunk = decoder.decode(buffer.subarray(0, count), { stream: true });
-    // Nearly every payload comes whole, and then the parser is quicker than the search.
-    if (!text && isObject(tryJson(chunk))) return chunk;
+    const bytes = buffer.subarray(0, count);
+    // Nearly every payload comes whole, and then it needs neither the search nor a stream.
+    const whole = size === count && tryJson(decoder.decode(bytes));
+    if (isObject(whole)) return whole;
+    const chunk = decoder.decode(bytes, { stream: true });
     const end = findEnd(chunk);
     if (end >= 0) return text + chunk.slice(0, end);
     text += chunk;
@@ -67,6 +70,7 @@ async function readFirstValue(): Promise<string> {
 /** The JSON object on stdin, or `undefined` if nothing came. Some agents never close the pipe. */
 export async function readPayload(): Promise<Payload | undefined> {
   const text = Deno.stdin.isTerminal() ? "" : await readFirstValue();
+  if (typeof text !== "string") return text;
   if (!text.trim()) return undefined;
   // That also takes a second byte-order mark.
   const payload = tryJson(text.trimStart());

@@ -1,7 +1,8 @@
 import { digest } from "./hash.ts";
 
 export function isReservedOnWindows(name: string): boolean {
-  return /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i.test(name);
+  // No `i` flag: the first such pattern loads the tables for case folding.
+  return /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/.test(name.toLowerCase());
 }
 
 function escapeUnit(unit: string): string {

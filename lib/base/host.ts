@@ -3,7 +3,7 @@
 // is stored as a date, and there are no pid namespaces.
 import * as z from "zod/mini";
 import { processEnv } from "./platform.ts";
-import { lazy, type Schema } from "./schema.ts";
+import { anyText, lazy, type Schema } from "./schema.ts";
 
 export interface Stamp {
   host: string;
@@ -15,7 +15,7 @@ export interface Stamp {
 }
 
 export const stampSchema: Schema<Stamp> = lazy(() =>
-  z.looseObject({ host: z.string(), boot: z.string(), space: z.string(), uptime: z.number() })
+  z.looseObject({ host: anyText(), boot: anyText(), space: anyText(), uptime: z.number() })
 );
 
 /** Deno opens `/proc` only with every permission, so the launcher reads these for it. */

@@ -9,7 +9,10 @@ export function lazy<T>(build: () => T): () => T {
   return () => built ??= build();
 }
 
-export const maybeText: Schema<string | null | undefined> = lazy(() => z.nullish(z.string()));
+/** Each schema takes time to build, so those on the hook's path share their parts. */
+export const anyText: Schema<string> = lazy(() => z.string());
+
+export const maybeText: Schema<string | null | undefined> = lazy(() => z.nullish(anyText()));
 
 /** Checks `value`. A failure names the first bad field, and never quotes the data. */
 export function validate<T>(
@@ -41,5 +44,5 @@ export function tryJson(text: string): unknown {
 
 /** Takes any word, since a newer release may have more than `T` lists. */
 export function openEnum<T extends string>(): z.ZodMiniType<T> {
-  return z.string() as z.ZodMiniType as z.ZodMiniType<T>;
+  return anyText() as z.ZodMiniType as z.ZodMiniType<T>;
 }

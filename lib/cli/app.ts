@@ -20,6 +20,7 @@ import { wait } from "./commands/wait.ts";
 import { watch } from "./commands/watch.ts";
 import { workspace } from "./commands/workspace/mod.ts";
 import { Context } from "./context.ts";
+import { startUp } from "./startup.ts";
 
 const root = buildRouteMap({
   routes: {
@@ -70,7 +71,8 @@ function buildApp(onUsageError: (message: string) => void): Application<Context>
   });
 }
 
-export async function runApp(args: string[]): Promise<number> {
+export async function runApp(given: string[]): Promise<number> {
+  const args = startUp(given);
   const split = args.indexOf("--");
   const own = split < 0 ? args : args.slice(0, split);
   const context = new Context(split < 0 ? undefined : args.slice(split + 1), {

@@ -6,7 +6,7 @@ import { digest } from "../base/hash.ts";
 import { stampSchema } from "../base/host.ts";
 import { pooledLock } from "../base/lock.ts";
 import { basename, dirname } from "../base/path.ts";
-import { lazy, openEnum } from "../base/schema.ts";
+import { anyText, lazy, openEnum } from "../base/schema.ts";
 import { DAY_MS } from "../base/time.ts";
 import { conversationKey } from "../state/conversation.ts";
 import { fileIn, type Folder } from "../state/folder.ts";
@@ -97,7 +97,7 @@ export function hasClosed(dir: string, id: string): boolean {
 }
 
 const fields = lazy(() => {
-  const text = z.string();
+  const text = anyText();
   const optional = z.nullable(text);
   const opening = {
     id: text,
@@ -124,6 +124,7 @@ export const EPISODE: RecordKind<EpisodeRecord> = {
   schema: lazy(() => {
     const { text, optional, opening } = fields();
     const [state, stamp] = [openEnum<EpisodeState>(), z.nullable(stampSchema())];
+    const [flag, texts] = [z.boolean(), z.array(text)];
     return z.looseObject({
       ...opening,
       state,
@@ -133,7 +134,7 @@ export const EPISODE: RecordKind<EpisodeRecord> = {
       endedAt: optional,
       endReason: optional,
       launchDir: optional,
-      prompted: z.boolean(),
+      prompted: flag,
       waitingIn: optional,
       clearedFrom: optional,
       subagents: z.array(z.looseObject({ id: text, cwd: text })),
@@ -152,12 +153,12 @@ export const EPISODE: RecordKind<EpisodeRecord> = {
           lastSeenAt: text,
         }),
       ),
-      hadTerminal: z.boolean(),
-      isStopping: z.boolean(),
+      hadTerminal: flag,
+      isStopping: flag,
       turnAt: optional,
-      isTurnOver: z.boolean(),
-      dialogs: z.array(text),
-      running: z.array(text),
+      isTurnOver: flag,
+      dialogs: texts,
+      running: texts,
     });
   }),
 };

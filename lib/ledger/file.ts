@@ -3,7 +3,7 @@ import { Failure, type OnProblem } from "../base/error.ts";
 import { fileInfo, writeAtomic } from "../base/files.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
 import { basename, dirname } from "../base/path.ts";
-import { lazy, openEnum, type Schema } from "../base/schema.ts";
+import { anyText, lazy, openEnum, type Schema } from "../base/schema.ts";
 import { byteLength, compareText } from "../base/text.ts";
 import { formatRecord, orSetAside, readRecord, type RecordKind } from "../state/record.ts";
 import type { LedgerEntry, LedgerSource } from "./entry.ts";
@@ -34,7 +34,7 @@ interface LedgerRecord extends Notes {
 }
 
 const schema: Schema<LedgerRecord> = lazy(() => {
-  const [text, number] = [z.string(), z.number()];
+  const [text, number] = [anyText(), z.number()];
   const maybe = z.optional(text);
   return z.looseObject({
     loaded: z.array(z.looseObject({

@@ -1,19 +1,31 @@
 import { listDir } from "../../lib/base/files.ts";
 import { check, ROOT } from "./task.ts";
 
-/** Flags for the runtime that an installed cleat and a compiled one share. */
-export const RUNTIME_FLAGS: string[] = [
-  "--no-config",
-  "--no-lock",
-  "--no-npm",
-  "--no-remote",
-  // The code cache then holds every function, and no run is long enough to repay a compiler.
-  // Not --single-threaded: it stops the timer that ends a hook's wait for stdin.
-  "--v8-flags=--no-lazy,--jitless",
+// Not --single-threaded: it stops the timer that ends a hook's wait for stdin.
+const V8_FLAGS = [
+  // No run is long enough to repay a compiler.
+  "--jitless",
+  "--no-regexp-optimization",
+  // Formatting a date, even in UTC, would load ICU's time zones.
+  "--no-icu-timezone-data",
+  // In MB. Most commands then end before their first collection.
+  "--min-semi-space-size=4",
 ];
+
+/** A hook runs most of its bundle, so the code cache should hold every function. */
+const EAGER_FLAGS = ["--no-lazy", "--no-enable-lazy-source-positions"];
+
+/** Flags for the runtime. A compiled cleat has one set for all commands, the hooks'. */
+export function runtimeFlags(use: "hooks" | "app"): string[] {
+  const v8 = [...V8_FLAGS, ...use === "hooks" ? EAGER_FLAGS : []];
+  return ["--no-config", "--no-lock", "--no-npm", "--no-remote", `--v8-flags=${v8.join(",")}`];
+}
 
 /** The bundle of `cleat hook` alone. */
 export const HOOK_FILE = "hook_entry.js";
+
+/** Starts the bundle below, and loads nothing of the hooks'. */
+export const APP_ENTRY_FILE = "app_entry.js";
 
 /** The bundle of every command but the hooks. */
 export const APP_FILE = "app.js";
@@ -30,6 +42,7 @@ export async function bundle(dir: string): Promise<string> {
   try {
     await build("--code-splitting", "--external=*/app.ts", "cli.ts");
     await build("--code-splitting", "--external=*/app.ts", "lib/cli/hook_entry.ts");
+    await build("--external=*/app.ts", "lib/cli/app_entry.ts");
     await build("--code-splitting", "lib/cli/app.ts");
     for (const name of listDir(temp)) {
       // At start Deno analyses every import whose path it can see, dynamic ones too.

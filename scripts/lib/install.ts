@@ -5,7 +5,7 @@ import type { Os } from "../../lib/base/platform.ts";
 import { commandLine, quote } from "../../lib/base/shell.ts";
 import { NODE_OPTIONS_COPY } from "../../lib/cli/environment.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
-import { bundle, HOOK_FILE, RUNTIME_FLAGS } from "./bundle.ts";
+import { APP_ENTRY_FILE, bundle, HOOK_FILE, runtimeFlags } from "./bundle.ts";
 
 /** Shell builtins alone, since this runs before every hook. */
 function stampLines(): string[] {
@@ -18,12 +18,15 @@ function stampLines(): string[] {
   ];
 }
 
-/** The launcher's file name and text. `command` starts the bundle, and `forHooks` a lighter one. */
+/** For arguments that match a pattern of sh's `case`, a command that starts sooner. The first counts. */
+type Shortcuts = [pattern: string, command: string[]][];
+
+/** The launcher's file name and text. `command` starts the bundle that serves every command. */
 export function launcherFor(
   os: Os,
   binDir: string,
   command: string[],
-  forHooks?: string[],
+  shortcuts: Shortcuts = [],
 ): { path: string; text: string } {
   if (os === "windows") {
     // cmd.exe reads its files in the console's code page, so the user's own path must not be in one.
@@ -43,7 +46,7 @@ export function launcherFor(
     ];
     return { path: `${binDir}/cleat.cmd`, text: `${lines.join("\r\n")}\r\n` };
   }
-  return shLauncher(os, binDir, command, `${binDir}/cleat`, forHooks);
+  return shLauncher(os, binDir, command, `${binDir}/cleat`, shortcuts);
 }
 
 /** `self` is the launcher that cleat writes into hook configs. */
@@ -52,7 +55,7 @@ function shLauncher(
   binDir: string,
   command: string[],
   self: string,
-  forHooks?: string[],
+  shortcuts: Shortcuts = [],
 ): { path: string; text: string } {
   const path = `${binDir}/cleat`;
   const lines = [
@@ -63,8 +66,11 @@ function shLauncher(
     "# Deno would obey it. cleat gives it back to the programs that it starts.",
     `[ -z "$NODE_OPTIONS" ] || { export ${NODE_OPTIONS_COPY}="$NODE_OPTIONS"; unset NODE_OPTIONS; }`,
     ...os === "linux" ? stampLines() : [],
-    ...forHooks ? [`[ "$1" = hook ] && exec ${commandLine("posix", forHooks)} "$@"`] : [],
-    `exec ${commandLine("posix", command)} "$@"`,
+    'case "$*" in',
+    ...[...shortcuts, ["*", command] as Shortcuts[0]].map(([pattern, words]) =>
+      `  ${pattern}) exec ${commandLine("posix", words)} "$@" ;;`
+    ),
+    "esac",
   ];
   return { path, text: `${lines.join("\n")}\n` };
 }
@@ -84,13 +90,16 @@ export async function installInto(root: string): Promise<string> {
     Deno.copyFileSync(Deno.execPath(), deno);
   }
 
-  const command = [deno, "run", "--quiet", ...RUNTIME_FLAGS, ...startFlags(Deno.build.os), entry];
-  const { path, text } = launcherFor(
-    Deno.build.os,
-    `${root}/bin`,
-    command,
-    command.with(-1, `${build}/${HOOK_FILE}`),
-  );
+  const run = (
+    use: "hooks" | "app",
+    file: string,
+  ) => [deno, "run", "--quiet", ...runtimeFlags(use), ...startFlags(Deno.build.os), file];
+  const command = run("hooks", entry);
+  const { path, text } = launcherFor(Deno.build.os, `${root}/bin`, command, [
+    ["hook*--rules*|once*|offer*", command],
+    ["hook*", run("hooks", `${build}/${HOOK_FILE}`)],
+    ["[a-z]*", run("app", `${build}/${APP_ENTRY_FILE}`)],
+  ]);
   writeAtomic(path, text, { mode: 0o755 });
   if (Deno.build.os === "windows") {
     // Git's bash does not find a .cmd by its bare name.

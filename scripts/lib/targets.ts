@@ -1,6 +1,6 @@
 import { startFlags } from "../../lib/cli/permissions.ts";
 import type { Os } from "../../lib/base/platform.ts";
-import { APP_FILE, RUNTIME_FLAGS } from "./bundle.ts";
+import { APP_FILE, runtimeFlags } from "./bundle.ts";
 
 export const TARGETS: Record<string, Os> = {
   "x86_64-unknown-linux-gnu": "linux",
@@ -29,7 +29,7 @@ export function compileArgs(target: string, stateDir?: string): string[] {
     "--target",
     target,
     "--no-check",
-    ...RUNTIME_FLAGS,
+    ...runtimeFlags("hooks"),
     ...startFlags(os, stateDir),
     "--include",
     APP_FILE,

@@ -39,7 +39,10 @@ export async function exec(
 ): Promise<Output> {
   const stdin = input === undefined ? "null" : "piped";
   const child = start(command, { stdin, stdout: "piped", stderr: "piped", ...options });
-  if (input !== undefined) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+  if (input !== undefined) {
+    const writer = child.stdin.getWriter();
+    writer.write(new TextEncoder().encode(input)).then(() => writer.close()).catch(() => {});
+  }
   const { code, stdout, stderr } = await child.output();
   const decoder = new TextDecoder();
   return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };

@@ -61,7 +61,9 @@ Deno.test("imports point down, and no store imports another", () => {
 
 Deno.test("every source file is reachable from an entry", () => {
   deepEqual(
-    new Set(SOURCES).difference(new Set(reachable(["cli.ts", "mod.ts", "lib/cli/hook_entry.ts"]))),
+    new Set(SOURCES).difference(
+      new Set(reachable(["cli.ts", "mod.ts", "lib/cli/hook_entry.ts", "lib/cli/app_entry.ts"])),
+    ),
     new Set(),
   );
 });

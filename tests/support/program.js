@@ -5,16 +5,17 @@ import { resolve } from "../../lib/base/path.ts";
 import { installInto } from "../../scripts/lib/install.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 
-function contents(path) {
-  if (Deno.statSync(path).isFile) return [path, Deno.readTextFileSync(path)];
-  return listDir(path).sort().flatMap((name) => contents(`${path}/${name}`));
+function versions(path) {
+  const { isFile, size, ctime, mtime } = Deno.statSync(path);
+  if (isFile) return [`${path} ${size} ${+ctime} ${+mtime}`];
+  return listDir(path).sort().flatMap((name) => versions(`${path}/${name}`));
 }
 
 /** Installs the sources under dist/test, once for all test files, and again when they change. */
 function build() {
   const root = `${ROOT}/dist/test`;
   const sources = ["cli.ts", "deno.json", "lib", "scripts/lib"].flatMap((p) =>
-    contents(`${ROOT}/${p}`)
+    versions(`${ROOT}/${p}`)
   );
   const stamp = `${root}/${digest(Deno.version.deno, ...sources)}`;
   return withLock(`${ROOT}/dist/test.lock`, async () => {

@@ -1,9 +1,10 @@
 import { denoDir, exec, ROOT } from "../../scripts/lib/task.ts";
 
-const DENO_DIR = await denoDir();
+let cache;
 
 /** `deno run` in a sandbox, with this checkout's import map. */
-export function runSource(box, args, options = {}) {
+export async function runSource(box, args, options = {}) {
+  const DENO_DIR = await (cache ??= denoDir());
   const command = [Deno.execPath(), "run", "--quiet", "--config", `${ROOT}/deno.json`, ...args];
-  return exec(command, box.options({ ...options, env: { DENO_DIR, ...options.env } }));
+  return await exec(command, box.options({ ...options, env: { DENO_DIR, ...options.env } }));
 }

@@ -60,7 +60,7 @@ export async function hear(options: HookOptions): Promise<Heard> {
   const applied = await applyEvent(dir, event, onProblem).catch(survive);
   const wasOver = applied?.before?.state === "idle" || applied?.before?.isTurnOver === true;
   const window = new WindowLedger(dir, event, wasOver, onProblem);
-  await window.update(() => {}).catch(survive);
+  await window.observe().catch(survive);
   return { dir, payload: payload ?? {}, event, window, onProblem };
 }
 

@@ -4,6 +4,7 @@ import { Ledger } from "../../ledger/ledger.ts";
 import { ledgerPath } from "../../ledger/paths.ts";
 import { noteReset, type Observation, observe } from "../../ledger/observe.ts";
 import { type OnProblem, tolerate } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
 import { processEnv } from "../../base/platform.ts";
 
 const MAX_DEPTH = 100;
@@ -36,6 +37,13 @@ export class WindowLedger {
       skills: event.skills ?? [],
       byModel: event.kind === "tool" && !wasIdle,
     };
+  }
+
+  /** Applies the event. Most have nothing to add to a window that has no ledger yet. */
+  async observe(): Promise<void> {
+    const { skills, keepLastPrompt, depth } = this.#seen;
+    const hasNews = skills.length || keepLastPrompt || depth;
+    if (hasNews || (this.path && exists(this.path))) await this.update(() => {});
   }
 
   /** Applies the event, the first time, and `decide` in one update. `decide` may run twice. */
