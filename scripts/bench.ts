@@ -4,6 +4,7 @@ import { interleave, report } from "./bench/measure.ts";
 import { memory } from "./bench/memory.ts";
 import { removal } from "./bench/removal.ts";
 import { rivalCases } from "./bench/rivals.ts";
+import { rules } from "./bench/rules.ts";
 import { scale } from "./bench/scale.ts";
 import { watch } from "./bench/watch.ts";
 import { witnesses } from "./bench/witnesses.ts";
@@ -18,6 +19,7 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
   },
   memory,
   removal,
+  rules,
   scale,
   watch,
   witnesses,

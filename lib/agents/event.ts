@@ -42,6 +42,8 @@ export interface ToolCall {
 export interface AgentEvent extends HookEvent {
   /** The call that a tool event is about, or that a dialog asks leave for. */
   tool?: ToolCall;
+  /** That call has failed. */
+  hasFailed?: boolean;
   /** What the open dialog wants from the user. */
   asks?: string;
   /** The agent's own file with the conversation. It may not exist yet. */

@@ -17,6 +17,8 @@ interface WiringBase {
 export interface HooksWiring extends WiringBase {
   kind: "hooks";
   events: string[];
+  /** The events that carry advice. `newWindow` are those on which a context window may begin. */
+  advised: { prompt: string; afterTool: string; newWindow?: string[] };
   /** For an event that matters in one case only, the matcher that picks it. */
   matchers?: Record<string, string>;
   /** The handler for a command, with the time limit in the agent's own unit. */

@@ -6,6 +6,7 @@ export type ErrorCode =
   | "bad_config"
   | "bad_encoding"
   | "bad_payload"
+  | "bad_rule"
   | "binding_mismatch"
   | "branch_taken"
   | "busy"

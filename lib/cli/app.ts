@@ -13,6 +13,7 @@ import { ls } from "./commands/ls.ts";
 import { name } from "./commands/name.ts";
 import { open } from "./commands/open.ts";
 import { resume } from "./commands/resume.ts";
+import { rules } from "./commands/rules.ts";
 import { show } from "./commands/show.ts";
 import { go } from "./commands/go.ts";
 import { stop } from "./commands/stop.ts";
@@ -34,6 +35,7 @@ const root = buildRouteMap({
     wait,
     stop,
     workspace,
+    rules,
     once,
     offer,
     doctor,

@@ -1,5 +1,7 @@
+import { basename } from "../base/path.ts";
 import type { Episode } from "../episodes/episode.ts";
 import { shortId } from "../episodes/episode_id.ts";
+import type { ListedEpisode } from "../workflows/watch/collisions.ts";
 import { jobOf, statusOf, whatOf } from "../workflows/watch/listing.ts";
 import { type Colour, type Column, type Screen, screen, table } from "./table.ts";
 import { age, duration, tilde } from "./words.ts";
@@ -27,8 +29,15 @@ export const columns = {
   id: { title: "EPISODE", value: (e) => shortId(e.id), colour: () => "dim", optional: true },
 } satisfies Record<string, Column<Episode>>;
 
+function markedWhat(row: ListedEpisode): string | null {
+  const [first, ...rest] = new Set(row.collisions?.flatMap(({ files }) => files));
+  if (!first) return whatOf(row);
+  const mark = `[collision: ${basename(first)}${rest.length ? ` +${rest.length}` : ""}]`;
+  return `${mark} ${whatOf(row) ?? ""}`.trimEnd();
+}
+
 /** The table of open episodes. It keeps each directory's job, so a board can draw it often. */
-export function openTable(): (episodes: Episode[], on?: Screen) => string[] {
+export function openTable(): (episodes: ListedEpisode[], on?: Screen) => string[] {
   const jobs = new Map<string, string | null>();
   const job = (e: Episode) => {
     const key = `${e.name}\n${e.cwd}`;
@@ -36,13 +45,13 @@ export function openTable(): (episodes: Episode[], on?: Screen) => string[] {
     return jobs.get(key);
   };
   return (episodes, on = screen()) =>
-    table<Episode>(
+    table<ListedEpisode>(
       [
         { title: "STATE", value: statusOf, colour: (e) => COLOURS[statusOf(e)] },
         { title: "FOR", value: (e) => age(e.since ?? e.lastSeenAt) },
         columns.agent,
         { title: "JOB", value: job, cut: "start", max: Math.min(40, Math.ceil(on.columns / 4)) },
-        { title: "WHAT", value: whatOf, cut: "end", max: 100 },
+        { title: "WHAT", value: markedWhat, cut: "end", max: 100 },
         { ...columns.id, title: on.columns < 80 ? "ID" : "EPISODE" },
       ],
       episodes,

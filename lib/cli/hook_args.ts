@@ -8,7 +8,7 @@ export interface HookArgs {
   command?: string[];
 }
 
-const SWITCHES = ["check", "help"];
+const SWITCHES = ["check", "collisions", "help", "rules"];
 
 /** Never fails, so that a usage error can still be logged in the right state dir. */
 export function splitHookArgs(args: string[]): HookArgs {

@@ -1,7 +1,8 @@
 import { type OnProblem, usage } from "../base/error.ts";
 import { locate } from "../base/shell.ts";
+import { collisions } from "../workflows/hook/collisions.ts";
 import { HOOK_FLAGS } from "../workflows/hook/flags.ts";
-import { answer, hear, type Heard } from "../workflows/hook/pipeline.ts";
+import { type Adviser, answer, hear, type HookOptions } from "../workflows/hook/pipeline.ts";
 import { claimKey, type OnceOptions } from "../workflows/hook/reply.ts";
 import { readAhead } from "../workflows/hook/text_file.ts";
 import { recommender, textFrom, type Wrapped } from "../workflows/hook/wrapped.ts";
@@ -17,18 +18,27 @@ export type HookCommand = (
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
 
-function hearEvent(
+export function hookOptions(
   agent: string | undefined,
   ...[args, stateDir, onProblem]: Parameters<HookCommand>
-): Promise<Heard> {
-  return hear({
+): HookOptions {
+  return {
     agent,
     eventName: args.flags.get("event"),
     providerSession: args.flags.get("provider-session"),
     pid: numberFlag(args, "pid", 1, 2 ** 32),
     stateDir,
     onProblem,
-  });
+  };
+}
+
+/** Checks the arguments of `cleat hook`, and returns its agent and the advisers that need no project. */
+export function hookPlan(args: HookArgs): { agent: string; advisers: Adviser[] } {
+  checkFlags(args, HOOK_FLAGS.hook);
+  if (args.positionals.length !== 1 || args.command) {
+    throw usage("Give one agent: cleat hook <agent>");
+  }
+  return { agent: args.positionals[0], advisers: args.flags.has("collisions") ? [collisions] : [] };
 }
 
 function wrapped(args: HookArgs): Wrapped {
@@ -46,11 +56,8 @@ function perOf({ flags }: HookArgs): OnceOptions["per"] {
 
 export const hook: HookCommand = async (args, stateDir, onProblem) => {
   narrow("hook", stateDir);
-  checkFlags(args, HOOK_FLAGS.hook);
-  if (args.positionals.length !== 1 || args.command) {
-    throw usage("Give one agent: cleat hook <agent>");
-  }
-  return await answer(await hearEvent(args.positionals[0], args, stateDir, onProblem), []);
+  const { agent, advisers } = hookPlan(args);
+  return await answer(await hear(hookOptions(agent, args, stateDir, onProblem)), advisers);
 };
 
 export const once: HookCommand = async (args, stateDir, onProblem) => {
@@ -67,7 +74,7 @@ export const once: HookCommand = async (args, stateDir, onProblem) => {
   const fileFor = given === undefined ? undefined : readAhead(given);
   narrow(command ? "wrapper" : "hook", stateDir);
 
-  const heard = await hearEvent(flags.get("agent"), args, stateDir, onProblem);
+  const heard = await hear(hookOptions(flags.get("agent"), args, stateDir, onProblem));
   if (flags.has("check")) return await claimKey(heard, key, per) ? "first" : null;
   const file = fileFor?.(heard.event.agent);
   const text = file?.text ?? flags.get("text") ?? (() => textFrom(command!, heard));
@@ -79,7 +86,6 @@ export const offer: HookCommand = async (args, stateDir, onProblem) => {
   if (args.positionals.length) throw usage("Give the command to run after --");
   const adviser = recommender(wrapped(args), numberFlag(args, "high", 0, 1));
   narrow("wrapper", stateDir);
-  return await answer(await hearEvent(args.flags.get("agent"), args, stateDir, onProblem), [
-    adviser,
-  ]);
+  const heard = await hear(hookOptions(args.flags.get("agent"), args, stateDir, onProblem));
+  return await answer(heard, [adviser]);
 };

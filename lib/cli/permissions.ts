@@ -11,8 +11,10 @@ interface Grant {
 
 /** The permission table. A command adds the paths noted here when it narrows. */
 const PERMISSIONS = {
-  /** Also `once`, which reads its `--file` first. */
+  /** Also `once`, which reads its `--file` first. With `--rules` it also reads the project. */
   hook: {},
+  /** `cleat rules`, and `hook --rules` until its payload has told it where the project is. */
+  locating: { readAll: true },
   /** `once -- CMD` and `offer`. */
   wrapper: { run: true },
   ledger: {},
@@ -27,6 +29,7 @@ const PERMISSIONS = {
 export type Profile = keyof typeof PERMISSIONS;
 
 export interface ExtraPaths {
+  read?: string[];
   write?: string[];
 }
 
@@ -48,7 +51,7 @@ export function narrow(profile: Profile, stateDir: string, extra: ExtraPaths = {
     for (const path of [stateDir, ...more]) permissions.requestSync({ name, path });
     for (const path of fileSystemRoots(Deno.build.os)) permissions.revokeSync({ name, path });
   };
-  if (!readAll) keep("read");
+  if (!readAll) keep("read", extra.read);
   keep("write", extra.write);
   if (!run) permissions.revokeSync({ name: "run" });
 }

@@ -1,4 +1,5 @@
 import type { Folder } from "../state/folder.ts";
+import { CONTESTED, EDITS } from "./edits.ts";
 import { JOURNAL } from "./journal.ts";
 import { PROCESS_LINKS } from "./process_link.ts";
 import { ACTIVITY, CLOSED, INTERRUPTED, OPEN, SHARED } from "./records.ts";
@@ -11,4 +12,6 @@ export const EPISODE_FOLDERS: Folder[] = [
   SHARED,
   PROCESS_LINKS,
   JOURNAL,
+  EDITS,
+  CONTESTED,
 ];

@@ -18,8 +18,13 @@ interface Fields {
   updated: number;
 }
 
-/** What the hooks on one event tell each other. The next event clears it. */
+/** What a window's hooks tell each other. */
 export interface Notes {
+  /** Touched files with a rule that has found no room yet. */
+  waiting?: { path: string; access: string }[];
+  /** Stands for each problem with a rule that has been logged. */
+  reported?: string[];
+  /** This and `sent` last for one event. */
   reset?: { kind: string; at: number };
   /** The text sent so far, where only the last hook's text arrives. */
   sent?: { occurrence: string; text: string };
@@ -35,7 +40,7 @@ interface LedgerRecord extends Notes {
 
 const schema: Schema<LedgerRecord> = lazy(() => {
   const [text, number] = [anyText(), z.number()];
-  const maybe = z.optional(text);
+  const [maybe, texts] = [z.optional(text), z.optional(z.array(text))];
   return z.looseObject({
     loaded: z.array(z.looseObject({
       id: text,
@@ -46,8 +51,10 @@ const schema: Schema<LedgerRecord> = lazy(() => {
       missedAt: maybe,
     })),
     lastPrompt: maybe,
-    recentPrompts: z.optional(z.array(text)),
+    recentPrompts: texts,
     updated: number,
+    waiting: z.optional(z.array(z.looseObject({ path: text, access: text }))),
+    reported: texts,
     reset: z.optional(z.looseObject({ kind: text, at: number })),
     sent: z.optional(z.looseObject({ occurrence: text, text })),
   });

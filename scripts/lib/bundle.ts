@@ -24,6 +24,9 @@ export function runtimeFlags(use: "hooks" | "app"): string[] {
 /** The bundle of `cleat hook` alone. */
 export const HOOK_FILE = "hook_entry.js";
 
+/** The bundle of `cleat hook --rules`. */
+export const RULES_FILE = "rules_hook.js";
+
 /** Starts the bundle below, and loads nothing of the hooks'. */
 export const APP_ENTRY_FILE = "app_entry.js";
 
@@ -40,14 +43,15 @@ export async function bundle(dir: string): Promise<string> {
   const build = (...args: string[]) =>
     check([Deno.execPath(), "bundle", "-q", "--minify", "--outdir", temp, ...args], { cwd: ROOT });
   try {
-    await build("--code-splitting", "--external=*/app.ts", "cli.ts");
+    await build("--code-splitting", "--external=*/app.ts", "--external=*/rules_hook.ts", "cli.ts");
+    await build("--code-splitting", "--external=*/app.ts", "lib/cli/rules_hook.ts");
     await build("--code-splitting", "--external=*/app.ts", "lib/cli/hook_entry.ts");
     await build("--external=*/app.ts", "lib/cli/app_entry.ts");
     await build("--code-splitting", "lib/cli/app.ts");
     for (const name of listDir(temp)) {
       // At start Deno analyses every import whose path it can see, dynamic ones too.
       const text = Deno.readTextFileSync(`${temp}/${name}`)
-        .replace(/import\("[^"]*\/app\.ts"\)/, `import(String("./${APP_FILE}"))`);
+        .replace(/import\("[^"]*\/(app|rules_hook)\.ts"\)/g, 'import(String("./$1.js"))');
       Deno.writeTextFileSync(`${dir}/${name}`, text);
     }
   } finally {

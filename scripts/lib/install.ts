@@ -5,7 +5,7 @@ import type { Os } from "../../lib/base/platform.ts";
 import { commandLine, quote } from "../../lib/base/shell.ts";
 import { NODE_OPTIONS_COPY } from "../../lib/cli/environment.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
-import { APP_ENTRY_FILE, bundle, HOOK_FILE, runtimeFlags } from "./bundle.ts";
+import { APP_ENTRY_FILE, bundle, HOOK_FILE, RULES_FILE, runtimeFlags } from "./bundle.ts";
 
 /** Shell builtins alone, since this runs before every hook. */
 function stampLines(): string[] {
@@ -96,7 +96,8 @@ export async function installInto(root: string): Promise<string> {
   ) => [deno, "run", "--quiet", ...runtimeFlags(use), ...startFlags(Deno.build.os), file];
   const command = run("hooks", entry);
   const { path, text } = launcherFor(Deno.build.os, `${root}/bin`, command, [
-    ["hook*--rules*|once*|offer*", command],
+    ["hook*--rules*", run("hooks", `${build}/${RULES_FILE}`)],
+    ["once*|offer*", command],
     ["hook*", run("hooks", `${build}/${HOOK_FILE}`)],
     ["[a-z]*", run("app", `${build}/${APP_ENTRY_FILE}`)],
   ]);

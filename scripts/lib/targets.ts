@@ -1,6 +1,6 @@
 import { startFlags } from "../../lib/cli/permissions.ts";
 import type { Os } from "../../lib/base/platform.ts";
-import { APP_FILE, runtimeFlags } from "./bundle.ts";
+import { APP_FILE, RULES_FILE, runtimeFlags } from "./bundle.ts";
 
 export const TARGETS: Record<string, Os> = {
   "x86_64-unknown-linux-gnu": "linux",
@@ -33,6 +33,8 @@ export function compileArgs(target: string, stateDir?: string): string[] {
     ...startFlags(os, stateDir),
     "--include",
     APP_FILE,
+    "--include",
+    RULES_FILE,
   ];
 }
 

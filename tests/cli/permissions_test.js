@@ -6,10 +6,10 @@ import { runSource } from "../support/source.js";
 
 const input = claudePayload("SessionStart", "s");
 
-async function probe(box, args) {
-  const env = { PROBE_FILE: box.write(`${box.root}/outside`, "secret") };
+async function probe(box, args, payload = input, more = {}) {
+  const env = { ...more, PROBE_FILE: box.write(`${box.root}/outside`, "secret") };
   const command = [...startFlags(Deno.build.os), `${ROOT}/tests/support/probe.js`, ...args];
-  return JSON.parse((await runSource(box, command, { input, env })).stderr);
+  return JSON.parse((await runSource(box, command, { input: payload, env })).stderr);
 }
 
 test("under the flags that ship, a hook has only the state dir before it reads stdin", async (box) => {
@@ -19,6 +19,23 @@ test("under the flags that ship, a hook has only the state dir before it reads s
     atEnd: [],
   });
   equal((await box.json(["ls"])).length, 1);
+});
+
+test("with --rules a hook also reads the project, and has no other right", async (box) => {
+  await box.initRepo();
+  const env = { PROBE_PROJECT_FILE: `${box.project}/a.txt` };
+  const rights = async (flag, cwd) => {
+    const payload = claudePayload("PostToolUse", "s", {
+      cwd,
+      tool_name: "Write",
+      tool_input: { file_path: `${box.root}/outside` },
+    });
+    const { atStdin, atEnd } = await probe(box, ["hook", "claude", flag], payload, env);
+    return [...atStdin, ...atEnd];
+  };
+  deepEqual(await rights("--rules", box.project), ["readProject"]);
+  deepEqual(await rights("--rules", box.root), []);
+  deepEqual(await rights("--collisions", box.project), []);
 });
 
 test("once keeps no more than a hook, and a wrapper only the right to run", async (box) => {

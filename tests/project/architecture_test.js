@@ -45,6 +45,7 @@ Deno.test("imports point down, and no store imports another", () => {
     names: 1,
     workspaces: 1,
     ledger: 1,
+    rules: 1,
     agents: 1,
     workflows: 2,
     cli: 3,
@@ -143,7 +144,7 @@ Deno.test("an adapter knows no other's variables or code, and only the registrie
     const imported = importsOf(path).flatMap((to) => to.match(IN_ADAPTER)?.[1] ?? []);
     const others = adapters.map(({ name }) => name).filter((name) => name !== own);
     const named = others.filter((name) => code(path).includes(`${name.toUpperCase()}_`));
-    const isRegistry = /^lib\/agents\/(registry|dialects)\.ts$/.test(path);
+    const isRegistry = /^lib\/agents\/(registry|dialects|own_rules)\.ts$/.test(path);
     deepEqual([path, named, isRegistry ? [] : imported.filter((name) => name !== own)], [
       path,
       [],

@@ -83,9 +83,11 @@ posixTest("the shape of every command's JSON", async (box) => {
     "workspace retire w --remote origin",
     "workspace remove w",
     "workspace trash",
+    "rules",
     "gc",
     "show none",
   ];
+  box.write(".cursor/rules/a.mdc", "---\nglobs: *.ts\n---\nText");
   const shapes = await Array.fromAsync(
     lines,
     async (line) =>

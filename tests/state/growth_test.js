@@ -144,6 +144,10 @@ posixTest("whatever is written to the state dir lies in a declared folder", asyn
   await box.ok(["open", "n", "--agent=claude", "--workspace"], { env: { SCRIPT: "talk s" } });
   for (const verb of ["ensure", "remove"]) await box.ok(["workspace", verb, "gone"]);
   await box.ok(["once", "k", "--text", "x".repeat(20_000)], prompt());
+  for (const providerSession of ["a", "b"]) {
+    const input = { event: "tool", providerSession, edited: `${box.project}/a.txt` };
+    await box.ok(["hook", "builder", "--collisions"], { input });
+  }
   await box.claude("SessionEnd", "s", { reason: "other" }, { CLAUDE_CODE_SESSION_ATTENDED: "1" });
   deepEqual(
     listDir(box.state).sort(),

@@ -2,7 +2,12 @@
 import { main } from "../../lib/cli/main.ts";
 
 const outside = Deno.env.get("PROBE_FILE");
+const inProject = Deno.env.get("PROBE_PROJECT_FILE");
 const attempts = {
+  ...inProject && {
+    readProject: () => Deno.readTextFileSync(inProject),
+    writeProject: () => Deno.writeTextFileSync(inProject, "changed"),
+  },
   read: () => Deno.readTextFileSync(outside),
   write: () => Deno.writeTextFileSync(outside, "changed"),
   run: () => new Deno.Command(Deno.execPath(), { args: ["--version"] }).outputSync(),
@@ -28,7 +33,9 @@ const allowed = (names = Object.keys(attempts)) =>
 // Asking for the file this early would make a grant that outlasts the narrowing.
 const report = { atStart: allowed(["read", "write", "run", "net"]) };
 const read = Deno.stdin.read.bind(Deno.stdin);
-Deno.stdin.read = (buffer) => (report.atStdin ??= allowed(), read(buffer));
+Deno.stdin.read = (
+  buffer,
+) => (report.atStdin ??= allowed(inProject && ["write", "run", "net"]), read(buffer));
 await main(Deno.args);
 console.error(JSON.stringify({ ...report, atEnd: allowed() }));
 Deno.exit();

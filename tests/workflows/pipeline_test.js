@@ -29,7 +29,7 @@ test("a text that finds no room, or no way to the model, waits for the next even
 });
 
 posixTest("the opencode plugin hands the model what cleat hook replies", async (box) => {
-  await box.ok(["install", "opencode"]);
+  await box.ok(["install", "opencode", "--no-collisions"]);
   const plugin = `${box.home}/.config/opencode/plugins/cleat.js`;
   // Unlike a plain hook, this one has something to say.
   box.write(

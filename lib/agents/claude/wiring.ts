@@ -22,6 +22,11 @@ export const wiring: HooksWiring = {
     "SubagentStop",
     "SessionEnd",
   ],
+  advised: {
+    prompt: "UserPromptSubmit",
+    afterTool: "PostToolUse",
+    newWindow: ["SessionStart", "SubagentStart"],
+  },
   // The shell form, because Copilot and Cursor also run this file and drop `args`.
   handler: (command, event, shell) => ({
     type: "command",

@@ -18,6 +18,7 @@ export const wiring: HooksWiring = {
     "Interrupt",
     "SessionEnd",
   ],
+  advised: { prompt: "UserPromptSubmit", afterTool: "PostToolUse" },
   matchers: { PreToolUse: QUESTION_TOOL },
   handler: (command, event) => ({
     type: "command",

@@ -64,7 +64,7 @@ export function readToolCall(
   tools: ToolTable,
   { name, input, outcome }: { name: unknown; input: unknown; outcome: CallOutcome },
   place: Place,
-): { tool?: ToolCall; skills: string[] } {
+): { tool?: ToolCall; skills: string[]; hasFailed?: boolean } {
   if (typeof name !== "string") return { skills: [] };
   const [listed, argument = ""] = Object.hasOwn(tools, name) ? tools[name] : [];
   const given = isObject(input) ? input[argument] : input;
@@ -84,6 +84,7 @@ export function readToolCall(
   };
   if (kind === "shell" && value !== undefined) tool.command = value;
 
+  if (outcome === "failed") return { tool, skills: [], hasFailed: true };
   if (outcome !== "done" || kind === "edit") return { tool, skills: [] };
   return {
     tool,

@@ -17,6 +17,7 @@ export const wiring: HooksWiring = {
     "preCompact",
     "sessionEnd",
   ],
+  advised: { prompt: "userPromptSubmitted", afterTool: "postToolUse" },
   handler: (command, _event, shell) => ({
     type: "command",
     [shell === "posix" ? "bash" : "powershell"]: command,

@@ -14,6 +14,7 @@ export const wiring: HooksWiring = {
     "stop",
     "sessionEnd",
   ],
+  advised: { prompt: "beforeSubmitPrompt", afterTool: "postToolUse" },
   handler: (command) => ({ command, timeout: HOOK_TIMEOUT_SECONDS }),
   getsHereDocument: true,
   pipesInPowerShell: true,

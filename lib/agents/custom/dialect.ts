@@ -32,6 +32,7 @@ const schema = textFields(
   "skill",
   "file",
   "command",
+  "edited",
 );
 
 /** Each of these fields stands for a finished call. */
@@ -39,6 +40,7 @@ const TOOLS = {
   skill: ["skill", "skill"],
   file: ["read", "file"],
   command: ["shell", "command"],
+  edited: ["edit", "edited"],
 } satisfies ToolTable;
 
 /** cleat's own event JSON, which home-made agents send. */

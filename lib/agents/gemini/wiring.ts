@@ -14,6 +14,7 @@ export const wiring: HooksWiring = {
     "AfterAgent",
     "SessionEnd",
   ],
+  advised: { prompt: "BeforeAgent", afterTool: "AfterTool" },
   matchers: { PreCompress: "manual" },
   handler: (command) => ({ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }),
   grouped: true,

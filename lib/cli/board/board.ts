@@ -5,6 +5,7 @@ import { ownSocket } from "../../base/tmux.ts";
 import { publicEpisode, type Reading } from "../../episodes/episode.ts";
 import { goTo, type Traveller } from "../../workflows/control/go.ts";
 import { lastReply } from "../../workflows/history/testimony.ts";
+import { withCollisions } from "../../workflows/watch/collisions.ts";
 import { type Filter, selectEpisodes, whatOf } from "../../workflows/watch/listing.ts";
 import { Watcher } from "../../workflows/watch/watcher.ts";
 import { fit } from "../cells.ts";
@@ -53,7 +54,7 @@ export async function runBoard(dir: string, filter: Filter, traveller: Traveller
       chosen = listed[index]?.id ?? "";
       const on = { ...screen(), columns: size.columns - 2 };
       const table = listed.length
-        ? render(listed.map(publicEpisode), on)
+        ? render(withCollisions(dir, listed, watcher.episodes, () => {}), on)
         : [fit("No open episodes.", on.columns)];
       const detail = [message, detailOf(listed[index])].filter(Boolean).join("\n\n");
       // Those that wait may have scrolled out of sight.

@@ -31,6 +31,9 @@ export const hook = command<Record<string, string>>({
       brief: "Use this id. With no payload, the event is a start",
     },
     pid: text("PID", "The agent's process, so that cleat sees when it dies"),
+    collisions: { brief: "Tell the agent when another has just edited the same file" },
+    rules: { brief: "Send the project's rules. The hook then reads the project too" },
+    loads: text("F,...", "With --rules: what your own settings make the agent load"),
   },
 });
 

@@ -2,7 +2,7 @@ import type { Command } from "@stricli/core";
 import { adapters } from "../../agents/registry.ts";
 import { printable } from "../../base/text.ts";
 import type { Scope } from "../../workflows/install/config_file.ts";
-import { programFor } from "../../workflows/install/hook_command.ts";
+import { type Program, programFor } from "../../workflows/install/hook_command.ts";
 import type { Action, Outcome } from "../../workflows/install/install.ts";
 import { choice, command } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -13,6 +13,8 @@ import { tilde } from "../words.ts";
 interface Flags {
   scope?: Scope;
   worktrees: boolean;
+  rules: boolean;
+  noCollisions?: boolean;
   dryRun: boolean;
   check: boolean;
 }
@@ -45,13 +47,19 @@ function leftBehind(scope: Scope, dir: string): string[] {
   ];
 }
 
+async function rulesHint(outcomes: Outcome[], program: Program): Promise<string | undefined> {
+  const { unseenRules } = await import("../../workflows/rules/unseen.ts");
+  const advice = unseenRules(outcomes.map(({ agent }) => agent), Deno.cwd(), program);
+  return advice && `${advice.message}. ${advice.fix}.`;
+}
+
 async function change(
   context: Context,
   action: Action,
   flags: Flags,
   names: string[],
 ): Promise<void> {
-  const { scope = "user", worktrees, check } = flags;
+  const { scope = "user", worktrees, rules, check } = flags;
   const dryRun = flags.dryRun || check;
   const { applyWiring, chooseTargets, foldersOf } = await import(
     "../../workflows/install/install.ts"
@@ -64,19 +72,24 @@ async function change(
     );
   }
   const program = programFor(scope, thisProgram(), context.flags.stateDir);
-  const { outcomes, failure } = await applyWiring(targets, { action, program, worktrees }, dryRun);
+  const request = { action, program, worktrees, rules, collisions: !flags.noCollisions };
+  const { outcomes, failure } = await applyWiring(targets, request, dryRun);
+  const hint = action === "install" && !rules && await rulesHint(outcomes, program);
   const hasChanged = outcomes.some(({ changed }) => changed);
   if (check && hasChanged) context.process.exitCode = 1;
   if (!failure || !context.flags.json) {
     if (context.flags.json) {
       outcomes.flatMap(({ agent, repairs }) => repairs.map((repair) => `${agent}: ${repair}`))
-        .forEach(context.note);
+        .concat(hint || []).forEach(context.note);
     }
     context.result(
       outcomes.map(({ repairs: _repairs, ...promised }) => promised),
       () => [
         ...outcomes.flatMap((outcome) => describe(action, dryRun, outcome)),
-        ...action === "uninstall" && !worktrees && hasChanged ? leftBehind(scope, dir) : [],
+        ...action === "uninstall" && !worktrees && !rules && hasChanged
+          ? leftBehind(scope, dir)
+          : [],
+        ...hint ? ["", printable(hint)] : [],
       ],
     );
   }
@@ -87,7 +100,7 @@ function declare(
   action: Action,
   brief: string,
   details: string,
-  worktrees: string,
+  own: Partial<Record<"rules" | "noCollisions" | "worktrees", { brief: string }>>,
 ): Command<Context> {
   return command<Flags, string[]>({
     brief,
@@ -101,7 +114,7 @@ function declare(
     variadic: true,
     flags: {
       scope: choice(["user", "project"], "Your own settings (the default), or this repository's"),
-      worktrees: { brief: worktrees },
+      ...own as Required<typeof own>,
       dryRun: { brief: "Show the diff, and change nothing" },
       check: { brief: "Like --dry-run, and exit 1 if anything would change" },
     },
@@ -113,12 +126,19 @@ export const install = declare(
   "install",
   "Wire cleat into your agents' hooks",
   "With no agent named, it wires those that it finds. The rest of each file stays as it is.",
-  "Also let cleat make and remove Claude Code's worktrees",
+  {
+    rules: { brief: "Also send each project's rules to the agents that do not load them" },
+    noCollisions: { brief: "Do not tell an agent that another has just edited its file" },
+    worktrees: { brief: "Also let cleat make and remove Claude Code's worktrees" },
+  },
 );
 
 export const uninstall = declare(
   "uninstall",
   "Take cleat out of your agents' hooks",
   "Removes only the entries that `cleat install` wrote.",
-  "Remove only the worktree hooks",
+  {
+    rules: { brief: "Only stop sending rules" },
+    worktrees: { brief: "Remove only the worktree hooks" },
+  },
 );

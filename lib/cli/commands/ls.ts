@@ -2,10 +2,11 @@ import { projectOf } from "../../base/checkout.ts";
 import { type OnProblem, usage } from "../../base/error.ts";
 import { printable } from "../../base/text.ts";
 import { sleep } from "../../base/time.ts";
-import { publicEpisode, type Reading } from "../../episodes/episode.ts";
+import type { Reading } from "../../episodes/episode.ts";
 import { openEpisodes } from "../../workflows/history/lookup.ts";
 import { summarised } from "../../workflows/history/testimony.ts";
 import { resumable } from "../../workflows/launch/resume.ts";
+import { type ListedEpisode, withCollisions } from "../../workflows/watch/collisions.ts";
 import { selectEpisodes, STATUSES, statusOf } from "../../workflows/watch/listing.ts";
 import { runBoard } from "../board/board.ts";
 import { fit } from "../cells.ts";
@@ -25,8 +26,8 @@ interface Flags {
 
 const REDRAW_MS = 1000;
 
-function render(listed: Reading[], all: Reading[]): string[] {
-  if (listed.length) return openTable()(listed.map(publicEpisode));
+function render(listed: ListedEpisode[], all: Reading[]): string[] {
+  if (listed.length) return openTable()(listed);
   if (all.length) return [`No open episode matches. \`cleat ls\` shows all ${all.length}.`];
   return [
     "No open episodes. Run `cleat install`, then start an agent.",
@@ -77,7 +78,8 @@ export const ls = command<Flags>({
     const filter = { states: flags.state, project: flags.here ? projectOf(Deno.cwd()) : undefined };
     const view = (onProblem: OnProblem) => {
       const all = openEpisodes(dir, onProblem);
-      const listed = selectEpisodes(all, filter).map(summarised);
+      const chosen = selectEpisodes(all, filter).map(summarised);
+      const listed = withCollisions(dir, chosen, all, onProblem);
       return {
         listed,
         lines: () => [...render(listed, all), ...hint(resumable(dir, all, onProblem).length)],
@@ -88,7 +90,7 @@ export const ls = command<Flags>({
         return printCount(context, selectEpisodes(openEpisodes(dir, context.warn), filter));
       }
       const { listed, lines } = view(context.warn);
-      return context.result(listed.map(publicEpisode), lines);
+      return context.result(listed, lines);
     }
     if (context.flags.json || flags.count) {
       throw usage("--watch draws a table: leave out --json and --count, or use `cleat watch`");

@@ -2,6 +2,7 @@ import { adapters } from "../../agents/registry.ts";
 import { isAbsolute, realPath } from "../../base/path.ts";
 import { configDirOf, configPathOf } from "../install/config_file.ts";
 import type { Program } from "../install/hook_command.ts";
+import { inspectRules, unseenRules } from "../rules/unseen.ts";
 import { inspectCommands } from "./commands.ts";
 import { type Advice, type Finding, warning } from "./finding.ts";
 import { inspectState } from "./state.ts";
@@ -66,6 +67,9 @@ export function examine(
     if (hint) advice.push(hint);
   }
   findings.push(...missingPrograms(), ...silentAgents(dir, heard));
+  const wired = agents.filter(({ wired }) => wired).map(({ agent }) => agent);
+  findings.push(...inspectRules(wired, Deno.cwd(), self));
+  advice.push(...[unseenRules(wired, Deno.cwd(), self) ?? []].flat());
   const trash = inspectTrashes(dir, findings);
   return { agents, trash, findings, advice };
 }

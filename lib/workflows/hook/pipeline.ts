@@ -46,8 +46,11 @@ export interface Heard {
 /** Adds to the reply what it has to say about the event, if anything. */
 export type Adviser = (heard: Heard, reply: Reply) => Promise<void>;
 
-/** Reads the event and records it. Rejects only if the payload is of no use. */
-export async function hear(options: HookOptions): Promise<Heard> {
+/** Reads the event, shows it to `onRead`, and records it. Rejects only if the payload is of no use. */
+export async function hear(
+  options: HookOptions,
+  onRead?: (event: AgentEvent) => void,
+): Promise<Heard> {
   const dir = resolveStateDir(options.stateDir);
   const onProblem = options.onProblem ?? ((problem) => logProblem(dir, problem));
   const survive = (error: unknown) => onProblem(asFailure(error));
@@ -56,6 +59,7 @@ export async function hear(options: HookOptions): Promise<Heard> {
   EPISODE.schema();
   const payload = await reading;
   const event = toEvent(payload, { ...options, env: processEnv });
+  onRead?.(event);
   // A damaged episode is no reason to keep text from the model.
   const applied = await applyEvent(dir, event, onProblem).catch(survive);
   const wasOver = applied?.before?.state === "idle" || applied?.before?.isTurnOver === true;

@@ -1,5 +1,6 @@
 import type { Delivery } from "../../agents/dialect.ts";
 import { dialectOf } from "../../agents/dialects.ts";
+import type { Notes } from "../../ledger/file.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { checksumOf, DEFAULT_HIGH, isDue } from "../../ledger/observe.ts";
 import { ledgerPath } from "../../ledger/paths.ts";
@@ -23,6 +24,16 @@ export interface Candidate {
   confidence: number;
   /** What to tell the model. By default, a line that names the skill. */
   text?: string;
+}
+
+/** The free part of a reply. */
+export interface Room {
+  /** Whether an empty reply could hold the text. */
+  holds(text: string): boolean;
+  /** Adds the text if there is room for all of it, and says whether there was. */
+  add(text: string): boolean;
+  /** Notes in the ledger that the window has a text. */
+  mark(id: string, digest: string): void;
 }
 
 const SEPARATOR = "\n\n";
@@ -106,6 +117,34 @@ export class Reply {
       return texts;
     });
     for (const fitted of chosen) this.#add(fitted);
+  }
+
+  /** Whether an empty reply could hold the text. */
+  holds(text: string): boolean {
+    return fits(text, this.#delivery);
+  }
+
+  /** Adds a text that no ledger tracks. */
+  say(id: string, text: string): void {
+    this.#add(this.#fit(id, text));
+  }
+
+  /** Adds the texts that `choose` picks, in one update of the window's ledger. It may run twice. */
+  async compose<T>(choose: (ledger: Ledger, notes: Notes, room: Room) => T): Promise<T> {
+    let texts: string[] = [];
+    const result = await this.#heard.window.update((ledger, notes) => {
+      texts = [];
+      return choose(ledger, notes, {
+        holds: (text) => this.holds(text),
+        add: (text) =>
+          this.holds([...this.#texts, ...texts, text].join(SEPARATOR)) && texts.push(text) > 0,
+        mark: (id, digest) => {
+          if (ledger.get(id)?.digest !== digest) this.#mark(ledger, id, 1, digest);
+        },
+      });
+    });
+    this.#texts.push(...texts);
+    return result;
   }
 
   /** The line to print, or `null` if nothing was added. */

@@ -2,6 +2,7 @@
 // `doctor` reports them. Only the entries that `install` wrote are ever changed.
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
+import { adviceAmong, adviceWords, withoutAdvice } from "./advice.ts";
 import {
   fromProgram,
   handlerFor,
@@ -11,6 +12,7 @@ import {
   shortcoming,
   stateDirIn,
   withStateDir,
+  wordsIn,
 } from "./hook_command.ts";
 import { type Handler, handlersIn, removeHandler, sharesGroup } from "./hooks_file.ts";
 import type { JsonDocument } from "./json_edit.ts";
@@ -103,8 +105,14 @@ function fieldDrift(
       if (missed) {
         return [{ event, kind: "setting", detail: `a command that does not ${missed}`, repair }];
       }
+      if (withoutAdvice(String(found)) === withoutAdvice(wanted)) {
+        const [had, wants] = [String(found), wanted].map((line) =>
+          adviceWords(adviceAmong(wordsIn(line))).join(" ") || "no flag"
+        );
+        return [{ event, kind: "command", detail: `${had} in place of ${wants}`, repair }];
+      }
       // Without the event's name, the entries of one file all tell the same.
-      const old = fromProgram(String(found)).replace(` --event ${event}`, "");
+      const old = withoutAdvice(fromProgram(String(found))).replace(` --event ${event}`, "");
       return [{
         event,
         kind: found ? "command" : "setting",

@@ -3,6 +3,7 @@ import { adapterOf } from "../../agents/registry.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import { resolve } from "../../base/path.ts";
 import { commandLine, findProgram, quote, type Shell, shellOf, wordsOf } from "../../base/shell.ts";
+import { type AdviceFlags, adviceOn } from "./advice.ts";
 import type { Scope } from "./config_file.ts";
 
 /** How a hook config starts cleat. */
@@ -13,6 +14,7 @@ export interface Program {
   flags: string[];
   /** The file goes to teammates, on any system. */
   isShared?: boolean;
+  advice?: AdviceFlags;
 }
 
 // Gemini takes exit 127 with a message as an order to block the prompt, so a missing cleat must
@@ -65,13 +67,14 @@ export function shortcoming(found: string, wanted: string): string | undefined {
 }
 
 export function hookCommand(
-  { words, flags }: Program,
+  program: Program,
   agent: string,
   wiring: HooksWiring,
   event: string,
   shell: Shell | "either",
 ): string {
-  const inShell = (one: Shell) => hookCommand({ words, flags }, agent, wiring, event, one);
+  const { words, flags, advice } = program;
+  const inShell = (one: Shell) => hookCommand(program, agent, wiring, event, one);
   if (shell === "either") {
     // Quoted words could end the string that hides one half from sh.
     const isPlain = [...words, ...flags].every((word) => quote("posix", word) === word);
@@ -83,7 +86,13 @@ export function hookCommand(
   if (adapterOf(agent)?.worktrees?.events.includes(event)) {
     return commandLine(shell, [...words, "workspace", "hook", ...flags]);
   }
-  const args = ["hook", agent, ...wiring.passEvent ? ["--event", event] : [], ...flags];
+  const args = [
+    "hook",
+    agent,
+    ...wiring.passEvent ? ["--event", event] : [],
+    ...advice ? adviceOn(advice, wiring, event) : [],
+    ...flags,
+  ];
   const call = commandLine(shell, [...words, ...args]);
   if (shell === "powershell") return wiring.pipesInPowerShell ? call : GUARDS.powershell.join(call);
   const probe = wiring.probesTerminal?.includes(event) ? PROBE : "";
@@ -123,10 +132,13 @@ export function stateDirAmong(words: string[]): string | undefined {
   return words.find((_, i) => words[i - 1] === "--state-dir");
 }
 
+export function wordsIn(command: string): string[] {
+  return wordsOf(forSh(command), command.includes("& '") ? "powershell" : "posix");
+}
+
 /** The state dir that a command names. */
 export function stateDirIn(command: string): string | undefined {
-  const words = wordsOf(forSh(command), command.includes("& '") ? "powershell" : "posix");
-  return stateDirAmong(words);
+  return stateDirAmong(wordsIn(command));
 }
 
 /** Whether a command runs cleat's hook: as `install` writes it, or as a person does. */
@@ -159,7 +171,7 @@ export function isInstalled(command: string, agent: string, program: Program): b
   // A variable in front, a second command, a redirection or another flag makes the line the user's.
   const bare = withoutPrefix(call, PROBE).replace(/^& /, "").replace(/'[^']*'|\\.|"\$PPID"/g, "x");
   return !/^\w+=|[;&|<>()`$"\n]/.test(bare) &&
-    / hook( \w+)?( --(event|state-dir|pid) \S+)*$/.test(bare);
+    / hook( \w+)?( --(collisions|rules|(event|state-dir|pid|loads) \S+))*$/.test(bare);
 }
 
 /** An earlier `--state-dir` stays until another is given, or the agents would leave their state behind. */

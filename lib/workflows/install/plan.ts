@@ -2,9 +2,17 @@ import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring, PluginWiring } from "../../agents/wiring.ts";
 import { Failure } from "../../base/error.ts";
 import { fileInfo } from "../../base/files.ts";
+import { adviceAmong, type AdviceFlags, adviceWords, loadsByUser, withoutRules } from "./advice.ts";
 import { readConfig } from "./config_file.ts";
 import { describeDifferences, differences, installedEvents } from "./drift.ts";
-import { type Program, runsCleat, stateDirAmong, withStateDir } from "./hook_command.ts";
+import {
+  isInstalled,
+  type Program,
+  runsCleat,
+  stateDirAmong,
+  withStateDir,
+  wordsIn,
+} from "./hook_command.ts";
 import { handlersIn } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
 
@@ -13,6 +21,9 @@ export interface InstallRequest {
   program: Program;
   /** With `install`, also the worktree hooks. With `uninstall`, only those. */
   worktrees: boolean;
+  /** With `install`, also `--rules`, which then stays. With `uninstall`, only that. */
+  rules: boolean;
+  collisions: boolean;
 }
 
 /** A config file before and after. `undefined` is no file. */
@@ -30,13 +41,56 @@ export function desiredEvents(
   { worktrees: hooks }: Adapter,
   wiring: HooksWiring,
   installed: string[],
-  { action, worktrees }: Omit<InstallRequest, "program">,
+  { action, worktrees }: Pick<InstallRequest, "action" | "worktrees">,
 ): string[] {
   const optional = hooks?.events ?? [];
   if (action === "uninstall") {
     return worktrees ? installed.filter((event) => !optional.includes(event)) : [];
   }
   return [...wiring.events, ...optional.filter((event) => worktrees || installed.includes(event))];
+}
+
+/** The advice that a config file's text asks of cleat. */
+export function wiredAdvice(
+  { name, wiring }: Adapter,
+  path: string,
+  text: string | undefined,
+  program: Program,
+): AdviceFlags {
+  if (wiring.kind === "plugin") return adviceAmong(wiring.pluginCommand(text ?? "") ?? []);
+  const handlers = handlersIn(new JsonDocument(path, text ?? ""), wiring);
+  return adviceAmong(
+    handlers.flatMap(({ command }) => runsCleat(command, name, program) ? wordsIn(command) : []),
+  );
+}
+
+/** `uninstall --rules` takes the flag out of each command, and changes nothing else. */
+function planWithoutRules(
+  { name, wiring }: Adapter,
+  path: string,
+  before: string,
+  program: Program,
+): string {
+  if (wiring.kind === "plugin") {
+    const words = wiring.pluginCommand(before) ?? [];
+    if (!words.includes("--rules")) return before;
+    const at = words.lastIndexOf("hook");
+    const flags = words.slice(at + 2).filter((word, i, all) =>
+      word !== "--rules" && word !== "--loads" && all[i - 1] !== "--loads"
+    );
+    return wiring.pluginSource(words.slice(0, at), flags);
+  }
+  const document = new JsonDocument(path, before);
+  const untouched = document.text;
+  for (const handler of handlersIn(document, wiring)) {
+    if (!handler.commands.every((command) => isInstalled(command, name, program))) continue;
+    for (const field of wiring.commandFields ?? ["command"]) {
+      const command = document.get([...handler.path, field]);
+      if (typeof command !== "string" || withoutRules(command) === command) continue;
+      document.set([...handler.path, field], withoutRules(command));
+    }
+  }
+  return document.text === untouched ? before : document.text;
 }
 
 function planHooks(
@@ -87,7 +141,8 @@ function planPlugin(
   if (action === "uninstall") return isOurs && !worktrees ? undefined : before;
   const earlier = before && pluginCommand(before) || [];
   const stateDir = stateDirAmong(earlier);
-  if (isOurs) return pluginSource(program.words, withStateDir(program, stateDir).flags);
+  const flags = [...adviceWords(program.advice!), ...withStateDir(program, stateDir).flags];
+  if (isOurs) return pluginSource(program.words, flags);
   throw new Failure(
     "bad_config",
     `Cannot replace ${path}: cleat did not write it`,
@@ -95,14 +150,13 @@ function planPlugin(
   );
 }
 
-/** Works out what a request does to one config file, and writes nothing. */
-export function planChange(
+function planWiring(
   adapter: Adapter,
   path: string,
+  before: string | undefined,
   request: InstallRequest,
 ): Plan {
   const { wiring } = adapter;
-  const before = readConfig(path);
   if (wiring.kind === "hooks") return planHooks(adapter, wiring, path, before, request);
   const after = planPlugin(wiring, path, before, request);
   const isReplaced = before && after && !wiring.isCurrent(before) && before !== after;
@@ -111,4 +165,24 @@ export function planChange(
     after,
     repairs: isReplaced ? ["the plugin's code, with any change of yours"] : [],
   };
+}
+
+/** Works out what a request does to one config file, and writes nothing. */
+export function planChange(adapter: Adapter, path: string, request: InstallRequest): Plan {
+  const { action, program, worktrees, collisions } = request;
+  const before = readConfig(path);
+  if (action === "uninstall" && request.rules) {
+    const after = before && planWithoutRules(adapter, path, before, program);
+    return {
+      ...worktrees ? planWiring(adapter, path, after, request) : { after, repairs: [] },
+      before,
+    };
+  }
+  const advice = {
+    collisions,
+    rules: request.rules || wiredAdvice(adapter, path, before, program).rules,
+    // A shared file cannot speak for one user's settings.
+    loads: program.isShared ? [] : loadsByUser(adapter),
+  };
+  return planWiring(adapter, path, before, { ...request, program: { ...program, advice } });
 }

@@ -1,0 +1,29 @@
+import { FOLDER_RULE, type Load, type OwnRules, type RuleFormat } from "../../state/rule_format.ts";
+
+const format: RuleFormat = {
+  folder: ".github/instructions",
+  suffix: ".instructions.md",
+  field: "applyTo",
+  catchAll: ["**", "**/*", "*"],
+  optOut: ["excludeAgent", "coding-agent"],
+  likeGitignore: false,
+};
+
+const SOURCES = [
+  format.folder,
+  ".claude/rules",
+  ".github/copilot-instructions.md",
+  FOLDER_RULE,
+  "CLAUDE.md",
+  "GEMINI.md",
+];
+
+export const rules: OwnRules = {
+  format,
+  loads: () =>
+    SOURCES.map((source): Load => ({
+      source,
+      on: ["read"],
+      style: { likeGitignore: false, negates: false, anchors: ["./"] },
+    })),
+};

@@ -1,0 +1,16 @@
+import type { Load, OwnRules } from "../../state/rule_format.ts";
+
+export const rules: OwnRules = {
+  loads: (named) =>
+    (named.length ? named : ["GEMINI.md"]).map((source): Load => ({
+      source,
+      on: ["read", "edit"],
+      imports: true,
+    })),
+  settings: {
+    projectFiles: [".gemini/settings.json"],
+    userFiles: ["settings.json"],
+    field: ["context", "fileName"],
+    overrides: true,
+  },
+};

@@ -1,0 +1,113 @@
+// Reads one checkout's files for their text. No link leads out of it, and every read is bounded.
+import { Failure, messageOf } from "../base/error.ts";
+import { isInside, resolve } from "../base/path.ts";
+import { compareText } from "../base/text.ts";
+
+const MAX_BYTES = 1024 * 1024;
+const MAX_ENTRIES = 5000;
+const LIMIT_MS = 2000;
+
+/** A limit on a whole search, in time and in the entries of rule folders. */
+export class Budget {
+  #deadline = performance.now() + LIMIT_MS;
+  #entries = 0;
+
+  /** For a caller that asks several questions of the same files. */
+  renew(): void {
+    this.#deadline = performance.now() + LIMIT_MS;
+  }
+
+  /** Throws `too_large` once it is spent. */
+  check(entries = 0): void {
+    const over = (this.#entries += entries) > MAX_ENTRIES
+      ? `The rule folders hold over ${MAX_ENTRIES} entries`
+      : performance.now() > this.#deadline && `The rules took over ${LIMIT_MS / 1000} s to search`;
+    if (over) throw new Failure("too_large", `${over}, so none was sent`);
+  }
+}
+
+function badFile(cause: string): Failure {
+  return new Failure("bad_rule", cause);
+}
+
+/** Where `path` really is, or `undefined` if it is absent. */
+function follow(root: string, path: string): string | undefined {
+  let real: string;
+  try {
+    real = Deno.realPathSync(path);
+  } catch (error) {
+    const { NotFound, NotADirectory } = Deno.errors;
+    if (error instanceof NotFound || error instanceof NotADirectory) return undefined;
+    throw badFile(`it cannot be read: ${messageOf(error)}`);
+  }
+  if (real === path || isInside(real = resolve(real), root)) return real;
+  throw badFile("it is a link that leads out of the project");
+}
+
+/** The text of a file whose path holds no link, with `\n` line ends. */
+function readReal(path: string): string {
+  let bytes: Uint8Array | undefined;
+  try {
+    const { isFile, size } = Deno.lstatSync(path);
+    // Opening a pipe would never return.
+    if (isFile && size <= MAX_BYTES) bytes = Deno.readFileSync(path);
+  } catch (error) {
+    throw badFile(`it cannot be read: ${messageOf(error)}`);
+  }
+  if (!bytes) throw badFile("it is no plain file of at most 1 MiB");
+  try {
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    if (!text.includes("\0")) return text.replace(/\r\n?/g, "\n");
+  } catch {
+    // Told below.
+  }
+  throw badFile("it is not UTF-8 text");
+}
+
+/** A file's text, or `undefined` if it is absent. Throws `bad_rule`. */
+export function textAt(root: string, path: string): string | undefined {
+  const real = follow(root, path);
+  return real && readReal(real);
+}
+
+/** A file or a folder that a walk has come to. `read` throws `bad_rule`. */
+export interface Found {
+  path: string;
+  read(): string;
+}
+
+/** The files below `folder` whose names end in `suffix`, in order, and whatever cannot be entered. */
+export function filesBelow(root: string, folder: string, suffix: string, budget: Budget): Found[] {
+  const found: Found[] = [];
+  const visited = new Set<string>();
+  const visit = (path: string, mustExist: boolean) => {
+    try {
+      const real = follow(root, path);
+      if (!real && mustExist) throw badFile("it is a link to nothing");
+      if (!real) return;
+      if (Deno.lstatSync(real).isDirectory) enter(path, real);
+      else if (path.endsWith(suffix)) found.push({ path, read: () => readReal(real) });
+    } catch (error) {
+      if (error instanceof Failure && error.code === "too_large") throw error;
+      const read = () => {
+        throw error instanceof Failure ? error : badFile(`it cannot be read: ${messageOf(error)}`);
+      };
+      found.push({ path, read });
+    }
+  };
+  const enter = (path: string, real: string) => {
+    if (visited.has(real)) return;
+    visited.add(real);
+    for (const { name, isDirectory, isSymlink } of Deno.readDirSync(real)) {
+      budget.check(1);
+      // Editors' locks and macOS's `._` files.
+      if (/^\.[#_]/.test(name)) continue;
+      if (isSymlink || isDirectory) visit(`${path}/${name}`, true);
+      else if (name.endsWith(suffix)) {
+        found.push({ path: `${path}/${name}`, read: () => readReal(`${real}/${name}`) });
+      }
+    }
+  };
+  visit(folder, false);
+  return found.sort((a, b) => compareText(a.path, b.path));
+}

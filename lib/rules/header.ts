@@ -1,0 +1,141 @@
+// A rule file's header, read line by line: most real ones are not valid YAML.
+import { Failure, quoted } from "../base/error.ts";
+import type { RuleFormat } from "../state/rule_format.ts";
+
+/** When a rule holds. */
+export type Scope =
+  | { kind: "always" }
+  | { kind: "patterns"; patterns: string[] }
+  | { kind: "off"; why: string };
+
+const MAX_HEADER_LENGTH = 32 * 1024;
+
+/** Generators and people mix the formats up. What they mean by any of these is plain. */
+const PATTERN_FIELDS = ["paths", "path", "globs", "glob", "applyto"];
+
+const FENCE = /^[ \t]*-{3,}[ \t]*$/m;
+const FIELD = /^["']?([A-Za-z][\w-]*)["']?[ \t]*:(.*)$/;
+
+function badHeader(cause: string): Failure {
+  return new Failure("bad_rule", `its header ${cause}`);
+}
+
+function keyOf(field: string): string {
+  return field.toLowerCase().replace(/[_-]/g, "");
+}
+
+function namesPatterns(line: string): boolean {
+  return PATTERN_FIELDS.includes(keyOf(line.trim().match(FIELD)?.[1] ?? ""));
+}
+
+/** The header's lines, and what follows them. */
+function split(text: string): { lines: string[]; body: string } {
+  const opening = FENCE.exec(text.slice(0, MAX_HEADER_LENGTH));
+  const above = text.slice(0, opening?.index ?? MAX_HEADER_LENGTH);
+  const lead = above.split("\n\n", 1)[0].split("\n", 8);
+  if (FIELD.test(lead[0]) && lead.some(namesPatterns)) throw badHeader("has no opening ---");
+  const isComment = (part: string) => /^(<!--|#|\/\/)/.test(part.trim()) || !part.trim();
+  const parts = above.includes("<!--") ? above.split("-->") : above.split("\n");
+  if (!opening || !parts.every(isComment)) return { lines: [], body: text };
+
+  const rest = text.slice(opening.index + opening[0].length);
+  const start = rest.slice(0, MAX_HEADER_LENGTH);
+  const closing = FENCE.exec(start);
+  const lines = start.slice(0, closing?.index).split("\n").filter((line) => line.trim());
+  // Below a title, three dashes are more often a line across the page.
+  const isHeader = !above.trim() ||
+    (FIELD.test(lines[0] ?? "") && lines.slice(0, 8).some(namesPatterns));
+  if (!isHeader) return { lines: [], body: text };
+  if (!closing) throw badHeader("has no closing ---");
+  return { lines, body: rest.slice(closing.index + closing[0].length) };
+}
+
+/** Each field's lines, and the first line that belongs to none. */
+function fieldsIn(lines: string[]): { fields: Map<string, string[][]>; stray?: string } {
+  const indent = lines[0]?.search(/\S/) ?? 0;
+  const fields = new Map<string, string[][]>();
+  let current: string[] | undefined;
+  let stray: string | undefined;
+  for (const line of lines) {
+    const text = line.trim();
+    if (text.startsWith("#")) continue;
+    const isIndented = line.search(/\S/) > indent;
+    const [, name, value] = !isIndented && text.match(FIELD) || [];
+    if (name) {
+      fields.set(keyOf(name), [...fields.get(keyOf(name)) ?? [], current = [value.trim()]]);
+    } else if (current && (isIndented || /^[-\]"']/.test(text))) {
+      current.push(text);
+      // It may have been indented by mistake.
+      if (namesPatterns(text)) stray ??= text;
+    } else stray ??= text;
+  }
+  return { fields, stray };
+}
+
+/** Splits at the commas that stand outside quotes, braces and brackets. */
+function itemsIn(text: string): string[] {
+  const items: string[] = [];
+  let [start, depth] = [0, 0];
+  for (let i = 0; i <= text.length; i++) {
+    const char = text[i] ?? ",";
+    if (char === "\\" && i + 1 < text.length) i++;
+    else if (char === "{" || char === "[") depth++;
+    else if (char === "}" || char === "]") depth--;
+    else if ((char === '"' || char === "'") && !text.slice(start, i).trim()) {
+      const end = text.indexOf(char, i + 1);
+      if (end < 0) throw badHeader("has a quote that is not closed");
+      const inner = text.slice(i + 1, end);
+      items.push(...itemsIn(char === '"' ? inner.replaceAll("\\\\", "\\") : inner));
+      start = (i = end) + 1;
+    } else if (char === "," && depth === 0) {
+      items.push(text.slice(start, i).trim());
+      start = i + 1;
+    }
+  }
+  if (depth !== 0) throw badHeader("has a brace or bracket with no partner");
+  return items.filter(Boolean);
+}
+
+/** A field's values, whether it is a word, a list in either form, a block or a line with commas. */
+function valuesOf(fields: Map<string, string[][]>, name: string): string[] {
+  const [lines = [], second] = fields.get(keyOf(name)) ?? [];
+  if (second) throw badHeader(`has ${name} twice`);
+  const text = lines
+    .map((line) => line.replace(/(^|\s)#(\s.*|[^"']*)$/, "").replace(/^-(\s+|$)/, "").trim())
+    .filter((line, i) => line && !(i === 0 && /^([|>][+-]?|null|~)$/.test(line)))
+    .join(",");
+  if (/[\u2018\u2019\u201c\u201d]/.test(text)) throw badHeader(`has curly quotes in ${name}`);
+  return itemsIn(text.startsWith("[") && text.endsWith("]") ? text.slice(1, -1) : text);
+}
+
+function isTrue(fields: Map<string, string[][]>, name: string): boolean {
+  const value = valuesOf(fields, name).join().toLowerCase();
+  if (/^(true|yes|on)$/.test(value)) return true;
+  if (/^(false|no|off|)$/.test(value)) return false;
+  throw badHeader(`has ${name}: ${quoted(value)}, which is neither true nor false`);
+}
+
+function scopeOf(lines: string[], { field, alwaysField, catchAll, optOut }: RuleFormat): Scope {
+  const { fields, stray } = fieldsIn(lines);
+  if (optOut && valuesOf(fields, optOut[0]).includes(optOut[1])) {
+    return { kind: "off", why: `it has ${optOut.join(": ")}` };
+  }
+  if (alwaysField && isTrue(fields, alwaysField)) return { kind: "always" };
+  const own = valuesOf(fields, field);
+  const patterns = own.length ? own : PATTERN_FIELDS.flatMap((name) => valuesOf(fields, name));
+  if (patterns.length) {
+    const isAll = patterns.some((pattern) => catchAll.includes(pattern)) &&
+      !patterns.some((pattern) => pattern.startsWith("!"));
+    return isAll ? { kind: "always" } : { kind: "patterns", patterns };
+  }
+  // It may be the very line that was meant to limit the rule.
+  if (stray) throw badHeader(`has a line that is no field: ${quoted(stray)}`);
+  if (!alwaysField) return { kind: "always" };
+  return { kind: "off", why: `it has neither ${field} nor ${alwaysField}: true` };
+}
+
+/** Takes text with `\n` line ends. Throws `bad_rule` where the scope cannot be told. */
+export function readRule(text: string, format: RuleFormat): { scope: Scope; body: string } {
+  const { lines, body } = split(text);
+  return { scope: scopeOf(lines, format), body: body.trim() };
+}

@@ -1,0 +1,117 @@
+// What an agent has loaded itself, or would: its adapter's data, applied to one project.
+import { dirname, isInside, resolve } from "../base/path.ts";
+import type { Access, GlobStyle, Load } from "../state/rule_format.ts";
+import { covers, expanded } from "./patterns.ts";
+import { foldersDownTo, type Rule, type Shelf } from "./shelf.ts";
+
+/** A file or folder, with the checkout that holds it. */
+export interface Place {
+  root: string;
+  path: string;
+  /** It stands for every file at or below its folder, so that all patterns match. */
+  isAny?: boolean;
+}
+
+export interface Touch extends Place {
+  access: Access;
+}
+
+export interface Reader {
+  /** Where the agent was started. */
+  start: Place;
+  loads: Load[];
+  /** Patterns of more files that it loads at its start. */
+  preloads: string[];
+}
+
+export interface OwnText {
+  path: string;
+  text: string;
+  /** If not, another way to the same file would load it. */
+  isLoaded: boolean;
+}
+
+const MAX_IMPORTS = 50;
+const PLAIN: GlobStyle = { likeGitignore: false, negates: false, anchors: ["./"] };
+
+/** Whether the rule holds for a file. By default its patterns mean what their author evidently did. */
+export function appliesTo(rule: Rule, { root, path, isAny }: Place, style?: GlobStyle): boolean {
+  if (rule.root !== root || !isInside(path, rule.base)) return false;
+  if (rule.scope.kind !== "patterns") return rule.scope.kind === "always";
+  return isAny || path !== rule.base && covers(
+        rule.globs,
+        path.slice(rule.base.length + 1),
+        style ?? { likeGitignore: rule.format!.likeGitignore, negates: true, anchors: ["/", "./"] },
+      );
+}
+
+/** A text, and the files of the checkout that it pulls in with `@path`. */
+function withImports(shelf: Shelf, root: string, first: OwnText): OwnText[] {
+  const texts = [first];
+  let looks = 0;
+  for (const { path: from, text: whole } of texts) {
+    if (!whole.includes("@")) continue;
+    const prose = whole.split("```").filter((_, i) => i % 2 === 0).join(" ");
+    for (const [, name] of prose.matchAll(/(?:^|\s)@([^\s`]+)/g)) {
+      if (++looks > MAX_IMPORTS) return texts;
+      const path = resolve(dirname(from), name);
+      if (!isInside(path, root) || texts.some((known) => known.path === path)) continue;
+      const text = shelf.text(root, path);
+      if (text) texts.push({ path, text, isLoaded: first.isLoaded });
+    }
+  }
+  return texts;
+}
+
+/** `rules` are all those above the touched files. */
+function preloaded(shelf: Shelf, { start: { root }, preloads }: Reader, rules: Rule[]): OwnText[] {
+  const globs = expanded(preloads.map((glob) => glob.startsWith("./") ? glob : `./${glob}`));
+  const named = preloads.map((name) => resolve(root, name)).filter((path) => isInside(path, root));
+  return [
+    ...named.map((path) => ({ path, text: shelf.text(root, path) ?? "" })),
+    ...rules.filter((rule) =>
+      rule.root === root && covers(globs, rule.path.slice(root.length + 1), PLAIN)
+    ).map(({ path, body }) => ({ path, text: body })),
+  ].map((text) => ({ ...text, isLoaded: true }));
+}
+
+/** Each text that the agent loads at its start, or for these files. */
+export function ownTexts(shelf: Shelf, reader: Reader, touches: Touch[], rules: Rule[]): OwnText[] {
+  const { start, loads } = reader;
+  const atStart = foldersDownTo(start.root, start.path);
+  const folders = new Map(atStart.map((folder) => [folder, start.root]));
+  for (const { root, path } of touches) {
+    for (const folder of foldersDownTo(root, dirname(path))) {
+      if (isInside(folder, start.path)) folders.set(folder, root);
+    }
+  }
+  const has = (folder: string, names: string[] = []) =>
+    names.some((name) => shelf.text(folders.get(folder)!, `${folder}/${name}`) !== undefined);
+
+  const texts = reader.preloads.length ? preloaded(shelf, reader, rules) : [];
+  for (const { source, on, style, hiddenBy, turnedOffBy, imports } of loads) {
+    if (atStart.some((folder) => has(folder, turnedOffBy))) continue;
+    for (const [folder, root] of folders) {
+      const isAtStart = atStart.includes(folder);
+      if (!isAtStart && !on.length) continue;
+      const add = (path: string, text: string, isAlways: boolean, by: Touch[]) => {
+        const isLoaded = (isAlways && isAtStart) || by.some(({ access }) => on.includes(access));
+        if (!isLoaded && !by.length) return;
+        const own = { path, text, isLoaded };
+        texts.push(...imports ? withImports(shelf, root, own) : [own]);
+      };
+      const inFolder = shelf.rulesIn(root, folder).filter(({ format }) =>
+        format?.folder === source
+      );
+      for (const rule of inFolder) {
+        shelf.budget.check();
+        const by = touches.filter((touch) => appliesTo(rule, touch, style));
+        add(rule.path, rule.body, rule.scope.kind === "always", by);
+      }
+      const text = !inFolder.length && shelf.text(root, `${folder}/${source}`);
+      if (!text || has(folder, hiddenBy)) continue;
+      add(`${folder}/${source}`, text, true, touches.filter(({ path }) => isInside(path, folder)));
+    }
+  }
+  return texts;
+}

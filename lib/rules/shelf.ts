@@ -1,0 +1,95 @@
+// Finds rules. It looks only in the folders above a path, so a big repository costs no more.
+import { hasCode, tolerate } from "../base/error.ts";
+import { FOLDER_RULE, type RuleFormat } from "../state/rule_format.ts";
+import { Budget, filesBelow, textAt } from "./checkout_files.ts";
+import { readRule, type Scope } from "./header.ts";
+import { expanded } from "./patterns.ts";
+
+export interface Rule {
+  path: string;
+  /** The checkout that holds it. */
+  root: string;
+  /** The folder that it governs, and that its patterns are relative to. */
+  base: string;
+  /** Absent for a folder's own rule. */
+  format?: RuleFormat;
+  scope: Scope | { kind: "broken"; why: string };
+  /** The scope's patterns, with their braces expanded. */
+  globs: string[];
+  body: string;
+}
+
+const MAX_DEPTH = 64;
+
+/** The folders from `root` down to `dir`, which lies in it. A dependency's rules are not the project's. */
+export function foldersDownTo(root: string, dir: string): string[] {
+  const folders = [root];
+  for (const name of dir.slice(root.length).split("/").filter(Boolean).slice(0, MAX_DEPTH)) {
+    if (name === "node_modules") break;
+    folders.push(`${folders.at(-1)}/${name}`);
+  }
+  return folders;
+}
+
+type Content = Pick<Rule, "scope" | "globs" | "body">;
+
+function orBroken(read: () => Content | undefined): Content | undefined {
+  try {
+    const content = read();
+    if (!content || content.body || content.scope.kind === "off") return content;
+    return { ...content, scope: { kind: "off", why: "it has no text" } };
+  } catch (error) {
+    if (!hasCode(error, "bad_rule")) throw error;
+    return { scope: { kind: "broken", why: error.message }, globs: [], body: "" };
+  }
+}
+
+/** A project's rules and other texts, each read once. */
+export class Shelf {
+  readonly budget: Budget = new Budget();
+  readonly #formats: RuleFormat[];
+  readonly #rules = new Map<string, Rule[]>();
+  readonly #texts = new Map<string, string | undefined>();
+
+  constructor(formats: RuleFormat[]) {
+    this.#formats = formats;
+  }
+
+  /** The rules that the folder `base` holds, its own first. */
+  rulesIn(root: string, base: string): Rule[] {
+    if (!this.#rules.has(base)) this.#rules.set(base, this.#read(root, base));
+    return this.#rules.get(base)!;
+  }
+
+  /** The text of a file that is no rule. One that cannot be read is empty. */
+  text(root: string, path: string): string | undefined {
+    if (!this.#texts.has(path)) {
+      this.budget.check();
+      this.#texts.set(path, "");
+      tolerate(() => {}, () => this.#texts.set(path, textAt(root, path)));
+    }
+    return this.#texts.get(path);
+  }
+
+  #read(root: string, base: string): Rule[] {
+    this.budget.check();
+    const path = `${base}/${FOLDER_RULE}`;
+    const own = orBroken(() => {
+      const body = textAt(root, path)?.trim();
+      return body === undefined ? undefined : { scope: { kind: "always" }, globs: [], body };
+    });
+    this.#texts.set(path, own?.body);
+    const rules: Rule[] = own ? [{ path, root, base, ...own }] : [];
+    for (const format of this.#formats) {
+      for (const file of filesBelow(root, `${base}/${format.folder}`, format.suffix, this.budget)) {
+        this.budget.check();
+        const content = orBroken(() => {
+          const { scope, body } = readRule(file.read(), format);
+          return { scope, body, globs: scope.kind === "patterns" ? expanded(scope.patterns) : [] };
+        });
+        rules.push({ path: file.path, root, base, format, ...content! });
+      }
+    }
+    return rules;
+  }
+}

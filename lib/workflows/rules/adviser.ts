@@ -1,0 +1,137 @@
+// `hook --rules`: gives the model each rule for the files that it touches, once per context window.
+import { dialectOf } from "../../agents/dialects.ts";
+import type { AgentEvent } from "../../agents/event.ts";
+import { ownRulesOf, RULE_FORMATS } from "../../agents/own_rules.ts";
+import { Failure, type OnProblem } from "../../base/error.ts";
+import { isAbsolute } from "../../base/path.ts";
+import { processEnv } from "../../base/platform.ts";
+import type { Notes } from "../../ledger/file.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { checksumOf } from "../../ledger/observe.ts";
+import { decide, essenceOf, type Ruling } from "../../rules/decide.ts";
+import type { Place, Touch } from "../../rules/own_texts.ts";
+import { Shelf } from "../../rules/shelf.ts";
+import type { Access } from "../../state/rule_format.ts";
+import type { Adviser } from "../hook/pipeline.ts";
+import type { Room } from "../hook/reply.ts";
+import { pointerText, wholeText } from "./message.ts";
+import { Project } from "./project.ts";
+import { readerOf } from "./reader.ts";
+
+/** Where an event took place. Finding that out is all that reads outside the project. */
+export interface Scene {
+  project: Project;
+  here: Place;
+  touches: Touch[];
+}
+
+const PREFIX = "rule:";
+const MAX_WAITING = 200;
+const MAX_LOGGED = 10;
+const MAX_REPORTED = 5000;
+
+function accessOf({ agent, tool }: AgentEvent): Access {
+  if (tool!.kind === "read" || tool!.kind === "edit") return tool!.kind;
+  const isPlain = tool!.paths.length === 1 && ownRulesOf(agent).prints?.test(tool!.command ?? "");
+  return isPlain ? "print" : "shell";
+}
+
+/** `undefined` if the event has no use for rules. */
+export function sceneOf(event: AgentEvent): Scene | undefined {
+  const { kind, source, tool, hasFailed, providerSession } = event;
+  const dialect = dialectOf(event.agent);
+  // Many a start is followed by no prompt. With no id there is no ledger, and no end of repeats.
+  const isEarly = tool?.phase === "before" || (kind === "start" && source !== "compact");
+  if (isEarly || !dialect.delivery(event) || !providerSession.trim()) return undefined;
+  const cwd = event.cwd && isAbsolute(event.cwd) ? event.cwd : undefined;
+  const project = Project.at(dialect.projectDir?.(processEnv) ?? cwd ?? Deno.cwd());
+  if (!project) return undefined;
+  const places = (tool && !hasFailed ? tool.paths : []).map((path) => project.admitFile(path));
+  return {
+    project,
+    here: cwd && project.admit(cwd) || project.start,
+    touches: places.flatMap((place) => place ? { ...place, access: accessOf(event) } : []),
+  };
+}
+
+/** Adds what is due and has room, and returns whether anything must wait. */
+function deliver(
+  rulings: (Ruling & { digest: string })[],
+  here: Place,
+  ledger: Ledger,
+  room: Room,
+): boolean {
+  const known = new Set<string | undefined>();
+  for (const [id, { digest }] of ledger.loaded) if (id.startsWith(PREFIX)) known.add(digest);
+  const waiting = new Set<string>();
+  for (const { rule, verdict, digest } of rulings) {
+    let isSettled = known.has(digest) || verdict.kind === "own";
+    if (verdict.kind === "twin") isSettled ||= !waiting.has(verdict.from);
+    else if (!isSettled) {
+      const text = wholeText(rule, here);
+      isSettled = room.add(verdict.kind === "send" && room.holds(text) ? text : pointerText(rule));
+    }
+    if (isSettled) room.mark(PREFIX + rule.path, digest);
+    else waiting.add(rule.path);
+  }
+  return waiting.size > 0;
+}
+
+/** The problems that this window has not logged yet. */
+function unreported(problems: Failure[], notes: Notes): Failure[] {
+  const reported = new Set(notes.reported);
+  const fresh = problems.filter(({ message }) => !reported.has(checksumOf(message)));
+  if (fresh.length) {
+    notes.reported = [...reported, ...fresh.map(({ message }) => checksumOf(message))]
+      .slice(-MAX_REPORTED);
+  }
+  return fresh;
+}
+
+function log(problems: Failure[], onProblem: OnProblem): void {
+  problems.slice(0, MAX_LOGGED).forEach((problem) => onProblem(problem));
+  const rest = problems.length - MAX_LOGGED;
+  if (rest <= 0) return;
+  onProblem(new Failure("bad_rule", `Skipped ${rest} more rules`, { fix: "See `cleat rules`" }));
+}
+
+export function rulesAdviser({ project, here, touches }: Scene, byUser: string[]): Adviser {
+  return async ({ event, window, onProblem }, reply) => {
+    const earlier = await window.update((_ledger, notes) => notes.waiting ?? []);
+    const all = [
+      ...earlier.flatMap(({ path, access }) => {
+        const place = project.placeOf(path);
+        return place ? { ...place, access: access as Access } : [];
+      }),
+      ...touches,
+    ];
+    const problems: Failure[] = [];
+    let rulings: Ruling[] = [];
+    try {
+      const shelf = new Shelf(RULE_FORMATS);
+      const reader = readerOf(event.agent, shelf, project.start, byUser);
+      rulings = decide(shelf, reader, here, all, (rule) => reply.holds(wholeText(rule, here)));
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      problems.push(error);
+    }
+    for (const { rule: { path, scope } } of rulings) {
+      if (scope.kind !== "broken") continue;
+      problems.push(new Failure("bad_rule", `Skipped the rule ${path}: ${scope.why}`));
+    }
+    const applying = rulings.filter(({ verdict }) => verdict.kind !== "idle")
+      .map((ruling) => ({ ...ruling, digest: checksumOf(essenceOf(ruling.rule.body)) }));
+    const fresh = await reply.compose((ledger, notes, room) => {
+      // A hook on a parallel tool call may have left files since this one looked.
+      const others = notes.waiting?.filter(({ path }) => !all.some((each) => each.path === path)) ??
+        [];
+      const own = deliver(applying, here, ledger, room) ? all : [];
+      const waiting = new Map(
+        [...others, ...own].map(({ path, access }) => [path, { path, access }]),
+      );
+      notes.waiting = waiting.size ? [...waiting.values()].slice(-MAX_WAITING) : undefined;
+      return unreported(problems, notes);
+    });
+    log(fresh, onProblem);
+  };
+}

@@ -1,0 +1,71 @@
+// What `install` and `doctor` say about a project's rules.
+import type { Adapter } from "../../agents/adapter.ts";
+import { requireAdapter } from "../../agents/registry.ts";
+import { tolerate } from "../../base/error.ts";
+import { someOf } from "../../base/text.ts";
+import { type Advice, type Finding, warning } from "../doctor/finding.ts";
+import { type AdviceFlags, loadsByUser } from "../install/advice.ts";
+import { configPathOf, readConfig, type Scope } from "../install/config_file.ts";
+import type { Program } from "../install/hook_command.ts";
+import { wiredAdvice } from "../install/plan.ts";
+import { Inquiry } from "./explain.ts";
+import { relativeTo } from "./message.ts";
+
+/** A hint is not worth a long walk. */
+const MAX_FOLDERS = 3000;
+
+const quietly = <T>(work: () => T): T | undefined => tolerate(() => {}, work);
+
+function adviceIn(
+  adapter: Adapter,
+  scope: Scope,
+  cwd: string,
+  self: Program,
+): AdviceFlags | undefined {
+  return quietly(() => {
+    const path = configPathOf(adapter, scope, cwd);
+    return wiredAdvice(adapter, path, readConfig(path), self);
+  });
+}
+
+export function getsRules(adapter: Adapter, cwd: string, self: Program): boolean {
+  return (["user", "project"] as const).some((scope) => adviceIn(adapter, scope, cwd, self)?.rules);
+}
+
+/** Tells of the rules that those of `agents` which are wired without `--rules` do not see. */
+export function unseenRules(agents: string[], cwd: string, self: Program): Advice | undefined {
+  const without = agents.map(requireAdapter).filter((adapter) => !getsRules(adapter, cwd, self));
+  const inquiry = without.length && quietly(() => new Inquiry(cwd, undefined, MAX_FOLDERS));
+  if (!inquiry) return undefined;
+  const missed = without.flatMap(({ name, label }) => {
+    const count = quietly(() => inquiry.rulings(name))
+      ?.filter(({ verdict }) => verdict.kind === "send").length;
+    return count ? `${label} does not see ${count}` : [];
+  });
+  if (!missed.length) return undefined;
+  return {
+    code: "unseen_rules",
+    message: `Of this project's rules, ${missed.join(", ")}`,
+    fix: `\`cleat install --rules${self.isShared ? " --scope project" : ""}\` sends them, and ` +
+      "`cleat rules` lists them",
+  };
+}
+
+/** What keeps `--rules` from doing its work for those of `agents` that have it. */
+export function inspectRules(agents: string[], cwd: string, self: Program): Finding[] {
+  const served = agents.map(requireAdapter).filter((adapter) => getsRules(adapter, cwd, self));
+  const findings = served.flatMap((adapter) => {
+    const wired = adviceIn(adapter, "user", cwd, self);
+    if (!wired?.rules || wired.loads.join() === loadsByUser(adapter).join()) return [];
+    const message =
+      `The files that ${adapter.label}'s settings name have changed since \`install\``;
+    return warning("outdated_wiring", message, `Run \`cleat install ${adapter.name}\``);
+  });
+  const rulings = served.length &&
+    quietly(() => new Inquiry(cwd, undefined, MAX_FOLDERS).rulings(""));
+  const broken = (rulings || []).filter(({ rule }) => rule.scope.kind === "broken")
+    .map(({ rule }) => relativeTo(rule.root, rule.path));
+  if (!broken.length) return findings;
+  const message = `cleat cannot read, and so does not send, ${someOf(broken)}`;
+  return [...findings, warning("bad_rule", message, "`cleat rules` says why")];
+}
