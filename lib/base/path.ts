@@ -12,13 +12,28 @@ const resolveAll = withBackslashes(pathe.resolve);
 export const isAbsolute = (path: string): boolean =>
   Deno.build.os === "windows" ? pathe.isAbsolute(path) : path.startsWith("/");
 
+/** An absolute path with nothing to tidy. Nearly all are, and pathe is slow in a cold process. */
+function isPlain(path: string): boolean {
+  return path[0] === "/" && !path.endsWith("/") && !path.includes("//") && !path.includes("\\") &&
+    !`${path}/`.includes("/./") && !`${path}/`.includes("/../") && !path.includes(":");
+}
+
 /** Left to itself pathe asks Node's `process` for the directory, and loading that takes 20 ms. */
 export function resolve(...paths: string[]): string {
+  const joined = paths.slice(Math.max(0, paths.findLastIndex(isAbsolute))).join("/");
+  if (isPlain(joined) && paths[0]) return joined;
   return paths.some(isAbsolute) ? resolveAll(...paths) : resolveAll(Deno.cwd(), ...paths);
 }
 
-export const dirname: (path: string) => string = withBackslashes(pathe.dirname);
-export const basename: (path: string) => string = withBackslashes(pathe.basename);
+const [anyDirname, anyBasename] = [pathe.dirname, pathe.basename].map(withBackslashes);
+
+export function dirname(path: string): string {
+  return isPlain(path) ? path.slice(0, path.lastIndexOf("/")) || "/" : anyDirname(path);
+}
+
+export function basename(path: string): string {
+  return isPlain(path) ? path.slice(path.lastIndexOf("/") + 1) : anyBasename(path);
+}
 
 /** Whether `path` is `dir` or lies below it. Both are absolute and resolved. */
 export function isInside(path: string, dir: string): boolean {

@@ -2,7 +2,7 @@
 import * as z from "zod/mini";
 import { type OnProblem, tolerate } from "../base/error.ts";
 import { isOlder, writeAtomic } from "../base/files.ts";
-import { digest } from "../base/hash.ts";
+import { checksumOf } from "../base/checksum.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
 import { basename } from "../base/path.ts";
 import { anyText, lazy } from "../base/schema.ts";
@@ -68,11 +68,12 @@ export function noteEdit(
   counts: (other: Editor) => boolean,
   onProblem: OnProblem,
 ): Promise<Editor[]> {
-  const stem = digest(path);
+  const stem = checksumOf(path);
   const file = fileIn(dir, EDITS, stem);
   return withLock(lockOf(dir, stem), () => {
     const record = orSetAside(file, () => readRecord(file, RECORD), onProblem);
-    const editors = recent(record?.editors);
+    // Two paths may share a checksum, and then the later one takes the record.
+    const editors = record?.path === path ? recent(record.editors) : [];
     const own = editors.find((editor) => keyOf(editor) === keyOf(conversation));
     const others = editors.filter((editor) => editor !== own).slice(1 - MAX_EDITORS);
     const isTold = (other: Editor) => own?.told.includes(keyOf(other));

@@ -6,6 +6,7 @@ import { compareText } from "../base/text.ts";
 const MAX_BYTES = 1024 * 1024;
 const MAX_ENTRIES = 5000;
 const LIMIT_MS = 2000;
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A limit on a whole search, in time and in the entries of rule folders. */
 export class Budget {
@@ -56,8 +57,8 @@ function readReal(path: string): string {
   }
   if (!bytes) throw badFile("it is no plain file of at most 1 MiB");
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    if (!text.includes("\0")) return text.replace(/\r\n?/g, "\n");
+    const text = UTF8.decode(bytes);
+    if (!text.includes("\0")) return text.replaceAll("\r\n", "\n").replaceAll("\r", "\n");
   } catch {
     // Told below.
   }

@@ -21,14 +21,32 @@ export type Verdict =
   /** Its text goes with the rule `from`. */
   | { kind: "twin"; from: string };
 
+/** Where an agent is, and the files that it has come to. */
+export interface Question {
+  here: Place;
+  touches: Touch[];
+}
+
 export interface Ruling {
   rule: Rule;
   verdict: Verdict;
 }
 
 /** The text without what editors and generators change freely: the ends of lines, and empty ones. */
-export function essenceOf(text: string): string {
+function essenceOf(text: string): string {
   return text.split("\n").map((line) => line.trimEnd()).filter(Boolean).join("\n").trim();
+}
+
+/** Stands for a rule's text in a ledger. It takes four bytes a step, since every event needs it. */
+export function fingerprintOf({ body }: Rule): string {
+  const bytes = new TextEncoder().encode(`${essenceOf(body)}\0\0\0`);
+  const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
+  let [a, b] = [0, bytes.length];
+  for (let i = 0; i < words.length; i++) {
+    a = Math.imul(a ^ (a >>> 15) ^ words[i], 0x2c1b3c6d);
+    b = (b + a) | 0;
+  }
+  return `${(a >>> 0).toString(16)}-${(b >>> 0).toString(16)}`;
 }
 
 /** Gives the rules that apply their verdicts. `isWhole` says whether a rule is sent as it is. */
@@ -61,24 +79,28 @@ export function judge(
 }
 
 /** Every rule above `here` and the touched files, outer ones first, so that the nearest is read last. */
-export function decide(
-  shelf: Shelf,
-  reader: Reader,
-  here: Place,
-  touches: Touch[],
-  isWhole: (rule: Rule) => boolean,
-): Ruling[] {
+export function rulesAbove(shelf: Shelf, { here, touches }: Question): Rule[] {
   const places = [here, ...touches.map(({ root, path }) => ({ root, path: dirname(path) }))];
   const above = places.flatMap(({ root, path }) =>
     foldersDownTo(root, path).map((folder) => shelf.rulesIn(root, folder))
   );
-  const rules = [...new Set(above)].flat();
-  const applying = rules.filter((rule) => {
-    shelf.budget.check();
-    if (rule.scope.kind === "always" && appliesTo(rule, here)) return true;
-    return touches.some((touch) => appliesTo(rule, touch));
-  });
-  const own = applying.length ? ownTexts(shelf, reader, touches, rules) : [];
-  const verdicts = judge(applying, own, isWhole);
+  return [...new Set(above)].flat();
+}
+
+export function applies(shelf: Shelf, rule: Rule, { here, touches }: Question): boolean {
+  shelf.budget.check();
+  if (rule.scope.kind === "always" && appliesTo(rule, here)) return true;
+  return touches.some((touch) => appliesTo(rule, touch));
+}
+
+export function decide(
+  shelf: Shelf,
+  reader: Reader,
+  question: Question,
+  isWhole: (rule: Rule) => boolean,
+): Ruling[] {
+  const rules = rulesAbove(shelf, question);
+  const applying = rules.filter((rule) => applies(shelf, rule, question));
+  const verdicts = judge(applying, ownTexts(shelf, reader, question.touches, rules), isWhole);
   return rules.map((rule) => ({ rule, verdict: verdicts.get(rule) ?? { kind: "idle" } }));
 }

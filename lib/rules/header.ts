@@ -13,6 +13,8 @@ const MAX_HEADER_LENGTH = 32 * 1024;
 /** Generators and people mix the formats up. What they mean by any of these is plain. */
 const PATTERN_FIELDS = ["paths", "path", "globs", "glob", "applyto"];
 
+const PROSE_FIELDS = ["description", "name", "title"];
+
 const FENCE = /^[ \t]*-{3,}[ \t]*$/m;
 const FIELD = /^["']?([A-Za-z][\w-]*)["']?[ \t]*:(.*)$/;
 
@@ -21,22 +23,29 @@ function badHeader(cause: string): Failure {
 }
 
 function keyOf(field: string): string {
-  return field.toLowerCase().replace(/[_-]/g, "");
+  return field.toLowerCase().replaceAll("_", "").replaceAll("-", "");
 }
 
 function namesPatterns(line: string): boolean {
   return PATTERN_FIELDS.includes(keyOf(line.trim().match(FIELD)?.[1] ?? ""));
 }
 
+/** A field for patterns near the top, outside any example, is a header whose dashes went wrong. */
+function withoutHeader(text: string): { lines: string[]; body: string } {
+  const top = text.slice(0, 1000).split(/```|~~~/, 1)[0].split("\n", 6);
+  if (top.some((line) => /^(---.?.?)?(paths|globs|applyTo) *:/.test(line))) {
+    throw badHeader("does not start with a line of ---");
+  }
+  return { lines: [], body: text };
+}
+
 /** The header's lines, and what follows them. */
 function split(text: string): { lines: string[]; body: string } {
   const opening = FENCE.exec(text.slice(0, MAX_HEADER_LENGTH));
   const above = text.slice(0, opening?.index ?? MAX_HEADER_LENGTH);
-  const lead = above.split("\n\n", 1)[0].split("\n", 8);
-  if (FIELD.test(lead[0]) && lead.some(namesPatterns)) throw badHeader("has no opening ---");
   const isComment = (part: string) => /^(<!--|#|\/\/)/.test(part.trim()) || !part.trim();
   const parts = above.includes("<!--") ? above.split("-->") : above.split("\n");
-  if (!opening || !parts.every(isComment)) return { lines: [], body: text };
+  if (!opening || !parts.every(isComment)) return withoutHeader(text);
 
   const rest = text.slice(opening.index + opening[0].length);
   const start = rest.slice(0, MAX_HEADER_LENGTH);
@@ -45,24 +54,28 @@ function split(text: string): { lines: string[]; body: string } {
   // Below a title, three dashes are more often a line across the page.
   const isHeader = !above.trim() ||
     (FIELD.test(lines[0] ?? "") && lines.slice(0, 8).some(namesPatterns));
-  if (!isHeader) return { lines: [], body: text };
+  if (!isHeader) return withoutHeader(text);
   if (!closing) throw badHeader("has no closing ---");
   return { lines, body: rest.slice(closing.index + closing[0].length) };
 }
 
 /** Each field's lines, and the first line that belongs to none. */
 function fieldsIn(lines: string[]): { fields: Map<string, string[][]>; stray?: string } {
-  const indent = lines[0]?.search(/\S/) ?? 0;
+  const indentOf = (line: string) => line.length - line.trimStart().length;
+  const indent = indentOf(lines[0] ?? "");
   const fields = new Map<string, string[][]>();
   let current: string[] | undefined;
   let stray: string | undefined;
   for (const line of lines) {
     const text = line.trim();
     if (text.startsWith("#")) continue;
-    const isIndented = line.search(/\S/) > indent;
+    const isIndented = indentOf(line) > indent;
     const [, name, value] = !isIndented && text.match(FIELD) || [];
     if (name) {
-      fields.set(keyOf(name), [...fields.get(keyOf(name)) ?? [], current = [value.trim()]]);
+      const key = keyOf(name);
+      current = [value.trim()];
+      if (fields.has(key)) fields.get(key)!.push(current);
+      else fields.set(key, [current]);
     } else if (current && (isIndented || /^[-\]"']/.test(text))) {
       current.push(text);
       // It may have been indented by mistake.
@@ -76,18 +89,19 @@ function fieldsIn(lines: string[]): { fields: Map<string, string[][]>; stray?: s
 function itemsIn(text: string): string[] {
   const items: string[] = [];
   let [start, depth] = [0, 0];
-  for (let i = 0; i <= text.length; i++) {
-    const char = text[i] ?? ",";
-    if (char === "\\" && i + 1 < text.length) i++;
-    else if (char === "{" || char === "[") depth++;
-    else if (char === "}" || char === "]") depth--;
-    else if ((char === '"' || char === "'") && !text.slice(start, i).trim()) {
-      const end = text.indexOf(char, i + 1);
+  const signs = /\\.|[{}[\],"']|$/g;
+  for (let i = -1; i < text.length;) {
+    const { 0: sign, index } = signs.exec(text)!;
+    i = index;
+    if (sign === "{" || sign === "[") depth++;
+    else if (sign === "}" || sign === "]") depth--;
+    else if ((sign === '"' || sign === "'") && !text.slice(start, i).trim()) {
+      const end = text.indexOf(sign, i + 1);
       if (end < 0) throw badHeader("has a quote that is not closed");
       const inner = text.slice(i + 1, end);
-      items.push(...itemsIn(char === '"' ? inner.replaceAll("\\\\", "\\") : inner));
-      start = (i = end) + 1;
-    } else if (char === "," && depth === 0) {
+      items.push(...itemsIn(sign === '"' ? inner.replaceAll("\\\\", "\\") : inner));
+      signs.lastIndex = start = end + 1;
+    } else if ((sign === "," || !sign) && depth === 0) {
       items.push(text.slice(start, i).trim());
       start = i + 1;
     }
@@ -98,10 +112,12 @@ function itemsIn(text: string): string[] {
 
 /** A field's values, whether it is a word, a list in either form, a block or a line with commas. */
 function valuesOf(fields: Map<string, string[][]>, name: string): string[] {
-  const [lines = [], second] = fields.get(keyOf(name)) ?? [];
+  const [lines, second] = fields.get(keyOf(name)) ?? [];
+  if (!lines) return [];
   if (second) throw badHeader(`has ${name} twice`);
   const text = lines
-    .map((line) => line.replace(/(^|\s)#(\s.*|[^"']*)$/, "").replace(/^-(\s+|$)/, "").trim())
+    .map((line) => line.includes("#") ? line.replace(/(^|\s)#(\s.*|[^"']*)$/, "") : line)
+    .map((line) => line.replace(/^-(\s+|$)/, "").trim())
     .filter((line, i) => line && !(i === 0 && /^([|>][+-]?|null|~)$/.test(line)))
     .join(",");
   if (/[\u2018\u2019\u201c\u201d]/.test(text)) throw badHeader(`has curly quotes in ${name}`);
@@ -130,6 +146,10 @@ function scopeOf(lines: string[], { field, alwaysField, catchAll, optOut }: Rule
   }
   // It may be the very line that was meant to limit the rule.
   if (stray) throw badHeader(`has a line that is no field: ${quoted(stray)}`);
+  for (const [name, values] of fields) {
+    if (PROSE_FIELDS.includes(name) || !/\*[./]|\/\*/.test(values.join())) continue;
+    throw badHeader(`has patterns under ${quoted(name)}, in place of ${field}`);
+  }
   if (!alwaysField) return { kind: "always" };
   return { kind: "off", why: `it has neither ${field} nor ${alwaysField}: true` };
 }

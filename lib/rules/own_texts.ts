@@ -1,7 +1,7 @@
 // What an agent has loaded itself, or would: its adapter's data, applied to one project.
 import { dirname, isInside, resolve } from "../base/path.ts";
 import type { Access, GlobStyle, Load } from "../state/rule_format.ts";
-import { covers, expanded } from "./patterns.ts";
+import { checkPatterns, covers } from "./patterns.ts";
 import { foldersDownTo, type Rule, type Shelf } from "./shelf.ts";
 
 /** A file or folder, with the checkout that holds it. */
@@ -39,8 +39,8 @@ export function appliesTo(rule: Rule, { root, path, isAny }: Place, style?: Glob
   if (rule.root !== root || !isInside(path, rule.base)) return false;
   if (rule.scope.kind !== "patterns") return rule.scope.kind === "always";
   return isAny || path !== rule.base && covers(
-        rule.globs,
-        path.slice(rule.base.length + 1),
+        rule.scope.patterns,
+        path.slice((style?.fromRoot ? root : rule.base).length + 1),
         style ?? { likeGitignore: rule.format!.likeGitignore, negates: true, anchors: ["/", "./"] },
       );
 }
@@ -65,7 +65,8 @@ function withImports(shelf: Shelf, root: string, first: OwnText): OwnText[] {
 
 /** `rules` are all those above the touched files. */
 function preloaded(shelf: Shelf, { start: { root }, preloads }: Reader, rules: Rule[]): OwnText[] {
-  const globs = expanded(preloads.map((glob) => glob.startsWith("./") ? glob : `./${glob}`));
+  const globs = preloads.map((glob) => glob.startsWith("./") ? glob : `./${glob}`);
+  checkPatterns(globs);
   const named = preloads.map((name) => resolve(root, name)).filter((path) => isInside(path, root));
   return [
     ...named.map((path) => ({ path, text: shelf.text(root, path) ?? "" })),

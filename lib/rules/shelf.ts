@@ -3,7 +3,7 @@ import { hasCode, tolerate } from "../base/error.ts";
 import { FOLDER_RULE, type RuleFormat } from "../state/rule_format.ts";
 import { Budget, filesBelow, textAt } from "./checkout_files.ts";
 import { readRule, type Scope } from "./header.ts";
-import { expanded } from "./patterns.ts";
+import { checkPatterns } from "./patterns.ts";
 
 export interface Rule {
   path: string;
@@ -14,8 +14,6 @@ export interface Rule {
   /** Absent for a folder's own rule. */
   format?: RuleFormat;
   scope: Scope | { kind: "broken"; why: string };
-  /** The scope's patterns, with their braces expanded. */
-  globs: string[];
   body: string;
 }
 
@@ -31,7 +29,7 @@ export function foldersDownTo(root: string, dir: string): string[] {
   return folders;
 }
 
-type Content = Pick<Rule, "scope" | "globs" | "body">;
+type Content = Pick<Rule, "scope" | "body">;
 
 function orBroken(read: () => Content | undefined): Content | undefined {
   try {
@@ -40,7 +38,7 @@ function orBroken(read: () => Content | undefined): Content | undefined {
     return { ...content, scope: { kind: "off", why: "it has no text" } };
   } catch (error) {
     if (!hasCode(error, "bad_rule")) throw error;
-    return { scope: { kind: "broken", why: error.message }, globs: [], body: "" };
+    return { scope: { kind: "broken", why: error.message }, body: "" };
   }
 }
 
@@ -76,7 +74,7 @@ export class Shelf {
     const path = `${base}/${FOLDER_RULE}`;
     const own = orBroken(() => {
       const body = textAt(root, path)?.trim();
-      return body === undefined ? undefined : { scope: { kind: "always" }, globs: [], body };
+      return body === undefined ? undefined : { scope: { kind: "always" }, body };
     });
     this.#texts.set(path, own?.body);
     const rules: Rule[] = own ? [{ path, root, base, ...own }] : [];
@@ -85,7 +83,8 @@ export class Shelf {
         this.budget.check();
         const content = orBroken(() => {
           const { scope, body } = readRule(file.read(), format);
-          return { scope, body, globs: scope.kind === "patterns" ? expanded(scope.patterns) : [] };
+          if (scope.kind === "patterns") checkPatterns(scope.patterns);
+          return { scope, body };
         });
         rules.push({ path: file.path, root, base, format, ...content! });
       }

@@ -8,6 +8,8 @@ export interface GlobStyle {
   negates: boolean;
   /** The prefixes that tie a pattern to the rule's own folder. With another it matches nothing. */
   anchors: ("/" | "./")[];
+  /** The patterns of a rule in a subfolder are taken from the project's root. */
+  fromRoot?: boolean;
 }
 
 /** A folder of rule files. Their patterns are relative to the folder that holds it. */

@@ -51,7 +51,9 @@ export async function bundle(dir: string): Promise<string> {
     for (const name of listDir(temp)) {
       // At start Deno analyses every import whose path it can see, dynamic ones too.
       const text = Deno.readTextFileSync(`${temp}/${name}`)
-        .replace(/import\("[^"]*\/(app|rules_hook)\.ts"\)/g, 'import(String("./$1.js"))');
+        .replace(/import\("[^"]*\/(app|rules_hook)\.ts"\)/g, 'import(String("./$1.js"))')
+        // `ignore` asks this as it loads, which loads Node's `process`: 20 ms. It gets no backslash.
+        .replace('typeof process<"u"&&process.platform==="win32"', "false");
       Deno.writeTextFileSync(`${dir}/${name}`, text);
     }
   } finally {

@@ -2,7 +2,7 @@ import { deepEqual, equal, ok } from "../support/assert.js";
 import { adapters } from "../../lib/agents/registry.ts";
 import { listDir } from "../../lib/base/files.ts";
 import { dirname, resolve } from "../../lib/base/path.ts";
-import { bundle } from "../../scripts/lib/bundle.ts";
+import { bundle, RULES_FILE } from "../../scripts/lib/bundle.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { test } from "../support/box.js";
 
@@ -92,6 +92,8 @@ test("the bundled hook is one file, whose only visible import is the lazy YAML",
     ["import yaml"],
   );
   ok(text.length < 100_000, `${text.length} characters`);
+  const withRules = Deno.readTextFileSync(`${box.root}/${RULES_FILE}`);
+  equal(withRules.match(/process\.platform|"node:/), null);
 });
 
 /** The names of the fields that only agents use, from their real payloads and their config files. */

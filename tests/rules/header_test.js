@@ -1,4 +1,3 @@
-import * as fc from "fast-check";
 import { RULE_FORMATS } from "../../lib/agents/own_rules.ts";
 import { readRule } from "../../lib/rules/header.ts";
 import { deepEqual, equal, match, notEqual } from "../support/assert.js";
@@ -67,7 +66,8 @@ Deno.test("a header is found below blanks, comments and a title, and a line acro
 Deno.test("a header that cannot be understood is refused with its cause", () => {
   const rows = [
     [CLAUDE, "---\npaths: a\nBody", /no closing ---/],
-    [CLAUDE, "paths: a\n---\nBody", /no opening ---/],
+    [CLAUDE, "paths: a\n---\nBody", /does not start with/],
+    [CLAUDE, withHeader("files: src/*.ts"), /patterns under "files"/],
     [CLAUDE, withHeader("paths = a"), /no field: "paths = a"/],
     [CLAUDE, withHeader("name: x\n  paths: a"), /no field/],
     [CLAUDE, withHeader("paths:\nsrc/**"), /no field/],
@@ -83,16 +83,11 @@ Deno.test("a header that cannot be understood is refused with its cause", () => 
 
 Deno.test("no slip of one character turns a scoped rule on everywhere", () => {
   const text = '---\npaths:\n  - "src/**/*.ts"\n---\nBody\n';
-  const slip = fc.tuple(
-    fc.nat(text.length - 1),
-    fc.nat(1),
-    fc.constantFrom("", " ", "\n", "-", '"', ":", "[", "x"),
-  );
-  fc.assert(
-    fc.property(slip, ([at, cut, typed]) => {
-      const changed = text.slice(0, at) + typed + text.slice(at + cut);
-      notEqual(read(changed, CLAUDE).scope, "always", changed);
-    }),
-    { seed: 17, numRuns: 3000 },
-  );
+  for (let at = 0; at < text.length; at++) {
+    for (const typed of ["", " ", "\n", "-", '"', ":", "[", "x"]) {
+      for (const changed of [0, 1].map((cut) => text.slice(0, at) + typed + text.slice(at + cut))) {
+        notEqual(read(changed, CLAUDE).scope, "always", changed);
+      }
+    }
+  }
 });

@@ -1,9 +1,8 @@
-import { covers, expanded } from "../../lib/rules/patterns.ts";
+import { checkPatterns, covers } from "../../lib/rules/patterns.ts";
 import { deepEqual, equal, throws } from "../support/assert.js";
 
 const style = (likeGitignore) => ({ likeGitignore, negates: true, anchors: ["/", "./"] });
-const both = (patterns, path) =>
-  [true, false].map((like) => covers(expanded(patterns), path, style(like)));
+const both = (patterns, path) => [true, false].map((like) => covers(patterns, path, style(like)));
 
 Deno.test("patterns match like gitignore or as plain globs", () => {
   const rows = [
@@ -50,7 +49,7 @@ Deno.test("patterns built to explode are refused or answered", () => {
   for (
     const pattern of ["{a,b}".repeat(40), "{1..999999999}", "**/a/".repeat(20), "a".repeat(5000)]
   ) {
-    throws(() => expanded([pattern]), { code: "bad_rule" });
+    throws(() => checkPatterns([pattern]), { code: "bad_rule" });
   }
   const path = `${"a".repeat(200)}/`.repeat(15) + "a".repeat(200);
   for (const pattern of ["*a".repeat(30), "*a*a*a*/".repeat(12), "**/*a*/".repeat(4)]) {

@@ -1,5 +1,5 @@
 import { listDir, readText } from "../../lib/base/files.ts";
-import { digest } from "../../lib/base/hash.ts";
+import { checksumOf } from "../../lib/base/checksum.ts";
 import { pooledLock } from "../../lib/base/lock.ts";
 import { deepEqual, doesNotMatch, equal, match } from "../support/assert.js";
 import { contextOf, test } from "../support/box.js";
@@ -77,7 +77,7 @@ raceTest("of two edits at once, the later one hears of the other", async (box) =
   const input = { event: "tool", providerSession: "s", edited };
   const stdout = await overtake(
     box,
-    pooledLock(`${box.state}/locks/edits`, digest(edited)),
+    pooledLock(`${box.state}/locks/edits`, checksumOf(edited)),
     { args: ["hook", "builder", "--collisions"], input },
     () => talk(box, "codex").edit("a.ts"),
   );

@@ -24,6 +24,6 @@ export const rules: OwnRules = {
     SOURCES.map((source): Load => ({
       source,
       on: ["read"],
-      style: { likeGitignore: false, negates: false, anchors: ["./"] },
+      style: { likeGitignore: false, negates: false, anchors: ["./"], fromRoot: true },
     })),
 };

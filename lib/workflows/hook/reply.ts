@@ -1,8 +1,9 @@
 import type { Delivery } from "../../agents/dialect.ts";
 import { dialectOf } from "../../agents/dialects.ts";
+import { checksumOf } from "../../base/checksum.ts";
 import type { Notes } from "../../ledger/file.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { checksumOf, DEFAULT_HIGH, isDue } from "../../ledger/observe.ts";
+import { DEFAULT_HIGH, isDue } from "../../ledger/observe.ts";
 import { ledgerPath } from "../../ledger/paths.ts";
 import { fit, fits, type Fitted } from "./fit.ts";
 import type { Heard } from "./pipeline.ts";

@@ -19,6 +19,8 @@ function resetOf({ kind, source }: AgentEvent): Observation["reset"] {
 /** The ledger of the context window that an event belongs to. */
 export class WindowLedger {
   readonly path: string | undefined;
+  /** The ledger as this hook last saw it. Another hook may have changed it since. */
+  last: { ledger: Ledger; notes: Notes } = { ledger: new Ledger(), notes: {} };
   readonly #seen: Observation;
   readonly #onProblem: OnProblem;
   #isObserved = false;
@@ -53,6 +55,7 @@ export class WindowLedger {
       const before = this.#seen.reset && serialise(ledger, {});
       const result = decide(ledger, notes);
       if (before && before !== serialise(ledger, {})) noteReset(notes, this.#seen, Date.now());
+      this.last = { ledger, notes };
       return result;
     };
     const result = await updateIfChanged(this.path, step, this.#onProblem);

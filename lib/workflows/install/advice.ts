@@ -4,7 +4,8 @@ import { ownRulesOf } from "../../agents/own_rules.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import { tolerate } from "../../base/error.ts";
 import { readText } from "../../base/files.ts";
-import { namedIn, splitNames } from "../rules/reader.ts";
+import { splitNames } from "../rules/reader.ts";
+import { namesAt } from "../rules/settings.ts";
 import { configDirOf } from "./config_file.ts";
 
 export interface AdviceFlags {
@@ -15,10 +16,11 @@ export interface AdviceFlags {
 }
 
 export function loadsByUser(adapter: Adapter): string[] {
-  const texts = ownRulesOf(adapter.name).settings?.userFiles.map((file) =>
-    tolerate(() => {}, () => readText(`${configDirOf(adapter)}/${file}`))
+  const { field = [], userFiles = [] } = ownRulesOf(adapter.name).settings ?? {};
+  const texts = userFiles.flatMap((file) =>
+    tolerate(() => {}, () => readText(`${configDirOf(adapter)}/${file}`)) ?? []
   );
-  return namedIn(adapter.name, texts ?? []);
+  return namesAt(field, texts);
 }
 
 export function adviceWords({ collisions, rules, loads }: AdviceFlags): string[] {

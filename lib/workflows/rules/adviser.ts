@@ -2,27 +2,32 @@
 import { dialectOf } from "../../agents/dialects.ts";
 import type { AgentEvent } from "../../agents/event.ts";
 import { ownRulesOf, RULE_FORMATS } from "../../agents/own_rules.ts";
-import { Failure, type OnProblem } from "../../base/error.ts";
+import { checksumOf } from "../../base/checksum.ts";
+import { asFailure, Failure, type OnProblem } from "../../base/error.ts";
 import { isAbsolute } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
 import type { Notes } from "../../ledger/file.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { checksumOf } from "../../ledger/observe.ts";
-import { decide, essenceOf, type Ruling } from "../../rules/decide.ts";
-import type { Place, Touch } from "../../rules/own_texts.ts";
-import { Shelf } from "../../rules/shelf.ts";
+import {
+  applies,
+  decide,
+  fingerprintOf,
+  type Question,
+  rulesAbove,
+  type Ruling,
+} from "../../rules/decide.ts";
+import type { Place } from "../../rules/own_texts.ts";
+import { type Rule, Shelf } from "../../rules/shelf.ts";
 import type { Access } from "../../state/rule_format.ts";
-import type { Adviser } from "../hook/pipeline.ts";
+import type { Adviser, Heard } from "../hook/pipeline.ts";
 import type { Room } from "../hook/reply.ts";
 import { pointerText, wholeText } from "./message.ts";
 import { Project } from "./project.ts";
-import { readerOf } from "./reader.ts";
+import { readerOf, settingsOf } from "./reader.ts";
 
 /** Where an event took place. Finding that out is all that reads outside the project. */
-export interface Scene {
+export interface Scene extends Question {
   project: Project;
-  here: Place;
-  touches: Touch[];
 }
 
 const PREFIX = "rule:";
@@ -56,7 +61,7 @@ export function sceneOf(event: AgentEvent): Scene | undefined {
 
 /** Adds what is due and has room, and returns whether anything must wait. */
 function deliver(
-  rulings: (Ruling & { digest: string })[],
+  rulings: Ruling[],
   here: Place,
   ledger: Ledger,
   room: Room,
@@ -64,7 +69,8 @@ function deliver(
   const known = new Set<string | undefined>();
   for (const [id, { digest }] of ledger.loaded) if (id.startsWith(PREFIX)) known.add(digest);
   const waiting = new Set<string>();
-  for (const { rule, verdict, digest } of rulings) {
+  for (const { rule, verdict } of rulings) {
+    const digest = fingerprintOf(rule);
     let isSettled = known.has(digest) || verdict.kind === "own";
     if (verdict.kind === "twin") isSettled ||= !waiting.has(verdict.from);
     else if (!isSettled) {
@@ -95,43 +101,55 @@ function log(problems: Failure[], onProblem: OnProblem): void {
   onProblem(new Failure("bad_rule", `Skipped ${rest} more rules`, { fix: "See `cleat rules`" }));
 }
 
-export function rulesAdviser({ project, here, touches }: Scene, byUser: string[]): Adviser {
-  return async ({ event, window, onProblem }, reply) => {
-    const earlier = await window.update((_ledger, notes) => notes.waiting ?? []);
-    const all = [
-      ...earlier.flatMap(({ path, access }) => {
-        const place = project.placeOf(path);
-        return place ? { ...place, access: access as Access } : [];
-      }),
-      ...touches,
-    ];
-    const problems: Failure[] = [];
-    let rulings: Ruling[] = [];
-    try {
-      const shelf = new Shelf(RULE_FORMATS);
-      const reader = readerOf(event.agent, shelf, project.start, byUser);
-      rulings = decide(shelf, reader, here, all, (rule) => reply.holds(wholeText(rule, here)));
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      problems.push(error);
-    }
-    for (const { rule: { path, scope } } of rulings) {
-      if (scope.kind !== "broken") continue;
-      problems.push(new Failure("bad_rule", `Skipped the rule ${path}: ${scope.why}`));
-    }
-    const applying = rulings.filter(({ verdict }) => verdict.kind !== "idle")
-      .map((ruling) => ({ ...ruling, digest: checksumOf(essenceOf(ruling.rule.body)) }));
+/** The rules that apply, or none if the window has them all, and what could not be read. */
+async function search(
+  { event: { agent }, window }: Heard,
+  { project }: Scene,
+  question: Question,
+  byUser: string[],
+  isWhole: (rule: Rule) => boolean,
+): Promise<{ applying: Ruling[]; problems: Failure[] }> {
+  const shelf = new Shelf(RULE_FORMATS);
+  const rules = rulesAbove(shelf, question);
+  const problems = rules.flatMap(({ path, scope }) =>
+    scope.kind === "broken" ? new Failure("bad_rule", `Skipped the rule ${path}: ${scope.why}`) : []
+  );
+  const isNew = (rule: Rule) => {
+    const shown = window.last.ledger.get(PREFIX + rule.path)?.digest;
+    return (!shown || shown !== fingerprintOf(rule)) && applies(shelf, rule, question);
+  };
+  if (!rules.some(isNew)) return { applying: [], problems };
+
+  const [field, texts] = settingsOf(agent, shelf, project.start);
+  const byProject = texts.length ? (await import("./settings.ts")).namesAt(field, texts) : [];
+  const reader = readerOf(agent, project.start, byProject, byUser);
+  const rulings = decide(shelf, reader, question, isWhole);
+  return { applying: rulings.filter(({ verdict }) => verdict.kind !== "idle"), problems };
+}
+
+export function rulesAdviser(scene: Scene, byUser: string[]): Adviser {
+  const { project, here } = scene;
+  return async (heard, reply) => {
+    const earlier = heard.window.last.notes.waiting ?? [];
+    const touches = earlier.flatMap(({ path, access }) => {
+      const place = project.placeOf(path);
+      return place ? { ...place, access: access as Access } : [];
+    }).concat(scene.touches);
+    const isWhole = (rule: Rule) => reply.holds(wholeText(rule, here));
+    const { applying, problems } = await search(heard, scene, { here, touches }, byUser, isWhole)
+      .catch((error) => ({ applying: [], problems: [asFailure(error)] }));
+    if (!applying.length && !problems.length && !earlier.length) return;
+
     const fresh = await reply.compose((ledger, notes, room) => {
       // A hook on a parallel tool call may have left files since this one looked.
-      const others = notes.waiting?.filter(({ path }) => !all.some((each) => each.path === path)) ??
-        [];
-      const own = deliver(applying, here, ledger, room) ? all : [];
+      const others = notes.waiting?.filter(({ path }) => !touches.some((own) => own.path === path));
+      const own = deliver(applying, here, ledger, room) ? touches : [];
       const waiting = new Map(
-        [...others, ...own].map(({ path, access }) => [path, { path, access }]),
+        [...others ?? [], ...own].map(({ path, access }) => [path, { path, access }]),
       );
       notes.waiting = waiting.size ? [...waiting.values()].slice(-MAX_WAITING) : undefined;
       return unreported(problems, notes);
     });
-    log(fresh, onProblem);
+    log(fresh, heard.onProblem);
   };
 }

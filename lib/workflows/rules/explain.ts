@@ -12,7 +12,8 @@ import { fits } from "../hook/fit.ts";
 import { loadsByUser } from "../install/advice.ts";
 import { patternsOf, relativeTo, wholeText } from "./message.ts";
 import { Project } from "./project.ts";
-import { readerOf } from "./reader.ts";
+import { readerOf, settingsOf } from "./reader.ts";
+import { namesAt } from "./settings.ts";
 
 export interface RuleRow {
   /** From the checkout's root. */
@@ -31,7 +32,6 @@ export class Inquiry {
   readonly here: Place;
   /** Whether every folder of the project has been looked at. */
   readonly isComplete: boolean = true;
-  readonly #start: Place;
   readonly #places: Place[];
   readonly #shelf: Shelf;
 
@@ -43,7 +43,7 @@ export class Inquiry {
         fix: "Run this in one",
       });
     }
-    this.here = this.#start = project.start;
+    this.here = project.start;
     if (path === undefined) {
       const { root } = project.start;
       const { folders, isComplete } = foldersWithRules(root, RULE_FORMATS, mostFolders);
@@ -66,9 +66,11 @@ export class Inquiry {
   rulings(agent: string): Ruling[] {
     const adapter = adapterOf(agent);
     this.#shelf.budget.renew();
-    const reader = readerOf(agent, this.#shelf, this.#start, adapter ? loadsByUser(adapter) : []);
+    const byProject = namesAt(...settingsOf(agent, this.#shelf, this.here));
+    const reader = readerOf(agent, this.here, byProject, adapter ? loadsByUser(adapter) : []);
     const touches = this.#places.map((place) => ({ ...place, access: "read" as const }));
-    return decide(this.#shelf, reader, this.here, touches, (rule) => this.isWhole(agent, rule));
+    const question = { here: this.here, touches };
+    return decide(this.#shelf, reader, question, (rule) => this.isWhole(agent, rule));
   }
 
   isWhole(agent: string, rule: Rule): boolean {

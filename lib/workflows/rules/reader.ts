@@ -1,30 +1,29 @@
 // What one agent loads itself in one project, given its settings.
-import { parse } from "jsonc-parser";
 import { ownRulesOf } from "../../agents/own_rules.ts";
-import { isObject } from "../../base/schema.ts";
 import type { Place, Reader } from "../../rules/own_texts.ts";
 import type { Shelf } from "../../rules/shelf.ts";
 
-const MAX_NAMES = 50;
-
-/** The files that the agent's settings name, in these texts. Those outside the project are left out. */
-export function namedIn(agent: string, settings: (string | undefined)[]): string[] {
-  const { field = [] } = ownRulesOf(agent).settings ?? {};
-  const values = settings.flatMap((text) =>
-    field.reduce<unknown>((at, key) => isObject(at) ? at[key] : undefined, text && parse(text))
+/** The texts of the agent's settings in the project, and where in them files are named. */
+export function settingsOf(
+  agent: string,
+  shelf: Shelf,
+  { root, path }: Place,
+): [field: string[], texts: string[]] {
+  const { field = [], projectFiles = [] } = ownRulesOf(agent).settings ?? {};
+  const texts = [...new Set([path, root])].flatMap((dir) =>
+    projectFiles.flatMap((file) => shelf.text(root, `${dir}/${file}`) ?? [])
   );
-  return values.filter((value): value is string =>
-    typeof value === "string" && !/^$|^[~/]|:|(^|\/)\.\.(\/|$)/.test(value)
-  ).slice(0, MAX_NAMES);
+  return [field, texts];
 }
 
-/** `byUser` is what the user's own settings name. A hook cannot read those, so its wiring tells it. */
-export function readerOf(agent: string, shelf: Shelf, start: Place, byUser: string[]): Reader {
+/** Takes the files that the settings name. A hook cannot read the user's, so its wiring tells those. */
+export function readerOf(
+  agent: string,
+  start: Place,
+  byProject: string[],
+  byUser: string[],
+): Reader {
   const { loads, preloads, settings } = ownRulesOf(agent);
-  const files = [...new Set([start.path, start.root])].flatMap((dir) =>
-    settings?.projectFiles.map((file) => shelf.text(start.root, `${dir}/${file}`)) ?? []
-  );
-  const byProject = namedIn(agent, files);
   const named = settings?.overrides && byProject.length ? byProject : [...byUser, ...byProject];
   return { start, loads: loads(named), preloads: preloads?.(named) ?? [] };
 }
