@@ -6,6 +6,7 @@ import { compareText } from "../base/text.ts";
 const MAX_BYTES = 1024 * 1024;
 const MAX_ENTRIES = 5000;
 const LIMIT_MS = 2000;
+const COARSEST_CLOCK_MS = 2000;
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A limit on a whole search, in time and in the entries of rule folders. */
@@ -74,7 +75,24 @@ export function textAt(root: string, path: string): string | undefined {
 /** A file or a folder that a walk has come to. `read` throws `bad_rule`. */
 export interface Found {
   path: string;
+  /** Where it really is, unless it cannot be reached. */
+  real?: string;
   read(): string;
+}
+
+/** Changes whenever the file does. One that is too new has none: its next change might not show. */
+export function stampOf({ path, real }: Found): string | undefined {
+  try {
+    const { size, ino, mtime, ctime } = Deno.lstatSync(real!);
+    if (!ctime || Date.now() - ctime.getTime() < COARSEST_CLOCK_MS) return undefined;
+    return `${size} ${ino} ${mtime?.getTime()} ${ctime.getTime()} ${path}`;
+  } catch {
+    return undefined;
+  }
+}
+
+function fileAt(path: string, real: string): Found {
+  return { path, real, read: () => readReal(real) };
 }
 
 /** The files below `folder` whose names end in `suffix`, in order, and whatever cannot be entered. */
@@ -87,7 +105,7 @@ export function filesBelow(root: string, folder: string, suffix: string, budget:
       if (!real && mustExist) throw badFile("it is a link to nothing");
       if (!real) return;
       if (Deno.lstatSync(real).isDirectory) enter(path, real);
-      else if (path.endsWith(suffix)) found.push({ path, read: () => readReal(real) });
+      else if (path.endsWith(suffix)) found.push(fileAt(path, real));
     } catch (error) {
       if (error instanceof Failure && error.code === "too_large") throw error;
       const read = () => {
@@ -104,9 +122,7 @@ export function filesBelow(root: string, folder: string, suffix: string, budget:
       // Editors' locks and macOS's `._` files.
       if (/^\.[#_]/.test(name)) continue;
       if (isSymlink || isDirectory) visit(`${path}/${name}`, true);
-      else if (name.endsWith(suffix)) {
-        found.push({ path: `${path}/${name}`, read: () => readReal(`${real}/${name}`) });
-      }
+      else if (name.endsWith(suffix)) found.push(fileAt(`${path}/${name}`, `${real}/${name}`));
     }
   };
   visit(folder, false);

@@ -1,5 +1,6 @@
 // Which rules an agent should get. The hook and `cleat rules` both ask here.
 import { dirname } from "../base/path.ts";
+import { essenceOf } from "./essence.ts";
 import {
   appliesTo,
   type OwnText,
@@ -32,23 +33,6 @@ export interface Ruling {
   verdict: Verdict;
 }
 
-/** The text without what editors and generators change freely: the ends of lines, and empty ones. */
-function essenceOf(text: string): string {
-  return text.split("\n").map((line) => line.trimEnd()).filter(Boolean).join("\n").trim();
-}
-
-/** Stands for a rule's text in a ledger. It takes four bytes a step, since every event needs it. */
-export function fingerprintOf({ body }: Rule): string {
-  const bytes = new TextEncoder().encode(`${essenceOf(body)}\0\0\0`);
-  const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
-  let [a, b] = [0, bytes.length];
-  for (let i = 0; i < words.length; i++) {
-    a = Math.imul(a ^ (a >>> 15) ^ words[i], 0x2c1b3c6d);
-    b = (b + a) | 0;
-  }
-  return `${(a >>> 0).toString(16)}-${(b >>> 0).toString(16)}`;
-}
-
 /** Gives the rules that apply their verdicts. `isWhole` says whether a rule is sent as it is. */
 export function judge(
   applying: Rule[],
@@ -62,7 +46,7 @@ export function judge(
   const sent = new Map<string, Rule>();
   const folderRules: [text: string, rule: Rule][] = [];
   const verdictOn = (rule: Rule): Verdict => {
-    const text = framed(rule.body);
+    const text = framed(rule.body());
     const holders = byPath.get(rule.path)?.some(({ isLoaded }) => isLoaded)
       ? byPath.get(rule.path)!
       : held.filter((each) => each.text.includes(text));

@@ -72,7 +72,7 @@ function preloaded(shelf: Shelf, { start: { root }, preloads }: Reader, rules: R
     ...named.map((path) => ({ path, text: shelf.text(root, path) ?? "" })),
     ...rules.filter((rule) =>
       rule.root === root && covers(globs, rule.path.slice(root.length + 1), PLAIN)
-    ).map(({ path, body }) => ({ path, text: body })),
+    ).map(({ path, body }) => ({ path, text: body() })),
   ].map((text) => ({ ...text, isLoaded: true }));
 }
 
@@ -95,10 +95,10 @@ export function ownTexts(shelf: Shelf, reader: Reader, touches: Touch[], rules: 
     for (const [folder, root] of folders) {
       const isAtStart = atStart.includes(folder);
       if (!isAtStart && !on.length) continue;
-      const add = (path: string, text: string, isAlways: boolean, by: Touch[]) => {
+      const add = (path: string, read: () => string, isAlways: boolean, by: Touch[]) => {
         const isLoaded = (isAlways && isAtStart) || by.some(({ access }) => on.includes(access));
         if (!isLoaded && !by.length) return;
-        const own = { path, text, isLoaded };
+        const own = { path, text: read(), isLoaded };
         texts.push(...imports ? withImports(shelf, root, own) : [own]);
       };
       const inFolder = shelf.rulesIn(root, folder).filter(({ format }) =>
@@ -111,7 +111,8 @@ export function ownTexts(shelf: Shelf, reader: Reader, touches: Touch[], rules: 
       }
       const text = !inFolder.length && shelf.text(root, `${folder}/${source}`);
       if (!text || has(folder, hiddenBy)) continue;
-      add(`${folder}/${source}`, text, true, touches.filter(({ path }) => isInside(path, folder)));
+      const inside = touches.filter(({ path }) => isInside(path, folder));
+      add(`${folder}/${source}`, () => text, true, inside);
     }
   }
   return texts;

@@ -1,9 +1,11 @@
 // Finds rules. It looks only in the folders above a path, so a big repository costs no more.
 import { hasCode, tolerate } from "../base/error.ts";
 import { FOLDER_RULE, type RuleFormat } from "../state/rule_format.ts";
-import { Budget, filesBelow, textAt } from "./checkout_files.ts";
+import { Budget, filesBelow, type Found, stampOf, textAt } from "./checkout_files.ts";
+import { fingerprintOf } from "./essence.ts";
 import { readRule, type Scope } from "./header.ts";
 import { checkPatterns } from "./patterns.ts";
+import { Recall } from "./recall.ts";
 
 export interface Rule {
   path: string;
@@ -14,7 +16,9 @@ export interface Rule {
   /** Absent for a folder's own rule. */
   format?: RuleFormat;
   scope: Scope | { kind: "broken"; why: string };
-  body: string;
+  /** It may be read only now, and then throws `bad_rule`. */
+  body(): string;
+  fingerprint: string;
 }
 
 const MAX_DEPTH = 64;
@@ -29,28 +33,53 @@ export function foldersDownTo(root: string, dir: string): string[] {
   return folders;
 }
 
-type Content = Pick<Rule, "scope" | "body">;
+type Content = Pick<Rule, "scope" | "body" | "fingerprint">;
 
-function orBroken(read: () => Content | undefined): Content | undefined {
+function contentOf(scope: Rule["scope"], text: string): Content {
+  const isEmpty = !text && (scope.kind === "always" || scope.kind === "patterns");
+  return {
+    scope: isEmpty ? { kind: "off", why: "it has no text" } : scope,
+    body: () => text,
+    fingerprint: fingerprintOf(text),
+  };
+}
+
+function orBroken<T>(read: () => T): T | Content {
   try {
-    const content = read();
-    if (!content || content.body || content.scope.kind === "off") return content;
-    return { ...content, scope: { kind: "off", why: "it has no text" } };
+    return read();
   } catch (error) {
     if (!hasCode(error, "bad_rule")) throw error;
-    return { scope: { kind: "broken", why: error.message }, body: "" };
+    return contentOf({ kind: "broken", why: error.message }, "");
   }
+}
+
+function contentIn(file: Found, format: RuleFormat, recall: Recall | undefined): Content {
+  // Taken before the file is read, so that a change in between is read again.
+  const stamp = recall && stampOf(file);
+  const gist = stamp && recall.get(stamp);
+  if (gist) {
+    let text: string | undefined;
+    return { ...gist, body: () => text ??= readRule(file.read(), format).body };
+  }
+  const { scope, body } = readRule(file.read(), format);
+  if (scope.kind === "patterns") checkPatterns(scope.patterns);
+  const content = contentOf(scope, body);
+  if (stamp) recall.set(stamp, { scope: content.scope as Scope, fingerprint: content.fingerprint });
+  return content;
 }
 
 /** A project's rules and other texts, each read once. */
 export class Shelf {
   readonly budget: Budget = new Budget();
   readonly #formats: RuleFormat[];
+  readonly #stateDir: string | undefined;
   readonly #rules = new Map<string, Rule[]>();
   readonly #texts = new Map<string, string | undefined>();
 
-  constructor(formats: RuleFormat[]) {
+  /** With a state dir, it keeps there what spares it reading the rules next time. */
+  constructor(formats: RuleFormat[], stateDir?: string) {
     this.#formats = formats;
+    this.#stateDir = stateDir;
   }
 
   /** The rules that the folder `base` holds, its own first. */
@@ -74,21 +103,20 @@ export class Shelf {
     const path = `${base}/${FOLDER_RULE}`;
     const own = orBroken(() => {
       const body = textAt(root, path)?.trim();
-      return body === undefined ? undefined : { scope: { kind: "always" }, body };
+      return body === undefined ? undefined : contentOf({ kind: "always" }, body);
     });
-    this.#texts.set(path, own?.body);
+    this.#texts.set(path, own?.body());
     const rules: Rule[] = own ? [{ path, root, base, ...own }] : [];
+    let recall: Recall | undefined;
     for (const format of this.#formats) {
       for (const file of filesBelow(root, `${base}/${format.folder}`, format.suffix, this.budget)) {
         this.budget.check();
-        const content = orBroken(() => {
-          const { scope, body } = readRule(file.read(), format);
-          if (scope.kind === "patterns") checkPatterns(scope.patterns);
-          return { scope, body };
-        });
-        rules.push({ path: file.path, root, base, format, ...content! });
+        if (this.#stateDir) recall ??= new Recall(this.#stateDir, base);
+        const content = orBroken(() => contentIn(file, format, recall));
+        rules.push({ path: file.path, root, base, format, ...content });
       }
     }
+    recall?.save();
     return rules;
   }
 }

@@ -57,6 +57,8 @@ export interface OwnRules {
   preloads?(named: string[]): string[];
   /** The shell commands that count as `print`. */
   prints?: RegExp;
+  /** It was started in its events' `cwd`, which may lie below what it calls the project. */
+  startsInCwd?: boolean;
   settings?: {
     /** Relative to the folder that it was started in, or to the project's root. */
     projectFiles: string[];

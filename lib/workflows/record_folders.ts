@@ -2,6 +2,7 @@ import { EPISODE_FOLDERS } from "../episodes/folders.ts";
 import { CLOSED } from "../episodes/records.ts";
 import { LEDGER_FOLDERS } from "../ledger/paths.ts";
 import { NAME_FOLDERS } from "../names/folders.ts";
+import { RULE_HEADERS } from "../rules/recall.ts";
 import { directoriesOf, type Folder } from "../state/folder.ts";
 import { WORKSPACE_FOLDERS } from "../workspaces/folders.ts";
 
@@ -10,6 +11,7 @@ export const STATE_FOLDERS: Folder[] = [
   ...EPISODE_FOLDERS,
   ...NAME_FOLDERS,
   ...LEDGER_FOLDERS,
+  RULE_HEADERS,
   ...WORKSPACE_FOLDERS,
 ];
 

@@ -1,7 +1,8 @@
 // `hook --rules`, through real processes.
+import { listDir } from "../../lib/base/files.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
-import { posixTest, test } from "../support/box.js";
+import { posixTest, test, until } from "../support/box.js";
 import {
   claudeRule,
   conversation,
@@ -220,4 +221,44 @@ test("a worktree has its own rules, and another project or the home has none", a
   box.write(`${box.home}/.claude/rules/mine.md`, "MARKHOME");
   equal(await conversation(box, "codex", { cwd: box.home }).prompt(), "");
   doesNotMatch(box.log, /./);
+});
+
+test("what is kept of a rule's header never outlives a change, and may be lost", async (box) => {
+  const rule = `${box.project}/.cursor/rules/a.mdc`;
+  box.write(rule, mdc("*.ts", "MARKOLD"));
+  const talk = conversation(box, "codex");
+  deepEqual(await got(talk.read("a.ts")), ["OLD"]);
+  const folder = `${box.state}/rule-headers`;
+  const kept = () => listDir(folder, ".json").map((name) => `${folder}/${name}`);
+  await until("the record", async () => await talk.read("a.ts") === "" && kept().length);
+  const [file] = kept();
+  doesNotMatch(Deno.readTextFileSync(file), /MARK/);
+  deepEqual(await got(conversation(box, "codex").read("a.ts")), ["OLD"]);
+
+  // It is believed for an hour.
+  const record = JSON.parse(Deno.readTextFileSync(file).replace("*.ts", "*.md"));
+  for (const [age, marks] of [[0, []], [61, ["OLD"]]]) {
+    box.write(file, JSON.stringify({ ...record, since: Date.now() - age * 60_000 }));
+    deepEqual(await got(conversation(box, "codex").read("a.ts")), marks);
+  }
+  box.write(file, '{"since":');
+  deepEqual(await got(conversation(box, "codex").read("a.ts")), ["OLD"]);
+
+  const { atime, mtime } = Deno.statSync(rule);
+  Deno.writeTextFileSync(rule, mdc("*.ts", "MARKNEW"));
+  Deno.utimeSync(rule, atime, mtime);
+  await until("the file to settle", () => Date.now() - Deno.statSync(rule).ctime > 2000);
+  deepEqual(await got(talk.read("a.ts")), ["NEW"]);
+  equal(box.log, "");
+
+  Deno.utimeSync(file, new Date(0), new Date(0));
+  await box.ok(["gc"]);
+  deepEqual(kept(), []);
+});
+
+test("Copilot, started in a subfolder, has that folder's rule already", async (box) => {
+  await box.initRepo({ "src/AGENTS.md": "MARKOWN", "src/.cursor/rules/a.mdc": mdc("*", "MARKA") });
+  const env = { COPILOT_PROJECT_DIR: box.project };
+  const talk = conversation(box, "copilot", { cwd: `${box.project}/src`, env });
+  deepEqual([await got(talk.prompt()), await got(talk.read("a.ts"))], [[], ["A"]]);
 });

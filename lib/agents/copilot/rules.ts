@@ -20,6 +20,7 @@ const SOURCES = [
 
 export const rules: OwnRules = {
   format,
+  startsInCwd: true,
   loads: () =>
     SOURCES.map((source): Load => ({
       source,

@@ -8,14 +8,7 @@ import { isAbsolute } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
 import type { Notes } from "../../ledger/file.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import {
-  applies,
-  decide,
-  fingerprintOf,
-  type Question,
-  rulesAbove,
-  type Ruling,
-} from "../../rules/decide.ts";
+import { applies, decide, type Question, rulesAbove, type Ruling } from "../../rules/decide.ts";
 import type { Place } from "../../rules/own_texts.ts";
 import { type Rule, Shelf } from "../../rules/shelf.ts";
 import type { Access } from "../../state/rule_format.ts";
@@ -49,7 +42,8 @@ export function sceneOf(event: AgentEvent): Scene | undefined {
   const isEarly = tool?.phase === "before" || (kind === "start" && source !== "compact");
   if (isEarly || !dialect.delivery(event) || !providerSession.trim()) return undefined;
   const cwd = event.cwd && isAbsolute(event.cwd) ? event.cwd : undefined;
-  const project = Project.at(dialect.projectDir?.(processEnv) ?? cwd ?? Deno.cwd());
+  const told = ownRulesOf(event.agent).startsInCwd ? cwd : dialect.projectDir?.(processEnv);
+  const project = Project.at(told ?? cwd ?? Deno.cwd());
   if (!project) return undefined;
   const places = (tool && !hasFailed ? tool.paths : []).map((path) => project.admitFile(path));
   return {
@@ -70,7 +64,7 @@ function deliver(
   for (const [id, { digest }] of ledger.loaded) if (id.startsWith(PREFIX)) known.add(digest);
   const waiting = new Set<string>();
   for (const { rule, verdict } of rulings) {
-    const digest = fingerprintOf(rule);
+    const digest = rule.fingerprint;
     let isSettled = known.has(digest) || verdict.kind === "own";
     if (verdict.kind === "twin") isSettled ||= !waiting.has(verdict.from);
     else if (!isSettled) {
@@ -103,20 +97,20 @@ function log(problems: Failure[], onProblem: OnProblem): void {
 
 /** The rules that apply, or none if the window has them all, and what could not be read. */
 async function search(
-  { event: { agent }, window }: Heard,
+  { dir, event: { agent }, window }: Heard,
   { project }: Scene,
   question: Question,
   byUser: string[],
   isWhole: (rule: Rule) => boolean,
 ): Promise<{ applying: Ruling[]; problems: Failure[] }> {
-  const shelf = new Shelf(RULE_FORMATS);
+  const shelf = new Shelf(RULE_FORMATS, dir);
   const rules = rulesAbove(shelf, question);
   const problems = rules.flatMap(({ path, scope }) =>
     scope.kind === "broken" ? new Failure("bad_rule", `Skipped the rule ${path}: ${scope.why}`) : []
   );
   const isNew = (rule: Rule) => {
     const shown = window.last.ledger.get(PREFIX + rule.path)?.digest;
-    return (!shown || shown !== fingerprintOf(rule)) && applies(shelf, rule, question);
+    return shown !== rule.fingerprint && applies(shelf, rule, question);
   };
   if (!rules.some(isNew)) return { applying: [], problems };
 

@@ -25,7 +25,7 @@ function reachOf(rule: Rule): string {
 
 export function wholeText(rule: Rule, here: Place): string {
   const title = `Project rule ${relativeTo(here.root, rule.path)}, for ${reachOf(rule)}:`;
-  return `${printable(title)}\n${rule.body}`;
+  return `${printable(title)}\n${rule.body()}`;
 }
 
 export function pointerText(rule: Rule): string {
