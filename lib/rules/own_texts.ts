@@ -83,18 +83,18 @@ export function ownTexts(shelf: Shelf, reader: Reader, touches: Touch[], rules: 
   const folders = new Map(atStart.map((folder) => [folder, start.root]));
   for (const { root, path } of touches) {
     for (const folder of foldersDownTo(root, dirname(path))) {
-      if (isInside(folder, start.path)) folders.set(folder, root);
+      if (isInside(folder, start.root)) folders.set(folder, root);
     }
   }
   const has = (folder: string, names: string[] = []) =>
     names.some((name) => shelf.text(folders.get(folder)!, `${folder}/${name}`) !== undefined);
 
   const texts = reader.preloads.length ? preloaded(shelf, reader, rules) : [];
-  for (const { source, on, style, hiddenBy, turnedOffBy, imports } of loads) {
+  for (const { source, on, anywhere, style, hiddenBy, turnedOffBy, imports } of loads) {
     if (atStart.some((folder) => has(folder, turnedOffBy))) continue;
     for (const [folder, root] of folders) {
       const isAtStart = atStart.includes(folder);
-      if (!isAtStart && !on.length) continue;
+      if (!isAtStart && !(on.length && (anywhere || isInside(folder, start.path)))) continue;
       const add = (path: string, read: () => string, isAlways: boolean, by: Touch[]) => {
         const isLoaded = (isAlways && isAtStart) || by.some(({ access }) => on.includes(access));
         if (!isLoaded && !by.length) return;

@@ -39,6 +39,8 @@ export interface Load {
   source: string;
   /** What makes it load the others: those with patterns, and those in folders further down. */
   on: Access[];
+  /** It does so in the whole checkout, and not only below where it was started. */
+  anywhere?: boolean;
   /** How it matches their patterns. */
   style?: GlobStyle;
   /** Files that take its place in the same folder. */

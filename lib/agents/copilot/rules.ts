@@ -25,6 +25,7 @@ export const rules: OwnRules = {
     SOURCES.map((source): Load => ({
       source,
       on: ["read"],
+      anywhere: true,
       style: { likeGitignore: false, negates: false, anchors: ["./"], fromRoot: true },
     })),
 };
