@@ -25,6 +25,8 @@ export interface WorktreeHooks {
   projectSettings: string[];
   /** What those settings want a worktree to start from: the first of these that exists. */
   bases(settings: Payload[]): string[];
+  /** The folders that they want checked out alone, and those that they want linked. */
+  shape(settings: Payload[]): { sparsePaths: string[]; symlinkDirectories: string[] };
 }
 
 export interface LaunchRequest {

@@ -1,6 +1,7 @@
 import { tolerate } from "./error.ts";
-import { fileInfo, readText } from "./files.ts";
-import { basename, dirname, isInside, realPath, resolve } from "./path.ts";
+import { exists, fileInfo, readText } from "./files.ts";
+import { dirname, isInside, realPath, resolve } from "./path.ts";
+import { tryJson } from "./schema.ts";
 
 /** A git working tree, found from its files alone: a process for each row of `ls` is too slow. */
 export interface Checkout {
@@ -32,15 +33,50 @@ export function withSuperprojects(dir: string): string[] {
   return [dir, ...isSubmodule ? withSuperprojects(outer.root) : []];
 }
 
+/** The git dir that all worktrees share, for a directory in one of them or in a bare repository. */
+export function commonDirOf(dir: string): string | undefined {
+  const checkout = findCheckout(dir);
+  const isGitDir = (path: string) =>
+    ["HEAD", "objects", "refs"].every((e) => exists(`${path}/${e}`));
+  for (let path = realPath(dir); path !== (checkout?.root ?? dirname(path)); path = dirname(path)) {
+    if (tolerate(() => {}, () => isGitDir(path))) return path;
+  }
+  if (!checkout) return undefined;
+  return realPath(
+    resolve(checkout.gitDir, readText(`${checkout.gitDir}/commondir`)?.trimEnd() ?? "."),
+  );
+}
+
+/** Below a git dir. Its `main` is the only way back to a checkout whose git dir lies elsewhere. */
+export const HOME_FILE = "cleat/home.json";
+
+export function isMainOf(root: string, commonDir: string): boolean {
+  const gitDir = tolerate(() => {}, () => gitDirOf(root));
+  return !!gitDir && realPath(gitDir) === commonDir;
+}
+
+function* mainCandidates(commonDir: string): Generator<unknown> {
+  yield (tryJson(readText(`${commonDir}/${HOME_FILE}`) ?? "") as { main?: unknown })?.main;
+  yield dirname(commonDir);
+  // A submodule's git dir names its checkout.
+  for (const file of ["config.worktree", "config"]) {
+    const tree = readText(`${commonDir}/${file}`)?.match(/^\s*worktree = "?(.+?)"?$/m)?.[1];
+    yield tree && realPath(resolve(commonDir, tree.replace(/\\(.)/g, "$1")));
+  }
+}
+
+/** The folder whose `.git` leads to `commonDir`. Where there is none, the git dir stands for it. */
+export function mainOf(commonDir: string): string {
+  for (const root of mainCandidates(commonDir)) {
+    if (typeof root === "string" && isMainOf(root, commonDir)) return root;
+  }
+  return commonDir;
+}
+
 /** The real path of the main checkout that `dir` belongs to, or of `dir` itself outside git. */
 export function projectOf(dir: string): string {
-  const checkout = findCheckout(dir);
-  if (!checkout) return realPath(dir);
-  const link = readText(`${checkout.gitDir}/commondir`)?.trimEnd();
-  if (!link) return checkout.root;
-  const commonDir = realPath(resolve(checkout.gitDir, link));
-  if (basename(commonDir) === ".git") return dirname(commonDir);
-  // A submodule's git dir lies elsewhere and names its checkout. A bare repository has none.
-  const tree = readText(`${commonDir}/config`)?.match(/^\s*worktree = (.+)$/m)?.[1];
-  return tree ? realPath(resolve(commonDir, tree)) : commonDir;
+  const commonDir = commonDirOf(dir);
+  const root = findCheckout(dir)?.root;
+  if (!commonDir) return realPath(dir);
+  return root && isMainOf(root, commonDir) ? root : mainOf(commonDir);
 }

@@ -42,6 +42,7 @@ export type ErrorCode =
   | "not_ours"
   | "not_permitted"
   | "occupied"
+  | "own_lock"
   | "path_taken"
   | "remote_refused"
   | "remote_unreachable"

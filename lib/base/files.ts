@@ -30,7 +30,13 @@ export function readBytes(path: string): Uint8Array | undefined {
 
 /** Describes the entry itself, not what a link points to. */
 export function fileInfo(path: string): Deno.FileInfo | undefined {
-  return unlessAbsent("read", path, () => Deno.lstatSync(path));
+  try {
+    return Deno.lstatSync(path);
+  } catch (error) {
+    const { NotFound, NotADirectory } = Deno.errors;
+    if (error instanceof NotFound || error instanceof NotADirectory) return undefined;
+    throw fileError("read", path, error);
+  }
 }
 
 export function exists(path: string): boolean {

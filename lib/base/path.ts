@@ -1,4 +1,29 @@
 import * as pathe from "pathe";
+import { Failure } from "./error.ts";
+
+let hasLostDirectory = false;
+
+/** The process was started in a deleted folder, and had to leave it for the root. */
+export function noteLostDirectory(): void {
+  hasLostDirectory = true;
+}
+
+/** The directory that the user is in, or `undefined` if that was deleted. */
+export function directoryIfAny(): string | undefined {
+  try {
+    return hasLostDirectory ? undefined : Deno.cwd();
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+  }
+}
+
+export function currentDirectory(): string {
+  const dir = directoryIfAny();
+  if (dir) return dir;
+  throw new Failure("directory_missing", "The folder that this shell is in has been deleted", {
+    fix: "`cd` to your checkout, or to the same path again if it is back",
+  });
+}
 
 // pathe reads a backslash as a separator everywhere, but outside Windows it is an ordinary
 // character. No path holds a NUL, so one stands in for it.
@@ -22,7 +47,7 @@ function isPlain(path: string): boolean {
 export function resolve(...paths: string[]): string {
   const joined = paths.slice(Math.max(0, paths.findLastIndex(isAbsolute))).join("/");
   if (isPlain(joined) && paths[0]) return joined;
-  return paths.some(isAbsolute) ? resolveAll(...paths) : resolveAll(Deno.cwd(), ...paths);
+  return paths.some(isAbsolute) ? resolveAll(...paths) : resolveAll(currentDirectory(), ...paths);
 }
 
 const [anyDirname, anyBasename] = [pathe.dirname, pathe.basename].map(withBackslashes);

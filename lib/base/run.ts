@@ -18,7 +18,7 @@ export interface RunOptions {
   input?: string | Uint8Array<ArrayBuffer>;
   /** `drop`: nobody reads its stderr. `show`: both streams go to this process's stderr. */
   messages?: "drop" | "show";
-  /** Wait for the end of both streams. A part would be a wrong answer, and a writer would die of SIGPIPE. */
+  /** Wait for the end of stdout. A part would be a wrong answer, and a writer would die of SIGPIPE. */
   needsWholeOutput?: boolean;
   /** In a session of its own it finds no terminal, and its children can be ended with it. */
   detached?: boolean;
@@ -115,7 +115,7 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
   const finish = async (): Promise<undefined> => {
     await child.status;
     const drained = Promise.all(pipes.map(({ done }) => done));
-    if (options.needsWholeOutput) await drained;
+    if (options.needsWholeOutput) await pipes[0].done;
     // Twice, since on a starved machine one timer can overtake bytes that were there all along.
     for (const _ of [1, 2]) await Promise.race([drained, after(DRAIN_MS)]);
   };

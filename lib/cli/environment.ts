@@ -1,12 +1,20 @@
 // Variables that reach cleat under another name.
 import { dialects } from "../agents/dialects.ts";
+import { noteLostDirectory } from "../base/path.ts";
 import { processEnv } from "../base/platform.ts";
 import { TICKET_VARIABLE } from "../names/ticket.ts";
 
 /** The launcher moves `NODE_OPTIONS` here, out of Deno's sight. */
 export const NODE_OPTIONS_COPY = "CLEAT_NODE_OPTIONS";
 
+/** The launcher sets this when it has had to leave a deleted directory. */
+export const LOST_DIRECTORY = "CLEAT_LOST_DIRECTORY";
+
 export function restoreVariables(): void {
+  if (processEnv(LOST_DIRECTORY)) {
+    noteLostDirectory();
+    Deno.env.delete(LOST_DIRECTORY);
+  }
   const options = processEnv(NODE_OPTIONS_COPY);
   if (options) {
     Deno.env.set("NODE_OPTIONS", options);

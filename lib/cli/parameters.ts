@@ -6,7 +6,8 @@ import { projectOf } from "../base/checkout.ts";
 import { listDir } from "../base/files.ts";
 import { openEpisodes } from "../workflows/history/lookup.ts";
 import { DEFAULT_NAMESPACE } from "../workspaces/identity.ts";
-import { isUsable, treesFolder } from "../workspaces/layout.ts";
+import { isUsable } from "../workspaces/layout.ts";
+import { likelyFolder } from "../workspaces/place/locate.ts";
 import { text } from "./command.ts";
 import type { Context } from "./context.ts";
 
@@ -29,7 +30,7 @@ function episodes(context: Context): string[] {
 }
 
 function workspaces(): string[] {
-  return listDir(`${treesFolder(projectOf("."))}/${DEFAULT_NAMESPACE}`).filter((name) =>
+  return listDir(`${likelyFolder(projectOf("."))}/${DEFAULT_NAMESPACE}`).filter((name) =>
     isUsable(DEFAULT_NAMESPACE, name)
   );
 }

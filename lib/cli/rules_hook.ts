@@ -14,7 +14,7 @@ const hookWithRules: HookCommand = async (args, stateDir, onProblem) => {
   narrow("locating", stateDir);
   const { agent, advisers } = hookPlan(args);
   const onRead = (event: AgentEvent) => {
-    const scene = tolerate(onProblem, () => sceneOf(event));
+    const scene = tolerate(onProblem, () => sceneOf(stateDir, event));
     narrow("hook", stateDir, { read: scene?.project.roots });
     // An agent that runs another's config would take that one's settings for its own.
     const loads = event.agent === agent ? splitNames(args.flags.get("loads")) : [];

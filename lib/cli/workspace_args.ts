@@ -4,7 +4,8 @@ import { exists } from "../base/files.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { Workspaces } from "../workflows/workspaces/workspaces.ts";
 import { DEFAULT_NAMESPACE, Identity } from "../workspaces/identity.ts";
-import { checkUsable, isUsable, parseExternalName, treesFolder } from "../workspaces/layout.ts";
+import { checkUsable, isUsable, parseExternalName } from "../workspaces/layout.ts";
+import { likelyFolder } from "../workspaces/place/locate.ts";
 import { text } from "./command.ts";
 import type { Context } from "./context.ts";
 
@@ -54,7 +55,8 @@ export async function enterRepository(context: Context, dir = "."): Promise<Work
     stateDir: resolveStateDir(context.flags.stateDir),
     onNote: context.note,
   });
-  context.enter("workspace", { write: [workspaces.gitDir, workspaces.folder] });
+  const { gitDir, folder, formerFolders } = workspaces;
+  context.enter("workspace", { write: [gitDir, folder, ...formerFolders] });
   return workspaces;
 }
 
@@ -73,7 +75,7 @@ export async function enterWorkspace(
   const spaces = given ? [given] : [own ?? DEFAULT_NAMESPACE, DEFAULT_NAMESPACE];
   const owner = withSuperprojects(".").find((dir) =>
     spaces.some((space) =>
-      isUsable(space, name) && exists(`${treesFolder(projectOf(dir))}/${space}/${name}`)
+      isUsable(space, name) && exists(`${likelyFolder(projectOf(dir))}/${space}/${name}`)
     )
   );
   if (owner && owner !== ".") {
@@ -82,8 +84,9 @@ export async function enterWorkspace(
     );
   }
   const workspaces = await enterRepository(context, owner);
+  const folders = [workspaces.folder, ...workspaces.formerFolders];
   const namespace = given ??
-    (own && exists(`${workspaces.folder}/${own}/${name}`) ? own : DEFAULT_NAMESPACE);
+    (own && folders.some((folder) => exists(`${folder}/${own}/${name}`)) ? own : DEFAULT_NAMESPACE);
   checkUsable(namespace, name);
   return [workspaces, `${workspaces.folder}/${namespace}/${name}`];
 }

@@ -22,6 +22,8 @@ interface Fields {
 export interface Notes {
   /** Touched files with a rule that has found no room yet. */
   waiting?: { path: string; access: string }[];
+  /** The rules sent in this turn that a subagent may have got in place of its parent. */
+  unsure?: string[];
   /** Stands for each problem with a rule that has been logged. */
   reported?: string[];
   /** This and `sent` last for one event. */
@@ -55,6 +57,7 @@ const schema: Schema<LedgerRecord> = lazy(() => {
     updated: number,
     waiting: z.optional(z.array(z.looseObject({ path: text, access: text }))),
     reported: texts,
+    unsure: texts,
     reset: z.optional(z.looseObject({ kind: text, at: number })),
     sent: z.optional(z.looseObject({ occurrence: text, text })),
   });

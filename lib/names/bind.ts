@@ -1,7 +1,7 @@
 import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../base/error.ts";
 import { exists, listDir, remove, syncDir } from "../base/files.ts";
 import { pooledLock, withLock, withLocks } from "../base/lock.ts";
-import { dirname, isInside, realPath, resolve } from "../base/path.ts";
+import { dirname, realPath, resolve } from "../base/path.ts";
 import { compareText } from "../base/text.ts";
 import { checkConversation } from "../state/conversation.ts";
 import { orSetAside, readRecord, writeRecord } from "../state/record.ts";
@@ -130,15 +130,16 @@ export function listNames(dir: string, project: string, onProblem?: OnProblem): 
     .sort((a, b) => compareText(a.name, b.name));
 }
 
+/** Gives the place of a conversation's directory after its project has moved. */
+type Moved = (old: string, project: string, cwd: string) => string;
+
 /** Moves one name to another project, unless that has the name already. Resolves to whether it moved. */
-function adoptName(dir: string, from: NameKey, project: string): Promise<boolean> {
+function adoptName(dir: string, from: NameKey, project: string, moved: Moved): Promise<boolean> {
   const to = { project, name: from.name };
   return withLocks([lockOf(dir, from), lockOf(dir, to)], async () => {
     const old = readName(namePath(dir, from));
     if (!old || exists(namePath(dir, to))) return false;
-    const cwd = old.cwd && isInside(old.cwd, old.project)
-      ? project + old.cwd.slice(old.project.length)
-      : old.cwd;
+    const cwd = old.cwd && moved(old.project, project, old.cwd);
     await write(dir, { ...old, project, cwd });
     remove(namePath(dir, from));
     return true;
@@ -150,12 +151,13 @@ export async function adoptNames(
   dir: string,
   old: string,
   project: string,
+  moved: Moved,
 ): Promise<{ adopted: string[]; skipped: string[] }> {
   const [adopted, skipped]: string[][] = [[], []];
   // The old path may now be a link to the new one.
   const places = new Set([resolve(old), realPath(old)]).difference(new Set([project]));
   for (const record of [...places].flatMap((place) => listNames(dir, place))) {
-    const hasMoved = await adoptName(dir, record, project);
+    const hasMoved = await adoptName(dir, record, project, moved);
     (hasMoved ? adopted : skipped).push(record.name);
   }
   return { adopted, skipped };

@@ -11,19 +11,25 @@ const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A limit on a whole search, in time and in the entries of rule folders. */
 export class Budget {
-  #deadline = performance.now() + LIMIT_MS;
+  readonly #now: () => number;
+  #deadline = 0;
   #entries = 0;
+
+  constructor(now: () => number = () => performance.now()) {
+    this.#now = now;
+    this.renew();
+  }
 
   /** For a caller that asks several questions of the same files. */
   renew(): void {
-    this.#deadline = performance.now() + LIMIT_MS;
+    this.#deadline = this.#now() + LIMIT_MS;
   }
 
   /** Throws `too_large` once it is spent. */
   check(entries = 0): void {
     const over = (this.#entries += entries) > MAX_ENTRIES
       ? `The rule folders hold over ${MAX_ENTRIES} entries`
-      : performance.now() > this.#deadline && `The rules took over ${LIMIT_MS / 1000} s to search`;
+      : this.#now() > this.#deadline && `The rules took over ${LIMIT_MS / 1000} s to search`;
     if (over) throw new Failure("too_large", `${over}, so none was sent`);
   }
 }
@@ -77,14 +83,16 @@ export interface Found {
   path: string;
   /** Where it really is, unless it cannot be reached. */
   real?: string;
+  /** It lies in a subfolder that is a link. */
+  isBehindLink?: boolean;
   read(): string;
 }
 
 /** Changes whenever the file does. One that is too new has none: its next change might not show. */
-export function stampOf({ path, real }: Found): string | undefined {
+export function stampOf({ path, real }: Found, now: number = Date.now()): string | undefined {
   try {
     const { size, ino, mtime, ctime } = Deno.lstatSync(real!);
-    if (!ctime || Date.now() - ctime.getTime() < COARSEST_CLOCK_MS) return undefined;
+    if (!ctime || now - ctime.getTime() < COARSEST_CLOCK_MS) return undefined;
     return `${size} ${ino} ${mtime?.getTime()} ${ctime.getTime()} ${path}`;
   } catch {
     return undefined;
@@ -99,13 +107,18 @@ function fileAt(path: string, real: string): Found {
 export function filesBelow(root: string, folder: string, suffix: string, budget: Budget): Found[] {
   const found: Found[] = [];
   const visited = new Set<string>();
-  const visit = (path: string, mustExist: boolean) => {
+  const visit = (path: string, isLink: boolean) => {
     try {
       const real = follow(root, path);
-      if (!real && mustExist) throw badFile("it is a link to nothing");
+      if (!real && isLink) throw badFile("it is a link to nothing");
       if (!real) return;
-      if (Deno.lstatSync(real).isDirectory) enter(path, real);
-      else if (path.endsWith(suffix)) found.push(fileAt(path, real));
+      const before = found.length;
+      if (!Deno.lstatSync(real).isDirectory) {
+        if (path.endsWith(suffix)) found.push(fileAt(path, real));
+        return;
+      }
+      enter(path, real);
+      for (const file of isLink ? found.slice(before) : []) file.isBehindLink = true;
     } catch (error) {
       if (error instanceof Failure && error.code === "too_large") throw error;
       const read = () => {
@@ -121,7 +134,7 @@ export function filesBelow(root: string, folder: string, suffix: string, budget:
       budget.check(1);
       // Editors' locks and macOS's `._` files.
       if (/^\.[#_]/.test(name)) continue;
-      if (isSymlink || isDirectory) visit(`${path}/${name}`, true);
+      if (isSymlink || isDirectory) visit(`${path}/${name}`, isSymlink);
       else if (name.endsWith(suffix)) found.push(fileAt(`${path}/${name}`, `${real}/${name}`));
     }
   };

@@ -133,12 +133,15 @@ function isTrue(fields: Map<string, string[][]>, name: string): boolean {
 
 function scopeOf(lines: string[], { field, alwaysField, catchAll, optOut }: RuleFormat): Scope {
   const { fields, stray } = fieldsIn(lines);
-  if (optOut && valuesOf(fields, optOut[0]).includes(optOut[1])) {
-    return { kind: "off", why: `it has ${optOut.join(": ")}` };
-  }
+  const word = optOut && valuesOf(fields, optOut[0]).find((each) => optOut.includes(each, 1));
+  if (word) return { kind: "off", why: `it has ${optOut[0]}: ${word}` };
   if (alwaysField && isTrue(fields, alwaysField)) return { kind: "always" };
   const own = valuesOf(fields, field);
   const patterns = own.length ? own : PATTERN_FIELDS.flatMap((name) => valuesOf(fields, name));
+  const odd = patterns.find((pattern) =>
+    /\*\S* +\S*\*|[@+!?*]\(.*\|.*\)/.test(pattern.slice(0, 200))
+  );
+  if (odd) throw badHeader(`has ${quoted(odd)}, where several patterns need commas or braces`);
   if (patterns.length) {
     const isAll = patterns.some((pattern) => catchAll.includes(pattern)) &&
       !patterns.some((pattern) => pattern.startsWith("!"));

@@ -90,7 +90,7 @@ export function ownTexts(shelf: Shelf, reader: Reader, touches: Touch[], rules: 
     names.some((name) => shelf.text(folders.get(folder)!, `${folder}/${name}`) !== undefined);
 
   const texts = reader.preloads.length ? preloaded(shelf, reader, rules) : [];
-  for (const { source, on, anywhere, style, hiddenBy, turnedOffBy, imports } of loads) {
+  for (const { source, on, anywhere, skipsLinks, style, hiddenBy, turnedOffBy, imports } of loads) {
     if (atStart.some((folder) => has(folder, turnedOffBy))) continue;
     for (const [folder, root] of folders) {
       const isAtStart = atStart.includes(folder);
@@ -106,6 +106,7 @@ export function ownTexts(shelf: Shelf, reader: Reader, touches: Touch[], rules: 
       );
       for (const rule of inFolder) {
         shelf.budget.check();
+        if (skipsLinks && rule.isBehindLink) continue;
         const by = touches.filter((touch) => appliesTo(rule, touch, style));
         add(rule.path, rule.body, rule.scope.kind === "always", by);
       }

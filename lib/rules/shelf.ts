@@ -15,6 +15,7 @@ export interface Rule {
   base: string;
   /** Absent for a folder's own rule. */
   format?: RuleFormat;
+  isBehindLink?: boolean;
   scope: Scope | { kind: "broken"; why: string };
   /** It may be read only now, and then throws `bad_rule`. */
   body(): string;
@@ -113,7 +114,14 @@ export class Shelf {
         this.budget.check();
         if (this.#stateDir) recall ??= new Recall(this.#stateDir, base);
         const content = orBroken(() => contentIn(file, format, recall));
-        rules.push({ path: file.path, root, base, format, ...content });
+        rules.push({
+          path: file.path,
+          isBehindLink: file.isBehindLink,
+          root,
+          base,
+          format,
+          ...content,
+        });
       }
     }
     recall?.save();

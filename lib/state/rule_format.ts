@@ -22,8 +22,8 @@ export interface RuleFormat {
   alwaysField?: string;
   /** Patterns that mean always on. */
   catchAll: string[];
-  /** A field and a word in it that keep a rule from coding agents. */
-  optOut?: [field: string, word: string];
+  /** A field, and the words in it that keep a rule from coding agents. */
+  optOut?: [field: string, ...words: string[]];
   likeGitignore: boolean;
 }
 
@@ -41,6 +41,8 @@ export interface Load {
   on: Access[];
   /** It does so in the whole checkout, and not only below where it was started. */
   anywhere?: boolean;
+  /** It does not enter a subfolder that is a link. */
+  skipsLinks?: boolean;
   /** How it matches their patterns. */
   style?: GlobStyle;
   /** Files that take its place in the same folder. */
@@ -61,6 +63,10 @@ export interface OwnRules {
   prints?: RegExp;
   /** It was started in its events' `cwd`, which may lie below what it calls the project. */
   startsInCwd?: boolean;
+  /** A resume drops what it has loaded for a file. */
+  forgetsOnResume?: boolean;
+  /** The tool that runs a subagent, where that one's events look like the main agent's. */
+  subagentTool?: string;
   settings?: {
     /** Relative to the folder that it was started in, or to the project's root. */
     projectFiles: string[];

@@ -1,7 +1,9 @@
 import * as z from "zod/mini";
+import { tolerate } from "../base/error.ts";
 import { safeFileName } from "../base/file_name.ts";
+import { exists, remove } from "../base/files.ts";
 import { lazy, type Schema } from "../base/schema.ts";
-import { fileIn, type Folder } from "../state/folder.ts";
+import { fileIn, filesIn, type Folder } from "../state/folder.ts";
 import { readRecord, type RecordKind, writeRecord } from "../state/record.ts";
 import type { Claim } from "./claim.ts";
 import type { Repository } from "./git/repository.ts";
@@ -13,10 +15,14 @@ export interface Binding {
   claim: string;
   changeId: string;
   path: string;
+  /** Its clone's main checkout. Earlier releases did not note it. */
+  main: string | null;
   /** This machine made the workspace, and no caller has been told so yet. */
   isNew: boolean;
   usedAt: string;
   remote: string | null;
+  /** It had a remote, and was retired from here. */
+  isRetired: boolean;
   /** The remote's commit that the worktree builds on. */
   remoteHead: string | null;
   /** Commits that were pushed with no answer, and so may be on the remote. */
@@ -29,18 +35,22 @@ const schema: Schema<Binding> = lazy(() => {
     claim: text,
     changeId: text,
     path: text,
+    main: z.nullable(text),
     isNew: z.boolean(),
     usedAt: text,
     remote: z.nullable(text),
+    isRetired: z.boolean(),
     remoteHead: z.nullable(text),
     unanswered: z.array(text),
   });
 });
 
 const UNUSED = {
+  main: null,
   isNew: false,
   usedAt: "1970-01-01T00:00:00.000Z",
   remote: null,
+  isRetired: false,
   remoteHead: null,
   unanswered: [],
 } satisfies Partial<Binding>;
@@ -49,17 +59,33 @@ const BINDING: RecordKind<Binding> = { format: 1, defaults: UNUSED, schema };
 
 export const BINDINGS: Folder = { name: "workspaces", suffix: ".json", read: readBinding };
 
-export function bindingPath({ stateDir, commonDir }: Repository, slot: Slot): string {
+function bindingPath(
+  { stateDir, commonDir }: Pick<Repository, "stateDir" | "commonDir">,
+  slot: Slot,
+): string {
   return fileIn(stateDir, BINDINGS, safeFileName(commonDir, slot));
 }
 
-export function readBinding(path: string): Binding | undefined {
+/** A fleet's job has a copy in the clone, so that it publishes under any state dir. */
+function copyPath({ commonDir }: Repository, slot: Slot): string {
+  return `${commonDir}/cleat/fleet/${safeFileName(slot)}.json`;
+}
+
+function readBinding(path: string): Binding | undefined {
   return readRecord(path, BINDING);
 }
 
-/** The claim's binding, or a blank one if the state dir has none. */
+/** The slot's latest binding, whichever claim that is for. */
+export function storedBinding(repository: Repository, slot: Slot): Binding | undefined {
+  const [own, copy] = [bindingPath, copyPath].map((of) => readBinding(of(repository, slot)));
+  // An earlier release that finds no binding of its own writes one that knows no remote.
+  const isBlank = own?.claim === copy?.claim && !own?.remote && !!copy?.remote;
+  return copy && (!own || isBlank || own.usedAt <= copy.usedAt) ? copy : own;
+}
+
+/** The claim's binding, or a blank one if there is none. */
 export function bindingFor(repository: Repository, { id, slot, identity, path }: Claim): Binding {
-  const stored = readBinding(bindingPath(repository, slot));
+  const stored = storedBinding(repository, slot);
   if (stored?.claim === id) return stored;
   return { claim: id, changeId: identity.changeId, path, ...UNUSED };
 }
@@ -69,7 +95,38 @@ export function amendBinding(
   claim: Claim,
   change: Partial<Binding>,
 ): Binding {
-  const binding = { ...bindingFor(repository, claim), ...change, usedAt: new Date().toISOString() };
+  const binding = {
+    ...bindingFor(repository, claim),
+    ...change,
+    path: claim.path,
+    main: repository.main,
+    usedAt: new Date().toISOString(),
+  };
+  const copy = copyPath(repository, claim.slot);
+  if (binding.remote || binding.unanswered.length || exists(copy)) {
+    writeRecord(copy, BINDING, binding, { durable: true });
+  }
   writeRecord(bindingPath(repository, claim.slot), BINDING, binding, { durable: true });
   return binding;
+}
+
+export function dropBinding(repository: Repository, slot: Slot): void {
+  for (const  of of[copyPath, bindingPath]) remove(of(repository, slot));
+}
+
+/** Brings a binding along from where the git dir was. */
+export function carryBinding(repository: Repository, slot: Slot, formerCommonDir: string): void {
+  const from = bindingPath({ ...repository, commonDir: formerCommonDir }, slot);
+  const binding = formerCommonDir !== repository.commonDir && readBinding(from);
+  if (!binding) return;
+  const { main } = repository;
+  writeRecord(bindingPath(repository, slot), BINDING, { ...binding, main }, { durable: true });
+  if (!exists(formerCommonDir)) remove(from);
+}
+
+/** The bindings of every clone that can be read. */
+export function knownBindings(stateDir: string): Binding[] {
+  return filesIn(stateDir, BINDINGS).flatMap((path) =>
+    tolerate(() => {}, () => readBinding(path)) ?? []
+  );
 }

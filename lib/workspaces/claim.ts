@@ -1,11 +1,13 @@
 import * as z from "zod/mini";
 import { Failure } from "../base/error.ts";
+import { listDir } from "../base/files.ts";
 import { lazy, openEnum, type Schema } from "../base/schema.ts";
 import { corruptRecord, formatRecord, parseRecord, type RecordKind } from "../state/record.ts";
+import { treeAt } from "./git/admin.ts";
 import { type Commit, readCommit, writeCommit } from "./git/commit.ts";
-import type { Repository } from "./git/repository.ts";
+import { foldersOf, type Repository } from "./git/repository.ts";
 import { fieldsOf, type IdentityFields, namespaceOf, type Scheme } from "./identity.ts";
-import { branchOf, isUsable, refs, type Slot, slotOf, treesFolder } from "./layout.ts";
+import { branchOf, entryPrefixOf, isUsable, refs, type Slot, slotOf, trashIn } from "./layout.ts";
 
 interface ClaimRecord {
   identity: IdentityFields;
@@ -42,7 +44,18 @@ const schema: Schema<ClaimRecord> = lazy(() =>
 
 const CLAIM: RecordKind<ClaimRecord> = { format: 1, defaults: { repoIsDerived: false }, schema };
 
-function placed({ main }: Repository, record: ClaimRecord, id: string, base: string): Claim {
+/** A workspace stays in the folder where it was made, also while it is in that folder's trash. */
+function pathFor(repository: Repository, slot: Slot, branch: string): string {
+  const { commonDir, folder, formerFolders } = repository;
+  const folders = formerFolders.length ? foldersOf(repository) : [];
+  const isTrashed = (each: string) =>
+    listDir(trashIn(each)).some((id) => id.startsWith(entryPrefixOf(slot)));
+  const found = folders.find((each) => treeAt(commonDir, `${each}/${branch}`)) ??
+    folders.find(isTrashed);
+  return `${found ?? folder}/${branch}`;
+}
+
+function placed(repository: Repository, record: ClaimRecord, id: string, base: string): Claim {
   const branch = branchOf(record.identity);
   return {
     ...record,
@@ -52,7 +65,7 @@ function placed({ main }: Repository, record: ClaimRecord, id: string, base: str
     base,
     slot: slotOf(record.identity),
     branch,
-    path: `${treesFolder(main)}/${branch}`,
+    path: pathFor(repository, slotOf(record.identity), branch),
   };
 }
 

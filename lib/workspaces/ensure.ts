@@ -1,28 +1,30 @@
 import { Failure, messageOf, quoted } from "../base/error.ts";
-import { exists, remove } from "../base/files.ts";
+import { exists } from "../base/files.ts";
 import { dirname, realPath } from "../base/path.ts";
-import { amendBinding, bindingFor, bindingPath } from "./binding.ts";
+import { amendBinding, bindingFor, dropBinding } from "./binding.ts";
 import { checkClaim, type Claim, draftClaim, readClaim } from "./claim.ts";
-import { catchUp, joinFleet } from "./fleet/fleet.ts";
+import { mentionEmptySubmodules } from "./fill/check_out.ts";
+import { catchUp, joinFleet } from "./fleet/join.ts";
 import { checkRemote } from "./fleet/remote.ts";
 import { type Tree, treeAt } from "./git/admin.ts";
-import { withWorkspaceLock } from "./git/locks.ts";
+import { borrowingLock } from "./git/locks.ts";
 import { branchNow } from "./git/reflog.ts";
 import type { Repository } from "./git/repository.ts";
 import { type IdentityFields, namespaceOf } from "./identity.ts";
 import { branchOf, checkUsable, refs, slotOf } from "./layout.ts";
+import { rememberHome } from "./place/home.ts";
 import { keptAdminFolder, restoreAdminFiles } from "./save/kept.ts";
 import { mentionSavedWork, restore } from "./save/restore.ts";
 import { setUp } from "./setup.ts";
 import { bringBack, type IsVacant } from "./trash/bring_back.ts";
-import { type Entry, isWhole, trashedTree } from "./trash/entry.ts";
+import { type Entry, isWhole } from "./trash/entry.ts";
 import { finishSlot } from "./trash/finish.ts";
 import { latestRemoval } from "./trash/settle.ts";
-import { mentionUnrestored } from "./trash/unrestored.ts";
-import { addTree, branchTaken, finishedTree, pathTaken, refillTree } from "./tree.ts";
+import { mentionUnrestored, placesOfWork } from "./trash/unrestored.ts";
+import { addTree, branchTaken, finishedTree, pathTaken, refillTree, type Shape } from "./tree.ts";
 
 /** How to make a workspace that does not exist yet. */
-export interface EnsureOptions {
+export interface EnsureOptions extends Shape {
   /** What it starts from, by default HEAD. One that exists keeps its own base. */
   base?: string;
   /** The name of a git remote on which all machines agree about this job. */
@@ -45,8 +47,8 @@ export interface Workspace extends IdentityFields {
   created: boolean;
 }
 
-async function resolveBase({ git, from }: Repository, base = "HEAD"): Promise<string> {
-  const commit = await git.in(from).commitOf(base);
+async function resolveBase({ here }: Repository, base = "HEAD"): Promise<string> {
+  const commit = await here.commitOf(base);
   if (commit) return commit;
   const fix = base === "HEAD" ? "Make a first commit" : "Fetch it, or give another --base";
   throw new Failure(
@@ -62,7 +64,7 @@ async function checkFree({ git, commonDir }: Repository, { path, branch }: Claim
   // Git would file the worktree under its real path, where cleat does not look for it.
   if (realPath(path) !== path) {
     throw new Failure("path_taken", `A link leads ${dirname(path)} to ${dirname(realPath(path))}`, {
-      fix: "Delete the link. To use another disk, mount it there",
+      fix: `Delete the link. To use another disk, make ${dirname(dirname(path))} the link`,
     });
   }
   const namespace = `refs/heads/${branch.split("/")[0]}`;
@@ -83,7 +85,7 @@ async function claimLocally(
       `create refs/heads/${claim.branch} ${tip}`,
     );
   } catch (error) {
-    remove(bindingPath(repository, claim.slot));
+    dropBinding(repository, claim.slot);
     throw /refs\/heads\/.*exists/.test(messageOf(error))
       ? branchTaken(claim.branch, "it was made meanwhile")
       : error;
@@ -97,15 +99,22 @@ async function tipOf({ git }: Repository, entry?: Entry): Promise<string | undef
   return wasOnOwn ? await git.commitOf(entry.head!) : undefined;
 }
 
-async function branchOfTree({ git }: Repository, claim: Claim, tree: Tree): Promise<string> {
+async function describe(
+  { git }: Repository,
+  claim: Claim,
+  tree: Tree,
+  created: boolean,
+): Promise<Workspace> {
   const { name, tip } = await branchNow(git, claim);
-  return tip ? name : await git.at(tree).ask(["symbolic-ref", "-q", "--short", "HEAD"]) ?? name;
+  const branch = tip ? name : await git.at(tree).ask(["symbolic-ref", "-q", "--short", "HEAD"]);
+  return { ...claim.identity, path: claim.path, branch: branch ?? name, base: claim.base, created };
 }
 
 /** Gives the claim a whole worktree. `prepare` gets it, and whether this call made its folder. */
 async function provideTree(
   repository: Repository,
   claim: Claim,
+  shape: Shape,
   prepare: (tree: Tree, isFresh: boolean) => Promise<void>,
   seed?: (tree: Tree) => void,
 ): Promise<Tree> {
@@ -117,6 +126,7 @@ async function provideTree(
     return await addTree(
       repository,
       { ...claim, branch: name },
+      shape,
       (added) => prepare(added, true),
       seed,
     );
@@ -145,7 +155,12 @@ export async function ensure(
   if (options.remote !== undefined) await checkRemote(unlocked, options.remote);
   else if (!await readClaim(unlocked, slot)) await findBase();
 
-  return await withWorkspaceLock(unlocked, slot, async (repository) => {
+  return await borrowingLock(unlocked, slot, async (repository, isInOwnSetup) => {
+    if (isInOwnSetup) {
+      const claim = (await readClaim(repository, slot))!;
+      checkClaim(repository, claim, identity);
+      return await describe(repository, claim, finishedTree(repository, claim)!, false);
+    }
     await finishSlot(repository, slot);
     const removal = await latestRemoval(repository, slot);
     const trashed = options.restore && removal && isWhole(repository, removal)
@@ -186,14 +201,22 @@ export async function ensure(
     const seed = options.restore && removal && exists(keptAdminFolder(repository, removal.id))
       ? (tree: Tree) => restoreAdminFiles(repository, tree, removal.id)
       : undefined;
-    const tree = await provideTree(repository, claim, async (tree, isFresh) => {
+    let isNewTree = false;
+    const tree = await provideTree(repository, claim, options, async (tree, isFresh) => {
+      isNewTree = isFresh;
       if (isFresh || options.restore) mentionUnrestored(repository, slot, removal);
       if (isBack) return;
       const isReplaced = fleet &&
         await catchUp(repository, fleet, tree, isFresh, !!options.restore);
-      if (isReplaced && removal?.hasWork && isFresh && isWhole(repository, removal)) {
+      const own = isReplaced && isFresh && removal?.hasWork && placesOfWork(repository, removal);
+      if (own) {
         repository.note(
-          `This machine's earlier tree stays in ${trashedTree(repository, removal).path}`,
+          `The tree has the fleet's latest state. This machine's earlier work stays in ${
+            own.join(" and ")
+          }` +
+            (removal.snapshot
+              ? `. To add it: git stash apply ${refs.saved(slot, removal.snapshot)}`
+              : ""),
         );
       }
       if (isReplaced) return;
@@ -207,10 +230,11 @@ export async function ensure(
     }, seed);
     // Only now is the tree sure to hold what the remote has.
     if (fleet) amendBinding(repository, claim, { remoteHead: fleet.head });
-    await setUp(tree, options.setup ?? []);
+    rememberHome(repository);
+    await setUp(repository, slot, tree, options.setup ?? []);
+    if (isNewTree) await mentionEmptySubmodules(repository, tree);
     const { isNew: created } = bindingFor(repository, claim);
     amendBinding(repository, claim, { isNew: false });
-    const branch = await branchOfTree(repository, claim, tree);
-    return { ...claim.identity, path: claim.path, branch, base: claim.base, created };
+    return await describe(repository, claim, tree, created);
   });
 }

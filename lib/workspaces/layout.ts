@@ -54,17 +54,33 @@ export function treesFolder(main: string): string {
   return main + TREES_SUFFIX;
 }
 
-/** The inverse of a worktree's path, which needs no stored state. */
+/** For a submodule that would lie in the outer checkout, so it goes beside that: `app+lib.cleat`. */
+export function innerTreesFolder(main: string, outermost: string): string {
+  return treesFolder(outermost + main.slice(outermost.length).replaceAll("/", "+"));
+}
+
+/** The parts of a path that has the shape of a workspace's. */
 export function parseTreePath(
   path: string,
-): { main: string; namespace: string; name: string } | undefined {
-  const [folder, namespace, name] = [
-    dirname(dirname(path)),
-    basename(dirname(path)),
-    basename(path),
-  ];
-  if (!folder.endsWith(TREES_SUFFIX) || !isUsable(namespace, name)) return undefined;
-  return { main: folder.slice(0, -TREES_SUFFIX.length), namespace, name };
+): { folder: string; namespace: string; name: string } | undefined {
+  const [namespace, name] = [basename(dirname(path)), basename(path)];
+  return isUsable(namespace, name)
+    ? { folder: dirname(dirname(path)), namespace, name }
+    : undefined;
+}
+
+/** The checkout that a folder of workspaces is named after. It may have moved since. */
+export function namesakeOf(folder: string): string | undefined {
+  return folder.endsWith(TREES_SUFFIX) ? folder.slice(0, -TREES_SUFFIX.length) : undefined;
+}
+
+export function trashIn(folder: string): string {
+  return `${folder}/.trash`;
+}
+
+/** How the ids of a slot's trash entries start. */
+export function entryPrefixOf(slot: Slot): string {
+  return `${slot.replace(/\/(n-)?/, ".")}@`;
 }
 
 /** cleat's refs. No default fetch or push touches them. */
@@ -93,8 +109,7 @@ export function restoreCommand(path: string): string {
   }${flag} --restore`;
 }
 
-/** The main checkout whose trash `path` lies in. */
-export function mainOfTrashed(path: string): string | undefined {
-  const end = path.indexOf(`${TREES_SUFFIX}/.trash/`);
-  return end < 0 ? undefined : path.slice(0, end);
+/** The folder of workspaces whose trash `path` lies in. */
+export function folderOfTrashed(path: string): string | undefined {
+  return path.match(/^(.*?)\/\.trash\/[^/]+@\d{14}-[0-9a-f]{4}(\/|$)/)?.[1];
 }

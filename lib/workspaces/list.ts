@@ -1,11 +1,12 @@
 import { exists, fileInfo } from "../base/files.ts";
 import { realPath } from "../base/path.ts";
-import { treeAt } from "./git/admin.ts";
+import { adminOf, isSamePath, treeAt } from "./git/admin.ts";
 import { bindingFor } from "./binding.ts";
 import { type Claim, readClaim } from "./claim.ts";
 import { parseTreePath, slotFor } from "./layout.ts";
-import { withRepositoryLock } from "./git/locks.ts";
+import { readingRepository } from "./git/locks.ts";
 import type { Repository } from "./git/repository.ts";
+import { copiedFiles } from "./save/private_files.ts";
 
 export interface Worktree {
   path: string;
@@ -15,7 +16,7 @@ export interface Worktree {
 
 /** Every worktree of the repository, the main checkout first. */
 export async function listWorktrees(repository: Repository): Promise<Worktree[]> {
-  const text = await withRepositoryLock(
+  const text = await readingRepository(
     repository,
     ({ git }) => git.run(["worktree", "list", "--porcelain", "-z"]),
   );
@@ -36,12 +37,22 @@ export async function listWorktrees(repository: Repository): Promise<Worktree[]>
 export async function claimAt(repository: Repository, path: string): Promise<Claim | undefined> {
   const place = parseTreePath(path);
   const claim = place && await readClaim(repository, slotFor(place.namespace, place.name));
-  return claim?.path === path ? claim : undefined;
+  return isSamePath(claim?.path, path) ? claim : undefined;
 }
 
 export async function isDirty({ git }: Repository, path: string): Promise<boolean> {
   if (!exists(`${path}/.git`)) return false;
-  return await git.in(path).run(["status", "--porcelain", "--untracked-files=normal"]) !== "";
+  const changes = await git.in(path).list([
+    "status",
+    "--porcelain",
+    "-z",
+    "--untracked-files=normal",
+  ]);
+  // A pattern such as `node_modules/` does not ignore a link of that name.
+  const admin = changes.length ? adminOf(path) : undefined;
+  const copied = new Set(admin ? copiedFiles({ path, admin }) : []);
+  const isLink = (file: string) => copied.has(file) && fileInfo(`${path}/${file}`)?.isSymlink;
+  return changes.some((line) => !(line.startsWith("?? ") && isLink(line.slice(3))));
 }
 
 /** How many commits no remote has. Without a remote, how many the main checkout does not have. */

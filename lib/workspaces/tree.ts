@@ -1,6 +1,8 @@
-import { Failure } from "../base/error.ts";
+import { Failure, hasCode } from "../base/error.ts";
 import { exists, remove, rename } from "../base/files.ts";
 import type { Claim } from "./claim.ts";
+import { checkOut, copyFilterKeys, makeSparse } from "./fill/check_out.ts";
+import { copyIncluded, linkFolders } from "./fill/include.ts";
 import {
   discardUnfinished,
   isAttached,
@@ -10,10 +12,9 @@ import {
   treeAt,
   UNFINISHED,
 } from "./git/admin.ts";
-import { type Git, gitFailure } from "./git/git.ts";
+import { gitFailure } from "./git/git.ts";
 import { withRepositoryLock } from "./git/locks.ts";
 import type { Repository } from "./git/repository.ts";
-import { copyIncluded } from "./save/private_files.ts";
 import { forgetSetup } from "./setup.ts";
 
 export function pathTaken(path: string): Failure {
@@ -40,12 +41,12 @@ export function finishedTree({ commonDir }: Repository, { path }: Claim): Tree |
   return tree;
 }
 
-/** What `git worktree add` leaves undone with `--no-checkout`. */
-async function checkOut(git: Git): Promise<void> {
-  await git.run(["reset", "-q", "--hard", "--no-recurse-submodules"]);
-  const head = await git.run(["rev-parse", "HEAD"]);
-  const none = "0".repeat(head.length);
-  await git.run(["hook", "run", "--ignore-missing", "post-checkout", "--", none, head, "1"]);
+/** What a new tree holds, where that is not all that its commit has. */
+export interface Shape {
+  /** Only these folders are checked out, and the files at the top. */
+  sparsePaths?: string[];
+  /** These folders become links to the main checkout's, such as `node_modules`. */
+  symlinkDirectories?: string[];
 }
 
 /**
@@ -55,36 +56,34 @@ async function checkOut(git: Git): Promise<void> {
 export async function addTree(
   repository: Repository,
   { path, branch }: Claim,
+  { sparsePaths = [], symlinkDirectories = [] }: Shape,
   prepare: (tree: Tree) => Promise<void>,
   seed?: (tree: Tree) => void,
 ): Promise<Tree> {
   const { commonDir } = repository;
-  await withRepositoryLock(repository, async ({ git }) => {
+  const discard = async (error: unknown): Promise<never> => {
+    if (hasCode(error, "git_failed")) {
+      await withRepositoryLock(repository, () => discardUnfinished(commonDir, path));
+    }
+    throw error;
+  };
+  const tree = await withRepositoryLock(repository, async ({ git }) => {
     discardUnfinished(commonDir, path);
     if (exists(path)) throw pathTaken(path);
-    const args = [
-      "worktree",
-      "add",
-      "-q",
-      ...seed ? ["--no-checkout"] : [],
-      "--lock",
-      "--reason",
-      UNFINISHED,
-      "--",
-      path,
-      branch,
-    ];
-    const output = await git.attempt(args);
-    if (output.code === 0) return;
-    discardUnfinished(commonDir, path);
-    const other = output.stderr.match(/is already (?:checked out|used by worktree) at (.*)/)?.[1];
-    throw other ? branchTaken(branch, `it is checked out at ${other}`) : gitFailure(args, output);
-  }, path);
-  const tree = treeAt(commonDir, path)!;
-  if (seed) {
-    seed(tree);
-    await checkOut(repository.git.in(path));
-  }
+    const args = ["worktree", "add", "-q", "--no-checkout", "--lock", "--reason", UNFINISHED];
+    const output = await git.attempt([...args, "--", path, branch]);
+    if (output.code !== 0) {
+      const other = output.stderr.match(/is already (?:checked out|used by worktree) at (.*)/)?.[1];
+      throw other ? branchTaken(branch, `it is checked out at ${other}`) : gitFailure(args, output);
+    }
+    const added = treeAt(commonDir, path)!;
+    seed?.(added);
+    await copyFilterKeys(repository, added);
+    await makeSparse(git, added, sparsePaths);
+    return added;
+  }, path).catch(discard);
+  await checkOut(repository, tree).catch(discard);
+  await linkFolders(repository, tree, symlinkDirectories);
   await copyIncluded(repository, tree);
   await prepare(tree);
   remove(`${tree.admin}/locked`);

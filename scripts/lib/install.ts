@@ -3,7 +3,7 @@ import { STAMP_FILES, STAMP_VARIABLE } from "../../lib/base/host.ts";
 import { basename, dirname, realPath } from "../../lib/base/path.ts";
 import type { Os } from "../../lib/base/platform.ts";
 import { commandLine, quote } from "../../lib/base/shell.ts";
-import { NODE_OPTIONS_COPY } from "../../lib/cli/environment.ts";
+import { LOST_DIRECTORY, NODE_OPTIONS_COPY } from "../../lib/cli/environment.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
 import { APP_ENTRY_FILE, bundle, HOOK_FILE, RULES_FILE, runtimeFlags } from "./bundle.ts";
 
@@ -61,7 +61,7 @@ function shLauncher(
   const lines = [
     "#!/bin/sh",
     "# Deno does not start in a deleted directory, where an agent's last hooks may run.",
-    '[ -d "$PWD" ] || cd /',
+    `[ "$PWD" -ef . ] || { cd /; export ${LOST_DIRECTORY}=1; }`,
     `export CLEAT_LAUNCHER=${quote("posix", self)} DENO_NO_UPDATE_CHECK=1`,
     "# Deno would obey it. cleat gives it back to the programs that it starts.",
     `[ -z "$NODE_OPTIONS" ] || { export ${NODE_OPTIONS_COPY}="$NODE_OPTIONS"; unset NODE_OPTIONS; }`,

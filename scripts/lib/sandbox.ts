@@ -25,8 +25,15 @@ function withJsonFlag(args: string[]): string[] {
   return args.toSpliced(args.includes("--") ? args.indexOf("--") : args.length, 0, "--json");
 }
 
-/** What Windows needs to start any process. Everything else, agents' variables above all, is dropped. */
-const INHERITED = ["SystemRoot", "ComSpec", "PATHEXT", "TEMP", "PSModulePath"];
+/** What Windows needs to start any process, and CI's choice for git. Agents' variables are dropped. */
+const INHERITED = [
+  "SystemRoot",
+  "ComSpec",
+  "PATHEXT",
+  "TEMP",
+  "PSModulePath",
+  "GIT_DEFAULT_REF_FORMAT",
+];
 
 /** A scratch home, project and state dir in which tests and tasks run a real cleat. */
 export class Sandbox {

@@ -39,7 +39,7 @@ test("rules tells which match a path, and why each is sent or skipped", async (b
   const all = await box.json(["rules"]);
   deepEqual([all.length, all.at(-1).patterns], [9, ["src/**"]]);
   match(all[0].reason, /loaded by claude, copilot/);
-  match(await box.ok(["rules"]), /None is sent until `cleat install --rules`/);
+  match(await box.ok(["rules"]), /No rule reaches an agent until `cleat install --rules`/);
   equal((await box.error(["rules", box.root])).code, "usage");
 });
 

@@ -108,3 +108,41 @@ for (const agent of Object.keys(CLIENTS)) {
     match(model.requests.at(-1), new RegExp(`\\(${other}, episode \\w+\\) edited ${file} `));
   });
 }
+
+clientTest(
+  "codex",
+  "has its rules after a workdir, and at once after a compaction",
+  async (rig) => {
+    const { box, model, say } = rig;
+    const { shell, read } = CALLS.codex;
+    writeAll(box, { "src/AGENTS.md": "MARKSRC", "src/a.ts": "", ".claude/rules/on.md": "MARKON" });
+    await box.ok(["install", "codex", "--rules"]);
+    const inSrc = { ...shell("ls"), input: { cmd: "ls", workdir: `${box.project}/src` } };
+    model.script.push(inSrc, read("src/a.ts"), { ...shell("true"), tokens: 150_000 });
+    await say("one", undefined, [
+      ...CALLS.codex.mayWrite,
+      "-c",
+      "model_auto_compact_token_limit=100000",
+    ]);
+    deepEqual([model.copies("MARKSRC", 2), model.copies("MARKON")], [1, 1]);
+  },
+);
+
+clientTest(
+  "copilot",
+  "has one copy of each rule that lies behind a link",
+  async ({ box, model, say }) => {
+    writeAll(box, {
+      ".ai/in/a.md": claudeRule("*.ts", "MARKSUB"),
+      ".ai/top/b.instructions.md": copilotRule("*.ts", "MARKTOP"),
+    });
+    for (const [target, link] of [["in", ".claude/rules/in"], ["top", ".github/instructions"]]) {
+      box.write(`${link}-keep`, "");
+      Deno.symlinkSync(`${box.project}/.ai/${target}`, `${box.project}/${link}`);
+    }
+    await box.ok(["install", "copilot", "--rules"]);
+    model.script.push(CALLS.copilot.read(box.write("a.ts", "a\n")));
+    await say("one");
+    deepEqual(copiesOf(model, ["SUB", "TOP"]), once(["SUB", "TOP"]));
+  },
+);

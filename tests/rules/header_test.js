@@ -76,6 +76,8 @@ Deno.test("a header that cannot be understood is refused with its cause", () => 
     [CLAUDE, withHeader('paths: "a'), /quote/],
     [CLAUDE, withHeader("paths: “a”"), /curly/],
     [CLAUDE, withHeader("paths:\npaths: a"), /twice/],
+    [CURSOR, withHeader("globs: *.ts *.tsx"), /need commas/],
+    [CURSOR, withHeader("globs: *.@(ts|tsx)"), /need commas/],
     [CURSOR, withHeader("alwaysApply: ture"), /neither true nor false/],
   ];
   for (const [format, text, cause] of rows) match(read(text, format).why ?? text, cause);

@@ -262,3 +262,47 @@ test("Copilot, started in a subfolder, has that folder's rule already", async (b
   const talk = conversation(box, "copilot", { cwd: `${box.project}/src`, env });
   deepEqual([await got(talk.prompt()), await got(talk.read("a.ts"))], [[], ["A"]]);
 });
+
+test("a tool's own folder decides its files, and not where the agent was started", async (box) => {
+  await box.initRepo({
+    "src/AGENTS.md": "MARKSRC",
+    ".cursor/rules/a.mdc": mdc("/a.ts", "MARKTOP"),
+  });
+  const src = `${box.project}/src`;
+  const codex = conversation(box, "codex");
+  await codex.prompt();
+  const inSrc = conversation(box, "codex", { id: codex.id, cwd: src });
+  deepEqual([await got(inSrc.shell("ls")), await got(inSrc.read("a.ts"))], [[], ["SRC"]]);
+
+  const fields = { tool_input: { command: "cat a.ts", dir_path: "src" } };
+  deepEqual(await got(conversation(box, "gemini", { fields }).shell()), ["SRC"]);
+  const env = { CLAUDE_PROJECT_DIR: box.project };
+  equal(await conversation(box, "claude", { cwd: src, env }).shell("cd src"), "");
+});
+
+test("what a subagent of Gemini's has got is sent to its parent too", async (box) => {
+  writeAll(box, {
+    ".cursor/rules/a.mdc": mdc("a.ts", "MARKA"),
+    ".cursor/rules/b.mdc": mdc("b.ts", "MARKB"),
+  });
+  const talk = conversation(box, "gemini");
+  await talk.read("a.ts");
+  await talk.prompt();
+  deepEqual(await got(talk.read("b.ts")), ["B"]);
+  await talk.event("AfterTool", { tool_name: "invoke_agent", tool_input: {} });
+  deepEqual([await got(talk.read("a.ts")), await got(talk.read("b.ts"))], [[], ["B"]]);
+});
+
+posixTest("Copilot gets what it skips behind a link, or forgets on a resume", async (box) => {
+  writeAll(box, {
+    ".ai/a.md": claudeRule("*.ts", "MARKA"),
+    ".claude/rules/b.md": claudeRule("*.ts", "MARKB"),
+  });
+  Deno.symlinkSync("../../.ai", `${box.project}/.claude/rules/shared`);
+  const talk = conversation(box, "copilot");
+  deepEqual(await got(talk.read("a.ts")), ["A"]);
+  await box.hook("copilot", { sessionId: talk.id, cwd: box.project, source: "resume" }, {
+    args: ["--event", "sessionStart"],
+  });
+  match(await talk.edit("b.ts"), /^A project rule holds .*rules\/b.md$/);
+});

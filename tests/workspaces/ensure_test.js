@@ -3,7 +3,7 @@ import { ensureAtOnce, killEnsures } from "../../scripts/stress/workspaces.ts";
 import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
 import { kill, posixTest, test, times, until } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
-import { ensure, repoWithEnv } from "../support/workspace.js";
+import { ensure, repoWithEnv, sh } from "../support/workspace.js";
 
 const JOB = ["--key", "login", "--external-id", "T-7"];
 const failure = (box, ...args) => box.error(["workspace", "ensure", ...args]);
@@ -124,7 +124,7 @@ posixTest(
   (box) => killEnsures(box, 4, 6),
 );
 
-posixTest("a half-made worktree is repaired, by a call for another name too", async (box) => {
+posixTest("a half-made worktree is made again, and is in no other name's way", async (box) => {
   await box.initRepo();
   const hook = box.write(
     ".git/hooks/post-checkout",
@@ -136,7 +136,6 @@ posixTest("a half-made worktree is repaired, by a call for another name too", as
   await kill(cleat);
   box.remove(hook);
   await ensure(box, "y");
-  deepEqual(listDir(`${box.project}/.git/worktrees`), ["y"]);
   const { path, created } = await ensure(box, "x");
   deepEqual([readText(`${path}/a.txt`), created], ["a\n", true]);
 });
@@ -159,7 +158,7 @@ posixTest(
 );
 
 posixTest(
-  ".worktreeinclude copies what it names and git ignores, with modes and no links",
+  ".worktreeinclude copies what it names and git ignores, with modes, times and links",
   async (box) => {
     await repoWithEnv(box, {
       ".worktreeinclude": "\ufeff.env\r\nnotes\r\nbuild/keep*\r\n*link.log\r\n:odd.log\r\n",
@@ -169,12 +168,22 @@ posixTest(
         .write(file, "x");
     }
     Deno.symlinkSync(".env", `${box.project}/link.log`);
+    box.write(`${box.home}/shared`, "shared");
+    Deno.symlinkSync("../shared", `${box.project}/out-link.log`);
+    await sh(box, box.project, "touch -h -t 202001020304 .env link.log");
     const { path } = await ensure(box, "x");
     deepEqual((await box.git(["ls-files", "--others"], path)).split("\n"), [
       ".env",
       ":odd.log",
       "build/keep me",
+      "link.log",
+      "out-link.log",
     ]);
+    const timesIn = (dir) =>
+      [".env", "link.log"].map((file) => Deno.lstatSync(`${dir}/${file}`).mtime);
+    deepEqual(timesIn(path), timesIn(box.project));
+    equal(Deno.readLinkSync(`${path}/link.log`), ".env");
+    equal(readText(`${path}/out-link.log`), "shared");
     equal(Deno.statSync(`${path}/.env`).mode & 0o777, 0o600);
   },
 );

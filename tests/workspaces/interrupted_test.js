@@ -256,11 +256,12 @@ trashTest(
 );
 
 posixTest(
-  "a link in place of the workspaces' folder is refused before anything is made",
+  "a link in place of a namespace's folder is refused before anything is made",
   async (box) => {
     await box.initRepo();
     Deno.mkdirSync(`${box.root}/elsewhere`);
-    Deno.symlinkSync(`${box.root}/elsewhere`, `${box.project}.cleat`);
+    Deno.mkdirSync(`${box.project}.cleat`);
+    Deno.symlinkSync(`${box.root}/elsewhere`, `${box.project}.cleat/cleat`);
     await rejects((await openLibrary(box)).ensure(), {
       code: "path_taken",
       message: /A link leads/,

@@ -255,17 +255,17 @@ trashTest("an entry whose commit git no longer has stays in the trash", async (b
 });
 
 trashTest(
-  "a trash that was left behind or deleted is reported, and never expires on a guess",
+  "a trash that is the original clone's, or was deleted, is reported, and never expires on a guess",
   async (box, ws, path) => {
     box.write(`${path}/build/data`, "d");
     box.write(`${path}/work`, "w");
     const { trash } = await ws.remove();
     const moved = `${box.project}-2`;
-    Deno.renameSync(box.project, moved);
+    await sh(box, box.home, "cp -R project project-2");
     const there = await openLibrary(box, moved);
     deepEqual((await there.all.emptyTrash()).entries, []);
-    ok(there.said().includes(`its files are still in ${trash}`));
-    match((await box.run(["doctor"], { cwd: moved })).stdout, /fix: Move that folder into/);
+    ok(there.said().includes(`the files in ${trash} belong to the original`));
+    match((await box.run(["doctor"], { cwd: moved })).stdout, /fix: Restore it in the original/);
     box.remove(trash);
     await there.names();
     await there.restore();

@@ -74,7 +74,6 @@ trashTest(
       entries: 1,
       bytes,
     });
-    match((await box.run(["workspace", "trash"], { cwd: "/" })).stderr, /`cd` to the checkout/);
     editEntry(box, trash, { removedAt: daysAgo(15) });
     equal((await box.json(["gc", "--dry-run"], away)).trash, 1);
     {

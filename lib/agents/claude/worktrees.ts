@@ -20,4 +20,13 @@ export const worktrees: WorktreeHooks = {
     if (chosen === "fresh") return ["origin/HEAD", "origin/main", "origin/master", "HEAD"];
     return [chosen === "head" ? "HEAD" : chosen];
   },
+  shape(settings) {
+    // Claude joins the lists of all its files.
+    const listOf = (key: string) =>
+      settings.flatMap(({ worktree }) => isObject(worktree) ? worktree[key] : [])
+        .filter((item) => typeof item === "string");
+    const [sparsePaths, symlinkDirectories] = ["sparsePaths", "symlinkDirectories"]
+      .map((key) => [...new Set(listOf(key))]);
+    return { sparsePaths, symlinkDirectories };
+  },
 };

@@ -18,7 +18,11 @@ export const wiring: HooksWiring = {
     "Interrupt",
     "SessionEnd",
   ],
-  advised: { prompt: "UserPromptSubmit", afterTool: "PostToolUse" },
+  advised: {
+    prompt: "UserPromptSubmit",
+    afterTool: "PostToolUse",
+    newWindow: ["SessionStart"],
+  },
   matchers: { PreToolUse: QUESTION_TOOL },
   handler: (command, event) => ({
     type: "command",

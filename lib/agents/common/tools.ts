@@ -7,10 +7,10 @@ import { filesInPatch, isPatch } from "./patch.ts";
 import { textOf } from "./payload.ts";
 import { filesPrintedBy } from "./shell_reads.ts";
 
-/** An agent's tools: for each, what it does and the argument that says on what. */
+/** An agent's tools: for each, what it does, and the arguments that say on what and in which folder. */
 export type ToolTable = Record<
   string,
-  [does: "read" | "edit" | "patch" | "shell" | "skill", argument: string]
+  [does: "read" | "edit" | "patch" | "shell" | "skill", argument: string, folder?: string]
 >;
 
 export type CallOutcome = "pending" | "done" | "failed";
@@ -66,12 +66,14 @@ export function readToolCall(
   place: Place,
 ): { tool?: ToolCall; skills: string[]; hasFailed?: boolean } {
   if (typeof name !== "string") return { skills: [] };
-  const [listed, argument = ""] = Object.hasOwn(tools, name) ? tools[name] : [];
+  const [listed, argument = "", where] = Object.hasOwn(tools, name) ? tools[name] : [];
   const given = isObject(input) ? input[argument] : input;
   const value = textOf(given);
   // Some clients swap their edit tool for a patch by model, and keep its name.
   const does = listed === "edit" && isPatch(value ?? "") ? "patch" : listed;
-  const files = Iterator.from(filesOf(does, given)).take(MAX_PATHS).toArray();
+  const folder = isObject(input) && where && textOf(input[where]) || [];
+  const files = Iterator.from(filesOf(does, given)).take(MAX_PATHS).toArray()
+    .map((steps) => [folder, steps].flat());
   const paths = files.flatMap((steps) =>
     does === "shell" ? shellPathAt(steps, place) : pathAt(steps, place)
   );

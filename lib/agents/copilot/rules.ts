@@ -5,7 +5,7 @@ const format: RuleFormat = {
   suffix: ".instructions.md",
   field: "applyTo",
   catchAll: ["**", "**/*", "*"],
-  optOut: ["excludeAgent", "coding-agent"],
+  optOut: ["excludeAgent", "coding-agent", "cloud-agent"],
   likeGitignore: false,
 };
 
@@ -21,11 +21,13 @@ const SOURCES = [
 export const rules: OwnRules = {
   format,
   startsInCwd: true,
+  forgetsOnResume: true,
   loads: () =>
     SOURCES.map((source): Load => ({
       source,
       on: ["read"],
       anywhere: true,
+      skipsLinks: true,
       style: { likeGitignore: false, negates: false, anchors: ["./"], fromRoot: true },
     })),
 };

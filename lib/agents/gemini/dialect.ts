@@ -26,7 +26,7 @@ const EVENTS: EventTable = {
 };
 
 const TOOLS: ToolTable = {
-  run_shell_command: ["shell", "command"],
+  run_shell_command: ["shell", "command", "dir_path"],
   read_file: ["read", "file_path"],
   replace: ["edit", "file_path"],
   write_file: ["edit", "file_path"],

@@ -7,6 +7,7 @@ export const rules: OwnRules = {
       on: ["read", "edit"],
       imports: true,
     })),
+  subagentTool: "invoke_agent",
   settings: {
     projectFiles: [".gemini/settings.json"],
     userFiles: ["settings.json"],

@@ -7,7 +7,7 @@ import { custom } from "../custom/dialect.ts";
 import { type AgentDialect, Match } from "../dialect.ts";
 
 const TOOLS: ToolTable = {
-  bash: ["shell", "command"],
+  bash: ["shell", "command", "workdir"],
   read: ["read", "filePath"],
   edit: ["edit", "filePath"],
   write: ["edit", "filePath"],

@@ -29,7 +29,7 @@ export const gc = command<{ retention?: number; dryRun: boolean }>({
     const { findTrashes, foldersOfTrash, sweepTrashes } = await import(
       "../../workflows/gc/trashes.ts"
     );
-    const trashes = findTrashes(resolveStateDir(context.flags.stateDir), Deno.cwd(), () => {});
+    const trashes = findTrashes(resolveStateDir(context.flags.stateDir), () => {});
     const dir = context.enter("workspace", { write: trashes.flatMap(foldersOfTrash) });
     const records = await collect(dir, {
       retentionMs: retention ?? retentionSetting(),

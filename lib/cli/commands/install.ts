@@ -23,10 +23,15 @@ function describe(
   action: Action,
   dryRun: boolean,
   { agent, path, changed, todo, diff, repairs }: Outcome,
+  onlyRules: boolean,
 ): string[] {
   const [done, planned, unchanged] = action === "install"
     ? ["wired in", "would change", "already wired in"]
-    : ["removed from", "would change", "nothing to remove from"];
+    : [
+      onlyRules ? "removed --rules from" : "removed from",
+      "would change",
+      "nothing to remove from",
+    ];
   return [
     printable(`${agent}: ${!changed ? unchanged : dryRun ? planned : done} ${tilde(path)}`),
     ...diff?.trimEnd().split(/\r?\n/).map((line) => line.split("\t").map(printable).join("\t")) ??
@@ -85,7 +90,10 @@ async function change(
     context.result(
       outcomes.map(({ repairs: _repairs, ...promised }) => promised),
       () => [
-        ...outcomes.flatMap((outcome) => describe(action, dryRun, outcome)),
+        ...outcomes.flatMap((outcome) => describe(action, dryRun, outcome, rules)),
+        ...action === "install" && rules && !dryRun && outcomes.length
+          ? ["", "These agents now get each project's rules. `cleat rules` lists them."]
+          : [],
         ...action === "uninstall" && !worktrees && !rules && hasChanged
           ? leftBehind(scope, dir)
           : [],

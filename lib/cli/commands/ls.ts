@@ -1,5 +1,6 @@
 import { projectOf } from "../../base/checkout.ts";
 import { type OnProblem, usage } from "../../base/error.ts";
+import { currentDirectory } from "../../base/path.ts";
 import { printable } from "../../base/text.ts";
 import { sleep } from "../../base/time.ts";
 import type { Reading } from "../../episodes/episode.ts";
@@ -75,7 +76,10 @@ export const ls = command<Flags>({
   collects: true,
   async run(context, flags) {
     const dir = context.enter("episodes");
-    const filter = { states: flags.state, project: flags.here ? projectOf(Deno.cwd()) : undefined };
+    const filter = {
+      states: flags.state,
+      project: flags.here ? projectOf(currentDirectory()) : undefined,
+    };
     const view = (onProblem: OnProblem) => {
       const all = openEpisodes(dir, onProblem);
       const chosen = selectEpisodes(all, filter).map(summarised);

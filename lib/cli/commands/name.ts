@@ -5,6 +5,7 @@ import { printable } from "../../base/text.ts";
 import { adoptNames, bindName, type BindRequest, forgetName, listNames } from "../../names/bind.ts";
 import { namePath, type NameRecord, publicName, readName } from "../../names/records.ts";
 import { findEpisode } from "../../workflows/history/lookup.ts";
+import { followProject, movedDirectory } from "../../workflows/launch/project.ts";
 import { command, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, nameArg, sessionFlag } from "../parameters.ts";
@@ -23,8 +24,13 @@ interface BindFlags extends Flags {
 
 const flags = { project: text("DIR", "The project, if it is not the current directory's") };
 
-function enter(context: Context, given: Flags): { dir: string; project: string } {
-  return { dir: context.enter("episodes"), project: projectOf(given.project ?? Deno.cwd()) };
+async function enter(
+  context: Context,
+  given: Flags,
+  willBind = false,
+): Promise<{ dir: string; project: string }> {
+  const dir = context.enter("episodes");
+  return { dir, project: await followProject(dir, given.project ?? ".", context.note, willBind) };
 }
 
 function conversationOf(
@@ -56,7 +62,7 @@ const bind = command<BindFlags, [string]>({
     ...flags,
   },
   async run(context, given, name) {
-    const { dir, project } = enter(context, given);
+    const { dir, project } = await enter(context, given, true);
     const record =
       (await bindName(dir, { ...conversationOf(context, dir, given), project, name }))!;
     context.result(
@@ -71,8 +77,8 @@ const get = command<Flags, [string]>({
   examples: ["cleat name get fix-auth --json"],
   args: [required(nameArg)],
   flags,
-  run(context, given, name) {
-    const { dir, project } = enter(context, given);
+  async run(context, given, name) {
+    const { dir, project } = await enter(context, given);
     const record = readName(namePath(dir, { project, name }));
     if (!record && !context.flags.json) {
       context.note(`There is no name ${quoted(name)} in ${tilde(project)}`);
@@ -91,8 +97,8 @@ const list = command<Flags & { lossy: boolean }>({
   brief: "List the project's names",
   examples: ["cleat name list"],
   flags: { lossy: { brief: "Skip the records that cannot be read" }, ...flags },
-  run(context, given) {
-    const { dir, project } = enter(context, given);
+  async run(context, given) {
+    const { dir, project } = await enter(context, given);
     const names = listNames(dir, project, given.lossy ? context.warn : undefined);
     context.result(names.map(publicName), () =>
       names.length
@@ -113,7 +119,7 @@ const forget = command<Flags, [string]>({
   args: [required(nameArg)],
   flags,
   async run(context, given, name) {
-    const { dir, project } = enter(context, given);
+    const { dir, project } = await enter(context, given);
     const forgotten = await forgetName(dir, { project, name });
     context.result(
       { forgotten },
@@ -129,8 +135,8 @@ const adopt = command<Flags, [string]>({
   args: [required(text("old-dir", "Where the project was"))],
   flags,
   async run(context, given, old) {
-    const { dir, project } = enter(context, given);
-    const { adopted, skipped } = await adoptNames(dir, old, project);
+    const [dir, project] = [context.enter("episodes"), projectOf(given.project ?? ".")];
+    const { adopted, skipped } = await adoptNames(dir, old, project, movedDirectory);
     const lines = [
       ...adopted.map((name) => `Adopted ${name}`),
       ...skipped.map((name) => `Skipped ${name}, which this project has already`),

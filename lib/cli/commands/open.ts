@@ -1,6 +1,6 @@
-import { projectOf } from "../../base/checkout.ts";
 import { realPath } from "../../base/path.ts";
 import { openName } from "../../workflows/launch/open.ts";
+import { followProject } from "../../workflows/launch/project.ts";
 import { command, required, text } from "../command.ts";
 import { agentFlag, nameArg } from "../parameters.ts";
 import { enterRepository, identityOf } from "../workspace_args.ts";
@@ -32,12 +32,12 @@ export const open = command<Flags, [string]>({
   trailing: true,
   collects: true,
   async run(context, { agent, forkFrom, prompt, ...flags }, name) {
-    const cwd = realPath(Deno.cwd());
+    const cwd = realPath(".");
     const workspaces = flags.workspace ? await enterRepository(context) : undefined;
     const dir = context.enter("episodes");
     const workspace = workspaces &&
       (async () => (await workspaces.ensure(identityOf(workspaces.repo, name))).path);
-    const key = { project: projectOf(cwd), name };
+    const key = { project: await followProject(dir, cwd, context.note, true), name };
     await context.endLike(
       await openName(
         dir,

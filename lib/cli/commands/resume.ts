@@ -1,10 +1,12 @@
 import { asFailure, hasCode, usage } from "../../base/error.ts";
+import { directoryIfAny } from "../../base/path.ts";
 import { printable } from "../../base/text.ts";
 import { OWN_SESSION, ownSocket } from "../../base/tmux.ts";
 import type { Episode, EpisodeRecord } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { findEpisode, openEpisodes } from "../../workflows/history/lookup.ts";
 import { shown } from "../../workflows/history/testimony.ts";
+import { followProject } from "../../workflows/launch/project.ts";
 import {
   resumable,
   resumeCommand,
@@ -96,6 +98,7 @@ export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, s
     if (all && which.length) throw usage("Give an episode or --all, not both");
     if (print && tmux) throw usage("Give --print or --tmux, not both");
     const dir = context.enter("episodes");
+    if (directoryIfAny()) await followProject(dir, ".", context.note);
     const episodes = which.length
       ? which.map((each) => findEpisode(dir, each, context.warn))
       : resumable(dir, openEpisodes(dir, context.warn), context.warn);

@@ -1,17 +1,26 @@
 import { adapters } from "../../agents/registry.ts";
+import { currentDirectory } from "../../base/path.ts";
 import type { RuleRow } from "../../workflows/rules/explain.ts";
 import { choice, command, text } from "../command.ts";
 import { thisProgram } from "../program.ts";
 import { table } from "../table.ts";
 
-function render(rows: RuleRow[]): string[] {
-  if (!rows.length) return ["This project has no rules there."];
+const NONE =
+  "Found no AGENTS.md, .claude/rules/*.md, .cursor/rules/*.mdc or .github/instructions/*.instructions.md.";
+
+/** With no path, `matches` only says whether a rule is always on. */
+function render(rows: RuleRow[], hasPath: boolean): string[] {
+  if (!rows.length) return [NONE];
   return table<RuleRow>([
     { title: "RULE", value: ({ file }) => file, cut: "start" },
     { title: "PATTERNS", value: ({ patterns }) => patterns.join(", "), cut: "end", max: 40 },
-    { title: "MATCHES", value: ({ matches }) => matches ? "yes" : "no" },
-    { title: "SENT", value: ({ sent }) => sent ? "yes" : "no" },
-    { title: "WHY", value: ({ reason }) => reason, cut: "end" },
+    ...hasPath
+      ? [
+        { title: "MATCHES", value: ({ matches }: RuleRow) => matches ? "yes" : "no" },
+        { title: "SENT", value: ({ sent }: RuleRow) => sent ? "yes" : "no" },
+      ]
+      : [],
+    { title: hasPath ? "WHY" : "SENT", value: ({ reason }) => reason, cut: "end" },
   ], rows);
 }
 
@@ -32,10 +41,14 @@ export const rules = command<{ agent?: string }, [string?]>({
     context.enter("locating");
     const { explainRules } = await import("../../workflows/rules/explain.ts");
     const { getsRules } = await import("../../workflows/rules/unseen.ts");
-    const rows = explainRules(Deno.cwd(), path, agent, context.note);
+    const rows = explainRules(currentDirectory(), path, agent, context.note);
     const isWired = adapters.filter(({ name }) => name === (agent ?? name))
-      .some((adapter) => getsRules(adapter, Deno.cwd(), { words: thisProgram(), flags: [] }));
-    const hint = rows.length && !isWired ? ["", "None is sent until `cleat install --rules`."] : [];
-    context.result(rows, () => [...render(rows), ...hint]);
+      .some((adapter) =>
+        getsRules(adapter, currentDirectory(), { words: thisProgram(), flags: [] })
+      );
+    const hint = rows.length && !isWired
+      ? ["", "No rule reaches an agent until `cleat install --rules`."]
+      : [];
+    context.result(rows, () => [...render(rows, path !== undefined), ...hint]);
   },
 });

@@ -2,6 +2,7 @@ import { projectOf } from "../../base/checkout.ts";
 import { notifyDesktop, terminalNotice } from "../../base/desktop.ts";
 import { asFailure, Failure, quoted } from "../../base/error.ts";
 import { writeAll } from "../../base/files.ts";
+import { currentDirectory } from "../../base/path.ts";
 import { run } from "../../base/run.ts";
 import { findProgram } from "../../base/shell.ts";
 import { printable } from "../../base/text.ts";
@@ -72,7 +73,7 @@ export const watch = command<{ here: boolean; notify: boolean }>({
   trailing: true,
   async run(context, { here, notify }) {
     const dir = context.enter("episodes");
-    const project = here ? projectOf(Deno.cwd()) : undefined;
+    const project = here ? projectOf(currentDirectory()) : undefined;
     const feed = context.trailing?.length ? feeder(context.trailing, context) : undefined;
     const notice = notify ? noticer(dir, (each) => raise(each).catch(() => {})) : undefined;
     const watcher = new Watcher(dir, context.warn);

@@ -12,6 +12,7 @@ const CLOSED_TO_READ = 1000;
 
 const LOG_FIXES: Record<string, string> = {
   text_too_long: "Shorten the text, or split it over several keys",
+  bad_rule: "`cleat rules` in that project says why",
   usage: "Correct that command in the agent's hook config",
   command_failed: "Run the command by hand to see why",
 };

@@ -1,5 +1,5 @@
 import { asFailure, type CleatError, tolerate } from "../../base/error.ts";
-import { isWhole, leftBehindAt, treeTrash } from "../../workspaces/trash/entry.ts";
+import { isWhole, leftBehindAt } from "../../workspaces/trash/entry.ts";
 import { readLimitsSync } from "../../workspaces/trash/limits.ts";
 import { describeAbsence, wholeEntries } from "../../workspaces/trash/trash.ts";
 import { findTrashes } from "../gc/trashes.ts";
@@ -14,7 +14,7 @@ export function inspectTrashes(
     const { code, problem, fix = "Repair the file, or delete it" } = asFailure(error);
     findings.push(warning(code, problem, fix));
   };
-  const entries = findTrashes(dir, Deno.cwd(), () => {}).flatMap((place) => {
+  const entries = findTrashes(dir, () => {}).flatMap((place) => {
     const warn = (code: string, problem: string, fix: string) =>
       findings.push(warning(code, `${place.main}: ${problem}`, fix));
     tolerate((error) => {
@@ -26,7 +26,7 @@ export function inspectTrashes(
       warn(
         "trash_left_behind",
         describeAbsence(place, entry),
-        `Move that folder into ${treeTrash(place)}`,
+        "Restore it in the original, or let it expire there",
       );
     }
     return all.filter((entry) => isWhole(place, entry));

@@ -1,25 +1,25 @@
 // The trashes lie outside the state dir, so only the `gc` command reaches them, not its daily run.
-import { findCheckout, projectOf } from "../../base/checkout.ts";
+import { commonDirOf, projectOf } from "../../base/checkout.ts";
 import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
-import { exists, isOlder, listDir, readText, remove, TEMP_SUFFIX } from "../../base/files.ts";
-import { realPath, resolve } from "../../base/path.ts";
+import { exists, isOlder, listDir, remove, TEMP_SUFFIX } from "../../base/files.ts";
+import { directoryIfAny } from "../../base/path.ts";
 import { DAY_MS } from "../../base/time.ts";
-import { findRepository } from "../../workspaces/git/repository.ts";
-import { treesFolder } from "../../workspaces/layout.ts";
-import { adminTrash, type TrashPlace } from "../../workspaces/trash/entry.ts";
+import { foldersOf, type Home } from "../../workspaces/git/repository.ts";
+import { findHome } from "../../workspaces/place/home.ts";
+import { findRepository, likelyFolder } from "../../workspaces/place/locate.ts";
+import { adminTrash } from "../../workspaces/trash/entry.ts";
 import { finishAll } from "../../workspaces/trash/finish.ts";
 import { readLimits } from "../../workspaces/trash/limits.ts";
 import { knownTrashes } from "../../workspaces/trash/registry.ts";
 import { boundTrash } from "../../workspaces/trash/trash.ts";
 
-/** The trashes that the state dir knows of, and that of the repository at `cwd` even if it is empty. */
-export function findTrashes(dir: string, cwd: string, onProblem: OnProblem): TrashPlace[] {
-  const gitDir = findCheckout(cwd)?.gitDir;
-  const commonDir = gitDir &&
-    realPath(resolve(gitDir, readText(`${gitDir}/commondir`)?.trimEnd() ?? "."));
+/** The trashes that the state dir knows of, and that of the repository here even if it is empty. */
+export function findTrashes(dir: string, onProblem: OnProblem): Home[] {
+  const cwd = directoryIfAny();
+  const commonDir = cwd && commonDirOf(cwd);
   const places = [
-    ...commonDir ? [{ main: projectOf(cwd), commonDir }] : [],
     ...knownTrashes(dir, onProblem),
+    ...commonDir ? [{ main: projectOf(cwd), commonDir }] : [],
   ];
   return [...new Map(places.map((place) => [place.commonDir, place])).values()]
     .filter((place) =>
@@ -29,15 +29,15 @@ export function findTrashes(dir: string, cwd: string, onProblem: OnProblem): Tra
           listDir(adminTrash(place)).length ||
           (place.commonDir === commonDir && exists(`${commonDir}/cleat`)),
       )
-    );
+    ).map(({ main, commonDir }) => findHome(main, commonDir, likelyFolder(main)).home);
 }
 
-export function foldersOfTrash({ main, commonDir }: TrashPlace): string[] {
-  return [commonDir, treesFolder(main)];
+export function foldersOfTrash(home: Home): string[] {
+  return [home.commonDir, ...foldersOf(home)];
 }
 
 /** What a command left that was killed while it wrote a record. */
-function dropTempFiles(place: TrashPlace): void {
+function dropTempFiles(place: Home): void {
   for (const name of listDir(adminTrash(place), TEMP_SUFFIX)) {
     const path = `${adminTrash(place)}/${name}`;
     if (isOlder(path, DAY_MS)) remove(path);
@@ -47,7 +47,7 @@ function dropTempFiles(place: TrashPlace): void {
 /** Finishes what was cut short and frees what is past the limits. `freed` is how many entries went. */
 export async function sweepTrashes(
   dir: string,
-  places: TrashPlace[],
+  places: Home[],
   dryRun: boolean,
   onNote: (message: string) => void,
 ): Promise<{ freed: number; hasFailed: boolean }> {

@@ -1,5 +1,6 @@
 import { toEvent } from "../../agents/read_event.ts";
 import type { OnProblem } from "../../base/error.ts";
+import { currentDirectory } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { applyEvent } from "../hook/record.ts";
@@ -14,6 +15,6 @@ export async function startOrEnd(
 ): Promise<EpisodeRecord | undefined> {
   const agent = given ?? agentHolding(dir, providerSession, onProblem) ?? "hand";
   const event = toEvent(undefined, { env: processEnv, agent, providerSession, eventName });
-  const { open, closed } = await applyEvent(dir, { ...event, cwd: Deno.cwd() }, onProblem);
+  const { open, closed } = await applyEvent(dir, { ...event, cwd: currentDirectory() }, onProblem);
   return open ?? closed;
 }

@@ -3,6 +3,7 @@ import { projectOf } from "../../base/checkout.ts";
 import { Failure, type OnProblem, quoted, tolerate } from "../../base/error.ts";
 import { fateOf, lookAtSystem } from "../../base/fate.ts";
 import { exists } from "../../base/files.ts";
+import { directoryIfAny } from "../../base/path.ts";
 import type { EpisodeRecord, Reading } from "../../episodes/episode.ts";
 import { findById, listOpen, openEpisodeOf, readClosed } from "../../episodes/query.ts";
 import { activityPath, keyOf, lastRecordOf } from "../../episodes/records.ts";
@@ -43,7 +44,8 @@ export function latestEpisodeOf(
 }
 
 function findByName(dir: string, name: string, onProblem: OnProblem): EpisodeRecord | undefined {
-  const here = readName(namePath(dir, { project: projectOf(Deno.cwd()), name }));
+  const cwd = directoryIfAny();
+  const here = cwd && readName(namePath(dir, { project: projectOf(cwd), name }));
   if (here) return latestEpisodeOf(dir, here.agent, here.token);
   // `ls` shows the names of other projects too.
   const found = openEpisodes(dir, onProblem).filter((episode) => episode.name === name);

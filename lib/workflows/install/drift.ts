@@ -109,7 +109,7 @@ function fieldDrift(
         const [had, wants] = [String(found), wanted].map((line) =>
           adviceWords(adviceAmong(wordsIn(line))).join(" ") || "no flag"
         );
-        return [{ event, kind: "command", detail: `${had} in place of ${wants}`, repair }];
+        return [{ event, kind: "command", detail: `had ${had}, and needs ${wants}`, repair }];
       }
       // Without the event's name, the entries of one file all tell the same.
       const old = withoutAdvice(fromProgram(String(found))).replace(` --event ${event}`, "");

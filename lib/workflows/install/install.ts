@@ -2,7 +2,7 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
 import { asFailure, Failure, tolerate, usage } from "../../base/error.ts";
-import { dirname } from "../../base/path.ts";
+import { currentDirectory, dirname } from "../../base/path.ts";
 import { printable, someOf } from "../../base/text.ts";
 import { objectionsTo, voidedApprovals } from "./approvals.ts";
 import { configPathOf, isPresent, type Scope, targetOf, writeConfig } from "./config_file.ts";
@@ -85,7 +85,8 @@ export function chooseTargets(
       fix: "Use --scope user",
     });
   }
-  return chosen.map((adapter) => ({ adapter, path: configPathOf(adapter, scope, Deno.cwd()) }));
+  const cwd = scope === "project" ? currentDirectory() : Deno.cwd();
+  return chosen.map((adapter) => ({ adapter, path: configPathOf(adapter, scope, cwd) }));
 }
 
 /** The folders that a change to the file writes in. */

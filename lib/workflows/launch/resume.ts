@@ -1,5 +1,6 @@
 import { adapterOf, requireAdapter } from "../../agents/registry.ts";
 import { Failure, type OnProblem } from "../../base/error.ts";
+import { currentDirectory } from "../../base/path.ts";
 import { commandLine, shellOf } from "../../base/shell.ts";
 import { sleep } from "../../base/time.ts";
 import { openWindow } from "../../base/tmux.ts";
@@ -40,7 +41,7 @@ export function resumePlan(
   if (!token) throw new Failure("cannot_resume", `Episode ${id} has no conversation to resume`);
   const adapter = requireAdapter(agent);
   const [named] = namesOf(dir, agent, token);
-  if (!named) return { adapter, token, key: null, cwd: launchDir ?? Deno.cwd(), extra: [] };
+  if (!named) return { adapter, token, key: null, cwd: launchDir ?? currentDirectory(), extra: [] };
   const { project, name, args } = named;
   return { adapter, token, key: { project, name }, cwd: directoryOf(dir, named), extra: args };
 }

@@ -3,9 +3,10 @@ import { dialectOf } from "../../agents/dialects.ts";
 import type { AgentEvent } from "../../agents/event.ts";
 import { ownRulesOf, RULE_FORMATS } from "../../agents/own_rules.ts";
 import { checksumOf } from "../../base/checksum.ts";
-import { asFailure, Failure, type OnProblem } from "../../base/error.ts";
+import { asFailure, Failure, type OnProblem, tolerate } from "../../base/error.ts";
 import { isAbsolute } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
+import { lastRecordOf } from "../../episodes/records.ts";
 import type { Notes } from "../../ledger/file.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { applies, decide, type Question, rulesAbove, type Ruling } from "../../rules/decide.ts";
@@ -35,7 +36,7 @@ function accessOf({ agent, tool }: AgentEvent): Access {
 }
 
 /** `undefined` if the event has no use for rules. */
-export function sceneOf(event: AgentEvent): Scene | undefined {
+export function sceneOf(dir: string, event: AgentEvent): Scene | undefined {
   const { kind, source, tool, hasFailed, providerSession } = event;
   const dialect = dialectOf(event.agent);
   // Many a start is followed by no prompt. With no id there is no ledger, and no end of repeats.
@@ -43,12 +44,17 @@ export function sceneOf(event: AgentEvent): Scene | undefined {
   if (isEarly || !dialect.delivery(event) || !providerSession.trim()) return undefined;
   const cwd = event.cwd && isAbsolute(event.cwd) ? event.cwd : undefined;
   const told = ownRulesOf(event.agent).startsInCwd ? cwd : dialect.projectDir?.(processEnv);
-  const project = Project.at(told ?? cwd ?? Deno.cwd());
+  // A tool's event may name the folder that this one call ran in.
+  const launchDir = !told && tool && tolerate(() => {}, () => lastRecordOf(dir, event))?.launchDir;
+  const launched = launchDir ? Project.at(launchDir) : undefined;
+  const project = cwd && launched?.admit(cwd) ? launched : Project.at(told ?? cwd ?? Deno.cwd());
   if (!project) return undefined;
+  // After a `cd` a folder's rules still come with its files, as they do from the agent itself.
+  const { root } = cwd && project.admit(cwd) || project.start;
   const places = (tool && !hasFailed ? tool.paths : []).map((path) => project.admitFile(path));
   return {
     project,
-    here: cwd && project.admit(cwd) || project.start,
+    here: root === project.start.root ? project.start : { root, path: root },
     touches: places.flatMap((place) => place ? { ...place, access: accessOf(event) } : []),
   };
 }
@@ -59,6 +65,7 @@ function deliver(
   here: Place,
   ledger: Ledger,
   room: Room,
+  forgetsOwn = false,
 ): boolean {
   const known = new Set<string | undefined>();
   for (const [id, { digest }] of ledger.loaded) if (id.startsWith(PREFIX)) known.add(digest);
@@ -73,6 +80,7 @@ function deliver(
     }
     if (isSettled) room.mark(PREFIX + rule.path, digest);
     else waiting.add(rule.path);
+    if (forgetsOwn && verdict.kind === "own") ledger.get(PREFIX + rule.path)!.lostOnResume = true;
   }
   return waiting.size > 0;
 }
@@ -121,9 +129,21 @@ async function search(
   return { applying: rulings.filter(({ verdict }) => verdict.kind !== "idle"), problems };
 }
 
+/** Once a subagent has ended, what this turn has sent is due again: twice is better than never. */
+async function settleUnsure({ event, window }: Heard, subagentTool?: string): Promise<void> {
+  const hasEnded = !!subagentTool && event.tool?.name === subagentTool;
+  if (!window.last.notes.unsure || !(hasEnded || event.kind === "prompt")) return;
+  await window.update((ledger, notes) => {
+    for (const id of hasEnded ? notes.unsure ?? [] : []) ledger.loaded.delete(id);
+    notes.unsure = undefined;
+  });
+}
+
 export function rulesAdviser(scene: Scene, byUser: string[]): Adviser {
   const { project, here } = scene;
   return async (heard, reply) => {
+    const { forgetsOnResume, subagentTool } = ownRulesOf(heard.event.agent);
+    await settleUnsure(heard, subagentTool);
     const earlier = heard.window.last.notes.waiting ?? [];
     const touches = earlier.flatMap(({ path, access }) => {
       const place = project.placeOf(path);
@@ -137,7 +157,14 @@ export function rulesAdviser(scene: Scene, byUser: string[]): Adviser {
     const fresh = await reply.compose((ledger, notes, room) => {
       // A hook on a parallel tool call may have left files since this one looked.
       const others = notes.waiting?.filter(({ path }) => !touches.some((own) => own.path === path));
-      const own = deliver(applying, here, ledger, room) ? touches : [];
+      const before = new Set(ledger.loaded.keys());
+      const own = deliver(applying, here, ledger, room, forgetsOnResume) ? touches : [];
+      if (subagentTool && heard.event.tool) {
+        notes.unsure = [
+          ...notes.unsure ?? [],
+          ...ledger.loaded.keys().filter((id) => !before.has(id)),
+        ];
+      }
       const waiting = new Map(
         [...others ?? [], ...own].map(({ path, access }) => [path, { path, access }]),
       );

@@ -124,7 +124,10 @@ export function explainRules(
       ? `; loaded by ${others.join(", ")} anyway`
       : "";
     return {
-      file: relativeTo(rule.root, rule.path),
+      file: relativeTo(
+        rule.path.startsWith(`${inquiry.here.root}/`) ? inquiry.here.root : rule.root,
+        rule.path,
+      ),
       patterns: patternsOf(rule),
       matches,
       sent: matches && kind === "send",

@@ -2,9 +2,11 @@ import { asFailure, type OnProblem } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { isInside } from "../../base/path.ts";
 import { type Episode, publicEpisode } from "../../episodes/episode.ts";
+import { treeAt } from "../../workspaces/git/admin.ts";
 import type { Repository } from "../../workspaces/git/repository.ts";
 import { namespaceOf } from "../../workspaces/identity.ts";
 import { claimAt, countUnpushed, isDirty, lastUse, listWorktrees } from "../../workspaces/list.ts";
+import { isSetupDue } from "../../workspaces/setup.ts";
 import { liveEpisodes, placesOf } from "./occupants.ts";
 
 /** One worktree of a repository, cleat's or not. */
@@ -21,6 +23,8 @@ export interface WorktreeStatus {
   missing: boolean;
   /** It has uncommitted changes or untracked files. */
   dirty: boolean;
+  /** Its set-up has failed, or has not finished. */
+  needsSetup: boolean;
   /** How many of its commits no remote has. Without a remote, how many the main checkout lacks. */
   unpushed: number;
   /** The live episodes inside it. */
@@ -54,6 +58,7 @@ export async function survey(
       countUnpushed(repository, worktree).catch(or(0)),
       lastUse(repository, path, claim).catch(or(0)),
     ]);
+    const tree = claim && treeAt(repository.commonDir, path);
     statuses.push({
       path,
       name: claim?.identity.workspaceName ?? null,
@@ -61,6 +66,7 @@ export async function survey(
       branch,
       missing: !exists(path),
       dirty,
+      needsSetup: !!tree && isSetupDue(tree),
       unpushed,
       occupants,
       lastUsedAt: new Date(Math.max(used, ...occupants.map((e) => Date.parse(e.lastSeenAt))))

@@ -11,10 +11,12 @@ import {
   retire,
   type Retirement,
 } from "../../workspaces/fleet/fleet.ts";
-import { findRepository, type Repository } from "../../workspaces/git/repository.ts";
+import { foldersOf, type Repository } from "../../workspaces/git/repository.ts";
 import { type IdentityFields, namespaceOf } from "../../workspaces/identity.ts";
-import { checkUsable, parseTreePath, slotOf, treesFolder } from "../../workspaces/layout.ts";
+import { checkUsable, parseTreePath, slotFor, slotOf } from "../../workspaces/layout.ts";
 import { claimAt } from "../../workspaces/list.ts";
+import { followMove } from "../../workspaces/place/follow.ts";
+import { findRepository } from "../../workspaces/place/locate.ts";
 import { type Checkpoint, checkpoint, noWorkspace } from "../../workspaces/save/checkpoint.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/save/remove.ts";
 import { type Emptied, type EmptyOptions, emptyTrash } from "../../workspaces/trash/empty.ts";
@@ -36,8 +38,8 @@ export interface WorkspacesOptions {
  * One git worktree for each job in a repository, safe under races and kills. A workspace is given
  * by its `Identity` or by its path.
  *
- * Needs git 2.36 or later, `--allow-env`, `--allow-run`, read access to the checkout, and read and
- * write access to the state dir, `gitDir` and `folder`. Without the right to run `ps`, an agent that
+ * Needs git 2.37 or later, `--allow-env`, `--allow-run`, read access to the checkout, and read and
+ * write access to the state dir, `gitDir`, `folder` and `formerFolders`. Without the right to run `ps`, an agent that
  * was killed counts as an occupant for 12 hours.
  *
  * @example
@@ -64,8 +66,10 @@ export class Workspaces {
   readonly repo: string;
   /** The git dir that all worktrees share. */
   readonly gitDir: string;
-  /** The folder that holds the workspaces, beside the main checkout. */
+  /** The folder that new workspaces go into: beside the main checkout, or where a link there leads. */
   readonly folder: string;
+  /** The other folders that still hold some, as after the checkout has moved. */
+  readonly formerFolders: readonly string[];
   readonly #repository: Repository;
   readonly #onProblem: OnProblem;
 
@@ -73,7 +77,8 @@ export class Workspaces {
     const repository = this.#repository = found as Repository;
     this.repo = repository.repo;
     this.gitDir = repository.commonDir;
-    this.folder = treesFolder(repository.main);
+    this.folder = repository.folder;
+    this.formerFolders = repository.formerFolders;
     this.#onProblem = ({ message }) => repository.note(message);
   }
 
@@ -100,6 +105,7 @@ export class Workspaces {
    * workspace with a remote it also publishes them, or rejects with `stale_head`.
    */
   async checkpoint(workspace: IdentityFields | string): Promise<Checkpoint> {
+    await followMove(this.#repository);
     const claim = await this.#find(workspace);
     if (!claim) throw noWorkspace();
     return await checkpoint(this.#repository, claim.slot);
@@ -173,10 +179,13 @@ export class Workspaces {
       return claim;
     }
     const given = realPath(workspace);
-    const path = exists(given) && !parseTreePath(given)
-      ? findCheckout(given)?.root ?? given
-      : given;
-    const claim = await claimAt(repository, path);
+    const { folder, namespace, name } = parseTreePath(given) ?? {};
+    const isSlot = foldersOf(repository).includes(folder!);
+    const path = exists(given) && !isSlot ? findCheckout(given)?.root ?? given : given;
+    // A path in `folder` stands for the workspace of that name, wherever that was made.
+    const claim = isSlot && !exists(given)
+      ? await readClaim(repository, slotFor(namespace!, name!))
+      : await claimAt(repository, path);
     if (claim || !exists(path)) return claim;
     throw new Failure(
       "not_ours",

@@ -5,17 +5,20 @@ import { toEvent } from "../../agents/read_event.ts";
 import { adapterOf } from "../../agents/registry.ts";
 import { findCheckout, projectOf } from "../../base/checkout.ts";
 import { processEnv } from "../../base/platform.ts";
+import type { EnsureOptions } from "../../workspaces/ensure.ts";
 import { Git } from "../../workspaces/git/git.ts";
 import { configPathOf, readConfig } from "../install/config_file.ts";
 import { JsonDocument } from "../install/json_edit.ts";
 import type { Asker } from "./occupants.ts";
 
 /** An agent's request to make or remove a worktree. */
-export type WorktreeCall = { dir: string } & ({ name: string; base: string } | { asker: Asker });
+export type WorktreeCall =
+  & { dir: string }
+  & ({ name: string; options: EnsureOptions } | { asker: Asker });
 
-/** Once a hook makes the worktrees, the agent no longer applies its own setting for their base. */
-async function baseFor(adapter: Adapter, cwd: string): Promise<string> {
-  const { projectSettings, bases } = adapter.worktrees!;
+/** Once a hook makes the worktrees, the agent no longer applies its own settings for them. */
+async function optionsFor(adapter: Adapter, cwd: string): Promise<EnsureOptions> {
+  const { projectSettings, bases, shape } = adapter.worktrees!;
   const roots = new Set([
     adapter.dialect.projectDir?.(processEnv) ?? cwd,
     findCheckout(cwd)?.root ?? cwd,
@@ -25,11 +28,12 @@ async function baseFor(adapter: Adapter, cwd: string): Promise<string> {
     ...projectSettings.flatMap((file) => [...roots].map((root) => `${root}/${file}`)),
     configPathOf(adapter, "user", cwd),
   ];
-  const candidates = bases(
-    paths.map((path) => new JsonDocument(path, readConfig(path) ?? "").get([]) as Payload),
+  const settings = paths.map((path) =>
+    new JsonDocument(path, readConfig(path) ?? "").get([]) as Payload
   );
-  for (const base of candidates.slice(0, -1)) if (await new Git(cwd).commitOf(base)) return base;
-  return candidates.at(-1)!;
+  const candidates = bases(settings);
+  const isCommit = await Promise.all(candidates.map((base) => new Git(cwd).commitOf(base)));
+  return { ...shape(settings), base: candidates.at(isCommit.findIndex(Boolean)) };
 }
 
 export async function readWorktreeCall(payload: Payload | undefined): Promise<WorktreeCall> {
@@ -40,5 +44,5 @@ export async function readWorktreeCall(payload: Payload | undefined): Promise<Wo
   if ("remove" in request) {
     return { dir: request.remove, asker: { agent, providerSession, pid: pid ?? undefined } };
   }
-  return { dir: cwd, name: request.create, base: await baseFor(adapter, cwd) };
+  return { dir: cwd, name: request.create, options: await optionsFor(adapter, cwd) };
 }

@@ -2,10 +2,11 @@ import { Failure, quoted } from "../../base/error.ts";
 import { digest } from "../../base/hash.ts";
 import { processEnv } from "../../base/platform.ts";
 import { sleep } from "../../base/time.ts";
-import { type Git, type GitOutput, reasonIn } from "../git/git.ts";
+import { type Git, type GitOutput, reasonIn, withoutSecrets } from "../git/git.ts";
 import { withRepositoryLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
 import { refs, type Slot } from "../layout.ts";
+import { judgeAnswer } from "./decide.ts";
 
 const SILENCE_SECONDS = 20;
 /** On a terminal the user may be typing a password. */
@@ -26,12 +27,16 @@ export async function checkRemote({ git }: Repository, remote: string): Promise<
 }
 
 /** Runs a git command that uses the network, and ends it once it has been silent too long. */
-async function contact(git: Git, args: string[]): Promise<GitOutput> {
+async function contact(
+  git: Git,
+  args: string[],
+  env: Record<string, string> = {},
+): Promise<GitOutput> {
   const hasTerminal = Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
   const seconds = Number(processEnv("CLEAT_REMOTE_TIMEOUT")) ||
     (hasTerminal ? TERMINAL_SILENCE_SECONDS : SILENCE_SECONDS);
   const output = await git.attempt(args, {
-    env: hasTerminal ? {} : NO_PROMPTS,
+    env: { ...env, ...hasTerminal ? {} : NO_PROMPTS },
     // In a session of its own, ssh finds no terminal to ask on either.
     detached: !hasTerminal,
     timeoutMs: seconds * 1000,
@@ -42,49 +47,60 @@ async function contact(git: Git, args: string[]): Promise<GitOutput> {
     : output;
 }
 
-function failure(remote: string, { stdout, stderr }: GitOutput): Failure {
-  const rejection = stdout.match(
-    /\[remote rejected\] \((?!.*(?:lock|update ref|exists|old value|unpack))(.*)\)/,
-  )?.[1];
-  if (
-    rejection ||
-    /Authentication failed|could not read (Username|Password)|Permission denied|access denied|error: 40[13]/
-      .test(stderr)
-  ) {
-    return new Failure(
-      "remote_refused",
-      `The remote ${remote} refused: ${
-        reasonIn(rejection ?? stderr)
-      }. cleat needs to read and write refs/cleat/ there`,
+const PROGRESS =
+  /^(remote: )?(\w+ (objects|deltas)|Delta compression|Total \d|To \S+$|Done$|error: failed to push|hint:)/;
+
+/** All that the server or a hook has said, without git's progress. */
+function refusalIn({ stdout, stderr }: GitOutput): string {
+  const lines = `${stderr}\n${stdout}`.split(/[\r\n]+/).filter((line) => !PROGRESS.test(line))
+    .map((line) =>
+      line.replace(/^remote:|^!\t.*\t\[.*?\] /, "").replace(/^\s*(fatal|error): /, "").trim()
     );
+  return withoutSecrets(lines.filter(Boolean).slice(-12).join(" ")).slice(0, 1000);
+}
+
+function failure(remote: string, output: GitOutput, isReachable = false): Failure {
+  if (judgeAnswer({ ...output, isReachable }) !== "refused") {
+    const message = `Cannot reach the remote ${remote}: ${reasonIn(output.stderr)}`;
+    return new Failure("remote_unreachable", message, { fix: "Try again", retryable: true });
   }
+  const isLocal = isReachable && !output.stdout.includes("rejected]");
   return new Failure(
-    "remote_unreachable",
-    `Cannot reach the remote ${remote}: ${reasonIn(stderr)}`,
-    { fix: "Try again", retryable: true },
+    "remote_refused",
+    `The remote ${remote}${isLocal ? ", or the pre-push hook," : ""} refused: ${
+      refusalIn(output) || "it gave no reason"
+    }`,
+    { fix: "cleat needs to read and write refs/cleat/ there" },
   );
 }
 
-/** What the remote has in a slot now. */
-export async function readRemoteHead(
-  { git }: Repository,
-  remote: string,
-  slot: Slot,
-): Promise<string | null> {
-  const output = await contact(git, ["ls-remote", "--", remote, refs.change(slot)]);
-  if (output.code !== 0) throw failure(remote, output);
-  return output.stdout.split("\n").map((line) => line.split("\t")).find(([, ref]) =>
-    ref === refs.change(slot)
-  )?.[0] ?? null;
+/** Makes a fetch read the server that a push writes. In the environment, since a URL may hold a password. */
+async function fromPushUrl(git: Git, remote: string): Promise<Record<string, string>> {
+  const [given, read, written] = await Promise.all([
+    git.ask(["config", "--get-all", `remote.${remote}.url`]),
+    git.run(["remote", "get-url", "--", remote]),
+    git.run(["remote", "get-url", "--push", "--", remote]),
+  ]);
+  if (!given || read === written) return {};
+  const n = Number(processEnv("GIT_CONFIG_COUNT")) || 0;
+  return {
+    GIT_CONFIG_COUNT: `${n + 1}`,
+    [`GIT_CONFIG_KEY_${n}`]: `url.${written}.insteadOf`,
+    [`GIT_CONFIG_VALUE_${n}`]: given.split("\n")[0],
+  };
 }
 
-/** Fetches one slot, or with `*` all, and returns the prefix of the refs that hold them here. */
-export async function fetchChanges(
+/** What fails when a fetch meets a worktree that is half made, or another fetch. */
+const LOCAL_CLASH =
+  /bad object|worktrees\/|cannot lock|\.lock|did not send all|unable to update local/;
+
+/** Fetches refs by name, so that the server lists no others. `ls-remote` would get them all. */
+export async function fetchRefs(
   repository: Repository,
   remote: string,
-  slot: Slot,
-): Promise<string> {
-  const prefix = `refs/cleat/fetched/${digest(remote).slice(0, 8)}/`;
+  refspec: string,
+  env?: Record<string, string>,
+): Promise<boolean> {
   const flags = [
     "--progress",
     "--prune",
@@ -101,11 +117,44 @@ export async function fetchChanges(
       ...flags,
       "--",
       remote,
-      `+${refs.change(slot)}:${prefix}${slot}`,
-    ]);
-  const output = await withRepositoryLock(repository, fetch);
-  if (output.code !== 0) throw failure(remote, output);
-  return prefix;
+      refspec,
+    ], env);
+  // A dead server must not keep the repository's lock from everyone else.
+  let output = refspec.includes("*") ? undefined : await fetch(repository);
+  if (!output || (output.code !== 0 && LOCAL_CLASH.test(output.stderr))) {
+    output = await withRepositoryLock(repository, fetch);
+  }
+  if (output.code === 0 || /couldn't find remote ref/i.test(output.stderr)) {
+    return output.code === 0;
+  }
+  throw failure(remote, output);
+}
+
+/** Fetches one slot, or with `*` all. Resolves to the prefix of the refs that hold them here, if any do. */
+async function fetchChanges(
+  repository: Repository,
+  remote: string,
+  slot: Slot,
+): Promise<string | undefined> {
+  const prefix = `refs/cleat/fetched/${digest(remote).slice(0, 8)}/`;
+  const env = await fromPushUrl(repository.git, remote);
+  return await fetchRefs(repository, remote, `+${refs.change(slot)}:${prefix}${slot}`, env)
+    ? prefix
+    : undefined;
+}
+
+export async function fetchAllChanges(repository: Repository, remote: string): Promise<string> {
+  return (await fetchChanges(repository, remote, "*"))!;
+}
+
+/** What the remote has in a slot now. Its objects are then here. */
+export async function readRemoteHead(
+  repository: Repository,
+  remote: string,
+  slot: Slot,
+): Promise<string | null> {
+  const prefix = await fetchChanges(repository, remote, slot);
+  return prefix ? await repository.git.run(["rev-parse", "--verify", prefix + slot]) : null;
 }
 
 /** Sets a slot to `to` if it holds `from`, where `null` is no ref. Returns what it holds afterwards. */
@@ -121,11 +170,12 @@ export async function swapRemoteHead(
     "--progress",
     "--porcelain",
     "--no-follow-tags",
+    "--no-signed",
     "--no-recurse-submodules",
     `--force-with-lease=${ref}:${from ?? ""}`,
   ];
   for (let attempt = 1;; attempt++) {
-    const output = await contact(repository.git, [
+    const output = await contact(repository.git.with(`remote.${remote}.mirror=false`), [
       "push",
       ...flags,
       "--",
@@ -136,11 +186,9 @@ export async function swapRemoteHead(
     // The push may have lost a race, or only its answer.
     const head = await readRemoteHead(repository, remote, slot);
     if (head !== from) return head;
-    const error = failure(remote, output);
     // The server turns a push away while a rival's holds the ref's lock.
-    if (!error.retryable || !output.stdout.includes("rejected]") || attempt === PUSH_ATTEMPTS) {
-      throw error;
-    }
+    const isContended = judgeAnswer({ ...output, isReachable: true }) === "contended";
+    if (!isContended || attempt === PUSH_ATTEMPTS) throw failure(remote, output, true);
     await sleep(100 * attempt);
   }
 }

@@ -1,5 +1,6 @@
 import { fileInfo, listDir, readText, remove } from "../../base/files.ts";
-import { basename, dirname, resolve } from "../../base/path.ts";
+import { basename, dirname, realPath, resolve } from "../../base/path.ts";
+import type { Os } from "../../base/platform.ts";
 
 // Git keeps a folder for each worktree in `worktrees/`. It is read directly here, since git's own
 // commands fail on one that is half made. What cleat notes there goes when the worktree does.
@@ -12,21 +13,32 @@ export interface Tree {
   admin: string;
 }
 
-function adminFolders(commonDir: string): string[] {
+export function adminFolders(commonDir: string): string[] {
   const folder = `${commonDir}/worktrees`;
   return listDir(folder).map((id) => `${folder}/${id}`).filter((path) =>
     fileInfo(path)?.isDirectory
   );
 }
 
-function pathOf(admin: string): string | undefined {
+/** Where git has a worktree on record. A part of that may have become a link since. */
+export function spellingOf(admin: string): string | undefined {
   const link = readText(`${admin}/gitdir`)?.trimEnd();
   return link ? dirname(resolve(admin, link)) : undefined;
 }
 
+export function pathOf(admin: string): string | undefined {
+  const path = spellingOf(admin);
+  return path && realPath(path);
+}
+
+/** On macOS git composes the accents that the Finder has decomposed. */
+export function isSamePath(a: string | undefined, b: string, os: Os = Deno.build.os): boolean {
+  return a === b || (os === "darwin" && a?.normalize() === b.normalize());
+}
+
 /** The worktree that git has on record at `path`. Its folder may be gone. */
 export function treeAt(commonDir: string, path: string): Tree | undefined {
-  const admin = adminFolders(commonDir).find((each) => pathOf(each) === path);
+  const admin = adminFolders(commonDir).find((each) => isSamePath(pathOf(each), path));
   return admin ? { path, admin } : undefined;
 }
 
@@ -34,11 +46,16 @@ export function lockReason({ admin }: Pick<Tree, "admin">): string | undefined {
   return readText(`${admin}/locked`)?.trimEnd();
 }
 
-/** Whether the folder is still the worktree, and not something else in its place. */
-export function isAttached({ path, admin }: Tree): boolean {
+/** The admin folder that a worktree's `.git` file names. */
+export function adminOf(path: string): string | undefined {
   const link = fileInfo(`${path}/.git`)?.isFile &&
     readText(`${path}/.git`)!.match(/^gitdir: (.+)$/m)?.[1];
-  return !!link && resolve(path, link) === admin;
+  return link ? realPath(resolve(path, link)) : undefined;
+}
+
+/** Whether the folder is still the worktree, and not something else in its place. */
+export function isAttached({ path, admin }: Tree): boolean {
+  return isSamePath(adminOf(path), admin);
 }
 
 /** Takes away whatever a killed `git worktree add` left of `path`, and nothing else. */
@@ -48,7 +65,7 @@ export function discardUnfinished(commonDir: string, path: string): void {
     // Before it writes `gitdir`, git has made only the two folders and its lock.
     const isEarly = !target && basename(admin).startsWith(basename(path)) &&
       UNFINISHED.startsWith(reason ?? "");
-    if (!isEarly && !(target === path && reason === UNFINISHED)) continue;
+    if (!isEarly && !(isSamePath(target, path) && reason === UNFINISHED)) continue;
     const isBare = fileInfo(path)?.isDirectory && listDir(path).every((name) => name === ".git") &&
       !fileInfo(`${path}/.git`)?.size;
     if (isBare || isAttached({ path, admin })) removeTree(path);

@@ -34,11 +34,14 @@ export function reasonIn(stderr: string): string {
   const errors = lines.filter((line) =>
     /^(fatal|error|ssh|remote(?!.*\d)):|^(remote: )?(fatal|error)|errno/.test(line)
   );
-  return (errors.length ? errors.slice(0, 3) : lines.slice(-1)).join(" ")
-    .replace(/\b(fatal|error): /g, "")
-    .replace(/[^\s'"]*@/g, (start) => start.match(/^\w+:\/\//)?.[0] ?? "")
-    .replace(/(:\/\/[^\s?]*)\?[^\s']*/g, "$1")
-    .slice(0, 400);
+  const text = (errors.length ? errors.slice(0, 3) : lines.slice(-1)).join(" ");
+  return withoutSecrets(text.replace(/\b(fatal|error): /g, "")).slice(0, 400);
+}
+
+/** Takes the user and the query out of each URL. */
+export function withoutSecrets(text: string): string {
+  return text.replace(/[^\s'"]*@/g, (start) => start.match(/^\w+:\/\//)?.[0] ?? "")
+    .replace(/(:\/\/[^\s?]*)\?[^\s']*/g, "$1");
 }
 
 export function gitFailure(
@@ -76,6 +79,11 @@ export class Git {
 
   with(setting: string): Git {
     return new Git(this.dir, [...this.#config, setting], this.#gitDir);
+  }
+
+  /** For a `switch`, whose exit status would be that of the post-checkout hook. */
+  withoutHooks(): Git {
+    return this.with("core.hooksPath=/dev/null");
   }
 
   async #spawn(args: string[], options: GitOptions & { maxBytes?: number }): Promise<RunResult> {

@@ -1,7 +1,9 @@
+import { Failure } from "../../base/error.ts";
 import { safeFileName } from "../../base/file_name.ts";
-import { fileInfo, listDir, readText, remove, writeAtomic } from "../../base/files.ts";
+import { exists, fileInfo, listDir, readText, remove, writeAtomic } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
-import { withLock } from "../../base/lock.ts";
+import { tryLock, withLock } from "../../base/lock.ts";
+import { processEnv } from "../../base/platform.ts";
 import { endProcesses } from "../../base/processes.ts";
 import { sleep } from "../../base/time.ts";
 import { refs, type Slot } from "../layout.ts";
@@ -13,6 +15,8 @@ import type { Repository } from "./repository.ts";
 
 const WORKSPACE_TIMEOUT_MS = 60 * 60 * 1000;
 const REPOSITORY_TIMEOUT_MS = 10 * 60 * 1000;
+const SHARED_LOCKS = ["packed-refs.lock", "reftable/tables.list.lock"];
+const LOAN_VARIABLE = "CLEAT_LOANS";
 
 interface Hold {
   name: string;
@@ -22,38 +26,117 @@ interface Hold {
   repair(journal: string): void;
 }
 
-/** A live git lets go of this lock within moments. */
-async function clearPackedRefsLock(commonDir: string, since: Date): Promise<void> {
-  const path = `${commonDir}/packed-refs.lock`;
-  const made = fileInfo(path)?.mtime;
-  if (!made || made < since) return;
-  await sleep(2000);
-  if (fileInfo(path)?.mtime?.getTime() === made.getTime()) remove(path);
+/** A live git lets go of these locks within moments. */
+async function clearSharedLocks(commonDir: string, since: Date): Promise<void> {
+  for (const path of SHARED_LOCKS.map((file) => `${commonDir}/${file}`)) {
+    const made = fileInfo(path)?.mtime;
+    if (!made || made < since) continue;
+    await sleep(2000);
+    if (fileInfo(path)?.mtime?.getTime() === made.getTime()) remove(path);
+  }
+}
+
+function lockPath({ commonDir }: Repository, name: string): string {
+  return `${commonDir}/cleat/locks/${name}`;
+}
+
+/** Stands for one holding of a lock, so that a process which outlives it has no claim on the next. */
+function holdingOf(lock: string): string | undefined {
+  const journal = fileInfo(`${lock}.journal`);
+  return journal && `${digest(lock)}-${journal.ino}-${journal.mtime?.getTime()}`;
+}
+
+/** Whether a git hook of the lock's holder has started this process. Git hands its settings on. */
+function isHeldAbove(lock: string): boolean {
+  const settings = processEnv("GIT_CONFIG_PARAMETERS");
+  return !!settings?.includes("cleat.holding") && settings.includes(holdingOf(lock) ?? "\0");
+}
+
+function ownLock(what: string): Failure {
+  return new Failure("own_lock", `cleat was called from ${what}, and would wait for itself`, {
+    fix: "Run this after that command has ended",
+  });
+}
+
+/** Whether the lock's holder is waiting for the set-up that has started this process. */
+function isLent(lock: string): boolean {
+  const loans = processEnv(LOAN_VARIABLE);
+  return !!loans && loans.includes(readText(`${lock}.loan`) ?? "\0");
 }
 
 function hold<T>(
   repository: Repository,
-  { name, journal, repair, ...options }: Hold,
+  { name, journal, repair, timeoutMs, onWait }: Hold,
   work: (locked: Repository) => T | Promise<T>,
 ): Promise<T> {
-  const lock = `${repository.commonDir}/cleat/locks/${name}`;
+  const lock = lockPath(repository, name);
   const journalPath = `${lock}.journal`;
   // It shows in the command line of each git that runs under the lock.
   const mark = `cleat.lock=${digest(lock)}`;
+  const onBusy = () => {
+    if (timeoutMs && isHeldAbove(lock)) throw ownLock("a git hook of another cleat command");
+    if (timeoutMs && isLent(lock)) throw ownLock("a command that cleat runs in this workspace");
+    onWait?.();
+  };
   return withLock(lock, async () => {
     const left = fileInfo(journalPath);
     if (left) {
       await endProcesses(({ command }) => command.includes(mark));
-      await clearPackedRefsLock(repository.commonDir, left.mtime!);
+      await clearSharedLocks(repository.commonDir, left.mtime!);
+      remove(`${lock}.loan`);
       repair(readText(journalPath)!);
     }
     writeAtomic(journalPath, journal);
     try {
-      return await work({ ...repository, git: repository.git.with(mark) });
+      const git = repository.git.with(mark).with(`cleat.holding=${holdingOf(lock)}`);
+      return await work({ ...repository, git });
     } finally {
       remove(journalPath);
     }
-  }, options);
+  }, { timeoutMs, onWait: onBusy });
+}
+
+function lockNameOf(slot: Slot): string {
+  return safeFileName(...slot.split("/"));
+}
+
+/** Under a workspace's lock, runs a user's command, which may call cleat. It needs `env` for that. */
+export async function lendingLock<T>(
+  repository: Repository,
+  slot: Slot,
+  work: (env: Record<string, string>) => Promise<T>,
+): Promise<T> {
+  const lock = lockPath(repository, lockNameOf(slot));
+  const loan = crypto.randomUUID();
+  writeAtomic(`${lock}.loan`, loan);
+  try {
+    return await work({ [LOAN_VARIABLE]: `${processEnv(LOAN_VARIABLE) ?? ""} ${loan}`.trim() });
+  } finally {
+    // A borrower in the background finishes first.
+    await withLock(`${lock}.lent`, () => remove(`${lock}.loan`), {
+      timeoutMs: WORKSPACE_TIMEOUT_MS,
+    });
+  }
+}
+
+/** Like `withWorkspaceLock`, for work that is safe beside the set-up that has called it. */
+export async function borrowingLock<T>(
+  repository: Repository,
+  slot: Slot,
+  work: (locked: Repository, isBorrowed: boolean) => Promise<T>,
+): Promise<T> {
+  const lock = lockPath(repository, lockNameOf(slot));
+  const borrow = async () => {
+    // Its holder may have been killed.
+    const free = tryLock(lock);
+    free?.close();
+    return !free && isLent(lock) && { result: await work(repository, true) };
+  };
+  const done = isLent(lock) &&
+    await withLock(`${lock}.lent`, borrow, { timeoutMs: WORKSPACE_TIMEOUT_MS });
+  return done
+    ? done.result
+    : await withWorkspaceLock(repository, slot, (locked) => work(locked, false));
 }
 
 /** One command at a time for each workspace. A set-up runs under this lock. */
@@ -70,25 +153,25 @@ export function withWorkspaceLock<T>(
       key.startsWith("x-")
         ? file.endsWith(`${key.slice(1)}.lock`)
         : file === `${key.slice(2)}.lock`;
-    const [heads, saved] = [
+    const [heads, fetched, saved] = [
       `${commonDir}/refs/heads/${namespace}`,
+      `${commonDir}/refs/cleat/fetched`,
       `${commonDir}/${refs.saved(slot, "")}`,
     ];
     const stale = [
       ...[refs.claim(slot), refs.checkpoint(slot), refs.published(slot), refs.moving(slot)].map((
         ref,
       ) => `${commonDir}/${ref}.lock`),
-      ...fileInfo(heads)?.isDirectory
-        ? listDir(heads).filter(isOurs).map((file) => `${heads}/${file}`)
-        : [],
-      ...listDir(saved, ".lock").map((file) => saved + file),
+      ...namesIn(heads).filter(isOurs).map((file) => `${heads}/${file}`),
+      ...namesIn(saved).filter((file) => file.endsWith(".lock")).map((file) => saved + file),
+      ...namesIn(fetched).map((remote) => `${fetched}/${remote}/${slot}.lock`),
     ];
-    for (const path of stale) remove(path);
+    for (const path of stale.filter(exists)) remove(path);
   };
   const onWait = () =>
     note("Waiting for another cleat to finish with this workspace, set-up included");
   return hold(repository, {
-    name: safeFileName(namespace, key),
+    name: lockNameOf(slot),
     journal: "",
     timeoutMs,
     onWait: timeoutMs ? onWait : undefined,
@@ -117,8 +200,22 @@ export function withRepositoryLock<T>(
   }, work);
 }
 
+/** Like `withRepositoryLock`, for a reader. A git hook of the holder need not wait for it. */
+export function readingRepository<T>(
+  repository: Repository,
+  work: (locked: Repository) => Promise<T>,
+): Promise<T> {
+  const isOwn = isHeldAbove(lockPath(repository, "repository"));
+  return isOwn ? work(repository) : withRepositoryLock(repository, work);
+}
+
+/** With reftable, the folders of refs are files or absent. */
+function namesIn(folder: string): string[] {
+  return fileInfo(folder)?.isDirectory ? listDir(folder) : [];
+}
+
 function removeRefLocks(folder: string): void {
-  for (const path of listDir(folder).map((name) => `${folder}/${name}`)) {
+  for (const path of namesIn(folder).map((name) => `${folder}/${name}`)) {
     if (path.endsWith(".lock")) remove(path);
     else if (fileInfo(path)?.isDirectory) removeRefLocks(path);
   }

@@ -14,6 +14,8 @@ const CLONED = /^(objects|packed-refs|shallow|config|description|branches|hooks|
 
 export const SPARSE_PATTERNS = "info/sparse-checkout";
 
+export const FILTER_KEYS = "git-crypt/keys";
+
 /** Git copies these from the main checkout. Put back, they would change what git checks out. */
 export const SETTINGS = ["config.worktree", SPARSE_PATTERNS];
 
@@ -38,6 +40,7 @@ export function ownAdminFiles(
     }
   }
   const isCopy = (file: string) =>
-    SETTINGS.includes(file) && isSameFile(`${admin}/${file}`, `${commonDir}/${file}`);
+    (SETTINGS.includes(file) || file.startsWith(FILTER_KEYS)) &&
+    isSameFile(`${admin}/${file}`, `${commonDir}/${file}`);
   return { files: files.filter((file) => !isCopy(file)), unkeepable };
 }

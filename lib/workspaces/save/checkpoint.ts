@@ -2,14 +2,16 @@ import { Failure } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { amendBinding } from "../binding.ts";
 import { readClaim } from "../claim.ts";
-import { publish } from "../fleet/fleet.ts";
-import { withWorkspaceLock } from "../git/locks.ts";
+import { checkRemoteIsKnown, publish } from "../fleet/publish.ts";
+import type { Tree } from "../git/admin.ts";
+import type { Git } from "../git/git.ts";
+import { borrowingLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
 import { refs, type Slot } from "../layout.ts";
 import { finishSlot } from "../trash/finish.ts";
 import { finishedTree } from "../tree.ts";
 import { setCheckpoint } from "./saved_refs.ts";
-import { readContents, writeSnapshot } from "./snapshot.ts";
+import { readContents, readIndexEntries, writeSnapshot } from "./snapshot.ts";
 
 /** Saved work. */
 export interface Checkpoint {
@@ -21,20 +23,40 @@ export interface Checkpoint {
   remote: string | null;
 }
 
+/** A checkpoint has a submodule's commit, and nothing from inside it. */
+async function changedSubmodules(git: Git, tree: Tree): Promise<string[]> {
+  if (!exists(`${tree.path}/.gitmodules`)) return [];
+  const found: string[] = [];
+  for (const { file } of (await readIndexEntries(git.at(tree))).filter((e) => e.isSubmodule)) {
+    if (!exists(`${tree.path}/${file}/.git`)) continue;
+    const own = await Promise.all([
+      ["status", "--porcelain", "--untracked-files=normal"],
+      ["rev-list", "-1", "HEAD", "--not", "--remotes", "--tags"],
+    ].map((args) => git.in(`${tree.path}/${file}`).attempt(args)));
+    if (own.some(({ stdout }) => stdout)) found.push(file);
+  }
+  return found;
+}
+
 export function checkpoint(unlocked: Repository, slot: Slot): Promise<Checkpoint> {
-  return withWorkspaceLock(unlocked, slot, async (repository) => {
+  return borrowingLock(unlocked, slot, async (repository) => {
+    const { git, note } = repository;
     await finishSlot(repository, slot);
     const claim = await readClaim(repository, slot);
     const tree = claim && finishedTree(repository, claim);
     if (!tree || !exists(tree.path)) throw noWorkspace();
-    const contents = await readContents(repository.git, tree);
+    const contents = await readContents(git, tree);
     for (const folder of contents.nested) {
-      repository.note(`${folder} is a repository of its own, and is not in the checkpoint`);
+      note(`${folder} is a repository of its own, and is not in the checkpoint`);
     }
-    const snapshot = await writeSnapshot(repository.git, contents);
+    for (const folder of await changedSubmodules(git, tree)) {
+      note(`The edits and unpushed commits in the submodule ${folder} are not in the checkpoint`);
+    }
+    const snapshot = await writeSnapshot(git, contents);
     await setCheckpoint(repository, claim, tree, snapshot);
+    await checkRemoteIsKnown(repository, claim);
     const { remote } = amendBinding(repository, claim, {});
-    if (remote) await publish(repository, claim, remote, snapshot);
+    if (remote) await publish(repository, claim, remote, tree, snapshot);
     return { ref: refs.checkpoint(slot), commit: snapshot.id, remote };
   });
 }

@@ -7,7 +7,7 @@ import type { Tree } from "../git/admin.ts";
 import { withParents } from "../git/file_names.ts";
 import type { Git } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
-import { copiedFiles, includedIn } from "./private_files.ts";
+import { copiedFiles, includedIn, isCheckout } from "./private_files.ts";
 import type { Submodule } from "./unsavable.ts";
 
 /** An ignored file over this size is taken for build output, and so is a folder's included part. */
@@ -91,7 +91,7 @@ export async function smallIgnored(
   const named = [
     ...ignored.filter((entry) => !entry.endsWith("/")),
     ...copiedFiles(tree),
-    ...folders.size ? await includedIn(git.at(tree), main) : [],
+    ...folders.size ? await includedIn(git.at(tree), main, tree.path) : [],
   ];
   const own = [...new Set(named)].filter((file) => !isWithin(file, deleted) && isOwn(file));
   const groups = Map.groupBy(
@@ -116,6 +116,6 @@ export async function lostIgnored(
   const copies = new Set(
     rest.filter((file) => isSameFile(`${tree.path}/${file}`, `${main}/${file}`)),
   );
-  const included = new Set(copies.size ? await includedIn(git, main) : []);
+  const included = new Set(copies.size && await isCheckout(git) ? await includedIn(git, main) : []);
   return rest.filter((file) => !(copies.has(file) && included.has(file)));
 }

@@ -3,7 +3,6 @@ import { dirname, isInside, realPath } from "../../base/path.ts";
 import type { Tree } from "../git/admin.ts";
 import { encodeNames } from "../git/file_names.ts";
 import type { Git } from "../git/git.ts";
-import type { Repository } from "../git/repository.ts";
 
 // Ignored files such as `.env` never go into git. They are copied as files.
 
@@ -23,10 +22,10 @@ export function noteCopied(tree: Tree, files: string[]): void {
 
 export const INCLUDE_FILE = ".worktreeinclude";
 
-/** The files that `.worktreeinclude` names and git ignores. */
-export async function includedIn(git: Git, main: string): Promise<string[]> {
-  const rules = `${main}/${INCLUDE_FILE}`;
-  if (!exists(rules)) return [];
+/** The files of git's checkout that it ignores, and that the first of `holders`' rules name. */
+export async function includedIn(git: Git, ...holders: string[]): Promise<string[]> {
+  const rules = holders.map((folder) => `${folder}/${INCLUDE_FILE}`).find(exists);
+  if (!rules) return [];
   const matching = await git.list([
     "ls-files",
     "-z",
@@ -52,19 +51,7 @@ export function copyPlain(from: string, to: string, file: string): boolean {
   return true;
 }
 
-/** Copies what `.worktreeinclude` names and git ignores. It overwrites nothing. */
-export async function copyIncluded(
-  { git, main, note }: Repository,
-  tree: Tree,
-  isWanted: (file: string) => boolean = () => true,
-): Promise<void> {
-  const files = (await includedIn(git, main)).filter((file) =>
-    isWanted(file) && !exists(`${tree.path}/${file}`)
-  );
-  noteCopied(tree, files);
-  for (const file of files) {
-    if (!copyPlain(main, tree.path, file)) {
-      note(`Did not copy ${file}: only plain files are copied, and no link is followed`);
-    }
-  }
+export async function isCheckout(git: Git): Promise<boolean> {
+  return exists(`${git.dir}/.git`) &&
+    await git.run(["rev-parse", "--is-inside-work-tree"]) === "true";
 }

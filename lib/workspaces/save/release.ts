@@ -1,7 +1,6 @@
 // What becomes of a workspace's branch and claim once its tree has gone.
 import { tolerate } from "../../base/error.ts";
-import { remove } from "../../base/files.ts";
-import { amendBinding, bindingFor, bindingPath } from "../binding.ts";
+import { amendBinding, bindingFor, dropBinding } from "../binding.ts";
 import type { Claim } from "../claim.ts";
 import type { Tree } from "../git/admin.ts";
 import type { Git } from "../git/git.ts";
@@ -70,6 +69,6 @@ export async function release(
   await git.updateRefs(
     ...[refs.checkpoint, refs.published, refs.claim].map((of) => `delete ${of(slot)}`),
   );
-  tryState(repository, () => remove(bindingPath(repository, slot)));
+  tryState(repository, () => dropBinding(repository, slot));
   return { history, keptBranch };
 }

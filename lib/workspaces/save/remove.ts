@@ -8,7 +8,7 @@
 // After a kill the record tells the next command where to go on.
 import { Failure, hasCode, tolerate } from "../../base/error.ts";
 import { exists, fileInfo, readText } from "../../base/files.ts";
-import { basename } from "../../base/path.ts";
+import { basename, dirname } from "../../base/path.ts";
 import { bindingFor } from "../binding.ts";
 import { type Claim, readClaim } from "../claim.ts";
 import { discardUnfinished, type Tree } from "../git/admin.ts";
@@ -101,6 +101,7 @@ export async function trashTree(
     adminName: basename(tree.admin),
     gitFile: readText(`${tree.path}/.git`)!,
     main: repository.main,
+    folder: dirname(dirname(tree.path)),
     wasSparse: exists(`${tree.admin}/${SPARSE_PATTERNS}`),
     submodules,
     deleted: caches,

@@ -72,7 +72,8 @@ async function replaceWith(
   );
   const branch = snapshot.branch?.replace("refs/heads/", "");
   const isBack = !branch || (await git.commitOf(snapshot.branch!) === snapshot.head &&
-    (await git.in(tree.path).attempt(["switch", "-q", "--end-of-options", branch])).code === 0);
+    (await git.in(tree.path).withoutHooks().attempt(["switch", "-q", "--end-of-options", branch]))
+        .code === 0);
   if (!isBack) note(describeDetached(branch!));
 }
 

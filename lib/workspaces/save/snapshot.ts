@@ -128,12 +128,12 @@ export async function unhide(
 
 /**
  * Reads a worktree, and changes nothing there. In the trash git cannot enter a submodule, so the
- * caller gives those that were checked out.
+ * caller gives those that were checked out. With `onlyShown` it leaves out what `git status` hides.
  */
 export async function readContents(
   main: Git,
   tree: Tree,
-  submodules?: Submodule[],
+  { submodules, onlyShown }: { submodules?: Submodule[]; onlyShown?: boolean } = {},
 ): Promise<Contents & { nested: string[] }> {
   const git = main.at(tree);
   const [head, branch = null] = await Promise.all([
@@ -152,7 +152,7 @@ export async function readContents(
       hasConflicts ? ["rev-parse", `${head}^{tree}`] : ["write-tree"],
       { env },
     );
-    await unhide(git, env, entries);
+    if (!onlyShown) await unhide(git, env, entries);
     const moved = submodules?.filter(({ path }) => entries.some(({ file }) => file === path)) ?? [];
     for (const { path, commit } of moved) {
       await git.run(["update-index", "--cacheinfo", "160000", commit, path], { env });
@@ -163,9 +163,13 @@ export async function readContents(
     // Git lists a repository inside the tree as a folder, and would store none of its files.
     const nested = untracked.filter((file) => file.endsWith("/"));
     const left = [...untracked.filter((file) => copied.has(file)), ...nested];
-    const args = ["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
+    const setting = onlyShown && await git.ask(["config", "status.showUntrackedFiles"]);
+    const args = ["add", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
+    const which = /^(no|false|off|0)$/i.test(setting || "") ? "--update" : "--all";
     const input = encodeNames([".", ...left.map((file) => `:(exclude,literal)${file}`)]);
-    await git.with("core.safecrlf=false").run(args, { env, input });
+    if (which === "--all" || entries.length) {
+      await git.with("core.safecrlf=false").run([...args, which], { env, input });
+    }
     return { head, branch, indexTree, workTree: await git.run(["write-tree"], { env }), nested };
   });
 }

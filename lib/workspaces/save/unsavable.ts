@@ -7,17 +7,27 @@ import { lockReason, type Tree } from "../git/admin.ts";
 import { withParents } from "../git/file_names.ts";
 import type { Git } from "../git/git.ts";
 import { listIgnored } from "./ignored.ts";
-import { innerTree } from "./inner.ts";
+import { innerTree, moduleDirs } from "./inner.ts";
 import { cannotSave, checkTop, readIndexEntries } from "./snapshot.ts";
 
 const OPERATIONS = {
   "rebase-merge": "rebase",
   "rebase-apply": "rebase",
   MERGE_HEAD: "merge",
-  CHERRY_PICK_HEAD: "cherry-pick",
-  REVERT_HEAD: "revert",
+  sequencer: "cherry-pick or revert",
   BISECT_LOG: "bisect",
 };
+
+/** With reftable these are no files. */
+const OPERATION_REFS = { CHERRY_PICK_HEAD: "cherry-pick", REVERT_HEAD: "revert" };
+
+/** The git command that has stopped half way in a tree, if any. */
+export async function operationIn(main: Git, tree: Tree): Promise<string | undefined> {
+  const input = Object.keys(OPERATION_REFS).join("\n");
+  const types = await main.at(tree).lines(["cat-file", "--batch-check=%(objecttype)"], { input });
+  return Object.values(OPERATION_REFS)[types.indexOf("commit")] ??
+    Object.entries(OPERATIONS).find(([file]) => exists(`${tree.admin}/${file}`))?.[1];
+}
 
 /** A submodule that is checked out, at any depth. */
 export interface Submodule {
@@ -103,9 +113,12 @@ export async function checkSavable(
     });
   }
   await checkTop(main, tree);
-  const operation = Object.entries(OPERATIONS).find(([file]) => exists(`${tree.admin}/${file}`))
-    ?.[1];
+  const operation = await operationIn(main, tree);
   if (operation) throw cannotSave(tree, `a ${operation} is under way`, "Finish or abort it");
+  const host = moduleDirs(tree.admin).find((module) => listDir(`${module}/worktrees`).length);
+  if (host) {
+    throw cannotSave(tree, `the submodule ${basename(host)} has worktrees`, "Remove them first");
+  }
   const submodules = await checkSubmodules(main.at(tree), tree);
   const { repositories, caches } = surveyFolders(tree.path);
   const clones = repositories.filter((folder) => !submodules.some(({ path }) => path === folder));

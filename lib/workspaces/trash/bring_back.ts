@@ -4,12 +4,12 @@ import { exists } from "../../base/files.ts";
 import { isInside } from "../../base/path.ts";
 import { someOf } from "../../base/text.ts";
 import type { Claim } from "../claim.ts";
+import { copyIncluded } from "../fill/include.ts";
 import { discardUnfinished } from "../git/admin.ts";
 import { withRepositoryLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
 import { listWorktrees } from "../list.ts";
 import { isWithin } from "../save/ignored.ts";
-import { copyIncluded } from "../save/private_files.ts";
 import { holdsWork } from "../save/release.ts";
 import { trashTree } from "../save/remove.ts";
 import { describeDetached } from "../save/restore.ts";
@@ -50,7 +50,7 @@ async function displace(
   entry: Entry,
   isVacant: IsVacant,
 ): Promise<boolean> {
-  const { git, note, from } = repository;
+  const { git, note, here } = repository;
   const tree = finishedTree(repository, claim);
   if (!tree) return true;
   if (exists(tree.path)) {
@@ -79,7 +79,7 @@ async function displace(
       `The tree that was here has gone to the trash: ${trashedTree(repository, displaced).path}`,
     );
   }
-  if (isInside(from, tree.path)) {
+  if (isInside(here.dir, tree.path)) {
     note(`The folder is another one now: run \`cd ${tree.path}\` again`);
   }
   return true;
@@ -114,7 +114,7 @@ export async function bringBack(
     // With nothing uncommitted, the branch's later commits are the better place to go on from.
     const isClear = await isClean(git, await readContents(git, tree));
     const args = ["switch", "-q", "--no-overwrite-ignore", "--end-of-options", name];
-    const hasFollowed = isClear && (await git.in(path).attempt(args)).code === 0;
+    const hasFollowed = isClear && (await git.in(path).withoutHooks().attempt(args)).code === 0;
     note(
       hasFollowed
         ? `${name} has moved since, and the tree has followed it`

@@ -11,9 +11,17 @@ import { compareText } from "../../base/text.ts";
 import { corruptRecord, readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
 import { identitySchema } from "../claim.ts";
 import type { Tree } from "../git/admin.ts";
-import type { Repository } from "../git/repository.ts";
+import { foldersOf, type Home } from "../git/repository.ts";
 import { type IdentityFields, namespaceOf } from "../identity.ts";
-import { branchOf, isUsable, type Slot, slotOf, treesFolder } from "../layout.ts";
+import {
+  branchOf,
+  entryPrefixOf,
+  isUsable,
+  type Slot,
+  slotOf,
+  trashIn,
+  treesFolder,
+} from "../layout.ts";
 import type { Submodule } from "../save/unsavable.ts";
 
 /**
@@ -52,8 +60,9 @@ export interface Entry {
   wasRestored: boolean;
   /** A later removal had uncommitted work of its own. */
   isSuperseded: boolean;
-  /** Where the main checkout was. */
+  /** Where the main checkout was, and the folder of workspaces that held the tree. */
   main: string | null;
+  folder: string | null;
   wasSparse: boolean;
   bytes: number;
   /** Why it cannot expire. */
@@ -75,6 +84,7 @@ export const UNSAVED = {
   wasRestored: false,
   isSuperseded: false,
   main: null,
+  folder: null,
   wasSparse: false,
   bytes: 0,
   heldBecause: null,
@@ -109,6 +119,7 @@ const ENTRY: RecordKind<Entry> = {
       wasRestored: flag,
       isSuperseded: flag,
       main: optional,
+      folder: optional,
       wasSparse: flag,
       bytes: z.number(),
       heldBecause: optional,
@@ -117,37 +128,38 @@ const ENTRY: RecordKind<Entry> = {
   }),
 };
 
-/** All that it takes to find a trash. */
-export type TrashPlace = Pick<Repository, "main" | "commonDir">;
-
-export function adminTrash({ commonDir }: TrashPlace): string {
+export function adminTrash({ commonDir }: Pick<Home, "commonDir">): string {
   return `${commonDir}/cleat-trash`;
 }
 
-export function treeTrash({ main }: TrashPlace): string {
-  return `${treesFolder(main)}/.trash`;
+export function recordedFolder({ folder, main }: Entry): string | undefined {
+  return folder ?? (main ? treesFolder(main) : undefined);
 }
 
-export function trashedTree(place: TrashPlace, { id }: Entry): Tree {
-  return { path: `${treeTrash(place)}/${id}`, admin: `${adminTrash(place)}/${id}` };
+/** The folder of workspaces that an entry belongs to. It may have been renamed with the checkout. */
+function folderOf(home: Home, entry: Entry): string {
+  const folders = home.formerFolders.length ? foldersOf(home) : [];
+  return folders.find((each) => exists(`${trashIn(each)}/${entry.id}`)) ??
+    folders.find((each) => each === recordedFolder(entry)) ?? home.folder;
+}
+
+export function trashedTree(home: Home, entry: Entry): Tree {
+  const { id } = entry;
+  return { path: `${trashIn(folderOf(home, entry))}/${id}`, admin: `${adminTrash(home)}/${id}` };
 }
 
 /** Where the workspace was. */
-export function homeOf({ main }: TrashPlace, { identity }: Entry): string {
-  return `${treesFolder(main)}/${branchOf(identity)}`;
+export function homeOf(home: Home, entry: Entry): string {
+  return `${folderOf(home, entry)}/${branchOf(entry.identity)}`;
 }
 
 /** It starts with the slot, so that a slot's entries are found without reading the others. */
 export function mintEntryId(slot: Slot, now: Date): string {
   const time = now.toISOString().replace(/\D/g, "").slice(0, 14);
-  return `${prefixOf(slot)}${time}-${crypto.randomUUID().slice(0, 4)}`;
+  return `${entryPrefixOf(slot)}${time}-${crypto.randomUUID().slice(0, 4)}`;
 }
 
-function prefixOf(slot: Slot): string {
-  return `${slot.replace(/\/(n-)?/, ".")}@`;
-}
-
-function readEntry(place: TrashPlace, file: string): Entry | undefined {
+function readEntry(place: Home, file: string): Entry | undefined {
   const path = `${adminTrash(place)}/${file}`;
   const entry = readRecord(path, ENTRY);
   if (!entry) return undefined;
@@ -162,26 +174,26 @@ function readEntry(place: TrashPlace, file: string): Entry | undefined {
 }
 
 /** The entries of one slot or of all, oldest first. */
-export function readEntries(place: TrashPlace, slot?: Slot, onProblem?: OnProblem): Entry[] {
+export function readEntries(place: Home, slot?: Slot, onProblem?: OnProblem): Entry[] {
   return listDir(adminTrash(place), ".json")
-    .filter((file) => !slot || file.startsWith(prefixOf(slot)))
+    .filter((file) => !slot || file.startsWith(entryPrefixOf(slot)))
     .flatMap((file) => tolerate(onProblem, () => readEntry(place, file)) ?? [])
     .filter(({ identity }) => !slot || slotOf(identity) === slot)
     .sort((a, b) => compareText(a.removedAt, b.removedAt));
 }
 
-export function writeEntry(place: TrashPlace, entry: Entry, change: Partial<Entry> = {}): Entry {
+export function writeEntry(place: Home, entry: Entry, change: Partial<Entry> = {}): Entry {
   const changed = { ...entry, ...change };
   writeRecord(`${adminTrash(place)}/${entry.id}.json`, ENTRY, changed, { durable: true });
   return changed;
 }
 
-export function dropEntry(place: TrashPlace, { id }: Entry): void {
+export function dropEntry(place: Home, { id }: Entry): void {
   remove(`${adminTrash(place)}/${id}.json`);
 }
 
 /** Whether both halves are there to be moved back. */
-export function isWhole(place: TrashPlace, entry: Entry): boolean {
+export function isWhole(place: Home, entry: Entry): boolean {
   const { path, admin } = trashedTree(place, entry);
   return entry.stage === "whole" && exists(path) && exists(admin);
 }
@@ -191,19 +203,18 @@ export function isUnrestored({ hasWork, wasRestored }: Entry): boolean {
   return hasWork && !wasRestored;
 }
 
-/** Where its tree still lies, if the checkout was moved without its trash. */
-export function leftBehindAt(place: TrashPlace, entry: Entry): string | undefined {
-  if (!entry.main || exists(trashedTree(place, entry).path)) return undefined;
-  const { path } = trashedTree({ ...place, main: entry.main }, entry);
+/** Where its tree lies, if this clone is a copy of the one that removed it. */
+export function leftBehindAt(place: Home, entry: Entry): string | undefined {
+  const folder = recordedFolder(entry);
+  if (!folder || exists(trashedTree(place, entry).path)) return undefined;
+  const path = `${trashIn(folder)}/${entry.id}`;
   return tolerate(() => {}, () => exists(path)) ? path : undefined;
 }
 
 /** What became of an entry that should be whole, and is not. */
-export function whereabouts(place: TrashPlace, entry: Entry): string {
+export function whereabouts(place: Home, entry: Entry): string {
   const { path, admin } = trashedTree(place, entry);
   const old = leftBehindAt(place, entry);
-  if (old) {
-    return `the checkout has moved, and its files are still in ${old}, not in ${treeTrash(place)}`;
-  }
+  if (old) return `this clone is a copy, and the files in ${old} belong to the original`;
   return `${exists(path) ? admin : path} was deleted from outside`;
 }

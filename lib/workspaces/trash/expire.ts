@@ -42,7 +42,7 @@ async function distil(repository: Repository, entry: Entry): Promise<Entry> {
 
   // Its branch may have moved or gone, and the tree has not.
   await git.at(tree).run(["update-ref", "--no-deref", "HEAD", entry.head!]);
-  const contents = { ...await readContents(git, tree, entry.submodules), branch: entry.branch };
+  const contents = { ...await readContents(git, tree, entry), branch: entry.branch };
   if (contents.nested.length) return held(`${contents.nested[0]} is a repository of its own`);
   const { kept: small, lost } = await sortIgnored(repository, entry);
   const stable = entry.branch ? contents.head : entry.base;

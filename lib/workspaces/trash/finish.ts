@@ -4,6 +4,7 @@ import { exists } from "../../base/files.ts";
 import { withWorkspaceLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Slot, slotOf } from "../layout.ts";
+import { followMove } from "../place/follow.ts";
 import { saveHistory } from "../save/history.ts";
 import { type Entry, homeOf, readEntries, trashedTree, writeEntry } from "./entry.ts";
 import { deleteEntry } from "./expire.ts";
@@ -72,8 +73,9 @@ export async function ifSlotIsFree(
   }
 }
 
-/** Finishes every workspace's jobs. Call it with no lock held. */
+/** Follows a move, and finishes every workspace's jobs. Call it with no lock held. */
 export async function finishAll(repository: Repository): Promise<void> {
+  await followMove(repository);
   const entries = readEntries(repository, undefined, () => {}).filter(isUnfinished);
   for (const slot of new Set(entries.map(({ identity }) => slotOf(identity)))) {
     await ifSlotIsFree(repository, slot, (locked) => finishSlot(locked, slot));

@@ -3,7 +3,8 @@
 import { Failure, messageOf, quoted, tolerate, usage } from "../../base/error.ts";
 import { DAY_MS, parseTimeSpan } from "../../base/time.ts";
 import { cleanEnv, type Git } from "../git/git.ts";
-import type { Entry, TrashPlace } from "./entry.ts";
+import type { Home } from "../git/repository.ts";
+import type { Entry } from "./entry.ts";
 
 export interface Limits {
   ageMs: number;
@@ -25,7 +26,7 @@ export async function readLimits(git: Git): Promise<Limits> {
 }
 
 /** For `doctor`, which does not wait. Where git cannot say, they are the defaults. */
-export function readLimitsSync({ commonDir }: TrashPlace): Limits {
+export function readLimitsSync({ commonDir }: Home): Limits {
   const options = { args: [`--git-dir=${commonDir}`, ...QUERY], env: cleanEnv(), clearEnv: true };
   const output = tolerate(() => {}, () => new Deno.Command("git", options).outputSync());
   return parseLimits(new TextDecoder().decode(output?.stdout));

@@ -13,12 +13,13 @@ import {
   writeAtomic,
 } from "../../base/files.ts";
 import { basename, dirname, resolve } from "../../base/path.ts";
-import { discardUnfinished, type Tree } from "../git/admin.ts";
+import { discardUnfinished, type Tree, treeAt } from "../git/admin.ts";
 import { withRepositoryLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
-import { refs, slotOf, treesFolder } from "../layout.ts";
+import { namesakeOf, refs, slotOf, trashIn, treesFolder } from "../layout.ts";
+import { relinkSubmodules } from "../place/follow.ts";
 import { pathTaken } from "../tree.ts";
-import { dropEntry, type Entry, homeOf, trashedTree, treeTrash } from "./entry.ts";
+import { dropEntry, type Entry, homeOf, trashedTree } from "./entry.ts";
 
 /** A shell that is left inside the trash must not commit to a later workspace of the same name. */
 const DEAD_LINK = "gitdir: this worktree was removed by cleat\n";
@@ -39,7 +40,7 @@ function syncParents(...paths: string[]): void {
 export function moveToTrash(repository: Repository, entry: Entry, tree: Tree): Promise<void> {
   const trashed = trashedTree(repository, entry);
   return withRepositoryLock(repository, () => {
-    Deno.mkdirSync(treeTrash(repository), { recursive: true, mode: 0o700 });
+    Deno.mkdirSync(dirname(trashed.path), { recursive: true, mode: 0o700 });
     rename(tree.admin, trashed.admin);
     rename(tree.path, trashed.path);
     syncParents(trashed.admin, trashed.path);
@@ -99,6 +100,8 @@ export async function moveBack(repository: Repository, entry: Entry): Promise<vo
     rename(trashed.admin, tree.admin);
     syncParents(tree.admin, path);
   });
+  const back = entry.submodules.length && treeAt(repository.commonDir, path);
+  if (back) await relinkSubmodules(repository.git, back);
   await repository.git.updateRefs(`delete ${refs.moving(slotOf(entry.identity))}`);
   dropEntry(repository, entry);
   await tidy(repository, path);
@@ -107,8 +110,11 @@ export async function moveBack(repository: Repository, entry: Entry): Promise<vo
 /** Deletes the folders around a workspace and its trash once they are empty. */
 export function tidy(repository: Repository, path: string): Promise<void> {
   return withRepositoryLock(repository, () => {
-    for (const folder of [dirname(path), treeTrash(repository), treesFolder(repository.main)]) {
-      // A link to another disk is the user's, and stays.
+    const top = dirname(dirname(path));
+    // A link to another disk is the user's, and so is the folder that it leads to.
+    const isLinked = !namesakeOf(top) ||
+      tolerate(() => {}, () => fileInfo(treesFolder(repository.main)))?.isSymlink;
+    for (const folder of [dirname(path), trashIn(top), ...isLinked ? [] : [top]]) {
       tolerate(() => {}, () => fileInfo(folder)?.isDirectory && remove(folder));
     }
   });

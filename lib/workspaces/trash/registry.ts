@@ -6,12 +6,22 @@ import { isOlder, listDir } from "../../base/files.ts";
 import { lazy } from "../../base/schema.ts";
 import { fileIn, filesIn, type Folder } from "../../state/folder.ts";
 import { orSetAside, readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
-import type { Repository } from "../git/repository.ts";
-import { adminTrash, type TrashPlace } from "./entry.ts";
+import { foldersOf, type Repository } from "../git/repository.ts";
+import { adminTrash } from "./entry.ts";
+
+interface TrashPlace {
+  main: string;
+  commonDir: string;
+  /** Its folders of workspaces, the current one first. */
+  folders: string[];
+}
 
 const PLACE: RecordKind<TrashPlace> = {
   format: 1,
-  schema: lazy(() => z.looseObject({ main: z.string(), commonDir: z.string() })),
+  defaults: { folders: [] },
+  schema: lazy(() =>
+    z.looseObject({ main: z.string(), commonDir: z.string(), folders: z.array(z.string()) })
+  ),
 };
 
 export const TRASHES: Folder = {
@@ -27,9 +37,11 @@ export const TRASHES: Folder = {
   },
 };
 
-export function registerTrash({ stateDir, main, commonDir }: Repository): void {
+export function registerTrash(repository: Repository): void {
+  const { stateDir, main, commonDir } = repository;
   const path = fileIn(stateDir, TRASHES, safeFileName(commonDir));
-  writeRecord(path, PLACE, { ...orSetAside(path, () => readRecord(path, PLACE)), main, commonDir });
+  const old = orSetAside(path, () => readRecord(path, PLACE));
+  writeRecord(path, PLACE, { ...old, main, commonDir, folders: foldersOf(repository) });
 }
 
 export function knownTrashes(dir: string, onProblem: OnProblem): TrashPlace[] {

@@ -117,7 +117,7 @@ export async function saveTrashed(repository: Repository, moved: Entry): Promise
   const tree = trashedTree(repository, moved);
   cutLink(tree);
   const [contents, ignored, deleted] = await allOf([
-    readContents(git, tree, moved.submodules),
+    readContents(git, tree, { submodules: moved.submodules }),
     listIgnored(git, tree, moved.submodules),
     rebuildable(git, tree, moved.deleted, moved.submodules),
   ]);

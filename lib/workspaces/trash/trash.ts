@@ -1,7 +1,7 @@
 // A repository's trash as a whole: listing it, and keeping it within its limits.
 import { asFailure, type OnProblem } from "../../base/error.ts";
 import { sizeText, someOf } from "../../base/text.ts";
-import type { Repository } from "../git/repository.ts";
+import type { Home, Repository } from "../git/repository.ts";
 import { namespaceOf } from "../identity.ts";
 import { slotOf } from "../layout.ts";
 import {
@@ -10,7 +10,6 @@ import {
   leftBehindAt,
   readEntries,
   trashedTree,
-  type TrashPlace,
   whereabouts,
 } from "./entry.ts";
 import { expire } from "./expire.ts";
@@ -36,7 +35,7 @@ export interface TrashEntry {
   heldBecause: string | null;
 }
 
-export function publicEntry(place: TrashPlace, entry: Entry, { ageMs }: Limits): TrashEntry {
+export function publicEntry(place: Home, entry: Entry, { ageMs }: Limits): TrashEntry {
   const { identity, removedAt, bytes, heldBecause } = entry;
   const expiry = new Date(Date.parse(removedAt) + ageMs);
   return {
@@ -50,11 +49,11 @@ export function publicEntry(place: TrashPlace, entry: Entry, { ageMs }: Limits):
   };
 }
 
-export function wholeEntries(place: TrashPlace, onProblem: OnProblem): Entry[] {
+export function wholeEntries(place: Home, onProblem: OnProblem): Entry[] {
   return readEntries(place, undefined, onProblem).filter(({ stage }) => stage === "whole");
 }
 
-export function describeAbsence(place: TrashPlace, entry: Entry): string {
+export function describeAbsence(place: Home, entry: Entry): string {
   const { identity: { workspaceName: name }, removedAt } = entry;
   return `${name}, removed on ${removedAt.slice(0, 10)}, cannot be moved back: ${
     whereabouts(place, entry)
@@ -86,7 +85,7 @@ export function withEntry(
   }, onFailure);
 }
 
-export function describeExpiry(place: TrashPlace, entry: Entry, verb = "Freed"): string {
+export function describeExpiry(place: Home, entry: Entry, verb = "Freed"): string {
   const { identity: { workspaceName: name }, removedAt, bytes, heldBecause, missing } = entry;
   const where = leftBehindAt(place, entry) ?? trashedTree(place, entry).path;
   if (heldBecause) return `${name} stays in ${where}: ${heldBecause}`;

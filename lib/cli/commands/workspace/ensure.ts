@@ -10,7 +10,10 @@ import {
   whichFlags,
 } from "../../workspace_args.ts";
 
-export const ensure = command<Which & Omit<EnsureOptions, "setup">, [string?]>({
+export const ensure = command<
+  Which & Pick<EnsureOptions, "base" | "remote" | "restore">,
+  [string?]
+>({
   brief: "Find or make a job's worktree, and print its path",
   details:
     "Safe to repeat, and to run from many processes at once. The command after -- runs in the\n" +

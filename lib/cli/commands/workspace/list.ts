@@ -12,8 +12,9 @@ function localTable(rows: WorktreeStatus[]): string[] {
     { title: "OCCUPANT", value: (w) => w.occupants.map((e) => e.agent).join(", "), cut: "end" },
     {
       title: "FILES",
-      value: (w) => w.missing ? "missing" : w.dirty ? "dirty" : "clean",
-      colour: (w) => w.dirty ? "yellow" : undefined,
+      value: (w) =>
+        w.missing ? "missing" : w.needsSetup ? "not set up" : w.dirty ? "dirty" : "clean",
+      colour: (w) => w.dirty || w.needsSetup ? "yellow" : undefined,
     },
     { title: "UNPUSHED", value: (w) => String(w.unpushed) },
     { title: "USED", value: (w) => age(w.lastUsedAt) },

@@ -22,7 +22,7 @@ const hook = command({
       return describeRemoval(await workspaces.remove(call.dir, call)).forEach(context.note);
     }
     context.print(
-      (await workspaces.ensure(identityOf(workspaces.repo, call.name), { base: call.base })).path,
+      (await workspaces.ensure(identityOf(workspaces.repo, call.name), call.options)).path,
     );
   },
 });

@@ -1,0 +1,44 @@
+// Where each project that has names was last seen, so that they can follow it.
+import * as z from "zod/mini";
+import { tolerate } from "../base/error.ts";
+import { exists, fileInfo } from "../base/files.ts";
+import { lazy } from "../base/schema.ts";
+import { fileIn, type Folder } from "../state/folder.ts";
+import { readRecord, type RecordKind, writeRecord } from "../state/record.ts";
+import { projectFolder } from "./records.ts";
+
+const SIGHTING: RecordKind<{ project: string }> = {
+  format: 1,
+  schema: lazy(() => z.looseObject({ project: z.string() })),
+};
+
+export const PROJECTS: Folder = {
+  name: "projects",
+  suffix: ".json",
+  read: (path) => readRecord(path, SIGHTING),
+  expiry: {
+    isSpare(path, { dir }) {
+      const { project } = readRecord(path, SIGHTING) ?? {};
+      return !!project && !exists(project) && !exists(projectFolder(dir, project));
+    },
+  },
+};
+
+/** An inode outlasts a rename. Its birth tells it from a later folder that got the same number. */
+function pathFor(dir: string, folder: string): string | undefined {
+  const { ino, birthtime } = tolerate(() => {}, () => fileInfo(folder)) ?? {};
+  return ino && birthtime?.getTime()
+    ? fileIn(dir, PROJECTS, `${ino}-${birthtime.getTime()}`)
+    : undefined;
+}
+
+/** `folder` is the project's git dir, or outside git the project itself. */
+export function lastSeenAt(dir: string, folder: string): string | undefined {
+  const path = pathFor(dir, folder);
+  return path && tolerate(() => {}, () => readRecord(path, SIGHTING))?.project;
+}
+
+export function noteSighting(dir: string, folder: string, project: string): void {
+  const path = pathFor(dir, folder);
+  if (path && lastSeenAt(dir, folder) !== project) writeRecord(path, SIGHTING, { project });
+}

@@ -1,0 +1,69 @@
+// Puts the files into a worktree that git has made empty.
+import { findCheckout } from "../../base/checkout.ts";
+import { walk } from "../../base/disk.ts";
+import { exists, listDir, readText } from "../../base/files.ts";
+import { someOf } from "../../base/text.ts";
+import type { Tree } from "../git/admin.ts";
+import type { Git } from "../git/git.ts";
+import type { Repository } from "../git/repository.ts";
+import { FILTER_KEYS } from "../save/admin_files.ts";
+import { copyPlain } from "../save/private_files.ts";
+import { readIndexEntries } from "../save/snapshot.ts";
+import { sourcesOf } from "./include.ts";
+
+/** git-crypt looks for its keys in each worktree's own git dir. */
+export async function copyFilterKeys(repository: Repository, { admin }: Tree): Promise<void> {
+  const dirs = (await sourcesOf(repository)).flatMap((dir) => findCheckout(dir)?.gitDir ?? []);
+  const from = [repository.commonDir, ...dirs].find((dir) => exists(`${dir}/${FILTER_KEYS}`));
+  if (!from || exists(`${admin}/${FILTER_KEYS}`)) return;
+  for (const { folder, entries = [] } of walk(`${from}/${FILTER_KEYS}`)) {
+    for (const { name } of entries) copyPlain(from, admin, `${FILTER_KEYS}/${folder}/${name}`);
+  }
+}
+
+/** It changes the repository's config, so it needs the repository's lock. */
+export async function makeSparse(git: Git, tree: Tree, folders: string[]): Promise<void> {
+  if (!folders.length) return;
+  const input = folders.map((folder) => `${folder.replace(/^\.?\//, "")}\n`).join("");
+  await git.in(tree.path).run(["sparse-checkout", "set", "--cone", "--stdin"], { input });
+}
+
+// Git's own shell runs it, with the output in a file: a job that the hook leaves in the background
+// then holds none of the caller's pipes. A relative core.hooksPath may exist only in the checkout.
+const RUN_HOOK = `!unset GIT_DIR GIT_WORK_TREE; exec >"$CLEAT_LOG" 2>&1 </dev/null
+set -- "$(git rev-parse HEAD)"; set -- "$(echo "$1" | tr 1-9a-f 000000000000000)" "$1" 1
+if [ -x "$CLEAT_HOOK" ] && [ ! -x "$(git rev-parse --git-path hooks/post-checkout)" ]
+then "$CLEAT_HOOK" "$@"; else git hook run --ignore-missing post-checkout -- "$@"; fi`;
+
+/** Runs the post-checkout hook as `git worktree add` does, but a failure only gets a note. */
+async function runHook({ git, here, note }: Repository, tree: Tree): Promise<void> {
+  const [hook, configured] = await Promise.all([
+    here.run(["rev-parse", "--path-format=absolute", "--git-path", "hooks/post-checkout"]),
+    git.in(tree.path).ask(["config", "--get-regexp", "^(hook\\.|core\\.hookspath)"]),
+  ]);
+  if (!exists(hook) && !configured) return;
+  const log = `${tree.admin}/cleat-hook.log`;
+  const { code } = await git.in(tree.path).with(`alias.cleat-hook=${RUN_HOOK}`)
+    .attempt(["cleat-hook"], { env: { CLEAT_HOOK: hook, CLEAT_LOG: log } });
+  if (code === 0) return;
+  const said = readText(log)?.trim().split("\n").slice(-3).join(" ").slice(-300);
+  note(`The post-checkout hook exited with status ${code}${said ? `: ${said}` : ""}. See ${log}`);
+}
+
+export async function checkOut(repository: Repository, tree: Tree): Promise<void> {
+  await repository.git.in(tree.path).run(["reset", "-q", "--hard", "--no-recurse-submodules"]);
+  await runHook(repository, tree);
+}
+
+export async function mentionEmptySubmodules({ git, note }: Repository, tree: Tree): Promise<void> {
+  if (!exists(`${tree.path}/.gitmodules`)) return;
+  const empty = (await readIndexEntries(git.at(tree))).filter(({ isSubmodule, tag, file }) =>
+    isSubmodule && tag !== "S" && !listDir(`${tree.path}/${file}`).length
+  ).map(({ file }) => file);
+  if (!empty.length) return;
+  note(
+    `These submodules are empty: ${
+      someOf(empty)
+    }. To fill them: git submodule update --init --recursive`,
+  );
+}

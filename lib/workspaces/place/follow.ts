@@ -1,0 +1,55 @@
+// Ties workspaces to their clone again after either has moved. No tree is moved, since an agent may
+// be inside, and conversations and virtual environments know their folder by its path.
+import { exists, writeAtomic } from "../../base/files.ts";
+import { dirname } from "../../base/path.ts";
+import { carryBinding } from "../binding.ts";
+import { adminOf, type Tree } from "../git/admin.ts";
+import type { Git } from "../git/git.ts";
+import { withRepositoryLock } from "../git/locks.ts";
+import type { Repository } from "../git/repository.ts";
+import { parseTreePath, slotFor } from "../layout.ts";
+import { moduleDirs } from "../save/inner.ts";
+import { findHome, readHome, rememberHome } from "./home.ts";
+
+/** A submodule and its git dir name each other by relative paths. */
+export async function relinkSubmodules(git: Git, { path, admin }: Tree): Promise<void> {
+  const { namespace, name } = parseTreePath(path)!;
+  for (const module of moduleDirs(admin)) {
+    const config = ["config", "--file", `${module}/config`, "core.worktree"];
+    const [, ...rest] = (await git.ask(config))?.split(`/${namespace}/${name}/`) ?? [];
+    const inner = `${path}/${rest.join(`/${namespace}/${name}/`)}`;
+    const target = rest.length && adminOf(inner);
+    if (!target || target === module) continue;
+    await git.run([...config, inner]);
+    writeAtomic(`${inner}/.git`, `gitdir: ${module}\n`, { mode: 0o644 });
+  }
+}
+
+/** `git worktree repair` is of no use here: in a copy of a clone it takes the original's trees. */
+async function relink(repository: Repository, tree: Tree): Promise<void> {
+  const { path, admin } = tree;
+  const { namespace, name } = parseTreePath(path)!;
+  const old = adminOf(path);
+  if (old) {
+    carryBinding(repository, slotFor(namespace, name), dirname(dirname(old)));
+    await relinkSubmodules(repository.git, tree);
+    writeAtomic(`${path}/.git`, `gitdir: ${admin}\n`, { mode: 0o644 });
+  }
+  writeAtomic(`${admin}/gitdir`, `${path}/.git\n`, { mode: 0o644 });
+  if (exists(path)) {
+    repository.note(`Found ${path} after a move, and linked it to this clone again`);
+  }
+}
+
+/** Call it with no lock held. */
+export async function followMove(repository: Repository): Promise<void> {
+  const { main, commonDir, folder } = repository;
+  const look = () => findHome(main, commonDir, folder);
+  const record = readHome(commonDir);
+  if (!look().strays.length && (!record || record.main === main)) return;
+  await withRepositoryLock(repository, async (locked) => {
+    const { strays, formerMains } = look();
+    rememberHome(locked, formerMains);
+    for (const tree of strays) await relink(locked, tree);
+  });
+}

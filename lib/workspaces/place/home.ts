@@ -1,0 +1,127 @@
+// Where a clone's workspaces are, and were. This only reads, and runs no git.
+import * as z from "zod/mini";
+import { commonDirOf, HOME_FILE } from "../../base/checkout.ts";
+import { tolerate } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
+import { basename, dirname, realPath } from "../../base/path.ts";
+import { lazy } from "../../base/schema.ts";
+import { readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
+import {
+  adminFolders,
+  adminOf,
+  isAttached,
+  isSamePath,
+  pathOf,
+  spellingOf,
+  type Tree,
+} from "../git/admin.ts";
+import { foldersOf, type Home, type Repository } from "../git/repository.ts";
+import { namesakeOf, parseTreePath, trashIn, treesFolder } from "../layout.ts";
+import { adminTrash, readEntries, recordedFolder } from "../trash/entry.ts";
+
+/** What the git dir remembers, so that it is still known after a move. */
+interface HomeRecord {
+  main: string;
+  commonDir: string;
+  repo: string;
+  folders: string[];
+  formerMains: string[];
+}
+
+const RECORD: RecordKind<HomeRecord> = {
+  format: 1,
+  schema: lazy(() => {
+    const [text, texts] = [z.string(), z.array(z.string())];
+    return z.looseObject({
+      main: text,
+      commonDir: text,
+      repo: text,
+      folders: texts,
+      formerMains: texts,
+    });
+  }),
+};
+
+const MAX_FORMER_MAINS = 8;
+
+/** All of it can be found again, so one that is damaged counts as none. */
+export function readHome(commonDir: string): HomeRecord | undefined {
+  return tolerate(() => {}, () => readRecord(`${commonDir}/${HOME_FILE}`, RECORD));
+}
+
+export function rememberHome(repository: Repository, formerMains: string[] = []): void {
+  const { main, commonDir, repo } = repository;
+  const old = readHome(commonDir);
+  const mains = new Set([...old?.formerMains ?? [], ...formerMains, old?.main ?? main]);
+  mains.delete(main);
+  const record = {
+    ...old,
+    main,
+    commonDir,
+    repo,
+    folders: foldersOf(repository),
+    formerMains: [...mains].slice(-MAX_FORMER_MAINS),
+  };
+  if (JSON.stringify(record) === JSON.stringify(old)) return;
+  writeRecord(`${commonDir}/${HOME_FILE}`, RECORD, record);
+}
+
+export interface Whereabouts {
+  home: Home;
+  /** The trees whose links to the git dir, or back, lead to where one of them was. */
+  strays: Tree[];
+  formerMains: string[];
+}
+
+/** Whether the folder is the admin's tree, and no clone that is still in place has it. */
+function isStray({ path, admin }: Tree): boolean {
+  const target = adminOf(path);
+  return !!target && basename(target) === basename(admin) &&
+    (isSamePath(target, admin) || !isSamePath(pathOf(target), path));
+}
+
+/** The other folders with this clone's trash. A copy of a clone has the records, but not the trees. */
+function trashFolders(home: Home): string[] {
+  return readEntries(home, undefined, () => {}).flatMap((entry) => {
+    const folder = recordedFolder(entry);
+    if (!folder || folder === home.folder || !exists(`${trashIn(folder)}/${entry.id}`)) return [];
+    const commonDir = (entry.main && commonDirOf(entry.main)) ?? home.commonDir;
+    const isShared = commonDir !== home.commonDir &&
+      exists(`${adminTrash({ commonDir })}/${entry.id}.json`);
+    return isShared ? [] : folder;
+  });
+}
+
+export function findHome(main: string, commonDir: string, folder: string): Whereabouts {
+  const record = readHome(commonDir);
+  const home: Home = { main, commonDir, folder, formerFolders: [] };
+  // Earlier releases took the last two for a bare repository and for a submodule.
+  const known = [folder, ...record?.folders ?? [], treesFolder(commonDir), treesFolder(main)];
+  const inUse = new Set(tolerate(() => {}, () => trashFolders(home)));
+  const mains = new Set([...record?.formerMains ?? [], record?.main ?? main]);
+  const strays: Tree[] = [];
+  for (const admin of adminFolders(commonDir)) {
+    tolerate(() => {}, () => {
+      const recorded = pathOf(admin);
+      const parts = recorded && parseTreePath(recorded);
+      if (!parts || !(namesakeOf(parts.folder) || known.includes(parts.folder))) return;
+      const isInPlace = isSamePath(spellingOf(admin), recorded) &&
+        isAttached({ path: recorded, admin });
+      if (isInPlace) return inUse.add(parts.folder);
+      const treeIn = (each: string) => ({
+        path: `${each}/${parts.namespace}/${parts.name}`,
+        admin,
+      });
+      const found = [parts.folder, ...known].find((each) => isStray(treeIn(each)));
+      if (!found && exists(recorded)) return;
+      // One that was deleted comes back where it was, if there still is such a place.
+      const place = found ?? (exists(parts.folder) ? parts.folder : folder);
+      inUse.add(place);
+      if (found || place !== parts.folder) strays.push(treeIn(place));
+      const old = found && dirname(dirname(adminOf(treeIn(found).path)!));
+      if (old && basename(old) === ".git") mains.add(dirname(old));
+    });
+  }
+  home.formerFolders = [...new Set([...inUse].map(realPath))].filter((each) => each !== folder);
+  return { home, strays, formerMains: [...mains].filter((each) => each !== main) };
+}
