@@ -1,7 +1,7 @@
 // Where each project that has names was last seen, so that they can follow it.
 import * as z from "zod/mini";
 import { tolerate } from "../base/error.ts";
-import { exists, fileInfo } from "../base/files.ts";
+import { fileInfo, isOlder, listDir } from "../base/files.ts";
 import { lazy } from "../base/schema.ts";
 import { fileIn, type Folder } from "../state/folder.ts";
 import { readRecord, type RecordKind, writeRecord } from "../state/record.ts";
@@ -17,9 +17,11 @@ export const PROJECTS: Folder = {
   suffix: ".json",
   read: (path) => readRecord(path, SIGHTING),
   expiry: {
-    isSpare(path, { dir }) {
+    isSpare(path, { dir, retentionMs }) {
       const { project } = readRecord(path, SIGHTING) ?? {};
-      return !!project && !exists(project) && !exists(projectFolder(dir, project));
+      // A launch notes its project before its name is bound.
+      return !!project && isOlder(path, retentionMs) &&
+        !listDir(projectFolder(dir, project)).length;
     },
   },
 };

@@ -111,7 +111,8 @@ export function amendBinding(
 }
 
 export function dropBinding(repository: Repository, slot: Slot): void {
-  for (const  of of[copyPath, bindingPath]) remove(of(repository, slot));
+  remove(copyPath(repository, slot));
+  remove(bindingPath(repository, slot));
 }
 
 /** Brings a binding along from where the git dir was. */

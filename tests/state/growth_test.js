@@ -4,7 +4,7 @@ import { listDir } from "../../lib/base/files.ts";
 import { readTicket } from "../../lib/names/ticket.ts";
 import { STATE_FOLDERS } from "../../lib/workflows/record_folders.ts";
 import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
-import { claudePayload, posixTest, test } from "../support/box.js";
+import { claudePayload, posixTest, test, until } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { HAS_RELEASED, released } from "../support/released.js";
 
@@ -141,6 +141,7 @@ posixTest("this release and the last take turns on one state dir", async (box) =
 posixTest("whatever is written to the state dir lies in a declared folder", async (box) => {
   fakeAgent(box);
   await box.initRepo();
+  box.write(".cursor/rules/a.mdc", "---\nglobs: *.ts\n---\nText");
   await box.ok(["open", "n", "--agent=claude", "--workspace"], { env: { SCRIPT: "talk s" } });
   for (const verb of ["ensure", "remove"]) await box.ok(["workspace", verb, "gone"]);
   await box.ok(["once", "k", "--text", "x".repeat(20_000)], prompt());
@@ -148,6 +149,17 @@ posixTest("whatever is written to the state dir lies in a declared folder", asyn
     const input = { event: "tool", providerSession, edited: `${box.project}/a.txt` };
     await box.ok(["hook", "builder", "--collisions"], { input });
   }
+  await until("a rule old enough to be remembered", async () => {
+    await box.ok(["hook", "builder", "--rules"], {
+      input: {
+        event: "tool",
+        providerSession: "a",
+        cwd: box.project,
+        file: `${box.project}/a.txt`,
+      },
+    });
+    return listDir(box.state).includes("rule-headers");
+  });
   await box.claude("SessionEnd", "s", { reason: "other" }, { CLAUDE_CODE_SESSION_ATTENDED: "1" });
   deepEqual(
     listDir(box.state).sort(),

@@ -39,8 +39,8 @@ export interface WorkspacesOptions {
  * by its `Identity` or by its path.
  *
  * Needs git 2.37 or later, `--allow-env`, `--allow-run`, read access to the checkout, and read and
- * write access to the state dir, `gitDir`, `folder` and `formerFolders`. Without the right to run `ps`, an agent that
- * was killed counts as an occupant for 12 hours.
+ * write access to the state dir, `gitDir`, `folder` and `formerFolders`. Without the right to run
+ * `ps`, an agent that was killed counts as an occupant for 12 hours.
  *
  * @example
  * ```ts
