@@ -13,6 +13,17 @@ export interface Adapter {
   judge?: Judge;
   witness?: Witness;
   worktrees?: WorktreeHooks;
+  setupFile?: SetupFile;
+}
+
+/** A JSON file in which a project tells another tool how to set up a worktree. */
+export interface SetupFile {
+  /** From the top of the checkout. */
+  path: string;
+  /** The tool's own variables, each with the shell text that gives its value under cleat. */
+  variables: Record<string, string>;
+  /** The shell lines that it names. */
+  read(settings: Payload): { setup?: unknown; teardown?: unknown };
 }
 
 /** For an agent that lets a hook make and remove its worktrees. */
@@ -35,6 +46,8 @@ export interface LaunchRequest {
   fork?: boolean;
   /** Makes the run headless. */
   prompt?: string;
+  /** The first prompt of a run in the agent's own interface. */
+  say?: string;
   /** The user's own arguments for the agent. */
   extra: string[];
 }
@@ -57,4 +70,6 @@ export interface Launch {
   leavesScreen?: boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
+  /** What the arguments cannot say. */
+  env?(request: LaunchRequest): Record<string, string>;
 }

@@ -15,6 +15,8 @@ interface Parameter<T> {
   /** Absent for a switch. */
   parse?: (text: string) => NonNullable<T>;
   required?: boolean;
+  /** Its one-letter form. */
+  short?: string;
   /** The flag may come with no value, which reads as "". */
   mayBeBare?: boolean;
   complete?: Completer;
@@ -121,6 +123,9 @@ export function command<Flags = object, Args extends unknown[] = []>(
     parameters: {
       flags: Object.fromEntries(
         Object.entries(flags).map(([name, flag]) => [name, toStricli(flag)]),
+      ),
+      aliases: Object.fromEntries(
+        Object.entries(flags).flatMap(([name, { short }]) => short ? [[short, name]] : []),
       ),
       positional: spec.variadic
         ? { kind: "array", parameter: args[0] }

@@ -6,6 +6,10 @@ export type Colour = "yellow" | "green" | "red" | "cyan" | "dim";
 
 const SGR: Record<Colour, number> = { yellow: 33, green: 32, red: 31, cyan: 36, dim: 2 };
 
+export function paint(text: string, colour: Colour | undefined): string {
+  return colour ? `\x1b[${SGR[colour]}m${text}\x1b[0m` : text;
+}
+
 export interface Screen {
   columns: number;
   colour: boolean;
@@ -65,7 +69,7 @@ export function table<Row>(columns: Column<Row>[], rows: Row[], on: Screen = scr
     columns.map((column, i) => {
       const text = fit(cells[i][line], widths[i], line ? column.cut : "end");
       const colour = on.colour && (row === undefined ? "dim" : column.colour?.(row));
-      return (colour ? `\x1b[${SGR[colour]}m${text}\x1b[0m` : text) +
+      return paint(text, colour || undefined) +
         " ".repeat(Math.max(0, widths[i] - widthOf(text)));
     }).join(GAP).trimEnd()
   );

@@ -6,7 +6,7 @@ import { Workspaces } from "../workflows/workspaces/workspaces.ts";
 import { DEFAULT_NAMESPACE, Identity } from "../workspaces/identity.ts";
 import { checkUsable, isUsable, parseExternalName } from "../workspaces/layout.ts";
 import { likelyFolder } from "../workspaces/place/locate.ts";
-import { text } from "./command.ts";
+import { number, text } from "./command.ts";
 import type { Context } from "./context.ts";
 
 /** The flags that say which job is meant, in place of a name or beside it. */
@@ -18,7 +18,7 @@ export interface Which {
   repo?: string;
 }
 
-export const namespaceFlag = text(
+const namespaceFlag = text(
   "N",
   `Keeps one orchestrator's jobs from another's (default ${DEFAULT_NAMESPACE})`,
 );
@@ -29,6 +29,17 @@ export const whichFlags = {
   generation: text("G", "The attempt (default 1). A new one starts over"),
   namespace: namespaceFlag,
   repo: text("O/R", "The repository (default: from the origin URL or the folder)"),
+};
+
+export const startFlags = {
+  base: text("REF", "What a new workspace starts from (default HEAD)"),
+  branch: text("B", "Work on this branch, of this clone or of a remote"),
+  pr: number(
+    "N",
+    "Start from this pull request or merge request",
+    (n) => Number.isSafeInteger(n) && n > 0,
+    "a number",
+  ),
 };
 
 /** A folder cannot hold the slash of `feat/login`. */
@@ -49,23 +60,36 @@ export function identityOf(repo: string, name: string | undefined, which: Which 
   throw usage("Give either a name, or --key and --external-id");
 }
 
-/** Finds the repository, and then keeps write access only to it. */
+export function openRepository(context: Context, dir: string): Promise<Workspaces> {
+  const stateDir = resolveStateDir(context.flags.stateDir);
+  return Workspaces.open(dir, { stateDir, onNote: context.note });
+}
+
+/** Keeps write access only to these repositories. */
+export function enterAll(context: Context, all: Workspaces[]): void {
+  const write = all.flatMap((
+    { gitDir, folder, formerFolders },
+  ) => [gitDir, folder, ...formerFolders]);
+  context.enter("workspace", { write });
+}
+
 export async function enterRepository(context: Context, dir = "."): Promise<Workspaces> {
-  const workspaces = await Workspaces.open(dir, {
-    stateDir: resolveStateDir(context.flags.stateDir),
-    onNote: context.note,
-  });
-  const { gitDir, folder, formerFolders } = workspaces;
-  context.enter("workspace", { write: [gitDir, folder, ...formerFolders] });
+  const workspaces = await openRepository(context, dir);
+  enterAll(context, [workspaces]);
   return workspaces;
 }
 
-/** Reads `<ws>`, a name or a path, and gives the path. */
+/** Reads `<ws>`, a name or a path, and gives the path. Without it the flags give an identity. */
 export async function enterWorkspace(
   context: Context,
-  ws: string,
-  given?: string,
-): Promise<[Workspaces, string]> {
+  ws: string | undefined,
+  which: Which,
+): Promise<[Workspaces, string | Identity]> {
+  const { namespace: given, key, externalId, generation, repo } = which;
+  if (ws === undefined || (key ?? externalId ?? generation ?? repo) !== undefined) {
+    const workspaces = await enterRepository(context);
+    return [workspaces, identityOf(workspaces.repo, ws, which)];
+  }
   if (/^(\.\.?($|[\\/])|[\\/]|\w:[\\/])/.test(ws) || (ws.includes("/") && exists(`${ws}/.git`))) {
     return [await enterRepository(context, ws), ws];
   }
@@ -93,3 +117,4 @@ export async function enterWorkspace(
 
 export const jobArg = text("name", "The job's name. A / becomes +");
 export const WHICH = "(<name> | --key K --external-id X [--generation G])";
+export const WHICH_TREE = WHICH.replace("<name>", "<ws>");

@@ -2,7 +2,7 @@
 import { Failure, type OnProblem, quoted } from "../base/error.ts";
 import { checkConversation } from "../state/conversation.ts";
 import type { EpisodeRecord } from "./episode.ts";
-import { idOf, keyOf } from "./records.ts";
+import { type Conversation, idOf, keyOf } from "./records.ts";
 import { close } from "./transition.ts";
 import { type ConversationFiles, updateOpen, writeEpisodes } from "./writer.ts";
 
@@ -18,6 +18,31 @@ export function closeUnlessSeenSince(
     if (last.lastSeenAt !== seen.lastSeenAt) return false;
     await files.close(close(last, { reason, boundName: seen.name }, new Date().toISOString()));
     return true;
+  });
+}
+
+export interface Exit {
+  /** When the process was started. An episode that has had no event since is not its own. */
+  startedAt: string;
+  exitCode: number;
+  /** Closes an episode that is still open. `timeout` also replaces the agent's own reason. */
+  reason?: "exit" | "timeout";
+  boundName: string | null;
+}
+
+/** Notes how the process of a conversation's latest episode has ended. */
+export function recordExit(dir: string, conversation: Conversation, exit: Exit): Promise<void> {
+  const { startedAt, exitCode, reason, boundName } = exit;
+  return writeEpisodes(dir, [conversation], async (files) => {
+    const { last } = files;
+    if (!last || last.lastSeenAt < startedAt) return;
+    if (last.state === "closed") {
+      files.amendClosed(reason === "timeout" ? { exitCode, endReason: reason } : { exitCode });
+      if (reason === "timeout") files.dismiss();
+    } else if (reason) {
+      const now = new Date().toISOString();
+      await files.close(close({ ...last, exitCode }, { reason, boundName }, now));
+    } else await files.keep({ ...last, exitCode });
   });
 }
 

@@ -42,6 +42,8 @@ export interface Episode {
   pid: number | null;
   /** The agent's own file with the conversation. */
   transcript: string | null;
+  /** The status that its process ended with, if `cleat open` or `cleat resume` ran that. */
+  exitCode: number | null;
 }
 
 /** Another process that has had the conversation, and may still run. `closed` if it has said that it ends. */
@@ -114,6 +116,7 @@ export const BLANK = {
   asks: null,
   problem: null,
   transcript: null,
+  exitCode: null,
   stamp: null,
   others: [],
   hadTerminal: false,
@@ -159,6 +162,7 @@ export function publicEpisode(record: Reading): Episode {
     summary: record.summary ?? title,
     pid: record.pid,
     transcript: record.transcript,
+    exitCode: record.exitCode,
   };
 }
 

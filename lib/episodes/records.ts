@@ -39,7 +39,7 @@ export function lockOf(dir: string, conversation: Conversation): string {
 /** An open episode's fixed facts, for other programs to read. */
 export const OPEN: Folder = { name: "sessions-open", suffix: ".yaml" };
 
-/** Closed episodes by month, each written once. */
+/** Closed episodes by month. Only an exit status is added later. */
 export const CLOSED: Folder = { name: "sessions", suffix: ".yaml", subfolders: /^\d{4}-\d\d$/ };
 
 /** Each conversation's latest episode, with what changes at every event. */
@@ -142,6 +142,7 @@ export const EPISODE: RecordKind<EpisodeRecord> = {
       asks: optional,
       problem: optional,
       transcript: optional,
+      exitCode: z.nullable(z.number()),
       stamp,
       others: z.array(
         z.looseObject({

@@ -152,6 +152,15 @@ export class ConversationFiles {
     await this.#vacate(episode);
   }
 
+  /** Adds to the last episode, which has closed. */
+  amendClosed(change: Partial<EpisodeRecord>): void {
+    const closed = this.#readClosed(this.last!.id);
+    if (!closed) return;
+    const options = { codec: this.#yaml, durable: true };
+    writeRecord(closedPath(this.#dir, closed.id), EPISODE, { ...closed, ...change }, options);
+    writeRecord(activityPath(this.#dir, this.#key), EPISODE, { ...this.last!, ...change });
+  }
+
   /** Takes over the open episode of `source`, as `moved`. */
   async adopt(moved: EpisodeRecord, source: ConversationFiles): Promise<void> {
     this.#writeOpening(moved, source.#opening);

@@ -1,9 +1,11 @@
 import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../base/error.ts";
+import { safeFileName } from "../base/file_name.ts";
 import { exists, listDir, remove, syncDir } from "../base/files.ts";
 import { pooledLock, withLock, withLocks } from "../base/lock.ts";
 import { dirname, realPath, resolve } from "../base/path.ts";
 import { compareText } from "../base/text.ts";
 import { checkConversation } from "../state/conversation.ts";
+import { directoriesOf } from "../state/folder.ts";
 import { orSetAside, readRecord, writeRecord } from "../state/record.ts";
 import {
   INDEX,
@@ -14,6 +16,7 @@ import {
   type NameKey,
   namePath,
   type NameRecord,
+  NAMES,
   namesOf,
   projectFolder,
   readName,
@@ -82,6 +85,7 @@ export function bindName(
     const now = new Date().toISOString();
     const { created = now } = old ?? {};
     const { cwd = old?.cwd ?? null, args = old?.args ?? [] } = binding;
+    const headlessArgs = binding.headlessArgs ?? old?.headlessArgs ?? null;
     return write(dir, {
       ...old,
       name,
@@ -92,6 +96,7 @@ export function bindName(
       updated: now > created ? now : created,
       cwd,
       args,
+      headlessArgs,
     });
   });
 }
@@ -128,6 +133,15 @@ export function listNames(dir: string, project: string, onProblem?: OnProblem): 
   return (tolerate(onProblem, () => listDir(folder, ".json")) ?? [])
     .flatMap((file) => tolerate(onProblem, () => readName(`${folder}/${file}`)) ?? [])
     .sort((a, b) => compareText(a.name, b.name));
+}
+
+/** The records of a name in all projects, the last to be used first. */
+export function namesakesOf(dir: string, name: string): NameRecord[] {
+  return directoriesOf(dir, NAMES)
+    .flatMap((folder) =>
+      tolerate(() => {}, () => readName(`${folder}/${safeFileName(name)}.json`)) ?? []
+    )
+    .sort((a, b) => compareText(b.updated, a.updated));
 }
 
 /** Gives the place of a conversation's directory after its project has moved. */

@@ -25,7 +25,10 @@ export interface SessionRecord {
 /** Where and how a conversation was launched. */
 export interface LaunchSettings {
   cwd: string | null;
+  /** The user's arguments for the agent. */
   args: string[];
+  /** Those of a headless run, which replace `args` for headless runs only. */
+  headlessArgs: string[] | null;
 }
 
 export type NameRecord = SessionRecord & LaunchSettings;
@@ -33,7 +36,7 @@ export type NameKey = Pick<SessionRecord, "project" | "name">;
 
 export const NAME: RecordKind<NameRecord> = {
   format: 1,
-  defaults: { cwd: null, args: [] },
+  defaults: { cwd: null, args: [], headlessArgs: null },
   schema: lazy(() => {
     const text = z.string();
     return z.looseObject({
@@ -45,6 +48,7 @@ export const NAME: RecordKind<NameRecord> = {
       updated: text,
       cwd: z.nullable(text),
       args: z.array(text),
+      headlessArgs: z.nullable(z.array(text)),
     });
   }),
 };

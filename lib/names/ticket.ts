@@ -18,7 +18,10 @@ export interface Ticket {
   /** The name to bind, if any. */
   key: { project: string; name: string } | null;
   cwd: string;
+  /** What the name is to keep. */
   args: string[];
+  headlessArgs: string[] | null;
+  isHeadless: boolean;
   /** The conversation that is being resumed. No other may take the name. */
   resumes: string | null;
   createdAt: string;
@@ -48,6 +51,8 @@ const schema: Schema<Ticket> = lazy(() => {
     key: z.nullable(z.looseObject({ project: text, name: text })),
     cwd: text,
     args: z.array(text),
+    headlessArgs: z.nullable(z.array(text)),
+    isHeadless: z.boolean(),
     resumes: z.nullable(text),
     createdAt: text,
     launcherPid: number,
@@ -65,6 +70,8 @@ const schema: Schema<Ticket> = lazy(() => {
 
 /** What a ticket holds until the agent has started. */
 export const UNUSED_TICKET = {
+  headlessArgs: null,
+  isHeadless: false,
   childPid: null,
   ownerPid: null,
   seen: [],

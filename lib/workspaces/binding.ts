@@ -23,6 +23,8 @@ export interface Binding {
   remote: string | null;
   /** It had a remote, and was retired from here. */
   isRetired: boolean;
+  /** The branch that it was last merged into. */
+  mergedInto: string | null;
   /** The remote's commit that the worktree builds on. */
   remoteHead: string | null;
   /** Commits that were pushed with no answer, and so may be on the remote. */
@@ -40,6 +42,7 @@ const schema: Schema<Binding> = lazy(() => {
     usedAt: text,
     remote: z.nullable(text),
     isRetired: z.boolean(),
+    mergedInto: z.nullable(text),
     remoteHead: z.nullable(text),
     unanswered: z.array(text),
   });
@@ -51,6 +54,7 @@ const UNUSED = {
   usedAt: "1970-01-01T00:00:00.000Z",
   remote: null,
   isRetired: false,
+  mergedInto: null,
   remoteHead: null,
   unanswered: [],
 } satisfies Partial<Binding>;

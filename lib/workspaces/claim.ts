@@ -9,7 +9,24 @@ import { foldersOf, type Repository } from "./git/repository.ts";
 import { fieldsOf, type IdentityFields, namespaceOf, type Scheme } from "./identity.ts";
 import { branchOf, entryPrefixOf, isUsable, refs, type Slot, slotOf, trashIn } from "./layout.ts";
 
-interface ClaimRecord {
+/** What a job works on besides its base, and where it is to land. */
+export interface Origin {
+  /** A branch of the user's, in place of one that cleat makes. cleat never deletes it. */
+  givenBranch: string | null;
+  /** The pull request that its branch began at. */
+  pr: number | null;
+  /** The branch that it was made from. */
+  target: string | null;
+}
+
+export const PLAIN: Origin = { givenBranch: null, pr: null, target: null };
+
+export const originFields = lazy(() => {
+  const optional = z.nullable(z.string());
+  return { givenBranch: optional, pr: z.nullable(z.number()), target: optional };
+});
+
+interface ClaimRecord extends Origin {
   identity: IdentityFields;
   /** The repo in the identity was cleat's guess, which changes when the origin does. */
   repoIsDerived: boolean;
@@ -39,10 +56,20 @@ export const identitySchema: Schema<IdentityFields> = lazy(() => {
 });
 
 const schema: Schema<ClaimRecord> = lazy(() =>
-  z.looseObject({ identity: identitySchema(), repoIsDerived: z.boolean(), nonce: z.string() })
+  z.looseObject({
+    identity: identitySchema(),
+    repoIsDerived: z.boolean(),
+    nonce: z.string(),
+    ...originFields(),
+  })
 );
 
-const CLAIM: RecordKind<ClaimRecord> = { format: 1, defaults: { repoIsDerived: false }, schema };
+/** Only a claim with a given branch is written as format 2, so that earlier releases leave it alone. */
+const CLAIM: RecordKind<ClaimRecord> = {
+  format: 2,
+  defaults: { repoIsDerived: false, ...PLAIN },
+  schema,
+};
 
 /** A workspace stays in the folder where it was made, also while it is in that folder's trash. */
 function pathFor(repository: Repository, slot: Slot, branch: string): string {
@@ -64,7 +91,7 @@ function placed(repository: Repository, record: ClaimRecord, id: string, base: s
     id,
     base,
     slot: slotOf(record.identity),
-    branch,
+    branch: record.givenBranch ?? branch,
     path: pathFor(repository, slotOf(record.identity), branch),
   };
 }
@@ -96,18 +123,22 @@ export async function draftClaim(
   repository: Repository,
   identity: IdentityFields,
   base: string,
+  { givenBranch, pr, target }: Origin,
 ): Promise<Claim> {
   const record = {
     identity: fieldsOf(identity),
     repoIsDerived: isDerived(repository, identity),
     nonce: crypto.randomUUID(),
+    givenBranch,
+    pr,
+    target,
   };
   const id = await writeCommit(
     repository.git,
     `${base}^{tree}`,
     [base],
     `claim ${branchOf(identity)}`,
-    formatRecord(CLAIM, record),
+    formatRecord({ ...CLAIM, format: givenBranch ? 2 : 1 }, record),
   );
   return placed(repository, record, id, base);
 }

@@ -1,37 +1,43 @@
-import { Failure, messageOf, quoted } from "../base/error.ts";
 import { exists } from "../base/files.ts";
-import { dirname, realPath } from "../base/path.ts";
-import { amendBinding, bindingFor, dropBinding } from "./binding.ts";
+import { amendBinding, bindingFor } from "./binding.ts";
 import { checkClaim, type Claim, draftClaim, readClaim } from "./claim.ts";
 import { mentionEmptySubmodules } from "./fill/check_out.ts";
 import { catchUp, joinFleet } from "./fleet/join.ts";
 import { checkRemote } from "./fleet/remote.ts";
-import { type Tree, treeAt } from "./git/admin.ts";
+import type { Tree } from "./git/admin.ts";
 import { borrowingLock } from "./git/locks.ts";
 import { branchNow } from "./git/reflog.ts";
 import type { Repository } from "./git/repository.ts";
 import { type IdentityFields, namespaceOf } from "./identity.ts";
-import { branchOf, checkUsable, refs, slotOf } from "./layout.ts";
+import { checkFree, claimLocally, provideBranch, stands, startOf } from "./job/claiming.ts";
+import { reservePorts } from "./job/ports.ts";
+import {
+  checkStart,
+  isOn,
+  mentionNamesake,
+  resolveStart,
+  type Start,
+  type StartingPoint,
+} from "./job/start.ts";
+import { checkUsable, refs, slotOf } from "./layout.ts";
 import { rememberHome } from "./place/home.ts";
 import { keptAdminFolder, restoreAdminFiles } from "./save/kept.ts";
 import { mentionSavedWork, restore } from "./save/restore.ts";
 import { setUp } from "./setup.ts";
 import { bringBack, type IsVacant } from "./trash/bring_back.ts";
-import { type Entry, isWhole } from "./trash/entry.ts";
+import { isWhole } from "./trash/entry.ts";
 import { finishSlot } from "./trash/finish.ts";
 import { latestRemoval } from "./trash/settle.ts";
 import { mentionUnrestored, placesOfWork } from "./trash/unrestored.ts";
-import { addTree, branchTaken, finishedTree, pathTaken, refillTree, type Shape } from "./tree.ts";
+import { addTree, finishedTree, refillTree, type Shape } from "./tree.ts";
 
 /** How to make a workspace that does not exist yet. */
-export interface EnsureOptions extends Shape {
-  /** What it starts from, by default HEAD. One that exists keeps its own base. */
-  base?: string;
+export interface EnsureOptions extends Shape, StartingPoint {
   /** The name of a git remote on which all machines agree about this job. */
   remote?: string;
   /** Bring back the latest removal or checkpoint: from the trash, or else from its ref. */
   restore?: boolean;
-  /** A program and its arguments, run in the worktree until it has succeeded once. Its output goes to stderr. */
+  /** A program and its arguments, run in place of `cleat.setup` until it has succeeded once. Its output goes to stderr. */
   setup?: string[];
 }
 
@@ -39,75 +45,27 @@ export interface EnsureOptions extends Shape {
 export interface Workspace extends IdentityFields {
   /** The worktree's folder. */
   path: string;
-  /** The branch that cleat made for it, under the name that it has now. */
+  /** Its branch, under the name that it has now. */
   branch: string;
   /** The commit that it started from. */
   base: string;
+  /** The first of its ten ports, or `null` if all on this machine are taken. */
+  port: number | null;
   /** Of all the calls that race for one job, true for one. */
   created: boolean;
 }
 
-async function resolveBase({ here }: Repository, base = "HEAD"): Promise<string> {
-  const commit = await here.commitOf(base);
-  if (commit) return commit;
-  const fix = base === "HEAD" ? "Make a first commit" : "Fetch it, or give another --base";
-  throw new Failure(
-    "unknown_base",
-    `${quoted(base)} is no commit in this repository`,
-    { fix },
-  );
-}
-
-/** Refuses a folder or a branch that someone else has put where a new claim's would go. */
-async function checkFree({ git, commonDir }: Repository, { path, branch }: Claim): Promise<void> {
-  if (exists(path) || treeAt(commonDir, path)) throw pathTaken(path);
-  // Git would file the worktree under its real path, where cleat does not look for it.
-  if (realPath(path) !== path) {
-    throw new Failure("path_taken", `A link leads ${dirname(path)} to ${dirname(realPath(path))}`, {
-      fix: `Delete the link. To use another disk, make ${dirname(dirname(path))} the link`,
-    });
-  }
-  const namespace = `refs/heads/${branch.split("/")[0]}`;
-  const taken = (await git.run(["for-each-ref", "--format=%(refname)", namespace])).split("\n")
-    .find((ref) => ref === namespace || `${ref}/`.startsWith(`refs/heads/${branch}/`));
-  if (taken) throw branchTaken(branch, `${taken} exists, and is not cleat's`);
-}
-
-async function claimLocally(
-  repository: Repository,
-  claim: Claim,
-  tip = claim.base,
-): Promise<Claim> {
-  amendBinding(repository, claim, { isNew: true });
-  try {
-    await repository.git.updateRefs(
-      `create ${refs.claim(claim.slot)} ${claim.id}`,
-      `create refs/heads/${claim.branch} ${tip}`,
-    );
-  } catch (error) {
-    dropBinding(repository, claim.slot);
-    throw /refs\/heads\/.*exists/.test(messageOf(error))
-      ? branchTaken(claim.branch, "it was made meanwhile")
-      : error;
-  }
-  return claim;
-}
-
-/** Where a removed tree's own branch stood. */
-async function tipOf({ git }: Repository, entry?: Entry): Promise<string | undefined> {
-  const wasOnOwn = entry?.head && entry.branch === `refs/heads/${branchOf(entry.identity)}`;
-  return wasOnOwn ? await git.commitOf(entry.head!) : undefined;
-}
-
 async function describe(
-  { git }: Repository,
+  { git, stateDir }: Repository,
   claim: Claim,
   tree: Tree,
   created: boolean,
 ): Promise<Workspace> {
   const { name, tip } = await branchNow(git, claim);
   const branch = tip ? name : await git.at(tree).ask(["symbolic-ref", "-q", "--short", "HEAD"]);
-  return { ...claim.identity, path: claim.path, branch: branch ?? name, base: claim.base, created };
+  const { identity, path, base } = claim;
+  const port = await reservePorts(stateDir, tree) ?? null;
+  return { ...identity, path, branch: branch ?? name, base, port, created };
 }
 
 /** Gives the claim a whole worktree. `prepare` gets it, and whether this call made its folder. */
@@ -118,14 +76,12 @@ async function provideTree(
   prepare: (tree: Tree, isFresh: boolean) => Promise<void>,
   seed?: (tree: Tree) => void,
 ): Promise<Tree> {
-  const { git, note } = repository;
+  const { note } = repository;
   const tree = finishedTree(repository, claim);
   if (!tree) {
-    const { name, tip } = await branchNow(git, claim);
-    if (!tip) await git.updateRefs(`create refs/heads/${name} ${claim.base}`);
     return await addTree(
       repository,
-      { ...claim, branch: name },
+      { ...claim, branch: await provideBranch(repository, claim) },
       shape,
       (added) => prepare(added, true),
       seed,
@@ -150,10 +106,11 @@ export async function ensure(
   checkUsable(namespaceOf(identity), identity.workspaceName);
   const slot = slotOf(identity);
   // Bad input must leave nothing behind, not even a lock file. A claim that exists needs no base.
-  let base: Promise<string> | undefined;
-  const findBase = () => base ??= resolveBase(unlocked, options.base);
+  checkStart(options, options.remote);
+  let start: Promise<Start> | undefined;
+  const findStart = () => start ??= resolveStart(unlocked, options);
   if (options.remote !== undefined) await checkRemote(unlocked, options.remote);
-  else if (!await readClaim(unlocked, slot)) await findBase();
+  else if (!await readClaim(unlocked, slot)) await findStart();
 
   return await borrowingLock(unlocked, slot, async (repository, isInOwnSetup) => {
     if (isInOwnSetup) {
@@ -163,12 +120,16 @@ export async function ensure(
     }
     await finishSlot(repository, slot);
     const removal = await latestRemoval(repository, slot);
-    const trashed = options.restore && removal && isWhole(repository, removal)
+    const trashed = options.restore && removal && isWhole(repository, removal) &&
+        await isOn(repository, removal, options)
       ? removal
       : undefined;
-    const local = await readClaim(repository, slot);
-    if (local) checkClaim(repository, local, identity);
+    const held = await readClaim(repository, slot);
+    if (held) checkClaim(repository, held, identity);
+    const local = held && await stands(repository, held, options) ? held : undefined;
+    if (local) checkStart({ branch: local.givenBranch ?? undefined }, options.remote);
     const vet = async (claim: Claim) => {
+      checkStart({ branch: claim.givenBranch ?? undefined }, options.remote);
       if (!local) await checkFree(repository, claim);
       return claim;
     };
@@ -177,15 +138,14 @@ export async function ensure(
         await repository.git.commitOf(trashed.base)
       ? trashed
       : undefined;
-    const draft = async () =>
-      local ??
-        await vet(
-          await draftClaim(
-            repository,
-            revived?.identity ?? identity,
-            revived?.base ?? await findBase(),
-          ),
-        );
+    if (revived) start = startOf(repository, revived);
+    const draft = async () => {
+      if (local) return local;
+      const from = await findStart();
+      return await vet(
+        await draftClaim(repository, revived?.identity ?? identity, from.base, from),
+      );
+    };
     // A tree that is made again must start from the fleet's latest work, asked for or not.
     const remote = options.remote ??
       (local && !exists(local.path) ? bindingFor(repository, local).remote : null);
@@ -193,7 +153,7 @@ export async function ensure(
       ? await joinFleet(repository, remote, identity, { local, draft, vet })
       : undefined;
     const claim = fleet?.claim ?? local ??
-      await claimLocally(repository, await draft(), await tipOf(repository, revived));
+      await claimLocally(repository, await draft(), await findStart());
     // Another machine's later work counts for more than this one's trash.
     const isBack = trashed && !fleet?.behindAt &&
       await bringBack(repository, claim, trashed, isVacant);
@@ -231,6 +191,7 @@ export async function ensure(
     // Only now is the tree sure to hold what the remote has.
     if (fleet) amendBinding(repository, claim, { remoteHead: fleet.head });
     rememberHome(repository);
+    if (!local && !revived) await mentionNamesake(repository, claim);
     await setUp(repository, slot, tree, options.setup ?? []);
     if (isNewTree) await mentionEmptySubmodules(repository, tree);
     const { isNew: created } = bindingFor(repository, claim);

@@ -40,55 +40,47 @@ export async function claimAt(repository: Repository, path: string): Promise<Cla
   return isSamePath(claim?.path, path) ? claim : undefined;
 }
 
-export async function isDirty({ git }: Repository, path: string): Promise<boolean> {
-  if (!exists(`${path}/.git`)) return false;
+/** The changed and untracked files. */
+export async function uncommittedIn(
+  { git }: Repository,
+  path: string,
+  untracked: "normal" | "all" = "normal",
+): Promise<string[]> {
+  if (!exists(`${path}/.git`)) return [];
   const changes = await git.in(path).list([
     "status",
     "--porcelain",
     "-z",
-    "--untracked-files=normal",
+    "--no-renames",
+    `--untracked-files=${untracked}`,
   ]);
   // A pattern such as `node_modules/` does not ignore a link of that name.
   const admin = changes.length ? adminOf(path) : undefined;
   const copied = new Set(admin ? copiedFiles({ path, admin }) : []);
   const isLink = (file: string) => copied.has(file) && fileInfo(`${path}/${file}`)?.isSymlink;
-  return changes.some((line) => !(line.startsWith("?? ") && isLink(line.slice(3))));
+  return changes.filter((line) => !(line.startsWith("?? ") && isLink(line.slice(3))))
+    .map((line) => line.slice(3));
 }
 
 /** How many commits no remote has. Without a remote, how many the main checkout does not have. */
-export async function countUnpushed({ git }: Repository, { head }: Worktree): Promise<number> {
+export async function countUnpushed(
+  { git }: Repository,
+  { head }: Worktree,
+  hasRemote: boolean,
+): Promise<number> {
   if (/^0+$/.test(head)) return 0;
-  const hasRemote = await git.run(["for-each-ref", "--count=1", "refs/remotes"]);
-  return Number(
-    await git.run([
-      "rev-list",
-      "--count",
-      "--ignore-missing",
-      head,
-      "--not",
-      hasRemote ? "--remotes" : "HEAD",
-      "--",
-    ]),
-  );
+  const args = ["--count", "--ignore-missing", head, "--not", hasRemote ? "--remotes" : "HEAD"];
+  return Number(await git.run(["rev-list", ...args, "--"]));
 }
 
-/** When git or cleat last did something in the worktree, or a changed file was written, in epoch milliseconds. */
-export async function lastUse(
+/** When git or cleat last did something in the worktree, or a `changed` file was written, in epoch milliseconds. */
+export function lastUse(
   repository: Repository,
   path: string,
+  changed: string[],
   claim?: Claim,
-): Promise<number> {
+): number {
   const admin = treeAt(repository.commonDir, path)?.admin ?? repository.commonDir;
-  const changed = exists(`${path}/.git`)
-    ? await repository.git.in(path).list([
-      "ls-files",
-      "-z",
-      "--modified",
-      "--others",
-      "--exclude-standard",
-      "--directory",
-    ])
-    : [];
   return [`${admin}/HEAD`, `${admin}/index`, ...changed.map((file) => `${path}/${file}`)]
     .reduce(
       (latest, file) => Math.max(latest, fileInfo(file)?.mtime?.getTime() ?? 0),

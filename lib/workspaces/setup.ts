@@ -1,12 +1,9 @@
-import { Failure, messageOf, quoted } from "../base/error.ts";
+import { Failure, quoted } from "../base/error.ts";
 import { exists, readText, remove, writeAtomic } from "../base/files.ts";
-import { endProcesses, isSameProcess } from "../base/processes.ts";
-import { run, type RunResult } from "../base/run.ts";
 import { tryJson } from "../base/schema.ts";
 import type { Tree } from "./git/admin.ts";
-import { cleanEnv } from "./git/git.ts";
-import { lendingLock } from "./git/locks.ts";
 import type { Repository } from "./git/repository.ts";
+import { configured, isConfigured, runInTree } from "./job/user_command.ts";
 import type { Slot } from "./layout.ts";
 
 export function forgetSetup({ admin }: Tree): void {
@@ -36,34 +33,7 @@ export function requireSetup(tree: Tree, command: string[]): void {
   forgetSetup(tree);
 }
 
-/** Ends a set-up that has outlived a killed cleat, so that two never run at once. */
-export async function endStraySetup({ admin }: Tree): Promise<void> {
-  const [pid, startedAt] = readText(`${admin}/cleat-setup-running`)?.split(" ") ?? [];
-  if (!pid) return;
-  await endProcesses((process, table) =>
-    process.pid === Number(pid) && isSameProcess(table, process.pid, startedAt)
-  );
-  remove(`${admin}/cleat-setup-running`);
-}
-
-async function runSetup(
-  { path, admin }: Tree,
-  command: string[],
-  env: Record<string, string>,
-): Promise<RunResult> {
-  const mark = `${admin}/cleat-setup-running`;
-  const result = await run(command, {
-    cwd: path,
-    env: { ...cleanEnv(), ...env, PWD: path },
-    // stdout is for the path alone.
-    messages: "show",
-    onStart: (pid) => writeAtomic(mark, `${pid} ${new Date().toISOString()}`),
-  });
-  remove(mark);
-  return result;
-}
-
-/** Runs the set-up command, unless one has succeeded in this tree. */
+/** Runs `given`, else what was given before, else `cleat.setup`, unless one has succeeded in this tree. */
 export async function setUp(
   repository: Repository,
   slot: Slot,
@@ -71,27 +41,34 @@ export async function setUp(
   given: string[],
 ): Promise<void> {
   const done = `${tree.admin}/cleat-setup-done`;
-  const command = given.length ? given : lastSetup(tree);
-  if (!command.length || exists(done)) return;
-  await endStraySetup(tree);
+  if (exists(done)) return;
+  const last = given.length ? given : lastSetup(tree);
+  const command = last.length && !isConfigured(last)
+    ? last
+    : await configured(repository.git, "cleat.setup") ?? [];
+  if (!command.length) return remove(`${tree.admin}/cleat-setup-due`);
   requireSetup(tree, command);
-  const failed = (cause: string, retryable: boolean) =>
-    new Failure(
-      "setup_failed",
-      `The set-up ${
-        quoted(command[0])
-      } ${cause} in ${tree.path}. The next ensure runs it again, unless you give that another`,
-      { retryable },
-    );
-  const { code, signal } = await lendingLock(
-    repository,
-    slot,
-    (env) => runSetup(tree, command, env),
-  ).catch((error) => {
-    throw failed(`did not start (${messageOf(error)})`, false);
+  const failed = await runInTree(repository, slot, tree, command);
+  if (!failed) return writeAtomic(done, JSON.stringify(command));
+  const name = isConfigured(command) ? "in cleat.setup" : quoted(command[0]);
+  throw new Failure("setup_failed", `The set-up ${name} ${failed.cause} in ${tree.path}`, {
+    fix: "The next ensure runs it again, unless you give that another",
+    retryable: failed.hasStarted,
   });
-  if (code !== 0) {
-    throw failed(signal ? `was ended by ${signal}` : `exited with status ${code}`, true);
-  }
-  writeAtomic(done, JSON.stringify(command));
+}
+
+/** Runs `command`, which is `cleat.teardown`. From its start on, the tree needs its set-up again. */
+export async function tearDown(
+  repository: Repository,
+  slot: Slot,
+  tree: Tree,
+  command: string[],
+): Promise<void> {
+  requireSetup(tree, lastSetup(tree));
+  const failed = await runInTree(repository, slot, tree, command);
+  if (!failed) return;
+  throw new Failure("teardown_failed", `cleat.teardown ${failed.cause}, so ${tree.path} stays`, {
+    fix: "To remove it all the same: cleat workspace remove --no-teardown",
+    retryable: failed.hasStarted,
+  });
 }

@@ -153,7 +153,9 @@ trashTest(
     await sh(box, trash, `echo '*.tmp' > sub/.gitignore; cd /; git init -q '${trash}/inner'`);
     match(await gc(), /x stays in .*: inner\/ is a repository of its own/);
     box.remove(`${trash}/inner`);
-    const lock = box.write(`.git/cleat-trash/${basename(trash)}/HEAD.lock`, "");
+    const admin = `${box.project}/.git/cleat-trash/${basename(trash)}`;
+    const head = exists(`${admin}/reftable`) ? "reftable/tables.list" : "HEAD";
+    const lock = box.write(`${admin}/${head}.lock`, "");
     match(await gc(), /x stays in .*: git update-ref failed/);
     box.remove(lock);
     match(await gc(), /Freed .* the ignored sub\/dir\.tmp\/$/m);

@@ -8,12 +8,13 @@ export const launch: Launch = {
   isShared: (command) => / (app|mcp)-server( |$)/.test(command),
   directoryIn: (args) => args.join("\0").match(/\0(?:--cd[=\0]|-C[=\0]?)([^\0]+)/)?.[1],
   home: ["CODEX_HOME", /^(.*)\/sessions\/\d{4}\//],
-  args({ token, fork, prompt, extra }) {
+  args({ token, fork, prompt, say, extra }) {
     const verb = token ? [fork ? "fork" : "resume"] : [];
     const target = token ? [token] : [];
     if (prompt !== undefined) return ["exec", ...extra, ...verb, "--", ...target, prompt];
     // The daemon's hooks would not see this launch's environment.
     const own = extra.includes("--no-daemon") ? [] : ["--no-daemon"];
-    return [...verb, ...own, ...extra, ...token ? ["--", token] : []];
+    const words = [...target, ...say === undefined ? [] : [say]];
+    return [...verb, ...own, ...extra, ...words.length ? ["--", ...words] : []];
   },
 };

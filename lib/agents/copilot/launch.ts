@@ -4,9 +4,10 @@ export const launch: Launch = {
   program: "copilot",
   canFork: false,
   home: ["COPILOT_HOME", /^(.*)\/session-state\//],
-  args: ({ token, prompt, extra }) => [
+  args: ({ token, prompt, say, extra }) => [
     ...extra,
     ...token ? [`--resume=${token}`] : [],
     ...prompt === undefined ? [] : [`--prompt=${prompt}`],
+    ...say === undefined ? [] : [`--interactive=${say}`],
   ],
 };

@@ -5,9 +5,10 @@ export const launch: Launch = {
   hasCommonName: true,
   hidesHeadlessPrompt: true,
   canFork: false,
-  args: ({ token, prompt, extra }) => [
+  args: ({ token, prompt, say, extra }) => [
     ...extra,
     ...token ? [`--resume=${token}`] : [],
     ...prompt === undefined ? [] : ["-p", "--", prompt],
+    ...say === undefined ? [] : ["--", say],
   ],
 };

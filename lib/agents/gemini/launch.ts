@@ -4,9 +4,10 @@ export const launch: Launch = {
   program: "gemini",
   canFork: false,
   home: ["GEMINI_CLI_HOME", /^(.*)\/\.gemini\/tmp\//],
-  args: ({ token, prompt, extra }) => [
+  args: ({ token, prompt, say, extra }) => [
     ...extra,
     ...token ? [`--resume=${token}`] : [],
     ...prompt === undefined ? [] : [`--prompt=${prompt}`],
+    ...say === undefined ? [] : [`--prompt-interactive=${say}`],
   ],
 };

@@ -227,6 +227,14 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     },
   };
 
+  // `cleat open --say` on a resume. What this process starts must not say it again.
+  const { id, text } = parsed(() => process.env.CLEAT_SAY);
+  delete process.env.CLEAT_SAY;
+  if (id) {
+    client?.session?.promptAsync({ path: { id }, body: { parts: [{ type: "text", text }] } })
+      .catch(() => {});
+  }
+
   // A throw in a callback would fail the user's prompt.
   const guard = (hook) => async (...args) => {
     try {

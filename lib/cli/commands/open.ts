@@ -1,49 +1,116 @@
+import { quoted, usage } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
 import { realPath } from "../../base/path.ts";
-import { openName } from "../../workflows/launch/open.ts";
+import { printable } from "../../base/text.ts";
+import { namesakesOf } from "../../names/bind.ts";
+import { type NameKey, namePath } from "../../names/records.ts";
+import { resolveStateDir } from "../../state/state_dir.ts";
+import { checkPrompts, needsWorkspaces, openName } from "../../workflows/launch/open.ts";
 import { followProject } from "../../workflows/launch/project.ts";
-import { command, required, text } from "../command.ts";
+import { checkStart, type StartingPoint } from "../../workspaces/job/start.ts";
+import { command, text, timeSpan } from "../command.ts";
+import type { Context } from "../context.ts";
 import { agentFlag, nameArg } from "../parameters.ts";
-import { enterRepository, identityOf } from "../workspace_args.ts";
+import { tilde } from "../words.ts";
+import {
+  enterAll,
+  identityOf,
+  openRepository,
+  startFlags,
+  type Which,
+  whichFlags,
+} from "../workspace_args.ts";
 
-interface Flags {
+interface Flags extends Which, StartingPoint {
   agent?: string;
   workspace: boolean;
   forkFrom?: string;
+  say?: string;
   prompt?: string;
+  timeout?: number;
 }
 
-export const open = command<Flags, [string]>({
+/** For a name that is new here: the project whose name the user means. */
+function meantProject(context: Context, dir: string, key: NameKey, mayAsk: boolean): string {
+  const others = exists(namePath(dir, key)) ? [] : namesakesOf(dir, key.name);
+  for (const { project, agent } of others.slice(0, 9)) {
+    const way = exists(project)
+      ? ""
+      : `, which is gone. If that is this project, run \`cleat name adopt ${project}\``;
+    context.note(
+      `${quoted(key.name)} is new here, and names a ${agent} conversation in ${
+        tilde(project)
+      }${way}`,
+    );
+  }
+  const choices = [key, ...others.filter(({ project }) => exists(project)).slice(0, 9)];
+  if (!mayAsk || choices.length < 2 || !Deno.stdin.isTerminal() || !Deno.stdout.isTerminal()) {
+    return key.project;
+  }
+  context.print(
+    ...choices.map(({ project }, i) =>
+      printable(`${i + 1}  ${i ? `Resume the one in ${tilde(project)}` : "Start a new one here"}`)
+    ),
+  );
+  const answer = prompt("Which do you mean? (Enter for 1)");
+  const choice = answer === null ? undefined : choices[Number(answer.trim() || 1) - 1];
+  if (!choice) throw usage(`Give a number from 1 to ${choices.length}`);
+  return choice.project;
+}
+
+export const open = command<Flags, [string?]>({
   brief: "Resume the conversation of a name, or start it",
   details:
     "It runs in the agent's own interface, in its first directory. The name binds at the first\n" +
-    "prompt. Arguments after -- go to the agent, and are used again until you give others.",
-  examples: [
-    "cleat open fix-auth --agent codex --workspace",
-    "cleat open fix-auth -- --model opus",
-    'cleat open review --fork-from fix-auth --prompt "Review the change"',
+    "prompt. Arguments after -- go to the agent, and are used again until you give others.\n" +
+    "Every flag that describes a workspace implies -w.",
+  usage: [
+    "<name> [-w] [--base REF | --branch B | --pr N] [--say TEXT] [-- ARGS...]",
+    "[<name>] --key K --external-id X --prompt TEXT [--timeout TIME] [-- ARGS...]",
   ],
-  args: [required(nameArg)],
+  examples: [
+    'cleat open fix-auth -w --agent codex --say "Fix the token refresh"',
+    "cleat open fix-auth -- --model opus",
+    'cleat open review --pr 42 --prompt "Review the change" --timeout 10m',
+  ],
+  args: [nameArg],
   flags: {
     agent: { ...agentFlag, brief: "The agent for a new name (default: the first on PATH)" },
-    workspace: { brief: "Work in the worktree of this name, and make it if need be" },
+    workspace: { brief: "Work in the worktree of this name, and make it if need be", short: "w" },
+    ...startFlags,
     forkFrom: { ...nameArg, placeholder: "NAME", brief: "Start from a copy of that conversation" },
+    say: text("TEXT", "Start the agent's own interface with this prompt"),
     prompt: text("TEXT", "Run this one prompt, headless"),
+    timeout: timeSpan("With --prompt: end the agent after this long, and exit 124"),
+    ...whichFlags,
   },
   trailing: true,
   collects: true,
-  async run(context, { agent, forkFrom, prompt, ...flags }, name) {
-    const cwd = realPath(".");
-    const workspaces = flags.workspace ? await enterRepository(context) : undefined;
-    const dir = context.enter("episodes");
-    const workspace = workspaces &&
-      (async () => (await workspaces.ensure(identityOf(workspaces.repo, name))).path);
-    const key = { project: await followProject(dir, cwd, context.note, true), name };
+  async run(context, flags, given) {
+    const { agent, forkFrom, say, prompt, timeout: timeoutMs, base, branch, pr } = flags;
+    checkPrompts({ say, prompt, timeoutMs });
+    checkStart({ base, branch, pr });
+    const isExternal = (flags.key ?? flags.externalId ?? flags.generation) !== undefined;
+    if (given === undefined && !isExternal) throw usage("Give a name");
+    const isIsolated = flags.workspace || isExternal ||
+      (base ?? branch ?? pr ?? flags.namespace ?? flags.repo) !== undefined;
+    const dir = resolveStateDir(context.flags.stateDir);
+    const here = await followProject(dir, realPath("."), context.note, true);
+    const project = given === undefined || forkFrom !== undefined
+      ? here
+      : meantProject(context, dir, { project: here, name: given }, prompt === undefined);
+    const cwd = project === here ? realPath(".") : project;
+
+    const own = isIsolated ? await openRepository(context, cwd) : undefined;
+    const identity = own && identityOf(own.repo, isExternal ? undefined : given, flags);
+    const key = { project, name: given ?? identity!.workspaceName };
+    const workspaces = own ??
+      (needsWorkspaces(dir, key, forkFrom) ? await openRepository(context, cwd) : undefined);
+    enterAll(context, workspaces ? [workspaces] : []);
+    const job = identity && { identity, base, branch, pr };
+    const request = { key, cwd, agent, forkFrom, say, prompt, timeoutMs, job, workspaces };
     await context.endLike(
-      await openName(
-        dir,
-        { key, cwd, agent, forkFrom, prompt, workspace, args: context.trailing },
-        context.note,
-      ),
+      await openName(dir, { ...request, args: context.trailing }, context.note),
     );
   },
 });

@@ -7,7 +7,7 @@ import { directoryIfAny } from "../../base/path.ts";
 import type { EpisodeRecord, Reading } from "../../episodes/episode.ts";
 import { findById, listOpen, openEpisodeOf, readClosed } from "../../episodes/query.ts";
 import { activityPath, keyOf, lastRecordOf } from "../../episodes/records.ts";
-import { NAME_INDEX, namePath, namesOf, readName } from "../../names/records.ts";
+import { NAME_INDEX, namePath, type NameRecord, namesOf, readName } from "../../names/records.ts";
 import { fileIn, filesIn } from "../../state/folder.ts";
 import { presentEpisodes } from "./testimony.ts";
 
@@ -41,6 +41,11 @@ export function latestEpisodeOf(
   const open = openEpisodeOf(dir, { agent, providerSession });
   const last = open ? undefined : lastRecordOf(dir, { agent, providerSession });
   return open ?? (last && readClosed(dir, last.id));
+}
+
+/** Where a name's conversation began. */
+export function directoryOf(dir: string, { agent, token, cwd, project }: NameRecord): string {
+  return cwd ?? latestEpisodeOf(dir, agent, token)?.launchDir ?? project;
 }
 
 function findByName(dir: string, name: string, onProblem: OnProblem): EpisodeRecord | undefined {

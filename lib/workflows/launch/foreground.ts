@@ -1,5 +1,5 @@
 import { Failure, messageOf } from "../../base/error.ts";
-import { outputOf } from "../../base/processes.ts";
+import { endProcesses, outputOf } from "../../base/processes.ts";
 import { spawnable } from "../../base/shell.ts";
 
 export interface Foreground {
@@ -7,15 +7,25 @@ export interface Foreground {
   args: string[];
   cwd: string;
   env: Record<string, string>;
+  /** After this long it is ended, with all that it has started. */
+  timeoutMs?: number;
   onStart(pid: number): Promise<unknown>;
   /** Runs before a hang-up or a request to end is passed on. */
   onStop(): Promise<unknown>;
 }
 
+export interface Ending extends Deno.CommandStatus {
+  wasTooLate?: boolean;
+}
+
+/** The status of a run that was ended for its time, as `timeout` has it. */
+const TIMED_OUT: Ending = { success: false, code: 124, signal: null, wasTooLate: true };
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 /** Runs a program on this terminal, and passes it the signals that only this process got. */
 export async function runInForeground(
-  { path, args, cwd, env, onStart, onStop }: Foreground,
-): Promise<Deno.CommandStatus> {
+  { path, args, cwd, env, timeoutMs = Infinity, onStart, onStop }: Foreground,
+): Promise<Ending> {
   let child: Deno.ChildProcess | undefined;
   const pass = (signal: Deno.Signal) => {
     try {
@@ -43,12 +53,17 @@ export async function runInForeground(
       throw new Failure("launch_failed", `Cannot start ${path}: ${messageOf(error)}`);
     }
     await onStart(child.pid).catch(() => {});
+    let ending: Promise<void> | undefined;
+    const end = () => ending = endProcesses(({ pid }) => pid === child!.pid, child);
+    const timer = timeoutMs <= LONGEST_TIMER_MS ? setTimeout(end, timeoutMs) : undefined;
     const status = await child.status;
+    clearTimeout(timer);
+    await ending;
     // A shell repairs the terminal's modes only after a child of its own was killed.
     if (status.signal && isOnTerminal) {
       outputOf(["sh", "-c", "stty icanon isig echo opost icrnl </dev/tty"]);
     }
-    return status;
+    return ending ? TIMED_OUT : status;
   } finally {
     for (const listener of listeners) Deno.removeSignalListener(...listener);
   }

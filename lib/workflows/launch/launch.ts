@@ -5,8 +5,9 @@ import { exists, remove } from "../../base/files.ts";
 import { isInside, realPath } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
 import { findProgram } from "../../base/shell.ts";
+import { recordExit } from "../../episodes/amend.ts";
 import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
-import { type NameKey, namePath, readName } from "../../names/records.ts";
+import { type LaunchSettings, type NameKey, namePath, readName } from "../../names/records.ts";
 import {
   amendTicket,
   readTicket,
@@ -18,14 +19,18 @@ import {
 } from "../../names/ticket.ts";
 import { writeRecord } from "../../state/record.ts";
 import { configDirOf } from "../install/config_file.ts";
-import { runInForeground } from "./foreground.ts";
+import { type Ending, runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
+import { workspaceVariables } from "./workplace.ts";
 
 export interface LaunchPlan extends LaunchRequest {
   adapter: Adapter;
   /** The name that the first prompt binds. */
   key: NameKey | null;
   cwd: string;
+  /** The arguments that the name is to keep, where those are not `extra`. */
+  kept?: Pick<LaunchSettings, "args" | "headlessArgs">;
+  timeoutMs?: number;
 }
 
 export type Note = (message: string) => void;
@@ -64,7 +69,9 @@ function verdict(
 }
 
 /** Throws if the agent cannot start, and returns its program. */
-export function checkLaunchable({ adapter: { label, launch }, cwd }: LaunchPlan): string {
+export function checkLaunchable(
+  { adapter: { label, launch }, cwd }: Pick<LaunchPlan, "adapter" | "cwd">,
+): string {
   const program = findProgram(launch.program);
   if (!program) {
     throw new Failure(
@@ -77,7 +84,7 @@ export function checkLaunchable({ adapter: { label, launch }, cwd }: LaunchPlan)
     throw new Failure(
       "directory_missing",
       `The conversation's directory ${cwd} is gone`,
-      { fix: "Make it again, for a workspace with `cleat open --workspace`" },
+      { fix: "Make it again. `cleat open` does that for a name's workspace" },
     );
   }
   return program;
@@ -102,6 +109,20 @@ function movedHome(
   return { [variable]: value };
 }
 
+/** A headless run is over once it has exited by itself, also if it sent no end. A killed one is lost. */
+async function noteExit(dir: string, ticket: Ticket, ending: Ending): Promise<void> {
+  const { agent, key, current, redeemedBy, resumes, createdAt, isHeadless } = ticket;
+  const providerSession = current ?? redeemedBy ?? resumes;
+  if (providerSession === null) return;
+  const hasExited = isHeadless && !ending.signal && ending.code <= 128;
+  await recordExit(dir, { agent, providerSession }, {
+    startedAt: createdAt,
+    exitCode: ending.code,
+    reason: ending.wasTooLate ? "timeout" : hasExited ? "exit" : undefined,
+    boundName: key?.name ?? null,
+  });
+}
+
 async function run(
   dir: string,
   plan: LaunchPlan,
@@ -116,17 +137,18 @@ async function run(
     agent,
     key,
     cwd,
-    args: extra,
     resumes,
     createdAt: new Date().toISOString(),
     launcherPid: Deno.pid,
     ...UNUSED_TICKET,
+    ...plan.kept ?? { args: extra },
+    isHeadless: prompt !== undefined,
     bindsAtStart: prompt !== undefined && launch.hidesHeadlessPrompt === true,
     stamp: readStamp() ?? null,
   };
   writeRecord(path, TICKET, ticket);
   const env: Record<string, string> = { [TICKET_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
-  Object.assign(env, movedHome(dir, plan, note));
+  Object.assign(env, movedHome(dir, plan, note), workspaceVariables(dir, cwd), launch.env?.(plan));
   // Inherited from an agent that runs this command, it would mark the new one as nested.
   const { shellVariable, keptPrefix } = dialect;
   if (shellVariable && processEnv(shellVariable)) env[shellVariable] = "";
@@ -139,11 +161,16 @@ async function run(
       args: launch.args(plan),
       cwd,
       env,
+      timeoutMs: plan.timeoutMs,
       onStart: (childPid) => amendTicket(dir, path, () => ({ childPid })),
       onStop: () => amendTicket(dir, path, () => ({ interrupted: prompt === undefined })),
     });
     try {
-      const message = verdict(dir, plan, readTicket(path) ?? ticket, status);
+      const final = readTicket(path) ?? ticket;
+      await noteExit(dir, final, status);
+      const message = status.wasTooLate
+        ? `${plan.adapter.label} was ended, since it ran past --timeout`
+        : verdict(dir, plan, final, status);
       if (message) note(message);
     } catch {
       // The terminal may be gone, and the agent's status matters more.

@@ -1,12 +1,14 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
-import { Failure, quoted } from "../../base/error.ts";
+import { Failure, quoted, usage } from "../../base/error.ts";
 import { findProgram } from "../../base/shell.ts";
 import { checkName, conflict } from "../../names/bind.ts";
 import { type NameKey, namePath, type NameRecord, readName } from "../../names/records.ts";
-import { latestEpisodeOf } from "../history/lookup.ts";
+import { directoryOf } from "../history/lookup.ts";
+import type { Workspaces } from "../workspaces/workspaces.ts";
 import { holdName } from "./hold.ts";
-import { launch, type Note } from "./launch.ts";
+import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
+import { type WantedJob, workplaceFor, workspaceAround } from "./workplace.ts";
 
 export interface OpenRequest {
   key: NameKey;
@@ -15,10 +17,14 @@ export interface OpenRequest {
   agent?: string;
   forkFrom?: string;
   prompt?: string;
+  say?: string;
+  timeoutMs?: number;
   /** Replaces the arguments on record. */
   args?: string[];
-  /** Makes the directory for a new conversation, or makes it again for an old one. */
-  workspace?: () => Promise<string>;
+  /** The workspace that is asked for, if any. */
+  job?: WantedJob;
+  /** Needed with `job`, and where `needsWorkspaces` says so. */
+  workspaces?: Workspaces;
 }
 
 function defaultAgent(note: Note): Adapter {
@@ -63,8 +69,31 @@ function forkSource(
   );
 }
 
-export function directoryOf(dir: string, { agent, token, cwd, project }: NameRecord): string {
-  return cwd ?? latestEpisodeOf(dir, agent, token)?.launchDir ?? project;
+/** Whether the conversation that a name would resume or fork began in a workspace. */
+export function needsWorkspaces(dir: string, key: NameKey, forkFrom?: string): boolean {
+  const record = readName(namePath(dir, { ...key, name: forkFrom ?? key.name }));
+  return !!record && !!workspaceAround(directoryOf(dir, record), key.project);
+}
+
+export function checkPrompts({ prompt, say, timeoutMs }: Partial<OpenRequest>): void {
+  if (prompt !== undefined && say !== undefined) throw usage("Give either --say or --prompt");
+  if (say?.trim() === "") throw usage("--say needs a text");
+  if (timeoutMs !== undefined && prompt === undefined) throw usage("--timeout needs --prompt");
+}
+
+/** A headless run may skip every permission, which the next person must not inherit. */
+function argumentsFor(
+  { args: given, prompt }: OpenRequest,
+  record?: NameRecord,
+): Pick<LaunchPlan, "extra" | "kept"> {
+  const { args = [], headlessArgs = null } = record ?? {};
+  if (prompt === undefined) {
+    return { extra: given ?? args, kept: { args: given ?? args, headlessArgs } };
+  }
+  return {
+    extra: given ?? headlessArgs ?? args,
+    kept: { args, headlessArgs: given ?? headlessArgs },
+  };
 }
 
 /** Resumes the conversation of a name, or starts the one that will have it. */
@@ -73,7 +102,7 @@ export function openName(
   request: OpenRequest,
   note: Note,
 ): Promise<Deno.CommandStatus> {
-  const { key, agent, prompt } = request;
+  const { key, agent, prompt, say, timeoutMs } = request;
   checkName(key.name);
   const read = () => {
     const existing = readName(namePath(dir, key));
@@ -87,19 +116,17 @@ export function openName(
     const { existing, record } = read();
     const chosen = record?.agent ?? agent;
     const adapter = chosen === undefined ? defaultAgent(note) : requireAdapter(chosen);
+    checkLaunchable({ adapter, cwd: dir });
     const home = record && directoryOf(dir, record);
-    const workspace = await request.workspace?.();
-    const cwd = existing ? home! : workspace ?? home ?? request.cwd;
-    if (workspace && workspace !== cwd) {
-      note(`${quoted(key.name)} began in ${cwd}, and goes on there`);
-    }
-    const extra = request.args ?? record?.args ?? [];
+    const cwd = await workplaceFor(dir, { ...request, home, existing }, note);
     return launch(dir, {
       adapter,
       key,
       cwd,
-      extra,
+      ...argumentsFor(request, record),
       prompt,
+      say,
+      timeoutMs,
       token: record?.token,
       fork: record !== existing,
     }, note);

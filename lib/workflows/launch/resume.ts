@@ -9,12 +9,11 @@ import { shortId } from "../../episodes/episode_id.ts";
 import { listInterrupted } from "../../episodes/query.ts";
 import { keyOf } from "../../episodes/records.ts";
 import { namesOf } from "../../names/records.ts";
-import { openEpisodes, withName } from "../history/lookup.ts";
+import { directoryOf, openEpisodes, withName } from "../history/lookup.ts";
 import type { Program } from "../install/hook_command.ts";
 import { jobOf } from "../watch/listing.ts";
 import { holdName } from "./hold.ts";
 import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
-import { directoryOf } from "./open.ts";
 
 /** What was lost or interrupted and has not been continued, the latest first. `open` is every open episode. */
 export function resumable(

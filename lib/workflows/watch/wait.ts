@@ -5,6 +5,7 @@ import { shortId } from "../../episodes/episode_id.ts";
 import { keyOf } from "../../episodes/records.ts";
 import { findLatest } from "../history/lookup.ts";
 import { shown } from "../history/testimony.ts";
+import { afterExit, runStarted } from "./headless.ts";
 import { isIn } from "./listing.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -35,9 +36,15 @@ function hasArrived(episode: Episode, until: string[] | undefined): boolean {
       : !hasDied && isIn(episode, AT_REST)
   ) return true;
   if (hasDied) {
-    throw new Failure("lost", `${label(episode)} has died`, {
-      fix: adapterOf(episode.agent) && `Bring it back with \`cleat resume ${shortId(id)}\``,
-    });
+    throw new Failure(
+      "lost",
+      `${label(episode)} has died${
+        episode.exitCode === null ? "" : `, with status ${episode.exitCode}`
+      }`,
+      {
+        fix: adapterOf(episode.agent) && `Bring it back with \`cleat resume ${shortId(id)}\``,
+      },
+    );
   }
   if (state !== "closed") return false;
   throw new Failure("closed", `${label(episode)} has ended without being ${until!.join(" or ")}`);
@@ -50,27 +57,32 @@ export async function waitFor(
   { until, any, timeoutMs = Infinity }: WaitOptions,
   onProblem: OnProblem,
 ): Promise<Episode[]> {
+  const signal = timeoutMs <= LONGEST_TIMER_MS
+    ? AbortSignal.timeout(Math.ceil(timeoutMs))
+    : undefined;
+  for (const name of which) await runStarted(dir, name, signal);
   const watcher = new Watcher(dir, onProblem);
   const found = which.map((each) => findLatest(dir, each, onProblem));
   const targets = new Map(found.map((episode) => [episode.id, episode]));
   const pending = new Map(targets);
   const arrived = new Map<string, Episode>();
-  const see = (episode: Episode) => {
+  const see = async (seen: Episode) => {
+    let episode = seen;
     for (const [id, target] of pending) {
       if (episode.id !== id && keyOf(episode) !== keyOf(target)) continue;
+      if (!until || seen.state === "closed" || seen.state === "lost") {
+        episode = await afterExit(dir, seen, signal);
+      }
       if (!hasArrived(episode, until)) continue;
       arrived.set(id, episode);
       pending.delete(id);
     }
   };
   const isDone = () => any ? arrived.size > 0 : !pending.size;
-  for (const episode of targets.values()) see(shown(episode));
+  for (const episode of targets.values()) await see(shown(episode));
   if (!isDone()) {
-    const signal = timeoutMs <= LONGEST_TIMER_MS
-      ? AbortSignal.timeout(Math.ceil(timeoutMs))
-      : undefined;
     for await (const { episode } of watcher.changes(signal)) {
-      see(episode);
+      await see(episode);
       if (isDone()) break;
     }
   }

@@ -29,10 +29,15 @@ export function liveEpisodes(dir: string, onProblem?: OnProblem): EpisodeRecord[
 }
 
 /** Some agents send their first event only at the first prompt, so a launch counts too. */
-function launchesIn(dir: string, path: string, system: System, asker?: Asker): string[] {
+function launchesIn(
+  dir: string,
+  path: string,
+  system: System,
+  known: (number | null | undefined)[],
+): string[] {
   return listTickets(dir)
     .filter(({ cwd, redeemedBy, ownerPid }) =>
-      isInside(cwd, path) && redeemedBy === null && ownerPid !== (asker?.pid ?? 0)
+      isInside(cwd, path) && redeemedBy === null && !(ownerPid && known.includes(ownerPid))
     )
     .filter((ticket) => fateOfLaunch(ticket, system) !== "gone")
     .map(({ agent, childPid, launcherPid }) =>
@@ -49,20 +54,30 @@ function inUse(path: string, who: string[], fix = "End that first"): Failure {
 
 /**
  * Throws `occupied` while an agent is inside `path`. A record that cannot be read might be one, and
- * throws too. Returns the other processes that are there.
+ * throws too. With `allowsIdle`, one that is known to be idle does not count. Returns the other
+ * processes that are there.
  */
-export function checkVacant(dir: string, path: string, asker?: Asker): string[] {
+export function checkVacant(
+  dir: string,
+  path: string,
+  { asker, allowsIdle }: { asker?: Asker; allowsIdle?: boolean } = {},
+): string[] {
   const isAsker = ({ agent, providerSession, pid }: EpisodeRecord) =>
     agent === asker?.agent && (providerSession === asker.providerSession || pid === asker.pid);
   const system = lookAtSystem();
   const isHere = (place: string | null) => place !== null && isInside(realPath(place), path);
   const episodes = openEpisodes(dir).filter((episode) => !isAsker(episode));
-  const inside = episodes.filter((e) =>
+  const present = episodes.filter((e) =>
     ((isLive(e) || e.isElsewhere) && placesOf(e).some(isHere)) ||
     e.others.some((other) =>
       isLive(other) && isHere(other.cwd) && fateOf(other, e.agent, system) === "alive"
     )
   );
+  const idle = present.filter((e) =>
+    allowsIdle && e.state === "idle" && !e.isElsewhere &&
+    !e.others.some((other) => other.state === "working" || other.state === "waiting")
+  );
+  const inside = present.filter((e) => !idle.includes(e));
   if (inside.length) {
     const who = inside.map(({ agent, name, id, state, isElsewhere }) =>
       `${agent} (${name ? `${name}, ` : ""}episode ${shortId(id)}, ${
@@ -77,9 +92,9 @@ export function checkVacant(dir: string, path: string, asker?: Asker): string[] 
         `End that first. If it has died, close it with \`cleat episode end ${shortId(unseen.id)}\``,
     );
   }
-  const launches = launchesIn(dir, path, system, asker);
+  const launches = launchesIn(dir, path, system, [asker, ...idle].map((each) => each?.pid));
   if (launches.length) throw inUse(path, launches);
-  const { agents, others } = processesInside(path, episodes, asker !== undefined);
+  const { agents, others } = processesInside(path, episodes, asker !== undefined, idle);
   if (agents.length) throw inUse(path, agents);
   return others;
 }

@@ -5,12 +5,13 @@ import type { EpisodeRecord } from "../../episodes/episode.ts";
 
 /**
  * The agents and the other processes whose directory is in `path`. With `isAsked` the agent that
- * runs this command wants the tree gone, and is not counted.
+ * runs this command wants the tree gone, and is not counted. Nor are those of `resting`.
  */
 export function processesInside(
   path: string,
   episodes: EpisodeRecord[],
   isAsked: boolean,
+  resting: EpisodeRecord[],
 ): { agents: string[]; others: string[] } {
   const table = readProcessTable(true);
   if (!table) return { agents: [], others: [] };
@@ -22,8 +23,11 @@ export function processesInside(
       ...process,
       agent: process.agent ?? episodes.find(({ pid }) => pid === process.pid)?.agent,
     }));
-  const agents = found.filter(({ agent, parent }) =>
-    agent && !found.some((e) => e.pid === parent && e.agent === agent)
+  // An agent's program may be a wrapper around the process that sends the events.
+  const isResting = (pid: number, agent: string) =>
+    resting.some((e) => e.agent === agent && (!e.pid || lineageOf(table, e.pid).includes(pid)));
+  const agents = found.filter(({ agent, parent, pid }) =>
+    agent && !isResting(pid, agent) && !found.some((e) => e.pid === parent && e.agent === agent)
   );
   return {
     agents: agents.map(({ agent, pid }) => `${agent} (pid ${pid})`),

@@ -4,14 +4,18 @@ import { asFailure } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { isInside } from "../../base/path.ts";
 import { shortId } from "../../episodes/episode_id.ts";
-import type { Claim } from "../../workspaces/claim.ts";
+import { type Claim, readClaim } from "../../workspaces/claim.ts";
 import { treeAt } from "../../workspaces/git/admin.ts";
 import { isMerged } from "../../workspaces/git/merged.ts";
 import { branchNow, readReflogs, showsOwnCommits } from "../../workspaces/git/reflog.ts";
 import type { Repository } from "../../workspaces/git/repository.ts";
-import { claimAt, isDirty, lastUse, listWorktrees } from "../../workspaces/list.ts";
+import { namedTargets } from "../../workspaces/job/target.ts";
+import { refs } from "../../workspaces/layout.ts";
+import { claimAt, lastUse, listWorktrees, uncommittedIn } from "../../workspaces/list.ts";
+import { judgeBranch, release } from "../../workspaces/save/release.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/save/remove.ts";
 import { checkSavable } from "../../workspaces/save/unsavable.ts";
+import { ifSlotIsFree } from "../../workspaces/trash/finish.ts";
 import { openEpisodes } from "../history/lookup.ts";
 import { resumable } from "../launch/resume.ts";
 import { checkVacant, placesOf } from "./occupants.ts";
@@ -30,6 +34,8 @@ export interface PruneOptions {
 export interface Pruned extends Removal {
   /** Why it was kept. */
   reason: string | null;
+  /** Its tree had gone before, and this cleared the branch and the refs that were left. */
+  wasLeftover: boolean;
 }
 
 /** Why a workspace does not count as merged. */
@@ -37,17 +43,21 @@ async function unmerged(repository: Repository, claim: Claim): Promise<string | 
   const { path, base } = claim;
   const tree = treeAt(repository.commonDir, path);
   const git = tree && exists(path) ? repository.git.at(tree) : repository.git;
-  if (await isDirty(repository, path)) return "has uncommitted work";
+  if ((await uncommittedIn(repository, path)).length) return "has uncommitted work";
   const { name, tip } = await branchNow(repository.git, claim);
   const own = [`refs/heads/${name}`];
   const head = git === repository.git ? undefined : await git.commitOf("HEAD");
   const tips = [...new Set([tip, head])].filter((id) => id !== undefined);
   if (tips.every((id) => id === base)) return "has no commits";
   for (const id of tips) {
-    if (id !== base && !await isMerged(repository.git, id, own)) return "not merged";
+    if (id !== base && !await isMerged(repository.git, id, own, namedTargets(repository, claim))) {
+      return "not merged";
+    }
   }
   const log = await readReflogs(git, ...own, ...head ? ["HEAD"] : []);
-  return log.length && !showsOwnCommits(log, base) ? "has no commits" : undefined;
+  return !claim.givenBranch && log.length && !showsOwnCommits(log, base)
+    ? "has no commits"
+    : undefined;
 }
 
 /** Why a workspace is left alone, if it is. */
@@ -68,7 +78,9 @@ async function reasonToKeep(
   }
   if (olderThanMs !== undefined) {
     const since = Date.now() - olderThanMs;
-    if (await lastUse(repository, path, claim) > since) return "used recently";
+    if (lastUse(repository, path, await uncommittedIn(repository, path), claim) > since) {
+      return "used recently";
+    }
     const file = exists(path) ? changedSince(path, since) : undefined;
     if (file) return `used recently (${file})`;
   }
@@ -80,32 +92,71 @@ async function pruneOne(
   path: string,
   options: PruneOptions,
 ): Promise<Pruned> {
-  const kept = (reason: string): Pruned => ({ ...NOTHING_REMOVED, path, reason });
+  const kept = (reason: string): Pruned => ({
+    ...NOTHING_REMOVED,
+    path,
+    reason,
+    wasLeftover: false,
+  });
   try {
     const claim = await claimAt(repository, path);
     if (!claim) return kept("not made by cleat");
     let reason: string | undefined;
-    let processes: string[] = [];
+    const vacancy = (path: string) => checkVacant(repository.stateDir, path);
     const mayGo = async (claim: Claim) => {
-      processes = checkVacant(repository.stateDir, claim.path);
       reason = await reasonToKeep(repository, claim, options);
       return reason === undefined;
     };
     if (!options.dryRun) {
-      const removal = await removeWorkspace(repository, claim.slot, mayGo);
+      const removal = await removeWorkspace(repository, claim.slot, {
+        checkVacant: vacancy,
+        mayGo,
+      });
       return removal.removed
-        ? { ...removal, processes, reason: null }
+        ? { ...removal, reason: null, wasLeftover: false }
         : kept(reason ?? "already gone");
     }
+    const processes = vacancy(path);
     if (!await mayGo(claim)) return kept(reason!);
     if (exists(path)) await checkSavable(repository.git, treeAt(repository.commonDir, path)!);
-    return { ...NOTHING_REMOVED, removed: true, path, processes, reason: null };
+    return { ...NOTHING_REMOVED, removed: true, path, processes, reason: null, wasLeftover: false };
   } catch (error) {
     return kept(asFailure(error).message);
   }
 }
 
+/** A workspace that was removed before its work was merged has left its branch and its claim. */
+async function clearLeftovers(repository: Repository, options: PruneOptions): Promise<Pruned[]> {
+  const prefix = refs.claim("");
+  const claims = await repository.git.lines(["for-each-ref", "--format=%(refname)", prefix]);
+  const cleared: Pruned[] = [];
+  for (const slot of claims.map((ref) => ref.slice(prefix.length))) {
+    await ifSlotIsFree(repository, slot, async (locked) => {
+      const claim = await readClaim(locked, slot);
+      if (!claim || treeAt(locked.commonDir, claim.path) || exists(claim.path)) return;
+      const { path } = claim;
+      if (await reasonToKeep(locked, claim, { ...options, merged: false })) return;
+      if (!(await judgeBranch(locked, claim)).isFinished) return;
+      const { history = null, keptBranch = null } = options.dryRun
+        ? {}
+        : await release(locked, claim);
+      const removal = {
+        ...NOTHING_REMOVED,
+        removed: true,
+        path,
+        keptBranch,
+        savedHistory: history,
+      };
+      cleared.push({ ...removal, reason: null, wasLeftover: true });
+    });
+  }
+  return cleared;
+}
+
 export async function prune(repository: Repository, options: PruneOptions): Promise<Pruned[]> {
   const others = (await listWorktrees(repository)).filter(({ path }) => path !== repository.main);
-  return await Array.fromAsync(others, ({ path }) => pruneOne(repository, path, options));
+  return [
+    ...await Array.fromAsync(others, ({ path }) => pruneOne(repository, path, options)),
+    ...options.merged ? await clearLeftovers(repository, options) : [],
+  ];
 }

@@ -1,22 +1,42 @@
-import { asFailure, type OnProblem } from "../../base/error.ts";
+import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { isInside } from "../../base/path.ts";
 import { type Episode, publicEpisode } from "../../episodes/episode.ts";
 import { treeAt } from "../../workspaces/git/admin.ts";
+import { targetsFor } from "../../workspaces/git/merged.ts";
 import type { Repository } from "../../workspaces/git/repository.ts";
 import { namespaceOf } from "../../workspaces/identity.ts";
-import { claimAt, countUnpushed, isDirty, lastUse, listWorktrees } from "../../workspaces/list.ts";
+import { portOf } from "../../workspaces/job/ports.ts";
+import {
+  NO_PROGRESS,
+  type Overlap,
+  overlapsOf,
+  progressOf,
+} from "../../workspaces/job/progress.ts";
+import { chooseTarget, readBranches, targetOf } from "../../workspaces/job/target.ts";
+import {
+  claimAt,
+  countUnpushed,
+  lastUse,
+  listWorktrees,
+  uncommittedIn,
+  type Worktree,
+} from "../../workspaces/list.ts";
 import { isSetupDue } from "../../workspaces/setup.ts";
 import { liveEpisodes, placesOf } from "./occupants.ts";
 
 /** One worktree of a repository, cleat's or not. */
 export interface WorktreeStatus {
+  /** Its repository's main checkout. */
+  project: string;
   /** Its folder. */
   path: string;
   /** Its workspace name, or `null` if cleat did not make it. */
   name: string | null;
   /** Its namespace, or `null` if cleat did not make it. */
   namespace: string | null;
+  /** Its job's id, or `null` if cleat did not make it. */
+  changeId: string | null;
   /** What is checked out, or `null` when detached. */
   branch: string | null;
   /** Its folder has been deleted. */
@@ -27,18 +47,38 @@ export interface WorktreeStatus {
   needsSetup: boolean;
   /** How many of its commits no remote has. Without a remote, how many the main checkout lacks. */
   unpushed: number;
+  /** The branch that it would be merged into, if there is one. */
+  target: string | null;
+  /** How many of its commits the target lacks. */
+  ahead: number;
+  /** How many of the target's commits it lacks. */
+  behind: number;
+  /** It has commits of its own, and they have landed, by a squash or a rebase too. */
+  merged: boolean;
+  /** The other workspaces that change the same files. */
+  overlaps: Overlap[];
+  /** The first of its ten ports, if it has any. */
+  port: number | null;
   /** The live episodes inside it. */
   occupants: Episode[];
   /** When it was last used, in ISO 8601. */
   lastUsedAt: string;
 }
 
+const AT_ONCE = 8;
+
 export async function survey(
   repository: Repository,
   onProblem: OnProblem,
 ): Promise<WorktreeStatus[]> {
-  const worktrees = await listWorktrees(repository);
-  const live = liveEpisodes(repository.stateDir, onProblem);
+  const { git, main, commonDir, stateDir } = repository;
+  const [worktrees, branches, mainLines, remoteRef] = await Promise.all([
+    listWorktrees(repository),
+    readBranches(git),
+    targetsFor(git, []),
+    git.run(["for-each-ref", "--count=1", "refs/remotes"]),
+  ]);
+  const live = liveEpisodes(stateDir, onProblem);
   // One worktree may lie inside another, and then the inner one counts.
   const innermostFirst = worktrees.map(({ path }) => path).sort((a, b) => b.length - a.length);
   const homeOf = (place: string) => innermostFirst.find((path) => isInside(place, path));
@@ -46,32 +86,52 @@ export async function survey(
     onProblem(asFailure(error));
     return fallback;
   };
-  const statuses: WorktreeStatus[] = [];
-  for (const worktree of worktrees) {
-    const { path, branch } = worktree;
+
+  const look = async (worktree: Worktree) => {
+    const { path, branch, head } = worktree;
     const claim = await claimAt(repository, path).catch(or(undefined));
     const occupants = live.filter((e) => placesOf(e).some((place) => homeOf(place) === path)).map(
       publicEpisode,
     );
-    const [dirty, unpushed, used] = await Promise.all([
-      isDirty(repository, path).catch(or(true)),
-      countUnpushed(repository, worktree).catch(or(0)),
-      lastUse(repository, path, claim).catch(or(0)),
+    const usual = path === main ? undefined : chooseTarget(branches, branch);
+    const target = claim ? tolerate(onProblem, () => targetOf(repository, branches, claim)) : usual;
+    const lines = mainLines.filter((commit) => commit !== head || !!claim);
+    const [changed, unpushed, { files, ...progress }] = await Promise.all([
+      uncommittedIn(repository, path, claim ? "all" : "normal").catch(or(undefined)),
+      countUnpushed(repository, worktree, !!remoteRef).catch(or(0)),
+      progressOf(git, worktree, claim, target, lines).catch(or(NO_PROGRESS)),
     ]);
-    const tree = claim && treeAt(repository.commonDir, path);
-    statuses.push({
+    const used = tolerate(onProblem, () => lastUse(repository, path, changed ?? [], claim)) ??
+      lastUse(repository, path, []);
+    const tree = claim && treeAt(commonDir, path);
+    const status = {
+      project: main,
       path,
       name: claim?.identity.workspaceName ?? null,
       namespace: claim ? namespaceOf(claim.identity) : null,
+      changeId: claim?.identity.changeId ?? null,
       branch,
       missing: !exists(path),
-      dirty,
+      dirty: changed?.length !== 0,
       needsSetup: !!tree && isSetupDue(tree),
       unpushed,
+      target: target?.name ?? null,
+      ...progress,
+      port: (tree && portOf(stateDir, tree)) ?? null,
       occupants,
       lastUsedAt: new Date(Math.max(used, ...occupants.map((e) => Date.parse(e.lastSeenAt))))
         .toISOString(),
-    });
-  }
-  return statuses;
+    };
+    return { status, files: claim ? [...files, ...changed ?? []] : [] };
+  };
+
+  const rows: Awaited<ReturnType<typeof look>>[] = [];
+  const queue = worktrees.entries();
+  await Promise.all(Array.from({ length: AT_ONCE }, async () => {
+    for (const [i, worktree] of queue) rows[i] = await look(worktree);
+  }));
+  const overlaps = overlapsOf(
+    rows.map(({ status, files }) => ({ name: status.name ?? "", files })),
+  );
+  return rows.map(({ status }, i) => ({ ...status, overlaps: overlaps[i] }));
 }

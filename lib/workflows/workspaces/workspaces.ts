@@ -1,9 +1,6 @@
-import { findCheckout } from "../../base/checkout.ts";
-import { Failure, type OnProblem } from "../../base/error.ts";
-import { exists } from "../../base/files.ts";
-import { realPath } from "../../base/path.ts";
+import { asFailure, type OnProblem } from "../../base/error.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
-import { checkClaim, type Claim, readClaim } from "../../workspaces/claim.ts";
+import type { Claim } from "../../workspaces/claim.ts";
 import { ensure, type EnsureOptions, type Workspace } from "../../workspaces/ensure.ts";
 import {
   listRemote,
@@ -11,10 +8,11 @@ import {
   retire,
   type Retirement,
 } from "../../workspaces/fleet/fleet.ts";
-import { foldersOf, type Repository } from "../../workspaces/git/repository.ts";
-import { type IdentityFields, namespaceOf } from "../../workspaces/identity.ts";
-import { checkUsable, parseTreePath, slotFor, slotOf } from "../../workspaces/layout.ts";
-import { claimAt } from "../../workspaces/list.ts";
+import type { Repository } from "../../workspaces/git/repository.ts";
+import type { IdentityFields } from "../../workspaces/identity.ts";
+import { type Diff, diff } from "../../workspaces/job/diff.ts";
+import { findClaim, identityAt } from "../../workspaces/job/find.ts";
+import { type Merge, merge, type MergeOptions } from "../../workspaces/merge/merge.ts";
 import { followMove } from "../../workspaces/place/follow.ts";
 import { findRepository } from "../../workspaces/place/locate.ts";
 import { type Checkpoint, checkpoint, noWorkspace } from "../../workspaces/save/checkpoint.ts";
@@ -22,6 +20,8 @@ import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces
 import { type Emptied, type EmptyOptions, emptyTrash } from "../../workspaces/trash/empty.ts";
 import { finishAll } from "../../workspaces/trash/finish.ts";
 import { boundTrash, listTrash, type TrashEntry } from "../../workspaces/trash/trash.ts";
+import { mentionForeignSetup } from "./foreign_setup.ts";
+import { freeNames } from "./free_names.ts";
 import { type Asker, checkVacant, isVacant } from "./occupants.ts";
 import { prune, type Pruned, type PruneOptions } from "./prune.ts";
 import { survey, type WorktreeStatus } from "./survey.ts";
@@ -89,15 +89,48 @@ export class Workspaces {
     );
   }
 
-  /** Finds, makes or repairs the one workspace of a job. The result has the stored identity. */
-  async ensure(identity: IdentityFields, options: EnsureOptions = {}): Promise<Workspace> {
-    await finishAll(this.#repository);
-    return await ensure(
-      this.#repository,
-      identity,
+  /**
+   * Finds, makes or repairs the one workspace of a job. A path stands for the job that is or was
+   * there. The result has the stored identity.
+   */
+  async ensure(job: IdentityFields | string, options: EnsureOptions = {}): Promise<Workspace> {
+    const repository = this.#repository;
+    await finishAll(repository);
+    const workspace = await ensure(
+      repository,
+      typeof job === "string" ? await identityAt(repository, job) : job,
       options,
-      (path) => isVacant(this.#repository.stateDir, path),
+      (path) => isVacant(repository.stateDir, path),
     );
+    if (workspace.created && !options.setup?.length) {
+      await mentionForeignSetup(repository, workspace.path);
+    }
+    return workspace;
+  }
+
+  /** All of a job's work, committed or not. With `stat` it has no patch. */
+  async diff(workspace: IdentityFields | string, { stat }: { stat?: boolean } = {}): Promise<Diff> {
+    await finishAll(this.#repository);
+    return await diff(this.#repository, await this.#require(workspace), !!stat);
+  }
+
+  /**
+   * Lands a job on its target by a fast-forward, if the check passes on the result, and then removes
+   * the workspace and frees the names of its conversations. If it rejects, the target has not moved.
+   */
+  async merge(workspace: IdentityFields | string, options: MergeOptions = {}): Promise<Merge> {
+    const repository = this.#repository;
+    const { stateDir } = repository;
+    await finishAll(repository);
+    const result = await merge(repository, (await this.#require(workspace)).slot, options, {
+      checkAtRest: (path) => checkVacant(stateDir, path, { allowsIdle: true }),
+      checkVacant: (path) => checkVacant(stateDir, path),
+    });
+    if (!result.removal) return result;
+    const noted = (error: unknown) => this.#onProblem(asFailure(error));
+    await freeNames(repository, result.path).catch(noted);
+    await boundTrash(repository).catch(noted);
+    return result;
   }
 
   /**
@@ -106,32 +139,29 @@ export class Workspaces {
    */
   async checkpoint(workspace: IdentityFields | string): Promise<Checkpoint> {
     await followMove(this.#repository);
-    const claim = await this.#find(workspace);
-    if (!claim) throw noWorkspace();
-    return await checkpoint(this.#repository, claim.slot);
+    return await checkpoint(this.#repository, (await this.#require(workspace)).slot);
   }
 
   /**
    * Moves this machine's worktree to the trash, and saves its work to a ref. With `purge` the trash
-   * entry expires at once. Rejects with `occupied` while an agent other than `asker` is inside, and
-   * with `cannot_save` for what no ref can hold.
+   * entry expires at once. Rejects with `occupied` while an agent other than `asker` is inside, with
+   * `cannot_save` for what no ref can hold, and with `teardown_failed`.
    */
   async remove(
     workspace: IdentityFields | string,
-    { asker, purge }: { asker?: Asker; purge?: boolean } = {},
+    { asker, purge, skipTeardown }: { asker?: Asker; purge?: boolean; skipTeardown?: boolean } = {},
   ): Promise<Removal> {
     const repository = this.#repository;
     await finishAll(repository);
-    const claim = await this.#find(workspace);
+    const claim = await findClaim(repository, workspace);
     if (!claim) return { ...NOTHING_REMOVED, deleted: [], processes: [] };
-    let processes: string[] = [];
-    const guard = ({ path }: Claim) => {
-      processes = checkVacant(repository.stateDir, path, asker);
-      return true;
-    };
-    const removal = await removeWorkspace(repository, claim.slot, guard, purge);
+    const removal = await removeWorkspace(repository, claim.slot, {
+      checkVacant: (path) => checkVacant(repository.stateDir, path, { asker }),
+      purge,
+      skipTeardown,
+    });
     await boundTrash(repository);
-    return { ...removal, processes };
+    return removal;
   }
 
   /** Removes finished workspaces in bulk, and gives a reason for each worktree that stays. */
@@ -170,26 +200,9 @@ export class Workspaces {
     return retire(this.#repository, identity, remote);
   }
 
-  async #find(workspace: IdentityFields | string): Promise<Claim | undefined> {
-    const repository = this.#repository;
-    if (typeof workspace !== "string") {
-      checkUsable(namespaceOf(workspace), workspace.workspaceName);
-      const claim = await readClaim(repository, slotOf(workspace));
-      if (claim) checkClaim(repository, claim, workspace);
-      return claim;
-    }
-    const given = realPath(workspace);
-    const { folder, namespace, name } = parseTreePath(given) ?? {};
-    const isSlot = foldersOf(repository).includes(folder!);
-    const path = exists(given) && !isSlot ? findCheckout(given)?.root ?? given : given;
-    // A path in `folder` stands for the workspace of that name, wherever that was made.
-    const claim = isSlot && !exists(given)
-      ? await readClaim(repository, slotFor(namespace!, name!))
-      : await claimAt(repository, path);
-    if (claim || !exists(path)) return claim;
-    throw new Failure(
-      "not_ours",
-      `${path} is not a workspace that cleat made, so cleat leaves it alone`,
-    );
+  async #require(workspace: IdentityFields | string): Promise<Claim> {
+    const claim = await findClaim(this.#repository, workspace);
+    if (!claim) throw noWorkspace();
+    return claim;
   }
 }

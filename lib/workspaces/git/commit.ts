@@ -3,7 +3,7 @@ import type { Git } from "./git.ts";
 // Records that must travel with a repository are commits, with JSON as the body of the message.
 
 /** A machine that only runs jobs often has no git identity. */
-const IDENTITY = {
+export const IDENTITY = {
   GIT_AUTHOR_NAME: "cleat",
   GIT_AUTHOR_EMAIL: "cleat@localhost",
   GIT_COMMITTER_NAME: "cleat",

@@ -81,6 +81,11 @@ export class Git {
     return new Git(this.dir, [...this.#config, setting], this.#gitDir);
   }
 
+  without(name: string): Git {
+    const rest = this.#config.filter((setting) => !setting.startsWith(`${name}=`));
+    return new Git(this.dir, rest, this.#gitDir);
+  }
+
   /** For a `switch`, whose exit status would be that of the post-checkout hook. */
   withoutHooks(): Git {
     return this.with("core.hooksPath=/dev/null");

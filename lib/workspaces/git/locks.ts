@@ -8,6 +8,7 @@ import { endProcesses } from "../../base/processes.ts";
 import { sleep } from "../../base/time.ts";
 import { refs, type Slot } from "../layout.ts";
 import { discardUnfinished } from "./admin.ts";
+import type { Git } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 // These locks lie in the git dir, so that they hold across state dirs. Beside each is a journal,
@@ -177,6 +178,31 @@ export function withWorkspaceLock<T>(
     onWait: timeoutMs ? onWait : undefined,
     repair,
   }, work);
+}
+
+/** Merges into one branch take turns, checks included. Take this after the lock of `slot`. */
+export function withTargetLock<T>(
+  repository: Repository,
+  slot: Slot,
+  branch: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  const lock = lockPath(repository, safeFileName("merge into", branch));
+  const onWait = () => {
+    const holder = readText(`${lock}.holder`);
+    const held = holder && lockPath(repository, holder);
+    if (held && (isLent(held) || isHeldAbove(held))) throw ownLock(`a merge into ${branch}`);
+    repository.note(`Waiting for another merge into ${branch}`);
+  };
+  return withLock(lock, () => {
+    writeAtomic(`${lock}.holder`, lockNameOf(slot));
+    return work();
+  }, { timeoutMs: WORKSPACE_TIMEOUT_MS, onWait });
+}
+
+/** A git that the next holder of the lock does not end, should this cleat be killed. */
+export function unmarked(git: Git): Git {
+  return git.without("cleat.lock");
 }
 
 /**

@@ -15,9 +15,13 @@ const TARGETS = [
 const MAX_DIFF_BYTES = 32 * 1024 * 1024;
 
 /** The commits of the branches that can hold `own`'s work. A detached HEAD holds nothing for long. */
-async function targetsFor(git: Git, own: string[]): Promise<string[]> {
+export async function targetsFor(git: Git, own: string[], more: string[] = []): Promise<string[]> {
   const checkedOut = await git.ask(["symbolic-ref", "-q", "HEAD"]);
-  const names = [...checkedOut ? [checkedOut] : [], ...TARGETS].filter((ref) => !own.includes(ref));
+  const names = [
+    ...more.map((name) => `refs/heads/${name}`),
+    ...checkedOut ? [checkedOut] : [],
+    ...TARGETS,
+  ].filter((ref) => !own.includes(ref));
   return await git.lines(["rev-list", "--no-walk", "--ignore-missing", ...names, "--"]);
 }
 
@@ -48,9 +52,8 @@ async function hasTwins(git: Git, target: string, tip: string): Promise<boolean>
   return true;
 }
 
-/** Whether a real branch, other than the refs in `own`, holds the commits of `tip` or their changes. */
-export async function isMerged(git: Git, tip: string, own: string[]): Promise<boolean> {
-  const targets = await targetsFor(git, own);
+/** Whether one of the commits `targets` holds the commits of `tip` or their changes. */
+export async function isHeldBy(git: Git, tip: string, targets: string[]): Promise<boolean> {
   for (const target of targets) if (await git.isAncestor(tip, target)) return true;
   for (const target of targets) {
     const fork = await git.ask(["merge-base", target, tip]);
@@ -62,4 +65,14 @@ export async function isMerged(git: Git, tip: string, own: string[]): Promise<bo
     }
   }
   return false;
+}
+
+/** Whether a real branch or one named in `more`, other than the refs in `own`, holds the work of `tip`. */
+export async function isMerged(
+  git: Git,
+  tip: string,
+  own: string[],
+  more: string[],
+): Promise<boolean> {
+  return await isHeldBy(git, tip, await targetsFor(git, own, more));
 }

@@ -1,8 +1,8 @@
 // From a directory to its clone.
-import { findCheckout, isMainOf, mainOf } from "../../base/checkout.ts";
+import { commonDirOf, findCheckout, isMainOf, mainOf, projectOf } from "../../base/checkout.ts";
 import { Failure, tolerate } from "../../base/error.ts";
 import { exists, fileInfo } from "../../base/files.ts";
-import { basename, dirname, realPath, resolve } from "../../base/path.ts";
+import { basename, directoryIfAny, dirname, realPath, resolve } from "../../base/path.ts";
 import { tryJson } from "../../base/schema.ts";
 import { knownBindings } from "../binding.ts";
 import { Git, reasonIn } from "../git/git.ts";
@@ -118,4 +118,14 @@ export async function findRepository(
 export function likelyFolder(main: string): string {
   const record = readHome(findCheckout(main)?.gitDir ?? main);
   return record?.main === main ? record.folders[0] : realPath(treesFolder(main));
+}
+
+/** A directory in each repository that has a workspace, and in the one that this process is in. */
+export function knownProjects(stateDir: string): string[] {
+  const here = directoryIfAny();
+  const dirs = knownBindings(stateDir).flatMap(({ main, path }) => {
+    if (main && exists(main)) return main;
+    return exists(`${path}/.git`) ? projectOf(path) : [];
+  });
+  return [...new Set([...dirs, ...here && commonDirOf(here) ? [projectOf(here)] : []])].sort();
 }

@@ -39,9 +39,9 @@ async function changedSubmodules(git: Git, tree: Tree): Promise<string[]> {
 }
 
 export function checkpoint(unlocked: Repository, slot: Slot): Promise<Checkpoint> {
-  return borrowingLock(unlocked, slot, async (repository) => {
+  return borrowingLock(unlocked, slot, async (repository, isBorrowed) => {
     const { git, note } = repository;
-    await finishSlot(repository, slot);
+    if (!isBorrowed) await finishSlot(repository, slot);
     const claim = await readClaim(repository, slot);
     const tree = claim && finishedTree(repository, claim);
     if (!tree || !exists(tree.path)) throw noWorkspace();

@@ -7,6 +7,7 @@ import type { Git } from "../git/git.ts";
 import { isMerged } from "../git/merged.ts";
 import { branchNow } from "../git/reflog.ts";
 import type { Repository } from "../git/repository.ts";
+import { namedTargets } from "../job/target.ts";
 import { refs } from "../layout.ts";
 import { listWorktrees } from "../list.ts";
 import { saveHistory } from "./history.ts";
@@ -30,28 +31,60 @@ export async function holdsWork(git: Git, snapshot: Snapshot | undefined): Promi
   return !!snapshot && (!snapshot.branch || !await isClean(git, snapshot));
 }
 
-/**
- * Drops the branch and the claim if nothing is left to come back to. `trashed` is the tree that has
- * gone, and `checkedOut` the ref that it was on.
- */
+/** A tree that has just gone to the trash. */
+interface Gone {
+  tree: Tree;
+  /** The ref that it was on. */
+  branch: string | null;
+  /** The commit that a merge has just landed. What else the tree held is saved, and keeps nothing alive. */
+  landed: string | null;
+}
+
+/** Whether a workspace with no tree has nothing left to come back to. */
+export async function judgeBranch(
+  repository: Repository,
+  claim: Claim,
+  landed?: string | null,
+): Promise<{ name: string; tip?: string; isFinished: boolean }> {
+  const { git } = repository;
+  const [{ name, tip }, checkpoint] = await Promise.all([
+    branchNow(git, claim),
+    readSnapshot(git, refs.checkpoint(claim.slot)),
+  ]);
+  const hasLanded = !!tip && tip === landed;
+  const isDone = hasLanded || !tip || (tip === claim.base && !claim.givenBranch) ||
+    await isMerged(git, tip, [`refs/heads/${name}`], namedTargets(repository, claim));
+  const isFinished = isDone && (hasLanded || !await holdsWork(git, checkpoint)) &&
+    (!!claim.givenBranch ||
+      !(await listWorktrees(repository)).some((worktree) => worktree.branch === name));
+  return { name, tip, isFinished };
+}
+
+/** Gives up a claim. Its checkpoint stays as saved work. */
+export async function dropClaim(repository: Repository, claim: Claim): Promise<void> {
+  const { slot } = claim;
+  const checkpoint = await repository.git.commitOf(refs.checkpoint(slot));
+  if (checkpoint) await saveCommit(repository, claim, checkpoint);
+  await repository.git.updateRefs(
+    ...[refs.checkpoint, refs.published, refs.claim].map((of) => `delete ${of(slot)}`),
+  );
+  tryState(repository, () => dropBinding(repository, slot));
+}
+
+/** Drops the branch and the claim if nothing is left to come back to. */
 export async function release(
   repository: Repository,
   claim: Claim,
-  trashed?: Tree,
-  checkedOut?: string | null,
+  gone?: Gone,
 ): Promise<Released> {
   const { git } = repository;
   const { slot, base } = claim;
-  const [{ name, tip }, checkpoint] = await Promise.all([
-    branchNow(git, claim),
-    readSnapshot(git, refs.checkpoint(slot)),
-  ]);
+  const { tree: trashed, branch: checkedOut, landed } = gone ?? {};
+  const { name, tip, isFinished } = await judgeBranch(repository, claim, landed);
   const ref = `refs/heads/${name}`;
-  const isFinished = (!tip || tip === base || await isMerged(git, tip, [ref])) &&
-    !await holdsWork(git, checkpoint) &&
-    !(await listWorktrees(repository)).some((worktree) => worktree.branch === name);
   // Whoever renames a branch has made it their own.
-  const doomed = isFinished && tip && name === claim.branch ? { name, tip } : undefined;
+  const isOurs = name === claim.branch && !claim.givenBranch;
+  const doomed = isFinished && tip && isOurs ? { name, tip } : undefined;
   const history = await saveHistory(repository, slot, trashed, doomed);
   const other = checkedOut && checkedOut !== ref ? checkedOut.replace("refs/heads/", "") : null;
   const keptBranch = tip && !doomed && !(other && tip === base) ? name : other;
@@ -64,11 +97,9 @@ export async function release(
     );
     return { history, keptBranch };
   }
-  if (checkpoint) await saveCommit(repository, claim, checkpoint.id);
   if (doomed) await git.updateRefs(`delete ${ref} ${tip}`);
-  await git.updateRefs(
-    ...[refs.checkpoint, refs.published, refs.claim].map((of) => `delete ${of(slot)}`),
-  );
-  tryState(repository, () => dropBinding(repository, slot));
+  // A later job of this name must not pull that request.
+  if (doomed && claim.pr) await git.attempt(["config", "--remove-section", `branch.${name}`]);
+  await dropClaim(repository, claim);
   return { history, keptBranch };
 }

@@ -1,5 +1,5 @@
 // Removal moves first and deletes later, in this order:
-// 1. Refuse an occupied tree, and one that holds what no ref can.
+// 1. Refuse an occupied tree, and one that holds what no ref can. Run the teardown.
 // 2. Write the trash entry's record, and hold the tree's git objects in a ref.
 // 3. Rename the admin folder and the tree into the trash. From here on no write to the tree's path
 //    can succeed, so none is missed.
@@ -14,8 +14,9 @@ import { type Claim, readClaim } from "../claim.ts";
 import { discardUnfinished, type Tree } from "../git/admin.ts";
 import { withRepositoryLock, withWorkspaceLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
+import { configured, endCommand } from "../job/user_command.ts";
 import { refs, type Slot } from "../layout.ts";
-import { endStraySetup, lastSetup } from "../setup.ts";
+import { lastSetup, tearDown } from "../setup.ts";
 import { type Entry, mintEntryId, trashedTree, UNSAVED, writeEntry } from "../trash/entry.ts";
 import { expire } from "../trash/expire.ts";
 import { finishSlot, undoRemoval } from "../trash/finish.ts";
@@ -65,8 +66,17 @@ export const NOTHING_REMOVED: Removal = {
   processes: [],
 };
 
-/** Whether the workspace may go. It can also throw its reason. It runs under the workspace's lock. */
-export type Guard = (claim: Claim) => boolean | Promise<boolean>;
+export interface RemovalPlan {
+  /** Throws while an agent is inside, and returns the other processes there. */
+  checkVacant(path: string): string[];
+  /** Whether the workspace may go. It runs under the workspace's lock. */
+  mayGo?(claim: Claim): Promise<boolean>;
+  /** Its trash entry expires at once. */
+  purge?: boolean;
+  skipTeardown?: boolean;
+  /** The commit that a merge has just landed. */
+  landed?: string;
+}
 
 /** Moves a tree to the trash and saves it, under its workspace's lock. */
 export async function trashTree(
@@ -74,8 +84,9 @@ export async function trashTree(
   claim: Claim,
   tree: Tree,
   cause: Entry["cause"] = "removed",
+  landed: string | null = null,
 ): Promise<{ entry: Entry; keptBranch: string | null }> {
-  await endStraySetup(tree);
+  await endCommand(tree);
   const setup = lastSetup(tree);
   const hasVanished = !exists(tree.path);
   if (hasVanished) await refillTree(repository, tree);
@@ -96,6 +107,10 @@ export async function trashTree(
     identity: claim.identity,
     claim: claim.id,
     base: claim.base,
+    givenBranch: claim.givenBranch,
+    pr: claim.pr,
+    target: claim.target,
+    landed,
     removedAt: now.toISOString(),
     cause: hasVanished && cause === "removed" ? "vanished" : cause,
     adminName: basename(tree.admin),
@@ -125,54 +140,69 @@ export async function trashTree(
   return await completeRemoval(repository, saved);
 }
 
-/** Removes a workspace's tree. With `purge` its trash entry expires at once. */
-export function removeWorkspace(
-  unlocked: Repository,
+/** Removes a workspace's tree, under its lock. */
+export async function removeLocked(
+  repository: Repository,
   slot: Slot,
-  guard: Guard,
-  purge = false,
+  { checkVacant, mayGo, purge, skipTeardown, landed }: RemovalPlan,
 ): Promise<Removal> {
-  return withWorkspaceLock(unlocked, slot, async (repository) => {
-    await finishSlot(repository, slot);
-    const claim = await readClaim(repository, slot);
-    if (!claim) return NOTHING_REMOVED;
-    const { path } = claim;
-    // A binding or a setting that cannot be read stops the removal here, not half way.
-    bindingFor(repository, claim);
-    await readLimits(repository.git);
-    const tree = finishedTree(repository, claim);
-    if (!tree) {
-      await withRepositoryLock(repository, () => discardUnfinished(repository.commonDir, path));
-      const { history, keptBranch } = await release(repository, claim);
-      await tidy(repository, path);
-      return { ...NOTHING_REMOVED, path, keptBranch, savedHistory: history };
-    }
-    if (!await guard(claim)) return NOTHING_REMOVED;
+  await finishSlot(repository, slot);
+  const claim = await readClaim(repository, slot);
+  if (!claim) return NOTHING_REMOVED;
+  const { path } = claim;
+  // A binding or a setting that cannot be read stops the removal here, not half way.
+  bindingFor(repository, claim);
+  await readLimits(repository.git);
+  const tree = finishedTree(repository, claim);
+  if (!tree) {
+    await withRepositoryLock(repository, () => discardUnfinished(repository.commonDir, path));
+    const { history, keptBranch } = await release(repository, claim);
+    await tidy(repository, path);
+    return { ...NOTHING_REMOVED, path, keptBranch, savedHistory: history };
+  }
+  let processes = checkVacant(path);
+  if (mayGo && !await mayGo(claim)) return NOTHING_REMOVED;
+  const teardown = skipTeardown ? [] : await configured(repository.git, "cleat.teardown") ?? [];
+  if (teardown.length && !exists(path)) {
+    repository.note(`Did not run cleat.teardown, since ${path} was deleted`);
+  } else if (teardown.length) {
+    await checkSavable(repository.git, tree);
+    await tearDown(repository, slot, tree, teardown);
+    processes = checkVacant(path);
+  }
 
-    let { entry, keptBranch } = await trashTree(repository, claim, tree);
-    if (entry.hasWork && !entry.isLatest) {
-      repository.note(
-        "Earlier saved work was never restored, so a restore brings back that, not this tree",
-      );
-    }
-    if (purge) {
-      entry = await expire(repository, entry);
-      repository.note(describeExpiry(repository, entry));
-    }
-    if (exists(path)) repository.note(`Some process has made ${path} again. It is no workspace`);
-    const [savedFiles = null, ...moreKept] = keptFolders(repository, entry.id);
-    for (const folder of moreKept) repository.note(`More files that no ref holds are in ${folder}`);
-    const ifThere = (folder: string) => exists(folder) ? folder : null;
-    return {
-      ...NOTHING_REMOVED,
-      removed: true,
-      path,
-      savedRef: entry.snapshot && refs.saved(slot, entry.snapshot),
-      savedFiles,
-      keptBranch,
-      savedHistory: entry.history,
-      trash: ifThere(trashedTree(repository, entry).path),
-      deleted: entry.deleted,
-    };
-  });
+  let { entry, keptBranch } = await trashTree(repository, claim, tree, "removed", landed);
+  if (entry.hasWork && !entry.isLatest) {
+    repository.note(
+      "Earlier saved work was never restored, so a restore brings back that, not this tree",
+    );
+  }
+  if (purge) {
+    entry = await expire(repository, entry);
+    repository.note(describeExpiry(repository, entry));
+  }
+  if (exists(path)) repository.note(`Some process has made ${path} again. It is no workspace`);
+  const [savedFiles = null, ...moreKept] = keptFolders(repository, entry.id);
+  for (const folder of moreKept) repository.note(`More files that no ref holds are in ${folder}`);
+  const ifThere = (folder: string) => exists(folder) ? folder : null;
+  return {
+    ...NOTHING_REMOVED,
+    removed: true,
+    path,
+    savedRef: entry.snapshot && refs.saved(slot, entry.snapshot),
+    savedFiles,
+    keptBranch,
+    savedHistory: entry.history,
+    trash: ifThere(trashedTree(repository, entry).path),
+    deleted: entry.deleted,
+    processes,
+  };
+}
+
+export function removeWorkspace(
+  repository: Repository,
+  slot: Slot,
+  plan: RemovalPlan,
+): Promise<Removal> {
+  return withWorkspaceLock(repository, slot, (locked) => removeLocked(locked, slot, plan));
 }

@@ -25,7 +25,7 @@ export async function saveCommit(
 /** Saves what a tree holds before it is replaced, unless its branch has all of it. */
 export async function setAside(
   repository: Repository,
-  claim: Claim,
+  claim: Pick<Claim, "slot">,
   contents: Contents,
 ): Promise<void> {
   const { git, note } = repository;

@@ -49,12 +49,13 @@ export async function checkTop(main: Git, tree: Tree): Promise<void> {
   throw cannotSave(tree, cause, "Correct core.worktree or core.bare in the repository's config");
 }
 
-/** Runs `work` on a copy of the index, under the workspace's lock. */
+/** Runs `work` on a copy of the index. The usual name needs the workspace's lock. */
 export async function withIndexCopy<T>(
   tree: Tree,
   work: (env: Record<string, string>) => Promise<T>,
+  name = "cleat-index",
 ): Promise<T> {
-  const [own, copy] = [`${tree.admin}/index`, `${tree.admin}/cleat-index`];
+  const [own, copy] = [`${tree.admin}/index`, `${tree.admin}/${name}`];
   for (const path of [copy, `${copy}.lock`]) remove(path);
   try {
     const time = fileInfo(own)?.mtime;
@@ -133,7 +134,11 @@ export async function unhide(
 export async function readContents(
   main: Git,
   tree: Tree,
-  { submodules, onlyShown }: { submodules?: Submodule[]; onlyShown?: boolean } = {},
+  { submodules, onlyShown, indexName }: {
+    submodules?: Submodule[];
+    onlyShown?: boolean;
+    indexName?: string;
+  } = {},
 ): Promise<Contents & { nested: string[] }> {
   const git = main.at(tree);
   const [head, branch = null] = await Promise.all([
@@ -171,7 +176,7 @@ export async function readContents(
       await git.with("core.safecrlf=false").run([...args, which], { env, input });
     }
     return { head, branch, indexTree, workTree: await git.run(["write-tree"], { env }), nested };
-  });
+  }, indexName);
 }
 
 /** A clean checkout of a commit. */

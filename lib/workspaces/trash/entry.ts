@@ -9,7 +9,7 @@ import { exists, listDir, remove } from "../../base/files.ts";
 import { lazy, openEnum } from "../../base/schema.ts";
 import { compareText } from "../../base/text.ts";
 import { corruptRecord, readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
-import { identitySchema } from "../claim.ts";
+import { identitySchema, type Origin, originFields, PLAIN } from "../claim.ts";
 import type { Tree } from "../git/admin.ts";
 import { foldersOf, type Home } from "../git/repository.ts";
 import { type IdentityFields, namespaceOf } from "../identity.ts";
@@ -30,7 +30,7 @@ import type { Submodule } from "../save/unsavable.ts";
  */
 export type Stage = "moving" | "saved" | "whole" | "restoring" | "expiring" | "expired";
 
-export interface Entry {
+export interface Entry extends Origin {
   id: string;
   stage: Stage;
   identity: IdentityFields;
@@ -40,6 +40,8 @@ export interface Entry {
   removedAt: string;
   /** `vanished`: the folder had been deleted. `displaced`: a restore needed its place. */
   cause: "removed" | "vanished" | "displaced";
+  /** The commit that a merge had just landed, if that removed it. */
+  landed: string | null;
   /** The name of its admin folder, and the text of its `.git` file. */
   adminName: string;
   gitFile: string;
@@ -72,6 +74,8 @@ export interface Entry {
 }
 
 export const UNSAVED = {
+  ...PLAIN,
+  landed: null,
   submodules: [],
   deleted: [],
   setup: [],
@@ -105,6 +109,8 @@ const ENTRY: RecordKind<Entry> = {
       base: text,
       removedAt: text,
       cause: openEnum<Entry["cause"]>(),
+      ...originFields(),
+      landed: optional,
       adminName: text,
       gitFile: text,
       submodules: z.array(z.looseObject({ path: text, commit: text })),

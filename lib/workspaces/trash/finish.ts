@@ -1,9 +1,10 @@
-// Finishes what a killed command left of a removal, a restore or an expiry.
+// Finishes what a killed command left of a removal, a restore, an expiry or a merge.
 import { asFailure, hasCode, type OnProblem } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { withWorkspaceLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Slot, slotOf } from "../layout.ts";
+import { finishTrials, slotsOnTrial } from "../merge/trial.ts";
 import { followMove } from "../place/follow.ts";
 import { saveHistory } from "../save/history.ts";
 import { type Entry, homeOf, readEntries, trashedTree, writeEntry } from "./entry.ts";
@@ -57,6 +58,7 @@ export async function finishSlot(repository: Repository, slot: Slot): Promise<vo
   for (const entry of readEntries(repository, slot).filter(isUnfinished)) {
     await finish(repository, entry);
   }
+  await finishTrials(repository, slot);
 }
 
 /** Does `work` to a slot unless another command is busy there. A failure is only noted, by default. */
@@ -77,7 +79,8 @@ export async function ifSlotIsFree(
 export async function finishAll(repository: Repository): Promise<void> {
   await followMove(repository);
   const entries = readEntries(repository, undefined, () => {}).filter(isUnfinished);
-  for (const slot of new Set(entries.map(({ identity }) => slotOf(identity)))) {
+  const slots = [...entries.map(({ identity }) => slotOf(identity)), ...slotsOnTrial(repository)];
+  for (const slot of new Set(slots)) {
     await ifSlotIsFree(repository, slot, (locked) => finishSlot(locked, slot));
   }
 }

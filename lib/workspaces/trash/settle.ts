@@ -170,7 +170,7 @@ export async function completeRemoval(
     const claim = entry.cause === "displaced" ? undefined : await readClaim(repository, slot);
     // After a kill the claim may have gone already, or an older release may have made a new tree.
     if (claim?.id === entry.claim && !exists(`${claim.path}/.git`)) {
-      return await release(repository, claim, tree, entry.branch);
+      return await release(repository, claim, { tree, branch: entry.branch, landed: entry.landed });
     }
     return { history: await saveHistory(repository, slot, tree), keptBranch: null };
   };

@@ -5,27 +5,29 @@ import {
   enterRepository,
   identityOf,
   jobArg,
+  startFlags,
   WHICH,
   type Which,
   whichFlags,
 } from "../../workspace_args.ts";
 
 export const ensure = command<
-  Which & Pick<EnsureOptions, "base" | "remote" | "restore">,
+  Which & Pick<EnsureOptions, "base" | "branch" | "pr" | "remote" | "restore">,
   [string?]
 >({
   brief: "Find or make a job's worktree, and print its path",
   details:
-    "Safe to repeat, and to run from many processes at once. The command after -- runs in the\n" +
-    "worktree until it has succeeded once. Files that .worktreeinclude names are copied in.",
-  usage: [`${WHICH} [--base REF] [--remote R] [--restore] [-- SETUP CMD...]`],
+    "Safe to repeat, and to run from many processes at once. The command after --, or else git's\n" +
+    "cleat.setup, runs until it has succeeded once. Files that .worktreeinclude names are copied in.",
+  usage: [`${WHICH} [--base REF | --branch B | --pr N] [--remote R] [--restore] [-- SETUP CMD...]`],
   examples: [
     'cd "$(cleat workspace ensure fix-auth -- npm ci)"',
+    "cleat workspace ensure review --branch bob/fix",
     "cleat workspace ensure --key login --external-id TICKET-7 --remote origin",
   ],
   args: [jobArg],
   flags: {
-    base: text("REF", "What a new workspace starts from (default HEAD)"),
+    ...startFlags,
     remote: text("R", "Agree with other machines through this git remote"),
     restore: { brief: "Bring back the last removal or checkpoint" },
     ...whichFlags,
@@ -34,9 +36,11 @@ export const ensure = command<
   collects: true,
   async run(context, flags, name) {
     const workspaces = await enterRepository(context);
-    const { base, remote, restore } = flags;
+    const { base, branch, pr, remote, restore } = flags;
     const workspace = await workspaces.ensure(identityOf(workspaces.repo, name, flags), {
       base,
+      branch,
+      pr,
       remote,
       restore,
       setup: context.trailing,

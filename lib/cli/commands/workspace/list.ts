@@ -1,12 +1,33 @@
+import { messageOf, usage } from "../../../base/error.ts";
+import { basename } from "../../../base/path.ts";
+import { printable, someOf } from "../../../base/text.ts";
+import { resolveStateDir } from "../../../state/state_dir.ts";
 import type { WorktreeStatus } from "../../../workflows/workspaces/survey.ts";
 import type { RemoteWorkspace } from "../../../workspaces/fleet/fleet.ts";
+import { knownProjects } from "../../../workspaces/place/locate.ts";
 import { command, text } from "../../command.ts";
-import { table } from "../../table.ts";
+import type { Context } from "../../context.ts";
+import { type Column, table } from "../../table.ts";
 import { age, tilde } from "../../words.ts";
-import { enterRepository } from "../../workspace_args.ts";
+import { enterAll, enterRepository, openRepository } from "../../workspace_args.ts";
 
-function localTable(rows: WorktreeStatus[]): string[] {
-  return table<WorktreeStatus>([
+function overlapLines(rows: WorktreeStatus[]): string[] {
+  return rows.flatMap(({ name, overlaps }) =>
+    overlaps.filter((other) => other.name > name!).map((other) =>
+      printable(`${name} and ${other.name} both change ${someOf(other.files, 3)}`)
+    )
+  );
+}
+
+function localTable(rows: WorktreeStatus[], isAll: boolean): string[] {
+  const overlaps = overlapLines(rows);
+  const project: Column<WorktreeStatus> = {
+    title: "PROJECT",
+    value: (w) => basename(w.project),
+    cut: "end",
+  };
+  const lines = table<WorktreeStatus>([
+    ...isAll ? [project] : [],
     { title: "NAME", value: (w) => w.name, cut: "end" },
     { title: "BRANCH", value: (w) => w.branch ?? "(detached)", cut: "end", optional: true },
     { title: "OCCUPANT", value: (w) => w.occupants.map((e) => e.agent).join(", "), cut: "end" },
@@ -16,10 +37,27 @@ function localTable(rows: WorktreeStatus[]): string[] {
         w.missing ? "missing" : w.needsSetup ? "not set up" : w.dirty ? "dirty" : "clean",
       colour: (w) => w.dirty || w.needsSetup ? "yellow" : undefined,
     },
-    { title: "UNPUSHED", value: (w) => String(w.unpushed) },
+    {
+      title: "AHEAD",
+      value: (w) => w.merged ? "merged" : w.target && String(w.ahead),
+      colour: (w) => w.merged ? "green" : undefined,
+    },
+    { title: "BEHIND", value: (w) => w.target && String(w.behind) },
+    { title: "UNPUSHED", value: (w) => String(w.unpushed), optional: true },
     { title: "USED", value: (w) => age(w.lastUsedAt) },
     { title: "PATH", value: (w) => tilde(w.path), cut: "start" },
   ], rows);
+  return overlaps.length ? [...lines, "", ...overlaps] : lines;
+}
+
+/** A project that cannot be read is named, and costs the others nothing. */
+async function listAll(context: Context): Promise<WorktreeStatus[]> {
+  const skip = (error: unknown) => (context.note(`Skipped a project: ${messageOf(error)}`), []);
+  const dirs = knownProjects(resolveStateDir(context.flags.stateDir));
+  const found = await Array.fromAsync(dirs, (dir) => openRepository(context, dir).catch(skip));
+  const all = [...new Map(found.flat().map((each) => [each.gitDir, each])).values()];
+  enterAll(context, all);
+  return (await Array.fromAsync(all, (each) => each.list().catch(skip))).flat();
 }
 
 function remoteTable(rows: RemoteWorkspace[]): string[] {
@@ -32,20 +70,29 @@ function remoteTable(rows: RemoteWorkspace[]): string[] {
   ], rows);
 }
 
-export const list = command<{ remote?: string }>({
+export const list = command<{ remote?: string; all: boolean }>({
   brief: "List the repository's worktrees, cleat's or not",
   examples: ["cleat workspace list", "cleat workspace list --remote origin"],
   flags: {
+    all: { brief: "Those of every project that has a workspace" },
     remote: {
       ...text("R", "List the jobs on this remote instead (default origin)"),
       mayBeBare: true,
     },
   },
-  async run(context, { remote }) {
+  async run(context, { remote, all }) {
+    if (all && remote !== undefined) throw usage("Give either --all or --remote");
+    if (all) {
+      const rows = await listAll(context);
+      return context.result(
+        rows,
+        () => rows.length ? localTable(rows, true) : ["No project has a workspace."],
+      );
+    }
     const workspaces = await enterRepository(context);
     if (remote === undefined) {
       const rows = await workspaces.list();
-      return context.result(rows, () => localTable(rows));
+      return context.result(rows, () => localTable(rows, false));
     }
     const rows = await workspaces.listRemote(remote || "origin");
     context.result(rows, () => remoteTable(rows));

@@ -2,9 +2,11 @@ import { buildRouteMap } from "@stricli/core";
 import { readPayload } from "../../../agents/stdin.ts";
 import { command } from "../../command.ts";
 import { enterRepository, identityOf } from "../../workspace_args.ts";
+import { diff } from "./diff.ts";
 import { ensure } from "./ensure.ts";
 import { id, retire } from "./identity.ts";
 import { list } from "./list.ts";
+import { merge } from "./merge.ts";
 import { checkpoint, describeRemoval, prune, remove } from "./remove.ts";
 import { trash } from "./trash.ts";
 
@@ -28,7 +30,7 @@ const hook = command({
 });
 
 export const workspace = buildRouteMap({
-  routes: { ensure, list, checkpoint, remove, prune, trash, retire, id, hook },
+  routes: { ensure, list, diff, merge, checkpoint, remove, prune, trash, retire, id, hook },
   docs: {
     brief: "One git worktree for each job, removed without losing work",
     fullDescription:

@@ -1,10 +1,17 @@
 import { printable, someOf } from "../../../base/text.ts";
+import type { Pruned } from "../../../workflows/workspaces/prune.ts";
 import { restoreCommand } from "../../../workspaces/layout.ts";
 import type { Removal } from "../../../workspaces/save/remove.ts";
-import { command, required, timeSpan } from "../../command.ts";
+import { command, timeSpan } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import { tilde } from "../../words.ts";
-import { enterRepository, enterWorkspace, namespaceFlag } from "../../workspace_args.ts";
+import {
+  enterRepository,
+  enterWorkspace,
+  type Which,
+  WHICH_TREE,
+  whichFlags,
+} from "../../workspace_args.ts";
 
 export function describeRemoval(removal: Removal): string[] {
   const { removed, path, savedRef, savedFiles, keptBranch, savedHistory, trash, deleted } = removal;
@@ -21,38 +28,49 @@ export function describeRemoval(removal: Removal): string[] {
   ].flatMap((line) => line ? printable(line) : []);
 }
 
-export const checkpoint = command<{ namespace?: string }, [string]>({
+export const checkpoint = command<Which, [string?]>({
   brief: "Save a workspace's uncommitted work to a ref, and print the ref",
   details:
     "It touches neither the index nor the files. If the workspace has a remote, the checkpoint is\n" +
     "pushed there, untracked files included. Ignored files are never saved or pushed.",
   examples: ["cleat workspace checkpoint fix-auth", "cleat workspace checkpoint ."],
-  args: [required(workspaceArg)],
-  flags: { namespace: namespaceFlag },
-  async run(context, { namespace }, ws) {
-    const [workspaces, path] = await enterWorkspace(context, ws, namespace);
-    const result = await workspaces.checkpoint(path);
+  usage: [WHICH_TREE],
+  args: [workspaceArg],
+  flags: whichFlags,
+  async run(context, flags, ws) {
+    const [workspaces, job] = await enterWorkspace(context, ws, flags);
+    const result = await workspaces.checkpoint(job);
     context.result(result, () => [result.ref]);
   },
 });
 
-export const remove = command<{ namespace?: string; purge: boolean }, [string]>({
+export const remove = command<Which & { purge: boolean; noTeardown: boolean }, [string?]>({
   brief: "Move a workspace to the trash, and save its work",
   details:
     "Refuses while an agent is inside. An unmerged branch stays, and so does the job on its remote.\n" +
     "Only what a tool rebuilds is deleted at once: node_modules, virtual environments and caches.",
   examples: ["cleat workspace remove fix-auth", "cleat workspace remove fix-auth --purge"],
-  args: [required(workspaceArg)],
+  usage: [`${WHICH_TREE} [--purge]`],
+  args: [workspaceArg],
   flags: {
     purge: { brief: "Skip the trash: large ignored files and ignored folders go now" },
-    namespace: namespaceFlag,
+    noTeardown: { brief: "Do not run git's cleat.teardown" },
+    ...whichFlags,
   },
-  async run(context, { namespace, purge }, ws) {
-    const [workspaces, path] = await enterWorkspace(context, ws, namespace);
-    const removal = await workspaces.remove(path, { purge });
+  async run(context, { purge, noTeardown, ...which }, ws) {
+    const [workspaces, job] = await enterWorkspace(context, ws, which);
+    const removal = await workspaces.remove(job, { purge, skipTeardown: noTeardown });
     context.result(removal, () => describeRemoval(removal));
   },
 });
+
+function describePruned(result: Pruned, dryRun: boolean): string[] {
+  const path = printable(tilde(result.path!));
+  if (!result.removed) return [`Kept ${path}: ${printable(result.reason!)}`];
+  if (!result.wasLeftover) return dryRun ? [`Would remove ${path}`] : describeRemoval(result);
+  const [, ...details] = describeRemoval(result);
+  return [`${dryRun ? "Would clear" : "Cleared"} what was left of ${path}`, ...details];
+}
 
 export const prune = command<{ merged: boolean; olderThan?: number; dryRun: boolean }>({
   brief: "Remove workspaces in bulk, and say why each other one stays",
@@ -60,7 +78,7 @@ export const prune = command<{ merged: boolean; olderThan?: number; dryRun: bool
     "Each goes as with `remove`. With no filter, that is every one that no agent is in,\nand whose conversation `cleat resume` does not offer.",
   examples: ["cleat workspace prune --merged --dry-run", "cleat workspace prune --older-than 7d"],
   flags: {
-    merged: { brief: "Only clean ones whose commits are merged, by a squash too" },
+    merged: { brief: "Only clean ones whose commits are merged, and what removed ones left" },
     olderThan: timeSpan("Only those unused for this long, such as 7d"),
     dryRun: { brief: "Decide, and remove nothing" },
   },
@@ -70,13 +88,7 @@ export const prune = command<{ merged: boolean; olderThan?: number; dryRun: bool
       olderThanMs: olderThan,
       dryRun,
     });
-    const lines = results.flatMap((result) =>
-      result.removed && !dryRun ? describeRemoval(result) : printable(
-        result.removed
-          ? `Would remove ${tilde(result.path!)}`
-          : `Kept ${tilde(result.path!)}: ${result.reason}`,
-      )
-    );
+    const lines = results.flatMap((result) => describePruned(result, dryRun));
     context.result(results, () => lines.length ? lines : ["This repository has no workspaces."]);
   },
 });

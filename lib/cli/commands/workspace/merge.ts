@@ -1,0 +1,38 @@
+import { printable } from "../../../base/text.ts";
+import type { Merge } from "../../../workspaces/merge/merge.ts";
+import { command, text } from "../../command.ts";
+import { workspaceArg } from "../../parameters.ts";
+import { enterWorkspace, type Which, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
+import { describeRemoval } from "./remove.ts";
+
+function describe({ target, from, to, removal, keptBecause }: Merge): string[] {
+  const lines = [
+    from === to
+      ? `${target} has this work already.`
+      : `Merged into ${target}: ${from.slice(0, 12)}..${to.slice(0, 12)}`,
+    ...keptBecause ? [`Kept the workspace: ${keptBecause}`] : [],
+  ];
+  return [...lines.map(printable), ...removal ? describeRemoval(removal) : []];
+}
+
+export const merge = command<Which & { squash: boolean; into?: string; keep: boolean }, [string?]>({
+  brief: "Land a job on its target branch, and remove its workspace",
+  details:
+    "The check after -- runs on the result of the merge, and the target moves only by a fast-forward.\n" +
+    "On a conflict, a failed check, uncommitted work or a working agent, nothing changes. It never pushes.",
+  usage: [`${WHICH_TREE} [--squash] [--into B] [--keep] [-- CHECK...]`],
+  examples: ["cleat workspace merge fix-auth --squash -- npm test"],
+  args: [workspaceArg],
+  flags: {
+    squash: { brief: "Land the work as one commit" },
+    into: text("B", "The local branch to move (default: the one that it was made from)"),
+    keep: { brief: "Leave the workspace" },
+    ...whichFlags,
+  },
+  trailing: true,
+  async run(context, { squash, into, keep, ...which }, ws) {
+    const [workspaces, job] = await enterWorkspace(context, ws, which);
+    const result = await workspaces.merge(job, { squash, into, keep, check: context.trailing });
+    context.result(result, () => describe(result));
+  },
+});
