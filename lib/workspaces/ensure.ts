@@ -1,8 +1,8 @@
 import { exists } from "../base/files.ts";
 import { amendBinding, bindingFor } from "./binding.ts";
 import { checkClaim, type Claim, draftClaim, readClaim } from "./claim.ts";
-import { mentionEmptySubmodules } from "./fill/check_out.ts";
-import { catchUp, joinFleet } from "./fleet/join.ts";
+import { mentionEmptySubmodules, unlockLate } from "./fill/check_out.ts";
+import { boundRemote, catchUp, joinFleet } from "./fleet/join.ts";
 import { checkRemote } from "./fleet/remote.ts";
 import type { Tree } from "./git/admin.ts";
 import { borrowingLock } from "./git/locks.ts";
@@ -92,6 +92,7 @@ async function provideTree(
     note(`${tree.path} was deleted. Bringing back what was committed or staged`);
     await refillTree(repository, tree);
   }
+  await unlockLate(repository, tree);
   await prepare(tree, isGone);
   return tree;
 }
@@ -148,7 +149,7 @@ export async function ensure(
     };
     // A tree that is made again must start from the fleet's latest work, asked for or not.
     const remote = options.remote ??
-      (local && !exists(local.path) ? bindingFor(repository, local).remote : null);
+      (local && !exists(local.path) ? await boundRemote(repository, local) : null);
     const fleet = remote
       ? await joinFleet(repository, remote, identity, { local, draft, vet })
       : undefined;

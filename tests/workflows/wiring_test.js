@@ -66,7 +66,7 @@ posixTest("Cursor's subagents open no episode, and its odd input is read", async
     env: { SCRIPT: "cleat hook cursor < start.json" },
   });
   await box.hook("cursor", { ...payload("cursor", "child"), hook_event_name: "postToolUse" });
-  deepEqual([stderr, ...(await box.json(["ls"])).map((e) => [e.providerSession, e.name, e.cwd])], [
+  deepEqual([stderr, ...(await box.episodes()).map((e) => [e.providerSession, e.name, e.cwd])], [
     "",
     ["root", "x", "c:/Users/dev"],
   ]);

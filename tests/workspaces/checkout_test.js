@@ -3,7 +3,7 @@ import { exists, listDir, readText } from "../../lib/base/files.ts";
 import { findProgram } from "../../lib/base/shell.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
-import { addSubmodule, ensure, repoWithEnv, sh } from "../support/workspace.js";
+import { addSubmodule, ensure, openLibrary, repoWithEnv, sh } from "../support/workspace.js";
 
 const hook = (box, name, script) =>
   box.write(`.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, 0o755);
@@ -199,3 +199,34 @@ posixTest(
     match((await box.error(["workspace", "remove", "x"])).message, /a cherry-pick is under way/);
   },
 );
+
+posixTest("a workspace of a locked clone is decrypted once that is unlocked", async (box) => {
+  await box.initRepo();
+  await sh(
+    box,
+    box.project,
+    `git-crypt init; echo 'secret filter=git-crypt' >.gitattributes
+    echo plain >secret; git add .; git commit -qm Secret; git-crypt export-key ~/key; git-crypt lock`,
+  );
+  const { path } = await ensure(box, "x");
+  await sh(box, box.project, `git-crypt unlock ~/key; touch '${path}/secret'`);
+  await ensure(box, "x");
+  deepEqual([readText(`${path}/secret`), await box.git(["status", "--porcelain"], path)], [
+    "plain\n",
+    "",
+  ]);
+}, { ignore: !findProgram("git-crypt") });
+
+posixTest("a tracked folder is not linked, also where a sparse tree lacks it", async (box) => {
+  await box.initRepo({ "src/a": "", "doc/b": "" });
+  const ws = await openLibrary(box);
+  const path = await ws.ensure("x", { sparsePaths: ["src"], symlinkDirectories: ["doc"] });
+  deepEqual(listDir(path).sort(), [".git", "src"]);
+  match(ws.said(), /Did not link doc/);
+});
+
+posixTest("a checkpoint names a copied file that is no longer ignored", async (box) => {
+  await repoWithEnv(box);
+  box.write(`${(await ensure(box, "x")).path}/.gitignore`, "");
+  match((await box.run(["workspace", "checkpoint", "x"])).stderr, /not in the checkpoint .*: .env/);
+});

@@ -249,8 +249,7 @@ posixTest("open --workspace ensures and launches, and makes a removed tree again
     });
   await open("--workspace");
   await box.ok(["workspace", "remove", "feat/x"]);
-  match((await open()).stderr, /is gone/);
-  await open("--workspace");
+  match((await open()).stderr, /Brought back the workspace/);
   const path = `${box.project}.cleat/cleat/feat+x`;
   deepEqual(launches(), [[path], [path, "--resume=one"]]);
 });

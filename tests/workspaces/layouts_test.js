@@ -221,3 +221,20 @@ for (const [title, [script, then, now, move = ""]] of Object.entries(EARLIER)) {
     { ignore: !HAS_RELEASED },
   );
 }
+
+posixTest(
+  "a backup does not take a tree that was used since, when the original has moved",
+  async (box) => {
+    await box.initRepo();
+    const path = await box.ok(["workspace", "ensure", "x"]);
+    await box.ok(["workspace", "list"]);
+    await sh(box, box.home, "cp -a project backup");
+    await box.ok(["workspace", "list"]);
+    const later = await box.commit(path, "later", "");
+    await sh(box, box.home, "mv project moved");
+    const list = (dir) => box.run(["workspace", "list"], { cwd: `${box.home}/${dir}` });
+    match((await list("backup")).stderr, /this is an older copy/);
+    await list("moved");
+    equal(await box.git(["rev-parse", "HEAD"], path), later);
+  },
+);

@@ -144,3 +144,57 @@ originTest(
     );
   },
 );
+
+originTest(
+  "a published file that one clone hides stays, until .gitignore names it",
+  async (box, origin, checkpoint) => {
+    const path = await box.ok(CLAIM);
+    box.write(`${path}/notes`, "shared");
+    await checkpoint();
+    await sh(box, path, `echo notes >>'${box.project}/.git/info/exclude'; echo SECRET >notes`);
+    match(await checkpoint(), /published as they were until you delete them: notes\n$/);
+    equal(await box.git(["show", `${CHANGE}:notes`], origin), "shared");
+    box.write(`${path}/.gitignore`, "notes");
+    match(await checkpoint(), /No longer published.*: notes\n/);
+    equal(await box.git(["ls-tree", CHANGE, "notes"], origin), "");
+  },
+);
+
+originTest(
+  "an edit that a flag hid is hidden again after a restore from its ref",
+  async (box, origin, checkpoint) => {
+    const path = await box.ok(CLAIM);
+    await sh(
+      box,
+      path,
+      "git update-index --skip-worktree a.ini; git update-index --assume-unchanged b.ini; echo SECRET | tee a.ini b.ini",
+    );
+    await box.ok(["workspace", "remove", "x", "--purge"]);
+    await box.ok(["workspace", "ensure", "x", "--restore"]);
+    await checkpoint();
+    deepEqual([readText(`${path}/a.ini`), await box.git(["ls-files", "-v"], path)], [
+      "SECRET\n",
+      "S a.ini\nh b.ini",
+    ]);
+    doesNotMatch(await box.git(["cat-file", "--batch-all-objects", "--batch"], origin), /SECRET/);
+  },
+);
+
+originTest("a job outlasts the renaming of its remote", async (box, origin, checkpoint) => {
+  const path = await box.ok(CLAIM);
+  box.write(`${path}/work`, "w");
+  await box.git(["remote", "rename", "origin", "hub"]);
+  equal((await box.error(["workspace", "checkpoint", "x"])).code, "unknown_remote");
+  await box.ok(["workspace", "remove", "x"]);
+  await box.ok(["workspace", "ensure", "x", "--restore"]);
+  await box.ok(["workspace", "ensure", "x", "--remote=hub"]);
+  await checkpoint();
+  equal(await box.git(["show", `${CHANGE}:work`], origin), "w");
+});
+
+originTest("a pre-push hook that speaks of a network error has still refused", async (box) => {
+  await box.ok(CLAIM);
+  box.write(".git/hooks/pre-push", "#!/bin/sh\necho 'db: Connection refused' >&2; exit 1", 0o755);
+  const { code, message } = await box.error(["workspace", "checkpoint", "x"]);
+  deepEqual([code, message.includes("db: Connection refused")], ["remote_refused", true]);
+});

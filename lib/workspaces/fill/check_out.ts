@@ -1,9 +1,10 @@
 // Puts the files into a worktree that git has made empty.
 import { findCheckout } from "../../base/checkout.ts";
 import { walk } from "../../base/disk.ts";
-import { exists, listDir, readText } from "../../base/files.ts";
+import { exists, listDir, readText, remove } from "../../base/files.ts";
 import { someOf } from "../../base/text.ts";
 import type { Tree } from "../git/admin.ts";
+import { encodeNames } from "../git/file_names.ts";
 import type { Git } from "../git/git.ts";
 import type { Repository } from "../git/repository.ts";
 import { FILTER_KEYS } from "../save/admin_files.ts";
@@ -19,6 +20,25 @@ export async function copyFilterKeys(repository: Repository, { admin }: Tree): P
   for (const { folder, entries = [] } of walk(`${from}/${FILTER_KEYS}`)) {
     for (const { name } of entries) copyPlain(from, admin, `${FILTER_KEYS}/${folder}/${name}`);
   }
+}
+
+/** After `git-crypt unlock` elsewhere, git fails in a tree that lacks the key and is still encrypted. */
+export async function unlockLate(repository: Repository, tree: Tree): Promise<void> {
+  const hasKeys = ({ admin }: Pick<Tree, "admin">) => exists(`${admin}/${FILTER_KEYS}`);
+  if (hasKeys(tree) || !hasKeys({ admin: repository.commonDir }) || !exists(tree.path)) return;
+  const git = repository.git.at(tree);
+  const raw = git.with("filter.git-crypt.clean=").with("filter.git-crypt.required=false");
+  const [all, edited] = await Promise.all(
+    ["--cached", "--modified"].map((which) =>
+      raw.list(["ls-files", "-z", which, "--", ":(attr:filter=git-crypt)"])
+    ),
+  );
+  await copyFilterKeys(repository, tree);
+  const files = all.filter((file) => !edited.includes(file) && exists(`${tree.path}/${file}`));
+  // Git would take them for up to date.
+  for (const file of files) remove(`${tree.path}/${file}`);
+  await git.run(["checkout-index", "--index", "-z", "--stdin"], { input: encodeNames(files) });
+  if (files.length) repository.note(`Decrypted ${someOf(files)} in ${tree.path}`);
 }
 
 /** It changes the repository's config, so it needs the repository's lock. */

@@ -108,7 +108,10 @@ export async function linkFolders(
     const target = from && resolve(from, name);
     const folder = target && target !== from && isInside(target, from) &&
       target.slice(from.length + 1);
-    if (folder && exists(target) && makeRoom(tree, folder)) linked.push(folder);
+    // A sparse tree lacks folders that git tracks.
+    const isFree = folder && exists(target) &&
+      !await repository.git.at(tree).run(["ls-files", "--", `:(literal)${folder}`]);
+    if (isFree && makeRoom(tree, folder)) linked.push(folder);
     else repository.note(`Did not link ${name}: the checkout has no such folder, or git tracks it`);
   }
   noteCopied(tree, linked);

@@ -89,6 +89,10 @@ export function judgeAnswer(
 ): "contended" | "refused" | "unreachable" {
   if (wasCut) return "unreachable";
   if (CONTENTION.test(stdout)) return "contended";
+  // Git itself has nothing more to say only where the pre-push hook has failed, whatever that printed.
+  const isHook = /^error: failed to push/m.test(stderr) &&
+    !/^(fatal: the remote end|error: RPC|send-pack:)/m.test(stderr);
+  if (isReachable && !stdout && isHook) return "refused";
   if (DENIAL.test(stderr) || /\[remote rejected\] \((?!unpack)|HTTP 413/.test(stdout + stderr)) {
     return "refused";
   }

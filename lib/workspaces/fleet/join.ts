@@ -16,7 +16,7 @@ import {
 } from "../save/snapshot.ts";
 import { type Change, readChange, staleHead } from "./change.ts";
 import { decideCatchUp, decideJoin, mayCatchUp } from "./decide.ts";
-import { readRemoteHead, swapRemoteHead } from "./remote.ts";
+import { isRemote, readRemoteHead, swapRemoteHead } from "./remote.ts";
 
 export interface Membership extends Change {
   remote: string;
@@ -50,6 +50,16 @@ async function mentionUnpushed(
   );
 }
 
+/** The job's remote, unless that was renamed or removed. */
+export async function boundRemote(repository: Repository, claim: Claim): Promise<string | null> {
+  const { remote } = bindingFor(repository, claim);
+  if (!remote || await isRemote(repository, remote)) return remote;
+  repository.note(
+    `The remote ${remote} is gone, so this is this machine's state. --remote gives the job another`,
+  );
+  return null;
+}
+
 /** Claims a job on the remote, or adopts the claim that is there. Only then is it claimed here. */
 export async function joinFleet(
   repository: Repository,
@@ -59,7 +69,7 @@ export async function joinFleet(
 ): Promise<Membership> {
   const slot = slotOf(identity);
   const known = local && bindingFor(repository, local);
-  if (known?.remote && known.remote !== remote) {
+  if (known?.remote && known.remote !== remote && await isRemote(repository, known.remote)) {
     throw new Failure(
       "binding_mismatch",
       `${identity.workspaceName} is bound to the remote ${known.remote}, not ${remote}`,

@@ -14,6 +14,10 @@ const TERMINAL_SILENCE_SECONDS = 120;
 const PUSH_ATTEMPTS = 4;
 const NO_PROMPTS = { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never" };
 
+export async function isRemote({ git }: Repository, name: string): Promise<boolean> {
+  return (await git.lines(["remote"])).includes(name);
+}
+
 /** Only a remote's name is taken, since a URL could carry credentials into a record. */
 export async function checkRemote({ git }: Repository, remote: string): Promise<void> {
   const known = (await git.run(["remote"])).split("\n").filter(Boolean);
@@ -61,7 +65,8 @@ function refusalIn({ stdout, stderr }: GitOutput): string {
 
 function failure(remote: string, output: GitOutput, isReachable = false): Failure {
   if (judgeAnswer({ ...output, isReachable }) !== "refused") {
-    const message = `Cannot reach the remote ${remote}: ${reasonIn(output.stderr)}`;
+    const doubt = output.wasCut && isReachable ? ", or the pre-push hook is slow" : "";
+    const message = `Cannot reach the remote ${remote}${doubt}: ${reasonIn(output.stderr)}`;
     return new Failure("remote_unreachable", message, { fix: "Try again", retryable: true });
   }
   const isLocal = isReachable && !output.stdout.includes("rejected]");

@@ -46,7 +46,14 @@ export async function followMove(repository: Repository): Promise<void> {
   const { main, commonDir, folder } = repository;
   const look = () => findHome(main, commonDir, folder);
   const record = readHome(commonDir);
-  if (!look().strays.length && (!record || record.main === main)) return;
+  const { strays, orphans } = look();
+  for (const path of orphans) {
+    repository.note(
+      `${path} has lost its clone, and this is an older copy of that. ` +
+        "Run cleat in the original, or if that is gone `git worktree repair` here",
+    );
+  }
+  if (!strays.length && (!record || record.main === main)) return;
   await withRepositoryLock(repository, async (locked) => {
     const { strays, formerMains } = look();
     rememberHome(locked, formerMains);

@@ -1,8 +1,9 @@
 // Where a clone's workspaces are, and were. This only reads, and runs no git.
 import * as z from "zod/mini";
 import { commonDirOf, HOME_FILE } from "../../base/checkout.ts";
+import { changedSince } from "../../base/disk.ts";
 import { tolerate } from "../../base/error.ts";
-import { exists } from "../../base/files.ts";
+import { exists, fileInfo } from "../../base/files.ts";
 import { basename, dirname, realPath } from "../../base/path.ts";
 import { lazy } from "../../base/schema.ts";
 import { readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
@@ -70,6 +71,8 @@ export interface Whereabouts {
   home: Home;
   /** The trees whose links to the git dir, or back, lead to where one of them was. */
   strays: Tree[];
+  /** The trees that have lost their clone, of which this one is an older copy. */
+  orphans: string[];
   formerMains: string[];
 }
 
@@ -78,6 +81,17 @@ function isStray({ path, admin }: Tree): boolean {
   const target = adminOf(path);
   return !!target && basename(target) === basename(admin) &&
     (isSamePath(target, admin) || !isSamePath(pathOf(target), path));
+}
+
+/**
+ * Whether the admin folder is a backup, and the tree has been worked in since that was taken. A move
+ * within one disk keeps the admin folder, which git makes before the tree.
+ */
+function isOutdatedCopy({ path, admin }: Tree): boolean {
+  const [own, tree] = [fileInfo(admin)!, fileInfo(path)!];
+  const [copiedAt, madeAt] = [own.birthtime?.getTime(), tree.birthtime?.getTime()];
+  return own.dev === tree.dev && !!copiedAt && !!madeAt && copiedAt > madeAt &&
+    !isAttached({ path, admin }) && !!changedSince(path, copiedAt);
 }
 
 /** The other folders with this clone's trash. A copy of a clone has the records, but not the trees. */
@@ -100,6 +114,7 @@ export function findHome(main: string, commonDir: string, folder: string): Where
   const inUse = new Set(tolerate(() => {}, () => trashFolders(home)));
   const mains = new Set([...record?.formerMains ?? [], record?.main ?? main]);
   const strays: Tree[] = [];
+  const orphans: string[] = [];
   for (const admin of adminFolders(commonDir)) {
     tolerate(() => {}, () => {
       const recorded = pathOf(admin);
@@ -114,6 +129,7 @@ export function findHome(main: string, commonDir: string, folder: string): Where
       });
       const found = [parts.folder, ...known].find((each) => isStray(treeIn(each)));
       if (!found && exists(recorded)) return;
+      if (found === parts.folder && isOutdatedCopy(treeIn(found))) return orphans.push(recorded);
       // One that was deleted comes back where it was, if there still is such a place.
       const place = found ?? (exists(parts.folder) ? parts.folder : folder);
       inUse.add(place);
@@ -123,5 +139,5 @@ export function findHome(main: string, commonDir: string, folder: string): Where
     });
   }
   home.formerFolders = [...new Set([...inUse].map(realPath))].filter((each) => each !== folder);
-  return { home, strays, formerMains: [...mains].filter((each) => each !== main) };
+  return { home, strays, orphans, formerMains: [...mains].filter((each) => each !== main) };
 }

@@ -3,6 +3,7 @@ import { commonDirOf, findCheckout, isMainOf, mainOf, projectOf } from "../../ba
 import { Failure, tolerate } from "../../base/error.ts";
 import { exists, fileInfo } from "../../base/files.ts";
 import { basename, directoryIfAny, dirname, realPath, resolve } from "../../base/path.ts";
+import { processEnv } from "../../base/platform.ts";
 import { tryJson } from "../../base/schema.ts";
 import { knownBindings } from "../binding.ts";
 import { Git, reasonIn } from "../git/git.ts";
@@ -93,7 +94,7 @@ export async function findRepository(
     const gitDir = findCheckout(given)?.gitDir;
     const fix = gitDir && !exists(gitDir)
       ? "If its checkout has moved, run `cleat workspace list` there once"
-      : undefined;
+      : processEnv("GIT_DIR") && "cleat ignores GIT_DIR, so run it from inside that folder";
     throw new Failure(
       "no_repository",
       `Found no usable git repository at ${given}: ${reasonIn(found.stderr)}`,

@@ -1,7 +1,9 @@
 import { Failure } from "../../base/error.ts";
-import { exists } from "../../base/files.ts";
+import { exists, fileInfo } from "../../base/files.ts";
+import { someOf } from "../../base/text.ts";
 import { amendBinding } from "../binding.ts";
 import { readClaim } from "../claim.ts";
+import { unlockLate } from "../fill/check_out.ts";
 import { checkRemoteIsKnown, publish } from "../fleet/publish.ts";
 import type { Tree } from "../git/admin.ts";
 import type { Git } from "../git/git.ts";
@@ -45,7 +47,17 @@ export function checkpoint(unlocked: Repository, slot: Slot): Promise<Checkpoint
     const claim = await readClaim(repository, slot);
     const tree = claim && finishedTree(repository, claim);
     if (!tree || !exists(tree.path)) throw noWorkspace();
+    await unlockLate(repository, tree);
     const contents = await readContents(git, tree);
+    const copies = contents.unsaved.filter((file) => !fileInfo(`${tree.path}/${file}`)?.isSymlink);
+    if (copies.length) {
+      note(
+        `What .worktreeinclude has copied is not in the checkpoint until you add it: ${
+          someOf(copies)
+        }`,
+      );
+    }
+    if (contents.hasConflicts) note("The checkpoint has the conflict markers as plain edits");
     for (const folder of contents.nested) {
       note(`${folder} is a repository of its own, and is not in the checkpoint`);
     }

@@ -11,6 +11,7 @@ import { exists, fileInfo, readText } from "../../base/files.ts";
 import { basename, dirname } from "../../base/path.ts";
 import { bindingFor } from "../binding.ts";
 import { type Claim, readClaim } from "../claim.ts";
+import { unlockLate } from "../fill/check_out.ts";
 import { discardUnfinished, type Tree } from "../git/admin.ts";
 import { withRepositoryLock, withWorkspaceLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
@@ -162,6 +163,7 @@ export async function removeLocked(
   }
   let processes = checkVacant(path);
   if (mayGo && !await mayGo(claim)) return NOTHING_REMOVED;
+  await unlockLate(repository, tree);
   const teardown = skipTeardown ? [] : await configured(repository.git, "cleat.teardown") ?? [];
   if (teardown.length && !exists(path)) {
     repository.note(`Did not run cleat.teardown, since ${path} was deleted`);

@@ -19,6 +19,7 @@ import {
 import { setAside } from "./saved_refs.ts";
 import {
   type Contents,
+  hideAgain,
   isClean,
   isSameContents,
   knownSnapshot,
@@ -70,6 +71,7 @@ async function replaceWith(
     snapshot,
     isFresh,
   );
+  await hideAgain(git.at(tree), snapshot);
   const branch = snapshot.branch?.replace("refs/heads/", "");
   const isBack = !branch || (await git.commitOf(snapshot.branch!) === snapshot.head &&
     (await git.in(tree.path).withoutHooks().attempt(["switch", "-q", "--end-of-options", branch]))
@@ -93,7 +95,7 @@ function sayMissing(repository: Repository, entry: Entry): void {
     ignored && `the ignored ${ignored}`,
     submodules.length && `the submodule checkouts ${someOf(submodules.map(({ path }) => path))}`,
     wasSparse && "the sparse checkout's patterns",
-    "empty folders, file times and index flags",
+    "empty folders, file times and the index flags of unchanged files",
   ];
   const cause = hasExpired
     ? "Its trash entry has expired"

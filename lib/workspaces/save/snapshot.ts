@@ -20,6 +20,8 @@ export interface Contents {
   indexTree: string;
   /** With the untracked files. */
   workTree: string;
+  /** The files whose edits an index flag hides, if there are any. */
+  flagged?: { skipWorktree: string[]; assumeUnchanged: string[] };
 }
 
 /** Contents as a commit in the shape of a stash, so that `git stash apply` works on it too. */
@@ -29,11 +31,17 @@ export interface Snapshot extends Contents {
   kept: string | null;
 }
 
-const SNAPSHOT: RecordKind<Pick<Snapshot, "branch" | "kept">> = {
+const SNAPSHOT: RecordKind<Pick<Snapshot, "branch" | "kept" | "flagged">> = {
   format: 1,
   defaults: { branch: null, kept: null },
   schema: lazy(() =>
-    z.looseObject({ branch: z.nullable(z.string()), kept: z.nullable(z.string()) })
+    z.looseObject({
+      branch: z.nullable(z.string()),
+      kept: z.nullable(z.string()),
+      flagged: z.optional(
+        z.looseObject({ skipWorktree: z.array(z.string()), assumeUnchanged: z.array(z.string()) }),
+      ),
+    })
   ),
 };
 
@@ -127,6 +135,31 @@ export async function unhide(
   await flag(git, env, "--skip-worktree", unsure.filter((file) => absent.has(file)));
 }
 
+async function hiddenEdits(
+  git: Git,
+  entries: IndexEntry[],
+  indexTree: string,
+  workTree: string,
+): Promise<Contents["flagged"]> {
+  const marked = entries.filter(({ tag }) => "hsS".includes(tag));
+  if (!marked.length) return undefined;
+  const edited = new Set(
+    await git.list(["diff-tree", "-r", "-z", "--name-only", indexTree, workTree]),
+  );
+  const [skipWorktree, assumeUnchanged] = ["Ss", "hs"].map((tags) =>
+    marked.filter(({ tag, file }) => tags.includes(tag) && edited.has(file)).map(({ file }) => file)
+  );
+  return skipWorktree.length || assumeUnchanged.length
+    ? { skipWorktree, assumeUnchanged }
+    : undefined;
+}
+
+/** Hides a restored tree's edits as they were hidden, so that no checkpoint publishes them. */
+export async function hideAgain(git: Git, { flagged }: Contents): Promise<void> {
+  await flag(git, {}, "--skip-worktree", flagged?.skipWorktree ?? []);
+  await flag(git, {}, "--assume-unchanged", flagged?.assumeUnchanged ?? []);
+}
+
 /**
  * Reads a worktree, and changes nothing there. In the trash git cannot enter a submodule, so the
  * caller gives those that were checked out. With `onlyShown` it leaves out what `git status` hides.
@@ -139,7 +172,7 @@ export async function readContents(
     onlyShown?: boolean;
     indexName?: string;
   } = {},
-): Promise<Contents & { nested: string[] }> {
+): Promise<Contents & { nested: string[]; unsaved: string[]; hasConflicts: boolean }> {
   const git = main.at(tree);
   const [head, branch = null] = await Promise.all([
     git.commitOf("HEAD"),
@@ -167,7 +200,8 @@ export async function readContents(
     const copied = new Set(copiedFiles(tree));
     // Git lists a repository inside the tree as a folder, and would store none of its files.
     const nested = untracked.filter((file) => file.endsWith("/"));
-    const left = [...untracked.filter((file) => copied.has(file)), ...nested];
+    const unsaved = untracked.filter((file) => copied.has(file));
+    const left = [...unsaved, ...nested];
     const setting = onlyShown && await git.ask(["config", "status.showUntrackedFiles"]);
     const args = ["add", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
     const which = /^(no|false|off|0)$/i.test(setting || "") ? "--update" : "--all";
@@ -175,7 +209,9 @@ export async function readContents(
     if (which === "--all" || entries.length) {
       await git.with("core.safecrlf=false").run([...args, which], { env, input });
     }
-    return { head, branch, indexTree, workTree: await git.run(["write-tree"], { env }), nested };
+    const workTree = await git.run(["write-tree"], { env });
+    const flagged = onlyShown ? undefined : await hiddenEdits(git, entries, indexTree, workTree);
+    return { head, branch, indexTree, workTree, flagged, nested, unsaved, hasConflicts };
   }, indexName);
 }
 
@@ -198,7 +234,7 @@ export async function writeSnapshot(
   contents: Contents,
   kept: string | null = null,
 ): Promise<Snapshot> {
-  const { head, branch, indexTree, workTree } = contents;
+  const { head, branch, indexTree, workTree, flagged } = contents;
   const index = await writeCommit(git, indexTree, [head], "index");
   return {
     ...contents,
@@ -208,7 +244,7 @@ export async function writeSnapshot(
       workTree,
       [head, index],
       "checkpoint",
-      formatRecord(SNAPSHOT, { branch, kept }),
+      formatRecord(SNAPSHOT, { branch, kept, flagged }),
     ),
   };
 }
