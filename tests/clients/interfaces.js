@@ -245,13 +245,13 @@ export class Desk {
     this.#model = model;
   }
 
-  /** Runs `line`, which starts `agent`, in a new window, and waits for its prompt. */
-  async start(agent, line = agent) {
+  /** Runs `line`, which starts `agent`, in a new window, and waits for its prompt or for `screen`. */
+  async start(agent, line = agent, screen) {
     this.#server ??= await Terminal.start(this.#box);
     const terminal = await this.#server.window(`${line}; echo exited-$?; exec cat`);
     const client = new Client(agent, this.#model, terminal);
     await client.ui.greet?.(this.#box, terminal);
-    await client.atPrompt();
+    await (screen ? terminal.waitFor(screen) : client.atPrompt());
     return client;
   }
 

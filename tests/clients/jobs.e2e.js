@@ -1,0 +1,80 @@
+import { exists, readText } from "../../lib/base/files.ts";
+import { exec } from "../../scripts/lib/task.ts";
+import { deepEqual, equal, match } from "../support/assert.js";
+import { until } from "../support/box.js";
+import { blocksUnder } from "../support/docs.js";
+import { Desk, INTERFACES } from "./interfaces.js";
+import { clientTest } from "./rig.js";
+
+clientTest(
+  "claude",
+  "the manual's four lines take a job from its start to its merge",
+  async ({ box, model }) => {
+    const [configure, start, diff, merge] = blocksUnder("docs/jobs.md", "# A job")[0].split("\n");
+    const scripts = { prepare: "touch installed", test: "test -e installed && grep fixed auth.js" };
+    await box.commit(box.project, "package.json", JSON.stringify({ name: "app", scripts }));
+    await box.commit(
+      box.project,
+      "package-lock.json",
+      JSON.stringify({ lockfileVersion: 3, packages: { "": {} } }),
+    );
+    await box.commit(box.project, ".gitignore", "installed\nnode_modules\n");
+    Object.assign(box.env, { npm_config_offline: "true", npm_config_update_notifier: "false" });
+    const run = async (line) => {
+      const { code, stdout, stderr } = await exec(["sh", "-c", line], box.options());
+      equal(code, 0, stderr);
+      return stdout;
+    };
+    await run(configure);
+    const ui = INTERFACES.claude;
+    ui.prepare(box);
+    const commit = "git add . && git -c user.name=a -c user.email=a@b commit -qm Fix";
+    model.script.push(ui.shell(`echo fixed > auth.js && ${commit}`));
+    await using desk = new Desk(box, model);
+    const client = await desk.start("claude", start, ui.dialog);
+    await client.press("Enter");
+    await box.ok(["wait", "fix-auth", "--until=idle"]);
+    equal(model.copies("Fix the token refresh"), 1);
+    match(await run(diff), /^\+fixed$/m);
+    await box.ok(["stop", "fix-auth"]);
+    await run(merge);
+    deepEqual(
+      [
+        readText(`${box.project}/auth.js`),
+        await box.git(["branch"]),
+        exists(`${box.project}.cleat/cleat/fix-auth`),
+        await box.json(["name", "list"]),
+      ],
+      ["fixed\n", "* main", false, []],
+    );
+  },
+);
+
+for (const agent of Object.keys(INTERFACES)) {
+  clientTest(
+    agent,
+    "--say reaches the model from its interface, new and resumed",
+    async ({ box, model }) => {
+      await using desk = new Desk(box, model);
+      const sessions = [];
+      for (const text of ["-first-words", "-second-words"]) {
+        await desk.start(agent, `cleat open job --agent ${agent} --say=${text}`, /\S/);
+        await until(text, () => model.copies(text));
+        await until("the name", async () => (await box.json(["ls"])).some((e) => e.name === "job"));
+        sessions.push((await box.json(["wait", "job", "--until=idle"]))[0].providerSession);
+        await box.ok(["stop", "job"]);
+      }
+      deepEqual([sessions[1], model.copies("-first-words"), model.copies("-second-words")], [
+        sessions[0],
+        1,
+        1,
+      ]);
+    },
+  );
+
+  clientTest(agent, "a headless run in a workspace has its exit status", async ({ box, open }) => {
+    const { code, stderr } = await open("job", "hello", "-w", "--timeout=100s");
+    const [{ exitCode, state }] = await box.json(["wait", "job"]);
+    deepEqual([code, exitCode, state], [0, 0, "closed"], stderr);
+  });
+}

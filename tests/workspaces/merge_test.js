@@ -1,0 +1,310 @@
+// `workspace merge`: the target moves to a checked result, or nothing changes.
+import { exists, readText } from "../../lib/base/files.ts";
+import { groupOf, kill } from "../../scripts/lib/task.ts";
+import { deepEqual, equal, match, ok } from "../support/assert.js";
+import { posixTest, until } from "../support/box.js";
+import { ensure, repoWithEnv, sh, stateOf } from "../support/workspace.js";
+
+const MERGE = ["workspace", "merge", "x"];
+const merge = (box, ...args) => box.json([...MERGE, ...args]);
+const main = (box) => box.git(["rev-parse", "main"]);
+const subjects = (box, ref = "main") => box.git(["log", "--first-parent", "--format=%s", ref]);
+const refs = (box) => box.git(["for-each-ref", "--format=%(refname)"]);
+
+/** The workspace `x` has two commits, and main has one that it lacks. */
+function jobTest(name, body) {
+  posixTest(name, async (box) => {
+    await repoWithEnv(box);
+    const { path } = await ensure(box, "x");
+    await box.commit(path, "one");
+    await box.commit(path, "two");
+    await box.commit(box.project, "theirs");
+    await body(box, path);
+  });
+}
+
+async function refused(box, path, code, ...args) {
+  const all = async () => [
+    await stateOf(box, path),
+    await stateOf(box, box.project),
+    await box.git(["for-each-ref"]),
+  ];
+  const before = await all();
+  const error = await box.error([...MERGE, ...args]);
+  deepEqual([error.code, await all()], [code, before], error.message);
+  return error.message;
+}
+
+/** Starts a merge whose check goes on only once the file `go` exists, and resolves when that runs. */
+async function inCheck(box, name = "x") {
+  const script = `echo >> ~/checks; until [ -e ~/go ]; do sleep 0.05; done`;
+  const child = box.spawn(["workspace", "merge", name, "--json", "--", "sh", "-c", script], {}, {
+    detached: true,
+  });
+  box.own(groupOf(child));
+  await until("the check", () => exists(`${box.home}/checks`));
+  return child;
+}
+
+async function letGo(box, child) {
+  box.write(`${box.home}/go`, "");
+  return JSON.parse(new TextDecoder().decode((await child.output()).stdout));
+}
+
+jobTest(
+  "the check sees both sides, the target lands on what it saw, and nothing is left",
+  async (box, path) => {
+    box.write("a.txt", "an edit that is not in the way");
+    const from = await main(box);
+    const result = await merge(
+      box,
+      "--",
+      "sh",
+      "-c",
+      "cat one theirs .env && git rev-parse HEAD >~/saw",
+    );
+    deepEqual([result.from, result.to, result.target], [
+      from,
+      readText(`${box.home}/saw`).trim(),
+      "main",
+    ]);
+    deepEqual([await main(box), await subjects(box)], [
+      result.to,
+      "Merge cleat/x into main\ntheirs\nFirst",
+    ]);
+    deepEqual([exists(path), await refs(box), await box.git(["status", "--porcelain"])], [
+      false,
+      "refs/heads/main",
+      " M a.txt",
+    ]);
+  },
+);
+
+posixTest(
+  "a job on top of its target lands as it is, and one with no commits is refused",
+  async (box) => {
+    await box.initRepo();
+    const { path } = await ensure(box, "x");
+    await refused(box, path, "nothing_to_merge");
+    const tip = await box.commit(path, "one");
+    equal((await merge(box)).to, tip);
+  },
+);
+
+jobTest(
+  "a squash keeps the messages and the authors, and the old commits in a ref",
+  async (box, path) => {
+    await sh(
+      box,
+      path,
+      "echo 3 >three; git add .; git commit -qm three --author 'Other <o@example.invalid>'",
+    );
+    const tip = await box.git(["rev-parse", "HEAD"], path);
+    const { removal } = await merge(box, "--squash", "--", "touch", "litter");
+    equal(
+      await box.git(["log", "-1", "--format=%an%n%B"]),
+      "dev\none\n\ntwo\n\nthree\n\nCo-authored-by: Other <o@example.invalid>",
+    );
+    deepEqual([
+      await subjects(box),
+      await box.git(["branch"]),
+      await box.git(["rev-parse", `${removal.savedRef}^`]),
+    ], ["one\ntheirs\nFirst", "* main", tip]);
+  },
+);
+
+jobTest("a failed check, a conflict and uncommitted work change nothing", async (box, path) => {
+  match(await refused(box, path, "check_failed", "--", "test", "!", "-e", "theirs"), /status 1/);
+  match(await refused(box, path, "check_failed", "--", "no-such-program"), /did not start/);
+  box.write(`${path}/loose`, "");
+  match(await refused(box, path, "uncommitted"), /loose/);
+  box.remove(`${path}/loose`);
+  await sh(box, path, "git bisect start");
+  match(await refused(box, path, "uncommitted", "--keep"), /bisect/);
+  await sh(box, path, "git bisect reset; git worktree lock .");
+  await refused(box, path, "locked");
+  await sh(box, path, "git worktree unlock .");
+  await refused(box, path, "unknown_branch", "--into=none");
+  await refused(box, path, "usage", "--into=cleat/x");
+  await box.commit(box.project, "two", "other");
+  match(await refused(box, path, "merge_conflict", "--squash"), /conflicts with main in two,/);
+});
+
+jobTest(
+  "what is in the way in the target's checkout is named before the check runs",
+  async (box, path) => {
+    await sh(
+      box,
+      path,
+      "echo job | tee a.txt x.log; mkdir d; echo >d/f; git add -f a.txt x.log d; git commit -qm More",
+    );
+    for (
+      const [script, file] of [
+        ["echo mine >a.txt", "a.txt"],
+        ["echo mine >a.txt; git add a.txt", "a.txt"],
+        ["echo mine >one", "one"],
+        ["echo mine >x.log", "x.log"],
+        ["echo mine >d", "d"],
+      ]
+    ) {
+      await sh(box, box.project, script);
+      match(
+        await refused(box, path, "target_dirty", "--", "false"),
+        new RegExp(`in the way: ${file},`),
+      );
+      equal(readText(`${box.project}/${file}`), "mine\n");
+      await sh(box, box.project, `rm ${file}; git reset -q --hard`);
+    }
+    await sh(box, box.project, "git update-index --skip-worktree a.txt; echo hidden >a.txt");
+    match(await refused(box, path, "target_dirty"), /a.txt/);
+    await sh(
+      box,
+      box.project,
+      "git update-index --no-skip-worktree a.txt; git reset -q --hard; git rebase -q --exec false HEAD~ || true",
+    );
+    match(await refused(box, path, "target_dirty"), /being rebased/);
+  },
+);
+
+jobTest(
+  "a working agent stops a merge, and an idle one only keeps the workspace",
+  async (box, path) => {
+    const env = { CLAUDE_PID: `${box.idleProcess().pid}` };
+    await box.claude("UserPromptSubmit", "s", { cwd: path }, env);
+    await refused(box, path, "occupied", "--", "false");
+    await box.claude("Stop", "s", { cwd: path }, env);
+    const { to, removal, keptBecause } = await merge(box, "--squash");
+    deepEqual([removal, await main(box), await box.git(["rev-parse", "HEAD"], path)], [
+      null,
+      to,
+      to,
+    ]);
+    match(keptBecause, /in use by claude/);
+  },
+);
+
+jobTest(
+  "an agent that starts work, or a commit, during the check stops the merge",
+  async (box, path) => {
+    const before = await main(box);
+    await box.git(["rebase", "-q", "main"], path);
+    const commit = "git -c user.name=a -c user.email=a@b commit -q --allow-empty -m Late";
+    equal((await box.error([...MERGE, "--", "sh", "-c", commit])).code, "moved_meanwhile");
+    const child = await inCheck(box);
+    await box.claude("UserPromptSubmit", "s", { cwd: path }, {
+      CLAUDE_PID: `${box.idleProcess().pid}`,
+    });
+    deepEqual([(await letGo(box, child)).error.code, await main(box)], ["occupied", before]);
+  },
+);
+
+jobTest(
+  "a job lands on the branch that it was made from, or on --into, whatever is checked out",
+  async (box, path) => {
+    await sh(box, box.project, "git branch release HEAD~; git switch -qc elsewhere");
+    const { target } = await merge(box, "--into=release", "--keep");
+    deepEqual([target, await subjects(box, "release"), await subjects(box)], [
+      "release",
+      "two\none\nFirst",
+      "theirs\nFirst",
+    ]);
+    equal((await box.json(["workspace", "remove", path])).keptBranch, null);
+    await box.commit((await ensure(box, "x", "--base=main")).path, "again");
+    await merge(box);
+    deepEqual([await subjects(box), exists(`${box.project}/again`)], [
+      "again\ntheirs\nFirst",
+      false,
+    ]);
+  },
+);
+
+jobTest("a second merge waits for the first, and is checked with its work", async (box) => {
+  await box.commit((await ensure(box, "y")).path, "why");
+  const first = await inCheck(box);
+  const second = box.own(box.spawn(["workspace", "merge", "y", "--", "cat", "one", "why"]));
+  match(
+    new TextDecoder().decode((await second.stderr.getReader().read()).value),
+    /Waiting for another merge/,
+  );
+  ok((await letGo(box, first)).removal);
+  deepEqual([(await second.status).code, await refs(box), readText(`${box.home}/checks`)], [
+    0,
+    "refs/heads/main",
+    "\n",
+  ]);
+});
+
+jobTest(
+  "a target that moves during the check is checked again, and one moved back stays back",
+  async (box) => {
+    const child = await inCheck(box);
+    await box.git(["reset", "-q", "--hard", "HEAD~"]);
+    await letGo(box, child);
+    deepEqual([readText(`${box.home}/checks`), await subjects(box)], ["\n\n", "two\none\nFirst"]);
+  },
+);
+
+jobTest("a check may call cleat, but not to merge into its own target", async (box) => {
+  await box.commit((await ensure(box, "y")).path, "why");
+  await merge(
+    box,
+    "--",
+    "sh",
+    "-c",
+    "cleat workspace checkpoint x && cleat workspace list && test -e theirs && cleat workspace merge y --json | grep own_lock",
+  );
+  equal(exists(`${box.project}/why`), false);
+});
+
+jobTest(
+  "after Ctrl-C the tree is back, and after a kill the next command puts it back",
+  async (box, path) => {
+    const before = [await stateOf(box, path), await main(box)];
+    const interrupted = await inCheck(box);
+    interrupted.kill("SIGINT");
+    await interrupted.status;
+    deepEqual([await stateOf(box, path), await main(box)], before);
+    box.remove(`${box.home}/checks`);
+    await kill(await inCheck(box));
+    box.write(`${path}/later`, "an edit after the kill");
+    match((await box.run(["workspace", "list"])).stderr, /Putting back/);
+    equal(readText(`${path}/later`), "an edit after the kill");
+    box.remove(`${path}/later`);
+    deepEqual([await stateOf(box, path), await main(box)], before);
+  },
+);
+
+jobTest(
+  "what a check changes in the merged files is saved when the tree goes back",
+  async (box, path) => {
+    const { stderr } = await box.run([
+      ...MERGE,
+      "--",
+      "sh",
+      "-c",
+      "echo formatted >theirs; exit 1",
+    ]);
+    equal(
+      await box.git(["show", `${stderr.match(/refs\/cleat\/saved\S+/)[0]}:theirs`]),
+      "formatted",
+    );
+    equal(await box.git(["status", "--porcelain", "--branch"], path), "## cleat/x");
+  },
+);
+
+jobTest("a merge that has landed is only finished when it is run again", async (box) => {
+  await box.git(["config", "cleat.teardown", "exit 3"]);
+  match((await merge(box, "--squash")).keptBecause, /cleat.teardown exited with status 3/);
+  await box.git(["config", "cleat.teardown", ""]);
+  const { from, to, removal } = await merge(box, "--squash", "--", "false");
+  deepEqual([to, removal.removed, await box.git(["branch"])], [from, true, "* main"]);
+});
+
+jobTest("a merge frees the names of its workspace, and no others", async (box, path) => {
+  for (const [name, cwd] of [["inside", path], ["outside", box.project]]) {
+    for (const event of ["UserPromptSubmit", "SessionEnd"]) await box.claude(event, name, { cwd });
+    await box.ok(["name", "bind", name, "--agent=claude", `--provider-session=${name}`]);
+  }
+  match((await box.run(MERGE)).stderr, /name inside is free again/);
+  deepEqual((await box.json(["name", "list"])).map(({ name }) => name), ["outside"]);
+});
