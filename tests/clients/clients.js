@@ -75,7 +75,10 @@ trust_level = "trusted"
         privacy: { usageStatisticsEnabled: false },
         telemetry: { enabled: false },
       });
-      write(box, ".gemini/trustedFolders.json", { [box.project]: "TRUST_FOLDER" });
+      write(box, ".gemini/trustedFolders.json", {
+        [box.project]: "TRUST_FOLDER",
+        [`${box.project}.cleat`]: "TRUST_FOLDER",
+      });
       return { GEMINI_API_KEY: "dummy", GOOGLE_GEMINI_BASE_URL: url };
     },
     headless: (prompt, id) => ["-p", prompt, ...id ? ["-r", id] : []],

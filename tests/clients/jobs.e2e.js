@@ -59,7 +59,7 @@ for (const agent of Object.keys(INTERFACES)) {
       const sessions = [];
       for (const text of ["-first-words", "-second-words"]) {
         await desk.start(agent, `cleat open job --agent ${agent} --say=${text}`, /\S/);
-        await until(text, () => model.copies(text));
+        await until(text, () => model.requests.length && model.copies(text));
         await until("the name", async () => (await box.json(["ls"])).some((e) => e.name === "job"));
         sessions.push((await box.json(["wait", "job", "--until=idle"]))[0].providerSession);
         await box.ok(["stop", "job"]);
@@ -74,7 +74,8 @@ for (const agent of Object.keys(INTERFACES)) {
 
   clientTest(agent, "a headless run in a workspace has its exit status", async ({ box, open }) => {
     const { code, stderr } = await open("job", "hello", "-w", "--timeout=100s");
+    equal(code, 0, stderr);
     const [{ exitCode, state }] = await box.json(["wait", "job"]);
-    deepEqual([code, exitCode, state], [0, 0, "closed"], stderr);
+    deepEqual([exitCode, state], [0, "closed"]);
   });
 }
