@@ -68,6 +68,8 @@ export interface Launch {
   hidesHeadlessPrompt?: boolean;
   /** A signal ends it with its own screen still up. */
   leavesScreen?: boolean;
+  /** It would send `say` before it has loaded the conversation that it resumes. */
+  saysTooEarly?: boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
   /** What the arguments cannot say. */

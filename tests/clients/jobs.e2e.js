@@ -58,6 +58,12 @@ for (const agent of Object.keys(INTERFACES)) {
       await using desk = new Desk(box, model);
       const sessions = [];
       for (const text of ["-first-words", "-second-words"]) {
+        if (sessions.length && agent === "gemini") {
+          return match(
+            (await box.run(["open", "job", "--say=a"])).stderr,
+            /without the conversation/,
+          );
+        }
         await desk.start(agent, `cleat open job --agent ${agent} --say=${text}`, /\S/);
         await until(text, () => model.requests.length && model.copies(text));
         await until("the name", async () => (await box.json(["ls"])).some((e) => e.name === "job"));

@@ -308,3 +308,21 @@ jobTest("a merge frees the names of its workspace, and no others", async (box, p
   match((await box.run(MERGE)).stderr, /name inside is free again/);
   deepEqual((await box.json(["name", "list"])).map(({ name }) => name), ["outside"]);
 });
+
+jobTest("a cherry-pick under way in the target's checkout is refused", async (box, path) => {
+  await box.git(["switch", "-qc", "side"]);
+  await box.commit(box.project, "clash", "side");
+  await box.git(["switch", "-q", "main"]);
+  await box.commit(box.project, "clash", "main");
+  await sh(box, box.project, "! git cherry-pick side && git add clash");
+  match(await refused(box, path, "target_dirty"), /cherry-pick is under way/);
+});
+
+jobTest("a commit that is made while the check runs stays checked out", async (box, path) => {
+  const child = await inCheck(box);
+  await box.commit(path, "meanwhile");
+  const commit = await box.git(["rev-parse", "HEAD"], path);
+  await letGo(box, child);
+  const holders = await box.git(["for-each-ref", "--contains", commit]);
+  ok(holders || await box.git(["rev-parse", "HEAD"], path) === commit);
+});

@@ -3,6 +3,7 @@ import type { Launch } from "../adapter.ts";
 export const launch: Launch = {
   program: "gemini",
   canFork: false,
+  saysTooEarly: true,
   home: ["GEMINI_CLI_HOME", /^(.*)\/\.gemini\/tmp\//],
   args: ({ token, prompt, say, extra }) => [
     ...extra,

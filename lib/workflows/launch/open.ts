@@ -117,6 +117,13 @@ export function openName(
     const chosen = record?.agent ?? agent;
     const adapter = chosen === undefined ? defaultAgent(note) : requireAdapter(chosen);
     checkLaunchable({ adapter, cwd: dir });
+    if (record && say !== undefined && adapter.launch.saysTooEarly) {
+      throw new Failure(
+        "cannot_resume",
+        `${adapter.label} would answer --say without the conversation so far`,
+        { fix: "Leave it out and type the prompt, or use --prompt" },
+      );
+    }
     const home = record && directoryOf(dir, record);
     const cwd = await workplaceFor(dir, { ...request, home, existing }, note);
     return launch(dir, {
