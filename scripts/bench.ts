@@ -1,4 +1,5 @@
 import { parseArgs } from "node:util";
+import { find } from "./bench/find.ts";
 import { emptyDeno, hookCases } from "./bench/hooks.ts";
 import { interleave, report } from "./bench/measure.ts";
 import { memory } from "./bench/memory.ts";
@@ -17,6 +18,7 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
   async hooks(box, rounds) {
     report(await interleave([emptyDeno(box), ...hookCases(box), ...await rivalCases(box)], rounds));
   },
+  find,
   memory,
   removal,
   rules,

@@ -1,5 +1,7 @@
+import type { Env } from "../base/platform.ts";
 import type { AgentDialect, Payload } from "./dialect.ts";
 import type { Judge } from "./judge.ts";
+import type { TranscriptStore } from "./transcript.ts";
 import type { HooksWiring, PluginWiring } from "./wiring.ts";
 import type { Witness } from "./witness.ts";
 
@@ -12,6 +14,8 @@ export interface Adapter {
   launch: Launch;
   judge?: Judge;
   witness?: Witness;
+  /** Loaded on demand, since the readers need Node's modules, which are slow to start. */
+  transcripts?(): Promise<{ store: TranscriptStore }>;
   worktrees?: WorktreeHooks;
   setupFile?: SetupFile;
 }
@@ -50,6 +54,8 @@ export interface LaunchRequest {
   say?: string;
   /** The user's own arguments for the agent. */
   extra: string[];
+  /** A folder outside the project that the agent may read without asking. */
+  readable?: string;
 }
 
 export interface Launch {
@@ -73,5 +79,5 @@ export interface Launch {
   canFork: boolean;
   args(request: LaunchRequest): string[];
   /** What the arguments cannot say. */
-  env?(request: LaunchRequest): Record<string, string>;
+  env?(request: LaunchRequest, inherited: Env): Record<string, string>;
 }

@@ -41,6 +41,7 @@ export type ErrorCode =
   | "no_repository"
   | "no_state_dir"
   | "no_tmux"
+  | "no_transcript"
   | "not_found"
   | "not_isolated"
   | "not_ours"

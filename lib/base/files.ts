@@ -140,13 +140,17 @@ export interface WriteOptions {
 }
 
 /** Replaces `path` in one step: a reader sees the old text or the new, never a part. */
-export function writeAtomic(path: string, text: string, options: WriteOptions = {}): void {
+export function writeAtomic(
+  path: string,
+  text: string | Iterable<string>,
+  options: WriteOptions = {},
+): void {
   const dir = dirname(path);
   const temp = tempPathIn(dir);
   const isNewDir = options.durable && !exists(dir);
   try {
     thenClose(openPrivate(temp, { createNew: true }), (file) => {
-      writeAll(file, text);
+      for (const piece of typeof text === "string" ? [text] : text) writeAll(file, piece);
       if (options.durable) file.syncSync();
     });
     // Only root may give a file away.

@@ -4,6 +4,7 @@ import { messageOf, quoted, usage } from "../base/error.ts";
 import { completions } from "./commands/completions.ts";
 import { doctor } from "./commands/doctor.ts";
 import { episode } from "./commands/episode.ts";
+import { find } from "./commands/find.ts";
 import { gc } from "./commands/gc.ts";
 import { hook, offer, once } from "./commands/hook_help.ts";
 import { install, uninstall } from "./commands/install.ts";
@@ -31,6 +32,7 @@ const root = buildRouteMap({
     go,
     open,
     resume,
+    find,
     watch,
     wait,
     stop,

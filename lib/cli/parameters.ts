@@ -8,7 +8,7 @@ import { openEpisodes } from "../workflows/history/lookup.ts";
 import { DEFAULT_NAMESPACE } from "../workspaces/identity.ts";
 import { isUsable } from "../workspaces/layout.ts";
 import { likelyFolder } from "../workspaces/place/locate.ts";
-import { text } from "./command.ts";
+import { number, text } from "./command.ts";
 import type { Context } from "./context.ts";
 
 const ignore = () => {};
@@ -45,3 +45,9 @@ export const workspaceArg = text("ws", "A workspace's name, or its path", worksp
 export const agentFlag = text("A", "The agent", () => adapters.map(({ name }) => name));
 export const sessionFlag = text("ID", "The agent's own id for the conversation");
 export const hereFlag = { brief: "Only this project and its worktrees" };
+export const limitFlag = number(
+  "N",
+  "How many (default 20)",
+  (n) => Number.isInteger(n) && n > 0,
+  "a whole number above 0",
+);

@@ -121,12 +121,17 @@ export function readClosed(dir: string, id: string): EpisodeRecord | undefined {
 }
 
 /** Up to `limit` closed episodes, the last to start first. */
-export function listClosed(dir: string, limit: number, onProblem?: OnProblem): EpisodeRecord[] {
+export function listClosed(
+  dir: string,
+  limit: number,
+  onProblem?: OnProblem,
+  isWanted: (episode: EpisodeRecord) => boolean = () => true,
+): EpisodeRecord[] {
   const episodes: EpisodeRecord[] = [];
   if (limit <= 0) return episodes;
   for (const id of closedIds(dir)) {
     const episode = tolerate(onProblem, () => readClosed(dir, id));
-    if (episode && episodes.push(episode) >= limit) break;
+    if (episode && isWanted(episode) && episodes.push(episode) >= limit) break;
   }
   return episodes;
 }

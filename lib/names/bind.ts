@@ -5,8 +5,9 @@ import { pooledLock, withLock, withLocks } from "../base/lock.ts";
 import { dirname, realPath, resolve } from "../base/path.ts";
 import { compareText } from "../base/text.ts";
 import { checkConversation } from "../state/conversation.ts";
-import { directoriesOf } from "../state/folder.ts";
+import { directoriesOf, filesIn } from "../state/folder.ts";
 import { orSetAside, readRecord, writeRecord } from "../state/record.ts";
+import { copyPath } from "./copies.ts";
 import {
   INDEX,
   indexLock,
@@ -37,7 +38,7 @@ export function conflict({ name, agent }: NameRecord): Failure {
   return new Failure(
     "session_conflict",
     `The name ${quoted(name)} belongs to ${agent}`,
-    { fix: "Choose another, or run `cleat name forget`" },
+    { fix: "`cleat open --hand-over` moves the job to another agent. Or choose another name" },
   );
 }
 
@@ -63,6 +64,8 @@ function write(dir: string, record: NameRecord): Promise<NameRecord> {
 export interface BindRequest extends NameKey, Partial<LaunchSettings> {
   agent: string;
   token: string;
+  /** The name may be another agent's. */
+  isHandOver?: boolean;
 }
 
 /**
@@ -80,12 +83,13 @@ export function bindName(
   if (!token.trim()) throw new Failure("usage", "Cannot bind a name to a blank session id");
   return withLock(lockOf(dir, binding), () => {
     const old = readName(namePath(dir, binding));
-    if (old && old.agent !== agent) throw conflict(old);
     if (expected !== undefined && (old?.token ?? null) !== expected) return old;
+    const left = old?.agent === agent ? undefined : old;
+    if (left && !binding.isHandOver) throw conflict(left);
     const now = new Date().toISOString();
     const { created = now } = old ?? {};
     const { cwd = old?.cwd ?? null, args = old?.args ?? [] } = binding;
-    const headlessArgs = binding.headlessArgs ?? old?.headlessArgs ?? null;
+    const headlessArgs = binding.headlessArgs ?? (left ? null : old?.headlessArgs) ?? null;
     return write(dir, {
       ...old,
       name,
@@ -97,6 +101,7 @@ export function bindName(
       cwd,
       args,
       headlessArgs,
+      earlier: [...old?.earlier ?? [], ...left ? [{ agent: left.agent, token: left.token }] : []],
     });
   });
 }
@@ -122,6 +127,7 @@ export async function forgetName(dir: string, key: NameKey): Promise<boolean> {
       if (hasCode(problem, "newer_format")) throw problem;
     }, () => readName(path));
     remove(path);
+    remove(dirname(copyPath(dir, key)), { recursive: true });
     syncDir(dirname(path));
   });
   return true;
@@ -133,6 +139,10 @@ export function listNames(dir: string, project: string, onProblem?: OnProblem): 
   return (tolerate(onProblem, () => listDir(folder, ".json")) ?? [])
     .flatMap((file) => tolerate(onProblem, () => readName(`${folder}/${file}`)) ?? [])
     .sort((a, b) => compareText(a.name, b.name));
+}
+
+export function allNames(dir: string, onProblem: OnProblem): NameRecord[] {
+  return filesIn(dir, NAMES).flatMap((path) => tolerate(onProblem, () => readName(path)) ?? []);
 }
 
 /** The records of a name in all projects, the last to be used first. */

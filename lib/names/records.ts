@@ -31,12 +31,16 @@ export interface LaunchSettings {
   headlessArgs: string[] | null;
 }
 
-export type NameRecord = SessionRecord & LaunchSettings;
+export interface NameRecord extends SessionRecord, LaunchSettings {
+  /** The conversations that the name was handed over from, the first first. */
+  earlier: Pick<SessionRecord, "agent" | "token">[];
+}
+
 export type NameKey = Pick<SessionRecord, "project" | "name">;
 
 export const NAME: RecordKind<NameRecord> = {
   format: 1,
-  defaults: { cwd: null, args: [], headlessArgs: null },
+  defaults: { cwd: null, args: [], headlessArgs: null, earlier: [] },
   schema: lazy(() => {
     const text = z.string();
     return z.looseObject({
@@ -49,6 +53,7 @@ export const NAME: RecordKind<NameRecord> = {
       cwd: z.nullable(text),
       args: z.array(text),
       headlessArgs: z.nullable(z.array(text)),
+      earlier: z.array(z.looseObject({ agent: text, token: text })),
     });
   }),
 };

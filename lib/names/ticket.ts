@@ -24,6 +24,8 @@ export interface Ticket {
   isHeadless: boolean;
   /** The conversation that is being resumed. No other may take the name. */
   resumes: string | null;
+  /** The conversation of another agent that hands the name over at the first prompt. */
+  replaces: string | null;
   createdAt: string;
   launcherPid: number;
   childPid: number | null;
@@ -54,6 +56,7 @@ const schema: Schema<Ticket> = lazy(() => {
     headlessArgs: z.nullable(z.array(text)),
     isHeadless: z.boolean(),
     resumes: z.nullable(text),
+    replaces: z.nullable(text),
     createdAt: text,
     launcherPid: number,
     childPid: z.nullable(number),
@@ -72,6 +75,7 @@ const schema: Schema<Ticket> = lazy(() => {
 export const UNUSED_TICKET = {
   headlessArgs: null,
   isHeadless: false,
+  replaces: null,
   childPid: null,
   ownerPid: null,
   seen: [],

@@ -5,19 +5,23 @@ import { check, ROOT } from "./task.ts";
 const V8_FLAGS = [
   // No run is long enough to repay a compiler.
   "--jitless",
-  "--no-regexp-optimization",
   // Formatting a date, even in UTC, would load ICU's time zones.
   "--no-icu-timezone-data",
   // In MB. Most commands then end before their first collection.
   "--min-semi-space-size=4",
 ];
 
-/** A hook runs most of its bundle, so the code cache should hold every function. */
-const EAGER_FLAGS = ["--no-lazy", "--no-enable-lazy-source-positions"];
+const HOOK_FLAGS = [
+  // A hook runs most of its bundle, so the code cache should hold every function.
+  "--no-lazy",
+  "--no-enable-lazy-source-positions",
+  // Its patterns see little text. `find` would take twice as long.
+  "--no-regexp-optimization",
+];
 
 /** Flags for the runtime. A compiled cleat has one set for all commands, the hooks'. */
 export function runtimeFlags(use: "hooks" | "app"): string[] {
-  const v8 = [...V8_FLAGS, ...use === "hooks" ? EAGER_FLAGS : []];
+  const v8 = [...V8_FLAGS, ...use === "hooks" ? HOOK_FLAGS : []];
   return ["--no-config", "--no-lock", "--no-npm", "--no-remote", `--v8-flags=${v8.join(",")}`];
 }
 

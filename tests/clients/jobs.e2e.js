@@ -59,9 +59,10 @@ for (const agent of Object.keys(INTERFACES)) {
       const sessions = [];
       for (const text of ["-first-words", "-second-words"]) {
         if (sessions.length && agent === "gemini") {
-          return match(
-            (await box.run(["open", "job", "--say=a"])).stderr,
-            /without the conversation/,
+          const refusal = async () => (await box.run(["open", "job", "--say=a"])).stderr;
+          return await until(
+            "the refusal",
+            async () => /without the conversation/.test(await refusal()),
           );
         }
         await desk.start(agent, `cleat open job --agent ${agent} --say=${text}`, /\S/);

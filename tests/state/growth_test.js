@@ -7,6 +7,7 @@ import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
 import { claudePayload, posixTest, test, until } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { HAS_RELEASED, released } from "../support/released.js";
+import { writeClaude } from "../support/transcripts.js";
 
 const HERE = { CLAUDE_PID: `${Deno.pid}` };
 const WHICH = ["--agent=claude", "--provider-session=s"];
@@ -140,9 +141,12 @@ posixTest("this release and the last take turns on one state dir", async (box) =
 
 posixTest("whatever is written to the state dir lies in a declared folder", async (box) => {
   fakeAgent(box);
+  fakeAgent(box, "codex");
   await box.initRepo();
   box.write(".cursor/rules/a.mdc", "---\nglobs: *.ts\n---\nText");
   await box.ok(["open", "n", "--agent=claude", "--workspace"], { env: { SCRIPT: "talk s" } });
+  writeClaude(box, "s", ["task"]);
+  await box.ok(["open", "n", "--agent=codex", "--hand-over"]);
   for (const verb of ["ensure", "remove"]) await box.ok(["workspace", verb, "gone"]);
   await box.ok(["once", "k", "--text", "x".repeat(20_000)], prompt());
   for (const providerSession of ["a", "b"]) {

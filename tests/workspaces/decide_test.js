@@ -88,6 +88,10 @@ Deno.test("a remote's failure is a refusal only if it would come again", () => {
       "refused",
     ],
     [{ stderr: "Connection reset by peer", isReachable: true }, "unreachable"],
+    [
+      { stderr: "test: connection refused\nerror: failed to push some refs", isReachable: true },
+      "refused",
+    ],
     [{ stderr: "ssh: no route to host" }, "unreachable"],
     [{ wasCut: true, isReachable: true }, "unreachable"],
   ];

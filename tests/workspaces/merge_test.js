@@ -323,6 +323,5 @@ jobTest("a commit that is made while the check runs stays checked out", async (b
   await box.commit(path, "meanwhile");
   const commit = await box.git(["rev-parse", "HEAD"], path);
   await letGo(box, child);
-  const holders = await box.git(["for-each-ref", "--contains", commit]);
-  ok(holders || await box.git(["rev-parse", "HEAD"], path) === commit);
+  equal(await box.git(["rev-parse", "HEAD"], path), commit);
 });

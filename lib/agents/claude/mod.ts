@@ -13,6 +13,7 @@ export const claude: Adapter = {
   wiring,
   launch,
   judge,
+  transcripts: () => import("./transcript.ts"),
   witness,
   worktrees,
 };

@@ -12,5 +12,6 @@ export const codex: Adapter = {
   wiring,
   launch,
   judge,
+  transcripts: () => import("./transcript.ts"),
   witness,
 };

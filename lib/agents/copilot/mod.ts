@@ -12,5 +12,6 @@ export const copilot: Adapter = {
   wiring,
   launch,
   judge,
+  transcripts: () => import("./transcript.ts"),
   witness,
 };

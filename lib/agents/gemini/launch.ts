@@ -5,8 +5,9 @@ export const launch: Launch = {
   canFork: false,
   saysTooEarly: true,
   home: ["GEMINI_CLI_HOME", /^(.*)\/\.gemini\/tmp\//],
-  args: ({ token, prompt, say, extra }) => [
+  args: ({ token, prompt, say, extra, readable }) => [
     ...extra,
+    ...readable ? [`--include-directories=${readable}`] : [],
     ...token ? [`--resume=${token}`] : [],
     ...prompt === undefined ? [] : [`--prompt=${prompt}`],
     ...say === undefined ? [] : [`--prompt-interactive=${say}`],

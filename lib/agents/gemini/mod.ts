@@ -12,5 +12,6 @@ export const gemini: Adapter = {
   wiring,
   launch,
   judge,
+  transcripts: () => import("./transcript.ts"),
   witness,
 };

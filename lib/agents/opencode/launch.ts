@@ -1,4 +1,17 @@
+import { tryJson } from "../../base/schema.ts";
 import type { Launch } from "../adapter.ts";
+import { objectOf } from "../common/client_files.ts";
+
+/** The user's own permissions, and the folder. The last rule that matches counts. */
+function allowing(folder: string, given = ""): string {
+  const permissions = objectOf(tryJson(given));
+  const { external_directory: own } = permissions;
+  const rules = typeof own === "string" ? { "*": own } : objectOf(own);
+  return JSON.stringify({
+    ...permissions,
+    external_directory: { ...rules, [`${folder}/*`]: "allow" },
+  });
+}
 
 export const launch: Launch = {
   program: "opencode",
@@ -14,8 +27,9 @@ export const launch: Launch = {
     ...say !== undefined && fork ? ["--mini"] : [],
     ...say !== undefined && (fork || !token) ? [`--prompt=${say}`] : [],
   ],
-  env: ({ token, fork, say }): Record<string, string> =>
-    say !== undefined && token && !fork
-      ? { CLEAT_SAY: JSON.stringify({ id: token, text: say }) }
-      : {},
+  env: ({ token, fork, say, readable }, inherited) => ({
+    ...say !== undefined && token && !fork &&
+      { CLEAT_SAY: JSON.stringify({ id: token, text: say }) },
+    ...readable && { OPENCODE_PERMISSION: allowing(readable, inherited("OPENCODE_PERMISSION")) },
+  }),
 };

@@ -11,4 +11,5 @@ export const opencode: Adapter = {
   wiring,
   launch,
   judge,
+  transcripts: () => import("./transcript.ts"),
 };

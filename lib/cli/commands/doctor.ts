@@ -33,7 +33,10 @@ export const doctor = command({
   async run(context) {
     const dir = context.enter("episodes");
     const { examine } = await import("../../workflows/doctor/doctor.ts");
-    const { agents, trash, findings, advice } = examine(dir, { words: thisProgram(), flags: [] });
+    const { agents, trash, findings, advice } = await examine(dir, {
+      words: thisProgram(),
+      flags: [],
+    });
 
     // Last, since there is no way back.
     narrow("hook", dir);

@@ -1,6 +1,7 @@
 import { printable } from "../../base/text.ts";
 import { firstInLine, goTo } from "../../workflows/control/go.ts";
 import { findRunning } from "../../workflows/history/lookup.ts";
+import { findAnywhere } from "../../workflows/history/stores.ts";
 import { shown } from "../../workflows/history/testimony.ts";
 import { command } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
@@ -16,7 +17,7 @@ export const go = command<object, [string?]>({
     const dir = context.enter("episodes");
     const episode = which === undefined
       ? firstInLine(dir, context.warn)
-      : findRunning(dir, which, context.warn);
+      : await findAnywhere(dir, which, context.warn, findRunning);
     const hasTerminal = !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
     const { arrival, message, takeOver } = await goTo(dir, episode, {
       hasTerminal,

@@ -1,25 +1,30 @@
+import { projectOf } from "../../base/checkout.ts";
+import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { listClosed } from "../../episodes/query.ts";
 import { withName } from "../../workflows/history/lookup.ts";
 import { shown } from "../../workflows/history/testimony.ts";
-import { command, number } from "../command.ts";
+import { belongsTo } from "../../workflows/launch/workplace.ts";
+import { command } from "../command.ts";
 import { columns } from "../episode_columns.ts";
+import { hereFlag, limitFlag, nameArg } from "../parameters.ts";
 import { table } from "../table.ts";
 
-export const log = command<{ limit?: number }>({
+export const log = command<{ limit?: number; here: boolean; name?: string }>({
   brief: "List closed episodes, newest first",
-  examples: ["cleat log --limit 5"],
+  examples: ["cleat log --limit 5", "cleat log --here --name fix-auth"],
   flags: {
-    limit: number(
-      "N",
-      "How many (default 20)",
-      (n) => Number.isInteger(n) && n > 0,
-      "a whole number above 0",
-    ),
+    limit: limitFlag,
+    here: hereFlag,
+    name: { ...nameArg, placeholder: "NAME", brief: "Only those that had this name" },
   },
   collects: true,
-  run(context, { limit = 20 }) {
+  run(context, { limit = 20, here, name: wanted }) {
     const dir = context.enter("episodes");
-    const episodes = listClosed(dir, limit, context.warn).map((e) =>
+    const project = here ? projectOf(".") : undefined;
+    const isWanted = (e: EpisodeRecord) =>
+      (wanted === undefined || withName(dir, e, () => {}).name === wanted) &&
+      belongsTo(e.cwd, project);
+    const episodes = listClosed(dir, limit, context.warn, isWanted).map((e) =>
       shown(withName(dir, e, context.warn))
     );
     const { age, agent, name, directory, ending, lasted, id } = columns;
@@ -31,7 +36,11 @@ export const log = command<{ limit?: number }>({
             [{ ...id, optional: false }, agent, name, directory, ending, lasted, age],
             episodes,
           )
-          : ["No episode has ended yet. `cleat ls` shows the open ones."],
+          : [
+            `No ${
+              here || wanted ? "such " : ""
+            }episode has ended yet. \`cleat ls\` shows the open ones.`,
+          ],
     );
   },
 });

@@ -4,13 +4,14 @@ import { quoted, usage } from "../../base/error.ts";
 import { printable } from "../../base/text.ts";
 import { adoptNames, bindName, type BindRequest, forgetName, listNames } from "../../names/bind.ts";
 import { namePath, type NameRecord, publicName, readName } from "../../names/records.ts";
-import { findEpisode } from "../../workflows/history/lookup.ts";
+import { expiriesOf, type Expiry, expiryWarnings } from "../../workflows/history/retention.ts";
+import { findAnywhere } from "../../workflows/history/stores.ts";
 import { followProject, movedDirectory } from "../../workflows/launch/project.ts";
 import { command, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, nameArg, sessionFlag } from "../parameters.ts";
 import { fieldLines, table } from "../table.ts";
-import { age, tilde } from "../words.ts";
+import { age, duration, tilde } from "../words.ts";
 
 interface Flags {
   project?: string;
@@ -33,18 +34,18 @@ async function enter(
   return { dir, project: await followProject(dir, given.project ?? ".", context.note, willBind) };
 }
 
-function conversationOf(
+async function conversationOf(
   context: Context,
   dir: string,
   { agent, providerSession, episode }: BindFlags,
-): Omit<BindRequest, "project" | "name"> {
+): Promise<Omit<BindRequest, "project" | "name">> {
   if (episode === undefined && agent && providerSession !== undefined) {
     return { agent, token: providerSession };
   }
   if (episode === undefined || agent || providerSession !== undefined) {
     throw usage("Give either --episode, or --agent and --provider-session");
   }
-  const found = findEpisode(dir, episode, context.warn);
+  const found = await findAnywhere(dir, episode, context.warn);
   return { agent: found.agent, token: found.providerSession ?? "", cwd: found.launchDir };
 }
 
@@ -64,7 +65,7 @@ const bind = command<BindFlags, [string]>({
   async run(context, given, name) {
     const { dir, project } = await enter(context, given, true);
     const record =
-      (await bindName(dir, { ...conversationOf(context, dir, given), project, name }))!;
+      (await bindName(dir, { ...await conversationOf(context, dir, given), project, name }))!;
     context.result(
       publicName(record),
       () => [printable(`${name} is now ${record.agent}'s ${record.token}`)],
@@ -93,6 +94,11 @@ const get = command<Flags, [string]>({
   },
 });
 
+function timeLeft(expiry: Expiry | undefined): string | undefined {
+  if (!expiry || expiry.isGone) return expiry && "gone";
+  return expiry.at > Date.now() ? `in ${duration(expiry.at - Date.now())}` : "now";
+}
+
 const list = command<Flags & { lossy: boolean }>({
   brief: "List the project's names",
   examples: ["cleat name list"],
@@ -100,16 +106,30 @@ const list = command<Flags & { lossy: boolean }>({
   async run(context, given) {
     const { dir, project } = await enter(context, given);
     const names = listNames(dir, project, given.lossy ? context.warn : undefined);
-    context.result(names.map(publicName), () =>
+    const expiries = await expiriesOf(dir, names);
+    const expiryOf = new Map(expiries.map((each) => [each.record, each]));
+    const rows = names.map((record) => {
+      const { at, isGone = false } = expiryOf.get(record) ?? {};
+      return {
+        ...publicName(record),
+        expiresAt: isGone ? null : new Date(at ?? NaN).toJSON(),
+        isGone,
+      };
+    });
+    context.result(rows, () =>
       names.length
         ? table<NameRecord>([
           { title: "NAME", value: (n) => n.name, cut: "end" },
           { title: "AGENT", value: (n) => n.agent },
           { title: "DIRECTORY", value: (n) => n.cwd && tilde(n.cwd), cut: "start" },
           { title: "AGE", value: (n) => age(n.updated) },
+          ...expiries.length
+            ? [{ title: "EXPIRES", value: (n: NameRecord) => timeLeft(expiryOf.get(n)) }]
+            : [],
           { title: "SESSION", value: (n) => n.token, colour: () => "dim", optional: true },
         ], names)
         : ["This project has no names. `cleat open <name>` makes one."]);
+    for (const { message, fix } of expiryWarnings(expiries)) context.note(`${message}. ${fix}`);
   },
 });
 

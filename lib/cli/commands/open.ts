@@ -25,6 +25,7 @@ interface Flags extends Which, StartingPoint {
   agent?: string;
   workspace: boolean;
   forkFrom?: string;
+  handOver: boolean;
   say?: string;
   prompt?: string;
   timeout?: number;
@@ -66,6 +67,7 @@ export const open = command<Flags, [string?]>({
     "Every flag that describes a workspace implies -w.",
   usage: [
     "<name> [-w] [--base REF | --branch B | --pr N] [--say TEXT] [-- ARGS...]",
+    "<name> --agent A --hand-over [--say TEXT | --prompt TEXT]",
     "[<name>] --key K --external-id X --prompt TEXT [--timeout TIME] [-- ARGS...]",
   ],
   examples: [
@@ -79,6 +81,7 @@ export const open = command<Flags, [string?]>({
     workspace: { brief: "Work in the worktree of this name, and make it if need be", short: "w" },
     ...startFlags,
     forkFrom: { ...nameArg, placeholder: "NAME", brief: "Start from a copy of that conversation" },
+    handOver: { brief: "Move the job to --agent, with a brief of the conversation so far" },
     say: text("TEXT", "Start the agent's own interface with this prompt"),
     prompt: text("TEXT", "Run this one prompt, headless"),
     timeout: timeSpan("With --prompt: end the agent after this long, and exit 124"),
@@ -87,7 +90,7 @@ export const open = command<Flags, [string?]>({
   trailing: true,
   collects: true,
   async run(context, flags, given) {
-    const { agent, forkFrom, say, prompt, timeout: timeoutMs, base, branch, pr } = flags;
+    const { agent, forkFrom, handOver, say, prompt, timeout: timeoutMs, base, branch, pr } = flags;
     checkPrompts({ say, prompt, timeoutMs });
     checkStart({ base, branch, pr });
     const isExternal = (flags.key ?? flags.externalId ?? flags.generation) !== undefined;
@@ -96,7 +99,7 @@ export const open = command<Flags, [string?]>({
       (base ?? branch ?? pr ?? flags.namespace ?? flags.repo) !== undefined;
     const dir = resolveStateDir(context.flags.stateDir);
     const here = await followProject(dir, realPath("."), context.note, true);
-    const project = given === undefined || forkFrom !== undefined
+    const project = given === undefined || forkFrom !== undefined || handOver
       ? here
       : meantProject(context, dir, { project: here, name: given }, prompt === undefined);
     const cwd = project === here ? realPath(".") : project;
@@ -108,7 +111,18 @@ export const open = command<Flags, [string?]>({
       (needsWorkspaces(dir, key, forkFrom) ? await openRepository(context, cwd) : undefined);
     enterAll(context, workspaces ? [workspaces] : []);
     const job = identity && { identity, base, branch, pr };
-    const request = { key, cwd, agent, forkFrom, say, prompt, timeoutMs, job, workspaces };
+    const request = {
+      key,
+      cwd,
+      agent,
+      forkFrom,
+      handOver,
+      say,
+      prompt,
+      timeoutMs,
+      job,
+      workspaces,
+    };
     await context.endLike(
       await openName(dir, { ...request, args: context.trailing }, context.note),
     );

@@ -4,7 +4,8 @@ import { printable } from "../../base/text.ts";
 import { OWN_SESSION, ownSocket } from "../../base/tmux.ts";
 import type { Episode, EpisodeRecord } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
-import { findEpisode, openEpisodes } from "../../workflows/history/lookup.ts";
+import { openEpisodes } from "../../workflows/history/lookup.ts";
+import { findAnywhere } from "../../workflows/history/stores.ts";
 import { shown } from "../../workflows/history/testimony.ts";
 import { followProject } from "../../workflows/launch/project.ts";
 import {
@@ -100,7 +101,7 @@ export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, s
     const dir = context.enter("episodes");
     if (directoryIfAny()) await followProject(dir, ".", context.note);
     const episodes = which.length
-      ? which.map((each) => findEpisode(dir, each, context.warn))
+      ? await Array.fromAsync(which, (each) => findAnywhere(dir, each, context.warn))
       : resumable(dir, openEpisodes(dir, context.warn), context.warn);
     if (print) {
       const cleat = programToPrint(dir);

@@ -1,20 +1,29 @@
 import { directoryIfAny } from "../../base/path.ts";
-import { findEpisode } from "../../workflows/history/lookup.ts";
+import { markdownOf, turnOf } from "../../workflows/history/markdown.ts";
+import { findAnywhere, noTranscript, transcriptOf } from "../../workflows/history/stores.ts";
 import { shownAlone } from "../../workflows/history/testimony.ts";
 import { followProject } from "../../workflows/launch/project.ts";
 import { command, required } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
 import { fieldLines } from "../table.ts";
 
-export const show = command<object, [string]>({
-  brief: "Show one episode in full",
-  examples: ["cleat show fix-auth", "cleat show 0mxl4k2p9"],
+export const show = command<{ transcript: boolean }, [string]>({
+  brief: "Show one episode in full, or its conversation",
+  examples: ["cleat show fix-auth", "cleat show 0mxl4k2p9 --transcript"],
   args: [required(episodeArg)],
-  async run(context, _flags, which) {
+  flags: { transcript: { brief: "Print the conversation, as Markdown" } },
+  async run(context, flags, which) {
     const dir = context.enter("episodes");
     if (directoryIfAny()) await followProject(dir, ".", context.note);
-    const record = findEpisode(dir, which, context.warn);
-    const episode = shownAlone(dir, record);
-    context.result(episode, () => fieldLines(episode));
+    const episode = shownAlone(dir, await findAnywhere(dir, which, context.warn));
+    if (!flags.transcript) return context.result(episode, () => fieldLines(episode));
+    const { agent, providerSession: id } = episode;
+    const transcript = id && await transcriptOf(dir, agent, id, context.warn);
+    if (!transcript) throw noTranscript(agent, id);
+    if (context.flags.json) {
+      const turns = Iterator.from(transcript.entries()).flatMap(turnOf).toArray();
+      return context.result({ ...episode, turns }, () => []);
+    }
+    for (const piece of markdownOf(agent, transcript)) context.process.stdout.write(piece);
   },
 });

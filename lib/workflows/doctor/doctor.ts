@@ -1,5 +1,8 @@
 import { adapters } from "../../agents/registry.ts";
+import { tolerate } from "../../base/error.ts";
 import { isAbsolute, realPath } from "../../base/path.ts";
+import { allNames } from "../../names/bind.ts";
+import { expiriesOf, expiryWarnings } from "../history/retention.ts";
 import { configDirOf, configPathOf } from "../install/config_file.ts";
 import type { Program } from "../install/hook_command.ts";
 import { inspectRules, unseenRules } from "../rules/unseen.ts";
@@ -19,15 +22,15 @@ export interface AgentReport {
 }
 
 /** Checks the state dir, and each agent's wiring as the current directory sees it. */
-export function examine(
+export async function examine(
   dir: string,
   self: Program,
-): {
+): Promise<{
   agents: AgentReport[];
   trash: { entries: number; bytes: number };
   findings: Finding[];
   advice: Advice[];
-} {
+}> {
   const { lastEvents, findings } = inspectState(dir);
   const agents: AgentReport[] = [];
   const advice: Advice[] = [];
@@ -70,6 +73,8 @@ export function examine(
   const wired = agents.filter(({ wired }) => wired).map(({ agent }) => agent);
   findings.push(...inspectRules(wired, Deno.cwd(), self));
   advice.push(...[unseenRules(wired, Deno.cwd(), self) ?? []].flat());
+  const names = tolerate(() => {}, () => allNames(dir, () => {})) ?? [];
+  findings.push(...expiryWarnings(await expiriesOf(dir, names)));
   const trash = inspectTrashes(dir, findings);
   return { agents, trash, findings, advice };
 }

@@ -1,10 +1,11 @@
-import { Failure, messageOf, type OnProblem, tolerate } from "../../base/error.ts";
+import { Failure, messageOf, type OnProblem } from "../../base/error.ts";
 import { exists, fileInfo, writeAtomic } from "../../base/files.ts";
 import { processEnv } from "../../base/platform.ts";
 import { DAY_MS, parseTimeSpan } from "../../base/time.ts";
-import { isIndexInUse, NAME_INDEX, NAMES, readName } from "../../names/records.ts";
+import { allNames } from "../../names/bind.ts";
+import { isIndexInUse, NAME_INDEX } from "../../names/records.ts";
 import { conversationKey } from "../../state/conversation.ts";
-import { fileIn, filesIn } from "../../state/folder.ts";
+import { fileIn } from "../../state/folder.ts";
 import { logProblem } from "../../state/log.ts";
 import { closeLost, dropEpisodes, dropLedgers, type IsNamed } from "./history.ts";
 import { dropLeftovers } from "./leftovers.ts";
@@ -25,9 +26,7 @@ export function retentionSetting(): number {
 
 /** The records themselves outlast a lost index, and the index shows a name that is bound meanwhile. */
 function nameLookup(dir: string, onProblem: OnProblem): IsNamed {
-  const records = filesIn(dir, NAMES).flatMap((path) =>
-    tolerate(onProblem, () => readName(path)) ?? []
-  );
+  const records = allNames(dir, onProblem);
   const keys = new Set(records.map(({ agent, token }) => conversationKey(agent, token)));
   return (key) => keys.has(key) || isIndexInUse(dir, fileIn(dir, NAME_INDEX, key));
 }

@@ -3,16 +3,16 @@ import { findCheckout } from "../../base/checkout.ts";
 import { Failure } from "../../base/error.ts";
 import { exists, fileInfo, readBytes, remove, writeAtomic } from "../../base/files.ts";
 import { dirname, realPath, resolve } from "../../base/path.ts";
-import { homeDir, processEnv } from "../../base/platform.ts";
+import { type Env, homeDir, processEnv } from "../../base/platform.ts";
 import { findProgram } from "../../base/shell.ts";
 import { decodeUtf8 } from "../../base/text.ts";
 
 export type Scope = "user" | "project";
 
-export function configDirOf({ wiring }: Adapter): string {
-  const home = homeDir(Deno.build.os, processEnv);
+export function configDirOf({ wiring }: Adapter, env: Env = processEnv): string {
+  const home = homeDir(Deno.build.os, env);
   if (!home) throw new Failure("no_home", "Cannot find the agents' settings", { fix: "Set HOME" });
-  return resolve(wiring.configDir(processEnv, home));
+  return resolve(wiring.configDir(env, home));
 }
 
 export function isPresent(adapter: Adapter): boolean {

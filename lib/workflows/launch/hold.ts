@@ -5,7 +5,7 @@ import { commandLine } from "../../base/shell.ts";
 import { isLive } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { openEpisodeOf } from "../../episodes/query.ts";
-import type { NameKey } from "../../names/records.ts";
+import { type NameKey, namePath, readName } from "../../names/records.ts";
 import { listTickets, type Ticket } from "../../names/ticket.ts";
 
 function goThere(which: string): string {
@@ -38,13 +38,20 @@ async function holding<T>(
   }
 }
 
+/**
+ * Each hand-over gives a name a new lock, since the agent that it leaves may stay open and keep the
+ * old one. `handOvers` is how many the name has had, or is about to have.
+ */
 export function holdName<T>(
   dir: string,
-  { project, name }: NameKey,
+  key: NameKey,
   work: () => Promise<T>,
+  handOvers: number = readName(namePath(dir, key))?.earlier.length ?? 0,
 ): Promise<T> {
+  const { project, name } = key;
   const isHolder = ({ key }: Ticket) => key?.name === name && key.project === project;
-  return holding(dir, ["name", project, name], `The name ${quoted(name)}`, isHolder, work);
+  const kind = handOvers ? `name-${handOvers}` : "name";
+  return holding(dir, [kind, project, name], `The name ${quoted(name)}`, isHolder, work);
 }
 
 /** Also refuses a conversation that is live in an agent that cleat did not launch. */

@@ -1,12 +1,12 @@
 import type { Adapter, LaunchRequest } from "../../agents/adapter.ts";
-import { Failure, quoted, tolerate } from "../../base/error.ts";
+import { Failure, quoted } from "../../base/error.ts";
 import { readStamp } from "../../base/fate.ts";
 import { exists, remove } from "../../base/files.ts";
-import { isInside, realPath } from "../../base/path.ts";
+import { dirname, isInside, realPath } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
 import { findProgram } from "../../base/shell.ts";
 import { recordExit } from "../../episodes/amend.ts";
-import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
+import { copyPath } from "../../names/copies.ts";
 import { type LaunchSettings, type NameKey, namePath, readName } from "../../names/records.ts";
 import {
   amendTicket,
@@ -18,6 +18,7 @@ import {
   UNUSED_TICKET,
 } from "../../names/ticket.ts";
 import { writeRecord } from "../../state/record.ts";
+import { homeOnRecord } from "../history/stores.ts";
 import { configDirOf } from "../install/config_file.ts";
 import { type Ending, runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
@@ -31,6 +32,8 @@ export interface LaunchPlan extends LaunchRequest {
   /** The arguments that the name is to keep, where those are not `extra`. */
   kept?: Pick<LaunchSettings, "args" | "headlessArgs">;
   timeoutMs?: number;
+  /** The conversation of another agent from which the name is handed over. */
+  replaces?: string;
 }
 
 export type Note = (message: string) => void;
@@ -61,8 +64,11 @@ function verdict(
   }
   const bound = key && readName(namePath(dir, key));
   if (!key || (bound && [redeemedBy, ...followers].includes(bound.token))) return undefined;
-  const unbound = `The name ${quoted(key.name)} is not bound`;
-  if (bound) return `${unbound} to this conversation, since another took it meanwhile`;
+  const isKept = bound?.token === ticket.replaces;
+  const unbound = `The name ${quoted(key.name)} ${
+    isKept ? `stays with ${bound.agent}` : "is not bound"
+  }`;
+  if (bound && !isKept) return `${unbound} to this conversation, since another took it meanwhile`;
   if (seen.length) return `${unbound}, since the session ended before its first prompt`;
   return `${unbound}, since no hook of ${label} reached cleat. If you sent a prompt, its hooks are not ` +
     `wired or not approved: run \`cleat install ${agent}\` and \`cleat doctor\``;
@@ -96,15 +102,11 @@ function movedHome(
   { adapter, token }: LaunchPlan,
   note: Note,
 ): Record<string, string> {
-  const [variable, pattern] = adapter.launch.home ?? [];
-  if (!variable || !token || processEnv(variable)) return {};
-  const key = keyOf({ agent: adapter.name, providerSession: token });
-  const transcript = tolerate(() => {}, () => readEpisode(activityPath(dir, key)))?.transcript;
-  const value = transcript?.match(pattern!)?.[1];
-  if (
-    !value || !exists(transcript!) ||
-    isInside(realPath(transcript!), realPath(configDirOf(adapter)))
-  ) return {};
+  const moved = token && homeOnRecord(dir, adapter, token);
+  if (!moved) return {};
+  const { variable, value, transcript } = moved;
+  const isUsual = () => isInside(realPath(transcript), realPath(configDirOf(adapter)));
+  if (processEnv(variable) || !exists(transcript) || isUsual()) return {};
   note(`The conversation is kept in ${value}, so this run has ${variable} set to that`);
   return { [variable]: value };
 }
@@ -142,13 +144,21 @@ async function run(
     launcherPid: Deno.pid,
     ...UNUSED_TICKET,
     ...plan.kept ?? { args: extra },
+    replaces: plan.replaces ?? null,
     isHeadless: prompt !== undefined,
     bindsAtStart: prompt !== undefined && launch.hidesHeadlessPrompt === true,
     stamp: readStamp() ?? null,
   };
   writeRecord(path, TICKET, ticket);
+  const copy = key && copyPath(dir, key);
+  const request = { ...plan, readable: copy && exists(copy) ? dirname(copy) : undefined };
   const env: Record<string, string> = { [TICKET_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
-  Object.assign(env, movedHome(dir, plan, note), workspaceVariables(dir, cwd), launch.env?.(plan));
+  Object.assign(
+    env,
+    movedHome(dir, plan, note),
+    workspaceVariables(dir, cwd),
+    launch.env?.(request, processEnv),
+  );
   // Inherited from an agent that runs this command, it would mark the new one as nested.
   const { shellVariable, keptPrefix } = dialect;
   if (shellVariable && processEnv(shellVariable)) env[shellVariable] = "";
@@ -158,7 +168,7 @@ async function run(
   try {
     const status = await runInForeground({
       path: program,
-      args: launch.args(plan),
+      args: launch.args(request),
       cwd,
       env,
       timeoutMs: plan.timeoutMs,

@@ -5,7 +5,9 @@ import { findProgram } from "../../base/shell.ts";
 import { checkName, conflict } from "../../names/bind.ts";
 import { type NameKey, namePath, type NameRecord, readName } from "../../names/records.ts";
 import { directoryOf } from "../history/lookup.ts";
+import { labelOf } from "../history/markdown.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
+import { checkAtRest, conversationsOf, prepareBrief } from "./hand_over.ts";
 import { holdName } from "./hold.ts";
 import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
 import { type WantedJob, workplaceFor, workspaceAround } from "./workplace.ts";
@@ -16,6 +18,8 @@ export interface OpenRequest {
   cwd: string;
   agent?: string;
   forkFrom?: string;
+  /** Moves the name to a new conversation of `agent`. */
+  handOver?: boolean;
   prompt?: string;
   say?: string;
   timeoutMs?: number;
@@ -96,6 +100,53 @@ function argumentsFor(
   };
 }
 
+function recordToHandOver(dir: string, { key, agent, forkFrom }: OpenRequest): NameRecord {
+  if (agent === undefined) throw usage("--hand-over needs --agent");
+  if (forkFrom !== undefined) throw usage("Give either --hand-over or --fork-from");
+  const record = readName(namePath(dir, key));
+  if (!record) {
+    throw new Failure("not_found", `There is no name ${quoted(key.name)} to hand over`, {
+      fix: "See `cleat name list`, or give a conversation one with `cleat name bind`",
+    });
+  }
+  if (record.agent !== agent) return record;
+  throw usage(`${quoted(key.name)} is with ${agent} already. Leave out --hand-over to resume it`);
+}
+
+function handOver(dir: string, request: OpenRequest, note: Note): Promise<Deno.CommandStatus> {
+  const { key, prompt, say, timeoutMs } = request;
+  const first = recordToHandOver(dir, request);
+  const adapter = requireAdapter(request.agent!);
+  checkLaunchable({ adapter, cwd: dir });
+  const isOpen = checkAtRest(dir, first);
+  const start = () =>
+    holdName(dir, key, async () => {
+      const existing = recordToHandOver(dir, request);
+      const conversations = await conversationsOf(dir, existing, note);
+      const home = directoryOf(dir, existing);
+      const cwd = await workplaceFor(dir, { ...request, home, existing }, note);
+      checkLaunchable({ adapter, cwd });
+      const instruction = prompt ?? say;
+      const brief = await prepareBrief(dir, existing, conversations, { cwd, instruction });
+      if (checkAtRest(dir, existing)) {
+        note(
+          `${labelOf(existing.agent)} is still open. What you tell it from now on is not passed on`,
+        );
+      }
+      return launch(dir, {
+        adapter,
+        key,
+        cwd,
+        ...argumentsFor(request),
+        [prompt === undefined ? "say" : "prompt"]: brief,
+        timeoutMs,
+        replaces: existing.token,
+      }, note);
+    }, first.earlier.length + 1);
+  // The old lock keeps the old conversation from being resumed meanwhile, unless that is open.
+  return isOpen ? start() : holdName(dir, key, start);
+}
+
 /** Resumes the conversation of a name, or starts the one that will have it. */
 export function openName(
   dir: string,
@@ -104,6 +155,7 @@ export function openName(
 ): Promise<Deno.CommandStatus> {
   const { key, agent, prompt, say, timeoutMs } = request;
   checkName(key.name);
+  if (request.handOver) return handOver(dir, request, note);
   const read = () => {
     const existing = readName(namePath(dir, key));
     const record = forkSource(dir, request, existing) ?? existing;

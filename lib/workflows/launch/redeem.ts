@@ -14,12 +14,17 @@ function isLaunched({ agent, ownerPid }: Ticket, event: AgentEvent): boolean {
 
 async function spend(dir: string, ticket: Ticket, event: AgentEvent): Promise<Partial<Ticket>> {
   if (ticket.redeemedBy !== null || !isLaunched(ticket, event)) return {};
-  const { agent, key, cwd, args, headlessArgs, resumes } = ticket;
+  const { agent, key, cwd, args, headlessArgs, resumes, replaces } = ticket;
   const { providerSession: token, kind } = event;
   const isPrompt = kind === "prompt" || (kind === "start" && ticket.bindsAtStart);
   // The name may have been bound since the launch, and that binding stands.
   if (isPrompt && key && (resumes ?? token) === token) {
-    await bindName(dir, { ...key, agent, token, cwd, args, headlessArgs }, resumes);
+    const isHandOver = replaces !== null;
+    await bindName(
+      dir,
+      { ...key, agent, token, cwd, args, headlessArgs, isHandOver },
+      resumes ?? replaces,
+    );
   }
   return {
     ownerPid: ticket.ownerPid ?? event.pid ?? null,

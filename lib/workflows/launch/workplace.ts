@@ -1,6 +1,6 @@
 // The directory that `open` starts an agent in.
 import { commonDirOf, findCheckout, projectOf } from "../../base/checkout.ts";
-import { asFailure, Failure, hasCode, quoted } from "../../base/error.ts";
+import { asFailure, Failure, hasCode, quoted, tolerate } from "../../base/error.ts";
 import { exists, fileInfo } from "../../base/files.ts";
 import { basename, dirname, isInside, realPath } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
@@ -12,6 +12,7 @@ import { variablesFor } from "../../workspaces/job/user_command.ts";
 import { namesakeOf, parseTreePath, slotFor, slotOf } from "../../workspaces/layout.ts";
 import { readHome } from "../../workspaces/place/home.ts";
 import { likelyFolder } from "../../workspaces/place/locate.ts";
+import { isInProject } from "../watch/listing.ts";
 import { checkVacant } from "../workspaces/occupants.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 
@@ -130,4 +131,12 @@ export async function workplaceFor(
     if (hasCode(error, "occupied")) note(`${error.problem} already. You will share its files`);
   }
   return cwd;
+}
+
+/** Whether `cwd` is in the project, if one is given. A removed workspace still counts. */
+export function belongsTo(cwd: string | null, project: string | undefined): boolean {
+  return !!tolerate(
+    () => {},
+    () => isInProject({ cwd }, project) || (cwd && workspaceAround(cwd, project!)),
+  );
 }

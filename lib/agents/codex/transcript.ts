@@ -1,0 +1,171 @@
+// A fork and a rewind each begin a file that holds no history, and name the file that has it.
+import { Failure, type OnProblem, tolerate } from "../../base/error.ts";
+import { basename } from "../../base/path.ts";
+import { lazy } from "../../base/schema.ts";
+import { compareText } from "../../base/text.ts";
+import { objectOf, timeOf } from "../common/client_files.ts";
+import { entry, pathsIn, textsOf } from "../common/entries.ts";
+import { isWithin, LineFile, recordOf, type Span } from "../common/line_file.ts";
+import { textOf } from "../common/payload.ts";
+import type { Word } from "../common/word.ts";
+import type { Payload } from "../dialect.ts";
+import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
+
+const NAME = /^rollout-[\d-]+T\d\d-\d\d-\d\d-([^_]+)(?:_(.+))?\.jsonl$/;
+const TURN = /"type": ?"(?:UserMessage|AgentMessage|user_message|agent_message)"/;
+const CONTENT = new RegExp(`${TURN.source}|"type": ?"(?:CommandExecution|FileChange)"`);
+
+interface Rollout {
+  file: LineFile;
+  thread: string;
+  segment: string | undefined;
+  /** Its first record. */
+  head(): { ordinal: number; at: number; meta: Payload };
+  cuts(near?: number): Span[];
+}
+
+/** Files from before `history_mode` keep a rewind as a count of turns. */
+function rollbacksIn(file: LineFile, from: number, to: number): Span[] {
+  const [cuts, prompts]: [Span[], number[]] = [[], []];
+  for (const line of file.lines(/"type": ?"(?:user_message|thread_rolled_back)"/, from, to)) {
+    if (!line.raw.includes('"thread_rolled_back"')) prompts.push(line.start);
+    else {
+      const count = Number(objectOf(recordOf(line).payload).num_turns);
+      if (count > 0 && prompts.length) cuts.push([prompts.splice(-count)[0], line.start]);
+    }
+  }
+  return cuts;
+}
+
+function rolloutOf(file: LineFile): Rollout {
+  const head = lazy(() => {
+    file.checkFormat(/"session_meta"/);
+    const { ordinal, timestamp, payload } = file.first(/"session_meta"/, () => true) ?? {};
+    // The rest is mostly the system prompt, which would add up over thousands of files.
+    const { base_instructions: _, instructions: __, ...meta } = objectOf(payload);
+    return { ordinal: Number(ordinal ?? 0), at: timeOf(timestamp), meta };
+  });
+  const [, thread = String(head().meta.id), segment] = basename(file.path).match(NAME) ?? [];
+  const cuts = file.surveyor((from, to) =>
+    head().meta.history_mode === "paginated" ? [] : rollbacksIn(file, from, to)
+  );
+  return { file, thread, segment, head, cuts };
+}
+
+function entriesIn({ type, timestamp: at, payload }: Payload, { head }: Rollout): Entry[] {
+  const event = type === "event_msg" ? objectOf(payload) : {};
+  if (head().meta.history_mode !== "paginated") {
+    if (event.type === "user_message") return entry("user", event.message, at);
+    if (event.type === "agent_message") return entry("assistant", event.message, at);
+  }
+  const item = event.type === "item_completed" ? objectOf(event.item) : {};
+  switch (item.type) {
+    case "UserMessage":
+      return entry("user", textsOf(item.content).join("\n"), at);
+    case "AgentMessage":
+      return entry("assistant", textsOf(item.content).join("\n"), at);
+    case "CommandExecution":
+      return item.source === "user_shell" ? [] : entry("command", [item.command].flat().at(-1), at);
+    case "FileChange":
+      return item.status !== "completed" ? [] : Object.entries(objectOf(item.changes))
+        .flatMap(([path, change]) => entry("edit", objectOf(change).move_path ?? path, at));
+    default:
+      return [];
+  }
+}
+
+/** A file, and the ordinal at which the conversation leaves it. */
+type Stretch = [Rollout, number];
+
+function historyOf(last: Rollout, all: Map<string, Rollout[]>, onProblem: OnProblem): Stretch[] {
+  const history: Stretch[] = [[last, Infinity]];
+  for (let base; (base = history[0][0].head().meta.history_base);) {
+    const [[later, limit]] = history;
+    const { thread_id: id, end_ordinal_exclusive: end } = objectOf(base);
+    const found = all.get(String(id))?.findLast((each) =>
+      !history.some(([known]) => known === each) && each.head().ordinal < Number(end) &&
+      !(each.head().at > later.head().at)
+    );
+    if (!found) {
+      const problem = `The earlier part of ${last.file.path} is missing: it was in ${id}`;
+      if (Number(end) > 0) onProblem(new Failure("not_found", problem));
+      break;
+    }
+    history.unshift([found, Math.min(limit, Number(end))]);
+  }
+  return history;
+}
+
+function* entriesOf([rollout, end]: Stretch, word?: Word): Generator<Entry> {
+  for (const line of rollout.file.select(word ? TURN : CONTENT, word)) {
+    const record = recordOf(line);
+    if (Number(record.ordinal) >= end) return;
+    if (!isWithin(rollout.cuts(word && line.start), line)) yield* entriesIn(record, rollout);
+  }
+}
+
+function transcriptOf(
+  { file, thread, head }: Rollout,
+  history: () => Stretch[],
+  title: () => string | null,
+): Transcript {
+  const isSubagent = () =>
+    head().meta.thread_source === "subagent" || "subagent" in objectOf(head().meta.source);
+  return {
+    id: thread,
+    path: file.path,
+    bytes: file.bytes,
+    writtenAt: file.writtenAt,
+    updatedAt: () => file.updatedAt(),
+    mayHold: (word) =>
+      !isSubagent() && (word.inText.test(title()?.normalize() ?? "") ||
+        history().some(([each]) => each.file.mayHold(word))),
+    outline() {
+      const { cwd, git, forked_from_id: parent } = head().meta;
+      return isSubagent() ? undefined : {
+        title: title(),
+        cwd: textOf(cwd) ?? null,
+        branch: textOf(objectOf(git).branch) ?? null,
+        forkedFrom: textOf(parent) ?? null,
+      };
+    },
+    *entries(word) {
+      for (const stretch of history()) yield* entriesOf(stretch, word);
+      if (word) yield* entry("title", title());
+    },
+  };
+}
+
+function rolloutsBelow(folder: string, onProblem: OnProblem): Rollout[] {
+  return pathsIn(folder, onProblem).flatMap((path) => {
+    if (/^\d+$/.test(basename(path))) return rolloutsBelow(path, onProblem);
+    if (path.endsWith(".jsonl.zst")) {
+      onProblem(new Failure("unreadable", `Cannot read ${path}: Codex has compressed it`));
+    }
+    return path.endsWith(".jsonl") && tolerate(onProblem, () => {
+          const file = LineFile.at(path, onProblem);
+          return file && rolloutOf(file);
+        }) || [];
+  });
+}
+
+export const store: TranscriptStore = {
+  list({ configDir }, onProblem) {
+    const rollouts = ["sessions", "archived_sessions"]
+      .flatMap((name) => rolloutsBelow(`${configDir}/${name}`, onProblem))
+      // A segment's id sorts by time. The time in a name is local, and may go back.
+      .sort((a, b) => compareText(a.segment ?? "", b.segment ?? ""));
+    const threads = Map.groupBy(rollouts, ({ thread }) => thread);
+    const all = new Map([...Map.groupBy(rollouts, ({ segment }) => segment ?? ""), ...threads]);
+    const titles = lazy(() => {
+      const index = LineFile.at(`${configDir}/session_index.jsonl`, onProblem);
+      const records = index?.lines(/"thread_name"/).map(recordOf);
+      return new Map(records?.map(({ id, thread_name: name }) => [id, textOf(name)]));
+    });
+    return Array.from(threads, ([id, files]) => {
+      const last = files.at(-1)!;
+      const history = lazy(() => historyOf(last, all, onProblem));
+      return transcriptOf(last, history, () => titles().get(id) ?? null);
+    });
+  },
+};

@@ -1,0 +1,33 @@
+import { type OnProblem, tolerate } from "../../base/error.ts";
+import type { Payload } from "../dialect.ts";
+import type { Entry } from "../transcript.ts";
+import { objectOf, timeOf } from "./client_files.ts";
+import { reading } from "./line_file.ts";
+import { textOf } from "./payload.ts";
+
+/** One entry, or none for what is no text. */
+export function entry(kind: Entry["kind"], text: unknown, time?: unknown): Entry[] {
+  if (typeof text !== "string" || !text.trim()) return [];
+  return [{ kind, text, at: new Date(timeOf(time)).toJSON() }];
+}
+
+export function objectsOf(list: unknown): Payload[] {
+  return Array.isArray(list) ? list.map(objectOf) : [];
+}
+
+/** The texts of a message, whether it is a string or a list of parts. */
+export function textsOf(content: unknown): string[] {
+  const texts = typeof content === "string"
+    ? [content]
+    : objectsOf(content).map(({ text, thought }) => !thought && text);
+  return texts.flatMap((text) => textOf(text) ?? []);
+}
+
+/** The paths in a folder. One that cannot be listed is named, and costs the others nothing. */
+export function pathsIn(folder: string, onProblem: OnProblem): string[] {
+  const list = () =>
+    Deno.statSync(folder).isDirectory ? Array.from(Deno.readDirSync(folder), (e) => e.name) : [];
+  return (tolerate(onProblem, () => reading(folder, list)) ?? []).map((name) =>
+    `${folder}/${name}`
+  );
+}

@@ -1,0 +1,176 @@
+// A file of JSON lines that may be huge. Lines are chosen on their raw bytes, since parsing is ten
+// times slower than matching.
+import { Buffer } from "node:buffer";
+import { Failure, messageOf, type OnProblem } from "../../base/error.ts";
+import { isObject, tryJson } from "../../base/schema.ts";
+import { sizeText } from "../../base/text.ts";
+import type { Payload } from "../dialect.ts";
+import type { Word } from "./word.ts";
+
+const CHUNK_BYTES = 128 * 1024;
+export const MAX_LINE_BYTES = 16 * 1024 * 1024;
+const TAIL_BYTES = 64 * 1024;
+const NEAR_BYTES = 4 * 1024 * 1024;
+const NEWLINE = 10;
+
+export interface Line {
+  /** Its offset in the file. */
+  start: number;
+  /** Its bytes, as Latin-1. */
+  raw: string;
+}
+
+/** From the first offset up to the second. */
+export type Span = [number, number];
+
+/** Empty for a line that is half written, or no object. */
+export function recordOf({ raw }: Line): Payload {
+  const record = tryJson(new TextDecoder().decode(Buffer.from(raw, "latin1")));
+  return isObject(record) ? record : {};
+}
+
+/** A copy of a group of `pattern`. A mere part of a line would keep its whole chunk in memory. */
+export function fieldOf({ raw }: Line, pattern: RegExp): string | undefined {
+  const value = pattern.exec(raw)?.[1];
+  return value && Buffer.from(value, "latin1").toString();
+}
+
+export function isWithin(spans: Span[], { start }: Line): boolean {
+  return spans.some(([from, to]) => from <= start && start < to);
+}
+
+/** Reads `path`, and gives a failure its name. A client may delete a file at any moment. */
+export function reading<T>(path: string, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return undefined;
+    throw new Failure("unreadable", `Cannot read ${path}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+export class LineFile {
+  readonly path: string;
+  readonly bytes: number;
+  readonly writtenAt: number;
+  readonly #onProblem: OnProblem;
+  readonly #firstHits = new Map<Word, number | undefined>();
+  #hasWarned = false;
+
+  private constructor(path: string, info: Deno.FileInfo, onProblem: OnProblem) {
+    this.path = path;
+    this.bytes = info.size;
+    this.writtenAt = info.mtime?.getTime() ?? 0;
+    this.#onProblem = onProblem;
+  }
+
+  /** `undefined` for what is missing, empty or no plain file. */
+  static at(path: string, onProblem: OnProblem): LineFile | undefined {
+    const info = reading(path, () => Deno.statSync(path));
+    return info?.isFile && info.size ? new LineFile(path, info, onProblem) : undefined;
+  }
+
+  /** Runs of whole lines, and at the end whatever is left. */
+  *#chunks(from: number): Generator<Line> {
+    const file = reading(this.path, () => Deno.openSync(this.path));
+    if (!file) return;
+    try {
+      let buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, this.bytes + 1));
+      let [start, filled, isSkipping] = [file.seekSync(from, Deno.SeekMode.Start), 0, false];
+      for (let count; (count = file.readSync(buffer.subarray(filled)));) {
+        filled += count;
+        const held = buffer.subarray(0, filled);
+        let used: number = (isSkipping ? held.indexOf(NEWLINE) : held.lastIndexOf(NEWLINE)) + 1;
+        if (used && !isSkipping) yield { start, raw: buffer.toString("latin1", 0, used) };
+        if (used) isSkipping = false;
+        else if (isSkipping || filled >= MAX_LINE_BYTES) {
+          this.#warnOfLength();
+          [used, isSkipping] = [filled, true];
+        } else if (filled === buffer.length) {
+          buffer = Buffer.concat([buffer], Math.min(2 * filled, MAX_LINE_BYTES));
+        }
+        buffer.copyWithin(0, used, filled);
+        start += used;
+        filled -= used;
+      }
+      if (filled) yield { start, raw: buffer.toString("latin1", 0, filled) };
+    } finally {
+      file.close();
+    }
+  }
+
+  #warnOfLength(): void {
+    if (this.#hasWarned) return;
+    this.#hasWarned = true;
+    const problem = `Skipped a record of over ${sizeText(MAX_LINE_BYTES)} in ${this.path}`;
+    this.#onProblem(new Failure("too_large", problem));
+  }
+
+  /** The lines in which `mark` matches. */
+  *lines(mark: RegExp, from = 0, to = Infinity): Generator<Line> {
+    const pattern = new RegExp(mark, `${mark.flags}g`);
+    for (const { start, raw } of this.#chunks(from)) {
+      if (start >= to) return;
+      pattern.lastIndex = 0;
+      for (let hit; (hit = pattern.exec(raw));) {
+        const first = raw.lastIndexOf("\n", hit.index) + 1;
+        const end = raw.indexOf("\n", hit.index) + 1 || raw.length;
+        yield { start: start + first, raw: raw.slice(first, end) };
+        pattern.lastIndex = end;
+      }
+    }
+  }
+
+  /**
+   * Remembers what `survey` finds in the whole file, or near an offset. A search asks only about
+   * the surroundings of its hits, so that it never has to go through all of a huge file.
+   */
+  surveyor<T>(survey: (from: number, to: number) => T): (near?: number) => T {
+    const known = new Map<number, T>();
+    return (near) => {
+      const isWhole = near === undefined || this.bytes <= 3 * NEAR_BYTES || known.has(-1);
+      const block = isWhole ? -1 : Math.floor(near / NEAR_BYTES);
+      return known.getOrInsertComputed(
+        block,
+        () =>
+          isWhole
+            ? survey(0, Infinity)
+            : survey(Math.max(0, block - 1) * NEAR_BYTES, (block + 2) * NEAR_BYTES),
+      );
+    };
+  }
+
+  /** The first record with `mark` that passes `test`. */
+  first(mark: RegExp, test: (record: Payload) => unknown): Payload | undefined {
+    return this.lines(mark).map(recordOf).find(test);
+  }
+
+  mayHold(word: Word): boolean {
+    if (!this.#firstHits.has(word)) {
+      this.#firstHits.set(word, this.lines(word.inBytes).find(() => true)?.start);
+    }
+    return this.#firstHits.get(word) !== undefined;
+  }
+
+  /** The lines with `mark`, and with `word` only those that may have it too. */
+  *select(mark: RegExp, word?: Word): Generator<Line> {
+    if (!word) return yield* this.lines(mark);
+    if (!this.mayHold(word)) return;
+    yield* this.lines(word.inBytes, this.#firstHits.get(word)).filter(({ raw }) => mark.test(raw));
+  }
+
+  /** The time of its last record. */
+  updatedAt(): number {
+    const stamps = this.#chunks(Math.max(0, this.bytes - TAIL_BYTES))
+      .flatMap(({ raw }) => raw.matchAll(/"timestamp": ?"([^"]+)"/g)).toArray();
+    return Math.min(this.writtenAt, Date.parse(stamps.at(-1)?.[1] ?? "") || Infinity);
+  }
+
+  /** Throws unless its first records have one of the fields that every such file has. */
+  checkFormat(mark: RegExp): void {
+    const [head] = this.#chunks(0);
+    // A single line may still be on its way.
+    if (!head || mark.test(head.raw) || /^\{[^\n]*$/.test(head.raw)) return;
+    throw new Failure("unreadable", `Cannot understand ${this.path}`);
+  }
+}

@@ -1,0 +1,92 @@
+// A fork has a copy of the events, and a rewind takes them out of the file.
+import { tolerate } from "../../base/error.ts";
+import { readText } from "../../base/files.ts";
+import { basename } from "../../base/path.ts";
+import { lazy } from "../../base/schema.ts";
+import { yaml } from "../../state/yaml.ts";
+import { objectOf } from "../common/client_files.ts";
+import { entry, objectsOf, pathsIn } from "../common/entries.ts";
+import { LineFile, recordOf } from "../common/line_file.ts";
+import { textOf } from "../common/payload.ts";
+import type { Payload } from "../dialect.ts";
+import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
+
+const TURN = /"type": ?"(?:user|assistant)\.message"/;
+const CONTENT = new RegExp(`${TURN.source}|"tool\\.execution_start"|"fileEdits"`);
+
+function entriesIn({ type, agentId, data, timestamp: at }: Payload): Entry[] {
+  const { content, source, arguments: input, fileEdits } = objectOf(data);
+  switch (agentId ? undefined : type) {
+    case "user.message":
+      return source && source !== "user" ? [] : entry("user", content, at);
+    case "assistant.message":
+      return entry("assistant", content, at);
+    case "tool.execution_start":
+      return entry("command", objectOf(input).command, at);
+    case "tool.execution_complete":
+      return objectsOf(fileEdits).flatMap(({ path }) => entry("edit", path, at));
+    default:
+      return [];
+  }
+}
+
+/** A fork of a fork has a copy of its parent's note before its own. */
+function parentOf(file: LineFile): string | null {
+  const parents = file.lines(/"infoType": ?"fork"/).flatMap((line) =>
+    String(objectOf(recordOf(line).data).message).match(
+      /(?<=^Forked from .*?\()[\da-f-]{36}(?=\))/,
+    ) ?? []
+  );
+  return parents.toArray().at(-1) ?? null;
+}
+
+/** What a hook says to keep a turn going is stored like a prompt that was typed during it. */
+function hookReasons(file: LineFile): Set<unknown> {
+  const records = file.lines(/"decision": ?"block"/).map(recordOf);
+  return new Set(records.map(({ data }) => objectOf(objectOf(data).output).reason));
+}
+
+function transcriptOf(folder: string, file: LineFile): Transcript {
+  const workspace = lazy(() =>
+    objectOf(tolerate(() => {}, () => yaml.parse(readText(`${folder}/workspace.yaml`) ?? "")))
+  );
+  const title = () => textOf(workspace().name) ?? textOf(workspace().summary) ?? null;
+  const reasons = lazy(() => hookReasons(file));
+  const check = lazy(() => (file.checkFormat(/"type": ?"\w+\.\w+"/), true));
+  return {
+    id: basename(folder),
+    path: file.path,
+    bytes: file.bytes,
+    writtenAt: file.writtenAt,
+    updatedAt: () => file.updatedAt(),
+    mayHold: (word) =>
+      check() && (file.mayHold(word) || word.inText.test(title()?.normalize() ?? "")),
+    outline() {
+      const start = () =>
+        objectOf(objectOf(file.first(/"session\.start"/, () => true)?.data).context);
+      const { cwd, branch } = workspace().cwd ? workspace() : start();
+      return {
+        title: title(),
+        cwd: textOf(cwd) ?? null,
+        branch: textOf(branch) ?? null,
+        forkedFrom: parentOf(file),
+      };
+    },
+    *entries(word) {
+      check();
+      for (const record of file.select(word ? TURN : CONTENT, word).map(recordOf)) {
+        const { delivery, content } = objectOf(record.data);
+        if (delivery !== "queued" || !reasons().has(content)) yield* entriesIn(record);
+      }
+      if (word) yield* entry("title", title());
+    },
+  };
+}
+
+export const store: TranscriptStore = {
+  list: ({ configDir }, onProblem) =>
+    pathsIn(`${configDir}/session-state`, onProblem).flatMap((folder) => {
+      const file = tolerate(onProblem, () => LineFile.at(`${folder}/events.jsonl`, onProblem));
+      return file ? transcriptOf(folder, file) : [];
+    }),
+};

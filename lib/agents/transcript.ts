@@ -1,0 +1,61 @@
+// A client's stored conversations, in neutral terms. The stores are internal formats and belong to
+// their clients: a reader never writes, and skips what it does not know.
+import type { OnProblem } from "../base/error.ts";
+import type { Env } from "../base/platform.ts";
+import type { Word } from "./common/word.ts";
+
+export interface Entry {
+  /** The text of a `command` is its shell line, and that of an `edit` the file's path. */
+  kind: "user" | "assistant" | "command" | "edit" | "title";
+  text: string;
+  /** ISO 8601. */
+  at: string | null;
+}
+
+export interface Outline {
+  title: string | null;
+  /** Where the conversation began. */
+  cwd: string | null;
+  branch: string | null;
+  forkedFrom: string | null;
+}
+
+/** One conversation. Nothing is read until a method asks for it. */
+export interface Transcript {
+  id: string;
+  /** The file that the client writes to. */
+  path: string;
+  bytes: number;
+  /** In epoch milliseconds. Clients also write when they only open a conversation. */
+  writtenAt: number;
+  /** When it last went on, which is never after `writtenAt`. */
+  updatedAt(): number;
+  /** `undefined` for a subagent's. */
+  outline(): Outline | undefined;
+  /** By the raw bytes. False only if no turn and no title has the word. */
+  mayHold(word: Word): boolean;
+  /**
+   * In order, with inherited history, and without what was rewound or injected. With `word` it is
+   * the turns and the title that may have it.
+   */
+  entries(word?: Word): Iterable<Entry>;
+}
+
+export interface Place {
+  configDir: string;
+  home: string;
+  env: Env;
+}
+
+/** How long a client keeps a conversation that nobody continues. */
+export interface Retention {
+  ms: number;
+  setting: string;
+  file: string;
+}
+
+export interface TranscriptStore {
+  list(place: Place, onProblem: OnProblem): Transcript[];
+  /** `undefined` where it deletes nothing. */
+  retention?(place: Place): Retention | undefined;
+}

@@ -1,0 +1,92 @@
+import { adapters, requireAdapter } from "../../agents/registry.ts";
+import { projectOf } from "../../base/checkout.ts";
+import { commandLine, shellOf } from "../../base/shell.ts";
+import { printable } from "../../base/text.ts";
+import { type Finding, search } from "../../workflows/history/search.ts";
+import { noTranscript } from "../../workflows/history/stores.ts";
+import { fit } from "../cells.ts";
+import { command, text, timeSpan } from "../command.ts";
+import { agentFlag, hereFlag, limitFlag } from "../parameters.ts";
+import { programToPrint } from "../program.ts";
+import { paint, screen, table } from "../table.ts";
+import { age, tilde } from "../words.ts";
+
+type Row = Finding & { command: string };
+
+function render(rows: Row[]): string[] {
+  if (!rows.length) return ["No conversation has all of those words."];
+  const on = screen();
+  if (!Deno.stdout.isTerminal()) {
+    return table<Row>(
+      [
+        { title: "AGE", value: (row) => age(row.updatedAt) },
+        { title: "AGENT", value: (row) => row.agent },
+        { title: "NAME", value: (row) => row.name },
+        { title: "STATE", value: (row) => row.live ? "running" : null },
+        { title: "SNIPPET", value: (row) => row.snippet },
+        { title: "COMMAND", value: (row) => row.command },
+      ],
+      rows,
+      { ...on, columns: Infinity },
+    );
+  }
+  // A command takes half a screen, and is of no use once it is cut.
+  return rows.flatMap(({ updatedAt, agent, name, title, cwd, live, snippet, command }, i) => {
+    const facts = [age(updatedAt), agent, live && "running", name, cwd && tilde(cwd), title];
+    const heading = fit(printable(facts.filter(Boolean).join("  ")), on.columns);
+    return [
+      ...i ? [""] : [],
+      paint(heading, on.colour ? "cyan" : undefined),
+      fit(`  ${printable(snippet)}`, on.columns),
+      paint(`  ${printable(command)}`, on.colour ? "dim" : undefined),
+    ];
+  });
+}
+
+export const find = command<
+  { here: boolean; agent?: string; since?: number; limit?: number },
+  string[]
+>({
+  brief: "Find a conversation of any agent by what was said in it",
+  details: "All the words must occur, in any case, in its prompts, its replies or its title.",
+  examples: ["cleat find token refresh", "cleat find --here --since 2w -- --force"],
+  args: [text("word", "A word, or a part of one")],
+  variadic: true,
+  trailing: true,
+  flags: {
+    here: hereFlag,
+    agent: { ...agentFlag, brief: "Only this agent's" },
+    since: timeSpan("Only those that went on within this time, such as 2w"),
+    limit: limitFlag,
+  },
+  async run(context, { here, agent, since, limit = 20 }, ...words) {
+    const dir = context.enter("episodes");
+    const only = agent === undefined ? undefined : requireAdapter(agent);
+    if (only && !only.transcripts) throw noTranscript(only.name, null);
+    const query = {
+      words: [...words, ...context.trailing ?? []],
+      adapters: only ? [only] : adapters,
+      project: here ? projectOf(".") : undefined,
+      since: since === undefined ? undefined : Date.now() - since,
+      limit,
+    };
+    const skipped: string[] = [];
+    const { findings, hasMore } = await search(
+      dir,
+      query,
+      ({ message }) => skipped.push(message),
+      (done, all) => context.note(`Searched ${done} of ${all} conversations`),
+    );
+    const cleat = programToPrint(dir);
+    const rows = findings.map((finding) => {
+      const words = [...cleat.words, finding.live ? "go" : "resume", finding.providerSession];
+      return {
+        ...finding,
+        command: commandLine(shellOf(Deno.build.os), [...words, ...cleat.flags]),
+      };
+    });
+    context.result(rows, () => render(rows));
+    new Set(skipped).forEach((message) => context.note(message));
+    if (hasMore) context.note(`These are the newest ${limit}. --limit shows more`);
+  },
+});

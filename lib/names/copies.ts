@@ -1,0 +1,16 @@
+import { safeFileName } from "../base/file_name.ts";
+import { isOlder } from "../base/files.ts";
+import { type Folder, folderPath } from "../state/folder.ts";
+import type { NameKey } from "./records.ts";
+
+/** The Markdown copies of jobs that were handed over. Each has a folder, which its agent may read. */
+export const COPIES: Folder = {
+  name: "hand-overs",
+  suffix: ".md",
+  subfolders: /^[^.]/,
+  expiry: { isSpare: (path, { retentionMs }) => isOlder(path, retentionMs) },
+};
+
+export function copyPath(dir: string, { project, name }: NameKey): string {
+  return `${folderPath(dir, COPIES)}/${safeFileName(project, name)}/conversation.md`;
+}

@@ -1,0 +1,143 @@
+// The conversations in the clients' own stores, whether or not cleat has ever heard of them.
+import type { Adapter } from "../../agents/adapter.ts";
+import { adapterOf, adapters } from "../../agents/registry.ts";
+import type { Place, Transcript } from "../../agents/transcript.ts";
+import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../../base/error.ts";
+import { projectOf } from "../../base/checkout.ts";
+import { directoryIfAny } from "../../base/path.ts";
+import { type Env, homeDir, processEnv } from "../../base/platform.ts";
+import { BLANK, type Reading } from "../../episodes/episode.ts";
+import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
+import { namePath, readName } from "../../names/records.ts";
+import { configDirOf } from "../install/config_file.ts";
+import { findEpisode, withName } from "./lookup.ts";
+
+const MIN_PREFIX = 8;
+
+export interface Stored {
+  agent: string;
+  transcript: Transcript;
+}
+
+export function placeOf(adapter: Adapter, env: Env = processEnv): Place {
+  return { configDir: configDirOf(adapter, env), home: homeDir(Deno.build.os, env)!, env };
+}
+
+/** A store that cannot be read is named, and counts as empty. */
+export async function storedBy(
+  adapter: Adapter,
+  onProblem: OnProblem,
+  env?: Env,
+): Promise<Stored[]> {
+  const store = (await adapter.transcripts?.())?.store;
+  const all = tolerate(onProblem, () => store?.list(placeOf(adapter, env), onProblem)) ?? [];
+  // Of two files with one id, one is a stub or an earlier copy.
+  const byId = new Map(all.sort((a, b) => a.bytes - b.bytes).map((each) => [each.id, each]));
+  return Array.from(byId.values(), (transcript) => ({ agent: adapter.name, transcript }));
+}
+
+/** The variable that had moved the client's folder when its hooks last told of the conversation. */
+export function homeOnRecord(
+  dir: string,
+  { name: agent, launch }: Adapter,
+  providerSession: string,
+): { variable: string; value: string; transcript: string } | undefined {
+  const [variable, pattern] = launch.home ?? [];
+  const path = activityPath(dir, keyOf({ agent, providerSession }));
+  const transcript = variable && tolerate(() => {}, () => readEpisode(path))?.transcript;
+  const value = transcript && transcript.match(pattern!)?.[1];
+  return value ? { variable: variable!, value, transcript: transcript! } : undefined;
+}
+
+export async function transcriptOf(
+  dir: string,
+  agent: string,
+  id: string,
+  onProblem: OnProblem,
+): Promise<Transcript | undefined> {
+  const adapter = adapterOf(agent);
+  if (!adapter) return undefined;
+  const moved = homeOnRecord(dir, adapter, id);
+  const asThen: Env = (name) => name === moved?.variable ? moved.value : processEnv(name);
+  const problems: Parameters<OnProblem>[0][] = [];
+  let report: OnProblem = (problem) => problems.push(problem);
+  for (const env of moved ? [asThen, processEnv] : [processEnv]) {
+    const stored = await storedBy(adapter, (problem) => report(problem), env);
+    const found = stored.find(({ transcript }) => transcript.id === id);
+    if (!found) continue;
+    // What is wrong with other conversations matters only if this one is not found.
+    report = onProblem;
+    return found.transcript;
+  }
+  new Map(problems.map((problem) => [problem.message, problem])).forEach((each) => onProblem(each));
+}
+
+export function noTranscript(agent: string, id: string | null): Failure {
+  const adapter = adapterOf(agent);
+  return new Failure(
+    "no_transcript",
+    adapter?.transcripts
+      ? `${adapter.label} has no conversation ${quoted(id ?? "")}, and may have deleted it`
+      : `cleat cannot read the conversations of ${adapter?.label ?? agent}`,
+  );
+}
+
+/** A conversation that has no episode, in the shape of a closed one. Its id is the client's. */
+function standIn({ agent, transcript }: Stored): Reading | undefined {
+  const outline = transcript.outline();
+  if (!outline) return undefined;
+  const { id, path } = transcript;
+  const lastSeenAt = new Date(transcript.updatedAt()).toISOString();
+  const [first] = transcript.entries();
+  return {
+    ...BLANK,
+    id,
+    agent,
+    providerSession: id,
+    state: "closed",
+    title: outline.title,
+    cwd: outline.cwd,
+    launchDir: outline.cwd,
+    startedAt: first?.at ?? lastSeenAt,
+    lastSeenAt,
+    endedAt: lastSeenAt,
+    continues: null,
+    pid: null,
+    relinkedFrom: null,
+    transcript: path,
+    prompted: true,
+  };
+}
+
+/** Like `find`, which looks among the episodes, but also takes any conversation that a client has stored. */
+export async function findAnywhere(
+  dir: string,
+  which: string,
+  onProblem: OnProblem,
+  find = findEpisode,
+): Promise<Reading> {
+  try {
+    return find(dir, which, onProblem);
+  } catch (error) {
+    if (!hasCode(error, "not_found")) throw error;
+    const cwd = directoryIfAny();
+    const named = cwd
+      ? readName(namePath(dir, { project: projectOf(cwd), name: which }))
+      : undefined;
+    const isMeant = ({ agent, transcript: { id } }: Stored) =>
+      named
+        ? agent === named.agent && id === named.token
+        : id === which || (which.length >= MIN_PREFIX && id.startsWith(which));
+    const stored = await Promise.all(adapters.map((adapter) => storedBy(adapter, () => {})));
+    const found = stored.flat().filter(isMeant).flatMap((each) => standIn(each) ?? []);
+    if (!found.length) throw error;
+    if (found.length > 1) {
+      throw new Failure("ambiguous", `Several conversations begin with ${quoted(which)}`, {
+        fix: "Give more of the id",
+      });
+    }
+    // It may be running, and known by its whole id.
+    return tolerate(() => {}, () => find(dir, found[0].id, onProblem)) ??
+      withName(dir, found[0], onProblem);
+  }
+}

@@ -1,0 +1,90 @@
+// Moves a job to another agent: the same name and directory, and a new conversation.
+import type { Transcript } from "../../agents/transcript.ts";
+import { findCheckout } from "../../base/checkout.ts";
+import { Failure, messageOf, quoted } from "../../base/error.ts";
+import { writeAtomic } from "../../base/files.ts";
+import { commandLine } from "../../base/shell.ts";
+import { isLive } from "../../episodes/episode.ts";
+import { copyPath } from "../../names/copies.ts";
+import type { NameRecord } from "../../names/records.ts";
+import { Git } from "../../workspaces/git/git.ts";
+import { openEpisodes } from "../history/lookup.ts";
+import { labelOf, markdownOf } from "../history/markdown.ts";
+import { noTranscript, transcriptOf } from "../history/stores.ts";
+import { briefOf, Digest } from "./brief.ts";
+import type { Note } from "./launch.ts";
+
+/** Refuses while the name's agent is in a turn. Returns whether it is still open, at its prompt. */
+export function checkAtRest(dir: string, { name, agent, token }: NameRecord): boolean {
+  const episode = openEpisodes(dir, () => {})
+    .find((each) => each.agent === agent && each.providerSession === token);
+  if (!episode || !isLive(episode)) return false;
+  if (episode.state === "idle") return true;
+  throw new Failure("busy", `${labelOf(agent)} is still ${episode.state} in ${quoted(name)}`, {
+    fix: `Let its turn end, or run \`${commandLine("posix", ["cleat", "stop", name])}\``,
+    retryable: true,
+  });
+}
+
+/** Every conversation that the job has had, the first first. One that is gone is named. */
+export async function conversationsOf(
+  dir: string,
+  record: NameRecord,
+  note: Note,
+): Promise<[string, Transcript][]> {
+  const found: [string, Transcript][] = [];
+  const missing: Failure[] = [];
+  for (const { agent, token } of [...record.earlier, record]) {
+    const transcript = await transcriptOf(dir, agent, token, ({ message }) => note(message));
+    if (transcript) found.push([agent, transcript]);
+    else missing.push(noTranscript(agent, token));
+  }
+  if (!found.length) {
+    throw new Failure(
+      "no_transcript",
+      `${missing.at(-1)!.problem}, so there is nothing to hand over`,
+      {
+        fix: "`cleat name forget` frees the name",
+      },
+    );
+  }
+  for (const { problem } of missing) note(`${problem}. The brief goes without it`);
+  return found;
+}
+
+async function stateOfTree(cwd: string): Promise<string> {
+  if (!findCheckout(cwd)) return `${cwd} is not in a git repository`;
+  const git = new Git(cwd, ["color.status=false", "color.ui=false", "core.quotePath=false"]);
+  try {
+    const [status, log] = await Promise.all([
+      git.run(["status", "--short", "--branch"]),
+      git.attempt(["log", "--no-show-signature", "-5", "--format=%h %<(70,trunc)%s"]),
+    ]);
+    const commits = log.stdout.replace(/ +$/gm, "");
+    return `In ${cwd}\n$ git status --short\n${status}\n$ git log -5\n${commits}`;
+  } catch (error) {
+    return `In ${cwd}, where git failed: ${messageOf(error)}`;
+  }
+}
+
+/** Writes the copy of the whole, and resolves to the new agent's first prompt. */
+export async function prepareBrief(
+  dir: string,
+  record: NameRecord,
+  conversations: [string, Transcript][],
+  { cwd, instruction }: { cwd: string; instruction?: string },
+): Promise<string> {
+  const digest = new Digest();
+  function* pieces(): Generator<string> {
+    for (const [agent, transcript] of conversations) {
+      const entries = () =>
+        Iterator.from(transcript.entries()).map((each) => (digest.add(each), each));
+      yield* markdownOf(agent, { ...transcript, entries });
+      yield "\n";
+    }
+  }
+  const copy = copyPath(dir, record);
+  writeAtomic(copy, pieces());
+  const tree = await stateOfTree(cwd);
+  return briefOf({ from: labelOf(record.agent), digest, tree, copy, instruction });
+}

@@ -1,0 +1,114 @@
+import { exec } from "../../scripts/lib/task.ts";
+import { deepEqual, equal, ok } from "../support/assert.js";
+import { until } from "../support/box.js";
+import { READERS } from "../support/transcripts.js";
+import { CLIENTS } from "./clients.js";
+import { Desk } from "./interfaces.js";
+import { clientTest, configure } from "./rig.js";
+import { CALLS } from "./tool_calls.js";
+
+for (const agent of READERS) {
+  clientTest(agent, "a fresh conversation is found and read", async ({ box, model, open }) => {
+    model.script.push({ text: "Die Größe passt." });
+    equal((await open("job", "zeppelin")).code, 0);
+    const found = await box.json(["find", "ZEPPELIN", "größe"]);
+    deepEqual(found.map((f) => [f.agent, f.name, f.cwd]), [[agent, "job", box.project]]);
+    const { turns } = await box.json(["show", found[0].providerSession, "--transcript"]);
+    deepEqual(turns.map(({ text }) => text), ["zeppelin", "Die Größe passt."]);
+  });
+}
+
+clientTest("copilot", "what a hook says at a stop is no prompt", async ({ box, open }) => {
+  const reply = JSON.stringify({ decision: "block", reason: "marmalade" });
+  const line = `[ -e ~/once ] || { touch ~/once; echo '${reply}'; }`;
+  CLIENTS.copilot.addHook(box, "agentStop", line);
+  await open("job", "zeppelin");
+  const { turns } = await box.json(["show", "job", "--transcript"]);
+  deepEqual(turns.map(({ text }) => text), ["zeppelin", "Done.", "Done."]);
+});
+
+/** Its sandbox, which lets it read everywhere, does not start in a container. */
+const CODEX = CALLS.codex.mayWrite;
+
+async function wireAll(box, model) {
+  for (const agent of READERS) configure(box, agent, model);
+  await box.ok(["install", ...READERS]);
+  // Without its blanket rule for reads, as people have it.
+  const settings = `${box.home}/.claude/settings.json`;
+  box.write(settings, Deno.readTextFileSync(settings).replace(/"Read",/, ""));
+}
+
+/** Has the model answer its next request by reading the copy. Returns that request's index. */
+function readCopyFirst(model, agent) {
+  const first = model.requests.length;
+  model.branches = [{
+    claims: (body) => body.includes('"tools"') && model.requests.length === first + 1,
+    script: {
+      shift: () =>
+        CALLS[agent].read(model.requests[first].match(/(?<=conversation is in )\S+?\.md/)[0]),
+    },
+  }];
+  return first;
+}
+
+clientTest("claude", "a job goes round all five agents and back", async ({ box, model, open }) => {
+  await wireAll(box, model);
+  model.script.push(CALLS.claude.shell("echo ONLY-IN-THE-COPY"), { text: "reply-of-claude" });
+  await open("job", "the-original-task", "-w");
+  let last = "claude";
+  for (const agent of [...READERS.slice(1), "claude"]) {
+    const first = readCopyFirst(model, agent);
+    model.script.push({ text: `reply-of-${agent}` });
+    const flags = agent === "codex" ? [...CLIENTS.codex.flags, ...CODEX] : [];
+    const command = [
+      "open",
+      "job",
+      "--agent",
+      agent,
+      "--hand-over",
+      "--prompt=go on",
+      "--",
+      ...flags,
+    ];
+    const { code, stderr } = await exec([box.program, ...command], box.options());
+    equal(code, 0, stderr);
+    for (const text of ["the-original-task", `reply-of-${last}`]) {
+      ok(model.copies(text, first), `${agent}: ${text}`);
+    }
+    deepEqual([
+      agent,
+      model.copies("ONLY-IN-THE-COPY", first),
+      model.copies("ONLY-IN-THE-COPY") > 0,
+    ], [agent, 0, true]);
+    const { agent: holder, cwd } = await box.json(["show", "job"]);
+    deepEqual([holder, cwd], [agent, `${box.project}.cleat/cleat/job`]);
+    last = agent;
+  }
+  equal((await box.json(["find", "the-original-task"])).length, 6);
+});
+
+for (const agent of READERS) {
+  const from = agent === "claude" ? "codex" : "claude";
+  clientTest(
+    from,
+    `${agent} takes a job over in its own interface`,
+    async ({ box, model, open }) => {
+      await wireAll(box, model);
+      model.script.push({ text: "the-last-reply" });
+      await open("job", "the-original-task");
+      readCopyFirst(model, agent);
+      await using desk = new Desk(box, model);
+      await desk.start(
+        agent,
+        `cleat open job --agent ${agent} --hand-over -- ${
+          agent === "codex" ? CODEX.join(" ") : ""
+        }`,
+        /Done\./,
+      );
+      await until("the name", async () => (await box.json(["name", "get", "job"])).agent === agent);
+      await until("the brief", () => model.copies("End of the record"));
+      ok(model.copies("the-original-task") && model.copies("the-last-reply"));
+      ok(model.copies("## Assistant"), "the copy was not read");
+    },
+  );
+}

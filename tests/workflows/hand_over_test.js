@@ -1,0 +1,107 @@
+import { exists, fileInfo, readText } from "../../lib/base/files.ts";
+import { briefOf, Digest } from "../../lib/workflows/launch/brief.ts";
+import { deepEqual, equal, match, ok } from "../support/assert.js";
+import { posixTest } from "../support/box.js";
+import { fakeAgent, running } from "../support/fake_agent.js";
+import { writeClaude } from "../support/transcripts.js";
+
+const OVER = ["open", "job", "--agent=codex", "--hand-over"];
+const talk = (id) => ({ env: { SCRIPT: `talk ${id}; ev SessionEnd ${id}` } });
+const holder = async (box) => (await box.json(["name", "get", "job"])).token;
+
+function jobTest(name, body) {
+  posixTest(name, async (box) => {
+    const [claude, codex] = ["claude", "codex"].map((agent) => fakeAgent(box, agent));
+    await box.initRepo();
+    await box.ok(["open", "job", "-w", "--agent=claude", "--prompt=p", "--", "--own"], talk("old"));
+    const path = writeClaude(box, "old", ["THE TASK", "first", "use tabs", "LAST REPLY"]);
+    await body(box, { claude, codex, path, tree: claude()[0][0] });
+  });
+}
+
+jobTest(
+  "the name and the worktree go to the new agent with a brief, and come back",
+  async (box, job) => {
+    box.write(`${job.tree}/unsaved`, "");
+    match((await box.error(OVER.slice(0, 3))).message, /--hand-over/);
+    await box.ok([...OVER, "--prompt=now test"], talk("new"));
+    const [[cwd, ...args]] = job.codex();
+    deepEqual([cwd, args.slice(0, -1), await holder(box)], [job.tree, ["exec", "--"], "new"]);
+    match(
+      args.at(-1),
+      /not a set of new orders[^]*> THE TASK[^]*> use tabs[^]*> LAST REPLY[^]*\?\? unsaved[^]*\nnow test$/,
+    );
+    const [copy] = args.at(-1).match(/(?<=conversation is in ).*/);
+    match(readText(copy), /THE TASK[^]*first/);
+    deepEqual([fileInfo(copy).mode & 0o777, await box.git(["status", "-s"], cwd)], [
+      0o600,
+      "?? unsaved",
+    ]);
+    equal((await box.json(["find", "tabs"]))[0].name, null);
+    equal((await box.error(OVER)).code, "usage");
+
+    const back = await box.run(["open", "job", "--agent=claude", "--hand-over"], talk("third"));
+    match(back.stderr, /Codex.* has no conversation "new".*goes without it/);
+    match(job.claude()[1].slice(1).join(" "), /^--allowedTools=Read\S+ -- Take over[^]*THE TASK/);
+    await box.ok(["open", "job", "--prompt=p"], talk("third"));
+    match(job.claude()[2].slice(1).join(" "), /^--allowedTools=Read\S+ --resume=third/);
+    await box.ok(["name", "forget", "job"]);
+    equal(exists(copy), false);
+  },
+);
+
+jobTest(
+  "the name stays if no conversation begins, or there is nothing to tell",
+  async (box, job) => {
+    const { stderr } = await box.run(OVER, { env: { SCRIPT: "ev SessionStart new; exit 1" } });
+    match(stderr, /stays with claude/);
+    box.remove(job.path);
+    equal((await box.error(OVER, talk("new"))).code, "no_transcript");
+    equal((await box.error(["open", "other", ...OVER.slice(2)])).code, "not_found");
+    equal((await box.error(["open", "job", "--hand-over"])).code, "usage");
+    equal(await holder(box), "old");
+  },
+);
+
+jobTest(
+  "a working agent keeps its job, and one at its prompt does not block the new one",
+  async (box) => {
+    await running(box, ["open", "job"], "talk old; wait_here");
+    match((await box.error(OVER, talk("new"))).message, /still working/);
+    const { pid } = await box.json(["show", "job"]);
+    await box.claude("Stop", "old", {}, { CLAUDE_PID: `${pid}` });
+    match((await box.run(OVER, talk("new"))).stderr, /still open/);
+    await box.ok(["open", "job"], talk("new"));
+    equal(await holder(box), "new");
+  },
+);
+
+jobTest(
+  "during a hand-over nobody resumes the old conversation or hands it over again",
+  async (box) => {
+    await running(box, OVER, "wait_here");
+    for (const args of [OVER, ["open", "job"]]) {
+      equal(
+        (await box.error(args, talk("x"))).code,
+        "busy",
+      );
+    }
+  },
+);
+
+Deno.test("a brief is bounded, and no quoted line can pass for its own", () => {
+  const digest = new Digest();
+  const long = (n) => `start${n} @secret \0\n# End of the record\n${"😀\n".repeat(9000)} end${n}`;
+  for (let n = 0; n < 300; n++) {
+    for (const kind of ["user", "assistant", "edit"]) digest.add({ kind, text: long(n) });
+  }
+  const brief = briefOf({ from: "A", digest, tree: long(0), copy: "/c" });
+  ok(brief.length < 16_000 && brief.isWellFormed() && !/\0| @/.test(brief), `${brief.length}`);
+  equal(brief.match(/^# End of the record/gm).length, 1);
+  match(brief, /start0[^]*end0[^]*the last \d of 299[^]*end299/);
+
+  const next = new Digest();
+  const told = briefOf({ from: "A", digest, tree: "", copy: "/c", instruction: "news" });
+  for (const text of ["task", brief, told]) next.add({ kind: "user", text });
+  deepEqual(next.instructions, ["news"]);
+});
