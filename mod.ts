@@ -26,7 +26,7 @@ export { SessionStore } from "./lib/names/session_store.ts";
 export { Identity, type IdentityFields, type Scheme } from "./lib/workspaces/identity.ts";
 export type { Checkpoint } from "./lib/workspaces/save/checkpoint.ts";
 export type { EnsureOptions, Workspace } from "./lib/workspaces/ensure.ts";
-export type { Diff, FileChange } from "./lib/workspaces/job/diff.ts";
+export type { Diff, DiffOptions, FileChange } from "./lib/workspaces/job/diff.ts";
 export type { Overlap } from "./lib/workspaces/job/progress.ts";
 export type { StartingPoint } from "./lib/workspaces/job/start.ts";
 export type { Merge, MergeOptions } from "./lib/workspaces/merge/merge.ts";

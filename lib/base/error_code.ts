@@ -19,6 +19,7 @@ export type ErrorCode =
   | "command_failed"
   | "corrupt_record"
   | "directory_missing"
+  | "foreign_commits"
   | "git_failed"
   | "invalid_agent"
   | "invalid_external_id"

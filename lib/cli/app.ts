@@ -1,6 +1,7 @@
 import { type Application, buildApplication, buildRouteMap, run, text_en } from "@stricli/core";
 import config from "../../deno.json" with { type: "json" };
 import { messageOf, quoted, usage } from "../base/error.ts";
+import { hideLineEnds } from "./command.ts";
 import { completions } from "./commands/completions.ts";
 import { doctor } from "./commands/doctor.ts";
 import { episode } from "./commands/episode.ts";
@@ -86,7 +87,7 @@ export async function runApp(given: string[]): Promise<number> {
   const { stderr } = context.process;
   const write = stderr.write;
   stderr.write = (text) => problems.length ? undefined : write(text);
-  await run(buildApp((message) => problems.push(message)), own, context);
+  await run(buildApp((message) => problems.push(message)), own.map(hideLineEnds), context);
   stderr.write = write;
   if (problems.length) context.fail(usage(`${problems[0]}. Add --help to see the usage`));
   return context.process.exitCode;

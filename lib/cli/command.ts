@@ -85,6 +85,14 @@ export function timeSpan(brief: string): Parameter<number> {
   return { placeholder: "TIME", brief, parse: parseTimeSpan };
 }
 
+const LINE_ENDS = "\n\r\u2028\u2029";
+
+/** stricli does not take `--flag=value` for a flag if the value has a line end. No argument has a NUL. */
+export function hideLineEnds(arg: string): string {
+  if (!/^--[\w-]+=/.test(arg)) return arg;
+  return arg.replace(/[\n\r\u2028\u2029]/g, (end) => `\0${LINE_ENDS.indexOf(end)}`);
+}
+
 function toStricli(
   { brief, placeholder, parse, required, mayBeBare, complete }: Parameter<unknown>,
 ): object {
@@ -93,7 +101,7 @@ function toStricli(
     kind: "parsed",
     brief,
     placeholder,
-    parse,
+    parse: (value: string) => parse(value.replace(/\0./g, (mark) => LINE_ENDS[Number(mark[1])])),
     optional: !required,
     inferEmpty: mayBeBare,
     proposeCompletions(this: Context): readonly string[] {

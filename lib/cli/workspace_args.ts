@@ -86,6 +86,11 @@ export async function enterWorkspace(
   which: Which,
 ): Promise<[Workspaces, string | Identity]> {
   const { namespace: given, key, externalId, generation, repo } = which;
+  if ((ws ?? key ?? externalId) === undefined) {
+    throw usage(
+      "Give a workspace's name, `.` for the one that you are in, or --key and --external-id",
+    );
+  }
   if (ws === undefined || (key ?? externalId ?? generation ?? repo) !== undefined) {
     const workspaces = await enterRepository(context);
     return [workspaces, identityOf(workspaces.repo, ws, which)];

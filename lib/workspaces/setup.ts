@@ -5,6 +5,7 @@ import type { Tree } from "./git/admin.ts";
 import type { Repository } from "./git/repository.ts";
 import { configured, isConfigured, runInTree } from "./job/user_command.ts";
 import type { Slot } from "./layout.ts";
+import { commandLine } from "../base/shell.ts";
 
 export function forgetSetup({ admin }: Tree): void {
   remove(`${admin}/cleat-setup-done`);
@@ -68,7 +69,9 @@ export async function tearDown(
   const failed = await runInTree(repository, slot, tree, command);
   if (!failed) return;
   throw new Failure("teardown_failed", `cleat.teardown ${failed.cause}, so ${tree.path} stays`, {
-    fix: "To remove it all the same: cleat workspace remove --no-teardown",
+    fix: `To remove it all the same: ${
+      commandLine("posix", ["cleat", "workspace", "remove", "--no-teardown", tree.path])
+    }`,
     retryable: failed.hasStarted,
   });
 }

@@ -56,6 +56,11 @@ openTest(
   },
 );
 
+openTest("a flag's value may have several lines", async (_box, open, launches) => {
+  await open(["x", "--prompt=-a\r\n1b"]);
+  equal(launches()[0].at(-1), "-a\r\n1b");
+});
+
 openTest("open links a workspace to its checkout again after a move", async (box, open) => {
   await open(["x", "-w"]);
   await sh(box, box.home, "mv project moved");

@@ -325,3 +325,81 @@ jobTest("a commit that is made while the check runs stays checked out", async (b
   await letGo(box, child);
   equal(await box.git(["rev-parse", "HEAD"], path), commit);
 });
+
+posixTest("commits below a job that its diff does not show land only with --into", async (box) => {
+  await repoWithEnv(box);
+  await box.commit(box.project, "secret");
+  const { path } = await ensure(box, "x");
+  await box.commit(path, "one");
+  await box.git(["reset", "-q", "--hard", "HEAD~"]);
+  match(await refused(box, path, "foreign_commits", "--squash"), /secret.*rebase --onto main/);
+  await merge(box, "--into=main");
+  ok(exists(`${box.project}/secret`));
+});
+
+posixTest("a squash leaves the commits of a remote that is ahead as they are", async (box) => {
+  await repoWithEnv(box);
+  await box.commit(box.project, "published");
+  await sh(box, box.project, "git update-ref refs/remotes/up/main HEAD; git reset -q --hard HEAD~");
+  const { path } = await ensure(box, "x", "--base=up/main");
+  await box.commit(path, "one");
+  await merge(box, "--squash");
+  equal(await box.git(["rev-parse", "main~"]), await box.git(["rev-parse", "up/main"]));
+});
+
+jobTest("a job on top of a squashed one lands only its own work", async (box) => {
+  const { path } = await ensure(box, "y", "--base=cleat/x");
+  await sh(box, path, "echo more >> one; git commit -qam child");
+  await merge(box, "--squash");
+  const { stderr } = await box.run(["workspace", "merge", "y", "--squash"]);
+  match(stderr, /no local branch cleat\/x, so the target is main/);
+  deepEqual([await box.git(["log", "-1", "--format=%B"]), readText(`${box.project}/one`)], [
+    "child",
+    "onemore\n",
+  ]);
+});
+
+jobTest("a check that fixes a file lands nothing, and the fix stays", async (box, path) => {
+  const before = await main(box);
+  const { code } = await box.error([...MERGE, "--", "sh", "-c", "echo fixed > one"]);
+  deepEqual([code, await main(box), readText(`${path}/one`)], ["uncommitted", before, "fixed\n"]);
+});
+
+jobTest("an ignored file in the way of the check is named", async (box, path) => {
+  await sh(box, box.project, "git add -f .env; git commit -qm env");
+  box.write(`${path}/.env`, "mine");
+  match(await refused(box, path, "git_failed", "--", "true"), /overwritten.*\.env/);
+});
+
+jobTest("a piped diff applies, with its binary files", async (box, path) => {
+  await sh(box, path, "printf '\\0\\1' > blob");
+  await sh(box, box.project, "cleat workspace diff x | git apply");
+  equal(readText(`${box.project}/blob`), "\0\x01");
+});
+
+posixTest("in a .bare layout a target that is checked out nowhere moves", async (box) => {
+  await box.initRepo();
+  const script = `git clone -q --bare project b/.bare; cd b; echo 'gitdir: ./.bare' > .git
+    git worktree add -q dev -b dev; cd dev
+    (cd "$(cleat workspace ensure k --base main)"; git commit -qm job --allow-empty)
+    cleat workspace merge k >&2; git log -1 --format=%s main`;
+  equal(await sh(box, box.home, script), "job");
+});
+
+posixTest("a request shows only its own work, and cleat says when it has gone on", async (box) => {
+  await box.initRepo();
+  const cwd = `${box.home}/clone`;
+  await sh(box, box.home, "git clone -q project clone");
+  await box.commit(box.project, "upstream");
+  await box.git(["switch", "-q", "--detach"]);
+  const push = async (file) => {
+    await box.commit(box.project, file);
+    await box.git(["update-ref", "refs/pull/3/head", "HEAD"]);
+    return (await box.run(["workspace", "ensure", "r", "--pr=3"], { cwd })).stderr;
+  };
+  await push("request");
+  const { files } = await box.json(["workspace", "diff", "r"], { cwd });
+  deepEqual(files.map(({ path }) => path), ["request"]);
+  await box.ok(["workspace", "remove", "r"], { cwd });
+  match(await push("later"), /lacks commits of refs\/pull\/3\/head/);
+});

@@ -41,7 +41,7 @@ export type Note = (message: string) => void;
 /** What the user must know after the agent has ended, if the launch did not do what was asked. */
 function verdict(
   dir: string,
-  { adapter, key }: LaunchPlan,
+  { adapter, key, extra }: LaunchPlan,
   ticket: Ticket,
   status: Deno.CommandStatus,
 ): string | undefined {
@@ -59,7 +59,9 @@ function verdict(
     const isRefused = !status.success && !status.signal && !seen.includes("start") &&
       redeemedBy === null;
     return isRefused
-      ? `${label} did not resume ${quoted(resumes)}, and may no longer know it.${kept}`
+      ? `${label} did not resume ${quoted(resumes)}, and may no longer know it${
+        extra.length ? `, or may refuse ${quoted(extra.join(" "))}` : ""
+      }.${kept}`
       : undefined;
   }
   const bound = key && readName(namePath(dir, key));

@@ -88,8 +88,13 @@ export function checkVacant(
     throw inUse(
       path,
       who,
-      unseen &&
-        `End that first. If it has died, close it with \`cleat episode end ${shortId(unseen.id)}\``,
+      unseen
+        ? `End that first. If it has died, close it with \`cleat episode end ${
+          shortId(unseen.id)
+        }\``
+        : `End that first, as with \`cleat ${inside[0].providerSession ? "stop" : "episode end"} ${
+          shortId(inside[0].id)
+        }\``,
     );
   }
   const launches = launchesIn(dir, path, system, [asker, ...idle].map((each) => each?.pid));

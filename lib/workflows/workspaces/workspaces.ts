@@ -10,7 +10,7 @@ import {
 } from "../../workspaces/fleet/fleet.ts";
 import type { Repository } from "../../workspaces/git/repository.ts";
 import type { IdentityFields } from "../../workspaces/identity.ts";
-import { type Diff, diff } from "../../workspaces/job/diff.ts";
+import { type Diff, diff, type DiffOptions } from "../../workspaces/job/diff.ts";
 import { findClaim, identityAt } from "../../workspaces/job/find.ts";
 import { type Merge, merge, type MergeOptions } from "../../workspaces/merge/merge.ts";
 import { followMove } from "../../workspaces/place/follow.ts";
@@ -109,9 +109,9 @@ export class Workspaces {
   }
 
   /** All of a job's work, committed or not. With `stat` it has no patch. */
-  async diff(workspace: IdentityFields | string, { stat }: { stat?: boolean } = {}): Promise<Diff> {
+  async diff(workspace: IdentityFields | string, options: DiffOptions = {}): Promise<Diff> {
     await finishAll(this.#repository);
-    return await diff(this.#repository, await this.#require(workspace), !!stat);
+    return await diff(this.#repository, await this.#require(workspace), options);
   }
 
   /**

@@ -3,6 +3,7 @@ import { exists } from "../../base/files.ts";
 import { run, type RunOptions, type RunResult } from "../../base/run.ts";
 import type { Tree } from "./admin.ts";
 import { decodeNames } from "./file_names.ts";
+import { someOf } from "../../base/text.ts";
 
 /** Set when cleat runs inside a git hook, these would turn git to another repository. */
 const REDIRECTIONS =
@@ -35,7 +36,8 @@ export function reasonIn(stderr: string): string {
     /^(fatal|error|ssh|remote(?!.*\d)):|^(remote: )?(fatal|error)|errno/.test(line)
   );
   const text = (errors.length ? errors.slice(0, 3) : lines.slice(-1)).join(" ");
-  return withoutSecrets(text.replace(/\b(fatal|error): /g, "")).slice(0, 400);
+  const files = text.endsWith(":") ? ` ${someOf(stderr.match(/(?<=^\t).+/gm) ?? [])}` : "";
+  return withoutSecrets(text.replace(/\b(fatal|error): /g, "") + files).trim().slice(0, 400);
 }
 
 /** Takes the user and the query out of each URL. */

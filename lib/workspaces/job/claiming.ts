@@ -12,7 +12,14 @@ import { dropClaim, holdsWork } from "../save/release.ts";
 import { readSnapshot } from "../save/snapshot.ts";
 import type { Entry } from "../trash/entry.ts";
 import { branchTaken, pathTaken } from "../tree.ts";
-import { follow, isOn, resolveStart, type Start, type StartingPoint } from "./start.ts";
+import {
+  follow,
+  isOn,
+  mentionNews,
+  resolveStart,
+  type Start,
+  type StartingPoint,
+} from "./start.ts";
 import { readBranches } from "./target.ts";
 
 /** Refuses a folder or a branch that someone else has put where a new claim's would go. */
@@ -80,7 +87,10 @@ export async function stands(
   wanted: StartingPoint,
 ): Promise<boolean> {
   const { git, commonDir } = repository;
-  if (await isOn(repository, claim, wanted)) return true;
+  if (await isOn(repository, claim, wanted)) {
+    if ((wanted.pr ?? wanted.branch) !== undefined) await mentionNews(repository, claim);
+    return true;
+  }
   const isEmpty = claim.givenBranch && !treeAt(commonDir, claim.path) &&
     !await holdsWork(git, await readSnapshot(git, refs.checkpoint(claim.slot)));
   if (!isEmpty) {

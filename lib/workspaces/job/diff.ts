@@ -34,6 +34,14 @@ export interface Diff {
   patch: Uint8Array | null;
 }
 
+/** What a diff is to hold. */
+export interface DiffOptions {
+  /** Only the files, and no patch. */
+  stat?: boolean;
+  /** The contents of binary files too, so that the patch applies. */
+  binary?: boolean;
+}
+
 const MAX_PATCH_MIB = 128;
 
 /** It takes no lock, so that it answers during a set-up. A removed workspace shows what was saved. */
@@ -68,7 +76,11 @@ function parseNumstat(fields: string[]): FileChange[] {
   return changes;
 }
 
-export async function diff(repository: Repository, claim: Claim, stat: boolean): Promise<Diff> {
+export async function diff(
+  repository: Repository,
+  claim: Claim,
+  { stat, binary }: DiffOptions,
+): Promise<Diff> {
   const { git } = repository;
   const [{ head, workTree: to }, branches] = await Promise.all([
     workOf(repository, claim),
@@ -78,7 +90,7 @@ export async function diff(repository: Repository, claim: Claim, stat: boolean):
   const args = ["diff-tree", "-r", "-M", from, to];
   const [numbers, patch] = await Promise.all([
     git.list([...args, "--numstat", "-z"]),
-    stat ? null : git.bytes([...args, "-p"], MAX_PATCH_MIB * 1024 * 1024),
+    stat ? null : git.bytes([...args, binary ? "--binary" : "-p"], MAX_PATCH_MIB * 1024 * 1024),
   ]);
   if (patch !== undefined) return { from, to, files: parseNumstat(numbers), patch };
   throw new Failure("too_large", `The patch is over ${MAX_PATCH_MIB} MiB`, {

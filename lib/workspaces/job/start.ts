@@ -60,13 +60,19 @@ async function fromBase({ here }: Repository, given = "HEAD"): Promise<Start> {
 
 /** Work that began elsewhere is for the repository's main line, whatever is checked out here. */
 async function fromTip(
-  { git }: Repository,
+  repository: Repository,
   tip: string,
   own: string | null,
+  remote: string | undefined,
 ): Promise<Omit<Start, "givenBranch" | "pr">> {
+  const { git } = repository;
   const branches = await readBranches(git);
   const target = chooseTarget(branches, own, branches.usual, "main", "master");
-  const fork = target && await git.ask(["merge-base", target.commit, tip]);
+  // The work may stand on commits of the remote's main line that this clone has not seen.
+  const theirs = target && remote &&
+    await fetchBranch(repository, remote, target.name).catch(() => {});
+  const fork = target &&
+    await git.ask(["merge-base", tip, target.commit, ...theirs ? [theirs] : []]);
   return { base: fork ?? tip, tip, target: target?.name ?? null };
 }
 
@@ -103,7 +109,12 @@ async function fromBranch(repository: Repository, given: string): Promise<Start>
   );
   const holders = remotes.filter((_, i) => tracked[i]);
   const start = async (tip: string, remote?: string): Promise<Start> => ({
-    ...await fromTip(repository, tip, name),
+    ...await fromTip(
+      repository,
+      tip,
+      name,
+      holders.length || !local.has(name) ? remote : undefined,
+    ),
     givenBranch: name,
     pr: null,
     upstream: remote ? { remote, ref: `refs/heads/${name}` } : undefined,
@@ -111,7 +122,7 @@ async function fromBranch(repository: Repository, given: string): Promise<Start>
 
   const own = local.get(name);
   if (own) {
-    const theirs = tracked.find(Boolean);
+    const theirs = holders[0] && await fetchBranch(repository, holders[0], name);
     if (theirs && !await git.isAncestor(theirs, own.commit)) {
       note(`${name} lacks commits of ${holders[0]}/${name}. To get them: git pull`);
     }
@@ -150,7 +161,7 @@ async function fromRequest(repository: Repository, pr: number): Promise<Start> {
       ]);
       const hint = twin ? `. To push to ${twin} instead, give --branch ${twin}` : "";
       note(`Starting from ${ref} of ${remote}, which \`git pull\` follows${hint}`);
-      const from = await fromTip(repository, tip, null);
+      const from = await fromTip(repository, tip, null, remote);
       return { ...from, givenBranch: null, pr, upstream: { remote, ref } };
     }
   }
@@ -195,6 +206,25 @@ export async function follow(
     await git.run(["config", "--", `branch.${branch}.remote`, upstream.remote]);
     await git.run(["config", "--", `branch.${branch}.merge`, upstream.ref]);
   });
+}
+
+/** Tells whoever comes back to a branch or a request that its remote has gone on. */
+export async function mentionNews(repository: Repository, claim: Claim): Promise<void> {
+  const { git, note } = repository;
+  const [remote, ref] = await Promise.all(
+    ["remote", "merge"].map((key) => git.ask(["config", `branch.${claim.branch}.${key}`])),
+  );
+  if (!remote || !ref) return;
+  const fetched = `refs/cleat/fetched/requests/${crypto.randomUUID()}`;
+  if (!await fetchRefs(repository, remote, `+${ref}:${fetched}`).catch(() => false)) return;
+  const { stdout } = await git.attempt([
+    "rev-list",
+    "-1",
+    `refs/heads/${claim.branch}..${fetched}`,
+    "--",
+  ]);
+  await git.updateRefs(`delete ${fetched}`);
+  if (stdout) note(`${claim.branch} lacks commits of ${ref} on ${remote}. To get them: git pull`);
 }
 
 /** Tells whoever may have meant a branch that the name has made a new one. */

@@ -1,16 +1,18 @@
 // Makes the commit that a merge would land. It writes only objects, so a conflict changes nothing.
 import { Failure } from "../../base/error.ts";
 import { someOf } from "../../base/text.ts";
-import { IDENTITY } from "../git/commit.ts";
+import { IDENTITY, writeCommit } from "../git/commit.ts";
 import { type Git, gitFailure } from "../git/git.ts";
 import { isHeldBy } from "../git/merged.ts";
 import type { Branch } from "../job/target.ts";
+import type { Footing } from "./footing.ts";
 
 export interface Job {
   path: string;
   /** What is checked out, for messages. */
   label: string;
   tip: string;
+  footing?: Footing;
 }
 
 /** The tree with the changes of both, or the files that conflict. */
@@ -56,6 +58,7 @@ async function squash(git: Git, tree: string, target: string, job: Job): Promise
     "--encoding=UTF-8",
     "--format=%an%n%ae%n%B%x00",
     `${target}..${job.tip}`,
+    ...job.footing ? [`^${job.footing.fork}`] : [],
     "--",
   ]);
   const commits = `${text}\n`.split("\0\n").slice(0, -1).map((each) => {
@@ -75,14 +78,23 @@ export async function combine(
   target: Branch,
   isSquash: boolean,
 ): Promise<string> {
-  const { tip, label, path } = job;
+  const { tip, label, path, footing } = job;
+  if (footing?.kind === "published" && isSquash) {
+    // What others have is not folded into the job's commit.
+    const commit = await combine(git, { label, path, tip: footing.fork }, target, false);
+    return await combine(git, { label, path, tip }, { ...target, commit }, true);
+  }
   const fork = await git.ask(["merge-base", target.commit, tip]);
   if (!fork) throw new Failure("merge_conflict", `${label} and ${target.name} share no history`);
   if (fork === tip) return target.commit;
   if (fork === target.commit && !isSquash) return tip;
+  // Before git 2.40, only a commit's parents can give merge-tree another base.
+  const ours = footing?.kind === "replaced"
+    ? await writeCommit(git, `${target.commit}^{tree}`, [footing.fork], "target")
+    : target.commit;
   const tree = fork === target.commit
     ? await git.run(["rev-parse", `${tip}^{tree}`])
-    : await mergeTrees(git, target.commit, tip);
+    : await mergeTrees(git, ours, tip);
   if (typeof tree !== "string") {
     // It was squashed before, and the target has changed those lines since.
     if (await isHeldBy(git, tip, [target.commit])) return target.commit;

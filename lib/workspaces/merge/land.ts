@@ -13,10 +13,15 @@ import { type Branch, readBranches } from "../job/target.ts";
 import { operationIn } from "../save/unsavable.ts";
 
 /** Git names the git dir for a bare repository, and for the checkout of a separate git dir. */
-function checkoutOf({ main, commonDir }: Repository, { checkout }: Branch): Tree | undefined {
+async function checkoutOf(
+  { git, main, commonDir }: Repository,
+  { checkout }: Branch,
+): Promise<Tree | undefined> {
   const path = checkout && realPath(checkout) === commonDir ? main : checkout;
   const admin = path && path !== commonDir && exists(`${path}/.git`) && findCheckout(path)?.gitDir;
-  return admin ? { path, admin } : undefined;
+  const isBare = admin === commonDir &&
+    await git.run(["rev-parse", "--is-bare-repository"]) === "true";
+  return admin && !isBare ? { path, admin } : undefined;
 }
 
 /** The files with local changes that going from `from` to `to` would overwrite, ignored ones too. */
@@ -55,7 +60,7 @@ export async function checkWay(
     )
   );
   if (isRebased) throw refuse(`${target.name} is being rebased`, "Finish or abort that");
-  const tree = checkoutOf(repository, target);
+  const tree = await checkoutOf(repository, target);
   if (!tree) return;
   const operation = await operationIn(git, tree);
   if (operation) throw refuse(`A ${operation} is under way in ${tree.path}`, "Finish or abort it");
@@ -73,7 +78,7 @@ export async function land(repository: Repository, old: Branch, result: string):
   const target = await look();
   if (target?.commit !== old.commit) return false;
   await checkWay(repository, target, result);
-  const tree = checkoutOf(repository, target);
+  const tree = await checkoutOf(repository, target);
   const ref = `refs/heads/${target.name}`;
   const flags = ["--no-overwrite-ignore", "--no-autostash", "--no-squash", "--commit"];
   const args = tree

@@ -6,13 +6,15 @@
 // 5. Remove the workspace. After a kill, the same merge finds its work landed and does only this.
 import { asFailure, Failure, quoted, tolerate, usage } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
+import { commandLine } from "../../base/shell.ts";
 import { someOf } from "../../base/text.ts";
 import { amendBinding, bindingFor } from "../binding.ts";
 import { type Claim, readClaim } from "../claim.ts";
 import type { Tree } from "../git/admin.ts";
+import type { Git } from "../git/git.ts";
 import { withTargetLock, withWorkspaceLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
-import { type Branch, readBranches, targetOf } from "../job/target.ts";
+import { type Branch, namedTargets, readBranches, targetOf } from "../job/target.ts";
 import { restoreCommand, type Slot } from "../layout.ts";
 import { uncommittedIn } from "../list.ts";
 import { noWorkspace } from "../save/checkpoint.ts";
@@ -22,6 +24,7 @@ import { checkSavable, operationIn } from "../save/unsavable.ts";
 import { finishSlot } from "../trash/finish.ts";
 import { finishedTree } from "../tree.ts";
 import { combine } from "./combine.ts";
+import { footingOf } from "./footing.ts";
 import { checkWay, land } from "./land.ts";
 import { advance, runCheck } from "./trial.ts";
 
@@ -93,6 +96,23 @@ async function checkReady(repository: Repository, tree: Tree, keep?: boolean): P
   if (!keep || exists(`${tree.path}/.gitmodules`)) await checkSavable(repository.git, tree);
 }
 
+/** A check that fixes files has passed on something else than would land. */
+async function checkUnchanged(git: Git): Promise<void> {
+  const changed = await git.list([
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "-uno",
+    "--ignore-submodules=all",
+  ]);
+  if (!changed.length) return;
+  const files = someOf(changed.map((line) => line.slice(3)));
+  throw new Failure("uncommitted", `${files} changed during the check, so nothing was merged`, {
+    fix: "Commit that, or take it away",
+  });
+}
+
 function movedMeanwhile(what: string): Failure {
   return new Failure("moved_meanwhile", `${what} during the merge, so nothing was merged`, {
     fix: "Run it again",
@@ -119,15 +139,26 @@ async function mergeLocked(
   const branch = ref?.replace("refs/heads/", "") ?? null;
   const label = branch ?? claim.identity.workspaceName;
   if (branch === name) throw usage(`${name} is the workspace's own branch. Give another --into`);
+  if (branch !== claim.branch) {
+    repository.note(
+      `Merging ${branch ?? "the detached HEAD"}, which is checked out, and not ${claim.branch}`,
+    );
+  }
+  if (into === undefined && claim.target && !namedTargets(repository, claim).includes(name)) {
+    repository.note(`There is no local branch ${claim.target}, so the target is ${name}`);
+  }
 
   const { from, to } = await withTargetLock(repository, slot, name, async () => {
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       const target = await findTarget(repository, claim, name);
-      const result = await combine(git, { path, label, tip }, target, squash);
+      const footing = await footingOf(repository, claim, tip, target, into !== undefined);
+      const result = await combine(git, { path, label, tip, footing }, target, squash);
       const ends = { from: target.commit, to: result };
       if (result === target.commit && tip === claim.base && !claim.givenBranch && !claim.pr) {
         throw new Failure("nothing_to_merge", `${label} has no commits`, {
-          fix: "To drop the workspace: cleat workspace remove",
+          fix: `To drop the workspace: ${
+            commandLine("posix", ["cleat", "workspace", "remove", path])
+          }`,
         });
       }
       if (result === target.commit) return ends;
@@ -137,8 +168,15 @@ async function mergeLocked(
       }
       // The wait and the check may have been long.
       watch.checkAtRest(path);
-      if (await git.commitOf("HEAD") !== tip) throw movedMeanwhile(`${label} has changed`);
-      if (await land(repository, target, result)) return ends;
+      if (await git.commitOf("HEAD") !== tip) throw movedMeanwhile(`HEAD in ${path} has moved`);
+      if (check.length) await checkUnchanged(git);
+      if (!await land(repository, target, result)) continue;
+      tolerate(
+        (error) =>
+          repository.note(`${asFailure(error).problem}, whose files the merge has changed`),
+        () => target.checkout && watch.checkAtRest(target.checkout),
+      );
+      return ends;
     }
     throw movedMeanwhile(`${name} has moved ${ATTEMPTS} times`);
   });

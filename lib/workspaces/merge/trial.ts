@@ -5,6 +5,7 @@ import * as z from "zod/mini";
 import { Failure, quoted, tolerate } from "../../base/error.ts";
 import { exists, remove } from "../../base/files.ts";
 import { lazy } from "../../base/schema.ts";
+import { someOf } from "../../base/text.ts";
 import { readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
 import { adminFolders, pathOf, type Tree } from "../git/admin.ts";
 import { type Git, gitFailure, type GitOutput } from "../git/git.ts";
@@ -50,6 +51,24 @@ function switchTo(git: Git, { path }: Tree, ...where: string[]): Promise<GitOutp
   return git.in(path).withoutHooks().attempt(["switch", ...flags, ...where]);
 }
 
+/** Updating one may need the network, which a merge never uses. */
+async function mentionSubmodules({ git, note }: Repository, { path }: Tree): Promise<void> {
+  if (!exists(`${path}/.gitmodules`)) return;
+  const stale = await git.in(path).list([
+    "diff-files",
+    "-z",
+    "--name-only",
+    "--ignore-submodules=dirty",
+  ]);
+  if (stale.length) {
+    note(
+      `The submodule ${
+        someOf(stale)
+      } is not at the merged commit. \`git submodule update\` moves it`,
+    );
+  }
+}
+
 /** Changes that do not touch the merged files stay in the tree. Otherwise all go to a saved ref. */
 async function goBack(
   repository: Repository,
@@ -64,7 +83,11 @@ async function goBack(
     git.at(tree).ask(["symbolic-ref", "-q", "HEAD"]),
   ]);
   if ((head !== tip && head !== result) || (ref && ref !== `refs/heads/${branch}`)) {
-    repository.note(`HEAD in ${tree.path} has moved since a merge checked it, and stays there`);
+    repository.note(
+      `HEAD in ${tree.path} has moved since a merge checked it, and stays there. The job is still at ${
+        branch ?? tip
+      }`,
+    );
     return remove(recordIn(tree.admin));
   }
   note(tree, trial, true);
@@ -72,6 +95,11 @@ async function goBack(
   if (isTorn || (await switchTo(git, tree, ...where)).code !== 0) {
     const now = await readContents(git, tree);
     await setAside(repository, trial, { ...now, branch: branch ?? "HEAD" });
+    if (!isTorn) {
+      repository.note(
+        "Changes were in the way of going back, so all are taken out of the tree. `git stash apply` of that ref brings them back",
+      );
+    }
     await replaceContents(git, tree, now, await contentsAt(git, tip), true);
     await switchTo(git, tree, ...where);
   }
@@ -115,6 +143,7 @@ export async function runCheck(
       throw gitFailure(["switch"], output);
     }
     note(tree, trial, false);
+    await mentionSubmodules(repository, tree);
     try {
       return await check();
     } finally {
@@ -124,7 +153,7 @@ export async function runCheck(
   if (!failed) return;
   throw new Failure(
     "check_failed",
-    `The check ${quoted(command[0])} ${failed.cause}, so nothing was merged`,
+    `The check ${quoted(command.join(" "))} ${failed.cause}, so nothing was merged`,
     {
       fix: tip === result ? undefined : `It ran on ${result.slice(0, 12)}, the result of the merge`,
     },
@@ -136,7 +165,7 @@ export async function advance(repository: Repository, tree: Tree, trial: Trial):
   note(tree, trial, true);
   const output = await switchTo(repository.git, tree, "-C", trial.branch!, trial.result);
   remove(recordIn(tree.admin));
-  if (output.code === 0) return;
+  if (output.code === 0) return await mentionSubmodules(repository, tree);
   repository.note(`${trial.branch} stays where it was: ${gitFailure(["switch"], output).message}`);
 }
 

@@ -40,10 +40,11 @@ export const diff = command<Which & { stat: boolean }, [string?]>({
   },
   async run(context, { stat, ...which }, ws) {
     const [workspaces, job] = await enterWorkspace(context, ws, which);
-    const result = await workspaces.diff(job, { stat });
     const { json } = context.flags;
+    const binary = !json && !Deno.stdout.isTerminal();
+    const result = await workspaces.diff(job, { stat, binary });
     if (!result.files.length && !json) return context.note("The job has changed nothing");
-    if (result.patch && !json && !Deno.stdout.isTerminal()) {
+    if (result.patch && binary) {
       return writeAll(Deno.stdout, result.patch);
     }
     const patch = result.patch && new TextDecoder().decode(result.patch);

@@ -43,6 +43,7 @@ function localTable(rows: WorktreeStatus[], isAll: boolean): string[] {
       colour: (w) => w.merged ? "green" : undefined,
     },
     { title: "BEHIND", value: (w) => w.target && String(w.behind) },
+    { title: "TARGET", value: (w) => w.target, cut: "end", optional: true },
     { title: "UNPUSHED", value: (w) => String(w.unpushed), optional: true },
     { title: "USED", value: (w) => age(w.lastUsedAt) },
     { title: "PATH", value: (w) => tilde(w.path), cut: "start" },

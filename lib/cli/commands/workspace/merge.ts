@@ -1,3 +1,4 @@
+import { isInside, realPath } from "../../../base/path.ts";
 import { printable } from "../../../base/text.ts";
 import type { Merge } from "../../../workspaces/merge/merge.ts";
 import { command, text } from "../../command.ts";
@@ -8,7 +9,7 @@ import { describeRemoval } from "./remove.ts";
 function describe({ target, from, to, removal, keptBecause }: Merge): string[] {
   const lines = [
     from === to
-      ? `${target} has this work already.`
+      ? `${target} has this work already, or the job changes nothing.`
       : `Merged into ${target}: ${from.slice(0, 12)}..${to.slice(0, 12)}`,
     ...keptBecause ? [`Kept the workspace: ${keptBecause}`] : [],
   ];
@@ -32,7 +33,11 @@ export const merge = command<Which & { squash: boolean; into?: string; keep: boo
   trailing: true,
   async run(context, { squash, into, keep, ...which }, ws) {
     const [workspaces, job] = await enterWorkspace(context, ws, which);
+    const cwd = realPath(".");
     const result = await workspaces.merge(job, { squash, into, keep, check: context.trailing });
     context.result(result, () => describe(result));
+    if (result.removal && isInside(cwd, result.path)) {
+      context.note("Your shell is in the removed folder, so cd out of it");
+    }
   },
 });
