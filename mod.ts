@@ -5,6 +5,7 @@
  * @module
  */
 export { CleatError, type OnProblem } from "./lib/base/error.ts";
+export { projectOf } from "./lib/base/checkout.ts";
 export type { Episode, EpisodeState } from "./lib/episodes/episode.ts";
 export {
   EpisodeStore,
@@ -17,8 +18,9 @@ export { ProviderSessionId } from "./lib/episodes/provider_session_id.ts";
 export type { LedgerEntry, LedgerSource } from "./lib/ledger/entry.ts";
 export { Ledger } from "./lib/ledger/ledger.ts";
 export type { EventKind } from "./lib/state/conversation.ts";
-export type { HookEvent } from "./lib/agents/event.ts";
+export type { HookEvent, ToolCall } from "./lib/agents/event.ts";
 export { HookCall } from "./lib/workflows/hook/hook_call.ts";
+export { runHook } from "./lib/workflows/hook/run_hook.ts";
 export type { HookOptions } from "./lib/workflows/hook/pipeline.ts";
 export type { Candidate, OnceOptions } from "./lib/workflows/hook/reply.ts";
 export type { SessionRecord } from "./lib/names/records.ts";
@@ -26,6 +28,7 @@ export { SessionStore } from "./lib/names/session_store.ts";
 export { Identity, type IdentityFields, type Scheme } from "./lib/workspaces/identity.ts";
 export type { Checkpoint } from "./lib/workspaces/save/checkpoint.ts";
 export type { EnsureOptions, Workspace } from "./lib/workspaces/ensure.ts";
+export type { Shape } from "./lib/workspaces/tree.ts";
 export type { Diff, DiffOptions, FileChange } from "./lib/workspaces/job/diff.ts";
 export type { Overlap } from "./lib/workspaces/job/progress.ts";
 export type { StartingPoint } from "./lib/workspaces/job/start.ts";

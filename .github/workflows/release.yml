@@ -61,7 +61,13 @@ jobs:
         with:
           name: binaries
           path: dist/bin
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - run: deno task package
       - run: deno publish
-      - run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/bin/*
+      # By trusted publishing, which needs no token.
+      - run: npm publish ./dist/cleat-*.tgz --access public
+      - run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/bin/* dist/cleat-*.tgz
         env:
           GH_TOKEN: ${{ github.token }}

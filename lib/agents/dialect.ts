@@ -11,6 +11,8 @@ export interface Caller {
   eventName?: string;
   /** From `--pid`. */
   pid?: number;
+  /** An unknown event counts as activity. */
+  isLenient?: boolean;
 }
 
 /** How text from a hook reaches the model on one event. */
@@ -29,6 +31,8 @@ export interface Dialect {
   delivery(event: AgentEvent): Delivery | undefined;
   /** The JSON that hands `text` to the model. */
   reply(event: AgentEvent, text: string): object;
+  /** The JSON that stops the event's tool call, or `undefined` if no reply to it can. */
+  denial(event: AgentEvent, reason: string): object | undefined;
   /** The text in such a reply: `""` if it has none, `undefined` for JSON that is no reply. */
   textIn(reply: Payload): string | undefined;
   /** Where the agent was started, if it tells its hooks. */

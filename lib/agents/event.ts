@@ -24,13 +24,17 @@ export interface HookEvent {
   prompt?: string;
   /** The skills that the event loaded into the context window. */
   skills?: string[];
+  /** The call that a tool event is about, or that a dialog asks leave for. */
+  tool?: ToolCall;
 }
 
 /** One call of a tool by the model. */
 export interface ToolCall {
   /** The agent's own name for the tool. */
   name: string;
+  /** What it does. A patch is an edit. */
   kind: "read" | "edit" | "shell" | "other";
+  /** Whether it has yet to run. */
   phase: "before" | "after";
   /** The files that it reads or edits, as absolute paths. For a shell, those that it plainly prints. */
   paths: string[];
@@ -40,8 +44,6 @@ export interface ToolCall {
 
 /** An event with what only cleat's own steps use. */
 export interface AgentEvent extends HookEvent {
-  /** The call that a tool event is about, or that a dialog asks leave for. */
-  tool?: ToolCall;
   /** That call has failed. */
   hasFailed?: boolean;
   /** What the open dialog wants from the user. */

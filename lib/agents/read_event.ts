@@ -44,6 +44,8 @@ export function toEvent(payload: Payload | undefined, options: EventOptions): Ag
     hasTerminal: probe ? probe === "0" : event.hasTerminal,
     problem: event.problem && clip(event.problem, MAX_DETAIL),
     agent,
+    name: event.name ?? "",
+    opensNothing: event.opensNothing || (options.isLenient && event.kind === "activity"),
     providerSession,
     cwd: event.cwd && clip(event.cwd, 4096),
     title: event.title && clip(event.title, 200),

@@ -2,7 +2,14 @@
 import type { Env } from "../base/platform.ts";
 import type { Shell } from "../base/shell.ts";
 
+/** An event that every agent has. */
+export type Moment = "start" | "prompt" | "before-tool" | "after-tool";
+
+export const MOMENTS: readonly Moment[] = ["start", "prompt", "before-tool", "after-tool"];
+
 interface WiringBase {
+  /** The agent's own name for each. */
+  moments: Record<Moment, string>;
   /** The user's config folder. That it exists is the sign that the agent is in use. */
   configDir(env: Env, home: string): string;
   /** Relative to `configDir`. */
@@ -17,8 +24,8 @@ interface WiringBase {
 export interface HooksWiring extends WiringBase {
   kind: "hooks";
   events: string[];
-  /** The events that carry advice. `newWindow` are those on which a context window may begin. */
-  advised: { prompt: string; afterTool: string; newWindow?: string[] };
+  /** The events on which a context window may begin, and that deliver text. */
+  newWindow?: string[];
   /** For an event that matters in one case only, the matcher that picks it. */
   matchers?: Record<string, string>;
   /** The handler for a command, with the time limit in the agent's own unit. */
@@ -54,6 +61,8 @@ export interface HooksWiring extends WiringBase {
 /** An agent with no hook commands, which loads a plugin file instead. */
 export interface PluginWiring extends WiringBase {
   kind: "plugin";
+  /** Where the plugin finds the user's commands, from its own folder. */
+  commandsFile: string;
   /** The plugin's source, for the command that starts cleat and the flags that go last. */
   pluginSource(command: string[], flags: string[]): string;
   /** The command in a plugin's source, or `undefined` if cleat did not write it. */

@@ -73,7 +73,10 @@ export function mainOf(commonDir: string): string {
   return commonDir;
 }
 
-/** The real path of the main checkout that `dir` belongs to, or of `dir` itself outside git. */
+/**
+ * The project that `dir` is in, as the commands name it: the real path of the main checkout, or
+ * outside git of the directory. It runs no git, and needs to read `dir` and the folders above it.
+ */
 export function projectOf(dir: string): string {
   const commonDir = commonDirOf(dir);
   const root = findCheckout(dir)?.root;

@@ -24,6 +24,7 @@ export type ErrorCode =
   | "invalid_agent"
   | "invalid_external_id"
   | "invalid_generation"
+  | "invalid_identity"
   | "invalid_key"
   | "invalid_name"
   | "invalid_namespace"

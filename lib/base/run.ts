@@ -25,6 +25,7 @@ export interface RunOptions {
   timeoutMs?: number;
   /** Each output starts the time limit again. */
   isSilenceLimit?: boolean;
+  /** Of stdout. More of stderr than that is dropped. */
   maxBytes?: number;
   onStart?(pid: number): void;
 }
@@ -97,20 +98,23 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
   };
   startClock();
 
-  let size = 0;
-  const pipes = (messages ? [child.stdout] : [child.stdout, child.stderr]).map((stream) => {
-    const reader = stream.getReader();
-    const chunks: Uint8Array<ArrayBuffer>[] = [];
-    const read = async () => {
-      for (let chunk; (chunk = (await reader.read()).value);) {
-        if (options.isSilenceLimit) startClock();
-        if ((size += chunk.length) > maxBytes) return limit.resolve("size");
-        if (messages === "show") tolerate(() => {}, () => writeAll(Deno.stderr, chunk));
-        else chunks.push(chunk);
-      }
-    };
-    return { reader, chunks, done: read() };
-  });
+  const pipes = (messages ? [child.stdout] : [child.stdout, child.stderr]).map(
+    (stream, isStderr) => {
+      let size = 0;
+      const reader = stream.getReader();
+      const chunks: Uint8Array<ArrayBuffer>[] = [];
+      const read = async () => {
+        for (let chunk; (chunk = (await reader.read()).value);) {
+          if (options.isSilenceLimit) startClock();
+          if (isStderr && size > maxBytes) continue;
+          if ((size += chunk.length) > maxBytes && !isStderr) return limit.resolve("size");
+          if (messages === "show") tolerate(() => {}, () => writeAll(Deno.stderr, chunk));
+          else chunks.push(chunk);
+        }
+      };
+      return { reader, chunks, done: read() };
+    },
+  );
 
   const finish = async (): Promise<undefined> => {
     await child.status;

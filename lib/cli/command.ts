@@ -19,6 +19,8 @@ interface Parameter<T> {
   short?: string;
   /** The flag may come with no value, which reads as "". */
   mayBeBare?: boolean;
+  /** Given several times, it has the values of all. */
+  repeats?: boolean;
   complete?: Completer;
 }
 
@@ -94,7 +96,7 @@ export function hideLineEnds(arg: string): string {
 }
 
 function toStricli(
-  { brief, placeholder, parse, required, mayBeBare, complete }: Parameter<unknown>,
+  { brief, placeholder, parse, required, mayBeBare, repeats, complete }: Parameter<unknown>,
 ): object {
   if (!parse) return { kind: "boolean", brief, withNegated: false };
   return {
@@ -104,6 +106,7 @@ function toStricli(
     parse: (value: string) => parse(value.replace(/\0./g, (mark) => LINE_ENDS[Number(mark[1])])),
     optional: !required,
     inferEmpty: mayBeBare,
+    variadic: repeats,
     proposeCompletions(this: Context): readonly string[] {
       return complete && tolerate(() => {}, () => complete(this)) || [];
     },

@@ -1,10 +1,10 @@
-import { type OnProblem, usage } from "../base/error.ts";
+import { type OnProblem, tolerate, usage } from "../base/error.ts";
 import { locate } from "../base/shell.ts";
 import { collisions } from "../workflows/hook/collisions.ts";
 import { HOOK_FLAGS } from "../workflows/hook/flags.ts";
 import { type Adviser, answer, hear, type HookOptions } from "../workflows/hook/pipeline.ts";
 import { claimKey, type OnceOptions } from "../workflows/hook/reply.ts";
-import { readAhead } from "../workflows/hook/text_file.ts";
+import { inProject, readAhead } from "../workflows/hook/text_file.ts";
 import { recommender, textFrom, type Wrapped } from "../workflows/hook/wrapped.ts";
 import { checkFlags, type HookArgs, numberFlag } from "./hook_args.ts";
 import { narrow } from "./permissions.ts";
@@ -45,7 +45,10 @@ function wrapped(args: HookArgs): Wrapped {
   if (!args.command?.length) throw usage("Give the command to run after --");
   const seconds = numberFlag(args, "timeout", 0.1, 600) ?? DEFAULT_TIMEOUT_SECONDS;
   const [program, ...rest] = args.command;
-  return { words: [locate(program), ...rest], timeoutMs: seconds * 1000 };
+  return {
+    words: [locate(tolerate(() => {}, () => inProject(program)) ?? program), ...rest],
+    timeoutMs: seconds * 1000,
+  };
 }
 
 function perOf({ flags }: HookArgs): OnceOptions["per"] {

@@ -9,6 +9,8 @@ export interface LedgerEntry {
   confidence: number;
   /** Stands for the text that was shown, so that a changed text is shown again. */
   digest?: string;
+  /** Whether the id stands for a key of `once` or for a skill, where that is known. */
+  kind?: "key" | "skill";
   /** The agent drops the text when the conversation is resumed. */
   lostOnResume?: boolean;
   /** The prompt at which the model loaded a skill that nobody had offered. */
@@ -28,6 +30,7 @@ export function remarked(
   source: LedgerSource,
   confidence: number,
 ): LedgerEntry {
-  const { digest: _digest, lostOnResume: _lost, missedAt: _missed, ...rest } = old ?? {};
+  const { digest: _digest, kind: _kind, lostOnResume: _lost, missedAt: _missed, ...rest } = old ??
+    {};
   return { ...rest, source, confidence };
 }

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { Failure, type OnProblem } from "../base/error.ts";
 import { fileInfo, writeAtomic } from "../base/files.ts";
-import { pooledLock, withLock } from "../base/lock.ts";
+import { pooledLock, tryLock, withLock } from "../base/lock.ts";
 import { basename, dirname } from "../base/path.ts";
 import { anyText, lazy, openEnum, type Schema } from "../base/schema.ts";
 import { byteLength, compareText } from "../base/text.ts";
@@ -18,6 +18,13 @@ interface Fields {
   updated: number;
 }
 
+export interface Held {
+  text: string;
+  key?: string;
+  per?: "window" | "conversation";
+  file?: string;
+}
+
 /** What a window's hooks tell each other. */
 export interface Notes {
   /** Touched files with a rule that has found no room yet. */
@@ -26,6 +33,8 @@ export interface Notes {
   unsure?: string[];
   /** Stands for each problem with a rule that has been logged. */
   reported?: string[];
+  /** What a hook said on an event that delivers nothing. One with a `key` is said once. */
+  held?: Held[];
   /** This and `sent` last for one event. */
   reset?: { kind: string; at: number };
   /** The text sent so far, where only the last hook's text arrives. */
@@ -49,6 +58,7 @@ const schema: Schema<LedgerRecord> = lazy(() => {
       source: openEnum<LedgerSource>(),
       confidence: number,
       digest: maybe,
+      kind: z.optional(openEnum<"key" | "skill">()),
       lostOnResume: z.optional(z.boolean()),
       missedAt: maybe,
     })),
@@ -57,6 +67,7 @@ const schema: Schema<LedgerRecord> = lazy(() => {
     updated: number,
     waiting: z.optional(z.array(z.looseObject({ path: text, access: text }))),
     reported: texts,
+    held: z.optional(z.array(z.looseObject({ text, key: maybe }))),
     unsure: texts,
     reset: z.optional(z.looseObject({ kind: text, at: number })),
     sent: z.optional(z.looseObject({ occurrence: text, text })),
@@ -106,6 +117,24 @@ export function lockOfLedger(path: string): string {
   return pooledLock(`${dirname(path)}/.locks`, basename(path).toLowerCase());
 }
 
+/** Reads `path` into the empty `ledger`. `commit` writes it if it has changed since. Hold the lock. */
+function begin(
+  path: string,
+  ledger: Fields,
+  onProblem?: OnProblem,
+): { notes: Notes; commit(): void } {
+  const notes = fill(ledger, orSetAside(path, () => readLedgerRecord(path), onProblem));
+  const before = serialise(ledger, notes);
+  const commit = () => {
+    if (serialise(ledger, notes) === before) return;
+    ledger.updated = Math.floor(Date.now() / 1000);
+    const text = serialise(ledger, notes);
+    if (byteLength(text) > MAX_BYTES) throw tooLarge(path);
+    writeAtomic(path, text);
+  };
+  return { notes, commit };
+}
+
 /** Under the lock: reads `path` into the empty `ledger`, changes it, and writes it if it changed. */
 export function changeLedger<L extends Fields, T>(
   path: string,
@@ -114,14 +143,27 @@ export function changeLedger<L extends Fields, T>(
   onProblem?: OnProblem,
 ): Promise<T> {
   return withLock(lockOfLedger(path), async () => {
-    const notes = fill(ledger, orSetAside(path, () => readLedgerRecord(path), onProblem));
-    const before = serialise(ledger, notes);
+    const { notes, commit } = begin(path, ledger, onProblem);
     const result = await change(ledger, notes);
-    if (serialise(ledger, notes) === before) return result;
-    ledger.updated = Math.floor(Date.now() / 1000);
-    const text = serialise(ledger, notes);
-    if (byteLength(text) > MAX_BYTES) throw tooLarge(path);
-    writeAtomic(path, text);
+    commit();
     return result;
   });
+}
+
+/** For a caller that cannot wait. It does nothing if the lock is taken. */
+export function changeNotesNow<T>(
+  path: string,
+  empty: Fields,
+  change: (notes: Notes) => T,
+): T | undefined {
+  const lock = tryLock(lockOfLedger(path));
+  if (!lock) return undefined;
+  try {
+    const { notes, commit } = begin(path, empty);
+    const result = change(notes);
+    commit();
+    return result;
+  } finally {
+    lock.close();
+  }
 }

@@ -120,6 +120,22 @@ export class Ledger {
     this.recentPrompts = [...this.recentPrompts, prompt].slice(-max);
   }
 
+  /** A copy that shares nothing with this ledger. */
+  clone(): Ledger {
+    return Object.assign(new Ledger(), structuredClone({ ...this }));
+  }
+
+  /** What `JSON.stringify` gives: the fields, with the marks as an object by id. */
+  toJSON(): {
+    loaded: Record<string, LedgerEntry>;
+    lastPrompt: string;
+    recentPrompts: string[];
+    updated: number;
+  } {
+    const { loaded, lastPrompt, recentPrompts, updated } = this.clone();
+    return { loaded: Object.fromEntries(loaded), lastPrompt, recentPrompts, updated };
+  }
+
   /** Forgets every entry and every prompt. */
   clear(): void {
     this.loaded.clear();

@@ -1,5 +1,6 @@
 import { clip } from "../base/text.ts";
 import type { Notes } from "./file.ts";
+import { idOfKey, markSkillUsed, yieldToSkill } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 
 export const DEFAULT_HIGH = 0.8;
@@ -41,8 +42,10 @@ export function observe(ledger: Ledger, notes: Notes, seen: Observation, now: nu
     ledger.pushPrompt(kept, seen.depth);
   }
   for (const id of seen.skills) {
-    const isMiss = seen.byModel && ledger.lastPrompt && !ledger.isLoaded(id);
-    ledger.markUsed(id);
+    yieldToSkill(ledger, id);
+    const isKnown = ledger.isLoaded(id) || ledger.isLoaded(id.split(":").at(-1)!);
+    const isMiss = seen.byModel && ledger.lastPrompt && !isKnown;
+    markSkillUsed(ledger, id);
     if (isMiss) ledger.get(id)!.missedAt = ledger.lastPrompt;
   }
 }
@@ -54,7 +57,8 @@ export function noteReset(notes: Notes, { reset }: Observation, now: number): vo
 
 /** Whether a `once` key is due: never shown, or shown with another text. */
 export function isDue(ledger: Ledger, key: string, digest?: string): boolean {
-  const shown = ledger.get(key)?.digest;
+  const id = idOfKey(ledger, key);
+  const shown = ledger.get(id)?.digest;
   const hasChanged = digest !== undefined && shown !== undefined && shown !== digest;
-  return hasChanged || ledger.shouldRecommend(key, 1, DEFAULT_HIGH);
+  return hasChanged || ledger.shouldRecommend(id, 1, DEFAULT_HIGH);
 }

@@ -2,6 +2,7 @@ import { type OnProblem, usage } from "../base/error.ts";
 import { checkConversation } from "../state/conversation.ts";
 import type { LedgerEntry } from "./entry.ts";
 import { changeLedger, fill, readLedgerRecord } from "./file.ts";
+import { markSkillUsed } from "./keys.ts";
 import { Ledger } from "./ledger.ts";
 import { ledgerPath, type Window } from "./paths.ts";
 
@@ -47,7 +48,7 @@ export class WindowLedgers {
   }
 
   markUsed(id: string): Promise<void> {
-    return this.#change(this.#paths.window, (ledger) => ledger.markUsed(id));
+    return this.#change(this.#paths.window, (ledger) => markSkillUsed(ledger, id));
   }
 
   async clear(): Promise<void> {

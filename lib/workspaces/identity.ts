@@ -152,3 +152,26 @@ export function fieldsOf(identity: IdentityFields): IdentityFields {
 export function namespaceOf({ changeId }: IdentityFields): string {
   return changeId.split(":")[0];
 }
+
+/** Refuses fields that no one rule gives together, as after one of them was edited. */
+export function checkCoherent(identity: IdentityFields): void {
+  const { workspaceName: name, changeId, fingerprint } = identity;
+  const [namespace, repo] = String(changeId).split(":");
+  const last = fingerprint || name;
+  const wanted: IdentityFields = {
+    workspaceName: name,
+    workspaceId: `${repo}/${name}`,
+    changeId: `${namespace}:${repo}:${last}`,
+    idempotencyKey: `${namespace}-create:${repo}:${last}`,
+    fingerprint,
+    scheme: fingerprint ? "from-external" : "from-name",
+  };
+  const isNamed = fingerprint === "" || (/^[\da-f]{64}$/.test(fingerprint) &&
+    String(name).startsWith(`${namespace}.`) && name.endsWith(`-${fingerprint.slice(0, 16)}`));
+  const fields = Object.keys(wanted) as (keyof IdentityFields)[];
+  const odd = isNamed ? fields.find((field) => identity[field] !== wanted[field]) : "fingerprint";
+  if (!odd) return;
+  throw new Failure("invalid_identity", `The identity's ${odd} does not go with its other parts`, {
+    fix: "Make it with Identity.fromName or Identity.fromExternal",
+  });
+}

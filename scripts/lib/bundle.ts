@@ -25,6 +25,9 @@ export function runtimeFlags(use: "hooks" | "app"): string[] {
   return ["--no-config", "--no-lock", "--no-npm", "--no-remote", `--v8-flags=${v8.join(",")}`];
 }
 
+/** The bundle that serves every command. */
+export const MAIN_FILE = "cli.js";
+
 /** The bundle of `cleat hook` alone. */
 export const HOOK_FILE = "hook_entry.js";
 
@@ -63,5 +66,5 @@ export async function bundle(dir: string): Promise<string> {
   } finally {
     Deno.removeSync(temp, { recursive: true });
   }
-  return `${dir}/cli.js`;
+  return `${dir}/${MAIN_FILE}`;
 }

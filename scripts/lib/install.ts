@@ -5,7 +5,14 @@ import type { Os } from "../../lib/base/platform.ts";
 import { commandLine, quote } from "../../lib/base/shell.ts";
 import { LOST_DIRECTORY, NODE_OPTIONS_COPY } from "../../lib/cli/environment.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
-import { APP_ENTRY_FILE, bundle, HOOK_FILE, RULES_FILE, runtimeFlags } from "./bundle.ts";
+import {
+  APP_ENTRY_FILE,
+  bundle,
+  HOOK_FILE,
+  MAIN_FILE,
+  RULES_FILE,
+  runtimeFlags,
+} from "./bundle.ts";
 
 /** Shell builtins alone, since this runs before every hook. */
 function stampLines(): string[] {
@@ -20,6 +27,42 @@ function stampLines(): string[] {
 
 /** For arguments that match a pattern of sh's `case`, a command that starts sooner. The first counts. */
 type Shortcuts = [pattern: string, command: string[]][];
+
+/** The command for any arguments, and the shortcuts, for a bundle in `build`. */
+function commandsFor(os: Os, deno: string, build: string): [string[], Shortcuts] {
+  const run = (
+    use: "hooks" | "app",
+    file: string,
+  ) => [deno, "run", "--quiet", ...runtimeFlags(use), ...startFlags(os), `${build}/${file}`];
+  const command = run("hooks", MAIN_FILE);
+  return [command, [
+    ["hook*--rules*", run("hooks", RULES_FILE)],
+    ["once*|offer*", command],
+    ["hook*", run("hooks", HOOK_FILE)],
+    ["[a-z]*", run("app", APP_ENTRY_FILE)],
+  ]];
+}
+
+/**
+ * The launcher of the npm package, which finds its own folder and Deno's when it runs. Only a call
+ * through npm's link needs a subprocess for that, and `install` wires the file itself.
+ */
+export function packageLauncher(): string {
+  const [command, shortcuts] = commandsFor("linux", "DENO", "ROOT/bundle");
+  const { text } = shLauncher("linux", "", command, "ROOT/bin/cleat", shortcuts);
+  const finding = [
+    "cleat_root=$0",
+    'case $0 in /*/@cleat/cleat/bin/cleat) ;; *) cleat_root=$(readlink -f -- "$0") ;; esac',
+    "cleat_root=${cleat_root%/bin/cleat}",
+    "# Inside this package, or beside it, or where pnpm puts it.",
+    'for cleat_deno in "$cleat_root"/node_modules/@deno/*/deno "$cleat_root"/../../@deno/*/deno "$cleat_root"/../../deno/../@deno/*/deno; do',
+    '  [ -x "$cleat_deno" ] && break',
+    "done",
+    `[ -x "$cleat_deno" ] || { echo 'cleat: Found no Deno for this system. Install cleat again, with its optional dependencies' >&2; exit 1; }`,
+  ];
+  return text.replaceAll("exec DENO", 'exec "$cleat_deno"').replaceAll("ROOT/", '"$cleat_root"/')
+    .replace("\n", () => `\n${finding.join("\n")}\n`);
+}
 
 /** The launcher's file name and text. `command` starts the bundle that serves every command. */
 export function launcherFor(
@@ -81,7 +124,7 @@ export async function installInto(root: string): Promise<string> {
   const build = `${builds}/${Date.now()}`;
   Deno.mkdirSync(build, { recursive: true });
   Deno.mkdirSync(`${root}/bin`, { recursive: true });
-  const entry = await bundle(build);
+  await bundle(build);
   const deno = `${build}/${basename(Deno.execPath())}`;
   try {
     // A link costs no disk, and shares the runtime's pages in memory.
@@ -90,17 +133,8 @@ export async function installInto(root: string): Promise<string> {
     Deno.copyFileSync(Deno.execPath(), deno);
   }
 
-  const run = (
-    use: "hooks" | "app",
-    file: string,
-  ) => [deno, "run", "--quiet", ...runtimeFlags(use), ...startFlags(Deno.build.os), file];
-  const command = run("hooks", entry);
-  const { path, text } = launcherFor(Deno.build.os, `${root}/bin`, command, [
-    ["hook*--rules*", run("hooks", `${build}/${RULES_FILE}`)],
-    ["once*|offer*", command],
-    ["hook*", run("hooks", `${build}/${HOOK_FILE}`)],
-    ["[a-z]*", run("app", `${build}/${APP_ENTRY_FILE}`)],
-  ]);
+  const [command, shortcuts] = commandsFor(Deno.build.os, deno, build);
+  const { path, text } = launcherFor(Deno.build.os, `${root}/bin`, command, shortcuts);
   writeAtomic(path, text, { mode: 0o755 });
   if (Deno.build.os === "windows") {
     // Git's bash does not find a .cmd by its bare name.

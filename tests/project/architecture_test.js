@@ -49,6 +49,7 @@ Deno.test("imports point down, and no store imports another", () => {
     agents: 1,
     workflows: 2,
     cli: 3,
+    testing: 3,
   };
   const layer = (path) => path.split("/")[1];
   const wrong = SOURCES.flatMap((from) =>
@@ -63,7 +64,15 @@ Deno.test("imports point down, and no store imports another", () => {
 Deno.test("every source file is reachable from an entry", () => {
   deepEqual(
     new Set(SOURCES).difference(
-      new Set(reachable(["cli.ts", "mod.ts", "lib/cli/hook_entry.ts", "lib/cli/app_entry.ts"])),
+      new Set(
+        reachable([
+          "cli.ts",
+          "mod.ts",
+          "lib/cli/hook_entry.ts",
+          "lib/cli/app_entry.ts",
+          "lib/testing/mod.ts",
+        ]),
+      ),
     ),
     new Set(),
   );
@@ -146,7 +155,7 @@ Deno.test("an adapter knows no other's variables or code, and only the registrie
     const imported = importsOf(path).flatMap((to) => to.match(IN_ADAPTER)?.[1] ?? []);
     const others = adapters.map(({ name }) => name).filter((name) => name !== own);
     const named = others.filter((name) => code(path).includes(`${name.toUpperCase()}_`));
-    const isRegistry = /^lib\/agents\/(registry|dialects|own_rules)\.ts$/.test(path);
+    const isRegistry = /^lib\/agents\/(registry|dialects|own_rules|acts)\.ts$/.test(path);
     deepEqual([path, named, isRegistry ? [] : imported.filter((name) => name !== own)], [
       path,
       [],

@@ -5,12 +5,12 @@ import config from "../../deno.json" with { type: "json" };
 import { posixTest, snapshot, test } from "../support/box.js";
 
 Deno.test("the exports and their signatures", async () => {
-  const text = await check([Deno.execPath(), "doc", "mod.ts"], {
+  const text = await check([Deno.execPath(), "doc", "mod.ts", "lib/testing/mod.ts"], {
     cwd: ROOT,
     env: { NO_COLOR: "1" },
   });
   const declarations = text.split("\n").filter((line) =>
-    /^(class|interface|type) |^ {2}(static |readonly |async |get |override |constructor\()|^ {2}\w+\??(\(.*\))?: \S/
+    /^(class|interface|type|(async )?function|const) |^ {2}(static |readonly |async |get |override |constructor\()|^ {2}\w+\??(\(.*\))?: \S/
       .test(line) && !/^ {2}(Needs|Also)/.test(line)
   );
   snapshot("exports.txt", declarations.join("\n"));

@@ -1,9 +1,8 @@
 import { deepEqual, equal, match } from "../support/assert.js";
 import { dirname } from "../../lib/base/path.ts";
 import { check, ROOT } from "../../scripts/lib/task.ts";
-import { claudePayload, contextOf, posixTest, test } from "../support/box.js";
+import { claudePayload, contextOf, posixTest } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
-import { runSource } from "../support/source.js";
 
 const recipe = (heading) => blocksUnder("docs/recipes.md", heading);
 const prompt = (text, id = "s") => claudePayload("UserPromptSubmit", id, { prompt: text });
@@ -45,14 +44,12 @@ posixTest(
   },
 );
 
-test("the TypeScript hook works outside the checkout, with only the state dir", async (box) => {
-  const path = box.write("hook.ts", recipe("A hook in TypeScript")[0]);
-  const flags = ["--allow-env", `--allow-read=${box.state}`, `--allow-write=${box.state}`];
-  const ask = async (text) =>
-    contextOf((await runSource(box, [...flags, path], { input: prompt(text) })).stdout);
-  equal(await ask("hello"), "");
-  match(await ask("add a migration"), /Never edit/);
-  equal(await ask("another migration"), "");
+Deno.test("the hooks' page has the guard and its test as they are", () => {
+  const files = ["guard.ts", "guard_test.ts"].map((name) =>
+    Deno.readTextFileSync(`${ROOT}/docs/recipes/${name}`).trim()
+  );
+  const [guard, , own] = blocksUnder("docs/hooks.md", "# A hook");
+  deepEqual([guard.trim(), own.trim()], files);
 });
 
 posixTest(
@@ -94,5 +91,15 @@ posixTest(
       [[], ["ui"]],
     );
     equal(box.log, "");
+    const rules = (triggers) =>
+      box.write(
+        ".claude/skills/skill-rules.json",
+        JSON.stringify({ rules: { sql: { triggers } } }),
+      );
+    rules({ prompt: { keywords: ["query"] } });
+    deepEqual(await offered("a query", "p"), ["sql"]);
+    rules({ file: { pathPatterns: ["*"] } });
+    await offered("a query", "q");
+    match(box.log, /has no keywords or intentPatterns/);
   },
 );

@@ -295,7 +295,10 @@ test("prune knows a squash merge, and gives a reason for each one kept", async (
     row(paths.open).name,
     row(`${box.home}/theirs`).name,
   ], [true, 2, "open", null]);
-  match(await box.ok(["workspace", "list"]), /^busy +cleat\/busy +claude +clean +0 +4 +main +0 +\d+s/m);
+  match(
+    await box.ok(["workspace", "list"]),
+    /^busy +cleat\/busy +claude +clean +0 +4 +main +0 +\d+s/m,
+  );
 
   const prune = async (...args) =>
     Object.fromEntries(

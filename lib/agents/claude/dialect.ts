@@ -1,6 +1,12 @@
 import { isObject } from "../../base/schema.ts";
 import { clip } from "../../base/text.ts";
-import { commonEvent, commonReply, commonTextIn, withTool } from "../common/hook_protocol.ts";
+import {
+  commonDenial,
+  commonEvent,
+  commonReply,
+  commonTextIn,
+  withTool,
+} from "../common/hook_protocol.ts";
 import { type EventTable, textOf } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
 import { type AgentDialect, type Caller, Match, type Payload } from "../dialect.ts";
@@ -113,5 +119,6 @@ export const dialect: AgentDialect = {
   delivery: ({ name }) =>
     DELIVERING.includes(name) ? { limit: 10_000, unit: "characters" } : undefined,
   reply: commonReply,
+  denial: commonDenial,
   textIn: commonTextIn,
 };

@@ -22,11 +22,13 @@ export const wiring: HooksWiring = {
     "SubagentStop",
     "SessionEnd",
   ],
-  advised: {
+  moments: {
+    start: "SessionStart",
     prompt: "UserPromptSubmit",
-    afterTool: "PostToolUse",
-    newWindow: ["SessionStart", "SubagentStart"],
+    "before-tool": "PreToolUse",
+    "after-tool": "PostToolUse",
   },
+  newWindow: ["SessionStart", "SubagentStart"],
   // The shell form, because Copilot and Cursor also run this file and drop `args`.
   handler: (command, event, shell) => ({
     type: "command",

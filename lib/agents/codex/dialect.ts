@@ -1,4 +1,10 @@
-import { commonEvent, commonReply, commonTextIn, withTool } from "../common/hook_protocol.ts";
+import {
+  commonDenial,
+  commonEvent,
+  commonReply,
+  commonTextIn,
+  withTool,
+} from "../common/hook_protocol.ts";
 import type { EventTable } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
 import { type AgentDialect, type Caller, Match } from "../dialect.ts";
@@ -76,5 +82,6 @@ export const dialect: AgentDialect = {
   // Codex cuts the middle out of text over about 10 kB.
   delivery: ({ name }) => DELIVERING.includes(name) ? { limit: 9_500, unit: "bytes" } : undefined,
   reply: commonReply,
+  denial: commonDenial,
   textIn: commonTextIn,
 };

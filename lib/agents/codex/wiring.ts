@@ -18,11 +18,13 @@ export const wiring: HooksWiring = {
     "Interrupt",
     "SessionEnd",
   ],
-  advised: {
+  moments: {
+    start: "SessionStart",
     prompt: "UserPromptSubmit",
-    afterTool: "PostToolUse",
-    newWindow: ["SessionStart"],
+    "before-tool": "PreToolUse",
+    "after-tool": "PostToolUse",
   },
+  newWindow: ["SessionStart"],
   matchers: { PreToolUse: QUESTION_TOOL },
   handler: (command, event) => ({
     type: "command",

@@ -30,7 +30,7 @@ export function commonEvent(
 ): Omit<AgentEvent, "agent"> {
   const fields = parsePayload(commonSchema, payload);
   const name = caller.eventName ?? fields.hook_event_name;
-  const kind = kindOf(events, name);
+  const kind = kindOf(events, name, caller);
   return {
     name: name!,
     kind,
@@ -49,6 +49,13 @@ export function commonEvent(
 /** The reply that goes with that shape. */
 export function commonReply({ name }: AgentEvent, text: string): object {
   return { hookSpecificOutput: { hookEventName: name, additionalContext: text } };
+}
+
+export function commonDenial({ name }: AgentEvent, reason: string): object | undefined {
+  const decision = { permissionDecision: "deny", permissionDecisionReason: reason };
+  return name === "PreToolUse"
+    ? { hookSpecificOutput: { hookEventName: name, ...decision } }
+    : undefined;
 }
 
 /** Fields by which a JSON object is such a reply, and not just text that is JSON. */

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { Failure, quoted } from "../../base/error.ts";
 import { lazy, maybeText, type Schema, validate } from "../../base/schema.ts";
 import type { EventKind } from "../../state/conversation.ts";
-import type { Dialect, Payload } from "../dialect.ts";
+import type { Caller, Dialect, Payload } from "../dialect.ts";
 
 export function badPayload(cause: string): Failure {
   return new Failure("bad_payload", `Cannot use the hook's input: ${cause}`);
@@ -25,9 +25,14 @@ export function textFields<const K extends string>(
 
 export type EventTable = Record<string, EventKind>;
 
-export function kindOf(events: EventTable, name: string | null | undefined): EventKind {
+export function kindOf(
+  events: EventTable,
+  name: string | null | undefined,
+  { isLenient }: Caller,
+): EventKind {
+  if (name && Object.hasOwn(events, name)) return events[name];
+  if (isLenient) return "activity";
   if (!name) throw badPayload("it names no event");
-  if (Object.hasOwn(events, name)) return events[name];
   throw new Failure("unknown_event", `The event ${quoted(name)} is not one that cleat knows`);
 }
 

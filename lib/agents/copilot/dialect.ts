@@ -142,7 +142,7 @@ export const dialect: AgentDialect = {
     const fields = parsePayload(schema, payload);
     const name = nativeName(caller.eventName ?? fields.hook_event_name, payload);
     const isDialog = name === "notification" && DIALOGS.includes(String(payload.notification_type));
-    const kind = isDialog ? "permission" : kindOf(EVENTS, name);
+    const kind = isDialog ? "permission" : kindOf(EVENTS, name, caller);
     const own = fields.sessionId ?? fields.session_id ?? "";
     const subagent = (fields.agentId ?? fields.agent_id) || undefined;
     const cwd = fields.cwd || undefined;
@@ -178,5 +178,9 @@ export const dialect: AgentDialect = {
   },
   delivery: ({ name }) => DELIVERY[name],
   reply: (_event, text) => ({ additionalContext: text }),
+  denial: ({ name }, reason) =>
+    name === "preToolUse"
+      ? { permissionDecision: "deny", permissionDecisionReason: reason }
+      : undefined,
   textIn: textInField("additionalContext"),
 };

@@ -17,7 +17,12 @@ export const wiring: HooksWiring = {
     "preCompact",
     "sessionEnd",
   ],
-  advised: { prompt: "userPromptSubmitted", afterTool: "postToolUse" },
+  moments: {
+    start: "sessionStart",
+    prompt: "userPromptSubmitted",
+    "before-tool": "preToolUse",
+    "after-tool": "postToolUse",
+  },
   handler: (command, _event, shell) => ({
     type: "command",
     [shell === "posix" ? "bash" : "powershell"]: command,

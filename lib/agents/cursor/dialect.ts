@@ -59,7 +59,7 @@ export const dialect: AgentDialect = {
   toEvent(payload, caller) {
     const fields = parsePayload(schema, payload);
     const name = nativeName(caller.eventName ?? fields.hook_event_name);
-    const kind = kindOf(EVENTS, name);
+    const kind = kindOf(EVENTS, name, caller);
     // User hooks run in Cursor's config folder, so only the payload knows the project.
     const [root] = Array.isArray(payload.workspace_roots) ? payload.workspace_roots : [];
     // On Windows that is `/c:/Users/...`.
@@ -93,5 +93,9 @@ export const dialect: AgentDialect = {
   delivery: ({ name }) =>
     DELIVERING.includes(name) ? { limit: 10_000, unit: "characters" } : undefined,
   reply: (_event, text) => ({ additional_context: text }),
+  denial: ({ name }, reason) =>
+    name === "preToolUse"
+      ? { permission: "deny", user_message: reason, agent_message: reason }
+      : undefined,
   textIn: textInField("additional_context"),
 };

@@ -14,7 +14,12 @@ export const wiring: HooksWiring = {
     "stop",
     "sessionEnd",
   ],
-  advised: { prompt: "beforeSubmitPrompt", afterTool: "postToolUse" },
+  moments: {
+    start: "sessionStart",
+    prompt: "beforeSubmitPrompt",
+    "before-tool": "preToolUse",
+    "after-tool": "postToolUse",
+  },
   handler: (command) => ({ command, timeout: HOOK_TIMEOUT_SECONDS }),
   getsHereDocument: true,
   pipesInPowerShell: true,

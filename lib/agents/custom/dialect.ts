@@ -48,7 +48,7 @@ export const custom: Dialect = {
   toEvent(payload, caller) {
     const fields = parsePayload(schema, payload);
     const name = caller.eventName ?? fields.event;
-    const kind = kindOf(EVENTS, name);
+    const kind = kindOf(EVENTS, name, caller);
     const pid = caller.pid ?? payload.pid ?? undefined;
     if (pid !== undefined && !(Number.isInteger(pid) && Number(pid) > 0)) {
       throw badPayload('"pid" must be a positive whole number');
@@ -58,7 +58,7 @@ export const custom: Dialect = {
       readToolCall(TOOLS, { name, input: payload, outcome: "done" }, { cwd, env: caller.env })
     );
     return {
-      name: kind,
+      name: name!,
       kind,
       providerSession: fields.providerSession ?? "",
       subagent: fields.subagent || undefined,
@@ -78,6 +78,8 @@ export const custom: Dialect = {
   delivery: ({ kind }) =>
     ["start", "prompt", "tool"].includes(kind) ? { limit: 60_000, unit: "characters" } : undefined,
   reply: (_event, text) => ({ context: text }),
+  denial: ({ kind, tool }, deny) =>
+    kind === "tool" && tool?.phase === "before" ? { deny } : undefined,
   textIn: (reply) =>
     Object.keys(reply).every((name) => name === "context")
       ? textOf(reply.context) ?? ""

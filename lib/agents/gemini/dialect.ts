@@ -87,5 +87,6 @@ export const dialect: AgentDialect = {
   delivery: ({ name }) =>
     DELIVERING.includes(name) ? { limit: 60_000, unit: "characters" } : undefined,
   reply: commonReply,
+  denial: ({ name }, reason) => name === "BeforeTool" ? { decision: "deny", reason } : undefined,
   textIn: commonTextIn,
 };

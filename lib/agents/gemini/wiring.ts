@@ -14,7 +14,12 @@ export const wiring: HooksWiring = {
     "AfterAgent",
     "SessionEnd",
   ],
-  advised: { prompt: "BeforeAgent", afterTool: "AfterTool" },
+  moments: {
+    start: "SessionStart",
+    prompt: "BeforeAgent",
+    "before-tool": "BeforeTool",
+    "after-tool": "AfterTool",
+  },
   matchers: { PreCompress: "manual" },
   handler: (command) => ({ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }),
   grouped: true,

@@ -39,8 +39,8 @@ export const dialect: AgentDialect = {
     };
     // The plugin of an earlier release sends no such field.
     if (!isObject(payload.tool)) return event;
-    const { name, args: input } = payload.tool;
-    const outcome = event.kind === "tool" ? "done" : "pending";
+    const { name, args: input, phase } = payload.tool;
+    const outcome = event.kind === "tool" && phase !== "before" ? "done" : "pending";
     return { ...event, ...readToolCall(TOOLS, { name, input, outcome }, { cwd: event.cwd, env }) };
   },
   delivery: (event) => event.kind === "start" || event.isMute ? undefined : custom.delivery(event),

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import process from "node:process";
+import { fileURLToPath } from "node:url";
 
 const COMMAND = ["cleat", "hook", "opencode"];
 const LIMIT_MS = 10_000;
@@ -13,10 +14,10 @@ const TOOLS = {
   bash: ["command", "command"],
 };
 
-// Resolves to the program's stdout, or to "" if it fails.
+// Resolves to the program's stdout, or to "" if it fails. Status 2 is a denial, as on other agents.
 function run(program, args, options, event) {
   return new Promise((done) => {
-    const child = spawn(program, args, { ...options, stdio: ["pipe", "pipe", "ignore"] });
+    const child = spawn(program, args, { ...options, stdio: ["pipe", "pipe", "pipe"] });
     const timer = setTimeout(() => {
       child.kill();
       done("");
@@ -27,7 +28,15 @@ function run(program, args, options, event) {
     };
     let output = "";
     child.stdout.setEncoding("utf8").on("data", (chunk) => output += chunk);
-    child.on("error", () => finish("")).on("close", (code) => finish(code === 0 ? output : ""));
+    let reason = "";
+    child.stderr.setEncoding("utf8").on("data", (chunk) => reason = (reason + chunk).slice(-8000));
+    const denial = () => JSON.stringify({ deny: reason.trim() || "A hook has denied this call." });
+    child.on("error", () => finish("")).on("exit", (code) => {
+      const end = () => finish(code === 0 ? output : code === 2 ? denial() : "");
+      // What it has left running may hold the pipes.
+      const late = setTimeout(end, 500);
+      child.on("close", () => (clearTimeout(late), end()));
+    });
     child.stdin.on("error", () => {}).end(JSON.stringify(event));
   }).catch(() => "");
 }
@@ -70,10 +79,16 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
   const dialogs = new Map();
   // The session of the last prompt.
   let current;
-  const hookFiles = [new URL("../cleat-hooks.json", import.meta.url)]
-    .concat(
-      [worktree, directory].filter(Boolean).map((dir) => dir + "/.opencode/cleat-hooks.json"),
-    );
+  // Where the user and the project both have this plugin, the first to load runs a file's commands.
+  const owners = globalThis.cleatHookFiles ??= new Map();
+  const hookFiles = [
+    fileURLToPath(new URL("../cleat-hooks.json", import.meta.url)),
+    ...[worktree, directory].filter(Boolean).map((dir) => dir + "/.opencode/cleat-hooks.json"),
+  ].filter((file) => {
+    if (!owners.has(file)) owners.set(file, import.meta.url);
+    return owners.get(file) === import.meta.url;
+  });
+  let starting;
   // opencode does not wait for bus events, so a queue keeps them in order.
   let queue = Promise.resolve();
 
@@ -101,21 +116,24 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
 
   function start(id, source) {
     const { providerSession } = eventFor(id);
-    if (started.has(providerSession)) return;
+    if (started.has(providerSession)) return starting;
     started.add(providerSession);
-    return tell(eventFor(providerSession, "start", { source, terminal: hasTerminal() }));
+    return starting = send(providerSession, "start", { source, terminal: hasTerminal() });
+  }
+
+  // Runs the user's own commands for an event, and resolves to their replies.
+  function runCommands(name, event) {
+    const lines = hookFiles.flatMap((file) => parsed(() => readText(file))[name] ?? []);
+    const options = { shell: true, cwd: directory, limit: 3 * LIMIT_MS };
+    return Promise.all([...new Set(lines)].map((line) => run(line, [], options, event)));
   }
 
   // Sends an event, runs the user's own commands for it, and returns all text for the model.
   async function send(id, name, fields) {
     if (!id) return "";
     const event = eventFor(id, name, fields);
-    const lines = hookFiles.flatMap((file) => parsed(() => readText(file))[name] ?? []);
     const own = await tell(event);
-    const options = { shell: true, cwd: directory, limit: 3 * LIMIT_MS };
-    const replies = await Promise.all(
-      [...new Set(lines)].map((line) => run(line, [], options, event)),
-    );
+    const replies = await runCommands(name, event);
     return [own, ...replies].map((reply) => parsed(() => reply).context).filter(Boolean).join(
       "\n\n",
     );
@@ -243,5 +261,17 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
       // There is nobody to tell.
     }
   };
-  return Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, guard(hook)]));
+  return {
+    ...Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, guard(hook)])),
+    // Here a throw is how a call is denied.
+    async "tool.execute.before"({ sessionID, tool: name }, { args } = {}) {
+      const event = eventFor(sessionID, "tool", {
+        tool: { name, args, phase: "before" },
+        mute: true,
+      });
+      const replies = await runCommands("before-tool", event);
+      const reasons = replies.map((reply) => parsed(() => reply).deny).filter(Boolean);
+      if (reasons.length) throw new Error(reasons.join("\n\n"));
+    },
+  };
 };

@@ -27,6 +27,8 @@ export const wiring: PluginWiring = {
     env("OPENCODE_CONFIG_DIR") ?? `${env("XDG_CONFIG_HOME") ?? `${home}/.config`}/opencode`,
   userFile: "plugins/cleat.js",
   projectFile: ".opencode/plugins/cleat.js",
+  moments: { start: "start", prompt: "prompt", "before-tool": "before-tool", "after-tool": "tool" },
+  commandsFile: "../cleat-hooks.json",
   pluginSource,
   pluginCommand,
   isCurrent,

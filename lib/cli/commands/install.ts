@@ -1,10 +1,14 @@
 import type { Command } from "@stricli/core";
 import { adapters } from "../../agents/registry.ts";
+import { type Moment, MOMENTS } from "../../agents/wiring.ts";
+import { usage } from "../../base/error.ts";
+import { resolve } from "../../base/path.ts";
+import type { UserCommand } from "../../workflows/install/user_command.ts";
 import { printable } from "../../base/text.ts";
 import type { Scope } from "../../workflows/install/config_file.ts";
 import { type Program, programFor } from "../../workflows/install/hook_command.ts";
 import type { Action, Outcome } from "../../workflows/install/install.ts";
-import { choice, command } from "../command.ts";
+import { choice, choices, command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag } from "../parameters.ts";
 import { thisProgram } from "../program.ts";
@@ -17,6 +21,7 @@ interface Flags {
   noCollisions?: boolean;
   dryRun: boolean;
   check: boolean;
+  on?: string[];
 }
 
 function describe(
@@ -49,6 +54,7 @@ function leftBehind(scope: Scope, dir: string): string[] {
     "  Beside each repository, its workspaces and their trash in <checkout>.cleat",
     "  In each repository, the branches cleat/*, the refs refs/cleat/*, .git/cleat and .git/cleat-trash",
     `So does the wiring of \`--scope ${scope === "user" ? "project" : "user"}\`, if there is any.`,
+    "A command that `--on` wired stays until `uninstall` with the same words.",
   ];
 }
 
@@ -56,6 +62,24 @@ async function rulesHint(outcomes: Outcome[], program: Program): Promise<string 
   const { unseenRules } = await import("../../workflows/rules/unseen.ts");
   const advice = unseenRules(outcomes.map(({ agent }) => agent), Deno.cwd(), program);
   return advice && `${advice.message}. ${advice.fix}.`;
+}
+
+async function userCommand(
+  context: Context,
+  action: Action,
+  flags: Flags,
+): Promise<UserCommand | undefined> {
+  const { trailing: words, flags: { stateDir } } = context;
+  const isShared = flags.scope === "project";
+  if (!flags.on && !words?.length) return undefined;
+  if (!flags.on || !words?.[0]) throw usage("Give both --on and, after --, a command");
+  if (flags.rules || flags.worktrees || flags.noCollisions) {
+    throw usage("--on wires your command alone. Give the other flags in a run of their own");
+  }
+  const { checkWords } = await import("../../workflows/install/install_command.ts");
+  if (action === "install") checkWords(words, isShared);
+  const moments = [...new Set(flags.on.flat())] as Moment[];
+  return { moments, words, stateDir: stateDir && !isShared ? resolve(stateDir) : undefined };
 }
 
 async function change(
@@ -69,6 +93,7 @@ async function change(
   const { applyWiring, chooseTargets, foldersOf } = await import(
     "../../workflows/install/install.ts"
   );
+  const command = await userCommand(context, action, flags);
   const targets = chooseTargets(names, { action, scope, worktrees });
   const dir = context.enter("install", { write: dryRun ? [] : targets.flatMap(foldersOf) });
   if (scope === "project" && context.flags.stateDir && action === "install") {
@@ -77,9 +102,9 @@ async function change(
     );
   }
   const program = programFor(scope, thisProgram(), context.flags.stateDir);
-  const request = { action, program, worktrees, rules, collisions: !flags.noCollisions };
+  const request = { action, program, worktrees, rules, collisions: !flags.noCollisions, command };
   const { outcomes, failure } = await applyWiring(targets, request, dryRun);
-  const hint = action === "install" && !rules && await rulesHint(outcomes, program);
+  const hint = action === "install" && !rules && !command && await rulesHint(outcomes, program);
   const hasChanged = outcomes.some(({ changed }) => changed);
   if (check && hasChanged) context.process.exitCode = 1;
   if (!failure || !context.flags.json) {
@@ -94,7 +119,7 @@ async function change(
         ...action === "install" && rules && !dryRun && outcomes.length
           ? ["", "These agents now get each project's rules. `cleat rules` lists them."]
           : [],
-        ...action === "uninstall" && !worktrees && !rules && hasChanged
+        ...action === "uninstall" && !worktrees && !rules && !command && hasChanged
           ? leftBehind(scope, dir)
           : [],
         ...hint ? ["", printable(hint)] : [],
@@ -113,7 +138,12 @@ function declare(
   return command<Flags, string[]>({
     brief,
     details,
-    examples: [`cleat ${action}`, `cleat ${action} claude --scope project --dry-run`],
+    examples: [
+      `cleat ${action}`,
+      `cleat ${action} claude --scope project --dry-run`,
+      `cleat ${action} --on before-tool,after-tool -- /home/dev/hook.ts`,
+    ],
+    trailing: true,
     args: [{
       ...agentFlag,
       placeholder: "agent",
@@ -123,6 +153,11 @@ function declare(
     flags: {
       scope: choice(["user", "project"], "Your own settings (the default), or this repository's"),
       ...own as Required<typeof own>,
+      on: {
+        ...choices([...MOMENTS], `Only the command after --, on ${MOMENTS.join(", ")}`),
+        placeholder: "EVENT",
+        repeats: true,
+      },
       dryRun: { brief: "Show the diff, and change nothing" },
       check: { brief: "Like --dry-run, and exit 1 if anything would change" },
     },

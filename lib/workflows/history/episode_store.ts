@@ -1,4 +1,4 @@
-import type { OnProblem } from "../../base/error.ts";
+import { Failure, type OnProblem, quoted } from "../../base/error.ts";
 import { readStamp } from "../../base/fate.ts";
 import { resolve } from "../../base/path.ts";
 import { applyToEpisode } from "../../episodes/apply.ts";
@@ -7,6 +7,7 @@ import type { ProviderSessionId } from "../../episodes/provider_session_id.ts";
 import { findById, listClosed, openEpisodeOf } from "../../episodes/query.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
 import { type EpisodeChange, Watcher } from "../watch/watcher.ts";
+import { relink } from "./relink.ts";
 import { presentEpisodes, shown, shownAlone } from "./testimony.ts";
 
 /** What is known about an episode when it starts. */
@@ -88,6 +89,16 @@ export class EpisodeStore {
   async end(agent: string, id: ProviderSessionId, reason?: string): Promise<Episode | null> {
     const event = { kind: "end", agent, providerSession: id.value, reason } as const;
     return orNull(this.dir, (await applyToEpisode(this.dir, event)).closed);
+  }
+
+  /**
+   * Moves an open episode, given as for `find`, to the id that its agent now uses, with its names and
+   * its ledger. Rejects with `not_found`, `closed` or `session_conflict`.
+   */
+  async relink(episodeId: string, id: ProviderSessionId): Promise<Episode> {
+    const found = findById(this.dir, episodeId);
+    if (!found) throw new Failure("not_found", `No episode matches ${quoted(episodeId)}`);
+    return shownAlone(this.dir, await relink(this.dir, found, id.value));
   }
 
   /** The conversation's open episode, or `null`. */

@@ -1,11 +1,17 @@
 import type { HookEvent } from "../../agents/event.ts";
+import { usage } from "../../base/error.ts";
 import { DEFAULT_HIGH } from "../../ledger/observe.ts";
 import { hear, type Heard, type HookOptions } from "./pipeline.ts";
 import { type Candidate, claimKey, type OnceOptions, Reply } from "./reply.ts";
+import { Speech } from "./speech.ts";
+
+/** Makes the call that `runHook` answers for. */
+export let gatheringCall: (heard: Heard) => HookCall;
 
 /**
- * One event of any agent, for a hook written in TypeScript. `once` and `offer` resolve to the line
- * that the hook must print, or to `null`. Needs `--allow-env`, and the state dir.
+ * One event of any agent, for a hook written in TypeScript. `runHook` makes one and prints its
+ * reply. After `read`, the hook prints the one line that `finish`, `once`, `offer` or `reply` gives.
+ * Needs `--allow-env`, and the state dir.
  *
  * @example
  * ```ts
@@ -25,11 +31,24 @@ export class HookCall {
   /** What the agent sent. */
   readonly payload: Record<string, unknown>;
   readonly #heard: Heard;
+  #speech: Speech;
+  #isGathering = false;
+  #hasReplied = false;
+  #last: Promise<unknown> = Promise.resolve();
+
+  static {
+    gatheringCall = (heard) => {
+      const call = new HookCall(heard);
+      call.#isGathering = true;
+      return call;
+    };
+  }
 
   private constructor(heard: unknown) {
     // Typed loosely, since the published declarations must not name an internal type.
     this.#heard = heard as Heard;
     this.payload = this.#heard.payload;
+    this.#speech = new Speech(this.#heard);
   }
 
   /** Reads the event and records it, as `cleat hook` does. Rejects if the payload is of no use. */
@@ -52,9 +71,42 @@ export class HookCall {
     return this.#heard.window.path ?? null;
   }
 
-  /** The line that hands `text` to the model, whatever the ledger says. */
+  /** Adds a text to the reply, every time. */
+  say(text: string): void {
+    this.#speech.add({ text });
+  }
+
+  /**
+   * Adds a text to the reply, unless the window holds it. A changed string is said again. A function
+   * is called only while the key is unspent, and spends nothing if it returns a blank.
+   */
+  sayOnce(
+    key: string,
+    text: string | (() => string | Promise<string>),
+    { per, file }: OnceOptions = {},
+  ): Promise<void> {
+    return Promise.try(() => this.#speech.add({ key: String(key), text, per, file }));
+  }
+
+  /** Stops the tool call that is about to run, and tells the model why. Hooks fail open, so it is no barrier. */
+  deny(reason: string): void {
+    this.#speech.deny(reason);
+  }
+
+  /** The line for all that `say`, `sayOnce` and `deny` were given, or `null`. `runHook` prints it itself. */
+  finish(): Promise<string | null> {
+    const speech = this.#speech;
+    this.#speech = new Speech(this.#heard);
+    return this.#answer(() => speech.finish());
+  }
+
+  /** The line that hands `text` to the model, whatever the ledger says. Under `runHook` it is `say`. */
   reply(text: string): string | null {
-    return text.trim() ? Reply.to(this.#heard)?.lineWith(text) ?? null : null;
+    if (this.#isGathering) return this.say(text), null;
+    if (!text.trim() || this.#refuses()) return null;
+    const line = Reply.to(this.#heard)?.lineWith(text) ?? null;
+    this.#hasReplied = line !== null;
+    return line;
   }
 
   /** Marks `key`, and resolves to whether this call was the first to do so. It sends nothing. */
@@ -62,24 +114,44 @@ export class HookCall {
     return claimKey(this.#heard, key, per);
   }
 
-  /**
-   * Says a text unless the window holds it. A changed string is said again. A function is called
-   * only while the key is unspent, and spends nothing if it returns a blank.
-   */
+  /** The line for one `sayOnce`. Under `runHook` it is `sayOnce`. */
   async once(
     key: string,
     text: string | (() => string | Promise<string>),
     { per, file }: OnceOptions = {},
   ): Promise<string | null> {
-    const reply = Reply.to(this.#heard);
-    await reply?.sayOnce(key, text, { per, file });
-    return await reply?.finish() ?? null;
+    if (this.#isGathering) return await this.sayOnce(key, text, { per, file }), null;
+    return await this.#answerWith((reply) => reply.sayOnce(key, text, { per, file }));
   }
 
   /** Sends the candidates that `Ledger.shouldRecommend` lets through, best first, as many as fit. */
   async offer(candidates: Candidate[], high: number = DEFAULT_HIGH): Promise<string | null> {
-    const reply = Reply.to(this.#heard);
-    await reply?.offer(candidates, high);
-    return await reply?.finish() ?? null;
+    if (this.#isGathering) return this.#speech.offer(candidates, high), null;
+    return await this.#answerWith((reply) => reply.offer(candidates, high));
+  }
+
+  /** Every client drops both of two replies. */
+  #refuses(): boolean {
+    const problem = "A hook can print one reply, so a second was not made. Use runHook to say more";
+    if (this.#hasReplied) this.#heard.onProblem(usage(problem));
+    return this.#hasReplied;
+  }
+
+  #answer(make: () => Promise<string | null>): Promise<string | null> {
+    const made = this.#last.then(async () => {
+      if (this.#refuses()) return null;
+      const line = await make();
+      this.#hasReplied ||= line !== null;
+      return line;
+    });
+    this.#last = made.catch(() => {});
+    return made;
+  }
+
+  #answerWith(fill: (reply: Reply) => Promise<void>): Promise<string | null> {
+    return this.#answer(async () => {
+      const reply = Reply.to(this.#heard);
+      return reply ? await fill(reply).then(() => reply.finish()) : null;
+    });
   }
 }

@@ -50,6 +50,7 @@ export type Adviser = (heard: Heard, reply: Reply) => Promise<void>;
 export async function hear(
   options: HookOptions,
   onRead?: (event: AgentEvent) => void,
+  isLenient?: boolean,
 ): Promise<Heard> {
   const dir = resolveStateDir(options.stateDir);
   const onProblem = options.onProblem ?? ((problem) => logProblem(dir, problem));
@@ -58,7 +59,7 @@ export async function hear(
   // Another thread reads stdin. Meanwhile this one builds the schema that nearly every event needs.
   EPISODE.schema();
   const payload = await reading;
-  const event = toEvent(payload, { ...options, env: processEnv });
+  const event = toEvent(payload, { ...options, env: processEnv, isLenient });
   onRead?.(event);
   // A damaged episode is no reason to keep text from the model.
   const applied = await applyEvent(dir, event, onProblem).catch(survive);
@@ -72,7 +73,7 @@ export async function hear(
 export async function answer(heard: Heard, advisers: Adviser[]): Promise<string | null> {
   const reply = Reply.to(heard);
   if (!reply) return null;
-  for (const advise of advisers) {
+  for (const advise of [() => reply.release(), ...advisers]) {
     await advise(heard, reply).catch((error) => heard.onProblem(asFailure(error)));
   }
   return await reply.finish();

@@ -1,8 +1,10 @@
 import type { Delivery } from "../../agents/dialect.ts";
 import { dialectOf } from "../../agents/dialects.ts";
 import { checksumOf } from "../../base/checksum.ts";
-import type { Notes } from "../../ledger/file.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
+import { tolerate } from "../../base/error.ts";
+import { changeNotesNow, type Held, type Notes } from "../../ledger/file.ts";
+import { idOfKey, yieldToSkill } from "../../ledger/keys.ts";
+import { Ledger } from "../../ledger/ledger.ts";
 import { DEFAULT_HIGH, isDue } from "../../ledger/observe.ts";
 import { ledgerPath } from "../../ledger/paths.ts";
 import { fit, fits, type Fitted } from "./fit.ts";
@@ -38,6 +40,15 @@ export interface Room {
 }
 
 const SEPARATOR = "\n\n";
+/** The least that any agent takes. */
+const IN_DENIAL: Delivery = { limit: 9_500, unit: "bytes" };
+
+/** For a reply that replaces that of an earlier hook, which has marked its text as shown. */
+function afterEarlier(notes: Notes, occurrence: string, own: string): string {
+  const earlier = notes.sent?.occurrence === occurrence ? notes.sent.text + SEPARATOR : "";
+  notes.sent = { occurrence, text: earlier + own };
+  return notes.sent.text;
+}
 
 function updateLedger<T>(
   { dir, event, window, onProblem }: Heard,
@@ -52,9 +63,25 @@ function updateLedger<T>(
 export function claimKey(heard: Heard, key: string, per: OnceOptions["per"]): Promise<boolean> {
   return updateLedger(heard, per, (ledger) => {
     if (!isDue(ledger, key)) return false;
-    ledger.markRecommended(key, 1);
+    const id = idOfKey(ledger, key);
+    ledger.markRecommended(id, 1);
+    ledger.get(id)!.kind = "key";
     return true;
   });
+}
+
+/** Whether `key` would be said, with `text` or with any. */
+export function isKeyDue(
+  heard: Heard,
+  key: string,
+  per: OnceOptions["per"],
+  text?: string,
+): Promise<boolean> {
+  return updateLedger(heard, per, (ledger) => isDue(ledger, key, digestOf(text, per)));
+}
+
+function digestOf(text: unknown, per: OnceOptions["per"]): string | undefined {
+  return typeof text === "string" && per !== "conversation" ? checksumOf(text) : undefined;
 }
 
 /**
@@ -77,11 +104,48 @@ export class Reply {
     return delivery && new Reply(heard, delivery);
   }
 
-  /** The line that holds `text` alone, whatever the ledger says. */
+  /** The reason for a denial reaches the model on every agent, and other texts go with it. */
+  static withDenial(heard: Heard, reason: string): Reply {
+    const reply = new Reply(heard, IN_DENIAL);
+    reply.say("deny", reason);
+    return reply;
+  }
+
+  /** The line that holds `text`, whatever the ledger says. It does not wait for a lock. */
   lineWith(text: string): string {
-    const fitted = this.#fit("reply", text);
-    fitted.commit();
-    return this.#format(fitted.text);
+    this.say("reply", text);
+    const { event: { occurrence }, window, onProblem } = this.#heard;
+    const [own] = this.#texts;
+    if (!this.#delivery.lastHookWins || !occurrence || !window.path) return this.#format(own);
+    const join = (notes: Notes) => afterEarlier(notes, occurrence, own);
+    return this.#format(
+      tolerate(onProblem, () => changeNotesNow(window.path!, new Ledger(), join)) ??
+        join(window.last.notes),
+    );
+  }
+
+  /** Adds what hooks said on earlier events that deliver nothing. What finds no room stays. */
+  async release(): Promise<void> {
+    const { window } = this.#heard;
+    if (!window.last.notes.held?.length) return;
+    const taken = await window.update((_ledger, notes) => {
+      const texts: Held[] = [];
+      for (const each of notes.held ?? []) if (this.#hasRoom(texts, each.text)) texts.push(each);
+      const rest = notes.held?.filter((each) => !texts.includes(each));
+      notes.held = rest?.length ? rest : undefined;
+      return texts;
+    });
+    for (const each of taken) await this.tell(each);
+  }
+
+  async tell({ key, text, ...options }: Held): Promise<void> {
+    if (key !== undefined) await this.sayOnce(key, text, options);
+    else if (!this.#texts.includes(text)) this.say("say", text);
+  }
+
+  /** Whether a text can be added whole, or as the first. */
+  takes(text: string): boolean {
+    return this.#hasRoom([], text);
   }
 
   /** Adds a text unless the window holds it. A function is called only while the key is unspent. */
@@ -90,15 +154,14 @@ export class Reply {
     text: string | (() => string | Promise<string>),
     { per, file }: OnceOptions = {},
   ): Promise<void> {
-    const mark = typeof text === "string" && per !== "conversation" ? checksumOf(text) : undefined;
-    const isWanted = typeof text === "string" ||
-      await updateLedger(this.#heard, per, (ledger) => isDue(ledger, key));
+    const mark = digestOf(text, per);
+    const isWanted = typeof text === "string" || await isKeyDue(this.#heard, key, per);
     if (!isWanted) return;
     const whole = typeof text === "string" ? text : await text();
     if (!whole.trim() || !this.#hasRoom([], whole)) return;
     const isOurs = await updateLedger(this.#heard, per, (ledger) => {
       if (!isDue(ledger, key, mark)) return false;
-      this.#mark(ledger, key, 1, mark);
+      this.#mark(ledger, idOfKey(ledger, key), 1, mark, "key");
       return true;
     });
     if (isOurs) this.#add(this.#fit(key, whole, file));
@@ -110,10 +173,11 @@ export class Reply {
     const chosen = await this.#heard.window.update((ledger) => {
       const texts: Fitted[] = [];
       for (const { id, confidence, text = `The skill "${id}" may help with this.` } of ranked) {
+        yieldToSkill(ledger, id);
         if (!text.trim() || !ledger.shouldRecommend(id, confidence, high)) continue;
         if (!this.#hasRoom(texts, text)) continue;
         texts.push(this.#fit(id, text));
-        this.#mark(ledger, id, confidence);
+        this.#mark(ledger, id, confidence, undefined, "skill");
       }
       return texts;
     });
@@ -154,23 +218,25 @@ export class Reply {
     const own = this.#texts.join(SEPARATOR);
     const { event: { occurrence }, window } = this.#heard;
     if (!this.#delivery.lastHookWins || !occurrence) return this.#format(own);
-    // This reply replaces that of an earlier hook, which has marked its text as shown.
-    const together = await window.update((_ledger, notes) => {
-      const earlier = notes.sent?.occurrence === occurrence ? notes.sent.text + SEPARATOR : "";
-      notes.sent = { occurrence, text: earlier + own };
-      return notes.sent.text;
-    });
-    return this.#format(together);
+    return this.#format(
+      await window.update((_ledger, notes) => afterEarlier(notes, occurrence, own)),
+    );
   }
 
-  #hasRoom(pending: Fitted[], text: string): boolean {
+  #hasRoom(pending: { text: string }[], text: string): boolean {
     const before = [...this.#texts, ...pending.map((fitted) => fitted.text)];
     return !before.length || fits([...before, text].join(SEPARATOR), this.#delivery);
   }
 
-  #mark(ledger: Ledger, id: string, confidence: number, digest?: string): void {
+  #mark(
+    ledger: Ledger,
+    id: string,
+    confidence: number,
+    digest?: string,
+    kind?: "key" | "skill",
+  ): void {
     ledger.markRecommended(id, confidence);
-    Object.assign(ledger.get(id)!, { digest, lostOnResume: this.#delivery.lostOnResume });
+    Object.assign(ledger.get(id)!, { digest, kind, lostOnResume: this.#delivery.lostOnResume });
   }
 
   #fit(id: string, text: string, file?: string): Fitted {
@@ -184,6 +250,7 @@ export class Reply {
 
   #format(text: string): string {
     const { event } = this.#heard;
-    return JSON.stringify(dialectOf(event.agent).reply(event, text));
+    const dialect = dialectOf(event.agent);
+    return JSON.stringify(dialect[this.#delivery === IN_DENIAL ? "denial" : "reply"](event, text));
   }
 }

@@ -2,7 +2,7 @@ import type { Dialect } from "../../agents/dialect.ts";
 import { dialectOf, dialects } from "../../agents/dialects.ts";
 import { findCheckout, projectOf } from "../../base/checkout.ts";
 import { asFailure, Failure, quoted } from "../../base/error.ts";
-import { fileInfo, readBytes } from "../../base/files.ts";
+import { exists, fileInfo, readBytes } from "../../base/files.ts";
 import { realPath, resolve } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
 import { decodeUtf8 } from "../../base/text.ts";
@@ -19,6 +19,17 @@ function* rootsFrom(start: string): Generator<string> {
   yield findCheckout(start)?.root ?? start;
   yield start;
   yield projectOf(start);
+}
+
+/** A relative path to a program that is not here may be from the project's root, like a file's. */
+export function inProject(program: string): string {
+  if (!/[\\/]/.test(program) || exists(program)) return program;
+  const starts = [
+    ...dialects.flatMap((dialect) => dialect.projectDir?.(processEnv) ?? []),
+    Deno.cwd(),
+  ];
+  return starts.values().flatMap(rootsFrom).map((root) => resolve(root, program)).find(exists) ??
+    program;
 }
 
 /** Reads the file of `once --file`, for an agent that was started in `start`. */

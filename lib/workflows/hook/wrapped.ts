@@ -3,6 +3,7 @@ import { textInReply } from "../../agents/dialects.ts";
 import { asFailure, Failure, messageOf, quoted } from "../../base/error.ts";
 import { run } from "../../base/run.ts";
 import { lazy, maybeText, tryJson, validate } from "../../base/schema.ts";
+import { clip, printable } from "../../base/text.ts";
 import { Ledger } from "../../ledger/ledger.ts";
 import type { Adviser, Heard } from "./pipeline.ts";
 import type { Candidate } from "./reply.ts";
@@ -18,9 +19,8 @@ const MAX_BAD_LINES = 5;
 
 async function outputOf({ words, timeoutMs }: Wrapped, input: object): Promise<string> {
   const failed = (cause: string) => new Failure("command_failed", `${quoted(words[0])} ${cause}`);
-  const { code, stdout, exceeded } = await run(words, {
+  const { code, stdout, stderr, exceeded } = await run(words, {
     input: `${JSON.stringify(input)}\n`,
-    messages: "drop",
     detached: true,
     timeoutMs,
     maxBytes: MAX_TEXT_BYTES,
@@ -30,7 +30,10 @@ async function outputOf({ words, timeoutMs }: Wrapped, input: object): Promise<s
   if (exceeded) {
     throw failed(exceeded === "size" ? "printed over 1 MiB" : `took over ${timeoutMs / 1000} s`);
   }
-  if (code !== 0) throw failed(`exited with status ${code}`);
+  if (code !== 0) {
+    const said = clip(printable(stderr.trim().split("\n", 1)[0]), 300);
+    throw failed(`exited with status ${code}${said && `: ${said}`}`);
+  }
   return new TextDecoder().decode(stdout);
 }
 

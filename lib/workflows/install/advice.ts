@@ -35,11 +35,15 @@ export function adviceWords({ collisions, rules, loads }: AdviceFlags): string[]
  * The flags go only where they have work. An earlier release refuses them, and a teammate who still
  * runs one then loses no other event.
  */
-export function adviceOn(advice: AdviceFlags, { advised }: HooksWiring, event: string): string[] {
+export function adviceOn(
+  advice: AdviceFlags,
+  { moments, newWindow = [] }: HooksWiring,
+  event: string,
+): string[] {
   return adviceWords({
     ...advice,
-    collisions: advice.collisions && event === advised.afterTool,
-    rules: advice.rules && Object.values(advised).flat().includes(event),
+    collisions: advice.collisions && event === moments["after-tool"],
+    rules: advice.rules && [moments.prompt, moments["after-tool"], ...newWindow].includes(event),
   });
 }
 

@@ -44,6 +44,10 @@ function withoutPrefix(text: string, prefix: string): string {
 const AS_ONE = "/bin/sh -c ";
 const WRAPPED = /\/bin\/sh -c ((?:'[^']*'|\\')+)/;
 
+export function asOneCommand(line: string): string {
+  return AS_ONE + quote("posix", line);
+}
+
 /** What sh runs in the end. */
 export function forSh(command: string): string {
   const line = command.startsWith(EITHER[0]) ? command.split(EITHER[1]).at(-1)! : command;
@@ -97,7 +101,7 @@ export function hookCommand(
   if (shell === "powershell") return wiring.pipesInPowerShell ? call : GUARDS.powershell.join(call);
   const probe = wiring.probesTerminal?.includes(event) ? PROBE : "";
   const line = GUARDS.posix.join(probe + call + (wiring.passPid ? PASS_PID : ""));
-  return wiring.getsHereDocument ? AS_ONE + quote("posix", line) : line;
+  return wiring.getsHereDocument ? asOneCommand(line) : line;
 }
 
 /** The fields of the handler that `install` writes. A shared file gets a command for every system. */

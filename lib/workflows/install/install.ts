@@ -6,6 +6,7 @@ import { currentDirectory, dirname } from "../../base/path.ts";
 import { printable, someOf } from "../../base/text.ts";
 import { objectionsTo, voidedApprovals } from "./approvals.ts";
 import { configPathOf, isPresent, type Scope, targetOf, writeConfig } from "./config_file.ts";
+import { commandChanges, commandTarget } from "./install_command.ts";
 import { type InstallRequest, type Plan, planChange } from "./plan.ts";
 
 export type Action = InstallRequest["action"];
@@ -14,6 +15,11 @@ export type Action = InstallRequest["action"];
 export interface Target {
   adapter: Adapter;
   path: string;
+}
+
+export interface Change extends Target {
+  plan(): Plan;
+  todo?(): string[];
 }
 
 export interface Outcome {
@@ -38,14 +44,15 @@ function chooseAgents(action: Action, names: string[]): Adapter[] {
 }
 
 function todoFor(
-  { adapter, path }: Target,
+  { adapter, path, todo: own }: Change,
   plan: Plan,
   { action, program }: InstallRequest,
 ): string | null {
   const changed = plan.before !== plan.after;
   const todo = changed ? voidedApprovals(adapter, path, plan, program) : [];
   if (plan.left?.length) todo.push(`Lines of your own still run cleat on ${someOf(plan.left)}.`);
-  if (action === "install") {
+  if (own) todo.push(...own());
+  else if (action === "install") {
     const files = new Map([[path, plan.after ?? ""]]);
     const objections = objectionsTo(adapter, files, Deno.cwd(), program);
     todo.push(...objections.map(({ message, fix }) => `${message}. ${fix}.`));
@@ -90,8 +97,10 @@ export function chooseTargets(
 }
 
 /** The folders that a change to the file writes in. */
-export function foldersOf({ path }: Target): string[] {
-  return [dirname(path), dirname(targetOf(path))];
+export function foldersOf(target: Target): string[] {
+  return [target, commandTarget(target)].flatMap((
+    { path },
+  ) => [dirname(path), dirname(targetOf(path))]);
 }
 
 /** One agent's broken file does not hold up the others. `failure` tells of all that failed. */
@@ -100,14 +109,21 @@ export async function applyWiring(
   request: InstallRequest,
   dryRun: boolean,
 ): Promise<{ outcomes: Outcome[]; failure?: Failure }> {
+  const { command } = request;
+  const changes = targets.flatMap((target) =>
+    command
+      ? commandChanges(target, command, request)
+      : { ...target, plan: () => planChange(target.adapter, target.path, request) }
+  );
   const outcomes: Outcome[] = [];
   const failures: Failure[] = [];
-  for (const { adapter, path } of targets) {
+  for (const change of changes) {
+    const { adapter, path } = change;
     try {
-      const plan = planChange(adapter, path, request);
+      const plan = change.plan();
       const changed = plan.before !== plan.after;
       if (changed && !dryRun) writeConfig(path, plan.after);
-      const todo = todoFor({ adapter, path }, plan, request);
+      const todo = todoFor(change, plan, request);
       const diff = changed && dryRun ? await diffOf(path, plan) : null;
       outcomes.push({ agent: adapter.name, path, changed, todo, diff, repairs: plan.repairs });
     } catch (error) {

@@ -15,6 +15,7 @@ import {
 } from "./hook_command.ts";
 import { handlersIn } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
+import type { UserCommand } from "./user_command.ts";
 
 export interface InstallRequest {
   action: "install" | "uninstall";
@@ -24,6 +25,8 @@ export interface InstallRequest {
   /** With `install`, also `--rules`, which then stays. With `uninstall`, only that. */
   rules: boolean;
   collisions: boolean;
+  /** The request is about this command, and not about cleat's own hooks. */
+  command?: UserCommand;
 }
 
 /** A config file before and after. `undefined` is no file. */

@@ -78,7 +78,7 @@ export class Inquiry {
     const kind = this.isAlwaysOn(rule) ? "prompt" : "tool";
     const name = wiring?.kind !== "hooks"
       ? kind
-      : wiring.advised[kind === "tool" ? "afterTool" : "prompt"];
+      : wiring.moments[kind === "tool" ? "after-tool" : "prompt"];
     const delivery = dialectOf(agent).delivery({ agent, name, kind, providerSession: "" });
     return fits(wholeText(rule, this.here), delivery!);
   }

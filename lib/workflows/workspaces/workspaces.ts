@@ -9,7 +9,7 @@ import {
   type Retirement,
 } from "../../workspaces/fleet/fleet.ts";
 import type { Repository } from "../../workspaces/git/repository.ts";
-import type { IdentityFields } from "../../workspaces/identity.ts";
+import { checkCoherent, type IdentityFields } from "../../workspaces/identity.ts";
 import { type Diff, diff, type DiffOptions } from "../../workspaces/job/diff.ts";
 import { findClaim, identityAt } from "../../workspaces/job/find.ts";
 import { type Merge, merge, type MergeOptions } from "../../workspaces/merge/merge.ts";
@@ -95,6 +95,7 @@ export class Workspaces {
    */
   async ensure(job: IdentityFields | string, options: EnsureOptions = {}): Promise<Workspace> {
     const repository = this.#repository;
+    if (typeof job !== "string") checkCoherent(job);
     await finishAll(repository);
     const workspace = await ensure(
       repository,

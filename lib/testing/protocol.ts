@@ -1,0 +1,67 @@
+import type { Act } from "../agents/act.ts";
+import { acts } from "../agents/acts.ts";
+import { objectOf } from "../agents/common/client_files.ts";
+import { textOf } from "../agents/common/payload.ts";
+import type { Moment } from "../agents/wiring.ts";
+import { Failure, quoted, usage } from "../base/error.ts";
+import { resolve } from "../base/path.ts";
+import { tryJson } from "../base/schema.ts";
+
+/** The agents that can be played. */
+export const AGENTS: readonly string[] = Object.keys(acts);
+
+/** What a hook's reply does in the agent. */
+export interface Outcome {
+  /** What the model is told, or `""`. */
+  text: string;
+  /** Why the tool call does not run, or `null` if it does. */
+  denied: string | null;
+}
+
+/** What an event is about. An event of a tool needs one of `read`, `edit` and `shell`. */
+export interface PayloadOptions {
+  /** The conversation's id. */
+  session?: string;
+  /** Where the agent works. By default the current directory. */
+  cwd?: string;
+  /** What the user typed. */
+  prompt?: string;
+  /** The file that is read, from `cwd`. */
+  read?: string;
+  /** The file that is edited, from `cwd`. */
+  edit?: string;
+  /** The command line that is run. */
+  shell?: string;
+}
+
+export function actOf(agent: string): Act {
+  if (Object.hasOwn(acts, agent)) return acts[agent];
+  throw new Failure("unknown_agent", `There are no payloads of ${quoted(agent)}`, {
+    fix: `Use one of ${AGENTS.join(", ")}`,
+  });
+}
+
+/** What `agent` puts on a hook's stdin at that moment. */
+export function payloadOf(
+  agent: string,
+  moment: Moment | "compact",
+  options: PayloadOptions = {},
+): Record<string, unknown> {
+  const { session = "session-1", prompt = "" } = options;
+  const cwd = resolve(options.cwd ?? ".");
+  const kinds = (["read", "edit", "shell"] as const).filter((kind) => options[kind] !== undefined);
+  if (kinds.length !== Number(moment.endsWith("-tool"))) {
+    throw usage("An event of a tool needs one of read, edit and shell, and another takes none");
+  }
+  const [tool] = kinds.map((kind) => ({
+    kind,
+    argument: kind === "shell" ? options.shell! : resolve(cwd, options[kind]!),
+  }));
+  return actOf(agent).payload({ moment, session, cwd, prompt, tool });
+}
+
+/** What `agent` makes of a hook's stdout. Only one JSON object, in that agent's shape, counts. */
+export function readReply(agent: string, moment: Moment, stdout: string): Outcome {
+  const { text, denied } = actOf(agent).read(objectOf(tryJson(stdout)), moment);
+  return { text: textOf(text) ?? "", denied: moment === "before-tool" && textOf(denied) || null };
+}

@@ -1,0 +1,70 @@
+import { asFailure, type CleatError, Failure, tolerate } from "../../base/error.ts";
+import { writeAll } from "../../base/files.ts";
+import { processEnv } from "../../base/platform.ts";
+import { printable } from "../../base/text.ts";
+import { logProblem } from "../../state/log.ts";
+import { resolveStateDir } from "../../state/state_dir.ts";
+import { gatheringCall, type HookCall } from "./hook_call.ts";
+import { hear, type HookOptions } from "./pipeline.ts";
+
+function reporter({ stateDir, onProblem }: HookOptions): (error: unknown) => void {
+  const log = ({ code, message }: CleatError) => {
+    if (processEnv("CLEAT_DEBUG") === "1" || Deno.stdin.isTerminal()) {
+      console.error(printable(message));
+    }
+    logProblem(
+      resolveStateDir(stateDir),
+      new Failure(code as Failure["code"], `runHook: ${message}`),
+    );
+  };
+  return (error) => {
+    const problem = asFailure(error);
+    // Without its permissions a hook cannot even log.
+    if (problem.code === "not_permitted") console.error(printable(problem.message));
+    tolerate(() => {}, () => (onProblem ?? log)(problem));
+  };
+}
+
+/**
+ * A whole hook, for every agent: reads the event, records it, runs `handle`, prints one reply and
+ * exits 0. A failure goes to `cleat.log`, and what was said or denied before it still counts. An
+ * event that cleat does not know has the kind `activity`. `console.log` goes to stderr meanwhile.
+ *
+ * Needs `--allow-env`, and the state dir.
+ *
+ * @example
+ * ```ts ignore
+ * import { runHook } from "@cleat/cleat";
+ *
+ * await runHook((call) => {
+ *   const { tool } = call.event;
+ *   if (tool?.phase === "before" && tool.command?.includes("rm -rf")) call.deny("Ask first.");
+ * });
+ * ```
+ */
+export async function runHook(
+  handle: (call: HookCall) => unknown,
+  options: HookOptions = {},
+): Promise<never> {
+  const report = reporter(options);
+  // Anything else on stdout would make the agent drop the reply.
+  for (const method of ["log", "info", "debug", "dir", "table"] as const) {
+    console[method] = console.error;
+  }
+  const abandoned = new Promise<void>((resolve) => {
+    addEventListener(
+      "unhandledrejection",
+      (event) => (event.preventDefault(), report(event.reason)),
+    );
+    addEventListener("error", (event) => (event.preventDefault(), report(event.error), resolve()));
+  });
+  try {
+    const call = gatheringCall(await hear({ ...options, onProblem: report }, undefined, true));
+    await Promise.race([Promise.try(handle, call), abandoned]).catch(report);
+    const line = await call.finish();
+    if (line) writeAll(Deno.stdout, `${line}\n`);
+  } catch (error) {
+    report(error);
+  }
+  Deno.exit(0);
+}
