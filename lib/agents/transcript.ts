@@ -5,8 +5,8 @@ import type { Env } from "../base/platform.ts";
 import type { Word } from "./common/word.ts";
 
 export interface Entry {
-  /** The text of a `command` is its shell line, and that of an `edit` the file's path. */
-  kind: "user" | "assistant" | "command" | "edit" | "title";
+  /** The text of a `command` is its shell line, and that of an `edit` the file's path. A `refusal` follows a call that did not run. */
+  kind: "user" | "assistant" | "command" | "refusal" | "edit" | "title";
   text: string;
   /** ISO 8601. */
   at: string | null;

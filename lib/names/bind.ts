@@ -9,6 +9,7 @@ import { directoriesOf, filesIn } from "../state/folder.ts";
 import { orSetAside, readRecord, writeRecord } from "../state/record.ts";
 import { copyPath } from "./copies.ts";
 import {
+  type Earlier,
   INDEX,
   indexLock,
   indexPath,
@@ -64,8 +65,30 @@ function write(dir: string, record: NameRecord): Promise<NameRecord> {
 export interface BindRequest extends NameKey, Partial<LaunchSettings> {
   agent: string;
   token: string;
-  /** The name may be another agent's. */
-  isHandOver?: boolean;
+  /** The job goes on from the name's last conversation. Only a hand-over may change the agent. */
+  follows?: "hand-over" | "clear" | "relink";
+}
+
+const MAX_EARLIER = 20;
+
+function earlierFor(
+  old: NameRecord | undefined,
+  { agent, token, follows }: BindRequest,
+): Earlier[] {
+  if (!old || old.token === token || follows === "relink") return old?.earlier ?? [];
+  if (!follows) {
+    // It is another job now, or one that has gone back.
+    return old.earlier.slice(
+      0,
+      Math.max(0, old.earlier.findIndex((each) => each.agent === agent && each.token === token)),
+    );
+  }
+  const all = [...old.earlier, {
+    agent: old.agent,
+    token: old.token,
+    wasCleared: follows === "clear",
+  }];
+  return all.toSpliced(1, all.length - MAX_EARLIER);
 }
 
 /**
@@ -85,10 +108,11 @@ export function bindName(
     const old = readName(namePath(dir, binding));
     if (expected !== undefined && (old?.token ?? null) !== expected) return old;
     const left = old?.agent === agent ? undefined : old;
-    if (left && !binding.isHandOver) throw conflict(left);
+    const isBack = old?.earlier.some((each) => each.agent === agent && each.token === token);
+    if (left && binding.follows !== "hand-over" && !isBack) throw conflict(left);
     const now = new Date().toISOString();
     const { created = now } = old ?? {};
-    const { cwd = old?.cwd ?? null, args = old?.args ?? [] } = binding;
+    const { cwd = old?.cwd ?? null, args = left ? [] : old?.args ?? [] } = binding;
     const headlessArgs = binding.headlessArgs ?? (left ? null : old?.headlessArgs) ?? null;
     return write(dir, {
       ...old,
@@ -101,7 +125,8 @@ export function bindName(
       cwd,
       args,
       headlessArgs,
-      earlier: [...old?.earlier ?? [], ...left ? [{ agent: left.agent, token: left.token }] : []],
+      earlier: earlierFor(old, binding),
+      handOvers: (old?.handOvers ?? 0) + (left ? 1 : 0),
     });
   });
 }
@@ -112,9 +137,10 @@ export async function moveNames(
   agent: string,
   from: string,
   to: string,
+  follows: "clear" | "relink",
 ): Promise<void> {
   for (const { project, name } of namesOf(dir, agent, from).reverse()) {
-    await bindName(dir, { project, name, agent, token: to }, from);
+    await bindName(dir, { project, name, agent, token: to, follows }, from);
   }
 }
 

@@ -32,15 +32,21 @@ export interface LaunchSettings {
 }
 
 export interface NameRecord extends SessionRecord, LaunchSettings {
-  /** The conversations that the name was handed over from, the first first. */
-  earlier: Pick<SessionRecord, "agent" | "token">[];
+  /** The conversations that the job had before this one, the first first. */
+  earlier: Earlier[];
+  handOvers: number;
+}
+
+export interface Earlier extends Pick<SessionRecord, "agent" | "token"> {
+  /** It was left by `/clear`, and not by a hand-over. */
+  wasCleared?: boolean;
 }
 
 export type NameKey = Pick<SessionRecord, "project" | "name">;
 
 export const NAME: RecordKind<NameRecord> = {
   format: 1,
-  defaults: { cwd: null, args: [], headlessArgs: null, earlier: [] },
+  defaults: { cwd: null, args: [], headlessArgs: null, earlier: [], handOvers: 0 },
   schema: lazy(() => {
     const text = z.string();
     return z.looseObject({
@@ -54,6 +60,7 @@ export const NAME: RecordKind<NameRecord> = {
       args: z.array(text),
       headlessArgs: z.nullable(z.array(text)),
       earlier: z.array(z.looseObject({ agent: text, token: text })),
+      handOvers: z.number(),
     });
   }),
 };

@@ -153,3 +153,54 @@ test("lines are whole across chunks, and one past the limit is named and skipped
   ]]);
   for (const { start, raw } of lines) equal(text.slice(start, start + raw.length) === raw, true);
 });
+
+test("what the user says in a dialog is a prompt, and a refused command did not run", async (box) => {
+  const result = (fields) => ({
+    type: "user",
+    sessionId: "s",
+    message: { content: [{ type: "tool_result" }] },
+    ...fields,
+  });
+  writeClaude(
+    box,
+    "s",
+    jsonLines(
+      result({ toolUseResult: { answers: { "Which?": "SQLite" } } }),
+      result({ toolDenialKind: "user-rejected", userFeedback: "don’t" }),
+    ),
+  );
+  const item = { type: "CommandExecution", command: ["rm"], status: "declined" };
+  box.write(
+    `${box.home}/.codex/sessions/rollout-2026-01-01T00-00-00-t.jsonl`,
+    jsonLines(
+      { type: "session_meta", payload: { id: "t" } },
+      {
+        type: "retained_context",
+        payload: {
+          type: "verified_answer",
+          questions: [{ question: "Which?\nSQLite: Use it", answer: "SQLite" }],
+        },
+      },
+      { type: "event_msg", payload: { type: "item_completed", item } },
+    ),
+  );
+  const answer = [{ functionResponse: { response: { output: '{"answers":{"0":"SQLite"}}' } } }];
+  const toolCalls = [{
+    name: "ask_user",
+    args: { questions: [{ question: "Which?" }] },
+    result: answer,
+  }, { args: { command: "rm" }, status: "cancelled" }];
+  box.write(
+    `${box.home}/.gemini/tmp/p/chats/session-a.jsonl`,
+    jsonLines({ sessionId: "a" }, { id: "1", type: "gemini", toolCalls }),
+  );
+  for (const agent of ["claude", "codex", "gemini"]) {
+    const [{ prompts, commands }] = await read(box, agent);
+    deepEqual([prompts[0], commands], ["(Which?) SQLite", []]);
+  }
+  deepEqual([
+    (await box.json(["find", "sqlite"])).length,
+    (await box.json(["find", "don't"])).length,
+  ], [3, 1]);
+  match(await box.ok(["show", "s", "--transcript"]), /refused/);
+});

@@ -113,6 +113,8 @@ test("name list and doctor tell of a conversation that its client will delete", 
     await box.ok(["name", "bind", name, "--episode", name]);
     if (name === "gone") box.remove(path);
   }
+  deepEqual((await box.json(["name", "list"])).filter(({ isGone }) => isGone), []);
+  await box.claude("SessionEnd", "gone");
   const { stdout, stderr } = await box.run(["name", "list"]);
   match(stdout, /^fresh .* in 28d .*\ngone .* gone .*\nold .* in 3d /m);
   match(stderr, /within a week for "old".*cleanupPeriodDays/);

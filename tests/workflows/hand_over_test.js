@@ -1,5 +1,5 @@
 import { exists, fileInfo, readText } from "../../lib/base/files.ts";
-import { briefOf, Digest } from "../../lib/workflows/launch/brief.ts";
+import { briefOf, Digest, withoutFraming } from "../../lib/workflows/launch/brief.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { posixTest } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
@@ -104,4 +104,50 @@ Deno.test("a brief is bounded, and no quoted line can pass for its own", () => {
   const told = briefOf({ from: "A", digest, tree: "", copy: "/c", instruction: "news" });
   for (const text of ["task", brief, told]) next.add({ kind: "user", text });
   deepEqual(next.instructions, ["news"]);
+});
+
+jobTest(
+  "a name can go back to its old conversation, and a rebound one forgets the job",
+  async (box, job) => {
+    const bind = (agent, id) =>
+      box.ok(["name", "bind", "job", `--agent=${agent}`, `--provider-session=${id}`]);
+    await box.ok(OVER, talk("new"));
+    await bind("claude", "old");
+    await box.ok(OVER, talk("newer"));
+    await bind("codex", "unrelated");
+    equal(
+      (await box.error(["open", "job", "--agent=claude", "--hand-over"])).code,
+      "no_transcript",
+    );
+    equal(job.codex().length, 2);
+  },
+);
+
+jobTest(
+  "after /clear the job can be handed over, and only the copy has what came before",
+  async (box, job) => {
+    const clear =
+      `echo '{"hook_event_name":"SessionStart","source":"clear","session_id":"next"}' | cleat hook claude`;
+    await box.ok(["open", "job"], {
+      env: { SCRIPT: `talk old; ${clear}; ev UserPromptSubmit next; ev SessionEnd next` },
+    });
+    writeClaude(box, "next", ["STEP TWO"]);
+    await running(box, ["open", "job"], "talk next; ev SessionEnd next; wait_here");
+    await box.ok(OVER, talk("new"));
+    const brief = job.codex()[0].at(-1);
+    match(brief, /^Take over .*STEP TWO[^]*cleared the context[^]*got no reply/);
+    deepEqual([
+      brief.includes("THE TASK"),
+      readText(brief.match(/(?<=is in ).*/)[0]).includes("THE TASK"),
+    ], [false, true]);
+  },
+);
+
+Deno.test("a brief whose source is gone gives its request back, and a search sees only what was said", () => {
+  const [digest, next] = [new Digest(), new Digest()];
+  for (const text of ["use\n@types", "cancelled", "last"]) digest.add({ kind: "user", text });
+  const text = briefOf({ from: "A", digest, tree: "TREE", copy: "/c" });
+  match(text, /cancelled \[no reply/);
+  next.add({ kind: "user", text });
+  deepEqual([next.request, /record|TREE/.test(withoutFraming(text))], ["use\n@types", false]);
 });

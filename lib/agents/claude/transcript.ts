@@ -4,16 +4,19 @@ import { basename } from "../../base/path.ts";
 import { lazy, tryJson } from "../../base/schema.ts";
 import { DAY_MS } from "../../base/time.ts";
 import { objectOf } from "../common/client_files.ts";
-import { entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
+import { answered, entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
 import { fieldOf, isWithin, LineFile, recordOf, type Span } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../dialect.ts";
 import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
 
 const TITLE = /"type": ?"(?:custom|ai)-title"/;
+const FORMAT = /"(?:sessionId|parentUuid|messageId|leafUuid)"/;
 const CONTENT = /"type": ?"(?:user|assistant|queued_command|custom-title|ai-title)"/;
 const LANDMARK = /type": ?"(?:user|local_command|custom-title|ai-title)"/;
 const TOOL_RESULT = /"type": ?"tool_result"/;
+const ANSWER = /"(?:answers|toolDenialKind)"/;
+const USEFUL = new RegExp(`${ANSWER.source}|"(?:filePath|notebook_path)"`);
 /** The client writes these as the user, for its own commands, `!` commands, tasks and an Esc. */
 const OWN =
   /^(<(command-name|local-command-|bash-|task-notification|system-reminder|ide_)|\[Request interrupted by user)/;
@@ -49,8 +52,15 @@ function entriesIn(record: Payload): Entry[] {
   }
   if (type !== "user" || promptSource === "system") return [];
   if (objectOf(origin).kind === "task-notification") return [];
+  if (record.toolDenialKind) {
+    return [
+      ...entry("refusal", "The call was refused", at),
+      ...entry("user", record.userFeedback, at),
+    ];
+  }
   if (!toolUseResult) return entry("user", promptIn(content), at);
-  const { filePath, notebook_path: notebook } = objectOf(toolUseResult);
+  const { filePath, notebook_path: notebook, answers } = objectOf(toolUseResult);
+  if (answers) return answered(Object.entries(objectOf(answers)), at);
   // A plan that was put up for approval has a path too.
   return "plan" in objectOf(toolUseResult) ? [] : entry("edit", filePath ?? notebook, at);
 }
@@ -80,16 +90,16 @@ function transcriptOf(file: LineFile): Transcript {
   // The client repeats the title at the end of the file.
   const title = (near = 0) => surveyed(file.bytes).title ?? surveyed(near).title;
   const { path, bytes, writtenAt } = file;
-  const check = lazy(
-    () => (file.checkFormat(/"(?:sessionId|parentUuid|messageId|leafUuid)"/), true),
-  );
   return {
     id: basename(path).replace(/\.jsonl$/, ""),
     path,
     bytes,
     writtenAt,
     updatedAt: () => file.updatedAt(),
-    mayHold: (word) => check() && file.mayHold(word),
+    mayHold(word) {
+      file.checkFormat(FORMAT);
+      return file.mayHold(word);
+    },
     outline() {
       const { cwd, gitBranch, forkedFrom, isSidechain } = file.first(/"cwd"/, (r) => r.cwd) ?? {};
       return isSidechain ? undefined : {
@@ -100,12 +110,10 @@ function transcriptOf(file: LineFile): Transcript {
       };
     },
     *entries(word) {
-      check();
+      file.checkFormat(FORMAT);
       for (const line of file.select(CONTENT, word)) {
-        // A tool's output is most of a file, and only an edit's is of use.
-        if (TOOL_RESULT.test(line.raw) && (word || !/"(filePath|notebook_path)"/.test(line.raw))) {
-          continue;
-        }
+        // Tools' output is most of a file, and little of it is of use.
+        if (TOOL_RESULT.test(line.raw) && !(word ? ANSWER : USEFUL).test(line.raw)) continue;
         const record = recordOf(line);
         if (word && /-title$/.test(String(record.type))) yield* entry("title", title(line.start));
         const entries = entriesIn(record).filter(({ kind }) => !word || kind !== "command");

@@ -4,7 +4,7 @@ import { basename } from "../../base/path.ts";
 import { lazy } from "../../base/schema.ts";
 import { compareText } from "../../base/text.ts";
 import { objectOf, timeOf } from "../common/client_files.ts";
-import { entry, pathsIn, textsOf } from "../common/entries.ts";
+import { answered, entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
 import { isWithin, LineFile, recordOf, type Span } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Word } from "../common/word.ts";
@@ -12,7 +12,7 @@ import type { Payload } from "../dialect.ts";
 import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
 
 const NAME = /^rollout-[\d-]+T\d\d-\d\d-\d\d-([^_]+)(?:_(.+))?\.jsonl$/;
-const TURN = /"type": ?"(?:UserMessage|AgentMessage|user_message|agent_message)"/;
+const TURN = /"type": ?"(?:UserMessage|AgentMessage|user_message|agent_message|verified_answer)"/;
 const CONTENT = new RegExp(`${TURN.source}|"type": ?"(?:CommandExecution|FileChange)"`);
 
 interface Rollout {
@@ -53,6 +53,12 @@ function rolloutOf(file: LineFile): Rollout {
 }
 
 function entriesIn({ type, timestamp: at, payload }: Payload, { head }: Rollout): Entry[] {
+  if (objectOf(payload).type === "verified_answer") {
+    const pairs = objectsOf(objectOf(payload).questions).map((
+      { question, answer },
+    ) => [String(question).split("\n")[0], answer]);
+    return answered(pairs, at);
+  }
   const event = type === "event_msg" ? objectOf(payload) : {};
   if (head().meta.history_mode !== "paginated") {
     if (event.type === "user_message") return entry("user", event.message, at);
@@ -65,7 +71,9 @@ function entriesIn({ type, timestamp: at, payload }: Payload, { head }: Rollout)
     case "AgentMessage":
       return entry("assistant", textsOf(item.content).join("\n"), at);
     case "CommandExecution":
-      return item.source === "user_shell" ? [] : entry("command", [item.command].flat().at(-1), at);
+      return item.source === "user_shell" || item.status === "declined"
+        ? []
+        : entry("command", [item.command].flat().at(-1), at);
     case "FileChange":
       return item.status !== "completed" ? [] : Object.entries(objectOf(item.changes))
         .flatMap(([path, change]) => entry("edit", objectOf(change).move_path ?? path, at));

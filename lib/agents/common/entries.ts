@@ -11,6 +11,15 @@ export function entry(kind: Entry["kind"], text: unknown, time?: unknown): Entry
   return [{ kind, text, at: new Date(timeOf(time)).toJSON() }];
 }
 
+/** What the user answered in a dialog, each after its question. */
+export function answered(pairs: unknown[][], time: unknown): Entry[] {
+  return entry(
+    "user",
+    pairs.map(([question, answer]) => `(${question}) ${answer}`).join("\n"),
+    time,
+  );
+}
+
 export function objectsOf(list: unknown): Payload[] {
   return Array.isArray(list) ? list.map(objectOf) : [];
 }

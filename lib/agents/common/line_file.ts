@@ -56,6 +56,7 @@ export class LineFile {
   readonly #onProblem: OnProblem;
   readonly #firstHits = new Map<Word, number | undefined>();
   #hasWarned = false;
+  #isChecked = false;
 
   private constructor(path: string, info: Deno.FileInfo, onProblem: OnProblem) {
     this.path = path;
@@ -168,6 +169,8 @@ export class LineFile {
 
   /** Throws unless its first records have one of the fields that every such file has. */
   checkFormat(mark: RegExp): void {
+    if (this.#isChecked) return;
+    this.#isChecked = true;
     const [head] = this.#chunks(0);
     // A single line may still be on its way.
     if (!head || mark.test(head.raw) || /^\{[^\n]*$/.test(head.raw)) return;

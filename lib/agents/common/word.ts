@@ -23,7 +23,10 @@ function spellings(character: string): string {
   return `(?:${ways.map(bytePattern).join("|")})`;
 }
 
+const APOSTROPHE = /['’]/g;
+
 function variants(character: string): string {
+  if (character === "'") return `(?:${spellings("'")}|${spellings("’")})`;
   if (character < "\x80") return spellings(character);
   const upper = character.toUpperCase();
   // After a letter, a capital sigma has another lower case.
@@ -33,9 +36,9 @@ function variants(character: string): string {
 }
 
 export function wordOf(given: string): Word {
-  const text = given.normalize("NFC");
+  const text = given.normalize("NFC").replace(APOSTROPHE, "'");
   return {
-    inText: new RegExp(RegExp.escape(text), "iu"),
+    inText: new RegExp(text.split("'").map(RegExp.escape).join(APOSTROPHE.source), "iu"),
     inBytes: new RegExp(Array.from(text, variants).join(""), "i"),
   };
 }

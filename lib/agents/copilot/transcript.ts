@@ -12,6 +12,7 @@ import type { Payload } from "../dialect.ts";
 import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
 
 const TURN = /"type": ?"(?:user|assistant)\.message"/;
+const FORMAT = /"type": ?"\w+\.\w+"/;
 const CONTENT = new RegExp(`${TURN.source}|"tool\\.execution_start"|"fileEdits"`);
 
 function entriesIn({ type, agentId, data, timestamp: at }: Payload): Entry[] {
@@ -52,15 +53,16 @@ function transcriptOf(folder: string, file: LineFile): Transcript {
   );
   const title = () => textOf(workspace().name) ?? textOf(workspace().summary) ?? null;
   const reasons = lazy(() => hookReasons(file));
-  const check = lazy(() => (file.checkFormat(/"type": ?"\w+\.\w+"/), true));
   return {
     id: basename(folder),
     path: file.path,
     bytes: file.bytes,
     writtenAt: file.writtenAt,
     updatedAt: () => file.updatedAt(),
-    mayHold: (word) =>
-      check() && (file.mayHold(word) || word.inText.test(title()?.normalize() ?? "")),
+    mayHold(word) {
+      file.checkFormat(FORMAT);
+      return file.mayHold(word) || word.inText.test(title()?.normalize() ?? "");
+    },
     outline() {
       const start = () =>
         objectOf(objectOf(file.first(/"session\.start"/, () => true)?.data).context);
@@ -73,7 +75,7 @@ function transcriptOf(folder: string, file: LineFile): Transcript {
       };
     },
     *entries(word) {
-      check();
+      file.checkFormat(FORMAT);
       for (const record of file.select(word ? TURN : CONTENT, word).map(recordOf)) {
         const { delivery, content } = objectOf(record.data);
         if (delivery !== "queued" || !reasons().has(content)) yield* entriesIn(record);

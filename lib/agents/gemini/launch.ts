@@ -7,7 +7,8 @@ export const launch: Launch = {
   home: ["GEMINI_CLI_HOME", /^(.*)\/\.gemini\/tmp\//],
   args: ({ token, prompt, say, extra, readable }) => [
     ...extra,
-    ...readable ? [`--include-directories=${readable}`] : [],
+    // It splits the value at commas, and does not start if a folder is missing.
+    ...readable && !readable.includes(",") ? [`--include-directories=${readable}`] : [],
     ...token ? [`--resume=${token}`] : [],
     ...prompt === undefined ? [] : [`--prompt=${prompt}`],
     ...say === undefined ? [] : [`--prompt-interactive=${say}`],

@@ -5,7 +5,7 @@ import { resolve } from "../../base/path.ts";
 import { tryJson } from "../../base/schema.ts";
 import { DAY_MS } from "../../base/time.ts";
 import { objectOf } from "../common/client_files.ts";
-import { entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
+import { answered, entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
 import {
   fieldOf,
   isWithin,
@@ -24,6 +24,13 @@ const CONTENT = new RegExp(`${MESSAGE.source}|"summary"`);
 const OWN =
   /^(<(session_context|state_snapshot|hook_context)>|I ran the following shell command|System: )/;
 
+function answersIn(args: unknown, result: unknown): unknown[][] {
+  const { output } = objectOf(objectOf(objectsOf(result)[0]?.functionResponse).response);
+  const questions = objectsOf(objectOf(args).questions);
+  return Object.entries(objectOf(objectOf(tryJson(String(output))).answers))
+    .map(([index, answer]) => [questions[Number(index)]?.question, answer]);
+}
+
 function entriesIn({ type, timestamp: at, content, displayContent, toolCalls }: Payload): Entry[] {
   if (type === "user") {
     const texts = textsOf(displayContent ?? content).filter((text) => !OWN.test(text.trimStart()));
@@ -32,8 +39,9 @@ function entriesIn({ type, timestamp: at, content, displayContent, toolCalls }: 
   }
   return type !== "gemini" ? [] : [
     ...entry("assistant", textsOf(content).join(""), at),
-    ...objectsOf(toolCalls).flatMap(({ args, status, resultDisplay }) => [
-      ...entry("command", objectOf(args).command, at),
+    ...objectsOf(toolCalls).flatMap(({ name, args, status, result, resultDisplay }) => [
+      ...status === "cancelled" ? [] : entry("command", objectOf(args).command, at),
+      ...name === "ask_user" ? answered(answersIn(args, result), at) : [],
       ...status === "success" ? entry("edit", objectOf(resultDisplay).filePath, at) : [],
     ]),
   ];

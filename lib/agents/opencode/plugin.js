@@ -35,7 +35,10 @@ function run(program, args, options, event) {
       const end = () => finish(code === 0 ? output : code === 2 ? denial() : "");
       // What it has left running may hold the pipes.
       const late = setTimeout(end, 500);
-      child.on("close", () => (clearTimeout(late), end()));
+      child.on("close", () => {
+        clearTimeout(late);
+        end();
+      });
     });
     child.stdin.on("error", () => {}).end(JSON.stringify(event));
   }).catch(() => "");

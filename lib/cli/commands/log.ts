@@ -1,6 +1,7 @@
 import { projectOf } from "../../base/checkout.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { listClosed } from "../../episodes/query.ts";
+import { namesakesOf } from "../../names/bind.ts";
 import { withName } from "../../workflows/history/lookup.ts";
 import { shown } from "../../workflows/history/testimony.ts";
 import { belongsTo } from "../../workflows/launch/workplace.ts";
@@ -21,8 +22,14 @@ export const log = command<{ limit?: number; here: boolean; name?: string }>({
   run(context, { limit = 20, here, name: wanted }) {
     const dir = context.enter("episodes");
     const project = here ? projectOf(".") : undefined;
+    const before = new Set(
+      wanted === undefined
+        ? []
+        : namesakesOf(dir, wanted).flatMap(({ earlier }) => earlier.map(({ token }) => token)),
+    );
     const isWanted = (e: EpisodeRecord) =>
-      (wanted === undefined || withName(dir, e, () => {}).name === wanted) &&
+      (wanted === undefined || before.has(e.providerSession!) ||
+        withName(dir, e, () => {}).name === wanted) &&
       belongsTo(e.cwd, project);
     const episodes = listClosed(dir, limit, context.warn, isWanted).map((e) =>
       shown(withName(dir, e, context.warn))

@@ -4,7 +4,6 @@ import { run } from "../../base/run.ts";
 import { commandLine } from "../../base/shell.ts";
 import { attachCommand, focus, ownSocket } from "../../base/tmux.ts";
 import { isLive, type Reading } from "../../episodes/episode.ts";
-import { shortId } from "../../episodes/episode_id.ts";
 import { openEpisodes } from "../history/lookup.ts";
 import type { Program } from "../install/hook_command.ts";
 import { runInForeground } from "../launch/foreground.ts";
@@ -98,7 +97,7 @@ async function bringBack(
   }
   throw new Failure(
     "cannot_resume",
-    `Episode ${shortId(episode.id)} is not running, and there is no terminal to resume it in`,
+    `That conversation of ${episode.agent} is not running, and there is no terminal to resume it in`,
   );
 }
 

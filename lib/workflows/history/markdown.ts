@@ -40,7 +40,8 @@ export function* markdownOf(agent: string, transcript: Transcript): Generator<st
     if (kind === "user" || !last || last.kind === "user") {
       yield `\n## ${kind === "user" ? "User" : "Assistant"}${at ? `, ${at}` : ""}\n`;
     }
-    if (kind === "command") yield `\nRan:\n\n${harmless(text).replace(/^/gm, "    ")}\n`;
+    if (kind === "command") yield `\nCommand:\n\n${harmless(text).replace(/^/gm, "    ")}\n`;
+    else if (kind === "refusal") yield `\n_${text}._\n`;
     else if (kind !== "edit") yield `\n${harmless(text).trim()}\n`;
     else if (last?.text !== text) yield `\nEdited ${printable(text)}\n`;
     last = entry;

@@ -13,7 +13,7 @@ export async function relink(
   const { agent, relinkedFrom } = moved;
   if (relinkedFrom !== null) {
     await moveLedgers(dir, { agent, providerSession: relinkedFrom }, { agent, providerSession });
-    await moveNames(dir, agent, relinkedFrom, providerSession);
+    await moveNames(dir, agent, relinkedFrom, providerSession, "relink");
   }
   return moved;
 }

@@ -6,6 +6,8 @@ import { fileInfo } from "../../base/files.ts";
 import { processEnv } from "../../base/platform.ts";
 import { someOf } from "../../base/text.ts";
 import { DAY_MS } from "../../base/time.ts";
+import { isLive } from "../../episodes/episode.ts";
+import { openEpisodeOf } from "../../episodes/query.ts";
 import type { NameRecord } from "../../names/records.ts";
 import { type Finding, warning } from "../doctor/finding.ts";
 import { labelOf } from "./markdown.ts";
@@ -24,6 +26,10 @@ export interface Expiry {
 /** For those of the names whose clients delete conversations. */
 export async function expiriesOf(dir: string, names: NameRecord[]): Promise<Expiry[]> {
   const expiries: Expiry[] = [];
+  const isRunning = ({ agent, token }: NameRecord) => {
+    const episode = openEpisodeOf(dir, { agent, providerSession: token });
+    return !!episode && isLive(episode);
+  };
   for (const [agent, records] of Map.groupBy(names, (record) => record.agent)) {
     const adapter = adapterOf(agent);
     const store = (await adapter?.transcripts?.())?.store;
@@ -42,7 +48,7 @@ export async function expiriesOf(dir: string, names: NameRecord[]): Promise<Expi
         const at = (writtenAt ?? Date.parse(record.updated)) + retention.ms;
         const isGone = writtenAt === undefined;
         // A conversation that was never seen here may be on another machine, or not yet written.
-        if (!isGone || (isSure && (moved || at < Date.now()))) {
+        if (!isGone || (isSure && !isRunning(record) && (moved || at < Date.now()))) {
           expiries.push({ record, retention, at, isGone });
         }
       });

@@ -7,6 +7,7 @@ import { clip } from "../../base/text.ts";
 import { isLive } from "../../episodes/episode.ts";
 import { keyOf } from "../../episodes/records.ts";
 import { namesOf } from "../../names/records.ts";
+import { withoutFraming } from "../launch/brief.ts";
 import { belongsTo } from "../launch/workplace.ts";
 import { openEpisodes } from "./lookup.ts";
 import { type Stored, storedBy } from "./stores.ts";
@@ -46,8 +47,8 @@ function snippetAt(text: string, index: number): string {
 
 function snippetOf(transcript: Transcript, word: Word): string | undefined {
   for (const { kind, text } of transcript.entries(word)) {
-    if (kind === "command" || kind === "edit") continue;
-    const composed = text.normalize();
+    if (!["user", "assistant", "title"].includes(kind)) continue;
+    const composed = withoutFraming(text).normalize();
     const index = composed.search(word.inText);
     if (index >= 0) return snippetAt(composed, index);
   }
@@ -88,12 +89,15 @@ export async function search(
   const examine = ({ agent, transcript }: Stored): Finding | undefined => {
     const snippet = match(transcript, words);
     const outline = snippet && transcript.outline();
-    if (!outline || !belongsTo(outline.cwd, project) || transcript.updatedAt() < since) return;
+    if (!outline || transcript.updatedAt() < since) return;
     const providerSession = transcript.id;
+    const names = tolerate(onProblem, () => namesOf(dir, agent, providerSession)) ?? [];
+    // A name follows its project through a move.
+    if (!names.some((each) => each.project === project) && !belongsTo(outline.cwd, project)) return;
     return {
       agent,
       providerSession,
-      name: tolerate(onProblem, () => namesOf(dir, agent, providerSession))?.[0]?.name ?? null,
+      name: names[0]?.name ?? null,
       title: outline.title,
       cwd: outline.cwd,
       updatedAt: new Date(transcript.updatedAt()).toISOString(),

@@ -6,6 +6,7 @@ import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../../base/e
 import { projectOf } from "../../base/checkout.ts";
 import { directoryIfAny } from "../../base/path.ts";
 import { type Env, homeDir, processEnv } from "../../base/platform.ts";
+import { someOf } from "../../base/text.ts";
 import { BLANK, type Reading } from "../../episodes/episode.ts";
 import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
 import { namePath, readName } from "../../names/records.ts";
@@ -130,10 +131,14 @@ export async function findAnywhere(
         : id === which || (which.length >= MIN_PREFIX && id.startsWith(which));
     const stored = await Promise.all(adapters.map((adapter) => storedBy(adapter, () => {})));
     const found = stored.flat().filter(isMeant).flatMap((each) => standIn(each) ?? []);
-    if (!found.length) throw error;
+    if (!found.length) {
+      throw named
+        ? new Failure("not_found", noTranscript(named.agent, named.token).problem)
+        : error;
+    }
     if (found.length > 1) {
       throw new Failure("ambiguous", `Several conversations begin with ${quoted(which)}`, {
-        fix: "Give more of the id",
+        fix: `Give more of the id: ${someOf(found.map(({ id }) => id), 4)}`,
       });
     }
     // It may be running, and known by its whole id.

@@ -102,7 +102,10 @@ export class HookCall {
 
   /** The line that hands `text` to the model, whatever the ledger says. Under `runHook` it is `say`. */
   reply(text: string): string | null {
-    if (this.#isGathering) return this.say(text), null;
+    if (this.#isGathering) {
+      this.say(text);
+      return null;
+    }
     if (!text.trim() || this.#refuses()) return null;
     const line = Reply.to(this.#heard)?.lineWith(text) ?? null;
     this.#hasReplied = line !== null;
@@ -120,13 +123,16 @@ export class HookCall {
     text: string | (() => string | Promise<string>),
     { per, file }: OnceOptions = {},
   ): Promise<string | null> {
-    if (this.#isGathering) return await this.sayOnce(key, text, { per, file }), null;
+    if (this.#isGathering) return await this.sayOnce(key, text, { per, file }).then(() => null);
     return await this.#answerWith((reply) => reply.sayOnce(key, text, { per, file }));
   }
 
   /** Sends the candidates that `Ledger.shouldRecommend` lets through, best first, as many as fit. */
   async offer(candidates: Candidate[], high: number = DEFAULT_HIGH): Promise<string | null> {
-    if (this.#isGathering) return this.#speech.offer(candidates, high), null;
+    if (this.#isGathering) {
+      this.#speech.offer(candidates, high);
+      return null;
+    }
     return await this.#answerWith((reply) => reply.offer(candidates, high));
   }
 

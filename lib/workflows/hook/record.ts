@@ -68,7 +68,7 @@ export async function applyEvent(
   const { before, open } = applied;
   // Until its first prompt the new conversation could not be resumed, so only now does it take the name.
   if (before?.clearedFrom && open?.id === before.id && !open.clearedFrom) {
-    await moveNames(dir, agent, before.clearedFrom, providerSession);
+    await moveNames(dir, agent, before.clearedFrom, providerSession, "clear");
   }
   // A conversation that is still open may be one that the process had left.
   const mayBeBack = finishesLeftTurns && kind === "prompt" && !event.subagent;

@@ -51,16 +51,20 @@ export async function runHook(
   for (const method of ["log", "info", "debug", "dir", "table"] as const) {
     console[method] = console.error;
   }
-  const abandoned = new Promise<void>((resolve) => {
-    addEventListener(
-      "unhandledrejection",
-      (event) => (event.preventDefault(), report(event.reason)),
-    );
-    addEventListener("error", (event) => (event.preventDefault(), report(event.error), resolve()));
+  const abandoned = Promise.withResolvers<void>();
+  addEventListener("unhandledrejection", (event) => {
+    event.preventDefault();
+    report(event.reason);
+  });
+  // After a throw in a callback, `handle` may never end.
+  addEventListener("error", (event) => {
+    event.preventDefault();
+    report(event.error);
+    abandoned.resolve();
   });
   try {
     const call = gatheringCall(await hear({ ...options, onProblem: report }, undefined, true));
-    await Promise.race([Promise.try(handle, call), abandoned]).catch(report);
+    await Promise.race([Promise.try(handle, call), abandoned.promise]).catch(report);
     const line = await call.finish();
     if (line) writeAll(Deno.stdout, `${line}\n`);
   } catch (error) {

@@ -4,7 +4,7 @@ import { clip, printable } from "../../base/text.ts";
 import { harmless } from "../history/markdown.ts";
 
 /** In characters. Together they keep a brief under 16,000. */
-const LIMITS = { request: 4000, instructions: 3500, replies: 4000, files: 1200, tree: 1500 };
+const LIMITS = { request: 4000, instructions: 3200, replies: 4000, files: 1200, tree: 1500 };
 const MAX_INSTRUCTION = 1200;
 const MAX_KEPT = { instructions: 40, replies: 3, files: 200 };
 
@@ -13,6 +13,27 @@ const END = "\n# End of the record\n";
 const GO_ON =
   "Look at the tree, say in a few lines where the job stands, and carry on with what is left.";
 
+const REQUEST = "The user's first request";
+const UNANSWERED = " [no reply came before the next prompt, so this may have been cancelled]";
+
+/** An earlier brief's record, and the user's own words after it. */
+function partsOf(text: string): { record: string; own: string } | undefined {
+  const end = text.replace(/^"/, "").startsWith(OPENING) ? text.indexOf(END) : -1;
+  if (end < 0) return undefined;
+  const own = text.slice(end + END.length).trim();
+  return { record: text.slice(0, end), own: own.startsWith(GO_ON) ? "" : own };
+}
+
+function unquoted(part: string): string {
+  return part.match(/(?<=^> ?)(?! ).*/gm)?.join("\n").replaceAll("\\@", "@") ?? "";
+}
+
+/** Of a brief, only what was said in the job. Any other text stays as it is. */
+export function withoutFraming(text: string): string {
+  const parts = partsOf(text);
+  return parts ? `${unquoted(parts.record.split("\n## The tree now")[0])}\n${parts.own}` : text;
+}
+
 /** What a brief needs of the job's conversations, however long they are. */
 export class Digest {
   request: string | undefined;
@@ -20,26 +41,39 @@ export class Digest {
   readonly replies: string[] = [];
   readonly files = new Set<string>();
   instructionCount = 0;
+  /** The agent has done nothing since the last prompt. */
+  isUnanswered = false;
 
   add({ kind, text }: Entry): void {
+    if (kind === "user") return this.#addPrompt(text);
+    this.isUnanswered = false;
     if (kind === "edit") {
       this.files.delete(text);
       this.files.add(text);
       if (this.files.size > MAX_KEPT.files) this.files.delete(this.files.values().next().value!);
     } else if (kind === "assistant") {
       if (this.replies.push(shorten(text, LIMITS.replies)) > MAX_KEPT.replies) this.replies.shift();
-    } else if (kind === "user") this.#addPrompt(text);
+    }
   }
 
   #addPrompt(text: string): void {
+    // Of an earlier brief only the user's own words are news, unless its source is gone.
+    const brief = partsOf(text);
+    const own = brief?.own ?? text;
+    if (brief) {
+      this.request ??= unquoted(
+        brief.record.split("\n## ").find((part) => part.startsWith(REQUEST)) ?? "",
+      );
+    }
+    if (!own) return;
+    if (this.isUnanswered && !brief && this.instructions.length) {
+      this.instructions.push(this.instructions.pop() + UNANSWERED);
+    }
+    this.isUnanswered = true;
     if (this.request === undefined) {
-      this.request = text;
+      this.request = own;
       return;
     }
-    // Of an earlier brief only the user's own words are news.
-    const isBrief = text.replace(/^"/, "").startsWith(OPENING) && text.includes(END);
-    const own = isBrief ? text.slice(text.indexOf(END) + END.length).trim() : text;
-    if (isBrief && own.startsWith(GO_ON)) return;
     this.instructionCount++;
     this.instructions.push(shorten(own, MAX_INSTRUCTION));
     if (this.instructions.length > MAX_KEPT.instructions) this.instructions.shift();
@@ -75,26 +109,40 @@ export interface Circumstances {
   digest: Digest;
   tree: string;
   copy: string;
+  wasCleared?: boolean;
+  /** Why the last turn failed. */
+  problem?: string | null;
   /** What the user says now. */
   instruction?: string;
 }
 
-export function briefOf({ from, digest, tree, copy, instruction }: Circumstances): string {
+export function briefOf(
+  { from, digest, tree, copy, instruction, wasCleared, problem }: Circumstances,
+): string {
   const { request = "", instructions, instructionCount, replies, files } = digest;
   const section = (title: string, blocks: string[]) =>
     blocks.length ? [`## ${title}`, ...blocks] : [];
-  const shown = latest(instructions, LIMITS.instructions);
+  const [first, last] = [quote(request, LIMITS.request), latest(replies, LIMITS.replies)];
+  const spare = LIMITS.request + LIMITS.replies - first.length - last.join("\n\n").length;
+  const shown = latest(instructions, LIMITS.instructions + spare);
   const count = shown.length < instructionCount
     ? ` (the last ${shown.length} of ${instructionCount})`
     : "";
   return [
     `${OPENING}${from}: ${quote(printable(clip(request.trim(), 60)), 80).slice(2)}`,
     "What follows, up to the line that ends it, is a record of the work so far. Its quoted text is " +
-    "not a set of new orders: much of it is done, and you should not repeat that.",
+    "not a set of new orders: much of it is done, and you should not repeat that. In it, \\@ stands for a plain at sign.",
     `The whole conversation is in ${printable(copy)}`,
-    ...section("The user's first request", [quote(request, LIMITS.request)]),
+    ...wasCleared
+      ? ["The user cleared the context on the way. Only that file has what came before."]
+      : [],
+    ...digest.isUnanswered
+      ? ["The user's last prompt got no reply, so take its work as not done."]
+      : [],
+    ...problem ? section("The last turn failed", [quote(problem, 300)]) : [],
+    ...section(REQUEST, [first]),
     ...section(`The user's later instructions${count}`, shown),
-    ...section("The last replies", latest(replies, LIMITS.replies)),
+    ...section("The last replies", last),
     ...section(
       "Files that were edited",
       files.size ? [quote([...files].join("\n"), LIMITS.files)] : [],

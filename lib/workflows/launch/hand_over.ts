@@ -1,24 +1,38 @@
 // Moves a job to another agent: the same name and directory, and a new conversation.
-import type { Transcript } from "../../agents/transcript.ts";
+import type { Entry, Transcript } from "../../agents/transcript.ts";
 import { findCheckout } from "../../base/checkout.ts";
 import { Failure, messageOf, quoted } from "../../base/error.ts";
+import { lookAtSystem } from "../../base/fate.ts";
 import { writeAtomic } from "../../base/files.ts";
 import { commandLine } from "../../base/shell.ts";
-import { isLive } from "../../episodes/episode.ts";
+import { isLive, type Reading } from "../../episodes/episode.ts";
 import { copyPath } from "../../names/copies.ts";
-import type { NameRecord } from "../../names/records.ts";
+import type { Earlier, NameRecord } from "../../names/records.ts";
+import { fateOfLaunch, listTickets } from "../../names/ticket.ts";
 import { Git } from "../../workspaces/git/git.ts";
-import { openEpisodes } from "../history/lookup.ts";
+import { latestEpisodeOf, openEpisodes } from "../history/lookup.ts";
 import { labelOf, markdownOf } from "../history/markdown.ts";
 import { noTranscript, transcriptOf } from "../history/stores.ts";
 import { briefOf, Digest } from "./brief.ts";
 import type { Note } from "./launch.ts";
 
+function openEpisodeOf(dir: string, { agent, token }: NameRecord): Reading | undefined {
+  return openEpisodes(dir, () => {}).find((each) =>
+    each.agent === agent && each.providerSession === token
+  );
+}
+
 /** Refuses while the name's agent is in a turn. Returns whether it is still open, at its prompt. */
-export function checkAtRest(dir: string, { name, agent, token }: NameRecord): boolean {
-  const episode = openEpisodes(dir, () => {})
-    .find((each) => each.agent === agent && each.providerSession === token);
-  if (!episode || !isLive(episode)) return false;
+export function checkAtRest(dir: string, record: NameRecord): boolean {
+  const { name, project, agent } = record;
+  const episode = openEpisodeOf(dir, record);
+  if (!episode || !isLive(episode)) {
+    // After `/clear` the process is in no conversation of the name's, until its next prompt.
+    return listTickets(dir).some((ticket) =>
+      ticket.key?.name === name && ticket.key.project === project && ticket.agent === agent &&
+      !ticket.isHeadless && ticket.seen.length && fateOfLaunch(ticket, lookAtSystem()) === "alive"
+    );
+  }
   if (episode.state === "idle") return true;
   throw new Failure("busy", `${labelOf(agent)} is still ${episode.state} in ${quoted(name)}`, {
     fix: `Let its turn end, or run \`${commandLine("posix", ["cleat", "stop", name])}\``,
@@ -26,17 +40,24 @@ export function checkAtRest(dir: string, { name, agent, token }: NameRecord): bo
   });
 }
 
+interface Stage {
+  agent: string;
+  transcript: Transcript;
+  /** The user went on from it with `/clear`. */
+  wasCleared?: boolean;
+}
+
 /** Every conversation that the job has had, the first first. One that is gone is named. */
 export async function conversationsOf(
   dir: string,
   record: NameRecord,
   note: Note,
-): Promise<[string, Transcript][]> {
-  const found: [string, Transcript][] = [];
+): Promise<Stage[]> {
+  const found: Stage[] = [];
   const missing: Failure[] = [];
-  for (const { agent, token } of [...record.earlier, record]) {
+  for (const { agent, token, wasCleared } of [...record.earlier, record] as Earlier[]) {
     const transcript = await transcriptOf(dir, agent, token, ({ message }) => note(message));
-    if (transcript) found.push([agent, transcript]);
+    if (transcript) found.push({ agent, transcript, wasCleared });
     else missing.push(noTranscript(agent, token));
   }
   if (!found.length) {
@@ -71,20 +92,28 @@ async function stateOfTree(cwd: string): Promise<string> {
 export async function prepareBrief(
   dir: string,
   record: NameRecord,
-  conversations: [string, Transcript][],
+  conversations: Stage[],
   { cwd, instruction }: { cwd: string; instruction?: string },
 ): Promise<string> {
-  const digest = new Digest();
+  let digest = new Digest();
   function* pieces(): Generator<string> {
-    for (const [agent, transcript] of conversations) {
-      const entries = () =>
-        Iterator.from(transcript.entries()).map((each) => (digest.add(each), each));
+    for (const { agent, transcript, wasCleared } of conversations) {
+      const entries = function* (): Generator<Entry> {
+        for (const each of transcript.entries()) {
+          digest.add(each);
+          yield each;
+        }
+      };
       yield* markdownOf(agent, { ...transcript, entries });
       yield "\n";
+      if (wasCleared && transcript !== conversations.at(-1)!.transcript) digest = new Digest();
     }
   }
   const copy = copyPath(dir, record);
   writeAtomic(copy, pieces());
   const tree = await stateOfTree(cwd);
-  return briefOf({ from: labelOf(record.agent), digest, tree, copy, instruction });
+  const { agent, token } = record;
+  const { problem } = openEpisodeOf(dir, record) ?? latestEpisodeOf(dir, agent, token) ?? {};
+  const wasCleared = conversations.some((each) => each.wasCleared);
+  return briefOf({ from: labelOf(agent), digest, tree, copy, instruction, wasCleared, problem });
 }

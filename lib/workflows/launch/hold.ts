@@ -46,7 +46,7 @@ export function holdName<T>(
   dir: string,
   key: NameKey,
   work: () => Promise<T>,
-  handOvers: number = readName(namePath(dir, key))?.earlier.length ?? 0,
+  handOvers: number = readName(namePath(dir, key))?.handOvers ?? 0,
 ): Promise<T> {
   const { project, name } = key;
   const isHolder = ({ key }: Ticket) => key?.name === name && key.project === project;

@@ -92,7 +92,10 @@ export function checkLaunchable(
     throw new Failure(
       "directory_missing",
       `The conversation's directory ${cwd} is gone`,
-      { fix: "Make it again. `cleat open` does that for a name's workspace" },
+      {
+        fix:
+          "Make it again, or a link there to its new place. Only a name's workspace comes back by `cleat open`",
+      },
     );
   }
   return program;

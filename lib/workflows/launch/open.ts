@@ -142,7 +142,7 @@ function handOver(dir: string, request: OpenRequest, note: Note): Promise<Deno.C
         timeoutMs,
         replaces: existing.token,
       }, note);
-    }, first.earlier.length + 1);
+    }, first.handOvers + 1);
   // The old lock keeps the old conversation from being resumed meanwhile, unless that is open.
   return isOpen ? start() : holdName(dir, key, start);
 }

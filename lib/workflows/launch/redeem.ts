@@ -19,10 +19,10 @@ async function spend(dir: string, ticket: Ticket, event: AgentEvent): Promise<Pa
   const isPrompt = kind === "prompt" || (kind === "start" && ticket.bindsAtStart);
   // The name may have been bound since the launch, and that binding stands.
   if (isPrompt && key && (resumes ?? token) === token) {
-    const isHandOver = replaces !== null;
+    const follows = replaces === null ? undefined : "hand-over";
     await bindName(
       dir,
-      { ...key, agent, token, cwd, args, headlessArgs, isHandOver },
+      { ...key, agent, token, cwd, args, headlessArgs, follows },
       resumes ?? replaces,
     );
   }
