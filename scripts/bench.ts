@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import { find } from "./bench/find.ts";
+import { gc } from "./bench/gc.ts";
 import { emptyDeno, hookCases } from "./bench/hooks.ts";
 import { interleave, report } from "./bench/measure.ts";
 import { memory } from "./bench/memory.ts";
@@ -19,6 +20,7 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
     report(await interleave([emptyDeno(box), ...hookCases(box), ...await rivalCases(box)], rounds));
   },
   find,
+  gc,
   memory,
   removal,
   rules,

@@ -1,6 +1,6 @@
-import { type Application, buildApplication, buildRouteMap, run, text_en } from "@stricli/core";
+import { type Application, buildApplication, run, text_en } from "@stricli/core";
 import config from "../../deno.json" with { type: "json" };
-import { messageOf, quoted, usage } from "../base/error.ts";
+import { usage } from "../base/error.ts";
 import { hideLineEnds } from "./command.ts";
 import { completions } from "./commands/completions.ts";
 import { doctor } from "./commands/doctor.ts";
@@ -23,57 +23,64 @@ import { wait } from "./commands/wait.ts";
 import { watch } from "./commands/watch.ts";
 import { workspace } from "./commands/workspace/mod.ts";
 import { Context } from "./context.ts";
+import { helpOf } from "./help.ts";
+import { misuse, noSuchCommand } from "./mistakes.ts";
+import { follow, group } from "./pages.ts";
 import { startUp } from "./startup.ts";
 
-const root = buildRouteMap({
-  routes: {
-    install,
-    uninstall,
-    ls,
-    go,
-    open,
-    resume,
-    find,
-    watch,
-    wait,
-    stop,
-    workspace,
-    rules,
-    once,
-    offer,
-    doctor,
-    log,
-    show,
-    episode,
-    name,
-    ledger,
-    hook,
-    gc,
-    completions: completions(() => buildApp(() => {})),
+const root = group({
+  brief: "Keep track of your coding agents",
+  sections: {
+    "EVERY DAY": { ls, go, open, resume, find, workspace },
+    "WATCH AND LOOK BACK": { watch, wait, stop, show, log, name },
+    "SET UP": {
+      install,
+      uninstall,
+      doctor,
+      rules,
+      completions: completions(() => buildApp(() => "")),
+      gc,
+    },
+    "FOR HOOKS AND SCRIPTS": { once, offer, hook, ledger, episode },
   },
-  docs: {
-    brief: "Keep track of your coding agents",
-    fullDescription: "Keep track of your coding agents.\n\nEXAMPLES\n  cleat install\n  cleat ls",
-  },
+  aliases: { ws: "workspace" },
+  examples: ["cleat help open"],
 });
 
-/** `onUsageError` takes what the library would print itself, so that `--json` covers that too. */
-function buildApp(onUsageError: (message: string) => void): Application<Context> {
-  const report = (message: string) => (onUsageError(message), "");
+/** `onMisuse` takes what the library would print itself, so that `--json` covers that too. */
+function buildApp(onMisuse: (error: unknown) => string): Application<Context> {
   return buildApplication(root, {
     name: "cleat",
-    versionInfo: { currentVersion: config.version },
     scanner: { caseStyle: "allow-kebab-for-camel" },
-    documentation: { caseStyle: "convert-camel-to-kebab", onlyRequiredInUsageLine: true },
-    localization: {
-      text: {
-        ...text_en,
-        exceptionWhileParsingArguments: (error) => report(messageOf(error)),
-        noCommandRegisteredForInput: ({ input, corrections: [guess] }) =>
-          report(`There is no command ${quoted(input)}${guess ? ` (did you mean ${guess}?)` : ""}`),
-      },
-    },
+    documentation: { caseStyle: "convert-camel-to-kebab" },
+    localization: { text: { ...text_en, exceptionWhileParsingArguments: onMisuse } },
   });
+}
+
+const HELP = ["--help", "-h", "--help-all", "--helpAll", "-H"];
+
+async function runWords(given: string[], context: Context): Promise<void> {
+  const words = given[0] === "help" ? [...given.slice(1), "--help"] : given;
+  const { page, path, rest } = follow(root, words);
+  const wantsHelp = rest.some((word) => HELP.includes(word));
+  const problems: string[] = [];
+  if (page.sections && rest[0] && !rest[0].startsWith("-")) {
+    problems.push(noSuchCommand(page, rest[0]));
+  } else if (wantsHelp || (page.sections && !rest.length)) context.print(...helpOf(path, page));
+  else if (["--version", "-v"].includes(words[0])) context.print(config.version);
+  else if (page.sections) problems.push("Give a command before any flag");
+  else {
+    const { stderr } = context.process;
+    const write = stderr.write;
+    stderr.write = (text) => problems.length ? undefined : write(text);
+    const app = buildApp((error) => {
+      problems.push(misuse(page, error));
+      return "";
+    });
+    await run(app, words.map(hideLineEnds), context);
+    stderr.write = write;
+  }
+  if (problems.length) throw usage(`${problems[0]}. See \`${["cleat help", ...path].join(" ")}\``);
 }
 
 export async function runApp(given: string[]): Promise<number> {
@@ -83,12 +90,6 @@ export async function runApp(given: string[]): Promise<number> {
   const context = new Context(split < 0 ? undefined : args.slice(split + 1), {
     json: own.includes("--json"),
   });
-  const problems: string[] = [];
-  const { stderr } = context.process;
-  const write = stderr.write;
-  stderr.write = (text) => problems.length ? undefined : write(text);
-  await run(buildApp((message) => problems.push(message)), own.map(hideLineEnds), context);
-  stderr.write = write;
-  if (problems.length) context.fail(usage(`${problems[0]}. Add --help to see the usage`));
+  await runWords(own, context).catch((error) => context.fail(error));
   return context.process.exitCode;
 }

@@ -1,15 +1,16 @@
 import { buildCommand, type Command } from "@stricli/core";
-import { asFailure, quoted, tolerate, usage } from "../base/error.ts";
+import { quoted, tolerate, usage } from "../base/error.ts";
 import { parseTimeSpan } from "../base/time.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { collectIfDue } from "../workflows/gc/collect.ts";
 import type { CommonFlags, Context } from "./context.ts";
+import { withPage } from "./pages.ts";
 
 /** Every value that could stand here. */
 type Completer = (context: Context) => readonly string[];
 
 /** Describes one flag or argument whose value has type `T`. */
-interface Parameter<T> {
+export interface Parameter<T> {
   brief: string;
   placeholder?: string;
   /** Absent for a switch. */
@@ -28,7 +29,7 @@ interface Spec<Flags, Args extends unknown[]> {
   brief: string;
   details?: string;
   examples: string[];
-  /** Replaces the generated usage line. */
+  /** The forms of the call, where flags depend on each other. */
   usage?: string[];
   flags?: { [K in keyof Flags]-?: Parameter<Flags[K]> };
   args?: Parameter<string>[];
@@ -123,14 +124,8 @@ export function command<Flags = object, Args extends unknown[] = []>(
     stateDir: text("DIR", "Where cleat keeps its state"),
   };
   const args = (spec.args ?? []).map(toStricli);
-  const examples = spec.examples.map((line) => `  ${line}`).join("\n");
-  return buildCommand({
-    docs: {
-      brief: spec.brief,
-      fullDescription: [`${spec.brief}.`, spec.details, `EXAMPLES\n${examples}`].filter(Boolean)
-        .join("\n\n"),
-      customUsage: spec.usage,
-    },
+  const built: Command<Context> = buildCommand({
+    docs: { brief: spec.brief },
     parameters: {
       flags: Object.fromEntries(
         Object.entries(flags).map(([name, flag]) => [name, toStricli(flag)]),
@@ -151,10 +146,10 @@ export function command<Flags = object, Args extends unknown[] = []>(
         await spec.run(this, values, ...rest);
         if (spec.collects) await collectIfDue(resolveStateDir(values.stateDir));
       } catch (error) {
-        // The reader has gone, as `head` does.
-        if (!(error instanceof Deno.errors.BrokenPipe)) this.fail(asFailure(error));
+        this.fail(error);
       }
     },
     // `Spec` has already tied each flag to its type, in a form that stricli's types cannot follow.
   } as never);
+  return withPage(built, { ...spec, flags });
 }

@@ -1,5 +1,5 @@
 import type { CommandContext } from "@stricli/core";
-import type { CleatError, Failure } from "../base/error.ts";
+import { asFailure, type CleatError, tolerate } from "../base/error.ts";
 import { writeAll } from "../base/files.ts";
 import { processEnv } from "../base/platform.ts";
 import { CONTROL_CHARACTERS, printable } from "../base/text.ts";
@@ -20,7 +20,10 @@ export interface CommonFlags {
 export class Context implements CommandContext {
   readonly process = {
     stdout: { write: (text: string): void => writeAll(Deno.stdout, text) },
-    stderr: { write: (text: string): void => writeAll(Deno.stderr, text) },
+    // A message that nobody reads must not stop the work.
+    stderr: {
+      write: (text: string): void => tolerate(() => {}, () => writeAll(Deno.stderr, text)),
+    },
     exitCode: 0,
   };
   readonly trailing: string[] | undefined;
@@ -66,13 +69,16 @@ export class Context implements CommandContext {
     await sleep(SIGNAL_WAIT_MS);
   }
 
-  fail({ code, message, retryable, cause }: Failure): void {
+  fail(error: unknown): void {
+    // The reader has gone, as `head` does.
+    if (error instanceof Deno.errors.BrokenPipe) return;
+    const { code, message, retryable, cause } = asFailure(error);
+    this.process.exitCode = 1;
     if (code === "unexpected" && processEnv("CLEAT_DEBUG") === "1" && cause instanceof Error) {
       cause.stack?.split("\n").forEach(this.note);
     }
-    if (this.flags.json) this.result({ error: { code, message, retryable } }, () => []);
-    else this.note(message);
-    this.process.exitCode = 1;
+    if (!this.flags.json) return this.note(message);
+    tolerate(() => {}, () => this.result({ error: { code, message, retryable } }, () => []));
   }
 }
 

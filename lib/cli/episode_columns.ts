@@ -18,7 +18,12 @@ const COLOURS: Record<string, Colour> = {
 export const columns = {
   ending: { title: "ENDING", value: (e) => e.endReason ?? e.state, cut: "end" },
   agent: { title: "AGENT", value: (e) => e.agent, cut: "end" },
-  name: { title: "NAME", value: (e) => e.name ?? e.summary, max: 60, cut: "end" },
+  name: {
+    title: "NAME",
+    value: (e) => e.name ?? (e.summary && `"${e.summary}"`),
+    max: 60,
+    cut: "end",
+  },
   directory: { title: "DIRECTORY", value: (e) => e.cwd && tilde(e.cwd), cut: "start" },
   age: { title: "AGE", value: (e) => age(e.endedAt ?? e.lastSeenAt) },
   lasted: {
@@ -26,7 +31,7 @@ export const columns = {
     value: (e) => duration(Date.parse(e.lastSeenAt) - Date.parse(e.startedAt)),
     optional: true,
   },
-  id: { title: "EPISODE", value: (e) => shortId(e.id), colour: () => "dim", optional: true },
+  id: { title: "ID", value: (e) => shortId(e.id), colour: () => "dim", optional: true },
 } satisfies Record<string, Column<Episode>>;
 
 function markedWhat(row: ListedEpisode): string | null {
@@ -52,7 +57,7 @@ export function openTable(): (episodes: ListedEpisode[], on?: Screen) => string[
         columns.agent,
         { title: "JOB", value: job, cut: "start", max: Math.min(40, Math.ceil(on.columns / 4)) },
         { title: "WHAT", value: markedWhat, cut: "end", max: 100 },
-        { ...columns.id, title: on.columns < 80 ? "ID" : "EPISODE" },
+        columns.id,
       ],
       episodes,
       on,

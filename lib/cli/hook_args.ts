@@ -1,4 +1,5 @@
 import { quoted, usage } from "../base/error.ts";
+import { HOOK_FLAGS } from "../workflows/hook/flags.ts";
 
 /** The arguments of a hook command. The full command-line library is too slow to load for these. */
 export interface HookArgs {
@@ -8,7 +9,9 @@ export interface HookArgs {
   command?: string[];
 }
 
-const SWITCHES = ["check", "collisions", "help", "rules"];
+function isSwitch(name: string): boolean {
+  return name === "help" || Object.values(HOOK_FLAGS).some((flags) => flags[name]?.[0] === "");
+}
 
 /** Never fails, so that a usage error can still be logged in the right state dir. */
 export function splitHookArgs(args: string[]): HookArgs {
@@ -19,7 +22,7 @@ export function splitHookArgs(args: string[]): HookArgs {
     const [, name, value] =
       (args[i] === "-h" ? "--help" : args[i]).match(/^--([^=]+)(?:=(.*))?$/s) ?? [];
     if (!name) positionals.push(args[i]);
-    else if (value !== undefined || SWITCHES.includes(name)) flags.set(name, value ?? "");
+    else if (value !== undefined || isSwitch(name)) flags.set(name, value ?? "");
     else if (i + 1 < args.length && !/^--(state-dir|$)/.test(args[i + 1])) {
       flags.set(name, args[++i]);
     } else flags.set(`${name} without a value`, "");
@@ -27,9 +30,9 @@ export function splitHookArgs(args: string[]): HookArgs {
   return { flags, positionals };
 }
 
-export function checkFlags({ flags }: HookArgs, allowed: string[]): void {
+export function checkFlags({ flags }: HookArgs, allowed: object): void {
   for (const name of flags.keys()) {
-    if (!allowed.includes(name)) {
+    if (!Object.hasOwn(allowed, name)) {
       throw usage(`Cannot use the flag --${name}`);
     }
   }

@@ -37,7 +37,7 @@ function workspaces(): string[] {
 
 export const episodeArg = text(
   "episode",
-  "A name, an episode's id or its short form, or the agent's own id",
+  "A name, an id from `ls` or `log`, or the agent's own id",
   episodes,
 );
 export const nameArg = text("name", "A conversation's name in this project", names);

@@ -1,6 +1,6 @@
 import { Failure, type OnProblem, quoted, tolerate } from "../base/error.ts";
 import { lookAtSystem, type System } from "../base/fate.ts";
-import { exists, lastNamesFirst, listDir } from "../base/files.ts";
+import { exists, lastNamesFirst, listDir, readText } from "../base/files.ts";
 import { basename } from "../base/path.ts";
 import { compareText } from "../base/text.ts";
 import { DAY_MS } from "../base/time.ts";
@@ -28,7 +28,19 @@ import {
 
 // Readers take no lock: every file is replaced whole, and they skip what a writer would clean up.
 
+/** How nearly every open file begins. Parsing its YAML would be half the time of a list. */
+const USUAL_START = /^format: 1\nid: (\w+)\nagent: ([\w-]+)\nproviderSession: ([\w-]+)\n/;
+
+/** The activity record of the episode that the open file is for, if the file's start leads to it. */
+function usualActivity(dir: string, path: string): EpisodeRecord | undefined {
+  const [, id, agent, providerSession] = readText(path)?.match(USUAL_START) ?? [];
+  const activity = id ? lastRecordOf(dir, { agent, providerSession }) : undefined;
+  return activity?.id === id ? activity : undefined;
+}
+
 function readOpen(dir: string, path: string, onProblem?: OnProblem): EpisodeRecord | undefined {
+  const usual = tolerate(() => {}, () => usualActivity(dir, path));
+  if (usual) return usual.state === "closed" || hasClosed(dir, usual.id) ? undefined : usual;
   const opening = tolerate(onProblem, () => readOpening(path, yaml));
   if (!opening || hasClosed(dir, opening.id)) return undefined;
   const activity = tolerate(onProblem, () => lastRecordOf(dir, opening));

@@ -19,6 +19,9 @@ test("commands, flags, names, episodes and workspaces are proposed", async (box)
       [["wo"], ["workspace"]],
       [["ls", "--wa"], ["--watch"]],
       [["open", "x", "--agent", "co"], ["codex", "copilot"]],
+      [["fi"], ["find"]],
+      [["ws", "merge", ""], ["tree"]],
+      [["install", "--on", "b"], ["before-tool"]],
       [["show", ""], [NAME, id.slice(-5)]],
       [["workspace", "remove", ""], ["tree"]],
     ]

@@ -20,7 +20,9 @@ test("the help of every command, each with an example", async (box) => {
   const pages = async (words) => {
     const help = await box.ok([...words, "--help"]);
     match(help, /EXAMPLES\n {2}\S/);
-    const commands = help.split("COMMANDS\n")[1]?.match(/(?<=^ {2})\w+/gm) ?? [];
+    const commands = help.includes("<command>")
+      ? help.split("EXAMPLES")[0].match(/(?<=^ {2})\w+/gm)
+      : [];
     return [
       `$ ${["cleat", ...words].join(" ")} --help\n${help}`,
       ...(await Promise.all(commands.map((name) => pages([...words, name])))).flat(),

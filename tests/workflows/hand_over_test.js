@@ -73,6 +73,8 @@ jobTest(
     match((await box.run(OVER, talk("new"))).stderr, /still open/);
     await box.ok(["open", "job"], talk("new"));
     equal(await holder(box), "new");
+    await running(box, ["open", "job"], "talk new; ev SessionEnd new; wait_here");
+    match((await box.error(["open", "job"])).message, /The name "job" is in use/);
   },
 );
 

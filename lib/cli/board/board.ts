@@ -55,7 +55,7 @@ export async function runBoard(dir: string, filter: Filter, traveller: Traveller
       const on = { ...screen(), columns: size.columns - 2 };
       const table = listed.length
         ? render(withCollisions(dir, listed, watcher.episodes, () => {}), on)
-        : [fit("No open episodes.", on.columns)];
+        : [fit("No conversation is open.", on.columns)];
       const detail = [message, detailOf(listed[index])].filter(Boolean).join("\n\n");
       // Those that wait may have scrolled out of sight.
       const waiting = listed.filter(({ state }) => state === "waiting").length;

@@ -1,4 +1,3 @@
-import { buildRouteMap } from "@stricli/core";
 import { usage } from "../../base/error.ts";
 import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
 import { startOrEnd } from "../../workflows/history/by_hand.ts";
@@ -7,6 +6,7 @@ import { relink as relinkEpisode } from "../../workflows/history/relink.ts";
 import { command, required } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, sessionFlag } from "../parameters.ts";
+import { group } from "../pages.ts";
 
 interface Flags {
   agent?: string;
@@ -78,11 +78,8 @@ const relink = command<{ providerSession: string }, [string]>({
   },
 });
 
-export const episode = buildRouteMap({
-  routes: { start, end, relink },
-  docs: {
-    brief: "Open, close or relink an episode yourself",
-    fullDescription:
-      "Open, close or relink an episode yourself.\n\nEXAMPLES\n  cleat episode start",
-  },
+export const episode = group({
+  brief: "Open, close or relink an episode yourself",
+  sections: { COMMANDS: { start, end, relink } },
+  examples: ["cleat episode start"],
 });

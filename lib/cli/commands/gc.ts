@@ -14,7 +14,7 @@ const LABELS: Counts<string> & { trash: string } = {
 };
 
 export const gc = command<{ retention?: number; dryRun: boolean }>({
-  brief: "Close long-lost episodes, and drop old history",
+  brief: "Drop old history, and free the trash",
   details:
     "Closes what has been lost for 7 days, and drops what ended over 90 days ago. It never removes a\n" +
     "name, the ledger of a named or open conversation, a binding or a worktree. It also runs by\n" +

@@ -1,6 +1,6 @@
 import { usage } from "../../base/error.ts";
-import { choice, command, required, text } from "../command.ts";
-import { sessionFlag } from "../parameters.ts";
+import { HOOK_FLAGS } from "../../workflows/hook/flags.ts";
+import { choice, command, type Parameter, required, text } from "../command.ts";
 
 // Hook commands run from `hook_mode.ts`. These declarations give them help and completions.
 
@@ -11,12 +11,24 @@ const shared = {
   },
 };
 
-const eventFlag = text("NAME", "The event, where the payload does not name it");
+function flagsOf(name: string): Record<string, Parameter<string>> {
+  return Object.fromEntries(
+    Object.entries(HOOK_FLAGS[name]).map(([flag, [value, brief]]) => [
+      flag.replace(/-(.)/g, (_, letter) => letter.toUpperCase()),
+      !value
+        ? { brief }
+        : value.includes("|")
+        ? choice(value.split("|"), brief)
+        : text(value, brief),
+    ]),
+  );
+}
+
 const SILENCE = "It always exits 0. Failures go to cleat.log, and with CLEAT_DEBUG=1 to stderr.";
 
 export const hook = command<Record<string, string>>({
   ...shared,
-  brief: "Record an agent's event (a hook command)",
+  brief: "Record an agent's event",
   details: "Reads the agent's payload on stdin. `cleat install` wires this for you. Any other\n" +
     "lower-case word is a home-made agent, which sends cleat's own event JSON.\n" + SILENCE,
   examples: [
@@ -24,57 +36,32 @@ export const hook = command<Record<string, string>>({
     "cleat hook claude --provider-session job-7 --event end </dev/null",
   ],
   args: [required(text("agent", "Who is calling"))],
-  flags: {
-    event: eventFlag,
-    providerSession: {
-      ...sessionFlag,
-      brief: "Use this id. With no payload, the event is a start",
-    },
-    pid: text("PID", "The agent's process, so that cleat sees when it dies"),
-    collisions: { brief: "Tell the agent when another has just edited the same file" },
-    rules: { brief: "Send the project's rules. The hook then reads the project too" },
-    loads: text("F,...", "With --rules: what your own settings make the agent load"),
-  },
+  flags: flagsOf("hook"),
 });
-
-const wrapperFlags = {
-  agent: text("A", "Who is calling, where the payload does not show it"),
-  event: eventFlag,
-  timeout: text("SECONDS", "How long CMD may take (default 10)"),
-};
 
 const NO_BLOCKING =
   "Never wrap a hook that blocks: CMD's exit status and decisions do not reach the agent.";
 
 export const once = command<Record<string, string>>({
   ...shared,
-  brief: "Say a text once per context window (a hook command)",
+  brief: "Say a text once per context window",
   details:
     "Says it again after a compaction, and when --text or --file changes. CMD gets the payload\n" +
-    "on stdin and prints the text. It does not run once the key is spent.\n" +
+    "on stdin and prints the text. It does not run once the text has been said.\n" +
     `${NO_BLOCKING}\n${SILENCE}`,
   usage: ["<key> [--per window|conversation] (--text T | --file F | --check | -- CMD...)"],
   examples: ["cleat once style --file docs/STYLE.md", "cleat once recent -- git log --oneline -5"],
   args: [required(text("key", "What the text is called in the ledger"))],
-  flags: {
-    text: text("T", "The text"),
-    file: text("F", "A file with the text, relative to the project's root"),
-    check: { brief: "Print `first` if the key was unspent, and spend it" },
-    per: choice(["window", "conversation"], "With conversation, it is never said again"),
-    ...wrapperFlags,
-  },
+  flags: flagsOf("once"),
 });
 
 export const offer = command<Record<string, string>>({
   ...shared,
-  brief: "Pass on a recommender's new suggestions (a hook command)",
+  brief: "Pass on a recommender's new suggestions",
   details: "CMD gets the payload on stdin, and prints one candidate on each line:\n" +
     '  {"id": "pdf", "confidence": 0.9, "text": "Use the pdf skill."}\n' +
     `${NO_BLOCKING}\n${SILENCE}`,
   usage: ["[--high 0.8] -- CMD..."],
   examples: ["cleat offer -- ./recommend.sh"],
-  flags: {
-    high: text("C", "The confidence that earns a second showing (default 0.8)"),
-    ...wrapperFlags,
-  },
+  flags: flagsOf("offer"),
 });

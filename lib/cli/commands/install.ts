@@ -144,6 +144,7 @@ function declare(
       `cleat ${action} --on before-tool,after-tool -- /home/dev/hook.ts`,
     ],
     trailing: true,
+    usage: ["[<agent>...]", "[<agent>...] --on EVENT[,EVENT...] [--scope user|project] -- CMD..."],
     args: [{
       ...agentFlag,
       placeholder: "agent",

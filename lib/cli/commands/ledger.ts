@@ -1,4 +1,3 @@
-import { buildRouteMap } from "@stricli/core";
 import { printable } from "../../base/text.ts";
 import { DEFAULT_HIGH } from "../../ledger/observe.ts";
 import { type LedgerRow, WindowLedgers } from "../../ledger/window_ledgers.ts";
@@ -6,6 +5,7 @@ import { command, number, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, sessionFlag } from "../parameters.ts";
 import { table } from "../table.ts";
+import { group } from "../pages.ts";
 
 interface Flags {
   agent: string;
@@ -104,11 +104,8 @@ const clear = command<Flags>({
   },
 });
 
-export const ledger = buildRouteMap({
-  routes: { show, claim, used, clear },
-  docs: {
-    brief: "See or change what a context window holds",
-    fullDescription:
-      `See or change what a context window holds.\n\nEXAMPLES\n  cleat ledger show ${WHICH}`,
-  },
+export const ledger = group({
+  brief: "See or change what a context window holds",
+  sections: { COMMANDS: { show, claim, used, clear } },
+  examples: [`cleat ledger show ${WHICH}`],
 });

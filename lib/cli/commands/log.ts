@@ -11,7 +11,7 @@ import { hereFlag, limitFlag, nameArg } from "../parameters.ts";
 import { table } from "../table.ts";
 
 export const log = command<{ limit?: number; here: boolean; name?: string }>({
-  brief: "List closed episodes, newest first",
+  brief: "List the conversations that have ended, newest first",
   examples: ["cleat log --limit 5", "cleat log --here --name fix-auth"],
   flags: {
     limit: limitFlag,
@@ -46,7 +46,7 @@ export const log = command<{ limit?: number; here: boolean; name?: string }>({
           : [
             `No ${
               here || wanted ? "such " : ""
-            }episode has ended yet. \`cleat ls\` shows the open ones.`,
+            }conversation has ended yet. \`cleat ls\` shows the open ones.`,
           ],
     );
   },

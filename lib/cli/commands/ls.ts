@@ -29,9 +29,9 @@ const REDRAW_MS = 1000;
 
 function render(listed: ListedEpisode[], all: Reading[]): string[] {
   if (listed.length) return openTable()(listed);
-  if (all.length) return [`No open episode matches. \`cleat ls\` shows all ${all.length}.`];
+  if (all.length) return [`No open conversation matches. \`cleat ls\` shows all ${all.length}.`];
   return [
-    "No open episodes. Run `cleat install`, then start an agent.",
+    "No conversation is open. Run `cleat install`, then start an agent.",
     "`cleat log` shows those that have ended.",
   ];
 }
@@ -62,7 +62,7 @@ async function repeat(context: Context, frame: () => string[]): Promise<never> {
 }
 
 export const ls = command<Flags>({
-  brief: "List open episodes, of all agents and projects",
+  brief: "Show who needs you: the open conversations of all agents",
   details:
     "Whoever has waited longest comes first: waiting (a dialog is open), failed, idle (its turn\n" +
     "is over), then working and lost (its process is gone). WHAT is the question, the failure or the title.",

@@ -1,4 +1,3 @@
-import { buildRouteMap } from "@stricli/core";
 import { projectOf } from "../../base/checkout.ts";
 import { quoted, usage } from "../../base/error.ts";
 import { printable } from "../../base/text.ts";
@@ -12,6 +11,7 @@ import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, nameArg, sessionFlag } from "../parameters.ts";
 import { fieldLines, table } from "../table.ts";
 import { age, duration, tilde } from "../words.ts";
+import { group } from "../pages.ts";
 
 interface Flags {
   project?: string;
@@ -168,10 +168,8 @@ const adopt = command<Flags, [string]>({
   },
 });
 
-export const name = buildRouteMap({
-  routes: { bind, get, list, forget, adopt },
-  docs: {
-    brief: "Manage the names of conversations",
-    fullDescription: "Manage the names of conversations.\n\nEXAMPLES\n  cleat name list",
-  },
+export const name = group({
+  brief: "Manage the names of conversations",
+  sections: { COMMANDS: { bind, get, list, forget, adopt } },
+  examples: ["cleat name list"],
 });

@@ -60,7 +60,7 @@ function meantProject(context: Context, dir: string, key: NameKey, mayAsk: boole
 }
 
 export const open = command<Flags, [string?]>({
-  brief: "Resume the conversation of a name, or start it",
+  brief: "Start a job under a name, or go back to its conversation",
   details:
     "It runs in the agent's own interface, in its first directory. The name binds at the first\n" +
     "prompt. Arguments after -- go to the agent, and are used again until you give others.\n" +

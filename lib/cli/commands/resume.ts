@@ -72,9 +72,7 @@ async function inWindows(context: Context, dir: string, episodes: EpisodeRecord[
   context.result(rows, () => [
     ...rows.map(({ agent, id, window, skipped }) =>
       printable(
-        window
-          ? `Resumed ${agent} in the window ${window}`
-          : `Skipped episode ${shortId(id)}: ${skipped}`,
+        window ? `Resumed ${agent} in the window ${window}` : `Skipped ${shortId(id)}: ${skipped}`,
       )
     ),
     ...isOutside ? [`To see them: tmux attach -t ${OWN_SESSION}`] : [],
@@ -85,18 +83,18 @@ async function inWindows(context: Context, dir: string, episodes: EpisodeRecord[
 export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, string[]>({
   brief: "Go back to what was lost or interrupted",
   details:
-    "With no episode it lists them, and on a terminal it lets you pick. Several get a tmux window each:\nin this session, or outside tmux in one called cleat.",
+    "With no argument it lists them, and on a terminal it lets you pick. Several get a tmux window each:\nin this session, or outside tmux in one called cleat.",
   examples: ["cleat resume", "cleat resume --all --tmux", "cleat resume --all --print"],
   args: [episodeArg],
   variadic: true,
   flags: {
-    all: { brief: "All of them, without asking" },
+    all: { brief: "All of them, with --tmux or --print. Alone it only lists them" },
     tmux: { brief: "Each in a named tmux window" },
     print: { brief: "Print a shell command for each, and run nothing" },
   },
   collects: true,
   async run(context, { all, print, tmux }, ...which) {
-    if (all && which.length) throw usage("Give an episode or --all, not both");
+    if (all && which.length) throw usage("Give names or --all, not both");
     if (print && tmux) throw usage("Give --print or --tmux, not both");
     const dir = context.enter("episodes");
     if (directoryIfAny()) await followProject(dir, ".", context.note);
@@ -113,7 +111,7 @@ export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, s
       Deno.stdout.isTerminal();
     if (!episodes.length || !(isChosen || canAsk)) {
       if (tmux && episodes.length) {
-        throw usage("With no terminal to ask on, --tmux needs --all or an episode");
+        throw usage("With no terminal to ask on, --tmux needs --all or a name");
       }
       const rows = episodes.map(shown);
       return context.result(rows, () => render(rows, { ...columns.id, optional: false }));

@@ -8,7 +8,7 @@ import { episodeArg } from "../parameters.ts";
 import { fieldLines } from "../table.ts";
 
 export const show = command<{ transcript: boolean }, [string]>({
-  brief: "Show one episode in full, or its conversation",
+  brief: "Show all that is known of a conversation, or its transcript",
   examples: ["cleat show fix-auth", "cleat show 0mxl4k2p9 --transcript"],
   args: [required(episodeArg)],
   flags: { transcript: { brief: "Print the conversation, as Markdown" } },

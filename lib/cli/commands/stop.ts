@@ -30,7 +30,7 @@ export const stop = command<object, [string]>({
       { stopped, episode: shown(readClosed(dir, id) ?? episode) },
       () => [
         printable(
-          `${OUTCOMES[stopped]} ${agent}${job ? ` in ${job}` : ""} (episode ${shortId(id)})`,
+          `${OUTCOMES[stopped]} ${agent}${job ? ` in ${job}` : ""} (id ${shortId(id)})`,
         ),
       ],
     );

@@ -6,7 +6,7 @@ import { openTable } from "../episode_columns.ts";
 import { episodeArg } from "../parameters.ts";
 
 export const wait = command<{ until?: string[]; any: boolean; timeout?: number }, string[]>({
-  brief: "Wait until episodes no longer work",
+  brief: "Wait until agents no longer work",
   details:
     "Fails with `timeout`, with `lost` for an agent that died, and with `closed` for one that ended\nwithout reaching --until.",
   examples: ["cleat wait fix-auth review --timeout 10m", "cleat wait fix-auth --until idle,closed"],
@@ -14,11 +14,11 @@ export const wait = command<{ until?: string[]; any: boolean; timeout?: number }
   variadic: true,
   flags: {
     until: choices([...STATUSES, "closed"], "Wait for one of these states"),
-    any: { brief: "One episode is enough" },
+    any: { brief: "One of them is enough" },
     timeout: timeSpan("Give up after this long, such as 10m"),
   },
   async run(context, { until, any, timeout: timeoutMs }, ...which) {
-    if (!which.length) throw usage("Give an episode to wait for");
+    if (!which.length) throw usage("Give a name or an id to wait for");
     const episodes = await waitFor(
       context.enter("episodes"),
       which,

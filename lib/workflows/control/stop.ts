@@ -26,7 +26,7 @@ const PLAIN_SCREEN = "\x1b[<u\x1b[?1000;1002;1003;1004;1006;1049l\x1b[?25h";
 export type Stopped = "politely" | "firmly" | "dismissed";
 
 function refusal({ id }: Reading, cause: string): Failure {
-  return new Failure("cannot_stop", `Cannot stop episode ${shortId(id)}: ${cause}`, {
+  return new Failure("cannot_stop", `Cannot stop ${shortId(id)}: ${cause}`, {
     fix: `End it where it runs, or close only its record with \`cleat episode end ${shortId(id)}\``,
   });
 }
@@ -52,7 +52,7 @@ function provenProcess(dir: string, episode: Reading): RunningProcess {
   if (!sharers.length) return process;
   throw refusal(
     episode,
-    `pid ${pid} also runs ${someOf(sharers.map(({ id }) => `episode ${shortId(id)}`))}`,
+    `pid ${pid} also runs ${someOf(sharers.map(({ id }) => `the conversation ${shortId(id)}`))}`,
   );
 }
 

@@ -43,7 +43,7 @@ export function inspectCommands(adapter: Adapter, path: string): Finding[] {
     callsIn(command).flatMap(([name, ...args]) => {
       const flags = flagsOf(args);
       const where = `\`cleat ${name}\` on ${event} in ${path}`;
-      const unknown = flags.find((flag) => !HOOK_FLAGS[name].includes(flag));
+      const unknown = flags.find((flag) => !Object.hasOwn(HOOK_FLAGS[name], flag));
       if (unknown) {
         return broken(
           "bad_command",

@@ -86,8 +86,8 @@ export function findEpisode(dir: string, which: string, onProblem: OnProblem): R
   if (found) return withName(dir, found, onProblem);
   throw new Failure(
     "not_found",
-    `No episode matches ${quoted(which)}`,
-    { fix: "See `cleat ls` and `cleat log`" },
+    `No name or id matches ${quoted(which)}`,
+    { fix: "See `cleat ls`, `cleat log` and `cleat find`" },
   );
 }
 

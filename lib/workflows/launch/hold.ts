@@ -71,7 +71,7 @@ export function holdConversation<T>(
       const episode = openEpisodeOf(dir, { agent, providerSession: token });
       if (!episode || !isLive(episode)) return work();
       const { id, pid, cwd } = episode;
-      const details = [`episode ${shortId(id)}`, pid && `pid ${pid}`, cwd && `in ${cwd}`].filter(
+      const details = [`id ${shortId(id)}`, pid && `pid ${pid}`, cwd && `in ${cwd}`].filter(
         Boolean,
       );
       const fix = pid && !episode.isElsewhere

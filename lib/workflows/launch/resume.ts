@@ -82,7 +82,7 @@ export async function resumeInWindow(
   // The window would close over an error before anyone could read it.
   checkLaunchable(plan);
   if (isLive(episode)) {
-    throw new Failure("busy", `Episode ${shortId(episode.id)} is running`, {
+    throw new Failure("busy", `The conversation ${shortId(episode.id)} is running`, {
       fix: `See \`cleat go ${shortId(episode.id)}\``,
       retryable: true,
     });

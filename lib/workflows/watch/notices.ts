@@ -20,7 +20,7 @@ function notice(episode: Episode, event: string): Notice {
   const job = jobOf(episode);
   return {
     title: printable(`${episode.agent}${job ? ` in ${job}` : ""} ${event}`),
-    body: printable(whatOf(episode) ?? `Episode ${shortId(episode.id)}`),
+    body: printable(whatOf(episode) ?? `Conversation ${shortId(episode.id)}`),
   };
 }
 

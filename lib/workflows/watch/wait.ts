@@ -21,7 +21,7 @@ const AT_REST = ["waiting", "idle", "closed"];
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 function label({ agent, name, id }: Pick<Episode, "agent" | "name" | "id">): string {
-  return `${agent} (${name ? `${name}, ` : ""}episode ${shortId(id)})`;
+  return `${agent} (${name ? `${name}, ` : ""}id ${shortId(id)})`;
 }
 
 /** Whether the episode is as wanted. Throws if it never will be. */

@@ -80,7 +80,7 @@ export function checkVacant(
   const inside = present.filter((e) => !idle.includes(e));
   if (inside.length) {
     const who = inside.map(({ agent, name, id, state, isElsewhere }) =>
-      `${agent} (${name ? `${name}, ` : ""}episode ${shortId(id)}, ${
+      `${agent} (${name ? `${name}, ` : ""}id ${shortId(id)}, ${
         isElsewhere ? "in another container or on another machine" : state
       })`
     );

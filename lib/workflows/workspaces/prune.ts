@@ -72,9 +72,7 @@ async function reasonToKeep(
     placesOf(e).some((place) => isInside(place, path))
   );
   if (waiting) {
-    return `\`cleat resume\` offers its ${waiting.agent} conversation (episode ${
-      shortId(waiting.id)
-    })`;
+    return `\`cleat resume\` offers its ${waiting.agent} conversation (id ${shortId(waiting.id)})`;
   }
   if (olderThanMs !== undefined) {
     const since = Date.now() - olderThanMs;

@@ -1,4 +1,3 @@
-import { buildRouteMap } from "@stricli/core";
 import { readPayload } from "../../../agents/stdin.ts";
 import { command } from "../../command.ts";
 import { enterRepository, identityOf } from "../../workspace_args.ts";
@@ -9,6 +8,7 @@ import { list } from "./list.ts";
 import { merge } from "./merge.ts";
 import { checkpoint, describeRemoval, prune, remove } from "./remove.ts";
 import { trash } from "./trash.ts";
+import { group } from "../../pages.ts";
 
 const hook = command({
   brief: "Serve Claude Code's WorktreeCreate and WorktreeRemove",
@@ -29,11 +29,11 @@ const hook = command({
   },
 });
 
-export const workspace = buildRouteMap({
-  routes: { ensure, list, diff, merge, checkpoint, remove, prune, trash, retire, id, hook },
-  docs: {
-    brief: "One git worktree for each job, removed without losing work",
-    fullDescription:
-      "One git worktree for each job, removed without losing work.\n\nEXAMPLES\n  cleat workspace ensure fix-auth",
+export const workspace = group({
+  brief: "One git worktree for each job, removed without losing work",
+  sections: {
+    COMMANDS: { ensure, list, diff, merge, checkpoint, remove, prune, trash, retire, id, hook },
   },
+  aliases: { rm: "remove", ls: "list" },
+  examples: ["cleat workspace ensure fix-auth"],
 });

@@ -1,0 +1,52 @@
+import { exec } from "../../scripts/lib/task.ts";
+import { deepEqual, equal, match, ok } from "../support/assert.js";
+import { posixTest, test } from "../support/box.js";
+
+test("the help fits a screen, has each command once, and answers to its other names", async (box) => {
+  const help = await box.ok(["--help"]);
+  const names = help.match(/(?<=^ {2})\w+(?= {2})/gm);
+  ok(help.split("\n").length <= 36);
+  deepEqual([names[0], new Set(names).size], ["ls", names.length]);
+  for (const words of [[], ["help"], ["-h"]]) equal(await box.ok(words), help);
+  equal(await box.ok(["help", "ws", "rm"]), await box.ok(["workspace", "remove", "--help"]));
+  match(await box.ok(["help", "log"]), /cleat log \[--limit N\]/);
+  await box.initRepo();
+  await box.ok(["ws", "ensure", "x"]);
+  equal((await box.json(["workspace", "rm", "x"])).removed, true);
+});
+
+test("a mistake is told in one line, and a guess is close and harmless", async (box) => {
+  const rows = {
+    "lst": 'There is no command "lst" (did you mean `ls`?)',
+    "diff": 'There is no command "diff" (did you mean `workspace diff`?)',
+    "help status": 'There is no command "status"',
+    "workspace remve": 'There is no command "remve"',
+    "unistall": 'There is no command "unistall"',
+    "constructor": 'There is no command "constructor"',
+    "ls --foo": "There is no flag --foo",
+    "ls --wacth": "There is no flag --wacth (did you mean `--watch`?)",
+    "ws remove x --purg": "There is no flag --purg",
+    "ls -x": "There is no flag -x",
+    "ls x": '"x" is one argument too many',
+    "ls --here=3": "--here takes no value",
+    "ls --here --here": "Give --here only once",
+    "log --limit": "Give --limit N",
+    "log --limit=x": 'Cannot use "x" for --limit: it must be a whole number above 0',
+    "show": "Give <episode>",
+    "--here ls": "Give a command before any flag",
+  };
+  await Promise.all(
+    Object.entries(rows).map(async ([line, wanted]) => {
+      const { code, stderr } = await box.run(line.split(" "));
+      deepEqual([code, stderr.replace(/\. See `cleat help.*`\n$/, "")], [1, `cleat: ${wanted}`]);
+    }),
+  );
+});
+
+posixTest("a closed pipe is silent", async (box) => {
+  for (const line of ["--help", "--version", "ls", "show x --json", "completions bash"]) {
+    const script =
+      `mkfifo gone; { read -r _ < gone; cleat ${line}; } | { exec <&-; echo > gone; }; rm gone`;
+    deepEqual([line, (await exec(["sh", "-c", script], box.options())).stderr], [line, ""]);
+  }
+});
