@@ -44,6 +44,8 @@ export interface Judge {
   readsUtf16?: boolean;
   /** Every tool's hooks, if `path` held `text`. */
   approvals?(configDir: string, path: string, text: string): Approval[];
+  /** Another file of the user's that may hold hooks, as JSON in the shape of the wiring's own. */
+  moreHooks?(configDir: string): { path: string; text: string };
   /** A setting of the client's without which cleat sees less. cleat never changes it. */
   advice?(configDir: string): { code: string; message: string; fix: string } | undefined;
 }

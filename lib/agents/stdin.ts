@@ -5,17 +5,19 @@ import { badPayload } from "./common/payload.ts";
 import type { Payload } from "./dialect.ts";
 
 const MAX_BYTES = 32 * 1024 * 1024;
+/** Each takes a hundred bytes once it is parsed, however few it had. */
+const MAX_CONTAINERS = 250_000;
 const CHUNK_BYTES = 64 * 1024;
 const PATIENCE_MS = 1000;
 const GRACE_MS = 100;
 
 /** Finds where the first JSON object ends, across chunks. `JSON.parse` judges the rest. */
 function endFinder(): (chunk: string) => number {
-  let depth = 0;
+  let [depth, containers] = [0, 0];
   let inString = false;
   // Where to go on in the next chunk: 1 if this one ended in a backslash.
   let skip = 0;
-  const syntax = /["\\{}]/g;
+  const syntax = /["\\{}[]/g;
   return (chunk) => {
     syntax.lastIndex = skip;
     if (chunk) skip = 0;
@@ -24,8 +26,14 @@ function endFinder(): (chunk: string) => number {
       if (char === "\\") skip = ++syntax.lastIndex > chunk.length ? 1 : 0;
       else if (char === '"') inString = !inString;
       else if (inString) continue;
-      else if (char === "{") depth++;
-      else if (--depth === 0) return syntax.lastIndex;
+      else if (char === "}") {
+        if (--depth === 0) return syntax.lastIndex;
+      } else if (++containers > MAX_CONTAINERS) {
+        throw new Failure(
+          "too_large",
+          `Cannot use the hook's input: it has over ${MAX_CONTAINERS} objects and lists`,
+        );
+      } else if (char === "{") depth++;
     }
     return -1;
   };

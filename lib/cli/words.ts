@@ -3,6 +3,7 @@ import { isInside, resolve } from "../base/path.ts";
 import { homeDir, processEnv } from "../base/platform.ts";
 
 export function duration(ms: number): string {
+  if (Number.isNaN(ms)) return "?";
   for (const [unit, size] of [["d", 86_400_000], ["h", 3_600_000], ["m", 60_000]] as const) {
     if (ms >= size) return `${Math.floor(ms / size)}${unit}`;
   }

@@ -4,7 +4,7 @@ import { exists, lastNamesFirst, listDir, readText } from "../base/files.ts";
 import { basename } from "../base/path.ts";
 import { compareText } from "../base/text.ts";
 import { DAY_MS } from "../base/time.ts";
-import { directoriesOf, filesIn, folderPath } from "../state/folder.ts";
+import { directoriesOf, filesIn, folderPath, isStray } from "../state/folder.ts";
 import { yaml } from "../state/yaml.ts";
 import { type EpisodeRecord, fromOpening, type Reading } from "./episode.ts";
 import { isEpisodeId, isShortId, monthOf, monthOfId, shortId, timeOfId } from "./episode_id.ts";
@@ -67,7 +67,8 @@ export function listOpen(
 ): Reading[] {
   const byId = new Map<string, EpisodeRecord>();
   for (const path of filesIn(dir, OPEN)) {
-    const episode = readOpen(dir, path, onProblem);
+    // An id may begin like a stray file, so only one that cannot be read counts as such.
+    const episode = readOpen(dir, path, isStray(basename(path)) ? () => {} : onProblem);
     // In the middle of a relink an episode has two records. The one under the new id counts.
     const twin = episode && byId.get(episode.id);
     if (episode && (!twin || episode.relinkedFrom === twin.providerSession)) {

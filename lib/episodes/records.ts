@@ -37,7 +37,7 @@ export function lockOf(dir: string, conversation: Conversation): string {
 }
 
 /** An open episode's fixed facts, for other programs to read. */
-export const OPEN: Folder = { name: "sessions-open", suffix: ".yaml" };
+export const OPEN: Folder = { name: "sessions-open", suffix: ".yaml", hasAnyName: true };
 
 /** Closed episodes by month. Only an exit status is added later. */
 export const CLOSED: Folder = { name: "sessions", suffix: ".yaml", subfolders: /^\d{4}-\d\d$/ };

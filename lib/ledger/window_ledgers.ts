@@ -1,7 +1,9 @@
-import { type OnProblem, usage } from "../base/error.ts";
+import { hasCode, type OnProblem, usage } from "../base/error.ts";
+import { remove } from "../base/files.ts";
+import { withLock } from "../base/lock.ts";
 import { checkConversation } from "../state/conversation.ts";
 import type { LedgerEntry } from "./entry.ts";
-import { changeLedger, fill, readLedgerRecord } from "./file.ts";
+import { changeLedger, fill, lockOfLedger, readLedgerRecord } from "./file.ts";
 import { markSkillUsed } from "./keys.ts";
 import { Ledger } from "./ledger.ts";
 import { ledgerPath, type Window } from "./paths.ts";
@@ -54,7 +56,10 @@ export class WindowLedgers {
   async clear(): Promise<void> {
     const { window, conversation } = this.#paths;
     for (const path of this.#isSubagent ? [window] : [window, conversation]) {
-      await this.#change(path, (ledger) => ledger.clear());
+      await this.#change(path, (ledger) => ledger.clear()).catch((error) => {
+        if (!hasCode(error, "too_large")) throw error;
+        return withLock(lockOfLedger(path), () => remove(path));
+      });
     }
   }
 

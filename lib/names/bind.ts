@@ -5,7 +5,7 @@ import { pooledLock, withLock, withLocks } from "../base/lock.ts";
 import { dirname, realPath, resolve } from "../base/path.ts";
 import { compareText } from "../base/text.ts";
 import { checkConversation } from "../state/conversation.ts";
-import { directoriesOf, filesIn } from "../state/folder.ts";
+import { directoriesOf, filesIn, isStray } from "../state/folder.ts";
 import { orSetAside, readRecord, writeRecord } from "../state/record.ts";
 import { copyPath } from "./copies.ts";
 import {
@@ -163,6 +163,7 @@ export async function forgetName(dir: string, key: NameKey): Promise<boolean> {
 export function listNames(dir: string, project: string, onProblem?: OnProblem): NameRecord[] {
   const folder = projectFolder(dir, project);
   return (tolerate(onProblem, () => listDir(folder, ".json")) ?? [])
+    .filter((file) => !isStray(file))
     .flatMap((file) => tolerate(onProblem, () => readName(`${folder}/${file}`)) ?? [])
     .sort((a, b) => compareText(a.name, b.name));
 }

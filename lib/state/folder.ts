@@ -15,6 +15,8 @@ export interface Folder {
   name: string;
   /** How its files' names end. */
   suffix: string;
+  /** One of its own files may begin with a dot. */
+  hasAnyName?: boolean;
   /** Its files lie one level down, in the folders whose names match. */
   subfolders?: RegExp;
   /** Reads one of its files, and throws if that is damaged. */
@@ -44,8 +46,15 @@ export function directoriesOf(dir: string, folder: Folder): string[] {
   return listDir(path).filter((name) => subfolders.test(name)).map((name) => `${path}/${name}`);
 }
 
+/** macOS leaves these beside files on a disk of another kind, and in archives. */
+export function isStray(name: string): boolean {
+  return name.startsWith("._");
+}
+
 export function filesIn(dir: string, folder: Folder): string[] {
   return directoriesOf(dir, folder).flatMap((path) =>
-    listDir(path, folder.suffix).map((name) => `${path}/${name}`)
+    listDir(path, folder.suffix).filter((name) => folder.hasAnyName || !isStray(name)).map((name) =>
+      `${path}/${name}`
+    )
   );
 }

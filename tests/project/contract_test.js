@@ -3,6 +3,7 @@ import { deepEqual, equal, match } from "../support/assert.js";
 import { check, exec, ROOT } from "../../scripts/lib/task.ts";
 import config from "../../deno.json" with { type: "json" };
 import { posixTest, snapshot, test } from "../support/box.js";
+import { writeClaude } from "../support/transcripts.js";
 
 Deno.test("the exports and their signatures", async () => {
   const text = await check([Deno.execPath(), "doc", "mod.ts", "lib/testing/mod.ts"], {
@@ -85,16 +86,24 @@ posixTest("the shape of every command's JSON", async (box) => {
     "workspace retire w --remote origin",
     "workspace remove w",
     "workspace trash",
+    "workspace ensure job",
+    "workspace diff job",
+    "workspace merge job",
+    "workspace trash --empty",
+    "find word",
+    "show found --transcript",
     "rules",
     "gc",
     "show none",
   ];
   box.write(".cursor/rules/a.mdc", "---\nglobs: *.ts\n---\nText");
-  const shapes = await Array.fromAsync(
-    lines,
-    async (line) =>
-      `${line}\n  ${shapeOf(JSON.parse((await box.run([...line.split(" "), "--json"])).stdout))}`,
-  );
+  writeClaude(box, "found", ["word"]);
+  const shapes = await Array.fromAsync(lines, async (line) => {
+    if (line === "workspace diff job") await box.commit(`${box.project}.cleat/cleat/job`, "new");
+    return `${line}\n  ${
+      shapeOf(JSON.parse((await box.run([...line.split(" "), "--json"])).stdout))
+    }`;
+  });
   snapshot("json.txt", shapes.join("\n"));
 });
 

@@ -38,7 +38,7 @@ test("the library's example prints what its comments say, with only the state di
 });
 
 posixTest("the example of a home-made agent is one episode, and gets its text", async (box) => {
-  const script = blocksUnder("docs/commands.md", "Hook commands").at(-1);
+  const script = blocksUnder("docs/context.md", "Your own agent").at(-1);
   equal(contextOf(await check(["/bin/sh", "-c", script], box.options()), "builder"), "Use tabs.");
   deepEqual((await box.episodes()).map((e) => [e.agent, e.title, e.state]), [
     ["builder", "Nightly build", "closed"],

@@ -216,6 +216,13 @@ export const judge: Judge = {
       standing: standingOf(hook, path, user),
     }));
   },
+  moreHooks(configDir) {
+    const { path, settings: { hooks } } = readToml(configDir);
+    return {
+      path,
+      text: JSON.stringify({ hooks }, (_, value) => typeof value === "bigint" ? 0 : value),
+    };
+  },
   advice(configDir) {
     const { path, settings } = readToml(configDir);
     if (valueAt(settings, "features", "daemon_auto_start") === false) return undefined;

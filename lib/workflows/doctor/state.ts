@@ -6,6 +6,7 @@ import { logPath, readLog } from "../../state/log.ts";
 import { SET_ASIDE_SUFFIX } from "../../state/record.ts";
 import { recordFolders } from "../record_folders.ts";
 import { broken, type Finding, warning } from "./finding.ts";
+import { isStray } from "../../state/folder.ts";
 
 const RECENT_MS = 7 * DAY_MS;
 const CLOSED_TO_READ = 1000;
@@ -67,7 +68,11 @@ export function inspectState(dir: string): StateReport {
     .sort((a, b) => Date.parse(a.lastSeenAt) - Date.parse(b.lastSeenAt));
   const setAside: Finding[] = [];
   for (const { path: folder, read } of attempt(() => recordFolders(dir))) {
-    for (const path of attempt(() => listDir(folder)).map((name) => `${folder}/${name}`)) {
+    for (
+      const path of attempt(() => listDir(folder)).filter((name) => !isStray(name)).map((name) =>
+        `${folder}/${name}`
+      )
+    ) {
       if (path.endsWith(".json")) tolerate(onProblem, () => read?.(path));
       if (!path.endsWith(SET_ASIDE_SUFFIX)) continue;
       setAside.push(

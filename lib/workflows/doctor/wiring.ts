@@ -1,12 +1,12 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import { projectOf } from "../../base/checkout.ts";
-import { asFailure } from "../../base/error.ts";
+import { asFailure, tolerate } from "../../base/error.ts";
 import { homeDir, processEnv } from "../../base/platform.ts";
 import { findProgram, programOf } from "../../base/shell.ts";
 import { someOf } from "../../base/text.ts";
 import { objectionsTo, readAsClient } from "../install/approvals.ts";
-import { configPathOf, isPresent, readConfig } from "../install/config_file.ts";
+import { configDirOf, configPathOf, isPresent, readConfig } from "../install/config_file.ts";
 import { differences, installedEvents } from "../install/drift.ts";
 import {
   fromProgram,
@@ -192,8 +192,18 @@ export function inspectWiring(
   for (const { code, message, fix, isPartial } of objections) {
     findings.push((isPartial ? warning : broken)(code, message, fix));
   }
+  const more = tolerate(() => {}, () => adapter.judge?.moreHooks?.(configDirOf(adapter)));
+  if (more && wiring.kind === "hooks") {
+    // `install` does not write there, so nothing in it is out of date.
+    entries.push(
+      ...hookEntries(adapter, wiring, more.path, more.text, self).map((entry) => ({
+        ...entry,
+        drift: [],
+      })),
+    );
+  }
   return {
-    files: [...wired.keys()],
+    files: [...new Set(entries.map(({ path }) => path))],
     stateDirs: [...new Set(entries.flatMap(({ stateDir }) => stateDir ?? []))],
     findings: [...findings, ...inspectEntries(adapter, entries)],
   };

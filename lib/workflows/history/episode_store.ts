@@ -1,4 +1,4 @@
-import { Failure, type OnProblem, quoted } from "../../base/error.ts";
+import { Failure, type OnProblem, quoted, usage } from "../../base/error.ts";
 import { readStamp } from "../../base/fate.ts";
 import { resolve } from "../../base/path.ts";
 import { applyToEpisode } from "../../episodes/apply.ts";
@@ -30,6 +30,11 @@ export interface ListOptions {
 export interface WatchOptions extends ListOptions {
   /** Ends the stream, with no error. */
   signal?: AbortSignal;
+}
+
+function valueOf(id: ProviderSessionId): string {
+  if (typeof id?.value === "string") return id.value;
+  throw usage("Give the id as a ProviderSessionId: new ProviderSessionId(text)");
 }
 
 function orNull(dir: string, record: EpisodeRecord | undefined): Episode | null {
@@ -76,7 +81,7 @@ export class EpisodeStore {
     const event = {
       kind: "start",
       agent,
-      providerSession: id.value,
+      providerSession: valueOf(id),
       cwd,
       title,
       pid,
@@ -87,7 +92,7 @@ export class EpisodeStore {
 
   /** Closes the conversation's episode and returns it, or `null` if none was open. */
   async end(agent: string, id: ProviderSessionId, reason?: string): Promise<Episode | null> {
-    const event = { kind: "end", agent, providerSession: id.value, reason } as const;
+    const event = { kind: "end", agent, providerSession: valueOf(id), reason } as const;
     return orNull(this.dir, (await applyToEpisode(this.dir, event)).closed);
   }
 
@@ -98,13 +103,13 @@ export class EpisodeStore {
   async relink(episodeId: string, id: ProviderSessionId): Promise<Episode> {
     const found = findById(this.dir, episodeId);
     if (!found) throw new Failure("not_found", `No episode matches ${quoted(episodeId)}`);
-    return shownAlone(this.dir, await relink(this.dir, found, id.value));
+    return shownAlone(this.dir, await relink(this.dir, found, valueOf(id)));
   }
 
   /** The conversation's open episode, or `null`. */
   get(agent: string, id: ProviderSessionId): Promise<Episode | null> {
     return Promise.try(() =>
-      orNull(this.dir, openEpisodeOf(this.dir, { agent, providerSession: id.value }))
+      orNull(this.dir, openEpisodeOf(this.dir, { agent, providerSession: valueOf(id) }))
     );
   }
 

@@ -5,7 +5,13 @@ import { fateOf, lookAtSystem } from "../../base/fate.ts";
 import { exists } from "../../base/files.ts";
 import { directoryIfAny } from "../../base/path.ts";
 import type { EpisodeRecord, Reading } from "../../episodes/episode.ts";
-import { findById, listOpen, openEpisodeOf, readClosed } from "../../episodes/query.ts";
+import {
+  findById,
+  listInterrupted,
+  listOpen,
+  openEpisodeOf,
+  readClosed,
+} from "../../episodes/query.ts";
 import { activityPath, keyOf, lastRecordOf } from "../../episodes/records.ts";
 import { NAME_INDEX, namePath, type NameRecord, namesOf, readName } from "../../names/records.ts";
 import { fileIn, filesIn } from "../../state/folder.ts";
@@ -79,10 +85,17 @@ function findByConversation(dir: string, providerSession: string): Reading | und
   throw new Failure("ambiguous", problem, { fix: "Give the episode's id" });
 }
 
-/** The episode that a user means by a name, an id, a part of one, or the agent's own id. */
+/** The lists show a title where there is no name. */
+function findByTitle(dir: string, title: string): Reading | undefined {
+  const listed = [...listOpen(dir, () => {}), ...listInterrupted(dir, () => {})];
+  const found = listed.filter((episode) => episode.title === title);
+  return found.length === 1 ? found[0] : undefined;
+}
+
+/** The episode that a user means by a name, an id, a part of one, the agent's own id, or a title. */
 export function findEpisode(dir: string, which: string, onProblem: OnProblem): Reading {
   const found = findByName(dir, which, () => {}) ?? findById(dir, which, onProblem) ??
-    findByConversation(dir, which);
+    findByConversation(dir, which) ?? findByTitle(dir, which);
   if (found) return withName(dir, found, onProblem);
   throw new Failure(
     "not_found",

@@ -41,7 +41,11 @@ function readTextFile(given: string, start: string): TextFile {
     if (info.size > MAX_TEXT_BYTES) {
       throw new Failure("too_large", `Cannot use ${path}: it is over 1 MiB`);
     }
-    return { path, text: decodeUtf8(path, readBytes(path)!).replace(/\r\n?/g, "\n").trimEnd() };
+    const text = decodeUtf8(path, readBytes(path)!).replace(/\r\n?/g, "\n").trimEnd();
+    if (!text.includes("\0")) return { path, text };
+    throw new Failure("bad_encoding", `Cannot use ${path}: it has NUL bytes, as UTF-16 does`, {
+      fix: "Save it as UTF-8",
+    });
   }
   throw new Failure("not_found", `There is no file ${quoted(given)} in the project at ${start}`);
 }

@@ -71,7 +71,9 @@ function verdict(
     isKept ? `stays with ${bound.agent}` : "is not bound"
   }`;
   if (bound && !isKept) return `${unbound} to this conversation, since another took it meanwhile`;
-  if (seen.length) return `${unbound}, since the session ended before its first prompt`;
+  if (seen.length || status.signal) {
+    return `${unbound}, since the session ended before its first prompt`;
+  }
   return `${unbound}, since no hook of ${label} reached cleat. If you sent a prompt, its hooks are not ` +
     `wired or not approved: run \`cleat install ${agent}\` and \`cleat doctor\``;
 }

@@ -22,6 +22,15 @@ export function noteCopied(tree: Tree, files: string[]): void {
 
 export const INCLUDE_FILE = ".worktreeinclude";
 
+/** Git takes a file with bare CR line ends for one line. */
+function exclusions(rules: string): string[] {
+  const text = readText(rules) ?? "";
+  if (!/\r(?!\n)/.test(text)) return [`--exclude-from=${rules}`];
+  return text.split(/[\r\n]+/).filter((line) => !line.startsWith("#")).map((line) =>
+    `--exclude=${line.trimEnd()}`
+  );
+}
+
 /** The files of git's checkout that it ignores, and that the first of `holders`' rules name. */
 export async function includedIn(git: Git, ...holders: string[]): Promise<string[]> {
   const rules = holders.map((folder) => `${folder}/${INCLUDE_FILE}`).find(exists);
@@ -31,7 +40,7 @@ export async function includedIn(git: Git, ...holders: string[]): Promise<string
     "-z",
     "--others",
     "--ignored",
-    `--exclude-from=${rules}`,
+    ...exclusions(rules),
   ]);
   if (!matching.length) return [];
   // The prefix keeps a name that starts with a colon from being read as pathspec magic.
