@@ -12,6 +12,8 @@ export interface Observation {
   /** `compact`: the window lost everything. `resume`: it lost what a resume drops. */
   reset?: "compact" | "resume";
   occurrence?: string;
+  /** The hooks of a start may run between those of the first prompt. */
+  isStart?: boolean;
   prompt?: string;
   keepLastPrompt: boolean;
   /** How many prompts to keep. */
@@ -33,7 +35,7 @@ export function observe(ledger: Ledger, notes: Notes, seen: Observation, now: nu
   if (!isSame) {
     notes.reset = reset === "compact" && ledger.updated ? { kind: reset, at: now } : undefined;
   }
-  if (notes.sent?.occurrence !== seen.occurrence) notes.sent = undefined;
+  if (!seen.isStart && notes.sent?.occurrence !== seen.occurrence) notes.sent = undefined;
 
   if (prompt?.trim()) {
     const kept = clip(prompt, MAX_PROMPT_LENGTH);

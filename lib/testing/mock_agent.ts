@@ -1,9 +1,10 @@
 import { fileURLToPath } from "node:url";
 import { type Moment, MOMENTS } from "../agents/wiring.ts";
-import { Failure } from "../base/error.ts";
+import { Failure, quoted, usage } from "../base/error.ts";
 import { readText, remove } from "../base/files.ts";
 import { realPath, resolve } from "../base/path.ts";
 import { run } from "../base/run.ts";
+import { isObject, tryJson } from "../base/schema.ts";
 import { logPath } from "../state/log.ts";
 import { answer, hear } from "../workflows/hook/pipeline.ts";
 import { actOf, type Outcome, payloadOf, type PayloadOptions, readReply } from "./protocol.ts";
@@ -53,6 +54,8 @@ export class MockAgent {
     actOf(agent);
     this.#agent = agent;
     this.#on = options.on ?? MOMENTS;
+    const odd = this.#on.find((moment) => !MOMENTS.includes(moment));
+    if (odd) throw usage(`${quoted(odd)} is not one of ${MOMENTS.join(", ")}`);
     this.#cwd = resolve(options.cwd ?? ".");
     const dir = this.stateDir = realPath(Deno.makeTempDirSync({ prefix: "cleat-test-" }));
     const rights = ["--no-prompt", "--allow-env", `--allow-read=${dir}`, `--allow-write=${dir}`];
@@ -130,8 +133,13 @@ export class MockAgent {
     if (code === 2 && moment === "before-tool") return { text: "", denied: stderr.trim() };
     const log = readText(logPath(this.stateDir));
     remove(logPath(this.stateDir));
-    if (code === 0 && !log) return readReply(this.#agent, moment, new TextDecoder().decode(stdout));
-    const cause = `${log ?? `status ${code}\n`}${stderr}`.trim();
+    const reply = new TextDecoder().decode(stdout).trim();
+    if (code === 0 && !log && (!reply || isObject(tryJson(reply)))) {
+      return readReply(this.#agent, moment, reply);
+    }
+    const cause = `${
+      log ?? (code ? `status ${code}\n` : `its stdout is not one JSON object: ${reply}\n`)
+    }${stderr}`.trim();
     throw new Failure("command_failed", `The hook failed on ${this.#agent}'s ${moment}: ${cause}`);
   }
 }

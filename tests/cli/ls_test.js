@@ -54,7 +54,7 @@ test("the longest wait leads, and the id that is shown names an episode for good
       "activity",
     ]]
   ) await send(id, kind);
-  const [first] = (await box.ok(["ls"])).match(/\w{5}$/gm).slice(1);
+  const [first] = (await box.ok(["ls"])).match(/\w{5}$/gm);
   await send("y", "end");
   equal((await box.json(["show", first])).providerSession, "y");
 });

@@ -80,5 +80,17 @@ posixTest("what could not work is refused or named", async (box) => {
     equal((await box.error(["install", "claude", ...args])).code, "usage");
   }
   const said = await box.ok(["install", "codex", "opencode", "--on=start", "--", "absent"]);
-  match(said, /absent is not on PATH.*approved.*cleat install codex[^]*plugins\/cleat.js/);
+  match(said, /absent" is not on PATH.*approved.*cleat install codex[^]*plugins\/cleat.js/);
+});
+
+posixTest("a script that is missing denies nothing, and uninstall says what stops", async (box) => {
+  const [line] = linesOn(
+    "before-tool",
+    await box.json(["install", "opencode", "--on=before-tool", "--", "sh", `${box.home}/x.sh`]),
+  );
+  const status = async () => (await exec(["sh", "-c", line], box.options())).code;
+  const missing = await status();
+  box.write(`${box.home}/x.sh`, "exit 2");
+  deepEqual([missing, await status()], [0, 2]);
+  match(await box.ok(["uninstall", "opencode"]), /no longer run/);
 });

@@ -3,7 +3,7 @@ import { HookCall } from "../../mod.ts";
 import { AGENTS, MockAgent, payloadOf, readReply } from "../../lib/testing/mod.ts";
 import { listDir, readText } from "../../lib/base/files.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
-import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
+import { deepEqual, equal, match, ok, rejects, throws } from "../support/assert.js";
 import { claudePayload, contextOf, posixTest, test } from "../support/box.js";
 import { runSource } from "../support/source.js";
 
@@ -156,4 +156,34 @@ posixTest("once finds a script of the project from a subfolder", async (box) => 
   box.write("say.sh", "#!/bin/sh\necho RULE", 0o755);
   const options = { input: PROMPT, cwd: `${box.project}/src` };
   equal(contextOf(await box.ok(["once", "k", "--", "./say.sh"], options)), "RULE");
+});
+
+test("on Gemini a text outlasts a failed tool", async (box) => {
+  const body = 'await call.sayOnce("k", "T")';
+  const after = payloadOf("gemini", "after-tool", { edit: "a" });
+  await run(box, body, payloadOf("gemini", "before-tool", { edit: "a" }));
+  equal(
+    await box.ok(["hook", "gemini"], { input: { ...after, tool_response: { error: {} } } }),
+    "",
+  );
+  equal(contextOf(await box.ok(["hook", "gemini"], { input: after }), "gemini"), "T");
+});
+
+test("on Copilot a start between two hooks of a prompt costs no text", async (box) => {
+  const input = payloadOf("copilot", "prompt");
+  await box.ok(["once", "a", "--text=A"], { input });
+  await box.hook("copilot", { ...payloadOf("copilot", "start"), timestamp: 1 });
+  equal(contextOf(await box.ok(["once", "b", "--text=B"], { input }), "copilot"), "A\n\nB");
+});
+
+test("a denial is sent although the hook never ends", async (box) => {
+  const body = 'performance.now = () => 1e6; call.deny("no"); await new Promise(() => {})';
+  const { stdout } = await run(box, body, payloadOf("claude", "before-tool", { shell: "ls" }));
+  equal(readReply("claude", "before-tool", stdout).denied, "no");
+});
+
+posixTest("a mock refuses a misspelt event, and a reply that no agent could read", async () => {
+  throws(() => new MockAgent("claude", ["true"], { on: ["before_tool"] }), /not one of/);
+  using agent = new MockAgent("claude", ["echo", "loaded"]);
+  await rejects(agent.prompt("go"), /not one JSON object/);
 });

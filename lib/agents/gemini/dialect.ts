@@ -84,8 +84,9 @@ export const dialect: AgentDialect = {
     }
     return event;
   },
-  delivery: ({ name }) =>
-    DELIVERING.includes(name) ? { limit: 60_000, unit: "characters" } : undefined,
+  // The result of a failed tool reaches the model without it.
+  delivery: ({ name, hasFailed }) =>
+    DELIVERING.includes(name) && !hasFailed ? { limit: 60_000, unit: "characters" } : undefined,
   reply: commonReply,
   denial: ({ name }, reason) => name === "BeforeTool" ? { decision: "deny", reason } : undefined,
   textIn: commonTextIn,

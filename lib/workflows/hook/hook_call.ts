@@ -6,7 +6,7 @@ import { type Candidate, claimKey, type OnceOptions, Reply } from "./reply.ts";
 import { Speech } from "./speech.ts";
 
 /** Makes the call that `runHook` answers for. */
-export let gatheringCall: (heard: Heard) => HookCall;
+export let gatheringCall: (heard: Heard, onDenial: () => void) => HookCall;
 
 /**
  * One event of any agent, for a hook written in TypeScript. `runHook` makes one and prints its
@@ -37,9 +37,10 @@ export class HookCall {
   #last: Promise<unknown> = Promise.resolve();
 
   static {
-    gatheringCall = (heard) => {
+    gatheringCall = (heard, onDenial) => {
       const call = new HookCall(heard);
       call.#isGathering = true;
+      call.#speech = new Speech(heard, onDenial);
       return call;
     };
   }

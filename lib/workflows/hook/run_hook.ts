@@ -7,6 +7,9 @@ import { resolveStateDir } from "../../state/state_dir.ts";
 import { gatheringCall, type HookCall } from "./hook_call.ts";
 import { hear, type HookOptions } from "./pipeline.ts";
 
+/** From the start of the process. An agent that stops waiting, after 10 s, runs the tool. */
+const DENIAL_BY_MS = 8000;
+
 function reporter({ stateDir, onProblem }: HookOptions): (error: unknown) => void {
   const log = ({ code, message }: CleatError) => {
     if (processEnv("CLEAT_DEBUG") === "1" || Deno.stdin.isTerminal()) {
@@ -20,7 +23,9 @@ function reporter({ stateDir, onProblem }: HookOptions): (error: unknown) => voi
   return (error) => {
     const problem = asFailure(error);
     // Without its permissions a hook cannot even log.
-    if (problem.code === "not_permitted") console.error(printable(problem.message));
+    if ([error, problem.cause].some((each) => each instanceof Deno.errors.NotCapable)) {
+      console.error(printable(problem.message));
+    }
     tolerate(() => {}, () => (onProblem ?? log)(problem));
   };
 }
@@ -28,7 +33,7 @@ function reporter({ stateDir, onProblem }: HookOptions): (error: unknown) => voi
 /**
  * A whole hook, for every agent: reads the event, records it, runs `handle`, prints one reply and
  * exits 0. A failure goes to `cleat.log`, and what was said or denied before it still counts. An
- * event that cleat does not know has the kind `activity`. `console.log` goes to stderr meanwhile.
+ * event that cleat does not know has the kind `activity`. From this call on, `console.log` goes to stderr.
  *
  * Needs `--allow-env`, and the state dir.
  *
@@ -63,7 +68,14 @@ export async function runHook(
     abandoned.resolve();
   });
   try {
-    const call = gatheringCall(await hear({ ...options, onProblem: report }, undefined, true));
+    const call = gatheringCall(
+      await hear({ ...options, onProblem: report }, undefined, true),
+      () =>
+        setTimeout(() => {
+          report(new Failure("timeout", "The hook was cut short, so that its denial came in time"));
+          abandoned.resolve();
+        }, Math.max(0, DENIAL_BY_MS - performance.now())),
+    );
     await Promise.race([Promise.try(handle, call), abandoned.promise]).catch(report);
     const line = await call.finish();
     if (line) writeAll(Deno.stdout, `${line}\n`);

@@ -22,8 +22,11 @@ export class Speech {
   readonly #offers: [Candidate[], number][] = [];
   readonly #reasons: string[] = [];
 
-  constructor(heard: Heard) {
+  readonly #onDenial: () => void;
+
+  constructor(heard: Heard, onDenial: () => void = () => {}) {
     this.#heard = heard;
+    this.#onDenial = onDenial;
   }
 
   add(words: Words): void {
@@ -39,20 +42,22 @@ export class Speech {
     const { event, onProblem } = this.#heard;
     // Some agents ignore a denial that gives no reason.
     const text = String(reason ?? "").trim() || "A hook has denied this call.";
-    if (dialectOf(event.agent).denial(event, text)) this.#reasons.push(text);
-    else onProblem(usage(`deny() did nothing on ${event.name}: it works only before a tool`));
+    if (dialectOf(event.agent).denial(event, text)) {
+      this.#reasons.push(text);
+      this.#onDenial();
+    } else onProblem(usage(`deny() did nothing on ${event.name}: it works only before a tool`));
   }
 
   /** The line to print. Nothing is spent before this, so a hook that dies loses no text. */
   async finish(): Promise<string | null> {
     const heard = this.#heard;
-    const { kind, tool } = heard.event;
+    const { kind } = heard.event;
     const survive = (error: unknown) => heard.onProblem(asFailure(error));
     const reply = this.#reasons.length
       ? Reply.withDenial(heard, this.#reasons.join("\n\n"))
       : Reply.to(heard);
-    // The first prompt and the tool's result follow at once, and every agent takes text with those.
-    if (!reply && kind !== "start" && !(kind === "tool" && tool?.phase === "before")) return null;
+    // A prompt or a tool's result follows soon, and every agent takes text with those.
+    if (!reply && kind !== "start" && kind !== "tool") return null;
     await reply?.release().catch(survive);
     for (const words of this.#words) await this.#speak(reply, words).catch(survive);
     for (const offer of this.#offers) await reply?.offer(...offer).catch(survive);

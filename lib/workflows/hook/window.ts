@@ -33,6 +33,7 @@ export class WindowLedger {
     this.#seen = {
       reset: resetOf(event),
       occurrence: event.occurrence,
+      isStart: event.kind === "start",
       prompt: event.prompt,
       keepLastPrompt: hasPrompt && processEnv("CLEAT_KEEP_LAST_PROMPT") === "1",
       depth: hasPrompt ? Math.min(Number(processEnv("CLEAT_CONTEXT_DEPTH")) || 0, MAX_DEPTH) : 0,

@@ -2,6 +2,7 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapters, requireAdapter } from "../../agents/registry.ts";
 import { asFailure, Failure, tolerate, usage } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
 import { currentDirectory, dirname } from "../../base/path.ts";
 import { printable, someOf } from "../../base/text.ts";
 import { objectionsTo, voidedApprovals } from "./approvals.ts";
@@ -51,6 +52,10 @@ function todoFor(
   const changed = plan.before !== plan.after;
   const todo = changed ? voidedApprovals(adapter, path, plan, program) : [];
   if (plan.left?.length) todo.push(`Lines of your own still run cleat on ${someOf(plan.left)}.`);
+  const commands = commandTarget({ adapter, path }).path;
+  if (!own && changed && plan.after === undefined && commands !== path && exists(commands)) {
+    todo.push(`The commands in ${commands} no longer run without it.`);
+  }
   if (own) todo.push(...own());
   else if (action === "install") {
     const files = new Map([[path, plan.after ?? ""]]);

@@ -63,7 +63,10 @@ function todoFor(
 ): string[] {
   const { name, label, judge, wiring } = target.adapter;
   return [
-    !/[\\/]/.test(program) && !findProgram(program) && `${program} is not on PATH.`,
+    !findProgram(program) &&
+    `${quoted(program)} is ${/[\\/]/.test(program) ? "no program" : "not on PATH"}.`,
+    request.program.isShared && wiring.kind === "hooks" && wiring.readsOnlyLaunchDir &&
+    `${label} reads this file only when it is started at the top of the checkout.`,
     judge?.approvals ? `${label} runs it once you have approved it there.` : wiring.afterInstall,
     !isWired(target, request) &&
     `Also run \`cleat install ${name}\`, or a text may come late, or not again after a compaction.`,

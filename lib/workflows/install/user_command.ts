@@ -34,7 +34,11 @@ function lineFor(
   const [start, call] = [isShared ? TO_ROOT[shell] : "", commandLine(shell, words)];
   if (shell === "posix") {
     const variable = stateDir ? `CLEAT_STATE_DIR=${quote(shell, stateDir)} ` : "";
-    return `${start}${variable}${call}${mayDeny ? "; [ $? != 2 ] || exit 2" : " || true"}`;
+    // Python and dash also exit 2 when their script is missing.
+    const script = /(^|\/)(python[\d.]*|(da)?sh)$/.test(words[0]) && /^[^-]/.test(words[1] ?? "") &&
+      words[1];
+    const denial = `; [ $? != 2 ] || ${script ? `[ ! -e ${quote(shell, script)} ] || ` : ""}exit 2`;
+    return `${start}${variable}${call}${mayDeny ? denial : " || true"}`;
   }
   const variable = stateDir ? `Set-Item env:CLEAT_STATE_DIR ${quote(shell, stateDir)}; ` : "";
   const denial = mayDeny ? "if ($LASTEXITCODE -eq 2) { exit 2 }; " : "";
