@@ -16,7 +16,7 @@ tmuxTest(
         ...more,
       });
     await terminal.enter("cleat ls --watch");
-    await terminal.waitFor(/No open episodes/);
+    await terminal.waitFor(/No conversation is open/);
     const reply = {
       type: "assistant",
       message: { content: [{ type: "text", text: "All tests pass.\n\x1b[2JShip it?" }] },

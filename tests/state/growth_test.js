@@ -49,7 +49,7 @@ test("every writer keeps the fields of a newer release, and no answer shows them
 
   await box.claude("PostToolUse", "s", { agent_id: "a", cwd: "/elsewhere" });
   await box.ok(["once", "k", "--text", "changed"], prompt());
-  await box.ok(["ledger", "used", "k", ...WHICH]);
+  await box.ok(["ledger", "claim", "k", ...WHICH]);
   await box.ok(["name", "bind", "n", ...WHICH]);
   await box.ok(["workspace", "ensure", "w"]);
   const { subagents } = recordAt(box, /^activity/).value;

@@ -123,7 +123,7 @@ tmuxTest(
     const watcher = new Watcher(box.state);
     const { code, stdout } = await box.run(["resume", "--all", "--tmux"]);
     equal(code, 1);
-    match(stdout, /Skipped episode \w{5}: .*gone is gone[^]*tmux attach -t cleat/);
+    match(stdout, /Skipped \w{5}: .*gone is gone[^]*tmux attach -t cleat/);
     equal(await box.ok(["ls", "--count"]), "2 idle, 1 lost");
     const stop = new AbortController();
     const first = watcher.changes(stop.signal).next();

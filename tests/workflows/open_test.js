@@ -104,7 +104,7 @@ posixTest("a killed launcher holds nothing, though an agent that outlives it doe
   const args = ["open", "x", "--agent", "codex"];
   const launcher = await running(box, args, "talk one; wait_here");
   await kill(launcher);
-  match((await box.error(args)).message, /in use by codex \(episode/);
+  match((await box.error(args)).message, /in use by codex \(id/);
   Deno.kill(-launcher.pid, "SIGKILL");
   await until("the loss", async () => (await box.json(["resume"])).length);
   equal((await open(box, WHOLE, args)).code, 0);

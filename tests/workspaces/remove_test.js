@@ -154,7 +154,7 @@ posixTest("remove refuses while any agent is inside, and names it", async (box) 
   await box.hook("builder", { event: "start", providerSession: "b", cwd: `${box.root}/link/sub` });
   const { code, retryable, message } = await refusal(box);
   deepEqual([code, retryable], ["occupied", true]);
-  match(message, /builder \(episode \w{5}/);
+  match(message, /builder \(id \w{5}/);
   deepEqual((await box.json(["workspace", "list"])).map((w) => w.occupants.length), [0, 1]);
   await box.hook("builder", { event: "end", providerSession: "b" });
 
