@@ -13,7 +13,7 @@ import { witnesses } from "./bench/witnesses.ts";
 import { workspace } from "./bench/workspace.ts";
 import { scratchInstall } from "./lib/install.ts";
 import { Sandbox } from "./lib/sandbox.ts";
-import { runTask } from "./lib/task.ts";
+import { check, ROOT, runTask } from "./lib/task.ts";
 
 const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = {
   async hooks(box, rounds) {
@@ -25,6 +25,15 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
   removal,
   rules,
   scale,
+  async turn(box, rounds) {
+    const env = {
+      CLEAT_BIN: box.program,
+      CLEAT_BENCH_ROUNDS: `${Math.ceil(rounds / 10)}`,
+      NO_COLOR: "1",
+    };
+    const output = await check([Deno.execPath(), "task", "test:agents"], { cwd: ROOT, env });
+    console.log(`${output.match(/^ +median ms.*\n.*\n.*/m)![0]}\n`);
+  },
   watch,
   witnesses,
   workspace,

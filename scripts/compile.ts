@@ -40,6 +40,8 @@ await runTask(async () => {
     const builds = targets.map((target) => ({ target, args: compileArgs(target, stateDir) }));
     const entry = await bundle(temp);
     Deno.writeTextFileSync(entry, entryPrelude(stateDir) + Deno.readTextFileSync(entry));
+    // The bundles import these in a way that Deno cannot see.
+    const chunks = listDir(temp).filter((name) => /-\w{8}\.js$/.test(name));
     Deno.mkdirSync(out, { recursive: true });
     for (const { target, args } of builds) {
       const path = `${out}/${binaryName(target, stateDir)}`;
@@ -47,6 +49,7 @@ await runTask(async () => {
         Deno.execPath(),
         "compile",
         ...args,
+        ...chunks.flatMap((name) => ["--include", name]),
         "--output",
         path,
         entry,

@@ -93,8 +93,10 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
   const limit = Promise.withResolvers<RunResult["exceeded"]>();
   let timer: ReturnType<typeof setTimeout> | undefined;
   const startClock = () => {
+    // Even clearing no timer would load Node's timers, which is slow.
+    if (timeoutMs === undefined) return;
     clearTimeout(timer);
-    if (timeoutMs !== undefined) timer = setTimeout(limit.resolve, timeoutMs, "time");
+    timer = setTimeout(limit.resolve, timeoutMs, "time");
   };
   startClock();
 
@@ -126,7 +128,7 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
   const exceeded = await Promise.race([limit.promise, finish()]);
   if (exceeded) await end(child, isGroup);
   await Promise.all(pipes.map(({ reader }) => reader.cancel()));
-  clearTimeout(timer);
+  if (timer) clearTimeout(timer);
   const { code, signal } = await child.status;
   const [stdout, stderr] = pipes.map(({ chunks }) => new Blob(chunks));
   return {

@@ -10,8 +10,10 @@ import {
   bundle,
   HOOK_FILE,
   MAIN_FILE,
+  PARTS,
   RULES_FILE,
   runtimeFlags,
+  type Use,
 } from "./bundle.ts";
 
 /** Shell builtins alone, since this runs before every hook. */
@@ -31,7 +33,7 @@ type Shortcuts = [pattern: string, command: string[]][];
 /** The command for any arguments, and the shortcuts, for a bundle in `build`. */
 function commandsFor(os: Os, deno: string, build: string): [string[], Shortcuts] {
   const run = (
-    use: "hooks" | "app",
+    use: Use,
     file: string,
   ) => [deno, "run", "--quiet", ...runtimeFlags(use), ...startFlags(os), `${build}/${file}`];
   const command = run("hooks", MAIN_FILE);
@@ -39,6 +41,12 @@ function commandsFor(os: Os, deno: string, build: string): [string[], Shortcuts]
     ["hook*--rules*", run("hooks", RULES_FILE)],
     ["once*|offer*", command],
     ["hook*", run("hooks", HOOK_FILE)],
+    ...PARTS.map((
+      { name, commands, use },
+    ): Shortcuts[0] => [
+      commands.map((each) => `${each}|"${each} "*`).join("|"),
+      run(use, `${name}_entry.js`),
+    ]),
     ["[a-z]*", run("app", APP_ENTRY_FILE)],
   ]];
 }

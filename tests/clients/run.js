@@ -16,9 +16,10 @@ if (readText(`${CLIENTS_DIR}/installed`) !== pins) {
 
 // Everything that needs the network happens before it is taken away.
 const { CLEAT } = await import("../support/program.js");
-const files = listDir(`${ROOT}/tests/clients`, ".e2e.js").sort().map((name) =>
-  `tests/clients/${name}`
-);
+const files = listDir(
+  `${ROOT}/tests/clients`,
+  Deno.env.get("CLEAT_BENCH_ROUNDS") ? ".bench.js" : ".e2e.js",
+).sort().map((name) => `tests/clients/${name}`);
 await check([Deno.execPath(), "cache", ...files], { cwd: ROOT });
 
 async function offlinePrefix() {

@@ -2,7 +2,7 @@ import { deepEqual, equal, ok } from "../support/assert.js";
 import { adapters } from "../../lib/agents/registry.ts";
 import { listDir } from "../../lib/base/files.ts";
 import { dirname, resolve } from "../../lib/base/path.ts";
-import { bundle, RULES_FILE } from "../../scripts/lib/bundle.ts";
+import { bundle, PARTS, RULES_FILE } from "../../scripts/lib/bundle.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { test } from "../support/box.js";
 
@@ -71,6 +71,7 @@ Deno.test("every source file is reachable from an entry", () => {
           "lib/cli/hook_entry.ts",
           "lib/cli/app_entry.ts",
           "lib/testing/mod.ts",
+          ...PARTS.map(({ name }) => `lib/cli/parts/${name}.ts`),
         ]),
       ),
     ),

@@ -57,7 +57,7 @@ export async function runInForeground(
     const end = () => ending = endProcesses(({ pid }) => pid === child!.pid, child);
     const timer = timeoutMs <= LONGEST_TIMER_MS ? setTimeout(end, timeoutMs) : undefined;
     const status = await child.status;
-    clearTimeout(timer);
+    if (timer) clearTimeout(timer);
     await ending;
     // A shell repairs the terminal's modes only after a child of its own was killed.
     if (status.signal && isOnTerminal) {
