@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { tolerate } from "../../lib/base/error.ts";
 import { exists, listDir, readText, remove } from "../../lib/base/files.ts";
 import { basename, dirname, realPath } from "../../lib/base/path.ts";
 import type { Episode } from "../../mod.ts";
 import { claudePayload } from "./payloads.ts";
 import { check, exec, kill, type Killable, type Output, ROOT, start } from "./task.ts";
+import { until } from "./wait.ts";
 
 export interface RunOptions {
   /** Text, or a value to send as JSON. */
@@ -185,6 +187,10 @@ export class Sandbox {
 
   async [Symbol.asyncDispose](): Promise<void> {
     await Promise.all(this.#children.map((child) => kill(child)));
-    Deno.removeSync(this.root, { recursive: true });
+    // What a closed terminal has ended may still be writing its last record.
+    await until(`the removal of ${this.root}`, () => {
+      tolerate(() => {}, () => Deno.removeSync(this.root, { recursive: true }));
+      return !exists(this.root);
+    });
   }
 }
