@@ -1,6 +1,6 @@
 import { Failure } from "../base/error.ts";
 import { clip } from "../base/text.ts";
-import { checkConversation } from "../state/conversation.ts";
+import { checkConversation, MAX_DETAIL } from "../state/conversation.ts";
 import { badPayload } from "./common/payload.ts";
 import { custom, EVENTS } from "./custom/dialect.ts";
 import { type Caller, type Payload, TERMINAL_VARIABLE } from "./dialect.ts";
@@ -13,9 +13,6 @@ export interface EventOptions extends Caller {
   /** Wins over the payload's id. */
   providerSession?: string;
 }
-
-/** The most that is kept of a question or a problem. */
-export const MAX_DETAIL = 500;
 
 /** The payload decides where it can, because some agents run another's hook config. */
 function whoCalls(payload: Payload, configured?: string): string {

@@ -2,6 +2,9 @@
 // readers only. Those files are internal formats: a witness that throws or finds nothing leaves the
 // hooks' word standing.
 import type { ProcessTable } from "../base/processes.ts";
+import type { Statement } from "../state/conversation.ts";
+
+export type { Statement };
 
 /** What the hooks have recorded. */
 export interface Hearsay {
@@ -17,18 +20,6 @@ export interface Hearsay {
   /** Whether subagents are at work. */
   hasSubagents: boolean;
   processes(): ProcessTable | undefined;
-}
-
-/** What the client itself says. Times are epoch milliseconds. */
-export interface Statement {
-  state: "working" | "waiting" | "idle";
-  /** When that state began. */
-  at: number;
-  /** The client keeps this up to date, so it also holds now. */
-  isCurrent?: boolean;
-  problem?: string;
-  /** What the open dialog wants, where the hooks tell less. */
-  asks?: string;
 }
 
 export interface Witness {

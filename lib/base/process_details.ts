@@ -27,7 +27,7 @@ export function terminalOf(pid: number): string | undefined {
 }
 
 /** The command that prints `p<pid>` and `n<directory>` for each process, each ended by a NUL. */
-export function directoriesCommand(os: Os, pids: number[]): string[] | undefined {
+function directoriesCommand(os: Os, pids: number[]): string[] | undefined {
   if (os === "windows") return undefined;
   if (os !== "linux") return ["lsof", "-w", "-a", "-d", "cwd", "-F0pn"];
   return [

@@ -45,7 +45,7 @@ export const JOURNAL: Folder = {
   expiry: { isSpare: (path, { retentionMs }) => isOlder(path, retentionMs), lock: journalLock },
 };
 
-export function journalLock(dir: string): string {
+function journalLock(dir: string): string {
   return `${dir}/locks/journal`;
 }
 

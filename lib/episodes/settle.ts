@@ -1,16 +1,5 @@
+import type { Statement } from "../state/conversation.ts";
 import { type EpisodeRecord, isLive } from "./episode.ts";
-
-/** What a client's own files or processes say about a conversation. Times are epoch milliseconds. */
-export interface Testimony {
-  state: "working" | "waiting" | "idle";
-  /** When that state began. */
-  at: number;
-  /** The client keeps this up to date, so it also holds now. Otherwise it held at `at`. */
-  isCurrent?: boolean;
-  problem?: string;
-  /** What the open dialog wants, where the hooks tell less. */
-  asks?: string;
-}
 
 /** How long a client's status may trail its hooks. */
 const LAG_MS = 2000;
@@ -18,7 +7,7 @@ const LAG_MS = 2000;
 /** The episode, with whichever is the later word on its state: the hooks' or the witness's. */
 export function settle<T extends EpisodeRecord>(
   episode: T,
-  testimony: Testimony | undefined,
+  testimony: Statement | undefined,
   now: number,
 ): T {
   if (!testimony || !isLive(episode)) return episode;

@@ -1,5 +1,6 @@
 // What an event does to an open episode's turn: who works, who waits, and for what.
 import { clip } from "../base/text.ts";
+import { MAX_DETAIL } from "../state/conversation.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import type { EpisodeEvent } from "./transition.ts";
 
@@ -57,10 +58,9 @@ type Dialog = Pick<Turn, "waitingIn" | "asks" | "dialogs">;
 /** Nobody answers one dialog and gets the next within this time, so two that close are open together. */
 const TOGETHER_MS = 1000;
 const MAX_DIALOGS = 8;
-const MAX_ASKS = 500;
 
 function showing(waitingIn: string | null, dialogs: string[]): Dialog {
-  return { waitingIn, dialogs, asks: clip(dialogs.join("; "), MAX_ASKS) || null };
+  return { waitingIn, dialogs, asks: clip(dialogs.join("; "), MAX_DETAIL) || null };
 }
 
 /** The dialog that is open after the event, if any. */

@@ -52,7 +52,7 @@ Deno.test("the limits are those of the code", () => {
     ["base/lock", "DEFAULT_TIMEOUT_MS", 1000],
     ["agents/common/tools", "MAX_PATHS"],
     ["ledger/observe", "MAX_PROMPT_LENGTH"],
-    ["agents/read_event", "MAX_DETAIL"],
+    ["state/conversation", "MAX_DETAIL"],
     ["workflows/history/search", "MAX_WORDS"],
     ["workflows/history/search", "MAX_WORD"],
     ["agents/common/line_file", "MAX_LINE_BYTES", MIB],

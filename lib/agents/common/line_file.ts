@@ -12,6 +12,8 @@ export const MAX_LINE_BYTES = 16 * 1024 * 1024;
 const TAIL_BYTES = 64 * 1024;
 const NEAR_BYTES = 4 * 1024 * 1024;
 const NEWLINE = 10;
+/** New ones for thousands of files would pile up until a collection. */
+const spareBuffers: Buffer[] = [];
 
 export interface Line {
   /** Its offset in the file. */
@@ -75,8 +77,8 @@ export class LineFile {
   *#chunks(from: number): Generator<Line> {
     const file = reading(this.path, () => Deno.openSync(this.path));
     if (!file) return;
+    let buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
     try {
-      let buffer = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, this.bytes + 1));
       let [start, filled, isSkipping] = [file.seekSync(from, Deno.SeekMode.Start), 0, false];
       for (let count; (count = file.readSync(buffer.subarray(filled)));) {
         filled += count;
@@ -97,6 +99,7 @@ export class LineFile {
       if (filled) yield { start, raw: buffer.toString("latin1", 0, filled) };
     } finally {
       file.close();
+      if (buffer.length === CHUNK_BYTES) spareBuffers.push(buffer);
     }
   }
 

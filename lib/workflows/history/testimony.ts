@@ -1,7 +1,6 @@
 // Open episodes as they are now: what the hooks recorded, and what other signs add to that.
 import { objectOf } from "../../agents/common/client_files.ts";
 import { textOf } from "../../agents/common/payload.ts";
-import { MAX_DETAIL } from "../../agents/read_event.ts";
 import { adapterOf } from "../../agents/registry.ts";
 import type { Hearsay, Witness } from "../../agents/witness.ts";
 import { type OnProblem, tolerate } from "../../base/error.ts";
@@ -13,6 +12,7 @@ import { listOpen } from "../../episodes/query.ts";
 import { keyOf, lastRecordOf } from "../../episodes/records.ts";
 import { settle } from "../../episodes/settle.ts";
 import { fateOfLaunch, listTickets } from "../../names/ticket.ts";
+import { MAX_DETAIL } from "../../state/conversation.ts";
 
 const MAX_SUMMARY = 200;
 

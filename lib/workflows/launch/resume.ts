@@ -33,7 +33,7 @@ export function resumable(
 }
 
 /** How to launch an episode's conversation again. */
-export function resumePlan(
+function resumePlan(
   dir: string,
   { id, agent, providerSession: token, launchDir }: EpisodeRecord,
 ): LaunchPlan {

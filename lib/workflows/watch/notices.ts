@@ -25,7 +25,7 @@ function notice(episode: Episode, event: string): Notice {
 }
 
 /** The notice for a change that is no dialog. A turn that ends at a dialog was ended by the user. */
-export function endNotice({ from, episode }: EpisodeChange): Notice | undefined {
+function endNotice({ from, episode }: EpisodeChange): Notice | undefined {
   if (episode.state === "lost") return from ? notice(episode, "has died") : undefined;
   if (statusOf(episode) === "failed") return notice(episode, "has failed");
   return from === "working" && episode.state === "idle"
