@@ -50,7 +50,7 @@ export function noSuchCommand(page: Page, typed: string): string {
   }`;
 }
 
-export function misuse({ flags = {}, args = [] }: Page, error: unknown): string {
+export function misuse({ flags = {}, args = [], usage }: Page, error: unknown): string {
   const valueOf = (name: string) =>
     Object.entries(flags).find(([field]) => flagName(field) === `--${name}`)?.[1].placeholder;
   if (error instanceof FlagNotFoundError) {
@@ -75,7 +75,12 @@ export function misuse({ flags = {}, args = [] }: Page, error: unknown): string 
   if (error instanceof UnexpectedFlagError) return `Give --${error.externalFlagName} only once`;
   if (error instanceof UnsatisfiedPositionalError) return `Give <${error.placeholder}>`;
   if (error instanceof UnexpectedPositionalError) {
-    return `${quoted(error.input)} is one argument too many`;
+    const place = usage?.[0].match(/\[--say TEXT\]/)
+      ? ". A prompt goes after --say"
+      : usage?.[0].includes("-- ")
+      ? ". A command goes after --"
+      : "";
+    return `${quoted(error.input)} is one argument too many${place}`;
   }
   return messageOf(error);
 }

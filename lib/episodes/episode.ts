@@ -85,6 +85,8 @@ export interface Reading extends EpisodeRecord {
   summary?: string | null;
   /** Its process cannot be seen from here, so it may run even if it is `lost`. */
   isElsewhere?: boolean;
+  /** The agent that has taken its job over, if it has had no turn since. */
+  handedTo?: string;
   /** It is an earlier episode, which stands in for a resumed agent until that sends an event. */
   isStandIn?: boolean;
 }

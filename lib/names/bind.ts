@@ -87,6 +87,7 @@ function earlierFor(
     agent: old.agent,
     token: old.token,
     wasCleared: follows === "clear",
+    at: new Date().toISOString(),
   }];
   return all.toSpliced(1, all.length - MAX_EARLIER);
 }

@@ -40,6 +40,8 @@ export interface NameRecord extends SessionRecord, LaunchSettings {
 export interface Earlier extends Pick<SessionRecord, "agent" | "token"> {
   /** It was left by `/clear`, and not by a hand-over. */
   wasCleared?: boolean;
+  /** When it was left. */
+  at?: string;
 }
 
 export type NameKey = Pick<SessionRecord, "project" | "name">;
@@ -121,13 +123,29 @@ function readIndex(path: string): NameKey[] {
 /** The names that a conversation has now, the last to be bound first. */
 export function namesOf(dir: string, agent: string, token: string | null): NameRecord[] {
   if (!token?.trim()) return [];
-  return readIndex(indexPath(dir, agent, token))
-    .flatMap((key) => readName(namePath(dir, key)) ?? [])
+  return recordsBehind(dir, indexPath(dir, agent, token))
     .filter((record) => record.agent === agent && record.token === token);
 }
 
-/** Whether an index file still leads to a name of its conversation. Throws if that cannot be told. */
+/** The name that was handed over from this conversation, and when. */
+export function handOverOf(
+  dir: string,
+  agent: string,
+  token: string | null,
+): { record: NameRecord; at: string } | undefined {
+  for (const record of token ? recordsBehind(dir, indexPath(dir, agent, token)) : []) {
+    const left = record.earlier.find((each) => each.agent === agent && each.token === token);
+    if (left?.at && !left.wasCleared) return { record, at: left.at };
+  }
+}
+
+function recordsBehind(dir: string, index: string): NameRecord[] {
+  return readIndex(index).flatMap((key) => readName(namePath(dir, key)) ?? []);
+}
+
+/** Whether an index file still leads to a name that its conversation has, or has handed over. Throws if that cannot be told. */
 export function isIndexInUse(dir: string, path: string): boolean {
-  return readIndex(path).flatMap((key) => readName(namePath(dir, key)) ?? [])
+  return recordsBehind(dir, path)
+    .flatMap((record) => [record, ...record.earlier.filter(({ wasCleared }) => !wasCleared)])
     .some(({ agent, token }) => indexPath(dir, agent, token) === path);
 }

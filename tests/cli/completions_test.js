@@ -31,7 +31,7 @@ test("commands, flags, names, episodes and workspaces are proposed", async (box)
 for (
   const [shell, start, load] of [
     ["bash", "bash --norc", 'eval "$(cleat completions bash)"'],
-    ["zsh", "zsh -f", 'autoload compinit; compinit -u; eval "$(cleat completions zsh)"'],
+    ["zsh", "zsh -f", 'eval "$(cleat completions zsh)"'],
   ]
 ) {
   posixTest(`Tab in ${shell} completes a name as text`, async (box) => {

@@ -1,5 +1,5 @@
 import { exists, fileInfo, readText } from "../../lib/base/files.ts";
-import { briefOf, Digest, withoutFraming } from "../../lib/workflows/launch/brief.ts";
+import { briefOf, Digest, gistOf, withoutFraming } from "../../lib/workflows/launch/brief.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { posixTest } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
@@ -71,6 +71,10 @@ jobTest(
     const { pid } = await box.json(["show", "job"]);
     await box.claude("Stop", "old", {}, { CLAUDE_PID: `${pid}` });
     match((await box.run(OVER, talk("new"))).stderr, /still open/);
+    deepEqual([(await box.json(["ls"]))[0].summary, (await box.error(["go"])).code], [
+      "Handed over to codex",
+      "not_found",
+    ]);
     await box.ok(["open", "job"], talk("new"));
     equal(await holder(box), "new");
     await running(box, ["open", "job"], "talk new; ev SessionEnd new; wait_here");
@@ -150,6 +154,14 @@ Deno.test("a brief whose source is gone gives its request back, and a search see
   for (const text of ["use\n@types", "cancelled", "last"]) digest.add({ kind: "user", text });
   const text = briefOf({ from: "A", digest, tree: "TREE", copy: "/c" });
   match(text, /cancelled \[no reply/);
+  equal(gistOf(text), "use \\@types");
   next.add({ kind: "user", text });
   deepEqual([next.request, /record|TREE/.test(withoutFraming(text))], ["use\n@types", false]);
+});
+
+jobTest("a reboot does not bring back the agent that handed its job over", async (box) => {
+  await box.ok(["open", "job"], { env: { SCRIPT: "talk old; ev Stop old" } });
+  equal((await box.json(["show", "project/job"])).state, "lost");
+  await box.ok(OVER, talk("new"));
+  deepEqual(await box.json(["resume"]), []);
 });

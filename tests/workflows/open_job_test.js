@@ -2,9 +2,9 @@
 import { exists, readText } from "../../lib/base/files.ts";
 import { readProcessTable } from "../../lib/base/processes.ts";
 import { findProgram } from "../../lib/base/shell.ts";
-import { exec } from "../../scripts/lib/task.ts";
+import { exec, groupOf, kill } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
-import { posixTest } from "../support/box.js";
+import { posixTest, until } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 import { Terminal } from "../support/terminal.js";
@@ -60,6 +60,22 @@ openTest("a flag's value may have several lines", async (_box, open, launches) =
   await open(["x", "--prompt=-a\r\n1b"]);
   equal(launches()[0].at(-1), "-a\r\n1b");
 });
+
+openTest(
+  "a resumed agent that has said nothing lets a merge land, and a merged job names its way back",
+  async (box, open, _launches, path) => {
+    await open(["x", "-w"]);
+    await box.commit(path, "work");
+    const agent = await running(box, ["open", "x"], "wait_here");
+    await until("the list", async () => (await box.json(["ls"])).length);
+    match(await box.ok(["workspace", "merge", "x"]), /Merged into main[^]*cleat stop/);
+    await kill(groupOf(agent));
+    await box.ok(["workspace", "merge", "x"]);
+    const [line] = (await box.run(["resume", "s"])).stderr.match(/cleat workspace ensure .*/);
+    await sh(box, box.project, line);
+    await box.ok(["resume", "s"]);
+  },
+);
 
 openTest("open links a workspace to its checkout again after a move", async (box, open) => {
   await open(["x", "-w"]);

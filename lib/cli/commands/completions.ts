@@ -19,7 +19,10 @@ _cleat() {
   found=(@{(f)"$(cleat completions zsh -- "@{(@Q)words[2,CURRENT]}" 2>/dev/null)"})
   compadd -a found || _files
 }
-if [ "$funcstack[1]" = _cleat ]; then _cleat; else compdef _cleat cleat; fi`,
+if [ "$funcstack[1]" = _cleat ]; then _cleat; else
+  (( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i }
+  compdef _cleat cleat
+fi`,
   fish: String.raw`function __cleat_complete
     set -l words (commandline -opc)
     set -l current (commandline -ct)

@@ -44,7 +44,7 @@ export interface Traveller {
 export function firstInLine(dir: string, onProblem: OnProblem): Reading {
   // The hand episode is the user's own.
   const found = selectEpisodes(openEpisodes(dir, onProblem)).find((e) =>
-    needsUser(e) && e.providerSession
+    needsUser(e) && e.providerSession && !e.handedTo
   );
   if (found) return found;
   throw new Failure("not_found", "No agent needs you", { fix: "Name one, or see `cleat ls`" });

@@ -13,8 +13,16 @@ import {
   readClosed,
 } from "../../episodes/query.ts";
 import { activityPath, keyOf, lastRecordOf } from "../../episodes/records.ts";
-import { NAME_INDEX, namePath, type NameRecord, namesOf, readName } from "../../names/records.ts";
+import {
+  handOverOf,
+  NAME_INDEX,
+  namePath,
+  type NameRecord,
+  namesOf,
+  readName,
+} from "../../names/records.ts";
 import { fileIn, filesIn } from "../../state/folder.ts";
+import { jobOf } from "../watch/listing.ts";
 import { presentEpisodes } from "./testimony.ts";
 
 /** An episode under its conversation's present name. A closed one keeps the name that it had. */
@@ -22,10 +30,15 @@ export function withName(
   dir: string,
   episode: EpisodeRecord,
   onProblem?: OnProblem,
-): EpisodeRecord {
+): Reading {
   if (episode.state === "closed" && episode.name !== null) return episode;
   const names = tolerate(onProblem, () => namesOf(dir, episode.agent, episode.providerSession));
-  return names ? { ...episode, name: names[0]?.name ?? null } : episode;
+  if (!names) return episode;
+  if (names.length) return { ...episode, name: names[0].name };
+  const left = tolerate(onProblem, () => handOverOf(dir, episode.agent, episode.providerSession));
+  const isLeft = left && (episode.turnAt ?? "") < left.at;
+  // The limit that it ran into no longer needs anyone.
+  return { ...episode, name: null, ...isLeft && { handedTo: left.record.agent, problem: null } };
 }
 
 export function openEpisodes(dir: string, onProblem?: OnProblem): Reading[] {
@@ -59,7 +72,9 @@ function findByName(dir: string, name: string, onProblem: OnProblem): EpisodeRec
   const here = cwd && readName(namePath(dir, { project: projectOf(cwd), name }));
   if (here) return latestEpisodeOf(dir, here.agent, here.token);
   // `ls` shows the names of other projects too.
-  const found = openEpisodes(dir, onProblem).filter((episode) => episode.name === name);
+  const found = openEpisodes(dir, onProblem).filter((episode) =>
+    episode.name === name || (episode.name && jobOf(episode) === name)
+  );
   if (found.length < 2) return found[0];
   throw new Failure(
     "ambiguous",

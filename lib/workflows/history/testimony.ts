@@ -13,6 +13,7 @@ import { keyOf, lastRecordOf } from "../../episodes/records.ts";
 import { settle } from "../../episodes/settle.ts";
 import { fateOfLaunch, listTickets } from "../../names/ticket.ts";
 import { MAX_DETAIL } from "../../state/conversation.ts";
+import { gistOf } from "../launch/brief.ts";
 
 const MAX_SUMMARY = 200;
 
@@ -65,10 +66,11 @@ export function witnessed(episode: Reading, system: System): Reading {
 
 /** The episode with its summary, which costs reads, and so is only for what is shown. */
 export function summarised(episode: Reading): Reading {
+  if (episode.handedTo) return { ...episode, summary: `Handed over to ${episode.handedTo}` };
   const system = lookAtSystem();
   const text = ask(episode, system, (witness, heard) => witness.title(heard)) ?? episode.title ??
     ask(episode, system, (witness, heard) => witness.firstPrompt(heard));
-  return { ...episode, summary: text ? oneLine(text, MAX_SUMMARY) : null };
+  return { ...episode, summary: text ? oneLine(gistOf(text), MAX_SUMMARY) : null };
 }
 
 export function lastReply(episode: Reading): string | undefined {

@@ -28,6 +28,11 @@ function unquoted(part: string): string {
   return part.match(/(?<=^> ?)(?! ).*/gm)?.join("\n").replaceAll("\\@", "@") ?? "";
 }
 
+/** Of a brief or of a title that a client has cut from one, the start of the job's first request. */
+export function gistOf(text: string): string {
+  return text.match(`^"?${OPENING}[^:\n]+: (.+?)(?= What follows|\n|$)`)?.[1] ?? text;
+}
+
 /** Of a brief, only what was said in the job. Any other text stays as it is. */
 export function withoutFraming(text: string): string {
   const parts = partsOf(text);

@@ -18,11 +18,12 @@ import {
   UNUSED_TICKET,
 } from "../../names/ticket.ts";
 import { writeRecord } from "../../state/record.ts";
+import { restoreCommand } from "../../workspaces/layout.ts";
 import { homeOnRecord } from "../history/stores.ts";
 import { configDirOf } from "../install/config_file.ts";
 import { type Ending, runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
-import { workspaceVariables } from "./workplace.ts";
+import { treeAround, workspaceVariables } from "./workplace.ts";
 
 export interface LaunchPlan extends LaunchRequest {
   adapter: Adapter;
@@ -91,12 +92,14 @@ export function checkLaunchable(
     );
   }
   if (!exists(cwd)) {
+    const tree = treeAround(cwd);
     throw new Failure(
       "directory_missing",
       `The conversation's directory ${cwd} is gone`,
       {
-        fix:
-          "Make it again, or a link there to its new place. Only a name's workspace comes back by `cleat open`",
+        fix: tree
+          ? `To get its workspace back, run this in the project: ${restoreCommand(tree)}`
+          : "Make it again, or a link there to its new place",
       },
     );
   }

@@ -4,7 +4,7 @@ import { currentDirectory } from "../../base/path.ts";
 import { commandLine, shellOf } from "../../base/shell.ts";
 import { sleep } from "../../base/time.ts";
 import { openWindow } from "../../base/tmux.ts";
-import { type EpisodeRecord, isLive } from "../../episodes/episode.ts";
+import { type EpisodeRecord, isLive, type Reading } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { listInterrupted } from "../../episodes/query.ts";
 import { keyOf } from "../../episodes/records.ts";
@@ -18,7 +18,7 @@ import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts
 /** What was lost or interrupted and has not been continued, the latest first. `open` is every open episode. */
 export function resumable(
   dir: string,
-  open: EpisodeRecord[],
+  open: Reading[],
   onProblem?: OnProblem,
 ): EpisodeRecord[] {
   const taken = new Set(open.map(keyOf));
@@ -29,6 +29,8 @@ export function resumable(
     .filter(({ agent, prompted, providerSession }) =>
       prompted && providerSession && adapterOf(agent)
     )
+    // A closed episode keeps its name, and only without that is the hand-over looked up.
+    .filter((episode) => !withName(dir, { ...episode, name: null }, () => {}).handedTo)
     .sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));
 }
 

@@ -35,8 +35,12 @@ interface Request {
 export function workspaceAround(dir: string, project: string): string | undefined {
   const commonDir = commonDirOf(project);
   if (!commonDir) return undefined;
-  const folders = [likelyFolder(project), ...readHome(commonDir)?.folders ?? []];
-  for (let path = dir; path !== dirname(path) && path !== project; path = dirname(path)) {
+  return treeAround(dir, [likelyFolder(project), ...readHome(commonDir)?.folders ?? []], project);
+}
+
+/** Like that, for any project. `folders` are those of workspaces that do not have the usual name. */
+export function treeAround(dir: string, folders: string[] = [], top?: string): string | undefined {
+  for (let path = dir; path !== dirname(path) && path !== top; path = dirname(path)) {
     const { folder } = parseTreePath(path) ?? {};
     if (folder && (folders.includes(folder) || namesakeOf(folder))) return path;
   }

@@ -36,8 +36,9 @@ function launchesIn(
   known: (number | null | undefined)[],
 ): string[] {
   return listTickets(dir)
-    .filter(({ cwd, redeemedBy, ownerPid }) =>
-      isInside(cwd, path) && redeemedBy === null && !(ownerPid && known.includes(ownerPid))
+    .filter(({ cwd, redeemedBy, ownerPid, childPid }) =>
+      isInside(cwd, path) && redeemedBy === null &&
+      ![ownerPid, childPid].some((pid) => pid && known.includes(pid))
     )
     .filter((ticket) => fateOfLaunch(ticket, system) !== "gone")
     .map(({ agent, childPid, launcherPid }) =>
@@ -92,9 +93,11 @@ export function checkVacant(
         ? `End that first. If it has died, close it with \`cleat episode end ${
           shortId(unseen.id)
         }\``
-        : `End that first, as with \`cleat ${inside[0].providerSession ? "stop" : "episode end"} ${
-          shortId(inside[0].id)
-        }\``,
+        : `End that first: ${
+          inside.map(({ providerSession, id }) =>
+            `cleat ${providerSession ? "stop" : "episode end"} ${shortId(id)}`
+          ).join("; ")
+        }`,
     );
   }
   const launches = launchesIn(dir, path, system, [asker, ...idle].map((each) => each?.pid));

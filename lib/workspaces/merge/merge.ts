@@ -89,7 +89,7 @@ async function checkReady(repository: Repository, tree: Tree, keep?: boolean): P
   const files = await uncommittedIn(repository, tree.path);
   if (files.length) {
     throw new Failure("uncommitted", `${tree.path} has uncommitted work: ${someOf(files)}`, {
-      fix: "Commit it, or take it away",
+      fix: "Commit it there, as with `git add -A && git commit`, or take it away",
     });
   }
   // The target must not come to point at a submodule's commit that only this tree has.

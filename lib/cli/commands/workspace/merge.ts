@@ -11,7 +11,9 @@ function describe({ target, from, to, removal, keptBecause }: Merge): string[] {
     from === to
       ? `${target} has this work already, or the job changes nothing.`
       : `Merged into ${target}: ${from.slice(0, 12)}..${to.slice(0, 12)}`,
-    ...keptBecause ? [`Kept the workspace: ${keptBecause}`] : [],
+    ...keptBecause
+      ? [`Kept the workspace: ${keptBecause}`, "After that, the same merge tidies up."]
+      : [],
   ];
   return [...lines.map(printable), ...removal ? describeRemoval(removal) : []];
 }
