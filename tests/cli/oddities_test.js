@@ -80,3 +80,14 @@ test("doctor sees hooks that are written in Codex's config.toml", async (box) =>
 test("the library names an id of the wrong type", async (box) => {
   await rejects(EpisodeStore.open(box.state).start("a", "id"), { code: "usage" });
 });
+
+test("a start that was killed after its open file shows as the new episode", async (box) => {
+  for (const event of ["UserPromptSubmit", "SessionEnd"]) await box.claude(event, "s");
+  const [path, closed] = Object.entries(box.stateFiles()).find(([path]) =>
+    path.startsWith("activity")
+  );
+  await box.claude("SessionStart", "s");
+  const [{ id }] = await box.json(["ls"]);
+  box.write(`${box.state}/${path}`, closed);
+  deepEqual((await box.json(["ls"])).map((episode) => episode.id), [id]);
+});
