@@ -27,7 +27,7 @@ clientTest("copilot", "what a hook says at a stop is no prompt", async ({ box, o
   deepEqual(turns.map(({ text }) => text), ["zeppelin", "Done.", "Done."]);
 });
 
-/** Its sandbox, which lets it read everywhere, does not start in a container. */
+/** Its sandbox lets it read everywhere, but needs namespaces that not every machine allows. */
 const CODEX = CALLS.codex.mayWrite;
 
 async function wireAll(box, model) {
