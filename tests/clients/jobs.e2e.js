@@ -1,6 +1,6 @@
 import { exists, readText } from "../../lib/base/files.ts";
 import { exec } from "../../scripts/lib/task.ts";
-import { deepEqual, equal, match } from "../support/assert.js";
+import { deepEqual, equal, fail, match } from "../support/assert.js";
 import { until } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
 import { Desk, INTERFACES } from "./interfaces.js";
@@ -65,11 +65,19 @@ for (const agent of Object.keys(INTERFACES)) {
             async () => /without the conversation/.test(await refusal()),
           );
         }
-        await desk.start(agent, `cleat open job --agent ${agent} --say=${text}`, /\S/);
-        await until(text, () => model.requests.length && model.copies(text));
+        const { terminal } = await desk.start(
+          agent,
+          `cleat open job --agent ${agent} --say=${text}`,
+          /\S/,
+        );
+        await until(text, () => model.requests.length && model.copies(text))
+          .catch(async (error) =>
+            fail(`${error.message} on this screen:\n${await terminal.screen()}`)
+          );
         await until("the name", async () => (await box.json(["ls"])).some((e) => e.name === "job"));
         sessions.push((await box.json(["wait", "job", "--until=idle"]))[0].providerSession);
         await box.ok(["stop", "job"]);
+        await terminal.waitFor(/exited-/);
       }
       deepEqual([sessions[1], model.copies("-first-words"), model.copies("-second-words")], [
         sessions[0],

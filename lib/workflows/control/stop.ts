@@ -14,6 +14,7 @@ import { sleep } from "../../base/time.ts";
 import { closeStopped, markStopping } from "../../episodes/amend.ts";
 import { isLive, type Reading } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
+import { listTickets } from "../../names/ticket.ts";
 import { openEpisodes } from "../history/lookup.ts";
 
 const POLITE_MS = 5000;
@@ -97,6 +98,17 @@ async function end(dir: string, episode: Reading): Promise<Stopped> {
   throw refusal(episode, `pid ${process.pid} outlived SIGKILL`);
 }
 
+/** The `open` that started the agent holds its name a moment longer, and would refuse the next one. */
+async function launcherLeaves(dir: string, { providerSession }: Reading): Promise<void> {
+  const isHeld = () =>
+    listTickets(dir).some(({ current, redeemedBy, resumes }) =>
+      (current ?? redeemedBy ?? resumes) === providerSession
+    );
+  for (const until = performance.now() + FIRM_MS; performance.now() < until && isHeld();) {
+    await sleep(CHECK_MS);
+  }
+}
+
 /** Ends an episode's agent, and leaves the conversation off the list of those to resume. */
 export async function stopEpisode(dir: string, episode: Reading): Promise<Stopped> {
   const tty = isLive(episode) && episode.pid ? terminalOf(episode.pid) : undefined;
@@ -105,5 +117,6 @@ export async function stopEpisode(dir: string, episode: Reading): Promise<Stoppe
     outputOf(["sh", "-c", 'printf %s "$1" >"$0"', tty, PLAIN_SCREEN]);
   }
   await closeStopped(dir, episode);
+  if (how !== "dismissed") await launcherLeaves(dir, episode);
   return how;
 }
