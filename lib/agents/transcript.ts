@@ -43,7 +43,6 @@ export interface Transcript {
 
 export interface Place {
   configDir: string;
-  home: string;
   env: Env;
 }
 

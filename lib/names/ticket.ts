@@ -96,6 +96,11 @@ export const TICKETS: Folder = {
   expiry: { isSpare },
 };
 
+/** The conversation that the launched agent is in, as far as is known. */
+export function conversationOf({ current, redeemedBy, resumes }: Ticket): string | null {
+  return current ?? redeemedBy ?? resumes;
+}
+
 /** What has become of the launched agent, or of the launcher until it has started one. */
 export function fateOfLaunch(ticket: Ticket, system: System): Fate {
   const { agent, childPid, launcherPid, createdAt: lastSeenAt, stamp } = ticket;

@@ -16,7 +16,7 @@ const TOOLS: ToolTable = {
 };
 
 /** One database holds all conversations. */
-function transcriptOf(env: Env): string | undefined {
+export function databaseOf(env: Env): string | undefined {
   const home = homeDir(Deno.build.os, env);
   const data = env("XDG_DATA_HOME") ?? (home && `${home}/.local/share`);
   return data && resolve(data, "opencode", env("OPENCODE_DB") ?? "opencode.db");
@@ -30,7 +30,7 @@ export const dialect: AgentDialect = {
     const { env } = caller;
     const event = {
       ...custom.toEvent(payload, caller),
-      transcript: transcriptOf(env),
+      transcript: databaseOf(env),
       hasTerminal: typeof payload.terminal === "boolean" ? payload.terminal : undefined,
       answers: payload.asking === true ? "none" as const : undefined,
       // The plugin tells only of the one that is on screen.

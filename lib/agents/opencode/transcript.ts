@@ -1,5 +1,4 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import { resolve } from "../../base/path.ts";
 import { tryJson } from "../../base/schema.ts";
 import { objectOf } from "../common/client_files.ts";
 import { entry } from "../common/entries.ts";
@@ -7,6 +6,7 @@ import { reading } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../dialect.ts";
 import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
+import { databaseOf } from "./dialect.ts";
 
 const BUSY_MS = 2000;
 /** Only the keys are sorted, so that no conversation is ever in memory as a whole. */
@@ -64,10 +64,9 @@ function transcriptOf(path: string, query: Query, session: Payload): Transcript 
 }
 
 export const store: TranscriptStore = {
-  list({ env, home }) {
-    const folder = `${env("XDG_DATA_HOME") ?? `${home}/.local/share`}/opencode`;
-    const path = resolve(folder, env("OPENCODE_DB") ?? "opencode.db");
-    if (!reading(path, () => Deno.statSync(path))?.isFile) return [];
+  list({ env }) {
+    const path = databaseOf(env);
+    if (!path || !reading(path, () => Deno.statSync(path))?.isFile) return [];
     const database = reading(path, () => new DatabaseSync(path, { readOnly: true }))!;
     database.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
     const statements = new Map<string, StatementSync>();

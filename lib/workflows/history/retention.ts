@@ -3,7 +3,6 @@ import { adapterOf } from "../../agents/registry.ts";
 import type { Retention } from "../../agents/transcript.ts";
 import { quoted, tolerate } from "../../base/error.ts";
 import { fileInfo } from "../../base/files.ts";
-import { processEnv } from "../../base/platform.ts";
 import { someOf } from "../../base/text.ts";
 import { DAY_MS } from "../../base/time.ts";
 import { isLive } from "../../episodes/episode.ts";
@@ -11,7 +10,7 @@ import { openEpisodeOf } from "../../episodes/query.ts";
 import type { NameRecord } from "../../names/records.ts";
 import { type Finding, warning } from "../doctor/finding.ts";
 import { labelOf } from "./markdown.ts";
-import { homeOnRecord, placeOf, storedBy } from "./stores.ts";
+import { envWith, homeOnRecord, placeOf, storedBy } from "./stores.ts";
 
 const SOON_MS = 7 * DAY_MS;
 
@@ -39,9 +38,8 @@ export async function expiriesOf(dir: string, names: NameRecord[]): Promise<Expi
     const written = new Map(stored.map(({ transcript }) => [transcript.id, transcript.writtenAt]));
     for (const record of records) {
       const moved = homeOnRecord(dir, adapter, record.token);
-      const env = (name: string) => name === moved?.variable ? moved.value : processEnv(name);
       tolerate(() => {}, () => {
-        const retention = store.retention!(placeOf(adapter, env));
+        const retention = store.retention!(placeOf(adapter, envWith(moved)));
         const writtenAt = (moved && fileInfo(moved.transcript)?.mtime?.getTime()) ??
           written.get(record.token);
         if (!retention) return;

@@ -5,10 +5,10 @@ import type { Place, Transcript } from "../../agents/transcript.ts";
 import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../../base/error.ts";
 import { projectOf } from "../../base/checkout.ts";
 import { directoryIfAny } from "../../base/path.ts";
-import { type Env, homeDir, processEnv } from "../../base/platform.ts";
+import { type Env, processEnv } from "../../base/platform.ts";
 import { someOf } from "../../base/text.ts";
 import { BLANK, type Reading } from "../../episodes/episode.ts";
-import { activityPath, keyOf, readEpisode } from "../../episodes/records.ts";
+import { lastRecordOf } from "../../episodes/records.ts";
 import { namePath, readName } from "../../names/records.ts";
 import { configDirOf } from "../install/config_file.ts";
 import { findEpisode, withName } from "./lookup.ts";
@@ -21,7 +21,7 @@ export interface Stored {
 }
 
 export function placeOf(adapter: Adapter, env: Env = processEnv): Place {
-  return { configDir: configDirOf(adapter, env), home: homeDir(Deno.build.os, env)!, env };
+  return { configDir: configDirOf(adapter, env), env };
 }
 
 /** A store that cannot be read is named, and counts as empty. */
@@ -44,10 +44,15 @@ export function homeOnRecord(
   providerSession: string,
 ): { variable: string; value: string; transcript: string } | undefined {
   const [variable, pattern] = launch.home ?? [];
-  const path = activityPath(dir, keyOf({ agent, providerSession }));
-  const transcript = variable && tolerate(() => {}, () => readEpisode(path))?.transcript;
+  const transcript = variable &&
+    tolerate(() => {}, () => lastRecordOf(dir, { agent, providerSession }))?.transcript;
   const value = transcript && transcript.match(pattern!)?.[1];
   return value ? { variable: variable!, value, transcript: transcript! } : undefined;
+}
+
+/** This process's environment, with the client's folder where it was then. */
+export function envWith(moved: ReturnType<typeof homeOnRecord>): Env {
+  return (name) => name === moved?.variable ? moved.value : processEnv(name);
 }
 
 export async function transcriptOf(
@@ -59,10 +64,9 @@ export async function transcriptOf(
   const adapter = adapterOf(agent);
   if (!adapter) return undefined;
   const moved = homeOnRecord(dir, adapter, id);
-  const asThen: Env = (name) => name === moved?.variable ? moved.value : processEnv(name);
   const problems: Parameters<OnProblem>[0][] = [];
   let report: OnProblem = (problem) => problems.push(problem);
-  for (const env of moved ? [asThen, processEnv] : [processEnv]) {
+  for (const env of moved ? [envWith(moved), processEnv] : [processEnv]) {
     const stored = await storedBy(adapter, (problem) => report(problem), env);
     const found = stored.find(({ transcript }) => transcript.id === id);
     if (!found) continue;

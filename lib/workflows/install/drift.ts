@@ -14,7 +14,7 @@ import {
   withStateDir,
   wordsIn,
 } from "./hook_command.ts";
-import { type Handler, handlersIn, removeHandler, sharesGroup } from "./hooks_file.ts";
+import { addHandler, type Handler, handlersIn, removeHandler, sharesGroup } from "./hooks_file.ts";
 import type { JsonDocument } from "./json_edit.ts";
 
 /** What one agent's file should hold. */
@@ -55,14 +55,7 @@ function addEntry(
   event: string,
   handler: object,
 ): void {
-  const matcher = wiring.matchers?.[event];
-  document.ensure(["hooks"], "object");
-  document.ensure(["hooks", event], "array");
-  // Always last: an agent may remember its approvals by position.
-  document.append(
-    ["hooks", event],
-    wiring.grouped ? { matcher, hooks: [handler] } : { ...handler, matcher },
-  );
+  addHandler(document, wiring, event, handler, wiring.matchers?.[event]);
 }
 
 function matcherDrift(document: JsonDocument, desired: Desired, handler: Handler): Difference[] {

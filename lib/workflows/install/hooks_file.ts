@@ -43,6 +43,29 @@ export function sharesGroup(document: JsonDocument, { path }: Handler): boolean 
   return path.length > 3 && itemsOf(document.get(path.slice(0, -1))).length > 1;
 }
 
+/** Adds the top-level fields that the file must have. */
+export function addRequired(document: JsonDocument, { required = {} }: HooksWiring): void {
+  for (const [key, value] of Object.entries(required)) {
+    if (document.get([key]) === undefined) document.set([key], value);
+  }
+}
+
+/** Always last: an agent may remember its approvals by position. */
+export function addHandler(
+  document: JsonDocument,
+  { grouped }: HooksWiring,
+  event: string,
+  handler: object,
+  matcher?: string,
+): void {
+  document.ensure(["hooks"], "object");
+  document.ensure(["hooks", event], "array");
+  document.append(
+    ["hooks", event],
+    grouped ? { matcher, hooks: [handler] } : { ...handler, matcher },
+  );
+}
+
 /** Removes a handler, and the containers that this leaves empty. */
 export function removeHandler(document: JsonDocument, { event, path, owner }: Handler): void {
   document.remove(path);

@@ -13,7 +13,7 @@ import {
   withStateDir,
   wordsIn,
 } from "./hook_command.ts";
-import { handlersIn } from "./hooks_file.ts";
+import { addRequired, handlersIn } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
 import type { UserCommand } from "./user_command.ts";
 
@@ -106,9 +106,7 @@ function planHooks(
   const document = new JsonDocument(path, before ?? "");
   const untouched = document.text;
   const isInstall = request.action === "install";
-  for (const [key, value] of isInstall ? Object.entries(wiring.required ?? {}) : []) {
-    if (document.get([key]) === undefined) document.set([key], value);
-  }
+  if (isInstall) addRequired(document, wiring);
   const target = { adapter, wiring, program: request.program };
   const installed = installedEvents(document, target);
   const events = desiredEvents(adapter, wiring, installed, request);

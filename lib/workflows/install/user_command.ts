@@ -5,7 +5,7 @@ import { fileInfo } from "../../base/files.ts";
 import { commandLine, findProgram, quote, type Shell, shellOf } from "../../base/shell.ts";
 import { asOneCommand } from "./hook_command.ts";
 import { readConfig } from "./config_file.ts";
-import { handlersIn, removeHandler } from "./hooks_file.ts";
+import { addHandler, addRequired, handlersIn, removeHandler } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
 import type { InstallRequest, Plan } from "./plan.ts";
 
@@ -75,12 +75,8 @@ function changeHooks(
       .filter((each) => each.event === event && Object.values(handler).includes(each.command));
     if (action === "uninstall") found.reverse().forEach((each) => removeHandler(document, each));
     else if (!found.length) {
-      for (const [key, value] of Object.entries(wiring.required ?? {})) {
-        if (document.get([key]) === undefined) document.set([key], value);
-      }
-      document.ensure(["hooks"], "object");
-      document.ensure(["hooks", event], "array");
-      document.append(["hooks", event], wiring.grouped ? { hooks: [handler] } : handler);
+      addRequired(document, wiring);
+      addHandler(document, wiring, event, handler);
     }
   }
 }

@@ -10,6 +10,7 @@ import { copyPath } from "../../names/copies.ts";
 import { type LaunchSettings, type NameKey, namePath, readName } from "../../names/records.ts";
 import {
   amendTicket,
+  conversationOf,
   readTicket,
   TICKET,
   type Ticket,
@@ -123,8 +124,8 @@ function movedHome(
 
 /** A headless run is over once it has exited by itself, also if it sent no end. A killed one is lost. */
 async function noteExit(dir: string, ticket: Ticket, ending: Ending): Promise<void> {
-  const { agent, key, current, redeemedBy, resumes, createdAt, isHeadless } = ticket;
-  const providerSession = current ?? redeemedBy ?? resumes;
+  const { agent, key, createdAt, isHeadless } = ticket;
+  const providerSession = conversationOf(ticket);
   if (providerSession === null) return;
   const hasExited = isHeadless && !ending.signal && ending.code <= 128;
   await recordExit(dir, { agent, providerSession }, {
