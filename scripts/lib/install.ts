@@ -3,7 +3,12 @@ import { STAMP_FILES, STAMP_VARIABLE } from "../../lib/base/host.ts";
 import { basename, dirname, realPath } from "../../lib/base/path.ts";
 import type { Os } from "../../lib/base/platform.ts";
 import { commandLine, quote } from "../../lib/base/shell.ts";
-import { LOST_DIRECTORY, NODE_OPTIONS_COPY } from "../../lib/cli/environment.ts";
+import {
+  DENO_SWITCHES,
+  LOST_DIRECTORY,
+  NODE_OPTIONS_COPY,
+  OWN_SWITCHES,
+} from "../../lib/cli/environment.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
 import {
   APP_ENTRY_FILE,
@@ -21,9 +26,9 @@ function stampLines(): string[] {
   return [
     `export ${STAMP_VARIABLE}=$$`,
     `for cleat_file in ${STAMP_FILES.join(" ")}; do`,
-    '  read -r cleat_line 2>/dev/null <"$cleat_file" || cleat_line=',
+    '  read -r cleat_line <"$cleat_file" || cleat_line=',
     `  ${STAMP_VARIABLE}="$${STAMP_VARIABLE}\n$cleat_line"`,
-    "done",
+    "done 2>/dev/null",
   ];
 }
 
@@ -90,7 +95,9 @@ export function launcherFor(
       "@echo off",
       "setlocal",
       'set "CLEAT_LAUNCHER=%~f0"',
-      "set DENO_NO_UPDATE_CHECK=1",
+      ...DENO_SWITCHES.map((name) =>
+        `if not defined ${name} set "${name}=1" & set "${OWN_SWITCHES}=%${OWN_SWITCHES}% ${name}"`
+      ),
       `if defined NODE_OPTIONS set "${NODE_OPTIONS_COPY}=%NODE_OPTIONS%"`,
       "set NODE_OPTIONS=",
       `${words.map((word) => `"${word}"`).join(" ")} %*`,
@@ -113,7 +120,10 @@ function shLauncher(
     "#!/bin/sh",
     "# Deno does not start in a deleted directory, where an agent's last hooks may run.",
     `[ "$PWD" -ef . ] || { cd /; export ${LOST_DIRECTORY}=1; }`,
-    `export CLEAT_LAUNCHER=${quote("posix", self)} DENO_NO_UPDATE_CHECK=1`,
+    `export CLEAT_LAUNCHER=${quote("posix", self)}`,
+    ...DENO_SWITCHES.map((name) =>
+      `[ -n "$${name}" ] || export ${name}=1 ${OWN_SWITCHES}="$${OWN_SWITCHES} ${name}"`
+    ),
     "# Deno would obey it. cleat gives it back to the programs that it starts.",
     `[ -z "$NODE_OPTIONS" ] || { export ${NODE_OPTIONS_COPY}="$NODE_OPTIONS"; unset NODE_OPTIONS; }`,
     ...os === "linux" ? stampLines() : [],

@@ -190,6 +190,18 @@ posixTest(
 );
 
 posixTest(
+  "an agent gets the user's PATH and Deno settings, also where there is no node",
+  async (box) => {
+    fakeAgent(box);
+    const PATH = `${box.root}/bin`;
+    const SCRIPT = 'echo "$PATH|$DENO_NO_UPDATE_CHECK|$DENO_DISABLE_NODE_SHIM|$CLEAT_SWITCHES"';
+    const seen = (env) => box.ok(["open", "x"], { env: { SCRIPT, PATH, ...env } });
+    equal(await seen(), `${PATH}|||`);
+    equal(await seen({ DENO_NO_UPDATE_CHECK: "yes" }), `${PATH}|yes||`);
+  },
+);
+
+posixTest(
   "doctor finds calls that cannot work, starts that miss a project's file, and an agent that is silent",
   async (box) => {
     await box.initRepo({ ".gitignore": ".claude/\n", "sub/a": "" });
