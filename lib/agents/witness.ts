@@ -4,8 +4,6 @@
 import type { ProcessTable } from "../base/processes.ts";
 import type { Statement } from "../state/conversation.ts";
 
-export type { Statement };
-
 /** What the hooks have recorded. */
 export interface Hearsay {
   providerSession: string;

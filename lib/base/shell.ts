@@ -1,6 +1,5 @@
 import { Failure, tolerate } from "./error.ts";
-import { fileInfo } from "./files.ts";
-import { realPath, resolve } from "./path.ts";
+import { resolve } from "./path.ts";
 import { type Env, type Os, processEnv } from "./platform.ts";
 
 export type Shell = "posix" | "powershell";
@@ -81,7 +80,7 @@ export function programCandidates(os: Os, env: Env, program: string): string[] {
 
 export function findProgram(program: string): string | undefined {
   const found = programCandidates(Deno.build.os, processEnv, program).find((path) => {
-    const info = tolerate(() => {}, () => fileInfo(realPath(path)));
+    const info = tolerate(() => {}, () => Deno.statSync(path));
     return info?.isFile && (Deno.build.os === "windows" || info.mode! & 0o111);
   });
   return found && resolve(found);

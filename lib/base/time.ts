@@ -1,6 +1,9 @@
 import { Failure, quoted } from "./error.ts";
 
 export const DAY_MS = 86_400_000;
+
+/** A timer that is set for longer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const UNIT_MS: Record<string, number> = {
   s: 1000,
   m: 60_000,

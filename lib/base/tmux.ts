@@ -94,13 +94,10 @@ export async function focus(pane: Pane): Promise<void> {
   // This server may be shown in a pane of that one, which must not be attached inside itself.
   else if (panes.some(({ tty }) => tty === client.tty)) {
     await tmux(socket, ["switch-client", "-t", target]);
-  } else {await tmux(own, [
-      "detach-client",
-      "-t",
-      client.tty,
-      "-E",
-      `exec ${commandLine("posix", attachCommand(pane))}`,
-    ]);}
+  } else {
+    const attach = `exec ${commandLine("posix", attachCommand(pane))}`;
+    await tmux(own, ["detach-client", "-t", client.tty, "-E", attach]);
+  }
 }
 
 export interface WindowRequest {

@@ -1,10 +1,11 @@
 // Times and paths as people read them.
 import { isInside, resolve } from "../base/path.ts";
 import { homeDir, processEnv } from "../base/platform.ts";
+import { DAY_MS } from "../base/time.ts";
 
 export function duration(ms: number): string {
   if (Number.isNaN(ms)) return "?";
-  for (const [unit, size] of [["d", 86_400_000], ["h", 3_600_000], ["m", 60_000]] as const) {
+  for (const [unit, size] of [["d", DAY_MS], ["h", 3_600_000], ["m", 60_000]] as const) {
     if (ms >= size) return `${Math.floor(ms / size)}${unit}`;
   }
   return `${Math.max(0, Math.floor(ms / 1000))}s`;

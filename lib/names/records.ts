@@ -120,23 +120,26 @@ function readIndex(path: string): NameKey[] {
   return readRecord(path, INDEX)?.names ?? [];
 }
 
-/** The names that a conversation has now, the last to be bound first. */
-export function namesOf(dir: string, agent: string, token: string | null): NameRecord[] {
-  if (!token?.trim()) return [];
-  return recordsBehind(dir, indexPath(dir, agent, token))
-    .filter((record) => record.agent === agent && record.token === token);
+/** What the names know of a conversation. */
+export interface Standing {
+  /** Those that it has now, the last to be bound first. */
+  names: NameRecord[];
+  /** To which agent it has handed one over, and when. */
+  handOver?: { agent: string; at: string };
 }
 
-/** The name that was handed over from this conversation, and when. */
-export function handOverOf(
-  dir: string,
-  agent: string,
-  token: string | null,
-): { record: NameRecord; at: string } | undefined {
-  for (const record of token ? recordsBehind(dir, indexPath(dir, agent, token)) : []) {
-    const left = record.earlier.find((each) => each.agent === agent && each.token === token);
-    if (left?.at && !left.wasCleared) return { record, at: left.at };
-  }
+export function standingOf(dir: string, agent: string, token: string | null): Standing {
+  const records = token?.trim() ? recordsBehind(dir, indexPath(dir, agent, token)) : [];
+  const isThis = (each: Earlier) => each.agent === agent && each.token === token;
+  const [handOver] = records.flatMap((record) => {
+    const left = record.earlier.find(isThis);
+    return left?.at && !left.wasCleared ? { agent: record.agent, at: left.at } : [];
+  });
+  return { names: records.filter(isThis), handOver };
+}
+
+export function namesOf(dir: string, agent: string, token: string | null): NameRecord[] {
+  return standingOf(dir, agent, token).names;
 }
 
 function recordsBehind(dir: string, index: string): NameRecord[] {

@@ -1,7 +1,7 @@
 import { dump, load } from "js-yaml";
 import type { Codec } from "./record.ts";
 
-/** Code on the hook path gets this through `loadYaml`. */
+/** It is slow to load, so code on the hook path imports it only when it is needed. */
 export const yaml: Codec = {
   name: "YAML",
   parse: (text) => load(text),

@@ -1,4 +1,5 @@
 import { resolve } from "../../base/path.ts";
+import type { Statement } from "../../state/conversation.ts";
 import {
   firstOf,
   objectOf,
@@ -9,7 +10,7 @@ import {
 } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../dialect.ts";
-import type { Hearsay, Statement, Witness } from "../witness.ts";
+import type { Hearsay, Witness } from "../witness.ts";
 
 const STATES: Record<string, Statement["state"]> = {
   busy: "working",

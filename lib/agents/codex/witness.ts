@@ -1,8 +1,9 @@
 import { variablesOf } from "../../base/process_details.ts";
+import type { Statement } from "../../state/conversation.ts";
 import { approvedCommand } from "../common/approval.ts";
 import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
-import type { Hearsay, Statement, Witness } from "../witness.ts";
+import type { Hearsay, Witness } from "../witness.ts";
 
 /** A failed turn has no hook, and neither has a review. */
 function endedTurn({ transcript, hasSubagents }: Hearsay): Statement | undefined {

@@ -1,6 +1,7 @@
 import { startedAfter } from "../../base/process_details.ts";
 import type { RunningProcess } from "../../base/processes.ts";
-import type { Hearsay, Statement } from "../witness.ts";
+import type { Statement } from "../../state/conversation.ts";
+import type { Hearsay } from "../witness.ts";
 
 /** An approved shell command shows only as a process that leads a session, and is younger than the dialog. */
 export function approvedCommand(

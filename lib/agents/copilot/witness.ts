@@ -1,6 +1,7 @@
 import { fileInfo } from "../../base/files.ts";
 import { resolve } from "../../base/path.ts";
 import { yaml } from "../../state/yaml.ts";
+import type { Statement } from "../../state/conversation.ts";
 import {
   firstOf,
   objectOf,
@@ -10,7 +11,7 @@ import {
   timeOf,
 } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
-import type { Hearsay, Statement, Witness } from "../witness.ts";
+import type { Hearsay, Witness } from "../witness.ts";
 
 const MARKS = /"type":"(permission\.(requested|completed)|abort|session\.error|user\.message)"/;
 

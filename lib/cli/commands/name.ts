@@ -34,7 +34,7 @@ async function enter(
   return { dir, project: await followProject(dir, given.project ?? ".", context.note, willBind) };
 }
 
-async function conversationOf(
+async function meantConversation(
   context: Context,
   dir: string,
   { agent, providerSession, episode }: BindFlags,
@@ -65,7 +65,7 @@ const bind = command<BindFlags, [string]>({
   async run(context, given, name) {
     const { dir, project } = await enter(context, given, true);
     const record =
-      (await bindName(dir, { ...await conversationOf(context, dir, given), project, name }))!;
+      (await bindName(dir, { ...await meantConversation(context, dir, given), project, name }))!;
     context.result(
       publicName(record),
       () => [printable(`${name} is now ${record.agent}'s ${record.token}`)],

@@ -75,6 +75,6 @@ export async function examine(
   advice.push(...[unseenRules(wired, Deno.cwd(), self) ?? []].flat());
   const names = tolerate(() => {}, () => allNames(dir, () => {})) ?? [];
   findings.push(...expiryWarnings(await expiriesOf(dir, names)));
-  const trash = inspectTrashes(dir, findings);
-  return { agents, trash, findings, advice };
+  const { trash, findings: ofTrash } = await inspectTrashes(dir);
+  return { agents, trash, findings: [...findings, ...ofTrash], advice };
 }

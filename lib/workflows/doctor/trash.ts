@@ -1,38 +1,39 @@
-import { asFailure, type CleatError, tolerate } from "../../base/error.ts";
+import { asFailure, type CleatError, hasCode } from "../../base/error.ts";
+import { Git } from "../../workspaces/git/git.ts";
 import { isWhole, leftBehindAt } from "../../workspaces/trash/entry.ts";
-import { readLimitsSync } from "../../workspaces/trash/limits.ts";
+import { readLimits } from "../../workspaces/trash/limits.ts";
 import { describeAbsence, wholeEntries } from "../../workspaces/trash/trash.ts";
 import { findTrashes } from "../gc/trashes.ts";
 import { type Finding, warning } from "./finding.ts";
 
-/** Adds what is wrong with the trashes to `findings`, and returns their size. */
-export function inspectTrashes(
+/** The size of all trashes, and what is wrong with them. */
+export async function inspectTrashes(
   dir: string,
-  findings: Finding[],
-): { entries: number; bytes: number } {
+): Promise<{ trash: { entries: number; bytes: number }; findings: Finding[] }> {
+  const trash = { entries: 0, bytes: 0 };
+  const findings: Finding[] = [];
   const onProblem = (error: CleatError) => {
     const { code, problem, fix = "Repair the file, or delete it" } = asFailure(error);
     findings.push(warning(code, problem, fix));
   };
-  const entries = findTrashes(dir, () => {}).flatMap((place) => {
-    const warn = (code: string, problem: string, fix: string) =>
-      findings.push(warning(code, `${place.main}: ${problem}`, fix));
-    tolerate((error) => {
-      const { code, problem, fix } = asFailure(error);
-      warn(code, problem, fix!);
-    }, () => readLimitsSync(place));
-    const all = wholeEntries(place, onProblem);
-    for (const entry of all.filter((each) => leftBehindAt(place, each))) {
-      warn(
-        "trash_left_behind",
-        describeAbsence(place, entry),
-        "Restore it in the original, or let it expire there",
-      );
+  for (const place of findTrashes(dir, () => {})) {
+    const { main, commonDir } = place;
+    await readLimits(new Git(commonDir, [], commonDir)).catch((error) => {
+      // That git is missing is another finding.
+      if (!hasCode(error, "bad_config")) return;
+      findings.push(warning(error.code, `${main}: ${error.problem}`, error.fix!));
+    });
+    for (const entry of wholeEntries(place, onProblem)) {
+      if (leftBehindAt(place, entry)) {
+        const fix = "Restore it in the original, or let it expire there";
+        findings.push(
+          warning("trash_left_behind", `${main}: ${describeAbsence(place, entry)}`, fix),
+        );
+      }
+      if (!isWhole(place, entry)) continue;
+      trash.entries++;
+      trash.bytes += entry.bytes;
     }
-    return all.filter((entry) => isWhole(place, entry));
-  });
-  return {
-    entries: entries.length,
-    bytes: entries.reduce((sum, { bytes }) => sum + bytes, 0),
-  };
+  }
+  return { trash, findings };
 }

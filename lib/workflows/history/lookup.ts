@@ -14,12 +14,11 @@ import {
 } from "../../episodes/query.ts";
 import { activityPath, keyOf, lastRecordOf } from "../../episodes/records.ts";
 import {
-  handOverOf,
   NAME_INDEX,
   namePath,
   type NameRecord,
-  namesOf,
   readName,
+  standingOf,
 } from "../../names/records.ts";
 import { fileIn, filesIn } from "../../state/folder.ts";
 import { jobOf } from "../watch/listing.ts";
@@ -32,13 +31,16 @@ export function withName(
   onProblem?: OnProblem,
 ): Reading {
   if (episode.state === "closed" && episode.name !== null) return episode;
-  const names = tolerate(onProblem, () => namesOf(dir, episode.agent, episode.providerSession));
-  if (!names) return episode;
+  const standing = tolerate(
+    onProblem,
+    () => standingOf(dir, episode.agent, episode.providerSession),
+  );
+  if (!standing) return episode;
+  const { names, handOver } = standing;
   if (names.length) return { ...episode, name: names[0].name };
-  const left = tolerate(onProblem, () => handOverOf(dir, episode.agent, episode.providerSession));
-  const isLeft = left && (episode.turnAt ?? "") < left.at;
+  const isLeft = handOver && (episode.turnAt ?? "") < handOver.at;
   // The limit that it ran into no longer needs anyone.
-  return { ...episode, name: null, ...isLeft && { handedTo: left.record.agent, problem: null } };
+  return { ...episode, name: null, ...isLeft && { handedTo: handOver.agent, problem: null } };
 }
 
 export function openEpisodes(dir: string, onProblem?: OnProblem): Reading[] {

@@ -104,6 +104,12 @@ export function hookCommand(
   return wiring.getsHereDocument ? asOneCommand(line) : line;
 }
 
+/** The agent's shell on this machine. One that prefers Git's bash falls back on PowerShell without it. */
+export function shellFor({ prefersGitBash }: HooksWiring): Shell {
+  const usual = shellOf(Deno.build.os);
+  return usual !== "posix" && prefersGitBash && findProgram("git") ? "posix" : usual;
+}
+
 /** The fields of the handler that `install` writes. A shared file gets a command for every system. */
 export function handlerFor(
   program: Program,
@@ -114,8 +120,7 @@ export function handlerFor(
   const line = (shell: Shell | "either") => hookCommand(program, agent, wiring, event, shell);
   const isWorktree = adapterOf(agent)?.worktrees?.events.includes(event);
   if (!program.isShared || isWorktree) {
-    // Where an agent prefers Git's bash, it falls back on PowerShell without one.
-    const shell = wiring.prefersGitBash && findProgram("git") ? "posix" : shellOf(Deno.build.os);
+    const shell = shellFor(wiring);
     return wiring.handler(line(shell), event, shell);
   }
   if (wiring.windowsField) {

@@ -2,8 +2,8 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring, Moment } from "../../agents/wiring.ts";
 import { fileInfo } from "../../base/files.ts";
-import { commandLine, findProgram, quote, type Shell, shellOf } from "../../base/shell.ts";
-import { asOneCommand } from "./hook_command.ts";
+import { commandLine, quote, type Shell } from "../../base/shell.ts";
+import { asOneCommand, shellFor } from "./hook_command.ts";
 import { readConfig } from "./config_file.ts";
 import { addHandler, addRequired, handlersIn, removeHandler } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
@@ -51,8 +51,7 @@ function handlerOf(
   moment: Moment,
   isShared?: boolean,
 ): Record<string, unknown> {
-  const isPosix = isShared || (wiring.prefersGitBash && findProgram("git"));
-  const shell = isPosix ? "posix" : shellOf(Deno.build.os);
+  const shell = isShared ? "posix" : shellFor(wiring);
   const line = lineFor(command, moment, shell, isShared);
   const whole = shell === "posix" && wiring.getsHereDocument ? asOneCommand(line) : line;
   return {

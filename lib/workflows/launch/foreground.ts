@@ -1,6 +1,7 @@
 import { Failure, messageOf } from "../../base/error.ts";
 import { endProcesses, outputOf } from "../../base/processes.ts";
 import { spawnable } from "../../base/shell.ts";
+import { LONGEST_TIMER_MS } from "../../base/time.ts";
 
 export interface Foreground {
   path: string;
@@ -20,7 +21,6 @@ export interface Ending extends Deno.CommandStatus {
 
 /** The status of a run that was ended for its time, as `timeout` has it. */
 const TIMED_OUT: Ending = { success: false, code: 124, signal: null, wasTooLate: true };
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs a program on this terminal, and passes it the signals that only this process got. */
 export async function runInForeground(

@@ -10,14 +10,16 @@ import { copyPath } from "../../names/copies.ts";
 import type { Earlier, NameRecord } from "../../names/records.ts";
 import { fateOfLaunch, listTickets } from "../../names/ticket.ts";
 import { Git } from "../../workspaces/git/git.ts";
-import { latestEpisodeOf, openEpisodes } from "../history/lookup.ts";
+import { latestEpisodeOf } from "../history/lookup.ts";
 import { labelOf, markdownOf } from "../history/markdown.ts";
 import { noTranscript, transcriptOf } from "../history/stores.ts";
+import { presentEpisodes } from "../history/testimony.ts";
 import { briefOf, Digest } from "./brief.ts";
 import type { Note } from "./launch.ts";
 
-function openEpisodeOf(dir: string, { agent, token }: NameRecord): Reading | undefined {
-  return openEpisodes(dir, () => {}).find((each) =>
+/** The name's episode as the list shows it, with what the witnesses add. */
+function listedEpisodeOf(dir: string, { agent, token }: NameRecord): Reading | undefined {
+  return presentEpisodes(dir, () => {}).find((each) =>
     each.agent === agent && each.providerSession === token
   );
 }
@@ -25,7 +27,7 @@ function openEpisodeOf(dir: string, { agent, token }: NameRecord): Reading | und
 /** Refuses while the name's agent is in a turn. Returns whether it is still open, at its prompt. */
 export function checkAtRest(dir: string, record: NameRecord): boolean {
   const { name, project, agent } = record;
-  const episode = openEpisodeOf(dir, record);
+  const episode = listedEpisodeOf(dir, record);
   if (!episode || !isLive(episode)) {
     // After `/clear` the process is in no conversation of the name's, until its next prompt.
     return listTickets(dir).some((ticket) =>
@@ -113,7 +115,7 @@ export async function prepareBrief(
   writeAtomic(copy, pieces());
   const tree = await stateOfTree(cwd);
   const { agent, token } = record;
-  const { problem } = openEpisodeOf(dir, record) ?? latestEpisodeOf(dir, agent, token) ?? {};
+  const { problem } = listedEpisodeOf(dir, record) ?? latestEpisodeOf(dir, agent, token) ?? {};
   const wasCleared = conversations.some((each) => each.wasCleared);
   return briefOf({ from: labelOf(agent), digest, tree, copy, instruction, wasCleared, problem });
 }

@@ -1,5 +1,6 @@
 import { adapterOf } from "../../agents/registry.ts";
 import { Failure, type OnProblem } from "../../base/error.ts";
+import { LONGEST_TIMER_MS } from "../../base/time.ts";
 import type { Episode } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { keyOf } from "../../episodes/records.ts";
@@ -18,7 +19,6 @@ export interface WaitOptions {
 }
 
 const AT_REST = ["waiting", "idle", "closed"];
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 function label({ agent, name, id }: Pick<Episode, "agent" | "name" | "id">): string {
   return `${agent} (${name ? `${name}, ` : ""}id ${shortId(id)})`;

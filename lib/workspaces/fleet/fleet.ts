@@ -29,11 +29,7 @@ export async function listRemote(
   await checkRemote(repository, remote);
   const prefix = await fetchAllChanges(repository, remote);
   const found: RemoteWorkspace[] = [];
-  for (
-    const ref of (await repository.git.run(["for-each-ref", "--format=%(refname)", prefix])).split(
-      "\n",
-    ).filter(Boolean)
-  ) {
+  for (const ref of await repository.git.lines(["for-each-ref", "--format=%(refname)", prefix])) {
     try {
       const { claim: { identity, branch, base }, snapshot } = await readChange(
         repository,

@@ -20,7 +20,7 @@ export async function isRemote({ git }: Repository, name: string): Promise<boole
 
 /** Only a remote's name is taken, since a URL could carry credentials into a record. */
 export async function checkRemote({ git }: Repository, remote: string): Promise<void> {
-  const known = (await git.run(["remote"])).split("\n").filter(Boolean);
+  const known = await git.lines(["remote"]);
   if (known.includes(remote)) return;
   const shown = /^[\w.-]*$/.test(remote) ? quoted(remote) : "That";
   throw new Failure(

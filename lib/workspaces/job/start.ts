@@ -143,16 +143,27 @@ async function fromBranch(repository: Repository, given: string): Promise<Start>
   );
 }
 
+/** Fetches the commit of a remote's ref, and leaves no ref for it here. */
+async function fetchCommit(
+  repository: Repository,
+  remote: string,
+  ref: string,
+): Promise<string | undefined> {
+  const fetched = `refs/cleat/fetched/requests/${crypto.randomUUID()}`;
+  if (!await fetchRefs(repository, remote, `+${ref}:${fetched}`)) return undefined;
+  const commit = await repository.git.commitOf(fetched);
+  await repository.git.updateRefs(`delete ${fetched}`);
+  return commit;
+}
+
 /** In a fork the requests are those of `upstream`. */
 async function fromRequest(repository: Repository, pr: number): Promise<Start> {
   const { git, note } = repository;
   const remotes = await remotesOf(git, "upstream", "origin");
-  const fetched = `refs/cleat/fetched/requests/${crypto.randomUUID()}`;
   for (const remote of remotes) {
     for (const ref of [`refs/pull/${pr}/head`, `refs/merge-requests/${pr}/head`]) {
-      if (!await fetchRefs(repository, remote, `+${ref}:${fetched}`)) continue;
-      const tip = (await git.commitOf(fetched))!;
-      await git.updateRefs(`delete ${fetched}`);
+      const tip = await fetchCommit(repository, remote, ref);
+      if (!tip) continue;
       const [twin] = await git.lines([
         "for-each-ref",
         `--points-at=${tip}`,
@@ -215,15 +226,10 @@ export async function mentionNews(repository: Repository, claim: Claim): Promise
     ["remote", "merge"].map((key) => git.ask(["config", `branch.${claim.branch}.${key}`])),
   );
   if (!remote || !ref) return;
-  const fetched = `refs/cleat/fetched/requests/${crypto.randomUUID()}`;
-  if (!await fetchRefs(repository, remote, `+${ref}:${fetched}`).catch(() => false)) return;
-  const { stdout } = await git.attempt([
-    "rev-list",
-    "-1",
-    `refs/heads/${claim.branch}..${fetched}`,
-    "--",
-  ]);
-  await git.updateRefs(`delete ${fetched}`);
+  const theirs = await fetchCommit(repository, remote, ref).catch(() => {});
+  if (!theirs) return;
+  const range = `refs/heads/${claim.branch}..${theirs}`;
+  const { stdout } = await git.attempt(["rev-list", "-1", range, "--"]);
   if (stdout) note(`${claim.branch} lacks commits of ${ref} on ${remote}. To get them: git pull`);
 }
 

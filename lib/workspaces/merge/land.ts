@@ -45,6 +45,17 @@ async function filesInTheWay(git: Git, from: string, to: string): Promise<string
   return [...new Set([...edited, ...covered])];
 }
 
+function refuse(problem: string, fix: string): Failure {
+  return new Failure("target_dirty", `${problem}, so nothing was changed`, { fix });
+}
+
+function inTheWay({ path }: Tree, files: string[]): Failure {
+  return refuse(
+    `Local changes in ${path} are in the way: ${someOf(files)}`,
+    "Commit, stash or move them",
+  );
+}
+
 /** Throws if the target cannot take `result` just now. */
 export async function checkWay(
   repository: Repository,
@@ -52,8 +63,6 @@ export async function checkWay(
   result: string,
 ): Promise<void> {
   const { git, commonDir } = repository;
-  const refuse = (problem: string, fix: string) =>
-    new Failure("target_dirty", `${problem}, so nothing was changed`, { fix });
   const isRebased = [commonDir, ...adminFolders(commonDir)].some((admin) =>
     ["rebase-merge", "rebase-apply"].some((folder) =>
       readText(`${admin}/${folder}/head-name`)?.trim() === `refs/heads/${target.name}`
@@ -65,11 +74,7 @@ export async function checkWay(
   const operation = await operationIn(git, tree);
   if (operation) throw refuse(`A ${operation} is under way in ${tree.path}`, "Finish or abort it");
   const files = await filesInTheWay(git.in(tree.path), target.commit, result);
-  if (!files.length) return;
-  throw refuse(
-    `Local changes in ${tree.path} are in the way: ${someOf(files)}`,
-    "Commit, stash or move them",
-  );
+  if (files.length) throw inTheWay(tree, files);
 }
 
 /** Resolves to false if the target has moved since it was read. */
@@ -98,12 +103,5 @@ export async function land(repository: Repository, old: Branch, result: string):
   if (!/would be overwritten|would lose untracked/.test(output.stderr)) {
     throw gitFailure(args, output);
   }
-  const files = output.stderr.match(/(?<=^\t).*/gm) ?? [];
-  throw new Failure(
-    "target_dirty",
-    `Local changes in ${tree!.path} are in the way: ${someOf(files)}`,
-    {
-      fix: "Commit, stash or move them",
-    },
-  );
+  throw inTheWay(tree!, output.stderr.match(/(?<=^\t).*/gm) ?? []);
 }

@@ -1,9 +1,8 @@
 // How much a repository's trash may hold. These are git settings, so that a hook, a script and a
 // shell all see the same ones.
-import { Failure, messageOf, quoted, tolerate, usage } from "../../base/error.ts";
+import { Failure, messageOf, quoted, usage } from "../../base/error.ts";
 import { DAY_MS, parseTimeSpan } from "../../base/time.ts";
-import { cleanEnv, type Git } from "../git/git.ts";
-import type { Home } from "../git/repository.ts";
+import type { Git } from "../git/git.ts";
 import type { Entry } from "./entry.ts";
 
 export interface Limits {
@@ -19,20 +18,8 @@ function parseSize(value: string): number {
   throw usage(`${quoted(value)} must be a number and one of k, m, g, t, such as 5g`);
 }
 
-const QUERY = ["config", "--get-regexp", "^cleat\\.trash(age|size)$"];
-
 export async function readLimits(git: Git): Promise<Limits> {
-  return parseLimits(await git.ask(QUERY) ?? "");
-}
-
-/** For `doctor`, which does not wait. Where git cannot say, they are the defaults. */
-export function readLimitsSync({ commonDir }: Home): Limits {
-  const options = { args: [`--git-dir=${commonDir}`, ...QUERY], env: cleanEnv(), clearEnv: true };
-  const output = tolerate(() => {}, () => new Deno.Command("git", options).outputSync());
-  return parseLimits(new TextDecoder().decode(output?.stdout));
-}
-
-function parseLimits(text: string): Limits {
+  const text = await git.ask(["config", "--get-regexp", "^cleat\\.trash(age|size)$"]) ?? "";
   const setting = (name: string, parse: (value: string) => number, usual: number) => {
     const line = text.split("\n").findLast((each) => each.split(" ")[0] === name.toLowerCase());
     const value = line?.slice(name.length + 1);
