@@ -133,6 +133,8 @@ export function tempPathIn(dir: string): string {
 export interface WriteOptions {
   /** Flush the file and its folder, so that the write outlasts a power cut. */
   durable?: boolean;
+  /** With `durable`: takes the folders, for a caller that flushes them once after many files. */
+  folders?: Set<string>;
   /** Permission bits in place of 0600. */
   mode?: number;
   /** Who gets a file that root writes. */
@@ -159,8 +161,9 @@ export function writeAtomic(
     }
     if (options.mode !== undefined && traits.hasModes) Deno.chmodSync(temp, options.mode);
     rename(temp, path);
-    if (options.durable) syncDir(dir);
-    if (isNewDir) syncDir(dirname(dir));
+    const flush = (folder: string) => options.folders?.add(folder) ?? syncDir(folder);
+    if (options.durable) flush(dir);
+    if (isNewDir) flush(dirname(dir));
   } catch (error) {
     try {
       Deno.removeSync(temp);

@@ -4,20 +4,27 @@ import { checkConversation } from "../state/conversation.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { type Conversation, idOf, keyOf } from "./records.ts";
 import { close } from "./transition.ts";
-import { type ConversationFiles, updateOpen, writeEpisodes } from "./writer.ts";
+import { type Closing, ConversationFiles, updateOpen, writeEpisodes } from "./writer.ts";
 
-/** Closes an episode that will get no end event, unless an event has come since `seen` was read. */
+/**
+ * Closes episodes that will get no end event, but for those that an event has reached since they
+ * were read. Resolves to how many it has closed.
+ */
 export function closeUnlessSeenSince(
   dir: string,
-  seen: EpisodeRecord,
+  episodes: EpisodeRecord[],
   reason: string,
-): Promise<boolean> {
-  return writeEpisodes(dir, [seen], async (files) => {
-    const { last } = files;
-    if (last?.id !== seen.id || last.state === "closed") return false;
-    if (last.lastSeenAt !== seen.lastSeenAt) return false;
-    await files.close(close(last, { reason, boundName: seen.name }, new Date().toISOString()));
-    return true;
+): Promise<number> {
+  return writeEpisodes(dir, episodes, async (...all) => {
+    const now = new Date().toISOString();
+    const closing = all.flatMap((files, i): Closing[] => {
+      const [{ last }, seen] = [files, episodes[i]];
+      if (last?.id !== seen.id || last.state === "closed") return [];
+      if (last.lastSeenAt !== seen.lastSeenAt) return [];
+      return [[files, close(last, { reason, boundName: seen.name }, now)]];
+    });
+    await ConversationFiles.closeAll(closing);
+    return closing.length;
   });
 }
 

@@ -49,18 +49,20 @@ function journalLock(dir: string): string {
   return `${dir}/locks/journal`;
 }
 
-/** Appends a change. A full `current` file replaces the `previous` one. */
-export function appendChange(
-  dir: string,
-  from: EpisodeState | null,
-  { id, agent, providerSession, state: to }: EpisodeRecord,
-): Promise<void> {
+/** An episode as it is now, and its state before. */
+export type Change = [from: EpisodeState | null, episode: EpisodeRecord];
+
+/** A full `current` file replaces the `previous` one. */
+export function appendChanges(dir: string, changes: Change[]): Promise<void> {
   const path = fileIn(dir, JOURNAL, "current");
   return withLock(journalLock(dir), () => {
     if ((fileInfo(path)?.size ?? 0) > MAX_BYTES) rename(path, fileIn(dir, JOURNAL, "previous"));
-    const entry = { at: new Date().toISOString(), id, agent, providerSession, from, to };
+    const at = new Date().toISOString();
+    const lines = changes.map(([from, { id, agent, providerSession, state: to }]) =>
+      formatRecord(ENTRY, { at, id, agent, providerSession, from, to })
+    );
     // The first line break ends whatever a full disk has cut short.
-    appendText(path, `\n${formatRecord(ENTRY, entry)}`);
+    appendText(path, `\n${lines.join("")}`);
   }, { timeoutMs: LOCK_TIMEOUT_MS });
 }
 

@@ -6,11 +6,11 @@
 // - to close: the closed file, which commits, then the activity record, and the open file goes;
 // - the journal follows the activity record.
 import { asFailure, hasCode, type OnProblem } from "../base/error.ts";
-import { remove, writeAtomic } from "../base/files.ts";
+import { remove, syncDir, writeAtomic } from "../base/files.ts";
 import { pooledLock, withLock, withLocks } from "../base/lock.ts";
 import { type Codec, orSetAside, writeRecord } from "../state/record.ts";
 import { type EpisodeRecord, fromOpening, isLive, type Opening, openingOf } from "./episode.ts";
-import { appendChange } from "./journal.ts";
+import { appendChanges, type Change } from "./journal.ts";
 import {
   activityPath,
   closedPath,
@@ -27,19 +27,18 @@ import {
   sharedPath,
 } from "./records.ts";
 
-/** Writes the activity record. `before` is the same episode's earlier one, if it had one. */
-async function record(
-  dir: string,
-  before: EpisodeRecord | undefined,
-  episode: EpisodeRecord,
-  { isRelink = false, onProblem }: { isRelink?: boolean; onProblem?: OnProblem },
-): Promise<void> {
+/** Writes the activity record, and returns its change, if any. `before` is the same episode's earlier one. */
+function record(dir: string, before: EpisodeRecord | undefined, episode: EpisodeRecord): Change[] {
   writeRecord(activityPath(dir, keyOf(episode)), EPISODE, episode);
   const from = before?.state ?? null;
   // A witness may have seen the last turn or dialog end, so a new one is a change to a reader.
-  if (from === episode.state && before?.since === episode.since && !isRelink) return;
-  // The change has been made, so trouble with the journal must not report it as failed.
-  await appendChange(dir, from, episode).catch((error) => onProblem?.(asFailure(error)));
+  return from === episode.state && before?.since === episode.since ? [] : [[from, episode]];
+}
+
+async function announce(dir: string, changes: Change[], onProblem?: OnProblem): Promise<void> {
+  if (!changes.length) return;
+  // The changes have been made, so trouble with the journal must not report them as failed.
+  await appendChanges(dir, changes).catch((error) => onProblem?.(asFailure(error)));
 }
 
 function readActivity(dir: string, key: string, onProblem?: OnProblem): EpisodeRecord | undefined {
@@ -61,7 +60,7 @@ export function updateOpen<T extends { open?: EpisodeRecord }>(
     const before = readActivity(dir, keyOf(conversation), onProblem);
     if (!before || before.state === "closed" || hasClosed(dir, before.id)) return undefined;
     const decided = decide(before);
-    await record(dir, before, decided.open!, { onProblem });
+    await announce(dir, record(dir, before, decided.open!), onProblem);
     return decided;
   });
 }
@@ -83,6 +82,8 @@ export async function writeEpisodes<T>(
     return await work(...opened);
   });
 }
+
+export type Closing = [files: ConversationFiles, closed: EpisodeRecord];
 
 /** One conversation's files, while its lock is held. */
 export class ConversationFiles {
@@ -125,7 +126,9 @@ export class ConversationFiles {
       const { providerSession } = last;
       last = { ...last, ...files.#readClosed(last.id), providerSession, state: "closed" };
     }
-    if (last?.state === "closed" && (opening || last !== activity)) await files.#vacate(last);
+    if (last?.state === "closed" && (opening || last !== activity)) {
+      await ConversationFiles.#vacate([[files, last]]);
+    }
     files.last = last;
     return files;
   }
@@ -133,10 +136,29 @@ export class ConversationFiles {
   /** Records `episode` as the open one. */
   async keep(episode: EpisodeRecord): Promise<void> {
     this.#writeOpening(episode);
-    await this.#record(episode);
+    await this.#announce(this.#record(episode));
   }
 
-  async close(episode: EpisodeRecord): Promise<void> {
+  close(episode: EpisodeRecord): Promise<void> {
+    return ConversationFiles.closeAll([[this, episode]]);
+  }
+
+  /** Takes each step for all before the next, so that many share one flush of their folder. */
+  static async closeAll(closing: Closing[]): Promise<void> {
+    const folders = new Set<string>();
+    for (const [files, episode] of closing) await files.#commit(episode, folders);
+    folders.forEach((folder) => syncDir(folder));
+    await ConversationFiles.#vacate(closing);
+  }
+
+  /** Leaves only the activity records, which tell the next episodes what they continue. */
+  static async #vacate(closing: Closing[]): Promise<void> {
+    const changes = closing.flatMap(([files, episode]) => files.#record(episode));
+    if (closing.length) await closing[0][0].#announce(changes);
+    for (const [files] of closing) files.#removeOpening();
+  }
+
+  async #commit(episode: EpisodeRecord, folders: Set<string>): Promise<void> {
     if (episode.endReason === "interrupted") writeAtomic(interruptedPath(this.#dir, this.#key), "");
     if (episode.others.some(isLive) && episode.endReason !== "superseded") {
       writeAtomic(sharedPath(this.#dir, this.#key), "");
@@ -144,12 +166,11 @@ export class ConversationFiles {
     // After a killed relink two conversations, with two locks, can hold one episode.
     await withLock(pooledLock(`${this.#dir}/locks/closing`, episode.id), () => {
       if (hasClosed(this.#dir, episode.id)) return;
-      const options = { codec: this.#yaml, durable: true };
+      const options = { codec: this.#yaml, durable: true, folders };
       // The open file is about to go, with any field of a newer release.
       const whole = { ...this.#opening?.id === episode.id && this.#opening, ...episode };
       writeRecord(closedPath(this.#dir, episode.id), EPISODE, whole, options);
     });
-    await this.#vacate(episode);
   }
 
   /** Adds to the last episode, which has closed. */
@@ -164,8 +185,8 @@ export class ConversationFiles {
   /** Takes over the open episode of `source`, as `moved`. */
   async adopt(moved: EpisodeRecord, source: ConversationFiles): Promise<void> {
     this.#writeOpening(moved, source.#opening);
-    await record(this.#dir, moved, moved, { isRelink: true, onProblem: this.#onProblem });
-    this.#activity = moved;
+    this.#record(moved);
+    await this.#announce([[moved.state, moved]]);
   }
 
   /** Lets go of an episode that another conversation has adopted. It is `closed` only here. */
@@ -213,15 +234,14 @@ export class ConversationFiles {
     this.#opening = undefined;
   }
 
-  async #record(episode: EpisodeRecord): Promise<void> {
+  #record(episode: EpisodeRecord): Change[] {
     const before = this.#activity?.id === episode.id ? this.#activity : undefined;
-    await record(this.#dir, before, episode, { onProblem: this.#onProblem });
+    const changes = record(this.#dir, before, episode);
     this.#activity = episode;
+    return changes;
   }
 
-  /** Leaves only the activity record, which tells the next episode what it continues. */
-  async #vacate(episode: EpisodeRecord): Promise<void> {
-    await this.#record(episode);
-    this.#removeOpening();
+  #announce(changes: Change[]): Promise<void> {
+    return announce(this.#dir, changes, this.#onProblem);
   }
 }

@@ -4,17 +4,29 @@ import { DAY_MS } from "../../base/time.ts";
 import { closeUnlessSeenSince, dropClosed } from "../../episodes/amend.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { closedBefore, listOpen, readClosed } from "../../episodes/query.ts";
-import { activityPath, keyOf, lastRecordOf } from "../../episodes/records.ts";
+import { activityPath, keyOf, lastRecordOf, lockOf } from "../../episodes/records.ts";
 import { lockOfLedger, readLedgerRecord } from "../../ledger/file.ts";
 import { keyOfLedger, LEDGERS } from "../../ledger/paths.ts";
 import { filesIn } from "../../state/folder.ts";
-import { withName } from "../history/lookup.ts";
+import { withNames } from "../history/lookup.ts";
 import type { Sweep } from "./sweep.ts";
 
 const LOST_MS = 7 * DAY_MS;
+/** Each file is flushed under the lock, which a hook waits 5 s for. */
+const BATCH = 24;
 
 /** Takes a conversation's key, which also starts the names of its ledgers. */
 export type IsNamed = (key: string) => boolean;
+
+/** Episodes that share a lock, so that no other hook waits while they close. */
+function batchesOf(dir: string, episodes: EpisodeRecord[]): EpisodeRecord[][] {
+  return [...Map.groupBy(episodes, (each) => lockOf(dir, each)).values()].flatMap((same) =>
+    Array.from(
+      { length: Math.ceil(same.length / BATCH) },
+      (_, i) => same.slice(i * BATCH, (i + 1) * BATCH),
+    )
+  );
+}
 
 /** Returns the keys of the conversations that were open. */
 export async function closeLost(sweep: Sweep): Promise<Set<string>> {
@@ -23,11 +35,12 @@ export async function closeLost(sweep: Sweep): Promise<Set<string>> {
   const lost = open.filter((e) =>
     e.state === "lost" && sweep.isExpired(e.lastSeenAt, Math.min(LOST_MS, retentionMs))
   );
-  await sweep.each(
-    "closed",
-    lost,
-    (e) => dryRun || closeUnlessSeenSince(dir, withName(dir, e, onProblem), "lost"),
-  );
+  const close = (some: EpisodeRecord[]) => closeUnlessSeenSince(dir, some, "lost");
+  await sweep.each("closed", batchesOf(dir, withNames(dir, lost, onProblem)), (batch) => {
+    if (dryRun) return batch.length;
+    // One that fails must not keep the others open.
+    return close(batch).catch(() => sweep.each("closed", batch, (each) => close([each])));
+  });
   return new Set(open.map(keyOf));
 }
 

@@ -42,7 +42,7 @@ export class Sweep {
     return time !== null && Date.now() - Date.parse(time) > ms;
   }
 
-  /** Counts the items for which `visit` is true. One that fails is reported, and left as it is. */
+  /** Counts the items for which `visit` is true, or adds its number. One that fails is reported, and left as it is. */
   async each<T>(kind: keyof Counts, items: T[], visit: (item: T) => unknown): Promise<void> {
     const { budgetMs = Infinity, onProblem, onProgress } = this.options;
     const deadline = performance.now() + budgetMs;
@@ -53,12 +53,14 @@ export class Sweep {
         this.isComplete = false;
         return;
       }
+      const item = items[(first + i) % items.length];
       try {
-        if (await visit(items[(first + i) % items.length])) this.counts[kind]++;
+        const done = await visit(item);
+        this.counts[kind] += typeof done === "number" ? done : Number(!!done);
       } catch (error) {
         onProblem(asFailure(error));
       }
-      this.#checked++;
+      this.#checked += Array.isArray(item) ? item.length : 1;
       if (performance.now() - this.#reportedAt < PROGRESS_MS) continue;
       this.#reportedAt = performance.now();
       onProgress?.(this.#checked);

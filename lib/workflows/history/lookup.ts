@@ -43,14 +43,18 @@ export function withName(
   return { ...episode, name: null, ...isLeft && { handedTo: handOver.agent, problem: null } };
 }
 
-export function openEpisodes(dir: string, onProblem?: OnProblem): Reading[] {
-  // One listing costs less than a failed read for each episode that has no name.
+/** For open episodes. One listing costs less than a failed read for each that has no name. */
+export function withNames(dir: string, open: Reading[], onProblem?: OnProblem): Reading[] {
   const indexed = new Set(tolerate(onProblem, () => filesIn(dir, NAME_INDEX)));
-  return presentEpisodes(dir, onProblem).map((e) =>
+  return open.map((e) =>
     indexed.has(fileIn(dir, NAME_INDEX, keyOf(e)))
       ? withName(dir, e, onProblem)
       : { ...e, name: null }
   );
+}
+
+export function openEpisodes(dir: string, onProblem?: OnProblem): Reading[] {
+  return withNames(dir, presentEpisodes(dir, onProblem), onProblem);
 }
 
 /** A conversation's open episode, or else its last closed one. */

@@ -21,7 +21,7 @@ function wasJustCleared(episode: EpisodeRecord): boolean {
 }
 
 /** The event with what the names store knows about it. Trouble there never costs the episode. */
-async function withNames(
+async function withBinding(
   dir: string,
   event: AgentEvent,
   onProblem: OnProblem,
@@ -61,7 +61,7 @@ export async function applyEvent(
   const cleared = replaced && wasJustCleared(replaced) ? replaced : undefined;
   const applied = await applyToEpisode(
     dir,
-    { ...await withNames(dir, event, onProblem), cleared, stamp: launcherStamp() },
+    { ...await withBinding(dir, event, onProblem), cleared, stamp: launcherStamp() },
     onProblem,
   );
 
@@ -78,7 +78,7 @@ export async function applyEvent(
     if (
       left && left.state !== "closed" && (cleared || !finishesLeftTurns || left.state === "idle")
     ) {
-      await closeUnlessSeenSince(dir, left, cleared ? "clear" : "switched");
+      await closeUnlessSeenSince(dir, [left], cleared ? "clear" : "switched");
     }
     // Only a prompt shows which of its conversations such a process is in.
     if (!finishesLeftTurns || kind === "prompt" || cleared || !other()) {
