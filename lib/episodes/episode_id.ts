@@ -20,7 +20,8 @@ export function mintEpisodeId(now: number, previous?: string): string {
 }
 
 export function monthOf(time: number): string {
-  return new Date(time).toISOString().slice(0, 7);
+  const date = new Date(time);
+  return `${date.getUTCFullYear()}-${String(date.getUTCMonth() + 1).padStart(2, "0")}`;
 }
 
 export function monthOfId(id: string): string {

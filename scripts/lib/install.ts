@@ -11,8 +11,8 @@ import {
 } from "../../lib/cli/environment.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
 import {
-  APP_ENTRY_FILE,
   bundle,
+  entryOf,
   HOOK_FILE,
   MAIN_FILE,
   PARTS,
@@ -50,9 +50,9 @@ function commandsFor(os: Os, deno: string, build: string): [string[], Shortcuts]
       { name, commands, use },
     ): Shortcuts[0] => [
       commands.map((each) => `${each}|"${each} "*`).join("|"),
-      run(use, `${name}_entry.js`),
+      run(use, entryOf(name)),
     ]),
-    ["[a-z]*", run("app", APP_ENTRY_FILE)],
+    ["[a-z]*", run("app", entryOf("app"))],
   ]];
 }
 

@@ -69,7 +69,6 @@ Deno.test("every source file is reachable from an entry", () => {
           "cli.ts",
           "mod.ts",
           "lib/cli/hook_entry.ts",
-          "lib/cli/app_entry.ts",
           "lib/testing/mod.ts",
           ...PARTS.map(({ name }) => `lib/cli/parts/${name}.ts`),
         ]),
