@@ -1,5 +1,5 @@
 // Whether a process that was once seen still runs. Doubt counts as alive.
-import { launcherStamp, parseStamp, type Stamp, STAMP_FILES } from "./host.ts";
+import { launcherStamp, parseStamp, type Stamp, STAMP_FILES, STAMP_VARIABLE } from "./host.ts";
 import { outputOf, type ProcessTable, readProcessTable } from "./processes.ts";
 import { lazy } from "./schema.ts";
 
@@ -26,7 +26,9 @@ const SLACK_MS = 1500;
 
 export function readStamp(): Stamp | undefined {
   if (Deno.build.os !== "linux") return undefined;
-  return launcherStamp() ?? parseStamp(outputOf(["cat", ...STAMP_FILES]).split("\n"));
+  const { state } = Deno.permissions.querySync({ name: "env", variable: STAMP_VARIABLE });
+  return (state === "granted" ? launcherStamp() : undefined) ??
+    parseStamp(outputOf(["cat", ...STAMP_FILES]).split("\n"));
 }
 
 export function lookAtSystem(): System {

@@ -1,7 +1,7 @@
 // A pid means something on one machine, in one boot and one pid namespace. A stamp names those, and
 // tells the time by the uptime, which never jumps. Only Linux needs one: elsewhere a process's start
 // is stored as a date, and there are no pid namespaces.
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { processEnv } from "./platform.ts";
 import { anyText, lazy, type Schema } from "./schema.ts";
 
@@ -15,7 +15,7 @@ export interface Stamp {
 }
 
 export const stampSchema: Schema<Stamp> = lazy(() =>
-  z.looseObject({ host: anyText(), boot: anyText(), space: anyText(), uptime: z.number() })
+  v.looseObject({ host: anyText(), boot: anyText(), space: anyText(), uptime: v.number() })
 );
 
 /** Deno opens `/proc` only with every permission, so the launcher reads these for it. */
@@ -44,10 +44,7 @@ export function parseStamp([host, boot, uptime, stat = ""]: string[]): Stamp | u
 
 /** The stamp for now, if the launcher started this very process. A child inherits a stale one. */
 export function launcherStamp(): Stamp | undefined {
-  const access = Deno.permissions.querySync({ name: "env", variable: STAMP_VARIABLE });
-  const [pid, ...lines] = access.state === "granted"
-    ? processEnv(STAMP_VARIABLE)?.split("\n") ?? []
-    : [];
+  const [pid, ...lines] = processEnv(STAMP_VARIABLE)?.split("\n") ?? [];
   const stamp = pid === String(Deno.pid) ? parseStamp(lines) : undefined;
   return stamp &&
     { ...stamp, uptime: Math.round(stamp.uptime * 100 + performance.now() / 10) / 100 };

@@ -1,7 +1,7 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import type { CleatError } from "./error.ts";
 
-export type Schema<T> = () => z.ZodMiniType<T>;
+export type Schema<T> = () => v.GenericSchema<unknown, T>;
 
 /** Builds a schema at its first use: a hook pays only for those that it needs. */
 export function lazy<T>(build: () => T): () => T {
@@ -9,10 +9,14 @@ export function lazy<T>(build: () => T): () => T {
   return () => built ??= build();
 }
 
-/** Each schema takes time to build, so those on the hook's path share their parts. */
-export const anyText: Schema<string> = lazy(() => z.string());
+export const anyText: Schema<string> = lazy(() => v.string());
 
-export const maybeText: Schema<string | null | undefined> = lazy(() => z.nullish(anyText()));
+export const maybeText: Schema<string | null | undefined> = lazy(() => v.nullish(anyText()));
+
+function flawOf({ kind, path, expected }: v.BaseIssue<unknown>): string {
+  if (path?.at(-1)?.origin === "key") return "is missing";
+  return kind === "schema" ? `must be of type ${expected?.toLowerCase()}` : "is not valid";
+}
 
 /** Checks `value`. A failure names the first bad field, and never quotes the data. */
 export function validate<T>(
@@ -20,13 +24,11 @@ export function validate<T>(
   value: unknown,
   fail: (cause: string) => CleatError,
 ): T {
-  const result = schema().safeParse(value);
-  if (result.success) return result.data;
-  const [issue] = result.error.issues;
-  const field = issue.path.length ? `"${issue.path.join(".")}"` : "the value";
-  throw fail(
-    `${field} ${"expected" in issue ? `must be of type ${issue.expected}` : "is not valid"}`,
-  );
+  const result = v.safeParse(schema(), value);
+  if (result.success) return result.output;
+  const [issue] = result.issues;
+  const path = v.getDotPath(issue);
+  throw fail(`${path ? `"${path}"` : "the value"} ${flawOf(issue)}`);
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {
@@ -43,6 +45,6 @@ export function tryJson(text: string): unknown {
 }
 
 /** Takes any word, since a newer release may have more than `T` lists. */
-export function openEnum<T extends string>(): z.ZodMiniType<T> {
-  return anyText() as z.ZodMiniType as z.ZodMiniType<T>;
+export function openEnum<T extends string>(): v.GenericSchema<unknown, T> {
+  return anyText() as v.GenericSchema as v.GenericSchema<unknown, T>;
 }

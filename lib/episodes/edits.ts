@@ -1,5 +1,5 @@
 // Who has edited which file lately: one record for each file, so that a hook lists no folder.
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { type OnProblem, tolerate } from "../base/error.ts";
 import { isOlder, writeAtomic } from "../base/files.ts";
 import { checksumOf } from "../base/checksum.ts";
@@ -32,8 +32,8 @@ const RECORD: RecordKind<Edits> = {
   format: 1,
   schema: lazy(() => {
     const text = anyText();
-    const editor = { agent: text, providerSession: text, at: text, told: z.array(text) };
-    return z.looseObject({ path: text, editors: z.array(z.looseObject(editor)) });
+    const editor = { agent: text, providerSession: text, at: text, told: v.array(text) };
+    return v.looseObject({ path: text, editors: v.array(v.looseObject(editor)) });
   }),
 };
 

@@ -1,6 +1,6 @@
 // Every change of an episode's state, in order, for readers that must not miss a short one.
 // The records are the truth: a kill can lose an entry, and a release without a journal writes none.
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { tolerate } from "../base/error.ts";
 import { appendText, fileInfo, isOlder, readText, rename } from "../base/files.ts";
 import { withLock } from "../base/lock.ts";
@@ -27,13 +27,13 @@ const LOCK_TIMEOUT_MS = 2000;
 const ENTRY: RecordKind<JournalEntry> = {
   format: 1,
   schema: lazy(() => {
-    const [text, state] = [z.string(), openEnum<EpisodeState>()];
-    return z.looseObject({
+    const [text, state] = [v.string(), openEnum<EpisodeState>()];
+    return v.looseObject({
       at: text,
       id: text,
       agent: text,
-      providerSession: z.nullable(text),
-      from: z.nullable(state),
+      providerSession: v.nullable(text),
+      from: v.nullable(state),
       to: state,
     });
   }),

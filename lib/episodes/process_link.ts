@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import type { OnProblem } from "../base/error.ts";
 import { safeFileName } from "../base/file_name.ts";
 import { isOlder } from "../base/files.ts";
@@ -15,7 +15,7 @@ import { lastRecordOf } from "./records.ts";
 
 const LINK: RecordKind<{ providerSession: string }> = {
   format: 1,
-  schema: lazy(() => z.looseObject({ providerSession: z.string() })),
+  schema: lazy(() => v.looseObject({ providerSession: v.string() })),
 };
 
 export const PROCESS_LINKS: Folder = {

@@ -1,5 +1,5 @@
 // The files that hold episodes. Only `writer.ts` changes them.
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { isReservedOnWindows } from "../base/file_name.ts";
 import { exists, isOlder } from "../base/files.ts";
 import { digest } from "../base/hash.ts";
@@ -98,7 +98,7 @@ export function hasClosed(dir: string, id: string): boolean {
 
 const fields = lazy(() => {
   const text = anyText();
-  const optional = z.nullable(text);
+  const optional = v.nullable(text);
   const opening = {
     id: text,
     agent: text,
@@ -106,7 +106,7 @@ const fields = lazy(() => {
     cwd: optional,
     startedAt: text,
     continues: optional,
-    pid: z.nullable(z.number()),
+    pid: v.nullable(v.number()),
     relinkedFrom: optional,
   };
   return { text, optional, opening };
@@ -115,7 +115,7 @@ const fields = lazy(() => {
 export const OPENING: RecordKind<Opening> = {
   format: 1,
   defaults: { cwd: null, continues: null, pid: null, relinkedFrom: null },
-  schema: lazy(() => z.looseObject(fields().opening)),
+  schema: lazy(() => v.looseObject(fields().opening)),
 };
 
 export const EPISODE: RecordKind<EpisodeRecord> = {
@@ -123,9 +123,9 @@ export const EPISODE: RecordKind<EpisodeRecord> = {
   defaults: { ...OPENING.defaults, ...BLANK },
   schema: lazy(() => {
     const { text, optional, opening } = fields();
-    const [state, stamp] = [openEnum<EpisodeState>(), z.nullable(stampSchema())];
-    const [flag, texts] = [z.boolean(), z.array(text)];
-    return z.looseObject({
+    const [state, stamp] = [openEnum<EpisodeState>(), v.nullable(stampSchema())];
+    const [flag, texts] = [v.boolean(), v.array(text)];
+    return v.looseObject({
       ...opening,
       state,
       name: optional,
@@ -137,15 +137,15 @@ export const EPISODE: RecordKind<EpisodeRecord> = {
       prompted: flag,
       waitingIn: optional,
       clearedFrom: optional,
-      subagents: z.array(z.looseObject({ id: text, cwd: text })),
+      subagents: v.array(v.looseObject({ id: text, cwd: text })),
       since: optional,
       asks: optional,
       problem: optional,
       transcript: optional,
-      exitCode: z.nullable(z.number()),
+      exitCode: v.nullable(v.number()),
       stamp,
-      others: z.array(
-        z.looseObject({
+      others: v.array(
+        v.looseObject({
           id: text,
           pid: opening.pid,
           stamp,

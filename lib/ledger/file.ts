@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { Failure, type OnProblem } from "../base/error.ts";
 import { fileInfo, writeAtomic } from "../base/files.ts";
 import { pooledLock, tryLock, withLock } from "../base/lock.ts";
@@ -50,27 +50,27 @@ interface LedgerRecord extends Notes {
 }
 
 const schema: Schema<LedgerRecord> = lazy(() => {
-  const [text, number] = [anyText(), z.number()];
-  const [maybe, texts] = [z.optional(text), z.optional(z.array(text))];
-  return z.looseObject({
-    loaded: z.array(z.looseObject({
+  const [text, number] = [anyText(), v.number()];
+  const [maybe, texts] = [v.optional(text), v.optional(v.array(text))];
+  return v.looseObject({
+    loaded: v.array(v.looseObject({
       id: text,
       source: openEnum<LedgerSource>(),
       confidence: number,
       digest: maybe,
-      kind: z.optional(openEnum<"key" | "skill">()),
-      lostOnResume: z.optional(z.boolean()),
+      kind: v.optional(openEnum<"key" | "skill">()),
+      lostOnResume: v.optional(v.boolean()),
       missedAt: maybe,
     })),
     lastPrompt: maybe,
     recentPrompts: texts,
     updated: number,
-    waiting: z.optional(z.array(z.looseObject({ path: text, access: text }))),
+    waiting: v.optional(v.array(v.looseObject({ path: text, access: text }))),
     reported: texts,
-    held: z.optional(z.array(z.looseObject({ text, key: maybe }))),
+    held: v.optional(v.array(v.looseObject({ text, key: maybe }))),
     unsure: texts,
-    reset: z.optional(z.looseObject({ kind: text, at: number })),
-    sent: z.optional(z.looseObject({ occurrence: text, text })),
+    reset: v.optional(v.looseObject({ kind: text, at: number })),
+    sent: v.optional(v.looseObject({ occurrence: text, text })),
   });
 });
 

@@ -1,5 +1,5 @@
 // Where each project that has names was last seen, so that they can follow it.
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { tolerate } from "../base/error.ts";
 import { fileInfo, isOlder, listDir } from "../base/files.ts";
 import { lazy } from "../base/schema.ts";
@@ -9,7 +9,7 @@ import { projectFolder } from "./records.ts";
 
 const SIGHTING: RecordKind<{ project: string }> = {
   format: 1,
-  schema: lazy(() => z.looseObject({ project: z.string() })),
+  schema: lazy(() => v.looseObject({ project: v.string() })),
 };
 
 export const PROJECTS: Folder = {

@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { safeFileName } from "../base/file_name.ts";
 import { pooledLock } from "../base/lock.ts";
 import { lazy } from "../base/schema.ts";
@@ -50,19 +50,19 @@ export const NAME: RecordKind<NameRecord> = {
   format: 1,
   defaults: { cwd: null, args: [], headlessArgs: null, earlier: [], handOvers: 0 },
   schema: lazy(() => {
-    const text = z.string();
-    return z.looseObject({
+    const text = v.string();
+    return v.looseObject({
       name: text,
       project: text,
       agent: text,
       token: text,
       created: text,
       updated: text,
-      cwd: z.nullable(text),
-      args: z.array(text),
-      headlessArgs: z.nullable(z.array(text)),
-      earlier: z.array(z.looseObject({ agent: text, token: text })),
-      handOvers: z.number(),
+      cwd: v.nullable(text),
+      args: v.array(text),
+      headlessArgs: v.nullable(v.array(text)),
+      earlier: v.array(v.looseObject({ agent: text, token: text })),
+      handOvers: v.number(),
     });
   }),
 };
@@ -70,7 +70,7 @@ export const NAME: RecordKind<NameRecord> = {
 export const INDEX: RecordKind<{ names: NameKey[] }> = {
   format: 1,
   schema: lazy(() =>
-    z.looseObject({ names: z.array(z.looseObject({ project: z.string(), name: z.string() })) })
+    v.looseObject({ names: v.array(v.looseObject({ project: v.string(), name: v.string() })) })
   ),
 };
 

@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { tolerate } from "../base/error.ts";
 import { type Fate, fateOf, lookAtSystem, type System } from "../base/fate.ts";
 import { safeFileName } from "../base/file_name.ts";
@@ -47,27 +47,27 @@ export interface Ticket {
 }
 
 const schema: Schema<Ticket> = lazy(() => {
-  const [text, number] = [z.string(), z.number()];
-  return z.looseObject({
+  const [text, number] = [v.string(), v.number()];
+  return v.looseObject({
     agent: text,
-    key: z.nullable(z.looseObject({ project: text, name: text })),
+    key: v.nullable(v.looseObject({ project: text, name: text })),
     cwd: text,
-    args: z.array(text),
-    headlessArgs: z.nullable(z.array(text)),
-    isHeadless: z.boolean(),
-    resumes: z.nullable(text),
-    replaces: z.nullable(text),
+    args: v.array(text),
+    headlessArgs: v.nullable(v.array(text)),
+    isHeadless: v.boolean(),
+    resumes: v.nullable(text),
+    replaces: v.nullable(text),
     createdAt: text,
     launcherPid: number,
-    childPid: z.nullable(number),
-    ownerPid: z.nullable(number),
-    seen: z.array(openEnum<EventKind>()),
-    redeemedBy: z.nullable(text),
-    current: z.nullable(text),
-    followers: z.array(text),
-    stamp: z.nullable(stampSchema()),
-    bindsAtStart: z.boolean(),
-    interrupted: z.boolean(),
+    childPid: v.nullable(number),
+    ownerPid: v.nullable(number),
+    seen: v.array(openEnum<EventKind>()),
+    redeemedBy: v.nullable(text),
+    current: v.nullable(text),
+    followers: v.array(text),
+    stamp: v.nullable(stampSchema()),
+    bindsAtStart: v.boolean(),
+    interrupted: v.boolean(),
   });
 });
 

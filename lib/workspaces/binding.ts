@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { tolerate } from "../base/error.ts";
 import { safeFileName } from "../base/file_name.ts";
 import { exists, remove } from "../base/files.ts";
@@ -32,19 +32,19 @@ export interface Binding {
 }
 
 const schema: Schema<Binding> = lazy(() => {
-  const text = z.string();
-  return z.looseObject({
+  const text = v.string();
+  return v.looseObject({
     claim: text,
     changeId: text,
     path: text,
-    main: z.nullable(text),
-    isNew: z.boolean(),
+    main: v.nullable(text),
+    isNew: v.boolean(),
     usedAt: text,
-    remote: z.nullable(text),
-    isRetired: z.boolean(),
-    mergedInto: z.nullable(text),
-    remoteHead: z.nullable(text),
-    unanswered: z.array(text),
+    remote: v.nullable(text),
+    isRetired: v.boolean(),
+    mergedInto: v.nullable(text),
+    remoteHead: v.nullable(text),
+    unanswered: v.array(text),
   });
 });
 

@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { Failure } from "../base/error.ts";
 import { listDir } from "../base/files.ts";
 import { lazy, openEnum, type Schema } from "../base/schema.ts";
@@ -22,8 +22,8 @@ export interface Origin {
 export const PLAIN: Origin = { givenBranch: null, pr: null, target: null };
 
 export const originFields = lazy(() => {
-  const optional = z.nullable(z.string());
-  return { givenBranch: optional, pr: z.nullable(z.number()), target: optional };
+  const optional = v.nullable(v.string());
+  return { givenBranch: optional, pr: v.nullable(v.number()), target: optional };
 });
 
 interface ClaimRecord extends Origin {
@@ -44,8 +44,8 @@ export interface Claim extends ClaimRecord {
 }
 
 export const identitySchema: Schema<IdentityFields> = lazy(() => {
-  const text = z.string();
-  return z.looseObject({
+  const text = v.string();
+  return v.looseObject({
     workspaceName: text,
     workspaceId: text,
     changeId: text,
@@ -56,10 +56,10 @@ export const identitySchema: Schema<IdentityFields> = lazy(() => {
 });
 
 const schema: Schema<ClaimRecord> = lazy(() =>
-  z.looseObject({
+  v.looseObject({
     identity: identitySchema(),
-    repoIsDerived: z.boolean(),
-    nonce: z.string(),
+    repoIsDerived: v.boolean(),
+    nonce: v.string(),
     ...originFields(),
   })
 );

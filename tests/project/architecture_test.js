@@ -83,7 +83,7 @@ Deno.test("a hook loads only the light packages, and of the adapters only their 
   deepEqual(graph.filter((name) => !name.endsWith(".ts")).sort(), [
     "@noble/hashes/sha2.js",
     "pathe",
-    "zod/mini",
+    "valibot",
   ]);
   deepEqual(
     graph.filter((path) =>

@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { listDir, readText } from "../../lib/base/files.ts";
 import { logProblem, readLog } from "../../lib/state/log.ts";
 import { readRecord } from "../../lib/state/record.ts";
@@ -20,7 +20,7 @@ Deno.test("the state dir follows each system's convention", () => {
 });
 
 test("a record says why it cannot be read", (box) => {
-  const kind = { format: 1, schema: () => z.object({ n: z.number() }) };
+  const kind = { format: 1, schema: () => v.object({ n: v.number() }) };
   const read = (text) => readRecord(box.write("r.json", text), kind);
   deepEqual(read('{"format":1,"n":2}'), { n: 2 });
   throws(() => read('{"format":2}'), { code: "newer_format" });

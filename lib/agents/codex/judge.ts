@@ -1,5 +1,5 @@
 import { parse, TomlError } from "smol-toml";
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { readText } from "../../base/files.ts";
 import { sha256Hex } from "../../base/hash.ts";
 import { projectOf } from "../../base/checkout.ts";
@@ -9,6 +9,7 @@ import {
   type Approval,
   type Judge,
   type Objection,
+  objectWith,
   parseSettings,
   type Reading,
   refusal,
@@ -51,27 +52,29 @@ interface Group {
 }
 
 /** One bad field, in any tool's hook, costs the whole file. */
-const hooksFile = lazy((): z.ZodMiniType<{ hooks?: Record<string, Group[] | undefined> }> => {
-  const text = z.nullish(z.string());
-  const count = z.nullish(z.int().check(z.nonnegative()));
-  const handler = z.discriminatedUnion("type", [
-    z.object({
-      type: z.literal("command"),
-      command: z.string(),
-      commandWindows: text,
-      timeout: count,
-      async: z.optional(z.boolean()),
-      statusMessage: text,
-      additionalContextLimit: count,
-    }),
-    z.object({ type: z.enum(["prompt", "agent", "mcp_tool"]) }),
-  ]);
-  const groups = z.optional(
-    z.array(z.object({ matcher: text, hooks: z.optional(z.array(handler)) })),
-  );
-  const hooks = z.object(Object.fromEntries(EVENTS.map((event) => [event, groups])));
-  return z.strictObject({ description: text, hooks: z.optional(hooks) });
-});
+const hooksFile = lazy(
+  (): v.GenericSchema<unknown, { hooks?: Record<string, Group[] | undefined> }> => {
+    const text = v.nullish(v.string());
+    const count = v.nullish(v.pipe(v.number(), v.safeInteger(), v.minValue(0)));
+    const handler = v.variant("type", [
+      v.object({
+        type: v.literal("command"),
+        command: v.string(),
+        commandWindows: text,
+        timeout: count,
+        async: v.optional(v.boolean()),
+        statusMessage: text,
+        additionalContextLimit: count,
+      }),
+      v.object({ type: v.picklist(["prompt", "agent", "mcp_tool"]) }),
+    ]);
+    const groups = v.optional(
+      v.array(objectWith({ matcher: text, hooks: v.optional(v.array(handler)) })),
+    );
+    const hooks = objectWith(Object.fromEntries(EVENTS.map((event) => [event, groups])));
+    return v.strictObject({ description: text, hooks: v.optional(hooks) });
+  },
+);
 
 type Hook = Omit<Approval, "standing">;
 
@@ -105,15 +108,15 @@ function hashOf(event: string, { matcher }: Group, handler: Handler): string {
 
 function readHooks(path: string, text: string | undefined): Reading & { hooks: Hook[] } {
   const reading = parseSettings(path, text);
-  const { data, error } = hooksFile().safeParse(reading.settings);
-  if (error) {
-    const [issue] = error.issues;
-    const flaw = issue.code === "unrecognized_keys"
-      ? `the unknown key "${issue.keys[0]}"`
-      : `a bad value at ${issue.path.join(".")}`;
+  const { success, output, issues } = v.safeParse(hooksFile(), reading.settings);
+  if (!success) {
+    const [issue] = issues;
+    const flaw = issue.type === "strict_object"
+      ? `the unknown key "${v.getDotPath(issue)}"`
+      : `a bad value at ${v.getDotPath(issue)}`;
     return { ...reading, flaw, hooks: [] };
   }
-  const hooks = Object.entries(data.hooks ?? {}).flatMap(([event, groups = []]) =>
+  const hooks = Object.entries(output.hooks ?? {}).flatMap(([event, groups = []]) =>
     groups.flatMap((group, i) =>
       (group.hooks ?? []).flatMap((handler, j) =>
         handler.type !== "command" ? [] : {

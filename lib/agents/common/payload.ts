@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { Failure, quoted } from "../../base/error.ts";
 import { lazy, maybeText, type Schema, validate } from "../../base/schema.ts";
 import type { EventKind } from "../../state/conversation.ts";
@@ -19,7 +19,7 @@ export function textFields<const K extends string>(
   ...names: K[]
 ): Schema<TextFields<K>> {
   return lazy(() =>
-    z.object(Object.fromEntries(names.map((name) => [name, maybeText()])))
+    v.object(Object.fromEntries(names.map((name) => [name, maybeText()])))
   ) as Schema<unknown> as Schema<TextFields<K>>;
 }
 

@@ -9,7 +9,6 @@ import { toEvent } from "../../agents/read_event.ts";
 import { readPayload } from "../../agents/stdin.ts";
 import { asFailure, type OnProblem } from "../../base/error.ts";
 import { processEnv } from "../../base/platform.ts";
-import { EPISODE } from "../../episodes/records.ts";
 import { logProblem } from "../../state/log.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
 import { applyEvent } from "./record.ts";
@@ -55,10 +54,7 @@ export async function hear(
   const dir = resolveStateDir(options.stateDir);
   const onProblem = options.onProblem ?? ((problem) => logProblem(dir, problem));
   const survive = (error: unknown) => onProblem(asFailure(error));
-  const reading = options.payload ?? readPayload();
-  // Another thread reads stdin. Meanwhile this one builds the schema that nearly every event needs.
-  EPISODE.schema();
-  const payload = await reading;
+  const payload = options.payload ?? await readPayload();
   const event = toEvent(payload, { ...options, env: processEnv, isLenient });
   onRead?.(event);
   // A damaged episode is no reason to keep text from the model.

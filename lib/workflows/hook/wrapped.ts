@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { textInReply } from "../../agents/dialects.ts";
 import { asFailure, Failure, messageOf, quoted } from "../../base/error.ts";
 import { run } from "../../base/run.ts";
@@ -44,7 +44,11 @@ export async function textFrom(command: Wrapped, { payload }: Heard): Promise<st
 }
 
 const candidateSchema = lazy(() =>
-  z.object({ id: z.string(), confidence: z.number().check(z.gte(0), z.lte(1)), text: maybeText() })
+  v.object({
+    id: v.string(),
+    confidence: v.pipe(v.number(), v.minValue(0), v.maxValue(1)),
+    text: maybeText(),
+  })
 );
 
 /** The candidates that a recommender prints, one JSON object on each line. */

@@ -1,5 +1,5 @@
 // Ten ports for each workspace. A block is taken for as long as the folder on its record exists.
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { tolerate } from "../../base/error.ts";
 import { exists, readText, writeAtomic } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
@@ -17,7 +17,7 @@ const WELL_KNOWN = [22_000, 24_670, 25_670, 26_250, 26_370, 27_010];
 
 const BLOCK: RecordKind<{ path: string }> = {
   format: 1,
-  schema: lazy(() => z.looseObject({ path: z.string() })),
+  schema: lazy(() => v.looseObject({ path: v.string() })),
 };
 
 function lockIn(dir: string): string {

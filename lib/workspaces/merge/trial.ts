@@ -1,7 +1,7 @@
 // A check runs in the workspace, which has the dependencies, with the result of the merge on a
 // detached HEAD. The job's branch does not move. A record in the admin folder tells the next command
 // how to go back, should this one be killed.
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { Failure, quoted, tolerate } from "../../base/error.ts";
 import { exists, remove } from "../../base/files.ts";
 import { lazy } from "../../base/schema.ts";
@@ -27,13 +27,13 @@ export interface Trial {
 const TRIAL: RecordKind<Trial & { isSwitching: boolean }> = {
   format: 1,
   schema: lazy(() => {
-    const text = z.string();
-    return z.looseObject({
+    const text = v.string();
+    return v.looseObject({
       slot: text,
-      branch: z.nullable(text),
+      branch: v.nullable(text),
       tip: text,
       result: text,
-      isSwitching: z.boolean(),
+      isSwitching: v.boolean(),
     });
   }),
 };

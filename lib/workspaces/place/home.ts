@@ -1,5 +1,5 @@
 // Where a clone's workspaces are, and were. This only reads, and runs no git.
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { commonDirOf, HOME_FILE } from "../../base/checkout.ts";
 import { changedSince } from "../../base/disk.ts";
 import { tolerate } from "../../base/error.ts";
@@ -32,8 +32,8 @@ interface HomeRecord {
 const RECORD: RecordKind<HomeRecord> = {
   format: 1,
   schema: lazy(() => {
-    const [text, texts] = [z.string(), z.array(z.string())];
-    return z.looseObject({
+    const [text, texts] = [v.string(), v.array(v.string())];
+    return v.looseObject({
       main: text,
       commonDir: text,
       repo: text,

@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { Failure, tolerate } from "../../base/error.ts";
 import { exists, fileInfo, readText, remove, writeAtomic } from "../../base/files.ts";
 import { realPath } from "../../base/path.ts";
@@ -35,11 +35,11 @@ const SNAPSHOT: RecordKind<Pick<Snapshot, "branch" | "kept" | "flagged">> = {
   format: 1,
   defaults: { branch: null, kept: null },
   schema: lazy(() =>
-    z.looseObject({
-      branch: z.nullable(z.string()),
-      kept: z.nullable(z.string()),
-      flagged: z.optional(
-        z.looseObject({ skipWorktree: z.array(z.string()), assumeUnchanged: z.array(z.string()) }),
+    v.looseObject({
+      branch: v.nullable(v.string()),
+      kept: v.nullable(v.string()),
+      flagged: v.optional(
+        v.looseObject({ skipWorktree: v.array(v.string()), assumeUnchanged: v.array(v.string()) }),
       ),
     })
   ),

@@ -3,7 +3,7 @@
 //   <checkout>.cleat/.trash/<id>/       the tree
 //   <git dir>/cleat-trash/<id>/         its git admin folder, as deep as before so that it works
 //   <git dir>/cleat-trash/<id>.json     written before anything moves, under the workspace's lock
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { type OnProblem, tolerate } from "../../base/error.ts";
 import { exists, listDir, remove } from "../../base/files.ts";
 import { lazy, openEnum } from "../../base/schema.ts";
@@ -99,9 +99,9 @@ const ENTRY: RecordKind<Entry> = {
   format: 1,
   defaults: UNSAVED,
   schema: lazy(() => {
-    const [text, flag] = [z.string(), z.boolean()];
-    const [optional, texts] = [z.nullable(text), z.array(text)];
-    return z.looseObject({
+    const [text, flag] = [v.string(), v.boolean()];
+    const [optional, texts] = [v.nullable(text), v.array(text)];
+    return v.looseObject({
       id: text,
       stage: openEnum<Stage>(),
       identity: identitySchema(),
@@ -113,7 +113,7 @@ const ENTRY: RecordKind<Entry> = {
       landed: optional,
       adminName: text,
       gitFile: text,
-      submodules: z.array(z.looseObject({ path: text, commit: text })),
+      submodules: v.array(v.looseObject({ path: text, commit: text })),
       deleted: texts,
       setup: texts,
       head: optional,
@@ -127,7 +127,7 @@ const ENTRY: RecordKind<Entry> = {
       main: optional,
       folder: optional,
       wasSparse: flag,
-      bytes: z.number(),
+      bytes: v.number(),
       heldBecause: optional,
       missing: text,
     });

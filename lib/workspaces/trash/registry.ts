@@ -1,5 +1,5 @@
 // The repositories that have a trash, so that `gc` and `doctor` find them from anywhere.
-import * as z from "zod/mini";
+import * as v from "valibot";
 import { type OnProblem, tolerate } from "../../base/error.ts";
 import { safeFileName } from "../../base/file_name.ts";
 import { isOlder, listDir } from "../../base/files.ts";
@@ -20,7 +20,7 @@ const PLACE: RecordKind<TrashPlace> = {
   format: 1,
   defaults: { folders: [] },
   schema: lazy(() =>
-    z.looseObject({ main: z.string(), commonDir: z.string(), folders: z.array(z.string()) })
+    v.looseObject({ main: v.string(), commonDir: v.string(), folders: v.array(v.string()) })
   ),
 };
 
