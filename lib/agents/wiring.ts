@@ -28,6 +28,14 @@ export interface HooksWiring extends WiringBase {
   newWindow?: string[];
   /** For an event that matters in one case only, the matcher that picks it. */
   matchers?: Record<string, string>;
+  /** How the user's own file spares most reads their hook, which only `--rules` needs. */
+  sparesReads?: {
+    event: string;
+    /** The matcher of the usual entry. */
+    others: string;
+    /** A second entry, for the reads that load a skill. Its fields tell it from the first. */
+    skills: { matcher: string; fields: Record<string, string> };
+  };
   /** The handler for a command, with the time limit in the agent's own unit. */
   handler(command: string, event: string, shell: Shell): Record<string, unknown>;
   /** The fields of a handler that may hold its command, where that is not just `command`. */

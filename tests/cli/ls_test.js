@@ -36,9 +36,10 @@ test("ls puts whoever needs the user first, and fits the width", async (box) => 
   const views = await Promise.all(
     ["120", "60", "44"].map((COLUMNS) => box.ok(["ls"], { env: { COLUMNS } })),
   );
-  let steady = views.join("\n\n").replace(/ \d+s */g, " FOR  ");
+  let steady = views.join("\n\n");
   for (const { id } of await box.json(["ls"])) steady = steady.replaceAll(id.slice(-5), "xxxxx");
-  snapshot("ls.txt", steady);
+  // After the ids, of which one may start like a time.
+  snapshot("ls.txt", steady.replace(/ \d+s */g, " FOR  "));
   equal(await box.ok(["ls", "--count"]), "1 waiting, 1 failed, 1 idle, 1 working");
   deepEqual(await box.run(["ls", "--count", "--state", "lost"]), SILENT);
 });

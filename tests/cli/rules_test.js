@@ -70,7 +70,9 @@ test("--rules stays until uninstall --rules, which changes nothing else", async 
     equal(/--loads/.test(paths.map(readText).join()), scope === "user");
     await run("install", "--check");
     await run("uninstall", "--rules");
-    deepEqual(paths.map(readText), plain);
+    // In Claude's file a matcher comes back, as the last field of its group.
+    const [claude, ...others] = paths.map(readText);
+    deepEqual([JSON.parse(claude), others], [JSON.parse(plain[0]), plain.slice(1)]);
     await run("install", "--rules", "--no-collisions");
     doesNotMatch(paths.map(readText).join(), /--collisions/);
     deepEqual(codes((await doctor(box)).findings), []);

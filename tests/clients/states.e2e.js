@@ -348,6 +348,32 @@ clientTest("claude", "one that is not wired still occupies its workspace", async
   equal((await box.json(["workspace", "remove", "busy"])).removed, true);
 });
 
+clientTest("claude", "a read has no hook, yet its dialog ends and a skill is seen", async (rig) => {
+  const { box, model } = rig;
+  const [note, skill] = [`${box.root}/outside/a.txt`, `${box.root}/outside/pdf/SKILL.md`];
+  const read = (path) => ({ tool: "Read", input: { file_path: box.write(path, "text") } });
+  const { promise: after, resolve } = Promise.withResolvers();
+  box.write(".claude/settings.json", '{"permissions": {"ask": ["Read"]}}');
+  await using desk = new Desk(box, model);
+  const client = await desk.start("claude");
+  await client.prompt("read", read(note), { after, ...read(skill) }, { text: "read-done" });
+  await holds(() => rowAt(box, { state: "waiting", asks: /a\.txt/ }));
+  await client.terminal.waitFor(client.ui.dialog);
+  await client.press("Enter");
+  const { providerSession, lastSeenAt } = await holds(() => rowAt(box, MOMENTS.approved));
+  const activity = JSON.parse(readText(`${box.state}/activity/claude+${providerSession}.json`));
+  deepEqual([activity.state, activity.lastSeenAt], ["waiting", lastSeenAt]);
+
+  resolve();
+  await until("its dialog", async () => /SKILL/.test((await box.json(["ls"]))[0].asks));
+  await client.terminal.waitFor(client.ui.dialog);
+  await client.press("Enter");
+  await client.answered("read-done");
+  await holds(() => rowAt(box, MOMENTS.ends));
+  const which = ["--agent=claude", `--provider-session=${providerSession}`];
+  deepEqual((await box.json(["ledger", "show", ...which])).loaded.map(({ id }) => id), ["pdf"]);
+});
+
 clientTest("claude", "a second process that resumes and leaves hides nothing", async (rig) => {
   const { box, model, say } = rig;
   await using desk = new Desk(box, model);

@@ -37,7 +37,19 @@ for (
       "claude",
       "a matcher",
       /matcher "Bash" in place of none/,
-      (h) => h.PostToolUse[0].matcher = "Bash",
+      (h) => h.PostToolUseFailure[0].matcher = "Bash",
+    ],
+    [
+      "claude",
+      "the entry for skills",
+      /no entry for the reads of skills/,
+      (h) => h.PostToolUse.pop(),
+    ],
+    [
+      "claude",
+      "one entry for all tools",
+      /PostToolUse: matcher none in place of "\^/,
+      (h) => h.PostToolUse = [{ hooks: h.PostToolUse[0].hooks }],
     ],
     [
       "codex",
@@ -89,10 +101,38 @@ test("a repair leaves the user's own fields, and the matcher of a shared group",
   });
   await box.ok(["install", "claude"]);
   const { hooks } = read(box, "claude");
-  deepEqual(hooks.PostToolUse, [{ matcher: "Bash", hooks: [THEIRS] }, {
-    hooks: [{ ...clean.hooks.PostToolUse[0].hooks[0], note: "mine" }],
+  const [usual, skills] = clean.hooks.PostToolUse;
+  deepEqual(hooks.PostToolUse, [{ matcher: "Bash", hooks: [THEIRS] }, skills, {
+    ...usual,
+    hooks: [{ ...usual.hooks[0], note: "mine" }],
   }]);
   equal(hooks.Stop[0].matcher, "*");
+});
+
+test("Claude's reads have no hook, but for skills, with rules and in a shared file", async (box) => {
+  const hooked = ({ hooks }) =>
+    hooks.PostToolUse.map(({ matcher = "", hooks: [handler] }) => [
+      ["Read", "Edit", "ReadMcpResource"].filter((tool) =>
+        /^\w+$/.test(matcher) ? tool === matcher : new RegExp(matcher).test(tool)
+      ).join(),
+      handler.if,
+    ]);
+  const all = [["Read,Edit,ReadMcpResource", undefined]];
+  await box.ok(["install", "claude"]);
+  deepEqual(hooked(read(box, "claude")), [
+    ["Edit,ReadMcpResource", undefined],
+    ["Read", "Read(//**/SKILL.md)"],
+  ]);
+  await box.ok(["install", "claude", "--rules"]);
+  deepEqual([hooked(read(box, "claude")), await findings(box)], [all, []]);
+  await box.ok(["install", "claude", "--scope=project"]);
+  deepEqual(hooked(JSON.parse(Deno.readTextFileSync(`${box.project}/.claude/settings.json`))), all);
+});
+
+test("a line of the user's on Claude's tools gets no entry beside it", async (box) => {
+  const own = [{ hooks: [{ type: "command", command: "X=1 cleat hook claude" }] }];
+  await spoilt(box, "claude", (hooks) => hooks.PostToolUse = own);
+  match(await box.ok(["install", "claude"]), /already wired/);
 });
 
 test("the worktree hooks outlast a plain install, and go alone on request", async (box) => {

@@ -29,6 +29,12 @@ export const wiring: HooksWiring = {
     "after-tool": "PostToolUse",
   },
   newWindow: ["SessionStart", "SubagentStart"],
+  sparesReads: {
+    event: "PostToolUse",
+    others: "^(?!Read$)",
+    // Two slashes start at the root: the user's own skills lie outside the project.
+    skills: { matcher: "Read", fields: { if: "Read(//**/SKILL.md)" } },
+  },
   // The shell form, because Copilot and Cursor also run this file and drop `args`.
   handler: (command, event, shell) => ({
     type: "command",

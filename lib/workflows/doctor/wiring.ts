@@ -8,6 +8,7 @@ import { someOf } from "../../base/text.ts";
 import { objectionsTo, readAsClient } from "../install/approvals.ts";
 import { configDirOf, configPathOf, isPresent, readConfig } from "../install/config_file.ts";
 import { differences, installedEvents } from "../install/drift.ts";
+import { isSecondEntry } from "../install/entries.ts";
 import {
   fromProgram,
   type Program,
@@ -65,6 +66,7 @@ function hookEntries(
   const driftOf = (event: string) =>
     stale.filter((each) => each.event === event).map(({ detail }) => detail);
   return handlersIn(document, wiring).filter(({ command }) => runsCleat(command, name, self))
+    .filter((handler) => !isSecondEntry(document, wiring, handler))
     .map(({ event, command }) => ({
       path,
       event,

@@ -3,6 +3,7 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import { adviceAmong, adviceWords, withoutAdvice } from "./advice.ts";
+import { entriesOn, type Entry, isSecondEntry } from "./entries.ts";
 import {
   fromProgram,
   handlerFor,
@@ -45,22 +46,18 @@ export function installedEvents(
     .map(({ event }) => event);
 }
 
-function entryFor({ adapter, wiring, program }: Desired, event: string): Record<string, unknown> {
+function fieldsFor({ adapter, wiring, program }: Desired, event: string): Record<string, unknown> {
   return handlerFor(program, adapter.name, wiring, event);
 }
 
-function addEntry(
+function matcherDrift(
   document: JsonDocument,
-  { wiring }: Desired,
-  event: string,
-  handler: object,
-): void {
-  addHandler(document, wiring, event, handler, wiring.matchers?.[event]);
-}
-
-function matcherDrift(document: JsonDocument, desired: Desired, handler: Handler): Difference[] {
+  wiring: HooksWiring,
+  handler: Handler,
+  wanted: string | undefined,
+): Difference[] {
   const { event, path, owner } = handler;
-  const [found, wanted] = [document.get([...owner, "matcher"]), desired.wiring.matchers?.[event]];
+  const found = document.get([...owner, "matcher"]);
   // These all match everything.
   if (
     wanted === undefined ? found === undefined || found === "" || found === "*" : found === wanted
@@ -68,7 +65,7 @@ function matcherDrift(document: JsonDocument, desired: Desired, handler: Handler
   const repair = () => {
     if (!sharesGroup(document, handler)) return document.set([...owner, "matcher"], wanted);
     // The matcher is the other handlers' too.
-    addEntry(document, desired, event, document.get(path) as object);
+    addHandler(document, wiring, event, document.get(path) as object, wanted);
     removeHandler(document, handler);
   };
   return [{ event, kind: "setting", detail: changed("matcher", found, wanted), repair }];
@@ -86,7 +83,7 @@ function fieldDrift(
   { event, path, command }: Handler,
 ): Difference[] {
   const program = withStateDir(desired.program, stateDirIn(command));
-  return Object.entries(entryFor({ ...desired, program }, event)).flatMap(
+  return Object.entries(fieldsFor({ ...desired, program }, event)).flatMap(
     ([field, wanted]): Difference[] => {
       const found = document.get([...path, field]);
       if (found === wanted) return [];
@@ -125,19 +122,22 @@ export function differences(document: JsonDocument, desired: Desired): Differenc
   const own = wired.filter(({ commands }) =>
     commands.every((command) => isInstalled(command, name, program))
   );
+  const { rules } = program.advice ?? adviceAmong(wired.flatMap(({ command }) => wordsIn(command)));
+  const entries = events.flatMap((event) => entriesOn(wiring, event, !rules && !program.isShared));
+  const serves = (handler: Handler, { event, fields }: Entry) =>
+    handler.event === event && isSecondEntry(document, wiring, handler) === !!fields;
   const ofEntries = own.toReversed().flatMap((handler): Difference[] => {
     const { event } = handler;
-    const isWanted = events.includes(event);
-    if (isWanted && own.find((other) => other.event === event) === handler) {
+    const entry = entries.find((each) => serves(handler, each));
+    if (entry && own.find((other) => serves(other, entry)) === handler) {
       return [
         ...fieldDrift(document, desired, handler),
-        ...matcherDrift(document, desired, handler),
+        ...matcherDrift(document, wiring, handler, entry.matcher),
       ];
     }
-    const added = Object.keys(document.get(handler.path)!).filter((field) =>
-      !(field in entryFor(desired, event))
-    );
-    const detail = (isWanted ? "a second entry" : "an entry that cleat does not need") +
+    const written = { ...fieldsFor(desired, event), ...wiring.sparesReads?.skills.fields };
+    const added = Object.keys(document.get(handler.path)!).filter((field) => !(field in written));
+    const detail = (entry ? "a second entry" : "an entry that cleat does not need") +
       (added.length ? `, with its ${added.join(" and ")}` : "");
     return [{ event, kind: "surplus", detail, repair: () => removeHandler(document, handler) }];
   });
@@ -145,13 +145,18 @@ export function differences(document: JsonDocument, desired: Desired): Differenc
     b.length - a.length
   );
   const fresh = { ...desired, program: withStateDir(program, usual?.[0]) };
-  // A line that a person wrote serves as well.
-  const missing = events.filter((event) => !wired.some((handler) => handler.event === event))
-    .map((event): Difference => ({
+  // A line that a person wrote serves as well, unless cleat's own has left it the reads.
+  const isServed = (entry: Entry) =>
+    wired.some((handler) => serves(handler, entry)) ||
+    (!!entry.fields && !own.some(({ event }) => event === entry.event) &&
+      wired.some(({ event }) => event === entry.event));
+  const missing = entries.filter((entry) => !isServed(entry))
+    .map(({ event, matcher, fields }): Difference => ({
       event,
-      kind: "missing",
-      detail: "no entry",
-      repair: () => addEntry(document, desired, event, entryFor(fresh, event)),
+      kind: fields ? "setting" : "missing",
+      detail: fields && wired.length ? "no entry for the reads of skills" : "no entry",
+      repair: () =>
+        addHandler(document, wiring, event, { ...fieldsFor(fresh, event), ...fields }, matcher),
     }));
   // Added first, so that `hooks` never falls empty on the way and loses its place in the file.
   return [...missing, ...ofEntries];

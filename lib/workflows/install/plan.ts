@@ -67,13 +67,14 @@ export function wiredAdvice(
   );
 }
 
-/** `uninstall --rules` takes the flag out of each command, and changes nothing else. */
+/** `uninstall --rules` takes the flag out of each command, and leaves the other events as they are. */
 function planWithoutRules(
-  { name, wiring }: Adapter,
+  adapter: Adapter,
   path: string,
   before: string,
   program: Program,
 ): string {
+  const { name, wiring } = adapter;
   if (wiring.kind === "plugin") {
     const words = wiring.pluginCommand(before) ?? [];
     if (!words.includes("--rules")) return before;
@@ -93,7 +94,16 @@ function planWithoutRules(
       document.set([...handler.path, field], withoutRules(command));
     }
   }
-  return document.text === untouched ? before : document.text;
+  if (document.text === untouched) return before;
+  const { event } = wiring.sparesReads ?? {};
+  const advice = wiredAdvice(adapter, path, document.text, program);
+  const target = { adapter, wiring, program: { ...program, advice } };
+  const events = installedEvents(document, target);
+  // Without rules, most reads need no hook.
+  for (const each of differences(document, { ...target, events })) {
+    if (each.event === event && each.kind === "setting") each.repair();
+  }
+  return document.text;
 }
 
 function planHooks(
