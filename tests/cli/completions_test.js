@@ -19,6 +19,9 @@ test("commands, flags, names, episodes and workspaces are proposed", async (box)
       [["wo"], ["workspace"]],
       [["ls", "--wa"], ["--watch"]],
       [["open", "x", "--agent", "co"], ["codex", "copilot"]],
+      [["open", "x", "--agent=co"], ["--agent=codex", "--agent=copilot"]],
+      [["install", "--scope", "="], ["user", "project"]],
+      [["open", "--agent", "=", "codex", "--fork-from", "=", "f"], [NAME]],
       [["fi"], ["find"]],
       [["ws", "merge", ""], ["tree"]],
       [["install", "--on", "b"], ["before-tool"]],
@@ -43,6 +46,8 @@ for (
     await terminal.keys("cleat name get fi", "Tab", "Enter");
     await terminal.waitFor(/token +s/);
     ok(!exists(`${box.project}/pwned`));
+    await terminal.keys("cleat open x --agent=gem", "Tab");
+    await terminal.waitFor(/x --agent=gemini/);
   }, { ignore: !findProgram(shell) });
 }
 

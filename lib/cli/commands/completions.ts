@@ -31,6 +31,19 @@ end
 complete -c cleat -f -a '(__cleat_complete)'`,
 };
 
+/**
+ * Makes two words of `--flag=value`. Bash has made three, and replaces only the value. The other
+ * shells replace the whole word, so a proposal needs the `prefix` again.
+ */
+function withValuesApart(given: string[]): { words: string[]; prefix: string } {
+  const words = given.flatMap((word, i) =>
+    word !== "=" || !given[i - 1]?.startsWith("--") ? [word] : i === given.length - 1 ? [""] : []
+  );
+  const [, flag, value] = words.at(-1)?.match(/^(--[\w-]+)=(.*)$/s) ?? [];
+  if (!flag) return { words, prefix: "" };
+  return { words: [...words.slice(0, -1), flag, value], prefix: `${flag}=` };
+}
+
 export function completions(app: () => Application<Context>): Command<Context> {
   return command<object, [keyof typeof SCRIPTS]>({
     brief: "Print the completion script for a shell",
@@ -44,8 +57,8 @@ export function completions(app: () => Application<Context>): Command<Context> {
     noJson: true,
     trailing: true,
     async run(context, _flags, shell) {
-      const words = context.trailing;
-      if (!words) return context.print(SCRIPTS[shell].replaceAll("@{", "${"));
+      if (!context.trailing) return context.print(SCRIPTS[shell].replaceAll("@{", "${"));
+      const { words, prefix } = withValuesApart(context.trailing);
       const proposed = (await proposeCompletions(app(), words, context)).map(({ completion }) =>
         completion
       );
@@ -53,7 +66,7 @@ export function completions(app: () => Application<Context>): Command<Context> {
       const fits = (word: string) =>
         word.startsWith(start) && word === printable(word) &&
         word.startsWith("-") === start.startsWith("-");
-      context.print(...new Set(proposed.filter(fits)));
+      context.print(...new Set(proposed.filter(fits).map((word) => prefix + word)));
     },
   });
 }
