@@ -193,3 +193,11 @@ tmuxTest(
     match(await inner("list-clients"), /attached/);
   },
 );
+
+tmuxTest("tmux names the window of open after the job", async (box, _terminal, server) => {
+  fakeAgent(box);
+  const tmux = server("default");
+  const line = "SCRIPT='while :; do echo ready; sleep 0.05; done' exec cleat open fix-auth";
+  await tmux.start("new-session", `${line} --agent claude`);
+  await until("its name", async () => await tmux("list-windows", "-F", "#W") === "cleat:fix-auth");
+});

@@ -8,6 +8,8 @@ export interface Foreground {
   args: string[];
   cwd: string;
   env: Record<string, string>;
+  /** What this process is called meanwhile. tmux names the window after it, or else `deno`. */
+  title?: string;
   /** After this long it is ended, with all that it has started. */
   timeoutMs?: number;
   onStart(pid: number): Promise<unknown>;
@@ -24,7 +26,7 @@ const TIMED_OUT: Ending = { success: false, code: 124, signal: null, wasTooLate:
 
 /** Runs a program on this terminal, and passes it the signals that only this process got. */
 export async function runInForeground(
-  { path, args, cwd, env, timeoutMs = Infinity, onStart, onStop }: Foreground,
+  { path, args, cwd, env, title, timeoutMs = Infinity, onStart, onStop }: Foreground,
 ): Promise<Ending> {
   let child: Deno.ChildProcess | undefined;
   const pass = (signal: Deno.Signal) => {
@@ -53,6 +55,7 @@ export async function runInForeground(
       throw new Failure("launch_failed", `Cannot start ${path}: ${messageOf(error)}`);
     }
     await onStart(child.pid).catch(() => {});
+    if (title && isOnTerminal) (await import("node:process")).default.title = title;
     let ending: Promise<void> | undefined;
     const end = () => ending = endProcesses(({ pid }) => pid === child!.pid, child);
     const timer = timeoutMs <= LONGEST_TIMER_MS ? setTimeout(end, timeoutMs) : undefined;

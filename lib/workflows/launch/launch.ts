@@ -182,6 +182,7 @@ async function run(
       args: launch.args(request),
       cwd,
       env,
+      title: `cleat:${key?.name ?? agent}`,
       timeoutMs: plan.timeoutMs,
       onStart: (childPid) => amendTicket(dir, path, () => ({ childPid })),
       onStop: () => amendTicket(dir, path, () => ({ interrupted: prompt === undefined })),
