@@ -146,8 +146,11 @@ export class ConversationFiles {
   /** Takes each step for all before the next, so that many share one flush of their folder. */
   static async closeAll(closing: Closing[]): Promise<void> {
     const folders = new Set<string>();
-    for (const [files, episode] of closing) await files.#commit(episode, folders);
-    folders.forEach((folder) => syncDir(folder));
+    try {
+      for (const [files, episode] of closing) await files.#commit(episode, folders);
+    } finally {
+      folders.forEach((folder) => syncDir(folder));
+    }
     await ConversationFiles.#vacate(closing);
   }
 

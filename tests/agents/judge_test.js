@@ -87,6 +87,7 @@ judgeTest(
     [user("{\n// mine\n}"), /^bad_config.*a comment at line 2/],
     [user('{"a": 1,}'), /^bad_config.*a trailing comma/],
     [user({ cleanupPeriodDays: "30" }), /^bad_config.*cleanupPeriodDays/],
+    [user({ env: [] }), /^bad_config.*env/],
     [user(hooks({ ...OURS, timeout: "5" })), /^bad_config.*timeout is text/],
     [user(hooks(OURS, { ...OURS, timeout: "5" })), /^partly bad_config/],
     [user(hooks(OURS, { command: "other", timeout: "5" }))],

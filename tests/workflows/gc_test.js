@@ -1,5 +1,6 @@
 import { exists, listDir } from "../../lib/base/files.ts";
-import { lockOf } from "../../lib/episodes/records.ts";
+import { dirname } from "../../lib/base/path.ts";
+import { closedPath, lockOf } from "../../lib/episodes/records.ts";
 import { lockOfLedger } from "../../lib/ledger/file.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
@@ -46,6 +47,25 @@ test("gc closes what was lost for a week, and drops what ended before the retent
   equal((await box.json(["gc"], { env: { CLEAT_RETENTION: "off" } })).episodes, 0);
   equal((await box.json(["gc"], { env: { CLEAT_RETENTION: "30d" } })).episodes, 1);
   match((await box.error(["gc"], { env: { CLEAT_RETENTION: "soon" } })).message, /CLEAT_RETENTION/);
+});
+
+/** Ids of conversations that share the lock of `s`, and so close in one batch. */
+function lockMates(box, count) {
+  const ids = Array.from({ length: 4000 }, (_, i) => `s${i}`);
+  const lock = (providerSession) => lockOf(box.state, { agent: "claude", providerSession });
+  return ids.filter((id) => lock(id) === episodeLock(box)).slice(0, count);
+}
+
+test("a lost episode that cannot be closed is named, and keeps no other open", async (box) => {
+  const ids = lockMates(box, 3);
+  for (const [i, id] of ids.entries()) await past(box, id, { started: [80, 45, 8][i] });
+  const stuck = (await box.json(["ls"])).find((e) => e.providerSession === ids[1]);
+  const month = box.write(dirname(closedPath(box.state, stuck.id)), "a file for a folder");
+  const { stdout, stderr } = await box.run(["gc", "--json"]);
+  ok(stderr.includes(month), stderr);
+  box.remove(month);
+  deepEqual((await box.json(["ls"])).map(({ id }) => id), [stuck.id]);
+  deepEqual([JSON.parse(stdout).closed, (await box.json(["log"])).length], [2, 2]);
 });
 
 test("gc never removes a name, a named or open ledger, a binding, a worktree or a damaged record", async (box) => {

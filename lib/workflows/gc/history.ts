@@ -4,7 +4,7 @@ import { DAY_MS } from "../../base/time.ts";
 import { closeUnlessSeenSince, dropClosed } from "../../episodes/amend.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { closedBefore, listOpen, readClosed } from "../../episodes/query.ts";
-import { activityPath, keyOf, lastRecordOf, lockOf } from "../../episodes/records.ts";
+import { activityPath, hasClosed, keyOf, lastRecordOf, lockOf } from "../../episodes/records.ts";
 import { lockOfLedger, readLedgerRecord } from "../../ledger/file.ts";
 import { keyOfLedger, LEDGERS } from "../../ledger/paths.ts";
 import { filesIn } from "../../state/folder.ts";
@@ -38,8 +38,10 @@ export async function closeLost(sweep: Sweep): Promise<Set<string>> {
   const close = (some: EpisodeRecord[]) => closeUnlessSeenSince(dir, some, "lost");
   await sweep.each("closed", batchesOf(dir, withNames(dir, lost, onProblem)), (batch) => {
     if (dryRun) return batch.length;
-    // One that fails must not keep the others open.
-    return close(batch).catch(() => sweep.each("closed", batch, (each) => close([each])));
+    // One that fails must not keep the others open. Those before it have closed already.
+    return close(batch).catch(() =>
+      sweep.each("closed", batch, async (each) => await close([each]) || hasClosed(dir, each.id))
+    );
   });
   return new Set(open.map(keyOf));
 }
