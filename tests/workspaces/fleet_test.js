@@ -1,6 +1,6 @@
 import { exists, readText } from "../../lib/base/files.ts";
 import { Fleet } from "../../scripts/lib/fleet.ts";
-import { check, exec } from "../../scripts/lib/task.ts";
+import { check, exec, ROOT } from "../../scripts/lib/task.ts";
 import { raceForJobs } from "../../scripts/stress/claims.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { kill, posixTest, times, until } from "../support/box.js";
@@ -231,10 +231,9 @@ for (const language of ["shell", "TypeScript"]) {
   fleetTest(
     `the ${language} orchestrator of the manual outlasts an outage, and goes on from another machine`,
     async (box, fleet, a, b) => {
-      const script = box.write(
-        `${box.root}/worker.${language === "shell" ? "sh" : "ts"}`,
-        blocksUnder("docs/fleet.md", `A worker in ${language}`)[0],
-      );
+      const script = language === "shell"
+        ? box.write(`${box.root}/worker.sh`, blocksUnder("docs/fleet.md", "A worker")[0])
+        : `${ROOT}/docs/recipes/worker.ts`;
       // It exits 0 once the job is done, and otherwise 1.
       const step = box.write(
         `${box.root}/step`,
