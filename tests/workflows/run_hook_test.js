@@ -91,7 +91,8 @@ test("a reply in another agent's shape, or a second line, does nothing; a failur
 test("whatever a handler does wrong, there is one reply and status 0", async (box) => {
   const body =
     `console.log("debug"); call.say("one"); await call.once("k", "two"); call.deny("late");
-    Promise.reject(new Error("stray")); await new Promise((done) => setTimeout(done)); throw new Error("broken");`;
+    Promise.reject(new Error("stray"));
+    await new Promise((done) => addEventListener("unhandledrejection", done)); throw new Error("broken");`;
   const { code, stdout } = await run(box, body, PROMPT);
   deepEqual([code, contextOf(stdout)], [0, "one\n\ntwo"]);
   match(box.log, /only before a tool[^]*stray[^]*broken/);
