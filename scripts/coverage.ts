@@ -63,7 +63,7 @@ await runTask(async () => {
   if (Deno.build.os === "windows") throw new Error("Coverage needs Linux or macOS");
   remove(DIR, { recursive: true });
   const tests = deno(
-    ["task", "test", `--coverage=${PROFILES}`, "--coverage-raw-data-only", ...Deno.args],
+    ["task", "test:all", `--coverage=${PROFILES}`, "--coverage-raw-data-only", ...Deno.args],
     { CLEAT_BIN: await writeLauncher() },
   );
   await pruneProfiles(tests);

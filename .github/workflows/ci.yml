@@ -32,4 +32,4 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/tools
-      - run: deno task test
+      - run: deno task test:all

@@ -45,7 +45,7 @@ jobs:
         with:
           name: binaries
           path: dist/bin
-      - run: chmod +x "$CLEAT_BIN" && deno task test
+      - run: chmod +x "$CLEAT_BIN" && deno task test:all
         shell: bash
 
   publish:

@@ -50,7 +50,7 @@ tmuxTest(
 );
 
 tmuxTest(
-  "the board lends the terminal to where it goes, and restores it on any exit",
+  "the board lends the terminal to where it goes, and restores it on any exit [long]",
   async (box, terminal, server) => {
     fakeAgent(box);
     const tmux = server("default");

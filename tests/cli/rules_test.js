@@ -56,7 +56,7 @@ test("install and doctor mention --rules only while a wired agent misses a rule"
   deepEqual([codes(advice), codes(findings)], [[], ["bad_rule"]]);
 });
 
-test("--rules stays until uninstall --rules, which changes nothing else", async (box) => {
+test("--rules stays until uninstall --rules, which changes nothing else [long]", async (box) => {
   await box.initRepo();
   box.write(`${box.home}/.gemini/settings.json`, '{"context":{"fileName":["a b.md","it\'s.md"]}}');
   box.write(`${box.home}/.config/opencode/opencode.json`, '{"instructions":["{a,b}.md"]}');

@@ -66,7 +66,7 @@ test("a close that was killed is journalled by the writer that finishes it", asy
   deepEqual(await changes(box), ["s null>idle", "s idle>closed"]);
 });
 
-test("the journal is bounded, and keeps its latest changes in order", async (box) => {
+test("the journal is bounded, and keeps its latest changes in order [long]", async (box) => {
   const [store, id] = [
     EpisodeStore.open(box.state),
     (i) => new ProviderSessionId(`${i}`.padEnd(4000)),

@@ -94,7 +94,7 @@ Deno.test("a hook loads only the light packages, and of the adapters only their 
   );
 });
 
-test("the bundled hook is one file, whose only visible import is the lazy YAML", async (box) => {
+test("the bundled hook is one file, whose only visible import is the lazy YAML [long]", async (box) => {
   const text = Deno.readTextFileSync(await bundle(box.root));
   deepEqual(
     [...text.matchAll(/\b(from|import)\(?"\.\/([a-z]+)[^"]*\.js"/g)].map((m) => `${m[1]} ${m[2]}`),

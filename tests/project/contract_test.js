@@ -17,7 +17,7 @@ Deno.test("the exports and their signatures", async () => {
   snapshot("exports.txt", declarations.join("\n"));
 });
 
-test("the help of every command, each with an example", async (box) => {
+test("the help of every command, each with an example [long]", async (box) => {
   const pages = async (words) => {
     const help = await box.ok([...words, "--help"]);
     match(help, /EXAMPLES\n {2}\S/);
@@ -41,7 +41,7 @@ function shapeOf(value) {
   } }`;
 }
 
-posixTest("the shape of every command's JSON", async (box) => {
+posixTest("the shape of every command's JSON [long]", async (box) => {
   await box.initRepo();
   await box.git(["clone", "-q", "--bare", ".", `${box.root}/origin`]);
   await box.git(["remote", "add", "origin", `${box.root}/origin`]);

@@ -53,7 +53,7 @@ Deno.test("the hooks' page has the guard and its test as they are", () => {
 });
 
 posixTest(
-  "the skill-rules matcher reads each shape, and a pattern earns a second offer",
+  "the skill-rules matcher reads each shape, and a pattern earns a second offer [long]",
   async (box) => {
     box.write(
       ".claude/hooks/skill_rules.ts",

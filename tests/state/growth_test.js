@@ -114,7 +114,7 @@ test("a record that lacks a field gets its default, and a word from a newer rele
   deepEqual([recordAt(box, /^ledgers/).value.loaded[0].source, box.log], ["rule", ""]);
 });
 
-posixTest("this release and the last take turns on one state dir", async (box) => {
+posixTest("this release and the last take turns on one state dir [long]", async (box) => {
   await box.initRepo();
   const old = (args, options) => released(box, args, options);
   const event = (name) => ({ input: claudePayload(name, "s"), env: HERE });

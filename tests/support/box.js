@@ -1,6 +1,7 @@
 import { Sandbox } from "../../scripts/lib/sandbox.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "./assert.js";
+import { isSkipped } from "./long.js";
 import { CLEAT } from "./program.js";
 
 export { claudePayload, recording } from "../../scripts/lib/payloads.ts";
@@ -10,6 +11,7 @@ export { times, until } from "../../scripts/lib/wait.ts";
 
 /** A test with a fresh sandbox. */
 export function test(name, body, { ignore = false } = {}) {
+  ignore ||= isSkipped(name);
   Deno.test({ name, ignore, sanitizeResources: false, sanitizeOps: false }, async (t) => {
     await using box = new Sandbox(CLEAT);
     await body(box, t);

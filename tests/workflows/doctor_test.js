@@ -26,7 +26,7 @@ test("a healthy install reports its wiring, its last event and that narrowing ho
   match(await box.ok(["doctor"]), /claude +~\/.claude\/settings.json +found +\d+s ago/);
 });
 
-posixTest("doctor finds each kind of fault", async (box, t) => {
+posixTest("doctor finds each kind of fault [long]", async (box, t) => {
   const settings = `${box.home}/.claude/settings.json`;
   const edit = (path, from, to) =>
     box.write(path, Deno.readTextFileSync(path).replaceAll(from, to));

@@ -145,7 +145,7 @@ test("the worktree hooks outlast a plain install, and go alone on request", asyn
   deepEqual(read(box, "claude"), plain);
 });
 
-posixTest("one install upgrades the wiring of the last release", async (box) => {
+posixTest("one install upgrades the wiring of the last release [long]", async (box) => {
   const agents = [...Object.keys(FILES), "opencode"];
   await box.ok(["install", ...agents]);
   const fresh = Object.keys(FILES).map((agent) => read(box, agent));

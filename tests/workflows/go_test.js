@@ -99,7 +99,7 @@ tmuxTest(
 );
 
 tmuxTest(
-  "resume opens named windows, names what cannot come back, and go resumes too",
+  "resume opens named windows, names what cannot come back, and go resumes too [long]",
   async (box, terminal, server) => {
     const launches = fakeAgent(box);
     const tmux = server("default");

@@ -53,7 +53,7 @@ test("a hook does not wait for stdin to close", async (box) => {
   deepEqual((await box.episodes()).map((e) => e.providerSession), ["s", "t"]);
 });
 
-test("a byte-order mark, CRLF, indentation and a 5 MB prompt are ordinary", async (box) => {
+test("a byte-order mark, CRLF, indentation and a 5 MB prompt are ordinary [long]", async (box) => {
   const payload = prompt({ prompt: '}"é\\{'.repeat(1_000_000), session_title: "é}" });
   const input = `\ufeff${JSON.stringify(payload, null, 2).replaceAll("\n", "\r\n")}`;
   const env = { CLEAT_KEEP_LAST_PROMPT: "1", CLEAT_CONTEXT_DEPTH: "3" };

@@ -60,7 +60,7 @@ for (
     "copilot/subagent": ["sessionStart", "subagentStart"],
   })
 ) {
-  test(`on every event of ${name}, it speaks at ${expected}`, async (box) => {
+  test(`on every event of ${name}, it speaks at ${expected} [long]`, async (box) => {
     const spoken = [];
     const [agent] = name.split("/");
     for (const line of recording(name)) {

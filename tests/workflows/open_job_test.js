@@ -180,7 +180,7 @@ openTest(
 );
 
 openTest(
-  "the manual's orchestrator lands ten tickets, one after a kill, and leaves nothing",
+  "the manual's orchestrator lands ten tickets, one after a kill, and leaves nothing [long]",
   async (box, _, launches) => {
     const script = box.write(
       `${box.root}/orchestrate.sh`,

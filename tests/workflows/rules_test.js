@@ -141,7 +141,7 @@ test("a long rule is a pointer, and what finds no room comes with the next event
   equal(await talk.read("a.ts"), "");
 });
 
-test("a thousand rules all arrive, and more than the limit is a logged refusal", async (box) => {
+test("a thousand rules all arrive, and more than the limit is a logged refusal [long]", async (box) => {
   const write = (from, to) => {
     for (let i = from; i < to; i++) box.write(`.cursor/rules/${i}.mdc`, mdc("*.ts", `MARK${i}`));
   };
@@ -223,7 +223,7 @@ test("a worktree has its own rules, and another project or the home has none", a
   doesNotMatch(box.log, /./);
 });
 
-test("what is kept of a rule's header never outlives a change, and may be lost", async (box) => {
+test("what is kept of a rule's header never outlives a change, and may be lost [long]", async (box) => {
   const rule = `${box.project}/.cursor/rules/a.mdc`;
   box.write(rule, mdc("*.ts", "MARKOLD"));
   const talk = conversation(box, "codex");

@@ -157,21 +157,25 @@ posixTest(
   },
 );
 
-posixTest("the last release's wiring works as it is, and one install upgrades it", async (box) => {
-  await released(box, ["install", ...AGENTS, "opencode"]);
-  const old = handler(userFile(box, "claude"), "claude").command.split(" hook")[0];
-  await Promise.all(AGENTS.map((agent) => {
-    const { command, bash = command } = handler(userFile(box, agent), agent);
-    return sh(box, bash.replace(old, box.program), payload(agent, "s"));
-  }));
-  equal((await ids(box)).length, AGENTS.length);
-  const outdated = async () =>
-    (await findings(box)).filter(({ code }) => /outdated|partly|double/.test(code));
-  equal((await outdated()).length, 6);
-  await box.ok(["install"]);
-  await box.ok(["install", "--check"]);
-  deepEqual(await outdated(), []);
-}, { ignore: !HAS_RELEASED });
+posixTest(
+  "the last release's wiring works as it is, and one install upgrades it [long]",
+  async (box) => {
+    await released(box, ["install", ...AGENTS, "opencode"]);
+    const old = handler(userFile(box, "claude"), "claude").command.split(" hook")[0];
+    await Promise.all(AGENTS.map((agent) => {
+      const { command, bash = command } = handler(userFile(box, agent), agent);
+      return sh(box, bash.replace(old, box.program), payload(agent, "s"));
+    }));
+    equal((await ids(box)).length, AGENTS.length);
+    const outdated = async () =>
+      (await findings(box)).filter(({ code }) => /outdated|partly|double/.test(code));
+    equal((await outdated()).length, 6);
+    await box.ok(["install"]);
+    await box.ok(["install", "--check"]);
+    deepEqual(await outdated(), []);
+  },
+  { ignore: !HAS_RELEASED },
+);
 
 posixTest(
   "NODE_OPTIONS passes cleat by, and Gemini's hooks get a launch's variables where it hides them",

@@ -59,7 +59,7 @@ test("two clones of one origin do not mix, with spaces in their paths", async (b
 });
 
 posixTest(
-  "32 racers get one worktree, one creator and one set-up, and wait for it",
+  "32 racers get one worktree, one creator and one set-up, and wait for it [long]",
   async (box) => {
     await box.initRepo();
     const script = `echo noise; until [ -e ../../../go ]; do sleep 0.05; done; echo run >> runs`;

@@ -19,19 +19,22 @@ function fleetTest(name, body) {
   });
 }
 
-posixTest("workers whose claims arrive together get one creator and one base", async (box) => {
-  await box.initRepo();
-  const fleet = await Fleet.start(box);
-  // No push lands until all have seen the job free.
-  const barrier = `#!/bin/sh
+posixTest(
+  "workers whose claims arrive together get one creator and one base [long]",
+  async (box) => {
+    await box.initRepo();
+    const fleet = await Fleet.start(box);
+    // No push lands until all have seen the job free.
+    const barrier = `#!/bin/sh
 echo >> arrived
 until [ $(wc -l < arrived) -ge 3 ]; do sleep 0.05; done`;
-  box.write(`${fleet.dir}/hooks/pre-receive`, barrier, 0o755);
-  await raceForJobs(box, fleet, 3, 1);
-});
+    box.write(`${fleet.dir}/hooks/pre-receive`, barrier, 0o755);
+    await raceForJobs(box, fleet, 3, 1);
+  },
+);
 
 fleetTest(
-  "a worker checkpoints and is killed, and a new clone goes on with its files",
+  "a worker checkpoints and is killed, and a new clone goes on with its files [long]",
   async (box, fleet, a) => {
     const { path } = await a.ensure();
     await box.commit(path, "committed");
@@ -58,7 +61,7 @@ fleetTest(
 );
 
 fleetTest(
-  "a worker that is behind keeps its files and a ref, and one that changed nothing catches up",
+  "a worker that is behind keeps its files and a ref, and one that changed nothing catches up [long]",
   async (box, _, a, b) => {
     const [here, there] = [(await a.ensure()).path, (await b.ensure()).path];
     box.write(`${here}/from-a`, "a");
@@ -88,26 +91,29 @@ fleetTest(
   },
 );
 
-fleetTest("a push whose answer was lost converges on the retry", async (box, fleet, a, b) => {
-  const hook = `${fleet.dir}/hooks/reference-transaction`;
-  const loseAnswer = async (call) => {
-    box.write(hook, '#!/bin/sh\n[ "$1" = committed ] && rm "$0" && kill -9 0\nexit 0', 0o755);
-    deepEqual(outcome(await call()), ["remote_unreachable", true]);
-    await fleet.up();
-  };
-  await loseAnswer(a.ensure);
-  equal((await b.ensure()).created, false);
-  const { path, created } = await a.ensure();
-  deepEqual([created, (await a.ensure()).created], [true, false]);
-  box.write(`${path}/f`, "1");
-  await loseAnswer(() => a.run("checkpoint", "x"));
-  box.write(`${path}/f`, "2");
-  await a.run("checkpoint", "x");
-  equal(readText(`${(await b.ensure()).path}/f`), "2");
-});
+fleetTest(
+  "a push whose answer was lost converges on the retry [long]",
+  async (box, fleet, a, b) => {
+    const hook = `${fleet.dir}/hooks/reference-transaction`;
+    const loseAnswer = async (call) => {
+      box.write(hook, '#!/bin/sh\n[ "$1" = committed ] && rm "$0" && kill -9 0\nexit 0', 0o755);
+      deepEqual(outcome(await call()), ["remote_unreachable", true]);
+      await fleet.up();
+    };
+    await loseAnswer(a.ensure);
+    equal((await b.ensure()).created, false);
+    const { path, created } = await a.ensure();
+    deepEqual([created, (await a.ensure()).created], [true, false]);
+    box.write(`${path}/f`, "1");
+    await loseAnswer(() => a.run("checkpoint", "x"));
+    box.write(`${path}/f`, "2");
+    await a.run("checkpoint", "x");
+    equal(readText(`${(await b.ensure()).path}/f`), "2");
+  },
+);
 
 fleetTest(
-  "with the daemon stopped in mid-run and started again, retries converge and lose nothing",
+  "with the daemon stopped in mid-run and started again, retries converge and lose nothing [long]",
   async (box, fleet, a, b) => {
     const workers = [a, b, await fleet.worker("c"), await fleet.worker("d")];
     let failures = 0;
@@ -171,7 +177,7 @@ fleetTest("another scheme and a server's refusal are terminal", async (box, flee
 });
 
 fleetTest(
-  "remove leaves the job on the remote, and retire takes it away",
+  "remove leaves the job on the remote, and retire takes it away [long]",
   async (box, fleet, a, b) => {
     const { path } = await a.ensure();
     box.write(`${path}/f`, "kept");
@@ -229,7 +235,7 @@ posixTest(
 
 for (const language of ["shell", "TypeScript"]) {
   fleetTest(
-    `the ${language} orchestrator of the manual outlasts an outage, and goes on from another machine`,
+    `the ${language} orchestrator of the manual outlasts an outage, and goes on from another machine [long]`,
     async (box, fleet, a, b) => {
       const script = language === "shell"
         ? box.write(`${box.root}/worker.sh`, blocksUnder("docs/fleet.md", "A worker")[0])

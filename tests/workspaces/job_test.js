@@ -26,7 +26,7 @@ function colleagueTest(name, body, options) {
 }
 
 colleagueTest(
-  "--branch fetches a colleague's branch, a plain push works, and it is never deleted",
+  "--branch fetches a colleague's branch, a plain push works, and it is never deleted [long]",
   async (box, origin) => {
     const { path, branch } = await ensure(box, "x", "--branch=origin/bob/fix");
     const tip = await box.commit(path, "mine");
@@ -46,7 +46,7 @@ colleagueTest(
   },
 );
 
-colleagueTest("a branch that cannot be used is refused, and leaves nothing", async (box) => {
+colleagueTest("a branch that cannot be used is refused, and leaves nothing [long]", async (box) => {
   for (
     const [code, ...flags] of [
       ["unknown_branch", "--branch=none"],
@@ -91,7 +91,7 @@ colleagueTest("a name that is also a branch gets a hint, once", async (box) => {
   deepEqual([await said(box, "ensure", "bob/fix"), await said(box, "ensure", "bob")], ["", ""]);
 });
 
-colleagueTest("the last release leaves a workspace on a given branch alone", async (box) => {
+colleagueTest("the last release leaves a workspace on a given branch alone [long]", async (box) => {
   const { path } = await ensure(box, "x", "--branch=bob/fix");
   match(await released(box, ["workspace", "remove", "x"]).catch(String), /format 2/);
   await released(box, ["workspace", "prune"]);

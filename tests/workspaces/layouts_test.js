@@ -44,7 +44,7 @@ const LAYOUTS = {
 };
 
 for (const [title, [script, ways, folder = "app.cleat"]] of Object.entries(LAYOUTS)) {
-  posixTest(`layout: ${title}`, async (box) => {
+  posixTest(`layout: ${title} [long]`, async (box) => {
     await repoWithEnv(box);
     await sh(box, box.home, script);
     const [first, ...others] = ways.map((way) => ({ cwd: `${box.home}/${way}` }));
@@ -98,7 +98,7 @@ const MOVES = {
 };
 
 for (const [title, [script, checkout, folder]] of Object.entries(MOVES)) {
-  posixTest(`names, workspaces and trash follow a move of ${title}`, async (box) => {
+  posixTest(`names, workspaces and trash follow a move of ${title} [long]`, async (box) => {
     const old = { cwd: `${box.home}/dev/app` };
     await box.initRepo({ "a.txt": "a\n", "b.txt": "b\n" }, old.cwd);
     await box.initRepo();
@@ -197,7 +197,7 @@ const EARLIER = {
 
 for (const [title, [script, then, now, move = ""]] of Object.entries(EARLIER)) {
   posixTest(
-    `the last release's fleet job and name open where they are, in ${title}`,
+    `the last release's fleet job and name open where they are, in ${title} [long]`,
     async (box) => {
       await box.initRepo();
       await sh(box, box.home, script);

@@ -82,7 +82,7 @@ originTest(
 );
 
 originTest(
-  "a job of the last release whose binding is lost is not called published",
+  "a job of the last release whose binding is lost is not called published [long]",
   async (box, origin, checkpoint) => {
     const path = await released(box, CLAIM);
     await released(box, ["workspace", "checkpoint", "x"]);

@@ -203,20 +203,24 @@ posixTest("another machine's later checkpoint counts for more than the trash", a
   ok(ws.said().includes(trash));
 });
 
-trashTest("this release and the last restore what the other has removed", async (box, ws, path) => {
-  await makeMess(box, path);
-  const check = async (key) =>
-    deepEqual([await stateOf(box, path), readText(`${path}/.env`)], [before, key]);
-  const before = await stateOf(box, path);
-  box.write(`${path}/.env`, "KEY=1");
-  await ws.remove();
-  await released(box, ["workspace", "ensure", "x", "--restore"]);
-  await check("KEY=1");
-  box.write(`${path}/.env`, "KEY=2");
-  await released(box, ["workspace", "remove", "x"]);
-  await ws.restore();
-  await check("KEY=2");
-}, { ignore: !HAS_RELEASED });
+trashTest(
+  "this release and the last restore what the other has removed [long]",
+  async (box, ws, path) => {
+    await makeMess(box, path);
+    const check = async (key) =>
+      deepEqual([await stateOf(box, path), readText(`${path}/.env`)], [before, key]);
+    const before = await stateOf(box, path);
+    box.write(`${path}/.env`, "KEY=1");
+    await ws.remove();
+    await released(box, ["workspace", "ensure", "x", "--restore"]);
+    await check("KEY=1");
+    box.write(`${path}/.env`, "KEY=2");
+    await released(box, ["workspace", "remove", "x"]);
+    await ws.restore();
+    await check("KEY=2");
+  },
+  { ignore: !HAS_RELEASED },
+);
 
 trashTest("a tree does not follow its branch over an ignored file", async (box, ws, path) => {
   await box.commit(path, "own");

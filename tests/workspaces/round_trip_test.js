@@ -2,6 +2,7 @@
 import * as fc from "fast-check";
 import { Sandbox } from "../../scripts/lib/sandbox.ts";
 import { deepEqual, match } from "../support/assert.js";
+import { isSkipped } from "../support/long.js";
 import { CLEAT } from "../support/program.js";
 import { addSubmodule, filesOf, fingerprint, openLibrary, sh } from "../support/workspace.js";
 
@@ -78,25 +79,31 @@ async function build(box, { files, hasSubmodule, isSparse, isDetached }) {
 
 function property(name, body) {
   const options = { sanitizeResources: false, sanitizeOps: false };
-  Deno.test({ name, ignore: Deno.build.os === "windows", ...options }, () =>
-    fc.assert(
-      fc.asyncProperty(worktrees, async (worktree) => {
-        await using box = new Sandbox(CLEAT);
-        await body(box, await build(box, worktree));
-      }),
-      PARAMETERS,
-    ));
+  Deno.test(
+    { name, ignore: Deno.build.os === "windows" || isSkipped(name), ...options },
+    () =>
+      fc.assert(
+        fc.asyncProperty(worktrees, async (worktree) => {
+          await using box = new Sandbox(CLEAT);
+          await body(box, await build(box, worktree));
+        }),
+        PARAMETERS,
+      ),
+  );
 }
 
-property("any worktree is identical after a removal and a restore", async (box, { ws, path }) => {
-  const before = await fingerprint(box, path);
-  await ws.remove();
-  await ws.restore();
-  deepEqual(await fingerprint(box, path), before);
-});
+property(
+  "any worktree is identical after a removal and a restore [long]",
+  async (box, { ws, path }) => {
+    const before = await fingerprint(box, path);
+    await ws.remove();
+    await ws.restore();
+    deepEqual(await fingerprint(box, path), before);
+  },
+);
 
 property(
-  "after expiry any file that is not ignored has its bytes, or the entry was held",
+  "after expiry any file that is not ignored has its bytes, or the entry was held [long]",
   async (box, { ws, path }) => {
     const before = await filesOf(path);
     const seen = await sh(
