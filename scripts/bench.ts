@@ -32,7 +32,7 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
       NO_COLOR: "1",
     };
     const output = await check([Deno.execPath(), "task", "test:agents"], { cwd: ROOT, env });
-    console.log(`${output.match(/^ +median ms.*\n.*\n.*/m)![0]}\n`);
+    console.log(`${output.match(/^ +median ms.*(\n.*){3}/m)![0]}\n`);
   },
   watch,
   witnesses,

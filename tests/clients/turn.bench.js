@@ -8,6 +8,8 @@ import { CALLS } from "./tool_calls.js";
 clientTest("claude", "a turn of 30 reads", async ({ box, model }) => {
   const path = `${box.home}/.claude/settings.json`;
   const wired = readText(path);
+  await box.ok(["install", "claude", "--rules"]);
+  const withRules = readText(path);
   const turn = (name, settings) => ({
     name,
     next() {
@@ -22,6 +24,10 @@ clientTest("claude", "a turn of 30 reads", async ({ box, model }) => {
     },
   });
   const unwired = JSON.stringify({ ...JSON.parse(wired), hooks: undefined });
-  const cases = [turn("a Claude Code turn of 30 reads, unwired", unwired), turn("wired", wired)];
+  const cases = [
+    turn("a Claude Code turn of 30 reads, unwired", unwired),
+    turn("wired", wired),
+    turn("wired with --rules", withRules),
+  ];
   report(await interleave(cases, Number(Deno.env.get("CLEAT_BENCH_ROUNDS"))));
 });
