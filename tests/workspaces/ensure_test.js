@@ -196,10 +196,12 @@ posixTest("a copy never follows a link out of the tree", async (box) => {
   // The base still has the link where the main checkout now has a folder.
   Deno.removeSync(`${box.project}/config`);
   box.write("config/.env", "SECRET");
+  Deno.mkdirSync(`${box.project}/config/linked`);
+  Deno.symlinkSync("../.env", `${box.project}/config/linked/.env`);
   await box.git(["commit", "-qam", "Drop the link"]);
   const { stdout, stderr } = await box.run(["workspace", "ensure", "x", "--base", "HEAD^"]);
   deepEqual([listDir(outside), readText(`${stdout.trim()}/.env`)], [[], "KEY=main"]);
-  match(stderr, /Did not copy config\/\.env/);
+  match(stderr, /Did not copy config\/\.env.* config\/linked\/\.env/);
 });
 
 test("a folder or a branch that is not ours is never taken over", async (box) => {

@@ -64,10 +64,13 @@ for (const how of ["on its branch", "detached"]) {
 }
 
 test("a commit on a clean, detached HEAD outlasts remove and gc", async (box) => {
-  const path = await workspace(box);
+  // No ignored file, which would be a reason of its own to save the tree.
+  await box.initRepo();
+  const { path } = await ensure(box, "x");
   await box.git(["checkout", "-q", "--detach"], path);
   const tip = await box.commit(path, "detached");
-  equal((await remove(box)).removed, true);
+  // Without the trash, only the saved ref knows the way back.
+  equal((await box.json(["workspace", "remove", "x", "--purge"])).trash, null);
   ok(await refsAfterGc(box, tip));
   await ensure(box, "x", "--restore");
   equal(await box.git(["rev-parse", "HEAD"], path), tip);
