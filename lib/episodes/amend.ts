@@ -63,13 +63,17 @@ export async function markStopping(dir: string, episode: EpisodeRecord): Promise
 }
 
 /** Closes an episode whose process is gone, and takes it off the list of those to resume. A later one stays. */
-export function closeStopped(dir: string, episode: EpisodeRecord): Promise<void> {
+export function closeFinished(
+  dir: string,
+  episode: EpisodeRecord,
+  reason: "stopped" | "merged",
+): Promise<void> {
   return writeEpisodes(dir, [episode], async (files) => {
     const { last } = files;
     if (last?.id !== episode.id) return;
     if (last.state === "closed") return files.dismiss();
     await files.close(
-      close(last, { reason: "stopped", boundName: episode.name }, new Date().toISOString()),
+      close(last, { reason, boundName: episode.name }, new Date().toISOString()),
     );
   });
 }

@@ -1,5 +1,6 @@
 // `workspace merge`: the target moves to a checked result, or nothing changes.
 import { exists, readText } from "../../lib/base/files.ts";
+import { applyToEpisode } from "../../lib/episodes/apply.ts";
 import { groupOf, kill } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
@@ -307,6 +308,22 @@ jobTest("a merge frees the names of its workspace, and no others", async (box, p
   }
   match((await box.run(MERGE)).stderr, /name inside is free again/);
   deepEqual((await box.json(["name", "list"])).map(({ name }) => name), ["outside"]);
+});
+
+jobTest("a merge takes its dead conversations off the lists, and no others", async (box, path) => {
+  for (const [providerSession, cwd] of [["lost", path], ["cut", path], ["other", box.project]]) {
+    const event = { agent: "claude", providerSession, cwd, pid: 4000000 };
+    await applyToEpisode(box.state, { ...event, kind: "prompt" });
+    if (providerSession !== "cut") continue;
+    await applyToEpisode(box.state, { ...event, kind: "end", reason: "interrupted" });
+  }
+  await box.ok(["name", "bind", "job", "--agent=claude", "--provider-session=lost"]);
+  const listed = async (list) => (await box.json([list])).map((e) => e.providerSession).sort();
+  deepEqual(await listed("resume"), ["cut", "lost", "other"]);
+  equal((await box.run(MERGE)).stderr.match(/off the list to resume/g).length, 2);
+  deepEqual([await listed("resume"), await listed("ls")], [["other"], ["other"]]);
+  const { name, endReason } = await box.json(["show", "lost"]);
+  deepEqual([name, endReason], ["job", "merged"]);
 });
 
 jobTest("a cherry-pick under way in the target's checkout is refused", async (box, path) => {

@@ -11,7 +11,7 @@ import {
 } from "../../base/processes.ts";
 import { someOf } from "../../base/text.ts";
 import { sleep } from "../../base/time.ts";
-import { closeStopped, markStopping } from "../../episodes/amend.ts";
+import { closeFinished, markStopping } from "../../episodes/amend.ts";
 import { isLive, type Reading } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { conversationOf, listTickets } from "../../names/ticket.ts";
@@ -114,7 +114,7 @@ export async function stopEpisode(dir: string, episode: Reading): Promise<Stoppe
   if (tty && (how === "firmly" || adapterOf(episode.agent)?.launch.leavesScreen)) {
     outputOf(["sh", "-c", 'printf %s "$1" >"$0"', tty, PLAIN_SCREEN]);
   }
-  await closeStopped(dir, episode);
+  await closeFinished(dir, episode, "stopped");
   if (how !== "dismissed") await launcherLeaves(dir, episode);
   return how;
 }

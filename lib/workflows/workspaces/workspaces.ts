@@ -20,8 +20,8 @@ import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces
 import { type Emptied, type EmptyOptions, emptyTrash } from "../../workspaces/trash/empty.ts";
 import { finishAll } from "../../workspaces/trash/finish.ts";
 import { boundTrash, listTrash, type TrashEntry } from "../../workspaces/trash/trash.ts";
+import { closeDead, freeNames } from "./after_merge.ts";
 import { mentionForeignSetup } from "./foreign_setup.ts";
-import { freeNames } from "./free_names.ts";
 import { type Asker, checkVacant, isVacant } from "./occupants.ts";
 import { prune, type Pruned, type PruneOptions } from "./prune.ts";
 import { survey, type WorktreeStatus } from "./survey.ts";
@@ -129,6 +129,8 @@ export class Workspaces {
     });
     if (!result.removal) return result;
     const noted = (error: unknown) => this.#onProblem(asFailure(error));
+    // First, so that their history keeps the name.
+    await closeDead(repository, result.path).catch(noted);
     await freeNames(repository, result.path).catch(noted);
     await boundTrash(repository).catch(noted);
     return result;
