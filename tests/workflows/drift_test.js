@@ -1,4 +1,4 @@
-import { deepEqual, equal, match } from "../support/assert.js";
+import { deepEqual, doesNotMatch, equal, match } from "../support/assert.js";
 import { posixTest, test } from "../support/box.js";
 import { HAS_RELEASED, released } from "../support/released.js";
 
@@ -30,13 +30,13 @@ for (
     [
       "claude",
       "a time limit",
-      /Stop: timeout 1 in place of 10/,
+      /Stop: had timeout 1, and needs 10/,
       (h) => h.Stop[0].hooks[0].timeout = 1,
     ],
     [
       "claude",
       "a matcher",
-      /matcher "Bash" in place of none/,
+      /had matcher "Bash", and needs none/,
       (h) => h.PostToolUseFailure[0].matcher = "Bash",
     ],
     [
@@ -48,7 +48,7 @@ for (
     [
       "claude",
       "one entry for all tools",
-      /PostToolUse: matcher none in place of "\^/,
+      /PostToolUse: had no matcher, and needs "\^/,
       (h) => h.PostToolUse = [{ hooks: h.PostToolUse[0].hooks }],
     ],
     [
@@ -60,16 +60,16 @@ for (
     [
       "gemini",
       "another matcher",
-      /"auto" in place of "manual"/,
+      /"auto", and needs "manual"/,
       (h) => h.PreCompress[0].matcher = "auto",
     ],
     [
       "gemini",
       "a lost matcher",
-      /none in place of "manual"/,
+      /had no matcher, and needs "manual"/,
       (h) => delete h.PreCompress[0].matcher,
     ],
-    ["copilot", "a lost time limit", /timeoutSec none/, (h) => delete h.agentStop[0].timeoutSec],
+    ["copilot", "a lost time limit", /had no timeoutSec/, (h) => delete h.agentStop[0].timeoutSec],
     ["cursor", "a matcher", /matcher "Shell"/, (h) => h.postToolUse[0].matcher = "Shell"],
   ]
 ) {
@@ -133,6 +133,27 @@ test("a line of the user's on Claude's tools gets no entry beside it", async (bo
   const own = [{ hooks: [{ type: "command", command: "X=1 cleat hook claude" }] }];
   await spoilt(box, "claude", (hooks) => hooks.PostToolUse = own);
   match(await box.ok(["install", "claude"]), /already wired/);
+});
+
+test("install --rules and doctor say what a line of the user's lacks", async (box) => {
+  const own = (hooks) => hooks.PostToolUse[0].hooks[0];
+  await spoilt(box, "claude", (hooks) => own(hooks).command = `X=1 ${own(hooks).command}`);
+  const said = await box.ok(["install", "claude", "--rules"]);
+  match(said, /add --rules after `hook claude` on PostToolUse, and delete the matcher/);
+  doesNotMatch(said, /now get/);
+  const file = read(box, "claude");
+  deepEqual([file.hooks.PostToolUse[1].matcher, await findings(box)], ["Read", ["unseen_rules"]]);
+
+  own(file.hooks).command = own(file.hooks).command.replace("hook claude", "hook claude --rules");
+  delete file.hooks.PostToolUse[0].matcher;
+  box.write(`${box.home}/${FILES.claude}`, JSON.stringify(file));
+  match(await box.ok(["install", "claude", "--rules"]), /now get/);
+  deepEqual([read(box, "claude").hooks.PostToolUse.length, await findings(box)], [1, []]);
+});
+
+test("uninstall names the state dir that the wiring had", async (box) => {
+  await box.ok(["install", "claude", "opencode", "--state-dir", `${box.root}/st ate`]);
+  deepEqual((await box.ok(["uninstall"])).match(/(?<=The state dir, ).*/g), [`${box.root}/st ate`]);
 });
 
 test("the worktree hooks outlast a plain install, and go alone on request", async (box) => {

@@ -46,11 +46,12 @@ function describe(
   ];
 }
 
-function leftBehind(scope: Scope, dir: string): string[] {
+function leftBehind(scope: Scope, outcomes: Outcome[], usual: string): string[] {
+  const dirs = new Set(outcomes.filter((o) => o.changed).map(({ stateDir }) => stateDir ?? usual));
   return [
     "",
     "These stay, and may hold work:",
-    printable(`  The state dir, ${tilde(dir)}`),
+    ...[...dirs].map((dir) => printable(`  The state dir, ${tilde(dir)}`)),
     "  Beside each repository, its workspaces and their trash in <checkout>.cleat",
     "  In each repository, the branches cleat/*, the refs refs/cleat/*, .git/cleat and .git/cleat-trash",
     `So does the wiring of \`--scope ${scope === "user" ? "project" : "user"}\`, if there is any.`,
@@ -113,14 +114,21 @@ async function change(
         .concat(hint || []).forEach(context.note);
     }
     context.result(
-      outcomes.map(({ repairs: _repairs, ...promised }) => promised),
+      outcomes.map(({ agent, path, changed, todo, diff }) => ({
+        agent,
+        path,
+        changed,
+        todo,
+        diff,
+      })),
       () => [
         ...outcomes.flatMap((outcome) => describe(action, dryRun, outcome, rules)),
-        ...action === "install" && rules && !dryRun && outcomes.length
+        ...action === "install" && rules && !dryRun && outcomes.length &&
+            !outcomes.some(({ ruleGaps }) => ruleGaps)
           ? ["", "These agents now get each project's rules. `cleat rules` lists them."]
           : [],
         ...action === "uninstall" && !worktrees && !rules && !command && hasChanged
-          ? leftBehind(scope, dir)
+          ? leftBehind(scope, outcomes, dir)
           : [],
         ...hint ? ["", printable(hint)] : [],
       ],
@@ -169,7 +177,7 @@ function declare(
 export const install = declare(
   "install",
   "Wire cleat into your agents' hooks",
-  "With no agent named, it wires those that it finds. The rest of each file stays as it is.",
+  "With no agent named, it wires those that it finds. The rest of each file stays as it is.\n--rules stays until `cleat uninstall --rules`.",
   {
     rules: { brief: "Also send each project's rules to the agents that do not load them" },
     noCollisions: { brief: "Do not tell an agent that another has just edited its file" },

@@ -3,7 +3,7 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import type { HooksWiring } from "../../agents/wiring.ts";
 import { adviceAmong, adviceWords, withoutAdvice } from "./advice.ts";
-import { entriesOn, type Entry, isSecondEntry } from "./entries.ts";
+import { entriesOn, type Entry, isSecondEntry, leavesOutReads } from "./entries.ts";
 import {
   fromProgram,
   handlerFor,
@@ -72,8 +72,8 @@ function matcherDrift(
 }
 
 function changed(field: string, found: unknown, wanted: unknown): string {
-  const show = (value: unknown) => JSON.stringify(value) ?? "none";
-  return `${field} ${show(found)} in place of ${show(wanted)}`;
+  const had = found === undefined ? `no ${field}` : `${field} ${JSON.stringify(found)}`;
+  return `had ${had}, and needs ${JSON.stringify(wanted) ?? "none"}`;
 }
 
 /** Fields that cleat does not write are the user's, and stay. */
@@ -123,7 +123,10 @@ export function differences(document: JsonDocument, desired: Desired): Differenc
     commands.every((command) => isInstalled(command, name, program))
   );
   const { rules } = program.advice ?? adviceAmong(wired.flatMap(({ command }) => wordsIn(command)));
-  const entries = events.flatMap((event) => entriesOn(wiring, event, !rules && !program.isShared));
+  // A line of the user's keeps its matcher, and so still needs the entry for skills beside it.
+  const isSparing = (!rules && !program.isShared) ||
+    wired.some((handler) => !own.includes(handler) && leavesOutReads(document, wiring, handler));
+  const entries = events.flatMap((event) => entriesOn(wiring, event, isSparing));
   const serves = (handler: Handler, { event, fields }: Entry) =>
     handler.event === event && isSecondEntry(document, wiring, handler) === !!fields;
   const ofEntries = own.toReversed().flatMap((handler): Difference[] => {

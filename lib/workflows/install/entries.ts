@@ -17,6 +17,14 @@ export function entriesOn(wiring: HooksWiring, event: string, isSparing: boolean
   return [{ event, matcher: sparesReads.others }, { event, ...sparesReads.skills }];
 }
 
+export function leavesOutReads(
+  document: JsonDocument,
+  { sparesReads }: HooksWiring,
+  { event, owner }: Handler,
+): boolean {
+  return event === sparesReads?.event && document.get([...owner, "matcher"]) === sparesReads.others;
+}
+
 export function isSecondEntry(
   document: JsonDocument,
   { sparesReads }: HooksWiring,

@@ -23,14 +23,13 @@ export interface Change extends Target {
   todo?(): string[];
 }
 
-export interface Outcome {
+export interface Outcome extends Pick<Plan, "repairs" | "ruleGaps" | "stateDir"> {
   agent: string;
   path: string;
   changed: boolean;
   /** What the user must still do. */
   todo: string | null;
   diff: string | null;
-  repairs: string[];
 }
 
 function chooseAgents(action: Action, names: string[]): Adapter[] {
@@ -52,6 +51,7 @@ function todoFor(
   const changed = plan.before !== plan.after;
   const todo = changed ? voidedApprovals(adapter, path, plan, program) : [];
   if (plan.left?.length) todo.push(`Lines of your own still run cleat on ${someOf(plan.left)}.`);
+  if (plan.ruleGaps) todo.push(`Not every rule arrives yet. ${plan.ruleGaps}.`);
   const commands = commandTarget({ adapter, path }).path;
   if (!own && changed && plan.after === undefined && commands !== path && exists(commands)) {
     todo.push(`The commands in ${commands} no longer run without it.`);
@@ -130,7 +130,9 @@ export async function applyWiring(
       if (changed && !dryRun) writeConfig(path, plan.after);
       const todo = todoFor(change, plan, request);
       const diff = changed && dryRun ? await diffOf(path, plan) : null;
-      outcomes.push({ agent: adapter.name, path, changed, todo, diff, repairs: plan.repairs });
+      const { repairs, ruleGaps, stateDir } = plan;
+      const agent = adapter.name;
+      outcomes.push({ agent, path, changed, todo, diff, repairs, ruleGaps, stateDir });
     } catch (error) {
       failures.push(asFailure(error));
     }

@@ -15,6 +15,7 @@ import {
 } from "./hook_command.ts";
 import { addRequired, handlersIn } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
+import { ruleGaps } from "./rule_gaps.ts";
 import type { UserCommand } from "./user_command.ts";
 
 export interface InstallRequest {
@@ -37,6 +38,10 @@ export interface Plan {
   repairs: string[];
   /** The events on which `uninstall` leaves a line that is the user's. */
   left?: string[];
+  /** What the user must do before every rule arrives. */
+  ruleGaps?: string;
+  /** The `--state-dir` of the wiring that was there. */
+  stateDir?: string;
 }
 
 /** The events that an agent should have, given those that it has. */
@@ -53,18 +58,27 @@ export function desiredEvents(
   return [...wiring.events, ...optional.filter((event) => worktrees || installed.includes(event))];
 }
 
-/** The advice that a config file's text asks of cleat. */
-export function wiredAdvice(
+/** The words of every command in a config file's text that runs cleat. */
+function wiredWords(
   { name, wiring }: Adapter,
   path: string,
   text: string | undefined,
   program: Program,
-): AdviceFlags {
-  if (wiring.kind === "plugin") return adviceAmong(wiring.pluginCommand(text ?? "") ?? []);
-  const handlers = handlersIn(new JsonDocument(path, text ?? ""), wiring);
-  return adviceAmong(
-    handlers.flatMap(({ command }) => runsCleat(command, name, program) ? wordsIn(command) : []),
+): string[] {
+  if (wiring.kind === "plugin") return wiring.pluginCommand(text ?? "") ?? [];
+  return handlersIn(new JsonDocument(path, text ?? ""), wiring).flatMap(({ command }) =>
+    runsCleat(command, name, program) ? wordsIn(command) : []
   );
+}
+
+/** The advice that a config file's text asks of cleat. */
+export function wiredAdvice(
+  adapter: Adapter,
+  path: string,
+  text: string | undefined,
+  program: Program,
+): AdviceFlags {
+  return adviceAmong(wiredWords(adapter, path, text, program));
 }
 
 /** `uninstall --rules` takes the flag out of each command, and leaves the other events as they are. */
@@ -189,11 +203,18 @@ export function planChange(adapter: Adapter, path: string, request: InstallReque
       before,
     };
   }
+  const words = wiredWords(adapter, path, before, program);
   const advice = {
     collisions,
-    rules: request.rules || wiredAdvice(adapter, path, before, program).rules,
+    rules: request.rules || adviceAmong(words).rules,
     // A shared file cannot speak for one user's settings.
     loads: program.isShared ? [] : loadsByUser(adapter),
   };
-  return planWiring(adapter, path, before, { ...request, program: { ...program, advice } });
+  const plan = planWiring(adapter, path, before, { ...request, program: { ...program, advice } });
+  const sendsRules = action === "install" && advice.rules;
+  return {
+    ...plan,
+    ruleGaps: sendsRules ? ruleGaps(adapter, path, plan.after ?? "", program) : undefined,
+    stateDir: stateDirAmong(words),
+  };
 }

@@ -8,6 +8,7 @@ import { type AdviceFlags, loadsByUser } from "../install/advice.ts";
 import { configPathOf, readConfig, type Scope } from "../install/config_file.ts";
 import type { Program } from "../install/hook_command.ts";
 import { wiredAdvice } from "../install/plan.ts";
+import { ruleGaps } from "../install/rule_gaps.ts";
 import { Inquiry } from "./explain.ts";
 import { relativeTo } from "./message.ts";
 
@@ -51,6 +52,18 @@ export function unseenRules(agents: string[], cwd: string, self: Program): Advic
   };
 }
 
+/** The lines of the user's, in a file that sends rules, which keep some of them back. */
+function gapsOf(adapter: Adapter, cwd: string, self: Program): Finding[] {
+  const scopes = (["user", "project"] as const).filter((scope) =>
+    adviceIn(adapter, scope, cwd, self)?.rules
+  );
+  return [...new Set(scopes.map((scope) => configPathOf(adapter, scope, cwd)))].flatMap((path) => {
+    const fix = quietly(() => ruleGaps(adapter, path, readConfig(path) ?? "", self));
+    const message = `${path} does not send ${adapter.label} every rule`;
+    return fix ? warning("unseen_rules", message, fix) : [];
+  });
+}
+
 /** What keeps `--rules` from doing its work for those of `agents` that have it. */
 export function inspectRules(agents: string[], cwd: string, self: Program): Finding[] {
   const served = agents.map(requireAdapter).filter((adapter) => getsRules(adapter, cwd, self));
@@ -61,6 +74,7 @@ export function inspectRules(agents: string[], cwd: string, self: Program): Find
       `The files that ${adapter.label}'s settings name have changed since \`install\``;
     return warning("outdated_wiring", message, `Run \`cleat install ${adapter.name}\``);
   });
+  findings.push(...served.flatMap((adapter) => gapsOf(adapter, cwd, self)));
   const rulings = served.length &&
     quietly(() => new Inquiry(cwd, undefined, MAX_FOLDERS).rulings(""));
   const broken = (rulings || []).filter(({ rule }) => rule.scope.kind === "broken")
