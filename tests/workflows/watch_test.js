@@ -94,6 +94,57 @@ test("the library's stream starts at the call, sees a turn after one that no hoo
   deepEqual(steps, ["idle>working", "working>idle"]);
 });
 
+test("a status that is ahead of its hook replays no answered dialog, and hides no open one", async (box) => {
+  const [transcript, chat] = ["projects/p/s", "chat.jsonl"].map((f) =>
+    box.write(`${box.root}/${f}`, "")
+  );
+  const ask = (kinds, asks) =>
+    play(box, "s", kinds, {
+      agent: "claude",
+      pid: Deno.pid,
+      transcript,
+      asks,
+      isNextDialog: true,
+    });
+  const later = async () => {
+    const now = Date.now();
+    await until("a later time", () => Date.now() > now);
+    return Date.now();
+  };
+  const say = (status, statusUpdatedAt) =>
+    box.write(
+      `${box.root}/sessions/${Deno.pid}.json`,
+      JSON.stringify({ sessionId: "s", status, statusUpdatedAt }),
+    );
+  await ask("prompt permission", "first");
+  say("busy", await later());
+  await play(box, "other", "prompt", { agent: "gemini", transcript: chat });
+  const stop = new AbortController();
+  using _ = { [Symbol.dispose]: () => stop.abort() };
+  const signal = AbortSignal.any([stop.signal, AbortSignal.timeout(60_000)]);
+  const stream = EpisodeStore.open(box.state).watch({ signal });
+  const next = async () => {
+    const { providerSession, state, asks } = (await stream.next()).value.episode;
+    return [providerSession, state, asks];
+  };
+
+  // Only a look finds the other's change, so that one look has seen the status too.
+  const timestamp = new Date(await later()).toISOString();
+  say("waiting", Date.now());
+  box.write(
+    chat,
+    `${JSON.stringify({ timestamp, type: "info", content: "Request cancelled." })}\n`,
+  );
+  deepEqual(await next(), ["other", "idle", null]);
+  await ask("permission", "second");
+  deepEqual(await next(), ["s", "waiting", "second"]);
+
+  say("busy", await later());
+  equal((await next())[1], "working");
+  say("waiting", await later());
+  equal((await next())[1], "waiting");
+});
+
 test("a reader of the journal keeps its place when the file is renamed, and waits for a line's end", async (box) => {
   await play(box, "old", "prompt");
   const reader = new JournalReader(box.state);

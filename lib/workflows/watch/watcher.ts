@@ -31,6 +31,15 @@ const POLL_MS = 100;
 /** Looks come as often as a small share of one core allows, within these bounds. */
 const LOOK = { minMs: 1000, maxMs: 3000, pauseFactor: 100 };
 
+/**
+ * Whether a look may have fallen between a client's status and its hook. It then shows an answered
+ * dialog again, or a new one without its question.
+ */
+function isDoubtful(now: Reading, before: Reading | undefined): boolean {
+  if (now.state !== "waiting" || !before || before.state === "waiting") return false;
+  return now.asks === null || (now.since ?? "") < (before.since ?? "");
+}
+
 export class Watcher {
   readonly #dir: string;
   readonly #onProblem: OnProblem | undefined;
@@ -39,6 +48,8 @@ export class Watcher {
   /** The board shows them, but they are no change of any episode's state. */
   #standIns: Reading[] = [];
   #nextLook = 0;
+  /** The episodes for which the last look waits for the next one's word. */
+  #doubted = new Set<string>();
 
   /** No change from this moment on is missed. */
   constructor(dir: string, onProblem?: OnProblem) {
@@ -127,7 +138,12 @@ export class Watcher {
     const gone = [...this.#known.values()].filter(({ id }) => !seen.has(id) && !told.has(id))
       .flatMap((episode) => this.#stored(episode) ?? { ...episode, state: "closed" as const })
       .filter(({ state }) => state === "closed");
-    return [...gone, ...seen.values()].filter(({ id }) => !told.has(id))
+    const looked = [...seen.values()].filter(({ id }) => !told.has(id));
+    this.#doubted = new Set(
+      looked.filter((now) => !this.#doubted.has(now.id) && isDoubtful(now, this.#known.get(now.id)))
+        .map(({ id }) => id),
+    );
+    return [...gone, ...looked.filter(({ id }) => !this.#doubted.has(id))]
       .flatMap((episode) => this.#tell(episode) ?? []);
   }
 
