@@ -111,6 +111,25 @@ export interface WindowRequest {
 /** The session that gets new windows when cleat runs outside tmux. */
 export const OWN_SESSION = "cleat";
 
+/** Each shell, terminal and run of cleat has its own. */
+const OWN_VARIABLES = /^(_|PWD|OLDPWD|SHLVL|LINES|COLUMNS|COLORTERM|(TERM|TMUX|CLEAT_|SSH_).*)$/;
+
+/**
+ * The variables of this process that a window of `openWindow` does not get. They are not passed on,
+ * since they may be one project's keys, and a window may be another project's.
+ */
+export async function lackingInWindows(): Promise<string[]> {
+  const socket = ownSocket();
+  const scopes = [["-g"], socket ? [] : ["-t", `=${OWN_SESSION}`]];
+  const texts = await Array.fromAsync(
+    scopes,
+    (each) => tmux(socket, ["show-environment", ...each]),
+  );
+  const known = new Set(texts.join("\n").match(/^[^=\n]+(?==)/gm));
+  return Object.keys(Deno.env.toObject())
+    .filter((name) => !known.has(name) && !OWN_VARIABLES.test(name)).sort();
+}
+
 /** Opens a window in this terminal's session, or outside tmux in cleat's own. */
 export async function openWindow({ name, cwd, command, isFocused }: WindowRequest): Promise<void> {
   const socket = ownSocket();

@@ -149,6 +149,20 @@ tmuxTest(
   },
 );
 
+tmuxTest(
+  "resume names the variables that its windows do not get",
+  async (box, _terminal, server) => {
+    fakeAgent(box);
+    Object.assign(box.env, { SCRIPT: "wait_here", SHARED: "1" });
+    await server("default").start("new-session", "sh");
+    const event = { agent: "claude", providerSession: "s", cwd: box.project, pid: 4000000 };
+    await applyToEpisode(box.state, { ...event, kind: "prompt" });
+    await server("default").start("new-session", "sh", "-s", "cleat");
+    const { stderr } = await box.run(["resume", "--all", "--tmux"], { env: { MY_KEY: "secret" } });
+    match(stderr, /which lacks MY_KEY\. /);
+  },
+);
+
 Deno.test("the picker takes several", () => {
   deepEqual(["", "2", "3, 1 3", "2-4", "ALL"].map((answer) => parsePicks(answer, 4).join("")), [
     "",

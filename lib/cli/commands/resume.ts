@@ -9,6 +9,7 @@ import { findAnywhere } from "../../workflows/history/stores.ts";
 import { shown } from "../../workflows/history/testimony.ts";
 import { followProject } from "../../workflows/launch/project.ts";
 import {
+  mentionLackingVariables,
   resumable,
   resumeCommand,
   resumeEpisode,
@@ -68,7 +69,9 @@ async function inWindows(context: Context, dir: string, episodes: EpisodeRecord[
       return { ...shown(episode), window: null, skipped: asFailure(error).message };
     }
   });
-  const isOutside = !ownSocket() && rows.some(({ window }) => window);
+  const hasWindows = rows.some(({ window }) => window);
+  if (hasWindows) await mentionLackingVariables(context.note);
+  const isOutside = hasWindows && !ownSocket();
   context.result(rows, () => [
     ...rows.map(({ agent, id, window, skipped }) =>
       printable(

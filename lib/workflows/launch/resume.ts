@@ -2,8 +2,9 @@ import { adapterOf, requireAdapter } from "../../agents/registry.ts";
 import { Failure, type OnProblem } from "../../base/error.ts";
 import { currentDirectory } from "../../base/path.ts";
 import { commandLine, shellOf } from "../../base/shell.ts";
+import { someOf } from "../../base/text.ts";
 import { sleep } from "../../base/time.ts";
-import { openWindow } from "../../base/tmux.ts";
+import { lackingInWindows, openWindow } from "../../base/tmux.ts";
 import { type EpisodeRecord, isLive, type Reading } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { listInterrupted } from "../../episodes/query.ts";
@@ -72,6 +73,16 @@ const START_MS = 10_000;
 /** The window stays over an error, but not after a signal. */
 const KEEP_ERROR =
   '"$@"; s=$?; [ $s = 0 ] || [ $s -gt 128 ] || { echo "Status $s. Enter closes this"; read -r s; }';
+
+/** An agent in a new window would miss a key that only this shell has. */
+export async function mentionLackingVariables(note: Note): Promise<void> {
+  const names = await lackingInWindows().catch(() => []);
+  if (!names.length) return;
+  note(
+    `New windows have tmux's environment, which lacks ${someOf(names)}. ` +
+      "For an agent that needs yours, run `cleat resume NAME` without --tmux",
+  );
+}
 
 /** Resumes the episode in a new tmux window, and resolves to the window's name. */
 export async function resumeInWindow(
