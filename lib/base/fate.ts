@@ -1,5 +1,5 @@
 // Whether a process that was once seen still runs. Doubt counts as alive.
-import { launcherStamp, parseStamp, type Stamp, STAMP_FILES, STAMP_VARIABLE } from "./host.ts";
+import { launcherStamp, parseStamp, type Stamp, STAMP_FILES } from "./host.ts";
 import { outputOf, type ProcessTable, readProcessTable } from "./processes.ts";
 import { lazy } from "./schema.ts";
 
@@ -26,8 +26,7 @@ const SLACK_MS = 1500;
 
 export function readStamp(): Stamp | undefined {
   if (Deno.build.os !== "linux") return undefined;
-  const { state } = Deno.permissions.querySync({ name: "env", variable: STAMP_VARIABLE });
-  return (state === "granted" ? launcherStamp() : undefined) ??
+  return launcherStamp() ??
     parseStamp(outputOf(["cat", ...STAMP_FILES]).split("\n"));
 }
 

@@ -42,9 +42,17 @@ export function parseStamp([host, boot, uptime, stat = ""]: string[]): Stamp | u
     : undefined;
 }
 
-/** The stamp for now, if the launcher started this very process. A child inherits a stale one. */
+let given: string | undefined;
+
+/** Moves the launcher's stamp out of the environment, which agents and set-ups inherit. */
+export function takeStamp(): void {
+  given ??= processEnv(STAMP_VARIABLE);
+  if (given) Deno.env.delete(STAMP_VARIABLE);
+}
+
+/** The stamp for now, if the launcher started this very process. An earlier release passes on a stale one. */
 export function launcherStamp(): Stamp | undefined {
-  const [pid, ...lines] = processEnv(STAMP_VARIABLE)?.split("\n") ?? [];
+  const [pid, ...lines] = given?.split("\n") ?? [];
   const stamp = pid === String(Deno.pid) ? parseStamp(lines) : undefined;
   return stamp &&
     { ...stamp, uptime: Math.round(stamp.uptime * 100 + performance.now() / 10) / 100 };

@@ -1,5 +1,6 @@
 // Variables that reach cleat under another name, or that are not meant for what it starts.
 import { dialects } from "../agents/dialects.ts";
+import { takeStamp } from "../base/host.ts";
 import { noteLostDirectory } from "../base/path.ts";
 import { processEnv } from "../base/platform.ts";
 import { TICKET_VARIABLE } from "../names/ticket.ts";
@@ -20,6 +21,7 @@ export const DENO_SWITCHES = ["DENO_NO_UPDATE_CHECK", "DENO_DISABLE_NODE_SHIM"];
 export const OWN_SWITCHES = "CLEAT_SWITCHES";
 
 export function restoreVariables(): void {
+  takeStamp();
   const switches = processEnv(OWN_SWITCHES);
   if (switches) {
     for (const name of DENO_SWITCHES) if (switches.includes(name)) Deno.env.delete(name);

@@ -198,7 +198,8 @@ posixTest(
   async (box) => {
     fakeAgent(box);
     const PATH = `${box.root}/bin`;
-    const SCRIPT = 'echo "$PATH|$DENO_NO_UPDATE_CHECK|$DENO_DISABLE_NODE_SHIM|$CLEAT_SWITCHES"';
+    const SCRIPT =
+      'echo "$PATH|$DENO_NO_UPDATE_CHECK|$DENO_DISABLE_NODE_SHIM|$CLEAT_SWITCHES$CLEAT_HOST"';
     const seen = (env) => box.ok(["open", "x"], { env: { SCRIPT, PATH, ...env } });
     equal(await seen(), `${PATH}|||`);
     equal(await seen({ DENO_NO_UPDATE_CHECK: "yes" }), `${PATH}|yes||`);
