@@ -22,6 +22,9 @@ test("commands, flags, names, episodes and workspaces are proposed", async (box)
       [["open", "x", "--agent=co"], ["--agent=codex", "--agent=copilot"]],
       [["install", "--scope", "="], ["user", "project"]],
       [["open", "--agent", "=", "codex", "--fork-from", "=", "f"], [NAME]],
+      [["open", "x", "--say", "a", ":", "b", "--agent", "=", "ge"], ["gemini"]],
+      [["open", "x", "--say", "=", "a", "=", "b", "--ag"], ["--agent"]],
+      [["open", "x", "--say", "a", ":", "--ag"], ["--agent"]],
       [["fi"], ["find"]],
       [["ws", "merge", ""], ["tree"]],
       [["install", "--on", "b"], ["before-tool"]],
@@ -48,18 +51,23 @@ for (
     ok(!exists(`${box.project}/pwned`));
     await terminal.keys("cleat open x --agent=gem", "Tab");
     await terminal.waitFor(/x --agent=gemini/);
+    box.write("notes.md", "");
+    await terminal.keys(" --state-dir=not", "Tab");
+    await terminal.waitFor(/--state-dir=notes\.md/);
   }, { ignore: !findProgram(shell) });
 }
 
-posixTest("fish completes a name as text", async (box) => {
+posixTest("fish completes a name as text, and else a path", async (box) => {
   await bind(box);
+  box.write("file.md", "");
   equal(
     await check([
       "fish",
       "-N",
       "-c",
-      "cleat completions fish | source; complete -C 'cleat open fi'",
+      "cleat completions fish | source; complete -C 'cleat open fi'; " +
+      "complete -C 'cleat rules fi'; complete -C 'cleat once k --file=fi'",
     ], box.options()),
-    `${NAME}\n`,
+    `${NAME}\nfile.md\n--file=file.md\n`,
   );
 }, { ignore: !findProgram("fish") });

@@ -17,7 +17,7 @@ complete -o default -F _cleat cleat`,
 _cleat() {
   local -a found
   found=(@{(f)"$(cleat completions zsh -- "@{(@Q)words[2,CURRENT]}" 2>/dev/null)"})
-  compadd -a found || _files
+  compadd -a found || { compset -P 1 '--*='; _files }
 }
 if [ "$funcstack[1]" = _cleat ]; then _cleat; else
   (( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i }
@@ -26,19 +26,29 @@ fi`,
   fish: String.raw`function __cleat_complete
     set -l words (commandline -opc)
     set -l current (commandline -ct)
-    cleat completions fish -- $words[2..] "$current" 2>/dev/null
+    set -g __cleat_found (cleat completions fish -- $words[2..] "$current" 2>/dev/null)
+    set -q __cleat_found[1]
 end
-complete -c cleat -f -a '(__cleat_complete)'`,
+complete -c cleat -n __cleat_complete -f -a '$__cleat_found'`,
 };
 
 /**
- * Makes two words of `--flag=value`. Bash has made three, and replaces only the value. The other
- * shells replace the whole word, so a proposal needs the `prefix` again.
+ * Bash has split words at `=` and `:`, and replaces only the last piece. Returns the words whole,
+ * and how much of the last one stays.
  */
-function withValuesApart(given: string[]): { words: string[]; prefix: string } {
-  const words = given.flatMap((word, i) =>
-    word !== "=" || !given[i - 1]?.startsWith("--") ? [word] : i === given.length - 1 ? [""] : []
-  );
+function rejoined(pieces: string[]): { words: string[]; kept: number } {
+  const isBreak = (piece = "") => /^[=:]+$/.test(piece);
+  const words: string[] = [];
+  for (const [i, piece] of pieces.entries()) {
+    const goesOn = isBreak(piece) || (isBreak(pieces[i - 1]) && /^[^-]/.test(piece));
+    words.push(i && goesOn ? words.pop() + piece : piece);
+  }
+  const [word = "", piece = ""] = [words.at(-1), pieces.at(-1)];
+  return { words, kept: word.length - (isBreak(piece) ? 0 : piece.length) };
+}
+
+/** Makes two words of a last `--flag=value`. A proposal needs the `prefix` again. */
+function withValueApart(words: string[]): { words: string[]; prefix: string } {
   const [, flag, value] = words.at(-1)?.match(/^(--[\w-]+)=(.*)$/s) ?? [];
   if (!flag) return { words, prefix: "" };
   return { words: [...words.slice(0, -1), flag, value], prefix: `${flag}=` };
@@ -58,7 +68,10 @@ export function completions(app: () => Application<Context>): Command<Context> {
     trailing: true,
     async run(context, _flags, shell) {
       if (!context.trailing) return context.print(SCRIPTS[shell].replaceAll("@{", "${"));
-      const { words, prefix } = withValuesApart(context.trailing);
+      const given = shell === "bash"
+        ? rejoined(context.trailing)
+        : { words: context.trailing, kept: 0 };
+      const { words, prefix } = withValueApart(given.words);
       const proposed = (await proposeCompletions(app(), words, context)).map(({ completion }) =>
         completion
       );
@@ -66,7 +79,9 @@ export function completions(app: () => Application<Context>): Command<Context> {
       const fits = (word: string) =>
         word.startsWith(start) && word === printable(word) &&
         word.startsWith("-") === start.startsWith("-");
-      context.print(...new Set(proposed.filter(fits).map((word) => prefix + word)));
+      context.print(
+        ...new Set(proposed.filter(fits).map((word) => (prefix + word).slice(given.kept))),
+      );
     },
   });
 }
