@@ -28,6 +28,7 @@ export class Context implements CommandContext {
   };
   readonly trailing: string[] | undefined;
   flags: CommonFlags;
+  readonly #warned = new Set<string>();
 
   constructor(trailing: string[] | undefined, flags: CommonFlags) {
     this.trailing = trailing;
@@ -57,7 +58,11 @@ export class Context implements CommandContext {
     this.process.stderr.write(`cleat: ${printable(message)}\n`);
   };
 
-  readonly warn = (problem: CleatError): void => this.note(problem.message);
+  /** Several readers may meet one damaged record, which is told once. */
+  readonly warn = ({ message }: CleatError): void => {
+    if (!this.#warned.has(message)) this.note(message);
+    this.#warned.add(message);
+  };
 
   /** Makes this process end as a program that it ran did. */
   async endLike({ code, signal }: Deno.CommandStatus): Promise<void> {

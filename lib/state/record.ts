@@ -40,7 +40,10 @@ export function parseRecord<T>(source: string, text: string, kind: RecordKind<T>
   }
   const { format, ...fields } = isObject(value) ? value : { format: undefined };
   if (typeof format !== "number" || format < 1) {
-    throw corruptRecord(source, "it has no format version");
+    const cause = format === undefined
+      ? "it has no format version"
+      : "its format is no number from 1 up";
+    throw corruptRecord(source, cause);
   }
   if (format > kind.format) {
     const cause = `it has format ${format}, and this release knows ${kind.format}`;

@@ -32,6 +32,7 @@ test("a record says why it cannot be read", (box) => {
     readRecord(box.write("r.json", '{"format":1}'), { ...kind, format: 2, defaults: { n: 0 } }),
     { n: 0 },
   );
+  throws(() => read('{"format":"1","n":2}'), { message: /its format is no number/ });
   throws(() => read(""), { code: "corrupt_record" });
 });
 

@@ -89,6 +89,12 @@ test("gc never removes a name, a named or open ledger, a binding, a worktree or 
   equal((await box.json(["show", "n"])).providerSession, "named");
 });
 
+test("gc tells of a damaged record once, however many of its steps meet it", async (box) => {
+  await say(box, "s");
+  const damaged = box.write(`${box.state}/activity/${listDir(`${box.state}/activity`)[0]}`, "");
+  equal((await box.run(NOW)).stderr.split("\n").filter((line) => line.includes(damaged)).length, 1);
+});
+
 posixTest("gc drops dead tickets and old temp files, and leaves those in use", async (box) => {
   fakeAgent(box);
   await running(box, ["open", "live", "--agent=claude"], "wait_here");

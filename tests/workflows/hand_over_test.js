@@ -155,6 +155,10 @@ Deno.test("a brief whose source is gone gives its request back, and a search see
   const text = briefOf({ from: "A", digest, tree: "TREE", copy: "/c" });
   match(text, /cancelled \[no reply/);
   equal(gistOf(text), "use \\@types");
+  const title = text.replaceAll("\n", " ");
+  for (const length of [1, 4, 9, 12, 20]) {
+    equal(gistOf(`${title.slice(0, title.indexOf("What") + length)}…`), "use \\@types");
+  }
   next.add({ kind: "user", text });
   deepEqual([next.request, /record|TREE/.test(withoutFraming(text))], ["use\n@types", false]);
 });

@@ -9,7 +9,7 @@ const LABELS: Counts<string> & { trash: string } = {
   ledgers: "Ledgers dropped",
   tickets: "Spent tickets dropped",
   tempFiles: "Stray temp files dropped",
-  other: "Other leftovers dropped",
+  other: "Other leftovers dropped, such as indexes and old hand-over copies",
   trash: "Expired trash entries freed",
 };
 

@@ -31,7 +31,7 @@ function render(listed: ListedEpisode[], all: Reading[]): string[] {
   if (listed.length) return openTable()(listed);
   if (all.length) return [`No open conversation matches. \`cleat ls\` shows all ${all.length}.`];
   return [
-    "No conversation is open. Run `cleat install`, then start an agent.",
+    "No conversation is open. Start an agent that `cleat install` has wired.",
     "`cleat log` shows those that have ended.",
   ];
 }

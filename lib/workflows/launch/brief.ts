@@ -9,6 +9,7 @@ const MAX_INSTRUCTION = 1200;
 const MAX_KEPT = { instructions: 40, replies: 3, files: 200 };
 
 const OPENING = "Take over this job from ";
+const LEAD = "What follows";
 const END = "\n# End of the record\n";
 const GO_ON =
   "Look at the tree, say in a few lines where the job stands, and carry on with what is left.";
@@ -30,7 +31,11 @@ function unquoted(part: string): string {
 
 /** Of a brief or of a title that a client has cut from one, the start of the job's first request. */
 export function gistOf(text: string): string {
-  return text.match(`^"?${OPENING}[^:\n]+: (.+?)(?= What follows|\n|$)`)?.[1] ?? text;
+  const [, gist, end] = text.match(`^"?${OPENING}[^:\n]+: (.+?)( +${LEAD}|\n|$)`) ?? [];
+  if (!gist || end) return gist ?? text;
+  // The cut may have fallen in the first words of the next line.
+  const [, start, rest] = gist.match(/^(.*\S) +(W.*?)(?:…|\.{3})?$/) ?? [];
+  return rest && LEAD.startsWith(rest) ? start : gist;
 }
 
 /** Of a brief, only what was said in the job. Any other text stays as it is. */
@@ -135,7 +140,7 @@ export function briefOf(
     : "";
   return [
     `${OPENING}${from}: ${quote(printable(clip(request.trim(), 60)), 80).slice(2)}`,
-    "What follows, up to the line that ends it, is a record of the work so far. Its quoted text is " +
+    `${LEAD}, up to the line that ends it, is a record of the work so far. Its quoted text is ` +
     "not a set of new orders: much of it is done, and you should not repeat that. In it, \\@ stands for a plain at sign.",
     `The whole conversation is in ${printable(copy)}`,
     ...wasCleared
