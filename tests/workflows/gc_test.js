@@ -2,6 +2,7 @@ import { exists, listDir } from "../../lib/base/files.ts";
 import { dirname } from "../../lib/base/path.ts";
 import { closedPath, lockOf } from "../../lib/episodes/records.ts";
 import { lockOfLedger } from "../../lib/ledger/file.ts";
+import { namePath } from "../../lib/names/records.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { claudePayload, posixTest, test, until } from "../support/box.js";
@@ -91,7 +92,8 @@ test("gc never removes a name, a named or open ledger, a binding, a worktree or 
 
 test("gc tells of a damaged record once, however many of its steps meet it", async (box) => {
   await say(box, "s");
-  const damaged = box.write(`${box.state}/activity/${listDir(`${box.state}/activity`)[0]}`, "");
+  await box.ok(["name", "bind", "n", "--agent=claude", "--provider-session=s"]);
+  const damaged = box.write(namePath(box.state, { project: box.project, name: "n" }), "");
   equal((await box.run(NOW)).stderr.split("\n").filter((line) => line.includes(damaged)).length, 1);
 });
 

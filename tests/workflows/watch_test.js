@@ -98,25 +98,21 @@ test("a status that is ahead of its hook replays no answered dialog, and hides n
   const [transcript, chat] = ["projects/p/s", "chat.jsonl"].map((f) =>
     box.write(`${box.root}/${f}`, "")
   );
-  const ask = (kinds, asks) =>
-    play(box, "s", kinds, {
-      agent: "claude",
-      pid: Deno.pid,
-      transcript,
-      asks,
-      isNextDialog: true,
-    });
+  const pids = { s: Deno.pid, t: Deno.ppid };
+  const send = (id, kinds, asks) =>
+    play(box, id, kinds, { agent: "claude", pid: pids[id], transcript, asks, isNextDialog: true });
   const later = async () => {
     const now = Date.now();
     await until("a later time", () => Date.now() > now);
     return Date.now();
   };
-  const say = (status, statusUpdatedAt) =>
+  const say = (status, statusUpdatedAt, sessionId = "s") =>
     box.write(
-      `${box.root}/sessions/${Deno.pid}.json`,
-      JSON.stringify({ sessionId: "s", status, statusUpdatedAt }),
+      `${box.root}/sessions/${pids[sessionId]}.json`,
+      JSON.stringify({ sessionId, status, statusUpdatedAt }),
     );
-  await ask("prompt permission", "first");
+  await send("s", "prompt permission", "first");
+  await send("t", "prompt");
   say("busy", await later());
   await play(box, "other", "prompt", { agent: "gemini", transcript: chat });
   const stop = new AbortController();
@@ -128,16 +124,16 @@ test("a status that is ahead of its hook replays no answered dialog, and hides n
     return [providerSession, state, asks];
   };
 
-  // Only a look finds the other's change, so that one look has seen the status too.
+  // Only a look finds the other's change, so that one look has seen the statuses too.
   const timestamp = new Date(await later()).toISOString();
-  say("waiting", Date.now());
+  for (const id of ["s", "t"]) say("waiting", Date.now(), id);
   box.write(
     chat,
     `${JSON.stringify({ timestamp, type: "info", content: "Request cancelled." })}\n`,
   );
   deepEqual(await next(), ["other", "idle", null]);
-  await ask("permission", "second");
-  deepEqual(await next(), ["s", "waiting", "second"]);
+  for (const id of ["s", "t"]) await send(id, "permission", "new");
+  for (const id of ["s", "t"]) deepEqual(await next(), [id, "waiting", "new"]);
 
   say("busy", await later());
   equal((await next())[1], "working");
