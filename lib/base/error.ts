@@ -51,6 +51,15 @@ export class Failure extends CleatError {
 /** Takes a failure that the caller survives, such as one bad record in a listing. */
 export type OnProblem = (problem: CleatError) => void;
 
+/** Passes each problem on once, however many readers meet it. */
+export function onceEach(onProblem: OnProblem): OnProblem {
+  const told = new Set<string>();
+  return (problem) => {
+    if (!told.has(problem.message)) onProblem(problem);
+    told.add(problem.message);
+  };
+}
+
 export function asFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
   const code = error instanceof Deno.errors.NotCapable ? "not_permitted" : "unexpected";

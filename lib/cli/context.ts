@@ -1,5 +1,5 @@
 import type { CommandContext } from "@stricli/core";
-import { asFailure, type CleatError, tolerate } from "../base/error.ts";
+import { asFailure, onceEach, type OnProblem, tolerate } from "../base/error.ts";
 import { writeAll } from "../base/files.ts";
 import { processEnv } from "../base/platform.ts";
 import { CONTROL_CHARACTERS, printable } from "../base/text.ts";
@@ -28,7 +28,6 @@ export class Context implements CommandContext {
   };
   readonly trailing: string[] | undefined;
   flags: CommonFlags;
-  readonly #warned = new Set<string>();
 
   constructor(trailing: string[] | undefined, flags: CommonFlags) {
     this.trailing = trailing;
@@ -58,11 +57,7 @@ export class Context implements CommandContext {
     this.process.stderr.write(`cleat: ${printable(message)}\n`);
   };
 
-  /** Several readers may meet one damaged record, which is told once. */
-  readonly warn = ({ message }: CleatError): void => {
-    if (!this.#warned.has(message)) this.note(message);
-    this.#warned.add(message);
-  };
+  readonly warn: OnProblem = onceEach(({ message }) => this.note(message));
 
   /** Makes this process end as a program that it ran did. */
   async endLike({ code, signal }: Deno.CommandStatus): Promise<void> {

@@ -15,6 +15,8 @@ import { relativeTo } from "./message.ts";
 /** A hint is not worth a long walk. */
 const MAX_FOLDERS = 3000;
 
+const SCOPES: Scope[] = ["user", "project"];
+
 const quietly = <T>(work: () => T): T | undefined => tolerate(() => {}, work);
 
 function adviceIn(
@@ -30,7 +32,7 @@ function adviceIn(
 }
 
 export function getsRules(adapter: Adapter, cwd: string, self: Program): boolean {
-  return (["user", "project"] as const).some((scope) => adviceIn(adapter, scope, cwd, self)?.rules);
+  return SCOPES.some((scope) => adviceIn(adapter, scope, cwd, self)?.rules);
 }
 
 /** Tells of the rules that those of `agents` which are wired without `--rules` do not see. */
@@ -54,11 +56,12 @@ export function unseenRules(agents: string[], cwd: string, self: Program): Advic
 
 /** The lines of the user's, in a file that sends rules, which keep some of them back. */
 function gapsOf(adapter: Adapter, cwd: string, self: Program): Finding[] {
-  const scopes = (["user", "project"] as const).filter((scope) =>
-    adviceIn(adapter, scope, cwd, self)?.rules
-  );
-  return [...new Set(scopes.map((scope) => configPathOf(adapter, scope, cwd)))].flatMap((path) => {
-    const fix = quietly(() => ruleGaps(adapter, path, readConfig(path) ?? "", self));
+  const paths = SCOPES.flatMap((scope) => quietly(() => configPathOf(adapter, scope, cwd)) ?? []);
+  return [...new Set(paths)].flatMap((path) => {
+    const fix = quietly(() => {
+      const text = readConfig(path) ?? "";
+      return wiredAdvice(adapter, path, text, self).rules && ruleGaps(adapter, path, text, self);
+    });
     const message = `${path} does not send ${adapter.label} every rule`;
     return fix ? warning("unseen_rules", message, fix) : [];
   });

@@ -1,6 +1,6 @@
 // The one reader of changes, behind the board, `watch` and `wait`. The journal tells what hooks
 // report, at once and in full. A look at the whole list, now and then, finds what has no hook.
-import { type OnProblem, tolerate } from "../../base/error.ts";
+import { onceEach, type OnProblem, tolerate } from "../../base/error.ts";
 import { lookAtSystem } from "../../base/fate.ts";
 import { sleep } from "../../base/time.ts";
 import {
@@ -54,11 +54,7 @@ export class Watcher {
   /** No change from this moment on is missed. */
   constructor(dir: string, onProblem?: OnProblem) {
     this.#dir = dir;
-    const told = new Set<string>();
-    this.#onProblem = onProblem && ((problem) => {
-      if (!told.has(problem.message)) onProblem(problem);
-      told.add(problem.message);
-    });
+    this.#onProblem = onProblem && onceEach(onProblem);
     this.#known = this.#look();
     this.#journal = new JournalReader(dir);
   }
