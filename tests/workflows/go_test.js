@@ -150,7 +150,7 @@ tmuxTest(
 );
 
 tmuxTest(
-  "resume names the variables that its windows do not get",
+  "resume and go name the variables that their windows do not get",
   async (box, _terminal, server) => {
     fakeAgent(box);
     Object.assign(box.env, { SCRIPT: "wait_here", SHARED: "1" });
@@ -160,6 +160,10 @@ tmuxTest(
     await server("default").start("new-session", "sh", "-s", "cleat");
     const { stderr } = await box.run(["resume", "--all", "--tmux"], { env: { MY_KEY: "secret" } });
     match(stderr, /which lacks MY_KEY\. /);
+    await applyToEpisode(box.state, { ...event, providerSession: "other", kind: "prompt" });
+    const TMUX = await server("default")("display-message", "-p", "#{socket_path},#{pid},0");
+    const gone = await box.run(["go", "other"], { env: { TMUX, MY_KEY: "secret" } });
+    match(gone.stderr + gone.stdout, /which lacks MY_KEY\. .*Resumed in the window/s);
   },
 );
 

@@ -69,7 +69,7 @@ export async function runBoard(dir: string, filter: Filter, traveller: Traveller
   /** Resolves to whether the board has done its job. */
   const go = async (episode: Reading): Promise<boolean> => {
     const trip = await goTo(dir, episode, { ...traveller, note: (text) => message = text });
-    message = trip.message;
+    message = [trip.message, message].filter(Boolean).join(". ");
     if (trip.takeOver) {
       terminal.close();
       await trip.takeOver().finally(() => terminal.open());

@@ -9,7 +9,7 @@ import { findAnywhere } from "../../workflows/history/stores.ts";
 import { shown } from "../../workflows/history/testimony.ts";
 import { followProject } from "../../workflows/launch/project.ts";
 import {
-  mentionLackingVariables,
+  lackingVariables,
   resumable,
   resumeCommand,
   resumeEpisode,
@@ -70,7 +70,8 @@ async function inWindows(context: Context, dir: string, episodes: EpisodeRecord[
     }
   });
   const hasWindows = rows.some(({ window }) => window);
-  if (hasWindows) await mentionLackingVariables(context.note);
+  const lacking = hasWindows && await lackingVariables();
+  if (lacking) context.note(lacking);
   const isOutside = hasWindows && !ownSocket();
   context.result(rows, () => [
     ...rows.map(({ agent, id, window, skipped }) =>

@@ -75,13 +75,11 @@ const KEEP_ERROR =
   '"$@"; s=$?; [ $s = 0 ] || [ $s -gt 128 ] || { echo "Status $s. Enter closes this"; read -r s; }';
 
 /** An agent in a new window would miss a key that only this shell has. */
-export async function mentionLackingVariables(note: Note): Promise<void> {
+export async function lackingVariables(): Promise<string | undefined> {
   const names = await lackingInWindows().catch(() => []);
-  if (!names.length) return;
-  note(
-    `New windows have tmux's environment, which lacks ${someOf(names)}. ` +
-      "For an agent that needs yours, run `cleat resume NAME` without --tmux",
-  );
+  if (!names.length) return undefined;
+  return `New windows have tmux's environment, which lacks ${someOf(names)}. ` +
+    "For an agent that needs yours, run a plain `cleat resume NAME` in this shell";
 }
 
 /** Resumes the episode in a new tmux window, and resolves to the window's name. */
