@@ -143,12 +143,17 @@ test("install --rules and doctor say what a line of the user's lacks", async (bo
   doesNotMatch(said, /now get/);
   const file = read(box, "claude");
   deepEqual([file.hooks.PostToolUse[1].matcher, await findings(box)], ["Read", ["unseen_rules"]]);
+  box.write(".cursor/rules/api.mdc", "---\nglobs: '*.ts'\n---\nBe brief.");
+  const doubts = async (...args) => (await box.run(["rules", "a.ts", ...args])).stderr;
+  match(await doubts(), /does not send Claude Code every rule\. .* add --rules after/);
+  equal(await doubts("--agent=codex"), "");
 
   own(file.hooks).command = own(file.hooks).command.replace("hook claude", "hook claude --rules");
   delete file.hooks.PostToolUse[0].matcher;
   box.write(`${box.home}/${FILES.claude}`, JSON.stringify(file));
   match(await box.ok(["install", "claude", "--rules"]), /now get/);
   deepEqual([read(box, "claude").hooks.PostToolUse.length, await findings(box)], [1, []]);
+  equal(await doubts(), "");
 });
 
 test("uninstall names the state dir that the wiring had", async (box) => {

@@ -40,13 +40,17 @@ export const rules = command<{ agent?: string }, [string?]>({
   async run(context, { agent }, path) {
     context.enter("locating");
     const { explainRules } = await import("../../workflows/rules/explain.ts");
-    const { getsRules } = await import("../../workflows/rules/unseen.ts");
+    const { gapsOf, getsRules } = await import("../../workflows/rules/unseen.ts");
     const rows = explainRules(currentDirectory(), path, agent, context.note);
-    const isWired = adapters.filter(({ name }) => name === (agent ?? name))
-      .some((adapter) =>
-        getsRules(adapter, currentDirectory(), { words: thisProgram(), flags: [] })
-      );
-    const hint = rows.length && !isWired
+    const self = { words: thisProgram(), flags: [] };
+    const served = adapters.filter((adapter) =>
+      adapter.name === (agent ?? adapter.name) && getsRules(adapter, currentDirectory(), self)
+    );
+    const gaps = rows.length
+      ? served.flatMap((each) => gapsOf(each, currentDirectory(), self))
+      : [];
+    for (const { message, fix } of gaps) context.note(`${message}. ${fix}`);
+    const hint = rows.length && !served.length
       ? ["", "No rule reaches an agent until `cleat install --rules`."]
       : [];
     context.result(rows, () => [...render(rows, path !== undefined), ...hint]);

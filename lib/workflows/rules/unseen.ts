@@ -55,7 +55,7 @@ export function unseenRules(agents: string[], cwd: string, self: Program): Advic
 }
 
 /** The lines of the user's, in a file that sends rules, which keep some of them back. */
-function gapsOf(adapter: Adapter, cwd: string, self: Program): Finding[] {
+export function gapsOf(adapter: Adapter, cwd: string, self: Program): Finding[] {
   const paths = SCOPES.flatMap((scope) => quietly(() => configPathOf(adapter, scope, cwd)) ?? []);
   return [...new Set(paths)].flatMap((path) => {
     const fix = quietly(() => {
