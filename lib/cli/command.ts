@@ -7,7 +7,7 @@ import type { CommonFlags, Context } from "./context.ts";
 import { withPage } from "./pages.ts";
 
 /** Every value that could stand here. */
-type Completer = (context: Context) => readonly string[];
+type Completer = (context: Context) => readonly string[] | Promise<readonly string[]>;
 
 /** Describes one flag or argument whose value has type `T`. */
 export interface Parameter<T> {
@@ -108,7 +108,7 @@ function toStricli(
     optional: !required,
     inferEmpty: mayBeBare,
     variadic: repeats,
-    proposeCompletions(this: Context): readonly string[] {
+    proposeCompletions(this: Context): ReturnType<Completer> {
       return complete && tolerate(() => {}, () => complete(this)) || [];
     },
   };

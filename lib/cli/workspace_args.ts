@@ -3,6 +3,7 @@ import { usage } from "../base/error.ts";
 import { exists } from "../base/files.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { Workspaces } from "../workflows/workspaces/workspaces.ts";
+import { Git } from "../workspaces/git/git.ts";
 import { DEFAULT_NAMESPACE, Identity } from "../workspaces/identity.ts";
 import { checkUsable, isUsable, parseExternalName } from "../workspaces/layout.ts";
 import { likelyFolder } from "../workspaces/place/locate.ts";
@@ -31,9 +32,29 @@ export const whichFlags = {
   repo: text("O/R", "The repository (default: from the origin URL or the folder)"),
 };
 
+/** For completion: the refs below these folders of `refs/`, less their first `strip` parts. */
+function refNames(context: Context, strip: number, ...folders: string[]): Promise<string[]> {
+  context.enter("episodes");
+  const format = `--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=${strip})%(end)`;
+  return new Git(".").lines(["for-each-ref", format, ...folders.map((name) => `refs/${name}`)])
+    .catch(() => []);
+}
+
+export function localBranches(context: Context): Promise<string[]> {
+  return refNames(context, 2, "heads");
+}
+
 export const startFlags = {
-  base: text("REF", "What a new workspace starts from (default HEAD)"),
-  branch: text("B", "Work on this branch, of this clone or of a remote"),
+  base: text(
+    "REF",
+    "What a new workspace starts from (default HEAD)",
+    (context) => refNames(context, 2, "heads", "remotes", "tags"),
+  ),
+  branch: text(
+    "B",
+    "Work on this branch, of this clone or of a remote",
+    async (context) => [...await localBranches(context), ...await refNames(context, 3, "remotes")],
+  ),
   pr: number(
     "N",
     "Start from this pull request or merge request",

@@ -4,6 +4,7 @@ import { findProgram } from "../../lib/base/shell.ts";
 import { check } from "../../scripts/lib/task.ts";
 import { posixTest, test } from "../support/box.js";
 import { Terminal } from "../support/terminal.js";
+import { sh } from "../support/workspace.js";
 
 const NAME = "fix $(touch pwned)";
 const bind = (box) => box.ok(["name", "bind", NAME, "--agent=claude", "--provider-session=s"]);
@@ -32,6 +33,21 @@ test("commands, flags, names, episodes and workspaces are proposed", async (box)
       [["workspace", "remove", ""], ["tree"]],
     ]
   ) deepEqual((await box.ok(["completions", "bash", "--", ...words])).split("\n"), expected);
+});
+
+posixTest("each flag that takes a branch proposes those that it accepts", async (box) => {
+  const proposed = (...words) => box.ok(["completions", "zsh", "--", ...words]);
+  equal(await proposed("open", "x", "--base", ""), "");
+  await box.initRepo();
+  await sh(
+    box,
+    box.project,
+    `git tag v1; git update-ref refs/remotes/origin/feat/a HEAD; git update-ref refs/remotes/origin/main HEAD
+    git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main`,
+  );
+  equal(await proposed("open", "x", "--base", ""), "main\norigin/feat/a\norigin/main\nv1");
+  equal(await proposed("ws", "ensure", "x", "--branch", ""), "main\nfeat/a");
+  equal(await proposed("ws", "merge", "x", "--into="), "--into=main");
 });
 
 for (

@@ -3,7 +3,13 @@ import { printable } from "../../../base/text.ts";
 import type { Merge } from "../../../workspaces/merge/merge.ts";
 import { command, text } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
-import { enterWorkspace, type Which, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
+import {
+  enterWorkspace,
+  localBranches,
+  type Which,
+  WHICH_TREE,
+  whichFlags,
+} from "../../workspace_args.ts";
 import { describeRemoval } from "./remove.ts";
 
 function describe({ target, from, to, removal, keptBecause }: Merge): string[] {
@@ -28,7 +34,11 @@ export const merge = command<Which & { squash: boolean; into?: string; keep: boo
   args: [workspaceArg],
   flags: {
     squash: { brief: "Land the work as one commit" },
-    into: text("B", "The local branch to move (default: the one that it was made from)"),
+    into: text(
+      "B",
+      "The local branch to move (default: the one that it was made from)",
+      localBranches,
+    ),
     keep: { brief: "Leave the workspace" },
     ...whichFlags,
   },
