@@ -1,5 +1,7 @@
+import { forSh } from "../../lib/workflows/install/hook_command.ts";
 import { deepEqual, doesNotMatch, equal, match } from "../support/assert.js";
 import { posixTest, test } from "../support/box.js";
+import { CLEAT } from "../support/program.js";
 import { HAS_RELEASED, released } from "../support/released.js";
 
 const FILES = {
@@ -154,6 +156,62 @@ test("install --rules and doctor say what a line of the user's lacks", async (bo
   match(await box.ok(["install", "claude", "--rules"]), /now get/);
   deepEqual([read(box, "claude").hooks.PostToolUse.length, await findings(box)], [1, []]);
   equal(await doubts(), "");
+});
+
+/** Installs for Claude with rules, and changes the command on each event of `edits`. */
+async function edited(box, edits, more = () => {}) {
+  await box.ok(["install", "claude", "--rules"]);
+  const file = read(box, "claude");
+  for (const [event, edit] of Object.entries(edits)) {
+    const [handler] = file.hooks[event][0].hooks;
+    handler.command = edit(handler.command);
+  }
+  more(file.hooks);
+  box.write(`${box.home}/${FILES.claude}`, JSON.stringify(file));
+  return file.hooks;
+}
+const withPrefix = (prefix) => (command) => command.replace(CLEAT, `${prefix} $&`);
+
+posixTest("a line with a wrapper, or commented out, is the user's and stays", async (box) => {
+  const edits = {
+    UserPromptSubmit: withPrefix("env A=1"),
+    PostToolUse: withPrefix("nice -n 10"),
+    Stop: withPrefix("direnv exec ."),
+    SessionStart: (command) => `# ${forSh(command)}`,
+  };
+  const before = await edited(box, edits);
+  match(await box.ok(["install", "claude"]), /Repaired SessionStart: no entry\n?$/);
+  match(await box.ok(["uninstall", "claude"]), /still run cleat on (\w+, ){2}\w+\./);
+  deepEqual(
+    read(box, "claude").hooks,
+    Object.fromEntries(Object.keys(edits).map((event) => [event, before[event]])),
+  );
+});
+
+posixTest("a matcher or a redirection that keeps rules back is named", async (box) => {
+  const redirect = (to) => (command) => command.replace("2>/dev/null", to);
+  await edited(box, {
+    PostToolUse: redirect("2>>errors"),
+    SubagentStart: redirect("2>&1 | tee log >&1"),
+    UserPromptSubmit: redirect(">/dev/null 2>&1"),
+    SessionStart: redirect("2>/dev/null 1>log"),
+  }, (hooks) => hooks.PostToolUse[0].matcher = "Edit|Write");
+  match(
+    await box.ok(["install", "claude", "--rules"]),
+    /own, delete the matcher on PostToolUse, and delete the redirection of stdout on SessionStart, UserPromptSubmit\./,
+  );
+});
+
+posixTest("advice about a line of the user's does not send them to install", async (box) => {
+  await edited(box, {
+    Stop: (command) => command.replace(CLEAT, "A=1 /old/cleat"),
+    PostToolUse: withPrefix(`CLEAT_STATE_DIR=${box.root}/other`),
+  });
+  match(await box.ok(["uninstall", "claude", "--rules"]), /Delete --rules .* on PostToolUse too/);
+  const { findings } = JSON.parse((await box.run(["doctor", "--json"])).stdout);
+  const fixes = Object.fromEntries(findings.map(({ code, fix }) => [code, fix]));
+  match(fixes.missing_command, /your own lines/);
+  deepEqual(["other_state_dir" in fixes, "unseen_rules" in fixes], [true, false]);
 });
 
 test("uninstall names the state dir that the wiring had", async (box) => {

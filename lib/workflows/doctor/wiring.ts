@@ -11,6 +11,7 @@ import { differences, installedEvents } from "../install/drift.ts";
 import { isSecondEntry } from "../install/entries.ts";
 import {
   fromProgram,
+  isInstalled,
   type Program,
   runsCleat,
   stateDirAmong,
@@ -27,6 +28,8 @@ interface Entry {
   event: string;
   program: string;
   stateDir?: string;
+  /** The line is the user's, so `install` will not repair it. */
+  isUsers?: boolean;
   /** How it differs from what `install` would write, but for the program that it starts. */
   drift: string[];
 }
@@ -67,11 +70,12 @@ function hookEntries(
     stale.filter((each) => each.event === event).map(({ detail }) => detail);
   return handlersIn(document, wiring).filter(({ command }) => runsCleat(command, name, self))
     .filter((handler) => !isSecondEntry(document, wiring, handler))
-    .map(({ event, command }) => ({
+    .map(({ event, command, commands }) => ({
       path,
       event,
       program: programOf(ownPart(fromProgram(command), name)),
       stateDir: stateDirIn(command),
+      isUsers: !commands.every((each) => isInstalled(each, name, self)),
       drift: driftOf(event),
     }));
 }
@@ -90,6 +94,23 @@ function outdated(adapter: Adapter, entries: Entry[]): Finding[] {
   });
 }
 
+function missingCommands({ name, label }: Adapter, entries: Entry[]): Finding[] {
+  return [...Map.groupBy(entries, ({ program }) => program)].flatMap(([written, same]) => {
+    const program = written.replace(
+      /^(~|\$HOME|\$\{HOME\})(?=\/)/,
+      (text) => homeDir(Deno.build.os, processEnv) ?? text,
+    );
+    // Only the agent's shell can expand another variable.
+    if (/^[$~]/.test(program) || findProgram(program)) return [];
+    const own = same.find(({ isUsers }) => isUsers);
+    const [cause, fix] = !/[\\/]/.test(program) ? ["is not on PATH", "Add it to PATH"] : [
+      "does not exist",
+      own ? `Correct that in your own lines in ${own.path}` : `Run \`cleat install ${name}\``,
+    ];
+    return broken("missing_command", `${label}'s hooks run ${program}, which ${cause}`, fix);
+  });
+}
+
 function inspectEntries(adapter: Adapter, entries: Entry[]): Finding[] {
   const { name, label, wiring } = adapter;
   const install = `Run \`cleat install ${name}\``;
@@ -98,28 +119,7 @@ function inspectEntries(adapter: Adapter, entries: Entry[]): Finding[] {
       ? [warning("not_wired", `${label} is here, but not wired`, install)]
       : [];
   }
-  const findings = [...new Set(entries.map(({ program }) => program))]
-    .map((program) =>
-      program.replace(
-        /^(~|\$HOME|\$\{HOME\})(?=\/)/,
-        (text) => homeDir(Deno.build.os, processEnv) ?? text,
-      )
-    )
-    // Only the agent's shell can expand another variable.
-    .filter((program) => !/^[$~]/.test(program) && !findProgram(program))
-    .map((program) =>
-      /[\\/]/.test(program)
-        ? broken(
-          "missing_command",
-          `${label}'s hooks run ${program}, which does not exist`,
-          install,
-        )
-        : broken(
-          "missing_command",
-          `${label}'s hooks run ${program}, which is not on PATH`,
-          "Add it to PATH",
-        )
-    );
+  const findings = missingCommands(adapter, entries);
   const doubled = entries.filter((entry) =>
     entries.some((e) => e !== entry && e.event === entry.event)
   );

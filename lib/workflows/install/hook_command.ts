@@ -138,7 +138,10 @@ export function handlerFor(
 }
 
 export function stateDirAmong(words: string[]): string | undefined {
-  return words.find((_, i) => words[i - 1] === "--state-dir");
+  return words.find((_, i) => words[i - 1] === "--state-dir") ??
+    words.map((word) => word.match(/^(?:--state-dir|CLEAT_STATE_DIR)=(.+)/s)?.[1]).findLast(
+      Boolean,
+    );
 }
 
 export function wordsIn(command: string): string[] {
@@ -156,11 +159,15 @@ export function runsCleat(command: string, agent: string, { words }: Program): b
     new RegExp(`^(.*?) (?:hook ${agent}|workspace hook)(?:[ '"]|$)`, "s"),
   )
     ?.[1];
-  if (start === undefined) return false;
+  if (start === undefined || /^\s*#/.test(start)) return false;
   const isThisProgram = (shell: Shell) => start.endsWith(commandLine(shell, words));
   return /(^|[\s/\\'"])cleat([\w.-]*|\/cli(\.ts)?)['"]?$/.test(start) || isThisProgram("posix") ||
     isThisProgram("powershell");
 }
+
+/** One word or a `deno run` of the sources, and then only arguments that `install` gives. */
+const AS_INSTALLED =
+  /^\S+( run --quiet( \S+)+)? (workspace hook|hook \w+)( --(collisions|rules|(event|state-dir|pid|loads) \S+))*$/;
 
 /** Whether `install` wrote the command, and so may change or remove it. */
 export function isInstalled(command: string, agent: string, program: Program): boolean {
@@ -177,10 +184,9 @@ export function isInstalled(command: string, agent: string, program: Program): b
     /^(& |cleat )/.test(line);
   if (!guard && !hasNoGuard && !/ workspace hook( --state-dir .*)?$/.test(line)) return false;
   const call = guard ? line.slice(guard[0].length, -guard[1].length) : line;
-  // A variable in front, a second command, a redirection or another flag makes the line the user's.
+  // Anything in front, a second command, a redirection or another flag makes the line the user's.
   const bare = withoutPrefix(call, PROBE).replace(/^& /, "").replace(/'[^']*'|\\.|"\$PPID"/g, "x");
-  return !/^\w+=|[;&|<>()`$"\n]/.test(bare) &&
-    / hook( \w+)?( --(collisions|rules|(event|state-dir|pid|loads) \S+))*$/.test(bare);
+  return !/^\w+=|[;&|<>()`$"\n]/.test(bare) && AS_INSTALLED.test(bare);
 }
 
 /** An earlier `--state-dir` stays until another is given, or the agents would leave their state behind. */

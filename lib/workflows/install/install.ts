@@ -50,7 +50,9 @@ function todoFor(
 ): string | null {
   const changed = plan.before !== plan.after;
   const todo = changed ? voidedApprovals(adapter, path, plan, program) : [];
-  if (plan.left?.length) todo.push(`Lines of your own still run cleat on ${someOf(plan.left)}.`);
+  const [left, leftRules] = [plan.left, plan.leftRules].map((all) => someOf([...new Set(all)]));
+  if (left) todo.push(`Lines of your own still run cleat on ${left}.`);
+  if (leftRules) todo.push(`Delete --rules from your own lines on ${leftRules} too.`);
   if (plan.ruleGaps) todo.push(`Not every rule arrives yet. ${plan.ruleGaps}.`);
   const commands = commandTarget({ adapter, path }).path;
   if (!own && changed && plan.after === undefined && commands !== path && exists(commands)) {

@@ -15,7 +15,7 @@ import {
 } from "./hook_command.ts";
 import { addRequired, handlersIn } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
-import { ruleGaps } from "./rule_gaps.ts";
+import { eventsWithRules, ruleGaps } from "./rule_gaps.ts";
 import type { UserCommand } from "./user_command.ts";
 
 export interface InstallRequest {
@@ -38,6 +38,8 @@ export interface Plan {
   repairs: string[];
   /** The events on which `uninstall` leaves a line that is the user's. */
   left?: string[];
+  /** Those on which `uninstall --rules` leaves the flag in such a line. */
+  leftRules?: string[];
   /** What the user must do before every rule arrives. */
   ruleGaps?: string;
   /** The `--state-dir` of the wiring that was there. */
@@ -201,6 +203,7 @@ export function planChange(adapter: Adapter, path: string, request: InstallReque
     return {
       ...worktrees ? planWiring(adapter, path, after, request) : { after, repairs: [] },
       before,
+      leftRules: eventsWithRules(adapter, path, after ?? "", program),
     };
   }
   const words = wiredWords(adapter, path, before, program);

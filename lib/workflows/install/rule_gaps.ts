@@ -2,10 +2,35 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { someOf } from "../../base/text.ts";
 import { adviceAmong, adviceOn } from "./advice.ts";
-import { isSecondEntry, leavesOutReads } from "./entries.ts";
-import { type Program, runsCleat, wordsIn } from "./hook_command.ts";
+import { isSecondEntry } from "./entries.ts";
+import { forSh, isInstalled, type Program, runsCleat, wordsIn } from "./hook_command.ts";
 import { type Handler, handlersIn } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
+
+const MATCH_ALL: unknown[] = [undefined, "", "*", ".*"];
+
+function hasRules({ command }: Handler): boolean {
+  return adviceAmong(wordsIn(command)).rules;
+}
+
+/** Whether the reply goes to a file. Through a pipe it may still arrive. */
+function redirectsReply({ command }: Handler, agent: string): boolean {
+  const line = forSh(command).replace(/'[^']*'|"[^"]*"/g, "x");
+  return new RegExp(` hook ${agent}\\b(?:[^;&|]|>&)*?(?:[^\\d>]|\\s1|&)>`).test(line);
+}
+
+/** The events on which a config file's text runs cleat with `--rules`. */
+export function eventsWithRules(
+  { name, wiring }: Adapter,
+  path: string,
+  text: string,
+  program: Program,
+): string[] {
+  if (wiring.kind !== "hooks") return [];
+  return handlersIn(new JsonDocument(path, text), wiring)
+    .filter((handler) => runsCleat(handler.command, name, program) && hasRules(handler))
+    .map(({ event }) => event);
+}
 
 /** What the user must change in a config file's text, if rules cannot arrive on each of their events. */
 export function ruleGaps(
@@ -21,15 +46,22 @@ export function ruleGaps(
     runsCleat(handler.command, name, program) && adviceOn(wanted, wiring, handler.event).length &&
     !isSecondEntry(document, wiring, handler)
   );
-  const eventsWhereAll = (lacks: (handler: Handler) => boolean) =>
-    [...Map.groupBy(lines, ({ event }) => event)].flatMap(([event, all]) =>
-      all.every(lacks) ? event : []
+  const isUsers = ({ commands }: Handler) =>
+    !commands.every((command) => isInstalled(command, name, program));
+  const step = (what: string, lacks: (handler: Handler) => boolean) => {
+    const events = [...Map.groupBy(lines, ({ event }) => event)].flatMap(([event, all]) =>
+      all.some(isUsers) && all.every(lacks) ? event : []
     );
-  const silent = eventsWhereAll(({ command }) => !adviceAmong(wordsIn(command)).rules);
-  const [sparing] = eventsWhereAll((handler) => leavesOutReads(document, wiring, handler));
+    return events.length ? [`${what} on ${someOf(events)}`] : [];
+  };
   const steps = [
-    ...silent.length ? [`add --rules after \`hook ${name}\` on ${someOf(silent)}`] : [],
-    ...sparing ? [`delete the matcher on ${sparing}, which leaves out reads`] : [],
+    ...step(`add --rules after \`hook ${name}\``, (handler) => !hasRules(handler)),
+    ...step(
+      "delete the matcher",
+      ({ event, owner }) =>
+        event !== wiring.moments.prompt && !MATCH_ALL.includes(document.get([...owner, "matcher"])),
+    ),
+    ...step("delete the redirection of stdout", (handler) => redirectsReply(handler, name)),
   ];
   return steps.length ? `In the lines that are your own, ${steps.join(", and ")}` : undefined;
 }
