@@ -23,9 +23,11 @@ function names(context: Context): string[] {
 
 function episodes(context: Context): string[] {
   const dir = context.enter("episodes");
+  const open = openEpisodes(dir, ignore);
   return [
     ...namesIn(dir),
-    ...[...openEpisodes(dir, ignore), ...listClosed(dir, 20, ignore)].map(({ id }) => shortId(id)),
+    ...open.flatMap(({ name }) => name ?? []),
+    ...[...open, ...listClosed(dir, 20, ignore)].map(({ id }) => shortId(id)),
   ];
 }
 
@@ -41,6 +43,11 @@ export const episodeArg = text(
   episodes,
 );
 export const nameArg = text("name", "A conversation's name in this project", names);
+export const nameOrJobArg = {
+  ...nameArg,
+  complete: (context: Context): string[] => [...names(context), ...workspaces()],
+};
+export const jobArg = text("name", "The job's name. A / becomes +", workspaces);
 export const workspaceArg = text("ws", "A workspace's name, or its path", workspaces);
 export const agentFlag = text("A", "The agent", () => adapters.map(({ name }) => name));
 export const sessionFlag = text("ID", "The agent's own id for the conversation");

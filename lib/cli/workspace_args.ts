@@ -141,6 +141,5 @@ export async function enterWorkspace(
   return [workspaces, `${workspaces.folder}/${namespace}/${name}`];
 }
 
-export const jobArg = text("name", "The job's name. A / becomes +");
 export const WHICH = "(<name> | --key K --external-id X [--generation G])";
 export const WHICH_TREE = WHICH.replace("<name>", "<ws>");

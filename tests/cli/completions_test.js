@@ -31,8 +31,11 @@ test("commands, flags, names, episodes and workspaces are proposed", async (box)
       [["install", "--on", "b"], ["before-tool"]],
       [["show", ""], [NAME, id.slice(-5)]],
       [["workspace", "remove", ""], ["tree"]],
+      [["workspace", "ensure", ""], ["tree"]],
+      [["open", ""], [NAME, "tree"]],
     ]
   ) deepEqual((await box.ok(["completions", "bash", "--", ...words])).split("\n"), expected);
+  equal(await box.ok(["completions", "zsh", "--", "go", "fix"], { cwd: box.home }), NAME);
 });
 
 posixTest("each flag that takes a branch proposes those that it accepts", async (box) => {

@@ -10,7 +10,7 @@ import { followProject } from "../../workflows/launch/project.ts";
 import { checkStart, type StartingPoint } from "../../workspaces/job/start.ts";
 import { command, text, timeSpan } from "../command.ts";
 import type { Context } from "../context.ts";
-import { agentFlag, nameArg } from "../parameters.ts";
+import { agentFlag, nameArg, nameOrJobArg } from "../parameters.ts";
 import { tilde } from "../words.ts";
 import {
   enterAll,
@@ -75,7 +75,7 @@ export const open = command<Flags, [string?]>({
     "cleat open fix-auth -- --model opus",
     'cleat open review --pr 42 --prompt "Review the change" --timeout 10m',
   ],
-  args: [nameArg],
+  args: [nameOrJobArg],
   flags: {
     agent: { ...agentFlag, brief: "The agent for a new name (default: the first on PATH)" },
     workspace: { brief: "Work in the worktree of this name, and make it if need be", short: "w" },

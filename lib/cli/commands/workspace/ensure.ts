@@ -1,10 +1,10 @@
 import { printable } from "../../../base/text.ts";
 import type { EnsureOptions } from "../../../workspaces/ensure.ts";
 import { command, text } from "../../command.ts";
+import { jobArg } from "../../parameters.ts";
 import {
   enterRepository,
   identityOf,
-  jobArg,
   startFlags,
   WHICH,
   type Which,

@@ -1,10 +1,10 @@
 // The commands that act on a job's identity, and need no worktree.
 import { command, required, text } from "../../command.ts";
+import { jobArg } from "../../parameters.ts";
 import { fieldLines } from "../../table.ts";
 import {
   enterRepository,
   identityOf,
-  jobArg,
   WHICH,
   type Which,
   whichFlags,
