@@ -53,6 +53,23 @@ export function recordExit(dir: string, conversation: Conversation, exit: Exit):
   });
 }
 
+/**
+ * Some agents send no event until a prompt, so a reboot would leave no sign that a closed
+ * conversation was open again. This lists it as interrupted, and resolves to the undoing of that.
+ */
+export async function markReopened(
+  dir: string,
+  conversation: Conversation,
+): Promise<() => Promise<void>> {
+  const id = await writeEpisodes(dir, [conversation], (files) => files.reopen() && files.last!.id);
+  return async () => {
+    if (!id) return;
+    await writeEpisodes(dir, [conversation], (files) => {
+      if (files.last?.id === id) files.dismiss();
+    });
+  };
+}
+
 /** Notes that the user is about to end the episode's agent. */
 export async function markStopping(dir: string, episode: EpisodeRecord): Promise<void> {
   await updateOpen(
@@ -66,7 +83,7 @@ export async function markStopping(dir: string, episode: EpisodeRecord): Promise
 export function closeFinished(
   dir: string,
   episode: EpisodeRecord,
-  reason: "stopped" | "merged",
+  reason: "stopped" | "merged" | "removed",
 ): Promise<void> {
   return writeEpisodes(dir, [episode], async (files) => {
     const { last } = files;

@@ -16,12 +16,14 @@ import {
   type Conversation,
   hasClosed,
   INTERRUPTED,
+  interruptedPath,
   keyOf,
   lastRecordOf,
   OPEN,
   openPaths,
   readEpisode,
   readOpening,
+  REOPENED,
   SHARED,
   sharedPath,
 } from "./records.ts";
@@ -149,11 +151,17 @@ export function listClosed(
   return episodes;
 }
 
-/** Interrupted episodes that nothing has continued. */
+/** Interrupted episodes that nothing has continued. One that was reopened may also still run. */
 export function listInterrupted(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
+  const read = (key: string): EpisodeRecord | undefined => {
+    const last = readEpisode(activityPath(dir, key));
+    if (last?.state !== "closed") return undefined;
+    const isCut = last.endReason === "interrupted" ||
+      readText(interruptedPath(dir, key)) === REOPENED;
+    return isCut ? { ...last, endReason: "interrupted" } : undefined;
+  };
   return listDir(folderPath(dir, INTERRUPTED))
-    .flatMap((key) => tolerate(onProblem, () => readEpisode(activityPath(dir, key))) ?? [])
-    .filter((episode) => episode.endReason === "interrupted");
+    .flatMap((key) => tolerate(onProblem, () => read(key)) ?? []);
 }
 
 /** The ids that end in `short`. An open episode's hides those of history, which takes long to list. */

@@ -45,7 +45,10 @@ export const CLOSED: Folder = { name: "sessions", suffix: ".yaml", subfolders: /
 /** Each conversation's latest episode, with what changes at every event. */
 export const ACTIVITY: Folder = { name: "activity", suffix: ".json", read: readEpisode };
 
-/** Empty files that let `resume` find an interrupted episode without reading all history. */
+/** What an `INTERRUPTED` file holds while an agent has a closed conversation open, and has not said so. */
+export const REOPENED = "reopened";
+
+/** Files, empty or `REOPENED`, that let `resume` find what was interrupted without reading all history. */
 export const INTERRUPTED: Folder = { name: "interrupted", suffix: "" };
 
 /** Empty files that mark a conversation which one process has closed while another may still have it. */

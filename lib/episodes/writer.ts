@@ -6,7 +6,7 @@
 // - to close: the closed file, which commits, then the activity record, and the open file goes;
 // - the journal follows the activity record.
 import { asFailure, hasCode, type OnProblem } from "../base/error.ts";
-import { remove, syncDir, writeAtomic } from "../base/files.ts";
+import { exists, remove, syncDir, writeAtomic } from "../base/files.ts";
 import { pooledLock, withLock, withLocks } from "../base/lock.ts";
 import { type Codec, orSetAside, writeRecord } from "../state/record.ts";
 import { type EpisodeRecord, fromOpening, isLive, type Opening, openingOf } from "./episode.ts";
@@ -24,6 +24,7 @@ import {
   openPaths,
   readEpisode,
   readOpening,
+  REOPENED,
   sharedPath,
 } from "./records.ts";
 
@@ -197,6 +198,14 @@ export class ConversationFiles {
     writeRecord(activityPath(this.#dir, this.#key), EPISODE, stub);
     this.#activity = stub;
     this.#removeOpening();
+  }
+
+  /** Puts a closed conversation on the list of those to resume. Returns whether it was not on it. */
+  reopen(): boolean {
+    const path = interruptedPath(this.#dir, this.#key);
+    if (this.last?.state !== "closed" || exists(path)) return false;
+    writeAtomic(path, REOPENED);
+    return true;
   }
 
   /** Takes an interrupted conversation off the list of those to resume. */

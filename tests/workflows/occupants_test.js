@@ -1,8 +1,9 @@
+import { applyToEpisode } from "../../lib/episodes/apply.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { runSource } from "../support/source.js";
 import { exec, ROOT, start } from "../../scripts/lib/task.ts";
-import { kill, posixTest } from "../support/box.js";
+import { kill, posixTest, test } from "../support/box.js";
 import { ensure } from "../support/workspace.js";
 
 const REMOVE = ["workspace", "remove", "job"];
@@ -146,4 +147,37 @@ posixTest("a stamp that a process has only inherited is not believed", async (bo
   const input = { event: "prompt", providerSession: "s", pid: 4000000 };
   await runSource(box, ["-A", `${ROOT}/cli.ts`, "hook", "builder"], { input, env });
   equal((await box.json(["ls"]))[0].state, "lost");
+});
+
+test("a removal takes the conversations that were lost there off the lists, and says so", async (box) => {
+  await box.initRepo();
+  const lose = async (name, kind) => {
+    const { path: cwd } = await ensure(box, name);
+    await applyToEpisode(box.state, {
+      agent: "claude",
+      providerSession: name,
+      cwd,
+      pid: 4000000,
+      kind,
+    });
+  };
+  await lose("x", "prompt");
+  await lose("unprompted", "start");
+  await lose("offered", "prompt");
+  const listed = async () => (await box.json(["ls"])).map((e) => e.providerSession).sort();
+  match((await box.run(["workspace", "remove", "x"])).stderr, /off the list .*`cleat resume \w+`/);
+  equal((await box.json(["show", "x"])).endReason, "removed");
+  await box.ok(["workspace", "prune", "--dry-run"]);
+  deepEqual(await listed(), ["offered", "unprompted"]);
+  await box.ok(["workspace", "prune"]);
+  deepEqual(await listed(), ["offered"]);
+});
+
+test("an occupant with no known process is not left to a stop that would refuse", async (box) => {
+  await box.initRepo();
+  const { path: cwd } = await ensure(box, "x");
+  await applyToEpisode(box.state, { agent: "codex", providerSession: "s", cwd, kind: "prompt" });
+  const { message } = await box.error(["workspace", "remove", "x"]);
+  await box.ok(message.match(/`cleat (.*)`/)[1].split(" "));
+  equal((await box.json(["workspace", "remove", "x"])).removed, true);
 });

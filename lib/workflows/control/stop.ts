@@ -14,7 +14,7 @@ import { sleep } from "../../base/time.ts";
 import { closeFinished, markStopping } from "../../episodes/amend.ts";
 import { isLive, type Reading } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
-import { conversationOf, listTickets } from "../../names/ticket.ts";
+import { conversationOf, fateOfLaunch, listTickets } from "../../names/ticket.ts";
 import { openEpisodes } from "../history/lookup.ts";
 
 const POLITE_MS = 5000;
@@ -101,7 +101,11 @@ async function end(dir: string, episode: Reading): Promise<Stopped> {
 /** The `open` that started the agent holds its name a moment longer, and would refuse the next one. */
 async function launcherLeaves(dir: string, { providerSession }: Reading): Promise<void> {
   const isHeld = () =>
-    listTickets(dir).some((ticket) => conversationOf(ticket) === providerSession);
+    listTickets(dir).some((ticket) =>
+      conversationOf(ticket) === providerSession &&
+      // A launcher that was killed has left its ticket for good.
+      fateOfLaunch({ ...ticket, childPid: null }, lookAtSystem()) !== "gone"
+    );
   for (const until = performance.now() + FIRM_MS; performance.now() < until && isHeld();) {
     await sleep(CHECK_MS);
   }

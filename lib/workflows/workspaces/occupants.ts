@@ -85,7 +85,7 @@ export function checkVacant(
         isElsewhere ? "in another container or on another machine" : state
       })`
     );
-    const unseen = inside.find(({ isElsewhere }) => isElsewhere);
+    const unseen = inside.find((e) => e.isElsewhere || (e.providerSession && e.pid === null));
     throw inUse(
       path,
       who,

@@ -20,7 +20,7 @@ import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces
 import { type Emptied, type EmptyOptions, emptyTrash } from "../../workspaces/trash/empty.ts";
 import { finishAll } from "../../workspaces/trash/finish.ts";
 import { boundTrash, listTrash, type TrashEntry } from "../../workspaces/trash/trash.ts";
-import { closeDead, freeNames } from "./after_merge.ts";
+import { closeDead, freeNames } from "./after_removal.ts";
 import { mentionForeignSetup } from "./foreign_setup.ts";
 import { type Asker, checkVacant, isVacant } from "./occupants.ts";
 import { prune, type Pruned, type PruneOptions } from "./prune.ts";
@@ -130,7 +130,7 @@ export class Workspaces {
     if (!result.removal) return result;
     const noted = (error: unknown) => this.#onProblem(asFailure(error));
     // First, so that their history keeps the name.
-    await closeDead(repository, result.path).catch(noted);
+    await closeDead(repository, result.path, "merged").catch(noted);
     await freeNames(repository, result.path).catch(noted);
     await boundTrash(repository).catch(noted);
     return result;
@@ -147,7 +147,8 @@ export class Workspaces {
 
   /**
    * Moves this machine's worktree to the trash, and saves its work to a ref. With `purge` the trash
-   * entry expires at once. Rejects with `occupied` while an agent other than `asker` is inside, with
+   * entry expires at once. Conversations that were lost in it are closed.
+   * Rejects with `occupied` while an agent other than `asker` is inside, with
    * `cannot_save` for what no ref can hold, and with `teardown_failed`.
    */
   async remove(
@@ -163,7 +164,7 @@ export class Workspaces {
       purge,
       skipTeardown,
     });
-    await boundTrash(repository);
+    await this.#afterRemovals([removal]);
     return removal;
   }
 
@@ -171,7 +172,7 @@ export class Workspaces {
   async prune(options: PruneOptions = {}): Promise<Pruned[]> {
     await finishAll(this.#repository);
     const results = await prune(this.#repository, options);
-    if (!options.dryRun) await boundTrash(this.#repository);
+    if (!options.dryRun) await this.#afterRemovals(results);
     return results;
   }
 
@@ -201,6 +202,15 @@ export class Workspaces {
   /** Deletes a job's ref from a remote, and keeps its last checkpoint in a local ref. */
   retire(identity: IdentityFields, remote: string): Promise<Retirement> {
     return retire(this.#repository, identity, remote);
+  }
+
+  async #afterRemovals(removals: Removal[]): Promise<void> {
+    for (const { removed, path } of removals) {
+      if (!removed || !path) continue;
+      await closeDead(this.#repository, path, "removed")
+        .catch((error) => this.#onProblem(asFailure(error)));
+    }
+    await boundTrash(this.#repository);
   }
 
   async #require(workspace: IdentityFields | string): Promise<Claim> {

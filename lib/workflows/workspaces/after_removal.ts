@@ -1,4 +1,4 @@
-// A merge ends a job, so its conversations need nobody any more.
+// What becomes of a workspace's conversations once it has gone.
 import { isInside, realPath } from "../../base/path.ts";
 import { commandLine } from "../../base/shell.ts";
 import { closeFinished } from "../../episodes/amend.ts";
@@ -8,14 +8,22 @@ import { forgetName, listNames } from "../../names/bind.ts";
 import type { Repository } from "../../workspaces/git/repository.ts";
 import { directoryOf, openEpisodes } from "../history/lookup.ts";
 
-/** Takes the lost and the interrupted that began in a merged workspace off the lists. */
-export async function closeDead({ stateDir: dir, note }: Repository, path: string): Promise<void> {
+/** Takes the lost and the interrupted that began in a workspace off the lists. They could not start there. */
+export async function closeDead(
+  { stateDir: dir, note }: Repository,
+  path: string,
+  reason: "merged" | "removed",
+): Promise<void> {
   const lost = openEpisodes(dir, () => {}).filter((e) => e.state === "lost" && !e.isElsewhere);
   for (const episode of [...lost, ...listInterrupted(dir, () => {})]) {
     const began = episode.launchDir ?? episode.cwd;
     if (began && isInside(realPath(began), path)) {
-      await closeFinished(dir, episode, "merged");
-      note(`The ${episode.agent} conversation ${shortId(episode.id)} is off the list to resume`);
+      await closeFinished(dir, episode, reason);
+      const id = shortId(episode.id);
+      const way = reason === "removed"
+        ? `. After a restore, \`cleat resume ${id}\` still works`
+        : "";
+      note(`The ${episode.agent} conversation ${id} is off the list to resume${way}`);
     }
   }
 }
