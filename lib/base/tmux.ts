@@ -114,9 +114,12 @@ export const OWN_SESSION = "cleat";
 /** Each shell, terminal and run of cleat has its own. */
 const OWN_VARIABLES = /^(_|PWD|OLDPWD|SHLVL|LINES|COLUMNS|COLORTERM|(TERM|TMUX|CLEAT_|SSH_).*)$/;
 
+/** These choose an account or a server, so another value is as bad as none. */
+const KEYS = /_(KEY|TOKEN|URL|PROXY|PROFILE)$/i;
+
 /**
- * The variables of this process that a window of `openWindow` does not get. They are not passed on,
- * since they may be one project's keys, and a window may be another project's.
+ * The variables of this process that a window of `openWindow` does not get, keys first. They are not
+ * passed on, since they may be one project's keys, and a window may be another project's.
  */
 export async function lackingInWindows(): Promise<string[]> {
   const socket = ownSocket();
@@ -125,9 +128,14 @@ export async function lackingInWindows(): Promise<string[]> {
     scopes,
     (each) => tmux(socket, ["show-environment", ...each]),
   );
-  const known = new Set(texts.join("\n").match(/^[^=\n]+(?==)/gm));
-  return Object.keys(Deno.env.toObject())
-    .filter((name) => !known.has(name) && !OWN_VARIABLES.test(name)).sort();
+  const known = new Map(
+    texts.join("\n").matchAll(/^([^=\n]+)=(.*)$/gm).map(([, name, value]) => [name, value]),
+  );
+  // A key of several lines is compared by its first.
+  const lacking = Object.entries(Deno.env.toObject()).filter(([name, value]) =>
+    KEYS.test(name) ? known.get(name) !== value.split("\n")[0] : !known.has(name)
+  ).map(([name]) => name).filter((name) => !OWN_VARIABLES.test(name));
+  return lacking.sort().sort((a, b) => Number(KEYS.test(b)) - Number(KEYS.test(a)));
 }
 
 /** Opens a window in this terminal's session, or outside tmux in cleat's own. */

@@ -62,4 +62,23 @@ for (const agent of Object.keys(INTERFACES)) {
       deepEqual([await box.json(["ls"]), await box.json(["resume"])], [[], []]);
     },
   );
+
+  clientTest(
+    agent,
+    "reopened with no prompt, it is offered after a closed terminal, and not after its exit",
+    async ({ box, model }) => {
+      await using desk = new Desk(box, model);
+      const open = () => desk.start(agent, `cleat open x --agent ${agent}`);
+      const offered = async () => (await box.json(["resume"])).map(({ name }) => name);
+      const first = await open();
+      await first.say("hello");
+      await first.exit();
+      await (await open()).exit();
+      deepEqual(await offered(), []);
+      await open();
+      deepEqual(await offered(), []);
+      await desk.kill();
+      deepEqual(await offered(), ["x"]);
+    },
+  );
 }

@@ -134,3 +134,19 @@ test("in a large file a search still follows rewinds, and knows the title", asyn
   writeClaude(box, "s", `{"sessionId":"s"}\n${filler}${rewound}${filler}${title}`);
   deepEqual([await ids(box, "undone"), (await box.json(["find", "kept"]))[0].title], [[], "Large"]);
 });
+
+test("--here and the job's name go by the project, also for a workspace that is gone", async (box) => {
+  await box.initRepo();
+  for (const [id, project] of [["own", box.project], ["foreign", `${box.home}/other`]]) {
+    const cwd = `${project}.cleat/cleat/${id}/src`;
+    await box.claude("UserPromptSubmit", id, { cwd });
+    await box.claude("UserPromptSubmit", `${id}-ended`, { cwd });
+    await box.claude("SessionEnd", `${id}-ended`, { cwd });
+  }
+  const here = async (list) => (await box.json([list, "--here"])).map((e) => e.providerSession);
+  deepEqual([await here("ls"), await here("log")], [["own"], ["own-ended"]]);
+  deepEqual((await box.ok(["ls"])).match(/\w+\/(own|foreign)\b/g).sort(), [
+    "other/foreign",
+    "project/own",
+  ]);
+});

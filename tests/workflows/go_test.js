@@ -153,17 +153,18 @@ tmuxTest(
   "resume and go name the variables that their windows do not get",
   async (box, _terminal, server) => {
     fakeAgent(box);
-    Object.assign(box.env, { SCRIPT: "wait_here", SHARED: "1" });
+    Object.assign(box.env, { SCRIPT: "wait_here", SHARED: "1", OLD_KEY: "a", SAME_KEY: "a" });
     await server("default").start("new-session", "sh");
     const event = { agent: "claude", providerSession: "s", cwd: box.project, pid: 4000000 };
     await applyToEpisode(box.state, { ...event, kind: "prompt" });
     await server("default").start("new-session", "sh", "-s", "cleat");
-    const { stderr } = await box.run(["resume", "--all", "--tmux"], { env: { MY_KEY: "secret" } });
-    match(stderr, /which lacks MY_KEY\. /);
+    const env = { ANY: "1", MY_KEY: "secret", OLD_KEY: "b", SHARED: "2" };
+    const { stderr } = await box.run(["resume", "--all", "--tmux"], { env });
+    match(stderr, /which lacks your MY_KEY, OLD_KEY, ANY\. /);
     await applyToEpisode(box.state, { ...event, providerSession: "other", kind: "prompt" });
     const TMUX = await server("default")("display-message", "-p", "#{socket_path},#{pid},0");
     const gone = await box.run(["go", "other"], { env: { TMUX, MY_KEY: "secret" } });
-    match(gone.stderr + gone.stdout, /which lacks MY_KEY\. .*Resumed in the window/s);
+    match(gone.stderr + gone.stdout, /which lacks your MY_KEY\. .*Resumed in the window/s);
   },
 );
 

@@ -196,6 +196,37 @@ posixTest(
 );
 
 posixTest(
+  "an ended conversation is offered if it is reopened, and killed before an event",
+  async (box) => {
+    fakeAgent(box);
+    await open(box, WHOLE.replace("ev SessionEnd", "CLAUDE_CODE_SESSION_ATTENDED=0 ev SessionEnd"));
+    const offered = async () => (await box.json(["resume"])).map((e) => [e.name, e.endReason]);
+    for (
+      const script of [
+        "exit 0",
+        "exit 1",
+        "talk other; cleat resume --json >offered; ev SessionEnd other",
+      ]
+    ) {
+      await open(box, script);
+      deepEqual(await offered(), [], script);
+    }
+    deepEqual(JSON.parse(Deno.readTextFileSync(`${box.project}/offered`)), []);
+    await open(box, "kill -HUP $$");
+    deepEqual(await offered(), [["x", "interrupted"]]);
+    await open(box, "exit 1");
+    deepEqual(await offered(), [["x", "interrupted"]]);
+    await box.ok(["stop", "x"]);
+    deepEqual(await offered(), []);
+
+    const child = await running(box, X, "wait_here");
+    deepEqual(await offered(), []);
+    Deno.kill(-child.pid, "SIGKILL");
+    await until("the offer", async () => (await offered()).length === 1);
+  },
+);
+
+posixTest(
   "a conversation in a moved folder is resumed there, unless the user names another",
   async (box) => {
     fakeAgent(box);

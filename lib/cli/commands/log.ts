@@ -4,7 +4,7 @@ import { listClosed } from "../../episodes/query.ts";
 import { namesakesOf } from "../../names/bind.ts";
 import { withName } from "../../workflows/history/lookup.ts";
 import { shown } from "../../workflows/history/testimony.ts";
-import { belongsTo } from "../../workflows/launch/workplace.ts";
+import { belongingTo } from "../../workspaces/place/around.ts";
 import { command } from "../command.ts";
 import { columns } from "../episode_columns.ts";
 import { hereFlag, limitFlag, nameArg } from "../parameters.ts";
@@ -21,7 +21,7 @@ export const log = command<{ limit?: number; here: boolean; name?: string }>({
   collects: true,
   run(context, { limit = 20, here, name: wanted }) {
     const dir = context.enter("episodes");
-    const project = here ? projectOf(".") : undefined;
+    const belongs = belongingTo(here ? projectOf(".") : undefined);
     const before = new Set(
       wanted === undefined
         ? []
@@ -30,7 +30,7 @@ export const log = command<{ limit?: number; here: boolean; name?: string }>({
     const isWanted = (e: EpisodeRecord) =>
       (wanted === undefined || before.has(e.providerSession!) ||
         withName(dir, e, () => {}).name === wanted) &&
-      belongsTo(e.cwd, project);
+      belongs(e.cwd);
     const episodes = listClosed(dir, limit, context.warn, isWanted).map((e) =>
       shown(withName(dir, e, context.warn))
     );

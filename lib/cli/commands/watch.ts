@@ -8,9 +8,10 @@ import { findProgram } from "../../base/shell.ts";
 import { printable } from "../../base/text.ts";
 import { ownSocket } from "../../base/tmux.ts";
 import { shortId } from "../../episodes/episode_id.ts";
-import { isInProject, jobOf, statusOf, whatOf } from "../../workflows/watch/listing.ts";
+import { jobOf, statusOf, whatOf } from "../../workflows/watch/listing.ts";
 import { type Notice, noticer } from "../../workflows/watch/notices.ts";
 import { type EpisodeChange, Watcher } from "../../workflows/watch/watcher.ts";
+import { belongingTo } from "../../workspaces/place/around.ts";
 import { command } from "../command.ts";
 import { type Context, endOnSignal, safeJson } from "../context.ts";
 import { hereFlag } from "../parameters.ts";
@@ -73,14 +74,14 @@ export const watch = command<{ here: boolean; notify: boolean }>({
   trailing: true,
   async run(context, { here, notify }) {
     const dir = context.enter("episodes");
-    const project = here ? projectOf(currentDirectory()) : undefined;
+    const belongs = belongingTo(here ? projectOf(currentDirectory()) : undefined);
     const feed = context.trailing?.length ? feeder(context.trailing, context) : undefined;
     const notice = notify ? noticer(dir, (each) => raise(each).catch(() => {})) : undefined;
     const watcher = new Watcher(dir, context.warn);
     endOnSignal();
     context.note("Watching for changes. Ctrl-C ends it");
     for await (const change of watcher.changes()) {
-      if (!isInProject(change.episode, project)) continue;
+      if (!belongs(change.episode.cwd)) continue;
       const json = safeJson(change);
       context.print(context.flags.json ? json : describe(change));
       feed?.(json);

@@ -7,8 +7,8 @@ import { clip } from "../../base/text.ts";
 import { isLive } from "../../episodes/episode.ts";
 import { keyOf } from "../../episodes/records.ts";
 import { namesOf } from "../../names/records.ts";
+import { belongingTo } from "../../workspaces/place/around.ts";
 import { withoutFraming } from "../launch/brief.ts";
-import { belongsTo } from "../launch/workplace.ts";
 import { openEpisodes } from "./lookup.ts";
 import { type Stored, storedBy } from "./stores.ts";
 
@@ -85,6 +85,7 @@ export async function search(
     .filter(({ transcript }) => transcript.writtenAt >= since)
     .sort((a, b) => b.transcript.writtenAt - a.transcript.writtenAt);
   const live = new Set(openEpisodes(dir, () => {}).filter(isLive).map(keyOf));
+  const belongs = belongingTo(project);
 
   const examine = ({ agent, transcript }: Stored): Finding | undefined => {
     const snippet = match(transcript, words);
@@ -93,7 +94,7 @@ export async function search(
     const providerSession = transcript.id;
     const names = tolerate(onProblem, () => namesOf(dir, agent, providerSession)) ?? [];
     // A name follows its project through a move.
-    if (!names.some((each) => each.project === project) && !belongsTo(outline.cwd, project)) return;
+    if (!names.some((each) => each.project === project) && !belongs(outline.cwd)) return;
     return {
       agent,
       providerSession,

@@ -5,7 +5,7 @@ import { exists, remove } from "../../base/files.ts";
 import { dirname, isInside, realPath } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
 import { findProgram } from "../../base/shell.ts";
-import { recordExit } from "../../episodes/amend.ts";
+import { markReopened, recordExit } from "../../episodes/amend.ts";
 import { copyPath } from "../../names/copies.ts";
 import { type LaunchSettings, type NameKey, namePath, readName } from "../../names/records.ts";
 import {
@@ -20,11 +20,12 @@ import {
 } from "../../names/ticket.ts";
 import { writeRecord } from "../../state/record.ts";
 import { restoreCommand } from "../../workspaces/layout.ts";
+import { treeAround } from "../../workspaces/place/around.ts";
 import { homeOnRecord } from "../history/stores.ts";
 import { configDirOf } from "../install/config_file.ts";
 import { type Ending, runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
-import { treeAround, workspaceVariables } from "./workplace.ts";
+import { workspaceVariables } from "./workplace.ts";
 
 export interface LaunchPlan extends LaunchRequest {
   adapter: Adapter;
@@ -122,12 +123,16 @@ function movedHome(
   return { [variable]: value };
 }
 
+function isKilled({ signal, code }: Ending): boolean {
+  return signal !== null || code > 128;
+}
+
 /** A headless run is over once it has exited by itself, also if it sent no end. A killed one is lost. */
 async function noteExit(dir: string, ticket: Ticket, ending: Ending): Promise<void> {
   const { agent, key, createdAt, isHeadless } = ticket;
   const providerSession = conversationOf(ticket);
   if (providerSession === null) return;
-  const hasExited = isHeadless && !ending.signal && ending.code <= 128;
+  const hasExited = isHeadless && !isKilled(ending);
   await recordExit(dir, { agent, providerSession }, {
     startedAt: createdAt,
     exitCode: ending.code,
@@ -176,6 +181,10 @@ async function run(
   for (const name of keptPrefix ? [TICKET_VARIABLE, "CLEAT_STATE_DIR"] : []) {
     env[keptPrefix + name] = env[name];
   }
+  const unmark = resumes === null || ticket.isHeadless
+    ? undefined
+    : await markReopened(dir, { agent, providerSession: resumes }).catch(() => undefined);
+  let isCut = false;
   try {
     const status = await runInForeground({
       path: program,
@@ -189,6 +198,7 @@ async function run(
     });
     try {
       const final = readTicket(path) ?? ticket;
+      isCut = !final.seen.length && (final.interrupted || isKilled(status));
       await noteExit(dir, final, status);
       const message = status.wasTooLate
         ? `${plan.adapter.label} was ended, since it ran past --timeout`
@@ -199,6 +209,7 @@ async function run(
     }
     return status;
   } finally {
+    if (!isCut) await unmark?.().catch(() => {});
     remove(path);
   }
 }

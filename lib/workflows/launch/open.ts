@@ -4,13 +4,14 @@ import { Failure, quoted, usage } from "../../base/error.ts";
 import { findProgram } from "../../base/shell.ts";
 import { checkName, conflict } from "../../names/bind.ts";
 import { type NameKey, namePath, type NameRecord, readName } from "../../names/records.ts";
+import { workspaceAround } from "../../workspaces/place/around.ts";
 import { directoryOf } from "../history/lookup.ts";
 import { labelOf } from "../history/markdown.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { checkAtRest, conversationsOf, prepareBrief } from "./hand_over.ts";
 import { holdName } from "./hold.ts";
 import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
-import { type WantedJob, workplaceFor, workspaceAround } from "./workplace.ts";
+import { type WantedJob, workplaceFor } from "./workplace.ts";
 
 export interface OpenRequest {
   key: NameKey;

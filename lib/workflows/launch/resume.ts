@@ -1,5 +1,6 @@
 import { adapterOf, requireAdapter } from "../../agents/registry.ts";
 import { Failure, type OnProblem } from "../../base/error.ts";
+import { lookAtSystem } from "../../base/fate.ts";
 import { currentDirectory } from "../../base/path.ts";
 import { commandLine, shellOf } from "../../base/shell.ts";
 import { someOf } from "../../base/text.ts";
@@ -8,13 +9,22 @@ import { lackingInWindows, openWindow } from "../../base/tmux.ts";
 import { type EpisodeRecord, isLive, type Reading } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { listInterrupted } from "../../episodes/query.ts";
-import { keyOf } from "../../episodes/records.ts";
+import { type Conversation, keyOf } from "../../episodes/records.ts";
 import { namesOf } from "../../names/records.ts";
+import { fateOfLaunch, listTickets } from "../../names/ticket.ts";
 import { directoryOf, openEpisodes, withName } from "../history/lookup.ts";
 import type { Program } from "../install/hook_command.ts";
 import { jobOf } from "../watch/listing.ts";
 import { holdName } from "./hold.ts";
 import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
+
+/** The conversations that a running launch has resumed, though it may have gone on to another. */
+function beingResumed(dir: string): Conversation[] {
+  const system = lookAtSystem();
+  return listTickets(dir)
+    .filter((ticket) => ticket.resumes !== null && fateOfLaunch(ticket, system) === "alive")
+    .map(({ agent, resumes }) => ({ agent, providerSession: resumes }));
+}
 
 /** What was lost or interrupted and has not been continued, the latest first. `open` is every open episode. */
 export function resumable(
@@ -22,8 +32,9 @@ export function resumable(
   open: Reading[],
   onProblem?: OnProblem,
 ): EpisodeRecord[] {
-  const taken = new Set(open.map(keyOf));
-  const interrupted = listInterrupted(dir, onProblem).filter((e) => !taken.has(keyOf(e))).map((
+  const cut = listInterrupted(dir, onProblem);
+  const taken = new Set([...open, ...cut.length ? beingResumed(dir) : []].map(keyOf));
+  const interrupted = cut.filter((e) => !taken.has(keyOf(e))).map((
     episode,
   ) => withName(dir, episode, onProblem));
   return [...open.filter(({ state }) => state === "lost"), ...interrupted]
@@ -78,8 +89,8 @@ const KEEP_ERROR =
 export async function lackingVariables(): Promise<string | undefined> {
   const names = await lackingInWindows().catch(() => []);
   if (!names.length) return undefined;
-  return `New windows have tmux's environment, which lacks ${someOf(names)}. ` +
-    "For an agent that needs yours, run a plain `cleat resume NAME` in this shell";
+  return `New windows have tmux's environment, which lacks your ${someOf(names)}. ` +
+    "If an agent needs that, run `cleat stop NAME` and then `cleat resume NAME` in this shell";
 }
 
 /** Resumes the episode in a new tmux window, and resolves to the window's name. */

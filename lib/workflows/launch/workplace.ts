@@ -1,6 +1,6 @@
 // The directory that `open` starts an agent in.
-import { commonDirOf, findCheckout, projectOf } from "../../base/checkout.ts";
-import { asFailure, Failure, hasCode, quoted, tolerate } from "../../base/error.ts";
+import { findCheckout, projectOf } from "../../base/checkout.ts";
+import { asFailure, Failure, hasCode, quoted } from "../../base/error.ts";
 import { exists, fileInfo } from "../../base/files.ts";
 import { basename, dirname, isInside, realPath } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
@@ -9,10 +9,8 @@ import type { IdentityFields } from "../../workspaces/identity.ts";
 import { portOf } from "../../workspaces/job/ports.ts";
 import type { StartingPoint } from "../../workspaces/job/start.ts";
 import { variablesFor } from "../../workspaces/job/user_command.ts";
-import { namesakeOf, parseTreePath, slotFor, slotOf } from "../../workspaces/layout.ts";
-import { readHome } from "../../workspaces/place/home.ts";
-import { likelyFolder } from "../../workspaces/place/locate.ts";
-import { isInProject } from "../watch/listing.ts";
+import { slotFor, slotOf } from "../../workspaces/layout.ts";
+import { workspaceAround } from "../../workspaces/place/around.ts";
 import { checkVacant } from "../workspaces/occupants.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 
@@ -29,21 +27,6 @@ interface Request {
   existing?: NameRecord;
   job?: WantedJob;
   workspaces?: Workspaces;
-}
-
-/** The workspace of the project that `dir` is in, by its path alone. Either may be gone. */
-export function workspaceAround(dir: string, project: string): string | undefined {
-  const commonDir = commonDirOf(project);
-  if (!commonDir) return undefined;
-  return treeAround(dir, [likelyFolder(project), ...readHome(commonDir)?.folders ?? []], project);
-}
-
-/** Like that, for any project. `folders` are those of workspaces that do not have the usual name. */
-export function treeAround(dir: string, folders: string[] = [], top?: string): string | undefined {
-  for (let path = dir; path !== dirname(path) && path !== top; path = dirname(path)) {
-    const { folder } = parseTreePath(path) ?? {};
-    if (folder && (folders.includes(folder) || namesakeOf(folder))) return path;
-  }
 }
 
 /** Outside a workspace, the values of an agent that runs this command would mislead. */
@@ -135,12 +118,4 @@ export async function workplaceFor(
     if (hasCode(error, "occupied")) note(`${error.problem} already. You will share its files`);
   }
   return cwd;
-}
-
-/** Whether `cwd` is in the project, if one is given. A removed workspace still counts. */
-export function belongsTo(cwd: string | null, project: string | undefined): boolean {
-  return !!tolerate(
-    () => {},
-    () => isInProject({ cwd }, project) || (cwd && workspaceAround(cwd, project!)),
-  );
 }

@@ -1,8 +1,10 @@
 // Which open episodes a list shows, in what order, and what it calls them.
 import { findCheckout, projectOf } from "../../base/checkout.ts";
 import { tolerate } from "../../base/error.ts";
-import { basename, isInside } from "../../base/path.ts";
+import { basename, dirname, isInside } from "../../base/path.ts";
 import type { Episode, Reading } from "../../episodes/episode.ts";
+import { namesakeOf } from "../../workspaces/layout.ts";
+import { belongingTo, treeAround } from "../../workspaces/place/around.ts";
 
 /** Whoever needs the user comes first. */
 export const STATUSES = ["waiting", "failed", "idle", "working", "lost"];
@@ -21,10 +23,6 @@ export function isIn(episode: Pick<Episode, "state" | "problem">, states: string
   return states.includes(episode.state) || states.includes(statusOf(episode));
 }
 
-export function isInProject({ cwd }: Pick<Episode, "cwd">, project: string | undefined): boolean {
-  return !project || (cwd !== null && isInside(projectOf(cwd), project));
-}
-
 export interface Filter {
   states?: string[];
   /** Only this project and its worktrees. */
@@ -35,15 +33,23 @@ export function selectEpisodes(episodes: Reading[], { states, project }: Filter 
   const rank = (e: Reading) => STATUSES.indexOf(statusOf(e));
   // Among those that need the user, the longest wait leads. Elsewhere the latest to begin does.
   const time = (e: Reading) => Date.parse(e.since ?? e.lastSeenAt) * (needsUser(e) ? 1 : -1);
+  const belongs = belongingTo(project);
   return episodes
-    .filter((e) => (!states || isIn(e, states)) && isInProject(e, project))
+    .filter((e) => (!states || isIn(e, states)) && belongs(e.cwd))
     .sort((a, b) => rank(a) - rank(b) || time(a) - time(b));
+}
+
+function projectAndTreeOf(cwd: string): (string | undefined)[] {
+  const root = findCheckout(cwd)?.root;
+  const tree = root === cwd ? undefined : treeAround(cwd);
+  const isRemoved = tree && !(root && isInside(root, tree));
+  return isRemoved ? [namesakeOf(dirname(dirname(tree))), tree] : [projectOf(cwd), root];
 }
 
 /** The project, and the conversation's name or else its worktree's: `shop/fix-auth`. */
 export function jobOf({ cwd, name }: Pick<Episode, "cwd" | "name">): string | null {
   if (!cwd) return name;
-  const [project, root] = tolerate(() => {}, () => [projectOf(cwd), findCheckout(cwd)?.root]) ??
+  const [project, root] = tolerate(() => {}, () => projectAndTreeOf(cwd)) ??
     [cwd];
   const own = name ?? (root && root !== project ? basename(root) : null);
   return (basename(project!) || project) + (own ? `/${own}` : "");
