@@ -1,4 +1,4 @@
-import { forSh } from "../../lib/workflows/install/hook_command.ts";
+import { asOneCommand, forSh } from "../../lib/workflows/install/hook_command.ts";
 import { deepEqual, doesNotMatch, equal, match } from "../support/assert.js";
 import { posixTest, test } from "../support/box.js";
 import { CLEAT } from "../support/program.js";
@@ -186,6 +186,12 @@ posixTest("a line with a wrapper, or commented out, is the user's and stays", as
     read(box, "claude").hooks,
     Object.fromEntries(Object.keys(edits).map((event) => [event, before[event]])),
   );
+});
+
+posixTest("a line that a cleat wrote which ran from its sources is repaired", async (box) => {
+  const words = "'/my bin/deno' run --quiet '--allow-read=/' file:///src/cleat/cli.ts";
+  await edited(box, { Stop: (command) => asOneCommand(forSh(command).replace(CLEAT, words)) });
+  match(await box.ok(["install", "claude"]), /Repaired Stop: the command '\/my bin/);
 });
 
 posixTest("a matcher or a redirection that keeps rules back is named", async (box) => {

@@ -1,7 +1,7 @@
 import { deepEqual, equal, match } from "../support/assert.js";
 import { listDir } from "../../lib/base/files.ts";
 import { check } from "../../scripts/lib/task.ts";
-import { kill, posixTest, until } from "../support/box.js";
+import { claudePayload, kill, posixTest, until } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 import { Terminal } from "../support/terminal.js";
 
@@ -218,6 +218,14 @@ posixTest(
     deepEqual(await offered(), [["x", "interrupted"]]);
     await box.ok(["stop", "x"]);
     deepEqual(await offered(), []);
+
+    await open(
+      box,
+      `talk one; echo '${JSON.stringify(claudePayload("SessionEnd", "one", { reason: "other" }))}' |
+      CLAUDE_CODE_SESSION_ATTENDED=1 cleat hook claude`,
+    );
+    deepEqual(await offered(), [["x", "interrupted"]]);
+    await box.ok(["stop", "x"]);
 
     const child = await running(box, X, "wait_here");
     deepEqual(await offered(), []);
