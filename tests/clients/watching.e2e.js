@@ -73,7 +73,13 @@ for (const agent of Object.keys(INTERFACES)) {
       const first = await open();
       await first.say("hello");
       await first.exit();
-      await (await open()).exit();
+      const second = await open();
+      await second.type(second.ui.exit);
+      // A resumed Gemini shows its prompt before it takes an Enter.
+      await until("the exit", async () => {
+        if (/exited-0/.test(await second.terminal.screen())) return true;
+        await second.press("Enter");
+      });
       deepEqual(await offered(), []);
       await open();
       deepEqual(await offered(), []);
