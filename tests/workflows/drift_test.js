@@ -141,7 +141,7 @@ test("install --rules and doctor say what a line of the user's lacks", async (bo
   const own = (hooks) => hooks.PostToolUse[0].hooks[0];
   await spoilt(box, "claude", (hooks) => own(hooks).command = `X=1 ${own(hooks).command}`);
   const said = await box.ok(["install", "claude", "--rules"]);
-  match(said, /add --rules after `hook claude` on PostToolUse, and delete the matcher/);
+  match(said, /add --rules after each `hook claude` on PostToolUse, and delete the matcher/);
   doesNotMatch(said, /now get/);
   const file = read(box, "claude");
   deepEqual([file.hooks.PostToolUse[1].matcher, await findings(box)], ["Read", ["unseen_rules"]]);
@@ -177,7 +177,7 @@ posixTest("a line with a wrapper, or commented out, is the user's and stays", as
     UserPromptSubmit: withPrefix("env A=1"),
     PostToolUse: withPrefix("nice -n 10"),
     Stop: withPrefix("direnv exec ."),
-    SessionStart: (command) => `# ${forSh(command)}`,
+    SessionStart: (command) => `A=1 # ${forSh(command)}`,
   };
   const before = await edited(box, edits);
   match(await box.ok(["install", "claude"]), /Repaired SessionStart: no entry\n?$/);
@@ -206,6 +206,49 @@ posixTest("a matcher or a redirection that keeps rules back is named", async (bo
     await box.ok(["install", "claude", "--rules"]),
     /own, delete the matcher on PostToolUse, and delete the redirection of stdout on SessionStart, UserPromptSubmit\./,
   );
+});
+
+posixTest("what follows the whole line counts too: a redirection, and a comment", async (box) => {
+  await edited(box, {
+    PostToolUse: (command) => `${command} >>log 2>&1`,
+    SubagentStart: (command) => `${command} 2>>log # >no`,
+    SessionStart: () => "cleat hook claude # --rules",
+  });
+  match(
+    await box.ok(["install", "claude", "--rules"]),
+    /`hook claude` on SessionStart, and delete the redirection of stdout on PostToolUse\./,
+  );
+});
+
+posixTest(
+  "the usual ways to write a line are wiring, and nothing is wrong with them",
+  async (box) => {
+    await box.ok(["install", "claude"]);
+    const file = read(box, "claude");
+    [
+      "cleat hook claude; echo done",
+      "if command -v cleat >/dev/null; then cleat hook claude; fi",
+      "{ cleat hook claude; } 2>/dev/null",
+      "(cleat hook claude)",
+      '"${CLEAT_BIN:-cleat}" hook claude',
+      "exec cleat hook claude",
+      "tee -a log|cleat hook claude",
+    ].forEach((line, i) => Object.values(file.hooks)[i][0].hooks[0].command = line);
+    box.write(`${box.home}/${FILES.claude}`, JSON.stringify(file));
+    match(await box.ok(["install", "claude"]), /already wired/);
+    deepEqual(await findings(box), []);
+  },
+);
+
+test("doctor's fix for a project's file repairs that file", async (box) => {
+  await box.ok(["install", "cursor", "--scope=project"]);
+  const file = JSON.parse(Deno.readTextFileSync(`${box.project}/${FILES.cursor}`));
+  delete file.hooks.stop;
+  box.write(FILES.cursor, JSON.stringify(file));
+  const report = JSON.parse((await box.run(["doctor", "--json"])).stdout);
+  const { fix } = report.findings.find(({ code }) => code === "partly_wired");
+  await box.ok(fix.match(/`cleat (.*)`/)[1].split(" "));
+  deepEqual(await findings(box), []);
 });
 
 posixTest("advice about a line of the user's does not send them to install", async (box) => {

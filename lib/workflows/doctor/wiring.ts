@@ -28,6 +28,8 @@ interface Entry {
   event: string;
   program: string;
   stateDir?: string;
+  /** It is in the project's file. */
+  isShared?: boolean;
   /** The line is the user's, so `install` will not repair it. */
   isUsers?: boolean;
   /** How it differs from what `install` would write, but for the program that it starts. */
@@ -46,7 +48,8 @@ export interface WiringReport {
 function ownPart(command: string, agent: string): string {
   const before = command.slice(0, Math.max(0, command.indexOf(` hook ${agent}`)));
   const plain = before.replace(/'[^']*'|"[^"]*"|\$\([^)]*\)/g, (text) => "x".repeat(text.length));
-  return command.slice(plain.match(/^.*(;|&&) */)?.[0].length ?? 0);
+  return command.slice(plain.match(/^.*(;|&&|\|) */)?.[0].length ?? 0)
+    .replace(/^([({] *|(then|else|do|exec|command|time) +)+/, "");
 }
 
 function hookEntries(
@@ -75,9 +78,16 @@ function hookEntries(
       event,
       program: programOf(ownPart(fromProgram(command), name)),
       stateDir: stateDirIn(command),
+      isShared: self.isShared,
       isUsers: !commands.every((each) => isInstalled(each, name, self)),
       drift: driftOf(event),
     }));
+}
+
+/** The advice that repairs these entries. With none in the user's file, they are the project's. */
+function installFor(adapter: Adapter, entries: Entry[]): string {
+  const isProjects = entries.length > 0 && entries.every(({ isShared }) => isShared);
+  return `Run \`cleat install ${adapter.name}${isProjects ? " --scope project" : ""}\``;
 }
 
 function outdated(adapter: Adapter, entries: Entry[]): Finding[] {
@@ -88,13 +98,12 @@ function outdated(adapter: Adapter, entries: Entry[]): Finding[] {
       .map(([detail, same]) =>
         [someOf(same.map(({ event }) => event)), detail].filter(Boolean).join(": ")
       ).join("; ");
-    const scope = path === configPathOf(adapter, "user", ".") ? "" : " --scope project";
-    const fix = `Run \`cleat install ${adapter.name}${scope}\``;
+    const fix = installFor(adapter, stale);
     return warning("outdated_wiring", `${path} is out of date (${details})`, fix);
   });
 }
 
-function missingCommands({ name, label }: Adapter, entries: Entry[]): Finding[] {
+function missingCommands(adapter: Adapter, entries: Entry[]): Finding[] {
   return [...Map.groupBy(entries, ({ program }) => program)].flatMap(([written, same]) => {
     const program = written.replace(
       /^(~|\$HOME|\$\{HOME\})(?=\/)/,
@@ -105,15 +114,19 @@ function missingCommands({ name, label }: Adapter, entries: Entry[]): Finding[] 
     const own = same.find(({ isUsers }) => isUsers);
     const [cause, fix] = !/[\\/]/.test(program) ? ["is not on PATH", "Add it to PATH"] : [
       "does not exist",
-      own ? `Correct that in your own lines in ${own.path}` : `Run \`cleat install ${name}\``,
+      own ? `Correct that in your own lines in ${own.path}` : installFor(adapter, same),
     ];
-    return broken("missing_command", `${label}'s hooks run ${program}, which ${cause}`, fix);
+    return broken(
+      "missing_command",
+      `${adapter.label}'s hooks run ${program}, which ${cause}`,
+      fix,
+    );
   });
 }
 
 function inspectEntries(adapter: Adapter, entries: Entry[]): Finding[] {
   const { name, label, wiring } = adapter;
-  const install = `Run \`cleat install ${name}\``;
+  const install = installFor(adapter, entries);
   if (!entries.length) {
     return isPresent(adapter)
       ? [warning("not_wired", `${label} is here, but not wired`, install)]
@@ -167,8 +180,8 @@ export function inspectWiring(
     try {
       const text = adapter.judge?.readsUtf16 ? readAsClient(adapter, path) : readConfig(path);
       if (text === undefined) continue;
+      const isShared = path !== configPathOf(adapter, "user", cwd);
       if (wiring.kind === "hooks") {
-        const isShared = path !== configPathOf(adapter, "user", cwd);
         entries.push(
           ...hookEntries(adapter, wiring, path, text, {
             ...self,
@@ -180,7 +193,7 @@ export function inspectWiring(
         const [program, ...args] = wiring.pluginCommand(text) ?? [];
         const stateDir = stateDirAmong(args);
         const drift = wiring.isCurrent(text) ? [] : ["its code is not this release's"];
-        if (program) entries.push({ path, event: "", program, stateDir, drift });
+        if (program) entries.push({ path, event: "", program, stateDir, isShared, drift });
       }
       if (entries.some((entry) => entry.path === path)) wired.set(path, text);
     } catch (error) {

@@ -48,10 +48,30 @@ export function asOneCommand(line: string): string {
   return AS_ONE + quote("posix", line);
 }
 
+/** The part of a command that is for sh. */
+function halfForSh(command: string): string {
+  return command.startsWith(EITHER[0]) ? command.split(EITHER[1]).at(-1)! : command;
+}
+
 /** What sh runs in the end. */
 export function forSh(command: string): string {
-  const line = command.startsWith(EITHER[0]) ? command.split(EITHER[1]).at(-1)! : command;
-  return line.replace(WRAPPED, (_, word) => wordsOf(word)[0]);
+  return halfForSh(command).replace(WRAPPED, (_, word) => wordsOf(word)[0]);
+}
+
+/** A line with an `x` for each quoted character, so that only its own syntax is left. */
+function masked(line: string): string {
+  return line.replace(/'[^']*'|"[^"]*"|\\./gs, (text) => "x".repeat(text.length));
+}
+
+function withoutComments(line: string): string {
+  const start = masked(line).search(/(^|\s)#.*$/);
+  return start < 0 ? line : line.slice(0, start);
+}
+
+/** Whether the hook's reply goes to a file. Through a pipe it may still arrive. */
+export function redirectsReply(command: string, agent: string): boolean {
+  const pattern = new RegExp(`(?: hook ${agent}\\b|${AS_ONE})(?:[^;&|]|>&)*?(?:[^\\d>]|\\s1|&)>`);
+  return [forSh, halfForSh].some((part) => pattern.test(masked(withoutComments(part(command)))));
 }
 
 /** A command from its program on, without what `install` puts in front of that. */
@@ -145,7 +165,7 @@ export function stateDirAmong(words: string[]): string | undefined {
 }
 
 export function wordsIn(command: string): string[] {
-  return wordsOf(forSh(command), command.includes("& '") ? "powershell" : "posix");
+  return wordsOf(withoutComments(forSh(command)), command.includes("& '") ? "powershell" : "posix");
 }
 
 /** The state dir that a command names. */
@@ -155,13 +175,14 @@ export function stateDirIn(command: string): string | undefined {
 
 /** Whether a command runs cleat's hook: as `install` writes it, or as a person does. */
 export function runsCleat(command: string, agent: string, { words }: Program): boolean {
-  const start = forSh(command).match(
-    new RegExp(`^(.*?) (?:hook ${agent}|workspace hook)(?:[ '"]|$)`, "s"),
+  const start = withoutComments(forSh(command)).match(
+    new RegExp(`^(.*?) (?:hook ${agent}|workspace hook)(?:[\\s'";&|)>]|$)`, "s"),
   )
     ?.[1];
-  if (start === undefined || /^\s*#/.test(start)) return false;
+  if (start === undefined) return false;
   const isThisProgram = (shell: Shell) => start.endsWith(commandLine(shell, words));
-  return /(^|[\s/\\'"])cleat([\w.-]*|\/cli(\.ts)?)['"]?$/.test(start) || isThisProgram("posix") ||
+  return /(^|[\s/\\'"(;&|]|:-)cleat([\w.-]*|\/cli(\.ts)?)\}?['"]?$/.test(start) ||
+    isThisProgram("posix") ||
     isThisProgram("powershell");
 }
 

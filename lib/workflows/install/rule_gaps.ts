@@ -3,7 +3,7 @@ import type { Adapter } from "../../agents/adapter.ts";
 import { someOf } from "../../base/text.ts";
 import { adviceAmong, adviceOn } from "./advice.ts";
 import { isSecondEntry } from "./entries.ts";
-import { forSh, isInstalled, type Program, runsCleat, wordsIn } from "./hook_command.ts";
+import { isInstalled, type Program, redirectsReply, runsCleat, wordsIn } from "./hook_command.ts";
 import { type Handler, handlersIn } from "./hooks_file.ts";
 import { JsonDocument } from "./json_edit.ts";
 
@@ -11,12 +11,6 @@ const MATCH_ALL: unknown[] = [undefined, "", "*", ".*"];
 
 function hasRules({ command }: Handler): boolean {
   return adviceAmong(wordsIn(command)).rules;
-}
-
-/** Whether the reply goes to a file. Through a pipe it may still arrive. */
-function redirectsReply({ command }: Handler, agent: string): boolean {
-  const line = forSh(command).replace(/'[^']*'|"[^"]*"/g, "x");
-  return new RegExp(` hook ${agent}\\b(?:[^;&|]|>&)*?(?:[^\\d>]|\\s1|&)>`).test(line);
 }
 
 /** The events on which a config file's text runs cleat with `--rules`. */
@@ -55,13 +49,13 @@ export function ruleGaps(
     return events.length ? [`${what} on ${someOf(events)}`] : [];
   };
   const steps = [
-    ...step(`add --rules after \`hook ${name}\``, (handler) => !hasRules(handler)),
+    ...step(`add --rules after each \`hook ${name}\``, (handler) => !hasRules(handler)),
     ...step(
       "delete the matcher",
       ({ event, owner }) =>
         event !== wiring.moments.prompt && !MATCH_ALL.includes(document.get([...owner, "matcher"])),
     ),
-    ...step("delete the redirection of stdout", (handler) => redirectsReply(handler, name)),
+    ...step("delete the redirection of stdout", ({ command }) => redirectsReply(command, name)),
   ];
   return steps.length ? `In the lines that are your own, ${steps.join(", and ")}` : undefined;
 }
