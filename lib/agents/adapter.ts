@@ -56,6 +56,8 @@ export interface LaunchRequest {
   extra: string[];
   /** A folder outside the project that the agent may read without asking. */
   readable?: string;
+  /** Where the conversation is to go on, if that is not where it last ran. */
+  movedTo?: string;
 }
 
 export interface Launch {
@@ -76,6 +78,8 @@ export interface Launch {
   leavesScreen?: boolean;
   /** It would send `say` before it has loaded the conversation that it resumes. */
   saysTooEarly?: boolean;
+  /** It cannot resume a conversation once the directory of that has moved. */
+  needsSameDirectory?: boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
   /** What the arguments cannot say. */

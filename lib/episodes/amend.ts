@@ -53,21 +53,30 @@ export function recordExit(dir: string, conversation: Conversation, exit: Exit):
   });
 }
 
+/** How an agent has ended that sent no event: by the user's wish, or by refusing to start. */
+export type SilentEnd = "quit" | "failed";
+
 /**
  * Some agents send no event until a prompt, so a reboot would leave no sign that a closed
- * conversation was open again. This lists it as interrupted, and resolves to the undoing of that.
+ * conversation was open again. This lists it as interrupted, and resolves to what settles that.
  */
 export async function markReopened(
   dir: string,
   conversation: Conversation,
-): Promise<() => Promise<void>> {
-  const id = await writeEpisodes(dir, [conversation], (files) => files.reopen() && files.last!.id);
-  return async () => {
-    if (!id) return;
-    await writeEpisodes(dir, [conversation], (files) => {
-      if (files.last?.id === id) files.dismiss();
+): Promise<(end: SilentEnd) => Promise<void>> {
+  const { before, isMarked } = await writeEpisodes(
+    dir,
+    [conversation],
+    (files) => ({ before: files.last, isMarked: files.reopen() }),
+  );
+  return (end) =>
+    writeEpisodes(dir, [conversation], async (files) => {
+      const { last } = files;
+      if (!last || last.lastSeenAt !== before?.lastSeenAt) return;
+      if (end === "quit" && last.state !== "closed") {
+        await files.close(close(last, { reason: "exit" }, new Date().toISOString()));
+      } else if (end === "quit" || isMarked) files.dismiss();
     });
-  };
 }
 
 /** Notes that the user is about to end the episode's agent. */

@@ -3,7 +3,8 @@ import { deepEqual, equal, match, notEqual } from "../support/assert.js";
 import { until } from "../support/box.js";
 import { Terminal } from "../support/terminal.js";
 import { CLIENTS } from "./clients.js";
-import { clientTest } from "./rig.js";
+import { Desk } from "./interfaces.js";
+import { clientTest, configure } from "./rig.js";
 
 const CAN_FORK = ["claude", "codex", "opencode"];
 
@@ -28,6 +29,29 @@ for (const agent of Object.keys(CLIENTS)) {
 
   clientTest(
     agent,
+    "a name is resumed where its project has moved to",
+    async ({ box, model, open }) => {
+      await open("x", "first-question");
+      const old = box.project;
+      Deno.renameSync(old, box.project = `${box.home}/moved`);
+      if (["gemini", "opencode"].includes(agent)) {
+        match((await open("x", "no")).stderr, /knows the conversation only in .*--hand-over/);
+        configure(box, "claude", model);
+        await box.ok(["install", "claude"]);
+        await box.ok(["open", "x", "--agent=claude", "--hand-over", "--prompt=go-on"]);
+        return notEqual(model.copies("first-question") * model.copies("go-on"), 0);
+      }
+      for (const prompt of ["second-question", "third-question"]) {
+        const { code, stderr } = await open("x", prompt);
+        equal(code, 0, stderr);
+        deepEqual([model.copies("first-question"), model.copies(prompt)], [1, 1]);
+      }
+      deepEqual((await box.episodes()).map(({ cwd }) => cwd), [old, box.project, box.project]);
+    },
+  );
+
+  clientTest(
+    agent,
     "a token that the client does not know is reported",
     async ({ box, model, open }) => {
       const token = agent === "opencode" ? "ses_unknown" : crypto.randomUUID();
@@ -37,6 +61,27 @@ for (const agent of Object.keys(CLIENTS)) {
     },
   );
 }
+
+clientTest(
+  "codex",
+  "after a move its own interface and a fork work in the new place",
+  async ({ box, model, open }) => {
+    await open("x", "first-question");
+    Deno.renameSync(box.project, box.project = `${box.home}/moved`);
+    await open("y", "forked", "--fork-from", "x");
+    equal((await box.json(["show", "y"])).cwd, box.project);
+    box.write(
+      `${box.home}/.codex/config.toml`,
+      Deno.readTextFileSync(`${box.home}/.codex/config.toml`).replaceAll(
+        `${box.home}/project`,
+        box.project,
+      ),
+    );
+    await using desk = new Desk(box, model);
+    await (await desk.start("codex", "cleat open x --")).say("hello");
+    equal((await box.json(["ls"]))[0].cwd, box.project);
+  },
+);
 
 clientTest("codex", "hooks that nobody approved are reported", async ({ box }) => {
   match(

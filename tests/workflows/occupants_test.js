@@ -181,3 +181,13 @@ test("an occupant with no known process is not left to a stop that would refuse"
   await box.ok(message.match(/`cleat (.*)`/)[1].split(" "));
   equal((await box.json(["workspace", "remove", "x"])).removed, true);
 });
+
+posixTest("resume names the restore of a workspace that was behind a link", async (box) => {
+  fakeAgent(box);
+  await box.initRepo();
+  Deno.mkdirSync(`${box.home}/disk`);
+  Deno.symlinkSync(`${box.home}/disk`, `${box.project}.cleat`);
+  await box.ok(["open", "x", "-w", "--agent=claude"], { env: { SCRIPT: "talk s" } });
+  await box.ok(["workspace", "remove", "x"]);
+  match((await box.error(["resume", "x"])).message, /cleat workspace ensure x --restore/);
+});

@@ -140,7 +140,9 @@ posixTest(
     }
     await box.claude("SessionStart", "continued", { source: "resume" });
     match(await box.ok(["ls"]), /2 lost or interrupted: `cleat resume`/);
-    await check(["sh", "-c", await box.ok(["resume", "--all", "--print"])], box.options());
+    const lines = await box.ok(["resume", "--all", "--print"]);
+    // An agent that refuses to start stays on the list.
+    await check(["sh", "-c", `${lines}; true`], box.options({ env: { SCRIPT: "exit 1" } }));
     deepEqual(launches(), [[box.project, "--resume=interrupted"], [
       cwd,
       "--resume=a'; touch pwned #",
@@ -231,6 +233,13 @@ posixTest(
     deepEqual(await offered(), []);
     Deno.kill(-child.pid, "SIGKILL");
     await until("the offer", async () => (await offered()).length === 1);
+    await open(box, "exit 0");
+    deepEqual(await offered(), []);
+
+    await open(box, "talk one; kill -KILL $$");
+    deepEqual(await offered(), [["x", null]]);
+    await open(box, "exit 0");
+    deepEqual([await offered(), await box.json(["ls"])], [[], []]);
   },
 );
 

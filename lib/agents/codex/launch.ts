@@ -1,14 +1,20 @@
 import type { Launch } from "../adapter.ts";
 
+function directoryIn(args: string[]): string | undefined {
+  return args.join("\0").match(/\0(?:--cd[=\0]|-C[=\0]?)([^\0]+)/)?.[1];
+}
+
 export const launch: Launch = {
   program: "codex",
   canFork: true,
   leavesScreen: true,
   isServer: (command) => / app-server( |$)/.test(command) && command.includes("daemon"),
   isShared: (command) => / (app|mcp)-server( |$)/.test(command),
-  directoryIn: (args) => args.join("\0").match(/\0(?:--cd[=\0]|-C[=\0]?)([^\0]+)/)?.[1],
+  directoryIn,
   home: ["CODEX_HOME", /^(.*)\/sessions\/\d{4}\//],
-  args({ token, fork, prompt, say, extra }) {
+  args({ token, fork, prompt, say, extra: given, movedTo }) {
+    // It would go back to the directory that it has on record.
+    const extra = movedTo && !directoryIn(["", ...given]) ? [`--cd=${movedTo}`, ...given] : given;
     const verb = token ? [fork ? "fork" : "resume"] : [];
     const target = token ? [token] : [];
     if (prompt !== undefined) return ["exec", ...extra, ...verb, "--", ...target, prompt];

@@ -2,6 +2,7 @@ import type { Launch } from "../adapter.ts";
 
 export const launch: Launch = {
   program: "gemini",
+  needsSameDirectory: true,
   canFork: false,
   saysTooEarly: true,
   home: ["GEMINI_CLI_HOME", /^(.*)\/\.gemini\/tmp\//],

@@ -15,6 +15,7 @@ function allowing(folder: string, given = ""): string {
 
 export const launch: Launch = {
   program: "opencode",
+  needsSameDirectory: true,
   canFork: true,
   isShared: (command) => /opencode\S* (serve|web|acp)( |$)/.test(command),
   args: ({ token, fork, prompt, say, extra }) => [

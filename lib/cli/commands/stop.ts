@@ -11,7 +11,7 @@ import { episodeArg } from "../parameters.ts";
 const OUTCOMES: Record<Stopped, string> = {
   politely: "Stopped",
   firmly: "Killed, after it ignored the request to end:",
-  dismissed: "Not running, and `cleat resume` does not offer it:",
+  dismissed: "It was not running, and is off the list of `cleat resume`:",
 };
 
 export const stop = command<object, [string]>({

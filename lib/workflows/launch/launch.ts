@@ -1,16 +1,16 @@
 import type { Adapter, LaunchRequest } from "../../agents/adapter.ts";
-import { Failure, quoted } from "../../base/error.ts";
+import { Failure, tolerate } from "../../base/error.ts";
 import { readStamp } from "../../base/fate.ts";
 import { exists, remove } from "../../base/files.ts";
 import { dirname, isInside, realPath } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
 import { findProgram } from "../../base/shell.ts";
-import { markReopened, recordExit } from "../../episodes/amend.ts";
+import { markReopened, type SilentEnd } from "../../episodes/amend.ts";
+import { lastRecordOf } from "../../episodes/records.ts";
 import { copyPath } from "../../names/copies.ts";
-import { type LaunchSettings, type NameKey, namePath, readName } from "../../names/records.ts";
+import type { LaunchSettings, NameKey } from "../../names/records.ts";
 import {
   amendTicket,
-  conversationOf,
   readTicket,
   TICKET,
   type Ticket,
@@ -20,10 +20,11 @@ import {
 } from "../../names/ticket.ts";
 import { writeRecord } from "../../state/record.ts";
 import { restoreCommand } from "../../workspaces/layout.ts";
-import { treeAround } from "../../workspaces/place/around.ts";
+import { treeAround, workspaceAround } from "../../workspaces/place/around.ts";
 import { homeOnRecord } from "../history/stores.ts";
 import { configDirOf } from "../install/config_file.ts";
-import { type Ending, runInForeground } from "./foreground.ts";
+import { noteExit, silentEndOf, verdict } from "./aftermath.ts";
+import { runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
 import { workspaceVariables } from "./workplace.ts";
 
@@ -41,49 +42,11 @@ export interface LaunchPlan extends LaunchRequest {
 
 export type Note = (message: string) => void;
 
-/** What the user must know after the agent has ended, if the launch did not do what was asked. */
-function verdict(
-  dir: string,
-  { adapter, key, extra }: LaunchPlan,
-  ticket: Ticket,
-  status: Deno.CommandStatus,
-): string | undefined {
-  const { resumes, redeemedBy, seen, followers } = ticket;
-  const { label, name: agent } = adapter;
-  if (resumes !== null) {
-    const kept = key
-      ? ` The name is kept: \`cleat name forget\` frees ${quoted(key.name)} for a new one`
-      : "";
-    if (redeemedBy !== null && redeemedBy !== resumes && !followers.includes(redeemedBy)) {
-      return `${label} did not continue ${quoted(resumes)}, but worked in ${
-        quoted(redeemedBy)
-      }.${kept}`;
-    }
-    const isRefused = !status.success && !status.signal && !seen.includes("start") &&
-      redeemedBy === null;
-    return isRefused
-      ? `${label} did not resume ${quoted(resumes)}, and may no longer know it${
-        extra.length ? `, or may refuse ${quoted(extra.join(" "))}` : ""
-      }.${kept}`
-      : undefined;
-  }
-  const bound = key && readName(namePath(dir, key));
-  if (!key || (bound && [redeemedBy, ...followers].includes(bound.token))) return undefined;
-  const isKept = bound?.token === ticket.replaces;
-  const unbound = `The name ${quoted(key.name)} ${
-    isKept ? `stays with ${bound.agent}` : "is not bound"
-  }`;
-  if (bound && !isKept) return `${unbound} to this conversation, since another took it meanwhile`;
-  if (seen.length || status.signal) {
-    return `${unbound}, since the session ended before its first prompt`;
-  }
-  return `${unbound}, since no hook of ${label} reached cleat. If you sent a prompt, its hooks are not ` +
-    `wired or not approved: run \`cleat install ${agent}\` and \`cleat doctor\``;
-}
-
 /** Throws if the agent cannot start, and returns its program. */
 export function checkLaunchable(
-  { adapter: { label, launch }, cwd }: Pick<LaunchPlan, "adapter" | "cwd">,
+  { adapter: { label, launch }, cwd, key }:
+    & Pick<LaunchPlan, "adapter" | "cwd">
+    & Partial<LaunchPlan>,
 ): string {
   const program = findProgram(launch.program);
   if (!program) {
@@ -94,7 +57,7 @@ export function checkLaunchable(
     );
   }
   if (!exists(cwd)) {
-    const tree = treeAround(cwd);
+    const tree = key && workspaceAround(cwd, key.project) || treeAround(cwd);
     throw new Failure(
       "directory_missing",
       `The conversation's directory ${cwd} is gone`,
@@ -106,6 +69,14 @@ export function checkLaunchable(
     );
   }
   return program;
+}
+
+/** Where the conversation last began, if it is to go on elsewhere, as after its project has moved. */
+function formerDirectory(dir: string, { adapter, token, cwd }: LaunchPlan): string | undefined {
+  if (!token) return undefined;
+  const conversation = { agent: adapter.name, providerSession: token };
+  const former = tolerate(() => {}, () => lastRecordOf(dir, conversation))?.launchDir;
+  return former && realPath(former) !== realPath(cwd) ? former : undefined;
 }
 
 /** A conversation that began with the client's folder moved can be resumed only with it moved again. */
@@ -123,24 +94,6 @@ function movedHome(
   return { [variable]: value };
 }
 
-function isKilled({ signal, code }: Ending): boolean {
-  return signal !== null || code > 128;
-}
-
-/** A headless run is over once it has exited by itself, also if it sent no end. A killed one is lost. */
-async function noteExit(dir: string, ticket: Ticket, ending: Ending): Promise<void> {
-  const { agent, key, createdAt, isHeadless } = ticket;
-  const providerSession = conversationOf(ticket);
-  if (providerSession === null) return;
-  const hasExited = isHeadless && !isKilled(ending);
-  await recordExit(dir, { agent, providerSession }, {
-    startedAt: createdAt,
-    exitCode: ending.code,
-    reason: ending.wasTooLate ? "timeout" : hasExited ? "exit" : undefined,
-    boundName: key?.name ?? null,
-  });
-}
-
 async function run(
   dir: string,
   plan: LaunchPlan,
@@ -149,6 +102,14 @@ async function run(
 ): Promise<Deno.CommandStatus> {
   const { adapter: { name: agent, launch, dialect }, key, cwd, extra, prompt } = plan;
   const program = checkLaunchable(plan);
+  const former = formerDirectory(dir, plan);
+  if (former && resumes && launch.needsSameDirectory && !exists(former)) {
+    throw new Failure(
+      "directory_missing",
+      `${plan.adapter.label} knows the conversation only in ${former}, which is now ${cwd}`,
+      { fix: "Move the project back, or give the job to another agent with `open --hand-over`" },
+    );
+  }
   const id = crypto.randomUUID();
   const path = ticketPath(dir, id);
   const ticket: Ticket = {
@@ -167,7 +128,11 @@ async function run(
   };
   writeRecord(path, TICKET, ticket);
   const copy = key && copyPath(dir, key);
-  const request = { ...plan, readable: copy && exists(copy) ? dirname(copy) : undefined };
+  const request = {
+    ...plan,
+    readable: copy && exists(copy) ? dirname(copy) : undefined,
+    movedTo: former && cwd,
+  };
   const env: Record<string, string> = { [TICKET_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
   Object.assign(
     env,
@@ -181,10 +146,10 @@ async function run(
   for (const name of keptPrefix ? [TICKET_VARIABLE, "CLEAT_STATE_DIR"] : []) {
     env[keptPrefix + name] = env[name];
   }
-  const unmark = resumes === null || ticket.isHeadless
+  const settle = resumes === null || ticket.isHeadless
     ? undefined
     : await markReopened(dir, { agent, providerSession: resumes }).catch(() => undefined);
-  let isCut = false;
+  let silentEnd: SilentEnd | undefined = "failed";
   try {
     const status = await runInForeground({
       path: program,
@@ -198,7 +163,7 @@ async function run(
     });
     try {
       const final = readTicket(path) ?? ticket;
-      isCut = !final.seen.length && (final.interrupted || isKilled(status));
+      silentEnd = silentEndOf(final, status);
       await noteExit(dir, final, status);
       const message = status.wasTooLate
         ? `${plan.adapter.label} was ended, since it ran past --timeout`
@@ -209,7 +174,7 @@ async function run(
     }
     return status;
   } finally {
-    if (!isCut) await unmark?.().catch(() => {});
+    if (silentEnd) await settle?.(silentEnd).catch(() => {});
     remove(path);
   }
 }
