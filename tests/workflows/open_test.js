@@ -216,8 +216,10 @@ posixTest(
     deepEqual(JSON.parse(Deno.readTextFileSync(`${box.project}/offered`)), []);
     await open(box, "kill -HUP $$");
     deepEqual(await offered(), [["x", "interrupted"]]);
-    await open(box, "exit 1");
-    deepEqual(await offered(), [["x", "interrupted"]]);
+    for (const script of ["exit 1", "talk another; ev SessionEnd another"]) {
+      await open(box, script);
+      deepEqual(await offered(), [["x", "interrupted"]], script);
+    }
     await box.ok(["stop", "x"]);
     deepEqual(await offered(), []);
 
