@@ -1,6 +1,6 @@
 import { deepEqual, equal, match } from "../support/assert.js";
 import { listDir } from "../../lib/base/files.ts";
-import { check } from "../../scripts/lib/task.ts";
+import { exec } from "../../scripts/lib/task.ts";
 import { claudePayload, kill, posixTest, until } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 import { Terminal } from "../support/terminal.js";
@@ -142,7 +142,7 @@ posixTest(
     match(await box.ok(["ls"]), /2 lost or interrupted: `cleat resume`/);
     const lines = await box.ok(["resume", "--all", "--print"]);
     // An agent that refuses to start stays on the list.
-    await check(["sh", "-c", `${lines}; true`], box.options({ env: { SCRIPT: "exit 1" } }));
+    equal((await exec(["sh", "-c", lines], box.options({ env: { SCRIPT: "exit 7" } }))).code, 7);
     deepEqual(launches(), [[box.project, "--resume=interrupted"], [
       cwd,
       "--resume=a'; touch pwned #",
@@ -201,7 +201,7 @@ posixTest(
   "an ended conversation is offered if it is reopened, and killed before an event",
   async (box) => {
     fakeAgent(box);
-    await open(box, WHOLE.replace("ev SessionEnd", "CLAUDE_CODE_SESSION_ATTENDED=0 ev SessionEnd"));
+    await open(box, WHOLE);
     const offered = async () => (await box.json(["resume"])).map((e) => [e.name, e.endReason]);
     for (
       const script of [
