@@ -31,7 +31,7 @@ Deno.test("a PowerShell hook command keeps its path as text, and is known again"
     "powershell",
   );
   equal(command, "try { & 'C:\\Users\\o''x $y\\cleat.exe' hook gemini } catch {}; exit 0");
-  ok(isInstalled(command, "gemini", { words: ["other"], flags: [] }));
+  ok(isInstalled({ commands: [command] }, "gemini", { words: ["other"], flags: [] }));
   equal(programOf(command), program.words[0]);
 });
 

@@ -9,7 +9,7 @@ import { findAnywhere } from "../../workflows/history/stores.ts";
 import { shown } from "../../workflows/history/testimony.ts";
 import { followProject } from "../../workflows/launch/project.ts";
 import {
-  lackingVariables,
+  mentionLackingVariables,
   resumable,
   resumeCommand,
   resumeEpisode,
@@ -70,8 +70,7 @@ async function inWindows(context: Context, dir: string, episodes: EpisodeRecord[
     }
   });
   const hasWindows = rows.some(({ window }) => window);
-  const lacking = hasWindows && await lackingVariables();
-  if (lacking) context.note(lacking);
+  if (hasWindows) await mentionLackingVariables(context.note);
   const isOutside = hasWindows && !ownSocket();
   context.result(rows, () => [
     ...rows.map(({ agent, id, window, skipped }) =>

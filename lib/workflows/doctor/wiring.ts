@@ -73,14 +73,14 @@ function hookEntries(
     stale.filter((each) => each.event === event).map(({ detail }) => detail);
   return handlersIn(document, wiring).filter(({ command }) => runsCleat(command, name, self))
     .filter((handler) => !isSecondEntry(document, wiring, handler))
-    .map(({ event, command, commands }) => ({
+    .map((handler) => ({
       path,
-      event,
-      program: programOf(ownPart(fromProgram(command), name)),
-      stateDir: stateDirIn(command),
+      event: handler.event,
+      program: programOf(ownPart(fromProgram(handler.command), name)),
+      stateDir: stateDirIn(handler.command),
       isShared: self.isShared,
-      isUsers: !commands.every((each) => isInstalled(each, name, self)),
-      drift: driftOf(event),
+      isUsers: !isInstalled(handler, name, self),
+      drift: driftOf(handler.event),
     }));
 }
 

@@ -40,8 +40,8 @@ export function installedEvents(
   document: JsonDocument,
   { adapter, wiring, program }: Omit<Desired, "events">,
 ): string[] {
-  return handlersIn(document, wiring).filter(({ commands }) =>
-    commands.every((command) => isInstalled(command, adapter.name, program))
+  return handlersIn(document, wiring).filter((handler) =>
+    isInstalled(handler, adapter.name, program)
   )
     .map(({ event }) => event);
 }
@@ -119,9 +119,7 @@ export function differences(document: JsonDocument, desired: Desired): Differenc
   const wired = handlersIn(document, wiring).filter(({ command }) =>
     runsCleat(command, name, program)
   );
-  const own = wired.filter(({ commands }) =>
-    commands.every((command) => isInstalled(command, name, program))
-  );
+  const own = wired.filter((handler) => isInstalled(handler, name, program));
   const { rules } = program.advice ?? adviceAmong(wired.flatMap(({ command }) => wordsIn(command)));
   // A line of the user's keeps its matcher, and so still needs the entry for skills beside it.
   const isSparing = (!rules && !program.isShared) ||

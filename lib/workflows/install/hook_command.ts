@@ -5,6 +5,7 @@ import { resolve } from "../../base/path.ts";
 import { commandLine, findProgram, quote, type Shell, shellOf, wordsOf } from "../../base/shell.ts";
 import { type AdviceFlags, adviceOn } from "./advice.ts";
 import type { Scope } from "./config_file.ts";
+import type { Handler } from "./hooks_file.ts";
 
 /** How a hook config starts cleat. */
 export interface Program {
@@ -190,12 +191,11 @@ export function runsCleat(command: string, agent: string, { words }: Program): b
 const AS_INSTALLED =
   /^\S+( run --quiet( \S+)+)? (workspace hook|hook \w+)( --(collisions|rules|(event|state-dir|pid|loads) \S+))*$/;
 
-/** Whether `install` wrote the command, and so may change or remove it. */
-export function isInstalled(command: string, agent: string, program: Program): boolean {
+function isAsInstalled(command: string, agent: string, program: Program): boolean {
   if (!runsCleat(command, agent, program)) return false;
   const forPowerShell = command.startsWith(EITHER[0]) &&
     command.slice(EITHER[0].length).split(EITHER[1])[0];
-  if (forPowerShell && !isInstalled(forPowerShell, agent, program)) return false;
+  if (forPowerShell && !isAsInstalled(forPowerShell, agent, program)) return false;
   const line = forSh(command);
   const guard = Object.values(GUARDS).find(([before, after]) =>
     line.startsWith(before) && line.endsWith(after)
@@ -208,6 +208,11 @@ export function isInstalled(command: string, agent: string, program: Program): b
   // Anything in front, a second command, a redirection or another flag makes the line the user's.
   const bare = withoutPrefix(call, PROBE).replace(/^& /, "").replace(/'[^']*'|\\.|"\$PPID"/g, "x");
   return !/^\w+=|[;&|<>()`$"\n]/.test(bare) && AS_INSTALLED.test(bare);
+}
+
+/** Whether `install` wrote each of a handler's commands, and so may change or remove it. */
+export function isInstalled({ commands }: Handler, agent: string, program: Program): boolean {
+  return commands.every((command) => isAsInstalled(command, agent, program));
 }
 
 /** An earlier `--state-dir` stays until another is given, or the agents would leave their state behind. */

@@ -103,7 +103,7 @@ function planWithoutRules(
   const document = new JsonDocument(path, before);
   const untouched = document.text;
   for (const handler of handlersIn(document, wiring)) {
-    if (!handler.commands.every((command) => isInstalled(command, name, program))) continue;
+    if (!isInstalled(handler, name, program)) continue;
     for (const field of wiring.commandFields ?? ["command"]) {
       const command = document.get([...handler.path, field]);
       if (typeof command !== "string" || withoutRules(command) === command) continue;

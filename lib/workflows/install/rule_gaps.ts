@@ -40,8 +40,7 @@ export function ruleGaps(
     runsCleat(handler.command, name, program) && adviceOn(wanted, wiring, handler.event).length &&
     !isSecondEntry(document, wiring, handler)
   );
-  const isUsers = ({ commands }: Handler) =>
-    !commands.every((command) => isInstalled(command, name, program));
+  const isUsers = (handler: Handler) => !isInstalled(handler, name, program);
   const step = (what: string, lacks: (handler: Handler) => boolean) => {
     const events = [...Map.groupBy(lines, ({ event }) => event)].flatMap(([event, all]) =>
       all.some(isUsers) && all.every(lacks) ? event : []

@@ -86,11 +86,13 @@ const KEEP_ERROR =
   '"$@"; s=$?; [ $s = 0 ] || [ $s -gt 128 ] || { echo "Status $s. Enter closes this"; read -r s; }';
 
 /** An agent in a new window would miss a key that only this shell has. */
-export async function lackingVariables(): Promise<string | undefined> {
+export async function mentionLackingVariables(note: Note): Promise<void> {
   const names = await lackingInWindows().catch(() => []);
-  if (!names.length) return undefined;
-  return `New windows have tmux's environment, which lacks your ${someOf(names)}. ` +
-    "If an agent needs that, run `cleat stop NAME` and then `cleat resume NAME` in this shell";
+  if (!names.length) return;
+  note(
+    `New windows have tmux's environment, which lacks your ${someOf(names)}. ` +
+      "If an agent needs that, run `cleat stop NAME` and then `cleat resume NAME` in this shell",
+  );
 }
 
 /** Resumes the episode in a new tmux window, and resolves to the window's name. */
