@@ -1,7 +1,7 @@
 // Whole folders and large files. Deno cannot name a file whose name is not UTF-8, so what must reach
 // every file goes through the system's own tools.
 import { tolerate } from "./error.ts";
-import { exists, fileInfo, remove, thenClose } from "./files.ts";
+import { fileInfo, remove, thenClose } from "./files.ts";
 import { run } from "./run.ts";
 
 export interface Walked {
@@ -29,19 +29,25 @@ export function* walk(
   }
 }
 
-/** The lengths of all files below `top`, added up. */
-export async function sizeOf(top: string): Promise<number> {
-  if (!exists(top)) return 0;
-  if (Deno.build.os !== "windows") {
-    const words = ["du", "-sk", Deno.build.os === "linux" ? "--apparent-size" : "-A", "--", top];
-    const output = await run(words, { messages: "drop", needsWholeOutput: true }).catch(() => {});
-    const kibibytes = parseInt(new TextDecoder().decode(output?.stdout));
-    if (kibibytes >= 0) return kibibytes * 1024;
-  }
+/**
+ * The disk that deleting these paths would free. A sparse file counts for its blocks, and a file
+ * with several names counts once, if all of them are in there.
+ */
+export function diskUse(...tops: string[]): number {
+  const names = new Map<number | null, number>();
   let bytes = 0;
-  for (const { folder, entries = [] } of walk(top)) {
-    for (const { name } of entries) {
-      bytes += tolerate(() => {}, () => fileInfo(`${top}/${folder}/${name}`))?.size ?? 0;
+  const count = (path: string) => {
+    const info = tolerate(() => {}, () => fileInfo(path));
+    if (info?.isFile && info.nlink! > 1) {
+      names.set(info.ino, (names.get(info.ino) ?? 0) + 1);
+      if (names.get(info.ino)! < info.nlink!) return;
+    }
+    if (info) bytes += info.blocks === null ? info.size : info.blocks * 512;
+  };
+  for (const top of tops) {
+    count(top);
+    for (const { folder, entries = [] } of walk(top)) {
+      for (const { name } of entries) count(`${top}/${folder}/${name}`);
     }
   }
   return bytes;

@@ -25,6 +25,8 @@ export interface Binding {
   isRetired: boolean;
   /** The branch that it was last merged into. */
   mergedInto: string | null;
+  /** Its latest merges: the job's commit, and the one for the target. Only git knows which landed. */
+  landings: { job: string; landing: string }[];
   /** The remote's commit that the worktree builds on. */
   remoteHead: string | null;
   /** Commits that were pushed with no answer, and so may be on the remote. */
@@ -43,6 +45,7 @@ const schema: Schema<Binding> = lazy(() => {
     remote: v.nullable(text),
     isRetired: v.boolean(),
     mergedInto: v.nullable(text),
+    landings: v.array(v.looseObject({ job: text, landing: text })),
     remoteHead: v.nullable(text),
     unanswered: v.array(text),
   });
@@ -55,6 +58,7 @@ const UNUSED = {
   remote: null,
   isRetired: false,
   mergedInto: null,
+  landings: [],
   remoteHead: null,
   unanswered: [],
 } satisfies Partial<Binding>;

@@ -1,3 +1,4 @@
+import { usage } from "../base/error.ts";
 import { exists } from "../base/files.ts";
 import { amendBinding, bindingFor } from "./binding.ts";
 import { checkClaim, type Claim, draftClaim, readClaim } from "./claim.ts";
@@ -22,21 +23,22 @@ import {
 import { checkUsable, refs, slotOf } from "./layout.ts";
 import { rememberHome } from "./place/home.ts";
 import { keptAdminFolder, restoreAdminFiles } from "./save/kept.ts";
-import { mentionSavedWork, restore } from "./save/restore.ts";
+import { mentionSavedWork, restore, wasRestored } from "./save/restore.ts";
 import { setUp } from "./setup.ts";
 import { bringBack, type IsVacant } from "./trash/bring_back.ts";
+import { findRemoval, mentionUnrestored, placesOfWork } from "./trash/choose.ts";
 import { isWhole } from "./trash/entry.ts";
 import { finishSlot } from "./trash/finish.ts";
-import { latestRemoval } from "./trash/settle.ts";
-import { mentionUnrestored, placesOfWork } from "./trash/unrestored.ts";
 import { addTree, finishedTree, refillTree, type Shape } from "./tree.ts";
 
 /** How to make a workspace that does not exist yet. */
 export interface EnsureOptions extends Shape, StartingPoint {
   /** The name of a git remote on which all machines agree about this job. */
   remote?: string;
-  /** Bring back the latest removal or checkpoint: from the trash, or else from its ref. */
+  /** Bring back the latest removal that has work, or a later checkpoint. */
   restore?: boolean;
+  /** With `restore`: the id of another removal of this workspace. */
+  from?: string;
   /** A program and its arguments, run in place of `cleat.setup` until it has succeeded once. Its output goes to stderr. */
   setup?: string[];
 }
@@ -108,6 +110,7 @@ export async function ensure(
   const slot = slotOf(identity);
   // Bad input must leave nothing behind, not even a lock file. A claim that exists needs no base.
   checkStart(options, options.remote);
+  if (options.from !== undefined && !options.restore) throw usage("--from goes with --restore");
   let start: Promise<Start> | undefined;
   const findStart = () => start ??= resolveStart(unlocked, options);
   if (options.remote !== undefined) await checkRemote(unlocked, options.remote);
@@ -120,13 +123,15 @@ export async function ensure(
       return await describe(repository, claim, finishedTree(repository, claim)!, false);
     }
     await finishSlot(repository, slot);
-    const removal = await latestRemoval(repository, slot);
+    const held = await readClaim(repository, slot);
+    if (held) checkClaim(repository, held, identity);
+    const isSettled = options.from === undefined &&
+      wasRestored(held && finishedTree(repository, held));
+    const removal = isSettled ? undefined : await findRemoval(repository, slot, options.from);
     const trashed = options.restore && removal && isWhole(repository, removal) &&
         await isOn(repository, removal, options)
       ? removal
       : undefined;
-    const held = await readClaim(repository, slot);
-    if (held) checkClaim(repository, held, identity);
     const local = held && await stands(repository, held, options) ? held : undefined;
     if (local) checkStart({ branch: local.givenBranch ?? undefined }, options.remote);
     const vet = async (claim: Claim) => {
@@ -180,7 +185,7 @@ export async function ensure(
               : ""),
         );
       }
-      if (isReplaced) return;
+      if (isReplaced || isSettled) return;
       await (options.restore ? restore : mentionSavedWork)(
         repository,
         claim,

@@ -91,7 +91,7 @@ export const refs = {
   checkpoint: (slot: Slot): string => `refs/cleat/checkpoints/${slot}`,
   /** Keeps a tree's index and reflog from git's gc between its move and its save. */
   moving: (slot: Slot): string => `refs/cleat/moving/${slot}`,
-  /** Work that is no longer in a tree. Only `trash --empty` deletes these. */
+  /** Work that is no longer in a tree. Only `trash --empty --force` deletes these. */
   saved: (slot: Slot, commit: string): string => `refs/cleat/saved/${slot}/${commit.slice(0, 12)}`,
   /** What this machine last pushed, to tell later whether its tree has changed since. */
   published: (slot: Slot): string => `refs/cleat/published/${slot}`,

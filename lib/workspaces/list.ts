@@ -1,10 +1,11 @@
 import { exists, fileInfo } from "../base/files.ts";
 import { realPath } from "../base/path.ts";
+import { sleep } from "../base/time.ts";
 import { adminOf, isSamePath, treeAt } from "./git/admin.ts";
 import { bindingFor } from "./binding.ts";
 import { type Claim, readClaim } from "./claim.ts";
 import { parseTreePath, slotFor } from "./layout.ts";
-import { readingRepository } from "./git/locks.ts";
+import { type Git, gitFailure } from "./git/git.ts";
 import type { Repository } from "./git/repository.ts";
 import { copiedFiles } from "./save/private_files.ts";
 
@@ -14,12 +15,23 @@ export interface Worktree {
   branch: string | null;
 }
 
+const LIST_ATTEMPTS = 40;
+
+/** It takes no lock, which would be a write. Git fails for the moment in which it adds a worktree. */
+async function readWorktrees(git: Git): Promise<string> {
+  const args = ["worktree", "list", "--porcelain", "-z"];
+  for (let attempt = 1;; attempt++, await sleep(50)) {
+    const output = await git.attempt(args);
+    if (output.code === 0) return output.stdout;
+    if (attempt === LIST_ATTEMPTS || !output.stderr.includes("worktrees/")) {
+      throw gitFailure(args, output);
+    }
+  }
+}
+
 /** Every worktree of the repository, the main checkout first. */
 export async function listWorktrees(repository: Repository): Promise<Worktree[]> {
-  const text = await readingRepository(
-    repository,
-    ({ git }) => git.run(["worktree", "list", "--porcelain", "-z"]),
-  );
+  const text = await readWorktrees(repository.git);
   return text.split("\0\0").flatMap((entry, i) => {
     const field = (start: string) =>
       entry.split("\0").find((line) => line.startsWith(start))?.slice(start.length);
@@ -40,23 +52,23 @@ export async function claimAt(repository: Repository, path: string): Promise<Cla
   return isSamePath(claim?.path, path) ? claim : undefined;
 }
 
-/** The changed and untracked files. */
+/** The changed and untracked files. Without `admin`, the tree's own `.git` tells it. */
 export async function uncommittedIn(
   { git }: Repository,
-  path: string,
+  { path, admin = adminOf(path) }: { path: string; admin?: string },
   untracked: "normal" | "all" = "normal",
 ): Promise<string[]> {
   if (!exists(`${path}/.git`)) return [];
-  const changes = await git.in(path).list([
+  const changes = await (admin ? git.at({ path, admin }) : git.in(path)).list([
     "status",
     "--porcelain",
     "-z",
     "--no-renames",
     `--untracked-files=${untracked}`,
+    "--ignore-submodules=none",
   ]);
   // A pattern such as `node_modules/` does not ignore a link of that name.
-  const admin = changes.length ? adminOf(path) : undefined;
-  const copied = new Set(admin ? copiedFiles({ path, admin }) : []);
+  const copied = new Set(admin && changes.length ? copiedFiles({ path, admin }) : []);
   const isLink = (file: string) => copied.has(file) && fileInfo(`${path}/${file}`)?.isSymlink;
   return changes.filter((line) => !(line.startsWith("?? ") && isLink(line.slice(3))))
     .map((line) => line.slice(3));

@@ -56,12 +56,8 @@ export async function killMerges(box: Sandbox, kills: number, seed: number): Pro
     else assert.equal(code, 0);
     assert.ok(await box.git(["for-each-ref", "--contains", tip]), "No ref holds the job's work");
 
-    await box.ok(["workspace", "list"]);
-    if (exists(path)) {
-      assert.equal(await box.git(["status", "--porcelain", "--branch"], path), "## cleat/job");
-      assert.equal(await box.git(["rev-parse", "HEAD"], path), tip);
-      await box.ok(command(isSquash, round));
-    }
+    await box.ok(command(isSquash, round));
+    assert.ok(!exists(path));
     assert.ok(await isNew(await box.git(["rev-parse", "main"])));
     assert.equal(await box.git(["status", "--porcelain"]), "");
     assert.equal(await box.git(["branch"]), "* main");

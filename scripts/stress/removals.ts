@@ -43,6 +43,7 @@ function nextCommand({ name, isTrashed }: Job): string[] {
 /** Runs one more command. The job must then be its old workspace or one whole entry, never both. */
 async function checkJob(box: Sandbox, job: Job): Promise<void> {
   const { name, path, before, stray } = job;
+  await box.ok(["gc"]);
   const trash = await box.json<TrashEntry[]>(["workspace", "trash"]);
   const entries = trash.filter((entry) => entry.name === name);
   job.isTrashed = !exists(path);

@@ -120,6 +120,7 @@ Deno.test("the package ships the sources and the manual, and nothing else", asyn
     line.split(root)[1].split(/[/ ]/)[0]
   );
   deepEqual([...new Set(tops)].sort(), [
+    "CHANGELOG.md",
     "LICENSE",
     "README.md",
     "cli.ts",

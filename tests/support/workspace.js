@@ -58,9 +58,11 @@ export async function openLibrary(box, dir = box.project) {
   return {
     all,
     ensure: async (name = "x", options) => (await all.ensure(job(name), options)).path,
-    restore: (name = "x") => all.ensure(job(name), { restore: true }),
+    restore: (name = "x", from) => all.ensure(job(name), { restore: true, from }),
     remove: (name = "x") => all.remove(job(name)),
     purge: (name = "x") => all.remove(job(name), { purge: true }),
+    /** A command that writes, and so finishes what a killed one has left. */
+    finish: () => all.remove(job("none")),
     names: async () => (await all.trash()).map(({ name }) => name),
     /** The notes since the last call. */
     said: () => notes.splice(0).join("\n"),

@@ -1,6 +1,6 @@
 import { exists, readText } from "../../lib/base/files.ts";
-import { deepEqual, equal, match, ok } from "../support/assert.js";
-import { sh, trashTest } from "../support/workspace.js";
+import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
+import { onRefUpdate, sh, trashTest } from "../support/workspace.js";
 
 /** Why `prune` would keep `x`, or `null`. */
 async function reason(ws, options = { merged: true }) {
@@ -131,3 +131,44 @@ trashTest(
     equal((await ws.remove()).keptBranch, null);
   },
 );
+
+const BLOCKS = "one\n a\n b\n c\n off\n d\n e\n f\ntwo\n a\n b\n c\n off\n d\n e\n f\n";
+
+trashTest(
+  "work is merged only if the target has its edits on the same lines",
+  async (box, ws, path) => {
+    const edit = (dir, script) =>
+      sh(box, dir, `sed '${script}' list > new; mv new list; git commit -qam '${script}'`);
+    await edit(path, "13s/off/on/");
+    for (
+      const [script, wanted] of [
+        ["5s/off/on/", "not merged"],
+        ["13s/off/other/", "not merged"],
+        ["13s/other/on/; 1d", null],
+        ["12s/on/changed again/", null],
+        ["12s/.*/ off/; 11s/c/next to it/", "not merged"],
+      ]
+    ) {
+      await edit(box.project, script);
+      equal(await reason(ws), wanted, script);
+    }
+  },
+  { files: { list: BLOCKS } },
+);
+
+trashTest("a change of mode that the target lacks is not merged", async (box, ws, path) => {
+  await sh(box, path, "echo new > a.txt; chmod +x a.txt; git commit -qam Script");
+  await box.commit(box.project, "a.txt", "new\n");
+  equal(await reason(ws), "not merged");
+});
+
+trashTest("a commit that comes after the verdict keeps the branch", async (box, ws, path) => {
+  await box.commit(path, "work");
+  await sh(box, box.project, "git merge -q --squash cleat/x; git commit -qm Squash");
+  const late = await box.git(["commit-tree", "-p", "cleat/x", "-m", "Undo", "cleat/x~^{tree}"]);
+  // The history is saved between the verdict and the deletion.
+  onRefUpdate(box, "committed", "refs/cleat/saved", `git update-ref refs/heads/cleat/x ${late}`);
+  await rejects(ws.remove(), { code: "git_failed" });
+  await ws.finish();
+  deepEqual([await box.git(["rev-parse", "cleat/x"]), await ws.names()], [late, ["x"]]);
+});

@@ -55,45 +55,48 @@ trashTest("LFS content outlasts expiry and the emptying of LFS's store", async (
 }, { files: { ".gitattributes": "*.bin filter=lfs -text\n" }, ignore: !HAS_LFS });
 
 trashTest(
-  "expiry keeps small ignored files, names the rest, and a restore says what is missing",
+  "expiry keeps small ignored files in any folder, and names the rest",
   async (box, ws, path) => {
     await ws.ensure("x", { setup: ["sh", "-c", "echo ran >> ~/runs"] });
-    box.write(".worktreeinclude", ".env\nbuild/key\nout/\n");
-    box.write(`${path}/.gitignore`, ".env\n*.log\nbuild/\nout/\n");
     box.write(`${path}/limit.log`, "x".repeat(MIB));
     box.write(`${path}/over.log`, "x".repeat(MIB + 1));
-    for (const file of ["build/key", "build/other"]) box.write(`${path}/${file}`, file);
-    for (const file of ["out/1", "out/2"]) box.write(`${path}/${file}`, "x".repeat(MIB / 2 + 1));
+    const small = ["build/deep/notes", "build/env/pyvenv.cfg", "build/env/analysis.py"];
+    for (const file of [...small, "build/env/lib/a.py", "build/node_modules/a.js"]) {
+      box.write(`${path}/${file}`, file);
+    }
     Deno.symlinkSync("a.txt", `${path}/link.log`);
-    const { savedFiles } = await ws.purge();
-    deepEqual(Object.keys(await filesOf(savedFiles)).sort(), [
-      ".",
-      "build",
-      "build/key",
-      "limit.log",
+    const { savedFiles, deleted } = await ws.purge();
+    const kept = Object.keys(await filesOf(savedFiles)).filter((file) => /notes|\.\w/.test(file));
+    deepEqual([kept.sort(), deleted], [
+      [...small, "limit.log"].sort(),
+      ["build/env/lib", "build/node_modules"],
     ]);
-    match(ws.said(), /Freed 3.* of x.* the ignored build\/, link\.log, out\/.*(over\.log|1 more)/);
+    match(ws.said(), /Deleted the tree of x.* build\/node_modules, link\.log, over\.log$/);
     await ws.restore();
-    match(ws.said(), /has expired.* Missing: the ignored build\/, link\.log.*empty folders/);
-    deepEqual([readText(`${path}/build/key`), readText(`${box.home}/runs`)], [
-      "build/key",
+    match(ws.said(), /has expired.* Missing: the ignored link\.log.*node_modules; empty folders/);
+    deepEqual([readText(`${path}/build/deep/notes`), readText(`${box.home}/runs`)], [
+      "build/deep/notes",
       "ran\nran\n",
     ]);
   },
 );
 
-trashTest(
-  "a great many small ignored files are kept only once the entry expires",
-  async (box, ws, path) => {
-    for (let i = 0; i < 257; i++) box.write(`${path}/${i}.log`, `${i}`);
-    const { savedFiles, trash } = await ws.remove();
-    equal(savedFiles, null);
-    await expire(box, ws, trash);
-    ok(!exists(trash));
-    await ws.restore();
-    equal(listDir(path, ".log").length, 257);
-  },
-);
+trashTest("over the bound for all small files, the largest folder loses", async (box, ws, path) => {
+  for (let i = 0; i < 20; i++) box.write(`${path}/a.log/${i}`, "x".repeat(MIB - 20 + i));
+  for (const file of ["build/notes", "z.log"]) box.write(`${path}/${file}`, "x".repeat(MIB));
+  const { savedFiles } = await ws.purge();
+  deepEqual([listDir(savedFiles).sort(), listDir(`${savedFiles}/a.log`).length], [
+    ["a.log", "build", "z.log"],
+    14,
+  ]);
+  match(ws.said(), /the ignored a\.log\/14, .*a\.log\/19$/);
+});
+
+trashTest("a purge says that a ref keeps the uncommitted files", async (box, ws, path) => {
+  box.write(`${path}/large`, "x".repeat(2 * MIB));
+  const { savedRef } = await ws.purge();
+  ok(ws.said().endsWith(`Its uncommitted files stay in ${savedRef}`));
+});
 
 trashTest(
   "what is written into the trash later is saved at expiry, and git there is dead",
@@ -122,11 +125,10 @@ trashTest(
     const [{ heldBecause, expiresAt }] = await ws.all.trash();
     deepEqual([heldBecause, expiresAt], ["the submodule sub has commits that no remote has", null]);
     match(await box.ok(["workspace", "trash"]), /x does not expire: the submodule/);
-    // Nothing has tried to expire this one yet, and a later removal has taken its place.
-    editEntry(box, trash, { heldBecause: null, isLatest: false });
+    // Nothing has tried to expire this one yet.
+    editEntry(box, trash, { heldBecause: null });
     deepEqual((await ws.all.emptyTrash()).entries, []);
     equal(await box.git(["show", `${savedRef}:work`]), "w");
-    editEntry(box, trash, { isLatest: true });
     await ws.restore();
     equal(
       await box.git(["--git-dir=.git/worktrees/x/modules/sub", "cat-file", "-t", commit]),
@@ -139,7 +141,8 @@ trashTest(
   "later work in a submodule, a new repository or a failing git holds an entry, until it has gone",
   async (box, ws, path) => {
     await addSubmodule(box, path);
-    for (const file of ["notes.tmp", "dir.tmp/out"]) box.write(`${path}/sub/${file}`, "mine");
+    box.write(`${path}/sub/notes.tmp`, "mine");
+    box.write(`${path}/sub/dir.tmp/out`, "x".repeat(MIB + 1));
     await box.git(["update-index", "--skip-worktree", ".gitignore"], `${path}/sub`);
     const { trash, savedFiles } = await box.json(["workspace", "remove", "x"], {
       cwd: `${path}/sub`,
@@ -158,7 +161,7 @@ trashTest(
     const lock = box.write(`${admin}/${head}.lock`, "");
     match(await gc(), /x stays in .*: git update-ref failed/);
     box.remove(lock);
-    match(await gc(), /Freed .* the ignored sub\/dir\.tmp\/$/m);
+    match(await gc(), /Deleted .* the ignored sub\/dir\.tmp\/out$/m);
     await ws.restore();
     match(ws.said(), /then copy sub\/notes\.tmp from [^]*Missing: .* submodule checkouts sub;/);
     deepEqual(listDir(`${path}/sub`), []);
@@ -275,7 +278,7 @@ trashTest(
     );
     editEntry(box, trash, { removedAt: daysAgo(15) });
     const { stderr } = await box.run(["gc", "--dry-run"], { cwd: box.root });
-    match(stderr, /project: Would free .* of x.* the ignored build\/$/m);
+    match(stderr, /project: Would delete the tree of x.* the ignored build\/tag\/$/m);
   },
 );
 
@@ -287,10 +290,9 @@ trashTest(
     await ws.ensure();
     box.write(`${(await ws.remove()).trash}/late`, "second");
     await ws.all.emptyTrash();
-    deepEqual((await ws.all.emptyTrash()).refs, []);
-    equal(await box.git(["show", "refs/cleat/checkpoints/cleat/n-x:late"]), "second");
+    ws.said();
     await ws.ensure();
-    const [, ref] = ws.said().match(/never restored\. Its work is in (\S+)\n.*has saved work/);
+    const [, ref] = ws.said().match(/never restored\. Its work is in (\S+)\. .*\n.*has saved work/);
     await ws.restore();
     deepEqual([readText(`${path}/late`), await box.git(["show", `${ref}:late`])], [
       "second",
@@ -302,8 +304,8 @@ trashTest(
 trashTest(
   "on a full disk what needs no saving goes first, and a failure is not hidden",
   async (box, ws, path) => {
-    box.write(".worktreeinclude", ".env\nbuild/key\n");
-    for (const file of ["build/key", "build/out", "work"]) box.write(`${path}/${file}`, "mine");
+    for (const file of ["build/key", "work"]) box.write(`${path}/${file}`, "mine");
+    box.write(`${path}/build/out`, "x".repeat(MIB + 1));
     const { trash } = await ws.remove();
     const rename = Deno.renameSync;
     let isFull = () => true;
@@ -323,13 +325,13 @@ trashTest(
       box.remove(`${trash}/build/clone`);
       await rejects(ws.all.emptyTrash(), /No space left/);
       deepEqual(listDir(`${trash}/build`), ["key"]);
-      box.write(`${trash}/build/out`, "");
+      box.write(`${trash}/build/out`, "x".repeat(MIB + 1));
       isFull = () => exists(`${trash}/build/out`);
-      deepEqual((await ws.all.emptyTrash()).ignored, { [trash]: "build/" });
+      deepEqual((await ws.all.emptyTrash()).ignored, { [trash]: "build/out" });
     } finally {
       Deno.renameSync = rename;
     }
-    match(ws.said(), /The disk is full, so the ignored build\/ of x went first/);
+    match(ws.said(), /The disk is full, so the ignored build\/out of x went first/);
     ok(!exists(trash));
   },
 );

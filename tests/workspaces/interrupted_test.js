@@ -48,6 +48,7 @@ trashTest(
       `${trash}/${listDir(trash)[0].replace(".json", "")}`,
     );
     await box.git(["gc", "-q", "--prune=now"]);
+    await ws.finish();
     deepEqual([await ws.names(), stages(box), await fingerprint(box, path)], [[], [], before]);
     equal(await box.git(["show", ":a.txt"], path), "staged");
     equal(await box.git(["for-each-ref", "refs/cleat/moving"]), "");
@@ -87,7 +88,7 @@ trashTest(
           `mkdir -p '${path}/../'; rmdir '${path}'; mv '${trash}' '${path}'`,
         );
       }
-      await ws.all.list();
+      await ws.finish();
       deepEqual([stages(box), await fingerprint(box, path)], [[], before]);
     }
     const { trash } = await ws.remove();
@@ -236,10 +237,11 @@ trashTest(
 
     editEntry(box, again.trash, { stage: "restoring" });
     const repositoryLock = holdLock(`${box.project}/.git/cleat/locks/repository`);
-    const { result: names } = await blocked(ws.names);
+    const { result: finished } = await blocked(ws.finish);
     ok(!exists(path), "The move back must wait for the repository's lock");
     repositoryLock.close();
-    deepEqual([await names, readText(`${path}/work`)], [[], "w"]);
+    await finished;
+    deepEqual([await ws.names(), readText(`${path}/work`)], [[], "w"]);
   },
 );
 
@@ -250,6 +252,7 @@ trashTest(
     const { trash } = await ws.remove();
     editEntry(box, trash, { stage: "saved" });
     await sh(box, box.project, `git merge -q cleat/x; git worktree add -q --detach '${path}'`);
+    await ws.finish();
     deepEqual(await ws.names(), ["x"]);
     ok(await box.git(["branch", "--list", "cleat/x"]));
   },

@@ -119,6 +119,12 @@ for (const [title, [script, checkout, folder]] of Object.entries(MOVES)) {
     await sh(box, box.home, script);
     const now = { cwd: `${box.home}/${checkout}` };
     equal((await box.json(["name", "get", "n"], now)).project, now.cwd);
+    const listed = await box.run(["workspace", "list", "--json"], now);
+    deepEqual(JSON.parse(listed.stdout).map(({ name, missing }) => [name, missing]), [
+      [null, false],
+      [external.workspaceName, false],
+    ]);
+    match(listed.stderr, /To link it again: cleat gc/);
     const found = await box.json(job, now);
     const paths = [found.path, await box.ok(["workspace", "ensure", "x", "--restore"], now)];
     deepEqual(
@@ -234,7 +240,7 @@ posixTest(
     await sh(box, box.home, "mv project moved");
     const list = (dir) => box.run(["workspace", "list"], { cwd: `${box.home}/${dir}` });
     match((await list("backup")).stderr, /this is an older copy/);
-    await list("moved");
+    await box.ok(["gc"], { cwd: `${box.home}/moved` });
     equal(await box.git(["rev-parse", "HEAD"], path), later);
   },
 );

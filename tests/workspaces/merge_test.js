@@ -1,10 +1,10 @@
 // `workspace merge`: the target moves to a checked result, or nothing changes.
 import { exists, readText } from "../../lib/base/files.ts";
 import { applyToEpisode } from "../../lib/episodes/apply.ts";
-import { groupOf, kill } from "../../scripts/lib/task.ts";
-import { deepEqual, equal, match, ok } from "../support/assert.js";
+import { groupOf } from "../../scripts/lib/task.ts";
+import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
-import { ensure, repoWithEnv, sh, stateOf } from "../support/workspace.js";
+import { addSubmodule, ensure, repoWithEnv, sh, stateOf } from "../support/workspace.js";
 
 const MERGE = ["workspace", "merge", "x"];
 const merge = (box, ...args) => box.json([...MERGE, ...args]);
@@ -109,14 +109,12 @@ jobTest(
     deepEqual([
       await subjects(box),
       await box.git(["branch"]),
-      await box.git(["rev-parse", `${removal.savedRef}^`]),
+      await box.git(["rev-parse", `${removal.savedRef}^^2`]),
     ], ["one\ntheirs\nFirst", "* main", tip]);
   },
 );
 
-jobTest("a failed check, a conflict and uncommitted work change nothing", async (box, path) => {
-  match(await refused(box, path, "check_failed", "--", "test", "!", "-e", "theirs"), /status 1/);
-  match(await refused(box, path, "check_failed", "--", "no-such-program"), /did not start/);
+jobTest("a conflict and uncommitted work change nothing", async (box, path) => {
   box.write(`${path}/loose`, "");
   match(await refused(box, path, "uncommitted"), /loose/);
   box.remove(`${path}/loose`);
@@ -146,6 +144,7 @@ jobTest(
         ["echo mine >one", "one"],
         ["echo mine >x.log", "x.log"],
         ["echo mine >d", "d"],
+        ["mkdir x.log; echo mine >x.log/f", "x.log/f"],
       ]
     ) {
       await sh(box, box.project, script);
@@ -154,7 +153,7 @@ jobTest(
         new RegExp(`in the way: ${file},`),
       );
       equal(readText(`${box.project}/${file}`), "mine\n");
-      await sh(box, box.project, `rm ${file}; git reset -q --hard`);
+      await sh(box, box.project, `rm ${file}; rm -rf x.log; git reset -q --hard`);
     }
     await sh(box, box.project, "git update-index --skip-worktree a.txt; echo hidden >a.txt");
     match(await refused(box, path, "target_dirty"), /a.txt/);
@@ -235,15 +234,23 @@ jobTest("a second merge waits for the first, and is checked with its work", asyn
   ]);
 });
 
-jobTest(
-  "a target that moves during the check is checked again, and one moved back stays back",
-  async (box) => {
-    const child = await inCheck(box);
-    await box.git(["reset", "-q", "--hard", "HEAD~"]);
-    await letGo(box, child);
-    deepEqual([readText(`${box.home}/checks`), await subjects(box)], ["\n\n", "two\none\nFirst"]);
-  },
-);
+jobTest("a target that moves during the check is checked again", async (box) => {
+  const child = await inCheck(box);
+  await box.commit(box.project, "meanwhile");
+  await letGo(box, child);
+  deepEqual([readText(`${box.home}/checks`), await subjects(box)], [
+    "\n\n",
+    "Merge cleat/x into main\nmeanwhile\ntheirs\nFirst",
+  ]);
+});
+
+jobTest("a commit that the target has dropped since the check does not come back", async (box) => {
+  const child = await inCheck(box);
+  await box.git(["reset", "-q", "--hard", "HEAD~"]);
+  const { code, message } = (await letGo(box, child)).error;
+  deepEqual([code, await subjects(box)], ["foreign_commits", "First"]);
+  match(message, /theirs/);
+});
 
 jobTest("a check may call cleat, but not to merge into its own target", async (box) => {
   await box.commit((await ensure(box, "y")).path, "why");
@@ -257,41 +264,46 @@ jobTest("a check may call cleat, but not to merge into its own target", async (b
   equal(exists(`${box.project}/why`), false);
 });
 
-jobTest(
-  "after Ctrl-C the tree is back, and after a kill the next command puts it back",
-  async (box, path) => {
-    const before = [await stateOf(box, path), await main(box)];
-    const interrupted = await inCheck(box);
-    interrupted.kill("SIGINT");
-    await interrupted.status;
-    deepEqual([await stateOf(box, path), await main(box)], before);
-    box.remove(`${box.home}/checks`);
-    await kill(await inCheck(box));
-    box.write(`${path}/later`, "an edit after the kill");
-    match((await box.run(["workspace", "list"])).stderr, /Putting back/);
-    equal(readText(`${path}/later`), "an edit after the kill");
-    box.remove(`${path}/later`);
-    deepEqual([await stateOf(box, path), await main(box)], before);
-  },
-);
+for (const flags of [[], ["--squash"]]) {
+  jobTest(`a failed check is fixed in the workspace, on the result ${flags}`, async (box, path) => {
+    const [before, tip] = [await main(box), await box.git(["rev-parse", "HEAD"], path)];
+    const check = [...MERGE, ...flags, "--", "grep", "-q", "fixed", "theirs"];
+    match((await box.error([...MERGE, "--", "no-such-program"])).message, /did not start/);
+    equal((await box.error(check)).code, "check_failed");
+    deepEqual([
+      await main(box),
+      await box.git(["rev-parse", "HEAD^1", "HEAD^2"], path),
+      await box.git(["status", "--porcelain", "--branch"], path),
+    ], [before, `${before}\n${tip}`, "## cleat/x"]);
+    doesNotMatch(await refs(box), /saved/);
+    const fixed = await box.commit(path, "theirs", "fixed");
+    await box.ok(check);
+    equal(await box.git(["diff", fixed, "main"]), "");
+    if (flags.length) equal(await box.git(["log", "-1", "--format=%B"]), "one\n\ntwo\n\ntheirs");
+  });
+}
 
-jobTest(
-  "what a check changes in the merged files is saved when the tree goes back",
-  async (box, path) => {
-    const { stderr } = await box.run([
-      ...MERGE,
-      "--",
-      "sh",
-      "-c",
-      "echo formatted >theirs; exit 1",
-    ]);
-    equal(
-      await box.git(["show", `${stderr.match(/refs\/cleat\/saved\S+/)[0]}:theirs`]),
-      "formatted",
-    );
-    equal(await box.git(["status", "--porcelain", "--branch"], path), "## cleat/x");
-  },
-);
+jobTest("a signal ends the check, and the same merge goes on after a kill", async (box, path) => {
+  const before = await main(box);
+  for (const signal of ["SIGTERM", "SIGKILL"]) {
+    const child = await inCheck(box);
+    child.kill(signal);
+    await child.status;
+    box.remove(`${box.home}/checks`);
+  }
+  equal(await main(box), before);
+  const checked = await box.git(["rev-parse", "HEAD"], path);
+  equal((await merge(box, "--", "true")).to, checked);
+});
+
+jobTest("the same merge succeeds again once the workspace has gone", async (box) => {
+  await box.git(["branch", "other", "main~"]);
+  const first = await merge(box, "--squash");
+  deepEqual(await merge(box, "--squash"), { ...first, from: first.to });
+  equal((await box.error([...MERGE, "--into=other"])).code, "not_found");
+  await box.git(["reset", "-q", "--hard", "HEAD~"]);
+  equal((await box.error(MERGE)).code, "not_found");
+});
 
 jobTest("a merge that has landed is only finished when it is run again", async (box) => {
   await box.git(["config", "cleat.teardown", "exit 3"]);
@@ -376,16 +388,61 @@ jobTest("a job on top of a squashed one lands only its own work", async (box) =>
   ]);
 });
 
-jobTest("a check that fixes a file lands nothing, and the fix stays", async (box, path) => {
-  const before = await main(box);
-  const { code } = await box.error([...MERGE, "--", "sh", "-c", "echo fixed > one"]);
-  deepEqual([code, await main(box), readText(`${path}/one`)], ["uncommitted", before, "fixed\n"]);
+for (
+  const [what, script] of [
+    ["a file of the job", "echo fixed > one"],
+    ["a file that the target brought in", "echo fixed > theirs"],
+    ["a file behind an index flag", "git update-index --assume-unchanged one; echo fixed > one"],
+    ["a file and stages it", "echo fixed > one; git add one"],
+  ]
+) {
+  jobTest(`a check that fixes ${what} lands nothing`, async (box, path) => {
+    const before = await main(box);
+    const { code } = await box.error([...MERGE, "--", "sh", "-c", script]);
+    deepEqual([code, await main(box), await sh(box, path, "grep -h fixed one theirs")], [
+      "uncommitted",
+      before,
+      "fixed",
+    ]);
+  });
+}
+
+jobTest("no check runs on an edit that an index flag hides", async (box, path) => {
+  await sh(box, path, "git update-index --skip-worktree one; echo passes > one");
+  const { code, message } = await box.error([...MERGE, "--", "touch", `${box.home}/ran`]);
+  deepEqual([code, exists(`${box.home}/ran`)], ["uncommitted", false]);
+  match(message, /one in .* differs/);
+});
+
+posixTest("no check runs on a submodule that is not at the result's commit", async (box) => {
+  await repoWithEnv(box);
+  await addSubmodule(box, box.project);
+  await box.git(["config", "diff.ignoreSubmodules", "all"]);
+  const { path } = await ensure(box, "x");
+  await sh(box, path, "git submodule update -q --init");
+  await box.commit(path, "one");
+  await box.commit(`${box.home}/lib`, "newer");
+  await sh(box, box.project, "git -C sub pull -q; git add sub; git commit -qm Newer --allow-empty");
+  const check = [...MERGE, "--", "test", "-e", "sub/newer"];
+  match((await box.error(check)).message, /sub in .*git submodule update/);
+  await sh(box, path, "git submodule update -q");
+  await box.ok(check);
+});
+
+jobTest("the target gets the checked files whatever its merge options are", async (box) => {
+  await box.git(["config", "branch.main.mergeoptions", "--no-ff --squash -s ours"]);
+  await merge(box, "--", "sh", "-c", "git rev-parse HEAD^{tree} >~/saw");
+  deepEqual([
+    await box.git(["rev-parse", "main^{tree}"]),
+    await box.git(["status", "--porcelain"]),
+    readText(`${box.project}/one`),
+  ], [readText(`${box.home}/saw`).trim(), "", "one"]);
 });
 
 jobTest("an ignored file in the way of the check is named", async (box, path) => {
   await sh(box, box.project, "git add -f .env; git commit -qm env");
   box.write(`${path}/.env`, "mine");
-  match(await refused(box, path, "git_failed", "--", "true"), /overwritten.*\.env/);
+  match(await refused(box, path, "target_dirty", "--", "true"), /in the way: \.env/);
 });
 
 jobTest("a piped diff applies, with its binary files", async (box, path) => {
@@ -420,3 +477,83 @@ posixTest("a request shows only its own work, and cleat says when it has gone on
   await box.ok(["workspace", "remove", "r"], { cwd });
   match(await push("later"), /lacks commits of refs\/pull\/3\/head/);
 });
+
+for (
+  const [how, script] of [["a commit", "commit -qm Undo"], [
+    "an amend",
+    "commit -q --amend -m Less",
+  ]]
+) {
+  jobTest(`after a squash, ${how} that takes work back is never dropped`, async (box, path) => {
+    await box.git(["switch", "-qc", "feature"], path);
+    await merge(box, "--squash", "--keep");
+    await sh(box, path, `git rm -q one; git ${script}`);
+    if (how === "an amend") {
+      return match(await refused(box, path, "merge_conflict", "--squash"), /taken back .* one /);
+    }
+    await merge(box, "--squash");
+    deepEqual([exists(`${box.project}/one`), await box.git(["log", "-1", "--format=%B"])], [
+      false,
+      "Undo",
+    ]);
+  });
+}
+
+jobTest("a second squash does not bring back what the target has deleted", async (box, path) => {
+  await box.git(["switch", "-qc", "feature"], path);
+  await merge(box, "--squash", "--keep");
+  await sh(box, box.project, "git rm -q one; git commit -qm Less");
+  await box.commit(path, "three");
+  await merge(box, "--squash");
+  deepEqual(["one", "three"].map((file) => exists(`${box.project}/${file}`)), [false, true]);
+});
+
+jobTest(
+  "work that is taken back after a squash by hand is not called merged",
+  async (box, path) => {
+    await sh(box, box.project, "git merge -q --squash cleat/x; git commit -qm Squash");
+    await sh(box, path, "git rm -q one; git commit -qm Undo");
+    equal((await box.json(["workspace", "list"]))[1].merged, false);
+    await refused(box, path, "merge_conflict");
+  },
+);
+
+for (const command of ["merge -q --no-edit", "rebase -q"]) {
+  jobTest(`another branch's commits do not land after git ${command}`, async (box, path) => {
+    await sh(box, box.project, "git switch -qc develop");
+    await box.commit(box.project, "unreleased");
+    await sh(box, path, `git ${command} develop`);
+    await box.commit(box.project, "later");
+    await box.git(["switch", "-q", "main"]);
+    match(await refused(box, path, "foreign_commits"), /commits of develop .*--into develop/);
+    equal((await merge(box, "--into=develop")).target, "develop");
+  });
+}
+
+jobTest(
+  "a copy of the job's branch, or one that starts from it, is no obstacle",
+  async (box, path) => {
+    await box.git(["branch", "backup", "HEAD~"], path);
+    await box.commit((await ensure(box, "y", "--base=cleat/x")).path, "why");
+    await box.commit(path, "three");
+    await merge(box);
+    deepEqual(["three", "why"].map((file) => exists(`${box.project}/${file}`)), [true, false]);
+  },
+);
+
+for (const flag of ["--pr=3", "--branch=request"]) {
+  posixTest(`${flag} on a branch that was never fetched does not land that branch`, async (box) => {
+    await box.initRepo();
+    const cwd = `${box.home}/clone`;
+    await sh(box, box.home, "git clone -q project clone; git -C project switch -qc develop");
+    await box.commit(box.project, "unreleased");
+    await box.git(["switch", "-qc", "request"]);
+    await box.git(["update-ref", "refs/pull/3/head", await box.commit(box.project, "request")]);
+    await box.ok(["workspace", "ensure", "x", flag], { cwd });
+    match((await box.error(MERGE, { cwd })).message, /commits of develop that main lacks/);
+    await box.git(["branch", "-q", "develop", "origin/develop"], cwd);
+    await box.git(["merge", "-q", "develop"], cwd);
+    await box.ok(MERGE, { cwd });
+    ok(exists(`${cwd}/request`));
+  });
+}

@@ -25,16 +25,16 @@ function originTest(name, body, options) {
 }
 
 originTest(
-  "nothing that git status hides is published, and the local checkpoint has it",
+  "an edit that an index flag hides is only in the local checkpoint, and new files are published",
   async (box, origin, checkpoint) => {
     const path = await box.ok(CLAIM);
     await sh(
       box,
       path,
       `git update-index --skip-worktree a.ini; git update-index --assume-unchanged b.ini
-    git config status.showUntrackedFiles no; echo SECRET | tee a.ini b.ini c.ini; echo w >w; git add w`,
+    git config status.showUntrackedFiles no; echo SECRET | tee a.ini b.ini; echo w >w`,
     );
-    match(await checkpoint(), /Did not publish what `git status` hides: a.ini, b.ini, c.ini\n$/);
+    match(await checkpoint(), /Did not publish what an index flag hides: a.ini, b.ini\n$/);
     const objects = await box.git(["cat-file", "--batch-all-objects", "--batch"], origin);
     deepEqual([objects.includes("SECRET"), await box.git(["show", `${CHANGE}:w`], origin)], [
       false,

@@ -126,7 +126,7 @@ test("an edited .env is kept outside git, and comes back after a purge", async (
   deepEqual([".env", "only/notes.log", "build/out"].map((file) => readText(`${path}/${file}`)), [
     "SECRET",
     "SECRET",
-    undefined,
+    "SECRET",
   ]);
 });
 

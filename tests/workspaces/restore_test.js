@@ -1,5 +1,6 @@
 import { exists, readText } from "../../lib/base/files.ts";
 import { decideRestore } from "../../lib/workspaces/save/restore.ts";
+import { chooseRemoval } from "../../lib/workspaces/trash/choose.ts";
 import { Fleet } from "../../scripts/lib/fleet.ts";
 import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import { posixTest } from "../support/box.js";
@@ -39,28 +40,69 @@ Deno.test("a restore from a ref replaces only a tree that has nothing to lose", 
   }
 });
 
-trashTest(
-  "only what a tool rebuilds is deleted at once, and a restore runs the set-up again",
-  async (box, ws, path) => {
-    await ws.ensure("x", { setup: ["sh", "-c", "echo ran >> ~/runs"] });
-    const gone = ["build/cache/CACHEDIR.TAG", "build/env/pyvenv.cfg", "node_modules/a/index.js"];
-    const staying = ["build/notes", "untracked/CACHEDIR.TAG", "vendor/node_modules/patched.js"];
-    for (const file of [...gone, ...staying]) box.write(`${path}/${file}`, "");
-    await box.git(["add", "-f", "vendor"], path);
-    match(
-      await box.ok(["workspace", "remove", "x"]),
-      /Deleted build\/cache, build\/env.* node_modules, which a tool/,
-    );
-    await ws.restore();
-    match(ws.said(), /node_modules went at the removal/);
-    deepEqual([...gone, ...staying].filter((file) => exists(`${path}/${file}`)), staying);
-    equal(readText(`${box.home}/runs`), "ran\nran\n");
-    await ws.remove();
-    await ws.restore();
-    equal(readText(`${box.home}/runs`), "ran\nran\n");
-  },
-  { files: { ".gitignore": "build/\nnode_modules\n" } },
-);
+trashTest("a removal deletes nothing, so a restore needs no set-up", async (box, ws, path) => {
+  await ws.ensure("x", { setup: ["sh", "-c", "echo ran >> ~/runs"] });
+  for (const file of ["cache/CACHEDIR.TAG", "env/pyvenv.cfg", "env/lib/a", "node_modules/a.js"]) {
+    box.write(`${path}/build/${file}`, file);
+  }
+  const before = await fingerprint(box, path);
+  deepEqual((await ws.remove()).deleted, []);
+  await ws.restore();
+  deepEqual([await fingerprint(box, path), readText(`${box.home}/runs`)], [before, "ran\n"]);
+});
+
+Deno.test("a restore takes the latest removal that has work", () => {
+  const none = { cause: "removed", base: "b", head: "b", snapshot: null, hasWork: false };
+  const work = { ...none, hasWork: true };
+  for (
+    const [entries, checkpoint, wanted] of [
+      [[none, none], undefined, 1],
+      [[work, none], undefined, 0],
+      [[work, work], undefined, 1],
+      [[work, { ...none, head: "new commit" }], undefined, 1],
+      [[{ ...work, head: "c" }, { ...none, head: "c" }], undefined, 0],
+      [[work, { ...none, base: "new base", head: "new base" }], undefined, 0],
+      [[work, { ...work, wasRestored: true }], undefined, 0],
+      [[work, { ...work, cause: "displaced" }], undefined, 0],
+      [[{ ...work, snapshot: "s" }, work], "s", 0],
+      [[{ ...work, snapshot: "s" }], "later checkpoint", -1],
+    ]
+  ) {
+    const own = entries.map((entry) => ({ ...entry }));
+    equal(own.indexOf(chooseRemoval(own, checkpoint)), wanted, JSON.stringify(entries));
+  }
+});
+
+for (const how of ["remove", "purge"]) {
+  trashTest(
+    `a restore names an earlier ${how}, and its line brings that back`,
+    async (box, ws, path) => {
+      for (const file of ["first", "second.log"]) {
+        box.write(`${await ws.ensure()}/${file}`, "");
+        await ws[how]();
+      }
+      const files = () => ["first", "second.log"].filter((file) => exists(`${path}/${file}`));
+      ws.said();
+      await ws.restore();
+      const [line] = ws.said().match(/cleat workspace ensure x --restore --from \w{4}/);
+      await ws.restore();
+      deepEqual(files(), ["second.log"]);
+      await rejects(ws.restore("x", "none"), { code: "not_found" });
+      await ws[how]();
+      await sh(box, box.project, line);
+      deepEqual(files(), ["first"]);
+    },
+  );
+}
+
+trashTest("later commits count for more than earlier uncommitted work", async (box, ws, path) => {
+  box.write(`${path}/abandoned`, "");
+  await ws.remove();
+  await box.commit(await ws.ensure(), "later");
+  await ws.purge();
+  await ws.restore();
+  deepEqual([await status(box, path), exists(`${path}/later`)], ["## cleat/x", true]);
+});
 
 trashTest(
   "a plain ensure tells of saved work, and a restore trades its clean tree for that",
@@ -83,19 +125,16 @@ trashTest(
 );
 
 trashTest(
-  "removing a tree that never took up the saved work leaves that the thing to restore",
+  "removing a tree with no work leaves the earlier one to restore",
   async (box, ws, path) => {
+    await box.commit(path, "own");
     box.write(`${path}/work`, "w");
     await ws.remove();
-    await ws.ensure();
-    box.write(`${path}/stray.log`, "s");
-    const { savedFiles, trash } = await ws.remove();
-    match(ws.said(), /a restore brings back that, not this tree/);
+    box.write(`${await ws.ensure()}/build/node_modules/a.js`, "");
+    const { trash } = await ws.remove();
     match(await box.ok(["workspace", "trash"], { cwd: trash }), /^x /m);
-    await ws.all.emptyTrash();
     await ws.restore();
-    deepEqual([readText(`${path}/work`), readText(`${savedFiles}/stray.log`)], ["w", "s"]);
-    match(ws.said(), /Another removal, of .*, was never restored/);
+    equal(readText(`${path}/work`), "w");
   },
 );
 
@@ -203,24 +242,39 @@ posixTest("another machine's later checkpoint counts for more than the trash", a
   ok(ws.said().includes(trash));
 });
 
-trashTest(
-  "this release and the last restore what the other has removed [long]",
-  async (box, ws, path) => {
-    await makeMess(box, path);
-    const check = async (key) =>
-      deepEqual([await stateOf(box, path), readText(`${path}/.env`)], [before, key]);
-    const before = await stateOf(box, path);
-    box.write(`${path}/.env`, "KEY=1");
-    await ws.remove();
-    await released(box, ["workspace", "ensure", "x", "--restore"]);
-    await check("KEY=1");
-    box.write(`${path}/.env`, "KEY=2");
-    await released(box, ["workspace", "remove", "x"]);
-    await ws.restore();
-    await check("KEY=2");
-  },
-  { ignore: !HAS_RELEASED },
-);
+trashTest("what 0.1.0 has removed is restored [long]", async (box, ws, path) => {
+  await makeMess(box, path);
+  const before = await stateOf(box, path);
+  box.write(`${path}/.env`, "KEY=2");
+  await released(box, ["workspace", "remove", "x"]);
+  await ws.restore();
+  deepEqual([await stateOf(box, path), readText(`${path}/.env`)], [before, "KEY=2"]);
+}, { ignore: !HAS_RELEASED });
+
+trashTest("the trash that 0.2.0 has left restores whole [long]", async (box, ws, path) => {
+  const old = (...args) => released(box, ["workspace", ...args], {}, "0.2.0");
+  await makeMess(box, path);
+  for (const file of [".env", "build/notes"]) box.write(`${path}/${file}`, "mine");
+  const before = await fingerprint(box, path);
+  await old("remove", "x");
+  // That release ranks this later removal below the first.
+  box.write(`${await old("ensure", "x")}/stray.log`, "stray");
+  await old("remove", "x");
+  const purged = await old("ensure", "y");
+  await makeMess(box, purged);
+  box.write(`${purged}/.env`, "KEY=y");
+  const state = await stateOf(box, purged);
+  await old("remove", "y", "--purge");
+
+  await ws.restore();
+  deepEqual(await fingerprint(box, path), before);
+  const [id] = ws.said().match(/(?<=--from )\w+/);
+  await ws.remove();
+  await ws.restore("x", id);
+  equal(readText(`${path}/stray.log`), "stray");
+  await ws.restore("y");
+  deepEqual([await stateOf(box, purged), readText(`${purged}/.env`)], [state, "KEY=y"]);
+}, { ignore: !HAS_RELEASED });
 
 trashTest("a tree does not follow its branch over an ignored file", async (box, ws, path) => {
   await box.commit(path, "own");

@@ -14,7 +14,7 @@ export async function dropLeftovers(sweep: Sweep): Promise<void> {
   const { dir, options: { retentionMs, dryRun } } = sweep;
   const dropIf = (isSpare: () => boolean, path: string): boolean => {
     if (!isSpare()) return false;
-    if (!dryRun) remove(path);
+    if (!dryRun) remove(path, { recursive: true });
     return true;
   };
 

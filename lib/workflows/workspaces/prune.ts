@@ -7,7 +7,7 @@ import { shortId } from "../../episodes/episode_id.ts";
 import { type Claim, readClaim } from "../../workspaces/claim.ts";
 import { treeAt } from "../../workspaces/git/admin.ts";
 import { isMerged } from "../../workspaces/git/merged.ts";
-import { branchNow, readReflogs, showsOwnCommits } from "../../workspaces/git/reflog.ts";
+import { branchNow, ownCommits, readReflogs } from "../../workspaces/git/reflog.ts";
 import type { Repository } from "../../workspaces/git/repository.ts";
 import { namedTargets } from "../../workspaces/job/target.ts";
 import { refs } from "../../workspaces/layout.ts";
@@ -43,7 +43,7 @@ async function unmerged(repository: Repository, claim: Claim): Promise<string | 
   const { path, base } = claim;
   const tree = treeAt(repository.commonDir, path);
   const git = tree && exists(path) ? repository.git.at(tree) : repository.git;
-  if ((await uncommittedIn(repository, path)).length) return "has uncommitted work";
+  if ((await uncommittedIn(repository, { path })).length) return "has uncommitted work";
   const { name, tip } = await branchNow(repository.git, claim);
   const own = [`refs/heads/${name}`];
   const head = git === repository.git ? undefined : await git.commitOf("HEAD");
@@ -55,7 +55,7 @@ async function unmerged(repository: Repository, claim: Claim): Promise<string | 
     }
   }
   const log = await readReflogs(git, ...own, ...head ? ["HEAD"] : []);
-  return !claim.givenBranch && log.length && !showsOwnCommits(log, base)
+  return !claim.givenBranch && log.length && !ownCommits(log, claim).size
     ? "has no commits"
     : undefined;
 }
@@ -76,7 +76,7 @@ async function reasonToKeep(
   }
   if (olderThanMs !== undefined) {
     const since = Date.now() - olderThanMs;
-    if (lastUse(repository, path, await uncommittedIn(repository, path), claim) > since) {
+    if (lastUse(repository, path, await uncommittedIn(repository, { path }), claim) > since) {
       return "used recently";
     }
     const file = exists(path) ? changedSince(path, since) : undefined;
@@ -129,7 +129,7 @@ async function clearLeftovers(repository: Repository, options: PruneOptions): Pr
   const claims = await repository.git.lines(["for-each-ref", "--format=%(refname)", prefix]);
   const cleared: Pruned[] = [];
   for (const slot of claims.map((ref) => ref.slice(prefix.length))) {
-    await ifSlotIsFree(repository, slot, async (locked) => {
+    const clear = async (locked: Repository) => {
       const claim = await readClaim(locked, slot);
       if (!claim || treeAt(locked.commonDir, claim.path) || exists(claim.path)) return;
       const { path } = claim;
@@ -146,7 +146,10 @@ async function clearLeftovers(repository: Repository, options: PruneOptions): Pr
         savedHistory: history,
       };
       cleared.push({ ...removal, reason: null, wasLeftover: true });
-    });
+    };
+    // Even taking the lock would be a write.
+    if (!options.dryRun) await ifSlotIsFree(repository, slot, clear);
+    else await clear(repository).catch((error) => repository.note(asFailure(error).message));
   }
   return cleared;
 }

@@ -2,7 +2,7 @@ import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { isInside } from "../../base/path.ts";
 import { type Episode, publicEpisode } from "../../episodes/episode.ts";
-import { treeAt } from "../../workspaces/git/admin.ts";
+import { pathOf, type Tree, treeAt } from "../../workspaces/git/admin.ts";
 import { targetsFor } from "../../workspaces/git/merged.ts";
 import type { Repository } from "../../workspaces/git/repository.ts";
 import { namespaceOf } from "../../workspaces/identity.ts";
@@ -67,17 +67,21 @@ export interface WorktreeStatus {
 
 const AT_ONCE = 8;
 
+/** `strays` are the trees that git has on record where they were before a move. */
 export async function survey(
   repository: Repository,
+  strays: Tree[],
   onProblem: OnProblem,
 ): Promise<WorktreeStatus[]> {
   const { git, main, commonDir, stateDir } = repository;
-  const [worktrees, branches, mainLines, remoteRef] = await Promise.all([
+  const [recorded, branches, mainLines, remoteRef] = await Promise.all([
     listWorktrees(repository),
     readBranches(git),
     targetsFor(git, []),
     git.run(["for-each-ref", "--count=1", "refs/remotes"]),
   ]);
+  const moved = new Map(strays.map((tree) => [pathOf(tree.admin), tree]));
+  const worktrees = recorded.map((worktree) => ({ ...worktree, ...moved.get(worktree.path) }));
   const live = liveEpisodes(stateDir, onProblem);
   // One worktree may lie inside another, and then the inner one counts.
   const innermostFirst = worktrees.map(({ path }) => path).sort((a, b) => b.length - a.length);
@@ -97,7 +101,7 @@ export async function survey(
     const target = claim ? tolerate(onProblem, () => targetOf(repository, branches, claim)) : usual;
     const lines = mainLines.filter((commit) => commit !== head || !!claim);
     const [changed, unpushed, { files, ...progress }] = await Promise.all([
-      uncommittedIn(repository, path, claim ? "all" : "normal").catch(or(undefined)),
+      uncommittedIn(repository, worktree, claim ? "all" : "normal").catch(or(undefined)),
       countUnpushed(repository, worktree, !!remoteRef).catch(or(0)),
       progressOf(git, worktree, claim, target, lines).catch(or(NO_PROGRESS)),
     ]);

@@ -11,14 +11,14 @@ import {
 import type { Repository } from "../../workspaces/git/repository.ts";
 import { checkCoherent, type IdentityFields } from "../../workspaces/identity.ts";
 import { type Diff, diff, type DiffOptions } from "../../workspaces/job/diff.ts";
-import { findClaim, identityAt } from "../../workspaces/job/find.ts";
+import { findClaim, findSlot, identityAt } from "../../workspaces/job/find.ts";
 import { type Merge, merge, type MergeOptions } from "../../workspaces/merge/merge.ts";
 import { followMove } from "../../workspaces/place/follow.ts";
 import { findRepository } from "../../workspaces/place/locate.ts";
 import { type Checkpoint, checkpoint, noWorkspace } from "../../workspaces/save/checkpoint.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "../../workspaces/save/remove.ts";
 import { type Emptied, type EmptyOptions, emptyTrash } from "../../workspaces/trash/empty.ts";
-import { finishAll } from "../../workspaces/trash/finish.ts";
+import { finishAll, mentionUnfinished } from "../../workspaces/trash/finish.ts";
 import { boundTrash, listTrash, type TrashEntry } from "../../workspaces/trash/trash.ts";
 import { closeDead, freeNames } from "./after_removal.ts";
 import { mentionForeignSetup } from "./foreign_setup.ts";
@@ -111,8 +111,8 @@ export class Workspaces {
 
   /** All of a job's work, committed or not. With `stat` it has no patch. */
   async diff(workspace: IdentityFields | string, options: DiffOptions = {}): Promise<Diff> {
-    await finishAll(this.#repository);
-    return await diff(this.#repository, await this.#require(workspace), options);
+    const strays = mentionUnfinished(this.#repository);
+    return await diff(this.#repository, await this.#require(workspace), strays, options);
   }
 
   /**
@@ -123,7 +123,7 @@ export class Workspaces {
     const repository = this.#repository;
     const { stateDir } = repository;
     await finishAll(repository);
-    const result = await merge(repository, (await this.#require(workspace)).slot, options, {
+    const result = await merge(repository, await findSlot(repository, workspace), options, {
       checkAtRest: (path) => checkVacant(stateDir, path, { allowsIdle: true }),
       checkVacant: (path) => checkVacant(stateDir, path),
     });
@@ -170,7 +170,7 @@ export class Workspaces {
 
   /** Removes finished workspaces in bulk, and gives a reason for each worktree that stays. */
   async prune(options: PruneOptions = {}): Promise<Pruned[]> {
-    await finishAll(this.#repository);
+    await this.#prepare(options);
     const results = await prune(this.#repository, options);
     if (!options.dryRun) await this.#afterRemovals(results);
     return results;
@@ -178,19 +178,18 @@ export class Workspaces {
 
   /** Every worktree of the repository, the main checkout first. */
   async list(): Promise<WorktreeStatus[]> {
-    await finishAll(this.#repository);
-    return await survey(this.#repository, this.#onProblem);
+    return await survey(this.#repository, mentionUnfinished(this.#repository), this.#onProblem);
   }
 
   /** The removed worktrees that can still be moved back, the latest first. It deletes nothing. */
   async trash(): Promise<TrashEntry[]> {
-    await finishAll(this.#repository);
+    mentionUnfinished(this.#repository);
     return await listTrash(this.#repository);
   }
 
-  /** Frees trash entries, with saved refs and kept files. Nothing brings those back. */
+  /** Deletes the trees in the trash. Uncommitted work and small ignored files go only with `force`. */
   async emptyTrash(options: EmptyOptions = {}): Promise<Emptied> {
-    await finishAll(this.#repository);
+    await this.#prepare(options);
     return await emptyTrash(this.#repository, options);
   }
 
@@ -202,6 +201,11 @@ export class Workspaces {
   /** Deletes a job's ref from a remote, and keeps its last checkpoint in a local ref. */
   retire(identity: IdentityFields, remote: string): Promise<Retirement> {
     return retire(this.#repository, identity, remote);
+  }
+
+  /** A dry run only reads. */
+  async #prepare({ dryRun }: { dryRun?: boolean }): Promise<void> {
+    await (dryRun ? mentionUnfinished : finishAll)(this.#repository);
   }
 
   async #afterRemovals(removals: Removal[]): Promise<void> {

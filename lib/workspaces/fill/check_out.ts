@@ -49,22 +49,21 @@ export async function makeSparse(git: Git, tree: Tree, folders: string[]): Promi
 }
 
 // Git's own shell runs it, with the output in a file: a job that the hook leaves in the background
-// then holds none of the caller's pipes. A relative core.hooksPath may exist only in the checkout.
+// then holds none of the caller's pipes.
 const RUN_HOOK = `!unset GIT_DIR GIT_WORK_TREE; exec >"$CLEAT_LOG" 2>&1 </dev/null
 set -- "$(git rev-parse HEAD)"; set -- "$(echo "$1" | tr 1-9a-f 000000000000000)" "$1" 1
-if [ -x "$CLEAT_HOOK" ] && [ ! -x "$(git rev-parse --git-path hooks/post-checkout)" ]
-then "$CLEAT_HOOK" "$@"; else git hook run --ignore-missing post-checkout -- "$@"; fi`;
+git hook run --ignore-missing post-checkout -- "$@"`;
 
 /** Runs the post-checkout hook as `git worktree add` does, but a failure only gets a note. */
-async function runHook({ git, here, note }: Repository, tree: Tree): Promise<void> {
+async function runHook({ git, note }: Repository, tree: Tree): Promise<void> {
   const [hook, configured] = await Promise.all([
-    here.run(["rev-parse", "--path-format=absolute", "--git-path", "hooks/post-checkout"]),
-    git.in(tree.path).ask(["config", "--get-regexp", "^(hook\\.|core\\.hookspath)"]),
+    git.run(["rev-parse", "--path-format=absolute", "--git-path", "hooks/post-checkout"]),
+    git.in(tree.path).ask(["config", "--get-regexp", "^hook\\."]),
   ]);
   if (!exists(hook) && !configured) return;
   const log = `${tree.admin}/cleat-hook.log`;
   const { code } = await git.in(tree.path).with(`alias.cleat-hook=${RUN_HOOK}`)
-    .attempt(["cleat-hook"], { env: { CLEAT_HOOK: hook, CLEAT_LOG: log } });
+    .attempt(["cleat-hook"], { env: { CLEAT_LOG: log } });
   if (code === 0) return;
   const said = readText(log)?.trim().split("\n").slice(-3).join(" ").slice(-300);
   note(`The post-checkout hook exited with status ${code}${said ? `: ${said}` : ""}. See ${log}`);

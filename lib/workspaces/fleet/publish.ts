@@ -1,4 +1,4 @@
-// Makes a checkpoint the fleet's latest, with no more in it than `git status` shows.
+// Makes a checkpoint the fleet's latest, with no ignored file in it, and no edit that an index flag hides.
 import { Failure, tolerate } from "../../base/error.ts";
 import { fileInfo } from "../../base/files.ts";
 import { someOf } from "../../base/text.ts";
@@ -146,5 +146,5 @@ export async function publish(
   const hidden = isWhole
     ? []
     : await changedFiles(git, shown.workTree, whole.workTree, "--diff-filter=d");
-  if (hidden.length) note(`Did not publish what \`git status\` hides: ${someOf(hidden, 20)}`);
+  if (hidden.length) note(`Did not publish what an index flag hides: ${someOf(hidden, 20)}`);
 }

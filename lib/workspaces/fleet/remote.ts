@@ -103,12 +103,12 @@ const LOCAL_CLASH =
 export async function fetchRefs(
   repository: Repository,
   remote: string,
-  refspec: string,
-  env?: Record<string, string>,
+  refspecs: string[],
+  { env, prunes = true }: { env?: Record<string, string>; prunes?: boolean } = {},
 ): Promise<boolean> {
   const flags = [
     "--progress",
-    "--prune",
+    prunes ? "--prune" : "--no-prune",
     "--no-tags",
     "--no-write-fetch-head",
     "--no-auto-gc",
@@ -122,10 +122,10 @@ export async function fetchRefs(
       ...flags,
       "--",
       remote,
-      refspec,
+      ...refspecs,
     ], env);
   // A dead server must not keep the repository's lock from everyone else.
-  let output = refspec.includes("*") ? undefined : await fetch(repository);
+  let output = refspecs[0].includes("refs/cleat/changes/*") ? undefined : await fetch(repository);
   if (!output || (output.code !== 0 && LOCAL_CLASH.test(output.stderr))) {
     output = await withRepositoryLock(repository, fetch);
   }
@@ -143,7 +143,7 @@ async function fetchChanges(
 ): Promise<string | undefined> {
   const prefix = `refs/cleat/fetched/${digest(remote).slice(0, 8)}/`;
   const env = await fromPushUrl(repository.git, remote);
-  return await fetchRefs(repository, remote, `+${refs.change(slot)}:${prefix}${slot}`, env)
+  return await fetchRefs(repository, remote, [`+${refs.change(slot)}:${prefix}${slot}`], { env })
     ? prefix
     : undefined;
 }

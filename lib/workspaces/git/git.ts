@@ -62,30 +62,41 @@ export class Git {
   readonly dir: string;
   readonly #config: string[];
   readonly #gitDir: string | undefined;
+  readonly #env: Record<string, string>;
 
   /** `config` holds `name=value` settings for every call. */
-  constructor(dir: string, config: string[] = [], gitDir?: string) {
+  constructor(
+    dir: string,
+    config: string[] = [],
+    gitDir?: string,
+    env: Record<string, string> = {},
+  ) {
     this.#gitDir = gitDir;
     this.dir = dir;
     this.#config = config;
+    this.#env = env;
   }
 
   in(dir: string): Git {
-    return new Git(dir, this.#config);
+    return new Git(dir, this.#config, undefined, this.#env);
   }
 
   /** Git in a worktree, whatever its `.git` file says. */
   at({ path, admin }: Tree): Git {
-    return new Git(path, this.#config, admin);
+    return new Git(path, this.#config, admin, this.#env);
   }
 
   with(setting: string): Git {
-    return new Git(this.dir, [...this.#config, setting], this.#gitDir);
+    return new Git(this.dir, [...this.#config, setting], this.#gitDir, this.#env);
   }
 
   without(name: string): Git {
     const rest = this.#config.filter((setting) => !setting.startsWith(`${name}=`));
-    return new Git(this.dir, rest, this.#gitDir);
+    return new Git(this.dir, rest, this.#gitDir, this.#env);
+  }
+
+  withObjectsIn(folder: string): Git {
+    return new Git(this.dir, this.#config, this.#gitDir, { GIT_OBJECT_DIRECTORY: folder });
   }
 
   /** For a `switch`, whose exit status would be that of the post-checkout hook. */
@@ -100,7 +111,13 @@ export class Git {
       return await run(["git", ...settings, ...place, ...args], {
         ...options,
         cwd: this.dir,
-        env: { ...cleanEnv(), LANGUAGE: "en", GIT_OPTIONAL_LOCKS: "0", ...options.env },
+        env: {
+          ...cleanEnv(),
+          LANGUAGE: "en",
+          GIT_OPTIONAL_LOCKS: "0",
+          ...this.#env,
+          ...options.env,
+        },
         // After a call to a remote, an ssh may stay for the next connection and keep stderr open.
         needsWholeOutput: !options.isSilenceLimit,
       });

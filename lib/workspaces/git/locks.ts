@@ -226,13 +226,12 @@ export function withRepositoryLock<T>(
   }, work);
 }
 
-/** Like `withRepositoryLock`, for a reader. A git hook of the holder need not wait for it. */
-export function readingRepository<T>(
-  repository: Repository,
-  work: (locked: Repository) => Promise<T>,
-): Promise<T> {
-  const isOwn = isHeldAbove(lockPath(repository, "repository"));
-  return isOwn ? work(repository) : withRepositoryLock(repository, work);
+/** Takes away what a killed holder of the repository's lock has left, if there is any. */
+export async function repairRepository(repository: Repository): Promise<void> {
+  const lock = lockPath(repository, "repository");
+  if (exists(`${lock}.journal`) && !isHeldAbove(lock)) {
+    await withRepositoryLock(repository, () => {});
+  }
 }
 
 /** With reftable, the folders of refs are files or absent. */

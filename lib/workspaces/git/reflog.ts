@@ -46,11 +46,13 @@ export async function branchNow(
   return { name, tip: await git.commitOf(`refs/heads/${name}`) };
 }
 
-/** Moving a branch along with its upstream makes no commit of the job's own. */
-export function showsOwnCommits(entries: ReflogEntry[], base: string): boolean {
-  return entries.some(({ commit, message }) =>
-    /^(commit|cherry-pick|revert|am)\b|Merge made by/.test(message) ||
-    // cleat has put it there, from the trash or from another machine.
-    (message === "cleat" && commit !== base)
-  );
+/** The commits that were made in the job. Moving its branch along with another makes none. */
+export function ownCommits(entries: ReflogEntry[], { base, pr }: Claim): Set<string> {
+  const isOwn = ({ commit, message }: ReflogEntry) =>
+    /^(commit|cherry-pick|revert|am)\b|^[^:]*\((pick|reword|squash|fixup|continue)\)|Merge made by/
+      .test(message) ||
+    // cleat has put it there: from a request, the trash, another machine or a merge.
+    (/^cleat( merge)?$/.test(message) && commit !== base) ||
+    (pr !== null && /^pull( -\S+)*: Fast-forward/.test(message));
+  return new Set(entries.filter(isOwn).map(({ commit }) => commit));
 }

@@ -1,9 +1,11 @@
 // All of a job's work, committed or not, against where it left its target.
-import { Failure } from "../../base/error.ts";
-import { exists, TEMP_SUFFIX } from "../../base/files.ts";
+import { allOf, Failure } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
 import type { Claim } from "../claim.ts";
+import type { Tree } from "../git/admin.ts";
 import { branchNow } from "../git/reflog.ts";
 import type { Repository } from "../git/repository.ts";
+import { withScratchObjects } from "../git/scratch.ts";
 import { refs } from "../layout.ts";
 import { noWorkspace } from "../save/checkpoint.ts";
 import { type Contents, contentsAt, readContents, readSnapshot } from "../save/snapshot.ts";
@@ -22,11 +24,11 @@ export interface FileChange {
   deleted: number | null;
 }
 
-/** A job's work. `git diff <from> <to>` shows it too. */
+/** A job's work. */
 export interface Diff {
   /** The commit where it left its target. */
   from: string;
-  /** A tree with its files as they are now, untracked ones included. */
+  /** The id of the tree of its files, untracked ones too. Git has it once they are committed or in a checkpoint. */
   to: string;
   /** What it changes. */
   files: FileChange[];
@@ -45,14 +47,16 @@ export interface DiffOptions {
 const MAX_PATCH_MIB = 128;
 
 /** It takes no lock, so that it answers during a set-up. A removed workspace shows what was saved. */
-async function workOf(repository: Repository, claim: Claim): Promise<Contents> {
+async function workOf(
+  repository: Repository,
+  claim: Claim,
+  strays: Tree[],
+  indexCopy: string,
+): Promise<Contents> {
   const { git, note } = repository;
-  const tree = finishedTree(repository, claim);
+  const tree = strays.find(({ path }) => path === claim.path) ?? finishedTree(repository, claim);
   if (tree && exists(tree.path)) {
-    const contents = await readContents(git.with("status.showUntrackedFiles=normal"), tree, {
-      onlyShown: true,
-      indexName: `${crypto.randomUUID()}${TEMP_SUFFIX}`,
-    });
+    const contents = await readContents(git, tree, { onlyShown: true, indexCopy });
     for (const folder of contents.nested) note(`Left out ${folder}, a repository of its own`);
     return contents;
   }
@@ -76,24 +80,28 @@ function parseNumstat(fields: string[]): FileChange[] {
   return changes;
 }
 
-export async function diff(
+/** `strays` are the trees that a move has cut off, which only a command that writes links again. */
+export function diff(
   repository: Repository,
   claim: Claim,
+  strays: Tree[],
   { stat, binary }: DiffOptions,
 ): Promise<Diff> {
-  const { git } = repository;
-  const [{ head, workTree: to }, branches] = await Promise.all([
-    workOf(repository, claim),
-    readBranches(git),
-  ]);
-  const from = (await forkOf(git, head, claim.base, targetOf(repository, branches, claim)))!;
-  const args = ["diff-tree", "-r", "-M", from, to];
-  const [numbers, patch] = await Promise.all([
-    git.list([...args, "--numstat", "-z"]),
-    stat ? null : git.bytes([...args, binary ? "--binary" : "-p"], MAX_PATCH_MIB * 1024 * 1024),
-  ]);
-  if (patch !== undefined) return { from, to, files: parseNumstat(numbers), patch };
-  throw new Failure("too_large", `The patch is over ${MAX_PATCH_MIB} MiB`, {
-    fix: `Give --stat, or run \`git diff ${from} ${to}\``,
+  return withScratchObjects(repository, async (git, scratch) => {
+    const [{ head, workTree: to }, branches] = await allOf([
+      workOf({ ...repository, git }, claim, strays, `${scratch}/index`),
+      readBranches(git),
+    ]);
+    const from = (await forkOf(git, head, claim.base, targetOf(repository, branches, claim)))!;
+    const args = ["diff-tree", "-r", "-M", from, to];
+    const patch = stat
+      ? null
+      : await git.bytes([...args, binary ? "--binary" : "-p"], MAX_PATCH_MIB * 1024 * 1024);
+    if (patch === undefined) {
+      throw new Failure("too_large", `The patch is over ${MAX_PATCH_MIB} MiB`, {
+        fix: "Give --stat to see which files are large",
+      });
+    }
+    return { from, to, files: parseNumstat(await git.list([...args, "--numstat", "-z"])), patch };
   });
 }

@@ -11,6 +11,7 @@ import {
   parseExternalName,
   parseTreePath,
   restoreCommand,
+  type Slot,
   slotFor,
   slotOf,
 } from "../layout.ts";
@@ -41,6 +42,20 @@ export async function findClaim(
     "not_ours",
     `${path} is not a workspace that cleat made, so cleat leaves it alone`,
   );
+}
+
+/** The slot of a workspace that may have no claim any more. */
+export async function findSlot(
+  repository: Repository,
+  workspace: IdentityFields | string,
+): Promise<Slot> {
+  const claim = await findClaim(repository, workspace);
+  if (claim || typeof workspace !== "string") {
+    return claim?.slot ?? slotOf(workspace as IdentityFields);
+  }
+  const parts = parseTreePath(realPath(workspace));
+  if (!parts || !foldersOf(repository).includes(parts.folder)) throw noWorkspace();
+  return slotFor(parts.namespace, parts.name);
 }
 
 /** The job that is at `path`, or was. */

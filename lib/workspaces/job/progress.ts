@@ -1,7 +1,7 @@
 // How far a worktree is from its target, in few git calls.
 import type { Claim } from "../claim.ts";
 import { isHeldBy } from "../git/merged.ts";
-import { readReflogs, showsOwnCommits } from "../git/reflog.ts";
+import { ownCommits, readReflogs } from "../git/reflog.ts";
 import type { Git } from "../git/git.ts";
 import type { Worktree } from "../list.ts";
 import { type Branch, forkOf } from "./target.ts";
@@ -21,7 +21,7 @@ async function hasOwnCommits(git: Git, worktree: Worktree, claim?: Claim): Promi
   const { head, branch } = worktree;
   if (!claim || head === claim.base) return false;
   const log = await readReflogs(git, ...branch ? [`refs/heads/${branch}`] : []);
-  return !!claim.givenBranch || !log.length || showsOwnCommits(log, claim.base);
+  return !!claim.givenBranch || !log.length || ownCommits(log, claim).size > 0;
 }
 
 /** `mainLines` are the commits of the other branches that merged work may be on. */

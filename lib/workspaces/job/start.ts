@@ -1,5 +1,5 @@
 // What a new workspace starts from: a base, a branch of the user's, or a pull request.
-import { Failure, hasCode, quoted, usage } from "../../base/error.ts";
+import { asFailure, Failure, hasCode, quoted, usage } from "../../base/error.ts";
 import { type Claim, type Origin, PLAIN } from "../claim.ts";
 import { fetchRefs } from "../fleet/remote.ts";
 import type { Git } from "../git/git.ts";
@@ -58,6 +58,22 @@ async function fromBase({ here }: Repository, given = "HEAD"): Promise<Start> {
   return { ...PLAIN, base, tip: base, target };
 }
 
+/** Brings the branches that this clone follows up to date, as far as the remote can be reached. */
+async function fetchTracked(repository: Repository, remote: string): Promise<void> {
+  const refspecs = await repository.git.ask(["config", "--get-all", `remote.${remote}.fetch`]) ??
+    "";
+  const tracking = refspecs.split("\n").filter((each) => /^\^|:refs\/remotes\//.test(each));
+  await fetchRefs(
+    repository,
+    remote,
+    tracking.length ? tracking : [`+refs/heads/*:refs/remotes/${remote}/*`],
+    { prunes: false },
+  )
+    .catch((error) =>
+      repository.note(`${asFailure(error).problem}. Using its branches as they were last fetched`)
+    );
+}
+
 /** Work that began elsewhere is for the repository's main line, whatever is checked out here. */
 async function fromTip(
   repository: Repository,
@@ -68,9 +84,9 @@ async function fromTip(
   const { git } = repository;
   const branches = await readBranches(git);
   const target = chooseTarget(branches, own, branches.usual, "main", "master");
-  // The work may stand on commits of the remote's main line that this clone has not seen.
-  const theirs = target && remote &&
-    await fetchBranch(repository, remote, target.name).catch(() => {});
+  // The work may stand on commits that this clone has not seen: of the main line, or of another branch.
+  if (remote) await fetchTracked(repository, remote);
+  const theirs = target && remote && await git.commitOf(`refs/remotes/${remote}/${target.name}`);
   const fork = target &&
     await git.ask(["merge-base", tip, target.commit, ...theirs ? [theirs] : []]);
   return { base: fork ?? tip, tip, target: target?.name ?? null };
@@ -84,7 +100,7 @@ async function fetchBranch(
 ): Promise<string | undefined> {
   const tracking = `refs/remotes/${remote}/${name}`;
   try {
-    await fetchRefs(repository, remote, `+refs/heads/${name}:${tracking}`);
+    await fetchRefs(repository, remote, [`+refs/heads/${name}:${tracking}`]);
   } catch (error) {
     const isOffline = hasCode(error, "remote_unreachable") || hasCode(error, "remote_refused");
     if (!isOffline || !await repository.git.commitOf(tracking)) throw error;
@@ -150,7 +166,7 @@ async function fetchCommit(
   ref: string,
 ): Promise<string | undefined> {
   const fetched = `refs/cleat/fetched/requests/${crypto.randomUUID()}`;
-  if (!await fetchRefs(repository, remote, `+${ref}:${fetched}`)) return undefined;
+  if (!await fetchRefs(repository, remote, [`+${ref}:${fetched}`])) return undefined;
   const commit = await repository.git.commitOf(fetched);
   await repository.git.updateRefs(`delete ${fetched}`);
   return commit;

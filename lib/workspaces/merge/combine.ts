@@ -1,18 +1,29 @@
 // Makes the commit that a merge would land. It writes only objects, so a conflict changes nothing.
 import { Failure } from "../../base/error.ts";
 import { someOf } from "../../base/text.ts";
+import type { Tree } from "../git/admin.ts";
 import { IDENTITY, writeCommit } from "../git/commit.ts";
 import { type Git, gitFailure } from "../git/git.ts";
-import { isHeldBy } from "../git/merged.ts";
+import { isHeldBy, takenBack } from "../git/merged.ts";
 import type { Branch } from "../job/target.ts";
-import type { Footing } from "./footing.ts";
 
 export interface Job {
-  path: string;
-  /** What is checked out, for messages. */
+  tree: Tree;
+  /** The branch that is checked out, or `null` for a detached HEAD. */
+  branch: string | null;
+  /** That branch or the workspace's name, for messages. */
   label: string;
   tip: string;
-  footing?: Footing;
+}
+
+/** The last commits of what the target has of the job already, or must get as it is. */
+export interface Below {
+  /** The target has that work under other ids, as after a squash. It does not count again. */
+  landed: string[];
+  /** A remote's copy of the target has them. They land as they are, also in a squash. */
+  published: string[];
+  /** What an earlier merge landed, where the job has been rewritten since. */
+  rewritten?: string;
 }
 
 /** The tree with the changes of both, or the files that conflict. */
@@ -49,7 +60,13 @@ async function commit(
 }
 
 /** One commit by the author of the first, with all their messages, oldest first. */
-async function squash(git: Git, tree: string, target: string, job: Job): Promise<string> {
+async function squash(
+  git: Git,
+  tree: string,
+  target: string,
+  job: Job,
+  landed: string[],
+): Promise<string> {
   const text = await git.run([
     "rev-list",
     "--reverse",
@@ -58,7 +75,7 @@ async function squash(git: Git, tree: string, target: string, job: Job): Promise
     "--encoding=UTF-8",
     "--format=%an%n%ae%n%B%x00",
     `${target}..${job.tip}`,
-    ...job.footing ? [`^${job.footing.fork}`] : [],
+    ...landed.map((id) => `^${id}`),
     "--",
   ]);
   const commits = `${text}\n`.split("\0\n").slice(0, -1).map((each) => {
@@ -71,41 +88,75 @@ async function squash(git: Git, tree: string, target: string, job: Job): Promise
   return await commit(git, tree, [target], message || job.label, commits[0]?.author);
 }
 
-/** A descendant of the target with the job's work in it, or the target itself if that has the work. */
+function conflict({ label, tree }: Job, target: Branch, problem: string, todo: string): Failure {
+  return new Failure("merge_conflict", `${label} ${problem}, so nothing was changed`, {
+    fix: `In ${tree.path}, merge or rebase onto ${target.name} and ${todo}`,
+  });
+}
+
+/** The job's files merged with the target's, or `undefined` if the target has that work already. */
+async function mergedTree(
+  git: Git,
+  job: Job,
+  target: Branch,
+  { landed, rewritten }: Below,
+): Promise<string | undefined> {
+  const { tip, label } = job;
+  const theirs = await git.run(["rev-parse", `${target.commit}^{tree}`]);
+  // With these parents git merges as if the squashes had been true merges.
+  const ours = landed.length
+    ? await writeCommit(git, theirs, [target.commit, ...landed], "target")
+    : target.commit;
+  const fork = await git.ask(["merge-base", ours, tip]);
+  if (!fork) throw new Failure("merge_conflict", `${label} and ${target.name} share no history`);
+  const tree = await mergeTrees(git, ours, tip);
+  if (typeof tree !== "string") {
+    // It was squashed elsewhere, and the target has changed those lines since.
+    if (await isHeldBy(git, tip, [target.commit])) return undefined;
+    throw conflict(job, target, `conflicts with ${target.name} in ${someOf(tree)}`, "resolve that");
+  }
+  const undone = await takenBack(git, fork, tip, target.commit, rewritten);
+  if (undone.length) {
+    const problem = `has taken back changes to ${someOf(undone)} that ${target.name} has`;
+    throw conflict(job, target, problem, "take them back again if they are to go");
+  }
+  return tree === theirs ? undefined : tree;
+}
+
+/** Two commits with the same files. They are one and the same unless the merge is a squash. */
+export interface Result {
+  /** Comes after the job's tip. The check runs on this. */
+  joined: string;
+  /** Comes after the target's tip. This lands. */
+  landing: string;
+}
+
+/** Resolves to `undefined` if the target has the job's work already. */
 export async function combine(
   git: Git,
   job: Job,
   target: Branch,
+  below: Below,
   isSquash: boolean,
-): Promise<string> {
-  const { tip, label, path, footing } = job;
-  if (footing?.kind === "published" && isSquash) {
-    // What others have is not folded into the job's commit.
-    const commit = await combine(git, { label, path, tip: footing.fork }, target, false);
-    return await combine(git, { label, path, tip }, { ...target, commit }, true);
+): Promise<Result | undefined> {
+  const { tip, label } = job;
+  const isOnTop = await git.isAncestor(target.commit, tip);
+  if (isOnTop && !isSquash) {
+    return tip === target.commit ? undefined : { joined: tip, landing: tip };
   }
-  const fork = await git.ask(["merge-base", target.commit, tip]);
-  if (!fork) throw new Failure("merge_conflict", `${label} and ${target.name} share no history`);
-  if (fork === tip) return target.commit;
-  if (fork === target.commit && !isSquash) return tip;
-  // Before git 2.40, only a commit's parents can give merge-tree another base.
-  const ours = footing?.kind === "replaced"
-    ? await writeCommit(git, `${target.commit}^{tree}`, [footing.fork], "target")
-    : target.commit;
-  const tree = fork === target.commit
-    ? await git.run(["rev-parse", `${tip}^{tree}`])
-    : await mergeTrees(git, ours, tip);
-  if (typeof tree !== "string") {
-    // It was squashed before, and the target has changed those lines since.
-    if (await isHeldBy(git, tip, [target.commit])) return target.commit;
-    throw new Failure(
-      "merge_conflict",
-      `${label} conflicts with ${target.name} in ${someOf(tree)}, so nothing was changed`,
-      { fix: `In ${path}, merge or rebase onto ${target.name} and resolve that` },
-    );
-  }
-  if (tree === await git.run(["rev-parse", `${target.commit}^{tree}`])) return target.commit;
-  return isSquash
-    ? await squash(git, tree, target.commit, job)
+  const tree = await mergedTree(git, job, target, below);
+  if (!tree) return undefined;
+  const joined = isOnTop
+    ? tip
     : await commit(git, tree, [target.commit, tip], `Merge ${label} into ${target.name}`);
+  if (!isSquash) return { joined, landing: joined };
+  // What others have is not folded into the job's commit.
+  let base = target.commit;
+  for (const theirs of below.published) {
+    const [part, onto] = [{ ...job, tip: theirs }, { ...target, commit: base }];
+    base = (await combine(git, part, onto, { landed: [], published: [] }, false))?.landing ?? base;
+  }
+  const isAllTheirs = base !== target.commit &&
+    tree === await git.run(["rev-parse", `${base}^{tree}`]);
+  return { joined, landing: isAllTheirs ? base : await squash(git, tree, base, job, below.landed) };
 }

@@ -1,8 +1,9 @@
-// A merge, in this order. Until step 4 a refusal or a kill changes nothing.
+// A merge, in this order. It only goes forward, and the target changes in step 4 alone.
 // 1. Refuse a working agent and uncommitted work.
-// 2. Make the result from git's objects alone.
-// 3. Run the check on it.
-// 4. Fast-forward the target. If that has moved meanwhile, go back to step 2.
+// 2. Make the result from git's objects (below.ts, combine.ts).
+// 3. With a check: move the job on to the result, where it stays, and run the check (check.ts).
+// 4. Move the target to a commit with those same files (land.ts). If the target has moved
+//    meanwhile, go back to step 2.
 // 5. Remove the workspace. After a kill, the same merge finds its work landed and does only this.
 import { asFailure, Failure, quoted, tolerate, usage } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
@@ -11,22 +12,24 @@ import { someOf } from "../../base/text.ts";
 import { amendBinding, bindingFor } from "../binding.ts";
 import { type Claim, readClaim } from "../claim.ts";
 import type { Tree } from "../git/admin.ts";
-import type { Git } from "../git/git.ts";
 import { withTargetLock, withWorkspaceLock } from "../git/locks.ts";
+import { isHeldBy } from "../git/merged.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Branch, namedTargets, readBranches, targetOf } from "../job/target.ts";
+import { endCommand } from "../job/user_command.ts";
 import { restoreCommand, type Slot } from "../layout.ts";
 import { uncommittedIn } from "../list.ts";
 import { noWorkspace } from "../save/checkpoint.ts";
-import { type Removal, removeLocked } from "../save/remove.ts";
-import { saveCommit } from "../save/saved_refs.ts";
+import { saveHistory } from "../save/history.ts";
+import { type Removal, removalOf, removeLocked } from "../save/remove.ts";
 import { checkSavable, operationIn } from "../save/unsavable.ts";
+import { homeOf, readEntries } from "../trash/entry.ts";
 import { finishSlot } from "../trash/finish.ts";
 import { finishedTree } from "../tree.ts";
-import { combine } from "./combine.ts";
-import { footingOf } from "./footing.ts";
-import { checkWay, land } from "./land.ts";
-import { advance, runCheck } from "./trial.ts";
+import { findBelow } from "./below.ts";
+import { checkExact, runCheck } from "./check.ts";
+import { combine, type Job } from "./combine.ts";
+import { checkWay, land, moveCheckout, waitForIndex } from "./land.ts";
 
 /** How to finish a job. */
 export interface MergeOptions {
@@ -63,6 +66,7 @@ export interface Watch {
 }
 
 const ATTEMPTS = 3;
+const MAX_LANDINGS = 20;
 
 async function findTarget(repository: Repository, claim: Claim, into?: string): Promise<Branch> {
   const branches = await readBranches(repository.git);
@@ -80,13 +84,16 @@ async function findTarget(repository: Repository, claim: Claim, into?: string): 
 }
 
 async function checkReady(repository: Repository, tree: Tree, keep?: boolean): Promise<void> {
+  // A merge that was killed may have left its check running, or be moving the tree still.
+  await endCommand(tree);
+  await waitForIndex(tree);
   const operation = await operationIn(repository.git, tree);
   if (operation) {
     throw new Failure("uncommitted", `A ${operation} is under way in ${tree.path}`, {
       fix: "Finish or abort it",
     });
   }
-  const files = await uncommittedIn(repository, tree.path);
+  const files = await uncommittedIn(repository, tree);
   if (files.length) {
     throw new Failure("uncommitted", `${tree.path} has uncommitted work: ${someOf(files)}`, {
       fix: "Commit it there, as with `git add -A && git commit`, or take it away",
@@ -96,23 +103,6 @@ async function checkReady(repository: Repository, tree: Tree, keep?: boolean): P
   if (!keep || exists(`${tree.path}/.gitmodules`)) await checkSavable(repository.git, tree);
 }
 
-/** A check that fixes files has passed on something else than would land. */
-async function checkUnchanged(git: Git): Promise<void> {
-  const changed = await git.list([
-    "status",
-    "--porcelain",
-    "-z",
-    "--no-renames",
-    "-uno",
-    "--ignore-submodules=all",
-  ]);
-  if (!changed.length) return;
-  const files = someOf(changed.map((line) => line.slice(3)));
-  throw new Failure("uncommitted", `${files} changed during the check, so nothing was merged`, {
-    fix: "Commit that, or take it away",
-  });
-}
-
 function movedMeanwhile(what: string): Failure {
   return new Failure("moved_meanwhile", `${what} during the merge, so nothing was merged`, {
     fix: "Run it again",
@@ -120,88 +110,154 @@ function movedMeanwhile(what: string): Failure {
   });
 }
 
+async function readJob({ git }: Repository, claim: Claim, tree: Tree): Promise<Job> {
+  const [tip, ref] = await Promise.all([
+    git.at(tree).run(["rev-parse", "HEAD"]),
+    git.at(tree).ask(["symbolic-ref", "-q", "HEAD"]),
+  ]);
+  const branch = ref?.replace("refs/heads/", "") ?? null;
+  return { tree, branch, label: branch ?? claim.identity.workspaceName, tip };
+}
+
+async function moveJob(repository: Repository, job: Job, to: string): Promise<Job> {
+  const { tree, branch, tip: from } = job;
+  const ref = branch ? `refs/heads/${branch}` : "HEAD";
+  if (from === to || await moveCheckout(repository, tree, { ref, from, to })) {
+    return { ...job, tip: to };
+  }
+  throw movedMeanwhile(`HEAD in ${tree.path} has moved`);
+}
+
+/** Steps 2 to 4, under the target's lock. Resolves to the job as it is then, and the target's two ends. */
+async function checkAndLand(
+  repository: Repository,
+  claim: Claim,
+  job: Job,
+  name: string,
+  { into, squash = false, check = [] }: MergeOptions,
+  watch: Watch,
+): Promise<{ job: Job; from: string; to: string }> {
+  const { git, note } = repository;
+  const { tree } = job;
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    const target = await findTarget(repository, claim, name);
+    const below = await findBelow(repository, claim, job, target, into !== undefined);
+    const result = await combine(git, job, target, below, squash);
+    if (!result && job.tip === claim.base && !claim.givenBranch && !claim.pr) {
+      const remove = commandLine("posix", ["cleat", "workspace", "remove", tree.path]);
+      throw new Failure("nothing_to_merge", `${job.label} has no commits`, {
+        fix: `To drop the workspace: ${remove}`,
+      });
+    }
+    if (!result) return { job, from: target.commit, to: target.commit };
+    const { joined, landing } = result;
+    if (check.length) {
+      await checkWay(repository, target, landing);
+      // The wait for another merge may have been long.
+      watch.checkAtRest(tree.path);
+      const isBehind = job.tip !== joined;
+      job = await moveJob(repository, job, joined);
+      if (isBehind) note(`Merged ${name} into ${job.label}, so that the check runs on the result`);
+      await checkExact(repository, tree);
+      await runCheck(repository, claim.slot, tree, check);
+    }
+    watch.checkAtRest(tree.path);
+    if (await git.at(tree).commitOf("HEAD") !== job.tip) {
+      throw movedMeanwhile(`HEAD in ${tree.path} has moved`);
+    }
+    // Noted first, so that no kill leaves a squash that the next merge does not know.
+    const { landings } = bindingFor(repository, claim);
+    amendBinding(repository, claim, {
+      landings: [...landings, { job: job.tip, landing }].slice(-MAX_LANDINGS),
+    });
+    if (!await land(repository, target, landing)) continue;
+    tolerate(
+      (error) => note(`${asFailure(error).problem}, whose files the merge has changed`),
+      () => target.checkout && watch.checkAtRest(target.checkout),
+    );
+    return { job, from: target.commit, to: landing };
+  }
+  throw movedMeanwhile(`${name} has moved ${ATTEMPTS} times`);
+}
+
+/** Puts the branch of a workspace that stays on what has landed. */
+async function catchUp(repository: Repository, claim: Claim, job: Job, to: string): Promise<void> {
+  // A branch of the user's stays as it is, so that it can still be pushed.
+  if (job.branch !== claim.branch || claim.givenBranch || job.tip === to) return;
+  const doomed = { name: claim.branch, tip: job.tip };
+  const history = await saveHistory(repository, claim.slot, undefined, doomed);
+  if (history) repository.note(`The commits as they were are the parents of ${history}`);
+  await moveJob(repository, job, to).catch((error) =>
+    repository.note(`${claim.branch} stays where it was: ${asFailure(error).message}`)
+  );
+}
+
 async function mergeLocked(
   repository: Repository,
   claim: Claim,
   tree: Tree,
-  { into, squash = false, keep, check = [] }: MergeOptions,
+  options: MergeOptions,
   watch: Watch,
 ): Promise<Merge> {
+  const { note } = repository;
   const { slot, path } = claim;
-  const git = repository.git.in(path);
+  const { into, keep } = options;
   watch.checkAtRest(path);
   await checkReady(repository, tree, keep);
-  const [tip, ref, { name }] = await Promise.all([
-    git.run(["rev-parse", "HEAD"]),
-    git.ask(["symbolic-ref", "-q", "HEAD"]),
+  const [start, { name }] = await Promise.all([
+    readJob(repository, claim, tree),
     findTarget(repository, claim, into),
   ]);
-  const branch = ref?.replace("refs/heads/", "") ?? null;
-  const label = branch ?? claim.identity.workspaceName;
+  const { branch } = start;
   if (branch === name) throw usage(`${name} is the workspace's own branch. Give another --into`);
   if (branch !== claim.branch) {
-    repository.note(
-      `Merging ${branch ?? "the detached HEAD"}, which is checked out, and not ${claim.branch}`,
-    );
+    note(`Merging ${branch ?? "the detached HEAD"}, which is checked out, and not ${claim.branch}`);
   }
   if (into === undefined && claim.target && !namedTargets(repository, claim).includes(name)) {
-    repository.note(`There is no local branch ${claim.target}, so the target is ${name}`);
+    note(`There is no local branch ${claim.target}, so the target is ${name}`);
   }
 
-  const { from, to } = await withTargetLock(repository, slot, name, async () => {
-    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      const target = await findTarget(repository, claim, name);
-      const footing = await footingOf(repository, claim, tip, target, into !== undefined);
-      const result = await combine(git, { path, label, tip, footing }, target, squash);
-      const ends = { from: target.commit, to: result };
-      if (result === target.commit && tip === claim.base && !claim.givenBranch && !claim.pr) {
-        throw new Failure("nothing_to_merge", `${label} has no commits`, {
-          fix: `To drop the workspace: ${
-            commandLine("posix", ["cleat", "workspace", "remove", path])
-          }`,
-        });
-      }
-      if (result === target.commit) return ends;
-      if (check.length) {
-        await checkWay(repository, target, result);
-        await runCheck(repository, tree, { slot, branch, tip, result }, check);
-      }
-      // The wait and the check may have been long.
-      watch.checkAtRest(path);
-      if (await git.commitOf("HEAD") !== tip) throw movedMeanwhile(`HEAD in ${path} has moved`);
-      if (check.length) await checkUnchanged(git);
-      if (!await land(repository, target, result)) continue;
-      tolerate(
-        (error) =>
-          repository.note(`${asFailure(error).problem}, whose files the merge has changed`),
-        () => target.checkout && watch.checkAtRest(target.checkout),
-      );
-      return ends;
-    }
-    throw movedMeanwhile(`${name} has moved ${ATTEMPTS} times`);
-  });
+  const { job, from, to } = await withTargetLock(
+    repository,
+    slot,
+    name,
+    () => checkAndLand(repository, claim, start, name, options, watch),
+  );
 
   const { remote } = bindingFor(repository, claim);
-  if (remote) repository.note(`The job stays on ${remote} until \`cleat workspace retire\``);
-  tolerate(() => {}, () => amendBinding(repository, claim, { mergedInto: name }));
+  if (remote) note(`The job stays on ${remote} until \`cleat workspace retire\``);
+  tolerate(
+    ({ message }) => note(message),
+    () => amendBinding(repository, claim, { mergedInto: name }),
+  );
   const merge = { path, target: name, from, to, removal: null, keptBecause: null };
   let keptBecause = null;
   try {
-    const plan = { checkVacant: watch.checkVacant, landed: tip };
+    const plan = { checkVacant: watch.checkVacant, landed: { tip: job.tip, target: name, to } };
     if (!keep) return { ...merge, removal: await removeLocked(repository, slot, plan) };
   } catch (error) {
     keptBecause = asFailure(error).message;
   }
-  // A branch of the user's stays as it is, so that it can still be pushed.
-  if (branch === claim.branch && !claim.givenBranch && tip !== to) {
-    if (!await git.isAncestor(tip, to)) {
-      repository.note(
-        `The commits as they were are in ${await saveCommit(repository, claim, tip)}`,
-      );
-    }
-    await advance(repository, tree, { slot, branch, tip, result: to });
-  }
+  await catchUp(repository, claim, job, to);
   return { ...merge, keptBecause };
+}
+
+/** The merge that has removed the workspace, if its target still has the work. */
+async function finishedMerge(
+  repository: Repository,
+  slot: Slot,
+  into?: string,
+): Promise<Merge | undefined> {
+  const { git } = repository;
+  const entry = readEntries(repository, slot).at(-1);
+  const target = entry?.landed && (into ?? entry.mergedInto ?? entry.target);
+  const to = target && await git.commitOf(`refs/heads/${target}`);
+  const landing = to && await git.commitOf(entry.landing ?? entry.landed!);
+  if (!landing || !await isHeldBy(git, landing, [to])) return undefined;
+  const path = homeOf(repository, entry);
+  const { givenBranch } = entry;
+  const removal = removalOf(repository, entry, givenBranch);
+  return { path, target, from: to, to, removal, keptBecause: null };
 }
 
 export function merge(
@@ -213,11 +269,13 @@ export function merge(
   return withWorkspaceLock(unlocked, slot, async (repository) => {
     await finishSlot(repository, slot);
     const claim = await readClaim(repository, slot);
-    if (!claim) throw noWorkspace();
-    const tree = finishedTree(repository, claim);
+    const tree = claim && finishedTree(repository, claim);
     if (tree && exists(tree.path)) {
       return await mergeLocked(repository, claim, tree, options, watch);
     }
+    const finished = !tree && await finishedMerge(repository, slot, options.into);
+    if (finished) return finished;
+    if (!claim) throw noWorkspace();
     throw new Failure("not_found", `${claim.path} has been removed`, {
       fix: `To get it back: ${restoreCommand(claim.path)}`,
     });

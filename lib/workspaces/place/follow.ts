@@ -41,21 +41,25 @@ async function relink(repository: Repository, tree: Tree): Promise<void> {
   }
 }
 
-/** Call it with no lock held. */
-export async function followMove(repository: Repository): Promise<void> {
-  const { main, commonDir, folder } = repository;
-  const look = () => findHome(main, commonDir, folder);
-  const record = readHome(commonDir);
-  const { strays, orphans } = look();
+/** The trees whose links a move has cut, each where it is now. It changes nothing. */
+export function findStrays({ main, commonDir, folder, note }: Repository): Tree[] {
+  const { strays, orphans } = findHome(main, commonDir, folder);
   for (const path of orphans) {
-    repository.note(
+    note(
       `${path} has lost its clone, and this is an older copy of that. ` +
         "Run cleat in the original, or if that is gone `git worktree repair` here",
     );
   }
-  if (!strays.length && (!record || record.main === main)) return;
+  return strays;
+}
+
+/** Call it with no lock held. */
+export async function followMove(repository: Repository): Promise<void> {
+  const { main, commonDir, folder } = repository;
+  const record = readHome(commonDir);
+  if (!findStrays(repository).length && (!record || record.main === main)) return;
   await withRepositoryLock(repository, async (locked) => {
-    const { strays, formerMains } = look();
+    const { strays, formerMains } = findHome(main, commonDir, folder);
     rememberHome(locked, formerMains);
     for (const tree of strays) await relink(locked, tree);
   });

@@ -2,12 +2,12 @@
 import { commonDirOf, findCheckout, isMainOf, mainOf, projectOf } from "../../base/checkout.ts";
 import { Failure, tolerate } from "../../base/error.ts";
 import { exists, fileInfo } from "../../base/files.ts";
-import { basename, directoryIfAny, dirname, realPath, resolve } from "../../base/path.ts";
+import { basename, directoryIfAny, dirname, isInside, realPath, resolve } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
 import { tryJson } from "../../base/schema.ts";
 import { knownBindings } from "../binding.ts";
 import { Git, reasonIn } from "../git/git.ts";
-import { repoNameOf, type Repository } from "../git/repository.ts";
+import { foldersOf, repoNameOf, type Repository } from "../git/repository.ts";
 import {
   folderOfTrashed,
   innerTreesFolder,
@@ -24,6 +24,8 @@ const SETTINGS = [
   "core.fsyncMethod=batch",
   // With reftable all refs share one lock, which git would wait for only 100 ms.
   "reftable.lockTimeout=10000",
+  // A monitor can be out of date, its daemon writes into the git dir, and its hook may be a job's file.
+  "core.fsmonitor=false",
 ];
 
 /** For a workspace that has been deleted or trashed, where git cannot be asked, its checkout. */
@@ -77,6 +79,20 @@ async function earlierName(git: Git, commonDir: string): Promise<string | undefi
   return isLocal(id) ? id!.split("/", 2).join("/") : undefined;
 }
 
+/** Git takes any folder with the right files for a repository, and obeys the config in it. */
+async function checkNotCommitted(gitDir: string): Promise<void> {
+  const outer = findCheckout(dirname(gitDir));
+  if (!outer || isInside(gitDir, realPath(outer.gitDir))) return;
+  const folder = `:(literal)${gitDir.slice(outer.root.length).replace(/^\//, "")}`;
+  const files = await new Git(outer.root, SETTINGS).list(["ls-files", "-z", "--", folder]);
+  if (!files.length) return;
+  throw new Failure(
+    "no_repository",
+    `${gitDir} looks like a repository, but is committed in ${outer.root}, so its settings are not yours`,
+    { fix: `Run cleat in ${outer.root}, or clone that folder` },
+  );
+}
+
 /** The repository that `dir` is in. A workspace's path leads to it even once the folder is gone. */
 export async function findRepository(
   dir: string,
@@ -85,15 +101,17 @@ export async function findRepository(
 ): Promise<Repository> {
   const given = realPath(dir);
   const here = gitIn(ownerOf(dir, stateDir) ?? given);
-  const [found, top, origin] = await Promise.all([
+  const [found, own, top, origin, hooks] = await Promise.all([
     here.attempt(["rev-parse", "--path-format=absolute", "--git-common-dir"]),
+    here.attempt(["rev-parse", "--absolute-git-dir"]),
     here.attempt(["rev-parse", "--show-toplevel"]),
     here.attempt(["config", "--get", "remote.origin.url"]),
+    here.attempt(["config", "--type=path", "--get", "core.hooksPath"]),
   ]);
   if (found.code !== 0) {
     const gitDir = findCheckout(given)?.gitDir;
     const fix = gitDir && !exists(gitDir)
-      ? "If its checkout has moved, run `cleat workspace list` there once"
+      ? "If its checkout has moved, run `cleat gc` there once"
       : processEnv("GIT_DIR") && "cleat ignores GIT_DIR, so run it from inside that folder";
     throw new Failure(
       "no_repository",
@@ -101,6 +119,7 @@ export async function findRepository(
       { fix },
     );
   }
+  await checkNotCommitted(realPath(own.stdout));
   const commonDir = realPath(found.stdout);
   const checkout = top.code === 0 && exists(`${top.stdout}/.git`)
     ? realPath(top.stdout)
@@ -108,11 +127,17 @@ export async function findRepository(
   const namesake = checkout && namesakeOf(dirname(dirname(checkout)));
   const main = [checkout, namesake].find((root) => root && isMainOf(root, commonDir)) ??
     mainOf(commonDir);
-  const git = new Git(main, SETTINGS, main === commonDir ? commonDir : undefined);
+  const { home } = findHome(main, commonDir, await folderFor(main));
+  // A relative path would lead to the hooks of each workspace, which may be a stranger's pull request.
+  const isWorkspace = !checkout || foldersOf(home).includes(dirname(dirname(checkout)));
+  const pinned = (git: Git) =>
+    hooks.stdout
+      ? git.with(`core.hooksPath=${resolve(isWorkspace ? main : checkout, hooks.stdout)}`)
+      : git;
+  const git = pinned(new Git(main, SETTINGS, main === commonDir ? commonDir : undefined));
   const repo = !origin.stdout && await earlierName(git, commonDir) ||
     repoNameOf(origin.stdout, basename(main));
-  const { home } = findHome(main, commonDir, await folderFor(main));
-  return { ...home, git, here, checkout, repo, stateDir, note };
+  return { ...home, git, here: pinned(here), checkout, repo, stateDir, note };
 }
 
 /** Where a checkout's new workspaces most likely go, for what cannot wait for git. */

@@ -12,6 +12,7 @@ import type { Repository } from "../git/repository.ts";
 import { refs, type Slot } from "../layout.ts";
 import { finishSlot } from "../trash/finish.ts";
 import { finishedTree } from "../tree.ts";
+import { forgetRestore } from "./restore.ts";
 import { setCheckpoint } from "./saved_refs.ts";
 import { readContents, readIndexEntries, writeSnapshot } from "./snapshot.ts";
 
@@ -66,6 +67,7 @@ export function checkpoint(unlocked: Repository, slot: Slot): Promise<Checkpoint
     }
     const snapshot = await writeSnapshot(git, contents);
     await setCheckpoint(repository, claim, tree, snapshot);
+    forgetRestore(tree);
     await checkRemoteIsKnown(repository, claim);
     const { remote } = amendBinding(repository, claim, {});
     if (remote) await publish(repository, claim, remote, tree, snapshot);

@@ -1,9 +1,10 @@
 // The repositories inside a tree: its submodules, and clones in its ignored folders.
 import { walk } from "../../base/disk.ts";
-import { exists, fileInfo, readText } from "../../base/files.ts";
+import { exists, fileInfo, readText, tempPathIn } from "../../base/files.ts";
 import { basename, dirname, resolve } from "../../base/path.ts";
 import type { Tree } from "../git/admin.ts";
 import type { Git } from "../git/git.ts";
+import type { Repository } from "../git/repository.ts";
 import { readIndexEntries, unhide, withIndexCopy } from "./snapshot.ts";
 
 /** The git dirs in a `modules` folder, at any depth. */
@@ -27,8 +28,8 @@ export function innerTree(tree: Tree, name: string): Tree {
 }
 
 /** Whether it has changes, also behind an index flag. One that git cannot read counts as changed. */
-async function hasChanges(main: Git, inner: Tree): Promise<boolean> {
-  const git = main.at(inner);
+async function hasChanges({ git: main, stateDir }: Repository, inner: Tree): Promise<boolean> {
+  const git = main.at(inner).with("core.splitIndex=false").withoutHooks();
   // A submodule's own setting still names the folder where it was.
   const place = { GIT_WORK_TREE: inner.path };
   const args = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=all"];
@@ -40,7 +41,7 @@ async function hasChanges(main: Git, inner: Tree): Promise<boolean> {
     const env = { ...place, ...index };
     await unhide(git, env, entries);
     return await git.run(args, { env }) !== "";
-  });
+  }, tempPathIn(stateDir));
 }
 
 /** What only this git dir has, if anything. */
@@ -58,7 +59,7 @@ async function ownHistory(main: Git, admin: string): Promise<string | undefined>
 
 /** Why work would go with a tree: that of a submodule, checked out or not, or of a clone in it. */
 export async function innerWork(
-  git: Git,
+  repository: Repository,
   tree: Tree,
   submodules: string[],
   clones: string[],
@@ -70,11 +71,11 @@ export async function innerWork(
     const inner = innerTree(tree, name);
     if (!exists(inner.path)) continue;
     const label = `the ${submodules.includes(name) ? "submodule" : "repository"} ${name}`;
-    if (await hasChanges(git, inner)) return `${label} has changes`;
+    if (await hasChanges(repository, inner)) return `${label} has changes`;
     labels.set(inner.admin, label);
   }
   for (const [admin, label] of labels) {
-    const own = await ownHistory(git, admin);
+    const own = await ownHistory(repository.git, admin);
     if (own) return `${label} has ${own}`;
   }
 }

@@ -41,13 +41,8 @@ export function ownerOfKept(name: string): string {
   return name.replace(/\.(exact|admin)$/, "");
 }
 
-/** Copies files out of a tree, onto the disk. With `mayLink` the tree is about to be deleted. */
-export function keepFiles(
-  tree: Pick<Tree, "path">,
-  files: string[],
-  folder: string,
-  mayLink = false,
-): void {
+/** Gives files of a tree in the trash a second name, on the disk for good. */
+export function keepFiles(tree: Pick<Tree, "path">, files: string[], folder: string): void {
   if (!files.length) return;
   Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const copies: string[] = [];
@@ -57,7 +52,7 @@ export function keepFiles(
     remove(target);
     try {
       // A link needs no room, on a disk that may be full.
-      if (mayLink) Deno.linkSync(source, target);
+      Deno.linkSync(source, target);
     } catch {
       // The git dir is on another disk.
     }

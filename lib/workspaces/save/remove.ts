@@ -1,10 +1,10 @@
-// Removal moves first and deletes later, in this order:
+// A removal deletes no file. It goes in this order:
 // 1. Refuse an occupied tree, and one that holds what no ref can. Run the teardown.
 // 2. Write the trash entry's record, and hold the tree's git objects in a ref.
 // 3. Rename the admin folder and the tree into the trash. From here on no write to the tree's path
 //    can succeed, so none is missed.
 // 4. Save the tree, as it lies there, to a ref. If that fails, move it back.
-// 5. Save the stray commits, drop the branch if it is finished, and delete what a tool rebuilds.
+// 5. Save the stray commits, and drop the branch if it is finished.
 // After a kill the record tells the next command where to go on.
 import { Failure, hasCode, tolerate } from "../../base/error.ts";
 import { exists, fileInfo, readText } from "../../base/files.ts";
@@ -16,9 +16,16 @@ import { discardUnfinished, type Tree } from "../git/admin.ts";
 import { withRepositoryLock, withWorkspaceLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
 import { configured, endCommand } from "../job/user_command.ts";
-import { refs, type Slot } from "../layout.ts";
+import { refs, type Slot, slotOf } from "../layout.ts";
 import { lastSetup, tearDown } from "../setup.ts";
-import { type Entry, mintEntryId, trashedTree, UNSAVED, writeEntry } from "../trash/entry.ts";
+import {
+  type Entry,
+  homeOf,
+  mintEntryId,
+  trashedTree,
+  UNSAVED,
+  writeEntry,
+} from "../trash/entry.ts";
 import { expire } from "../trash/expire.ts";
 import { finishSlot, undoRemoval } from "../trash/finish.ts";
 import { readLimits } from "../trash/limits.ts";
@@ -49,7 +56,7 @@ export interface Removal {
   savedHistory: string | null;
   /** Where the whole tree lies in the trash. */
   trash: string | null;
-  /** The folders that were deleted at once, since a tool rebuilds them. */
+  /** The folders that a tool rebuilds, if `purge` has deleted them. */
   deleted: string[];
   /** The processes that were inside and are no agents, such as `vite (pid 4242)`. They still run. */
   processes: string[];
@@ -75,8 +82,14 @@ export interface RemovalPlan {
   /** Its trash entry expires at once. */
   purge?: boolean;
   skipTeardown?: boolean;
-  /** The commit that a merge has just landed. */
-  landed?: string;
+  landed?: Landed;
+}
+
+/** What a merge has just done: the job's commit, the branch that got the work, and its commit now. */
+interface Landed {
+  tip: string;
+  target: string;
+  to: string;
 }
 
 /** Moves a tree to the trash and saves it, under its workspace's lock. */
@@ -85,13 +98,13 @@ export async function trashTree(
   claim: Claim,
   tree: Tree,
   cause: Entry["cause"] = "removed",
-  landed: string | null = null,
+  landed?: Landed,
 ): Promise<{ entry: Entry; keptBranch: string | null }> {
   await endCommand(tree);
   const setup = lastSetup(tree);
   const hasVanished = !exists(tree.path);
   if (hasVanished) await refillTree(repository, tree);
-  const { submodules, caches } = await checkSavable(repository.git, tree);
+  const submodules = await checkSavable(repository.git, tree);
   tolerate(
     ({ message }) =>
       repository.note(
@@ -111,7 +124,9 @@ export async function trashTree(
     givenBranch: claim.givenBranch,
     pr: claim.pr,
     target: claim.target,
-    landed,
+    landed: landed?.tip ?? null,
+    mergedInto: landed?.target ?? null,
+    landing: landed?.to ?? null,
     removedAt: now.toISOString(),
     cause: hasVanished && cause === "removed" ? "vanished" : cause,
     adminName: basename(tree.admin),
@@ -120,7 +135,6 @@ export async function trashTree(
     folder: dirname(dirname(tree.path)),
     wasSparse: exists(`${tree.admin}/${SPARSE_PATTERNS}`),
     submodules,
-    deleted: caches,
     setup,
   });
   let saved: Entry;
@@ -174,30 +188,33 @@ export async function removeLocked(
   }
 
   let { entry, keptBranch } = await trashTree(repository, claim, tree, "removed", landed);
-  if (entry.hasWork && !entry.isLatest) {
-    repository.note(
-      "Earlier saved work was never restored, so a restore brings back that, not this tree",
-    );
-  }
   if (purge) {
     entry = await expire(repository, entry);
     repository.note(describeExpiry(repository, entry));
   }
   if (exists(path)) repository.note(`Some process has made ${path} again. It is no workspace`);
+  return { ...removalOf(repository, entry, keptBranch), processes };
+}
+
+/** Where a removal has put the work. */
+export function removalOf(
+  repository: Repository,
+  entry: Entry,
+  keptBranch: string | null,
+): Removal {
   const [savedFiles = null, ...moreKept] = keptFolders(repository, entry.id);
   for (const folder of moreKept) repository.note(`More files that no ref holds are in ${folder}`);
-  const ifThere = (folder: string) => exists(folder) ? folder : null;
+  const { path: trash } = trashedTree(repository, entry);
   return {
-    ...NOTHING_REMOVED,
     removed: true,
-    path,
-    savedRef: entry.snapshot && refs.saved(slot, entry.snapshot),
+    path: homeOf(repository, entry),
+    savedRef: entry.snapshot && refs.saved(slotOf(entry.identity), entry.snapshot),
     savedFiles,
     keptBranch,
     savedHistory: entry.history,
-    trash: ifThere(trashedTree(repository, entry).path),
+    trash: exists(trash) ? trash : null,
     deleted: entry.deleted,
-    processes,
+    processes: [],
   };
 }
 

@@ -1,6 +1,6 @@
 // `ensure --restore` from a ref: for a checkpoint, and for a removal whose trash entry has expired.
 import { Failure } from "../../base/error.ts";
-import { exists } from "../../base/files.ts";
+import { exists, remove, writeAtomic } from "../../base/files.ts";
 import { someOf } from "../../base/text.ts";
 import type { Claim } from "../claim.ts";
 import type { Tree } from "../git/admin.ts";
@@ -105,7 +105,21 @@ function sayMissing(repository: Repository, entry: Entry): void {
   );
 }
 
-/** Brings back the latest checkpoint, or what is left of `removal`. */
+export function noteRestored({ admin }: Tree): void {
+  writeAtomic(`${admin}/cleat-restored`, "");
+}
+
+/** After a checkpoint, a restore means that. */
+export function forgetRestore({ admin }: Tree): void {
+  remove(`${admin}/cleat-restored`);
+}
+
+/** Such a tree is the latest work itself, so a second restore leaves it alone. */
+export function wasRestored(tree: Tree | undefined): boolean {
+  return !!tree && exists(tree.path) && exists(`${tree.admin}/cleat-restored`);
+}
+
+/** Brings back what is left of `removal`, or else the latest checkpoint. */
 export async function restore(
   repository: Repository,
   claim: Claim,
@@ -114,9 +128,8 @@ export async function restore(
   removal?: Entry,
 ): Promise<void> {
   const { git, note } = repository;
-  const ref = refs.checkpoint(claim.slot);
-  const saved = await readSnapshot(git, ref) ??
-    (removal?.snapshot ? await readSnapshot(git, removal.snapshot) : undefined);
+  const revision = removal ? removal.snapshot : refs.checkpoint(claim.slot);
+  const saved = revision ? await readSnapshot(git, revision) : undefined;
   const kept = saved?.kept ?? removal?.id;
   if (!saved && !removal?.hasWork) {
     note("There is no saved work to restore");
@@ -157,6 +170,7 @@ export async function restore(
   }
   if (saved) noteSnapshot(tree, saved);
   if (!removal) return;
+  noteRestored(tree);
   // An entry that still has its tree has more than came back.
   if (removal.stage === "expired" && isAllBack) {
     writeEntry(repository, removal, { wasRestored: true });

@@ -57,13 +57,13 @@ export async function checkTop(main: Git, tree: Tree): Promise<void> {
   throw cannotSave(tree, cause, "Correct core.worktree or core.bare in the repository's config");
 }
 
-/** Runs `work` on a copy of the index. The usual name needs the workspace's lock. */
+/** Runs `work` on a copy of the index. The usual place needs the workspace's lock. */
 export async function withIndexCopy<T>(
   tree: Tree,
   work: (env: Record<string, string>) => Promise<T>,
-  name = "cleat-index",
+  copy = `${tree.admin}/cleat-index`,
 ): Promise<T> {
-  const [own, copy] = [`${tree.admin}/index`, `${tree.admin}/${name}`];
+  const own = `${tree.admin}/index`;
   for (const path of [copy, `${copy}.lock`]) remove(path);
   try {
     const time = fileInfo(own)?.mtime;
@@ -162,15 +162,15 @@ export async function hideAgain(git: Git, { flagged }: Contents): Promise<void> 
 
 /**
  * Reads a worktree, and changes nothing there. In the trash git cannot enter a submodule, so the
- * caller gives those that were checked out. With `onlyShown` it leaves out what `git status` hides.
+ * caller gives those that were checked out. With `onlyShown` it leaves out what an index flag hides.
  */
 export async function readContents(
   main: Git,
   tree: Tree,
-  { submodules, onlyShown, indexName }: {
+  { submodules, onlyShown, indexCopy }: {
     submodules?: Submodule[];
     onlyShown?: boolean;
-    indexName?: string;
+    indexCopy?: string;
   } = {},
 ): Promise<Contents & { nested: string[]; unsaved: string[]; hasConflicts: boolean }> {
   const git = main.at(tree);
@@ -202,17 +202,13 @@ export async function readContents(
     const nested = untracked.filter((file) => file.endsWith("/"));
     const unsaved = untracked.filter((file) => copied.has(file));
     const left = [...unsaved, ...nested];
-    const setting = onlyShown && await git.ask(["config", "status.showUntrackedFiles"]);
-    const args = ["add", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    const which = /^(no|false|off|0)$/i.test(setting || "") ? "--update" : "--all";
+    const args = ["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
     const input = encodeNames([".", ...left.map((file) => `:(exclude,literal)${file}`)]);
-    if (which === "--all" || entries.length) {
-      await git.with("core.safecrlf=false").run([...args, which], { env, input });
-    }
+    await git.with("core.safecrlf=false").run(args, { env, input });
     const workTree = await git.run(["write-tree"], { env });
     const flagged = onlyShown ? undefined : await hiddenEdits(git, entries, indexTree, workTree);
     return { head, branch, indexTree, workTree, flagged, nested, unsaved, hasConflicts };
-  }, indexName);
+  }, indexCopy);
 }
 
 /** A clean checkout of a commit. */
@@ -263,23 +259,31 @@ export async function readSnapshot(git: Git, revision: string): Promise<Snapshot
   };
 }
 
+/** The untracked and ignored files that lie at, above or below any of `added`. */
+export async function untrackedAt(git: Git, added: string[]): Promise<string[]> {
+  const infoOf = (path: string) => tolerate(() => {}, () => fileInfo(`${git.dir}/${path}`));
+  const folders = new Set(added.flatMap((file) => withParents(file).slice(0, -1)));
+  const taken = [
+    ...added.filter((file) => !file.isWellFormed() || infoOf(file)),
+    ...[...folders].filter((folder) => infoOf(folder)?.isDirectory === false),
+  ];
+  if (!taken.length) return [];
+  // Where the disk ignores case, a file may be in the way under another spelling.
+  const places = new Set(taken.map((path) => path.toLowerCase()));
+  return (await git.list(["ls-files", "-z", "--others"])).filter((file) =>
+    withParents(file.toLowerCase()).some((path) => places.has(path))
+  );
+}
+
 /** Git replaces an ignored file without a word, and `from` does not hold it. */
 async function checkNoOverwrite(git: Git, from: Contents, to: Contents): Promise<void> {
-  const added = await git.list([
-    "diff-tree",
-    "-r",
-    "-z",
-    "--name-only",
-    "--diff-filter=A",
-    from.workTree,
-    to.workTree,
+  const names = ["-r", "-z", "--name-only"];
+  const [added, all] = await Promise.all([
+    git.list(["diff-tree", ...names, "--diff-filter=A", from.workTree, to.workTree]),
+    git.list(["ls-tree", ...names, from.workTree]),
   ]);
-  if (!added.length) return;
-  const [files, places] = [new Set(added), new Set(added.flatMap(withParents))];
-  const saved = new Set(await git.list(["ls-tree", "-r", "-z", "--name-only", from.workTree]));
-  const inTheWay = (await git.list(["ls-files", "-z", "--others"])).filter((file) =>
-    !saved.has(file) && (places.has(file) || withParents(file).some((path) => files.has(path)))
-  );
+  const saved = new Set(all);
+  const inTheWay = (await untrackedAt(git, added)).filter((file) => !saved.has(file));
   if (!inTheWay.length) return;
   throw new Failure(
     "restore_conflict",

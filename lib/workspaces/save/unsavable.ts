@@ -40,25 +40,16 @@ export interface Submodule {
 export interface Folders {
   /** The folders that hold a `.git`. */
   repositories: string[];
-  /** The outermost folders that look like a tool's own. Git must still confirm that it ignores them. */
-  caches: string[];
   hasUnreadable: boolean;
 }
 
 export function surveyFolders(top: string): Folders {
-  const found: Folders = { repositories: [], caches: [], hasUnreadable: false };
+  const found: Folders = { repositories: [], hasUnreadable: false };
   for (
     const { folder, entries } of walk(top, (path) => path === ".git" || path.endsWith("/.git"))
   ) {
     found.hasUnreadable ||= !entries;
-    if (!folder || !entries) continue;
-    let isCache = basename(folder) === "node_modules";
-    for (const { name, isFile } of entries) {
-      if (name === ".git") found.repositories.push(folder);
-      else if (isFile && (name === "CACHEDIR.TAG" || name === "pyvenv.cfg")) isCache = true;
-    }
-    // The walk goes depth first, so a folder inside a cache comes right after it.
-    if (isCache && !folder.startsWith(`${found.caches.at(-1)}/`)) found.caches.push(folder);
+    if (folder && entries?.some(({ name }) => name === ".git")) found.repositories.push(folder);
   }
   return found;
 }
@@ -101,11 +92,11 @@ async function checkSubmodules(git: Git, tree: Tree, prefix = ""): Promise<Submo
   return found;
 }
 
-/** Refuses a tree that holds something which no ref can. Otherwise it tells what a removal must know. */
+/** Refuses a tree that holds something which no ref can. Resolves to its submodules. */
 export async function checkSavable(
   main: Git,
   tree: Tree,
-): Promise<{ submodules: Submodule[]; caches: string[] }> {
+): Promise<Submodule[]> {
   const lock = lockReason(tree);
   if (lock !== undefined) {
     throw new Failure("locked", `${tree.path} is locked${lock && ` (${lock})`}`, {
@@ -120,7 +111,7 @@ export async function checkSavable(
     throw cannotSave(tree, `the submodule ${basename(host)} has worktrees`, "Remove them first");
   }
   const submodules = await checkSubmodules(main.at(tree), tree);
-  const { repositories, caches } = surveyFolders(tree.path);
+  const { repositories } = surveyFolders(tree.path);
   const clones = repositories.filter((folder) => !submodules.some(({ path }) => path === folder));
   const ignored = new Set(clones.length ? await listIgnored(main, tree, submodules) : []);
   // The trash holds an ignored clone whole, but a move cuts a linked worktree from its repository.
@@ -136,7 +127,5 @@ export async function checkSavable(
       "Move it away or delete it",
     );
   }
-  // A clone in a cache may have work, which only its expiry looks for.
-  const holders = new Set(clones.flatMap(withParents));
-  return { submodules, caches: caches.filter((folder) => !holders.has(folder)) };
+  return submodules;
 }

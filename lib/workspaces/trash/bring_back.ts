@@ -12,9 +12,11 @@ import { listWorktrees } from "../list.ts";
 import { isWithin } from "../save/ignored.ts";
 import { holdsWork } from "../save/release.ts";
 import { trashTree } from "../save/remove.ts";
-import { describeDetached } from "../save/restore.ts";
+import { describeDetached, noteRestored } from "../save/restore.ts";
 import { isClean, knownSnapshot, readContents, readSnapshot } from "../save/snapshot.ts";
+import { requireSetup } from "../setup.ts";
 import { finishedTree } from "../tree.ts";
+import { restoreCommandFor } from "./choose.ts";
 import { type Entry, homeOf, trashedTree, writeEntry } from "./entry.ts";
 import { clearPlace, moveBack } from "./move.ts";
 
@@ -60,7 +62,7 @@ async function displace(
       const saved = entry.snapshot ? await readSnapshot(git, entry.snapshot) : undefined;
       const fix = await holdsWork(git, saved)
         ? `To combine the two, commit them and run \`git stash apply ${saved!.id}\` there. ` +
-          `The whole removed tree is in ${where}`
+          `To trade them, remove the workspace and run \`${restoreCommandFor(repository, entry)}\``
         : `Copy what you need from ${where}`;
       throw new Failure("restore_conflict", `${tree.path} has changes of its own`, {
         fix,
@@ -76,7 +78,8 @@ async function displace(
   const { entry: displaced } = await trashTree(repository, claim, tree, "displaced");
   if (displaced.hasWork || displaced.head !== entry.head) {
     note(
-      `The tree that was here has gone to the trash: ${trashedTree(repository, displaced).path}`,
+      `The tree that was here has gone to the trash: ${trashedTree(repository, displaced).path}. ` +
+        `To get it back: ${restoreCommandFor(repository, displaced)}`,
     );
   }
   if (isInside(here.dir, tree.path)) {
@@ -105,6 +108,9 @@ export async function bringBack(
   if (!await displace(repository, claim, entry, isVacant)) return false;
   await withRepositoryLock(repository, () => discardUnfinished(repository.commonDir, path));
   clearPlace(path);
+  const trashed = trashedTree(repository, entry);
+  if (entry.deleted.length) requireSetup(trashed, entry.setup);
+  noteRestored(trashed);
   const isAttached = await attachHead(repository, entry);
   await moveBack(repository, writeEntry(repository, entry, { stage: "restoring" }));
 
@@ -123,7 +129,7 @@ export async function bringBack(
   }
   if (entry.deleted.length) {
     await copyIncluded(repository, tree, (file) => isWithin(file, entry.deleted));
-    note(`${someOf(entry.deleted)} went at the removal, and must be built again`);
+    note(`${someOf(entry.deleted)} was deleted in the trash, and must be built again`);
   }
   return true;
 }

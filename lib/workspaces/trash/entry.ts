@@ -8,10 +8,16 @@ import { type OnProblem, tolerate } from "../../base/error.ts";
 import { exists, listDir, remove } from "../../base/files.ts";
 import { lazy, openEnum } from "../../base/schema.ts";
 import { compareText } from "../../base/text.ts";
-import { corruptRecord, readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
+import {
+  corruptRecord,
+  orSetAside,
+  readRecord,
+  type RecordKind,
+  writeRecord,
+} from "../../state/record.ts";
 import { identitySchema, type Origin, originFields, PLAIN } from "../claim.ts";
 import type { Tree } from "../git/admin.ts";
-import { foldersOf, type Home } from "../git/repository.ts";
+import { foldersOf, type Home, type Repository } from "../git/repository.ts";
 import { type IdentityFields, namespaceOf } from "../identity.ts";
 import {
   branchOf,
@@ -40,13 +46,15 @@ export interface Entry extends Origin {
   removedAt: string;
   /** `vanished`: the folder had been deleted. `displaced`: a restore needed its place. */
   cause: "removed" | "vanished" | "displaced";
-  /** The commit that a merge had just landed, if that removed it. */
+  /** If a merge removed it: the job's commit, the branch that got the work, and that branch's commit. */
   landed: string | null;
+  mergedInto: string | null;
+  landing: string | null;
   /** The name of its admin folder, and the text of its `.git` file. */
   adminName: string;
   gitFile: string;
   submodules: Submodule[];
-  /** The folders that a tool rebuilds. While `moving`, those that look so. */
+  /** What a tool rebuilds, once the size limit or expiry has taken it. */
   deleted: string[];
   setup: string[];
   head: string | null;
@@ -56,12 +64,8 @@ export interface Entry extends Origin {
   history: string | null;
   /** It held uncommitted work, or ignored files of its own. */
   hasWork: boolean;
-  /** `ensure --restore` brings back this one. */
-  isLatest: boolean;
   /** A restore has taken its work from the ref. One that is moved back leaves no record. */
   wasRestored: boolean;
-  /** A later removal had uncommitted work of its own. */
-  isSuperseded: boolean;
   /** Where the main checkout was, and the folder of workspaces that held the tree. */
   main: string | null;
   folder: string | null;
@@ -76,6 +80,8 @@ export interface Entry extends Origin {
 export const UNSAVED = {
   ...PLAIN,
   landed: null,
+  mergedInto: null,
+  landing: null,
   submodules: [],
   deleted: [],
   setup: [],
@@ -84,9 +90,7 @@ export const UNSAVED = {
   snapshot: null,
   history: null,
   hasWork: false,
-  isLatest: false,
   wasRestored: false,
-  isSuperseded: false,
   main: null,
   folder: null,
   wasSparse: false,
@@ -111,6 +115,8 @@ const ENTRY: RecordKind<Entry> = {
       cause: openEnum<Entry["cause"]>(),
       ...originFields(),
       landed: optional,
+      mergedInto: optional,
+      landing: optional,
       adminName: text,
       gitFile: text,
       submodules: v.array(v.looseObject({ path: text, commit: text })),
@@ -121,9 +127,7 @@ const ENTRY: RecordKind<Entry> = {
       snapshot: optional,
       history: optional,
       hasWork: flag,
-      isLatest: flag,
       wasRestored: flag,
-      isSuperseded: flag,
       main: optional,
       folder: optional,
       wasSparse: flag,
@@ -165,6 +169,11 @@ export function mintEntryId(slot: Slot, now: Date): string {
   return `${entryPrefixOf(slot)}${time}-${crypto.randomUUID().slice(0, 4)}`;
 }
 
+/** Enough to tell one workspace's removals apart. */
+export function shortIdOf({ id }: Pick<Entry, "id">): string {
+  return id.slice(-4);
+}
+
 function readEntry(place: Home, file: string): Entry | undefined {
   const path = `${adminTrash(place)}/${file}`;
   const entry = readRecord(path, ENTRY);
@@ -179,10 +188,30 @@ function readEntry(place: Home, file: string): Entry | undefined {
   throw corruptRecord(path, "it names a folder outside its entry");
 }
 
+function recordsOf(place: Home, slot?: Slot): string[] {
+  return listDir(adminTrash(place), ".json").filter((file) =>
+    !slot || file.startsWith(entryPrefixOf(slot))
+  );
+}
+
+/** For a writer. The tree of such a record stays where it is, and cleat never deletes it. */
+export function setAsideDamaged(repository: Repository, slot?: Slot): void {
+  for (const file of recordsOf(repository, slot)) {
+    const id = file.slice(0, -".json".length);
+    const tree = foldersOf(repository).map((folder) => `${trashIn(folder)}/${id}`).find(exists);
+    const tell: OnProblem = ({ message }) =>
+      repository.note(
+        tree ? `${message}. Its files stay in ${tree} until you delete them` : message,
+      );
+    const read = () => readEntry(repository, file);
+    // One of a newer format stays, and stops only the commands for its own workspace.
+    tolerate(() => {}, () => orSetAside(`${adminTrash(repository)}/${file}`, read, tell));
+  }
+}
+
 /** The entries of one slot or of all, oldest first. */
 export function readEntries(place: Home, slot?: Slot, onProblem?: OnProblem): Entry[] {
-  return listDir(adminTrash(place), ".json")
-    .filter((file) => !slot || file.startsWith(entryPrefixOf(slot)))
+  return recordsOf(place, slot)
     .flatMap((file) => tolerate(onProblem, () => readEntry(place, file)) ?? [])
     .filter(({ identity }) => !slot || slotOf(identity) === slot)
     .sort((a, b) => compareText(a.removedAt, b.removedAt));

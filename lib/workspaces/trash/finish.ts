@@ -1,13 +1,20 @@
-// Finishes what a killed command left of a removal, a restore, an expiry or a merge.
+// Finishes what a killed command left of a removal, a restore or an expiry.
 import { asFailure, hasCode, type OnProblem } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
-import { withWorkspaceLock } from "../git/locks.ts";
+import type { Tree } from "../git/admin.ts";
+import { repairRepository, withWorkspaceLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
 import { type Slot, slotOf } from "../layout.ts";
-import { finishTrials, slotsOnTrial } from "../merge/trial.ts";
-import { followMove } from "../place/follow.ts";
+import { findStrays, followMove } from "../place/follow.ts";
 import { saveHistory } from "../save/history.ts";
-import { type Entry, homeOf, readEntries, trashedTree, writeEntry } from "./entry.ts";
+import {
+  type Entry,
+  homeOf,
+  readEntries,
+  setAsideDamaged,
+  trashedTree,
+  writeEntry,
+} from "./entry.ts";
 import { deleteEntry } from "./expire.ts";
 import { moveBack } from "./move.ts";
 import { completeRemoval, saveTrashed } from "./settle.ts";
@@ -55,10 +62,10 @@ async function finish(repository: Repository, entry: Entry): Promise<void> {
 
 /** Call it first under a workspace's lock. */
 export async function finishSlot(repository: Repository, slot: Slot): Promise<void> {
+  setAsideDamaged(repository, slot);
   for (const entry of readEntries(repository, slot).filter(isUnfinished)) {
     await finish(repository, entry);
   }
-  await finishTrials(repository, slot);
 }
 
 /** Does `work` to a slot unless another command is busy there. A failure is only noted, by default. */
@@ -78,9 +85,25 @@ export async function ifSlotIsFree(
 /** Follows a move, and finishes every workspace's jobs. Call it with no lock held. */
 export async function finishAll(repository: Repository): Promise<void> {
   await followMove(repository);
+  await repairRepository(repository);
+  setAsideDamaged(repository);
   const entries = readEntries(repository, undefined, () => {}).filter(isUnfinished);
-  const slots = [...entries.map(({ identity }) => slotOf(identity)), ...slotsOnTrial(repository)];
-  for (const slot of new Set(slots)) {
+  for (const slot of new Set(entries.map(({ identity }) => slotOf(identity)))) {
     await ifSlotIsFree(repository, slot, (locked) => finishSlot(locked, slot));
   }
+}
+
+/** For a command that only reads: names what `finishAll` would do, and returns the trees that have moved. */
+export function mentionUnfinished(repository: Repository): Tree[] {
+  const strays = findStrays(repository);
+  for (const { path } of strays.filter(({ path }) => exists(path))) {
+    repository.note(`A move has cut ${path} off from this clone. To link it again: cleat gc`);
+  }
+  for (const entry of readEntries(repository, undefined, () => {}).filter(isUnfinished)) {
+    const what = { restoring: "restore", expiring: "expiry" }[entry.stage as string] ?? "removal";
+    repository.note(
+      `The ${what} of ${entry.identity.workspaceName} is under way, or was cut short. To finish it: cleat gc`,
+    );
+  }
+  return strays;
 }

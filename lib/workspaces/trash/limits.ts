@@ -3,7 +3,6 @@
 import { Failure, messageOf, quoted, usage } from "../../base/error.ts";
 import { DAY_MS, parseTimeSpan } from "../../base/time.ts";
 import type { Git } from "../git/git.ts";
-import type { Entry } from "./entry.ts";
 
 export interface Limits {
   ageMs: number;
@@ -35,20 +34,4 @@ export async function readLimits(git: Git): Promise<Limits> {
     ageMs: setting("cleat.trashAge", parseTimeSpan, DEFAULTS.ageMs),
     bytes: setting("cleat.trashSize", parseSize, DEFAULTS.bytes),
   };
-}
-
-/** Of whole entries, oldest first, those that are too old or take too much room. */
-export function dueEntries<E extends Pick<Entry, "removedAt" | "bytes" | "heldBecause">>(
-  entries: E[],
-  limits: Limits,
-  now: number,
-): E[] {
-  let total = entries.reduce((sum, { bytes, heldBecause }) => sum + (heldBecause ? 0 : bytes), 0);
-  return entries.filter((entry, i) => {
-    if (entry.heldBecause) return false;
-    const isOld = now - Date.parse(entry.removedAt) > limits.ageMs;
-    const isDue = isOld || (total > limits.bytes && i < entries.length - 1);
-    if (isDue) total -= entry.bytes;
-    return isDue;
-  });
 }

@@ -18,6 +18,7 @@ import { withRepositoryLock } from "../git/locks.ts";
 import type { Repository } from "../git/repository.ts";
 import { namesakeOf, refs, slotOf, trashIn, treesFolder } from "../layout.ts";
 import { relinkSubmodules } from "../place/follow.ts";
+import { keptFolder } from "../save/kept.ts";
 import { pathTaken } from "../tree.ts";
 import { dropEntry, type Entry, homeOf, trashedTree } from "./entry.ts";
 
@@ -104,6 +105,8 @@ export async function moveBack(repository: Repository, entry: Entry): Promise<vo
   if (back) await relinkSubmodules(repository.git, back);
   await repository.git.updateRefs(`delete ${refs.moving(slotOf(entry.identity))}`);
   dropEntry(repository, entry);
+  // The tree has them again, and an edit there would change these too.
+  remove(keptFolder(repository, entry.id), { recursive: true });
   await tidy(repository, path);
 }
 

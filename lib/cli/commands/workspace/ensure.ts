@@ -12,14 +12,16 @@ import {
 } from "../../workspace_args.ts";
 
 export const ensure = command<
-  Which & Pick<EnsureOptions, "base" | "branch" | "pr" | "remote" | "restore">,
+  Which & Pick<EnsureOptions, "base" | "branch" | "pr" | "remote" | "restore" | "from">,
   [string?]
 >({
   brief: "Find or make a job's worktree, and print its path",
   details:
     "Safe to repeat, and to run from many processes at once. The command after --, or else git's\n" +
     "cleat.setup, runs until it has succeeded once. Files that .worktreeinclude names are copied in.",
-  usage: [`${WHICH} [--base REF | --branch B | --pr N] [--remote R] [--restore] [-- SETUP CMD...]`],
+  usage: [
+    `${WHICH} [--base REF | --branch B | --pr N] [--remote R] [--restore [--from ID]] [-- SETUP CMD...]`,
+  ],
   examples: [
     'cd "$(cleat workspace ensure fix-auth -- npm ci)"',
     "cleat workspace ensure review --branch bob/fix",
@@ -29,20 +31,22 @@ export const ensure = command<
   flags: {
     ...startFlags,
     remote: text("R", "Agree with other machines through this git remote"),
-    restore: { brief: "Bring back the last removal or checkpoint" },
+    restore: { brief: "Bring back the latest removal that has work, or a later checkpoint" },
+    from: text("ID", "With --restore: another removal, by its id in `workspace trash`"),
     ...whichFlags,
   },
   trailing: true,
   collects: true,
   async run(context, flags, name) {
     const workspaces = await enterRepository(context);
-    const { base, branch, pr, remote, restore } = flags;
+    const { base, branch, pr, remote, restore, from } = flags;
     const workspace = await workspaces.ensure(identityOf(workspaces.repo, name, flags), {
       base,
       branch,
       pr,
       remote,
       restore,
+      from,
       setup: context.trailing,
     });
     // A script needs the path exactly.

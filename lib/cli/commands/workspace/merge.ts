@@ -21,14 +21,14 @@ function describe({ target, from, to, removal, keptBecause }: Merge): string[] {
       ? [`Kept the workspace: ${keptBecause}`, "After that, the same merge tidies up."]
       : [],
   ];
-  return [...lines.map(printable), ...removal ? describeRemoval(removal) : []];
+  return [...lines.map(printable), ...removal ? describeRemoval(removal, true) : []];
 }
 
 export const merge = command<Which & { squash: boolean; into?: string; keep: boolean }, [string?]>({
   brief: "Land a job on its target branch, and remove its workspace",
   details:
-    "The check after -- runs on the result of the merge, and the target moves only by a fast-forward.\n" +
-    "On a conflict, a failed check, uncommitted work or a working agent, nothing changes. It never pushes.",
+    "For the check after --, the job moves on to the result of the merge, and stays there if it fails.\n" +
+    "The target gets exactly the files that passed, or does not change at all. It never pushes.",
   usage: [`${WHICH_TREE} [--squash] [--into B] [--keep] [-- CHECK...]`],
   examples: ["cleat workspace merge fix-auth --squash -- npm test"],
   args: [workspaceArg],

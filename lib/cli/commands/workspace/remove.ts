@@ -13,18 +13,18 @@ import {
   whichFlags,
 } from "../../workspace_args.ts";
 
-export function describeRemoval(removal: Removal): string[] {
-  const { removed, path, savedRef, savedFiles, keptBranch, savedHistory, trash, deleted } = removal;
+export function describeRemoval(removal: Removal, isMerged = false): string[] {
+  const { removed, path, savedRef, savedFiles, keptBranch, savedHistory, trash } = removal;
+  const hasWork = savedRef ?? (isMerged ? null : keptBranch ?? savedFiles);
   return [
     removed ? `Removed ${tilde(path!)}` : "There is no such worktree, so nothing was removed.",
     trash && `  Moved it to ${tilde(trash)}`,
-    deleted.length && `  Deleted ${someOf(deleted)}, which a tool rebuilds`,
     removed && keptBranch && `  Kept the branch ${keptBranch}`,
     savedRef && `  Saved its work in ${savedRef}`,
     savedHistory && `  Saved the commits that no branch has in ${savedHistory}`,
     savedFiles && `  Saved files that no ref holds in ${tilde(savedFiles)}`,
     removal.processes.length && `  Still running in it: ${someOf(removal.processes)}`,
-    (trash ?? savedRef ?? savedFiles) && `  To get it back: ${restoreCommand(path!)}`,
+    removed && hasWork && `  To get it back: ${restoreCommand(path!)}`,
   ].flatMap((line) => line ? printable(line) : []);
 }
 
@@ -48,12 +48,12 @@ export const remove = command<Which & { purge: boolean; noTeardown: boolean }, [
   brief: "Move a workspace to the trash, and save its work",
   details:
     "Refuses while an agent is inside. An unmerged branch stays, and so does the job on its remote.\n" +
-    "Only what a tool rebuilds is deleted at once: node_modules, virtual environments and caches.",
+    "No file is deleted: the whole tree stays in the trash for 14 days.",
   examples: ["cleat workspace remove fix-auth", "cleat workspace remove fix-auth --purge"],
   usage: [`${WHICH_TREE} [--purge]`],
   args: [workspaceArg],
   flags: {
-    purge: { brief: "Skip the trash: large ignored files and ignored folders go now" },
+    purge: { brief: "Skip the trash: keep only uncommitted work and small ignored files" },
     noTeardown: { brief: "Do not run git's cleat.teardown" },
     ...whichFlags,
   },
@@ -64,11 +64,13 @@ export const remove = command<Which & { purge: boolean; noTeardown: boolean }, [
   },
 });
 
-function describePruned(result: Pruned, dryRun: boolean): string[] {
+function describePruned(result: Pruned, dryRun: boolean, merged: boolean): string[] {
   const path = printable(tilde(result.path!));
   if (!result.removed) return [`Kept ${path}: ${printable(result.reason!)}`];
-  if (!result.wasLeftover) return dryRun ? [`Would remove ${path}`] : describeRemoval(result);
-  const [, ...details] = describeRemoval(result);
+  if (!result.wasLeftover) {
+    return dryRun ? [`Would remove ${path}`] : describeRemoval(result, merged);
+  }
+  const [, ...details] = describeRemoval(result, true);
   return [`${dryRun ? "Would clear" : "Cleared"} what was left of ${path}`, ...details];
 }
 
@@ -88,7 +90,7 @@ export const prune = command<{ merged: boolean; olderThan?: number; dryRun: bool
       olderThanMs: olderThan,
       dryRun,
     });
-    const lines = results.flatMap((result) => describePruned(result, dryRun));
+    const lines = results.flatMap((result) => describePruned(result, dryRun, merged));
     context.result(results, () => lines.length ? lines : ["This repository has no workspaces."]);
   },
 });

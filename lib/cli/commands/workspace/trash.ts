@@ -16,6 +16,7 @@ function entryTable(entries: TrashEntry[]): string[] {
   return [
     ...table<TrashEntry>([
       { title: "NAME", value: (e) => e.name, cut: "end" },
+      { title: "ID", value: (e) => e.id },
       { title: "REMOVED", value: (e) => `${age(e.removedAt)} ago` },
       { title: "SIZE", value: (e) => sizeText(e.bytes) },
       { title: "EXPIRES", value: expiry },
@@ -44,26 +45,33 @@ function describePlan(
   return [
     ...going.length ? going.map((what) => `${verb} ${what}`) : ["There is nothing to delete."],
     ...spared.length
-      ? [`The latest saved work of ${someOf(spared)} stays. It goes once --older-than covers it.`]
+      ? [
+        `The uncommitted work and small ignored files of ${
+          someOf(spared)
+        } stay. To delete them too, add --force.`,
+      ]
       : [],
   ];
 }
 
-export const trash = command<{ empty: boolean; olderThan?: number; dryRun: boolean }>({
+export const trash = command<
+  { empty: boolean; force: boolean; olderThan?: number; dryRun: boolean }
+>({
   brief: "List the removed workspaces, or free them",
   details:
-    "An entry expires after 14 days, or oldest first above 5 GiB: git's cleat.trashAge and\n" +
-    "cleat.trashSize set that. Saved refs and kept files never expire, and only --empty deletes them.",
-  examples: ["cleat workspace trash", "cleat workspace trash --empty --older-than 30d"],
+    "A removed tree is deleted after 14 days. Above 5 GiB, what a tool rebuilds goes sooner. Git's\n" +
+    "cleat.trashAge and cleat.trashSize set that. Uncommitted work and small ignored files stay.",
+  examples: ["cleat workspace trash", "cleat workspace trash --empty --older-than 7d"],
   flags: {
-    empty: {
-      brief: "Delete the entries, saved refs and kept files, but for each name's latest work",
-    },
-    olderThan: timeSpan("Only what is older than this, and then the latest work too"),
+    empty: { brief: "Delete the trees now, but keep uncommitted work and small ignored files" },
+    force: { brief: "With --empty: delete those too, and all other saved work" },
+    olderThan: timeSpan("Only what is older than this"),
     dryRun: { brief: "With --empty: say what would go, and delete nothing" },
   },
-  async run(context, { empty, olderThan: olderThanMs, dryRun }) {
-    if (dryRun && !empty) throw usage("--dry-run goes with --empty");
+  async run(context, { empty, force, olderThan: olderThanMs, dryRun }) {
+    if ((dryRun || force) && !empty) {
+      throw usage(`${force ? "--force" : "--dry-run"} goes with --empty`);
+    }
     const workspaces = await enterRepository(context);
     if (!empty) {
       const entries = (await workspaces.trash()).filter(({ removedAt }) =>
@@ -75,7 +83,7 @@ export const trash = command<{ empty: boolean; olderThan?: number; dryRun: boole
       context.flags.json ? context.note(line) : context.print(printable(line));
     const onPlan = (plan: Emptied) => describePlan(plan, dryRun).forEach(say);
     context.result(
-      (await workspaces.emptyTrash({ olderThanMs, dryRun, onPlan })).entries,
+      (await workspaces.emptyTrash({ olderThanMs, force, dryRun, onPlan })).entries,
       () => [],
     );
   },

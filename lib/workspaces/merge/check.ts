@@ -1,0 +1,82 @@
+// The user's check. It runs in the workspace, which has the dependencies, and counts only if the
+// files there were exactly the result's, before it and after it.
+import { Failure, quoted } from "../../base/error.ts";
+import { exists } from "../../base/files.ts";
+import { someOf } from "../../base/text.ts";
+import type { Tree } from "../git/admin.ts";
+import type { Repository } from "../git/repository.ts";
+import { endCommand, runInTree } from "../job/user_command.ts";
+import type { Slot } from "../layout.ts";
+import { readIndexEntries, unhide, withIndexCopy } from "../save/snapshot.ts";
+
+/** The tracked files and submodules that differ from HEAD, whatever a setting or an index flag hides. */
+function differences({ git: main }: Repository, tree: Tree): Promise<string[]> {
+  const git = main.at(tree).with("core.ignoreStat=false").with("core.checkStat=default")
+    .with("core.trustctime=true");
+  return withIndexCopy(tree, async (env) => {
+    await unhide(git, env, await readIndexEntries(git, env));
+    const flags = ["-z", "--no-renames", "-uno", "--ignore-submodules=untracked"];
+    const lines = await git.list(["status", "--porcelain", ...flags], { env });
+    return lines.map((line) => line.slice(3));
+  });
+}
+
+/** Throws if a check would run on other files than those that would land. */
+export async function checkExact(repository: Repository, tree: Tree): Promise<void> {
+  const files = await differences(repository, tree);
+  if (!files.length) return;
+  throw new Failure(
+    "uncommitted",
+    `The check would not run on what lands, since ${someOf(files)} in ${tree.path} ` +
+      "differs from the commit",
+    {
+      // Updating one may need the network, which a merge never uses.
+      fix: files.some((file) => exists(`${tree.path}/${file}/.git`))
+        ? "Run `git submodule update --recursive` there, and merge again"
+        : "Commit that, or take it away. `git ls-files -v` shows the index flag that hides it",
+    },
+  );
+}
+
+/** A signal that is sent to cleat alone ends the check too. */
+async function endingOnSignal<T>(tree: Tree, work: () => Promise<T>): Promise<T> {
+  const names: Deno.Signal[] = Deno.build.os === "windows" ? [] : ["SIGINT", "SIGTERM", "SIGHUP"];
+  let received: Deno.Signal | undefined;
+  const listeners = names.map((name) =>
+    [name, () => {
+      received = name;
+      endCommand(tree).catch(() => {});
+    }] as const
+  );
+  for (const listener of listeners) Deno.addSignalListener(...listener);
+  const outcome = await work().finally(() => {
+    for (const listener of listeners) Deno.removeSignalListener(...listener);
+  });
+  if (!received) return outcome;
+  Deno.kill(Deno.pid, received);
+  throw new Failure("check_failed", `The check was ended by ${received}, so nothing was merged`);
+}
+
+/** Throws unless the command passes, and leaves the tracked files as they were. */
+export async function runCheck(
+  repository: Repository,
+  slot: Slot,
+  tree: Tree,
+  command: string[],
+): Promise<void> {
+  const failed = await endingOnSignal(tree, () => runInTree(repository, slot, tree, command));
+  if (failed) {
+    throw new Failure(
+      "check_failed",
+      `The check ${quoted(command.join(" "))} ${failed.cause}, so nothing was merged`,
+      { fix: `${tree.path} holds what was checked. Commit a fix there, and merge again` },
+    );
+  }
+  const files = await differences(repository, tree);
+  if (!files.length) return;
+  throw new Failure(
+    "uncommitted",
+    `${someOf(files)} changed during the check, so nothing was merged`,
+    { fix: `Commit that in ${tree.path}, or take it away, and merge again` },
+  );
+}
