@@ -15,7 +15,7 @@ const hookWithRules: HookCommand = async (args, stateDir, onProblem) => {
   const { agent, advisers } = hookPlan(args);
   const onRead = (event: AgentEvent) => {
     const scene = tolerate(onProblem, () => sceneOf(stateDir, event));
-    narrow("hook", stateDir, { read: scene?.project.roots });
+    narrow("hook", stateDir, { read: scene?.project.readable });
     // An agent that runs another's config would take that one's settings for its own.
     const loads = event.agent === agent ? splitNames(args.flags.get("loads")) : [];
     if (scene) advisers.push(rulesAdviser(scene, loads));

@@ -1,7 +1,8 @@
 // Reads one checkout's files for their text. No link leads out of it, and every read is bounded.
-import { Failure, messageOf } from "../base/error.ts";
+import { Failure, messageOf, quoted } from "../base/error.ts";
 import { isInside, resolve } from "../base/path.ts";
 import { compareText } from "../base/text.ts";
+import type { Tracked } from "./tracked.ts";
 
 const MAX_BYTES = 1024 * 1024;
 const MAX_ENTRIES = 5000;
@@ -72,7 +73,29 @@ function readReal(path: string): string {
   throw badFile("it is not UTF-8 text");
 }
 
-/** A file's text, or `undefined` if it is absent. Throws `bad_rule`. */
+/** Some file systems take `.GIT` for the same folder. */
+export function isGitName(name: string): boolean {
+  return name.toLowerCase() === ".git";
+}
+
+/** A clone can bring a link to any private file, so a rule's link must lead to one that git tracks. */
+function checkTarget(root: string, path: string, real: string, tracked: Tracked): void {
+  const isTracked = real === path || tracked.has(root, real);
+  if (isTracked) return;
+  const why = isTracked === false
+    ? "which git does not track"
+    : "and git's index is split or unreadable, so cleat cannot tell whether git tracks that";
+  throw badFile(`a link leads to ${quoted(real.slice(root.length + 1))}, ${why}`);
+}
+
+/** Like `textAt`, for a text that may be sent. */
+export function ruleAt(root: string, path: string, tracked: Tracked): string | undefined {
+  const real = follow(root, path);
+  if (real) checkTarget(root, path, real, tracked);
+  return real && readReal(real);
+}
+
+/** A file's text, only to compare or to read settings from, or `undefined` if it is absent. Throws `bad_rule`. */
 export function textAt(root: string, path: string): string | undefined {
   const real = follow(root, path);
   return real && readReal(real);
@@ -99,12 +122,14 @@ export function stampOf({ path, real }: Found, now: number = Date.now()): string
   }
 }
 
-function fileAt(path: string, real: string): Found {
-  return { path, real, read: () => readReal(real) };
-}
-
 /** The files below `folder` whose names end in `suffix`, in order, and whatever cannot be entered. */
-export function filesBelow(root: string, folder: string, suffix: string, budget: Budget): Found[] {
+export function filesBelow(
+  root: string,
+  folder: string,
+  suffix: string,
+  budget: Budget,
+  tracked: Tracked,
+): Found[] {
   const found: Found[] = [];
   const visited = new Set<string>();
   const visit = (path: string, isLink: boolean) => {
@@ -114,7 +139,9 @@ export function filesBelow(root: string, folder: string, suffix: string, budget:
       if (!real) return;
       const before = found.length;
       if (!Deno.lstatSync(real).isDirectory) {
-        if (path.endsWith(suffix)) found.push(fileAt(path, real));
+        if (!path.endsWith(suffix)) return;
+        checkTarget(root, path, real, tracked);
+        found.push({ path, real, read: () => readReal(real) });
         return;
       }
       enter(path, real);
@@ -133,9 +160,12 @@ export function filesBelow(root: string, folder: string, suffix: string, budget:
     for (const { name, isDirectory, isSymlink } of Deno.readDirSync(real)) {
       budget.check(1);
       // Editors' locks and macOS's `._` files.
-      if (/^\.[#_]/.test(name)) continue;
-      if (isSymlink || isDirectory) visit(`${path}/${name}`, isSymlink);
-      else if (name.endsWith(suffix)) found.push(fileAt(`${path}/${name}`, `${real}/${name}`));
+      if (/^\.[#_]/.test(name) || isGitName(name)) continue;
+      const entry = `${path}/${name}`;
+      if (isSymlink || isDirectory) visit(entry, isSymlink);
+      else if (!name.endsWith(suffix)) continue;
+      else if (path !== real) visit(entry, false);
+      else found.push({ path: entry, real: entry, read: () => readReal(entry) });
     }
   };
   visit(folder, false);

@@ -1,11 +1,20 @@
 // Finds rules. It looks only in the folders above a path, so a big repository costs no more.
 import { hasCode, tolerate } from "../base/error.ts";
 import { FOLDER_RULE, type RuleFormat } from "../state/rule_format.ts";
-import { Budget, filesBelow, type Found, stampOf, textAt } from "./checkout_files.ts";
+import {
+  Budget,
+  filesBelow,
+  type Found,
+  isGitName,
+  ruleAt,
+  stampOf,
+  textAt,
+} from "./checkout_files.ts";
 import { fingerprintOf } from "./essence.ts";
 import { readRule, type Scope } from "./header.ts";
 import { checkPatterns } from "./patterns.ts";
 import { Recall } from "./recall.ts";
+import { Tracked } from "./tracked.ts";
 
 export interface Rule {
   path: string;
@@ -28,7 +37,7 @@ const MAX_DEPTH = 64;
 export function foldersDownTo(root: string, dir: string): string[] {
   const folders = [root];
   for (const name of dir.slice(root.length).split("/").filter(Boolean).slice(0, MAX_DEPTH)) {
-    if (name === "node_modules") break;
+    if (name === "node_modules" || isGitName(name)) break;
     folders.push(`${folders.at(-1)}/${name}`);
   }
   return folders;
@@ -74,6 +83,7 @@ export class Shelf {
   readonly budget: Budget = new Budget();
   readonly #formats: RuleFormat[];
   readonly #stateDir: string | undefined;
+  readonly #tracked = new Tracked();
   readonly #rules = new Map<string, Rule[]>();
   readonly #texts = new Map<string, string | undefined>();
 
@@ -103,14 +113,15 @@ export class Shelf {
     this.budget.check();
     const path = `${base}/${FOLDER_RULE}`;
     const own = orBroken(() => {
-      const body = textAt(root, path)?.trim();
+      const body = ruleAt(root, path, this.#tracked)?.trim();
       return body === undefined ? undefined : contentOf({ kind: "always" }, body);
     });
     this.#texts.set(path, own?.body());
     const rules: Rule[] = own ? [{ path, root, base, ...own }] : [];
     let recall: Recall | undefined;
     for (const format of this.#formats) {
-      for (const file of filesBelow(root, `${base}/${format.folder}`, format.suffix, this.budget)) {
+      const folder = `${base}/${format.folder}`;
+      for (const file of filesBelow(root, folder, format.suffix, this.budget, this.#tracked)) {
         this.budget.check();
         if (this.#stateDir) recall ??= new Recall(this.#stateDir, base);
         const content = orBroken(() => contentIn(file, format, recall));

@@ -136,6 +136,7 @@ clientTest(
       ".ai/in/a.md": claudeRule("*.ts", "MARKSUB"),
       ".ai/top/b.instructions.md": copilotRule("*.ts", "MARKTOP"),
     });
+    await box.git(["add", ".ai"]);
     for (const [target, link] of [["in", ".claude/rules/in"], ["top", ".github/instructions"]]) {
       box.write(`${link}-keep`, "");
       Deno.symlinkSync(`${box.project}/.ai/${target}`, `${box.project}/${link}`);

@@ -179,7 +179,7 @@ test("files as people save them work, and a broken one is logged once and sent n
 posixTest("rules are text, and no link leads out of the project", async (box) => {
   const outside = box.write(`${box.root}/outside/secret.md`, "MARKSECRET");
   const text = `MARKTEXT @${outside} $(touch ran) !\`touch ran\` $HOME`;
-  writeAll(box, { "docs/shared.md": text, ".claude/rules/keep": "", "sub/keep": "" });
+  await box.initRepo({ "docs/shared.md": text, ".claude/rules/keep": "", "sub/keep": "" });
   const link = (target, path) => Deno.symlinkSync(target, `${box.project}/${path}`);
   link("../../docs/shared.md", ".claude/rules/inside.md");
   link(outside, ".claude/rules/out.md");
@@ -294,7 +294,7 @@ test("what a subagent of Gemini's has got is sent to its parent too", async (box
 });
 
 posixTest("Copilot gets what it skips behind a link, or forgets on a resume", async (box) => {
-  writeAll(box, {
+  await box.initRepo({
     ".ai/a.md": claudeRule("*.ts", "MARKA"),
     ".claude/rules/b.md": claudeRule("*.ts", "MARKB"),
   });

@@ -28,6 +28,14 @@ export class Project {
     return [...this.#roots];
   }
 
+  /** The roots and their git dirs, which for a worktree or a submodule lie elsewhere. */
+  get readable(): string[] {
+    return this.roots.flatMap((root) => {
+      const checkout = findCheckout(root);
+      return checkout?.root === root ? [root, checkout.gitDir] : [root];
+    });
+  }
+
   /** Finds a folder's checkout, which may add a root. It reads outside the project to do so. */
   admit(dir: string): Place | undefined {
     if (dir === this.start.path) return this.start;
