@@ -1,4 +1,5 @@
 import { Failure } from "./error.ts";
+import { afterLogin } from "./login.ts";
 import { realPath } from "./path.ts";
 import { processEnv } from "./platform.ts";
 import { run } from "./run.ts";
@@ -30,13 +31,18 @@ export function ownSocket(): string | undefined {
 
 /** Runs one tmux command, on that server or on the user's usual one. */
 export async function tmux(socket: string | undefined, args: string[]): Promise<string> {
-  if (!findProgram("tmux")) {
+  const program = findProgram("tmux");
+  if (!program) {
     throw new Failure("no_tmux", "Cannot find tmux", { fix: "Put it on PATH" });
   }
   // A semicolon at the end of a word would end the command.
   const words = args.map((word) => word.replace(/;$/, "\\;"));
-  const command = ["tmux", "-u", ...socket ? ["-S", socket] : [], ...words];
-  const { code, stdout, stderr } = await run(command, { timeoutMs: TIMEOUT_MS });
+  const command = [program, "-u", ...socket ? ["-S", socket] : [], ...words];
+  // This may start a server, which would keep the environment for every window to come.
+  const mayStart = args[0] === "new-session";
+  const { code, stdout, stderr } = await run(mayStart ? afterLogin(command) : command, {
+    timeoutMs: TIMEOUT_MS,
+  });
   if (code === 0) return new TextDecoder().decode(stdout);
   throw new Failure("tmux_failed", `tmux ${args[0]} failed: ${stderr.trim() || `status ${code}`}`);
 }
@@ -103,43 +109,19 @@ export async function focus(pane: Pane): Promise<void> {
 export interface WindowRequest {
   name: string;
   cwd: string;
-  /** Several words, so that tmux starts no shell. */
   command: string[];
+  /** The path of a program that the command must find, also if the login's PATH lacks it. */
+  needs: string;
   isFocused?: boolean;
 }
 
 /** The session that gets new windows when cleat runs outside tmux. */
 export const OWN_SESSION = "cleat";
 
-/** Each shell, terminal and run of cleat has its own. */
-const OWN_VARIABLES = /^(_|PWD|OLDPWD|SHLVL|LINES|COLUMNS|COLORTERM|(TERM|TMUX|CLEAT_|SSH_).*)$/;
-
-/** These choose an account or a server, so another value is as bad as none. */
-const KEYS = /_(KEY|TOKEN|URL|PROXY|PROFILE)$/i;
-
-/**
- * The variables of this process that a window of `openWindow` does not get, keys first. They are not
- * passed on, since they may be one project's keys, and a window may be another project's.
- */
-export async function lackingInWindows(): Promise<string[]> {
-  const socket = ownSocket();
-  const scopes = [["-g"], socket ? [] : ["-t", `=${OWN_SESSION}`]];
-  const texts = await Array.fromAsync(
-    scopes,
-    (each) => tmux(socket, ["show-environment", ...each]),
-  );
-  const known = new Map(
-    texts.join("\n").matchAll(/^([^=\n]+)=(.*)$/gm).map(([, name, value]) => [name, value]),
-  );
-  // A key of several lines is compared by its first.
-  const lacking = Object.entries(Deno.env.toObject()).filter(([name, value]) =>
-    KEYS.test(name) ? known.get(name) !== value.split("\n")[0] : !known.has(name)
-  ).map(([name]) => name).filter((name) => !OWN_VARIABLES.test(name));
-  return lacking.sort().sort((a, b) => Number(KEYS.test(b)) - Number(KEYS.test(a)));
-}
-
-/** Opens a window in this terminal's session, or outside tmux in cleat's own. */
-export async function openWindow({ name, cwd, command, isFocused }: WindowRequest): Promise<void> {
+/** Opens a window in this terminal's session, or outside tmux in cleat's own. It has the login's environment. */
+export async function openWindow(
+  { name, cwd, command, needs, isFocused }: WindowRequest,
+): Promise<void> {
   const socket = ownSocket();
   // tmux expands formats in both, in a name even twice, and a format can run a command.
   const label = clip(printable(name), 60).replaceAll("#", "_");
@@ -150,7 +132,8 @@ export async function openWindow({ name, cwd, command, isFocused }: WindowReques
     "-c",
     cwd.replaceAll("#", "##"),
     "--",
-    ...command,
+    // The server has the variables of whichever shell started it, and tmux adds this one's PATH.
+    ...afterLogin(command, { cwd, isInteractive: true, needs }),
   ];
   const has = socket ||
     await tmux(undefined, ["has-session", "-t", `=${OWN_SESSION}`]).then(() => true, () => false);

@@ -1,4 +1,5 @@
 import { readText } from "../../lib/base/files.ts";
+import { findProgram } from "../../lib/base/shell.ts";
 import { parsePicks } from "../../lib/cli/commands/resume.ts";
 import { applyToEpisode } from "../../lib/episodes/apply.ts";
 import { Watcher } from "../../lib/workflows/watch/watcher.ts";
@@ -103,7 +104,7 @@ tmuxTest(
   async (box, terminal, server) => {
     const launches = fakeAgent(box);
     const tmux = server("default");
-    box.env.SCRIPT = "wait_here";
+    box.write(`${box.home}/.profile`, "export SCRIPT=wait_here");
     const cwd = `${box.root}/#(touch pwned);`;
     box.write(`${cwd}/file`, "");
     const lose = (providerSession, cwd) =>
@@ -149,24 +150,64 @@ tmuxTest(
   },
 );
 
+/** Loses a conversation whose agent, once it is back, writes down its environment. */
+async function loseAgent(box, providerSession) {
+  fakeAgent(box);
+  const profile = `export FROM_PROFILE=1 SCRIPT='env >~/env.tmp; mv ~/env.tmp ~/env; wait_here'`;
+  for (const file of [".profile", ".zprofile"]) box.write(`${box.home}/${file}`, profile);
+  const event = { agent: "claude", providerSession, cwd: box.project, pid: 4000000 };
+  await applyToEpisode(box.state, { ...event, kind: "prompt" });
+  box.remove(`${box.home}/env`);
+  return () => until("the agent", () => readText(`${box.home}/env`));
+}
+
+const shopShell = (box) => ({ SHOP_KEY: "shop", PATH: `/shop/.venv/bin:${box.env.PATH}` });
+
 tmuxTest(
-  "resume and go name the variables that their windows do not get",
+  "a server that resume starts has the login's variables, and not the calling shell's",
   async (box, _terminal, server) => {
-    fakeAgent(box);
-    Object.assign(box.env, { SCRIPT: "wait_here", SHARED: "1", OLD_KEY: "a", SAME_KEY: "a" });
-    await server("default").start("new-session", "sh");
-    const event = { agent: "claude", providerSession: "s", cwd: box.project, pid: 4000000 };
-    await applyToEpisode(box.state, { ...event, kind: "prompt" });
-    await server("default").start("new-session", "sh", "-s", "cleat");
-    const env = { ANY: "1", MY_KEY: "secret", OLD_KEY: "b", SHARED: "2" };
-    const { stderr } = await box.run(["resume", "--all", "--tmux"], { env });
-    match(stderr, /which lacks your MY_KEY, OLD_KEY, ANY\. /);
-    await applyToEpisode(box.state, { ...event, providerSession: "other", kind: "prompt" });
-    const TMUX = await server("default")("display-message", "-p", "#{socket_path},#{pid},0");
-    const gone = await box.run(["go", "other"], { env: { TMUX, MY_KEY: "secret" } });
-    match(gone.stderr + gone.stdout, /which lacks your MY_KEY\. .*Resumed in the window/s);
+    const tmux = server("default");
+    const seen = await loseAgent(box, "s");
+    const env = { ...shopShell(box), SSH_AUTH_SOCK: `${box.root}/agent` };
+    await box.ok(["resume", "--all", "--tmux"], { env });
+    for (const text of [await seen(), await tmux("show-environment", "-g")]) {
+      doesNotMatch(text, /shop/);
+      match(text, /^FROM_PROFILE=1$/m);
+      match(text, /^SSH_AUTH_SOCK=.*agent$/m);
+    }
+    match(await seen(), /^TMUX_PANE=%/m);
   },
 );
+
+tmuxTest(
+  "a window has no variable of the shell that started the server, or of the one that calls go",
+  async (box, _terminal, server) => {
+    const seen = await loseAgent(box, "s");
+    Object.assign(box.env, shopShell(box));
+    const tmux = server("default");
+    await tmux.start("new-session", "sh");
+    const TMUX = await tmux("display-message", "-p", "#{socket_path},#{pid},0");
+    const { stderr } = await box.run(["go", "s"], { env: { TMUX, OTHER_KEY: "shop" } });
+    doesNotMatch(await seen() + stderr, /shop|_KEY/);
+    match(await seen(), /^FROM_PROFILE=1$/m);
+  },
+);
+
+for (
+  const [shell, file, text] of [
+    ["bash", ".bash_profile", ". ~/.profile; case $- in *i*) export FROM_RC=1;; esac"],
+    ["zsh", ".zshrc", "export FROM_RC=1"],
+    ["fish", ".config/fish/config.fish", "source ~/.profile; set -x FROM_RC 1"],
+  ].filter(([shell]) => findProgram(shell))
+) {
+  tmuxTest(`a window has what ${shell} sets in a terminal`, async (box, _terminal, server) => {
+    server("default");
+    const seen = await loseAgent(box, "s");
+    box.write(`${box.home}/${file}`, text);
+    await box.ok(["resume", "--all", "--tmux"], { env: { SHELL: findProgram(shell) } });
+    match(await seen(), /^FROM_RC=1$/m);
+  });
+}
 
 Deno.test("the picker takes several", () => {
   deepEqual(["", "2", "3, 1 3", "2-4", "ALL"].map((answer) => parsePicks(answer, 4).join("")), [

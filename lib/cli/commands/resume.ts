@@ -9,7 +9,6 @@ import { findAnywhere } from "../../workflows/history/stores.ts";
 import { shown } from "../../workflows/history/testimony.ts";
 import { followProject } from "../../workflows/launch/project.ts";
 import {
-  mentionLackingVariables,
   resumable,
   resumeCommand,
   resumeEpisode,
@@ -69,9 +68,7 @@ async function inWindows(context: Context, dir: string, episodes: EpisodeRecord[
       return { ...shown(episode), window: null, skipped: asFailure(error).message };
     }
   });
-  const hasWindows = rows.some(({ window }) => window);
-  if (hasWindows) await mentionLackingVariables(context.note);
-  const isOutside = hasWindows && !ownSocket();
+  const isOutside = rows.some(({ window }) => window) && !ownSocket();
   context.result(rows, () => [
     ...rows.map(({ agent, id, window, skipped }) =>
       printable(

@@ -8,7 +8,7 @@ import { openEpisodes } from "../history/lookup.ts";
 import type { Program } from "../install/hook_command.ts";
 import { runInForeground } from "../launch/foreground.ts";
 import type { Note } from "../launch/launch.ts";
-import { mentionLackingVariables, resumeEpisode, resumeInWindow } from "../launch/resume.ts";
+import { resumeEpisode, resumeInWindow } from "../launch/resume.ts";
 import { needsUser, selectEpisodes } from "../watch/listing.ts";
 import { TERMINAL_VARIABLES, type Whereabouts, whereIs } from "./whereabouts.ts";
 
@@ -86,7 +86,6 @@ async function bringBack(
   const arrival = { via: "resume", pid: null, tty: null, pane: null } as const;
   if (ownSocket() && (keepsTerminal || !hasTerminal)) {
     const name = await resumeInWindow(dir, episode, cleat, true);
-    await mentionLackingVariables(note);
     return { arrival, message: `Resumed in the window ${name}` };
   }
   if (hasTerminal) {

@@ -3,9 +3,8 @@ import { Failure, type OnProblem } from "../../base/error.ts";
 import { lookAtSystem } from "../../base/fate.ts";
 import { currentDirectory } from "../../base/path.ts";
 import { commandLine, shellOf } from "../../base/shell.ts";
-import { someOf } from "../../base/text.ts";
 import { sleep } from "../../base/time.ts";
-import { lackingInWindows, openWindow } from "../../base/tmux.ts";
+import { openWindow } from "../../base/tmux.ts";
 import { type EpisodeRecord, isLive, type Reading } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { listInterrupted } from "../../episodes/query.ts";
@@ -85,16 +84,6 @@ const START_MS = 10_000;
 const KEEP_ERROR =
   '"$@"; s=$?; [ $s = 0 ] || [ $s -gt 128 ] || { echo "Status $s. Enter closes this"; read -r s; }';
 
-/** An agent in a new window would miss a key that only this shell has. */
-export async function mentionLackingVariables(note: Note): Promise<void> {
-  const names = await lackingInWindows().catch(() => []);
-  if (!names.length) return;
-  note(
-    `New windows have tmux's environment, which lacks your ${someOf(names)}. ` +
-      "If an agent needs that, run `cleat stop NAME` and then `cleat resume NAME` in this shell",
-  );
-}
-
 /** Resumes the episode in a new tmux window, and resolves to the window's name. */
 export async function resumeInWindow(
   dir: string,
@@ -104,7 +93,7 @@ export async function resumeInWindow(
 ): Promise<string> {
   const plan = resumePlan(dir, episode);
   // The window would close over an error before anyone could read it.
-  checkLaunchable(plan);
+  const needs = checkLaunchable(plan);
   if (isLive(episode)) {
     throw new Failure("busy", `The conversation ${shortId(episode.id)} is running`, {
       fix: `See \`cleat go ${shortId(episode.id)}\``,
@@ -116,6 +105,7 @@ export async function resumeInWindow(
     name,
     cwd: plan.cwd,
     command: ["/bin/sh", "-c", KEEP_ERROR, "sh", ...words, "resume", episode.id, ...flags],
+    needs,
     isFocused,
   });
   const isBack = (each: EpisodeRecord) => keyOf(each) === keyOf(episode) && isLive(each);
