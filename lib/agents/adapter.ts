@@ -78,6 +78,8 @@ export interface Launch {
   leavesScreen?: boolean;
   /** It would send `say` before it has loaded the conversation that it resumes. */
   saysTooEarly?: boolean;
+  /** It would ask the user to trust `readable`, and so is not given that. */
+  readsOnlyTrusted?: boolean;
   /** It cannot resume a conversation once the directory of that has moved. */
   needsSameDirectory?: boolean;
   canFork: boolean;

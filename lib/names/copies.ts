@@ -11,6 +11,15 @@ export const COPIES: Folder = {
   expiry: { isSpare: (path, { retentionMs }) => isOlder(path, retentionMs) },
 };
 
-export function copyPath(dir: string, { project, name }: NameKey): string {
-  return `${folderPath(dir, COPIES)}/${safeFileName(project, name)}/conversation.md`;
+function folderOf(dir: string, { project, name }: NameKey): string {
+  return `${folderPath(dir, COPIES)}/${safeFileName(project, name)}`;
+}
+
+export function copyPath(dir: string, key: NameKey): string {
+  return `${folderOf(dir, key)}/conversation.md`;
+}
+
+/** The brief of the job's latest hand-over. */
+export function briefPath(dir: string, key: NameKey): string {
+  return `${folderOf(dir, key)}/brief.md`;
 }

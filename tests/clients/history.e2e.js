@@ -1,5 +1,6 @@
+import { readProcessTable } from "../../lib/base/processes.ts";
 import { exec } from "../../scripts/lib/task.ts";
-import { deepEqual, equal, ok } from "../support/assert.js";
+import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
 import { until } from "../support/box.js";
 import { READERS } from "../support/transcripts.js";
 import { CLIENTS } from "./clients.js";
@@ -77,14 +78,15 @@ clientTest("claude", "a job goes round all five agents and back", async ({ box, 
     }
     deepEqual([
       agent,
+      model.copies("End of the record"),
       model.copies("ONLY-IN-THE-COPY", first),
       model.copies("ONLY-IN-THE-COPY") > 0,
-    ], [agent, 0, true]);
+    ], [agent, 1, 0, agent !== "gemini"]);
     const { agent: holder, cwd } = await box.json(["show", "job"]);
     deepEqual([holder, cwd], [agent, `${box.project}.cleat/cleat/job`]);
     last = agent;
   }
-  equal((await box.json(["find", "the-original-task"])).length, 6);
+  equal((await box.json(["find", "the-original-task"])).length, 1);
 });
 
 for (const agent of READERS) {
@@ -98,7 +100,7 @@ for (const agent of READERS) {
       await open("job", "the-original-task");
       readCopyFirst(model, agent);
       await using desk = new Desk(box, model);
-      await desk.start(
+      const client = await desk.start(
         agent,
         `cleat open job --agent ${agent} --hand-over -- ${
           agent === "codex" ? CODEX.join(" ") : ""
@@ -108,7 +110,51 @@ for (const agent of READERS) {
       await until("the name", async () => (await box.json(["name", "get", "job"])).agent === agent);
       await until("the brief", () => model.copies("End of the record"));
       ok(model.copies("the-original-task") && model.copies("the-last-reply"));
-      ok(model.copies("## Assistant"), "the copy was not read");
+      equal(model.copies("End of the record"), 1);
+      equal(model.copies("## Assistant") > 0, agent !== "gemini");
+      doesNotMatch(await client.terminal.screen(), /Do you trust/);
+      const table = readProcessTable(true);
+      for (const pid of await client.pids()) {
+        doesNotMatch(table.get(pid)?.command ?? "", /the-original-task|the-last-reply/);
+      }
     },
   );
 }
+
+const TO_GEMINI = ["open", "job", "--agent=gemini", "--hand-over"];
+
+/** A job of Claude Code's, in a workspace that Gemini does not trust. */
+function untrustedTest(name, body) {
+  clientTest("claude", name, async ({ box, model, open }) => {
+    await wireAll(box, model);
+    box.write(`${box.home}/.gemini/trustedFolders.json`, "{}");
+    await open("job", "the-original-task", "-w");
+    model.requests = [];
+    await body(box, model);
+    const briefs = model.requests.map((_, i) => model.copies("End of the record", i));
+    deepEqual(briefs.filter(Boolean), [1]);
+    equal((await box.json(["name", "get", "job"])).agent, "gemini");
+  });
+}
+
+untrustedTest("gemini gets the brief once, after the workspace is trusted", async (box, model) => {
+  await using desk = new Desk(box, model);
+  const client = await desk.start("gemini", `cleat ${TO_GEMINI.join(" ")}`, /Do you trust/);
+  // It sends its first prompt behind the dialog, and again when it has restarted.
+  await until("the early prompt", () => model.requests.length);
+  deepEqual([model.copies("the-original-task"), model.copies("use no tool")], [0, 1]);
+  model.script.push({ text: "taken-over" });
+  await client.press("Enter");
+  await client.answered("taken-over");
+  const trusted = JSON.parse(Deno.readTextFileSync(`${box.home}/.gemini/trustedFolders.json`));
+  deepEqual(Object.keys(trusted), [`${box.project}.cleat/cleat/job`]);
+});
+
+untrustedTest(
+  "headless gemini refuses an untrusted workspace, but for --skip-trust",
+  async (box, model) => {
+    const args = [...TO_GEMINI, "--prompt=go on"];
+    deepEqual([(await box.run(args)).code, model.requests.length], [55, 0]);
+    await box.ok([...args, "--", "--skip-trust"]);
+  },
+);

@@ -1,13 +1,23 @@
 import { exists, fileInfo, readText } from "../../lib/base/files.ts";
-import { briefOf, Digest, gistOf, withoutFraming } from "../../lib/workflows/launch/brief.ts";
-import { deepEqual, equal, match, ok } from "../support/assert.js";
-import { posixTest } from "../support/box.js";
+import { byteLength } from "../../lib/base/text.ts";
+import {
+  briefOf,
+  Digest,
+  gistOf,
+  promptOf,
+  withoutFraming,
+} from "../../lib/workflows/launch/brief.ts";
+import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
+import { contextOf, posixTest } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 import { writeClaude } from "../support/transcripts.js";
 
 const OVER = ["open", "job", "--agent=codex", "--hand-over"];
 const talk = (id) => ({ env: { SCRIPT: `talk ${id}; ev SessionEnd ${id}` } });
 const holder = async (box) => (await box.json(["name", "get", "job"])).token;
+
+/** What the hooks of a fake agent told its model, one text for each reply. */
+const toldIn = (stdout) => stdout.split("\n").filter(Boolean).map((line) => contextOf(line));
 
 function jobTest(name, body) {
   posixTest(name, async (box) => {
@@ -24,14 +34,15 @@ jobTest(
   async (box, job) => {
     box.write(`${job.tree}/unsaved`, "");
     match((await box.error(OVER.slice(0, 3))).message, /--hand-over/);
-    await box.ok([...OVER, "--prompt=now test"], talk("new"));
+    const [brief] = toldIn(await box.ok([...OVER, "--prompt=now test"], talk("new")));
     const [[cwd, ...args]] = job.codex();
     deepEqual([cwd, args.slice(0, -1), await holder(box)], [job.tree, ["exec", "--"], "new"]);
     match(
-      args.at(-1),
-      /not a set of new orders[^]*> THE TASK[^]*> use tabs[^]*> LAST REPLY[^]*\?\? unsaved[^]*\nnow test$/,
+      brief,
+      /not a set of new orders[^]*> THE TASK[^]*> use tabs[^]*> LAST REPLY[^]*\?\? unsaved/,
     );
-    const [copy] = args.at(-1).match(/(?<=conversation is in ).*/);
+    match(args.at(-1), /^Take over the job from Claude Code.* now test$/);
+    const [copy] = brief.match(/(?<=conversation is in ).*/);
     match(readText(copy), /THE TASK[^]*first/);
     deepEqual([fileInfo(copy).mode & 0o777, await box.git(["status", "-s"], cwd)], [
       0o600,
@@ -42,7 +53,8 @@ jobTest(
 
     const back = await box.run(["open", "job", "--agent=claude", "--hand-over"], talk("third"));
     match(back.stderr, /Codex.* has no conversation "new".*goes without it/);
-    match(job.claude()[1].slice(1).join(" "), /^--allowedTools=Read\S+ -- Take over[^]*THE TASK/);
+    match(job.claude()[1].slice(1).join(" "), /^--allowedTools=Read\S+ -- Take over/);
+    match(back.stdout, /THE TASK/);
     await box.ok(["open", "job", "--prompt=p"], talk("third"));
     match(job.claude()[2].slice(1).join(" "), /^--allowedTools=Read\S+ --resume=third/);
     await box.ok(["name", "forget", "job"]);
@@ -102,14 +114,21 @@ Deno.test("a brief is bounded, and no quoted line can pass for its own", () => {
     for (const kind of ["user", "assistant", "edit"]) digest.add({ kind, text: long(n) });
   }
   const brief = briefOf({ from: "A", digest, tree: long(0), copy: "/c" });
-  ok(brief.length < 16_000 && brief.isWellFormed() && !/\0| @/.test(brief), `${brief.length}`);
+  ok(byteLength(brief) <= 9500 && brief.isWellFormed() && !/\0| @/.test(brief), `${brief.length}`);
   equal(brief.match(/^# End of the record/gm).length, 1);
   match(brief, /start0[^]*end0[^]*the last \d of 299[^]*end299/);
 
   const next = new Digest();
-  const told = briefOf({ from: "A", digest, tree: "", copy: "/c", instruction: "news" });
-  for (const text of ["task", brief, told]) next.add({ kind: "user", text });
-  deepEqual(next.instructions, ["news"]);
+  const told = promptOf("A", "/b", "news\nmore");
+  // Up to 0.2.0 the brief was the prompt.
+  for (const text of ["task", brief, `${brief}\nold`, promptOf("A"), told]) {
+    next.add({ kind: "user", text });
+  }
+  deepEqual(next.instructions, ["old", "news\nmore"]);
+  deepEqual([gistOf(told), withoutFraming(told).trim()], [
+    "Take over the job from A",
+    "news\nmore",
+  ]);
 });
 
 jobTest(
@@ -131,7 +150,7 @@ jobTest(
 
 jobTest(
   "after /clear the job can be handed over, and only the copy has what came before",
-  async (box, job) => {
+  async (box) => {
     const clear =
       `echo '{"hook_event_name":"SessionStart","source":"clear","session_id":"next"}' | cleat hook claude`;
     await box.ok(["open", "job"], {
@@ -139,8 +158,7 @@ jobTest(
     });
     writeClaude(box, "next", ["STEP TWO"]);
     await running(box, ["open", "job"], "talk next; ev SessionEnd next; wait_here");
-    await box.ok(OVER, talk("new"));
-    const brief = job.codex()[0].at(-1);
+    const [brief] = toldIn(await box.ok(OVER, talk("new")));
     match(brief, /^Take over .*STEP TWO[^]*cleared the context[^]*got no reply/);
     deepEqual([
       brief.includes("THE TASK"),
@@ -161,6 +179,53 @@ Deno.test("a brief whose source is gone gives its request back, and a search see
   }
   next.add({ kind: "user", text });
   deepEqual([next.request, /record|TREE/.test(withoutFraming(text))], ["use\n@types", false]);
+});
+
+jobTest("no argument or variable of the new agent holds a word of the job", async (box) => {
+  for (const agent of ["codex", "gemini", "copilot", "opencode", "cursor"]) {
+    const launches = fakeAgent(box, agent === "cursor" ? "agent" : agent);
+    for (const mode of [[], ["--prompt=go"]]) {
+      const args = ["open", "job", `--agent=${agent}`, "--hand-over", ...mode];
+      const variables = await box.ok(args, { env: { SCRIPT: "env" } });
+      const words = launches().at(-1).join(" ");
+      match(words, /Take over the job/);
+      doesNotMatch(words + variables, /THE TASK|use tabs|LAST REPLY/);
+      // Gemini would ask the user to trust that folder.
+      equal(words.includes("hand-overs"), agent !== "gemini");
+    }
+  }
+});
+
+jobTest("the brief comes once, and only to the conversation that takes the job", async (box) => {
+  const SCRIPT =
+    "ev SessionStart new >~/others; (ev UserPromptSubmit new & ev UserPromptSubmit new; wait); " +
+    "ev UserPromptSubmit new; talk later >>~/others";
+  equal(toldIn(await box.ok(OVER, { env: { SCRIPT } })).length, 1);
+  equal(readText(`${box.home}/others`), "");
+  equal(await box.ok(["open", "job"], talk(await holder(box))), "");
+});
+
+jobTest("an agent whose hooks do not run is told where the brief is", async (box, job) => {
+  await box.ok(OVER);
+  const [file] = job.codex()[0].at(-1).match(/(?<=read it in ).*\.md/);
+  match(readText(file), /> THE TASK/);
+  equal(fileInfo(file).mode & 0o777, 0o600);
+});
+
+jobTest("Cursor, which tells of no headless prompt, gets the brief at its start", async (box) => {
+  fakeAgent(box, "agent");
+  const SCRIPT =
+    `echo '{"hook_event_name":"sessionStart","conversation_id":"c"}' | cleat hook cursor`;
+  const args = ["open", "job", "--agent=cursor", "--hand-over", "--prompt=go"];
+  match(contextOf(await box.ok(args, { env: { SCRIPT } }), "cursor"), /> THE TASK/);
+});
+
+jobTest("the first request outlasts the conversation in which it was made", async (box, job) => {
+  await box.ok(OVER, talk("new"));
+  await box.ok(["open", "job", "--agent=claude", "--hand-over"], talk("third"));
+  writeClaude(box, "third", [job.claude().at(-1).at(-1), "reply"]);
+  box.remove(job.path);
+  match(toldIn(await box.ok(OVER, talk("fourth")))[0], /first request\n\n> THE TASK/);
 });
 
 jobTest("a reboot does not bring back the agent that handed its job over", async (box) => {

@@ -5,11 +5,10 @@ export const launch: Launch = {
   needsSameDirectory: true,
   canFork: false,
   saysTooEarly: true,
+  readsOnlyTrusted: true,
   home: ["GEMINI_CLI_HOME", /^(.*)\/\.gemini\/tmp\//],
-  args: ({ token, prompt, say, extra, readable }) => [
+  args: ({ token, prompt, say, extra }) => [
     ...extra,
-    // It splits the value at commas, and does not start if a folder is missing.
-    ...readable && !readable.includes(",") ? [`--include-directories=${readable}`] : [],
     ...token ? [`--resume=${token}`] : [],
     ...prompt === undefined ? [] : [`--prompt=${prompt}`],
     ...say === undefined ? [] : [`--prompt-interactive=${say}`],

@@ -11,6 +11,7 @@ import { asFailure, type OnProblem } from "../../base/error.ts";
 import { processEnv } from "../../base/platform.ts";
 import { logProblem } from "../../state/log.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
+import { sayBrief } from "./brief.ts";
 import { applyEvent } from "./record.ts";
 import { Reply } from "./reply.ts";
 import { WindowLedger } from "./window.ts";
@@ -69,7 +70,7 @@ export async function hear(
 export async function answer(heard: Heard, advisers: Adviser[]): Promise<string | null> {
   const reply = Reply.to(heard);
   if (!reply) return null;
-  for (const advise of [() => reply.release(), ...advisers]) {
+  for (const advise of [sayBrief, () => reply.release(), ...advisers]) {
     await advise(heard, reply).catch((error) => heard.onProblem(asFailure(error)));
   }
   return await reply.finish();

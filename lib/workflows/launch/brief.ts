@@ -1,9 +1,11 @@
 // What the next agent is told of a job. It is cut from the record, with no model call.
 import type { Entry } from "../../agents/transcript.ts";
-import { clip, printable } from "../../base/text.ts";
+import { byteLength, clip, printable } from "../../base/text.ts";
 import { harmless } from "../history/markdown.ts";
 
-/** In characters. Together they keep a brief under 16,000. */
+/** The least that any agent takes from a hook. */
+const MAX_BYTES = 9500;
+/** In characters. All of them shrink alike until the brief fits. */
 const LIMITS = { request: 4000, instructions: 3200, replies: 4000, files: 1200, tree: 1500 };
 const MAX_INSTRUCTION = 1200;
 const MAX_KEPT = { instructions: 40, replies: 3, files: 200 };
@@ -14,25 +16,42 @@ const END = "\n# End of the record\n";
 const GO_ON =
   "Look at the tree, say in a few lines where the job stands, and carry on with what is left.";
 
+const PROMPT_OPENING = "Take over the job from ";
+const PROMPT = new RegExp(
+  `^"?(${PROMPT_OPENING}[^.\\n]+)\\. cleat adds (?:.*? With the record: ([^]*))?`,
+);
+
 const REQUEST = "The user's first request";
 const UNANSWERED = " [no reply came before the next prompt, so this may have been cancelled]";
 
-/** An earlier brief's record, and the user's own words after it. */
+/**
+ * The new agent's first prompt. It is an argument, so it holds nothing of the job. The hook adds the
+ * brief, and `file` has it for an agent whose hooks do not run.
+ */
+export function promptOf(from: string, file?: string, instruction?: string): string {
+  const otherwise = file
+    ? `read it in ${printable(file)} first`
+    : "say only that you are waiting for it, use no tool, and ignore the rest of this message";
+  return `${PROMPT_OPENING}${from}. cleat adds a record of the work so far to this message. ` +
+    `If it is missing, ${otherwise}. With the record: ${instruction?.trim() || GO_ON}`;
+}
+
+/** Of an earlier hand-over's prompt, the user's own words. Up to 0.2.0 the record stood before them. */
 function partsOf(text: string): { record: string; own: string } | undefined {
   const end = text.replace(/^"/, "").startsWith(OPENING) ? text.indexOf(END) : -1;
-  if (end < 0) return undefined;
-  const own = text.slice(end + END.length).trim();
-  return { record: text.slice(0, end), own: own.startsWith(GO_ON) ? "" : own };
+  const own = (end < 0 ? text.match(PROMPT)?.[2] : text.slice(end + END.length))?.trim();
+  if (own === undefined) return undefined;
+  return { record: text.slice(0, Math.max(end, 0)), own: own.startsWith(GO_ON) ? "" : own };
 }
 
 function unquoted(part: string): string {
   return part.match(/(?<=^> ?)(?! ).*/gm)?.join("\n").replaceAll("\\@", "@") ?? "";
 }
 
-/** Of a brief or of a title that a client has cut from one, the start of the job's first request. */
+/** Of a brief or of a title that a client has cut from one, the start of the job's first request. Of a hand-over's prompt, its first sentence. */
 export function gistOf(text: string): string {
   const [, gist, end] = text.match(`^"?${OPENING}[^:\n]+: (.+?)( +${LEAD}|\n|$)`) ?? [];
-  if (!gist || end) return gist ?? text;
+  if (!gist || end) return gist ?? text.match(PROMPT)?.[1] ?? text;
   // The cut may have fallen in the first words of the next line.
   const [, start, rest] = gist.match(/^(.*\S) +(W.*?)(?:…|\.{3})?$/) ?? [];
   return rest && LEAD.startsWith(rest) ? start : gist;
@@ -53,6 +72,12 @@ export class Digest {
   instructionCount = 0;
   /** The agent has done nothing since the last prompt. */
   isUnanswered = false;
+  readonly #lastBrief: string;
+
+  /** `lastBrief` has the first request if the conversation in which that was made is gone. */
+  constructor(lastBrief = "") {
+    this.#lastBrief = lastBrief;
+  }
 
   add({ kind, text }: Entry): void {
     if (kind === "user") return this.#addPrompt(text);
@@ -72,7 +97,8 @@ export class Digest {
     const own = brief?.own ?? text;
     if (brief) {
       this.request ??= unquoted(
-        brief.record.split("\n## ").find((part) => part.startsWith(REQUEST)) ?? "",
+        (brief.record || this.#lastBrief).split("\n## ").find((part) => part.startsWith(REQUEST)) ??
+          "",
       );
     }
     if (!own) return;
@@ -122,19 +148,26 @@ export interface Circumstances {
   wasCleared?: boolean;
   /** Why the last turn failed. */
   problem?: string | null;
-  /** What the user says now. */
-  instruction?: string;
 }
 
-export function briefOf(
-  { from, digest, tree, copy, instruction, wasCleared, problem }: Circumstances,
+export function briefOf(circumstances: Circumstances): string {
+  for (let share = 1;; share *= 0.9) {
+    const brief = compose(circumstances, share);
+    if (byteLength(brief) <= MAX_BYTES || share < 0.1) return brief;
+  }
+}
+
+function compose(
+  { from, digest, tree, copy, wasCleared, problem }: Circumstances,
+  share: number,
 ): string {
+  const room = (part: keyof typeof LIMITS) => Math.floor(LIMITS[part] * share);
   const { request = "", instructions, instructionCount, replies, files } = digest;
   const section = (title: string, blocks: string[]) =>
     blocks.length ? [`## ${title}`, ...blocks] : [];
-  const [first, last] = [quote(request, LIMITS.request), latest(replies, LIMITS.replies)];
-  const spare = LIMITS.request + LIMITS.replies - first.length - last.join("\n\n").length;
-  const shown = latest(instructions, LIMITS.instructions + spare);
+  const [first, last] = [quote(request, room("request")), latest(replies, room("replies"))];
+  const spare = room("request") + room("replies") - first.length - last.join("\n\n").length;
+  const shown = latest(instructions, room("instructions") + spare);
   const count = shown.length < instructionCount
     ? ` (the last ${shown.length} of ${instructionCount})`
     : "";
@@ -155,8 +188,8 @@ export function briefOf(
     ...section("The last replies", last),
     ...section(
       "Files that were edited",
-      files.size ? [quote([...files].join("\n"), LIMITS.files)] : [],
+      files.size ? [quote([...files].join("\n"), room("files"))] : [],
     ),
-    ...section("The tree now", [quote(tree, LIMITS.tree)]),
-  ].join("\n\n") + `\n${END}\n${instruction?.trim() || GO_ON}`;
+    ...section("The tree now", [quote(tree, room("tree"))]),
+  ].join("\n\n") + `\n${END}`;
 }

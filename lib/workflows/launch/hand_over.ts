@@ -1,12 +1,13 @@
 // Moves a job to another agent: the same name and directory, and a new conversation.
+import type { Adapter } from "../../agents/adapter.ts";
 import type { Entry, Transcript } from "../../agents/transcript.ts";
 import { findCheckout } from "../../base/checkout.ts";
 import { Failure, messageOf, quoted } from "../../base/error.ts";
 import { lookAtSystem } from "../../base/fate.ts";
-import { writeAtomic } from "../../base/files.ts";
+import { readText, writeAtomic } from "../../base/files.ts";
 import { commandLine } from "../../base/shell.ts";
 import { isLive, type Reading } from "../../episodes/episode.ts";
-import { copyPath } from "../../names/copies.ts";
+import { briefPath, copyPath } from "../../names/copies.ts";
 import type { Earlier, NameRecord } from "../../names/records.ts";
 import { fateOfLaunch, listTickets } from "../../names/ticket.ts";
 import { Git } from "../../workspaces/git/git.ts";
@@ -14,7 +15,7 @@ import { latestEpisodeOf } from "../history/lookup.ts";
 import { labelOf, markdownOf } from "../history/markdown.ts";
 import { noTranscript, transcriptOf } from "../history/stores.ts";
 import { presentEpisodes } from "../history/testimony.ts";
-import { briefOf, Digest } from "./brief.ts";
+import { briefOf, Digest, promptOf } from "./brief.ts";
 import type { Note } from "./launch.ts";
 
 /** The name's episode as the list shows it, with what the witnesses add. */
@@ -90,14 +91,15 @@ async function stateOfTree(cwd: string): Promise<string> {
   }
 }
 
-/** Writes the copy of the whole, and resolves to the new agent's first prompt. */
+/** Writes the brief and the copy of the whole, and resolves to the new agent's first prompt. */
 export async function prepareBrief(
   dir: string,
   record: NameRecord,
   conversations: Stage[],
-  { cwd, instruction }: { cwd: string; instruction?: string },
+  { adapter, cwd, instruction }: { adapter: Adapter; cwd: string; instruction?: string },
 ): Promise<string> {
-  let digest = new Digest();
+  const file = briefPath(dir, record);
+  let digest = new Digest(readText(file));
   function* pieces(): Generator<string> {
     for (const { agent, transcript, wasCleared } of conversations) {
       const entries = function* (): Generator<Entry> {
@@ -117,5 +119,7 @@ export async function prepareBrief(
   const { agent, token } = record;
   const { problem } = listedEpisodeOf(dir, record) ?? latestEpisodeOf(dir, agent, token) ?? {};
   const wasCleared = conversations.some((each) => each.wasCleared);
-  return briefOf({ from: labelOf(agent), digest, tree, copy, instruction, wasCleared, problem });
+  const from = labelOf(agent);
+  writeAtomic(file, briefOf({ from, digest, tree, copy, wasCleared, problem }));
+  return promptOf(from, adapter.launch.readsOnlyTrusted ? undefined : file, instruction);
 }

@@ -128,7 +128,11 @@ function handOver(dir: string, request: OpenRequest, note: Note): Promise<Deno.C
       const cwd = await workplaceFor(dir, { ...request, home, existing }, note);
       checkLaunchable({ adapter, cwd });
       const instruction = prompt ?? say;
-      const brief = await prepareBrief(dir, existing, conversations, { cwd, instruction });
+      const opening = await prepareBrief(dir, existing, conversations, {
+        adapter,
+        cwd,
+        instruction,
+      });
       if (checkAtRest(dir, existing)) {
         note(
           `${labelOf(existing.agent)} is still open. What you tell it from now on is not passed on`,
@@ -139,7 +143,7 @@ function handOver(dir: string, request: OpenRequest, note: Note): Promise<Deno.C
         key,
         cwd,
         ...argumentsFor(request),
-        [prompt === undefined ? "say" : "prompt"]: brief,
+        [prompt === undefined ? "say" : "prompt"]: opening,
         timeoutMs,
         replaces: existing.token,
       }, note);
