@@ -94,3 +94,25 @@ for (const agent of Object.keys(INTERFACES)) {
     deepEqual([exitCode, state], [0, "closed"]);
   });
 }
+
+clientTest("claude", "a failed check is fixed in the same tree, and then lands", async ({ box, model }) => {
+  const ui = INTERFACES.claude;
+  ui.prepare(box);
+  const commit = "git add . && git -c user.name=a -c user.email=a@b commit -qm Work";
+  const merge = ["workspace", "merge", "job", "--", "cmp", "wanted", "answer"];
+  await using desk = new Desk(box, model);
+  model.script.push(ui.shell(`printf first > answer && ${commit}`));
+  const client = await desk.start("claude", "cleat open job -w --say Begin", ui.dialog);
+  await client.press("Enter");
+  await box.ok(["wait", "job", "--until=idle"]);
+  const before = await box.commit(box.project, "wanted", "second");
+  deepEqual([(await box.error(merge)).code, await box.git(["rev-parse", "main"])], ["check_failed", before]);
+
+  // The agent finds the target's file in its own tree.
+  model.script.push(ui.shell(`cp wanted answer && ${commit}`));
+  await client.say("Fix the check", ui.dialog);
+  await client.press("Enter");
+  await box.ok(["wait", "job", "--until=idle"]);
+  await box.ok(merge);
+  deepEqual([readText(`${box.project}/answer`), await box.git(["status", "--porcelain"])], ["second", ""]);
+});
