@@ -39,6 +39,10 @@ export interface Dialect {
   projectDir?(env: Env): string | undefined;
   /** Set for the agent's shell but not its hooks, so a hook that has it serves a nested agent. */
   shellVariable?: string;
+  /** What the agent sets for each command that it runs, and that tells this agent from any other. */
+  commandVariables?(
+    running: { providerSession: string | null; pid: number | null },
+  ): Record<string, string | number | null>;
   /** Where the agent hides variables from its hooks, those that start with this still get there. */
   keptPrefix?: string;
   /** A process holds one conversation at a time, so its pid ties an old id to a new one. */

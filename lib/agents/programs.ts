@@ -42,8 +42,12 @@ export function agentsRunning(table: ProcessTable): Resident[] {
 }
 
 /** The processes that work in `path`: by their directory, or by the one that an agent was told to use. */
-export function residentsOf(path: string, table: ProcessTable): Resident[] {
-  return [...workingDirectories(table)].flatMap(([pid, directory]) => {
+export function residentsOf(
+  path: string,
+  table: ProcessTable,
+  directories = workingDirectories(table.keys()),
+): Resident[] {
+  return [...directories ?? []].flatMap(([pid, directory]) => {
     const process = table.get(pid);
     if (!process) return [];
     const { command } = process;

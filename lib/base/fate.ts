@@ -1,6 +1,6 @@
 // Whether a process that was once seen still runs. Doubt counts as alive.
 import { launcherStamp, parseStamp, type Stamp, STAMP_FILES } from "./host.ts";
-import { outputOf, type ProcessTable, readProcessTable } from "./processes.ts";
+import { isSameProcess, outputOf, type ProcessTable, readProcessTable } from "./processes.ts";
 import { lazy } from "./schema.ts";
 
 /** A process, as it was last seen. */
@@ -20,9 +20,6 @@ export interface System {
 
 /** `elsewhere`: on another machine or in another pid namespace. `unknown`: no pid, or no `ps`. */
 export type Fate = "alive" | "gone" | "elsewhere" | "unknown";
-
-/** ps counts whole seconds. */
-const SLACK_MS = 1500;
 
 export function readStamp(): Stamp | undefined {
   if (Deno.build.os !== "linux") return undefined;
@@ -58,7 +55,7 @@ export function fateOf(
   }
   const processes = system.processes();
   if (!processes) return "unknown";
-  const isLater = (id: number) => (processes.get(id)?.startedAt ?? 0) > seenAt + SLACK_MS;
+  const isLater = (id: number) => processes.has(id) && !isSameProcess(processes, id, seenAt);
   if (pid !== null && processes.has(pid)) {
     if (!isLater(pid) || system.commandOf(pid).includes(program)) return "alive";
   }

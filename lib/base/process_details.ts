@@ -1,7 +1,7 @@
 // What `ps -A` does not tell. Each answer is empty where the system does not give it.
 import { startTicks } from "./host.ts";
 import type { Os } from "./platform.ts";
-import { outputOf, type ProcessTable, type RunningProcess } from "./processes.ts";
+import { outputOf, type RunningProcess } from "./processes.ts";
 
 /** Whether a process started at `time` or later, also where whole seconds cannot tell. */
 export function startedAfter({ pid, startedAt }: RunningProcess, time: number): boolean {
@@ -26,8 +26,17 @@ export function terminalOf(pid: number): string | undefined {
   return /^\w/.test(name) ? `/dev/${name}` : undefined;
 }
 
+/** The process group of each process. */
+export function processGroups(): Map<number, number> {
+  if (Deno.build.os === "windows") return new Map();
+  const lines = outputOf(["ps", "-A", "-o", "pid=", "-o", "pgid="]).matchAll(
+    /^ *(\d+) +(\d+) *$/gm,
+  );
+  return new Map(lines.map(([, pid, group]) => [Number(pid), Number(group)]));
+}
+
 /** The command that prints `p<pid>` and `n<directory>` for each process, each ended by a NUL. */
-function directoriesCommand(os: Os, pids: number[]): string[] | undefined {
+export function directoriesCommand(os: Os, pids: number[] = []): string[] | undefined {
   if (os === "windows") return undefined;
   if (os !== "linux") return ["lsof", "-w", "-a", "-d", "cwd", "-F0pn"];
   return [
@@ -40,14 +49,31 @@ function directoriesCommand(os: Os, pids: number[]): string[] | undefined {
   ];
 }
 
-export function parseDirectories(text: string): Map<number, string> {
-  const found = text.matchAll(/p(?:\/proc\/)?(\d+)\0\n?(?:fcwd\0)?n([^\0]+)\0/g);
-  return new Map(found.map(([, pid, directory]) => [Number(pid), directory]));
+const ESCAPES: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", "\\": "\\" };
+
+/** lsof escapes a backslash, control characters, and each byte that the locale cannot print. */
+function unescaped(path: string): string {
+  return path.replace(
+    /(?:\\x[\da-f]{2})+|\\([bfnrt\\])/g,
+    (bytes, letter) =>
+      letter
+        ? ESCAPES[letter]
+        : new TextDecoder().decode(Uint8Array.fromHex(bytes.replaceAll("\\x", ""))),
+  );
 }
 
-export function workingDirectories(table: ProcessTable): Map<number, string> {
-  const command = directoriesCommand(Deno.build.os, [...table.keys()]);
-  return parseDirectories(command ? outputOf(command) : "");
+export function parseDirectories(text: string): Map<number, string> {
+  const found = text.matchAll(/p(\/proc\/)?(\d+)\0\n?(?:fcwd\0)?n([^\0]+)\0/g);
+  return new Map(
+    found.map(([, isFind, pid, path]) => [Number(pid), isFind ? path : unescaped(path)]),
+  );
+}
+
+/** Where each process works, if the system can tell. An answer that lacks this very process is none. */
+export function workingDirectories(pids: Iterable<number>): Map<number, string> | undefined {
+  const command = directoriesCommand(Deno.build.os, [...pids]);
+  const directories = parseDirectories(command ? outputOf(command) : "");
+  return directories.has(Deno.pid) ? directories : undefined;
 }
 
 /** A process's arguments, which `ps` runs together. Outside Linux only the program's path keeps its spaces. */

@@ -1,5 +1,4 @@
 import type { Os } from "./platform.ts";
-import { sleep } from "./time.ts";
 
 export interface RunningProcess {
   pid: number;
@@ -51,66 +50,57 @@ export function parseProcessList(text: string, now: number): ProcessTable {
   return table;
 }
 
-/** What a program that describes the system prints, or `""` where the caller may not, or cannot, run it. */
-export function outputOf([command, ...args]: string[]): string {
-  if (Deno.permissions.querySync({ name: "run", command }).state !== "granted") return "";
+/** A program that uses the library may have been started without that right. */
+export function mayRun(command: string): boolean {
+  return Deno.permissions.querySync({ name: "run", command }).state === "granted";
+}
+
+/**
+ * What a program that describes the system prints, or `""` where the caller may not, or cannot, run
+ * it. A status above `worstStatus` means that the output may be cut short, so that gives `""` too.
+ */
+export function outputOf([command, ...args]: string[], worstStatus = 1): string {
+  if (!mayRun(command)) return "";
   try {
     // Some versions of ps cut their lines to the terminal's width.
-    const { stdout } = new Deno.Command(command, { args, env: { COLUMNS: "65536" } }).outputSync();
-    return new TextDecoder().decode(stdout);
+    const { code, stdout } = new Deno.Command(command, { args, env: { COLUMNS: "65536" } })
+      .outputSync();
+    return code > worstStatus ? "" : new TextDecoder().decode(stdout);
   } catch {
     return "";
   }
 }
 
-/** What is running now, if `ps` can tell. */
+/** What is running now, if `ps` can tell. A list that lacks this very process is no list. */
 export function readProcessTable(withCommands = false): ProcessTable | undefined {
   const now = Date.now();
-  const table = parseProcessList(outputOf(processListCommand(Deno.build.os, withCommands)), now);
-  return table.has(Deno.pid) ? table : undefined;
+  const table = parseProcessList(outputOf(processListCommand(Deno.build.os, withCommands), 0), now);
+  const own = table.get(Deno.pid);
+  return own && (own.command || !withCommands) ? table : undefined;
+}
+
+/** For two processes of one list. ps counts whole seconds, and one may pass while it prints. */
+export function isOlderThan(one: RunningProcess, other: RunningProcess): boolean {
+  return one.startedAt < other.startedAt - 1000;
+}
+
+/** Windows goes on listing a dead parent's pid, which a later process may have by now. */
+export function parentOf(table: ProcessTable, pid: number): RunningProcess | undefined {
+  const child = table.get(pid);
+  const parent = child && table.get(child.parent);
+  return parent && !isOlderThan(child, parent) ? parent : undefined;
 }
 
 /** `pid`, its parent, and so on. */
 export function lineageOf(table: ProcessTable, pid: number): number[] {
   const line = new Set([pid]);
-  for (const each of line) line.add(table.get(each)?.parent ?? each);
+  for (const each of line) line.add(parentOf(table, each)?.pid ?? each);
   return [...line];
 }
 
-/** Whether `pid` is still the process that was seen at `seenAt`, and not a later one. */
-export function isSameProcess(table: ProcessTable, pid: number, seenAt: string): boolean {
+/** Whether `pid` is still the process that was seen at `seenAt`, in epoch milliseconds, and not a later one. */
+export function isSameProcess(table: ProcessTable, pid: number, seenAt: number): boolean {
   const found = table.get(pid);
   // ps counts whole seconds.
-  return found !== undefined && found.startedAt <= Date.parse(seenAt) + 1500;
-}
-
-/**
- * Ends the processes that `isTarget` picks and all below them, politely at first, and waits for that.
- * Where there is no process list, it can only end `child`.
- */
-export async function endProcesses(
-  isTarget: (process: RunningProcess, table: ProcessTable) => boolean,
-  child?: Deno.ChildProcess,
-): Promise<void> {
-  const doomed = new Set<number>();
-  for (let round = 0; round < 100; round++, await sleep(20)) {
-    const table = readProcessTable(true);
-    if (!table) return child?.kill();
-    const isDoomed = (process?: RunningProcess, depth = 0): boolean =>
-      !!process && depth < 64 &&
-      (doomed.has(process.pid) || isTarget(process, table) ||
-        isDoomed(table.get(process.parent), depth + 1));
-    const left = [...table.values()].filter((process) =>
-      process.pid !== Deno.pid && isDoomed(process)
-    );
-    if (!left.length) return;
-    for (const { pid } of left) {
-      doomed.add(pid);
-      try {
-        Deno.kill(pid, round < 25 ? "SIGTERM" : "SIGKILL");
-      } catch {
-        // It has ended meanwhile.
-      }
-    }
-  }
+  return found !== undefined && found.startedAt <= seenAt + 1500;
 }

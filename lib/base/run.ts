@@ -1,9 +1,11 @@
 // The one way to run a program and collect what it prints. An agent in the foreground owns the
 // terminal, and has its own runner.
+import { endChild, endProcesses } from "./end_processes.ts";
 import { tolerate } from "./error.ts";
 import { writeAll } from "./files.ts";
 import { resolve } from "./path.ts";
-import { endProcesses } from "./processes.ts";
+import { processGroups } from "./process_details.ts";
+import { isSameProcess } from "./processes.ts";
 import { findProgram, locate, spawnable } from "./shell.ts";
 import { after } from "./time.ts";
 
@@ -40,12 +42,15 @@ export interface RunResult {
 }
 
 /** Ends a program and all that it started, politely at first, so that git can tidy its locks. */
-async function end(child: Deno.ChildProcess, isGroup: boolean): Promise<void> {
-  if (!isGroup) return await endProcesses(({ pid }) => pid === child.pid, child);
-  const signal = (name: Deno.Signal) => tolerate(() => {}, () => Deno.kill(-child.pid, name));
-  signal("SIGTERM");
-  await Promise.race([child.status, after(POLITE_MS)]);
-  signal("SIGKILL");
+function end(child: Deno.ChildProcess, startedAt: number, isGroup: boolean): Promise<void> {
+  const groups = isGroup ? processGroups() : undefined;
+  const endTree = () =>
+    endProcesses(
+      ({ pid }, table) =>
+        pid === child.pid ? isSameProcess(table, pid, startedAt) : groups?.get(pid) === child.pid,
+      { politeMs: POLITE_MS },
+    );
+  return endChild(child, endTree, isGroup);
 }
 
 /** Through a pipe of ours, a server that the program leaves running would die at its next line. */
@@ -88,6 +93,7 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
   const { messages, timeoutMs, maxBytes = Infinity } = options;
   const isGroup = !!options.detached && Deno.build.os !== "windows";
   const child = spawn(words, options, isGroup);
+  const startedAt = Date.now();
   options.onStart?.(child.pid);
 
   const limit = Promise.withResolvers<RunResult["exceeded"]>();
@@ -126,7 +132,7 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
     for (const _ of [1, 2]) await Promise.race([drained, after(DRAIN_MS)]);
   };
   const exceeded = await Promise.race([limit.promise, finish()]);
-  if (exceeded) await end(child, isGroup);
+  if (exceeded) await end(child, startedAt, isGroup);
   await Promise.all(pipes.map(({ reader }) => reader.cancel()));
   if (timer) clearTimeout(timer);
   const { code, signal } = await child.status;

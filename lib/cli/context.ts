@@ -4,6 +4,7 @@ import { writeAll } from "../base/files.ts";
 import { processEnv } from "../base/platform.ts";
 import { CONTROL_CHARACTERS, printable } from "../base/text.ts";
 import { sleep } from "../base/time.ts";
+import { reportSetAsideTo } from "../state/record.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { type ExtraPaths, narrow, type Profile } from "./permissions.ts";
 
@@ -32,6 +33,7 @@ export class Context implements CommandContext {
   constructor(trailing: string[] | undefined, flags: CommonFlags) {
     this.trailing = trailing;
     this.flags = flags;
+    reportSetAsideTo(this.warn);
   }
 
   /** Narrows the process to `profile`, and returns the state dir. A command calls this first. */

@@ -3,6 +3,7 @@ import { writeAll } from "../base/files.ts";
 import { processEnv } from "../base/platform.ts";
 import { printable } from "../base/text.ts";
 import { logProblem } from "../state/log.ts";
+import { reportSetAsideTo } from "../state/record.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import type { HookArgs } from "./hook_args.ts";
 import type { HookCommand } from "./hook_commands.ts";
@@ -25,6 +26,7 @@ export async function runHookCommand(
     }
     if (trace) console.error(trace.split("\n").map(printable).join("\n"));
   };
+  reportSetAsideTo(report);
   try {
     stateDir = resolveStateDir(args.flags.get("state-dir"));
     const output = await command(args, stateDir, report);

@@ -4,7 +4,7 @@ import { checkConversation } from "../state/conversation.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { type Conversation, idOf, keyOf } from "./records.ts";
 import { close } from "./transition.ts";
-import { type Closing, ConversationFiles, updateOpen, writeEpisodes } from "./writer.ts";
+import { type Closing, ConversationFiles, writeEpisodes } from "./writer.ts";
 
 /**
  * Closes episodes that will get no end event, but for those that an event has reached since they
@@ -81,11 +81,12 @@ export async function markReopened(
 
 /** Notes that the user is about to end the episode's agent. */
 export async function markStopping(dir: string, episode: EpisodeRecord): Promise<void> {
-  await updateOpen(
-    dir,
-    episode,
-    (last) => ({ open: { ...last, isStopping: last.id === episode.id } }),
-  );
+  await writeEpisodes(dir, [episode], async (files) => {
+    const { last } = files;
+    if (last && last.state !== "closed") {
+      await files.keep({ ...last, isStopping: last.id === episode.id });
+    }
+  });
 }
 
 /** Closes an episode whose process is gone, and takes it off the list of those to resume. A later one stays. */

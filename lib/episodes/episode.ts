@@ -89,6 +89,8 @@ export interface Reading extends EpisodeRecord {
   handedTo?: string;
   /** It is an earlier episode, which stands in for a resumed agent until that sends an event. */
   isStandIn?: boolean;
+  /** Its activity record, if that cannot be read. Then only how it began is known. */
+  damagedFile?: string;
 }
 
 /** The facts that an open episode's YAML file holds. The rest changes with every event. */

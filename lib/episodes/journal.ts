@@ -24,6 +24,9 @@ const MAX_BYTES = 512 * 1024;
 /** All conversations share this lock, so a hook gives up on it early. */
 const LOCK_TIMEOUT_MS = 2000;
 
+/** The first line of a file that follows a full one. In `previous` it shows that a file has gone. */
+const CONTINUED = '{"continued":true}';
+
 const ENTRY: RecordKind<JournalEntry> = {
   format: 1,
   schema: lazy(() => {
@@ -56,19 +59,20 @@ export type Change = [from: EpisodeState | null, episode: EpisodeRecord];
 export function appendChanges(dir: string, changes: Change[]): Promise<void> {
   const path = fileIn(dir, JOURNAL, "current");
   return withLock(journalLock(dir), () => {
-    if ((fileInfo(path)?.size ?? 0) > MAX_BYTES) rename(path, fileIn(dir, JOURNAL, "previous"));
+    const isFull = (fileInfo(path)?.size ?? 0) > MAX_BYTES;
+    if (isFull) rename(path, fileIn(dir, JOURNAL, "previous"));
     const at = new Date().toISOString();
     const lines = changes.map(([from, { id, agent, providerSession, state: to }]) =>
       formatRecord(ENTRY, { at, id, agent, providerSession, from, to })
     );
     // The first line break ends whatever a full disk has cut short.
-    appendText(path, `\n${lines.join("")}`);
+    appendText(path, `${isFull ? CONTINUED : ""}\n${lines.join("")}`);
   }, { timeoutMs: LOCK_TIMEOUT_MS });
 }
 
 /** A line that is being written has no end yet. */
 function wholeLines(text: string): string[] {
-  return text.split("\n").slice(0, -1).filter(Boolean);
+  return text.split("\n").slice(0, -1).filter((line) => line && line !== CONTINUED);
 }
 
 /** Follows the journal from the moment that it is made, or with `isFromStart` from its oldest entry. */
@@ -89,8 +93,8 @@ export class JournalReader {
     return readText(fileIn(this.#dir, JOURNAL, name)) ?? "";
   }
 
-  /** The entries since the last call, oldest first. A line that cannot be read is skipped. */
-  async next(): Promise<JournalEntry[]> {
+  /** The entries since the last call, oldest first. It calls `onGap` if some are gone, or cannot be read. */
+  async next(onGap?: () => void): Promise<JournalEntry[]> {
     const info = fileInfo(fileIn(this.#dir, JOURNAL, "current"));
     const version = info ? `${info.size} ${info.mtime?.getTime()}` : "";
     if (version === this.#version) return [];
@@ -105,9 +109,12 @@ export class JournalReader {
     }
     const at = text.lastIndexOf(mark);
     const lines = wholeLines(at < 0 ? text : text.slice(at + mark.length));
-    [this.#last, this.#version] = [lines.at(-1) ?? this.#last, version];
-    return lines.flatMap((line) =>
+    const hasLostPlace = this.#last === undefined ? text.startsWith(CONTINUED) : at < 0;
+    [this.#last, this.#version] = [lines.at(-1) ?? (at < 0 ? undefined : this.#last), version];
+    const entries = lines.flatMap((line) =>
       tolerate(() => {}, () => parseRecord(JOURNAL.name, line, ENTRY)) ?? []
     );
+    if (hasLostPlace || entries.length < lines.length) onGap?.();
+    return entries;
   }
 }

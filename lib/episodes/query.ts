@@ -10,6 +10,7 @@ import { type EpisodeRecord, fromOpening, type Reading } from "./episode.ts";
 import { isEpisodeId, isShortId, monthOf, monthOfId, shortId, timeOfId } from "./episode_id.ts";
 import { inOtherProcess, withLiveness } from "./liveness.ts";
 import {
+  ACTIVITY,
   activityPath,
   CLOSED,
   closedPath,
@@ -40,14 +41,42 @@ function usualActivity(dir: string, path: string): EpisodeRecord | undefined {
   return activity?.id === id ? activity : undefined;
 }
 
-function readOpen(dir: string, path: string, onProblem?: OnProblem): EpisodeRecord | undefined {
+/** For an open file that cannot be read: the activity record that would have that file. */
+function activityBehind(dir: string, path: string): EpisodeRecord | undefined {
+  const found = filesIn(dir, ACTIVITY).values()
+    .flatMap((file) => [tolerate(() => {}, () => readEpisode(file)) ?? []].flat())
+    .filter((episode) => openPaths(dir, episode).includes(path)).toArray();
+  return found.find(({ state }) => state !== "closed") ?? found[0];
+}
+
+/** An open episode has two records, and either one will do if the other is damaged. */
+function readOpen(dir: string, path: string, onProblem?: OnProblem): Reading | undefined {
+  const ifOpen = (episode?: Reading) =>
+    episode && episode.state !== "closed" && !hasClosed(dir, episode.id) ? episode : undefined;
   const usual = tolerate(() => {}, () => usualActivity(dir, path));
-  if (usual) return usual.state === "closed" || hasClosed(dir, usual.id) ? undefined : usual;
-  const opening = tolerate(onProblem, () => readOpening(path, yaml));
-  if (!opening || hasClosed(dir, opening.id)) return undefined;
-  const activity = tolerate(onProblem, () => lastRecordOf(dir, opening));
-  if (activity?.id !== opening.id) return fromOpening(opening);
-  return activity.state === "closed" ? undefined : activity;
+  if (usual) return ifOpen(usual);
+  let isDamaged = false as boolean;
+  const noted: OnProblem | undefined = onProblem && ((problem) => {
+    isDamaged = true;
+    onProblem(problem);
+  });
+  const opening = tolerate(noted, () => readOpening(path, yaml));
+  if (!opening) return isDamaged ? ifOpen(activityBehind(dir, path)) : undefined;
+  if (hasClosed(dir, opening.id)) return undefined;
+  const activity = tolerate(noted, () => lastRecordOf(dir, opening));
+  if (activity?.id === opening.id) return ifOpen(activity);
+  return {
+    ...fromOpening(opening),
+    ...isDamaged && { damagedFile: activityPath(dir, keyOf(opening)) },
+  };
+}
+
+/** The open files of the episodes of which neither record can be read. No list has those. */
+export function unreadableOpen(dir: string): string[] {
+  return filesIn(dir, OPEN).filter((path) =>
+    !isStray(basename(path)) && !tolerate(() => {}, () => readOpening(path, yaml)) &&
+    exists(path) && !activityBehind(dir, path)
+  );
 }
 
 /** A closed conversation, as a process has it that has not ended with the one that closed it. */
@@ -67,7 +96,7 @@ export function listOpen(
   onProblem?: OnProblem,
   system: System = lookAtSystem(),
 ): Reading[] {
-  const byId = new Map<string, EpisodeRecord>();
+  const byId = new Map<string, Reading>();
   for (const path of filesIn(dir, OPEN)) {
     // An id may begin like a stray file, so only one that cannot be read counts as such.
     const episode = readOpen(dir, path, isStray(basename(path)) ? () => {} : onProblem);
@@ -88,9 +117,12 @@ export function listOpen(
 export function openEpisodeOf(
   dir: string,
   conversation: Conversation,
-  system: System = lookAtSystem(),
+  onProblem?: OnProblem,
 ): Reading | undefined {
-  const found = openPaths(dir, conversation).flatMap((path) => readOpen(dir, path) ?? []);
+  const system = lookAtSystem();
+  const found = openPaths(dir, conversation).flatMap((path) =>
+    readOpen(dir, path, onProblem) ?? []
+  );
   const key = keyOf(conversation);
   const open = found.find((episode) => keyOf(episode) === key);
   if (open) return withLiveness(open, system);

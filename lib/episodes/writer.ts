@@ -5,10 +5,10 @@
 // - to open: the open file, then the activity record;
 // - to close: the closed file, which commits, then the activity record, and the open file goes;
 // - the journal follows the activity record.
-import { asFailure, hasCode, type OnProblem } from "../base/error.ts";
+import { asFailure, type OnProblem } from "../base/error.ts";
 import { exists, remove, syncDir, writeAtomic } from "../base/files.ts";
 import { pooledLock, withLock, withLocks } from "../base/lock.ts";
-import { type Codec, orSetAside, writeRecord } from "../state/record.ts";
+import { type Codec, orSetAside, unlessCorrupt, writeRecord } from "../state/record.ts";
 import { type EpisodeRecord, fromOpening, isLive, type Opening, openingOf } from "./episode.ts";
 import { appendChanges, type Change } from "./journal.ts";
 import {
@@ -130,6 +130,8 @@ export class ConversationFiles {
     if (last?.state === "closed" && (opening || last !== activity)) {
       await ConversationFiles.#vacate([[files, last]]);
     }
+    // Its open file was set aside, and without one no list would show it.
+    if (last && last.state !== "closed" && !opening) files.#writeOpening(last);
     files.last = last;
     return files;
   }
@@ -179,10 +181,12 @@ export class ConversationFiles {
 
   /** Adds to the last episode, which has closed. */
   amendClosed(change: Partial<EpisodeRecord>): void {
-    const closed = this.#readClosed(this.last!.id);
-    if (!closed) return;
+    const path = closedPath(this.#dir, this.last!.id);
+    if (!exists(path)) return;
+    const closed = orSetAside(path, () => readEpisode(path, this.#yaml), this.#onProblem) ??
+      this.last!;
     const options = { codec: this.#yaml, durable: true };
-    writeRecord(closedPath(this.#dir, closed.id), EPISODE, { ...closed, ...change }, options);
+    writeRecord(path, EPISODE, { ...closed, ...change }, options);
     writeRecord(activityPath(this.#dir, this.#key), EPISODE, { ...this.last!, ...change });
   }
 
@@ -226,12 +230,7 @@ export class ConversationFiles {
   }
 
   #readClosed(id: string): EpisodeRecord | undefined {
-    try {
-      return readEpisode(closedPath(this.#dir, id), this.#yaml);
-    } catch (error) {
-      if (!hasCode(error, "corrupt_record")) throw error;
-      this.#onProblem?.(error);
-    }
+    return unlessCorrupt(() => readEpisode(closedPath(this.#dir, id), this.#yaml), this.#onProblem);
   }
 
   #writeOpening(episode: EpisodeRecord, earlier?: Opening): void {

@@ -3,6 +3,7 @@ import { withLock } from "../base/lock.ts";
 import { basename, dirname } from "../base/path.ts";
 import { conversationKey } from "../state/conversation.ts";
 import { filesIn } from "../state/folder.ts";
+import { orSetAside } from "../state/record.ts";
 import { stronger } from "./entry.ts";
 import { changeLedger, fill, lockOfLedger, readLedgerRecord } from "./file.ts";
 import { Ledger } from "./ledger.ts";
@@ -18,7 +19,10 @@ export async function moveLedgers(dir: string, from: Window, to: Window): Promis
     const target = `${dirname(path)}/${newKey}${basename(path).slice(oldKey.length)}`;
     // The two may share a lock, so they are taken in turn, until the old one has stood still.
     for (let isMoved = false; !isMoved;) {
-      const record = readLedgerRecord(path);
+      const record = await withLock(
+        lockOfLedger(path),
+        () => orSetAside(path, () => readLedgerRecord(path)),
+      );
       const old = new Ledger();
       const oldNotes = fill(old, record);
       await changeLedger(target, new Ledger(), (ledger, notes) => {

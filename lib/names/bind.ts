@@ -106,7 +106,8 @@ export function bindName(
   checkConversation(agent, token);
   if (!token.trim()) throw new Failure("usage", "Cannot bind a name to a blank session id");
   return withLock(lockOf(dir, binding), () => {
-    const old = readName(namePath(dir, binding));
+    const path = namePath(dir, binding);
+    const old = orSetAside(path, () => readName(path));
     if (expected !== undefined && (old?.token ?? null) !== expected) return old;
     const left = old?.agent === agent ? undefined : old;
     const isBack = old?.earlier.some((each) => each.agent === agent && each.token === token);
@@ -145,14 +146,14 @@ export async function moveNames(
   }
 }
 
-/** Resolves to whether there was a record. A corrupt one goes too, but not one of a newer release. */
+/** Resolves to whether there was a record. A corrupt one is set aside, and one of a newer release stays. */
 export async function forgetName(dir: string, key: NameKey): Promise<boolean> {
   const path = namePath(dir, key);
   if (!exists(path)) return false;
   await withLock(lockOf(dir, key), () => {
     tolerate((problem) => {
       if (hasCode(problem, "newer_format")) throw problem;
-    }, () => readName(path));
+    }, () => orSetAside(path, () => readName(path)));
     remove(path);
     remove(dirname(copyPath(dir, key)), { recursive: true });
     syncDir(dirname(path));
@@ -204,11 +205,12 @@ export async function adoptNames(
   old: string,
   project: string,
   moved: Moved,
+  onProblem: OnProblem,
 ): Promise<{ adopted: string[]; skipped: string[] }> {
   const [adopted, skipped]: string[][] = [[], []];
   // The old path may now be a link to the new one.
   const places = new Set([resolve(old), realPath(old)]).difference(new Set([project]));
-  for (const record of [...places].flatMap((place) => listNames(dir, place))) {
+  for (const record of [...places].flatMap((place) => listNames(dir, place, onProblem))) {
     const hasMoved = await adoptName(dir, record, project, moved);
     (hasMoved ? adopted : skipped).push(record.name);
   }

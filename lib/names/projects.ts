@@ -4,7 +4,7 @@ import { tolerate } from "../base/error.ts";
 import { fileInfo, isOlder, listDir } from "../base/files.ts";
 import { lazy } from "../base/schema.ts";
 import { fileIn, type Folder } from "../state/folder.ts";
-import { readRecord, type RecordKind, writeRecord } from "../state/record.ts";
+import { orSetAside, readRecord, type RecordKind, writeRecord } from "../state/record.ts";
 import { projectFolder } from "./records.ts";
 
 const SIGHTING: RecordKind<{ project: string }> = {
@@ -42,5 +42,8 @@ export function lastSeenAt(dir: string, folder: string): string | undefined {
 
 export function noteSighting(dir: string, folder: string, project: string): void {
   const path = pathFor(dir, folder);
-  if (path && lastSeenAt(dir, folder) !== project) writeRecord(path, SIGHTING, { project });
+  if (!path) return;
+  // One that cannot be read for another reason, such as a newer release's, stays as it is.
+  const old = tolerate(() => {}, () => ({ ...orSetAside(path, () => readRecord(path, SIGHTING)) }));
+  if (old && old.project !== project) writeRecord(path, SIGHTING, { ...old, project });
 }

@@ -1,10 +1,11 @@
 import * as v from "valibot";
+import type { OnProblem } from "../base/error.ts";
 import { safeFileName } from "../base/file_name.ts";
 import { pooledLock } from "../base/lock.ts";
 import { lazy } from "../base/schema.ts";
 import { conversationKey } from "../state/conversation.ts";
 import { fileIn, type Folder, folderPath } from "../state/folder.ts";
-import { readRecord, type RecordKind } from "../state/record.ts";
+import { readRecord, type RecordKind, unlessCorrupt } from "../state/record.ts";
 
 /** A name for a conversation. Times are ISO 8601, in UTC. */
 export interface SessionRecord {
@@ -128,8 +129,18 @@ export interface Standing {
   handOver?: { agent: string; at: string };
 }
 
-export function standingOf(dir: string, agent: string, token: string | null): Standing {
-  const records = token?.trim() ? recordsBehind(dir, indexPath(dir, agent, token)) : [];
+/** A corrupt name is skipped, so that it holds up neither the conversation nor its other names. */
+export function standingOf(
+  dir: string,
+  agent: string,
+  token: string | null,
+  onProblem?: OnProblem,
+): Standing {
+  const keys =
+    token?.trim() && unlessCorrupt(() => readIndex(indexPath(dir, agent, token)), onProblem) || [];
+  const records = keys.flatMap((key) =>
+    unlessCorrupt(() => readName(namePath(dir, key)), onProblem) ?? []
+  );
   const isThis = (each: Earlier) => each.agent === agent && each.token === token;
   const [handOver] = records.flatMap((record) => {
     const left = record.earlier.find(isThis);
@@ -138,17 +149,18 @@ export function standingOf(dir: string, agent: string, token: string | null): St
   return { names: records.filter(isThis), handOver };
 }
 
-export function namesOf(dir: string, agent: string, token: string | null): NameRecord[] {
-  return standingOf(dir, agent, token).names;
-}
-
-function recordsBehind(dir: string, index: string): NameRecord[] {
-  return readIndex(index).flatMap((key) => readName(namePath(dir, key)) ?? []);
+export function namesOf(
+  dir: string,
+  agent: string,
+  token: string | null,
+  onProblem?: OnProblem,
+): NameRecord[] {
+  return standingOf(dir, agent, token, onProblem).names;
 }
 
 /** Whether an index file still leads to a name that its conversation has, or has handed over. Throws if that cannot be told. */
 export function isIndexInUse(dir: string, path: string): boolean {
-  return recordsBehind(dir, path)
+  return readIndex(path).flatMap((key) => readName(namePath(dir, key)) ?? [])
     .flatMap((record) => [record, ...record.earlier.filter(({ wasCleared }) => !wasCleared)])
     .some(({ agent, token }) => indexPath(dir, agent, token) === path);
 }

@@ -2,13 +2,14 @@ import * as v from "valibot";
 import { tolerate } from "../base/error.ts";
 import { type Fate, fateOf, lookAtSystem, type System } from "../base/fate.ts";
 import { safeFileName } from "../base/file_name.ts";
+import { exists } from "../base/files.ts";
 import { type Stamp, stampSchema } from "../base/host.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
 import { basename } from "../base/path.ts";
 import { lazy, openEnum, type Schema } from "../base/schema.ts";
 import type { EventKind } from "../state/conversation.ts";
 import { fileIn, filesIn, type Folder, type Sweeping } from "../state/folder.ts";
-import { readRecord, type RecordKind, writeRecord } from "../state/record.ts";
+import { orSetAside, readRecord, type RecordKind, writeRecord } from "../state/record.ts";
 
 export const TICKET_VARIABLE = "CLEAT_TICKET";
 
@@ -136,11 +137,17 @@ export function amendTicket(
   change: (ticket: Ticket) => Partial<Ticket> | Promise<Partial<Ticket>>,
 ): Promise<Ticket | undefined> {
   return withLock(ticketLock(dir, path), async () => {
-    const old = readTicket(path);
+    const old = orSetAside(path, () => readTicket(path));
     const ticket = old && { ...old, ...await change(old) };
     if (ticket) writeRecord(path, TICKET, ticket);
     return ticket;
   });
+}
+
+/** For the launcher and its agent's hooks, which are the ticket's writers. */
+export async function ticketOrSetAside(dir: string, path: string): Promise<Ticket | undefined> {
+  return tolerate(() => {}, () => readTicket(path)) ??
+    (exists(path) ? await amendTicket(dir, path, () => ({})) : undefined);
 }
 
 /** The tickets of the launches that have not tidied up, newest first. */

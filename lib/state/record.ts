@@ -79,16 +79,34 @@ export function writeRecord<T>(
   writeAtomic(path, formatRecord(kind, record, options.codec), options);
 }
 
-export const SET_ASIDE_SUFFIX = ".corrupt";
-
-/** For a writer that must carry on: a corrupt record is renamed, reported and treated as absent. */
-export function orSetAside<T>(path: string, read: () => T, onProblem?: OnProblem): T | undefined {
+/** For a reader that must carry on: a corrupt record is reported, and treated as absent. */
+export function unlessCorrupt<T>(read: () => T, onProblem?: OnProblem): T | undefined {
   try {
     return read();
   } catch (error) {
     if (!hasCode(error, "corrupt_record")) throw error;
+    onProblem?.(error);
+  }
+}
+
+export const SET_ASIDE_SUFFIX = ".corrupt";
+
+let onSetAside: OnProblem | undefined;
+
+/** A command calls this once, so that no writer sets a record aside in silence. */
+export function reportSetAsideTo(onProblem: OnProblem): void {
+  onSetAside = onProblem;
+}
+
+/** For a writer, under its lock: a corrupt record is renamed, reported and treated as absent. */
+export function orSetAside<T>(
+  path: string,
+  read: () => T,
+  onProblem: OnProblem | undefined = onSetAside,
+): T | undefined {
+  return unlessCorrupt(read, () => {
     const aside = `${path}.${Date.now()}${SET_ASIDE_SUFFIX}`;
     rename(path, aside);
-    onProblem?.(new Failure(error.code, `${path} was corrupt, and is now kept as ${aside}`));
-  }
+    onProblem?.(new Failure("corrupt_record", `${path} was corrupt, and is now kept as ${aside}`));
+  });
 }

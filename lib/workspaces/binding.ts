@@ -4,7 +4,13 @@ import { safeFileName } from "../base/file_name.ts";
 import { exists, remove } from "../base/files.ts";
 import { lazy, type Schema } from "../base/schema.ts";
 import { fileIn, filesIn, type Folder } from "../state/folder.ts";
-import { readRecord, type RecordKind, writeRecord } from "../state/record.ts";
+import {
+  orSetAside,
+  readRecord,
+  type RecordKind,
+  unlessCorrupt,
+  writeRecord,
+} from "../state/record.ts";
 import type { Claim } from "./claim.ts";
 import type { Repository } from "./git/repository.ts";
 import type { Slot } from "./layout.ts";
@@ -79,9 +85,17 @@ function readBinding(path: string): Binding | undefined {
   return readRecord(path, BINDING);
 }
 
-/** The slot's latest binding, whichever claim that is for. */
+function setAsideCorrupt(repository: Repository, slot: Slot): void {
+  for (const path of [bindingPath(repository, slot), copyPath(repository, slot)]) {
+    orSetAside(path, () => readBinding(path), ({ message }) => repository.note(message));
+  }
+}
+
+/** The slot's latest binding, whichever claim that is for. A corrupt one counts as absent. */
 export function storedBinding(repository: Repository, slot: Slot): Binding | undefined {
-  const [own, copy] = [bindingPath, copyPath].map((of) => readBinding(of(repository, slot)));
+  const [own, copy] = [bindingPath, copyPath].map((of) =>
+    unlessCorrupt(() => readBinding(of(repository, slot)))
+  );
   // An earlier release that finds no binding of its own writes one that knows no remote.
   const isBlank = own?.claim === copy?.claim && !own?.remote && !!copy?.remote;
   return copy && (!own || isBlank || own.usedAt <= copy.usedAt) ? copy : own;
@@ -99,6 +113,7 @@ export function amendBinding(
   claim: Claim,
   change: Partial<Binding>,
 ): Binding {
+  setAsideCorrupt(repository, claim.slot);
   const binding = {
     ...bindingFor(repository, claim),
     ...change,
@@ -115,6 +130,7 @@ export function amendBinding(
 }
 
 export function dropBinding(repository: Repository, slot: Slot): void {
+  setAsideCorrupt(repository, slot);
   remove(copyPath(repository, slot));
   remove(bindingPath(repository, slot));
 }
@@ -122,8 +138,10 @@ export function dropBinding(repository: Repository, slot: Slot): void {
 /** Brings a binding along from where the git dir was. */
 export function carryBinding(repository: Repository, slot: Slot, formerCommonDir: string): void {
   const from = bindingPath({ ...repository, commonDir: formerCommonDir }, slot);
-  const binding = formerCommonDir !== repository.commonDir && readBinding(from);
+  const binding = formerCommonDir !== repository.commonDir &&
+    unlessCorrupt(() => readBinding(from));
   if (!binding) return;
+  setAsideCorrupt(repository, slot);
   const { main } = repository;
   writeRecord(bindingPath(repository, slot), BINDING, { ...binding, main }, { durable: true });
   if (!exists(formerCommonDir)) remove(from);

@@ -75,3 +75,9 @@ Deno.test("working directories are read from find and from lsof", () => {
   deepEqual(parseDirectories("p/proc/4\0n/a b\np9\0p/proc/5\0n\0p/proc/12\0n/c\0"), expected);
   deepEqual(parseDirectories("p4\0\nfcwd\0n/a b\np9\0\np12\0\nfcwd\0n/c\0\n"), expected);
 });
+
+Deno.test("lsof's escapes are decoded, and what find prints is taken as it is", () => {
+  const path = String.raw`/caf\xc3\xa9/a\\xc3\tb`;
+  equal(parseDirectories(`p4\0\nn${path}\0`).get(4), "/café/a\\xc3\tb");
+  equal(parseDirectories(`p/proc/4\0n${path}\0`).get(4), path);
+});

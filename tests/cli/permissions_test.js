@@ -1,6 +1,8 @@
 import { deepEqual, equal } from "../support/assert.js";
+import { listDir, readText } from "../../lib/base/files.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
-import { ROOT } from "../../scripts/lib/task.ts";
+import { installInto } from "../../scripts/lib/install.ts";
+import { exec, ROOT } from "../../scripts/lib/task.ts";
 import { claudePayload, SILENT, test } from "../support/box.js";
 import { runSource } from "../support/source.js";
 
@@ -18,6 +20,24 @@ test("under the flags that ship, a hook has only the state dir before it reads s
     atStdin: [],
     atEnd: [],
   });
+  equal((await box.json(["ls"])).length, 1);
+});
+
+test("the installed hook is refused everything outside the state dir", async (box) => {
+  const program = await installInto(`${box.root}/installed`);
+  const builds = `${box.root}/installed/lib/cleat`;
+  const build = `${builds}/${listDir(builds)[0]}`;
+  const rights = `import "${new URL("../support/rights.js", import.meta.url)}";\n`;
+  for (const file of listDir(build, ".js")) {
+    box.write(`${build}/${file}`, rights + readText(`${build}/${file}`));
+  }
+  const env = { PROBE_FILE: box.write(`${box.root}/outside`, "secret") };
+  for (
+    const args of [["hook", "claude"], ["hook", "claude", "--rules"], ["once", "k", "--text=t"]]
+  ) {
+    const { stderr } = await exec([program, ...args], box.options({ input, env }));
+    deepEqual(JSON.parse(stderr).atEnd, [], args.join(" "));
+  }
   equal((await box.json(["ls"])).length, 1);
 });
 

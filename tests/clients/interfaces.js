@@ -2,7 +2,8 @@
 // the mock model or a file, and never from cleat, which is on trial.
 
 import { readText } from "../../lib/base/files.ts";
-import { endProcesses, readProcessTable } from "../../lib/base/processes.ts";
+import { endProcesses } from "../../lib/base/end_processes.ts";
+import { readProcessTable } from "../../lib/base/processes.ts";
 import { sleep } from "../../lib/base/time.ts";
 import { until } from "../support/box.js";
 import { Terminal } from "../support/terminal.js";

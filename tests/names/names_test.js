@@ -41,7 +41,6 @@ test("only an absent file means no session", async (box) => {
     const call of [
       () => store.get("/p", "bad"),
       () => store.list("/p"),
-      () => store.bind("claude", "/p", "bad", "t"),
     ]
   ) {
     await rejects(call, (error) => error.code === "corrupt_record" && error.message.includes(path));

@@ -1,4 +1,5 @@
 import { applyToEpisode } from "../../lib/episodes/apply.ts";
+import { exists } from "../../lib/base/files.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { runSource } from "../support/source.js";
@@ -141,6 +142,15 @@ posixTest(
   },
   linux,
 );
+
+posixTest("an agent that starts during the teardown keeps its tree", async (box) => {
+  const cwd = await workspace(box);
+  const event = { event: "prompt", providerSession: "s", cwd, pid: sleeper(box).pid };
+  const teardown = `echo '${JSON.stringify(event)}' | cleat hook builder`;
+  await box.git(["config", "cleat.teardown", teardown]);
+  match((await box.error(REMOVE)).message, /in use by builder/);
+  equal(exists(`${cwd}/a.txt`), true);
+});
 
 posixTest("a stamp that a process has only inherited is not believed", async (box) => {
   const env = { CLEAT_HOST: "1\nother-host\nother-boot\n1 1\n" };

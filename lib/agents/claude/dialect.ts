@@ -79,6 +79,7 @@ function invokedSkills({ expansion_type: type, command_name: name }: Payload): s
 export const dialect: AgentDialect = {
   name: "claude",
   match: (payload) => "hook_event_name" in payload ? Match.possible : Match.none,
+  commandVariables: ({ pid }) => ({ CLAUDE_PID: pid }),
   oneConversationPerProcess: true,
   projectDir: (env) => env("CLAUDE_PROJECT_DIR"),
   toEvent(payload, caller) {

@@ -58,6 +58,7 @@ export const dialect: AgentDialect = {
     return transcript === null && timestamp === undefined ? Match.likely : Match.none;
   },
   shellVariable: "CODEX_SESSION_ID",
+  commandVariables: ({ providerSession }) => ({ CODEX_THREAD_ID: providerSession }),
   finishesLeftTurns: true,
   toEvent(payload, caller) {
     const pid = isUnderDaemon(caller) ? null : caller.pid ?? null;

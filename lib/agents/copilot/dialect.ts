@@ -138,6 +138,7 @@ export const dialect: AgentDialect = {
   finishesLeftTurns: true,
   projectDir: (env) => env("COPILOT_PROJECT_DIR"),
   shellVariable: "COPILOT_AGENT_SESSION_ID",
+  commandVariables: ({ providerSession }) => ({ COPILOT_AGENT_SESSION_ID: providerSession }),
   toEvent(payload, caller) {
     const fields = parsePayload(schema, payload);
     const name = nativeName(caller.eventName ?? fields.hook_event_name, payload);

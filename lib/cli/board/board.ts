@@ -40,7 +40,10 @@ function detailOf(episode: Reading | undefined): string {
 /** The list that follows every change, and takes the user to the episode that is selected. */
 export async function runBoard(dir: string, filter: Filter, traveller: Traveller): Promise<void> {
   let message = "";
-  const watcher = new Watcher(dir, (problem) => message = problem.message);
+  const watcher = new Watcher(dir, (problem) => {
+    // The board shows how things stand, and not how they got there.
+    if (problem.code !== "missed_changes") message = problem.message;
+  });
   const render = openTable();
   let listed: Reading[] = [];
   let [index, chosen] = [0, ""];

@@ -102,10 +102,14 @@ function timeLeft(expiry: Expiry | undefined): string | undefined {
 const list = command<Flags & { lossy: boolean }>({
   brief: "List the project's names",
   examples: ["cleat name list"],
-  flags: { lossy: { brief: "Skip the records that cannot be read" }, ...flags },
+  flags: { lossy: { brief: "With --json, skip the records that cannot be read" }, ...flags },
   async run(context, given) {
     const { dir, project } = await enter(context, given);
-    const names = listNames(dir, project, given.lossy ? context.warn : undefined);
+    const names = listNames(dir, project, (problem) => {
+      // A script would take the shorter list for the whole one.
+      if (context.flags.json && !given.lossy) throw problem;
+      context.warn(problem);
+    });
     const expiries = await expiriesOf(dir, names);
     const expiryOf = new Map(expiries.map((each) => [each.record, each]));
     const rows = names.map((record) => {
@@ -156,7 +160,7 @@ const adopt = command<Flags, [string]>({
   flags,
   async run(context, given, old) {
     const [dir, project] = [context.enter("episodes"), projectOf(given.project ?? ".")];
-    const { adopted, skipped } = await adoptNames(dir, old, project, movedDirectory);
+    const { adopted, skipped } = await adoptNames(dir, old, project, movedDirectory, context.warn);
     const lines = [
       ...adopted.map((name) => `Adopted ${name}`),
       ...skipped.map((name) => `Skipped ${name}, which this project has already`),

@@ -1,6 +1,7 @@
 import { printable } from "../../base/text.ts";
 import { shortId } from "../../episodes/episode_id.ts";
 import { readClosed } from "../../episodes/query.ts";
+import { unlessCorrupt } from "../../state/record.ts";
 import { stopEpisode, type Stopped } from "../../workflows/control/stop.ts";
 import { findRunning } from "../../workflows/history/lookup.ts";
 import { shown } from "../../workflows/history/testimony.ts";
@@ -17,17 +18,20 @@ const OUTCOMES: Record<Stopped, string> = {
 export const stop = command<object, [string]>({
   brief: "End an agent, or take a dead one off the list to resume",
   details:
-    "It asks with SIGTERM, and kills after 5 seconds. It signals only a process that is provably the\nagent's, and no server that others share. `cleat resume <episode>` still brings the conversation back.",
+    "It ends the agent and what that has started, background jobs included: with SIGTERM, and after 5\nseconds with SIGKILL. It signals only what is provably the agent's, and no server that others share.\n`cleat resume <episode>` still brings the conversation back.",
   examples: ["cleat stop fix-auth"],
   args: [required(episodeArg)],
   async run(context, _flags, which) {
     const dir = context.enter("episodes");
     const episode = findRunning(dir, which, context.warn);
-    const stopped = await stopEpisode(dir, episode);
+    const stopped = await stopEpisode(dir, episode, context.warn);
     const { agent, id } = episode;
     const job = jobOf(episode);
     context.result(
-      { stopped, episode: shown(readClosed(dir, id) ?? episode) },
+      {
+        stopped,
+        episode: shown(unlessCorrupt(() => readClosed(dir, id), context.warn) ?? episode),
+      },
       () => [
         printable(
           `${OUTCOMES[stopped]} ${agent}${job ? ` in ${job}` : ""} (id ${shortId(id)})`,

@@ -1,6 +1,6 @@
 import { projectOf } from "../../base/checkout.ts";
 import { notifyDesktop, terminalNotice } from "../../base/desktop.ts";
-import { asFailure, Failure, quoted } from "../../base/error.ts";
+import { asFailure, Failure, hasCode, quoted } from "../../base/error.ts";
 import { writeAll } from "../../base/files.ts";
 import { currentDirectory } from "../../base/path.ts";
 import { run } from "../../base/run.ts";
@@ -64,7 +64,7 @@ function feeder(words: string[], context: Context): (json: string) => void {
 export const watch = command<{ here: boolean; notify: boolean }>({
   brief: "Print each change of state as it happens",
   details:
-    "With --json each line is one object: at, from and episode. CMD runs once for each change, with\nthat on its stdin.",
+    "With --json each line is one object: at, from and episode. CMD runs once for each change, with\nthat on its stdin. If it has missed changes, as while it was suspended, it says so: in JSON with a\nline that has only at and missed.",
   usage: ["[--here] [--notify] [--json] [-- CMD...]"],
   examples: ["cleat watch --notify", "cleat watch --here -- ./on-change.sh"],
   flags: {
@@ -77,7 +77,13 @@ export const watch = command<{ here: boolean; notify: boolean }>({
     const belongs = belongingTo(here ? projectOf(currentDirectory()) : undefined);
     const feed = context.trailing?.length ? feeder(context.trailing, context) : undefined;
     const notice = notify ? noticer(dir, (each) => raise(each).catch(() => {})) : undefined;
-    const watcher = new Watcher(dir, context.warn);
+    const watcher = new Watcher(dir, (problem) => {
+      context.warn(problem);
+      if (!hasCode(problem, "missed_changes")) return;
+      const json = safeJson({ at: new Date().toISOString(), missed: true });
+      if (context.flags.json) context.print(json);
+      feed?.(json);
+    });
     endOnSignal();
     context.note("Watching for changes. Ctrl-C ends it");
     for await (const change of watcher.changes()) {

@@ -9,7 +9,7 @@ import { inspectRules, unseenRules } from "../rules/unseen.ts";
 import { inspectCommands } from "./commands.ts";
 import { type Advice, type Finding, warning } from "./finding.ts";
 import { inspectState } from "./state.ts";
-import { missingPrograms, reachOfProjectFile, silentAgents } from "./surroundings.ts";
+import { reachOfProjectFile, silentAgents, unusablePrograms } from "./surroundings.ts";
 import { inspectTrashes } from "./trash.ts";
 import { inspectWiring } from "./wiring.ts";
 
@@ -69,7 +69,7 @@ export async function examine(
     const hint = wired && adapter.judge?.advice?.(configDirOf(adapter));
     if (hint) advice.push(hint);
   }
-  findings.push(...missingPrograms(), ...silentAgents(dir, heard));
+  findings.push(...unusablePrograms(), ...silentAgents(dir, heard));
   const wired = agents.filter(({ wired }) => wired).map(({ agent }) => agent);
   findings.push(...inspectRules(wired, Deno.cwd(), self));
   advice.push(...[unseenRules(wired, Deno.cwd(), self) ?? []].flat());

@@ -6,7 +6,7 @@ import { tolerate } from "../../base/error.ts";
 import { exists } from "../../base/files.ts";
 import { realPath } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";
-import { variablesOf } from "../../base/process_details.ts";
+import { directoriesCommand, variablesOf, workingDirectories } from "../../base/process_details.ts";
 import { outputOf, processListCommand, readProcessTable } from "../../base/processes.ts";
 import { findProgram } from "../../base/shell.ts";
 import { isLive } from "../../episodes/episode.ts";
@@ -14,18 +14,32 @@ import { INCLUDE_FILE } from "../../workspaces/save/private_files.ts";
 import { openEpisodes } from "../history/lookup.ts";
 import { type Advice, type Finding, warning } from "./finding.ts";
 
-export function missingPrograms(): Finding[] {
-  const needs = {
-    git: "workspaces",
-    [processListCommand(Deno.build.os)[0]]: "seeing that an agent has died",
-  };
-  return Object.entries(needs).filter(([program]) => !findProgram(program)).map(([program, use]) =>
-    warning(
-      "missing_program",
-      `cleat needs ${program} for ${use}, and it is not on PATH`,
-      `Install ${program}`,
+function unusable(program: string, use: string, wanted = program): Finding {
+  const needs = `cleat needs ${program} for ${use}`;
+  return findProgram(program)
+    ? warning(
+      "failing_program",
+      `${needs}, and ${findProgram(program)} tells nothing about cleat's own process`,
+      `Put ${wanted} first on PATH, or run cleat outside the sandbox that blocks it`,
     )
-  );
+    : warning("missing_program", `${needs}, and it is not on PATH`, `Install ${wanted}`);
+}
+
+/** Tries each probe on this very process. A program can be there and not work, as BusyBox's `ps`. */
+export function unusablePrograms(): Finding[] {
+  const { os } = Deno.build;
+  const findings = findProgram("git") ? [] : [unusable("git", "workspaces")];
+  const [lister] = processListCommand(os);
+  if (!readProcessTable(true)) {
+    const use = "seeing which agents run, and for removing a workspace";
+    findings.push(unusable(lister, use, os === "linux" ? "the ps of procps" : lister));
+  }
+  const [locator] = directoriesCommand(os) ?? [];
+  if (locator && !workingDirectories([Deno.pid])) {
+    const use = "seeing who is in a workspace before it is removed";
+    findings.push(unusable(locator, use, os === "linux" ? "GNU find" : locator));
+  }
+  return findings;
 }
 
 /** For an agent that only the project's file wires: the starts that will not get that file. */

@@ -126,6 +126,7 @@ export class EpisodeStore {
   /**
    * Every change of state from this call on, however short, until `signal` aborts or the loop is
    * left. What a hook reports comes within a quarter of a second, and the rest within three.
+   * A reader that falls too far behind gets the problem `missed_changes`.
    */
   watch(options: WatchOptions = {}): AsyncIterable<EpisodeChange> {
     return new Watcher(this.dir, options.onProblem).changes(options.signal);

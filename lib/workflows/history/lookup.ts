@@ -12,7 +12,7 @@ import {
   openEpisodeOf,
   readClosed,
 } from "../../episodes/query.ts";
-import { activityPath, keyOf, lastRecordOf } from "../../episodes/records.ts";
+import { activityPath, hasClosed, keyOf, lastRecordOf } from "../../episodes/records.ts";
 import {
   NAME_INDEX,
   namePath,
@@ -21,6 +21,7 @@ import {
   standingOf,
 } from "../../names/records.ts";
 import { fileIn, filesIn } from "../../state/folder.ts";
+import { unlessCorrupt } from "../../state/record.ts";
 import { jobOf } from "../watch/listing.ts";
 import { presentEpisodes } from "./testimony.ts";
 
@@ -33,7 +34,7 @@ export function withName(
   if (episode.state === "closed" && episode.name !== null) return episode;
   const standing = tolerate(
     onProblem,
-    () => standingOf(dir, episode.agent, episode.providerSession),
+    () => standingOf(dir, episode.agent, episode.providerSession, onProblem),
   );
   if (!standing) return episode;
   const { names, handOver } = standing;
@@ -53,7 +54,8 @@ export function withNames(dir: string, open: Reading[], onProblem?: OnProblem): 
   );
 }
 
-export function openEpisodes(dir: string, onProblem?: OnProblem): Reading[] {
+/** A record that cannot be read is skipped, so that it holds up no work on another. */
+export function openEpisodes(dir: string, onProblem: OnProblem = () => {}): Reading[] {
   return withNames(dir, presentEpisodes(dir, onProblem), onProblem);
 }
 
@@ -62,10 +64,14 @@ export function latestEpisodeOf(
   dir: string,
   agent: string,
   providerSession: string,
+  onProblem: OnProblem = () => {},
 ): EpisodeRecord | undefined {
-  const open = openEpisodeOf(dir, { agent, providerSession });
-  const last = open ? undefined : lastRecordOf(dir, { agent, providerSession });
-  return open ?? (last && readClosed(dir, last.id));
+  const conversation = { agent, providerSession };
+  const open = openEpisodeOf(dir, conversation, onProblem);
+  if (open) return open;
+  const last = unlessCorrupt(() => lastRecordOf(dir, conversation), onProblem);
+  if (!last || !hasClosed(dir, last.id)) return undefined;
+  return unlessCorrupt(() => readClosed(dir, last.id), onProblem) ?? last;
 }
 
 /** Where a name's conversation began. */
@@ -76,9 +82,9 @@ export function directoryOf(dir: string, { agent, token, cwd, project }: NameRec
 function findByName(dir: string, name: string, onProblem: OnProblem): EpisodeRecord | undefined {
   const cwd = directoryIfAny();
   const here = cwd && readName(namePath(dir, { project: projectOf(cwd), name }));
-  if (here) return latestEpisodeOf(dir, here.agent, here.token);
+  if (here) return latestEpisodeOf(dir, here.agent, here.token, onProblem);
   // `ls` shows the names of other projects too.
-  const found = openEpisodes(dir, onProblem).filter((episode) =>
+  const found = openEpisodes(dir).filter((episode) =>
     episode.name === name || (episode.name && jobOf(episode) === name)
   );
   if (found.length < 2) return found[0];
@@ -89,7 +95,11 @@ function findByName(dir: string, name: string, onProblem: OnProblem): EpisodeRec
   );
 }
 
-function findByConversation(dir: string, providerSession: string): Reading | undefined {
+function findByConversation(
+  dir: string,
+  providerSession: string,
+  onProblem: OnProblem,
+): Reading | undefined {
   if (!providerSession.trim()) return undefined;
   const agents = new Set([
     ...listOpen(dir, () => {}).map(({ agent }) => agent),
@@ -98,7 +108,7 @@ function findByConversation(dir: string, providerSession: string): Reading | und
   const found = [...agents].filter((agent) =>
     exists(activityPath(dir, keyOf({ agent, providerSession })))
   )
-    .flatMap((agent) => latestEpisodeOf(dir, agent, providerSession) ?? []);
+    .flatMap((agent) => latestEpisodeOf(dir, agent, providerSession, onProblem) ?? []);
   if (found.length < 2) return found[0];
   const problem = `${found.map(({ agent }) => agent).join(" and ")} both use ${
     quoted(providerSession)
@@ -115,8 +125,8 @@ function findByTitle(dir: string, title: string): Reading | undefined {
 
 /** The episode that a user means by a name, an id, a part of one, the agent's own id, or a title. */
 export function findEpisode(dir: string, which: string, onProblem: OnProblem): Reading {
-  const found = findByName(dir, which, () => {}) ?? findById(dir, which, onProblem) ??
-    findByConversation(dir, which) ?? findByTitle(dir, which);
+  const found = findByName(dir, which, onProblem) ?? findById(dir, which, onProblem) ??
+    findByConversation(dir, which, onProblem) ?? findByTitle(dir, which);
   if (found) return withName(dir, found, onProblem);
   throw new Failure(
     "not_found",

@@ -26,7 +26,7 @@ export interface Expiry {
 export async function expiriesOf(dir: string, names: NameRecord[]): Promise<Expiry[]> {
   const expiries: Expiry[] = [];
   const isRunning = ({ agent, token }: NameRecord) => {
-    const episode = openEpisodeOf(dir, { agent, providerSession: token });
+    const episode = openEpisodeOf(dir, { agent, providerSession: token }, () => {});
     return !!episode && isLive(episode);
   };
   for (const [agent, records] of Map.groupBy(names, (record) => record.agent)) {

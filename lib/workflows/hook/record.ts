@@ -38,7 +38,7 @@ async function withBinding(
     : {};
   const boundName = tolerate(
     onProblem,
-    () => namesOf(dir, agent, providerSession)[0]?.name ?? null,
+    () => namesOf(dir, agent, providerSession, onProblem)[0]?.name ?? null,
   );
   return { ...event, ...launch, boundName };
 }

@@ -1,5 +1,6 @@
+import { endChild, type Ended } from "../../base/end_processes.ts";
 import { Failure, messageOf } from "../../base/error.ts";
-import { endProcesses, outputOf } from "../../base/processes.ts";
+import { outputOf } from "../../base/processes.ts";
 import { spawnable } from "../../base/shell.ts";
 import { LONGEST_TIMER_MS } from "../../base/time.ts";
 
@@ -10,8 +11,8 @@ export interface Foreground {
   env: Record<string, string>;
   /** What this process is called meanwhile. tmux names the window after it, or else `deno`. */
   title?: string;
-  /** After this long it is ended, with all that it has started. */
-  timeoutMs?: number;
+  /** After `ms` it is ended, and `endTree` ends all that it has started. */
+  timeout?: { ms?: number; endTree(pid: number): Promise<Ended | undefined> };
   onStart(pid: number): Promise<unknown>;
   /** Runs before a hang-up or a request to end is passed on. */
   onStop(): Promise<unknown>;
@@ -26,7 +27,7 @@ const TIMED_OUT: Ending = { success: false, code: 124, signal: null, wasTooLate:
 
 /** Runs a program on this terminal, and passes it the signals that only this process got. */
 export async function runInForeground(
-  { path, args, cwd, env, title, timeoutMs = Infinity, onStart, onStop }: Foreground,
+  { path, args, cwd, env, title, timeout, onStart, onStop }: Foreground,
 ): Promise<Ending> {
   let child: Deno.ChildProcess | undefined;
   const pass = (signal: Deno.Signal) => {
@@ -57,8 +58,9 @@ export async function runInForeground(
     await onStart(child.pid).catch(() => {});
     if (title && isOnTerminal) (await import("node:process")).default.title = title;
     let ending: Promise<void> | undefined;
-    const end = () => ending = endProcesses(({ pid }) => pid === child!.pid, child);
-    const timer = timeoutMs <= LONGEST_TIMER_MS ? setTimeout(end, timeoutMs) : undefined;
+    const end = () => ending = endChild(child!, () => timeout!.endTree(child!.pid));
+    const { ms = Infinity } = timeout ?? {};
+    const timer = ms <= LONGEST_TIMER_MS ? setTimeout(end, ms) : undefined;
     const status = await child.status;
     if (timer) clearTimeout(timer);
     await ending;

@@ -1,4 +1,4 @@
-import { Failure, quoted } from "../../base/error.ts";
+import { Failure, hasCode, quoted } from "../../base/error.ts";
 import { safeFileName } from "../../base/file_name.ts";
 import { tryLock } from "../../base/lock.ts";
 import { commandLine } from "../../base/shell.ts";
@@ -68,7 +68,9 @@ export function holdConversation<T>(
     what,
     ({ resumes }) => resumes === token,
     () => {
-      const episode = openEpisodeOf(dir, { agent, providerSession: token });
+      const episode = openEpisodeOf(dir, { agent, providerSession: token }, (problem) => {
+        if (!hasCode(problem, "corrupt_record")) throw problem;
+      });
       if (!episode || !isLive(episode)) return work();
       const { id, pid, cwd } = episode;
       const details = [`id ${shortId(id)}`, pid && `pid ${pid}`, cwd && `in ${cwd}`].filter(

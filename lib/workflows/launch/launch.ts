@@ -11,16 +11,17 @@ import { copyPath } from "../../names/copies.ts";
 import type { LaunchSettings, NameKey } from "../../names/records.ts";
 import {
   amendTicket,
-  readTicket,
   TICKET,
   type Ticket,
   TICKET_VARIABLE,
+  ticketOrSetAside,
   ticketPath,
   UNUSED_TICKET,
 } from "../../names/ticket.ts";
 import { writeRecord } from "../../state/record.ts";
 import { restoreCommand } from "../../workspaces/layout.ts";
 import { treeAround, workspaceAround } from "../../workspaces/place/around.ts";
+import { endLaunch } from "../control/end_agent.ts";
 import { homeOnRecord } from "../history/stores.ts";
 import { configDirOf } from "../install/config_file.ts";
 import { noteExit, silentEndOf, verdict } from "./aftermath.ts";
@@ -157,12 +158,12 @@ async function run(
       cwd,
       env,
       title: `cleat:${key?.name ?? agent}`,
-      timeoutMs: plan.timeoutMs,
+      timeout: { ms: plan.timeoutMs, endTree: (pid) => endLaunch(dir, agent, id, pid) },
       onStart: (childPid) => amendTicket(dir, path, () => ({ childPid })),
       onStop: () => amendTicket(dir, path, () => ({ interrupted: prompt === undefined })),
     });
     try {
-      const final = readTicket(path) ?? ticket;
+      const final = await ticketOrSetAside(dir, path) ?? ticket;
       silentEnd = silentEndOf(final, status);
       await noteExit(dir, final, status);
       const message = status.wasTooLate

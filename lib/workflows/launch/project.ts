@@ -42,7 +42,13 @@ export async function followProject(
       continue;
     }
     if (old !== commonDir && !tolerate(() => {}, () => isLeft(old))) continue;
-    const { adopted } = await adoptNames(dir, old, project, movedDirectory);
+    const { adopted } = await adoptNames(
+      dir,
+      old,
+      project,
+      movedDirectory,
+      ({ message }) => note(message),
+    );
     if (adopted.length) note(`The names of ${old} have followed it here: ${someOf(adopted)}`);
   }
   if (willBind || seen) noteSighting(dir, commonDir ?? project, project);

@@ -3,7 +3,7 @@ import type { AgentEvent } from "../../agents/event.ts";
 import { processEnv } from "../../base/platform.ts";
 import type { EpisodeEvent } from "../../episodes/transition.ts";
 import { bindName } from "../../names/bind.ts";
-import { amendTicket, readTicket, type Ticket, ticketPath } from "../../names/ticket.ts";
+import { amendTicket, type Ticket, ticketOrSetAside, ticketPath } from "../../names/ticket.ts";
 
 /** An agent that the launched one starts inherits the ticket with the rest of the environment. */
 function isLaunched({ agent, ownerPid }: Ticket, event: AgentEvent): boolean {
@@ -56,7 +56,7 @@ export async function redeem(
   event: AgentEvent,
 ): Promise<Pick<EpisodeEvent, "reason" | "launchedPid" | "follows">> {
   const path = ticketPath(dir, id);
-  let ticket = readTicket(path);
+  let ticket = await ticketOrSetAside(dir, path);
   if (ticket && (ticket.redeemedBy === null || move(ticket, event))) {
     ticket = await amendTicket(dir, path, async (old) => ({
       ...move(old, event),

@@ -30,7 +30,7 @@ function beingResumed(dir: string): Conversation[] {
 export function resumable(
   dir: string,
   open: Reading[],
-  onProblem?: OnProblem,
+  onProblem: OnProblem = () => {},
 ): EpisodeRecord[] {
   const cut = listInterrupted(dir, onProblem);
   const taken = new Set([...open, ...cut.length ? beingResumed(dir) : []].map(keyOf));

@@ -1,6 +1,6 @@
 // The one reader of changes, behind the board, `watch` and `wait`. The journal tells what hooks
 // report, at once and in full. A look at the whole list, now and then, finds what has no hook.
-import { onceEach, type OnProblem, tolerate } from "../../base/error.ts";
+import { Failure, onceEach, type OnProblem, tolerate } from "../../base/error.ts";
 import { lookAtSystem } from "../../base/fate.ts";
 import { sleep } from "../../base/time.ts";
 import {
@@ -40,21 +40,32 @@ function isDoubtful(now: Reading, before: Reading | undefined): boolean {
   return now.asks === null || (now.since ?? "") < (before.since ?? "");
 }
 
+function missedSince(time: Date): Failure {
+  return new Failure(
+    "missed_changes",
+    `Missed changes after ${time.toISOString()}, which the journal no longer holds`,
+    { fix: "`cleat ls` and `cleat log` show how things stand" },
+  );
+}
+
 export class Watcher {
   readonly #dir: string;
-  readonly #onProblem: OnProblem | undefined;
+  readonly #onProblem: OnProblem;
   readonly #journal: JournalReader;
   #known: Map<string, Reading>;
   /** The board shows them, but they are no change of any episode's state. */
   #standIns: Reading[] = [];
   #nextLook = 0;
+  #readAt = new Date();
   /** The episodes for which the last look waits for the next one's word. */
   #doubted = new Set<string>();
 
-  /** No change from this moment on is missed. */
+  /** A change from this moment on is told, or else reported as `missed_changes`. Without `onProblem`, a problem is thrown. */
   constructor(dir: string, onProblem?: OnProblem) {
     this.#dir = dir;
-    this.#onProblem = onProblem && onceEach(onProblem);
+    this.#onProblem = onProblem ? onceEach(onProblem) : (problem) => {
+      throw problem;
+    };
     this.#known = this.#look();
     this.#journal = new JournalReader(dir);
   }
@@ -73,7 +84,8 @@ export class Watcher {
     for (; !signal?.aborted; await sleep(POLL_MS)) {
       const seen = performance.now() >= this.#nextLook ? this.#look() : undefined;
       // After the look, so that no entry is older than what the look would tell.
-      const entries = await this.#journal.next();
+      const entries = await this.#journal.next(() => this.#onProblem(missedSince(this.#readAt)));
+      this.#readAt = new Date();
       const changes = entries.flatMap((entry) => this.#apply(entry) ?? []);
       if (seen) changes.push(...this.#compare(seen, new Set(entries.map(({ id }) => id))));
       for (const change of changes) {

@@ -1,10 +1,14 @@
-import { Failure, type OnProblem } from "../../base/error.ts";
+import { Failure, hasCode, type OnProblem } from "../../base/error.ts";
 import { fateOf, lookAtSystem, type System } from "../../base/fate.ts";
 import { isInside, realPath } from "../../base/path.ts";
+import { commandLine } from "../../base/shell.ts";
+import { someOf } from "../../base/text.ts";
 import { type EpisodeRecord, isLive } from "../../episodes/episode.ts";
 import { shortId } from "../../episodes/episode_id.ts";
+import { unreadableOpen } from "../../episodes/query.ts";
 import { fateOfLaunch, listTickets } from "../../names/ticket.ts";
-import { openEpisodes } from "../history/lookup.ts";
+import { openEpisodes, withNames } from "../history/lookup.ts";
+import { presentEpisodes } from "../history/testimony.ts";
 import { processesInside } from "./processes_inside.ts";
 
 /** The session that asks for a removal. It is no obstacle to that. */
@@ -53,21 +57,41 @@ function inUse(path: string, who: string[], fix = "End that first"): Failure {
   });
 }
 
+function cannotTell(path: string, cause: string, fix: string): Failure {
+  const force = commandLine("posix", ["cleat", "workspace", "remove", path, "--force"]);
+  return new Failure("cannot_tell", `Cannot tell whether an agent is in ${path}: ${cause}`, {
+    fix: `${fix}. If you know that no agent is there: ${force}`,
+  });
+}
+
+export interface VacancyOptions {
+  asker?: Asker;
+  /** An agent that is known to be idle does not count. */
+  allowsIdle?: boolean;
+  /** Go by what is known, and never throw `cannot_tell`. */
+  force?: boolean;
+}
+
 /**
- * Throws `occupied` while an agent is inside `path`. A record that cannot be read might be one, and
- * throws too. With `allowsIdle`, one that is known to be idle does not count. Returns the other
- * processes that are there.
+ * Throws `occupied` while an agent is inside `path`, and `cannot_tell` if one might be there unseen.
+ * Returns the other processes that are there.
  */
 export function checkVacant(
   dir: string,
   path: string,
-  { asker, allowsIdle }: { asker?: Asker; allowsIdle?: boolean } = {},
+  { asker, allowsIdle, force }: VacancyOptions = {},
 ): string[] {
   const isAsker = ({ agent, providerSession, pid }: EpisodeRecord) =>
     agent === asker?.agent && (providerSession === asker.providerSession || pid === asker.pid);
   const system = lookAtSystem();
   const isHere = (place: string | null) => place !== null && isInside(realPath(place), path);
-  const episodes = openEpisodes(dir).filter((episode) => !isAsker(episode));
+  let isAnyDamaged = false;
+  const open = presentEpisodes(dir, (problem) => {
+    // It is sound, and may place an agent where no process list reaches.
+    if (hasCode(problem, "newer_format")) throw problem;
+    isAnyDamaged = true;
+  });
+  const episodes = withNames(dir, open, () => {}).filter((episode) => !isAsker(episode));
   const present = episodes.filter((e) =>
     ((isLive(e) || e.isElsewhere) && placesOf(e).some(isHere)) ||
     e.others.some((other) =>
@@ -75,7 +99,7 @@ export function checkVacant(
     )
   );
   const idle = present.filter((e) =>
-    allowsIdle && e.state === "idle" && !e.isElsewhere &&
+    allowsIdle && e.state === "idle" && !e.isElsewhere && !e.damagedFile &&
     !e.others.some((other) => other.state === "working" || other.state === "waiting")
   );
   const inside = present.filter((e) => !idle.includes(e));
@@ -102,8 +126,37 @@ export function checkVacant(
   }
   const launches = launchesIn(dir, path, system, [asker, ...idle].map((each) => each?.pid));
   if (launches.length) throw inUse(path, launches);
-  const { agents, others } = processesInside(path, episodes, asker !== undefined, idle);
+  const { agents, others, failedProbe, hasNoProbe } = processesInside(
+    path,
+    episodes,
+    asker !== undefined,
+    idle,
+  );
   if (agents.length) throw inUse(path, agents);
+  if (force) return others;
+  if (failedProbe) {
+    throw cannotTell(
+      path,
+      `${failedProbe} is missing, or fails`,
+      "`cleat doctor` says how to repair that",
+    );
+  }
+  // Any program can be an agent, and only its record would have said so.
+  const [damaged] = [
+    ...episodes.flatMap((e) => e.damagedFile && placesOf(e).some(isHere) ? e.damagedFile : []),
+    ...isAnyDamaged ? unreadableOpen(dir) : [],
+  ];
+  if (damaged && others.length) {
+    throw cannotTell(
+      path,
+      `${damaged} is damaged, and may be the record of ${someOf(others)}`,
+      "End that first",
+    );
+  }
+  // Windows does not rename a folder that is in use.
+  if (damaged && hasNoProbe && Deno.build.os !== "windows") {
+    throw cannotTell(path, `${damaged} is damaged`, "Repair or delete that file");
+  }
   return others;
 }
 

@@ -1,7 +1,19 @@
 // Who is in a tree by the process list alone: an agent may not be wired, or have said nothing yet.
 import { residentsOf } from "../../agents/programs.ts";
-import { lineageOf, readProcessTable } from "../../base/processes.ts";
+import { directoriesCommand, workingDirectories } from "../../base/process_details.ts";
+import { lineageOf, mayRun, processListCommand, readProcessTable } from "../../base/processes.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
+
+export interface Inside {
+  agents: string[];
+  others: string[];
+  /** The program that should have told who is there, and did not. */
+  failedProbe?: string;
+  /** Windows has no probe, and a program that uses the library may have no right to run one. */
+  hasNoProbe?: boolean;
+}
+
+const NOBODY: Inside = { agents: [], others: [] };
 
 /**
  * The agents and the other processes whose directory is in `path`. With `isAsked` the agent that
@@ -12,11 +24,18 @@ export function processesInside(
   episodes: EpisodeRecord[],
   isAsked: boolean,
   resting: EpisodeRecord[],
-): { agents: string[]; others: string[] } {
+): Inside {
+  const [lister] = processListCommand(Deno.build.os);
+  const [locator] = directoriesCommand(Deno.build.os) ?? [];
+  if (!locator || !mayRun(lister) || !mayRun(locator)) return { ...NOBODY, hasNoProbe: true };
   const table = readProcessTable(true);
-  if (!table) return { agents: [], others: [] };
+  if (!table) return { ...NOBODY, failedProbe: lister };
+  const directories = workingDirectories(table.keys());
+  if (!directories) return { ...NOBODY, failedProbe: locator };
   const own = lineageOf(table, Deno.pid);
-  const found = residentsOf(path, table).filter(({ pid }) => !isAsked || !own.includes(pid))
+  const found = residentsOf(path, table, directories).filter(({ pid }) =>
+    !isAsked || !own.includes(pid)
+  )
     .filter(({ pid }) => !lineageOf(table, pid).includes(Deno.pid))
     // A clock that has jumped can make an episode look lost. Its pid in this very tree says otherwise.
     .map((process) => ({

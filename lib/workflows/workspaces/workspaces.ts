@@ -40,7 +40,8 @@ export interface WorkspacesOptions {
  *
  * Needs git 2.37 or later, `--allow-env`, `--allow-run`, read access to the checkout, and read and
  * write access to the state dir, `gitDir`, `folder` and `formerFolders`. Without the right to run
- * `ps`, an agent that was killed counts as an occupant for 12 hours.
+ * `ps`, an agent that was killed counts as an occupant for 12 hours. Without the right to run `ps`
+ * and `find` (on macOS `lsof`), only records tell who is inside.
  *
  * @example
  * ```ts
@@ -124,7 +125,8 @@ export class Workspaces {
     const { stateDir } = repository;
     await finishAll(repository);
     const result = await merge(repository, (await this.#require(workspace)).slot, options, {
-      checkAtRest: (path) => checkVacant(stateDir, path, { allowsIdle: true }),
+      // Landing destroys nothing, so doubt only keeps the workspace.
+      checkAtRest: (path) => checkVacant(stateDir, path, { allowsIdle: true, force: true }),
       checkVacant: (path) => checkVacant(stateDir, path),
     });
     if (!result.removal) return result;
@@ -148,19 +150,25 @@ export class Workspaces {
   /**
    * Moves this machine's worktree to the trash, and saves its work to a ref. With `purge` the trash
    * entry expires at once. Conversations that were lost in it are closed.
-   * Rejects with `occupied` while an agent other than `asker` is inside, with
+   * Rejects with `occupied` while an agent other than `asker` is inside, with `cannot_tell` if one
+   * might be there unseen and `force` is not set, with
    * `cannot_save` for what no ref can hold, and with `teardown_failed`.
    */
   async remove(
     workspace: IdentityFields | string,
-    { asker, purge, skipTeardown }: { asker?: Asker; purge?: boolean; skipTeardown?: boolean } = {},
+    { asker, force, purge, skipTeardown }: {
+      asker?: Asker;
+      force?: boolean;
+      purge?: boolean;
+      skipTeardown?: boolean;
+    } = {},
   ): Promise<Removal> {
     const repository = this.#repository;
     await finishAll(repository);
     const claim = await findClaim(repository, workspace);
     if (!claim) return { ...NOTHING_REMOVED, deleted: [], processes: [] };
     const removal = await removeWorkspace(repository, claim.slot, {
-      checkVacant: (path) => checkVacant(repository.stateDir, path, { asker }),
+      checkVacant: (path) => checkVacant(repository.stateDir, path, { asker, force }),
       purge,
       skipTeardown,
     });

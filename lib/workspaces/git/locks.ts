@@ -4,7 +4,7 @@ import { exists, fileInfo, listDir, readText, remove, writeAtomic } from "../../
 import { digest } from "../../base/hash.ts";
 import { tryLock, withLock } from "../../base/lock.ts";
 import { processEnv } from "../../base/platform.ts";
-import { endProcesses } from "../../base/processes.ts";
+import { endProcesses } from "../../base/end_processes.ts";
 import { sleep } from "../../base/time.ts";
 import { refs, type Slot } from "../layout.ts";
 import { discardUnfinished } from "./admin.ts";

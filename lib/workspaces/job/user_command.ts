@@ -1,8 +1,9 @@
 // Runs a command of the user's in a worktree: a set-up, a teardown or a check.
+import { endProcesses } from "../../base/end_processes.ts";
 import { messageOf } from "../../base/error.ts";
 import { readText, remove, writeAtomic } from "../../base/files.ts";
 import { basename } from "../../base/path.ts";
-import { endProcesses, isSameProcess } from "../../base/processes.ts";
+import { isSameProcess } from "../../base/processes.ts";
 import { run } from "../../base/run.ts";
 import type { Tree } from "../git/admin.ts";
 import { cleanEnv, type Git } from "../git/git.ts";
@@ -40,7 +41,7 @@ export async function endCommand({ admin }: Tree): Promise<void> {
   const [pid, startedAt] = readText(`${admin}/cleat-setup-running`)?.split(" ") ?? [];
   if (!pid) return;
   await endProcesses((process, table) =>
-    process.pid === Number(pid) && isSameProcess(table, process.pid, startedAt)
+    process.pid === Number(pid) && isSameProcess(table, process.pid, Date.parse(startedAt))
   );
   remove(`${admin}/cleat-setup-running`);
 }

@@ -44,7 +44,10 @@ export const checkpoint = command<Which, [string?]>({
   },
 });
 
-export const remove = command<Which & { purge: boolean; noTeardown: boolean }, [string?]>({
+export const remove = command<
+  Which & { force: boolean; purge: boolean; noTeardown: boolean },
+  [string?]
+>({
   brief: "Move a workspace to the trash, and save its work",
   details:
     "Refuses while an agent is inside. An unmerged branch stays, and so does the job on its remote.\n" +
@@ -54,12 +57,13 @@ export const remove = command<Which & { purge: boolean; noTeardown: boolean }, [
   args: [workspaceArg],
   flags: {
     purge: { brief: "Skip the trash: large ignored files and ignored folders go now" },
+    force: { brief: "Go on where cleat cannot tell whether an agent is inside" },
     noTeardown: { brief: "Do not run git's cleat.teardown" },
     ...whichFlags,
   },
-  async run(context, { purge, noTeardown, ...which }, ws) {
+  async run(context, { force, purge, noTeardown, ...which }, ws) {
     const [workspaces, job] = await enterWorkspace(context, ws, which);
-    const removal = await workspaces.remove(job, { purge, skipTeardown: noTeardown });
+    const removal = await workspaces.remove(job, { force, purge, skipTeardown: noTeardown });
     context.result(removal, () => describeRemoval(removal));
   },
 });
