@@ -23,6 +23,7 @@ export interface JournalEntry {
 const MAX_BYTES = 512 * 1024;
 /** All conversations share this lock, so a hook gives up on it early. */
 const LOCK_TIMEOUT_MS = 2000;
+const AWAKE_MS = 5000;
 
 /** The first line of a file that follows a full one. In `previous` it shows that a file has gone. */
 const CONTINUED = '{"continued":true}';
@@ -81,6 +82,7 @@ export class JournalReader {
   /** The last line that was read. Each holds a time and an id, so it marks a place even after a rename. */
   #last: string | undefined;
   #version = "";
+  #readAt = Date.now();
 
   constructor(dir: string, isFromStart = false) {
     this.#dir = dir;
@@ -94,7 +96,9 @@ export class JournalReader {
   }
 
   /** The entries since the last call, oldest first. It calls `onGap` if some are gone, or cannot be read. */
-  async next(onGap?: () => void): Promise<JournalEntry[]> {
+  async next(onGap?: (since: Date) => void): Promise<JournalEntry[]> {
+    const since = this.#readAt;
+    this.#readAt = Date.now();
     const info = fileInfo(fileIn(this.#dir, JOURNAL, "current"));
     const version = info ? `${info.size} ${info.mtime?.getTime()}` : "";
     if (version === this.#version) return [];
@@ -109,12 +113,16 @@ export class JournalReader {
     }
     const at = text.lastIndexOf(mark);
     const lines = wholeLines(at < 0 ? text : text.slice(at + mark.length));
-    const hasLostPlace = this.#last === undefined ? text.startsWith(CONTINUED) : at < 0;
+    // `gc` drops a journal only after a long quiet, of which a reader that was awake has missed nothing.
+    const hasExpired = !lines.length && Date.now() - since < AWAKE_MS;
+    const hasLostPlace = this.#last === undefined
+      ? text.startsWith(CONTINUED)
+      : at < 0 && !hasExpired;
     [this.#last, this.#version] = [lines.at(-1) ?? (at < 0 ? undefined : this.#last), version];
     const entries = lines.flatMap((line) =>
       tolerate(() => {}, () => parseRecord(JOURNAL.name, line, ENTRY)) ?? []
     );
-    if (hasLostPlace || entries.length < lines.length) onGap?.();
+    if (hasLostPlace || entries.length < lines.length) onGap?.(new Date(since));
     return entries;
   }
 }

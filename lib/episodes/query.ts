@@ -61,7 +61,9 @@ function readOpen(dir: string, path: string, onProblem?: OnProblem): Reading | u
     onProblem(problem);
   });
   const opening = tolerate(noted, () => readOpening(path, yaml));
-  if (!opening) return isDamaged ? ifOpen(activityBehind(dir, path)) : undefined;
+  if (!opening) {
+    return isDamaged && !isStray(basename(path)) ? ifOpen(activityBehind(dir, path)) : undefined;
+  }
   if (hasClosed(dir, opening.id)) return undefined;
   const activity = tolerate(noted, () => lastRecordOf(dir, opening));
   if (activity?.id === opening.id) return ifOpen(activity);

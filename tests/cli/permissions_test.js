@@ -31,7 +31,8 @@ test("the installed hook is refused everything outside the state dir", async (bo
   for (const file of listDir(build, ".js")) {
     box.write(`${build}/${file}`, rights + readText(`${build}/${file}`));
   }
-  const env = { PROBE_FILE: box.write(`${box.root}/outside`, "secret") };
+  const outside = box.write(`${box.root}/outside`, "secret");
+  const env = { PROBE_FILE: outside, PROBE_PROJECT_FILE: outside };
   for (
     const args of [["hook", "claude"], ["hook", "claude", "--rules"], ["once", "k", "--text=t"]]
   ) {

@@ -45,6 +45,8 @@ for (const [kind, how] of Object.entries(DAMAGE)) {
       fakeAgent(box);
       await box.initRepo();
       await job(box, "hurt");
+      await ensure(box, "old");
+      await box.ok(["workspace", "remove", "old"]);
       box.write(`${box.state}/tickets/left.json`, "{}");
       box.write(`${box.state}/interrupted/claude+hurt`, "");
       damage(box, /\.(json|jsonl|yaml)$/, how);
@@ -63,6 +65,7 @@ for (const [kind, how] of Object.entries(DAMAGE)) {
           "name get fine",
           "gc",
           "workspace list",
+          "workspace trash",
           "workspace diff fine",
           "workspace checkpoint fine",
           "workspace remove spare",
@@ -123,7 +126,8 @@ for (
 
 posixTest("a hook sets its launch's damaged ticket aside, and records the episode", async (box) => {
   fakeAgent(box);
-  const SCRIPT = 'for t in "$CLEAT_STATE_DIR"/tickets/*; do : >"$t"; done; talk s';
+  const SCRIPT = `t=$CLEAT_STATE_DIR/tickets/$CLEAT_TICKET.json
+    until grep -q "childPid.:$$" "$t"; do sleep 0.02; done; : >"$t"; talk s`;
   await box.ok(["open", "x", "--agent=claude"], { env: { SCRIPT } });
   match(box.log, /tickets\/.* is now kept as/);
   deepEqual([listDir(`${box.state}/tickets`, ".corrupt").length, (await box.episodes()).length], [

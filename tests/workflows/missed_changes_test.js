@@ -1,5 +1,5 @@
 import { exists } from "../../lib/base/files.ts";
-import { appendChanges } from "../../lib/episodes/journal.ts";
+import { appendChanges, JournalReader } from "../../lib/episodes/journal.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, equal, match, rejects } from "../support/assert.js";
 import { posixTest, test, until } from "../support/box.js";
@@ -49,6 +49,17 @@ for (const hasEntry of [true, false]) {
 test("a watch reports a change whose line is damaged", async (box) => {
   const cutShort = () => box.write(`${box.state}/journal/current.jsonl`, '\n{"format":1,"at":"20');
   deepEqual(await problemsAfter(box, cutShort), ["missed_changes"]);
+});
+
+test("a journal that gc drops under a running reader is no gap", async (box) => {
+  await begin(box, "first");
+  const [reader, gaps] = [new JournalReader(box.state), []];
+  const next = () => reader.next((since) => gaps.push(since));
+  await next();
+  box.remove(`${box.state}/journal`);
+  await next();
+  await begin(box, "last");
+  deepEqual([(await next()).length, gaps], [1, []]);
 });
 
 test("without onProblem, missed changes end a watch with that error", async (box) => {

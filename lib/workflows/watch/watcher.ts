@@ -56,7 +56,6 @@ export class Watcher {
   /** The board shows them, but they are no change of any episode's state. */
   #standIns: Reading[] = [];
   #nextLook = 0;
-  #readAt = new Date();
   /** The episodes for which the last look waits for the next one's word. */
   #doubted = new Set<string>();
 
@@ -84,8 +83,7 @@ export class Watcher {
     for (; !signal?.aborted; await sleep(POLL_MS)) {
       const seen = performance.now() >= this.#nextLook ? this.#look() : undefined;
       // After the look, so that no entry is older than what the look would tell.
-      const entries = await this.#journal.next(() => this.#onProblem(missedSince(this.#readAt)));
-      this.#readAt = new Date();
+      const entries = await this.#journal.next((since) => this.#onProblem(missedSince(since)));
       const changes = entries.flatMap((entry) => this.#apply(entry) ?? []);
       if (seen) changes.push(...this.#compare(seen, new Set(entries.map(({ id }) => id))));
       for (const change of changes) {
