@@ -48,7 +48,7 @@ export async function endProcesses(
   isTarget: ProcessTest,
   { politeMs = POLITE_MS, isSpared }: EndOptions = {},
 ): Promise<Ended | undefined> {
-  // A process that loses its parent is no longer below anything, so each is remembered.
+  // A process that loses its parent is no longer below anything, so each is remembered until it ends.
   const seenAt = new Map<number, number>();
   const [killed, refused] = [new Set<number>(), new Set<number>()];
   const find = (table: ProcessTable): number[] => {
@@ -65,6 +65,7 @@ export async function endProcesses(
         if (!isSpared?.(child, table)) found.add(child);
       }
     }
+    seenAt.clear();
     for (const { pid } of found) seenAt.set(pid, Date.now());
     return [...found].map(({ pid }) => pid).filter((pid) => !refused.has(pid));
   };

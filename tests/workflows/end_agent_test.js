@@ -208,3 +208,35 @@ posixTest(
     deepEqual(left(), []);
   },
 );
+
+posixTest("stop leaves the rest of the agent's pipeline", async (box) => {
+  prepare(box, "claude");
+  const env = { SCRIPT: "talk s; (job own &); wait_here" };
+  const line = "set -m; claude | job piped & wait";
+  box.own(start(["bash", "-c", line], { ...box.options({ env }), stderr: "null", detached: true }));
+  const left = await jobs(box, "own", "piped");
+  await box.ok(["stop", "s"]);
+  deepEqual(left(), ["piped"]);
+}, linux);
+
+posixTest("a later process that has taken the pid of an ended job is not killed", async (box) => {
+  prepare(box, "claude");
+  // After the SIGTERM, one list lacks the job, and the later ones show a process with no parent.
+  const [list, pid] = [`${findProgram("ps")} "$@"`, `-v pid="$(cat late.pid)"`];
+  box.write(
+    `${box.root}/ps`,
+    `#!/bin/sh
+cd ${box.root}
+[ -e asked ] || exec ${list}
+mkdir ended 2>/dev/null && { ${list} | awk ${pid} '$1 != pid'; exit; }
+${list} | awk ${pid} '$1 == pid && NF > 3 { $2 = 1; $4 = "00:00" } 1'
+`,
+    0o755,
+  );
+  const job = `(trap '' TERM; exec env -i PATH="$PATH" job late) &`;
+  const agent = `trap ': >${box.root}/asked' TERM; ${job}`;
+  const expire = timedOut(box, agent);
+  const left = await jobs(box, "late");
+  await expire();
+  deepEqual(left(), ["late"]);
+});
