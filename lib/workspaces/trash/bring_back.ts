@@ -70,7 +70,7 @@ async function displace(
     }
     if (!isVacant(tree.path)) {
       note(
-        `An agent is inside, so only what the saved ref holds comes back. The whole tree is in ${where}`,
+        `An agent is inside, or may be, so only what the saved ref holds comes back. The whole tree is in ${where}`,
       );
       return false;
     }
