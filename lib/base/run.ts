@@ -27,7 +27,7 @@ export interface RunOptions {
   timeoutMs?: number;
   /** Each output starts the time limit again. */
   isSilenceLimit?: boolean;
-  /** Of stdout. More of stderr than that is dropped. */
+  /** Of stdout. Over it the program is ended, and its output is not kept. More of stderr than that is dropped. */
   maxBytes?: number;
   onStart?(pid: number): void;
 }
@@ -136,7 +136,7 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
   await Promise.all(pipes.map(({ reader }) => reader.cancel()));
   if (timer) clearTimeout(timer);
   const { code, signal } = await child.status;
-  const [stdout, stderr] = pipes.map(({ chunks }) => new Blob(chunks));
+  const [stdout, stderr] = pipes.map(({ chunks }) => new Blob(exceeded === "size" ? [] : chunks));
   return {
     code,
     signal,
