@@ -4,7 +4,7 @@ import { exists, listDir, readText, remove } from "../../lib/base/files.ts";
 import { basename, dirname, realPath } from "../../lib/base/path.ts";
 import type { Episode } from "../../mod.ts";
 import { claudePayload } from "./payloads.ts";
-import { check, exec, kill, type Killable, type Output, ROOT, start } from "./task.ts";
+import { check, exec, kill, type Killable, type Output, ROOT, start, stdoutOf } from "./task.ts";
 import { until } from "./wait.ts";
 
 export interface RunOptions {
@@ -69,7 +69,13 @@ export class Sandbox {
     };
   }
 
-  options({ input, env, cwd = this.project }: RunOptions = {}): Parameters<typeof exec>[1] {
+  /** The options with which a program runs in the sandbox. */
+  options(options?: RunOptions): Parameters<typeof exec>[1] {
+    return this.surroundings(options);
+  }
+
+  /** Like `options`, for a git command or a script that ends before the next step, and calls no cleat. */
+  surroundings({ input, env, cwd = this.project }: RunOptions = {}): Parameters<typeof exec>[1] {
     const text = input === undefined || typeof input === "string" ? input : JSON.stringify(input);
     return { input: text, cwd, clearEnv: true, env: { ...this.env, ...env } };
   }
@@ -80,7 +86,7 @@ export class Sandbox {
 
   /** Runs cleat, and returns its stdout without the last line end. A failure throws. */
   async ok(args: string[], options?: RunOptions): Promise<string> {
-    return (await check([this.program, ...args], this.options(options))).trimEnd();
+    return stdoutOf([this.program, ...args], await this.run(args, options)).trimEnd();
   }
 
   async json<T>(args: string[], options?: RunOptions): Promise<T> {
@@ -110,8 +116,9 @@ export class Sandbox {
 
   /** Every episode, closed or open, oldest first. */
   async episodes(): Promise<Episode[]> {
-    const lists = [["log", "--limit", "9999"], ["ls"]].map((args) => this.json<Episode[]>(args));
-    return (await Promise.all(lists)).flat().sort((a, b) => a.id < b.id ? -1 : 1);
+    const commands = [["log", "--limit", "9999"], ["ls"]];
+    const lists = await Array.fromAsync(commands, (args) => this.json<Episode[]>(args));
+    return lists.flat().sort((a, b) => a.id < b.id ? -1 : 1);
   }
 
   /** The problems that hooks have logged. */
@@ -151,7 +158,7 @@ export class Sandbox {
     const identity = ["-c", "user.name=dev", "-c", "user.email=dev@example.invalid"];
     // Each commit would start a second git, only to find that no upkeep is due.
     const command = ["git", ...identity, "-c", "maintenance.auto=false", ...args];
-    return (await check(command, this.options({ cwd }))).trimEnd();
+    return (await check(command, this.surroundings({ cwd }))).trimEnd();
   }
 
   /** Writes a file, relative to the project unless the path is absolute, and returns its path. */

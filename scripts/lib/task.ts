@@ -50,10 +50,14 @@ export async function exec(
 
 /** Like `exec`, but it returns stdout and throws on failure. */
 export async function check(...call: Parameters<typeof exec>): Promise<string> {
-  const { code, stdout, stderr } = await exec(...call);
+  return stdoutOf(call[0], await exec(...call));
+}
+
+/** The stdout of a command that has ended. Its failure throws. */
+export function stdoutOf(command: string[], { code, stdout, stderr }: Output): string {
   if (code === 0) return stdout;
   throw new Error(
-    `${call[0].slice(0, 3).join(" ")} exited ${code}: ${(stderr || stdout).replace(/\s+/g, " ")}`,
+    `${command.slice(0, 3).join(" ")} exited ${code}: ${(stderr || stdout).replace(/\s+/g, " ")}`,
   );
 }
 

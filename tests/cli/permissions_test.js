@@ -1,6 +1,6 @@
 import { deepEqual, equal } from "../support/assert.js";
-import { listDir, readText } from "../../lib/base/files.ts";
-import { startFlags } from "../../lib/cli/permissions.ts";
+import { listDir, readText, remove } from "../../lib/base/files.ts";
+import { realPath } from "../../lib/base/path.ts";
 import { installInto } from "../../scripts/lib/install.ts";
 import { exec, ROOT } from "../../scripts/lib/task.ts";
 import { claudePayload, SILENT, test } from "../support/box.js";
@@ -8,10 +8,26 @@ import { runSource } from "../support/source.js";
 
 const input = claudePayload("SessionStart", "s");
 
+let instrumented;
+
+/** Installs cleat as `setup` does, and has each of its scripts load rights.js first. */
+async function installWithProbe() {
+  const root = realPath(Deno.makeTempDirSync({ prefix: "cleat-" }));
+  addEventListener("unload", () => remove(root, { recursive: true }));
+  const program = await installInto(root);
+  const build = `${root}/lib/cleat/${listDir(`${root}/lib/cleat`)[0]}`;
+  const rights = `import "${new URL("../support/rights.js", import.meta.url)}";\n`;
+  for (const file of listDir(build, ".js")) {
+    Deno.writeTextFileSync(`${build}/${file}`, rights + readText(`${build}/${file}`));
+  }
+  return program;
+}
+
+/** Runs the installed program, and returns the rights that it had. */
 async function probe(box, args, payload = input, more = {}) {
   const env = { ...more, PROBE_FILE: box.write(`${box.root}/outside`, "secret") };
-  const command = [...startFlags(Deno.build.os), `${ROOT}/tests/support/probe.js`, ...args];
-  return JSON.parse((await runSource(box, command, { input: payload, env })).stderr);
+  const command = [await (instrumented ??= installWithProbe()), ...args];
+  return JSON.parse((await exec(command, box.options({ input: payload, env }))).stderr);
 }
 
 test("under the flags that ship, a hook has only the state dir before it reads stdin", async (box) => {
@@ -24,20 +40,11 @@ test("under the flags that ship, a hook has only the state dir before it reads s
 });
 
 test("the installed hook is refused everything outside the state dir", async (box) => {
-  const program = await installInto(`${box.root}/installed`);
-  const builds = `${box.root}/installed/lib/cleat`;
-  const build = `${builds}/${listDir(builds)[0]}`;
-  const rights = `import "${new URL("../support/rights.js", import.meta.url)}";\n`;
-  for (const file of listDir(build, ".js")) {
-    box.write(`${build}/${file}`, rights + readText(`${build}/${file}`));
-  }
-  const outside = box.write(`${box.root}/outside`, "secret");
-  const env = { PROBE_FILE: outside, PROBE_PROJECT_FILE: outside };
+  const env = { PROBE_PROJECT_FILE: `${box.root}/outside` };
   for (
     const args of [["hook", "claude"], ["hook", "claude", "--rules"], ["once", "k", "--text=t"]]
   ) {
-    const { stderr } = await exec([program, ...args], box.options({ input, env }));
-    deepEqual(JSON.parse(stderr).atEnd, [], args.join(" "));
+    deepEqual((await probe(box, args, input, env)).atEnd, [], args.join(" "));
   }
   equal((await box.json(["ls"])).length, 1);
 });
@@ -72,7 +79,7 @@ test("commands that only read cannot write outside the state dir", async (box) =
   deepEqual((await probe(box, ["install", "claude"])).atEnd, ["read", "regain"]);
 });
 
-test("a hook works under literal state-dir-only flags", async (box) => {
+test("the sources of a hook work under literal state-dir-only flags", async (box) => {
   const flags = [`--allow-read=${box.state}`, `--allow-write=${box.state}`, "--allow-env"];
   for (const name of ["SessionStart", "UserPromptSubmit", "SessionEnd"]) {
     const options = { input: claudePayload(name, "s") };

@@ -3,6 +3,7 @@
 import { listDir, readText } from "../../lib/base/files.ts";
 import { findProgram } from "../../lib/base/shell.ts";
 import { check, exec, ROOT } from "../../scripts/lib/task.ts";
+import { buildProgram, CLEAT } from "../support/program.js";
 import { CLIENTS_DIR } from "./paths.js";
 
 const pins = readText(`${ROOT}/tests/clients/pins.json`);
@@ -15,7 +16,7 @@ if (readText(`${CLIENTS_DIR}/installed`) !== pins) {
 }
 
 // Everything that needs the network happens before it is taken away.
-const { CLEAT } = await import("../support/program.js");
+buildProgram();
 const files = listDir(
   `${ROOT}/tests/clients`,
   Deno.env.get("CLEAT_BENCH_ROUNDS") ? ".bench.js" : ".e2e.js",

@@ -64,7 +64,7 @@ test("ids that share a store key are separate episodes", async (box) => {
     await box.claude("SessionEnd", ids.shift());
   }
   deepEqual(listDir(`${box.state}/sessions-open`), ["hand.yaml"]);
-  deepEqual(listDir(box.root).sort(), ["home", "state"]);
+  deepEqual(listDir(box.root).filter((name) => name !== "bin").sort(), ["home", "state"]);
 });
 
 test("an id keeps its suffixed file when the plain name becomes free", async (box) => {
@@ -114,6 +114,7 @@ test("a killed agent is lost, and a resume supersedes its episode", async (box) 
 });
 
 test("a pid that a later process has taken is lost", async (box) => {
+  box.useProcesses();
   await box.claude("UserPromptSubmit", "s");
   const { pid } = box.idleProcess();
   editActivity(box, "claude+s", { pid, stamp: null, lastSeenAt: new Date().toISOString() });

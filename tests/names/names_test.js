@@ -77,6 +77,7 @@ test("distinct names and projects never share a file, whatever the disk folds", 
 });
 
 test("of 16 agents that bind one name, one wins", async (box) => {
+  box.useProcesses();
   const runs = await times(16, (i) => box.run([...bind("x", `agent${i}`), "--json"]));
   const outcomes = runs.map(({ stdout }) => JSON.parse(stdout));
   deepEqual(outcomes.filter((o) => !o.error), [await box.json(["name", "get", "x"])]);

@@ -2,8 +2,13 @@
 import { deepEqual, equal, match } from "../support/assert.js";
 import { check, exec, ROOT } from "../../scripts/lib/task.ts";
 import config from "../../deno.json" with { type: "json" };
-import { posixTest, snapshot, test } from "../support/box.js";
+import { dirname } from "../../lib/base/path.ts";
+import { claudePayload, snapshot, test } from "../support/box.js";
+import { fakeAgent } from "../support/fake_agent.js";
+import { conversation } from "../support/rules.js";
+import { tmuxTest } from "../support/tmux.js";
 import { writeClaude } from "../support/transcripts.js";
+import { repoWithEnv } from "../support/workspace.js";
 
 Deno.test("the exports and their signatures", async () => {
   const text = await check([Deno.execPath(), "doc", "mod.ts", "lib/testing/mod.ts"], {
@@ -26,85 +31,136 @@ test("the help of every command, each with an example [long]", async (box) => {
       : [];
     return [
       `$ ${["cleat", ...words].join(" ")} --help\n${help}`,
-      ...(await Promise.all(commands.map((name) => pages([...words, name])))).flat(),
+      ...(await Array.fromAsync(commands, (name) => pages([...words, name]))).flat(),
     ];
   };
   snapshot("help.txt", (await pages([])).join("\n\n"));
   equal(await box.ok(["--version"]), config.version);
 });
 
-function shapeOf(value) {
-  if (Array.isArray(value)) return `[${value.length ? shapeOf(value[0]) : ""}]`;
-  if (value === null || typeof value !== "object") return value === null ? "null" : typeof value;
-  return `{ ${
-    Object.entries(value).map(([key, inner]) => `${key}: ${shapeOf(inner)}`).join(", ")
-  } }`;
+const isRecord = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+
+/**
+ * The type that covers all of `values`. A record that has the fields of one of `kinds` is written
+ * with that kind's name, and is added to its samples.
+ */
+function shapeOf(values, kinds = []) {
+  const [records, lists] = [values.filter(isRecord), values.filter(Array.isArray)];
+  const plain = values.filter((value) => typeof value !== "object").map((value) => typeof value);
+  return [
+    ...new Set(plain.sort()),
+    ...records.length ? [shapeOfRecords(records, kinds)] : [],
+    ...lists.length ? [`[${shapeOf(lists.flat(), kinds)}]`] : [],
+    ...values.includes(null) ? ["null"] : [],
+  ].join(" | ");
 }
 
-posixTest("the shape of every command's JSON [long]", async (box) => {
-  await box.initRepo();
+function shapeOfRecords(records, kinds) {
+  const kind = kinds.find(({ keys }) => records.every((r) => keys.every((key) => key in r)));
+  kind?.samples.push(...records);
+  const keys = [...new Set(records.flatMap(Object.keys))].filter((k) => !kind?.keys.includes(k));
+  if (kind && !keys.length) return kind.name;
+  const fields = keys.map((key) => {
+    const values = records.filter((record) => key in record).map((record) => record[key]);
+    return `${key}${values.length < records.length ? "?" : ""}: ${shapeOf(values, kinds)}`;
+  });
+  return `{ ${[...kind ? [`...${kind.name}`] : [], ...fields].join(", ")} }`;
+}
+
+tmuxTest("the shape of every command's JSON [long]", async (box, _terminal, server) => {
+  const results = new Map();
+  /** Each line must end with `status`. A line that is run again adds to its type. */
+  const pinWith = async (status, line) => {
+    const { code, stdout, stderr } = await box.run([...line.split(" "), "--json"]);
+    equal(code, status, `${line}: ${stdout}${stderr}`);
+    const value = JSON.parse(stdout);
+    equal(isRecord(value) && "error" in value, line === "show none", `${line}: ${stdout}`);
+    results.set(line, [...results.get(line) ?? [], value]);
+    return value;
+  };
+  const pin = (...lines) => Array.fromAsync(lines, (line) => pinWith(0, line));
+  const window = "--agent claude --provider-session s";
+  const dead = { CLAUDE_PID: "4000000" };
+  // `resume --tmux` starts this server, and the test has to end it.
+  server("default");
+  fakeAgent(box);
+  await repoWithEnv(box, { ".cursor/rules/a.mdc": "---\nglobs: *.ts\n---\nText" });
   await box.git(["clone", "-q", "--bare", ".", `${box.root}/origin`]);
   await box.git(["remote", "add", "origin", `${box.root}/origin`]);
-  await box.claude("UserPromptSubmit", "s", { session_title: "t" }, { CLAUDE_PID: "4000000" });
+
+  await pin("install claude --dry-run", "install claude", "doctor", "install codex", "rules");
+  await box.claude("UserPromptSubmit", "s", { session_title: "t" }, dead);
   await box.hook("claude", "{");
-  const window = "--agent claude --provider-session s";
-  const lines = [
-    "install claude --dry-run",
-    "install codex",
-    "uninstall codex",
-    "doctor",
-    `name bind n ${window}`,
-    "name get n",
-    "name get none",
-    "name list",
-    "name adopt /old",
-    "ls",
-    "show n",
-    "ls --count",
-    "wait n --until lost",
-    "resume",
-    "resume --print",
-    `ledger claim a ${window}`,
-    `ledger used b ${window}`,
-    `ledger show ${window}`,
-    `ledger clear ${window}`,
-    "episode relink n --provider-session t",
-    "episode start",
-    "episode end",
-    "episode end",
-    "episode start --provider-session u",
-    "go u",
-    "stop n",
-    "log",
-    "name forget n",
-    "workspace id w",
-    "workspace ensure w --remote origin",
-    "workspace checkpoint w",
-    "workspace list",
-    "workspace list --remote origin",
-    "workspace prune --dry-run",
-    "workspace retire w --remote origin",
-    "workspace remove w",
-    "workspace trash",
-    "workspace ensure job",
-    "workspace diff job",
-    "workspace merge job",
-    "workspace trash --empty",
-    "find word",
-    "show found --transcript",
-    "rules",
-    "gc",
-    "show none",
-  ];
-  box.write(".cursor/rules/a.mdc", "---\nglobs: *.ts\n---\nText");
-  writeClaude(box, "found", ["word"]);
-  const shapes = await Array.fromAsync(lines, async (line) => {
-    if (line === "workspace diff job") await box.commit(`${box.project}.cleat/cleat/job`, "new");
-    return `${line}\n  ${
-      shapeOf(JSON.parse((await box.run([...line.split(" "), "--json"])).stdout))
-    }`;
+  // Codex is wired and not installed, which is a fault.
+  await pinWith(1, "doctor");
+  await pin("uninstall codex");
+
+  await pin(`name bind n ${window}`, "name get n", "name get none", "name list");
+  for (const name of ["n", "moved"]) {
+    const bind = ["name", "bind", name, "--agent=claude", `--provider-session=old-${name}`];
+    await box.ok(bind, { cwd: dirname(box.write(`${box.home}/old/file`, "")) });
+  }
+  Deno.renameSync(`${box.home}/old`, `${box.home}/new`);
+  await pin("name adopt ../old");
+
+  await pin("show n", "ls --count", "wait n --until lost", "resume", "resume --print");
+
+  const prompt = claudePayload("UserPromptSubmit", "s", { cwd: box.project, prompt: "Go" });
+  await box.ok(["offer", "--", "true"], { input: prompt, env: dead });
+  await box.claude("PostToolUse", "s", { tool_name: "Skill", tool_input: { skill: "c" } }, dead);
+  await pin(...["claim a", "used b", "show", "clear", "show"].map((w) => `ledger ${w} ${window}`));
+
+  await pin("episode relink n --provider-session t", "episode start", "episode end", "episode end");
+  await pin("episode start --provider-session u", "go u");
+
+  // One conversation comes back in a window, and one has lost its directory.
+  await box.claude("UserPromptSubmit", "t", {}, dead);
+  await box.claude("UserPromptSubmit", "gone", { cwd: `${box.root}/gone` }, {
+    CLAUDE_PID: "4000001",
   });
-  snapshot("json.txt", shapes.join("\n"));
+  box.write(`${box.home}/.profile`, "export SCRIPT=wait_here");
+  await pinWith(1, "resume --all --tmux");
+  await pin("go n", "stop n");
+  await box.ok(["open", "ran", "--agent", "claude"], { env: { SCRIPT: "talk r" } });
+  await box.claude("SessionStart", "r", { source: "resume" });
+  await pin("log", "name forget n");
+
+  const editors = ["claude", "codex"].map((agent) =>
+    conversation(box, agent, { flags: ["--collisions"] })
+  );
+  for (const editor of editors) await editor.edit("a.txt");
+  await editors[0].event("PermissionRequest", { tool_name: "Bash", tool_input: { command: "ls" } });
+  await box.claude("StopFailure", "r", { error: "overloaded" });
+  await pin("ls");
+
+  const [, { path: w }] = await pin("workspace id w", "workspace ensure w --remote origin");
+  const [{ path: job }] = await pin("workspace ensure job");
+  await box.git(["mv", "b.txt", "c.txt"], job);
+  for (const path of [w, job]) await box.commit(path, "new", path);
+  await box.ok(["workspace", "ensure", "unused"]);
+  await pin("workspace checkpoint w", "workspace list", "workspace list --remote origin");
+  await pin("workspace prune --dry-run", "workspace retire w --remote origin");
+  box.write(`${w}/a.txt`, "changed");
+  box.write(`${w}/.env`, "KEY=changed");
+  await pin("workspace remove w", "workspace trash", "workspace diff job");
+  await box.claude("SessionStart", "idle", { cwd: job });
+  await pin("workspace merge job");
+  await box.claude("SessionEnd", "idle", { cwd: job });
+  await pin("workspace merge job", "workspace trash --empty");
+
+  for (const id of ["found", "r"]) writeClaude(box, id, ["word"]);
+  await pin("find word", "show found --transcript", "gc");
+  await pinWith(1, "show none");
+
+  const kinds = [["Episode", "show n"], ["Removal", "workspace remove w"]].map(([name, line]) => (
+    { name, keys: Object.keys(results.get(line)[0]), samples: [] }
+  ));
+  const shapes = [...results].map(([line, values]) => `${line}\n  ${shapeOf(values, kinds)}`);
+  const definitions = kinds.map(({ name, keys, samples }) => {
+    const fields = keys.map((key) => `${key}: ${shapeOf(samples.map((sample) => sample[key]))}`);
+    return [name, ...fields].join("\n  ");
+  });
+  snapshot("json.txt", [...shapes, ...definitions].join("\n"));
 });
 
 Deno.test("the package ships the sources and the manual, and nothing else", async () => {

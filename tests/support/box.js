@@ -1,8 +1,7 @@
-import { Sandbox } from "../../scripts/lib/sandbox.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "./assert.js";
 import { isSkipped } from "./long.js";
-import { CLEAT } from "./program.js";
+import { TestSandbox } from "./sandbox.js";
 
 export { claudePayload, recording } from "../../scripts/lib/payloads.ts";
 export { SILENT } from "../../scripts/lib/sandbox.ts";
@@ -13,8 +12,12 @@ export { times, until } from "../../scripts/lib/wait.ts";
 export function test(name, body, { ignore = false } = {}) {
   ignore ||= isSkipped(name);
   Deno.test({ name, ignore, sanitizeResources: false, sanitizeOps: false }, async (t) => {
-    await using box = new Sandbox(CLEAT);
-    await body(box, t);
+    await using box = new TestSandbox();
+    try {
+      await body(box, t);
+    } finally {
+      box.checkTripwire();
+    }
   });
 }
 

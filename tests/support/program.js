@@ -2,7 +2,6 @@ import { exists, listDir } from "../../lib/base/files.ts";
 import { digest } from "../../lib/base/hash.ts";
 import { withLock } from "../../lib/base/lock.ts";
 import { resolve } from "../../lib/base/path.ts";
-import { installInto } from "../../scripts/lib/install.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 
 function versions(path) {
@@ -11,21 +10,44 @@ function versions(path) {
   return listDir(path).sort().flatMap((name) => versions(`${path}/${name}`));
 }
 
-/** Installs the sources under dist/test, once for all test files, and again when they change. */
-function build() {
-  const root = `${ROOT}/dist/test`;
+const DIR = `${ROOT}/dist/test`;
+const given = Deno.env.get("CLEAT_BIN");
+
+export const IS_GIVEN = !!given;
+
+/** The program under test: $CLEAT_BIN, or else this checkout as `buildProgram` installs it. */
+export const CLEAT = given
+  ? resolve(given)
+  : `${DIR}/bin/cleat${Deno.build.os === "windows" ? ".cmd" : ""}`;
+
+/** The file that marks a finished build of the sources as they are now. */
+function stamp() {
   const sources = ["cli.ts", "deno.json", "lib", "scripts/lib"].flatMap((p) =>
     versions(`${ROOT}/${p}`)
   );
-  const stamp = `${root}/${digest(Deno.version.deno, ...sources)}`;
-  return withLock(`${ROOT}/dist/test.lock`, async () => {
-    if (!exists(stamp)) {
-      if (exists(root)) Deno.removeSync(root, { recursive: true });
-      Deno.writeTextFileSync(stamp, await installInto(root));
-    }
-    return Deno.readTextFileSync(stamp);
-  }, { timeoutMs: 300_000 });
+  return `${DIR}/${digest(Deno.version.deno, ...sources)}`;
 }
 
-/** The program under test: $CLEAT_BIN, or else an installed build of this checkout. */
-export const CLEAT = Deno.env.get("CLEAT_BIN") ? resolve(Deno.env.get("CLEAT_BIN")) : await build();
+let isBuilt = IS_GIVEN;
+
+/** Installs the sources, once for all test files, and again when they change. */
+export function buildProgram() {
+  if (!isBuilt && !exists(stamp())) {
+    // In a process of its own, so that callers need not be asynchronous.
+    const args = ["run", "-A", import.meta.filename];
+    const { success, stderr } = new Deno.Command(Deno.execPath(), { args, cwd: ROOT }).outputSync();
+    if (!success) throw new Error(`The build failed: ${new TextDecoder().decode(stderr)}`);
+  }
+  isBuilt = true;
+}
+
+if (import.meta.main) {
+  const { installInto } = await import("../../scripts/lib/install.ts");
+  await withLock(`${DIR}.lock`, async () => {
+    const mark = stamp();
+    if (exists(mark)) return;
+    if (exists(DIR)) Deno.removeSync(DIR, { recursive: true });
+    await installInto(DIR);
+    Deno.writeTextFileSync(mark, "");
+  }, { timeoutMs: 300_000 });
+}

@@ -2,6 +2,7 @@ import { listDir, readText } from "../../lib/base/files.ts";
 import { Identity, Workspaces } from "../../mod.ts";
 import { check } from "../../scripts/lib/task.ts";
 import { posixTest } from "./box.js";
+import { within } from "./in_process.js";
 
 export { filesOf, fingerprint } from "../../scripts/stress/fingerprint.ts";
 
@@ -44,16 +45,21 @@ export async function stateOf(box, dir) {
 export async function sh(box, cwd, script) {
   const settings = "-c user.name=dev -c user.email=dev@example.invalid -c maintenance.auto=false";
   const prelude = `git() { command git ${settings} -c protocol.file.allow=always "$@"; }`;
-  return (await check(["sh", "-ec", `${prelude}\n${script}`], box.options({ cwd }))).trimEnd();
+  return (await check(["sh", "-ec", `${prelude}\n${script}`], box.surroundings({ cwd }))).trimEnd();
 }
 
 /** The library in this process, by name and with `x` as the default, and git in the sandbox. */
 export async function openLibrary(box, dir = box.project) {
-  // The real environment is shared with the other test files, and this function is not.
-  Deno.env.toObject = () => box.env;
+  const inBox = (work) => within({ env: box.env, cwd: box.project }, work);
   const notes = [];
   const onNote = (note) => notes.push(note);
-  const all = await Workspaces.open(dir, { stateDir: box.state, onNote });
+  const opened = await inBox(() => Workspaces.open(dir, { stateDir: box.state, onNote }));
+  const all = new Proxy(opened, {
+    get: (_, key) =>
+      typeof opened[key] === "function"
+        ? (...args) => inBox(() => opened[key](...args))
+        : opened[key],
+  });
   const job = (name) => Identity.fromName("cleat", all.repo, name);
   return {
     all,

@@ -43,6 +43,7 @@ posixTest("a clock that jumps loses no agent, nor its tree", async (box) => {
 posixTest(
   "from another pid namespace an agent is an occupant, even after long silence",
   async (box) => {
+    box.useProcesses();
     const cwd = await workspace(box);
     await box.hook("builder", { event: "prompt", providerSession: "s", cwd, pid: Deno.pid });
     const inside = (...args) => exec([...NAMESPACE, box.program, ...args], box.options());

@@ -151,6 +151,7 @@ test("--check prints first once, and bad usage is silent", async (box) => {
 });
 
 test("of 24 processes with one key one wins, and 24 different keys are all kept", async (box) => {
+  box.useProcesses();
   equal((await times(24, () => once(box, PROMPT))).filter(Boolean).length, 1);
   equal(
     (await times(24, (i) => once(box, PROMPT, TEXT, { key: `k${i}` }))).filter(Boolean).length,
@@ -164,6 +165,7 @@ test("of 24 processes with one key one wins, and 24 different keys are all kept"
 });
 
 test("once and hook on one compaction give one re-injection, in any order", async (box) => {
+  box.useProcesses();
   const [say, hook] = [() => once(box, COMPACT), () => box.hook("claude", COMPACT)];
   const inTurn = (...steps) => async () => await Array.fromAsync(steps, (step) => step());
   const together = () => Promise.all([say(), hook(), say(), hook()]);

@@ -65,6 +65,7 @@ posixTest("doctor names each probe that is there and fails", async (box) => {
 });
 
 posixTest("--force removes no tree from under a known agent", async (box) => {
+  box.useProcesses();
   const cwd = await workspace(box);
   await box.hook("builder", { event: "prompt", providerSession: "s", cwd, pid: Deno.pid });
   replace(box, "ps");

@@ -61,6 +61,7 @@ test("a failed call, a call to come and a blank id get no rule", async (box) => 
 });
 
 test("parallel tool calls bring one copy between them", async (box) => {
+  box.useProcesses();
   writeAll(box, FOUR_RULES);
   const talk = conversation(box, "codex");
   const replies = await Promise.all([0, 1, 2, 3].map((i) => talk.read(`src/${i}.ts`)));

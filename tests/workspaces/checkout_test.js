@@ -110,6 +110,7 @@ posixTest(
 );
 
 posixTest("a failed set-up shows in the list, and a plain ensure runs it again", async (box) => {
+  box.useProcesses();
   await box.initRepo();
   const needs = async () => (await box.json(["workspace", "list"]))[1].needsSetup;
   await box.error(["workspace", "ensure", "x", "--", "test", "-e", `${box.home}/fixed`]);
@@ -172,6 +173,7 @@ posixTest("cleat in its own set-up or git hook goes on, or is refused at once", 
 });
 
 posixTest("in a deleted folder cleat says so, and does what needs no folder", async (box) => {
+  box.useProcesses();
   await box.initRepo();
   const inGone = (line, again = ":") =>
     sh(box, box.home, `mkdir -p gone; cd gone; rmdir ~/gone; ${again}; cleat ${line} 2>&1 || :`);

@@ -100,6 +100,7 @@ colleagueTest("the last release leaves a workspace on a given branch alone [long
 }, { ignore: !HAS_RELEASED });
 
 posixTest("the configured set-up and teardown run with the workspace's variables", async (box) => {
+  box.useProcesses();
   await box.initRepo();
   const log = (word) => `echo ${word} $CLEAT_WORKSPACE $CLEAT_ROOT $CLEAT_PORT $PWD >> ~/log`;
   await box.git(["config", "cleat.setup", "exit 2"]);
@@ -146,6 +147,7 @@ posixTest("a workspace gets ports that no other has, and a removed one's are fre
 });
 
 posixTest("another tool's set-up is not run, and the printed line adopts it", async (box) => {
+  box.useProcesses();
   const files = {
     "conductor.json": { scripts: { setup: `# it's\nprintf '%s\\n' "$CONDUCTOR_ROOT_PATH" >ran` } },
     ".cursor/worktrees.json": { "setup-worktree": ["cd /", "echo $ROOT_WORKTREE_PATH >ran"] },
@@ -222,6 +224,7 @@ posixTest(
 posixTest(
   "diff has all of the job's work and none of the target's, and touches nothing",
   async (box) => {
+    box.useProcesses();
     await repoWithEnv(box);
     const { path } = await ensure(box, "x");
     await box.commit(box.project, "theirs");

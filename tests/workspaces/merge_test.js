@@ -306,6 +306,7 @@ jobTest("the same merge succeeds again once the workspace has gone", async (box)
 });
 
 jobTest("a merge that has landed is only finished when it is run again", async (box) => {
+  box.useProcesses();
   await box.git(["config", "cleat.teardown", "exit 3"]);
   match((await merge(box, "--squash")).keptBecause, /cleat.teardown exited with status 3/);
   await box.git(["config", "cleat.teardown", ""]);
@@ -446,12 +447,14 @@ jobTest("an ignored file in the way of the check is named", async (box, path) =>
 });
 
 jobTest("a piped diff applies, with its binary files", async (box, path) => {
+  box.useProcesses();
   await sh(box, path, "printf '\\0\\1' > blob");
   await sh(box, box.project, "cleat workspace diff x | git apply");
   equal(readText(`${box.project}/blob`), "\0\x01");
 });
 
 posixTest("in a .bare layout a target that is checked out nowhere moves", async (box) => {
+  box.useProcesses();
   await box.initRepo();
   const script = `git clone -q --bare project b/.bare; cd b; echo 'gitdir: ./.bare' > .git
     git worktree add -q dev -b dev; cd dev

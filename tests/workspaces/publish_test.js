@@ -130,6 +130,7 @@ originTest("adopting a job lists no other ref of the remote", async (box, origin
 originTest(
   "a restore that gives way to the fleet's later work says where its own is",
   async (box) => {
+    box.useProcesses();
     box.write(`${await box.ok(CLAIM)}/mine`, "");
     const { savedRef } = await box.json(["workspace", "remove", "x"]);
     await sh(

@@ -77,6 +77,7 @@ for (const how of ["remove", "purge"]) {
   trashTest(
     `a restore names an earlier ${how}, and its line brings that back`,
     async (box, ws, path) => {
+      box.useProcesses();
       for (const file of ["first", "second.log"]) {
         box.write(`${await ws.ensure()}/${file}`, "");
         await ws[how]();

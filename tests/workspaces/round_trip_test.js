@@ -1,9 +1,8 @@
 // ROUND_TRIP_RUNS and ROUND_TRIP_SEED make a longer or another search.
 import * as fc from "fast-check";
-import { Sandbox } from "../../scripts/lib/sandbox.ts";
 import { deepEqual, match } from "../support/assert.js";
 import { isSkipped } from "../support/long.js";
-import { CLEAT } from "../support/program.js";
+import { TestSandbox } from "../support/sandbox.js";
 import { addSubmodule, filesOf, fingerprint, openLibrary, sh } from "../support/workspace.js";
 
 const PARAMETERS = {
@@ -84,7 +83,7 @@ function property(name, body) {
     () =>
       fc.assert(
         fc.asyncProperty(worktrees, async (worktree) => {
-          await using box = new Sandbox(CLEAT);
+          await using box = new TestSandbox();
           await body(box, await build(box, worktree));
         }),
         PARAMETERS,
