@@ -1,5 +1,6 @@
 // The target's checkout gets all of a merge or none of it.
 import { exists, readText } from "../../lib/base/files.ts";
+import { findProgram } from "../../lib/base/shell.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
@@ -140,4 +141,16 @@ landingTest("the post-merge hook's output and failure are shown", async (box) =>
   const { code, stderr } = await box.run(MERGE);
   equal(code, 0);
   match(stderr, /z\.big\n.*has landed, but the post-merge hook exited with 3/);
+});
+
+landingTest("a checkout that leaves the target at the last moment keeps its files", async (box) => {
+  const git = findProgram("git");
+  const shim =
+    `#!/bin/sh\ncase "$*" in *cleat-move) '${git}' switch -qc other ;; esac\nexec '${git}' "$@"`;
+  box.write(`${box.root}/bin/git`, shim, 0o755);
+  await box.ok(MERGE);
+  deepEqual([await box.git(["show", "main:a.txt"]), readText(`${box.project}/a.txt`)], [
+    "job",
+    "a\n",
+  ]);
 });
