@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { parseArgs } from "node:util";
 import { listDir } from "../lib/base/files.ts";
 import { bundle } from "./lib/bundle.ts";
-import { binaryName, compileArgs, entryPrelude, TARGETS } from "./lib/targets.ts";
+import { binaryName, compileArgs, TARGETS } from "./lib/targets.ts";
 import { exec, ROOT, runTask, userPath } from "./lib/task.ts";
 
 const USAGE = "Usage: deno task compile [--target T | --all] [--state-dir DIR] [--out DIR]";
@@ -15,6 +15,13 @@ function failure(target: string, stderr: string): Error {
     );
   }
   return new Error(`Cannot compile for ${target}: ${cause}`);
+}
+
+/** A build that can reach one directory must not look for another. */
+function writePreload(dir: string, stateDir: string): string {
+  const code = `Deno.env.set("CLEAT_STATE_DIR", ${JSON.stringify(stateDir)});\n`;
+  Deno.writeTextFileSync(`${dir}/state_dir.js`, code);
+  return "./state_dir.js";
 }
 
 function writeChecksums(out: string): void {
@@ -39,9 +46,12 @@ await runTask(async () => {
   try {
     const builds = targets.map((target) => ({ target, args: compileArgs(target, stateDir) }));
     const entry = await bundle(temp);
-    Deno.writeTextFileSync(entry, entryPrelude(stateDir) + Deno.readTextFileSync(entry));
-    // The bundles import these in a way that Deno cannot see.
-    const chunks = listDir(temp).filter((name) => /-\w{8}\.js$/.test(name));
+    // The entry imports the app in a way that Deno cannot see.
+    const files = [
+      "--include",
+      "app.js",
+      ...stateDir ? ["--preload", writePreload(temp, stateDir)] : [],
+    ];
     Deno.mkdirSync(out, { recursive: true });
     for (const { target, args } of builds) {
       const path = `${out}/${binaryName(target, stateDir)}`;
@@ -49,7 +59,7 @@ await runTask(async () => {
         Deno.execPath(),
         "compile",
         ...args,
-        ...chunks.flatMap((name) => ["--include", name]),
+        ...files,
         "--output",
         path,
         entry,

@@ -5,8 +5,15 @@ import { bundle } from "./lib/bundle.ts";
 import { packageLauncher } from "./lib/install.ts";
 import { check, ROOT, runTask } from "./lib/task.ts";
 
-/** `deno pack` leaves out the first, which the command imports, and rewrites the second, a text. */
-const VERBATIM = ["deno.json", "lib/agents/opencode/plugin.js"];
+/** npm takes a package from a workflow only if this names the repository that runs it. */
+function repository(): { type: string; url: string } | undefined {
+  const [server, name] = ["GITHUB_SERVER_URL", "GITHUB_REPOSITORY"].map((each) =>
+    Deno.env.get(each)
+  );
+  return name
+    ? { type: "git", url: `git+${server ?? "https://github.com"}/${name}.git` }
+    : undefined;
+}
 
 await runTask(async () => {
   const work = Deno.makeTempDirSync();
@@ -15,7 +22,8 @@ await runTask(async () => {
     const flags = ["--allow-dirty", "--no-source-maps", "--output", `${work}/library.tgz`];
     await check([Deno.execPath(), "pack", ...flags], { cwd: ROOT });
     await check(["tar", "-xzf", "library.tgz"], { cwd: work });
-    for (const file of VERBATIM) Deno.copyFileSync(`${ROOT}/${file}`, `${folder}/${file}`);
+    // `deno pack` leaves it out, and the command imports it.
+    Deno.copyFileSync(`${ROOT}/deno.json`, `${folder}/deno.json`);
     Deno.mkdirSync(`${folder}/bundle`);
     await bundle(`${folder}/bundle`);
     writeAtomic(`${folder}/bin/cleat`, packageLauncher(), { mode: 0o755 });
@@ -28,6 +36,7 @@ await runTask(async () => {
     const manifest = {
       ...made,
       description: "Keep track of your coding agents",
+      repository: repository(),
       bin: { cleat: "bin/cleat" },
       dependencies: { ...Object.fromEntries(pinned), deno: Deno.version.deno },
     };

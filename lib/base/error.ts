@@ -70,10 +70,11 @@ export function hasCode(error: unknown, code: ErrorCode): error is Failure {
   return error instanceof Failure && error.code === code;
 }
 
-/** The first line of a failure, without the system call that Deno appends. */
+/** The first line of a failure, without the system call or the advice on its flags that Deno appends. */
 export function messageOf(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
-  return message.split("\n", 1)[0].replace(/ \(os error \d+\).*/, "");
+  return message.split("\n", 1)[0]
+    .replace(/( \(os error \d+\)|, (run again with|specify the required permissions)).*/, "");
 }
 
 /** A user's value as it appears in a message: quoted, on one line, and short. */

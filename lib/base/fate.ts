@@ -1,6 +1,6 @@
 // Whether a process that was once seen still runs. Doubt counts as alive.
-import { launcherStamp, parseStamp, type Stamp, STAMP_FILES } from "./host.ts";
-import { isSameProcess, outputOf, type ProcessTable, readProcessTable } from "./processes.ts";
+import { readStamp, type Stamp } from "./host.ts";
+import { isSameProcess, type ProcessTable, readProcessTable } from "./processes.ts";
 import { lazy } from "./schema.ts";
 
 /** A process, as it was last seen. */
@@ -20,12 +20,6 @@ export interface System {
 
 /** `elsewhere`: on another machine or in another pid namespace. `unknown`: no pid, or no `ps`. */
 export type Fate = "alive" | "gone" | "elsewhere" | "unknown";
-
-export function readStamp(): Stamp | undefined {
-  if (Deno.build.os !== "linux") return undefined;
-  return launcherStamp() ??
-    parseStamp(outputOf(["cat", ...STAMP_FILES]).split("\n"));
-}
 
 export function lookAtSystem(): System {
   const stamp = lazy(() => [readStamp()]);

@@ -2,7 +2,7 @@
 // tells the time by the uptime, which never jumps. Only Linux needs one: elsewhere a process's start
 // is stored as a date, and there are no pid namespaces.
 import * as v from "valibot";
-import { processEnv } from "./platform.ts";
+import { outputOf } from "./processes.ts";
 import { anyText, lazy, type Schema } from "./schema.ts";
 
 export interface Stamp {
@@ -18,16 +18,13 @@ export const stampSchema: Schema<Stamp> = lazy(() =>
   v.looseObject({ host: anyText(), boot: anyText(), space: anyText(), uptime: v.number() })
 );
 
-/** Deno opens `/proc` only with every permission, so the launcher reads these for it. */
-export const STAMP_FILES = [
+/** Deno opens `/proc` only with every permission, so `cat` reads these for it. */
+const STAMP_FILES = [
   "/proc/sys/kernel/hostname",
   "/proc/sys/kernel/random/boot_id",
   "/proc/uptime",
   "/proc/1/stat",
 ];
-
-/** The launcher's pid, then the line of each of those files. */
-export const STAMP_VARIABLE = "CLEAT_HOST";
 
 /** When a process started, in hundredths of a second since the boot, from its `stat` file. */
 export function startTicks(stat: string): string {
@@ -42,18 +39,15 @@ export function parseStamp([host, boot, uptime, stat = ""]: string[]): Stamp | u
     : undefined;
 }
 
-let given: string | undefined;
-
-/** Moves the launcher's stamp out of the environment, which agents and set-ups inherit. */
-export function takeStamp(): void {
-  given ??= processEnv(STAMP_VARIABLE);
-  if (given) Deno.env.delete(STAMP_VARIABLE);
+export function readStamp(): Stamp | undefined {
+  if (Deno.build.os !== "linux") return undefined;
+  return parseStamp(outputOf(["cat", ...STAMP_FILES]).split("\n"));
 }
 
-/** The stamp for now, if the launcher started this very process. An earlier release passes on a stale one. */
-export function launcherStamp(): Stamp | undefined {
-  const [pid, ...lines] = given?.split("\n") ?? [];
-  const stamp = pid === String(Deno.pid) ? parseStamp(lines) : undefined;
-  return stamp &&
-    { ...stamp, uptime: Math.round(stamp.uptime * 100 + performance.now() / 10) / 100 };
+/** Whether what has that stamp, and was seen at that time, was on this machine since it last started. */
+export function isFromThisBoot({ host }: Stamp, seenAt: number): boolean {
+  const mayAsk = (kind: "hostname" | "osUptime") =>
+    Deno.permissions.querySync({ name: "sys", kind }).state === "granted";
+  return mayAsk("hostname") && mayAsk("osUptime") && host === Deno.hostname() &&
+    Date.now() - seenAt < Deno.osUptime() * 1000;
 }

@@ -1,3 +1,16 @@
+// The table of commands. The argument library routes a command line through it, and prints the help.
+import {
+  type Application,
+  buildApplication,
+  type Command,
+  help,
+  run,
+  text_en,
+  version,
+} from "@stricli/core";
+import config from "../../deno.json" with { type: "json" };
+import { hasCode, usage } from "../base/error.ts";
+import { group, hideLineEnds } from "./command.ts";
 import { completions } from "./commands/completions.ts";
 import { doctor } from "./commands/doctor.ts";
 import { episode } from "./commands/episode.ts";
@@ -18,10 +31,11 @@ import { stop } from "./commands/stop.ts";
 import { wait } from "./commands/wait.ts";
 import { watch } from "./commands/watch.ts";
 import { workspace } from "./commands/workspace/mod.ts";
-import { group, type Route } from "./pages.ts";
-import { buildApp, runTree } from "./run_tree.ts";
+import { Context } from "./context.ts";
+import { restoreVariables } from "./environment.ts";
+import { misuse, noSuchCommand } from "./mistakes.ts";
 
-const root: Route = group({
+const root: ReturnType<typeof group> = group({
   brief: "Keep track of your coding agents",
   sections: {
     "EVERY DAY": { ls, go, open, resume, find, workspace },
@@ -31,7 +45,7 @@ const root: Route = group({
       uninstall,
       doctor,
       rules,
-      completions: completions(() => buildApp(root, () => "")),
+      completions: completions(buildApp),
       gc,
     },
     "FOR HOOKS AND SCRIPTS": { once, offer, hook, ledger, episode },
@@ -40,6 +54,70 @@ const root: Route = group({
   examples: ["cleat help open"],
 });
 
-export function runApp(given: string[]): Promise<number> {
-  return runTree(root, given);
+/** The commands of that name one level down, such as `workspace diff`. */
+function subcommandsNamed(name: string): string[] {
+  return root.getAllEntries().filter(({ target }) =>
+    "getAllEntries" in target &&
+    target.getAllEntries().some((entry) => entry.name.original === name)
+  ).map((entry) => `${entry.name.original} ${name}`);
+}
+
+/** A command line that cannot be read throws, so that `--json` covers that too. */
+function buildApp(): Application<Context> {
+  let [path, extra] = [[] as readonly string[], ""];
+  const refuse = (problem: string): never => {
+    throw usage(`${problem}. See \`${["cleat help", ...path].join(" ")}\``);
+  };
+  const formatting = {
+    caseStyle: "convert-camel-to-kebab",
+    useAliasInUsageLine: false,
+    onlyRequiredInUsageLine: false,
+  } as const;
+  const weights = { insertion: 1, deletion: 1, substitution: 1, transposition: 1 };
+  return buildApplication(root, {
+    name: "cleat",
+    scanner: { caseStyle: "allow-kebab-for-camel", distanceOptions: { threshold: 1, weights } },
+    localization: {
+      text: {
+        ...text_en,
+        noCommandRegisteredForInput({ input, corrections }): string {
+          const below = subcommandsNamed(input);
+          return refuse(noSuchCommand(input, below.length ? below : corrections));
+        },
+        exceptionWhileParsingArguments(error): string {
+          // The library catches the refusal, and comes here with it once more.
+          if (hasCode(error, "usage")) throw error;
+          return refuse(misuse(error, extra));
+        },
+      },
+    },
+  }, {
+    help: help({ brief: "Print this help", defaultForRouteMap: true, hidden: true, formatting }),
+    version: version({ brief: "Print the version", info: { currentVersion: config.version } }),
+    place: {
+      hooks: {
+        "command:start"({ result: { prefix, target } }): void {
+          path = prefix.slice(1);
+          const { usesFlag, fullDescription } = target as Command<Context>;
+          extra = usesFlag("say", "original")
+            ? ". A prompt goes after --say"
+            : / -- /.test(fullDescription!)
+            ? ". A command goes after --"
+            : "";
+        },
+      },
+    },
+  });
+}
+
+export async function runApp(args: string[]): Promise<number> {
+  restoreVariables();
+  const split = args.indexOf("--");
+  const own = split < 0 ? args : args.slice(0, split);
+  const context = new Context(split < 0 ? undefined : args.slice(split + 1), {
+    json: own.includes("--json"),
+  });
+  const words = own[0] === "help" ? [...own.slice(1), "--help"] : own;
+  await run(buildApp(), words.map(hideLineEnds), context).catch((error) => context.fail(error));
+  return context.process.exitCode;
 }

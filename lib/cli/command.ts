@@ -1,10 +1,9 @@
-import { buildCommand, type Command } from "@stricli/core";
+import { buildCommand, buildRouteMap, type Command, type RouteMap } from "@stricli/core";
 import { quoted, tolerate, usage } from "../base/error.ts";
 import { parseTimeSpan } from "../base/time.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { collectIfDue } from "../workflows/gc/collect.ts";
 import type { CommonFlags, Context } from "./context.ts";
-import { withPage } from "./pages.ts";
 
 /** Every value that could stand here. */
 type Completer = (context: Context) => readonly string[] | Promise<readonly string[]>;
@@ -99,7 +98,7 @@ export function hideLineEnds(arg: string): string {
 function toStricli(
   { brief, placeholder, parse, required, mayBeBare, repeats, complete }: Parameter<unknown>,
 ): object {
-  if (!parse) return { kind: "boolean", brief, withNegated: false };
+  if (!parse) return { kind: "boolean", brief, withNegated: false, optional: true };
   return {
     kind: "parsed",
     brief,
@@ -114,6 +113,10 @@ function toStricli(
   };
 }
 
+function examplesBlock(examples: string[]): string {
+  return ["EXAMPLES", ...examples].join("\n  ");
+}
+
 /** Declares a command, with the flags and the error handling that all of them share. */
 export function command<Flags = object, Args extends unknown[] = []>(
   spec: Spec<Flags, Args>,
@@ -123,12 +126,21 @@ export function command<Flags = object, Args extends unknown[] = []>(
     ...spec.noJson ? {} : { json: { brief: "Print JSON" } },
     stateDir: text("DIR", "Where cleat keeps its state"),
   };
-  const args = (spec.args ?? []).map(toStricli);
-  const built: Command<Context> = buildCommand({
-    docs: { brief: spec.brief },
+  const args = (spec.args ?? []).map((arg) =>
+    toStricli({ ...arg, placeholder: `<${arg.placeholder}>` })
+  );
+  const { brief, details, examples } = spec;
+  const fullDescription = [`${brief}.`, ...details ? [details] : [], examplesBlock(examples)].join(
+    "\n\n",
+  );
+  // The library's list of flags does not name their values.
+  const withValue = (flag: Parameter<unknown>) =>
+    flag.placeholder ? { ...flag, brief: `${flag.placeholder}: ${flag.brief}` } : flag;
+  return buildCommand({
+    docs: { brief, fullDescription, customUsage: spec.usage },
     parameters: {
       flags: Object.fromEntries(
-        Object.entries(flags).map(([name, flag]) => [name, toStricli(flag)]),
+        Object.entries(flags).map(([name, flag]) => [name, toStricli(withValue(flag))]),
       ),
       aliases: Object.fromEntries(
         Object.entries(flags).flatMap(([name, { short }]) => short ? [[short, name]] : []),
@@ -137,7 +149,12 @@ export function command<Flags = object, Args extends unknown[] = []>(
         ? { kind: "array", parameter: args[0] }
         : { kind: "tuple", parameters: args },
     },
-    async func(this: Context, values: Flags & CommonFlags, ...rest: Args) {
+    async func(this: Context, given: Record<string, unknown>, ...rest: Args) {
+      const values = Object.fromEntries(
+        Object.entries(flags).map((
+          [name, { parse }],
+        ) => [name, parse ? given[name] : !!given[name]]),
+      ) as Flags & CommonFlags;
       this.flags = values;
       try {
         if (this.trailing?.length && !spec.trailing) {
@@ -151,5 +168,40 @@ export function command<Flags = object, Args extends unknown[] = []>(
     },
     // `Spec` has already tied each flag to its type, in a form that stricli's types cannot follow.
   } as never);
-  return withPage(built, { ...spec, flags });
+}
+
+interface GroupSpec {
+  brief: string;
+  /** The commands, under their headings. */
+  sections: Record<string, Record<string, Command<Context> | RouteMap<Context>>>;
+  aliases?: Record<string, string>;
+  examples: string[];
+}
+
+/** Declares a group of commands. The library's own page would list each twice, and fill two screens. */
+export function group({ brief, sections, aliases = {}, examples }: GroupSpec): RouteMap<Context> {
+  const routes: GroupSpec["sections"][string] = Object.assign({}, ...Object.values(sections));
+  const width = Math.max(...Object.keys(routes).map((name) => name.length));
+  const row = (name: string) => {
+    const alias = Object.keys(aliases).find((each) => aliases[each] === name);
+    return `${name.padEnd(width)}  ${routes[name].brief}${alias ? ` (or ${alias})` : ""}`;
+  };
+  return {
+    // With no prototype, `constructor` is not taken for a command.
+    ...buildRouteMap({
+      routes: Object.setPrototypeOf(routes, null),
+      aliases: Object.setPrototypeOf(aliases, null),
+      docs: { brief },
+    }),
+    formatHelp: ({ prefix }) =>
+      [
+        `${brief}.\nUsage: ${prefix.join(" ")} <command> [--help]${
+          prefix[1] ? "" : ", or --version"
+        }`,
+        ...Object.entries(sections).map(([title, own]) =>
+          [title, ...Object.keys(own).map(row)].join("\n  ")
+        ),
+        `${examplesBlock(examples)}\n`,
+      ].join("\n\n"),
+  };
 }

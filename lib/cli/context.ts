@@ -20,8 +20,10 @@ export interface CommonFlags {
 /** What a command runs with: its state dir, its output, and what followed `--`. */
 export class Context implements CommandContext {
   readonly process = {
-    stdout: { write: (text: string): void => writeAll(Deno.stdout, text) },
-    // A message that nobody reads must not stop the work.
+    // Help or a message that nobody reads must not stop the work.
+    stdout: {
+      write: (text: string): void => tolerate(() => {}, () => writeAll(Deno.stdout, text)),
+    },
     stderr: {
       write: (text: string): void => tolerate(() => {}, () => writeAll(Deno.stderr, text)),
     },
@@ -45,7 +47,7 @@ export class Context implements CommandContext {
 
   /** Prints lines that are already safe for a terminal. */
   print(...lines: string[]): void {
-    this.process.stdout.write(lines.map((line) => `${line}\n`).join(""));
+    writeAll(Deno.stdout, lines.map((line) => `${line}\n`).join(""));
   }
 
   /** Prints `data` with `--json`, and otherwise the lines. */

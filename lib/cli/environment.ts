@@ -1,6 +1,5 @@
 // Variables that reach cleat under another name, or that are not meant for what it starts.
 import { dialects } from "../agents/dialects.ts";
-import { takeStamp } from "../base/host.ts";
 import { noteLostDirectory } from "../base/path.ts";
 import { processEnv } from "../base/platform.ts";
 import { TICKET_VARIABLE } from "../names/ticket.ts";
@@ -11,22 +10,20 @@ export const NODE_OPTIONS_COPY = "CLEAT_NODE_OPTIONS";
 /** The launcher sets this when it has had to leave a deleted directory. */
 export const LOST_DIRECTORY = "CLEAT_LOST_DIRECTORY";
 
-/**
- * The launcher turns these on where the user has not set them. Without the second, Deno puts itself
- * on PATH as `node` on a machine that has none, for every agent and set-up that cleat starts.
- */
-export const DENO_SWITCHES = ["DENO_NO_UPDATE_CHECK", "DENO_DISABLE_NODE_SHIM"];
+/** The value that the launcher gives `DENO_NO_UPDATE_CHECK` where the user has set none. */
+export const OWN_VALUE = "cleat";
 
-/** It lists here those that it has set. */
-export const OWN_SWITCHES = "CLEAT_SWITCHES";
+/** On a machine with no Node, `deno run` puts itself on PATH as `node`, for all that it starts. */
+function dropNodeShim(): void {
+  if (!processEnv("DENO_NODE_SHIM_ACTIVE")) return;
+  Deno.env.delete("DENO_NODE_SHIM_ACTIVE");
+  const path = processEnv("PATH") ?? "";
+  Deno.env.set("PATH", path.replace(/^(\w:)?[^:;]*node_compat_bin([:;]|$)/, ""));
+}
 
 export function restoreVariables(): void {
-  takeStamp();
-  const switches = processEnv(OWN_SWITCHES);
-  if (switches) {
-    for (const name of DENO_SWITCHES) if (switches.includes(name)) Deno.env.delete(name);
-    Deno.env.delete(OWN_SWITCHES);
-  }
+  dropNodeShim();
+  if (processEnv("DENO_NO_UPDATE_CHECK") === OWN_VALUE) Deno.env.delete("DENO_NO_UPDATE_CHECK");
   if (processEnv(LOST_DIRECTORY)) {
     noteLostDirectory();
     Deno.env.delete(LOST_DIRECTORY);

@@ -1,11 +1,15 @@
+import type { AgentEvent } from "../agents/event.ts";
 import { type OnProblem, tolerate, usage } from "../base/error.ts";
 import { locate } from "../base/shell.ts";
 import { collisions } from "../workflows/hook/collisions.ts";
 import { HOOK_FLAGS } from "../workflows/hook/flags.ts";
-import { type Adviser, answer, hear, type HookOptions } from "../workflows/hook/pipeline.ts";
+import { answer, hear, type Heard } from "../workflows/hook/pipeline.ts";
+import { stampFor } from "../workflows/hook/record.ts";
 import { claimKey, type OnceOptions } from "../workflows/hook/reply.ts";
 import { inProject, readAhead } from "../workflows/hook/text_file.ts";
 import { recommender, textFrom, type Wrapped } from "../workflows/hook/wrapped.ts";
+import { rulesAdviser, sceneOf } from "../workflows/rules/adviser.ts";
+import { splitNames } from "../workflows/rules/reader.ts";
 import { checkFlags, type HookArgs, numberFlag } from "./hook_args.ts";
 import { narrow } from "./permissions.ts";
 
@@ -18,11 +22,16 @@ export type HookCommand = (
 
 const DEFAULT_TIMEOUT_SECONDS = 10;
 
-export function hookOptions(
+/**
+ * Reads the event and records it. Only the payload tells where the project is, and whether cleat
+ * knows the agent's boot and pid namespace yet, so a hook narrows in two steps.
+ */
+function record(
   agent: string | undefined,
-  ...[args, stateDir, onProblem]: Parameters<HookCommand>
-): HookOptions {
-  return {
+  [args, stateDir, onProblem]: Parameters<HookCommand>,
+  narrowFor: (event: AgentEvent) => void,
+): Promise<Heard> {
+  const options = {
     agent,
     eventName: args.flags.get("event"),
     providerSession: args.flags.get("provider-session"),
@@ -30,15 +39,11 @@ export function hookOptions(
     stateDir,
     onProblem,
   };
-}
-
-/** Checks the arguments of `cleat hook`, and returns its agent and the advisers that need no project. */
-export function hookPlan(args: HookArgs): { agent: string; advisers: Adviser[] } {
-  checkFlags(args, HOOK_FLAGS.hook);
-  if (args.positionals.length !== 1 || args.command) {
-    throw usage("Give one agent: cleat hook <agent>");
-  }
-  return { agent: args.positionals[0], advisers: args.flags.has("collisions") ? [collisions] : [] };
+  return hear(options, (event) => {
+    const stamp = stampFor(stateDir, event);
+    narrowFor(event);
+    return stamp;
+  });
 }
 
 function wrapped(args: HookArgs): Wrapped {
@@ -57,13 +62,27 @@ function perOf({ flags }: HookArgs): OnceOptions["per"] {
   throw usage("--per must be window or conversation");
 }
 
-export const hook: HookCommand = async (args, stateDir, onProblem) => {
-  narrow("hook", stateDir);
-  const { agent, advisers } = hookPlan(args);
-  return await answer(await hear(hookOptions(agent, args, stateDir, onProblem)), advisers);
+const hook: HookCommand = async (args, stateDir, onProblem) => {
+  const { flags, positionals: [agent, ...more] } = args;
+  narrow(flags.has("rules") ? "locating" : "wrapper", stateDir);
+  checkFlags(args, HOOK_FLAGS.hook);
+  if (agent === undefined || more.length || args.command) {
+    throw usage("Give one agent: cleat hook <agent>");
+  }
+  const advisers = flags.has("collisions") ? [collisions] : [];
+  const heard = await record(agent, [args, stateDir, onProblem], (event) => {
+    const scene = flags.has("rules")
+      ? tolerate(onProblem, () => sceneOf(stateDir, event))
+      : undefined;
+    narrow("hook", stateDir, { read: scene?.project.readable });
+    // An agent that runs another's config would take that one's settings for its own.
+    const loads = event.agent === agent ? splitNames(flags.get("loads")) : [];
+    if (scene) advisers.push(rulesAdviser(scene, loads));
+  });
+  return await answer(heard, advisers);
 };
 
-export const once: HookCommand = async (args, stateDir, onProblem) => {
+const once: HookCommand = async (args, stateDir, onProblem) => {
   const { flags, positionals: [key, ...more] } = args;
   checkFlags(args, HOOK_FLAGS.once);
   const sources = ["text", "file", "check"].filter((name) => flags.has(name)).length +
@@ -75,20 +94,26 @@ export const once: HookCommand = async (args, stateDir, onProblem) => {
   const command = args.command && wrapped(args);
   const given = flags.get("file");
   const fileFor = given === undefined ? undefined : readAhead(given);
-  narrow(command ? "wrapper" : "hook", stateDir);
+  narrow("wrapper", stateDir);
 
-  const heard = await hear(hookOptions(flags.get("agent"), args, stateDir, onProblem));
+  const heard = await record(flags.get("agent"), [args, stateDir, onProblem], () => {
+    if (!command) narrow("hook", stateDir);
+  });
   if (flags.has("check")) return await claimKey(heard, key, per) ? "first" : null;
   const file = fileFor?.(heard.event.agent);
   const text = file?.text ?? flags.get("text") ?? (() => textFrom(command!, heard));
   return await answer(heard, [(_, reply) => reply.sayOnce(key, text, { per, file: file?.path })]);
 };
 
-export const offer: HookCommand = async (args, stateDir, onProblem) => {
+const offer: HookCommand = async (args, stateDir, onProblem) => {
   checkFlags(args, HOOK_FLAGS.offer);
   if (args.positionals.length) throw usage("Give the command to run after --");
   const adviser = recommender(wrapped(args), numberFlag(args, "high", 0, 1));
   narrow("wrapper", stateDir);
-  const heard = await hear(hookOptions(args.flags.get("agent"), args, stateDir, onProblem));
+  const heard = await record(args.flags.get("agent"), [args, stateDir, onProblem], () => {});
   return await answer(heard, [adviser]);
 };
+
+export const HOOK_COMMANDS: Map<string, HookCommand> = new Map(
+  Object.entries({ hook, once, offer }),
+);

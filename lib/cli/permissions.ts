@@ -13,9 +13,10 @@ interface Grant {
 const PERMISSIONS = {
   /** Also `once`, which reads its `--file` first. With `--rules` it also reads the project. */
   hook: {},
-  /** `cleat rules`, and `hook --rules` until its payload has told it where the project is. */
-  locating: { readAll: true },
-  /** `once -- CMD` and `offer`. */
+  /** `hook --rules`, until it has read its payload. */
+  locating: { readAll: true, run: true },
+  rules: { readAll: true },
+  /** `once -- CMD` and `offer`, and the other hooks until they have read their payload. */
   wrapper: { run: true },
   ledger: {},
   /** Commands that judge liveness with `ps`, find a project, or start an agent. */
@@ -40,7 +41,7 @@ export interface ExtraPaths {
 export function startFlags(os: Os, stateDir?: string): string[] {
   const paths = stateDir ?? fileSystemRoots(os).join(",");
   const flags = ["--no-prompt", `--allow-read=${paths}`, `--allow-write=${paths}`, "--allow-env"];
-  return stateDir ? flags : [...flags, "--allow-run"];
+  return stateDir ? flags : [...flags, "--allow-run", "--allow-sys=hostname,osUptime"];
 }
 
 /** Gives up, for good, everything that `profile` does not need. */

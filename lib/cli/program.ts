@@ -1,16 +1,40 @@
-import { realPath } from "../base/path.ts";
+import { dirname, realPath, resolve } from "../base/path.ts";
 import { processEnv } from "../base/platform.ts";
 import { findProgram } from "../base/shell.ts";
 import { stateDirFor } from "../state/state_dir.ts";
 import type { Program } from "../workflows/install/hook_command.ts";
 import { startFlags } from "./permissions.ts";
 
-/** The words that start this same cleat from anywhere, with nothing on PATH. */
+/**
+ * Whether a path lies in a folder that a version manager makes for each release. A folder of Node's
+ * versions is none, since npm upgrades a package in place.
+ */
+function goesAtUpgrade(path: string): boolean {
+  const folders = dirname(path).replace(/\/node(js|-versions)?\/v?[\d.]+\//, "/");
+  return /[/@-]v?\d+\.\d+|\/v\d+(\/|$)/.test(folders);
+}
+
+/** The file that has started this cleat: the binary, or the launcher in the `bin` above the bundle. */
+function ownFile(): string | undefined {
+  if (Deno.build.standalone) return resolve(Deno.execPath());
+  const { filename } = import.meta;
+  const name = Deno.build.os === "windows" ? "cleat.cmd" : "cleat";
+  const root = filename &&
+    resolve(filename).match(/^(.*)\/(bundle|lib\/cleat\/\d+)\/[^/]+\.js$/)?.[1];
+  return root ? `${root}/bin/${name}` : undefined;
+}
+
+/**
+ * The words that start this same cleat from anywhere, also after an upgrade. A path with a version in
+ * it would be deleted then, so the link or the shim on PATH takes its place, or else the bare name.
+ */
 export function thisProgram(): string[] {
-  if (Deno.build.standalone) return [Deno.execPath()];
-  const launcher = processEnv("CLEAT_LAUNCHER");
-  if (launcher) return [launcher];
-  return [Deno.execPath(), "run", "--quiet", ...startFlags(Deno.build.os), Deno.mainModule];
+  const own = ownFile();
+  if (!own) {
+    return [Deno.execPath(), "run", "--quiet", ...startFlags(Deno.build.os), Deno.mainModule];
+  }
+  const onPath = goesAtUpgrade(own) && findProgram("cleat");
+  return [!onPath ? own : goesAtUpgrade(onPath) ? "cleat" : onPath];
 }
 
 /** How a line that is run in another window starts this cleat, on this state dir. */

@@ -172,6 +172,12 @@ function othersBeside(episode: EpisodeRecord, pid: EpisodeEvent["pid"]): OtherPr
   return [...episode.others.filter((other) => other.pid !== pid), ...left].slice(-MAX_OTHERS);
 }
 
+/** The stamp belongs to the pid. A hook that is written with the library brings none. */
+function stampAfter({ pid, stamp }: EpisodeRecord, event: EpisodeEvent): Stamp | null {
+  if (pid !== null && !event.pid) return stamp;
+  return event.stamp ?? (event.pid === pid && event.kind !== "start" ? stamp : null);
+}
+
 function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): EpisodeRecord {
   const isPrompt = event.kind === "prompt" && !event.subagent;
   const cwd = (event.subagent ? undefined : event.cwd) ?? episode.cwd;
@@ -184,7 +190,7 @@ function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): Epis
     lastSeenAt: later(episode, now),
     launchDir: episode.launchDir ?? cwd,
     pid: event.pid ?? episode.pid ?? event.launchedPid ?? null,
-    stamp: event.pid || episode.pid === null ? event.stamp ?? null : episode.stamp,
+    stamp: stampAfter(episode, event),
     others: event.pid ? othersBeside(episode, event.pid) : episode.others,
     isStopping: episode.isStopping && !isPrompt,
     hadTerminal: episode.hadTerminal || event.hasTerminal === true,

@@ -1,8 +1,11 @@
 // Whether a rule's patterns cover a path. `ignore` does the matching, in both styles.
 import { expand } from "brace-expansion";
-import ignore from "ignore";
 import { Failure, quoted } from "../base/error.ts";
 import type { GlobStyle } from "../state/rule_format.ts";
+import { restoreProcess } from "./without_process.ts";
+import ignore from "ignore";
+
+restoreProcess();
 
 const MAX_PATTERNS = 1000;
 const MAX_LENGTH = 1000;

@@ -1,6 +1,5 @@
-import { startFlags } from "../../lib/cli/permissions.ts";
 import type { Os } from "../../lib/base/platform.ts";
-import { APP_FILE, RULES_FILE, runtimeFlags } from "./bundle.ts";
+import { programFlags } from "./bundle.ts";
 
 export const TARGETS: Record<string, Os> = {
   "x86_64-unknown-linux-gnu": "linux",
@@ -25,20 +24,5 @@ export function compileArgs(target: string, stateDir?: string): string[] {
   if (stateDir !== undefined && !shape.test(stateDir)) {
     throw new Error(`--state-dir must be an absolute path on ${os}, with no comma`);
   }
-  return [
-    "--target",
-    target,
-    "--no-check",
-    ...runtimeFlags("hooks"),
-    ...startFlags(os, stateDir),
-    "--include",
-    APP_FILE,
-    "--include",
-    RULES_FILE,
-  ];
-}
-
-/** Code for the top of the entry. A build that can reach one directory must not look for another. */
-export function entryPrelude(stateDir?: string): string {
-  return stateDir ? `Deno.env.set("CLEAT_STATE_DIR", ${JSON.stringify(stateDir)});\n` : "";
+  return ["--target", target, "--no-check", ...programFlags(os, stateDir)];
 }

@@ -5,7 +5,7 @@ import { programCandidates, programOf, spawnable } from "../../lib/base/shell.ts
 import { startFlags } from "../../lib/cli/permissions.ts";
 import { hookCommand, isInstalled } from "../../lib/workflows/install/hook_command.ts";
 import { launcherFor } from "../../scripts/lib/install.ts";
-import { binaryName, compileArgs, entryPrelude, TARGETS } from "../../scripts/lib/targets.ts";
+import { binaryName, compileArgs, TARGETS } from "../../scripts/lib/targets.ts";
 import { deepEqual, equal, match, ok, throws } from "../support/assert.js";
 
 Deno.test("process lists are read as macOS and PowerShell print them", () => {
@@ -70,7 +70,6 @@ Deno.test("a locked-down build has literally its state dir, and cannot run progr
     "--allow-write=/var/my state",
     "--allow-env",
   ]);
-  match(entryPrelude('/a"b'), /CLEAT_STATE_DIR", "\/a\\"b"/);
   for (const dir of ["", "state", "/a,b", "C:/state"]) {
     throws(() => compileArgs(target, dir), /absolute path/);
   }

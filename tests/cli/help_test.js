@@ -8,7 +8,10 @@ test("the help fits a screen, has each command once, and answers to its other na
   ok(help.split("\n").length <= 36);
   deepEqual([names[0], new Set(names).size], ["ls", names.length]);
   for (const words of [[], ["help"], ["-h"]]) equal(await box.ok(words), help);
-  equal(await box.ok(["help", "ws", "rm"]), await box.ok(["workspace", "remove", "--help"]));
+  equal(
+    await box.ok(["help", "workspace", "remove"]),
+    await box.ok(["workspace", "remove", "--help"]),
+  );
   match(await box.ok(["help", "log"]), /cleat log \[--limit N\]/);
   await box.initRepo();
   await box.ok(["ws", "ensure", "x"]);
@@ -30,7 +33,7 @@ test("a mistake is told in one line, and a guess is close and harmless", async (
     "ls x": '"x" is one argument too many',
     "ls --here=3": "--here takes no value",
     "ls --here --here": "Give --here only once",
-    "log --limit": "Give --limit N",
+    "log --limit": "Give --limit a value",
     "log --limit=x": 'Cannot use "x" for --limit: it must be a whole number above 0',
     "show": "Give <episode>",
     "--here ls": "Give a command before any flag",

@@ -2,7 +2,7 @@ import { deepEqual, equal, ok } from "../support/assert.js";
 import { adapters } from "../../lib/agents/registry.ts";
 import { listDir } from "../../lib/base/files.ts";
 import { dirname, resolve } from "../../lib/base/path.ts";
-import { bundle, PARTS, RULES_FILE } from "../../scripts/lib/bundle.ts";
+import { bundle } from "../../scripts/lib/bundle.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { test } from "../support/box.js";
 
@@ -65,44 +65,44 @@ Deno.test("every source file is reachable from an entry", () => {
   deepEqual(
     new Set(SOURCES).difference(
       new Set(
-        reachable([
-          "cli.ts",
-          "mod.ts",
-          "lib/cli/hook_entry.ts",
-          "lib/testing/mod.ts",
-          ...PARTS.map(({ name }) => `lib/cli/parts/${name}.ts`),
-        ]),
+        reachable(["cli.ts", "mod.ts", "lib/testing/mod.ts"]),
       ),
     ),
-    new Set(),
+    // It reaches a user as a text.
+    new Set(["lib/agents/opencode/plugin.js"]),
   );
 });
 
-Deno.test("a hook loads only the light packages, and of the adapters only their dialects", () => {
+Deno.test("a hook loads only the light packages, and of the adapters only their dialects and rules", () => {
   const graph = reachable(["cli.ts"], "eager");
   deepEqual(graph.filter((name) => !name.endsWith(".ts")).sort(), [
     "@noble/hashes/sha2.js",
+    "brace-expansion",
+    "ignore",
     "pathe",
     "valibot",
   ]);
   deepEqual(
     graph.filter((path) =>
       /^lib\/(workspaces|cli\/commands|workflows\/(install|doctor|gc))\//.test(path) ||
-      (IN_ADAPTER.test(path) && !path.endsWith("/dialect.ts"))
+      (IN_ADAPTER.test(path) && !/\/(dialect|rules)\.ts$/.test(path))
     ),
     [],
   );
 });
 
-test("the bundled hook is one file, whose only visible import is the lazy YAML [long]", async (box) => {
+test("a bundled hook sees no import of the app, and none of Node's [long]", async (box) => {
   const text = Deno.readTextFileSync(await bundle(box.root));
   deepEqual(
-    [...text.matchAll(/\b(from|import)\(?"\.\/([a-z]+)[^"]*\.js"/g)].map((m) => `${m[1]} ${m[2]}`),
-    ["import yaml"],
+    [...text.matchAll(/\bimport\("\.\/([a-z]+)[^"]*\.js"/g)].map((m) => m[1]).sort(),
+    ["settings", "yaml"],
   );
-  ok(text.length < 100_000, `${text.length} characters`);
-  const withRules = Deno.readTextFileSync(`${box.root}/${RULES_FILE}`);
-  equal(withRules.match(/process\.platform|"node:/), null);
+  ok(text.length < 160_000, `${text.length} characters`);
+  equal(text.match(/"node:/), null);
+});
+
+Deno.test("no module imports a file as text, which JSR refuses", () => {
+  deepEqual(SOURCES.filter((path) => /with \{ type: "(?!json)/.test(read(path))), []);
 });
 
 /** The names of the fields that only agents use, from their real payloads and their config files. */

@@ -5,7 +5,10 @@ import { check, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { claudePayload, posixTest } from "../support/box.js";
 
-await check([Deno.execPath(), "task", "package"], { cwd: ROOT });
+await check([Deno.execPath(), "task", "package"], {
+  cwd: ROOT,
+  env: { GITHUB_REPOSITORY: "acme/cleat" },
+});
 const TARBALL = `${ROOT}/dist/cleat-${config.version}.tgz`;
 const NPM = ["npm", "install", "--no-audit", "--no-fund", "--ignore-scripts"];
 
@@ -19,6 +22,11 @@ async function shellIn(box, bin) {
   const env = { PATH: `${bin}:${box.root}/none:/usr/bin:/bin`, DENO_DIR: `${box.root}/cache` };
   return (line, input) => check([...prefix, "/bin/sh", "-c", line], box.options({ env, input }));
 }
+
+Deno.test("the package names the repository whose workflow builds it", async () => {
+  const { repository } = JSON.parse(await check(["tar", "-xzOf", TARBALL, "package/package.json"]));
+  match(repository.url, /^git\+https:.*\/acme\/cleat\.git$/);
+});
 
 posixTest("npm i -g gives a command whose hooks start no Node", async (box) => {
   const prefix = `${box.root}/my prefix`;

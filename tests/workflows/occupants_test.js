@@ -35,7 +35,7 @@ posixTest("a clock that jumps loses no agent, nor its tree", async (box) => {
   await box.hook("builder", { event: "prompt", providerSession: "s", cwd, pid });
   setClockAhead(box, 24);
   equal((await box.json(["ls"]))[0].state, "working");
-  // As a standalone binary writes it.
+  // As a hook that is written with the library leaves it.
   setClockAhead(box, 24, { stamp: null });
   match((await box.error(REMOVE)).message, /in use by builder/);
 }, linux);
@@ -152,12 +152,31 @@ posixTest("an agent that starts during the teardown keeps its tree", async (box)
   equal(exists(`${cwd}/a.txt`), true);
 });
 
-posixTest("a stamp that a process has only inherited is not believed", async (box) => {
-  const env = { CLEAT_HOST: "1\nother-host\nother-boot\n1 1\n" };
-  const input = { event: "prompt", providerSession: "s", pid: 4000000 };
-  await runSource(box, ["-A", `${ROOT}/cli.ts`, "hook", "builder"], { input, env });
-  equal((await box.json(["ls"]))[0].state, "lost");
-});
+posixTest("a hook asks for the boot only when a conversation comes to a process", async (box) => {
+  box.write(
+    `${box.root}/bin/cat`,
+    `#!/bin/sh\necho >> ~/asked; exec '${findProgram("cat")}' "$@"`,
+    0o755,
+  );
+  const path = `${box.state}/activity/builder+s.json`;
+  const send = async (event, pid) => {
+    await box.hook("builder", { event, providerSession: "s", pid });
+    equal(JSON.parse(readText(path)).stamp.host, Deno.hostname());
+    return readText(`${box.home}/asked`).length;
+  };
+  deepEqual([await send("prompt", 10), await send("stop", 10), await send("prompt")], [1, 1, 1]);
+  deepEqual([await send("prompt", 11), await send("start", 11)], [2, 3]);
+  // As after a restart of the machine, and on another that shares the state dir.
+  for (
+    const change of [{ lastSeenAt: "2001-01-01T00:00:00.000Z" }, {
+      stamp: { host: "other", boot: "b", space: "s", uptime: 1 },
+    }]
+  ) {
+    box.write(path, JSON.stringify({ ...JSON.parse(readText(path)), ...change }));
+    await send("prompt", 11);
+  }
+  equal(await send("stop", 11), 5);
+}, linux);
 
 test("a removal takes the conversations that were lost there off the lists, and says so", async (box) => {
   await box.initRepo();

@@ -178,17 +178,17 @@ posixTest(
 );
 
 posixTest(
-  "NODE_OPTIONS passes cleat by, and Gemini's hooks get a launch's variables where it hides them",
+  "an agent gets NODE_OPTIONS, and Gemini's hooks get a launch's variables where it hides them",
   async (box) => {
     fakeAgent(box, "gemini");
     const SCRIPT =
       'echo "$NODE_OPTIONS|$CLEAT_NODE_OPTIONS"; unset CLEAT_TICKET CLEAT_STATE_DIR; ev BeforeAgent s';
     const result = await box.run(["open", "x", "--agent", "gemini"], {
-      env: { SCRIPT, NODE_OPTIONS: "-r absent" },
+      env: { SCRIPT, NODE_OPTIONS: "--max-old-space-size=99" },
     });
     deepEqual([result, (await box.json(["name", "get", "x"])).token], [{
       ...SILENT,
-      stdout: "-r absent|\n",
+      stdout: "--max-old-space-size=99|\n",
     }, "s"]);
   },
 );
@@ -199,7 +199,7 @@ posixTest(
     fakeAgent(box);
     const PATH = `${box.root}/bin`;
     const SCRIPT =
-      'echo "$PATH|$DENO_NO_UPDATE_CHECK|$DENO_DISABLE_NODE_SHIM|$CLEAT_SWITCHES$CLEAT_HOST"';
+      'echo "$PATH|$DENO_NO_UPDATE_CHECK|$DENO_DISABLE_NODE_SHIM|$DENO_NODE_SHIM_ACTIVE"';
     const seen = (env) => box.ok(["open", "x"], { env: { SCRIPT, PATH, ...env } });
     equal(await seen(), `${PATH}|||`);
     equal(await seen({ DENO_NO_UPDATE_CHECK: "yes" }), `${PATH}|yes||`);
@@ -252,7 +252,7 @@ posixTest(
     deepEqual(await codes(), ["bad_command", "no_delivery"]);
     equal(
       (await codes({ env: { PATH: "/none" } })).filter((code) => code === "missing_program").length,
-      2,
+      3,
     );
   },
 );

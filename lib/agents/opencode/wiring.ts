@@ -1,6 +1,6 @@
-import source from "./plugin.js" with { type: "text" };
 import { tryJson } from "../../base/schema.ts";
 import type { PluginWiring } from "../wiring.ts";
+import { PLUGIN_TEXT as source } from "./plugin_text.ts";
 
 const [HEADER] = source.split("\n", 1);
 const COMMAND_LINE = /^const COMMAND = (.*);/m;

@@ -10,7 +10,7 @@ import { age, tilde } from "../words.ts";
 const NOT_NARROWED = warning(
   "not_narrowed",
   "Started this way, a hook keeps access outside the state dir",
-  "Use an installed cleat: Deno cannot narrow -A, or a bare --allow-read or --allow-write",
+  "Install cleat from its package, or with `deno task setup`, and run `cleat install` with that",
 );
 
 function agentTable(agents: AgentReport[]): string[] {

@@ -3,10 +3,9 @@ import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
 import { startOrEnd } from "../../workflows/history/by_hand.ts";
 import { findEpisode, withName } from "../../workflows/history/lookup.ts";
 import { relink as relinkEpisode } from "../../workflows/history/relink.ts";
-import { command, required } from "../command.ts";
+import { command, group, required } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, sessionFlag } from "../parameters.ts";
-import { group } from "../pages.ts";
 
 interface Flags {
   agent?: string;

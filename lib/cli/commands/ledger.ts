@@ -1,11 +1,10 @@
 import { printable } from "../../base/text.ts";
 import { DEFAULT_HIGH } from "../../ledger/observe.ts";
 import { type LedgerRow, WindowLedgers } from "../../ledger/window_ledgers.ts";
-import { command, number, required, text } from "../command.ts";
+import { command, group, number, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, sessionFlag } from "../parameters.ts";
 import { table } from "../table.ts";
-import { group } from "../pages.ts";
 
 interface Flags {
   agent: string;

@@ -6,12 +6,11 @@ import { namePath, type NameRecord, publicName, readName } from "../../names/rec
 import { expiriesOf, type Expiry, expiryWarnings } from "../../workflows/history/retention.ts";
 import { findAnywhere } from "../../workflows/history/stores.ts";
 import { followProject, movedDirectory } from "../../workflows/launch/project.ts";
-import { command, required, text } from "../command.ts";
+import { command, group, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, nameArg, sessionFlag } from "../parameters.ts";
 import { fieldLines, table } from "../table.ts";
 import { age, duration, tilde } from "../words.ts";
-import { group } from "../pages.ts";
 
 interface Flags {
   project?: string;

@@ -38,7 +38,7 @@ export const rules = command<{ agent?: string }, [string?]>({
     },
   },
   async run(context, { agent }, path) {
-    context.enter("locating");
+    context.enter("rules");
     const { explainRules } = await import("../../workflows/rules/explain.ts");
     const { gapsOf, getsRules } = await import("../../workflows/rules/unseen.ts");
     const rows = explainRules(currentDirectory(), path, agent, context.note);

@@ -1,3 +1,4 @@
+import { writeAll } from "../../base/files.ts";
 import { directoryIfAny } from "../../base/path.ts";
 import { markdownOf, turnOf } from "../../workflows/history/markdown.ts";
 import { findAnywhere, noTranscript, transcriptOf } from "../../workflows/history/stores.ts";
@@ -24,6 +25,6 @@ export const show = command<{ transcript: boolean }, [string]>({
       const turns = Iterator.from(transcript.entries()).flatMap(turnOf).toArray();
       return context.result({ ...episode, turns }, () => []);
     }
-    for (const piece of markdownOf(agent, transcript)) context.process.stdout.write(piece);
+    for (const piece of markdownOf(agent, transcript)) writeAll(Deno.stdout, piece);
   },
 });

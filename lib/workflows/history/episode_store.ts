@@ -1,5 +1,5 @@
 import { Failure, type OnProblem, quoted, usage } from "../../base/error.ts";
-import { readStamp } from "../../base/fate.ts";
+import { readStamp } from "../../base/host.ts";
 import { resolve } from "../../base/path.ts";
 import { applyToEpisode } from "../../episodes/apply.ts";
 import { type Episode, type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";

@@ -8,6 +8,7 @@ import type { AgentEvent } from "../../agents/event.ts";
 import { toEvent } from "../../agents/read_event.ts";
 import { readPayload } from "../../agents/stdin.ts";
 import { asFailure, type OnProblem } from "../../base/error.ts";
+import type { Stamp } from "../../base/host.ts";
 import { processEnv } from "../../base/platform.ts";
 import { logProblem } from "../../state/log.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
@@ -46,10 +47,10 @@ export interface Heard {
 /** Adds to the reply what it has to say about the event, if anything. */
 export type Adviser = (heard: Heard, reply: Reply) => Promise<void>;
 
-/** Reads the event, shows it to `onRead`, and records it. Rejects only if the payload is of no use. */
+/** Reads the event, and records it with the stamp that `onRead` gives. Rejects only if the payload is of no use. */
 export async function hear(
   options: HookOptions,
-  onRead?: (event: AgentEvent) => void,
+  onRead?: (event: AgentEvent) => Stamp | undefined,
   isLenient?: boolean,
 ): Promise<Heard> {
   const dir = resolveStateDir(options.stateDir);
@@ -57,9 +58,9 @@ export async function hear(
   const survive = (error: unknown) => onProblem(asFailure(error));
   const payload = options.payload ?? await readPayload();
   const event = toEvent(payload, { ...options, env: processEnv, isLenient });
-  onRead?.(event);
+  const stamp = onRead?.(event);
   // A damaged episode is no reason to keep text from the model.
-  const applied = await applyEvent(dir, event, onProblem).catch(survive);
+  const applied = await applyEvent(dir, event, onProblem, stamp).catch(survive);
   const wasOver = applied?.before?.state === "idle" || applied?.before?.isTurnOver === true;
   const window = new WindowLedger(dir, event, wasOver, onProblem);
   await window.observe().catch(survive);

@@ -1,12 +1,13 @@
 import { dialectOf } from "../../agents/dialects.ts";
 import type { AgentEvent } from "../../agents/event.ts";
 import { asFailure, type OnProblem, tolerate } from "../../base/error.ts";
-import { launcherStamp } from "../../base/host.ts";
+import { isFromThisBoot, readStamp, type Stamp } from "../../base/host.ts";
 import { processEnv } from "../../base/platform.ts";
 import { closeUnlessSeenSince } from "../../episodes/amend.ts";
 import { type Applied, applyToEpisode } from "../../episodes/apply.ts";
 import type { EpisodeRecord } from "../../episodes/episode.ts";
 import { lastEpisodeInProcess, linkProcess } from "../../episodes/process_link.ts";
+import { lastRecordOf } from "../../episodes/records.ts";
 import type { EpisodeEvent } from "../../episodes/transition.ts";
 import { moveNames } from "../../names/bind.ts";
 import { namesOf } from "../../names/records.ts";
@@ -43,11 +44,25 @@ async function withBinding(
   return { ...event, ...launch, boundName };
 }
 
+/**
+ * Where the event's process runs. Finding that out takes a subprocess, but it never changes for a
+ * process, so it is done only when a conversation starts or comes to another process.
+ */
+export function stampFor(dir: string, event: AgentEvent): Stamp | undefined {
+  const last = event.kind === "start"
+    ? undefined
+    : tolerate(() => {}, () => lastRecordOf(dir, event));
+  const isKnown = last?.stamp && last.state !== "closed" && last.pid === (event.pid ?? last.pid) &&
+    isFromThisBoot(last.stamp, Date.parse(last.lastSeenAt));
+  return isKnown ? last.stamp! : readStamp();
+}
+
 /** Applies an event to the episodes and names. Every hook command calls this, in any order or all at once. */
 export async function applyEvent(
   dir: string,
   event: AgentEvent,
   onProblem: OnProblem,
+  stamp?: Stamp,
 ): Promise<Applied> {
   const { agent, providerSession, kind, source } = event;
   const { oneConversationPerProcess, finishesLeftTurns } = dialectOf(agent);
@@ -61,7 +76,7 @@ export async function applyEvent(
   const cleared = replaced && wasJustCleared(replaced) ? replaced : undefined;
   const applied = await applyToEpisode(
     dir,
-    { ...await withBinding(dir, event, onProblem), cleared, stamp: launcherStamp() },
+    { ...await withBinding(dir, event, onProblem), cleared, stamp },
     onProblem,
   );
 

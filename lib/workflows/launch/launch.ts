@@ -1,6 +1,6 @@
 import type { Adapter, LaunchRequest } from "../../agents/adapter.ts";
 import { Failure, tolerate } from "../../base/error.ts";
-import { readStamp } from "../../base/fate.ts";
+import { readStamp } from "../../base/host.ts";
 import { exists, remove } from "../../base/files.ts";
 import { dirname, isInside, realPath } from "../../base/path.ts";
 import { processEnv } from "../../base/platform.ts";

@@ -1,5 +1,5 @@
 import { readPayload } from "../../../agents/stdin.ts";
-import { command } from "../../command.ts";
+import { command, group } from "../../command.ts";
 import { enterRepository, identityOf } from "../../workspace_args.ts";
 import { diff } from "./diff.ts";
 import { ensure } from "./ensure.ts";
@@ -8,7 +8,6 @@ import { list } from "./list.ts";
 import { merge } from "./merge.ts";
 import { checkpoint, describeRemoval, prune, remove } from "./remove.ts";
 import { trash } from "./trash.ts";
-import { group } from "../../pages.ts";
 
 const hook = command({
   brief: "Serve Claude Code's WorktreeCreate and WorktreeRemove",
