@@ -1,9 +1,9 @@
 import { applyToEpisode } from "../../lib/episodes/apply.ts";
-import { exists } from "../../lib/base/files.ts";
+import { exists, readText } from "../../lib/base/files.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { fakeAgent } from "../support/fake_agent.js";
-import { runSource } from "../support/source.js";
-import { exec, ROOT, start } from "../../scripts/lib/task.ts";
+import { findProgram } from "../../lib/base/shell.ts";
+import { exec, start } from "../../scripts/lib/task.ts";
 import { kill, posixTest, test } from "../support/box.js";
 import { ensure } from "../support/workspace.js";
 

@@ -4,7 +4,15 @@ import { findProgram } from "../../lib/base/shell.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
-import { ensure, filesOf, onRefUpdate, repoWithEnv, sh, stateOf } from "../support/workspace.js";
+import {
+  addSubmodule,
+  ensure,
+  filesOf,
+  onRefUpdate,
+  repoWithEnv,
+  sh,
+  stateOf,
+} from "../support/workspace.js";
 
 const MERGE = ["workspace", "merge", "x"];
 const IS_LINUX = Deno.build.os === "linux";
@@ -146,11 +154,63 @@ landingTest("the post-merge hook's output and failure are shown", async (box) =>
 landingTest("a checkout that leaves the target at the last moment keeps its files", async (box) => {
   const git = findProgram("git");
   const shim =
-    `#!/bin/sh\ncase "$*" in *cleat-move) '${git}' switch -qc other ;; esac\nexec '${git}' "$@"`;
+    `#!/bin/sh\ncase "$*" in *" cleat-move "*) '${git}' switch -qc other ;; esac\nexec '${git}' "$@"`;
   box.write(`${box.root}/bin/git`, shim, 0o755);
   await box.ok(MERGE);
   deepEqual([await box.git(["show", "main:a.txt"]), readText(`${box.project}/a.txt`)], [
     "job",
     "a\n",
   ]);
+});
+
+/** Kills a merge and all of its git, once `arrange` has made that wait at some point of the landing. */
+async function killLanding(box, arrange) {
+  await arrange("ps -o pgid= -p $$ > ~/group.new; mv ~/group.new ~/group; sleep 60");
+  const child = box.spawn(MERGE, {}, { detached: true });
+  await until("the landing", () => exists(`${box.home}/group`));
+  for (const group of [child.pid, Number(readText(`${box.home}/group`))]) {
+    Deno.kill(-group, "SIGKILL");
+  }
+  await child.status;
+}
+
+for (
+  const [when, arrange] of [
+    ["as it writes the files", (box, script) => whileWriting(box, script)],
+    [
+      "as it locks the ref",
+      (box, script) => onRefUpdate(box, "prepared", "refs/heads/main", script),
+    ],
+    [
+      "after the ref has moved",
+      (box, script) => onRefUpdate(box, "committed", "refs/heads/main", script),
+    ],
+  ]
+) {
+  landingTest(`the same merge mends a landing whose git was killed ${when}`, async (box) => {
+    await killLanding(box, (script) => arrange(box, script));
+    await box.ok(MERGE);
+    await checkLanded(box);
+    ok(!exists(`${box.project}/.git/index.lock`));
+  });
+}
+
+landingTest("mending a killed landing keeps an edit that was made since", async (box) => {
+  await killLanding(box, (script) => whileWriting(box, script));
+  box.write("a.txt", "since");
+  match((await box.error(MERGE)).message, /in the way: a\.txt, so/);
+  equal(await box.git(["status", "--porcelain"]), " M a.txt\n M edited\nM  staged");
+});
+
+posixTest("a submodule's folder is never replaced with what is in it", async (box) => {
+  await repoWithEnv(box);
+  await addSubmodule(box, box.project);
+  await sh(
+    box,
+    (await ensure(box, "x")).path,
+    "git rm -q sub; ln -s a.txt sub; git add sub; git commit -qm Link",
+  );
+  const file = box.write("sub/mine.tmp", "mine");
+  match((await box.error(MERGE)).message, /in the way: sub\//);
+  equal(readText(file), "mine");
 });

@@ -557,3 +557,83 @@ for (const flag of ["--pr=3", "--branch=request"]) {
     ok(exists(`${cwd}/request`));
   });
 }
+
+jobTest("commits that another branch has withdrawn do not land", async (box, path) => {
+  const other = (await ensure(box, "y")).path;
+  await box.commit(other, "secret");
+  await sh(box, path, "git merge -q --no-edit cleat/y");
+  await sh(box, other, "git reset -q --hard HEAD~");
+  match(await refused(box, path, "foreign_commits"), /commits of cleat\/y .*secret/);
+});
+
+jobTest("what a reviewer has added to the job's pushed branch lands", async (box, path) => {
+  await sh(
+    box,
+    path,
+    `git clone -q --bare . ~/origin; git remote add origin ~/origin; git push -qu origin HEAD:feat
+    git clone -q -b feat ~/origin ~/bob; (cd ~/bob; touch hint; git add .; git commit -qm Hint; git push -q)
+    git pull -q`,
+  );
+  await merge(box);
+  ok(exists(`${box.project}/hint`));
+});
+
+/** The project has a request of two commits on the branch `request`, and `clone` has a clone of it. */
+function requestTest(name, flags, body) {
+  posixTest(name, async (box) => {
+    await box.initRepo();
+    await box.git(["switch", "-qc", "request"]);
+    await box.commit(box.project, "one");
+    await box.git(["update-ref", "refs/pull/3/head", await box.commit(box.project, "two")]);
+    await sh(box, box.project, `git switch -q main; git clone -q ${flags} . ~/clone`);
+    await body(box, { cwd: `${box.home}/clone` });
+  });
+}
+
+requestTest(
+  "an old copy of a request, or a branch that has merged it, is no obstacle",
+  "",
+  async (box, at) => {
+    await sh(
+      box,
+      at.cwd,
+      `git branch request origin/request~; git switch -qc staging
+    git merge -q --no-ff --no-edit request; git switch -q main`,
+    );
+    await box.ok(["workspace", "ensure", "x", "--pr=3"], at);
+    await box.ok(MERGE, at);
+    ok(exists(`${at.cwd}/two`));
+  },
+);
+
+requestTest(
+  "a request in a single-branch clone needs --into",
+  "--single-branch",
+  async (box, at) => {
+    await box.ok(["workspace", "ensure", "x", "--pr=3"], at);
+    match((await box.error(MERGE, at)).message, /only some branches of origin/);
+    await box.ok([...MERGE, "--into=main"], at);
+  },
+);
+
+jobTest("--into holds for one merge", async (box) => {
+  await box.git(["branch", "staging"]);
+  await merge(box, "--into=staging", "--keep");
+  deepEqual([(await merge(box)).target, exists(`${box.project}/one`)], ["main", true]);
+});
+
+for (
+  const [what, script] of [
+    ["a mode that git is told to ignore", "git config core.fileMode false; chmod +x one"],
+    [
+      "a sparse checkout that lacks the job's file",
+      "git sparse-checkout set --no-cone '/*' '!/one'",
+    ],
+  ]
+) {
+  jobTest(`no check runs on ${what}`, async (box, path) => {
+    await sh(box, path, script);
+    const { code, message } = await box.error([...MERGE, "--", "true"]);
+    deepEqual([code, / one\b/.test(message)], ["uncommitted", true]);
+  });
+}

@@ -56,9 +56,9 @@ export function chooseTarget(
     .flatMap((name) => name && name !== own ? local.get(name) ?? [] : [])[0];
 }
 
-/** The branches that a job was merged into and made from. */
+/** The branches that a job was made from and merged into. */
 export function namedTargets(repository: Repository, claim: Claim): string[] {
-  return [bindingFor(repository, claim).mergedInto, claim.target].filter((name) => name !== null);
+  return [claim.target, bindingFor(repository, claim).mergedInto].filter((name) => name !== null);
 }
 
 export function targetOf(

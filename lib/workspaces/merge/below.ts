@@ -12,58 +12,121 @@ import type { Repository } from "../git/repository.ts";
 import type { Branch } from "../job/target.ts";
 import type { Below, Job } from "./combine.ts";
 
-/** The other branches that have some of the commits in `target..tip`, as `[commit, ref]`. */
-async function branchesSharing(git: Git, job: Job, target: Branch): Promise<string[][]> {
-  const range = (await git.lines(["rev-list", "--parents", `${target.commit}..${job.tip}`, "--"]))
-    .map((line) => line.split(" "));
-  const ids = new Set(range.map(([id]) => id));
-  const oldest = range.filter(([, ...parents]) => !parents.some((id) => ids.has(id)));
-  if (!oldest.length) return [];
-  const lines = await git.lines([
-    "for-each-ref",
-    "--format=%(objectname) %(refname) %(symref)",
-    ...oldest.map(([id]) => `--contains=${id}`),
-    "refs/heads",
-    "refs/remotes",
-  ]);
-  return lines.map((line) => line.split(" ")).filter(([, , symref]) => !symref);
-}
-
 function nameOf(ref: string): string {
   return ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, "");
 }
 
-/** For each last commit of other work in the job, the branches that have it. */
-async function otherWork(
+/** A commit of the job that a branch has, or had before it was rewritten. */
+interface Shared {
+  commit: string;
+  ref: string;
+  /** The branch's commit, if it has the shared one still. */
+  tip?: string;
+}
+
+/** The commits that the job would land, and those of them that stand right on the target's. */
+async function readRange(
+  git: Git,
+  { tip }: Job,
+  target: Branch,
+): Promise<{ range: Set<string>; roots: string[] }> {
+  const lines = (await git.lines(["rev-list", "--parents", `${target.commit}..${tip}`, "--"]))
+    .map((line) => line.split(" "));
+  const range = new Set(lines.map(([id]) => id));
+  const roots = lines.filter(([, ...parents]) => !parents.some((id) => range.has(id)));
+  return { range, roots: roots.map(([id]) => id) };
+}
+
+async function sharedWithBranches(
+  git: Git,
+  job: Job,
+  range: Set<string>,
+  roots: string[],
+): Promise<Shared[]> {
+  const found: Shared[] = [];
+  const add = (ref: string, commit?: string, tip?: string) =>
+    commit && range.has(commit) && found.push({ commit, ref, tip });
+  const holders = await git.lines([
+    "for-each-ref",
+    "--format=%(objectname) %(refname) %(symref)",
+    ...roots.map((id) => `--contains=${id}`),
+    "refs/heads",
+    "refs/remotes",
+  ]);
+  for (const [tip, ref, symref] of holders.map((line) => line.split(" "))) {
+    if (!symref) add(ref, await git.ask(["merge-base", tip, job.tip]), tip);
+  }
+  const log = await readReflogs(git, "--glob=refs/heads", "--glob=refs/remotes");
+  const rewritten = log.filter(({ commit, message }) =>
+    range.has(commit) || message.includes("forced-update")
+  );
+  for (const ref of new Set(rewritten.map(({ ref }) => ref))) {
+    if (ref.endsWith("/HEAD") || found.some((each) => each.ref === ref)) continue;
+    add(ref, await git.ask(["merge-base", "--fork-point", ref, job.tip]));
+  }
+  return found;
+}
+
+/**
+ * What other branches have of the job. Whatever was built on a commit that was made in the job is
+ * the job's, so only a line of commits that began elsewhere can be another branch's.
+ */
+async function otherBranches(
   git: Git,
   claim: Claim,
   job: Job,
   target: Branch,
-): Promise<Map<string, string[]>> {
+): Promise<{ shared: Shared[]; beganElsewhere: boolean }> {
   const names = [claim.branch, ...job.branch ? [job.branch] : []];
-  const others = (await branchesSharing(git, job, target)).filter(([, ref]) =>
-    !names.includes(nameOf(ref))
-  );
-  // A branch that was started from the job, or is a copy of it, has only commits of the job's own.
-  const own = others.length
-    ? ownCommits(
-      await readReflogs(git.at(job.tree), "HEAD", ...names.map((name) => `refs/heads/${name}`)),
-      claim,
-    )
-    : new Set();
-  const found = new Map<string, string[]>();
-  // The job may also have commits that the target has dropped since, which only its reflog knows.
-  const args = ["merge-base", "--fork-point", `refs/heads/${target.name}`, job.tip];
-  const former = new Set([claim.base, await git.ask(args) ?? claim.base]);
-  former.delete(target.commit);
-  for (const [commit, ref] of [...others, ...[...former].map((id) => [id])]) {
-    const shared = await git.ask(["merge-base", commit, job.tip]);
-    if (!shared || own.has(shared) || (!ref && await git.isAncestor(shared, target.commit))) {
-      continue;
-    }
-    found.set(shared, [...found.get(shared) ?? [], ...ref ? [ref] : []]);
+  const [{ range, roots }, log] = await Promise.all([
+    readRange(git, job, target),
+    readReflogs(git.at(job.tree), "HEAD", ...names.map((name) => `refs/heads/${name}`)),
+  ]);
+  const own = ownCommits(log, claim);
+  const unknown = roots.filter((id) => !own.has(id));
+  if (!unknown.length) return { shared: [], beganElsewhere: false };
+  const all = await sharedWithBranches(git, job, range, unknown);
+  // Such as the branch that a request comes from, with its copies.
+  names.push(...all.filter(({ commit }) => own.has(commit)).map(({ ref }) => nameOf(ref)));
+  const shared: Shared[] = [];
+  for (const each of all.filter(({ ref }) => !names.includes(nameOf(ref)))) {
+    // A branch for trying things out may have merged what the job began with.
+    const line = each.tip && (claim.pr || claim.givenBranch) &&
+      await git.lines(["rev-list", "--first-parent", `${target.commit}..${each.tip}`, "--"]);
+    if (!line || line.includes(each.commit)) shared.push(each);
   }
-  return found;
+  return { shared, beganElsewhere: true };
+}
+
+/** The job's base, and what the job has merged of the target, where the target has dropped that since. */
+async function dropped(git: Git, claim: Claim, job: Job, target: Branch): Promise<string[]> {
+  const ref = `refs/heads/${target.name}`;
+  const former = await git.ask(["merge-base", "--fork-point", ref, job.tip]);
+  const found: string[] = [];
+  for (const id of new Set([claim.base, former ?? claim.base])) {
+    const commit = id !== target.commit && await git.ask(["merge-base", id, job.tip]);
+    if (commit && !await git.isAncestor(commit, target.commit)) found.push(commit);
+  }
+  if (!found.length) return [];
+  // A merge of this very job may have been taken back.
+  const own = ownCommits(await readReflogs(git.at(job.tree), "HEAD"), claim);
+  return found.filter((commit) => !own.has(commit));
+}
+
+/** A request may be built on any branch of its remote, and a single-branch clone knows only one. */
+async function checkBranchesKnown(
+  git: Git,
+  { branch, pr, givenBranch }: Claim,
+  target: Branch,
+): Promise<void> {
+  const remote = (pr || givenBranch) && await git.ask(["config", `branch.${branch}.remote`]);
+  const refspecs = remote && await git.ask(["config", "--get-all", `remote.${remote}.fetch`]);
+  if (!refspecs || refspecs.includes("refs/heads/*")) return;
+  throw new Failure(
+    "foreign_commits",
+    `This clone follows only some branches of ${remote}, so cleat cannot tell whether the job is built on another than ${target.name}`,
+    { fix: `If all its commits are for ${target.name}, give --into ${target.name}` },
+  );
 }
 
 /** What an earlier merge of the job has put on this target, unless the job has caught up with that. */
@@ -96,9 +159,18 @@ export async function findBelow(
 ): Promise<Below> {
   const { git, note } = repository;
   const below = await landedBefore(repository, claim, job, target);
-  const isCopy = (ref: string) => nameOf(ref) === target.name || ref === target.upstream;
-  const work = await otherWork(git, claim, job, target);
-  const copies = [...work].filter(([, refs]) => refs.some(isCopy)).map(([commit]) => commit);
+  const isCopy = ({ ref, tip }: Shared) =>
+    !!tip && (nameOf(ref) === target.name || ref === target.upstream);
+  const { shared, beganElsewhere } = await otherBranches(git, claim, job, target);
+  if (beganElsewhere && !isChosen) await checkBranchesKnown(git, claim, target);
+  const work = Map.groupBy(
+    shared.filter(({ ref }) => ref !== `refs/heads/${target.name}`),
+    ({ commit }) => commit,
+  );
+  for (const commit of await dropped(git, claim, job, target)) {
+    work.set(commit, work.get(commit) ?? []);
+  }
+  const copies = shared.filter(isCopy).map(({ commit }) => commit);
   for (const [commit, refs] of work) {
     if (await isHeldBy(git, commit, [target.commit])) {
       below.landed.push(commit);
@@ -108,13 +180,19 @@ export async function findBelow(
     const known = [target.commit, ...below.landed, ...isPublished ? [] : copies];
     const subjects = await git.lines(["rev-list", "--oneline", commit, "--not", ...known, "--"]);
     if (!subjects.length) continue;
-    const owners = [...new Set(refs.map(nameOf))];
+    const owners = [...new Set(refs.map(({ ref }) => nameOf(ref)))].filter((name) =>
+      name !== target.name
+    );
     const problem = `The job has commits${
       owners.length && !isPublished ? ` of ${someOf(owners, 3)}` : ""
     } that ${target.name} lacks (${someOf(subjects, 3)})`;
     if (isPublished) {
       below.published.push(commit);
-      note(`${problem}. They land too, as ${refs.find(isCopy)!.slice(13)} has them`);
+      note(
+        `${problem}. They land too, as ${
+          refs.find(isCopy)!.ref.replace("refs/remotes/", "")
+        } has them`,
+      );
     } else if (isChosen) note(`${problem}. They land too`);
     else {
       const rebase = ["git", "rebase", "--onto", target.name, commit.slice(0, 12)];

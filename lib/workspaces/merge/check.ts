@@ -1,7 +1,8 @@
 // The user's check. It runs in the workspace, which has the dependencies, and counts only if the
 // files there were exactly the result's, before it and after it.
 import { Failure, quoted } from "../../base/error.ts";
-import { exists } from "../../base/files.ts";
+import { exists, fileInfo } from "../../base/files.ts";
+import { fileTraits } from "../../base/platform.ts";
 import { someOf } from "../../base/text.ts";
 import type { Tree } from "../git/admin.ts";
 import type { Repository } from "../git/repository.ts";
@@ -11,7 +12,12 @@ import { readIndexEntries, unhide, withIndexCopy } from "../save/snapshot.ts";
 
 /** The tracked files and submodules that differ from HEAD, whatever a setting or an index flag hides. */
 function differences({ git: main }: Repository, tree: Tree): Promise<string[]> {
-  const git = main.at(tree).with("core.ignoreStat=false").with("core.checkStat=default")
+  // A disk that has no modes shows every file as executable.
+  const hasModes = !((fileInfo(`${tree.path}/.git`)?.mode ?? 0o100) & 0o100) &&
+    fileTraits(Deno.build.os).hasModes;
+  const git = (hasModes ? main.with("core.fileMode=true") : main).at(tree).with(
+    "core.ignoreStat=false",
+  ).with("core.checkStat=default")
     .with("core.trustctime=true");
   return withIndexCopy(tree, async (env) => {
     await unhide(git, env, await readIndexEntries(git, env));
@@ -21,8 +27,33 @@ function differences({ git: main }: Repository, tree: Tree): Promise<string[]> {
   });
 }
 
-/** Throws if a check would run on other files than those that would land. */
-export async function checkExact(repository: Repository, tree: Tree): Promise<void> {
+/** The files that would change on `target`, and that a sparse checkout leaves out. */
+async function leftOut({ git: main }: Repository, tree: Tree, target: string): Promise<string[]> {
+  const git = main.at(tree);
+  const skipped = (await readIndexEntries(git)).filter(({ tag }) => /s/i.test(tag));
+  if (!skipped.length) return [];
+  const changed = new Set(await git.list(["diff-tree", "-r", "-z", "--name-only", target, "HEAD"]));
+  return skipped.map(({ file }) => file).filter((file) =>
+    changed.has(file) && !exists(`${tree.path}/${file}`)
+  );
+}
+
+/** Throws if a check would run on other files than those that would land on the commit `target`. */
+export async function checkExact(
+  repository: Repository,
+  tree: Tree,
+  target: string,
+): Promise<void> {
+  const unseen = await leftOut(repository, tree, target);
+  if (unseen.length) {
+    throw new Failure(
+      "uncommitted",
+      `The check would not see ${
+        someOf(unseen)
+      }, which the job changes outside its sparse checkout`,
+      { fix: `Add the folders with \`git sparse-checkout add\` in ${tree.path}` },
+    );
+  }
   const files = await differences(repository, tree);
   if (!files.length) return;
   throw new Failure(
@@ -33,7 +64,7 @@ export async function checkExact(repository: Repository, tree: Tree): Promise<vo
       // Updating one may need the network, which a merge never uses.
       fix: files.some((file) => exists(`${tree.path}/${file}/.git`))
         ? "Run `git submodule update --recursive` there, and merge again"
-        : "Commit that, or take it away. `git ls-files -v` shows the index flag that hides it",
+        : "Commit that, or take it away. An index flag or core.fileMode hides it from `git status`",
     },
   );
 }

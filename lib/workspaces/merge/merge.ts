@@ -29,7 +29,8 @@ import { finishedTree } from "../tree.ts";
 import { findBelow } from "./below.ts";
 import { checkExact, runCheck } from "./check.ts";
 import { combine, type Job } from "./combine.ts";
-import { checkWay, land, moveCheckout, waitForIndex } from "./land.ts";
+import { checkWay, land, settleTarget } from "./land.ts";
+import { moveCheckout, settleCheckout } from "./move_checkout.ts";
 
 /** How to finish a job. */
 export interface MergeOptions {
@@ -86,7 +87,7 @@ async function findTarget(repository: Repository, claim: Claim, into?: string): 
 async function checkReady(repository: Repository, tree: Tree, keep?: boolean): Promise<void> {
   // A merge that was killed may have left its check running, or be moving the tree still.
   await endCommand(tree);
-  await waitForIndex(tree);
+  await settleCheckout(repository, tree);
   const operation = await operationIn(repository.git, tree);
   if (operation) {
     throw new Failure("uncommitted", `A ${operation} is under way in ${tree.path}`, {
@@ -158,7 +159,7 @@ async function checkAndLand(
       const isBehind = job.tip !== joined;
       job = await moveJob(repository, job, joined);
       if (isBehind) note(`Merged ${name} into ${job.label}, so that the check runs on the result`);
-      await checkExact(repository, tree);
+      await checkExact(repository, tree, target.commit);
       await runCheck(repository, claim.slot, tree, check);
     }
     watch.checkAtRest(tree.path);
@@ -204,11 +205,11 @@ async function mergeLocked(
   const { into, keep } = options;
   watch.checkAtRest(path);
   await checkReady(repository, tree, keep);
-  const [start, { name }] = await Promise.all([
+  const [start, target] = await Promise.all([
     readJob(repository, claim, tree),
     findTarget(repository, claim, into),
   ]);
-  const { branch } = start;
+  const [{ branch }, { name }] = [start, target];
   if (branch === name) throw usage(`${name} is the workspace's own branch. Give another --into`);
   if (branch !== claim.branch) {
     note(`Merging ${branch ?? "the detached HEAD"}, which is checked out, and not ${claim.branch}`);
@@ -221,7 +222,10 @@ async function mergeLocked(
     repository,
     slot,
     name,
-    () => checkAndLand(repository, claim, start, name, options, watch),
+    async () => {
+      await settleTarget(repository, target);
+      return await checkAndLand(repository, claim, start, name, options, watch);
+    },
   );
 
   const { remote } = bindingFor(repository, claim);

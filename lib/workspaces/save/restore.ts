@@ -132,7 +132,7 @@ export async function restore(
   const saved = revision ? await readSnapshot(git, revision) : undefined;
   const kept = saved?.kept ?? removal?.id;
   if (!saved && !removal?.hasWork) {
-    note("There is no saved work to restore");
+    note("There is no uncommitted work to restore");
     if (removal && isFresh) sayMissing(repository, removal);
     return;
   }
