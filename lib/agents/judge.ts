@@ -1,6 +1,5 @@
 // What an adapter tells `install` and `doctor` about whether its client would run cleat's hooks.
 import { parse, type ParseError, type ParseOptions, parseTree } from "jsonc-parser";
-import * as v from "valibot";
 import { isInside } from "../base/path.ts";
 import type { Env } from "../base/platform.ts";
 import { isObject } from "../base/schema.ts";
@@ -83,13 +82,6 @@ export function parseSettings(path: string, text = "", allowed: Extension[] = []
   }
   const settings = parse(source) ?? {};
   return isObject(settings) ? { path, settings } : refuse("a value that is not an object");
-}
-
-/** An object with these fields. The library would also take a list for one. */
-export function objectWith<const E extends v.ObjectEntries>(
-  entries: E,
-): v.GenericSchema<unknown, v.InferOutput<v.ObjectSchema<E, undefined>>> {
-  return v.pipe(v.custom<Payload>(isObject), v.object(entries));
 }
 
 /** The objection to a file with a flaw. `outcome` is what the client does, up to the file's name. */

@@ -1,22 +1,23 @@
 // A pid means something on one machine, in one boot and one pid namespace. A stamp names those, and
 // tells the time by the uptime, which never jumps. Only Linux needs one: elsewhere a process's start
 // is stored as a date, and there are no pid namespaces.
-import * as v from "valibot";
+import type * as z from "zod/mini";
 import { processEnv } from "./platform.ts";
-import { anyText, lazy, type Schema } from "./schema.ts";
+import { fields, lazy, openObject } from "./schema.ts";
 
-export interface Stamp {
-  host: string;
-  boot: string;
-  /** When process 1 started, which differs from one pid namespace to the next. */
-  space: string;
-  /** In seconds. */
-  uptime: number;
-}
+export const stampSchema = lazy(() => {
+  const { text, number } = fields();
+  return openObject({
+    host: text,
+    boot: text,
+    /** When process 1 started, which differs from one pid namespace to the next. */
+    space: text,
+    /** In seconds. */
+    uptime: number,
+  });
+});
 
-export const stampSchema: Schema<Stamp> = lazy(() =>
-  v.looseObject({ host: anyText(), boot: anyText(), space: anyText(), uptime: v.number() })
-);
+export type Stamp = z.infer<ReturnType<typeof stampSchema>>;
 
 /** Deno opens `/proc` only with every permission, so the launcher reads these for it. */
 export const STAMP_FILES = [

@@ -1,41 +1,33 @@
 // Who has edited which file lately: one record for each file, so that a hook lists no folder.
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { type OnProblem, tolerate } from "../base/error.ts";
 import { isOlder, writeAtomic } from "../base/files.ts";
 import { checksumOf } from "../base/checksum.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
 import { basename } from "../base/path.ts";
-import { anyText, lazy } from "../base/schema.ts";
+import { openObject } from "../base/schema.ts";
 import { fileIn, filesIn, type Folder } from "../state/folder.ts";
-import { orSetAside, readRecord, type RecordKind, writeRecord } from "../state/record.ts";
+import { orSetAside, readRecord, recordKind, type RecordOf, writeRecord } from "../state/record.ts";
 import { keyOf } from "./records.ts";
 
 /** How long an edit counts. */
 const RECENT_MS = 30 * 60_000;
 const MAX_EDITORS = 32;
 
-export interface Editor {
-  agent: string;
-  providerSession: string;
-  /** Its last edit of the file. */
-  at: string;
-  /** The keys of the other conversations that it has been told of. */
-  told: string[];
-}
+const RECORD = recordKind(1, ({ text, texts }) => ({
+  path: text,
+  editors: z.array(openObject({
+    agent: text,
+    providerSession: text,
+    /** Its last edit of the file. */
+    at: text,
+    /** The keys of the other conversations that it has been told of. */
+    told: texts,
+  })),
+}));
 
-export interface Edits {
-  path: string;
-  editors: Editor[];
-}
-
-const RECORD: RecordKind<Edits> = {
-  format: 1,
-  schema: lazy(() => {
-    const text = anyText();
-    const editor = { agent: text, providerSession: text, at: text, told: v.array(text) };
-    return v.looseObject({ path: text, editors: v.array(v.looseObject(editor)) });
-  }),
-};
+export type Edits = RecordOf<typeof RECORD>;
+export type Editor = Edits["editors"][number];
 
 const expiry: Folder["expiry"] = {
   isSpare: (path) => isOlder(path, RECENT_MS),

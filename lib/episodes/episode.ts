@@ -1,5 +1,7 @@
-import type { Sighting } from "../base/fate.ts";
-import type { Stamp } from "../base/host.ts";
+import * as z from "zod/mini";
+import { stampSchema } from "../base/host.ts";
+import { fields, lazy, openEnum, openObject } from "../base/schema.ts";
+import { newRecord, recordKind, type RecordOf } from "../state/record.ts";
 
 /** What an episode is doing. Later releases may add states. */
 export type EpisodeState = "working" | "waiting" | "idle" | "lost" | "closed";
@@ -46,39 +48,84 @@ export interface Episode {
   exitCode: number | null;
 }
 
-/** Another process that has had the conversation, and may still run. `closed` if it has said that it ends. */
-export interface OtherProcess extends Sighting, Pick<Episode, "id" | "state" | "cwd"> {}
+const openingFields = lazy(() => {
+  const { text, textOrNull, numberOrNull } = fields();
+  return {
+    id: text,
+    agent: text,
+    providerSession: z.nullable(text),
+    cwd: textOrNull,
+    startedAt: text,
+    continues: textOrNull,
+    pid: numberOrNull,
+    /** The provider session id before a relink. */
+    relinkedFrom: textOrNull,
+  };
+});
 
-/** An episode with what only cleat needs to know about it. */
-export interface EpisodeRecord extends Omit<Episode, "summary"> {
-  /** The first `cwd`. Some agents resume a conversation only from there. */
-  launchDir: string | null;
-  /** Where and when `pid` was last seen. */
-  stamp: Stamp | null;
-  others: OtherProcess[];
-  /** The agent has had a terminal, so an end without one is not the user's wish. */
-  hadTerminal: boolean;
-  /** The user has had cleat end the agent, so the end that follows is no interruption. */
-  isStopping: boolean;
-  /** When the latest turn began. */
-  turnAt: string | null;
-  /** The main agent has stopped, whatever its subagents do. */
-  isTurnOver: boolean;
-  /** What each dialog asks, where several came at once and the client shows one after the other. */
-  dialogs: string[];
-  /** The subagents that are at work. */
-  running: string[];
-  /** Whether the conversation has had a prompt. Without one there is nothing to resume. */
-  prompted: boolean;
-  /** Who waits for a permission: a subagent's id, `""` for the main agent, `null` if unknown. */
-  waitingIn: string | null;
-  /** The conversation that `/clear` replaced, until this one's first prompt. */
-  clearedFrom: string | null;
-  /** The provider session id before a relink. */
-  relinkedFrom: string | null;
-  /** Running subagents that work outside `cwd`. */
-  subagents: { id: string; cwd: string }[];
-}
+/** The facts that an open episode's YAML file holds. The rest changes with every event. */
+export const OPENING = recordKind(1, openingFields);
+
+export type Opening = RecordOf<typeof OPENING>;
+
+/** An episode with what only cleat needs to know about it. `Episode` explains the public fields. */
+export const EPISODE = recordKind(1, (field) => {
+  const { text, textOrNull, numberOrNull, textsOrEmpty, flagOrFalse } = field;
+  const state = openEnum<EpisodeState>();
+  const stamp = z._default(z.nullable(stampSchema()), null);
+  const otherProcess = openObject({
+    id: text,
+    pid: numberOrNull,
+    stamp,
+    /** `closed` if it has said that it ends. */
+    state,
+    cwd: textOrNull,
+    lastSeenAt: text,
+  });
+  return {
+    ...openingFields(),
+    state,
+    name: textOrNull,
+    title: textOrNull,
+    lastSeenAt: text,
+    endedAt: textOrNull,
+    endReason: textOrNull,
+    /** The first `cwd`. Some agents resume a conversation only from there. */
+    launchDir: textOrNull,
+    /** Whether the conversation has had a prompt. Without one there is nothing to resume. */
+    prompted: flagOrFalse,
+    /** Who waits for a permission: a subagent's id, `""` for the main agent, `null` if unknown. */
+    waitingIn: textOrNull,
+    /** The conversation that `/clear` replaced, until this one's first prompt. */
+    clearedFrom: textOrNull,
+    /** Running subagents that work outside `cwd`. */
+    subagents: z._default(z.array(openObject({ id: text, cwd: text })), () => []),
+    since: textOrNull,
+    asks: textOrNull,
+    problem: textOrNull,
+    transcript: textOrNull,
+    exitCode: numberOrNull,
+    /** Where and when `pid` was last seen. */
+    stamp,
+    /** The other processes that have had the conversation, and may still run. */
+    others: z._default(z.array(otherProcess), () => []),
+    /** The agent has had a terminal, so an end without one is not the user's wish. */
+    hadTerminal: flagOrFalse,
+    /** The user has had cleat end the agent, so the end that follows is no interruption. */
+    isStopping: flagOrFalse,
+    /** When the latest turn began. */
+    turnAt: textOrNull,
+    /** The main agent has stopped, whatever its subagents do. */
+    isTurnOver: flagOrFalse,
+    /** What each dialog asks, where several came at once and the client shows one after the other. */
+    dialogs: textsOrEmpty,
+    /** The subagents that are at work. */
+    running: textsOrEmpty,
+  };
+});
+
+export type EpisodeRecord = RecordOf<typeof EPISODE>;
+export type OtherProcess = EpisodeRecord["others"][number];
 
 /** A record with what a reader has found out. It is never written. */
 export interface Reading extends EpisodeRecord {
@@ -93,53 +140,20 @@ export interface Reading extends EpisodeRecord {
   damagedFile?: string;
 }
 
-/** The facts that an open episode's YAML file holds. The rest changes with every event. */
-export type Opening = Pick<
-  EpisodeRecord,
-  "id" | "agent" | "providerSession" | "cwd" | "startedAt" | "continues" | "pid" | "relinkedFrom"
->;
-
 export function openingOf(episode: EpisodeRecord): Opening {
   const { id, agent, providerSession, launchDir, startedAt, continues, pid, relinkedFrom } =
     episode;
   return { id, agent, providerSession, cwd: launchDir, startedAt, continues, pid, relinkedFrom };
 }
 
-/** What holds for an episode that no event has reached yet, and for a record that lacks the field. */
-export const BLANK = {
-  name: null,
-  title: null,
-  endedAt: null,
-  endReason: null,
-  launchDir: null,
-  prompted: false,
-  waitingIn: null,
-  clearedFrom: null,
-  subagents: [],
-  since: null,
-  asks: null,
-  problem: null,
-  transcript: null,
-  exitCode: null,
-  stamp: null,
-  others: [],
-  hadTerminal: false,
-  isStopping: false,
-  turnAt: null,
-  isTurnOver: false,
-  running: [],
-  dialogs: [],
-} satisfies Partial<EpisodeRecord>;
-
 export function fromOpening(opening: Opening): EpisodeRecord {
-  const { startedAt, cwd } = opening;
+  const { id, agent, providerSession, cwd, startedAt, continues, pid, relinkedFrom } = opening;
+  const facts = { id, agent, providerSession, cwd, startedAt, continues, pid, relinkedFrom };
+  const times = { since: startedAt, lastSeenAt: startedAt };
+  // A newer release's fields stay, but are not taken for the episode's fields of the same name.
   return {
     ...opening,
-    ...BLANK,
-    state: "idle",
-    since: startedAt,
-    lastSeenAt: startedAt,
-    launchDir: cwd,
+    ...newRecord(EPISODE, { ...facts, ...times, state: "idle", launchDir: cwd }),
   };
 }
 

@@ -1,24 +1,26 @@
 // Every change of an episode's state, in order, for readers that must not miss a short one.
 // The records are the truth: a kill can lose an entry, and a release without a journal writes none.
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { tolerate } from "../base/error.ts";
 import { appendText, fileInfo, isOlder, readText, rename } from "../base/files.ts";
 import { withLock } from "../base/lock.ts";
-import { lazy, openEnum } from "../base/schema.ts";
+import { openEnum } from "../base/schema.ts";
 import { fileIn, type Folder } from "../state/folder.ts";
-import { formatRecord, parseRecord, type RecordKind } from "../state/record.ts";
+import { formatRecord, parseRecord, recordKind, type RecordOf } from "../state/record.ts";
 import type { EpisodeRecord, EpisodeState } from "./episode.ts";
 
 /** One change. It holds nothing that the user or the agent wrote. */
-export interface JournalEntry {
-  at: string;
-  id: string;
-  agent: string;
-  providerSession: string | null;
+const ENTRY = recordKind(1, ({ text }) => ({
+  at: text,
+  id: text,
+  agent: text,
+  providerSession: z.nullable(text),
   /** `null` for an episode that has just opened. A relink, a new turn and a new dialog may have the same state on both sides. */
-  from: EpisodeState | null;
-  to: EpisodeState;
-}
+  from: z.nullable(openEnum<EpisodeState>()),
+  to: openEnum<EpisodeState>(),
+}));
+
+export type JournalEntry = RecordOf<typeof ENTRY>;
 
 const MAX_BYTES = 512 * 1024;
 /** All conversations share this lock, so a hook gives up on it early. */
@@ -27,21 +29,6 @@ const AWAKE_MS = 5000;
 
 /** The first line of a file that follows a full one. In `previous` it shows that a file has gone. */
 const CONTINUED = '{"continued":true}';
-
-const ENTRY: RecordKind<JournalEntry> = {
-  format: 1,
-  schema: lazy(() => {
-    const [text, state] = [v.string(), openEnum<EpisodeState>()];
-    return v.looseObject({
-      at: text,
-      id: text,
-      agent: text,
-      providerSession: v.nullable(text),
-      from: v.nullable(state),
-      to: state,
-    });
-  }),
-};
 
 export const JOURNAL: Folder = {
   name: "journal",

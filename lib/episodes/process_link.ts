@@ -1,22 +1,17 @@
-import * as v from "valibot";
 import type { OnProblem } from "../base/error.ts";
 import { safeFileName } from "../base/file_name.ts";
 import { isOlder } from "../base/files.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
-import { lazy } from "../base/schema.ts";
 import { DAY_MS } from "../base/time.ts";
 import { fileIn, type Folder } from "../state/folder.ts";
-import { orSetAside, readRecord, type RecordKind, writeRecord } from "../state/record.ts";
+import { orSetAside, readRecord, recordKind, type RecordOf, writeRecord } from "../state/record.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { lastRecordOf } from "./records.ts";
 
 // No payload ties one id to the next. For an agent that holds one conversation at a time, the
 // process does, so `processes/` remembers which conversation each one had last.
 
-const LINK: RecordKind<{ providerSession: string }> = {
-  format: 1,
-  schema: lazy(() => v.looseObject({ providerSession: v.string() })),
-};
+const LINK = recordKind(1, ({ text }) => ({ providerSession: text }));
 
 export const PROCESS_LINKS: Folder = {
   name: "processes",
@@ -42,7 +37,7 @@ function pidOf(path: string): number {
   return Number(path.match(/(\d+)\.json$/)?.[1]);
 }
 
-function readLink(path: string): { providerSession: string } | undefined {
+function readLink(path: string): RecordOf<typeof LINK> | undefined {
   return readRecord(path, LINK);
 }
 

@@ -1,19 +1,18 @@
 // The files that hold episodes. Only `writer.ts` changes them.
-import * as v from "valibot";
 import { isReservedOnWindows } from "../base/file_name.ts";
 import { exists, isOlder } from "../base/files.ts";
 import { digest } from "../base/hash.ts";
-import { stampSchema } from "../base/host.ts";
 import { pooledLock } from "../base/lock.ts";
 import { basename, dirname } from "../base/path.ts";
-import { anyText, lazy, openEnum } from "../base/schema.ts";
 import { DAY_MS } from "../base/time.ts";
 import { conversationKey } from "../state/conversation.ts";
 import { fileIn, type Folder } from "../state/folder.ts";
-import { type Codec, corruptRecord, json, readRecord, type RecordKind } from "../state/record.ts";
-import { BLANK, type EpisodeRecord, type EpisodeState, type Opening } from "./episode.ts";
+import { type Codec, corruptRecord, json, readRecord } from "../state/record.ts";
+import { EPISODE, type EpisodeRecord, OPENING, type Opening } from "./episode.ts";
 import { isEpisodeId, monthOfId } from "./episode_id.ts";
 import { ProviderSessionId } from "./provider_session_id.ts";
+
+export { EPISODE, OPENING };
 
 /** What finds an episode. A blank or `null` id finds the hand episode, whatever the agent. */
 export interface Conversation {
@@ -98,74 +97,6 @@ export function closedPath(dir: string, id: string): string {
 export function hasClosed(dir: string, id: string): boolean {
   return exists(closedPath(dir, id));
 }
-
-const fields = lazy(() => {
-  const text = anyText();
-  const optional = v.nullable(text);
-  const opening = {
-    id: text,
-    agent: text,
-    providerSession: optional,
-    cwd: optional,
-    startedAt: text,
-    continues: optional,
-    pid: v.nullable(v.number()),
-    relinkedFrom: optional,
-  };
-  return { text, optional, opening };
-});
-
-export const OPENING: RecordKind<Opening> = {
-  format: 1,
-  defaults: { cwd: null, continues: null, pid: null, relinkedFrom: null },
-  schema: lazy(() => v.looseObject(fields().opening)),
-};
-
-export const EPISODE: RecordKind<EpisodeRecord> = {
-  format: 1,
-  defaults: { ...OPENING.defaults, ...BLANK },
-  schema: lazy(() => {
-    const { text, optional, opening } = fields();
-    const [state, stamp] = [openEnum<EpisodeState>(), v.nullable(stampSchema())];
-    const [flag, texts] = [v.boolean(), v.array(text)];
-    return v.looseObject({
-      ...opening,
-      state,
-      name: optional,
-      title: optional,
-      lastSeenAt: text,
-      endedAt: optional,
-      endReason: optional,
-      launchDir: optional,
-      prompted: flag,
-      waitingIn: optional,
-      clearedFrom: optional,
-      subagents: v.array(v.looseObject({ id: text, cwd: text })),
-      since: optional,
-      asks: optional,
-      problem: optional,
-      transcript: optional,
-      exitCode: v.nullable(v.number()),
-      stamp,
-      others: v.array(
-        v.looseObject({
-          id: text,
-          pid: opening.pid,
-          stamp,
-          state,
-          cwd: optional,
-          lastSeenAt: text,
-        }),
-      ),
-      hadTerminal: flag,
-      isStopping: flag,
-      turnAt: optional,
-      isTurnOver: flag,
-      dialogs: texts,
-      running: texts,
-    });
-  }),
-};
 
 /** The id becomes a path, so a record with a strange one is corrupt. */
 function withValidId<T extends Opening>(path: string, record: T | undefined): T | undefined {

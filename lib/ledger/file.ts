@@ -1,11 +1,17 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { Failure, type OnProblem } from "../base/error.ts";
 import { fileInfo, writeAtomic } from "../base/files.ts";
 import { pooledLock, tryLock, withLock } from "../base/lock.ts";
 import { basename, dirname } from "../base/path.ts";
-import { anyText, lazy, openEnum, type Schema } from "../base/schema.ts";
+import { openEnum, openObject } from "../base/schema.ts";
 import { byteLength, compareText } from "../base/text.ts";
-import { formatRecord, orSetAside, readRecord, type RecordKind } from "../state/record.ts";
+import {
+  formatRecord,
+  orSetAside,
+  readRecord,
+  recordKind,
+  type RecordOf,
+} from "../state/record.ts";
 import type { LedgerEntry, LedgerSource } from "./entry.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
@@ -18,63 +24,47 @@ interface Fields {
   updated: number;
 }
 
-export interface Held {
-  text: string;
-  key?: string;
-  per?: "window" | "conversation";
-  file?: string;
-}
-
-/** What a window's hooks tell each other. */
-export interface Notes {
-  /** Touched files with a rule that has found no room yet. */
-  waiting?: { path: string; access: string }[];
-  /** The rules sent in this turn that a subagent may have got in place of its parent. */
-  unsure?: string[];
-  /** Stands for each problem with a rule that has been logged. */
-  reported?: string[];
-  /** What a hook said on an event that delivers nothing. One with a `key` is said once. */
-  held?: Held[];
-  /** This and `sent` last for one event. */
-  reset?: { kind: string; at: number };
-  /** The text sent so far, where only the last hook's text arrives. */
-  sent?: { occurrence: string; text: string };
-}
-
-interface LedgerRecord extends Notes {
-  /** A list, since an object could not hold the id `__proto__`. */
-  loaded: ({ id: string } & LedgerEntry)[];
-  lastPrompt?: string;
-  recentPrompts?: string[];
-  updated: number;
-}
-
-const schema: Schema<LedgerRecord> = lazy(() => {
-  const [text, number] = [anyText(), v.number()];
-  const [maybe, texts] = [v.optional(text), v.optional(v.array(text))];
-  return v.looseObject({
-    loaded: v.array(v.looseObject({
+const LEDGER = recordKind(1, ({ text, texts, number, optionalText, numberOrZero }) => {
+  const optionalTexts = z.optional(texts);
+  return {
+    /** A list, since an object could not hold the id `__proto__`. `LedgerEntry` explains the rest. */
+    loaded: z.array(openObject({
       id: text,
       source: openEnum<LedgerSource>(),
       confidence: number,
-      digest: maybe,
-      kind: v.optional(openEnum<"key" | "skill">()),
-      lostOnResume: v.optional(v.boolean()),
-      missedAt: maybe,
+      digest: optionalText,
+      kind: z.optional(openEnum<"key" | "skill">()),
+      lostOnResume: z.optional(z.boolean()),
+      missedAt: optionalText,
     })),
-    lastPrompt: maybe,
-    recentPrompts: texts,
-    updated: number,
-    waiting: v.optional(v.array(v.looseObject({ path: text, access: text }))),
-    reported: texts,
-    held: v.optional(v.array(v.looseObject({ text, key: maybe }))),
-    unsure: texts,
-    reset: v.optional(v.looseObject({ kind: text, at: number })),
-    sent: v.optional(v.looseObject({ occurrence: text, text })),
-  });
+    lastPrompt: optionalText,
+    recentPrompts: optionalTexts,
+    updated: numberOrZero,
+    /** Touched files with a rule that has found no room yet. */
+    waiting: z.optional(z.array(openObject({ path: text, access: text }))),
+    /** Stands for each problem with a rule that has been logged. */
+    reported: optionalTexts,
+    /** What a hook said on an event that delivers nothing. One with a `key` is said once. */
+    held: z.optional(z.array(openObject({
+      text,
+      key: optionalText,
+      per: z.optional(openEnum<"window" | "conversation">()),
+      file: optionalText,
+    }))),
+    /** The rules sent in this turn that a subagent may have got in place of its parent. */
+    unsure: optionalTexts,
+    /** This and `sent` last for one event. */
+    reset: z.optional(openObject({ kind: text, at: number })),
+    /** The text sent so far, where only the last hook's text arrives. */
+    sent: z.optional(openObject({ occurrence: text, text })),
+  };
 });
 
-const LEDGER: RecordKind<LedgerRecord> = { format: 1, defaults: { updated: 0 }, schema };
+type LedgerRecord = RecordOf<typeof LEDGER>;
+
+/** What a window's hooks tell each other. */
+export type Notes = Omit<LedgerRecord, keyof Fields>;
+export type Held = NonNullable<Notes["held"]>[number];
 
 function tooLarge(path: string): Failure {
   return new Failure("too_large", `The ledger ${path} cannot be over 4 MiB`, { fix: "Delete it" });

@@ -1,16 +1,11 @@
 // Where each project that has names was last seen, so that they can follow it.
-import * as v from "valibot";
 import { tolerate } from "../base/error.ts";
 import { fileInfo, isOlder, listDir } from "../base/files.ts";
-import { lazy } from "../base/schema.ts";
 import { fileIn, type Folder } from "../state/folder.ts";
-import { orSetAside, readRecord, type RecordKind, writeRecord } from "../state/record.ts";
+import { orSetAside, readRecord, recordKind, writeRecord } from "../state/record.ts";
 import { projectFolder } from "./records.ts";
 
-const SIGHTING: RecordKind<{ project: string }> = {
-  format: 1,
-  schema: lazy(() => v.looseObject({ project: v.string() })),
-};
+const SIGHTING = recordKind(1, ({ text }) => ({ project: text }));
 
 export const PROJECTS: Folder = {
   name: "projects",

@@ -1,11 +1,11 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import type { OnProblem } from "../base/error.ts";
 import { safeFileName } from "../base/file_name.ts";
 import { pooledLock } from "../base/lock.ts";
-import { lazy } from "../base/schema.ts";
+import { openObject } from "../base/schema.ts";
 import { conversationKey } from "../state/conversation.ts";
 import { fileIn, type Folder, folderPath } from "../state/folder.ts";
-import { readRecord, type RecordKind, unlessCorrupt } from "../state/record.ts";
+import { readRecord, recordKind, type RecordOf, unlessCorrupt } from "../state/record.ts";
 
 /** A name for a conversation. Times are ISO 8601, in UTC. */
 export interface SessionRecord {
@@ -23,57 +23,45 @@ export interface SessionRecord {
   updated: string;
 }
 
-/** Where and how a conversation was launched. */
-export interface LaunchSettings {
-  cwd: string | null;
-  /** The user's arguments for the agent. */
-  args: string[];
-  /** Those of a headless run, which replace `args` for headless runs only. */
-  headlessArgs: string[] | null;
-}
+/** `SessionRecord` explains the public fields. */
+export const NAME = recordKind(1, (field) => {
+  const { text, texts, optionalText, textOrNull, textsOrEmpty, numberOrZero } = field;
+  const earlier = openObject({
+    agent: text,
+    token: text,
+    /** It was left by `/clear`, and not by a hand-over. */
+    wasCleared: z.optional(z.boolean()),
+    /** When it was left. */
+    at: optionalText,
+  });
+  return {
+    name: text,
+    project: text,
+    agent: text,
+    token: text,
+    created: text,
+    updated: text,
+    cwd: textOrNull,
+    /** The user's arguments for the agent. */
+    args: textsOrEmpty,
+    /** Those of a headless run, which replace `args` for headless runs only. */
+    headlessArgs: z._default(z.nullable(texts), null),
+    /** The conversations that the job had before this one, the first first. */
+    earlier: z._default(z.array(earlier), () => []),
+    handOvers: numberOrZero,
+  };
+});
 
-export interface NameRecord extends SessionRecord, LaunchSettings {
-  /** The conversations that the job had before this one, the first first. */
-  earlier: Earlier[];
-  handOvers: number;
-}
-
-export interface Earlier extends Pick<SessionRecord, "agent" | "token"> {
-  /** It was left by `/clear`, and not by a hand-over. */
-  wasCleared?: boolean;
-  /** When it was left. */
-  at?: string;
-}
-
+export type NameRecord = RecordOf<typeof NAME>;
+export type Earlier = NameRecord["earlier"][number];
 export type NameKey = Pick<SessionRecord, "project" | "name">;
 
-export const NAME: RecordKind<NameRecord> = {
-  format: 1,
-  defaults: { cwd: null, args: [], headlessArgs: null, earlier: [], handOvers: 0 },
-  schema: lazy(() => {
-    const text = v.string();
-    return v.looseObject({
-      name: text,
-      project: text,
-      agent: text,
-      token: text,
-      created: text,
-      updated: text,
-      cwd: v.nullable(text),
-      args: v.array(text),
-      headlessArgs: v.nullable(v.array(text)),
-      earlier: v.array(v.looseObject({ agent: text, token: text })),
-      handOvers: v.number(),
-    });
-  }),
-};
+/** Where and how a conversation was launched. */
+export type LaunchSettings = Pick<NameRecord, "cwd" | "args" | "headlessArgs">;
 
-export const INDEX: RecordKind<{ names: NameKey[] }> = {
-  format: 1,
-  schema: lazy(() =>
-    v.looseObject({ names: v.array(v.looseObject({ project: v.string(), name: v.string() })) })
-  ),
-};
+export const INDEX = recordKind(1, ({ text }) => ({
+  names: z.array(openObject({ project: text, name: text })),
+}));
 
 /** One folder for each project. */
 export const NAMES: Folder = {

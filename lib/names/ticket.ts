@@ -1,94 +1,56 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { tolerate } from "../base/error.ts";
 import { type Fate, fateOf, lookAtSystem, type System } from "../base/fate.ts";
 import { safeFileName } from "../base/file_name.ts";
 import { exists } from "../base/files.ts";
-import { type Stamp, stampSchema } from "../base/host.ts";
+import { stampSchema } from "../base/host.ts";
 import { pooledLock, withLock } from "../base/lock.ts";
 import { basename } from "../base/path.ts";
-import { lazy, openEnum, type Schema } from "../base/schema.ts";
+import { openEnum, openObject } from "../base/schema.ts";
 import type { EventKind } from "../state/conversation.ts";
 import { fileIn, filesIn, type Folder, type Sweeping } from "../state/folder.ts";
-import { orSetAside, readRecord, type RecordKind, writeRecord } from "../state/record.ts";
+import { orSetAside, readRecord, recordKind, type RecordOf, writeRecord } from "../state/record.ts";
 
 export const TICKET_VARIABLE = "CLEAT_TICKET";
 
 /** One launch of an agent. The launcher and the agent's hooks talk through it. */
-export interface Ticket {
-  agent: string;
-  /** The name to bind, if any. */
-  key: { project: string; name: string } | null;
-  cwd: string;
-  /** What the name is to keep. */
-  args: string[];
-  headlessArgs: string[] | null;
-  isHeadless: boolean;
-  /** The conversation that is being resumed. No other may take the name. */
-  resumes: string | null;
-  /** The conversation of another agent that hands the name over at the first prompt. */
-  replaces: string | null;
-  createdAt: string;
-  launcherPid: number;
-  childPid: number | null;
-  /** The first process whose hook showed the ticket. Any other is a nested agent. */
-  ownerPid: number | null;
-  /** The kinds of event that have come, up to the first prompt. */
-  seen: EventKind[];
-  /** The conversation of the first prompt, which spends the ticket. */
-  redeemedBy: string | null;
-  /** The conversation of the latest prompt. */
-  current: string | null;
-  /** The latest conversations that the agent began in place of an earlier one, as by `/clear`. */
-  followers: string[];
-  stamp: Stamp | null;
-  /** The prompt was an argument, and no event will tell of it. */
-  bindsAtStart: boolean;
-  /** The launcher was told to stop, so the end that follows is not the user's. */
-  interrupted: boolean;
-}
-
-const schema: Schema<Ticket> = lazy(() => {
-  const [text, number] = [v.string(), v.number()];
-  return v.looseObject({
+export const TICKET = recordKind(1, (field) => {
+  const { text, texts, number, textOrNull, numberOrNull, textsOrEmpty, flagOrFalse } = field;
+  return {
     agent: text,
-    key: v.nullable(v.looseObject({ project: text, name: text })),
+    /** The name to bind, if any. */
+    key: z.nullable(openObject({ project: text, name: text })),
     cwd: text,
-    args: v.array(text),
-    headlessArgs: v.nullable(v.array(text)),
-    isHeadless: v.boolean(),
-    resumes: v.nullable(text),
-    replaces: v.nullable(text),
+    /** What the name is to keep. */
+    args: texts,
+    headlessArgs: z._default(z.nullable(texts), null),
+    isHeadless: flagOrFalse,
+    /** The conversation that is being resumed. No other may take the name. */
+    resumes: z.nullable(text),
+    /** The conversation of another agent that hands the name over at the first prompt. */
+    replaces: textOrNull,
     createdAt: text,
     launcherPid: number,
-    childPid: v.nullable(number),
-    ownerPid: v.nullable(number),
-    seen: v.array(openEnum<EventKind>()),
-    redeemedBy: v.nullable(text),
-    current: v.nullable(text),
-    followers: v.array(text),
-    stamp: v.nullable(stampSchema()),
-    bindsAtStart: v.boolean(),
-    interrupted: v.boolean(),
-  });
+    childPid: numberOrNull,
+    /** The first process whose hook showed the ticket. Any other is a nested agent. */
+    ownerPid: numberOrNull,
+    /** The kinds of event that have come, up to the first prompt. */
+    seen: z._default(z.array(openEnum<EventKind>()), () => []),
+    /** The conversation of the first prompt, which spends the ticket. */
+    redeemedBy: textOrNull,
+    /** The conversation of the latest prompt. */
+    current: textOrNull,
+    /** The latest conversations that the agent began in place of an earlier one, as by `/clear`. */
+    followers: textsOrEmpty,
+    stamp: z._default(z.nullable(stampSchema()), null),
+    /** The prompt was an argument, and no event will tell of it. */
+    bindsAtStart: flagOrFalse,
+    /** The launcher was told to stop, so the end that follows is not the user's. */
+    interrupted: flagOrFalse,
+  };
 });
 
-/** What a ticket holds until the agent has started. */
-export const UNUSED_TICKET = {
-  headlessArgs: null,
-  isHeadless: false,
-  replaces: null,
-  childPid: null,
-  ownerPid: null,
-  seen: [],
-  redeemedBy: null,
-  current: null,
-  followers: [],
-  stamp: null,
-  bindsAtStart: false,
-  interrupted: false,
-} satisfies Partial<Ticket>;
-
-export const TICKET: RecordKind<Ticket> = { format: 1, defaults: UNUSED_TICKET, schema };
+export type Ticket = RecordOf<typeof TICKET>;
 
 export const TICKETS: Folder = {
   name: "tickets",

@@ -1,15 +1,40 @@
 // How every stored record is read and written, so that releases can share it.
+import type * as z from "zod/mini";
 import { Failure, hasCode, type OnProblem } from "../base/error.ts";
 import { readText, rename, writeAtomic, type WriteOptions } from "../base/files.ts";
-import { isObject, type Schema, validate } from "../base/schema.ts";
+import {
+  type Fields,
+  fields,
+  isObject,
+  lazy,
+  openObject,
+  type Schema,
+  validate,
+} from "../base/schema.ts";
 
-/** One kind of record. Its schema keeps the fields that it does not know, and its enums are open. */
-export interface RecordKind<T> {
+/** One kind of record. `Input` may lack the fields that have a default. */
+export interface RecordKind<T, Input = unknown> {
   /** Raise it only where an older release would do harm by reading the record. */
   format: number;
-  /** For each field that a record may lack: an older release never wrote it, or has stripped it. */
-  defaults?: Partial<NoInfer<T>>;
-  schema: Schema<T>;
+  schema: Schema<T, Input>;
+}
+
+export type RecordOf<Kind> = Kind extends RecordKind<infer T> ? T : never;
+
+/**
+ * Declares a kind of record. A field needs a default if an older release never wrote it, or strips
+ * it. Use `openObject` and `openEnum` inside, so that a newer release's fields and words stay.
+ */
+export function recordKind<Shape extends z.core.$ZodShape>(
+  format: number,
+  shape: (fields: Fields) => Shape,
+): RecordKind<z.output<z.ZodMiniObject<Shape>>, z.input<z.ZodMiniObject<Shape>>> {
+  return { format, schema: lazy(() => openObject(shape(fields()))) };
+}
+
+/** A record with the default of each field that is not given. */
+export function newRecord<T, Input>(kind: RecordKind<T, Input>, given: NoInfer<Input>): T {
+  return validate(kind.schema, given, (cause) => new TypeError(`Cannot make a record: ${cause}`));
 }
 
 export interface Codec {
@@ -38,7 +63,7 @@ export function parseRecord<T>(source: string, text: string, kind: RecordKind<T>
   } catch {
     throw corruptRecord(source, `it is not valid ${codec.name}`);
   }
-  const { format, ...fields } = isObject(value) ? value : { format: undefined };
+  const { format, ...record } = isObject(value) ? value : { format: undefined };
   if (typeof format !== "number" || format < 1) {
     const cause = format === undefined
       ? "it has no format version"
@@ -49,8 +74,7 @@ export function parseRecord<T>(source: string, text: string, kind: RecordKind<T>
     const cause = `it has format ${format}, and this release knows ${kind.format}`;
     throw new Failure("newer_format", `Cannot read ${source}: ${cause}`, { fix: "Upgrade cleat" });
   }
-  const fail = (cause: string) => corruptRecord(source, cause);
-  return validate(kind.schema, { ...kind.defaults, ...fields }, fail);
+  return validate(kind.schema, record, (cause) => corruptRecord(source, cause));
 }
 
 export function formatRecord<T>(

@@ -1,13 +1,15 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { tolerate } from "../base/error.ts";
 import { safeFileName } from "../base/file_name.ts";
 import { exists, remove } from "../base/files.ts";
-import { lazy, type Schema } from "../base/schema.ts";
+import { openObject } from "../base/schema.ts";
 import { fileIn, filesIn, type Folder } from "../state/folder.ts";
 import {
+  newRecord,
   orSetAside,
   readRecord,
-  type RecordKind,
+  recordKind,
+  type RecordOf,
   unlessCorrupt,
   writeRecord,
 } from "../state/record.ts";
@@ -16,60 +18,30 @@ import type { Repository } from "./git/repository.ts";
 import type { Slot } from "./layout.ts";
 
 /** What this machine knows about a workspace beyond its claim. It changes under the workspace's lock. */
-export interface Binding {
+const BINDING = recordKind(1, ({ text, textOrNull, textsOrEmpty, flagOrFalse }) => ({
   /** The claim's commit. Any other claim in the slot makes this record a leftover. */
-  claim: string;
-  changeId: string;
-  path: string;
+  claim: text,
+  changeId: text,
+  path: text,
   /** Its clone's main checkout. Earlier releases did not note it. */
-  main: string | null;
+  main: textOrNull,
   /** This machine made the workspace, and no caller has been told so yet. */
-  isNew: boolean;
-  usedAt: string;
-  remote: string | null;
+  isNew: flagOrFalse,
+  usedAt: z._default(text, "1970-01-01T00:00:00.000Z"),
+  remote: textOrNull,
   /** It had a remote, and was retired from here. */
-  isRetired: boolean;
+  isRetired: flagOrFalse,
   /** The branch that it was last merged into. */
-  mergedInto: string | null;
+  mergedInto: textOrNull,
   /** Its latest merges: the job's commit, and the one for the target. Only git knows which landed. */
-  landings: { job: string; landing: string }[];
+  landings: z._default(z.array(openObject({ job: text, landing: text })), () => []),
   /** The remote's commit that the worktree builds on. */
-  remoteHead: string | null;
+  remoteHead: textOrNull,
   /** Commits that were pushed with no answer, and so may be on the remote. */
-  unanswered: string[];
-}
+  unanswered: textsOrEmpty,
+}));
 
-const schema: Schema<Binding> = lazy(() => {
-  const text = v.string();
-  return v.looseObject({
-    claim: text,
-    changeId: text,
-    path: text,
-    main: v.nullable(text),
-    isNew: v.boolean(),
-    usedAt: text,
-    remote: v.nullable(text),
-    isRetired: v.boolean(),
-    mergedInto: v.nullable(text),
-    landings: v.array(v.looseObject({ job: text, landing: text })),
-    remoteHead: v.nullable(text),
-    unanswered: v.array(text),
-  });
-});
-
-const UNUSED = {
-  main: null,
-  isNew: false,
-  usedAt: "1970-01-01T00:00:00.000Z",
-  remote: null,
-  isRetired: false,
-  mergedInto: null,
-  landings: [],
-  remoteHead: null,
-  unanswered: [],
-} satisfies Partial<Binding>;
-
-const BINDING: RecordKind<Binding> = { format: 1, defaults: UNUSED, schema };
+export type Binding = RecordOf<typeof BINDING>;
 
 export const BINDINGS: Folder = { name: "workspaces", suffix: ".json", read: readBinding };
 
@@ -109,7 +81,7 @@ export function storedBinding(repository: Repository, slot: Slot): Binding | und
 export function bindingFor(repository: Repository, { id, slot, identity, path }: Claim): Binding {
   const stored = storedBinding(repository, slot);
   if (stored?.claim === id) return stored;
-  return { claim: id, changeId: identity.changeId, path, ...UNUSED };
+  return newRecord(BINDING, { claim: id, changeId: identity.changeId, path });
 }
 
 export function amendBinding(

@@ -1,51 +1,22 @@
-import * as v from "valibot";
 import { Failure } from "../base/error.ts";
 import { listDir } from "../base/files.ts";
-import { lazy, openEnum, type Schema } from "../base/schema.ts";
-import { corruptRecord, formatRecord, parseRecord, type RecordKind } from "../state/record.ts";
+import { fields, lazy, openEnum, openObject, type Schema } from "../base/schema.ts";
+import {
+  corruptRecord,
+  formatRecord,
+  parseRecord,
+  recordKind,
+  type RecordOf,
+} from "../state/record.ts";
 import { treeAt } from "./git/admin.ts";
 import { type Commit, readCommit, writeCommit } from "./git/commit.ts";
 import { foldersOf, type Repository } from "./git/repository.ts";
 import { fieldsOf, type IdentityFields, namespaceOf, type Scheme } from "./identity.ts";
 import { branchOf, entryPrefixOf, isUsable, refs, type Slot, slotOf, trashIn } from "./layout.ts";
 
-/** What a job works on besides its base, and where it is to land. */
-export interface Origin {
-  /** A branch of the user's, in place of one that cleat makes. cleat never deletes it. */
-  givenBranch: string | null;
-  /** The pull request that its branch began at. */
-  pr: number | null;
-  /** The branch that it was made from. */
-  target: string | null;
-}
-
-export const PLAIN: Origin = { givenBranch: null, pr: null, target: null };
-
-export const originFields = lazy(() => {
-  const optional = v.nullable(v.string());
-  return { givenBranch: optional, pr: v.nullable(v.number()), target: optional };
-});
-
-interface ClaimRecord extends Origin {
-  identity: IdentityFields;
-  /** The repo in the identity was cleat's guess, which changes when the origin does. */
-  repoIsDerived: boolean;
-  /** Two workers never make the same commit, so each can tell whose claim won. */
-  nonce: string;
-}
-
-/** The decision that a job has a workspace: a commit on top of the base. */
-export interface Claim extends ClaimRecord {
-  id: string;
-  base: string;
-  slot: Slot;
-  branch: string;
-  path: string;
-}
-
-export const identitySchema: Schema<IdentityFields> = lazy(() => {
-  const text = v.string();
-  return v.looseObject({
+export const identitySchema: Schema<IdentityFields, IdentityFields> = lazy(() => {
+  const { text } = fields();
+  return openObject({
     workspaceName: text,
     workspaceId: text,
     changeId: text,
@@ -55,21 +26,40 @@ export const identitySchema: Schema<IdentityFields> = lazy(() => {
   });
 });
 
-const schema: Schema<ClaimRecord> = lazy(() =>
-  v.looseObject({
-    identity: identitySchema(),
-    repoIsDerived: v.boolean(),
-    nonce: v.string(),
-    ...originFields(),
-  })
-);
+/** What a job works on besides its base, and where it is to land. */
+export const originFields = lazy(() => {
+  const { textOrNull, numberOrNull } = fields();
+  return {
+    /** A branch of the user's, in place of one that cleat makes. cleat never deletes it. */
+    givenBranch: textOrNull,
+    /** The pull request that its branch began at. */
+    pr: numberOrNull,
+    /** The branch that it was made from. */
+    target: textOrNull,
+  };
+});
 
 /** Only a claim with a given branch is written as format 2, so that earlier releases leave it alone. */
-const CLAIM: RecordKind<ClaimRecord> = {
-  format: 2,
-  defaults: { repoIsDerived: false, ...PLAIN },
-  schema,
-};
+const CLAIM = recordKind(2, ({ text, flagOrFalse }) => ({
+  identity: identitySchema(),
+  /** The repo in the identity was cleat's guess, which changes when the origin does. */
+  repoIsDerived: flagOrFalse,
+  /** Two workers never make the same commit, so each can tell whose claim won. */
+  nonce: text,
+  ...originFields(),
+}));
+
+type ClaimRecord = RecordOf<typeof CLAIM>;
+export type Origin = Pick<ClaimRecord, keyof ReturnType<typeof originFields>>;
+
+/** The decision that a job has a workspace: a commit on top of the base. */
+export interface Claim extends ClaimRecord {
+  id: string;
+  base: string;
+  slot: Slot;
+  branch: string;
+  path: string;
+}
 
 /** A workspace stays in the folder where it was made, also while it is in that folder's trash. */
 function pathFor(repository: Repository, slot: Slot, branch: string): string {

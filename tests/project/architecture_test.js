@@ -83,7 +83,7 @@ Deno.test("a hook loads only the light packages, and of the adapters only their 
   deepEqual(graph.filter((name) => !name.endsWith(".ts")).sort(), [
     "@noble/hashes/sha2.js",
     "pathe",
-    "valibot",
+    "zod/mini",
   ]);
   deepEqual(
     graph.filter((path) =>
@@ -175,4 +175,16 @@ Deno.test("only the command line narrows, one module runs programs, and one writ
 
 Deno.test("lib has no `using`, whose disposal the minifier drops", () => {
   equal(SOURCES.find((path) => /^\s*(await )?using \w+ =/m.test(read(path))), undefined);
+});
+
+Deno.test("one module imports each stand-in for a package of JSR's", () => {
+  const importers = (name) =>
+    SOURCES.filter((path) => importsOf(path).some((to) => to.split("/")[0] === name));
+  deepEqual(importers("pathe"), ["lib/base/path.ts"]);
+  deepEqual(importers("js-yaml"), ["lib/state/yaml.ts"]);
+});
+
+Deno.test("every schema is zod/mini's, which is light and compiles no code", () => {
+  const imported = SOURCES.flatMap((path) => importsOf(path));
+  deepEqual([...new Set(imported.filter((name) => /^zod\b/.test(name)))], ["zod/mini"]);
 });

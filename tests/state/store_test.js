@@ -1,7 +1,6 @@
-import * as v from "valibot";
 import { listDir, readText } from "../../lib/base/files.ts";
 import { logProblem, readLog } from "../../lib/state/log.ts";
-import { readRecord } from "../../lib/state/record.ts";
+import { newRecord, readRecord, recordKind } from "../../lib/state/record.ts";
 import { stateDirFor } from "../../lib/state/state_dir.ts";
 import { deepEqual, equal, match, ok, throws } from "../support/assert.js";
 import { test } from "../support/box.js";
@@ -20,7 +19,7 @@ Deno.test("the state dir follows each system's convention", () => {
 });
 
 test("a record says why it cannot be read", (box) => {
-  const kind = { format: 1, schema: () => v.object({ n: v.number() }) };
+  const kind = recordKind(1, ({ number }) => ({ n: number }));
   const read = (text) => readRecord(box.write("r.json", text), kind);
   deepEqual(read('{"format":1,"n":2}'), { n: 2 });
   throws(() => read('{"format":2}'), { code: "newer_format" });
@@ -28,12 +27,28 @@ test("a record says why it cannot be read", (box) => {
     code: "corrupt_record",
     message: /r\.json: "n" must be/,
   });
-  deepEqual(
-    readRecord(box.write("r.json", '{"format":1}'), { ...kind, format: 2, defaults: { n: 0 } }),
-    { n: 0 },
-  );
+  throws(() => read('{"format":1}'), { message: /r\.json: "n" is missing/ });
   throws(() => read('{"format":"1","n":2}'), { message: /its format is no number/ });
   throws(() => read(""), { code: "corrupt_record" });
+});
+
+const LIST = recordKind(2, ({ text, textsOrEmpty }) => ({ id: text, items: textsOrEmpty }));
+
+test("a record of an earlier format gets the defaults, and keeps unknown fields", (box) => {
+  const path = box.write("r.json", '{"format":1,"id":"a","later":{"x":1}}');
+  deepEqual(readRecord(path, LIST), { id: "a", items: [], later: { x: 1 } });
+});
+
+test("an error names the first bad field without quoting it", (box) => {
+  const path = box.write("r.json", '{"format":1,"id":"a","items":["b",{"secret":1},2]}');
+  throws(() => readRecord(path, LIST), {
+    message: /r\.json: "items\.1" must be of type string(?!.*secret)/,
+  });
+});
+
+Deno.test("new records share no default list", () => {
+  newRecord(LIST, { id: "a" }).items.push("x");
+  deepEqual(newRecord(LIST, { id: "b" }), { id: "b", items: [] });
 });
 
 test("the log stays bounded, with one line for each problem", (box) => {

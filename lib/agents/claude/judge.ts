@@ -1,10 +1,9 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { resolve } from "../../base/path.ts";
 import { lazy } from "../../base/schema.ts";
 import {
   badTimeouts,
   type Judge,
-  objectWith,
   parseSettings,
   type Reading,
   refusal,
@@ -14,20 +13,20 @@ import {
 
 /** One setting of the wrong type costs the whole file. Claude Code has many more than these. */
 const commonSettings = lazy(() =>
-  v.partial(v.object({
-    model: v.string(),
-    cleanupPeriodDays: v.number(),
-    disableAllHooks: v.boolean(),
-    env: objectWith({}),
-    statusLine: objectWith({}),
-    permissions: objectWith({ allow: v.optional(v.array(v.unknown())) }),
+  z.partial(z.object({
+    model: z.string(),
+    cleanupPeriodDays: z.number(),
+    disableAllHooks: z.boolean(),
+    env: z.object({}),
+    statusLine: z.object({}),
+    permissions: z.object({ allow: z.optional(z.array(z.unknown())) }),
   }))
 );
 
 function readSettings(path: string, { read }: Setup): Reading {
   const reading = parseSettings(path, read(path), ["byte-order mark"]);
-  const issue = v.safeParse(commonSettings(), reading.settings).issues?.[0];
-  return issue ? { path, settings: {}, flaw: `a bad value at ${v.getDotPath(issue)}` } : reading;
+  const issue = commonSettings().safeParse(reading.settings).error?.issues[0];
+  return issue ? { path, settings: {}, flaw: `a bad value at ${issue.path.join(".")}` } : reading;
 }
 
 export const judge: Judge = {

@@ -1,5 +1,5 @@
 import { parse, TomlError } from "smol-toml";
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { readText } from "../../base/files.ts";
 import { sha256Hex } from "../../base/hash.ts";
 import { projectOf } from "../../base/checkout.ts";
@@ -9,7 +9,6 @@ import {
   type Approval,
   type Judge,
   type Objection,
-  objectWith,
   parseSettings,
   type Reading,
   refusal,
@@ -37,45 +36,30 @@ const EVENTS = [
 ];
 const DEFAULT_CONTEXT_LIMIT = 2500;
 
-interface Handler {
-  command: string;
-  commandWindows?: string | null;
-  timeout?: number | null;
-  async?: boolean;
-  statusMessage?: string | null;
-  additionalContextLimit?: number | null;
-}
-
-interface Group {
-  matcher?: string | null;
-  hooks?: (Handler & { type: "command" } | { type: "prompt" | "agent" | "mcp_tool" })[];
-}
-
 /** One bad field, in any tool's hook, costs the whole file. */
-const hooksFile = lazy(
-  (): v.GenericSchema<unknown, { hooks?: Record<string, Group[] | undefined> }> => {
-    const text = v.nullish(v.string());
-    const count = v.nullish(v.pipe(v.number(), v.safeInteger(), v.minValue(0)));
-    const handler = v.variant("type", [
-      v.object({
-        type: v.literal("command"),
-        command: v.string(),
-        commandWindows: text,
-        timeout: count,
-        async: v.optional(v.boolean()),
-        statusMessage: text,
-        additionalContextLimit: count,
-      }),
-      v.object({ type: v.picklist(["prompt", "agent", "mcp_tool"]) }),
-    ]);
-    const groups = v.optional(
-      v.array(objectWith({ matcher: text, hooks: v.optional(v.array(handler)) })),
-    );
-    const hooks = objectWith(Object.fromEntries(EVENTS.map((event) => [event, groups])));
-    return v.strictObject({ description: text, hooks: v.optional(hooks) });
-  },
-);
+const hooksFile = lazy(() => {
+  const text = z.nullish(z.string());
+  const count = z.nullish(z.int().check(z.gte(0)));
+  const handler = z.discriminatedUnion("type", [
+    z.object({
+      type: z.literal("command"),
+      command: z.string(),
+      commandWindows: text,
+      timeout: count,
+      async: z.optional(z.boolean()),
+      statusMessage: text,
+      additionalContextLimit: count,
+    }),
+    z.object({ type: z.literal(["prompt", "agent", "mcp_tool"]) }),
+  ]);
+  const group = z.object({ matcher: text, hooks: z.optional(z.array(handler)) });
+  const groups = z.optional(z.array(group));
+  const hooks = z.object(Object.fromEntries(EVENTS.map((event) => [event, groups])));
+  return { handler, group, file: z.strictObject({ description: text, hooks: z.optional(hooks) }) };
+});
 
+type Handler = Extract<z.infer<ReturnType<typeof hooksFile>["handler"]>, { type: "command" }>;
+type Group = z.infer<ReturnType<typeof hooksFile>["group"]>;
 type Hook = Omit<Approval, "standing">;
 
 function snakeCase(event: string): string {
@@ -108,15 +92,15 @@ function hashOf(event: string, { matcher }: Group, handler: Handler): string {
 
 function readHooks(path: string, text: string | undefined): Reading & { hooks: Hook[] } {
   const reading = parseSettings(path, text);
-  const { success, output, issues } = v.safeParse(hooksFile(), reading.settings);
+  const { success, data, error } = hooksFile().file.safeParse(reading.settings);
   if (!success) {
-    const [issue] = issues;
-    const flaw = issue.type === "strict_object"
-      ? `the unknown key "${v.getDotPath(issue)}"`
-      : `a bad value at ${v.getDotPath(issue)}`;
+    const [issue] = error.issues;
+    const flaw = issue.code === "unrecognized_keys"
+      ? `the unknown key "${issue.keys[0]}"`
+      : `a bad value at ${issue.path.join(".")}`;
     return { ...reading, flaw, hooks: [] };
   }
-  const hooks = Object.entries(output.hooks ?? {}).flatMap(([event, groups = []]) =>
+  const hooks = Object.entries(data.hooks ?? {}).flatMap(([event, groups = []]) =>
     groups.flatMap((group, i) =>
       (group.hooks ?? []).flatMap((handler, j) =>
         handler.type !== "command" ? [] : {

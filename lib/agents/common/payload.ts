@@ -1,6 +1,6 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { Failure, quoted } from "../../base/error.ts";
-import { lazy, maybeText, type Schema, validate } from "../../base/schema.ts";
+import { fields, lazy, type Schema, validate } from "../../base/schema.ts";
 import type { EventKind } from "../../state/conversation.ts";
 import type { Caller, Dialect, Payload } from "../dialect.ts";
 
@@ -18,9 +18,10 @@ type TextFields<K extends string> = Partial<Record<K, string | null>>;
 export function textFields<const K extends string>(
   ...names: K[]
 ): Schema<TextFields<K>> {
-  return lazy(() =>
-    v.object(Object.fromEntries(names.map((name) => [name, maybeText()])))
-  ) as Schema<unknown> as Schema<TextFields<K>>;
+  return lazy(() => {
+    const text = z.nullish(fields().text);
+    return z.object(Object.fromEntries(names.map((name) => [name, text])));
+  }) as Schema<unknown> as Schema<TextFields<K>>;
 }
 
 export type EventTable = Record<string, EventKind>;

@@ -7,9 +7,10 @@ import { projectOf } from "../../base/checkout.ts";
 import { directoryIfAny } from "../../base/path.ts";
 import { type Env, processEnv } from "../../base/platform.ts";
 import { someOf } from "../../base/text.ts";
-import { BLANK, type Reading } from "../../episodes/episode.ts";
+import { EPISODE, type Reading } from "../../episodes/episode.ts";
 import { lastRecordOf } from "../../episodes/records.ts";
 import { namePath, readName } from "../../names/records.ts";
+import { newRecord } from "../../state/record.ts";
 import { configDirOf } from "../install/config_file.ts";
 import { findEpisode, withName } from "./lookup.ts";
 
@@ -94,8 +95,7 @@ function standIn({ agent, transcript }: Stored): Reading | undefined {
   const { id, path } = transcript;
   const lastSeenAt = new Date(transcript.updatedAt()).toISOString();
   const [first] = transcript.entries();
-  return {
-    ...BLANK,
+  return newRecord(EPISODE, {
     id,
     agent,
     providerSession: id,
@@ -106,12 +106,9 @@ function standIn({ agent, transcript }: Stored): Reading | undefined {
     startedAt: first?.at ?? lastSeenAt,
     lastSeenAt,
     endedAt: lastSeenAt,
-    continues: null,
-    pid: null,
-    relinkedFrom: null,
     transcript: path,
     prompted: true,
-  };
+  });
 }
 
 /** Like `find`, which looks among the episodes, but also takes any conversation that a client has stored. */

@@ -1,8 +1,8 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { textInReply } from "../../agents/dialects.ts";
 import { asFailure, Failure, messageOf, quoted } from "../../base/error.ts";
 import { run } from "../../base/run.ts";
-import { lazy, maybeText, tryJson, validate } from "../../base/schema.ts";
+import { lazy, tryJson, validate } from "../../base/schema.ts";
 import { clip, printable } from "../../base/text.ts";
 import { Ledger } from "../../ledger/ledger.ts";
 import type { Adviser, Heard } from "./pipeline.ts";
@@ -44,10 +44,10 @@ export async function textFrom(command: Wrapped, { payload }: Heard): Promise<st
 }
 
 const candidateSchema = lazy(() =>
-  v.object({
-    id: v.string(),
-    confidence: v.pipe(v.number(), v.minValue(0), v.maxValue(1)),
-    text: maybeText(),
+  z.object({
+    id: z.string(),
+    confidence: z.number().check(z.gte(0), z.lte(1)),
+    text: z.nullish(z.string()),
   })
 );
 

@@ -12,13 +12,11 @@ import type { LaunchSettings, NameKey } from "../../names/records.ts";
 import {
   amendTicket,
   TICKET,
-  type Ticket,
   TICKET_VARIABLE,
   ticketOrSetAside,
   ticketPath,
-  UNUSED_TICKET,
 } from "../../names/ticket.ts";
-import { writeRecord } from "../../state/record.ts";
+import { newRecord, writeRecord } from "../../state/record.ts";
 import { restoreCommand } from "../../workspaces/layout.ts";
 import { treeAround, workspaceAround } from "../../workspaces/place/around.ts";
 import { endLaunch } from "../control/end_agent.ts";
@@ -113,20 +111,19 @@ async function run(
   }
   const id = crypto.randomUUID();
   const path = ticketPath(dir, id);
-  const ticket: Ticket = {
+  const ticket = newRecord(TICKET, {
     agent,
     key,
     cwd,
     resumes,
     createdAt: new Date().toISOString(),
     launcherPid: Deno.pid,
-    ...UNUSED_TICKET,
     ...plan.kept ?? { args: extra },
-    replaces: plan.replaces ?? null,
+    replaces: plan.replaces,
     isHeadless: prompt !== undefined,
     bindsAtStart: prompt !== undefined && launch.hidesHeadlessPrompt === true,
-    stamp: readStamp() ?? null,
-  };
+    stamp: readStamp(),
+  });
   writeRecord(path, TICKET, ticket);
   const copy = key && copyPath(dir, key);
   const request = {

@@ -1,12 +1,10 @@
 // Ten ports for each workspace. A block is taken for as long as the folder on its record exists.
-import * as v from "valibot";
 import { tolerate } from "../../base/error.ts";
 import { exists, readText, writeAtomic } from "../../base/files.ts";
 import { digest } from "../../base/hash.ts";
 import { withLock } from "../../base/lock.ts";
-import { lazy } from "../../base/schema.ts";
 import { fileIn, type Folder } from "../../state/folder.ts";
-import { orSetAside, readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
+import { orSetAside, readRecord, recordKind, writeRecord } from "../../state/record.ts";
 import type { Tree } from "../git/admin.ts";
 
 const SIZE = 10;
@@ -15,10 +13,7 @@ const [FIRST, BLOCKS] = [20_000, 1000];
 /** Syncthing, Vite, RabbitMQ, CockroachDB, Redis and MongoDB listen in these. */
 const WELL_KNOWN = [22_000, 24_670, 25_670, 26_250, 26_370, 27_010];
 
-const BLOCK: RecordKind<{ path: string }> = {
-  format: 1,
-  schema: lazy(() => v.looseObject({ path: v.string() })),
-};
+const BLOCK = recordKind(1, ({ text }) => ({ path: text }));
 
 function lockIn(dir: string): string {
   return `${dir}/locks/ports`;

@@ -1,6 +1,6 @@
 // What a new workspace starts from: a base, a branch of the user's, or a pull request.
 import { asFailure, Failure, hasCode, quoted, usage } from "../../base/error.ts";
-import { type Claim, type Origin, PLAIN } from "../claim.ts";
+import type { Claim, Origin } from "../claim.ts";
 import { fetchRefs } from "../fleet/remote.ts";
 import type { Git } from "../git/git.ts";
 import { withRepositoryLock } from "../git/locks.ts";
@@ -55,7 +55,7 @@ async function fromBase({ here }: Repository, given = "HEAD"): Promise<Start> {
     throw new Failure("unknown_base", `${quoted(given)} is no commit in this repository`, { fix });
   }
   const target = ref.match(/^refs\/(?:heads|remotes\/[^/]+)\/(.+)/)?.[1] ?? null;
-  return { ...PLAIN, base, tip: base, target };
+  return { base, tip: base, givenBranch: null, pr: null, target };
 }
 
 /** Brings the branches that this clone follows up to date, as far as the remote can be reached. */

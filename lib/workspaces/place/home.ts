@@ -1,12 +1,10 @@
 // Where a clone's workspaces are, and were. This only reads, and runs no git.
-import * as v from "valibot";
 import { commonDirOf, HOME_FILE } from "../../base/checkout.ts";
 import { changedSince } from "../../base/disk.ts";
 import { tolerate } from "../../base/error.ts";
 import { exists, fileInfo } from "../../base/files.ts";
 import { basename, dirname, realPath } from "../../base/path.ts";
-import { lazy } from "../../base/schema.ts";
-import { readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
+import { readRecord, recordKind, type RecordOf, writeRecord } from "../../state/record.ts";
 import {
   adminFolders,
   adminOf,
@@ -21,32 +19,18 @@ import { namesakeOf, parseTreePath, trashIn, treesFolder } from "../layout.ts";
 import { adminTrash, readEntries, recordedFolder } from "../trash/entry.ts";
 
 /** What the git dir remembers, so that it is still known after a move. */
-interface HomeRecord {
-  main: string;
-  commonDir: string;
-  repo: string;
-  folders: string[];
-  formerMains: string[];
-}
-
-const RECORD: RecordKind<HomeRecord> = {
-  format: 1,
-  schema: lazy(() => {
-    const [text, texts] = [v.string(), v.array(v.string())];
-    return v.looseObject({
-      main: text,
-      commonDir: text,
-      repo: text,
-      folders: texts,
-      formerMains: texts,
-    });
-  }),
-};
+const RECORD = recordKind(1, ({ text, texts }) => ({
+  main: text,
+  commonDir: text,
+  repo: text,
+  folders: texts,
+  formerMains: texts,
+}));
 
 const MAX_FORMER_MAINS = 8;
 
 /** All of it can be found again, so one that is damaged counts as none. */
-export function readHome(commonDir: string): HomeRecord | undefined {
+export function readHome(commonDir: string): RecordOf<typeof RECORD> | undefined {
   return tolerate(() => {}, () => readRecord(`${commonDir}/${HOME_FILE}`, RECORD));
 }
 

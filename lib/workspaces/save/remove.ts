@@ -9,6 +9,7 @@
 import { Failure, hasCode, tolerate } from "../../base/error.ts";
 import { exists, fileInfo, readText } from "../../base/files.ts";
 import { basename, dirname } from "../../base/path.ts";
+import { newRecord } from "../../state/record.ts";
 import { bindingFor } from "../binding.ts";
 import { type Claim, readClaim } from "../claim.ts";
 import { unlockLate } from "../fill/check_out.ts";
@@ -18,14 +19,7 @@ import type { Repository } from "../git/repository.ts";
 import { configured, endCommand } from "../job/user_command.ts";
 import { refs, type Slot, slotOf } from "../layout.ts";
 import { lastSetup, tearDown } from "../setup.ts";
-import {
-  type Entry,
-  homeOf,
-  mintEntryId,
-  trashedTree,
-  UNSAVED,
-  writeEntry,
-} from "../trash/entry.ts";
+import { ENTRY, type Entry, homeOf, mintEntryId, trashedTree, writeEntry } from "../trash/entry.ts";
 import { expire } from "../trash/expire.ts";
 import { finishSlot, undoRemoval } from "../trash/finish.ts";
 import { readLimits } from "../trash/limits.ts";
@@ -114,8 +108,7 @@ export async function trashTree(
   );
 
   const now = new Date();
-  const moving = writeEntry(repository, {
-    ...UNSAVED,
+  const moving = newRecord(ENTRY, {
     id: mintEntryId(claim.slot, now),
     stage: "moving",
     identity: claim.identity,
@@ -124,9 +117,9 @@ export async function trashTree(
     givenBranch: claim.givenBranch,
     pr: claim.pr,
     target: claim.target,
-    landed: landed?.tip ?? null,
-    mergedInto: landed?.target ?? null,
-    landing: landed?.to ?? null,
+    landed: landed?.tip,
+    mergedInto: landed?.target,
+    landing: landed?.to,
     removedAt: now.toISOString(),
     cause: hasVanished && cause === "removed" ? "vanished" : cause,
     adminName: basename(tree.admin),
@@ -137,6 +130,7 @@ export async function trashTree(
     submodules,
     setup,
   });
+  writeEntry(repository, moving);
   let saved: Entry;
   try {
     await holdObjects(repository, claim.slot, tree);

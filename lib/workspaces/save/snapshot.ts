@@ -1,10 +1,10 @@
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { Failure, tolerate } from "../../base/error.ts";
 import { exists, fileInfo, readText, remove, writeAtomic } from "../../base/files.ts";
 import { realPath } from "../../base/path.ts";
-import { lazy } from "../../base/schema.ts";
+import { openObject } from "../../base/schema.ts";
 import { someOf } from "../../base/text.ts";
-import { formatRecord, parseRecord, type RecordKind } from "../../state/record.ts";
+import { formatRecord, parseRecord, recordKind, type RecordOf } from "../../state/record.ts";
 import type { Tree } from "../git/admin.ts";
 import { readCommit, writeCommit } from "../git/commit.ts";
 import { encodeNames, withParents } from "../git/file_names.ts";
@@ -12,38 +12,28 @@ import { type Git, reasonIn } from "../git/git.ts";
 import { copiedFiles } from "./private_files.ts";
 import type { Submodule } from "./unsavable.ts";
 
-/** All that a worktree holds, as git objects. */
-export interface Contents {
-  head: string;
+/** What a snapshot's commit says in its message. */
+const SNAPSHOT = recordKind(1, ({ texts, textOrNull }) => ({
   /** The checked-out branch's ref, or `null` when detached. */
-  branch: string | null;
+  branch: textOrNull,
+  /** The folder of private files that goes with it. */
+  kept: textOrNull,
+  /** The files whose edits an index flag hides, if there are any. */
+  flagged: z.optional(openObject({ skipWorktree: texts, assumeUnchanged: texts })),
+}));
+
+/** All that a worktree holds, as git objects. */
+export interface Contents extends Omit<RecordOf<typeof SNAPSHOT>, "kept"> {
+  head: string;
   indexTree: string;
   /** With the untracked files. */
   workTree: string;
-  /** The files whose edits an index flag hides, if there are any. */
-  flagged?: { skipWorktree: string[]; assumeUnchanged: string[] };
 }
 
 /** Contents as a commit in the shape of a stash, so that `git stash apply` works on it too. */
-export interface Snapshot extends Contents {
+export interface Snapshot extends Contents, RecordOf<typeof SNAPSHOT> {
   id: string;
-  /** The folder of private files that goes with it. */
-  kept: string | null;
 }
-
-const SNAPSHOT: RecordKind<Pick<Snapshot, "branch" | "kept" | "flagged">> = {
-  format: 1,
-  defaults: { branch: null, kept: null },
-  schema: lazy(() =>
-    v.looseObject({
-      branch: v.nullable(v.string()),
-      kept: v.nullable(v.string()),
-      flagged: v.optional(
-        v.looseObject({ skipWorktree: v.array(v.string()), assumeUnchanged: v.array(v.string()) }),
-      ),
-    })
-  ),
-};
 
 export function cannotSave({ path }: Pick<Tree, "path">, cause: string, fix: string): Failure {
   return new Failure("cannot_save", `Cannot save all of ${path}: ${cause}`, { fix });

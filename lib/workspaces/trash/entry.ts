@@ -3,22 +3,23 @@
 //   <checkout>.cleat/.trash/<id>/       the tree
 //   <git dir>/cleat-trash/<id>/         its git admin folder, as deep as before so that it works
 //   <git dir>/cleat-trash/<id>.json     written before anything moves, under the workspace's lock
-import * as v from "valibot";
+import * as z from "zod/mini";
 import { type OnProblem, tolerate } from "../../base/error.ts";
 import { exists, listDir, remove } from "../../base/files.ts";
-import { lazy, openEnum } from "../../base/schema.ts";
+import { openEnum, openObject } from "../../base/schema.ts";
 import { compareText } from "../../base/text.ts";
 import {
   corruptRecord,
   orSetAside,
   readRecord,
-  type RecordKind,
+  recordKind,
+  type RecordOf,
   writeRecord,
 } from "../../state/record.ts";
-import { identitySchema, type Origin, originFields, PLAIN } from "../claim.ts";
+import { identitySchema, originFields } from "../claim.ts";
 import type { Tree } from "../git/admin.ts";
 import { foldersOf, type Home, type Repository } from "../git/repository.ts";
-import { type IdentityFields, namespaceOf } from "../identity.ts";
+import { namespaceOf } from "../identity.ts";
 import {
   branchOf,
   entryPrefixOf,
@@ -28,7 +29,6 @@ import {
   trashIn,
   treesFolder,
 } from "../layout.ts";
-import type { Submodule } from "../save/unsavable.ts";
 
 /**
  * Only `whole` and `expired` last. Any other stage is a job that the next command finishes.
@@ -36,107 +36,52 @@ import type { Submodule } from "../save/unsavable.ts";
  */
 export type Stage = "moving" | "saved" | "whole" | "restoring" | "expiring" | "expired";
 
-export interface Entry extends Origin {
-  id: string;
-  stage: Stage;
-  identity: IdentityFields;
-  /** The claim that the tree had, and its base. */
-  claim: string;
-  base: string;
-  removedAt: string;
-  /** `vanished`: the folder had been deleted. `displaced`: a restore needed its place. */
-  cause: "removed" | "vanished" | "displaced";
-  /** If a merge removed it: the job's commit, the branch that got the work, and that branch's commit. */
-  landed: string | null;
-  mergedInto: string | null;
-  landing: string | null;
-  /** The name of its admin folder, and the text of its `.git` file. */
-  adminName: string;
-  gitFile: string;
-  submodules: Submodule[];
-  /** What a tool rebuilds, once the size limit or expiry has taken it. */
-  deleted: string[];
-  setup: string[];
-  head: string | null;
-  branch: string | null;
-  /** The commit with its uncommitted work, and the ref with its stray commits. */
-  snapshot: string | null;
-  history: string | null;
-  /** It held uncommitted work, or ignored files of its own. */
-  hasWork: boolean;
-  /** A restore has taken its work from the ref. One that is moved back leaves no record. */
-  wasRestored: boolean;
-  /** Where the main checkout was, and the folder of workspaces that held the tree. */
-  main: string | null;
-  folder: string | null;
-  wasSparse: boolean;
-  bytes: number;
-  /** Why it cannot expire. */
-  heldBecause: string | null;
-  /** The first few of the ignored files that expiry took. */
-  missing: string;
-}
-
-export const UNSAVED = {
-  ...PLAIN,
-  landed: null,
-  mergedInto: null,
-  landing: null,
-  submodules: [],
-  deleted: [],
-  setup: [],
-  head: null,
-  branch: null,
-  snapshot: null,
-  history: null,
-  hasWork: false,
-  wasRestored: false,
-  main: null,
-  folder: null,
-  wasSparse: false,
-  bytes: 0,
-  heldBecause: null,
-  missing: "",
-} satisfies Partial<Entry>;
-
-const ENTRY: RecordKind<Entry> = {
-  format: 1,
-  defaults: UNSAVED,
-  schema: lazy(() => {
-    const [text, flag] = [v.string(), v.boolean()];
-    const [optional, texts] = [v.nullable(text), v.array(text)];
-    return v.looseObject({
-      id: text,
-      stage: openEnum<Stage>(),
-      identity: identitySchema(),
-      claim: text,
-      base: text,
-      removedAt: text,
-      cause: openEnum<Entry["cause"]>(),
-      ...originFields(),
-      landed: optional,
-      mergedInto: optional,
-      landing: optional,
-      adminName: text,
-      gitFile: text,
-      submodules: v.array(v.looseObject({ path: text, commit: text })),
-      deleted: texts,
-      setup: texts,
-      head: optional,
-      branch: optional,
-      snapshot: optional,
-      history: optional,
-      hasWork: flag,
-      wasRestored: flag,
-      main: optional,
-      folder: optional,
-      wasSparse: flag,
-      bytes: v.number(),
-      heldBecause: optional,
-      missing: text,
-    });
+export const ENTRY = recordKind(
+  1,
+  ({ text, textOrNull, numberOrZero, textsOrEmpty, flagOrFalse }) => ({
+    id: text,
+    stage: openEnum<Stage>(),
+    identity: identitySchema(),
+    /** The claim that the tree had, and its base. */
+    claim: text,
+    base: text,
+    removedAt: text,
+    /** `vanished`: the folder had been deleted. `displaced`: a restore needed its place. */
+    cause: openEnum<"removed" | "vanished" | "displaced">(),
+    ...originFields(),
+    /** If a merge removed it: the job's commit, the branch that got the work, and that branch's commit. */
+    landed: textOrNull,
+    mergedInto: textOrNull,
+    landing: textOrNull,
+    /** The name of its admin folder, and the text of its `.git` file. */
+    adminName: text,
+    gitFile: text,
+    submodules: z._default(z.array(openObject({ path: text, commit: text })), () => []),
+    /** What a tool rebuilds, once the size limit or expiry has taken it. */
+    deleted: textsOrEmpty,
+    setup: textsOrEmpty,
+    head: textOrNull,
+    branch: textOrNull,
+    /** The commit with its uncommitted work, and the ref with its stray commits. */
+    snapshot: textOrNull,
+    history: textOrNull,
+    /** It held uncommitted work, or ignored files of its own. */
+    hasWork: flagOrFalse,
+    /** A restore has taken its work from the ref. One that is moved back leaves no record. */
+    wasRestored: flagOrFalse,
+    /** Where the main checkout was, and the folder of workspaces that held the tree. */
+    main: textOrNull,
+    folder: textOrNull,
+    wasSparse: flagOrFalse,
+    bytes: numberOrZero,
+    /** Why it cannot expire. */
+    heldBecause: textOrNull,
+    /** The first few of the ignored files that expiry took. */
+    missing: z._default(text, ""),
   }),
-};
+);
+
+export type Entry = RecordOf<typeof ENTRY>;
 
 export function adminTrash({ commonDir }: Pick<Home, "commonDir">): string {
   return `${commonDir}/cleat-trash`;

@@ -1,28 +1,24 @@
 // The repositories that have a trash, so that `gc` and `doctor` find them from anywhere.
-import * as v from "valibot";
 import { type OnProblem, tolerate } from "../../base/error.ts";
 import { safeFileName } from "../../base/file_name.ts";
 import { isOlder, listDir } from "../../base/files.ts";
-import { lazy } from "../../base/schema.ts";
 import { fileIn, filesIn, type Folder } from "../../state/folder.ts";
-import { orSetAside, readRecord, type RecordKind, writeRecord } from "../../state/record.ts";
+import {
+  orSetAside,
+  readRecord,
+  recordKind,
+  type RecordOf,
+  writeRecord,
+} from "../../state/record.ts";
 import { foldersOf, type Repository } from "../git/repository.ts";
 import { adminTrash } from "./entry.ts";
 
-interface TrashPlace {
-  main: string;
-  commonDir: string;
+const PLACE = recordKind(1, ({ text, textsOrEmpty }) => ({
+  main: text,
+  commonDir: text,
   /** Its folders of workspaces, the current one first. */
-  folders: string[];
-}
-
-const PLACE: RecordKind<TrashPlace> = {
-  format: 1,
-  defaults: { folders: [] },
-  schema: lazy(() =>
-    v.looseObject({ main: v.string(), commonDir: v.string(), folders: v.array(v.string()) })
-  ),
-};
+  folders: textsOrEmpty,
+}));
 
 export const TRASHES: Folder = {
   name: "trashes",
@@ -44,7 +40,7 @@ export function registerTrash(repository: Repository): void {
   writeRecord(path, PLACE, { ...old, main, commonDir, folders: foldersOf(repository) });
 }
 
-export function knownTrashes(dir: string, onProblem: OnProblem): TrashPlace[] {
+export function knownTrashes(dir: string, onProblem: OnProblem): RecordOf<typeof PLACE>[] {
   return filesIn(dir, TRASHES).flatMap((path) =>
     tolerate(onProblem, () => readRecord(path, PLACE)) ?? []
   );
