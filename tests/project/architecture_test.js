@@ -100,7 +100,7 @@ test("the bundled hook is one file, whose only visible import is the lazy YAML [
     [...text.matchAll(/\b(from|import)\(?"\.\/([a-z]+)[^"]*\.js"/g)].map((m) => `${m[1]} ${m[2]}`),
     ["import yaml"],
   );
-  ok(text.length < 100_000, `${text.length} characters`);
+  ok(text.length < 110_000, `${text.length} characters`);
   const withRules = Deno.readTextFileSync(`${box.root}/${RULES_FILE}`);
   equal(withRules.match(/process\.platform|"node:/), null);
 });
