@@ -30,10 +30,11 @@ async function probe(box, args, payload = input, more = {}) {
   return JSON.parse((await exec(command, box.options({ input: payload, env }))).stderr);
 }
 
-test("under the flags that ship, a hook has only the state dir before it reads stdin", async (box) => {
+test("a hook can reach no file outside the state dir when it reads stdin", async (box) => {
   deepEqual(await probe(box, ["hook", "claude"]), {
     atStart: ["read", "write", "run"],
-    atStdin: [],
+    // Only the payload tells whether it needs `cat` to learn the boot.
+    atStdin: ["run"],
     atEnd: [],
   });
   equal((await box.json(["ls"])).length, 1);
@@ -59,7 +60,8 @@ test("with --rules a hook also reads the project, and has no other right", async
       tool_input: { file_path: `${box.root}/outside` },
     });
     const { atStdin, atEnd } = await probe(box, ["hook", "claude", flag], payload, env);
-    return [...atStdin, ...atEnd];
+    deepEqual(atStdin, ["run"]);
+    return atEnd;
   };
   deepEqual(await rights("--rules", box.project), ["readProject"]);
   deepEqual(await rights("--rules", box.root), []);
@@ -68,9 +70,13 @@ test("with --rules a hook also reads the project, and has no other right", async
 
 test("once keeps no more than a hook, and a wrapper only the right to run", async (box) => {
   box.write("STYLE.md", "x");
-  deepEqual((await probe(box, ["once", "k", "--file", "STYLE.md"])).atStdin, []);
+  const rights = async (...args) => {
+    const { atStdin, atEnd } = await probe(box, args);
+    return [atStdin, atEnd];
+  };
+  deepEqual(await rights("once", "k", "--file", "STYLE.md"), [["run"], []]);
   for (const command of [["once", "j"], ["offer"]]) {
-    deepEqual((await probe(box, [...command, "--", "git", "--version"])).atStdin, ["run"]);
+    deepEqual(await rights(...command, "--", "git", "--version"), [["run"], ["run"]]);
   }
 });
 

@@ -106,12 +106,15 @@ tmuxTest("the shape of every command's JSON [long]", async (box, _terminal, serv
   await pin("show n", "ls --count", "wait n --until lost", "resume", "resume --print");
 
   const prompt = claudePayload("UserPromptSubmit", "s", { cwd: box.project, prompt: "Go" });
-  await box.ok(["offer", "--", "true"], { input: prompt, env: dead });
+  await box.ok(["offer", "--", "true"], {
+    input: prompt,
+    env: { ...dead, CLEAT_KEEP_LAST_PROMPT: "1" },
+  });
   await box.claude("PostToolUse", "s", { tool_name: "Skill", tool_input: { skill: "c" } }, dead);
   await pin(...["claim a", "used b", "show", "clear", "show"].map((w) => `ledger ${w} ${window}`));
 
   await pin("episode relink n --provider-session t", "episode start", "episode end", "episode end");
-  await pin("episode start --provider-session u", "go u");
+  await pin("episode start --provider-session u");
 
   // One conversation comes back in a window, and one has lost its directory.
   await box.claude("UserPromptSubmit", "t", {}, dead);
@@ -131,6 +134,10 @@ tmuxTest("the shape of every command's JSON [long]", async (box, _terminal, serv
   for (const editor of editors) await editor.edit("a.txt");
   await editors[0].event("PermissionRequest", { tool_name: "Bash", tool_input: { command: "ls" } });
   await box.claude("StopFailure", "r", { error: "overloaded" });
+  const cleared = { CLAUDE_PID: "4000002" };
+  await box.claude("UserPromptSubmit", "before", {}, cleared);
+  await box.claude("SessionEnd", "before", { reason: "clear" }, cleared);
+  await box.claude("SessionStart", "after", { source: "clear" }, cleared);
   await pin("ls");
 
   const [, { path: w }] = await pin("workspace id w", "workspace ensure w --remote origin");

@@ -30,7 +30,10 @@ Deno.test("the test after a call is in the real place", () => {
 });
 
 test("a command that waits for signals is refused in process", async (box) => {
-  await rejects(runInProcess(["ls", "--watch"], box.surroundings()), /addSignalListener/);
+  await rejects(
+    runInProcess([box.program, "ls", "--watch"], box.surroundings()),
+    /addSignalListener/,
+  );
 });
 
 posixTest("a script that calls cleat without asking for processes is noticed", async () => {

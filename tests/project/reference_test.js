@@ -34,7 +34,7 @@ Deno.test("the JSON fields are those that the commands print", () => {
   const printed = read("tests/snapshots/json.txt").match(/^ {2}.*/gm).join();
   deepEqual(
     all(rowsOf("JSON").map(([, fields]) => fields).join(), WORDS),
-    all(printed, /\w+(?=:)/g),
+    all(printed, /\w+(?=\??:)/g),
   );
 });
 

@@ -6,7 +6,7 @@ import { groupOf } from "../../scripts/lib/task.ts";
  * In the script, `ev EVENT ID` sends a hook event. Returns a function that lists the launches.
  */
 export function fakeAgent(box, agent = "claude") {
-  box.useProcesses();
+  box.provideProgram();
   const log = `${box.root}/${agent}-launches`;
   box.write(
     `${box.root}/bin/${agent}`,

@@ -88,6 +88,12 @@ for (const name of ["kill", "addSignalListener", "exit", "chdir"]) {
   wrap(commands, Deno, name, (command) => refuse(command, `calls Deno.${name}`));
 }
 
+// cleat writes its own path into hook lines. A command takes itself for a binary at `program`.
+const { build } = Deno;
+const asBinary = { ...build, standalone: true };
+Object.defineProperty(Deno, "build", { get: () => commands.getStore() ? asBinary : build });
+wrap(commands, Deno, "execPath", ({ program }) => program);
+
 for (const name of ["stdin", "stdout", "stderr"]) {
   wrap(commands, Deno[name], "isTerminal", () => false);
 }
@@ -140,12 +146,12 @@ export async function within({ env, cwd }, work) {
 }
 
 /** Like `exec` for one cleat command. Only one may run at a time, since they share lib's modules. */
-export async function runInProcess(args, { env, cwd, input = "" }) {
+export async function runInProcess([program, ...args], { env, cwd, input = "" }) {
   const { main } = await import("../../lib/cli/main.ts");
   const { reportSetAsideTo } = await import("../../lib/state/record.ts");
   const { stackTraceLimit } = Error;
   const stdin = Buffer.from(input);
-  const command = { stdin, stdout: [], stderr: [], kept: [], revoked: new Set() };
+  const command = { program, stdin, stdout: [], stderr: [], kept: [], revoked: new Set() };
   try {
     const code = await within({ env, cwd }, () => commands.run(command, main, args));
     if (command.refusal) throw command.refusal;

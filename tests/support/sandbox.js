@@ -4,8 +4,8 @@ import { exec } from "../../scripts/lib/task.ts";
 import { runInProcess } from "./in_process.js";
 import { buildProgram, CLEAT, IS_GIVEN } from "./program.js";
 
-/** `doctor` tries its own permissions. The others send signals or wait for them. */
-const PROCESS_COMMANDS = ["doctor", "open", "stop", "watch"];
+/** `doctor` tries its own permissions. The others run an agent, send signals or wait for them. */
+const PROCESS_COMMANDS = ["doctor", "open", "resume", "stop", "watch"];
 
 /** After `--` comes a program that cleat may have to end. */
 const needsProcess = (args) => PROCESS_COMMANDS.includes(args[0]) || args.includes("--");
@@ -29,11 +29,12 @@ export class TestSandbox extends Sandbox {
    * for signals, races, permissions, terminals, process lineage, and scripts that call cleat.
    */
   useProcesses() {
-    this.#provideProgram();
+    this.provideProgram();
     this.#usesProcesses = true;
   }
 
-  #provideProgram() {
+  /** Builds the program, for a helper whose scripts call it. */
+  provideProgram() {
     if (IS_GIVEN) return;
     buildProgram();
     if (readText(this.#tripwire) === TRIPWIRE) this.remove(this.#tripwire);
@@ -55,14 +56,12 @@ export class TestSandbox extends Sandbox {
     const options = this.surroundings(given);
     // Commands that overlap must really run at the same time.
     if (this.#usesProcesses || this.#isBusy || needsProcess(args)) {
-      this.#provideProgram();
+      this.provideProgram();
       return await exec([this.program, ...args], options);
     }
     this.#isBusy = true;
     try {
-      // The launcher tells cleat which program to write into hook lines.
-      const env = { ...options.env, CLEAT_LAUNCHER: this.program };
-      return await runInProcess(args, { ...options, env });
+      return await runInProcess([this.program, ...args], options);
     } finally {
       this.#isBusy = false;
     }
