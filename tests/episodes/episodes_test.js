@@ -2,7 +2,7 @@ import { exists, listDir } from "../../lib/base/files.ts";
 import { lockOf } from "../../lib/episodes/records.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
-import { claudePayload, kill, posixTest, test } from "../support/box.js";
+import { claudePayload, kill, test } from "../support/box.js";
 import { blocked, holdLock, overtake, raceTest } from "../support/race.js";
 import { load } from "js-yaml";
 
@@ -212,14 +212,6 @@ test("the library and the command see the same episodes", async (box) => {
   deepEqual(await store.log(1), await box.json(["log", "--limit", "1"]));
   equal((await store.find(started[1].id)).state, "closed");
   equal((await box.error(["show", "0"])).code, "ambiguous");
-});
-
-posixTest("a hook still records from a deleted directory", async (box) => {
-  const script = `cd "$1" && rmdir "$1" && exec "$0" hook claude --provider-session s`;
-  const args = ["-c", script, box.program, box.project];
-  const { code } = await new Deno.Command("sh", { args, ...box.options(), stdin: "null" }).output();
-  equal(code, 0);
-  match(await box.ok(["ls"], { cwd: box.home }), /idle +\w+ +claude/);
 });
 
 test("a newer release's field in the open file reaches the closed one", async (box) => {

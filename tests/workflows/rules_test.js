@@ -2,7 +2,7 @@
 import { listDir } from "../../lib/base/files.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
-import { posixTest, test, until } from "../support/box.js";
+import { claudePayload, posixTest, test, until } from "../support/box.js";
 import {
   claudeRule,
   conversation,
@@ -306,4 +306,13 @@ posixTest("Copilot gets what it skips behind a link, or forgets on a resume", as
     args: ["--event", "sessionStart"],
   });
   match(await talk.edit("b.ts"), /^A project rule holds .*rules\/b.md$/);
+});
+
+test("--state-dir in front of the command keeps the rules on", async (box) => {
+  await box.initRepo({ ".cursor/rules/a.mdc": "---\nalwaysApply: true\n---\nUse tabs.\n" });
+  const input = claudePayload("UserPromptSubmit", "s", { cwd: box.project });
+  match(
+    await box.ok(["--state-dir", box.state, "hook", "claude", "--rules"], { input }),
+    /Use tabs/,
+  );
 });

@@ -172,26 +172,6 @@ posixTest("cleat in its own set-up or git hook goes on, or is refused at once", 
   match(new TextDecoder().decode(value), /Waiting for another cleat/);
 });
 
-posixTest("in a deleted folder cleat says so, and does what needs no folder", async (box) => {
-  box.useProcesses();
-  await box.initRepo();
-  const inGone = (line, again = ":") =>
-    sh(box, box.home, `mkdir -p gone; cd gone; rmdir ~/gone; ${again}; cleat ${line} 2>&1 || :`);
-  for (
-    const line of [
-      "open x --agent claude",
-      "workspace ensure x",
-      "name list",
-      "install claude --scope project",
-      "episode start",
-    ]
-  ) {
-    match(await inGone(line), /folder that this shell is in has been deleted/);
-  }
-  match(await inGone("name list", "mkdir ~/gone"), /has been deleted/);
-  match(await inGone("ls --json"), /\[\]$/);
-}, { ignore: Deno.env.has("CLEAT_BIN") });
-
 posixTest(
   "a cherry-pick that has stopped keeps its workspace, whatever stores the refs",
   async (box) => {

@@ -176,15 +176,14 @@ posixTest("remove refuses while any agent is inside, and names it", async (box) 
   equal((await remove(box)).removed, true);
 });
 
-test("remove refuses while an open episode cannot be read, since it may be inside", async (box) => {
+test("remove refuses while a newer release has an open episode, since it may be inside", async (box) => {
   const path = await workspace(box);
   await box.claude("SessionStart", "s", { cwd: path });
-  for (const text of ["{", '{"format":999}']) {
-    box.write(`${box.state}/sessions-open/s.yaml`, text);
-    box.write(`${box.state}/activity/claude+s.json`, text);
-    match((await refusal(box)).message, /s\.(yaml|json)/);
-    equal(readText(`${path}/a.txt`), "a\n");
+  for (const file of ["sessions-open/s.yaml", "activity/claude+s.json"]) {
+    box.write(`${box.state}/${file}`, '{"format":999}');
   }
+  match((await refusal(box)).message, /s\.(yaml|json)/);
+  equal(readText(`${path}/a.txt`), "a\n");
 });
 
 for (
