@@ -9,7 +9,7 @@ import { rivalCases } from "./bench/rivals.ts";
 import { rules } from "./bench/rules.ts";
 import { scale } from "./bench/scale.ts";
 import { watch } from "./bench/watch.ts";
-import { witnesses } from "./bench/witnesses.ts";
+import { witnesses } from "./bench/statuses.ts";
 import { workspace } from "./bench/workspace.ts";
 import { scratchInstall } from "./lib/install.ts";
 import { Sandbox } from "./lib/sandbox.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { parseArgs } from "node:util";
-import { listDir } from "../lib/base/files.ts";
+import { listDir } from "../lib/system/files.ts";
 import { bundle } from "./lib/bundle.ts";
 import { binaryName, compileArgs, TARGETS } from "./lib/targets.ts";
 import { exec, ROOT, runTask, userPath } from "./lib/task.ts";

@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
-import { listDir, readText, remove, writeAtomic } from "../lib/base/files.ts";
-import { sleep } from "../lib/base/time.ts";
+import { listDir, readText, remove, writeAtomic } from "../lib/system/files.ts";
+import { sleep } from "../lib/system/time.ts";
 import { startFlags } from "../lib/cli/permissions.ts";
 import { launcherFor } from "./lib/install.ts";
 import { denoDir, ROOT, runTask, start } from "./lib/task.ts";
 
 const DIR = `${ROOT}/dist/coverage`;
 const PROFILES = `${DIR}/profiles`;
-const LIB = new URL("../lib/", import.meta.url).href;
+const LIB = new URL("../lib", import.meta.url).href;
 
 /** Most of lib runs in cleat's own processes, and coverage of a bundle says nothing of its sources. */
 async function writeLauncher(): Promise<string> {

@@ -1,6 +1,6 @@
 // Builds the npm package: the library as `deno pack` makes it, and the command with its launcher.
 import config from "../deno.json" with { type: "json" };
-import { readText, writeAtomic } from "../lib/base/files.ts";
+import { readText, writeAtomic } from "../lib/system/files.ts";
 import { bundle } from "./lib/bundle.ts";
 import { packageLauncher } from "./lib/install.ts";
 import { check, ROOT, runTask } from "./lib/task.ts";

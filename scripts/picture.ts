@@ -1,5 +1,10 @@
 // Makes docs/board.svg: the real board, in tmux, after some scripted events.
-import { activityPath, EPISODE, keyOf, readEpisode } from "../lib/episodes/records.ts";
+import {
+  activityPath,
+  EPISODE,
+  keyOf,
+  readEpisode,
+} from "../lib/conversations/episodes/records.ts";
 import { writeRecord } from "../lib/state/record.ts";
 import { payloadOf } from "../lib/testing/mod.ts";
 import { scratchInstall } from "./lib/install.ts";

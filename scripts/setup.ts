@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { dirname } from "../lib/base/path.ts";
-import { homeDir, processEnv } from "../lib/base/platform.ts";
-import { findProgram } from "../lib/base/shell.ts";
+import { dirname } from "../lib/system/path.ts";
+import { homeDir, processEnv } from "../lib/system/platform.ts";
+import { findProgram } from "../lib/system/shell.ts";
 import { installInto } from "./lib/install.ts";
 import { runTask, userPath } from "./lib/task.ts";
 

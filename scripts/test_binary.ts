@@ -1,7 +1,7 @@
 // Runs the tests against the nearest thing to a compiled cleat that needs no download: the binary's
 // entry and flags under `deno run`, with no launcher. Every command is then a process.
-import { remove, writeAtomic } from "../lib/base/files.ts";
-import { commandLine } from "../lib/base/shell.ts";
+import { remove, writeAtomic } from "../lib/system/files.ts";
+import { commandLine } from "../lib/system/shell.ts";
 import { bundle, programFlags } from "./lib/bundle.ts";
 import { ROOT, runTask, start } from "./lib/task.ts";
 

@@ -1,9 +1,9 @@
-import type { Env } from "../base/platform.ts";
-import type { AgentDialect, Payload } from "./dialect.ts";
-import type { Judge } from "./judge.ts";
+import type { Env } from "../system/platform.ts";
+import type { AgentDialect, Payload } from "./protocol.ts";
+import type { Judge } from "./config_check.ts";
 import type { TranscriptStore } from "./transcript.ts";
 import type { HooksWiring, PluginWiring } from "./wiring.ts";
-import type { Witness } from "./witness.ts";
+import type { Witness } from "./status.ts";
 
 /** Everything that cleat knows about one client. A hook loads only the dialect. */
 export interface Adapter {

@@ -1,5 +1,5 @@
 // The registry that `hook --rules` uses, beside the dialects.
-import type { OwnRules, RuleFormat } from "../state/rule_format.ts";
+import type { OwnRules, RuleFormat } from "./rule_format.ts";
 import { rules as claude } from "./claude/rules.ts";
 import { rules as codex } from "./codex/rules.ts";
 import { rules as copilot } from "./copilot/rules.ts";

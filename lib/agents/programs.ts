@@ -1,9 +1,9 @@
 // Which client a process is, by its command line.
-import { basename, isInside, realPath, resolve } from "../base/path.ts";
-import { argumentsOf, workingDirectories } from "../base/process_details.ts";
-import type { ProcessTable, RunningProcess } from "../base/processes.ts";
+import { basename, isInside, realPath, resolve } from "../system/path.ts";
+import { argumentsOf, workingDirectories } from "../system/process_details.ts";
+import type { ProcessTable, RunningProcess } from "../system/processes.ts";
 import type { Adapter } from "./adapter.ts";
-import { adapters } from "./registry.ts";
+import { adapters } from "./all.ts";
 
 const RUNTIMES = /^(node|nodejs|bun|deno|(ba|da|z)?sh)$/;
 

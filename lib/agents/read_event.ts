@@ -1,10 +1,10 @@
-import { Failure } from "../base/error.ts";
-import { clip } from "../base/text.ts";
+import { Failure } from "../system/error.ts";
+import { clip } from "../system/text.ts";
 import { checkConversation, MAX_DETAIL } from "../state/conversation.ts";
 import { badPayload } from "./common/payload.ts";
-import { custom, EVENTS } from "./custom/dialect.ts";
-import { type Caller, type Payload, TERMINAL_VARIABLE } from "./dialect.ts";
-import { bestMatch, dialectOf, dialects } from "./dialects.ts";
+import { custom, EVENTS } from "./custom/protocol.ts";
+import { type Caller, type Payload, TERMINAL_VARIABLE } from "./protocol.ts";
+import { bestMatch, dialectOf, dialects } from "./hooks.ts";
 import type { AgentEvent } from "./event.ts";
 
 export interface EventOptions extends Caller {

@@ -1,8 +1,8 @@
-import { Failure } from "../base/error.ts";
-import { isObject, tryJson } from "../base/schema.ts";
-import { after } from "../base/time.ts";
+import { Failure } from "../system/error.ts";
+import { isObject, tryJson } from "../system/schema.ts";
+import { after } from "../system/time.ts";
 import { badPayload } from "./common/payload.ts";
-import type { Payload } from "./dialect.ts";
+import type { Payload } from "./protocol.ts";
 
 const MAX_BYTES = 32 * 1024 * 1024;
 /** Each takes a hundred bytes once it is parsed, however few it had. */

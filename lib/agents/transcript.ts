@@ -1,8 +1,8 @@
 // A client's stored conversations, in neutral terms. The stores are internal formats and belong to
 // their clients: a reader never writes, and skips what it does not know.
-import type { OnProblem } from "../base/error.ts";
-import type { Env } from "../base/platform.ts";
-import type { Word } from "./common/word.ts";
+import type { OnProblem } from "../system/error.ts";
+import type { Env } from "../system/platform.ts";
+import type { Word } from "./word.ts";
 
 export interface Entry {
   /** The text of a `command` is its shell line, and that of an `edit` the file's path. A `refusal` follows a call that did not run. */

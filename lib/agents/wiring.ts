@@ -1,6 +1,6 @@
 // What an adapter tells `install` and `doctor` about its client's config.
-import type { Env } from "../base/platform.ts";
-import type { Shell } from "../base/shell.ts";
+import type { Env } from "../system/platform.ts";
+import type { Shell } from "../system/shell.ts";
 
 /** An event that every agent has. */
 export type Moment = "start" | "prompt" | "before-tool" | "after-tool";

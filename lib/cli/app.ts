@@ -9,7 +9,7 @@ import {
   version,
 } from "@stricli/core";
 import config from "../../deno.json" with { type: "json" };
-import { hasCode, usage } from "../base/error.ts";
+import { hasCode, usage } from "../system/error.ts";
 import { group, hideLineEnds } from "./command.ts";
 import { completions } from "./commands/completions.ts";
 import { doctor } from "./commands/doctor.ts";

@@ -1,7 +1,7 @@
 // Text as a terminal lays it out.
 import { eastAsianWidth } from "get-east-asian-width";
-import { lazy } from "../base/schema.ts";
-import { printable } from "../base/text.ts";
+import { lazy } from "../system/schema.ts";
+import { printable } from "../system/text.ts";
 
 /** Each of these takes one cell, so most text needs no segmenter, which is slow to start. */
 const SIMPLE = /^[ -~\u00a1-\u00ac\u00ae-\u02ff…]*$/;

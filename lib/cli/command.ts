@@ -1,8 +1,8 @@
 import { buildCommand, buildRouteMap, type Command, type RouteMap } from "@stricli/core";
-import { quoted, tolerate, usage } from "../base/error.ts";
-import { parseTimeSpan } from "../base/time.ts";
+import { quoted, tolerate, usage } from "../system/error.ts";
+import { parseTimeSpan } from "../system/time.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
-import { collectIfDue } from "../workflows/gc/collect.ts";
+import { collectIfDue } from "../gc/collect.ts";
 import type { CommonFlags, Context } from "./context.ts";
 
 /** Every value that could stand here. */

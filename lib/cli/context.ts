@@ -1,9 +1,9 @@
 import type { CommandContext } from "@stricli/core";
-import { asFailure, onceEach, type OnProblem, tolerate } from "../base/error.ts";
-import { writeAll } from "../base/files.ts";
-import { processEnv } from "../base/platform.ts";
-import { CONTROL_CHARACTERS, printable } from "../base/text.ts";
-import { sleep } from "../base/time.ts";
+import { asFailure, onceEach, type OnProblem, tolerate } from "../system/error.ts";
+import { writeAll } from "../system/files.ts";
+import { processEnv } from "../system/platform.ts";
+import { CONTROL_CHARACTERS, printable } from "../system/text.ts";
+import { sleep } from "../system/time.ts";
 import { reportSetAsideTo } from "../state/record.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { type ExtraPaths, narrow, type Profile } from "./permissions.ts";

@@ -1,8 +1,8 @@
 // Variables that reach cleat under another name, or that are not meant for what it starts.
-import { dialects } from "../agents/dialects.ts";
-import { noteLostDirectory } from "../base/path.ts";
-import { processEnv } from "../base/platform.ts";
-import { TICKET_VARIABLE } from "../names/ticket.ts";
+import { dialects } from "../agents/hooks.ts";
+import { noteLostDirectory } from "../system/path.ts";
+import { processEnv } from "../system/platform.ts";
+import { TICKET_VARIABLE } from "../conversations/launches/launch_record.ts";
 
 /** The launcher moves `NODE_OPTIONS` here, out of Deno's sight. */
 export const NODE_OPTIONS_COPY = "CLEAT_NODE_OPTIONS";

@@ -1,5 +1,5 @@
-import { quoted, usage } from "../base/error.ts";
-import { HOOK_FLAGS } from "../workflows/hook/flags.ts";
+import { quoted, usage } from "../system/error.ts";
+import { HOOK_FLAGS } from "../hook/flags.ts";
 
 /** The arguments of a hook command. The full command-line library is too slow to load for these. */
 export interface HookArgs {

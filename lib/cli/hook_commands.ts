@@ -1,15 +1,15 @@
 import type { AgentEvent } from "../agents/event.ts";
-import { type OnProblem, tolerate, usage } from "../base/error.ts";
-import { locate } from "../base/shell.ts";
-import { collisions } from "../workflows/hook/collisions.ts";
-import { HOOK_FLAGS } from "../workflows/hook/flags.ts";
-import { answer, hear, type Heard } from "../workflows/hook/pipeline.ts";
-import { stampFor } from "../workflows/hook/record.ts";
-import { claimKey, type OnceOptions } from "../workflows/hook/reply.ts";
-import { inProject, readAhead } from "../workflows/hook/text_file.ts";
-import { recommender, textFrom, type Wrapped } from "../workflows/hook/wrapped.ts";
-import { rulesAdviser, sceneOf } from "../workflows/rules/adviser.ts";
-import { splitNames } from "../workflows/rules/reader.ts";
+import { type OnProblem, tolerate, usage } from "../system/error.ts";
+import { locate } from "../system/shell.ts";
+import { collisions } from "../hook/collisions.ts";
+import { HOOK_FLAGS } from "../hook/flags.ts";
+import { answer, hear, type Heard } from "../hook/pipeline.ts";
+import { stampFor } from "../hook/record.ts";
+import { claimKey, type OnceOptions } from "../hook/reply.ts";
+import { inProject, readAhead } from "../hook/text_file.ts";
+import { recommender, textFrom, type Wrapped } from "../hook/wrapped.ts";
+import { rulesAdviser, sceneOf } from "../hook/rules.ts";
+import { splitNames } from "../rules/reader.ts";
 import { checkFlags, type HookArgs, numberFlag } from "./hook_args.ts";
 import { narrow } from "./permissions.ts";
 

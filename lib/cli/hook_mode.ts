@@ -1,7 +1,7 @@
-import { asFailure, Failure } from "../base/error.ts";
-import { writeAll } from "../base/files.ts";
-import { processEnv } from "../base/platform.ts";
-import { printable } from "../base/text.ts";
+import { asFailure, Failure } from "../system/error.ts";
+import { writeAll } from "../system/files.ts";
+import { processEnv } from "../system/platform.ts";
+import { printable } from "../system/text.ts";
 import { logProblem } from "../state/log.ts";
 import { reportSetAsideTo } from "../state/record.ts";
 import { resolveStateDir } from "../state/state_dir.ts";

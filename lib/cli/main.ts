@@ -1,6 +1,6 @@
 // The way into every command. A hook command runs from here, since it runs on every event and must
 // load little. Any other goes on to the table of commands in app.ts.
-import { processEnv } from "../base/platform.ts";
+import { processEnv } from "../system/platform.ts";
 import { restoreVariables } from "./environment.ts";
 import { splitHookArgs } from "./hook_args.ts";
 import { HOOK_COMMANDS } from "./hook_commands.ts";

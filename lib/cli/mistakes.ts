@@ -8,7 +8,7 @@ import {
   UnsatisfiedFlagError,
   UnsatisfiedPositionalError,
 } from "@stricli/core";
-import { messageOf, quoted } from "../base/error.ts";
+import { messageOf, quoted } from "../system/error.ts";
 
 /** Whoever has mistyped is never led to one of these. */
 const DESTRUCTIVE =

@@ -1,5 +1,5 @@
-import { dirname } from "../base/path.ts";
-import { fileSystemRoots, type Os } from "../base/platform.ts";
+import { dirname } from "../system/path.ts";
+import { fileSystemRoots, type Os } from "../system/platform.ts";
 
 /** What a command keeps besides the state dir. None has network access. */
 interface Grant {

@@ -1,8 +1,8 @@
-import { dirname, realPath, resolve } from "../base/path.ts";
-import { processEnv } from "../base/platform.ts";
-import { findProgram } from "../base/shell.ts";
+import { dirname, realPath, resolve } from "../system/path.ts";
+import { processEnv } from "../system/platform.ts";
+import { findProgram } from "../system/shell.ts";
 import { stateDirFor } from "../state/state_dir.ts";
-import type { Program } from "../workflows/install/hook_command.ts";
+import type { Program } from "../install/hook_command.ts";
 import { startFlags } from "./permissions.ts";
 
 /**

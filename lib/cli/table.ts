@@ -1,5 +1,5 @@
-import { processEnv } from "../base/platform.ts";
-import { printable } from "../base/text.ts";
+import { processEnv } from "../system/platform.ts";
+import { printable } from "../system/text.ts";
 import { fit, widthOf } from "./cells.ts";
 
 export type Colour = "yellow" | "green" | "red" | "cyan" | "dim";

@@ -1,7 +1,7 @@
 // Times and paths as people read them.
-import { isInside, resolve } from "../base/path.ts";
-import { homeDir, processEnv } from "../base/platform.ts";
-import { DAY_MS } from "../base/time.ts";
+import { isInside, resolve } from "../system/path.ts";
+import { homeDir, processEnv } from "../system/platform.ts";
+import { DAY_MS } from "../system/time.ts";
 
 export function duration(ms: number): string {
   if (Number.isNaN(ms)) return "?";

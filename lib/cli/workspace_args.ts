@@ -1,11 +1,11 @@
-import { projectOf, withSuperprojects } from "../base/checkout.ts";
-import { usage } from "../base/error.ts";
-import { exists } from "../base/files.ts";
+import { projectOf, withSuperprojects } from "../git/checkout.ts";
+import { usage } from "../system/error.ts";
+import { exists } from "../system/files.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
-import { Workspaces } from "../workflows/workspaces/workspaces.ts";
-import { Git } from "../workspaces/git/git.ts";
-import { DEFAULT_NAMESPACE, Identity } from "../workspaces/identity.ts";
-import { checkUsable, isUsable, parseExternalName } from "../workspaces/layout.ts";
+import { Workspaces } from "../workspaces/workspaces.ts";
+import { Git } from "../git/git.ts";
+import { DEFAULT_NAMESPACE, Identity } from "../workspaces/clone/identity.ts";
+import { checkUsable, isUsable, parseExternalName } from "../workspaces/clone/layout.ts";
 import { likelyFolder } from "../workspaces/place/locate.ts";
 import { number, text } from "./command.ts";
 import type { Context } from "./context.ts";

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import { Failure, type OnProblem } from "../base/error.ts";
-import { fileInfo, writeAtomic } from "../base/files.ts";
-import { pooledLock, tryLock, withLock } from "../base/lock.ts";
-import { basename, dirname } from "../base/path.ts";
-import { openEnum, openObject } from "../base/schema.ts";
-import { byteLength, compareText } from "../base/text.ts";
+import { Failure, type OnProblem } from "../system/error.ts";
+import { fileInfo, writeAtomic } from "../system/files.ts";
+import { pooledLock, tryLock, withLock } from "../system/lock.ts";
+import { basename, dirname } from "../system/path.ts";
+import { openEnum, openObject } from "../system/schema.ts";
+import { byteLength, compareText } from "../system/text.ts";
 import {
   formatRecord,
   orSetAside,

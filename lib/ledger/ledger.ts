@@ -1,5 +1,5 @@
-import { Failure, tolerate } from "../base/error.ts";
-import { resolve } from "../base/path.ts";
+import { Failure, tolerate } from "../system/error.ts";
+import { resolve } from "../system/path.ts";
 import { type LedgerEntry, type LedgerSource, remarked, stronger } from "./entry.ts";
 import { changeLedger, fill, readLedgerRecord } from "./file.ts";
 

@@ -1,6 +1,6 @@
-import { remove } from "../base/files.ts";
-import { withLock } from "../base/lock.ts";
-import { basename, dirname } from "../base/path.ts";
+import { remove } from "../system/files.ts";
+import { withLock } from "../system/lock.ts";
+import { basename, dirname } from "../system/path.ts";
 import { conversationKey } from "../state/conversation.ts";
 import { filesIn } from "../state/folder.ts";
 import { orSetAside } from "../state/record.ts";

@@ -1,4 +1,4 @@
-import { clip } from "../base/text.ts";
+import { clip } from "../system/text.ts";
 import type { Notes } from "./file.ts";
 import { idOfKey, markSkillUsed, yieldToSkill } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";

@@ -1,6 +1,6 @@
-import { safeFileName } from "../base/file_name.ts";
-import { isOlder } from "../base/files.ts";
-import { basename } from "../base/path.ts";
+import { safeFileName } from "../system/file_name.ts";
+import { isOlder } from "../system/files.ts";
+import { basename } from "../system/path.ts";
 import { conversationKey } from "../state/conversation.ts";
 import { fileIn, type Folder } from "../state/folder.ts";
 import { readLedgerRecord } from "./file.ts";

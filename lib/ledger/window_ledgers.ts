@@ -1,6 +1,6 @@
-import { hasCode, type OnProblem, usage } from "../base/error.ts";
-import { remove } from "../base/files.ts";
-import { withLock } from "../base/lock.ts";
+import { hasCode, type OnProblem, usage } from "../system/error.ts";
+import { remove } from "../system/files.ts";
+import { withLock } from "../system/lock.ts";
 import { checkConversation } from "../state/conversation.ts";
 import type { LedgerEntry } from "./entry.ts";
 import { changeLedger, fill, lockOfLedger, readLedgerRecord } from "./file.ts";

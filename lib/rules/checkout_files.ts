@@ -1,7 +1,7 @@
 // Reads one checkout's files for their text. No link leads out of it, and every read is bounded.
-import { Failure, messageOf, quoted } from "../base/error.ts";
-import { isInside, resolve } from "../base/path.ts";
-import { compareText } from "../base/text.ts";
+import { Failure, messageOf, quoted } from "../system/error.ts";
+import { isInside, resolve } from "../system/path.ts";
+import { compareText } from "../system/text.ts";
 import type { Tracked } from "./tracked.ts";
 
 const MAX_BYTES = 1024 * 1024;

@@ -1,5 +1,5 @@
 // Which rules an agent should get. The hook and `cleat rules` both ask here.
-import { dirname } from "../base/path.ts";
+import { dirname } from "../system/path.ts";
 import { essenceOf } from "./essence.ts";
 import {
   appliesTo,
@@ -9,7 +9,7 @@ import {
   type Reader,
   type Touch,
 } from "./own_texts.ts";
-import { foldersDownTo, type Rule, type Shelf } from "./shelf.ts";
+import { foldersDownTo, type Rule, type Shelf } from "./rule_files.ts";
 
 export type Verdict =
   /** It does not apply, is off, or cannot be read. */

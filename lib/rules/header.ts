@@ -1,6 +1,6 @@
 // A rule file's header, read line by line: most real ones are not valid YAML.
-import { Failure, quoted } from "../base/error.ts";
-import type { RuleFormat } from "../state/rule_format.ts";
+import { Failure, quoted } from "../system/error.ts";
+import type { RuleFormat } from "../agents/rule_format.ts";
 
 /** When a rule holds. */
 export type Scope =

@@ -1,8 +1,8 @@
 // What an agent has loaded itself, or would: its adapter's data, applied to one project.
-import { dirname, isInside, resolve } from "../base/path.ts";
-import type { Access, GlobStyle, Load } from "../state/rule_format.ts";
+import { dirname, isInside, resolve } from "../system/path.ts";
+import type { Access, GlobStyle, Load } from "../agents/rule_format.ts";
 import { checkPatterns, covers } from "./patterns.ts";
-import { foldersDownTo, type Rule, type Shelf } from "./shelf.ts";
+import { foldersDownTo, type Rule, type Shelf } from "./rule_files.ts";
 
 /** A file or folder, with the checkout that holds it. */
 export interface Place {

@@ -1,7 +1,7 @@
 // Whether a rule's patterns cover a path. `ignore` does the matching, in both styles.
 import { expand } from "brace-expansion";
-import { Failure, quoted } from "../base/error.ts";
-import type { GlobStyle } from "../state/rule_format.ts";
+import { Failure, quoted } from "../system/error.ts";
+import type { GlobStyle } from "../agents/rule_format.ts";
 import { restoreProcess } from "./without_process.ts";
 import ignore from "ignore";
 

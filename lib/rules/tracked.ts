@@ -1,7 +1,7 @@
 // Whether git tracks a file. A hook can neither run git nor read the user's own list of what to
 // ignore, but a file in the index is ignored by no list.
-import { findCheckout } from "../base/checkout.ts";
-import { dirname, isInside } from "../base/path.ts";
+import { findCheckout } from "../git/checkout.ts";
+import { dirname, isInside } from "../system/path.ts";
 
 /** One character for each byte, so that an offset holds in both. */
 const BYTES = new TextDecoder("latin1");

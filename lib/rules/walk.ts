@@ -1,5 +1,5 @@
-import { tolerate } from "../base/error.ts";
-import { FOLDER_RULE, type RuleFormat } from "../state/rule_format.ts";
+import { tolerate } from "../system/error.ts";
+import { FOLDER_RULE, type RuleFormat } from "../agents/rule_format.ts";
 
 /**
  * The folders of a checkout that may hold rules, the shallow ones first, among the first `most`.

@@ -1,5 +1,5 @@
-import { Failure, quoted } from "../base/error.ts";
-import { safeFileName } from "../base/file_name.ts";
+import { Failure, quoted } from "../system/error.ts";
+import { safeFileName } from "../system/file_name.ts";
 
 const MAX_ID_LENGTH = 4096;
 

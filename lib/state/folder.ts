@@ -1,6 +1,6 @@
 // A store declares each of its folders once. Paths, `gc` and `doctor` all follow from that.
-import { listDir } from "../base/files.ts";
-import type { ProcessTable } from "../base/processes.ts";
+import { listDir } from "../system/files.ts";
+import type { ProcessTable } from "../system/processes.ts";
 
 /** What `gc` knows when it asks whether a file is still needed. */
 export interface Sweeping {

@@ -1,6 +1,6 @@
-import { asFailure } from "../base/error.ts";
-import { openPrivate, readText, rename, thenClose, writeAll } from "../base/files.ts";
-import { printable } from "../base/text.ts";
+import { asFailure } from "../system/error.ts";
+import { openPrivate, readText, rename, thenClose, writeAll } from "../system/files.ts";
+import { printable } from "../system/text.ts";
 
 const MAX_BYTES = 256 * 1024;
 

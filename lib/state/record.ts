@@ -1,7 +1,7 @@
 // How every stored record is read and written, so that releases can share it.
 import type * as z from "zod/mini";
-import { Failure, hasCode, type OnProblem } from "../base/error.ts";
-import { readText, rename, writeAtomic, type WriteOptions } from "../base/files.ts";
+import { Failure, hasCode, type OnProblem } from "../system/error.ts";
+import { readText, rename, writeAtomic, type WriteOptions } from "../system/files.ts";
 import {
   type Fields,
   fields,
@@ -10,7 +10,7 @@ import {
   openObject,
   type Schema,
   validate,
-} from "../base/schema.ts";
+} from "../system/schema.ts";
 
 /** One kind of record. `Input` may lack the fields that have a default. */
 export interface RecordKind<T, Input = unknown> {

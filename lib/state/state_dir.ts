@@ -1,6 +1,6 @@
-import { Failure } from "../base/error.ts";
-import { resolve } from "../base/path.ts";
-import { type Env, homeDir, type Os, processEnv } from "../base/platform.ts";
+import { Failure } from "../system/error.ts";
+import { resolve } from "../system/path.ts";
+import { type Env, homeDir, type Os, processEnv } from "../system/platform.ts";
 
 export function stateDirFor(os: Os, env: Env): string | undefined {
   const chosen = env("CLEAT_STATE_DIR");

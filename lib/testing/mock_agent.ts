@@ -1,12 +1,12 @@
 import { fileURLToPath } from "node:url";
 import { type Moment, MOMENTS } from "../agents/wiring.ts";
-import { Failure, quoted, usage } from "../base/error.ts";
-import { readText, remove } from "../base/files.ts";
-import { realPath, resolve } from "../base/path.ts";
-import { run } from "../base/run.ts";
-import { isObject, tryJson } from "../base/schema.ts";
+import { Failure, quoted, usage } from "../system/error.ts";
+import { readText, remove } from "../system/files.ts";
+import { realPath, resolve } from "../system/path.ts";
+import { run } from "../system/run.ts";
+import { isObject, tryJson } from "../system/schema.ts";
 import { logPath } from "../state/log.ts";
-import { answer, hear } from "../workflows/hook/pipeline.ts";
+import { answer, hear } from "../hook/pipeline.ts";
 import { actOf, type Outcome, payloadOf, type PayloadOptions, readReply } from "./protocol.ts";
 
 const TIMEOUT_MS = 60_000;

@@ -1,11 +1,11 @@
-import type { Act } from "../agents/act.ts";
-import { acts } from "../agents/acts.ts";
+import type { Act } from "../agents/mock.ts";
+import { acts } from "../agents/mocks.ts";
 import { objectOf } from "../agents/common/client_files.ts";
 import { textOf } from "../agents/common/payload.ts";
 import type { Moment } from "../agents/wiring.ts";
-import { Failure, quoted, usage } from "../base/error.ts";
-import { resolve } from "../base/path.ts";
-import { tryJson } from "../base/schema.ts";
+import { Failure, quoted, usage } from "../system/error.ts";
+import { resolve } from "../system/path.ts";
+import { tryJson } from "../system/schema.ts";
 
 /** The agents that can be played. */
 export const AGENTS: readonly string[] = Object.keys(acts);

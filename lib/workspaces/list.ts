@@ -1,101 +1,136 @@
-import { exists, fileInfo } from "../base/files.ts";
-import { realPath } from "../base/path.ts";
-import { sleep } from "../base/time.ts";
-import { adminOf, isSamePath, treeAt } from "./git/admin.ts";
-import { bindingFor } from "./binding.ts";
-import { type Claim, readClaim } from "./claim.ts";
-import { parseTreePath, slotFor } from "./layout.ts";
-import { type Git, gitFailure } from "./git/git.ts";
-import type { Repository } from "./git/repository.ts";
-import { copiedFiles } from "./save/private_files.ts";
+import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
+import { exists } from "../system/files.ts";
+import { isInside } from "../system/path.ts";
+import { type Episode, publicEpisode } from "../conversations/episodes/episode.ts";
+import { pathOf, type Tree, treeAt } from "../git/admin.ts";
+import { targetsFor } from "../git/merged.ts";
+import type { Repository } from "./clone/repository.ts";
+import { namespaceOf } from "./clone/identity.ts";
+import { portOf } from "./tree/ports.ts";
+import { NO_PROGRESS, type Overlap, overlapsOf, progressOf } from "./progress.ts";
+import { chooseTarget, readBranches, targetOf } from "./clone/target.ts";
+import {
+  claimAt,
+  countUnpushed,
+  lastUse,
+  listWorktrees,
+  uncommittedIn,
+  type Worktree,
+} from "./clone/worktrees.ts";
+import { isSetupDue } from "./tree/setup.ts";
+import { liveEpisodes, placesOf } from "./occupants.ts";
 
-export interface Worktree {
+/** One worktree of a repository, cleat's or not. */
+export interface WorktreeStatus {
+  /** Its repository's main checkout. */
+  project: string;
+  /** Its folder. */
   path: string;
-  head: string;
+  /** Its workspace name, or `null` if cleat did not make it. */
+  name: string | null;
+  /** Its namespace, or `null` if cleat did not make it. */
+  namespace: string | null;
+  /** Its job's id, or `null` if cleat did not make it. */
+  changeId: string | null;
+  /** What is checked out, or `null` when detached. */
   branch: string | null;
+  /** Its folder has been deleted. */
+  missing: boolean;
+  /** It has uncommitted changes or untracked files. */
+  dirty: boolean;
+  /** Its set-up has failed, or has not finished. */
+  needsSetup: boolean;
+  /** How many of its commits no remote has. Without a remote, how many the main checkout lacks. */
+  unpushed: number;
+  /** The branch that it would be merged into, if there is one. */
+  target: string | null;
+  /** How many of its commits the target lacks. */
+  ahead: number;
+  /** How many of the target's commits it lacks. */
+  behind: number;
+  /** It has commits of its own, and they have landed, by a squash or a rebase too. */
+  merged: boolean;
+  /** The other workspaces that change the same files. */
+  overlaps: Overlap[];
+  /** The first of its ten ports, if it has any. */
+  port: number | null;
+  /** The live episodes inside it. */
+  occupants: Episode[];
+  /** When it was last used, in ISO 8601. */
+  lastUsedAt: string;
 }
 
-const LIST_ATTEMPTS = 40;
+const AT_ONCE = 8;
 
-/** It takes no lock, which would be a write. Git fails for the moment in which it adds a worktree. */
-async function readWorktrees(git: Git): Promise<string> {
-  const args = ["worktree", "list", "--porcelain", "-z"];
-  for (let attempt = 1;; attempt++, await sleep(50)) {
-    const output = await git.attempt(args);
-    if (output.code === 0) return output.stdout;
-    if (attempt === LIST_ATTEMPTS || !output.stderr.includes("worktrees/")) {
-      throw gitFailure(args, output);
-    }
-  }
-}
-
-/** Every worktree of the repository, the main checkout first. */
-export async function listWorktrees(repository: Repository): Promise<Worktree[]> {
-  const text = await readWorktrees(repository.git);
-  return text.split("\0\0").flatMap((entry, i) => {
-    const field = (start: string) =>
-      entry.split("\0").find((line) => line.startsWith(start))?.slice(start.length);
-    const [path, head] = [field("worktree "), field("HEAD ")];
-    if (!path || !head) return [];
-    return {
-      path: i ? realPath(path) : repository.main,
-      head,
-      branch: field("branch refs/heads/") ?? null,
-    };
-  });
-}
-
-/** The claim that makes the worktree at `path` cleat's. */
-export async function claimAt(repository: Repository, path: string): Promise<Claim | undefined> {
-  const place = parseTreePath(path);
-  const claim = place && await readClaim(repository, slotFor(place.namespace, place.name));
-  return isSamePath(claim?.path, path) ? claim : undefined;
-}
-
-/** The changed and untracked files. Without `admin`, the tree's own `.git` tells it. */
-export async function uncommittedIn(
-  { git }: Repository,
-  { path, admin = adminOf(path) }: { path: string; admin?: string },
-  untracked: "normal" | "all" = "normal",
-): Promise<string[]> {
-  if (!exists(`${path}/.git`)) return [];
-  const changes = await (admin ? git.at({ path, admin }) : git.in(path)).list([
-    "status",
-    "--porcelain",
-    "-z",
-    "--no-renames",
-    `--untracked-files=${untracked}`,
-    "--ignore-submodules=none",
-  ]);
-  // A pattern such as `node_modules/` does not ignore a link of that name.
-  const copied = new Set(admin && changes.length ? copiedFiles({ path, admin }) : []);
-  const isLink = (file: string) => copied.has(file) && fileInfo(`${path}/${file}`)?.isSymlink;
-  return changes.filter((line) => !(line.startsWith("?? ") && isLink(line.slice(3))))
-    .map((line) => line.slice(3));
-}
-
-/** How many commits no remote has. Without a remote, how many the main checkout does not have. */
-export async function countUnpushed(
-  { git }: Repository,
-  { head }: Worktree,
-  hasRemote: boolean,
-): Promise<number> {
-  if (/^0+$/.test(head)) return 0;
-  const args = ["--count", "--ignore-missing", head, "--not", hasRemote ? "--remotes" : "HEAD"];
-  return Number(await git.run(["rev-list", ...args, "--"]));
-}
-
-/** When git or cleat last did something in the worktree, or a `changed` file was written, in epoch milliseconds. */
-export function lastUse(
+/** `strays` are the trees that git has on record where they were before a move. */
+export async function survey(
   repository: Repository,
-  path: string,
-  changed: string[],
-  claim?: Claim,
-): number {
-  const admin = treeAt(repository.commonDir, path)?.admin ?? repository.commonDir;
-  return [`${admin}/HEAD`, `${admin}/index`, ...changed.map((file) => `${path}/${file}`)]
-    .reduce(
-      (latest, file) => Math.max(latest, fileInfo(file)?.mtime?.getTime() ?? 0),
-      claim ? Date.parse(bindingFor(repository, claim).usedAt) : 0,
+  strays: Tree[],
+  onProblem: OnProblem,
+): Promise<WorktreeStatus[]> {
+  const { git, main, commonDir, stateDir } = repository;
+  const [recorded, branches, mainLines, remoteRef] = await Promise.all([
+    listWorktrees(repository),
+    readBranches(git),
+    targetsFor(git, []),
+    git.run(["for-each-ref", "--count=1", "refs/remotes"]),
+  ]);
+  const moved = new Map(strays.map((tree) => [pathOf(tree.admin), tree]));
+  const worktrees = recorded.map((worktree) => ({ ...worktree, ...moved.get(worktree.path) }));
+  const live = liveEpisodes(stateDir, onProblem);
+  // One worktree may lie inside another, and then the inner one counts.
+  const innermostFirst = worktrees.map(({ path }) => path).sort((a, b) => b.length - a.length);
+  const homeOf = (place: string) => innermostFirst.find((path) => isInside(place, path));
+  const or = <T>(fallback: T) => (error: unknown) => {
+    onProblem(asFailure(error));
+    return fallback;
+  };
+
+  const look = async (worktree: Worktree) => {
+    const { path, branch, head } = worktree;
+    const claim = await claimAt(repository, path).catch(or(undefined));
+    const occupants = live.filter((e) => placesOf(e).some((place) => homeOf(place) === path)).map(
+      publicEpisode,
     );
+    const usual = path === main ? undefined : chooseTarget(branches, branch);
+    const target = claim ? tolerate(onProblem, () => targetOf(repository, branches, claim)) : usual;
+    const lines = mainLines.filter((commit) => commit !== head || !!claim);
+    const [changed, unpushed, { files, ...progress }] = await Promise.all([
+      uncommittedIn(repository, worktree, claim ? "all" : "normal").catch(or(undefined)),
+      countUnpushed(repository, worktree, !!remoteRef).catch(or(0)),
+      progressOf(git, worktree, claim, target, lines).catch(or(NO_PROGRESS)),
+    ]);
+    const used = tolerate(onProblem, () => lastUse(repository, path, changed ?? [], claim)) ??
+      lastUse(repository, path, []);
+    const tree = claim && treeAt(commonDir, path);
+    const status = {
+      project: main,
+      path,
+      name: claim?.identity.workspaceName ?? null,
+      namespace: claim ? namespaceOf(claim.identity) : null,
+      changeId: claim?.identity.changeId ?? null,
+      branch,
+      missing: !exists(path),
+      dirty: changed?.length !== 0,
+      needsSetup: !!tree && isSetupDue(tree),
+      unpushed,
+      target: target?.name ?? null,
+      ...progress,
+      port: (tree && portOf(stateDir, tree)) ?? null,
+      occupants,
+      lastUsedAt: new Date(Math.max(used, ...occupants.map((e) => Date.parse(e.lastSeenAt))))
+        .toISOString(),
+    };
+    return { status, files: claim ? [...files, ...changed ?? []] : [] };
+  };
+
+  const rows: Awaited<ReturnType<typeof look>>[] = [];
+  const queue = worktrees.entries();
+  await Promise.all(Array.from({ length: AT_ONCE }, async () => {
+    for (const [i, worktree] of queue) rows[i] = await look(worktree);
+  }));
+  const overlaps = overlapsOf(
+    rows.map(({ status, files }) => ({ name: status.name ?? "", files })),
+  );
+  return rows.map(({ status }, i) => ({ ...status, overlaps: overlaps[i] }));
 }

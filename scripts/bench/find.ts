@@ -1,4 +1,4 @@
-import { exists, readText } from "../../lib/base/files.ts";
+import { exists, readText } from "../../lib/system/files.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { ROOT } from "../lib/task.ts";
 import { cleat } from "./hooks.ts";

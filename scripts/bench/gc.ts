@@ -1,7 +1,7 @@
-import { applyToEpisode } from "../../lib/episodes/apply.ts";
-import { activityPath, EPISODE, keyOf } from "../../lib/episodes/records.ts";
+import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
+import { activityPath, EPISODE, keyOf } from "../../lib/conversations/episodes/records.ts";
 import { writeRecord } from "../../lib/state/record.ts";
-import { DAY_MS } from "../../lib/base/time.ts";
+import { DAY_MS } from "../../lib/system/time.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { check } from "../lib/task.ts";
 import { cleat, emptyDeno } from "./hooks.ts";

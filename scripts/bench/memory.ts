@@ -1,4 +1,4 @@
-import { exists } from "../../lib/base/files.ts";
+import { exists } from "../../lib/system/files.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { emptyDeno, hookCases } from "./hooks.ts";
 import { execRun } from "./measure.ts";

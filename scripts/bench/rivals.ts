@@ -1,4 +1,4 @@
-import { findProgram } from "../../lib/base/shell.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { check } from "../lib/task.ts";
 import { payload } from "./hooks.ts";

@@ -1,6 +1,11 @@
-import { applyToEpisode } from "../../lib/episodes/apply.ts";
-import { mintEpisodeId } from "../../lib/episodes/episode_id.ts";
-import { activityPath, closedPath, EPISODE, keyOf } from "../../lib/episodes/records.ts";
+import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
+import { mintEpisodeId } from "../../lib/conversations/episodes/episode_id.ts";
+import {
+  activityPath,
+  closedPath,
+  EPISODE,
+  keyOf,
+} from "../../lib/conversations/episodes/records.ts";
 import { writeRecord } from "../../lib/state/record.ts";
 import { yaml } from "../../lib/state/yaml.ts";
 import type { Sandbox } from "../lib/sandbox.ts";

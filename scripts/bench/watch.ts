@@ -1,10 +1,10 @@
-import { findProgram } from "../../lib/base/shell.ts";
-import { sleep } from "../../lib/base/time.ts";
+import { findProgram } from "../../lib/system/shell.ts";
+import { sleep } from "../../lib/system/time.ts";
 import { eachLine } from "../lib/lines.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { check, exec } from "../lib/task.ts";
 import { until } from "../lib/wait.ts";
-import { startAgents } from "./witnesses.ts";
+import { startAgents } from "./statuses.ts";
 
 const QUIET_MS = 30_000;
 

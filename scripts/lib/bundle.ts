@@ -1,7 +1,7 @@
 // The program that ships: one entry, and one set of flags. `setup`, `package` and `compile` all take
 // them from here.
-import { listDir } from "../../lib/base/files.ts";
-import type { Os } from "../../lib/base/platform.ts";
+import { listDir } from "../../lib/system/files.ts";
+import type { Os } from "../../lib/system/platform.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
 import { check, ROOT } from "./task.ts";
 

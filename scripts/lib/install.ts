@@ -1,7 +1,7 @@
-import { listDir, writeAtomic } from "../../lib/base/files.ts";
-import { basename, dirname, realPath } from "../../lib/base/path.ts";
-import type { Os } from "../../lib/base/platform.ts";
-import { commandLine } from "../../lib/base/shell.ts";
+import { listDir, writeAtomic } from "../../lib/system/files.ts";
+import { basename, dirname, realPath } from "../../lib/system/path.ts";
+import type { Os } from "../../lib/system/platform.ts";
+import { commandLine } from "../../lib/system/shell.ts";
 import { LOST_DIRECTORY, NODE_OPTIONS_COPY, OWN_VALUE } from "../../lib/cli/environment.ts";
 import { bundle, ENTRY, programFlags } from "./bundle.ts";
 

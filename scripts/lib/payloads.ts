@@ -1,4 +1,4 @@
-import { listDir } from "../../lib/base/files.ts";
+import { listDir } from "../../lib/system/files.ts";
 import { ROOT } from "./task.ts";
 
 const RECORDINGS = `${ROOT}/tests/fixtures/recordings`;

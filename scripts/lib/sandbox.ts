@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { tolerate } from "../../lib/base/error.ts";
-import { exists, listDir, readText, remove } from "../../lib/base/files.ts";
-import { basename, dirname, realPath } from "../../lib/base/path.ts";
+import { tolerate } from "../../lib/system/error.ts";
+import { exists, listDir, readText, remove } from "../../lib/system/files.ts";
+import { basename, dirname, realPath } from "../../lib/system/path.ts";
 import type { Episode } from "../../mod.ts";
 import { claudePayload } from "./payloads.ts";
 import { check, exec, kill, type Killable, type Output, ROOT, start, stdoutOf } from "./task.ts";

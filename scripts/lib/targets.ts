@@ -1,4 +1,4 @@
-import type { Os } from "../../lib/base/platform.ts";
+import type { Os } from "../../lib/system/platform.ts";
 import { programFlags } from "./bundle.ts";
 
 export const TARGETS: Record<string, Os> = {

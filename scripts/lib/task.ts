@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
-import { messageOf } from "../../lib/base/error.ts";
-import { resolve } from "../../lib/base/path.ts";
-import { spawnable } from "../../lib/base/shell.ts";
+import { messageOf } from "../../lib/system/error.ts";
+import { resolve } from "../../lib/system/path.ts";
+import { spawnable } from "../../lib/system/shell.ts";
 
 export const ROOT: string = resolve(fileURLToPath(new URL("../..", import.meta.url)));
 

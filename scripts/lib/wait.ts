@@ -1,4 +1,4 @@
-import { sleep } from "../../lib/base/time.ts";
+import { sleep } from "../../lib/system/time.ts";
 
 /** Runs `body` many times at once. The pause lets each process get its stdin before the next starts. */
 export async function times<T>(count: number, body: (i: number) => T | Promise<T>): Promise<T[]> {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { exists } from "../../lib/base/files.ts";
+import { exists } from "../../lib/system/files.ts";
 import type { RemoteWorkspace } from "../../mod.ts";
 import type { Fleet } from "../lib/fleet.ts";
 import type { Sandbox } from "../lib/sandbox.ts";

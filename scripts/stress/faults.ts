@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { findProgram } from "../../lib/base/shell.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { check, exec } from "../lib/task.ts";
 

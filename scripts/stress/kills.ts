@@ -1,13 +1,18 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { listDir, readText } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/time.ts";
-import { closedIds, listOpen, openEpisodeOf, readClosed } from "../../lib/episodes/query.ts";
-import { closedPath } from "../../lib/episodes/records.ts";
+import { listDir, readText } from "../../lib/system/files.ts";
+import { sleep } from "../../lib/system/time.ts";
+import {
+  closedIds,
+  listOpen,
+  openEpisodeOf,
+  readClosed,
+} from "../../lib/conversations/episodes/query.ts";
+import { closedPath } from "../../lib/conversations/episodes/records.ts";
 import { Ledger } from "../../lib/ledger/ledger.ts";
 import { ledgerPath } from "../../lib/ledger/paths.ts";
-import { namesOf } from "../../lib/names/records.ts";
-import { recordFolders } from "../../lib/workflows/record_folders.ts";
+import { namesOf } from "../../lib/conversations/names/records.ts";
+import { recordFolders } from "../../lib/gc/folders.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { kill } from "../lib/task.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { exists } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/time.ts";
+import { exists } from "../../lib/system/files.ts";
+import { sleep } from "../../lib/system/time.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { groupOf, kill } from "../lib/task.ts";
 import { timeOf } from "./workspaces.ts";

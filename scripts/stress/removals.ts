@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { exists, listDir, TEMP_SUFFIX } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/time.ts";
+import { exists, listDir, TEMP_SUFFIX } from "../../lib/system/files.ts";
+import { sleep } from "../../lib/system/time.ts";
 import type { TrashEntry } from "../../mod.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { groupOf, kill } from "../lib/task.ts";

@@ -1,8 +1,8 @@
 // The suite that every adapter runs. A new adapter fails here until it has its row.
-import { bestMatch, dialects, textInReply } from "../../lib/agents/dialects.ts";
+import { bestMatch, dialects, textInReply } from "../../lib/agents/hooks.ts";
 import { toEvent } from "../../lib/agents/read_event.ts";
-import { adapters } from "../../lib/agents/registry.ts";
-import { listDir } from "../../lib/base/files.ts";
+import { adapters } from "../../lib/agents/all.ts";
+import { listDir } from "../../lib/system/files.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { recording, test } from "../support/box.js";

@@ -1,4 +1,4 @@
-import { activityPath, keyOf, readEpisode } from "../../lib/episodes/records.ts";
+import { activityPath, keyOf, readEpisode } from "../../lib/conversations/episodes/records.ts";
 import { deepEqual, equal, ok } from "../support/assert.js";
 import { posixTest, recording, test } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";

@@ -1,8 +1,8 @@
 import { deepEqual, equal, fail } from "../support/assert.js";
-import { listDir } from "../../lib/base/files.ts";
+import { listDir } from "../../lib/system/files.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { toEvent } from "../../lib/agents/read_event.ts";
-import { applyEvent } from "../../lib/workflows/hook/record.ts";
+import { applyEvent } from "../../lib/hook/record.ts";
 import { EpisodeStore } from "../../mod.ts";
 import { recording, test } from "../support/box.js";
 import { replay } from "../support/replay.js";

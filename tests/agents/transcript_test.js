@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
-import { requireAdapter } from "../../lib/agents/registry.ts";
+import { requireAdapter } from "../../lib/agents/all.ts";
 import { LineFile, MAX_LINE_BYTES, recordOf } from "../../lib/agents/common/line_file.ts";
-import { wordOf } from "../../lib/agents/common/word.ts";
-import { storedBy } from "../../lib/workflows/history/stores.ts";
+import { wordOf } from "../../lib/agents/word.ts";
+import { storedBy } from "../../lib/conversations/transcripts.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { test } from "../support/box.js";
 import { claudeLines, installSample, READERS, writeClaude } from "../support/transcripts.js";

@@ -1,5 +1,5 @@
 import { boardFrame } from "../../lib/cli/board/frame.ts";
-import { applyToEpisode } from "../../lib/episodes/apply.ts";
+import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 import { doesNotMatch, equal, match, ok } from "../support/assert.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { tmuxTest } from "../support/tmux.js";

@@ -1,6 +1,6 @@
 import { deepEqual, equal, ok } from "../support/assert.js";
-import { exists } from "../../lib/base/files.ts";
-import { findProgram } from "../../lib/base/shell.ts";
+import { exists } from "../../lib/system/files.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import { check } from "../../scripts/lib/task.ts";
 import { posixTest, test } from "../support/box.js";
 import { Terminal } from "../support/terminal.js";

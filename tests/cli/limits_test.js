@@ -1,5 +1,5 @@
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
-import { listDir } from "../../lib/base/files.ts";
+import { listDir } from "../../lib/system/files.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { claudePayload, contextOf, posixTest, SILENT, test } from "../support/box.js";

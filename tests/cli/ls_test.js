@@ -2,7 +2,7 @@ import { fit, widthOf, wrap } from "../../lib/cli/cells.ts";
 import { table } from "../../lib/cli/table.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
-import { applyToEpisode } from "../../lib/episodes/apply.ts";
+import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 import { SILENT, snapshot, test, until } from "../support/box.js";
 
 async function populate(box) {

@@ -1,5 +1,5 @@
 // Stray files, odd values and input past a limit.
-import { exists } from "../../lib/base/files.ts";
+import { exists } from "../../lib/system/files.ts";
 import { EpisodeStore } from "../../mod.ts";
 import { deepEqual, equal, match, rejects } from "../support/assert.js";
 import { claudePayload, posixTest, test } from "../support/box.js";

@@ -1,6 +1,6 @@
 import { deepEqual, equal } from "../support/assert.js";
-import { listDir, readText, remove } from "../../lib/base/files.ts";
-import { realPath } from "../../lib/base/path.ts";
+import { listDir, readText, remove } from "../../lib/system/files.ts";
+import { realPath } from "../../lib/system/path.ts";
 import { installInto } from "../../scripts/lib/install.ts";
 import { exec, ROOT } from "../../scripts/lib/task.ts";
 import { claudePayload, SILENT, test } from "../support/box.js";

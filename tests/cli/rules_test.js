@@ -1,5 +1,5 @@
 // `cleat rules`, and what `install` and `doctor` do about rules and collisions.
-import { readText } from "../../lib/base/files.ts";
+import { readText } from "../../lib/system/files.ts";
 import { deepEqual, doesNotMatch, equal, match } from "../support/assert.js";
 import { test } from "../support/box.js";
 import { FOUR_RULES, mdc } from "../support/rules.js";

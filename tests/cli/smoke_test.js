@@ -1,5 +1,5 @@
 // Each command, once, as a process of the program that ships: its bundle, flags and permissions.
-import { exists, readText } from "../../lib/base/files.ts";
+import { exists, readText } from "../../lib/system/files.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { claudePayload, contextOf, posixTest, test, until } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";

@@ -1,4 +1,4 @@
-import { readProcessTable } from "../../lib/base/processes.ts";
+import { readProcessTable } from "../../lib/system/processes.ts";
 import { deepEqual, equal, ok } from "../support/assert.js";
 import { kill, until } from "../support/box.js";
 import { CLIENTS } from "./clients.js";

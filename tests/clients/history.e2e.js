@@ -1,4 +1,4 @@
-import { readProcessTable } from "../../lib/base/processes.ts";
+import { readProcessTable } from "../../lib/system/processes.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
 import { until } from "../support/box.js";

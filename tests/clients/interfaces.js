@@ -1,10 +1,10 @@
 // Drives each client's interactive interface. What a client is doing is learnt from its screen,
 // the mock model or a file, and never from cleat, which is on trial.
 
-import { readText } from "../../lib/base/files.ts";
-import { endProcesses } from "../../lib/base/end_processes.ts";
-import { readProcessTable } from "../../lib/base/processes.ts";
-import { sleep } from "../../lib/base/time.ts";
+import { readText } from "../../lib/system/files.ts";
+import { endProcesses } from "../../lib/system/end_processes.ts";
+import { readProcessTable } from "../../lib/system/processes.ts";
+import { sleep } from "../../lib/system/time.ts";
 import { until } from "../support/box.js";
 import { Terminal } from "../support/terminal.js";
 

@@ -1,4 +1,4 @@
-import { exists, readText } from "../../lib/base/files.ts";
+import { exists, readText } from "../../lib/system/files.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, fail, match } from "../support/assert.js";
 import { until } from "../support/box.js";

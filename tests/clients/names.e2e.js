@@ -1,4 +1,4 @@
-import { sleep } from "../../lib/base/time.ts";
+import { sleep } from "../../lib/system/time.ts";
 import { deepEqual, equal, match, notEqual } from "../support/assert.js";
 import { until } from "../support/box.js";
 import { Terminal } from "../support/terminal.js";

@@ -1,5 +1,5 @@
-import { exists } from "../../lib/base/files.ts";
-import { dirname } from "../../lib/base/path.ts";
+import { exists } from "../../lib/system/files.ts";
+import { dirname } from "../../lib/system/path.ts";
 import { check, denoDir, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal } from "../support/assert.js";
 import { blocksUnder } from "../support/docs.js";

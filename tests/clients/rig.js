@@ -1,5 +1,5 @@
-import { dirname } from "../../lib/base/path.ts";
-import { findProgram } from "../../lib/base/shell.ts";
+import { dirname } from "../../lib/system/path.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import { check, exec } from "../../scripts/lib/task.ts";
 import { equal } from "../support/assert.js";
 import { test } from "../support/box.js";

@@ -1,7 +1,7 @@
 // Installs the pinned agent clients, and runs tests/clients/*.e2e.js against them.
 // Arguments go to `deno test`.
-import { listDir, readText } from "../../lib/base/files.ts";
-import { findProgram } from "../../lib/base/shell.ts";
+import { listDir, readText } from "../../lib/system/files.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import { check, exec, ROOT } from "../../scripts/lib/task.ts";
 import { buildProgram, CLEAT } from "../support/program.js";
 import { CLIENTS_DIR } from "./paths.js";

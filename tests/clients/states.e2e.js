@@ -1,5 +1,5 @@
-import { exists, readText } from "../../lib/base/files.ts";
-import { sleep } from "../../lib/base/time.ts";
+import { exists, readText } from "../../lib/system/files.ts";
+import { sleep } from "../../lib/system/time.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, notEqual, ok } from "../support/assert.js";
 import { test, until } from "../support/box.js";

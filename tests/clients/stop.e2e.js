@@ -1,5 +1,5 @@
-import { readText } from "../../lib/base/files.ts";
-import { readProcessTable } from "../../lib/base/processes.ts";
+import { readText } from "../../lib/system/files.ts";
+import { readProcessTable } from "../../lib/system/processes.ts";
 import { equal } from "../support/assert.js";
 import { until } from "../support/box.js";
 import { CLIENTS } from "./clients.js";

@@ -1,6 +1,6 @@
 // Run by `deno task bench turn`, which needs the rig of these tests.
 import { interleave, report } from "../../scripts/bench/measure.ts";
-import { readText } from "../../lib/base/files.ts";
+import { readText } from "../../lib/system/files.ts";
 import { equal } from "../support/assert.js";
 import { BIN, clientTest } from "./rig.js";
 import { CALLS } from "./tool_calls.js";

@@ -1,7 +1,7 @@
 // `doctor` calls the wiring broken exactly when the real client runs no hook.
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
-import { readBytes } from "../../lib/base/files.ts";
+import { readBytes } from "../../lib/system/files.ts";
 import { deepEqual, equal } from "../support/assert.js";
 import { CLIENTS } from "./clients.js";
 import { BIN, clientTest } from "./rig.js";

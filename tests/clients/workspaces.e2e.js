@@ -1,4 +1,4 @@
-import { exists, readText } from "../../lib/base/files.ts";
+import { exists, readText } from "../../lib/system/files.ts";
 import { deepEqual, equal, ok } from "../support/assert.js";
 import { ensure } from "../support/workspace.js";
 import { clientTest } from "./rig.js";

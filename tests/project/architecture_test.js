@@ -1,7 +1,7 @@
 import { deepEqual, equal, ok } from "../support/assert.js";
-import { adapters } from "../../lib/agents/registry.ts";
-import { listDir } from "../../lib/base/files.ts";
-import { dirname, resolve } from "../../lib/base/path.ts";
+import { adapters } from "../../lib/agents/all.ts";
+import { listDir } from "../../lib/system/files.ts";
+import { dirname, resolve } from "../../lib/system/path.ts";
 import { bundle } from "../../scripts/lib/bundle.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { test } from "../support/box.js";
@@ -167,10 +167,10 @@ Deno.test("an adapter knows no other's variables or code, and only the registrie
 Deno.test("only the command line narrows, one module runs programs, and one writes episodes", () => {
   const having = (pattern) => SOURCES.filter((path) => pattern.test(code(path))).sort();
   deepEqual(having(/revokeSync|requestSync/), ["lib/cli/permissions.ts"]);
-  deepEqual(having(/\.spawn\(\)/), ["lib/base/run.ts", "lib/workflows/launch/foreground.ts"]);
+  deepEqual(having(/\.spawn\(\)/), ["lib/system/run.ts", "lib/jobs/foreground.ts"]);
   const writes =
     /\b(write\w+|remove|rename)\((this\.#openPath|(activity|closed|interrupted)Path)|writeRecord\([^;]*, (EPISODE|OPENING),/;
-  deepEqual(having(writes), ["lib/episodes/writer.ts"]);
+  deepEqual(having(writes), ["lib/conversations/episodes/writer.ts"]);
 });
 
 Deno.test("lib has no `using`, whose disposal the minifier drops", () => {
@@ -180,7 +180,7 @@ Deno.test("lib has no `using`, whose disposal the minifier drops", () => {
 Deno.test("one module imports each stand-in for a package of JSR's", () => {
   const importers = (name) =>
     SOURCES.filter((path) => importsOf(path).some((to) => to.split("/")[0] === name));
-  deepEqual(importers("pathe"), ["lib/base/path.ts"]);
+  deepEqual(importers("pathe"), ["lib/system/path.ts"]);
   deepEqual(importers("js-yaml"), ["lib/state/yaml.ts"]);
 });
 

@@ -1,7 +1,7 @@
 // The real compile step. Its runtime is a download, so another program stands in for that. The result
 // cannot run, but what is baked into it can be read back.
-import { listDir, readText } from "../../lib/base/files.ts";
-import { findProgram, wordsOf } from "../../lib/base/shell.ts";
+import { listDir, readText } from "../../lib/system/files.ts";
+import { findProgram, wordsOf } from "../../lib/system/shell.ts";
 import { installInto } from "../../scripts/lib/install.ts";
 import { check, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";

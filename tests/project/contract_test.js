@@ -2,7 +2,7 @@
 import { deepEqual, equal, match } from "../support/assert.js";
 import { check, exec, ROOT } from "../../scripts/lib/task.ts";
 import config from "../../deno.json" with { type: "json" };
-import { dirname } from "../../lib/base/path.ts";
+import { dirname } from "../../lib/system/path.ts";
 import { claudePayload, snapshot, test } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { conversation } from "../support/rules.js";

@@ -1,6 +1,6 @@
 import { deepEqual, equal, ok } from "../support/assert.js";
-import { exists, listDir } from "../../lib/base/files.ts";
-import { dirname, resolve } from "../../lib/base/path.ts";
+import { exists, listDir } from "../../lib/system/files.ts";
+import { dirname, resolve } from "../../lib/system/path.ts";
 import { check, ROOT } from "../../scripts/lib/task.ts";
 import { contextOf, posixTest, test } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";

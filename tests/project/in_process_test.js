@@ -1,5 +1,5 @@
 // The other tests rely on these properties of the sandbox.
-import { exists } from "../../lib/base/files.ts";
+import { exists } from "../../lib/system/files.ts";
 import { check } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, rejects, throws } from "../support/assert.js";
 import { posixTest, test } from "../support/box.js";

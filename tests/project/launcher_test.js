@@ -1,5 +1,5 @@
 // What `deno run` needs in order to start, and a compiled binary does not.
-import { readText } from "../../lib/base/files.ts";
+import { readText } from "../../lib/system/files.ts";
 import { installInto, packageLauncher } from "../../scripts/lib/install.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match } from "../support/assert.js";

@@ -1,6 +1,6 @@
 // The npm package, as a user gets it. It needs npm and its registry.
 import config from "../../deno.json" with { type: "json" };
-import { readText } from "../../lib/base/files.ts";
+import { readText } from "../../lib/system/files.ts";
 import { check, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { claudePayload, posixTest } from "../support/box.js";

@@ -1,5 +1,5 @@
 import { deepEqual, equal, match } from "../support/assert.js";
-import { dirname } from "../../lib/base/path.ts";
+import { dirname } from "../../lib/system/path.ts";
 import { check, ROOT } from "../../scripts/lib/task.ts";
 import { claudePayload, contextOf, posixTest } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";

@@ -22,7 +22,7 @@ function sourceBelow(folder) {
 Deno.test("the errors are those of the code", () => {
   deepEqual(
     all(rowsOf("Errors").map(([codes]) => codes).join(), WORDS),
-    all(read("lib/base/error_code.ts"), /(?<=")\w+(?=")/g),
+    all(read("lib/system/error_code.ts"), /(?<=")\w+(?=")/g),
   );
 });
 
@@ -45,19 +45,19 @@ Deno.test("the limits are those of the code", () => {
     ["agents/stdin", "MAX_BYTES", MIB],
     ["agents/stdin", "MAX_CONTAINERS"],
     ["state/conversation", "MAX_ID_LENGTH"],
-    ["names/bind", "MAX_NAME_LENGTH"],
+    ["conversations/names/bind", "MAX_NAME_LENGTH"],
     ["ledger/file", "MAX_BYTES", MIB],
-    ["workflows/hook/text_file", "MAX_TEXT_BYTES", MIB],
+    ["hook/text_file", "MAX_TEXT_BYTES", MIB],
     ["cli/hook_commands", "DEFAULT_TIMEOUT_SECONDS"],
-    ["base/lock", "DEFAULT_TIMEOUT_MS", 1000],
+    ["system/lock", "DEFAULT_TIMEOUT_MS", 1000],
     ["agents/common/tools", "MAX_PATHS"],
     ["ledger/observe", "MAX_PROMPT_LENGTH"],
     ["state/conversation", "MAX_DETAIL"],
-    ["workflows/history/search", "MAX_WORDS"],
-    ["workflows/history/search", "MAX_WORD"],
+    ["search/search", "MAX_WORDS"],
+    ["search/search", "MAX_WORD"],
     ["agents/common/line_file", "MAX_LINE_BYTES", MIB],
     ["rules/checkout_files", "MAX_BYTES", MIB],
-    ["workspaces/job/diff", "MAX_PATCH_MIB"],
+    ["workspaces/diff", "MAX_PATCH_MIB"],
   ];
   const valueOf = ([file, name, unit = 1]) =>
     read(`lib/${file}.ts`).match(`const ${name} = (.*);`)[1].replaceAll("_", "").split("*").reduce(

@@ -1,5 +1,5 @@
 import { deepEqual, equal, match, ok } from "../support/assert.js";
-import { dirname } from "../../lib/base/path.ts";
+import { dirname } from "../../lib/system/path.ts";
 import { installInto } from "../../scripts/lib/install.ts";
 import { check, exec, ROOT } from "../../scripts/lib/task.ts";
 import { claudePayload, posixTest, SILENT } from "../support/box.js";

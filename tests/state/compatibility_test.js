@@ -1,7 +1,7 @@
 // What each release wrote. Every later one must open it whole, so it is never regenerated.
 import { deepEqual, equal } from "../support/assert.js";
-import { exists, listDir } from "../../lib/base/files.ts";
-import { recordFolders, STATE_FOLDERS } from "../../lib/workflows/record_folders.ts";
+import { exists, listDir } from "../../lib/system/files.ts";
+import { recordFolders, STATE_FOLDERS } from "../../lib/gc/folders.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { claudePayload, contextOf, test } from "../support/box.js";
 

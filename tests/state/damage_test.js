@@ -1,5 +1,5 @@
 // A damaged record is set aside by the next writer, and blocks nothing unrelated.
-import { exists, listDir, readText } from "../../lib/base/files.ts";
+import { exists, listDir, readText } from "../../lib/system/files.ts";
 import { start } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { claudePayload, kill, posixTest, test } from "../support/box.js";

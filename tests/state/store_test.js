@@ -1,4 +1,4 @@
-import { listDir, readText } from "../../lib/base/files.ts";
+import { listDir, readText } from "../../lib/system/files.ts";
 import { logProblem, readLog } from "../../lib/state/log.ts";
 import { newRecord, readRecord, recordKind } from "../../lib/state/record.ts";
 import { stateDirFor } from "../../lib/state/state_dir.ts";

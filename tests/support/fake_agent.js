@@ -1,4 +1,4 @@
-import { readText } from "../../lib/base/files.ts";
+import { readText } from "../../lib/system/files.ts";
 import { groupOf } from "../../scripts/lib/task.ts";
 
 /**

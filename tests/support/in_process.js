@@ -7,7 +7,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { Buffer } from "node:buffer";
 import { format } from "node:util";
-import { isAbsolute, isInside } from "../../lib/base/path.ts";
+import { isAbsolute, isInside } from "../../lib/system/path.ts";
 
 /** Holds `env` and `cwd`. */
 const places = new AsyncLocalStorage();

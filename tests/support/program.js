@@ -1,7 +1,7 @@
-import { exists, listDir } from "../../lib/base/files.ts";
-import { digest } from "../../lib/base/hash.ts";
-import { withLock } from "../../lib/base/lock.ts";
-import { resolve } from "../../lib/base/path.ts";
+import { exists, listDir } from "../../lib/system/files.ts";
+import { digest } from "../../lib/system/hash.ts";
+import { withLock } from "../../lib/system/lock.ts";
+import { resolve } from "../../lib/system/path.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 
 function versions(path) {

@@ -1,5 +1,5 @@
 // Forces a race: hold the lock, start the call, see it wait, let a rival go first, let go.
-import { openPrivate } from "../../lib/base/files.ts";
+import { openPrivate } from "../../lib/system/files.ts";
 import { ok } from "./assert.js";
 import { test, until } from "./box.js";
 

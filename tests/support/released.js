@@ -1,6 +1,6 @@
 // The earlier releases, built from this repository's history, to write what this one must open.
-import { exists } from "../../lib/base/files.ts";
-import { withLock } from "../../lib/base/lock.ts";
+import { exists } from "../../lib/system/files.ts";
+import { withLock } from "../../lib/system/lock.ts";
 import { check, exec, ROOT } from "../../scripts/lib/task.ts";
 
 const COMMITS = { "0.1.0": "2ad753c", "0.2.0": "6300e99" };

@@ -1,4 +1,4 @@
-import { readText } from "../../lib/base/files.ts";
+import { readText } from "../../lib/system/files.ts";
 import { Sandbox } from "../../scripts/lib/sandbox.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { runInProcess } from "./in_process.js";

@@ -1,4 +1,4 @@
-import { findProgram } from "../../lib/base/shell.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import { check, exec } from "../../scripts/lib/task.ts";
 import { posixTest, until } from "./box.js";
 import { Terminal } from "./terminal.js";

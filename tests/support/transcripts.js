@@ -1,6 +1,6 @@
 import { DatabaseSync } from "node:sqlite";
 import { cpSync } from "node:fs";
-import { exists, readText } from "../../lib/base/files.ts";
+import { exists, readText } from "../../lib/system/files.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 
 export const READERS = ["claude", "codex", "gemini", "copilot", "opencode"];

@@ -1,4 +1,4 @@
-import { listDir, readText } from "../../lib/base/files.ts";
+import { listDir, readText } from "../../lib/system/files.ts";
 import { Identity, Workspaces } from "../../mod.ts";
 import { check } from "../../scripts/lib/task.ts";
 import { posixTest } from "./box.js";

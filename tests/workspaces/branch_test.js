@@ -1,4 +1,4 @@
-import { exists, readText } from "../../lib/base/files.ts";
+import { exists, readText } from "../../lib/system/files.ts";
 import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import { onRefUpdate, sh, trashTest } from "../support/workspace.js";
 

@@ -1,6 +1,6 @@
 // What goes into a new tree, and the hooks and set-ups that run in it.
-import { exists, listDir, readText } from "../../lib/base/files.ts";
-import { findProgram } from "../../lib/base/shell.ts";
+import { exists, listDir, readText } from "../../lib/system/files.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
 import { addSubmodule, ensure, openLibrary, repoWithEnv, sh } from "../support/workspace.js";

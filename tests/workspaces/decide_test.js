@@ -3,8 +3,8 @@ import {
   decideJoin,
   judgeAnswer,
   mayCatchUp,
-} from "../../lib/workspaces/fleet/decide.ts";
-import { decideRestore } from "../../lib/workspaces/save/restore.ts";
+} from "../../lib/workspaces/remote/decide.ts";
+import { decideRestore } from "../../lib/workspaces/remove/restore.ts";
 import { deepEqual } from "../support/assert.js";
 
 /** Each row names the facts that are true. */

@@ -1,4 +1,4 @@
-import { exists, listDir, readText } from "../../lib/base/files.ts";
+import { exists, listDir, readText } from "../../lib/system/files.ts";
 import { ensureAtOnce, killEnsures } from "../../scripts/stress/workspaces.ts";
 import { deepEqual, equal, match, notEqual, ok } from "../support/assert.js";
 import { kill, posixTest, test, times, until } from "../support/box.js";

@@ -1,6 +1,6 @@
-import { isSameFile } from "../../lib/base/disk.ts";
-import { exists, listDir, readText } from "../../lib/base/files.ts";
-import { basename } from "../../lib/base/path.ts";
+import { isSameFile } from "../../lib/system/disk.ts";
+import { exists, listDir, readText } from "../../lib/system/files.ts";
+import { basename } from "../../lib/system/path.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, ok, rejects } from "../support/assert.js";
 import { test } from "../support/box.js";

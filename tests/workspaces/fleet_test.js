@@ -1,4 +1,4 @@
-import { exists, readText } from "../../lib/base/files.ts";
+import { exists, readText } from "../../lib/system/files.ts";
 import { Fleet } from "../../scripts/lib/fleet.ts";
 import { check, exec, ROOT } from "../../scripts/lib/task.ts";
 import { raceForJobs } from "../../scripts/stress/claims.ts";

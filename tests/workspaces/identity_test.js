@@ -1,6 +1,6 @@
 import { deepEqual, equal, notEqual, throws } from "../support/assert.js";
 import { createHash } from "node:crypto";
-import { repoNameOf } from "../../lib/workspaces/git/repository.ts";
+import { repoNameOf } from "../../lib/workspaces/clone/repository.ts";
 import { Identity } from "../../mod.ts";
 import { test } from "../support/box.js";
 

@@ -1,5 +1,5 @@
-import { exists, listDir, readText } from "../../lib/base/files.ts";
-import { basename } from "../../lib/base/path.ts";
+import { exists, listDir, readText } from "../../lib/system/files.ts";
+import { basename } from "../../lib/system/path.ts";
 import { check, exec } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import { posixTest } from "../support/box.js";

@@ -1,6 +1,6 @@
 // A workspace's start, its set-up and ports, and what `list` and `diff` tell of it.
-import { exists, listDir, readText } from "../../lib/base/files.ts";
-import { findProgram } from "../../lib/base/shell.ts";
+import { exists, listDir, readText } from "../../lib/system/files.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import { deepEqual, doesNotMatch, equal, match, notEqual, ok } from "../support/assert.js";
 import { posixTest } from "../support/box.js";
 import { HAS_RELEASED, released } from "../support/released.js";

@@ -1,6 +1,6 @@
 // The target's checkout gets all of a merge or none of it.
-import { exists, readText } from "../../lib/base/files.ts";
-import { findProgram } from "../../lib/base/shell.ts";
+import { exists, readText } from "../../lib/system/files.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";

@@ -1,6 +1,6 @@
 // `workspace merge`: the target moves to a checked result, or nothing changes.
-import { exists, readText } from "../../lib/base/files.ts";
-import { applyToEpisode } from "../../lib/episodes/apply.ts";
+import { exists, readText } from "../../lib/system/files.ts";
+import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 import { groupOf } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";

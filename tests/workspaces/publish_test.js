@@ -1,5 +1,5 @@
 // What a fleet's remote gets, and what is said about it.
-import { readText } from "../../lib/base/files.ts";
+import { readText } from "../../lib/system/files.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
 import { posixTest } from "../support/box.js";
 import { HAS_RELEASED, released } from "../support/released.js";

@@ -1,6 +1,6 @@
 // A command that only reads changes no tree, and writes nothing into the git dir.
-import { walk } from "../../lib/base/disk.ts";
-import { listDir, TEMP_SUFFIX } from "../../lib/base/files.ts";
+import { walk } from "../../lib/system/disk.ts";
+import { listDir, TEMP_SUFFIX } from "../../lib/system/files.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { posixTest } from "../support/box.js";
 import { daysAgo, editEntry, makeMess, sh, trashTest } from "../support/workspace.js";

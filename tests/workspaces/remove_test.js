@@ -1,4 +1,4 @@
-import { exists, readBytes, readText } from "../../lib/base/files.ts";
+import { exists, readBytes, readText } from "../../lib/system/files.ts";
 import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import { claudePayload, posixTest, test } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";

@@ -1,6 +1,6 @@
-import { exists, readText } from "../../lib/base/files.ts";
-import { decideRestore } from "../../lib/workspaces/save/restore.ts";
-import { chooseRemoval } from "../../lib/workspaces/trash/choose.ts";
+import { exists, readText } from "../../lib/system/files.ts";
+import { decideRestore } from "../../lib/workspaces/remove/restore.ts";
+import { chooseRemoval } from "../../lib/workspaces/remove/choose.ts";
 import { Fleet } from "../../scripts/lib/fleet.ts";
 import { deepEqual, equal, match, ok, rejects } from "../support/assert.js";
 import { posixTest } from "../support/box.js";

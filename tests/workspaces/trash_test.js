@@ -1,4 +1,4 @@
-import { exists, listDir, readText } from "../../lib/base/files.ts";
+import { exists, listDir, readText } from "../../lib/system/files.ts";
 import { deepEqual, doesNotMatch, equal, match, ok, rejects } from "../support/assert.js";
 import { holdLock } from "../support/race.js";
 import { daysAgo, editEntry, stages, trashTest, workspaceLock } from "../support/workspace.js";

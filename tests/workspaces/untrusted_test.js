@@ -1,5 +1,5 @@
 // Nothing that came with a clone or a pull request runs.
-import { exists, readText } from "../../lib/base/files.ts";
+import { exists, readText } from "../../lib/system/files.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { posixTest } from "../support/box.js";
 import { sh } from "../support/workspace.js";

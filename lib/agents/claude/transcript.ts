@@ -1,13 +1,13 @@
-import { type OnProblem, tolerate } from "../../base/error.ts";
-import { readText } from "../../base/files.ts";
-import { basename } from "../../base/path.ts";
-import { lazy, tryJson } from "../../base/schema.ts";
-import { DAY_MS } from "../../base/time.ts";
+import { type OnProblem, tolerate } from "../../system/error.ts";
+import { readText } from "../../system/files.ts";
+import { basename } from "../../system/path.ts";
+import { lazy, tryJson } from "../../system/schema.ts";
+import { DAY_MS } from "../../system/time.ts";
 import { objectOf } from "../common/client_files.ts";
 import { answered, entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
 import { fieldOf, isWithin, LineFile, recordOf, type Span } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
-import type { Payload } from "../dialect.ts";
+import type { Payload } from "../protocol.ts";
 import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
 
 const TITLE = /"type": ?"(?:custom|ai)-title"/;

@@ -1,4 +1,4 @@
-import { isObject } from "../../base/schema.ts";
+import { isObject } from "../../system/schema.ts";
 import type { WorktreeHooks } from "../adapter.ts";
 import { badPayload, parsePayload, textFields } from "../common/payload.ts";
 

@@ -1,9 +1,9 @@
 import type { Adapter } from "../adapter.ts";
-import { dialect } from "./dialect.ts";
-import { judge } from "./judge.ts";
+import { dialect } from "./protocol.ts";
+import { judge } from "./config_check.ts";
 import { launch } from "./launch.ts";
 import { wiring } from "./wiring.ts";
-import { witness } from "./witness.ts";
+import { witness } from "./status.ts";
 
 export const codex: Adapter = {
   name: dialect.name,

@@ -1,4 +1,4 @@
-import { FOLDER_RULE, type OwnRules } from "../../state/rule_format.ts";
+import { FOLDER_RULE, type OwnRules } from "../rule_format.ts";
 
 const OVERRIDE = "AGENTS.override.md";
 

@@ -1,14 +1,14 @@
 // A fork and a rewind each begin a file that holds no history, and name the file that has it.
-import { Failure, type OnProblem, tolerate } from "../../base/error.ts";
-import { basename } from "../../base/path.ts";
-import { lazy } from "../../base/schema.ts";
-import { compareText } from "../../base/text.ts";
+import { Failure, type OnProblem, tolerate } from "../../system/error.ts";
+import { basename } from "../../system/path.ts";
+import { lazy } from "../../system/schema.ts";
+import { compareText } from "../../system/text.ts";
 import { objectOf, timeOf } from "../common/client_files.ts";
 import { answered, entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
 import { isWithin, LineFile, recordOf, type Span } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
-import type { Word } from "../common/word.ts";
-import type { Payload } from "../dialect.ts";
+import type { Word } from "../word.ts";
+import type { Payload } from "../protocol.ts";
 import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
 
 const NAME = /^rollout-[\d-]+T\d\d-\d\d-\d\d-([^_]+)(?:_(.+))?\.jsonl$/;

@@ -1,5 +1,5 @@
 import { HOOK_TIMEOUT_SECONDS, type HooksWiring } from "../wiring.ts";
-import { QUESTION_TOOL } from "./dialect.ts";
+import { QUESTION_TOOL } from "./protocol.ts";
 
 export const wiring: HooksWiring = {
   kind: "hooks",

@@ -1,7 +1,7 @@
-import { startedAfter } from "../../base/process_details.ts";
-import type { RunningProcess } from "../../base/processes.ts";
+import { startedAfter } from "../../system/process_details.ts";
+import type { RunningProcess } from "../../system/processes.ts";
 import type { Statement } from "../../state/conversation.ts";
-import type { Hearsay } from "../witness.ts";
+import type { Hearsay } from "../status.ts";
 
 /** An approved shell command shows only as a process that leads a session, and is younger than the dialog. */
 export function approvedCommand(

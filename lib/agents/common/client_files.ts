@@ -1,7 +1,7 @@
 // Bounded reads of a client's own files, which may be huge, half written, or not there.
-import { fileInfo } from "../../base/files.ts";
-import { isObject, tryJson } from "../../base/schema.ts";
-import type { Payload } from "../dialect.ts";
+import { fileInfo } from "../../system/files.ts";
+import { isObject, tryJson } from "../../system/schema.ts";
+import type { Payload } from "../protocol.ts";
 import { textOf } from "./payload.ts";
 
 const WINDOW_BYTES = 256 * 1024;

@@ -1,5 +1,5 @@
-import { type OnProblem, tolerate } from "../../base/error.ts";
-import type { Payload } from "../dialect.ts";
+import { type OnProblem, tolerate } from "../../system/error.ts";
+import type { Payload } from "../protocol.ts";
 import type { Entry } from "../transcript.ts";
 import { objectOf, timeOf } from "./client_files.ts";
 import { reading } from "./line_file.ts";

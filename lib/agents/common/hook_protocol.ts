@@ -1,6 +1,6 @@
 // The payloads and replies that Claude Code introduced, and that Codex and Gemini took over.
-import { isObject } from "../../base/schema.ts";
-import type { Caller, Payload } from "../dialect.ts";
+import { isObject } from "../../system/schema.ts";
+import type { Caller, Payload } from "../protocol.ts";
 import type { AgentEvent } from "../event.ts";
 import { type EventTable, kindOf, parsePayload, textFields, textOf } from "./payload.ts";
 import {

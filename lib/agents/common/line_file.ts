@@ -1,11 +1,11 @@
 // A file of JSON lines that may be huge. Lines are chosen on their raw bytes, since parsing is ten
 // times slower than matching.
 import { Buffer } from "node:buffer";
-import { Failure, messageOf, type OnProblem } from "../../base/error.ts";
-import { isObject, tryJson } from "../../base/schema.ts";
-import { sizeText } from "../../base/text.ts";
-import type { Payload } from "../dialect.ts";
-import type { Word } from "./word.ts";
+import { Failure, messageOf, type OnProblem } from "../../system/error.ts";
+import { isObject, tryJson } from "../../system/schema.ts";
+import { sizeText } from "../../system/text.ts";
+import type { Payload } from "../protocol.ts";
+import type { Word } from "../word.ts";
 
 const CHUNK_BYTES = 128 * 1024;
 export const MAX_LINE_BYTES = 16 * 1024 * 1024;

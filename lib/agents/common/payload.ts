@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { Failure, quoted } from "../../base/error.ts";
-import { fields, lazy, type Schema, validate } from "../../base/schema.ts";
+import { Failure, quoted } from "../../system/error.ts";
+import { fields, lazy, type Schema, validate } from "../../system/schema.ts";
 import type { EventKind } from "../../state/conversation.ts";
-import type { Caller, Dialect, Payload } from "../dialect.ts";
+import type { Caller, Dialect, Payload } from "../protocol.ts";
 
 export function badPayload(cause: string): Failure {
   return new Failure("bad_payload", `Cannot use the hook's input: ${cause}`);

@@ -1,7 +1,7 @@
 // From an agent's own tool call to the one that all agents share.
-import { basename, isAbsolute, resolve } from "../../base/path.ts";
-import { type Env, homeDir } from "../../base/platform.ts";
-import { isObject } from "../../base/schema.ts";
+import { basename, isAbsolute, resolve } from "../../system/path.ts";
+import { type Env, homeDir } from "../../system/platform.ts";
+import { isObject } from "../../system/schema.ts";
 import type { ToolCall } from "../event.ts";
 import { filesInPatch, isPatch } from "./patch.ts";
 import { textOf } from "./payload.ts";

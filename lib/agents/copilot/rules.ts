@@ -1,4 +1,4 @@
-import { FOLDER_RULE, type Load, type OwnRules, type RuleFormat } from "../../state/rule_format.ts";
+import { FOLDER_RULE, type Load, type OwnRules, type RuleFormat } from "../rule_format.ts";
 
 const format: RuleFormat = {
   folder: ".github/instructions",

@@ -1,14 +1,14 @@
 // A fork has a copy of the events, and a rewind takes them out of the file.
-import { tolerate } from "../../base/error.ts";
-import { readText } from "../../base/files.ts";
-import { basename } from "../../base/path.ts";
-import { lazy } from "../../base/schema.ts";
+import { tolerate } from "../../system/error.ts";
+import { readText } from "../../system/files.ts";
+import { basename } from "../../system/path.ts";
+import { lazy } from "../../system/schema.ts";
 import { yaml } from "../../state/yaml.ts";
 import { objectOf } from "../common/client_files.ts";
 import { entry, objectsOf, pathsIn } from "../common/entries.ts";
 import { LineFile, recordOf } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
-import type { Payload } from "../dialect.ts";
+import type { Payload } from "../protocol.ts";
 import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
 
 const TURN = /"type": ?"(?:user|assistant)\.message"/;

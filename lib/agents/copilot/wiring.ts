@@ -1,5 +1,5 @@
 import { HOOK_TIMEOUT_SECONDS, type HooksWiring } from "../wiring.ts";
-import { configDir } from "./dialect.ts";
+import { configDir } from "./protocol.ts";
 
 export const wiring: HooksWiring = {
   kind: "hooks",

@@ -1,5 +1,5 @@
 import type { Adapter } from "../adapter.ts";
-import { dialect } from "./dialect.ts";
+import { dialect } from "./protocol.ts";
 import { launch } from "./launch.ts";
 import { setupFile } from "./setup_file.ts";
 import { wiring } from "./wiring.ts";

@@ -1,5 +1,5 @@
 // Written from Cursor's documentation.
-import { FOLDER_RULE, type Load, type OwnRules, type RuleFormat } from "../../state/rule_format.ts";
+import { FOLDER_RULE, type Load, type OwnRules, type RuleFormat } from "../rule_format.ts";
 
 const format: RuleFormat = {
   folder: ".cursor/rules",

@@ -1,4 +1,4 @@
-import { quote } from "../../base/shell.ts";
+import { quote } from "../../system/shell.ts";
 import type { SetupFile } from "../adapter.ts";
 
 export const setupFile: SetupFile = {

@@ -1,4 +1,4 @@
-import type { Load, OwnRules } from "../../state/rule_format.ts";
+import type { Load, OwnRules } from "../rule_format.ts";
 
 export const rules: OwnRules = {
   loads: (named) =>

@@ -1,9 +1,9 @@
 // A file is a log to replay: a record replaces the one with its id, and a rewind drops a stretch.
-import { Failure, type OnProblem, tolerate } from "../../base/error.ts";
-import { readText } from "../../base/files.ts";
-import { resolve } from "../../base/path.ts";
-import { tryJson } from "../../base/schema.ts";
-import { DAY_MS } from "../../base/time.ts";
+import { Failure, type OnProblem, tolerate } from "../../system/error.ts";
+import { readText } from "../../system/files.ts";
+import { resolve } from "../../system/path.ts";
+import { tryJson } from "../../system/schema.ts";
+import { DAY_MS } from "../../system/time.ts";
 import { objectOf } from "../common/client_files.ts";
 import { answered, entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
 import {
@@ -15,8 +15,8 @@ import {
   type Span,
 } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
-import type { Payload } from "../dialect.ts";
-import { parseSettings, valueAt } from "../judge.ts";
+import type { Payload } from "../protocol.ts";
+import { parseSettings, valueAt } from "../config_check.ts";
 import type { Entry, Outline, Transcript, TranscriptStore } from "../transcript.ts";
 
 const MESSAGE = /"type": ?"(?:user|gemini)"/;

@@ -1,4 +1,4 @@
-import { tryJson } from "../../base/schema.ts";
+import { tryJson } from "../../system/schema.ts";
 import type { Launch } from "../adapter.ts";
 import { objectOf } from "../common/client_files.ts";
 

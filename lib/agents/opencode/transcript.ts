@@ -1,12 +1,12 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import { tryJson } from "../../base/schema.ts";
+import { tryJson } from "../../system/schema.ts";
 import { objectOf } from "../common/client_files.ts";
 import { entry } from "../common/entries.ts";
 import { reading } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
-import type { Payload } from "../dialect.ts";
+import type { Payload } from "../protocol.ts";
 import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
-import { databaseOf } from "./dialect.ts";
+import { databaseOf } from "./protocol.ts";
 
 const BUSY_MS = 2000;
 /** Only the keys are sorted, so that no conversation is ever in memory as a whole. */

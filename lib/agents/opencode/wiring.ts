@@ -1,4 +1,4 @@
-import { tryJson } from "../../base/schema.ts";
+import { tryJson } from "../../system/schema.ts";
 import type { PluginWiring } from "../wiring.ts";
 import { PLUGIN_TEXT as source } from "./plugin_text.ts";
 

@@ -1,5 +1,5 @@
 // What the board shows, for a given size.
-import { clip, printable } from "../../base/text.ts";
+import { clip, printable } from "../../system/text.ts";
 import { fit, wrap } from "../cells.ts";
 
 export interface BoardView {

@@ -1,5 +1,5 @@
-import { tolerate } from "../../base/error.ts";
-import { writeAll } from "../../base/files.ts";
+import { tolerate } from "../../system/error.ts";
+import { writeAll } from "../../system/files.ts";
 
 const ENDING_SIGNALS: Deno.Signal[] = Deno.build.os === "windows"
   ? ["SIGINT", "SIGBREAK"]

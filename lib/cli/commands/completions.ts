@@ -1,5 +1,5 @@
 import { type Application, type Command, proposeCompletions } from "@stricli/core";
-import { printable } from "../../base/text.ts";
+import { printable } from "../../system/text.ts";
 import { choice, command, required } from "../command.ts";
 import type { Context } from "../context.ts";
 

@@ -1,6 +1,6 @@
-import { printable, sizeText } from "../../base/text.ts";
-import type { AgentReport } from "../../workflows/doctor/doctor.ts";
-import { type Advice, warning } from "../../workflows/doctor/finding.ts";
+import { printable, sizeText } from "../../system/text.ts";
+import type { AgentReport } from "../../doctor/doctor.ts";
+import { type Advice, warning } from "../../system/finding.ts";
 import { command } from "../command.ts";
 import { narrow, staysInside } from "../permissions.ts";
 import { thisProgram } from "../program.ts";
@@ -32,7 +32,7 @@ export const doctor = command({
   examples: ["cleat doctor"],
   async run(context) {
     const dir = context.enter("episodes");
-    const { examine } = await import("../../workflows/doctor/doctor.ts");
+    const { examine } = await import("../../doctor/doctor.ts");
     const { agents, trash, findings, advice } = await examine(dir, {
       words: thisProgram(),
       flags: [],

@@ -1,8 +1,8 @@
-import { usage } from "../../base/error.ts";
-import { type EpisodeRecord, publicEpisode } from "../../episodes/episode.ts";
-import { startOrEnd } from "../../workflows/history/by_hand.ts";
-import { findEpisode, withName } from "../../workflows/history/lookup.ts";
-import { relink as relinkEpisode } from "../../workflows/history/relink.ts";
+import { usage } from "../../system/error.ts";
+import { type EpisodeRecord, publicEpisode } from "../../conversations/episodes/episode.ts";
+import { startOrEnd } from "../../hook/by_hand.ts";
+import { findEpisode, withName } from "../../conversations/lookup.ts";
+import { relink as relinkEpisode } from "../../jobs/relink.ts";
 import { command, group, required } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, sessionFlag } from "../parameters.ts";

@@ -1,9 +1,9 @@
-import { adapters, requireAdapter } from "../../agents/registry.ts";
-import { projectOf } from "../../base/checkout.ts";
-import { commandLine, shellOf } from "../../base/shell.ts";
-import { printable } from "../../base/text.ts";
-import { type Finding, search } from "../../workflows/history/search.ts";
-import { noTranscript } from "../../workflows/history/stores.ts";
+import { adapters, requireAdapter } from "../../agents/all.ts";
+import { projectOf } from "../../git/checkout.ts";
+import { commandLine, shellOf } from "../../system/shell.ts";
+import { printable } from "../../system/text.ts";
+import { type Finding, search } from "../../search/search.ts";
+import { noTranscript } from "../../conversations/transcripts.ts";
 import { fit } from "../cells.ts";
 import { command, text, timeSpan } from "../command.ts";
 import { agentFlag, hereFlag, limitFlag } from "../parameters.ts";

@@ -1,6 +1,6 @@
 import { resolveStateDir } from "../../state/state_dir.ts";
-import { collect, retentionSetting } from "../../workflows/gc/collect.ts";
-import type { Counts } from "../../workflows/gc/sweep.ts";
+import { collect, retentionSetting } from "../../gc/collect.ts";
+import type { Counts } from "../../gc/sweep.ts";
 import { command, timeSpan } from "../command.ts";
 
 const LABELS: Counts<string> & { trash: string } = {
@@ -27,7 +27,7 @@ export const gc = command<{ retention?: number; dryRun: boolean }>({
   },
   async run(context, { retention, dryRun }) {
     const { findTrashes, foldersOfTrash, sweepTrashes } = await import(
-      "../../workflows/gc/trashes.ts"
+      "../../workspaces/trashes.ts"
     );
     const trashes = findTrashes(resolveStateDir(context.flags.stateDir), () => {});
     const dir = context.enter("workspace", { write: trashes.flatMap(foldersOfTrash) });

@@ -1,8 +1,8 @@
-import { printable } from "../../base/text.ts";
-import { firstInLine, goTo } from "../../workflows/control/go.ts";
-import { findRunning } from "../../workflows/history/lookup.ts";
-import { findAnywhere } from "../../workflows/history/stores.ts";
-import { shown } from "../../workflows/history/testimony.ts";
+import { printable } from "../../system/text.ts";
+import { firstInLine, goTo } from "../../jobs/go.ts";
+import { findRunning } from "../../conversations/lookup.ts";
+import { findAnywhere } from "../../conversations/transcripts.ts";
+import { shown } from "../../conversations/list.ts";
 import { command } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
 import { programOn } from "../program.ts";

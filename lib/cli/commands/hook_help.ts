@@ -1,5 +1,5 @@
-import { usage } from "../../base/error.ts";
-import { HOOK_FLAGS } from "../../workflows/hook/flags.ts";
+import { usage } from "../../system/error.ts";
+import { HOOK_FLAGS } from "../../hook/flags.ts";
 import { choice, command, type Parameter, required, text } from "../command.ts";
 
 // Hook commands run from `hook_mode.ts`. These declarations give them help and completions.

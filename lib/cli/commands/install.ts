@@ -1,13 +1,13 @@
 import type { Command } from "@stricli/core";
-import { adapters } from "../../agents/registry.ts";
+import { adapters } from "../../agents/all.ts";
 import { type Moment, MOMENTS } from "../../agents/wiring.ts";
-import { usage } from "../../base/error.ts";
-import { resolve } from "../../base/path.ts";
-import type { UserCommand } from "../../workflows/install/user_command.ts";
-import { printable } from "../../base/text.ts";
-import type { Scope } from "../../workflows/install/config_file.ts";
-import { type Program, programFor } from "../../workflows/install/hook_command.ts";
-import type { Action, Outcome } from "../../workflows/install/install.ts";
+import { usage } from "../../system/error.ts";
+import { resolve } from "../../system/path.ts";
+import type { UserCommand } from "../../install/user_command.ts";
+import { printable } from "../../system/text.ts";
+import type { Scope } from "../../agents/config_file.ts";
+import { type Program, programFor } from "../../install/hook_command.ts";
+import type { Action, Outcome } from "../../install/install.ts";
 import { choice, choices, command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag } from "../parameters.ts";
@@ -60,7 +60,7 @@ function leftBehind(scope: Scope, outcomes: Outcome[], usual: string): string[] 
 }
 
 async function rulesHint(outcomes: Outcome[], program: Program): Promise<string | undefined> {
-  const { unseenRules } = await import("../../workflows/rules/unseen.ts");
+  const { unseenRules } = await import("../../install/rules.ts");
   const advice = unseenRules(outcomes.map(({ agent }) => agent), Deno.cwd(), program);
   return advice && `${advice.message}. ${advice.fix}.`;
 }
@@ -77,7 +77,7 @@ async function userCommand(
   if (flags.rules || flags.worktrees || flags.noCollisions) {
     throw usage("--on wires your command alone. Give the other flags in a run of their own");
   }
-  const { checkWords } = await import("../../workflows/install/install_command.ts");
+  const { checkWords } = await import("../../install/install_command.ts");
   if (action === "install") checkWords(words, isShared);
   const moments = [...new Set(flags.on.flat())] as Moment[];
   return { moments, words, stateDir: stateDir && !isShared ? resolve(stateDir) : undefined };
@@ -92,7 +92,7 @@ async function change(
   const { scope = "user", worktrees, rules, check } = flags;
   const dryRun = flags.dryRun || check;
   const { applyWiring, chooseTargets, foldersOf } = await import(
-    "../../workflows/install/install.ts"
+    "../../install/install.ts"
   );
   const command = await userCommand(context, action, flags);
   const targets = chooseTargets(names, { action, scope, worktrees });

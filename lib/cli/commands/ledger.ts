@@ -1,4 +1,4 @@
-import { printable } from "../../base/text.ts";
+import { printable } from "../../system/text.ts";
 import { DEFAULT_HIGH } from "../../ledger/observe.ts";
 import { type LedgerRow, WindowLedgers } from "../../ledger/window_ledgers.ts";
 import { command, group, number, required, text } from "../command.ts";

@@ -1,10 +1,10 @@
-import { projectOf } from "../../base/checkout.ts";
-import type { EpisodeRecord } from "../../episodes/episode.ts";
-import { listClosed } from "../../episodes/query.ts";
-import { namesakesOf } from "../../names/bind.ts";
-import { withName } from "../../workflows/history/lookup.ts";
-import { shown } from "../../workflows/history/testimony.ts";
-import { belongingTo } from "../../workspaces/place/around.ts";
+import { projectOf } from "../../git/checkout.ts";
+import type { EpisodeRecord } from "../../conversations/episodes/episode.ts";
+import { listClosed } from "../../conversations/episodes/query.ts";
+import { namesakesOf } from "../../conversations/names/bind.ts";
+import { withName } from "../../conversations/lookup.ts";
+import { shown } from "../../conversations/list.ts";
+import { belongingTo } from "../../git/tree_paths.ts";
 import { command } from "../command.ts";
 import { columns } from "../episode_columns.ts";
 import { hereFlag, limitFlag, nameArg } from "../parameters.ts";

@@ -1,11 +1,22 @@
-import { projectOf } from "../../base/checkout.ts";
-import { quoted, usage } from "../../base/error.ts";
-import { printable } from "../../base/text.ts";
-import { adoptNames, bindName, type BindRequest, forgetName, listNames } from "../../names/bind.ts";
-import { namePath, type NameRecord, publicName, readName } from "../../names/records.ts";
-import { expiriesOf, type Expiry, expiryWarnings } from "../../workflows/history/retention.ts";
-import { findAnywhere } from "../../workflows/history/stores.ts";
-import { followProject, movedDirectory } from "../../workflows/launch/project.ts";
+import { projectOf } from "../../git/checkout.ts";
+import { quoted, usage } from "../../system/error.ts";
+import { printable } from "../../system/text.ts";
+import {
+  adoptNames,
+  bindName,
+  type BindRequest,
+  forgetName,
+  listNames,
+} from "../../conversations/names/bind.ts";
+import {
+  namePath,
+  type NameRecord,
+  publicName,
+  readName,
+} from "../../conversations/names/records.ts";
+import { expiriesOf, type Expiry, expiryWarnings } from "../../search/retention.ts";
+import { findAnywhere } from "../../conversations/transcripts.ts";
+import { followProject, movedDirectory } from "../../jobs/project.ts";
 import { command, group, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, nameArg, sessionFlag } from "../parameters.ts";

@@ -1,19 +1,14 @@
-import { asFailure, hasCode, usage } from "../../base/error.ts";
-import { directoryIfAny } from "../../base/path.ts";
-import { printable } from "../../base/text.ts";
-import { OWN_SESSION, ownSocket } from "../../base/tmux.ts";
-import type { Episode, EpisodeRecord } from "../../episodes/episode.ts";
-import { shortId } from "../../episodes/episode_id.ts";
-import { openEpisodes } from "../../workflows/history/lookup.ts";
-import { findAnywhere } from "../../workflows/history/stores.ts";
-import { shown } from "../../workflows/history/testimony.ts";
-import { followProject } from "../../workflows/launch/project.ts";
-import {
-  resumable,
-  resumeCommand,
-  resumeEpisode,
-  resumeInWindow,
-} from "../../workflows/launch/resume.ts";
+import { asFailure, hasCode, usage } from "../../system/error.ts";
+import { directoryIfAny } from "../../system/path.ts";
+import { printable } from "../../system/text.ts";
+import { OWN_SESSION, ownSocket } from "../../terminals/tmux.ts";
+import type { Episode, EpisodeRecord } from "../../conversations/episodes/episode.ts";
+import { shortId } from "../../conversations/episodes/episode_id.ts";
+import { openEpisodes } from "../../conversations/lookup.ts";
+import { findAnywhere } from "../../conversations/transcripts.ts";
+import { shown } from "../../conversations/list.ts";
+import { followProject } from "../../jobs/project.ts";
+import { resumable, resumeCommand, resumeEpisode, resumeInWindow } from "../../jobs/resume.ts";
 import { command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { columns } from "../episode_columns.ts";

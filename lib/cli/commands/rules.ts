@@ -1,6 +1,6 @@
-import { adapters } from "../../agents/registry.ts";
-import { currentDirectory } from "../../base/path.ts";
-import type { RuleRow } from "../../workflows/rules/explain.ts";
+import { adapters } from "../../agents/all.ts";
+import { currentDirectory } from "../../system/path.ts";
+import type { RuleRow } from "../../rules/explain.ts";
 import { choice, command, text } from "../command.ts";
 import { thisProgram } from "../program.ts";
 import { table } from "../table.ts";
@@ -39,8 +39,8 @@ export const rules = command<{ agent?: string }, [string?]>({
   },
   async run(context, { agent }, path) {
     context.enter("rules");
-    const { explainRules } = await import("../../workflows/rules/explain.ts");
-    const { gapsOf, getsRules } = await import("../../workflows/rules/unseen.ts");
+    const { explainRules } = await import("../../rules/explain.ts");
+    const { gapsOf, getsRules } = await import("../../install/rules.ts");
     const rows = explainRules(currentDirectory(), path, agent, context.note);
     const self = { words: thisProgram(), flags: [] };
     const served = adapters.filter((adapter) =>

@@ -1,9 +1,9 @@
-import { writeAll } from "../../base/files.ts";
-import { directoryIfAny } from "../../base/path.ts";
-import { markdownOf, turnOf } from "../../workflows/history/markdown.ts";
-import { findAnywhere, noTranscript, transcriptOf } from "../../workflows/history/stores.ts";
-import { shownAlone } from "../../workflows/history/testimony.ts";
-import { followProject } from "../../workflows/launch/project.ts";
+import { writeAll } from "../../system/files.ts";
+import { directoryIfAny } from "../../system/path.ts";
+import { markdownOf, turnOf } from "../../conversations/markdown.ts";
+import { findAnywhere, noTranscript, transcriptOf } from "../../conversations/transcripts.ts";
+import { shownAlone } from "../../conversations/list.ts";
+import { followProject } from "../../jobs/project.ts";
 import { command, required } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
 import { fieldLines } from "../table.ts";

@@ -1,11 +1,11 @@
-import { printable } from "../../base/text.ts";
-import { shortId } from "../../episodes/episode_id.ts";
-import { readClosed } from "../../episodes/query.ts";
+import { printable } from "../../system/text.ts";
+import { shortId } from "../../conversations/episodes/episode_id.ts";
+import { readClosed } from "../../conversations/episodes/query.ts";
 import { unlessCorrupt } from "../../state/record.ts";
-import { stopEpisode, type Stopped } from "../../workflows/control/stop.ts";
-import { findRunning } from "../../workflows/history/lookup.ts";
-import { shown } from "../../workflows/history/testimony.ts";
-import { jobOf } from "../../workflows/watch/listing.ts";
+import { stopEpisode, type Stopped } from "../../jobs/stop.ts";
+import { findRunning } from "../../conversations/lookup.ts";
+import { shown } from "../../conversations/list.ts";
+import { jobOf } from "../../watch/listing.ts";
 import { command, required } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
 

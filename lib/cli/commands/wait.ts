@@ -1,6 +1,6 @@
-import { usage } from "../../base/error.ts";
-import { STATUSES } from "../../workflows/watch/listing.ts";
-import { waitFor } from "../../workflows/watch/wait.ts";
+import { usage } from "../../system/error.ts";
+import { STATUSES } from "../../watch/listing.ts";
+import { waitFor } from "../../watch/wait.ts";
 import { choices, command, required, timeSpan } from "../command.ts";
 import { openTable } from "../episode_columns.ts";
 import { episodeArg } from "../parameters.ts";

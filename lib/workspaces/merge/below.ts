@@ -1,15 +1,15 @@
 // A job may hold commits that are not its own: those of its base, and those of another branch that
 // it was built on or has merged. Where the target lacks them, they land only if that was asked for.
-import { Failure } from "../../base/error.ts";
-import { commandLine } from "../../base/shell.ts";
-import { someOf } from "../../base/text.ts";
-import { bindingFor } from "../binding.ts";
-import type { Claim } from "../claim.ts";
-import type { Git } from "../git/git.ts";
-import { isHeldBy } from "../git/merged.ts";
-import { ownCommits, readReflogs } from "../git/reflog.ts";
-import type { Repository } from "../git/repository.ts";
-import type { Branch } from "../job/target.ts";
+import { Failure } from "../../system/error.ts";
+import { commandLine } from "../../system/shell.ts";
+import { someOf } from "../../system/text.ts";
+import { bindingFor } from "../clone/local_state.ts";
+import type { Claim } from "../clone/claim.ts";
+import type { Git } from "../../git/git.ts";
+import { isHeldBy } from "../../git/merged.ts";
+import { ownCommits, readReflogs } from "../clone/reflog.ts";
+import type { Repository } from "../clone/repository.ts";
+import type { Branch } from "../clone/target.ts";
 import type { Below, Job } from "./combine.ts";
 
 function nameOf(ref: string): string {

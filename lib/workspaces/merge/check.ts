@@ -1,14 +1,14 @@
 // The user's check. It runs in the workspace, which has the dependencies, and counts only if the
 // files there were exactly the result's, before it and after it.
-import { Failure, quoted } from "../../base/error.ts";
-import { exists, fileInfo } from "../../base/files.ts";
-import { fileTraits } from "../../base/platform.ts";
-import { someOf } from "../../base/text.ts";
-import type { Tree } from "../git/admin.ts";
-import type { Repository } from "../git/repository.ts";
-import { endCommand, runInTree } from "../job/user_command.ts";
-import type { Slot } from "../layout.ts";
-import { readIndexEntries, unhide, withIndexCopy } from "../save/snapshot.ts";
+import { Failure, quoted } from "../../system/error.ts";
+import { exists, fileInfo } from "../../system/files.ts";
+import { fileTraits } from "../../system/platform.ts";
+import { someOf } from "../../system/text.ts";
+import type { Tree } from "../../git/admin.ts";
+import type { Repository } from "../clone/repository.ts";
+import { endCommand, runInTree } from "../tree/user_command.ts";
+import type { Slot } from "../clone/layout.ts";
+import { readIndexEntries, unhide, withIndexCopy } from "../tree/snapshot.ts";
 
 /** The tracked files and submodules that differ from HEAD, whatever a setting or an index flag hides. */
 function differences({ git: main }: Repository, tree: Tree): Promise<string[]> {

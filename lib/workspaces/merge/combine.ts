@@ -1,11 +1,11 @@
 // Makes the commit that a merge would land. It writes only objects, so a conflict changes nothing.
-import { Failure } from "../../base/error.ts";
-import { someOf } from "../../base/text.ts";
-import type { Tree } from "../git/admin.ts";
-import { IDENTITY, writeCommit } from "../git/commit.ts";
-import { type Git, gitFailure } from "../git/git.ts";
-import { isHeldBy, takenBack } from "../git/merged.ts";
-import type { Branch } from "../job/target.ts";
+import { Failure } from "../../system/error.ts";
+import { someOf } from "../../system/text.ts";
+import type { Tree } from "../../git/admin.ts";
+import { IDENTITY, writeCommit } from "../../git/commit.ts";
+import { type Git, gitFailure } from "../../git/git.ts";
+import { isHeldBy, takenBack } from "../../git/merged.ts";
+import type { Branch } from "../clone/target.ts";
 
 export interface Job {
   tree: Tree;

@@ -1,12 +1,12 @@
 // Moves the target, with the checkout that has it.
-import { findCheckout } from "../../base/checkout.ts";
-import { exists, readText } from "../../base/files.ts";
-import { realPath } from "../../base/path.ts";
-import { adminFolders, type Tree } from "../git/admin.ts";
-import { unmarked } from "../git/locks.ts";
-import type { Repository } from "../git/repository.ts";
-import { type Branch, readBranches } from "../job/target.ts";
-import { operationIn } from "../save/unsavable.ts";
+import { findCheckout } from "../../git/checkout.ts";
+import { exists, readText } from "../../system/files.ts";
+import { realPath } from "../../system/path.ts";
+import { adminFolders, type Tree } from "../../git/admin.ts";
+import { unmarked } from "../clone/locks.ts";
+import type { Repository } from "../clone/repository.ts";
+import { type Branch, readBranches } from "../clone/target.ts";
+import { operationIn } from "../remove/unsavable.ts";
 import {
   checkFiles,
   linesOf,

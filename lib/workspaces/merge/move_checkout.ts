@@ -4,18 +4,18 @@
 // `git merge --ff-only` leaves half the files behind on a full disk, and all of them staged if the
 // ref is then refused, where the user's next commit takes them along. So this holds the index's
 // lock throughout, writes the files, moves the ref, and only then shows the new index.
-import { walk } from "../../base/disk.ts";
-import { Failure, tolerate } from "../../base/error.ts";
-import { exists, fileInfo, listDir, readText, remove } from "../../base/files.ts";
-import { readProcessTable } from "../../base/processes.ts";
-import { someOf } from "../../base/text.ts";
-import { sleep } from "../../base/time.ts";
-import type { Tree } from "../git/admin.ts";
-import { encodeNames, withParents } from "../git/file_names.ts";
-import { type Git, type GitOutput, withoutSecrets } from "../git/git.ts";
-import { unmarked } from "../git/locks.ts";
-import type { Repository } from "../git/repository.ts";
-import { readIndexEntries, untrackedAt } from "../save/snapshot.ts";
+import { walk } from "../../system/disk.ts";
+import { Failure, tolerate } from "../../system/error.ts";
+import { exists, fileInfo, listDir, readText, remove } from "../../system/files.ts";
+import { readProcessTable } from "../../system/processes.ts";
+import { someOf } from "../../system/text.ts";
+import { sleep } from "../../system/time.ts";
+import type { Tree } from "../../git/admin.ts";
+import { encodeNames, withParents } from "../../git/file_names.ts";
+import { type Git, type GitOutput, withoutSecrets } from "../../git/git.ts";
+import { unmarked } from "../clone/locks.ts";
+import type { Repository } from "../clone/repository.ts";
+import { readIndexEntries, untrackedAt } from "../tree/snapshot.ts";
 
 export interface Move {
   /** What is checked out: a branch's full name, or `HEAD` if that is detached. */

@@ -1,14 +1,14 @@
 // Ties workspaces to their clone again after either has moved. No tree is moved, since an agent may
 // be inside, and conversations and virtual environments know their folder by its path.
-import { exists, writeAtomic } from "../../base/files.ts";
-import { dirname } from "../../base/path.ts";
-import { carryBinding } from "../binding.ts";
-import { adminOf, type Tree } from "../git/admin.ts";
-import type { Git } from "../git/git.ts";
-import { withRepositoryLock } from "../git/locks.ts";
-import type { Repository } from "../git/repository.ts";
-import { parseTreePath, slotFor } from "../layout.ts";
-import { moduleDirs } from "../save/inner.ts";
+import { exists, writeAtomic } from "../../system/files.ts";
+import { dirname } from "../../system/path.ts";
+import { carryBinding } from "../clone/local_state.ts";
+import { adminOf, type Tree } from "../../git/admin.ts";
+import type { Git } from "../../git/git.ts";
+import { withRepositoryLock } from "../clone/locks.ts";
+import type { Repository } from "../clone/repository.ts";
+import { parseTreePath, slotFor } from "../clone/layout.ts";
+import { moduleDirs } from "../tree/inner.ts";
 import { findHome, readHome, rememberHome } from "./home.ts";
 
 /** A submodule and its git dir name each other by relative paths. */

@@ -1,9 +1,9 @@
 // Where a clone's workspaces are, and were. This only reads, and runs no git.
-import { commonDirOf, HOME_FILE } from "../../base/checkout.ts";
-import { changedSince } from "../../base/disk.ts";
-import { tolerate } from "../../base/error.ts";
-import { exists, fileInfo } from "../../base/files.ts";
-import { basename, dirname, realPath } from "../../base/path.ts";
+import { commonDirOf, HOME_FILE } from "../../git/checkout.ts";
+import { changedSince } from "../../system/disk.ts";
+import { tolerate } from "../../system/error.ts";
+import { exists, fileInfo } from "../../system/files.ts";
+import { basename, dirname, realPath } from "../../system/path.ts";
 import { readRecord, recordKind, type RecordOf, writeRecord } from "../../state/record.ts";
 import {
   adminFolders,
@@ -13,10 +13,10 @@ import {
   pathOf,
   spellingOf,
   type Tree,
-} from "../git/admin.ts";
-import { foldersOf, type Home, type Repository } from "../git/repository.ts";
-import { namesakeOf, parseTreePath, trashIn, treesFolder } from "../layout.ts";
-import { adminTrash, readEntries, recordedFolder } from "../trash/entry.ts";
+} from "../../git/admin.ts";
+import { foldersOf, type Home, type Repository } from "../clone/repository.ts";
+import { namesakeOf, parseTreePath, trashIn, treesFolder } from "../clone/layout.ts";
+import { adminTrash, readEntries, recordedFolder } from "../remove/record.ts";
 
 /** What the git dir remembers, so that it is still known after a move. */
 const RECORD = recordKind(1, ({ text, texts }) => ({

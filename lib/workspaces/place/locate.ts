@@ -1,21 +1,28 @@
 // From a directory to its clone.
-import { commonDirOf, findCheckout, isMainOf, mainOf, projectOf } from "../../base/checkout.ts";
-import { Failure, tolerate } from "../../base/error.ts";
-import { exists, fileInfo } from "../../base/files.ts";
-import { basename, directoryIfAny, dirname, isInside, realPath, resolve } from "../../base/path.ts";
-import { processEnv } from "../../base/platform.ts";
-import { tryJson } from "../../base/schema.ts";
-import { knownBindings } from "../binding.ts";
-import { Git, reasonIn } from "../git/git.ts";
-import { foldersOf, repoNameOf, type Repository } from "../git/repository.ts";
+import { commonDirOf, findCheckout, isMainOf, mainOf, projectOf } from "../../git/checkout.ts";
+import { Failure, tolerate } from "../../system/error.ts";
+import { exists, fileInfo } from "../../system/files.ts";
+import {
+  basename,
+  directoryIfAny,
+  dirname,
+  isInside,
+  realPath,
+  resolve,
+} from "../../system/path.ts";
+import { processEnv } from "../../system/platform.ts";
+import { tryJson } from "../../system/schema.ts";
+import { knownBindings } from "../clone/local_state.ts";
+import { Git, reasonIn } from "../../git/git.ts";
+import { foldersOf, repoNameOf, type Repository } from "../clone/repository.ts";
 import {
   folderOfTrashed,
   innerTreesFolder,
   namesakeOf,
   parseTreePath,
   treesFolder,
-} from "../layout.ts";
-import { knownTrashes } from "../trash/registry.ts";
+} from "../clone/layout.ts";
+import { knownTrashes } from "../remove/registry.ts";
 import { findHome, readHome } from "./home.ts";
 
 const SETTINGS = [

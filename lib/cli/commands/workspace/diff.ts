@@ -1,6 +1,6 @@
-import { writeAll } from "../../../base/files.ts";
-import { printable } from "../../../base/text.ts";
-import type { FileChange } from "../../../workspaces/job/diff.ts";
+import { writeAll } from "../../../system/files.ts";
+import { printable } from "../../../system/text.ts";
+import type { FileChange } from "../../../workspaces/diff.ts";
 import { command } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import { type Colour, paint, screen, table } from "../../table.ts";

@@ -1,5 +1,5 @@
-import { printable } from "../../../base/text.ts";
-import type { EnsureOptions } from "../../../workspaces/ensure.ts";
+import { printable } from "../../../system/text.ts";
+import type { EnsureOptions } from "../../../workspaces/create/ensure.ts";
 import { command, text } from "../../command.ts";
 import { jobArg } from "../../parameters.ts";
 import {

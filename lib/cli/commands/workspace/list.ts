@@ -1,9 +1,9 @@
-import { messageOf, usage } from "../../../base/error.ts";
-import { basename } from "../../../base/path.ts";
-import { printable, someOf } from "../../../base/text.ts";
+import { messageOf, usage } from "../../../system/error.ts";
+import { basename } from "../../../system/path.ts";
+import { printable, someOf } from "../../../system/text.ts";
 import { resolveStateDir } from "../../../state/state_dir.ts";
-import type { WorktreeStatus } from "../../../workflows/workspaces/survey.ts";
-import type { RemoteWorkspace } from "../../../workspaces/fleet/fleet.ts";
+import type { WorktreeStatus } from "../../../workspaces/list.ts";
+import type { RemoteWorkspace } from "../../../workspaces/remote/fleet.ts";
 import { knownProjects } from "../../../workspaces/place/locate.ts";
 import { command, text } from "../../command.ts";
 import type { Context } from "../../context.ts";

@@ -1,5 +1,5 @@
-import { isInside, realPath } from "../../../base/path.ts";
-import { printable } from "../../../base/text.ts";
+import { isInside, realPath } from "../../../system/path.ts";
+import { printable } from "../../../system/text.ts";
 import type { Merge } from "../../../workspaces/merge/merge.ts";
 import { command, text } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";

@@ -16,7 +16,7 @@ const hook = command({
   examples: [`echo '{"hook_event_name":"WorktreeCreate","name":"x"}' | cleat workspace hook`],
   noJson: true,
   async run(context) {
-    const { readWorktreeCall } = await import("../../../workflows/workspaces/worktree_hook.ts");
+    const { readWorktreeCall } = await import("../../../workspaces/worktree_hook.ts");
     const call = await readWorktreeCall(await readPayload());
     const workspaces = await enterRepository(context, call.dir);
     if ("asker" in call) {

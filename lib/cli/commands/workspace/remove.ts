@@ -1,7 +1,7 @@
-import { printable, someOf } from "../../../base/text.ts";
-import type { Pruned } from "../../../workflows/workspaces/prune.ts";
-import { restoreCommand } from "../../../workspaces/layout.ts";
-import type { Removal } from "../../../workspaces/save/remove.ts";
+import { printable, someOf } from "../../../system/text.ts";
+import type { Pruned } from "../../../workspaces/prune.ts";
+import { restoreCommand } from "../../../workspaces/clone/layout.ts";
+import type { Removal } from "../../../workspaces/remove/remove.ts";
 import { command, timeSpan } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import { tilde } from "../../words.ts";

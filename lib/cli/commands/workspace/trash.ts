@@ -1,7 +1,7 @@
-import { usage } from "../../../base/error.ts";
-import { printable, sizeText, someOf } from "../../../base/text.ts";
-import type { Emptied } from "../../../workspaces/trash/empty.ts";
-import type { TrashEntry } from "../../../workspaces/trash/trash.ts";
+import { usage } from "../../../system/error.ts";
+import { printable, sizeText, someOf } from "../../../system/text.ts";
+import type { Emptied } from "../../../workspaces/remove/empty.ts";
+import type { TrashEntry } from "../../../workspaces/remove/trash.ts";
 import { command, timeSpan } from "../../command.ts";
 import { table } from "../../table.ts";
 import { age, duration, tilde } from "../../words.ts";

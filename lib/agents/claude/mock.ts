@@ -1,0 +1,26 @@
+import type { Act } from "../mock.ts";
+import { commonPayload, commonReader, type Tools } from "../common/mock.ts";
+import { wiring } from "./wiring.ts";
+
+const TOOLS: Tools = {
+  shell: (command) => ["Bash", { command, description: "Run it" }],
+  read: (path) => ["Read", { file_path: path }],
+  edit: (
+    path,
+  ) => ["Edit", { file_path: path, old_string: "old", new_string: "new", replace_all: false }],
+};
+
+export const act: Act = {
+  payload(scene) {
+    const { moment, session, tool } = scene;
+    const name = wiring.moments[moment === "compact" ? "start" : moment];
+    return {
+      ...commonPayload(scene, name, TOOLS, {}),
+      transcript_path: `/home/dev/.claude/projects/-project/${session}.jsonl`,
+      ...moment === "compact" && { source: "compact" },
+      ...name !== wiring.moments.start && { permission_mode: "default" },
+      ...tool && { tool_use_id: "toolu_1" },
+    };
+  },
+  read: commonReader(wiring.moments),
+};

@@ -1,0 +1,51 @@
+import { variablesOf } from "../../system/process_details.ts";
+import type { Statement } from "../../state/conversation.ts";
+import { approvedCommand } from "../common/approval.ts";
+import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
+import { textOf } from "../common/payload.ts";
+import type { Hearsay, Witness } from "../status.ts";
+
+/** A failed turn has no hook, and neither has a review. */
+function endedTurn({ transcript, hasSubagents }: Hearsay): Statement | undefined {
+  const marks = /"type":"(task_started|task_complete|turn_aborted)"/;
+  const last = recordsIn(transcript, "tail", marks).find(({ type }) => type === "event_msg");
+  const { type, error } = objectOf(last?.payload);
+  if (type !== "turn_aborted" && !(type === "task_complete" && (error || !hasSubagents))) {
+    return undefined;
+  }
+  const problem = error ? textOf(objectOf(error).message) ?? "The turn failed" : undefined;
+  return { state: "idle", at: timeOf(last!.timestamp), problem };
+}
+
+export const witness: Witness = {
+  state(heard) {
+    const ended = endedTurn(heard);
+    if (ended && ended.at >= heard.since) return ended;
+    // Hooks lead sessions too, and the daemon is the parent of every conversation's commands.
+    return approvedCommand(
+      heard,
+      ({ pid, parent }) =>
+        (heard.pid === null || parent === heard.pid) &&
+        variablesOf(pid)("CODEX_THREAD_ID") === heard.providerSession,
+      heard.dialogs,
+    ) ?? ended;
+  },
+  title({ transcript, providerSession }) {
+    const home = transcript.match(/^(.*)[\\/](archived_)?sessions[\\/]/)?.[1];
+    const mark = new RegExp(RegExp.escape(providerSession));
+    return home && firstOf(
+      recordsIn(`${home}/session_index.jsonl`, "tail", mark),
+      ({ id, thread_name: name }) => id === providerSession && textOf(name),
+    );
+  },
+  firstPrompt: ({ transcript }) =>
+    firstOf(recordsIn(transcript, "head", /"type":"(UserMessage|user_message)"/), ({ payload }) => {
+      const { type, message, item } = objectOf(payload);
+      return type === "user_message" ? textOf(message) : textOfContent(objectOf(item).content);
+    }),
+  lastReply: ({ transcript }) =>
+    firstOf(
+      recordsIn(transcript, "tail", /"type":"AgentMessage"/),
+      ({ payload }) => textOfContent(objectOf(objectOf(payload).item).content),
+    ),
+};

@@ -1,0 +1,41 @@
+import type { Act, Scene } from "../mock.ts";
+import type { Payload } from "../protocol.ts";
+import type { Moment } from "../wiring.ts";
+import { objectOf } from "./client_files.ts";
+
+/** For each kind of call, the tool's name and its input. */
+export type Tools = Record<
+  NonNullable<Scene["tool"]>["kind"],
+  (argument: string) => [string, unknown]
+>;
+
+/** The fields of the protocol that Claude Code introduced. `result` is that of a finished tool. */
+export function commonPayload(
+  { moment, session, cwd, prompt, tool }: Scene,
+  name: string,
+  tools: Tools,
+  result: unknown,
+): Payload {
+  const [toolName, input] = tool ? tools[tool.kind](tool.argument) : [];
+  return {
+    session_id: session,
+    cwd,
+    hook_event_name: name,
+    ...moment === "start" && { source: "startup" },
+    ...moment === "prompt" && { prompt },
+    ...tool && { tool_name: toolName, tool_input: input },
+    ...moment === "after-tool" && { tool_response: result },
+  };
+}
+
+export function commonReader(names: Record<Moment, string>): Act["read"] {
+  return (reply, moment) => {
+    const output = objectOf(reply.hookSpecificOutput);
+    if (output.hookEventName !== names[moment]) return {};
+    const isDenied = output.permissionDecision === "deny";
+    return {
+      text: output.additionalContext,
+      denied: isDenied ? output.permissionDecisionReason : undefined,
+    };
+  };
+}

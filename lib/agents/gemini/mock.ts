@@ -1,0 +1,35 @@
+import type { Act } from "../mock.ts";
+import { commonPayload, type Tools } from "../common/mock.ts";
+import { objectOf } from "../common/client_files.ts";
+import { wiring } from "./wiring.ts";
+
+const TOOLS: Tools = {
+  shell: (command) => ["run_shell_command", { command, description: "Run it" }],
+  read: (path) => ["read_file", { file_path: path }],
+  edit: (
+    path,
+  ) => ["replace", {
+    file_path: path,
+    instruction: "Change it",
+    old_string: "old",
+    new_string: "new",
+  }],
+};
+
+export const act: Act = {
+  payload(scene) {
+    const { moment, session } = scene;
+    const name = moment === "compact" ? "PreCompress" : wiring.moments[moment];
+    return {
+      ...commonPayload(scene, name, TOOLS, { llmContent: "", returnDisplay: "" }),
+      transcript_path: `/home/dev/.gemini/tmp/project/chats/session-${session}.jsonl`,
+      timestamp: new Date().toISOString(),
+      ...moment === "compact" && { trigger: "manual" },
+    };
+  },
+  read: ({ decision, reason, hookSpecificOutput }, moment) => ({
+    text: ["prompt", "after-tool"].includes(moment) &&
+      objectOf(hookSpecificOutput).additionalContext,
+    denied: (decision === "deny" || decision === "block") && reason,
+  }),
+};

@@ -1,0 +1,19 @@
+// An agent's own side of the hook protocol, for testing a hook without the client. It is written
+// from recordings, and shares no code with the dialects, so that each checks the other.
+import type { Payload } from "./protocol.ts";
+import type { Moment } from "./wiring.ts";
+
+export interface Scene {
+  moment: Moment | "compact";
+  session: string;
+  cwd: string;
+  prompt?: string;
+  /** A path is absolute. */
+  tool?: { kind: "read" | "edit" | "shell"; argument: string };
+}
+
+export interface Act {
+  payload(scene: Scene): Payload;
+  /** What the client takes from a reply at that moment. */
+  read(reply: Payload, moment: Moment): { text?: unknown; denied?: unknown };
+}

@@ -1,0 +1,30 @@
+// What cleat's plugin sends, and what it takes from a reply.
+import type { Act } from "../mock.ts";
+import type { Tools } from "../common/mock.ts";
+
+const TOOLS: Tools = {
+  shell: (command) => ["bash", { command }],
+  read: (filePath) => ["read", { filePath }],
+  edit: (filePath) => ["edit", { filePath, oldString: "old", newString: "new" }],
+};
+
+export const act: Act = {
+  payload({ moment, session, cwd, prompt, tool }) {
+    const [name, args] = tool ? TOOLS[tool.kind](tool.argument) : [];
+    const isBefore = moment === "before-tool";
+    return {
+      agent: "opencode",
+      event: tool ? "tool" : moment,
+      providerSession: session,
+      cwd,
+      ...moment === "start" && { source: "startup" },
+      ...moment === "prompt" && { prompt },
+      ...tool && { tool: { name, args, ...isBefore && { phase: "before" } } },
+      ...isBefore && { mute: true },
+    };
+  },
+  read: ({ context, deny }, moment) => ({
+    text: ["prompt", "after-tool"].includes(moment) && context,
+    denied: deny,
+  }),
+};

@@ -1,0 +1,47 @@
+// opencode has no hook commands. The plugin sends cleat's own event JSON, with a few more fields.
+import { resolve } from "../../system/path.ts";
+import { type Env, homeDir } from "../../system/platform.ts";
+import { isObject } from "../../system/schema.ts";
+import { readToolCall, type ToolTable } from "../common/tools.ts";
+import { custom } from "../custom/protocol.ts";
+import { type AgentDialect, Match } from "../protocol.ts";
+
+const TOOLS: ToolTable = {
+  bash: ["shell", "command", "workdir"],
+  read: ["read", "filePath"],
+  edit: ["edit", "filePath"],
+  write: ["edit", "filePath"],
+  apply_patch: ["patch", "patchText"],
+  skill: ["skill", "name"],
+};
+
+/** One database holds all conversations. */
+export function databaseOf(env: Env): string | undefined {
+  const home = homeDir(Deno.build.os, env);
+  const data = env("XDG_DATA_HOME") ?? (home && `${home}/.local/share`);
+  return data && resolve(data, "opencode", env("OPENCODE_DB") ?? "opencode.db");
+}
+
+export const dialect: AgentDialect = {
+  ...custom,
+  name: "opencode",
+  match: ({ agent }) => agent === "opencode" ? Match.certain : Match.none,
+  toEvent(payload, caller) {
+    const { env } = caller;
+    const event = {
+      ...custom.toEvent(payload, caller),
+      transcript: databaseOf(env),
+      hasTerminal: typeof payload.terminal === "boolean" ? payload.terminal : undefined,
+      answers: payload.asking === true ? "none" as const : undefined,
+      // The plugin tells only of the one that is on screen.
+      isNextDialog: true,
+      isMute: payload.mute === true,
+    };
+    // The plugin of an earlier release sends no such field.
+    if (!isObject(payload.tool)) return event;
+    const { name, args: input, phase } = payload.tool;
+    const outcome = event.kind === "tool" && phase !== "before" ? "done" : "pending";
+    return { ...event, ...readToolCall(TOOLS, { name, input, outcome }, { cwd: event.cwd, env }) };
+  },
+  delivery: (event) => event.kind === "start" || event.isMute ? undefined : custom.delivery(event),
+};

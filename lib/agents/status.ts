@@ -1,0 +1,29 @@
+// Some moments have no hook. A witness reads them from the client's own files and processes, for
+// readers only. Those files are internal formats: a witness that throws or finds nothing leaves the
+// hooks' word standing.
+import type { ProcessTable } from "../system/processes.ts";
+import type { Statement } from "../state/conversation.ts";
+
+/** What the hooks have recorded. */
+export interface Hearsay {
+  providerSession: string;
+  transcript: string;
+  state: string;
+  /** When that state began, in epoch milliseconds. */
+  since: number;
+  /** `null` also where the process cannot be seen from here. */
+  pid: number | null;
+  /** How many dialogs came at once, and are not known to be answered. */
+  dialogs: number;
+  /** Whether subagents are at work. */
+  hasSubagents: boolean;
+  processes(): ProcessTable | undefined;
+}
+
+export interface Witness {
+  /** Asked only about a live episode. */
+  state(heard: Hearsay): Statement | undefined;
+  title(heard: Hearsay): string | undefined;
+  firstPrompt(heard: Hearsay): string | undefined;
+  lastReply(heard: Hearsay): string | undefined;
+}

@@ -1,0 +1,189 @@
+import * as z from "zod/mini";
+import { stampSchema } from "../../system/boot.ts";
+import { fields, lazy, openEnum, openObject } from "../../system/schema.ts";
+import { newRecord, recordKind, type RecordOf } from "../../state/record.ts";
+
+/** What an episode is doing. Later releases may add states. */
+export type EpisodeState = "working" | "waiting" | "idle" | "lost" | "closed";
+
+/** One stretch of an agent's work, from start to end. Times are ISO 8601, in UTC. */
+export interface Episode {
+  /** Minted by cleat. Ids sort by start time. */
+  id: string;
+  /** The client, such as `claude`. */
+  agent: string;
+  /** The agent's own id for the conversation, or `null` for the hand episode. */
+  providerSession: string | null;
+  /** What it is doing. */
+  state: EpisodeState;
+  /** The cleat name of the conversation. In the library, as of the episode's start or end, or of `cleat open`. */
+  name: string | null;
+  /** The agent's own title for the conversation. */
+  title: string | null;
+  /** Where the agent last worked. */
+  cwd: string | null;
+  /** When it opened. */
+  startedAt: string;
+  /** When its last event came. */
+  lastSeenAt: string;
+  /** When it closed. */
+  endedAt: string | null;
+  /** Why it closed: `interrupted`, `superseded`, `switched`, `lost`, or the agent's own word. */
+  endReason: string | null;
+  /** The id of the episode that this one carries on from. */
+  continues: string | null;
+  /** When this state began. */
+  since: string | null;
+  /** What the open dialog wants from the user. */
+  asks: string | null;
+  /** Why the last turn failed. */
+  problem: string | null;
+  /** Its title, else its first prompt. It is read from the agent's own files, and never stored. */
+  summary: string | null;
+  /** The agent's process. */
+  pid: number | null;
+  /** The agent's own file with the conversation. */
+  transcript: string | null;
+  /** The status that its process ended with, if `cleat open` or `cleat resume` ran that. */
+  exitCode: number | null;
+}
+
+const openingFields = lazy(() => {
+  const { text, textOrNull, numberOrNull } = fields();
+  return {
+    id: text,
+    agent: text,
+    providerSession: z.nullable(text),
+    cwd: textOrNull,
+    startedAt: text,
+    continues: textOrNull,
+    pid: numberOrNull,
+    /** The provider session id before a relink. */
+    relinkedFrom: textOrNull,
+  };
+});
+
+/** The facts that an open episode's YAML file holds. The rest changes with every event. */
+export const OPENING = recordKind(1, openingFields);
+
+export type Opening = RecordOf<typeof OPENING>;
+
+/** An episode with what only cleat needs to know about it. `Episode` explains the public fields. */
+export const EPISODE = recordKind(1, (field) => {
+  const { text, textOrNull, numberOrNull, textsOrEmpty, flagOrFalse } = field;
+  const state = openEnum<EpisodeState>();
+  const stamp = z._default(z.nullable(stampSchema()), null);
+  const otherProcess = openObject({
+    id: text,
+    pid: numberOrNull,
+    stamp,
+    /** `closed` if it has said that it ends. */
+    state,
+    cwd: textOrNull,
+    lastSeenAt: text,
+  });
+  return {
+    ...openingFields(),
+    state,
+    name: textOrNull,
+    title: textOrNull,
+    lastSeenAt: text,
+    endedAt: textOrNull,
+    endReason: textOrNull,
+    /** The first `cwd`. Some agents resume a conversation only from there. */
+    launchDir: textOrNull,
+    /** Whether the conversation has had a prompt. Without one there is nothing to resume. */
+    prompted: flagOrFalse,
+    /** Who waits for a permission: a subagent's id, `""` for the main agent, `null` if unknown. */
+    waitingIn: textOrNull,
+    /** The conversation that `/clear` replaced, until this one's first prompt. */
+    clearedFrom: textOrNull,
+    /** Running subagents that work outside `cwd`. */
+    subagents: z._default(z.array(openObject({ id: text, cwd: text })), () => []),
+    since: textOrNull,
+    asks: textOrNull,
+    problem: textOrNull,
+    transcript: textOrNull,
+    exitCode: numberOrNull,
+    /** Where and when `pid` was last seen. */
+    stamp,
+    /** The other processes that have had the conversation, and may still run. */
+    others: z._default(z.array(otherProcess), () => []),
+    /** The agent has had a terminal, so an end without one is not the user's wish. */
+    hadTerminal: flagOrFalse,
+    /** The user has had cleat end the agent, so the end that follows is no interruption. */
+    isStopping: flagOrFalse,
+    /** When the latest turn began. */
+    turnAt: textOrNull,
+    /** The main agent has stopped, whatever its subagents do. */
+    isTurnOver: flagOrFalse,
+    /** What each dialog asks, where several came at once and the client shows one after the other. */
+    dialogs: textsOrEmpty,
+    /** The subagents that are at work. */
+    running: textsOrEmpty,
+  };
+});
+
+export type EpisodeRecord = RecordOf<typeof EPISODE>;
+export type OtherProcess = EpisodeRecord["others"][number];
+
+/** A record with what a reader has found out. It is never written. */
+export interface Reading extends EpisodeRecord {
+  summary?: string | null;
+  /** Its process cannot be seen from here, so it may run even if it is `lost`. */
+  isElsewhere?: boolean;
+  /** The agent that has taken its job over, if it has had no turn since. */
+  handedTo?: string;
+  /** It is an earlier episode, which stands in for a resumed agent until that sends an event. */
+  isStandIn?: boolean;
+  /** Its activity record, if that cannot be read. Then only how it began is known. */
+  damagedFile?: string;
+}
+
+export function openingOf(episode: EpisodeRecord): Opening {
+  const { id, agent, providerSession, launchDir, startedAt, continues, pid, relinkedFrom } =
+    episode;
+  return { id, agent, providerSession, cwd: launchDir, startedAt, continues, pid, relinkedFrom };
+}
+
+export function fromOpening(opening: Opening): EpisodeRecord {
+  const { id, agent, providerSession, cwd, startedAt, continues, pid, relinkedFrom } = opening;
+  const facts = { id, agent, providerSession, cwd, startedAt, continues, pid, relinkedFrom };
+  const times = { since: startedAt, lastSeenAt: startedAt };
+  // A newer release's fields stay, but are not taken for the episode's fields of the same name.
+  return {
+    ...opening,
+    ...newRecord(EPISODE, { ...facts, ...times, state: "idle", launchDir: cwd }),
+  };
+}
+
+/** The promised fields, and no others. */
+export function publicEpisode(record: Reading): Episode {
+  const { id, agent, providerSession, state, name, title, cwd } = record;
+  const { startedAt, lastSeenAt, endedAt, endReason, continues } = record;
+  return {
+    id,
+    agent,
+    providerSession,
+    state,
+    name,
+    title,
+    cwd,
+    startedAt,
+    lastSeenAt,
+    endedAt,
+    endReason,
+    continues,
+    since: endedAt ?? record.since,
+    asks: state === "waiting" ? record.asks : null,
+    problem: record.problem,
+    summary: record.summary ?? title,
+    pid: record.pid,
+    transcript: record.transcript,
+    exitCode: record.exitCode,
+  };
+}
+
+export function isLive(episode: Pick<Episode, "state">): boolean {
+  return episode.state !== "lost" && episode.state !== "closed";
+}

@@ -1,0 +1,225 @@
+import { Failure, type OnProblem, quoted, tolerate } from "../../system/error.ts";
+import { lookAtSystem, type System } from "../../system/liveness.ts";
+import { exists, lastNamesFirst, listDir, readText } from "../../system/files.ts";
+import { basename } from "../../system/path.ts";
+import { compareText } from "../../system/text.ts";
+import { DAY_MS } from "../../system/time.ts";
+import { directoriesOf, filesIn, folderPath, isStray } from "../../state/folder.ts";
+import { yaml } from "../../state/yaml.ts";
+import { type EpisodeRecord, fromOpening, type Reading } from "./episode.ts";
+import { isEpisodeId, isShortId, monthOf, monthOfId, shortId, timeOfId } from "./episode_id.ts";
+import { inOtherProcess, withLiveness } from "./liveness.ts";
+import {
+  ACTIVITY,
+  activityPath,
+  CLOSED,
+  closedPath,
+  type Conversation,
+  hasClosed,
+  INTERRUPTED,
+  interruptedPath,
+  keyOf,
+  lastRecordOf,
+  OPEN,
+  openPaths,
+  readEpisode,
+  readOpening,
+  REOPENED,
+  SHARED,
+  sharedPath,
+} from "./records.ts";
+
+// Readers take no lock: every file is replaced whole, and they skip what a writer would clean up.
+
+/** How nearly every open file begins. Parsing its YAML would be half the time of a list. */
+const USUAL_START = /^format: 1\nid: (\w+)\nagent: ([\w-]+)\nproviderSession: ([\w-]+)\n/;
+
+/** The activity record of the episode that the open file is for, if the file's start leads to it. */
+function usualActivity(dir: string, path: string): EpisodeRecord | undefined {
+  const [, id, agent, providerSession] = readText(path)?.match(USUAL_START) ?? [];
+  const activity = id ? lastRecordOf(dir, { agent, providerSession }) : undefined;
+  return activity?.id === id ? activity : undefined;
+}
+
+/** For an open file that cannot be read: the activity record that would have that file. */
+function activityBehind(dir: string, path: string): EpisodeRecord | undefined {
+  const found = filesIn(dir, ACTIVITY).values()
+    .flatMap((file) => [tolerate(() => {}, () => readEpisode(file)) ?? []].flat())
+    .filter((episode) => openPaths(dir, episode).includes(path)).toArray();
+  return found.find(({ state }) => state !== "closed") ?? found[0];
+}
+
+/** An open episode has two records, and either one will do if the other is damaged. */
+function readOpen(dir: string, path: string, onProblem?: OnProblem): Reading | undefined {
+  const ifOpen = (episode?: Reading) =>
+    episode && episode.state !== "closed" && !hasClosed(dir, episode.id) ? episode : undefined;
+  const usual = tolerate(() => {}, () => usualActivity(dir, path));
+  if (usual) return ifOpen(usual);
+  let isDamaged = false as boolean;
+  const noted: OnProblem | undefined = onProblem && ((problem) => {
+    isDamaged = true;
+    onProblem(problem);
+  });
+  const opening = tolerate(noted, () => readOpening(path, yaml));
+  if (!opening) {
+    return isDamaged && !isStray(basename(path)) ? ifOpen(activityBehind(dir, path)) : undefined;
+  }
+  if (hasClosed(dir, opening.id)) return undefined;
+  const activity = tolerate(noted, () => lastRecordOf(dir, opening));
+  if (activity?.id === opening.id) return ifOpen(activity);
+  return {
+    ...fromOpening(opening),
+    ...isDamaged && { damagedFile: activityPath(dir, keyOf(opening)) },
+  };
+}
+
+/** The open files of the episodes of which neither record can be read. No list has those. */
+export function unreadableOpen(dir: string): string[] {
+  return filesIn(dir, OPEN).filter((path) =>
+    !isStray(basename(path)) && !tolerate(() => {}, () => readOpening(path, yaml)) &&
+    exists(path) && !activityBehind(dir, path)
+  );
+}
+
+/** A closed conversation, as a process has it that has not ended with the one that closed it. */
+function stillHeld(
+  dir: string,
+  key: string,
+  system: System,
+  onProblem?: OnProblem,
+): Reading | undefined {
+  const last = tolerate(onProblem, () => readEpisode(activityPath(dir, key)));
+  return last?.state === "closed" ? inOtherProcess(last, system) : undefined;
+}
+
+/** Every open episode, oldest first. */
+export function listOpen(
+  dir: string,
+  onProblem?: OnProblem,
+  system: System = lookAtSystem(),
+): Reading[] {
+  const byId = new Map<string, Reading>();
+  for (const path of filesIn(dir, OPEN)) {
+    // An id may begin like a stray file, so only one that cannot be read counts as such.
+    const episode = readOpen(dir, path, isStray(basename(path)) ? () => {} : onProblem);
+    // In the middle of a relink an episode has two records. The one under the new id counts.
+    const twin = episode && byId.get(episode.id);
+    if (episode && (!twin || episode.relinkedFrom === twin.providerSession)) {
+      byId.set(episode.id, episode);
+    }
+  }
+  const open = [...byId.values()].map((episode) => withLiveness(episode, system));
+  const held = listDir(folderPath(dir, SHARED))
+    .flatMap((key) => stillHeld(dir, key, system, onProblem) ?? [])
+    // Its process has gone on to another conversation.
+    .filter(({ pid }) => !open.some((episode) => episode.pid === pid));
+  return [...open, ...held].sort((a, b) => compareText(a.id, b.id));
+}
+
+export function openEpisodeOf(
+  dir: string,
+  conversation: Conversation,
+  onProblem?: OnProblem,
+): Reading | undefined {
+  const system = lookAtSystem();
+  const found = openPaths(dir, conversation).flatMap((path) =>
+    readOpen(dir, path, onProblem) ?? []
+  );
+  const key = keyOf(conversation);
+  const open = found.find((episode) => keyOf(episode) === key);
+  if (open) return withLiveness(open, system);
+  return exists(sharedPath(dir, key))
+    ? listOpen(dir, () => {}, system).find((e) => keyOf(e) === key)
+    : undefined;
+}
+
+/** The names of the folders in `sessions`, newest first. */
+function closedMonths(dir: string): string[] {
+  return directoriesOf(dir, CLOSED).map((path) => basename(path)).sort().reverse();
+}
+
+function idOfFile(file: string): string | undefined {
+  const id = file.slice(0, -".yaml".length);
+  return file.endsWith(".yaml") && isEpisodeId(id) ? id : undefined;
+}
+
+/** The ids of closed episodes that start with `prefix`, newest first, from file names alone. */
+export function* closedIds(dir: string, prefix = ""): Generator<string> {
+  const [first, last] = ["0", "z"].map((digit) => prefix.padEnd(16, digit));
+  if (prefix && !isEpisodeId(first)) return;
+  for (const month of closedMonths(dir)) {
+    if (prefix && (month < monthOfId(first) || month > monthOfId(last))) continue;
+    for (const file of lastNamesFirst(`${folderPath(dir, CLOSED)}/${month}`, prefix)) {
+      const id = idOfFile(file);
+      if (id) yield id;
+    }
+  }
+}
+
+/** The ids of closed episodes that began before `time`, in no order, from file names alone. */
+export function closedBefore(dir: string, time: number): string[] {
+  const last = monthOf(Math.max(0, time));
+  return closedMonths(dir).filter((month) => month <= last)
+    .flatMap((month) => listDir(`${folderPath(dir, CLOSED)}/${month}`))
+    .flatMap((file) => idOfFile(file) ?? [])
+    .filter((id) => timeOfId(id) < time);
+}
+
+export function readClosed(dir: string, id: string): EpisodeRecord | undefined {
+  return readEpisode(closedPath(dir, id), yaml);
+}
+
+/** Up to `limit` closed episodes, the last to start first. */
+export function listClosed(
+  dir: string,
+  limit: number,
+  onProblem?: OnProblem,
+  isWanted: (episode: EpisodeRecord) => boolean = () => true,
+): EpisodeRecord[] {
+  const episodes: EpisodeRecord[] = [];
+  if (limit <= 0) return episodes;
+  for (const id of closedIds(dir)) {
+    const episode = tolerate(onProblem, () => readClosed(dir, id));
+    if (episode && isWanted(episode) && episodes.push(episode) >= limit) break;
+  }
+  return episodes;
+}
+
+/** Interrupted episodes that nothing has continued. One that was reopened may also still run. */
+export function listInterrupted(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
+  const read = (key: string): EpisodeRecord | undefined => {
+    const last = readEpisode(activityPath(dir, key));
+    if (last?.state !== "closed") return undefined;
+    const isCut = last.endReason === "interrupted" ||
+      readText(interruptedPath(dir, key)) === REOPENED;
+    return isCut ? { ...last, endReason: "interrupted" } : undefined;
+  };
+  return listDir(folderPath(dir, INTERRUPTED))
+    .flatMap((key) => tolerate(onProblem, () => read(key)) ?? []);
+}
+
+/** The ids that end in `short`. An open episode's hides those of history, which takes long to list. */
+function idsEndingIn(dir: string, short: string, open: Reading[]): string[] {
+  const isMeant = (id: string) => shortId(id) === short;
+  const ids = open.map(({ id }) => id).filter(isMeant);
+  return ids.length ? ids : closedBefore(dir, Date.now() + 366 * DAY_MS).filter(isMeant);
+}
+
+/** The one episode, open or closed, whose id starts with `text`, or has it as its short form. */
+export function findById(dir: string, text: string, onProblem?: OnProblem): Reading | undefined {
+  if (!text) return undefined;
+  const open = listOpen(dir, onProblem);
+  const short = isShortId(text) ? idsEndingIn(dir, text, open) : [];
+  const ids = new Set(
+    short.length ? short : [
+      ...open.map(({ id }) => id).filter((id) => id.startsWith(text)),
+      ...closedIds(dir, text).take(2),
+    ],
+  );
+  if (ids.size > 1) {
+    const message = `Several episodes ${short.length ? "end" : "start"} with ${quoted(text)}`;
+    throw new Failure("ambiguous", message, { fix: "Give more of the id" });
+  }
+  const [id] = ids;
+  return open.find((episode) => episode.id === id) ?? (id && readClosed(dir, id) || undefined);
+}

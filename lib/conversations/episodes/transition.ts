@@ -1,0 +1,213 @@
+import type { Stamp } from "../../system/boot.ts";
+import type { EventKind } from "../../state/conversation.ts";
+import { type EpisodeRecord, fromOpening, isLive, type OtherProcess } from "./episode.ts";
+import { MAX_SUBAGENTS, turnAfter } from "./turn.ts";
+
+/** What an event means for an episode. */
+export interface EpisodeEvent {
+  agent: string;
+  /** Blank for the hand episode. */
+  providerSession: string;
+  kind: EventKind;
+  /** Why a start came: `resume`, `clear`, `compact`, or anything else for a fresh one. */
+  source?: string;
+  /** Why an end came. */
+  reason?: string;
+  subagent?: string;
+  /** The event may be a subagent's without saying so. */
+  windowUnknown?: boolean;
+  cwd?: string;
+  title?: string;
+  /** `undefined` keeps the pid on record; `null` says that the caller's cannot be known. */
+  pid?: number | null;
+  /** The process that cleat launched, for an agent that tells no pid. */
+  launchedPid?: number;
+  /** The conversation's cleat name, where the caller has looked it up. */
+  boundName?: string | null;
+  /** The episode that `/clear` replaced in the same process. */
+  cleared?: EpisodeRecord;
+  /** The conversation that a launched agent has left for this new one, where no pid ties them. */
+  follows?: string;
+  stamp?: Stamp;
+  asks?: string;
+  /** Why the turn that stops has failed. */
+  problem?: string;
+  transcript?: string;
+  /** Every subagent that is still at work, where the agent lists them. */
+  running?: string[];
+  hasTerminal?: boolean;
+  /** Which dialogs a finished tool shows to be answered. By default all in its window. */
+  answers?: "one" | "none";
+  /** The dialog takes the place of the open one. */
+  isNextDialog?: boolean;
+  /** The event is no sign that its id is a conversation's. */
+  opensNothing?: boolean;
+}
+
+/** The episode that an event closed, and the one that is open after it. Neither: no change. */
+export interface Transition {
+  closed?: EpisodeRecord;
+  open?: EpisodeRecord;
+}
+
+const MAX_OTHERS = 4;
+
+/**
+ * The whole life of an episode. `last` is the conversation's latest episode, open or closed.
+ * Events double, go missing and come late, so applying one twice changes nothing more.
+ */
+export function transition(
+  last: EpisodeRecord | undefined,
+  event: EpisodeEvent,
+  now: string,
+  mintId: () => string,
+): Transition {
+  const isOpen = last !== undefined && last.state !== "closed";
+  if (event.kind === "end") {
+    if (!isOpen || event.subagent) return {};
+    return end(last, event, now);
+  }
+  if (!isOpen) {
+    return !event.opensNothing && opens(last, event)
+      ? { open: begin(last, event, now, mintId()) }
+      : {};
+  }
+  if (!supersedes(last, event)) return { open: advance(last, event, now) };
+  return {
+    closed: close(last, { boundName: event.boundName, reason: "superseded" }, now),
+    open: begin(last, event, now, mintId()),
+  };
+}
+
+function end(last: EpisodeRecord, event: EpisodeEvent, now: string): Transition {
+  if (last.others.some(({ pid }) => pid === event.pid)) {
+    const others = last.others.map((other): OtherProcess =>
+      other.pid === event.pid ? { ...other, state: "closed" } : other
+    );
+    return { open: { ...last, others } };
+  }
+  const isHungUp = last.hadTerminal && event.hasTerminal === false;
+  const reason = last.isStopping ? "stopped" : isHungUp ? "interrupted" : event.reason;
+  return { closed: close({ ...last, lastSeenAt: later(last, now) }, { ...event, reason }, now) };
+}
+
+function opens(
+  last: EpisodeRecord | undefined,
+  { kind, source, subagent, pid }: EpisodeEvent,
+): boolean {
+  if (!last) return kind === "start" || kind === "prompt" || kind === "tool";
+  if (last.others.some((other) => other.pid === pid && isLive(other))) return true;
+  return !subagent && (kind === "prompt" || (kind === "start" && source !== "compact"));
+}
+
+function supersedes({ pid }: EpisodeRecord, event: EpisodeEvent): boolean {
+  const isResume = event.kind === "start" && event.source === "resume";
+  return isResume && pid !== null && event.pid !== undefined && event.pid !== pid;
+}
+
+/** An episode's times never run backwards, whatever the clock does. */
+function later(episode: EpisodeRecord, now: string): string {
+  return now > episode.lastSeenAt ? now : episode.lastSeenAt;
+}
+
+export function close(
+  episode: EpisodeRecord,
+  { reason, boundName: name = episode.name }: Pick<EpisodeEvent, "reason" | "boundName">,
+  now: string,
+): EpisodeRecord {
+  const endedAt = later(episode, now);
+  return {
+    ...episode,
+    state: "closed",
+    name,
+    endedAt,
+    endReason: reason ?? "end",
+    subagents: [],
+    running: [],
+    asks: null,
+    dialogs: [],
+  };
+}
+
+function begin(
+  last: EpisodeRecord | undefined,
+  event: EpisodeEvent,
+  now: string,
+  id: string,
+): EpisodeRecord {
+  const { agent, cleared } = event;
+  const providerSession = event.providerSession.trim() ? event.providerSession : null;
+  // Hand episodes share a file and nothing else.
+  const before = providerSession === null ? undefined : last;
+  const episode = fromOpening({
+    id,
+    agent,
+    providerSession,
+    cwd: event.cwd ?? before?.launchDir ?? null,
+    startedAt: now,
+    continues: (before ?? cleared)?.id ?? null,
+    pid: null,
+    relinkedFrom: null,
+  });
+  return advance(
+    {
+      ...episode,
+      title: before?.title ?? null,
+      name: before?.name ?? null,
+      prompted: before?.prompted || event.source === "resume",
+      clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? event.follows ?? null,
+      transcript: before?.transcript ?? null,
+      others: before ? othersBeside(before, event.pid) : [],
+    },
+    event,
+    now,
+  );
+}
+
+/** The processes that may still have the conversation once `pid` has taken it up. */
+function othersBeside(episode: EpisodeRecord, pid: EpisodeEvent["pid"]): OtherProcess[] {
+  const { id, state, cwd, lastSeenAt, stamp } = episode;
+  const isLeft = episode.pid !== null && episode.pid !== pid && state !== "closed";
+  const left = isLeft ? [{ id, pid: episode.pid, stamp, state, cwd, lastSeenAt }] : [];
+  return [...episode.others.filter((other) => other.pid !== pid), ...left].slice(-MAX_OTHERS);
+}
+
+/** The stamp belongs to the pid. A hook that is written with the library brings none. */
+function stampAfter({ pid, stamp }: EpisodeRecord, event: EpisodeEvent): Stamp | null {
+  if (pid !== null && !event.pid) return stamp;
+  return event.stamp ?? (event.pid === pid && event.kind !== "start" ? stamp : null);
+}
+
+function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): EpisodeRecord {
+  const isPrompt = event.kind === "prompt" && !event.subagent;
+  const cwd = (event.subagent ? undefined : event.cwd) ?? episode.cwd;
+  return {
+    ...episode,
+    ...turnAfter(episode, event, later(episode, now)),
+    name: event.boundName === undefined ? episode.name : event.boundName,
+    title: event.title ?? episode.title,
+    cwd,
+    lastSeenAt: later(episode, now),
+    launchDir: episode.launchDir ?? cwd,
+    pid: event.pid ?? episode.pid ?? event.launchedPid ?? null,
+    stamp: stampAfter(episode, event),
+    others: event.pid ? othersBeside(episode, event.pid) : episode.others,
+    isStopping: episode.isStopping && !isPrompt,
+    hadTerminal: episode.hadTerminal || event.hasTerminal === true,
+    transcript: (event.subagent ? undefined : event.transcript) ?? episode.transcript,
+    prompted: episode.prompted || isPrompt || event.kind === "tool",
+    clearedFrom: isPrompt ? null : episode.clearedFrom,
+    subagents: subagentsAfter(episode, event),
+  };
+}
+
+function subagentsAfter(
+  episode: EpisodeRecord,
+  { subagent, cwd, kind }: EpisodeEvent,
+): EpisodeRecord["subagents"] {
+  if (!subagent) return episode.subagents;
+  const others = episode.subagents.filter(({ id }) => id !== subagent);
+  if (kind === "stop" || !cwd || cwd === episode.cwd) return others;
+  const known = episode.subagents.find(({ id }) => id === subagent);
+  return [...others, { ...known, id: subagent, cwd }].slice(-MAX_SUBAGENTS);
+}

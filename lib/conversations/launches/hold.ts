@@ -1,0 +1,87 @@
+import { Failure, hasCode, quoted } from "../../system/error.ts";
+import { safeFileName } from "../../system/file_name.ts";
+import { tryLock } from "../../system/lock.ts";
+import { commandLine } from "../../system/shell.ts";
+import { isLive } from "../episodes/episode.ts";
+import { shortId } from "../episodes/episode_id.ts";
+import { openEpisodeOf } from "../episodes/query.ts";
+import { type NameKey, namePath, readName } from "../names/records.ts";
+import { listTickets, type Ticket } from "./launch_record.ts";
+
+function goThere(which: string): string {
+  return `Go there with \`${commandLine("posix", ["cleat", "go", which])}\`, or wait until it ends`;
+}
+
+function busy(what: string, holder: string, fix: string): Failure {
+  return new Failure("busy", `${what} is in use by ${holder}`, { fix, retryable: true });
+}
+
+/** Runs `work` under a launch's own lock, which no other launcher waits for. */
+async function holding<T>(
+  dir: string,
+  parts: string[],
+  what: string,
+  isHolder: (ticket: Ticket) => boolean,
+  work: () => Promise<T>,
+): Promise<T> {
+  const lock = tryLock(`${dir}/locks/launches/${safeFileName(...parts)}`);
+  if (!lock) {
+    const holder = listTickets(dir).find(isHolder);
+    const who = holder &&
+      `${holder.agent} (pid ${holder.childPid ?? holder.launcherPid}, in ${holder.cwd})`;
+    throw busy(what, who ?? "a cleat that has just started", goThere(parts.at(-1)!));
+  }
+  try {
+    return await work();
+  } finally {
+    lock.close();
+  }
+}
+
+/**
+ * Each hand-over gives a name a new lock, since the agent that it leaves may stay open and keep the
+ * old one. `handOvers` is how many the name has had, or is about to have.
+ */
+export function holdName<T>(
+  dir: string,
+  key: NameKey,
+  work: () => Promise<T>,
+  handOvers: number = readName(namePath(dir, key))?.handOvers ?? 0,
+): Promise<T> {
+  const { project, name } = key;
+  const isHolder = ({ key }: Ticket) => key?.name === name && key.project === project;
+  const kind = handOvers ? `name-${handOvers}` : "name";
+  return holding(dir, [kind, project, name], `The name ${quoted(name)}`, isHolder, work);
+}
+
+/** Also refuses a conversation that is live in an agent that cleat did not launch. */
+export function holdConversation<T>(
+  dir: string,
+  agent: string,
+  token: string,
+  work: () => Promise<T>,
+): Promise<T> {
+  const what = `The conversation ${quoted(token)}`;
+  return holding(
+    dir,
+    ["conversation", agent, token],
+    what,
+    ({ resumes }) => resumes === token,
+    () => {
+      const episode = openEpisodeOf(dir, { agent, providerSession: token }, (problem) => {
+        if (!hasCode(problem, "corrupt_record")) throw problem;
+      });
+      if (!episode || !isLive(episode)) return work();
+      const { id, pid, cwd } = episode;
+      const details = [`id ${shortId(id)}`, pid && `pid ${pid}`, cwd && `in ${cwd}`].filter(
+        Boolean,
+      );
+      const fix = pid && !episode.isElsewhere
+        ? goThere(shortId(id))
+        : `${goThere(shortId(id))}. If it has died, close it with \`cleat episode end ${
+          shortId(id)
+        }\``;
+      throw busy(what, `${agent} (${details.join(", ")})`, fix);
+    },
+  );
+}

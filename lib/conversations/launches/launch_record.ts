@@ -1,0 +1,126 @@
+import * as z from "zod/mini";
+import { tolerate } from "../../system/error.ts";
+import { type Fate, fateOf, lookAtSystem, type System } from "../../system/liveness.ts";
+import { safeFileName } from "../../system/file_name.ts";
+import { exists } from "../../system/files.ts";
+import { stampSchema } from "../../system/boot.ts";
+import { pooledLock, withLock } from "../../system/lock.ts";
+import { basename } from "../../system/path.ts";
+import { openEnum, openObject } from "../../system/schema.ts";
+import type { EventKind } from "../../state/conversation.ts";
+import { fileIn, filesIn, type Folder, type Sweeping } from "../../state/folder.ts";
+import {
+  orSetAside,
+  readRecord,
+  recordKind,
+  type RecordOf,
+  writeRecord,
+} from "../../state/record.ts";
+
+export const TICKET_VARIABLE = "CLEAT_TICKET";
+
+/** One launch of an agent. The launcher and the agent's hooks talk through it. */
+export const TICKET = recordKind(1, (field) => {
+  const { text, texts, number, textOrNull, numberOrNull, textsOrEmpty, flagOrFalse } = field;
+  return {
+    agent: text,
+    /** The name to bind, if any. */
+    key: z.nullable(openObject({ project: text, name: text })),
+    cwd: text,
+    /** What the name is to keep. */
+    args: texts,
+    headlessArgs: z._default(z.nullable(texts), null),
+    isHeadless: flagOrFalse,
+    /** The conversation that is being resumed. No other may take the name. */
+    resumes: z.nullable(text),
+    /** The conversation of another agent that hands the name over at the first prompt. */
+    replaces: textOrNull,
+    createdAt: text,
+    launcherPid: number,
+    childPid: numberOrNull,
+    /** The first process whose hook showed the ticket. Any other is a nested agent. */
+    ownerPid: numberOrNull,
+    /** The kinds of event that have come, up to the first prompt. */
+    seen: z._default(z.array(openEnum<EventKind>()), () => []),
+    /** The conversation of the first prompt, which spends the ticket. */
+    redeemedBy: textOrNull,
+    /** The conversation of the latest prompt. */
+    current: textOrNull,
+    /** The latest conversations that the agent began in place of an earlier one, as by `/clear`. */
+    followers: textsOrEmpty,
+    stamp: z._default(z.nullable(stampSchema()), null),
+    /** The prompt was an argument, and no event will tell of it. */
+    bindsAtStart: flagOrFalse,
+    /** The launcher was told to stop, so the end that follows is not the user's. */
+    interrupted: flagOrFalse,
+  };
+});
+
+export type Ticket = RecordOf<typeof TICKET>;
+
+export const TICKETS: Folder = {
+  name: "tickets",
+  suffix: ".json",
+  read: readTicket,
+  expiry: { isSpare },
+};
+
+/** The conversation that the launched agent is in, as far as is known. */
+export function conversationOf({ current, redeemedBy, resumes }: Ticket): string | null {
+  return current ?? redeemedBy ?? resumes;
+}
+
+/** What has become of the launched agent, or of the launcher until it has started one. */
+export function fateOfLaunch(ticket: Ticket, system: System): Fate {
+  const { agent, childPid, launcherPid, createdAt: lastSeenAt, stamp } = ticket;
+  return fateOf({ pid: childPid ?? launcherPid, lastSeenAt, stamp }, agent, system);
+}
+
+/** Whether the launch was killed before it could tidy up. */
+function isSpare(path: string, { processes, retentionMs }: Sweeping): boolean {
+  const ticket = readTicket(path);
+  if (!ticket) return false;
+  const fate = fateOfLaunch(ticket, lookAtSystem());
+  if (fate === "alive") return false;
+  if (fate !== "gone") return Date.now() - Date.parse(ticket.createdAt) > retentionMs;
+  return ![ticket.childPid, ticket.ownerPid].some((pid) => processes?.has(pid ?? -1));
+}
+
+export function ticketPath(dir: string, id: string): string {
+  return fileIn(dir, TICKETS, safeFileName(id));
+}
+
+export function readTicket(path: string): Ticket | undefined {
+  return readRecord(path, TICKET);
+}
+
+function ticketLock(dir: string, path: string): string {
+  return pooledLock(`${dir}/locks/tickets`, basename(path));
+}
+
+/** Changes a ticket under its lock, if it still exists, and resolves to the result. */
+export function amendTicket(
+  dir: string,
+  path: string,
+  change: (ticket: Ticket) => Partial<Ticket> | Promise<Partial<Ticket>>,
+): Promise<Ticket | undefined> {
+  return withLock(ticketLock(dir, path), async () => {
+    const old = orSetAside(path, () => readTicket(path));
+    const ticket = old && { ...old, ...await change(old) };
+    if (ticket) writeRecord(path, TICKET, ticket);
+    return ticket;
+  });
+}
+
+/** For the launcher and its agent's hooks, which are the ticket's writers. */
+export async function ticketOrSetAside(dir: string, path: string): Promise<Ticket | undefined> {
+  return tolerate(() => {}, () => readTicket(path)) ??
+    (exists(path) ? await amendTicket(dir, path, () => ({})) : undefined);
+}
+
+/** The tickets of the launches that have not tidied up, newest first. */
+export function listTickets(dir: string): Ticket[] {
+  return filesIn(dir, TICKETS)
+    .flatMap((path) => tolerate(() => {}, () => readTicket(path)) ?? [])
+    .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+}

@@ -1,0 +1,129 @@
+// Open episodes as they are now: what the hooks recorded, and what other signs add to that.
+import { objectOf } from "../agents/common/client_files.ts";
+import { textOf } from "../agents/common/payload.ts";
+import { adapterOf } from "../agents/all.ts";
+import type { Hearsay, Witness } from "../agents/status.ts";
+import { type OnProblem, tolerate } from "../system/error.ts";
+import { lookAtSystem, type System } from "../system/liveness.ts";
+import { tryJson } from "../system/schema.ts";
+import { clip, compareText } from "../system/text.ts";
+import { type Episode, isLive, publicEpisode, type Reading } from "./episodes/episode.ts";
+import { listOpen } from "./episodes/query.ts";
+import { keyOf, lastRecordOf } from "./episodes/records.ts";
+import { settle } from "./merge_status.ts";
+import { fateOfLaunch, listTickets } from "./launches/launch_record.ts";
+import { MAX_DETAIL } from "../state/conversation.ts";
+import { gistOf } from "./brief.ts";
+
+const MAX_SUMMARY = 200;
+
+/** Puts a question to the episode's witness. One that fails knows nothing. */
+function ask<T>(
+  episode: Reading,
+  system: System,
+  question: (witness: Witness, heard: Hearsay) => T,
+): T | undefined {
+  const { agent, providerSession, transcript, state, pid, isElsewhere } = episode;
+  const witness = adapterOf(agent)?.witness;
+  if (!witness || !providerSession || !transcript) return undefined;
+  try {
+    return question(witness, {
+      providerSession,
+      transcript,
+      state,
+      since: Date.parse(episode.since ?? episode.lastSeenAt),
+      pid: isElsewhere || !isLive(episode) ? null : pid,
+      dialogs: episode.dialogs.length,
+      hasSubagents: episode.running.length > 0,
+      processes: system.processes,
+    });
+  } catch {
+    return undefined;
+  }
+}
+
+function oneLine(text: string, length: number): string {
+  return clip(clip(text.trim(), 8 * length).replace(/\s+/g, " "), length);
+}
+
+/** Some clients pass on the API's whole answer, which has its cause last. */
+function causeIn(problem: string): string {
+  const { error } = objectOf(
+    tryJson(problem.slice(problem.indexOf("{"), problem.lastIndexOf("}") + 1)),
+  );
+  const { code, message } = objectOf(error);
+  return textOf(message) ? `${typeof code === "number" ? `${code} ` : ""}${message}` : problem;
+}
+
+export function witnessed(episode: Reading, system: System): Reading {
+  const said = isLive(episode)
+    ? ask(episode, system, (witness, heard) => witness.state(heard))
+    : undefined;
+  const problem = said?.problem && oneLine(causeIn(said.problem), MAX_DETAIL);
+  const asks = said?.asks && oneLine(said.asks, MAX_DETAIL);
+  return settle(episode, said && { ...said, asks, problem }, system.now);
+}
+
+/** The episode with its summary, which costs reads, and so is only for what is shown. */
+export function summarised(episode: Reading): Reading {
+  if (episode.handedTo) return { ...episode, summary: `Handed over to ${episode.handedTo}` };
+  const system = lookAtSystem();
+  const text = ask(episode, system, (witness, heard) => witness.title(heard)) ?? episode.title ??
+    ask(episode, system, (witness, heard) => witness.firstPrompt(heard));
+  return { ...episode, summary: text ? oneLine(gistOf(text), MAX_SUMMARY) : null };
+}
+
+export function lastReply(episode: Reading): string | undefined {
+  return ask(episode, lookAtSystem(), (witness, heard) => witness.lastReply(heard));
+}
+
+/** Some agents say nothing before their first prompt. Until then the launch tells that they are back. */
+function justResumed(dir: string, system: System, onProblem?: OnProblem): Reading[] {
+  return listTickets(dir).flatMap((ticket) => {
+    const { agent, resumes: providerSession, seen, childPid: pid, createdAt } = ticket;
+    if (!providerSession || seen.length || !pid || fateOfLaunch(ticket, system) !== "alive") {
+      return [];
+    }
+    const last = tolerate(
+      onProblem,
+      () => lastRecordOf(dir, { agent, providerSession }),
+    );
+    const unended = { endedAt: null, endReason: null, problem: null };
+    return last
+      ? {
+        ...last,
+        ...unended,
+        state: "idle" as const,
+        pid,
+        since: createdAt,
+        lastSeenAt: createdAt,
+        stamp: ticket.stamp,
+        isStandIn: true,
+      }
+      : [];
+  });
+}
+
+/** Every open episode, oldest first. */
+export function presentEpisodes(dir: string, onProblem?: OnProblem): Reading[] {
+  const system = lookAtSystem();
+  const open = listOpen(dir, onProblem, system).map((episode) => witnessed(episode, system));
+  const live = new Set(open.filter(isLive).map(keyOf));
+  const back = justResumed(dir, system, onProblem).filter((episode) => !live.has(keyOf(episode)));
+  if (!back.length) return open;
+  const byKey = new Map([...open, ...back].map((episode) => [keyOf(episode), episode]));
+  return [...byKey.values()].sort((a, b) => compareText(a.id, b.id));
+}
+
+/** One episode that was found on its own, as the list would show it. */
+export function shownAlone(dir: string, episode: Reading): Episode {
+  const system = lookAtSystem();
+  const back = isLive(episode)
+    ? undefined
+    : justResumed(dir, system, () => {}).find(({ id }) => id === episode.id);
+  return shown(back ? { ...back, name: episode.name } : witnessed(episode, system));
+}
+
+export function shown(episode: Reading): Episode {
+  return publicEpisode(summarised(episode));
+}

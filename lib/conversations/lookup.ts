@@ -1,0 +1,165 @@
+import { adapterOf, adapters } from "../agents/all.ts";
+import { projectOf } from "../git/checkout.ts";
+import { Failure, type OnProblem, quoted, tolerate } from "../system/error.ts";
+import { fateOf, lookAtSystem } from "../system/liveness.ts";
+import { exists } from "../system/files.ts";
+import { directoryIfAny } from "../system/path.ts";
+import type { EpisodeRecord, Reading } from "./episodes/episode.ts";
+import {
+  findById,
+  listInterrupted,
+  listOpen,
+  openEpisodeOf,
+  readClosed,
+} from "./episodes/query.ts";
+import { activityPath, hasClosed, keyOf, lastRecordOf } from "./episodes/records.ts";
+import { NAME_INDEX, namePath, type NameRecord, readName, standingOf } from "./names/records.ts";
+import { fileIn, filesIn } from "../state/folder.ts";
+import { unlessCorrupt } from "../state/record.ts";
+import { jobOf } from "../watch/listing.ts";
+import { presentEpisodes } from "./list.ts";
+
+/** An episode under its conversation's present name. A closed one keeps the name that it had. */
+export function withName(
+  dir: string,
+  episode: EpisodeRecord,
+  onProblem?: OnProblem,
+): Reading {
+  if (episode.state === "closed" && episode.name !== null) return episode;
+  const standing = tolerate(
+    onProblem,
+    () => standingOf(dir, episode.agent, episode.providerSession, onProblem),
+  );
+  if (!standing) return episode;
+  const { names, handOver } = standing;
+  if (names.length) return { ...episode, name: names[0].name };
+  const isLeft = handOver && (episode.turnAt ?? "") < handOver.at;
+  // The limit that it ran into no longer needs anyone.
+  return { ...episode, name: null, ...isLeft && { handedTo: handOver.agent, problem: null } };
+}
+
+/** For open episodes. One listing costs less than a failed read for each that has no name. */
+export function withNames(dir: string, open: Reading[], onProblem?: OnProblem): Reading[] {
+  const indexed = new Set(tolerate(onProblem, () => filesIn(dir, NAME_INDEX)));
+  return open.map((e) =>
+    indexed.has(fileIn(dir, NAME_INDEX, keyOf(e)))
+      ? withName(dir, e, onProblem)
+      : { ...e, name: null }
+  );
+}
+
+/** A record that cannot be read is skipped, so that it holds up no work on another. */
+export function openEpisodes(dir: string, onProblem: OnProblem = () => {}): Reading[] {
+  return withNames(dir, presentEpisodes(dir, onProblem), onProblem);
+}
+
+/** A conversation's open episode, or else its last closed one. */
+export function latestEpisodeOf(
+  dir: string,
+  agent: string,
+  providerSession: string,
+  onProblem: OnProblem = () => {},
+): EpisodeRecord | undefined {
+  const conversation = { agent, providerSession };
+  const open = openEpisodeOf(dir, conversation, onProblem);
+  if (open) return open;
+  const last = unlessCorrupt(() => lastRecordOf(dir, conversation), onProblem);
+  if (!last || !hasClosed(dir, last.id)) return undefined;
+  return unlessCorrupt(() => readClosed(dir, last.id), onProblem) ?? last;
+}
+
+/** Where a name's conversation began. */
+export function directoryOf(dir: string, { agent, token, cwd, project }: NameRecord): string {
+  return cwd ?? latestEpisodeOf(dir, agent, token)?.launchDir ?? project;
+}
+
+function findByName(dir: string, name: string, onProblem: OnProblem): EpisodeRecord | undefined {
+  const cwd = directoryIfAny();
+  const here = cwd && readName(namePath(dir, { project: projectOf(cwd), name }));
+  if (here) return latestEpisodeOf(dir, here.agent, here.token, onProblem);
+  // `ls` shows the names of other projects too.
+  const found = openEpisodes(dir).filter((episode) =>
+    episode.name === name || (episode.name && jobOf(episode) === name)
+  );
+  if (found.length < 2) return found[0];
+  throw new Failure(
+    "ambiguous",
+    `Several projects have the name ${quoted(name)}`,
+    { fix: "Give the episode's id" },
+  );
+}
+
+function findByConversation(
+  dir: string,
+  providerSession: string,
+  onProblem: OnProblem,
+): Reading | undefined {
+  if (!providerSession.trim()) return undefined;
+  const agents = new Set([
+    ...listOpen(dir, () => {}).map(({ agent }) => agent),
+    ...adapters.map(({ name }) => name),
+  ]);
+  const found = [...agents].filter((agent) =>
+    exists(activityPath(dir, keyOf({ agent, providerSession })))
+  )
+    .flatMap((agent) => latestEpisodeOf(dir, agent, providerSession, onProblem) ?? []);
+  if (found.length < 2) return found[0];
+  const problem = `${found.map(({ agent }) => agent).join(" and ")} both use ${
+    quoted(providerSession)
+  }`;
+  throw new Failure("ambiguous", problem, { fix: "Give the episode's id" });
+}
+
+/** The lists show a title where there is no name. */
+function findByTitle(dir: string, title: string): Reading | undefined {
+  const listed = [...listOpen(dir, () => {}), ...listInterrupted(dir, () => {})];
+  const found = listed.filter((episode) => episode.title === title);
+  return found.length === 1 ? found[0] : undefined;
+}
+
+/** The episode that a user means by a name, an id, a part of one, the agent's own id, or a title. */
+export function findEpisode(dir: string, which: string, onProblem: OnProblem): Reading {
+  const found = findByName(dir, which, onProblem) ?? findById(dir, which, onProblem) ??
+    findByConversation(dir, which, onProblem) ?? findByTitle(dir, which);
+  if (found) return withName(dir, found, onProblem);
+  throw new Failure(
+    "not_found",
+    `No name or id matches ${quoted(which)}`,
+    { fix: "See `cleat ls`, `cleat log` and `cleat find`" },
+  );
+}
+
+/** What has become of that episode's conversation: as the list shows it, if it is open. */
+export function findLatest(dir: string, which: string, onProblem: OnProblem): Reading {
+  const found = findEpisode(dir, which, onProblem);
+  const { agent, providerSession } = found;
+  const open = openEpisodes(dir, () => {}).find((episode) => keyOf(episode) === keyOf(found));
+  const last = open ?? (providerSession && latestEpisodeOf(dir, agent, providerSession) || found);
+  return withName(dir, last, onProblem);
+}
+
+/** Like `findLatest`, but a client whose record was closed by hand counts as live while its process runs. */
+export function findRunning(dir: string, which: string, onProblem: OnProblem): Reading {
+  const last = findLatest(dir, which, onProblem);
+  // A client gives a reason of its own.
+  const isByHand = last.endReason === "end" && adapterOf(last.agent);
+  const runs = isByHand && fateOf(last, last.agent, lookAtSystem()) === "alive" &&
+    !listOpen(dir, () => {}).some(({ pid }) => pid === last.pid);
+  return runs ? { ...last, state: "idle" } : last;
+}
+
+/** The one agent that has an open episode under this id. */
+export function agentHolding(
+  dir: string,
+  providerSession: string,
+  onProblem: OnProblem,
+): string | undefined {
+  const holders = listOpen(dir, onProblem).filter((e) => e.providerSession === providerSession);
+  const agents = holders.map(({ agent }) => agent);
+  if (agents.length < 2) return agents[0];
+  throw new Failure(
+    "ambiguous",
+    `${agents.join(" and ")} both use ${quoted(providerSession)}`,
+    { fix: "Add --agent" },
+  );
+}

@@ -1,0 +1,218 @@
+import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../../system/error.ts";
+import { safeFileName } from "../../system/file_name.ts";
+import { exists, listDir, remove, syncDir } from "../../system/files.ts";
+import { pooledLock, withLock, withLocks } from "../../system/lock.ts";
+import { dirname, realPath, resolve } from "../../system/path.ts";
+import { compareText } from "../../system/text.ts";
+import { checkConversation } from "../../state/conversation.ts";
+import { directoriesOf, filesIn, isStray } from "../../state/folder.ts";
+import { orSetAside, readRecord, writeRecord } from "../../state/record.ts";
+import { copyPath } from "./copies.ts";
+import {
+  type Earlier,
+  INDEX,
+  indexLock,
+  indexPath,
+  type LaunchSettings,
+  NAME,
+  type NameKey,
+  namePath,
+  type NameRecord,
+  NAMES,
+  namesOf,
+  projectFolder,
+  readName,
+} from "./records.ts";
+
+const MAX_NAME_LENGTH = 1024;
+
+export function checkName(name: string): void {
+  if (name.trim() && name.length <= MAX_NAME_LENGTH) return;
+  throw new Failure(
+    "invalid_name",
+    `${quoted(name)} is no name`,
+    { fix: `Use 1 to ${MAX_NAME_LENGTH} characters, not all blank` },
+  );
+}
+
+export function conflict({ name, agent }: NameRecord): Failure {
+  return new Failure(
+    "session_conflict",
+    `The name ${quoted(name)} belongs to ${agent}`,
+    { fix: "`cleat open --hand-over` moves the job to another agent. Or choose another name" },
+  );
+}
+
+function lockOf(dir: string, { project, name }: NameKey): string {
+  return pooledLock(`${dir}/locks/names`, `${project}\n${name}`);
+}
+
+/** Under the name's lock. The index goes first, since a stale entry in it does no harm. */
+function write(dir: string, record: NameRecord): Promise<NameRecord> {
+  const { agent, token, project, name } = record;
+  const path = indexPath(dir, agent, token);
+  return withLock(indexLock(dir, path), () => {
+    const index = orSetAside(path, () => readRecord(path, INDEX));
+    const isThis = (key: NameKey) => key.name === name && key.project === project;
+    const others = index?.names.filter((key) => !isThis(key) && exists(namePath(dir, key))) ?? [];
+    const names = [index?.names.find(isThis) ?? { project, name }, ...others];
+    writeRecord(path, INDEX, { ...index, names }, { durable: true });
+    writeRecord(namePath(dir, record), NAME, record, { durable: true });
+    return record;
+  });
+}
+
+export interface BindRequest extends NameKey, Partial<LaunchSettings> {
+  agent: string;
+  token: string;
+  /** The job goes on from the name's last conversation. Only a hand-over may change the agent. */
+  follows?: "hand-over" | "clear" | "relink";
+}
+
+const MAX_EARLIER = 20;
+
+function earlierFor(
+  old: NameRecord | undefined,
+  { agent, token, follows }: BindRequest,
+): Earlier[] {
+  if (!old || old.token === token || follows === "relink") return old?.earlier ?? [];
+  if (!follows) {
+    // It is another job now, or one that has gone back.
+    return old.earlier.slice(
+      0,
+      Math.max(0, old.earlier.findIndex((each) => each.agent === agent && each.token === token)),
+    );
+  }
+  const all = [...old.earlier, {
+    agent: old.agent,
+    token: old.token,
+    wasCleared: follows === "clear",
+    at: new Date().toISOString(),
+  }];
+  return all.toSpliced(1, all.length - MAX_EARLIER);
+}
+
+/**
+ * Binds a name. With `expected`, it does so only while the name holds that token, or with `null`
+ * none, and otherwise resolves to the record that is in the way.
+ */
+export function bindName(
+  dir: string,
+  binding: BindRequest,
+  expected?: string | null,
+): Promise<NameRecord | undefined> {
+  const { name, project, agent, token } = binding;
+  checkName(name);
+  checkConversation(agent, token);
+  if (!token.trim()) throw new Failure("usage", "Cannot bind a name to a blank session id");
+  return withLock(lockOf(dir, binding), () => {
+    const path = namePath(dir, binding);
+    const old = orSetAside(path, () => readName(path));
+    if (expected !== undefined && (old?.token ?? null) !== expected) return old;
+    const left = old?.agent === agent ? undefined : old;
+    const isBack = old?.earlier.some((each) => each.agent === agent && each.token === token);
+    if (left && binding.follows !== "hand-over" && !isBack) throw conflict(left);
+    const now = new Date().toISOString();
+    const { created = now } = old ?? {};
+    const { cwd = old?.cwd ?? null, args = left ? [] : old?.args ?? [] } = binding;
+    const headlessArgs = binding.headlessArgs ?? (left ? null : old?.headlessArgs) ?? null;
+    return write(dir, {
+      ...old,
+      name,
+      project,
+      agent,
+      token,
+      created,
+      updated: now > created ? now : created,
+      cwd,
+      args,
+      headlessArgs,
+      earlier: earlierFor(old, binding),
+      handOvers: (old?.handOvers ?? 0) + (left ? 1 : 0),
+    });
+  });
+}
+
+/** Hands every name of one conversation to another of the same agent. */
+export async function moveNames(
+  dir: string,
+  agent: string,
+  from: string,
+  to: string,
+  follows: "clear" | "relink",
+): Promise<void> {
+  for (const { project, name } of namesOf(dir, agent, from).reverse()) {
+    await bindName(dir, { project, name, agent, token: to, follows }, from);
+  }
+}
+
+/** Resolves to whether there was a record. A corrupt one is set aside, and one of a newer release stays. */
+export async function forgetName(dir: string, key: NameKey): Promise<boolean> {
+  const path = namePath(dir, key);
+  if (!exists(path)) return false;
+  await withLock(lockOf(dir, key), () => {
+    tolerate((problem) => {
+      if (hasCode(problem, "newer_format")) throw problem;
+    }, () => orSetAside(path, () => readName(path)));
+    remove(path);
+    remove(dirname(copyPath(dir, key)), { recursive: true });
+    syncDir(dirname(path));
+  });
+  return true;
+}
+
+/** A project's names, in order. Without `onProblem`, one bad record fails the listing. */
+export function listNames(dir: string, project: string, onProblem?: OnProblem): NameRecord[] {
+  const folder = projectFolder(dir, project);
+  return (tolerate(onProblem, () => listDir(folder, ".json")) ?? [])
+    .filter((file) => !isStray(file))
+    .flatMap((file) => tolerate(onProblem, () => readName(`${folder}/${file}`)) ?? [])
+    .sort((a, b) => compareText(a.name, b.name));
+}
+
+export function allNames(dir: string, onProblem: OnProblem): NameRecord[] {
+  return filesIn(dir, NAMES).flatMap((path) => tolerate(onProblem, () => readName(path)) ?? []);
+}
+
+/** The records of a name in all projects, the last to be used first. */
+export function namesakesOf(dir: string, name: string): NameRecord[] {
+  return directoriesOf(dir, NAMES)
+    .flatMap((folder) =>
+      tolerate(() => {}, () => readName(`${folder}/${safeFileName(name)}.json`)) ?? []
+    )
+    .sort((a, b) => compareText(b.updated, a.updated));
+}
+
+/** Gives the place of a conversation's directory after its project has moved. */
+type Moved = (old: string, project: string, cwd: string) => string;
+
+/** Moves one name to another project, unless that has the name already. Resolves to whether it moved. */
+function adoptName(dir: string, from: NameKey, project: string, moved: Moved): Promise<boolean> {
+  const to = { project, name: from.name };
+  return withLocks([lockOf(dir, from), lockOf(dir, to)], async () => {
+    const old = readName(namePath(dir, from));
+    if (!old || exists(namePath(dir, to))) return false;
+    const cwd = old.cwd && moved(old.project, project, old.cwd);
+    await write(dir, { ...old, project, cwd });
+    remove(namePath(dir, from));
+    return true;
+  });
+}
+
+/** Brings along the names of a project that has moved from `old`. */
+export async function adoptNames(
+  dir: string,
+  old: string,
+  project: string,
+  moved: Moved,
+  onProblem: OnProblem,
+): Promise<{ adopted: string[]; skipped: string[] }> {
+  const [adopted, skipped]: string[][] = [[], []];
+  // The old path may now be a link to the new one.
+  const places = new Set([resolve(old), realPath(old)]).difference(new Set([project]));
+  for (const record of [...places].flatMap((place) => listNames(dir, place, onProblem))) {
+    const hasMoved = await adoptName(dir, record, project, moved);
+    (hasMoved ? adopted : skipped).push(record.name);
+  }
+  return { adopted, skipped };
+}

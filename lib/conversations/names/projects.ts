@@ -1,0 +1,44 @@
+// Where each project that has names was last seen, so that they can follow it.
+import { tolerate } from "../../system/error.ts";
+import { fileInfo, isOlder, listDir } from "../../system/files.ts";
+import { fileIn, type Folder } from "../../state/folder.ts";
+import { orSetAside, readRecord, recordKind, writeRecord } from "../../state/record.ts";
+import { projectFolder } from "./records.ts";
+
+const SIGHTING = recordKind(1, ({ text }) => ({ project: text }));
+
+export const PROJECTS: Folder = {
+  name: "projects",
+  suffix: ".json",
+  read: (path) => readRecord(path, SIGHTING),
+  expiry: {
+    isSpare(path, { dir, retentionMs }) {
+      const { project } = readRecord(path, SIGHTING) ?? {};
+      // A launch notes its project before its name is bound.
+      return !!project && isOlder(path, retentionMs) &&
+        !listDir(projectFolder(dir, project)).length;
+    },
+  },
+};
+
+/** An inode outlasts a rename. Its birth tells it from a later folder that got the same number. */
+function pathFor(dir: string, folder: string): string | undefined {
+  const { ino, birthtime } = tolerate(() => {}, () => fileInfo(folder)) ?? {};
+  return ino && birthtime?.getTime()
+    ? fileIn(dir, PROJECTS, `${ino}-${birthtime.getTime()}`)
+    : undefined;
+}
+
+/** `folder` is the project's git dir, or outside git the project itself. */
+export function lastSeenAt(dir: string, folder: string): string | undefined {
+  const path = pathFor(dir, folder);
+  return path && tolerate(() => {}, () => readRecord(path, SIGHTING))?.project;
+}
+
+export function noteSighting(dir: string, folder: string, project: string): void {
+  const path = pathFor(dir, folder);
+  if (!path) return;
+  // One that cannot be read for another reason, such as a newer release's, stays as it is.
+  const old = tolerate(() => {}, () => ({ ...orSetAside(path, () => readRecord(path, SIGHTING)) }));
+  if (old && old.project !== project) writeRecord(path, SIGHTING, { ...old, project });
+}

@@ -1,0 +1,154 @@
+import * as z from "zod/mini";
+import type { OnProblem } from "../../system/error.ts";
+import { safeFileName } from "../../system/file_name.ts";
+import { pooledLock } from "../../system/lock.ts";
+import { openObject } from "../../system/schema.ts";
+import { conversationKey } from "../../state/conversation.ts";
+import { fileIn, type Folder, folderPath } from "../../state/folder.ts";
+import { readRecord, recordKind, type RecordOf, unlessCorrupt } from "../../state/record.ts";
+
+/** A name for a conversation. Times are ISO 8601, in UTC. */
+export interface SessionRecord {
+  /** Unique within the project, across all agents. */
+  name: string;
+  /** The project's directory. */
+  project: string;
+  /** The agent that the conversation belongs to. */
+  agent: string;
+  /** The provider session id, which resumes the conversation. */
+  token: string;
+  /** When the name was first bound. */
+  created: string;
+  /** When it was last bound. */
+  updated: string;
+}
+
+/** `SessionRecord` explains the public fields. */
+export const NAME = recordKind(1, (field) => {
+  const { text, texts, optionalText, textOrNull, textsOrEmpty, numberOrZero } = field;
+  const earlier = openObject({
+    agent: text,
+    token: text,
+    /** It was left by `/clear`, and not by a hand-over. */
+    wasCleared: z.optional(z.boolean()),
+    /** When it was left. */
+    at: optionalText,
+  });
+  return {
+    name: text,
+    project: text,
+    agent: text,
+    token: text,
+    created: text,
+    updated: text,
+    cwd: textOrNull,
+    /** The user's arguments for the agent. */
+    args: textsOrEmpty,
+    /** Those of a headless run, which replace `args` for headless runs only. */
+    headlessArgs: z._default(z.nullable(texts), null),
+    /** The conversations that the job had before this one, the first first. */
+    earlier: z._default(z.array(earlier), () => []),
+    handOvers: numberOrZero,
+  };
+});
+
+export type NameRecord = RecordOf<typeof NAME>;
+export type Earlier = NameRecord["earlier"][number];
+export type NameKey = Pick<SessionRecord, "project" | "name">;
+
+/** Where and how a conversation was launched. */
+export type LaunchSettings = Pick<NameRecord, "cwd" | "args" | "headlessArgs">;
+
+export const INDEX = recordKind(1, ({ text }) => ({
+  names: z.array(openObject({ project: text, name: text })),
+}));
+
+/** One folder for each project. */
+export const NAMES: Folder = {
+  name: "names",
+  suffix: ".json",
+  subfolders: /^[^.]/,
+  read: readName,
+};
+
+/** The way from a conversation to its names, for a hook, which lists no folder. It is only a hint. */
+export const NAME_INDEX: Folder = {
+  name: "name-index",
+  suffix: ".json",
+  read: readIndex,
+  expiry: { isSpare: (path, { dir }) => !isIndexInUse(dir, path), lock: indexLock },
+};
+
+export function publicName(
+  { name, project, agent, token, created, updated }: NameRecord,
+): SessionRecord {
+  return { name, project, agent, token, created, updated };
+}
+
+export function projectFolder(dir: string, project: string): string {
+  return `${folderPath(dir, NAMES)}/${safeFileName(project)}`;
+}
+
+export function namePath(dir: string, { project, name }: NameKey): string {
+  return `${projectFolder(dir, project)}/${safeFileName(name)}.json`;
+}
+
+export function indexPath(dir: string, agent: string, token: string): string {
+  return fileIn(dir, NAME_INDEX, conversationKey(agent, token));
+}
+
+export function indexLock(dir: string, path: string): string {
+  return pooledLock(`${dir}/locks/name-index`, path.slice(dir.length));
+}
+
+export function readName(path: string): NameRecord | undefined {
+  return readRecord(path, NAME);
+}
+
+function readIndex(path: string): NameKey[] {
+  return readRecord(path, INDEX)?.names ?? [];
+}
+
+/** What the names know of a conversation. */
+export interface Standing {
+  /** Those that it has now, the last to be bound first. */
+  names: NameRecord[];
+  /** To which agent it has handed one over, and when. */
+  handOver?: { agent: string; at: string };
+}
+
+/** A corrupt name is skipped, so that it holds up neither the conversation nor its other names. */
+export function standingOf(
+  dir: string,
+  agent: string,
+  token: string | null,
+  onProblem?: OnProblem,
+): Standing {
+  const keys =
+    token?.trim() && unlessCorrupt(() => readIndex(indexPath(dir, agent, token)), onProblem) || [];
+  const records = keys.flatMap((key) =>
+    unlessCorrupt(() => readName(namePath(dir, key)), onProblem) ?? []
+  );
+  const isThis = (each: Earlier) => each.agent === agent && each.token === token;
+  const [handOver] = records.flatMap((record) => {
+    const left = record.earlier.find(isThis);
+    return left?.at && !left.wasCleared ? { agent: record.agent, at: left.at } : [];
+  });
+  return { names: records.filter(isThis), handOver };
+}
+
+export function namesOf(
+  dir: string,
+  agent: string,
+  token: string | null,
+  onProblem?: OnProblem,
+): NameRecord[] {
+  return standingOf(dir, agent, token, onProblem).names;
+}
+
+/** Whether an index file still leads to a name that its conversation has, or has handed over. Throws if that cannot be told. */
+export function isIndexInUse(dir: string, path: string): boolean {
+  return readIndex(path).flatMap((key) => readName(namePath(dir, key)) ?? [])
+    .flatMap((record) => [record, ...record.earlier.filter(({ wasCleared }) => !wasCleared)])
+    .some(({ agent, token }) => indexPath(dir, agent, token) === path);
+}

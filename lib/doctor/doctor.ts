@@ -1,0 +1,80 @@
+import { adapters } from "../agents/all.ts";
+import { tolerate } from "../system/error.ts";
+import { isAbsolute, realPath } from "../system/path.ts";
+import { allNames } from "../conversations/names/bind.ts";
+import { expiriesOf, expiryWarnings } from "../search/retention.ts";
+import { configDirOf, configPathOf } from "../agents/config_file.ts";
+import type { Program } from "../install/hook_command.ts";
+import { inspectRules, unseenRules } from "../install/rules.ts";
+import { inspectCommands } from "./commands.ts";
+import { type Advice, type Finding, warning } from "../system/finding.ts";
+import { inspectState } from "./state.ts";
+import { reachOfProjectFile, silentAgents, unusablePrograms } from "./surroundings.ts";
+import { inspectTrashes } from "./trash.ts";
+import { inspectWiring } from "./wiring.ts";
+
+export interface AgentReport {
+  agent: string;
+  wired: boolean;
+  files: string[];
+  commandExists: boolean | null;
+  lastEventAt: string | null;
+}
+
+/** Checks the state dir, and each agent's wiring as the current directory sees it. */
+export async function examine(
+  dir: string,
+  self: Program,
+): Promise<{
+  agents: AgentReport[];
+  trash: { entries: number; bytes: number };
+  findings: Finding[];
+  advice: Advice[];
+}> {
+  const { lastEvents, findings } = inspectState(dir);
+  const agents: AgentReport[] = [];
+  const advice: Advice[] = [];
+  const heard: string[] = [];
+  for (const adapter of adapters) {
+    const { files, stateDirs, findings: own } = inspectWiring(adapter, Deno.cwd(), self);
+    const wired = files.length > 0;
+    const commandExists = wired ? !own.some(({ code }) => code === "missing_command") : null;
+    const lastEventAt = lastEvents.get(adapter.name) ?? null;
+    agents.push({ agent: adapter.name, wired, files, commandExists, lastEventAt });
+    findings.push(...own);
+    const others = stateDirs.filter((each) => isAbsolute(each) && realPath(each) !== realPath(dir));
+    if (others.length) {
+      const message = `${adapter.label} records into ${
+        others.join(" and ")
+      }, so it is not seen in ${dir}`;
+      findings.push(
+        warning(
+          "other_state_dir",
+          message,
+          "Set CLEAT_STATE_DIR to that, or give `cleat install` this one as --state-dir",
+        ),
+      );
+    } else if (wired) heard.push(adapter.name);
+    const [user, project] = (["user", "project"] as const).map((scope) =>
+      configPathOf(adapter, scope, Deno.cwd())
+    );
+    findings.push(
+      ...[...new Set([user, project])].flatMap((path) => inspectCommands(adapter, path)),
+    );
+    if (wired && !files.includes(user)) {
+      const reach = reachOfProjectFile(adapter, Deno.cwd());
+      findings.push(...reach.findings);
+      advice.push(...reach.advice);
+    }
+    const hint = wired && adapter.judge?.advice?.(configDirOf(adapter));
+    if (hint) advice.push(hint);
+  }
+  findings.push(...unusablePrograms(), ...silentAgents(dir, heard));
+  const wired = agents.filter(({ wired }) => wired).map(({ agent }) => agent);
+  findings.push(...inspectRules(wired, Deno.cwd(), self));
+  advice.push(...[unseenRules(wired, Deno.cwd(), self) ?? []].flat());
+  const names = tolerate(() => {}, () => allNames(dir, () => {})) ?? [];
+  findings.push(...expiryWarnings(await expiriesOf(dir, names)));
+  const { trash, findings: ofTrash } = await inspectTrashes(dir);
+  return { agents, trash, findings: [...findings, ...ofTrash], advice };
+}

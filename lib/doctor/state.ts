@@ -1,0 +1,88 @@
+import { asFailure, type CleatError, messageOf, tolerate } from "../system/error.ts";
+import { exists, listDir, remove, tempPathIn, writeAtomic } from "../system/files.ts";
+import { DAY_MS } from "../system/time.ts";
+import { listClosed, listOpen } from "../conversations/episodes/query.ts";
+import { logPath, readLog } from "../state/log.ts";
+import { SET_ASIDE_SUFFIX } from "../state/record.ts";
+import { recordFolders } from "../gc/folders.ts";
+import { broken, type Finding, warning } from "../system/finding.ts";
+import { isStray } from "../state/folder.ts";
+
+const RECENT_MS = 7 * DAY_MS;
+const CLOSED_TO_READ = 1000;
+
+const LOG_FIXES: Record<string, string> = {
+  text_too_long: "Shorten the text, or split it over several keys",
+  bad_rule: "`cleat rules` in that project says why",
+  usage: "Correct that command in the agent's hook config",
+  command_failed: "Run the command by hand to see why",
+};
+
+function swallowedErrors(dir: string): Finding[] {
+  const recent = readLog(dir).filter(({ at }) => Date.now() - Date.parse(at) < RECENT_MS);
+  return [...Map.groupBy(recent, ({ code }) => code)].map(([code, entries]) => {
+    const { at, message } = entries.at(-1)!;
+    const fix = LOG_FIXES[code] ?? "Run the hook with CLEAT_DEBUG=1";
+    return warning(
+      code,
+      `Hooks logged ${code} ${
+        entries.length === 1 ? "once" : `${entries.length} times`
+      }, last at ${at}: ${message}`,
+      `${fix}. Delete ${logPath(dir)} to clear this`,
+    );
+  });
+}
+
+function writeAccess(dir: string): Finding[] {
+  if (!exists(dir)) return [];
+  const path = tempPathIn(dir);
+  try {
+    writeAtomic(path, "\n");
+    remove(path);
+    return [];
+  } catch (error) {
+    const fix = "Free some space, correct the folder's mode, or set CLEAT_STATE_DIR";
+    return [
+      broken("unwritable", `Cannot write in ${dir}: ${messageOf(asFailure(error).cause)}`, fix),
+    ];
+  }
+}
+
+export interface StateReport {
+  /** For each agent, when its latest event came. */
+  lastEvents: Map<string, string>;
+  findings: Finding[];
+}
+
+export function inspectState(dir: string): StateReport {
+  const problems = new Map<string, Finding>();
+  const onProblem = (error: CleatError) => {
+    const { code, problem, fix = "Repair the file, or delete it" } = asFailure(error);
+    problems.set(problem, broken(code, problem, fix));
+  };
+  const attempt = <T>(read: () => T[]): T[] => tolerate(onProblem, read) ?? [];
+
+  const episodes = attempt(
+    () => [...listOpen(dir, onProblem), ...listClosed(dir, CLOSED_TO_READ, onProblem)],
+  )
+    .sort((a, b) => Date.parse(a.lastSeenAt) - Date.parse(b.lastSeenAt));
+  const setAside: Finding[] = [];
+  for (const { path: folder, read } of attempt(() => recordFolders(dir))) {
+    for (
+      const path of attempt(() => listDir(folder)).filter((name) => !isStray(name)).map((name) =>
+        `${folder}/${name}`
+      )
+    ) {
+      if (path.endsWith(".json")) tolerate(onProblem, () => read?.(path));
+      if (!path.endsWith(SET_ASIDE_SUFFIX)) continue;
+      setAside.push(
+        warning("set_aside", `A corrupt record was kept as ${path}`, "Look at it, then delete it"),
+      );
+    }
+  }
+  const others = [...attempt(() => writeAccess(dir)), ...attempt(() => swallowedErrors(dir))];
+  return {
+    lastEvents: new Map(episodes.map((e) => [e.agent, e.lastSeenAt])),
+    findings: [...problems.values(), ...setAside, ...others],
+  };
+}

@@ -1,0 +1,70 @@
+import { Failure, messageOf, type OnProblem } from "../system/error.ts";
+import { exists, fileInfo, writeAtomic } from "../system/files.ts";
+import { processEnv } from "../system/platform.ts";
+import { DAY_MS, parseTimeSpan } from "../system/time.ts";
+import { allNames } from "../conversations/names/bind.ts";
+import { isIndexInUse, NAME_INDEX } from "../conversations/names/records.ts";
+import { conversationKey } from "../state/conversation.ts";
+import { fileIn } from "../state/folder.ts";
+import { logProblem } from "../state/log.ts";
+import { closeLost, dropEpisodes, dropLedgers, type IsNamed } from "./history.ts";
+import { dropLeftovers } from "./leftovers.ts";
+import { type Counts, Sweep, type SweepOptions } from "./sweep.ts";
+
+const RETENTION_MS = 90 * DAY_MS;
+const AUTOMATIC_BUDGET_MS = 150;
+
+export function retentionSetting(): number {
+  const setting = processEnv("CLEAT_RETENTION");
+  if (setting === "off") return Infinity;
+  try {
+    return setting ? parseTimeSpan(setting) : RETENTION_MS;
+  } catch (error) {
+    throw new Failure("usage", `CLEAT_RETENTION: ${messageOf(error)}`);
+  }
+}
+
+/** The records themselves outlast a lost index, and the index shows a name that is bound meanwhile. */
+function nameLookup(dir: string, onProblem: OnProblem): IsNamed {
+  const records = allNames(dir, onProblem);
+  const keys = new Set(records.map(({ agent, token }) => conversationKey(agent, token)));
+  return (key) => keys.has(key) || isIndexInUse(dir, fileIn(dir, NAME_INDEX, key));
+}
+
+async function sweepAll(sweep: Sweep): Promise<void> {
+  const isNamed = nameLookup(sweep.dir, sweep.options.onProblem);
+  const open = await closeLost(sweep);
+  await dropLedgers(sweep, isNamed, open, await dropEpisodes(sweep, isNamed));
+  await dropLeftovers(sweep);
+}
+
+/** Bounds the state dir. It is safe beside running hooks, and leaves what it cannot read. */
+export async function collect(dir: string, options: SweepOptions): Promise<Counts> {
+  const sweep = new Sweep(dir, options);
+  await sweepAll(sweep);
+  return sweep.counts;
+}
+
+/** Runs `gc` for a moment if a day has passed since it last did. It never fails its command. */
+export async function collectIfDue(dir: string): Promise<void> {
+  const stamp = `${dir}/last-gc`;
+  try {
+    if (processEnv("CLEAT_RETENTION") === "off" || !exists(dir)) return;
+    const last = fileInfo(stamp)?.mtime?.getTime();
+    if (last !== undefined && Math.abs(Date.now() - last) < DAY_MS) return;
+    writeAtomic(stamp, "");
+    if (last === undefined) return;
+    // `doctor` reports the records that cannot be read.
+    const sweep = new Sweep(dir, {
+      retentionMs: retentionSetting(),
+      budgetMs: AUTOMATIC_BUDGET_MS,
+      onProblem() {},
+    });
+    await sweepAll(sweep);
+    // What is left waits an hour, not a day.
+    const soon = new Date(Date.now() - DAY_MS + DAY_MS / 24);
+    if (!sweep.isComplete) Deno.utimeSync(stamp, soon, soon);
+  } catch (error) {
+    logProblem(dir, error);
+  }
+}

@@ -1,0 +1,40 @@
+import { isOlder, listDir, remove, TEMP_SUFFIX } from "../system/files.ts";
+import { withLock } from "../system/lock.ts";
+import { readProcessTable } from "../system/processes.ts";
+import { TICKETS } from "../conversations/launches/launch_record.ts";
+import { directoriesOf, filesIn } from "../state/folder.ts";
+import { STATE_FOLDERS } from "./folders.ts";
+import type { Sweep } from "./sweep.ts";
+
+/** No write takes this long. */
+const TEMP_MS = 60 * 60 * 1000;
+
+/** Drops the files that their folder's own rule finds spare, and what killed writes left. */
+export async function dropLeftovers(sweep: Sweep): Promise<void> {
+  const { dir, options: { retentionMs, dryRun } } = sweep;
+  const dropIf = (isSpare: () => boolean, path: string): boolean => {
+    if (!isSpare()) return false;
+    if (!dryRun) remove(path, { recursive: true });
+    return true;
+  };
+
+  const listed = STATE_FOLDERS.filter(({ expiry }) => expiry).map((folder) => ({
+    folder,
+    files: filesIn(dir, folder),
+  }));
+  const sweeping = { dir, retentionMs, processes: readProcessTable() };
+  for (const { folder, files } of listed) {
+    const { lock, isSpare } = folder.expiry!;
+    await sweep.each(folder === TICKETS ? "tickets" : "other", files, (path) => {
+      const drop = () => dropIf(() => isSpare(path, sweeping), path);
+      if (!lock || dryRun) return drop();
+      return isSpare(path, sweeping) && withLock(lock(dir, path), drop);
+    });
+  }
+
+  const directories = [dir, ...STATE_FOLDERS.flatMap((folder) => directoriesOf(dir, folder))];
+  await sweep.each("other", directories, async (directory) => {
+    const temps = listDir(directory, TEMP_SUFFIX).map((name) => `${directory}/${name}`);
+    await sweep.each("tempFiles", temps, (path) => dropIf(() => isOlder(path, TEMP_MS), path));
+  });
+}

@@ -1,0 +1,164 @@
+import type { HookEvent } from "../agents/event.ts";
+import { usage } from "../system/error.ts";
+import { DEFAULT_HIGH } from "../ledger/observe.ts";
+import { hear, type Heard, type HookOptions } from "./pipeline.ts";
+import { type Candidate, claimKey, type OnceOptions, Reply } from "./reply.ts";
+import { Speech } from "./speech.ts";
+
+/** Makes the call that `runHook` answers for. */
+export let gatheringCall: (heard: Heard, onDenial: () => void) => HookCall;
+
+/**
+ * One event of any agent, for a hook written in TypeScript. `runHook` makes one and prints its
+ * reply. After `read`, the hook prints the one line that `finish`, `once`, `offer` or `reply` gives.
+ * Needs `--allow-env`, and the state dir.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { HookCall } from "@cleat/cleat";
+ *
+ * const call = await HookCall.read({
+ *   stateDir: await Deno.makeTempDir(),
+ *   payload: { hook_event_name: "UserPromptSubmit", session_id: "s", prompt: "Hello" },
+ * });
+ * assert.equal(call.event.agent, "claude");
+ * assert.match(await call.once("style", "Use tabs.") ?? "", /additionalContext":"Use tabs/);
+ * assert.equal(await call.once("style", "Use tabs."), null);
+ * ```
+ */
+export class HookCall {
+  /** What the agent sent. */
+  readonly payload: Record<string, unknown>;
+  readonly #heard: Heard;
+  #speech: Speech;
+  #isGathering = false;
+  #hasReplied = false;
+  #last: Promise<unknown> = Promise.resolve();
+
+  static {
+    gatheringCall = (heard, onDenial) => {
+      const call = new HookCall(heard);
+      call.#isGathering = true;
+      call.#speech = new Speech(heard, onDenial);
+      return call;
+    };
+  }
+
+  private constructor(heard: unknown) {
+    // Typed loosely, since the published declarations must not name an internal type.
+    this.#heard = heard as Heard;
+    this.payload = this.#heard.payload;
+    this.#speech = new Speech(this.#heard);
+  }
+
+  /** Reads the event and records it, as `cleat hook` does. Rejects if the payload is of no use. */
+  static async read(options: HookOptions = {}): Promise<HookCall> {
+    return new HookCall(await hear(options));
+  }
+
+  /** The event, in the words that all agents share. */
+  get event(): HookEvent {
+    return this.#heard.event;
+  }
+
+  /** Whether text sent on this event reaches the model. */
+  get delivers(): boolean {
+    return Reply.to(this.#heard) !== undefined;
+  }
+
+  /** The file of this context window's `Ledger`, or `null` if the agent sent no session id. */
+  get ledgerPath(): string | null {
+    return this.#heard.window.path ?? null;
+  }
+
+  /** Adds a text to the reply, every time. */
+  say(text: string): void {
+    this.#speech.add({ text });
+  }
+
+  /**
+   * Adds a text to the reply, unless the window holds it. A changed string is said again. A function
+   * is called only while the key is unspent, and spends nothing if it returns a blank.
+   */
+  sayOnce(
+    key: string,
+    text: string | (() => string | Promise<string>),
+    { per, file }: OnceOptions = {},
+  ): Promise<void> {
+    return Promise.try(() => this.#speech.add({ key: String(key), text, per, file }));
+  }
+
+  /** Stops the tool call that is about to run, and tells the model why. Hooks fail open, so it is no barrier. */
+  deny(reason: string): void {
+    this.#speech.deny(reason);
+  }
+
+  /** The line for all that `say`, `sayOnce` and `deny` were given, or `null`. `runHook` prints it itself. */
+  finish(): Promise<string | null> {
+    const speech = this.#speech;
+    this.#speech = new Speech(this.#heard);
+    return this.#answer(() => speech.finish());
+  }
+
+  /** The line that hands `text` to the model, whatever the ledger says. Under `runHook` it is `say`. */
+  reply(text: string): string | null {
+    if (this.#isGathering) {
+      this.say(text);
+      return null;
+    }
+    if (!text.trim() || this.#refuses()) return null;
+    const line = Reply.to(this.#heard)?.lineWith(text) ?? null;
+    this.#hasReplied = line !== null;
+    return line;
+  }
+
+  /** Marks `key`, and resolves to whether this call was the first to do so. It sends nothing. */
+  claim(key: string, { per }: OnceOptions = {}): Promise<boolean> {
+    return claimKey(this.#heard, key, per);
+  }
+
+  /** The line for one `sayOnce`. Under `runHook` it is `sayOnce`. */
+  async once(
+    key: string,
+    text: string | (() => string | Promise<string>),
+    { per, file }: OnceOptions = {},
+  ): Promise<string | null> {
+    if (this.#isGathering) return await this.sayOnce(key, text, { per, file }).then(() => null);
+    return await this.#answerWith((reply) => reply.sayOnce(key, text, { per, file }));
+  }
+
+  /** Sends the candidates that `Ledger.shouldRecommend` lets through, best first, as many as fit. */
+  async offer(candidates: Candidate[], high: number = DEFAULT_HIGH): Promise<string | null> {
+    if (this.#isGathering) {
+      this.#speech.offer(candidates, high);
+      return null;
+    }
+    return await this.#answerWith((reply) => reply.offer(candidates, high));
+  }
+
+  /** Every client drops both of two replies. */
+  #refuses(): boolean {
+    const problem = "A hook can print one reply, so a second was not made. Use runHook to say more";
+    if (this.#hasReplied) this.#heard.onProblem(usage(problem));
+    return this.#hasReplied;
+  }
+
+  #answer(make: () => Promise<string | null>): Promise<string | null> {
+    const made = this.#last.then(async () => {
+      if (this.#refuses()) return null;
+      const line = await make();
+      this.#hasReplied ||= line !== null;
+      return line;
+    });
+    this.#last = made.catch(() => {});
+    return made;
+  }
+
+  #answerWith(fill: (reply: Reply) => Promise<void>): Promise<string | null> {
+    return this.#answer(async () => {
+      const reply = Reply.to(this.#heard);
+      return reply ? await fill(reply).then(() => reply.finish()) : null;
+    });
+  }
+}

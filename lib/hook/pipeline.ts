@@ -1,0 +1,78 @@
+// Every hook command is these steps, in this order:
+// 1. read the event;
+// 2. record it, in the episodes and names and then in the ledger;
+// 3. ask each adviser for text;
+// 4. send one reply, since every client drops a second.
+import type { Payload } from "../agents/protocol.ts";
+import type { AgentEvent } from "../agents/event.ts";
+import { toEvent } from "../agents/read_event.ts";
+import { readPayload } from "../agents/stdin.ts";
+import { asFailure, type OnProblem } from "../system/error.ts";
+import type { Stamp } from "../system/boot.ts";
+import { processEnv } from "../system/platform.ts";
+import { logProblem } from "../state/log.ts";
+import { resolveStateDir } from "../state/state_dir.ts";
+import { sayBrief } from "./brief.ts";
+import { applyEvent } from "./record.ts";
+import { Reply } from "./reply.ts";
+import { WindowLedger } from "./window_ledger.ts";
+
+/** How to read a hook's event. */
+export interface HookOptions {
+  /** Who is calling, where the payload does not show it. */
+  agent?: string;
+  /** The event's name, where the payload does not hold it. */
+  eventName?: string;
+  /** Replaces the payload's session id. */
+  providerSession?: string;
+  /** The agent's process. */
+  pid?: number;
+  /** The payload, if the caller has read it already. By default it comes from stdin. */
+  payload?: Record<string, unknown>;
+  /** By default the user's. */
+  stateDir?: string;
+  /** Gets the failures that the call survives. By default they go to `cleat.log`. */
+  onProblem?: OnProblem;
+}
+
+/** An event that has been recorded. */
+export interface Heard {
+  dir: string;
+  payload: Payload;
+  event: AgentEvent;
+  window: WindowLedger;
+  onProblem: OnProblem;
+}
+
+/** Adds to the reply what it has to say about the event, if anything. */
+export type Adviser = (heard: Heard, reply: Reply) => Promise<void>;
+
+/** Reads the event, and records it with the stamp that `onRead` gives. Rejects only if the payload is of no use. */
+export async function hear(
+  options: HookOptions,
+  onRead?: (event: AgentEvent) => Stamp | undefined,
+  isLenient?: boolean,
+): Promise<Heard> {
+  const dir = resolveStateDir(options.stateDir);
+  const onProblem = options.onProblem ?? ((problem) => logProblem(dir, problem));
+  const survive = (error: unknown) => onProblem(asFailure(error));
+  const payload = options.payload ?? await readPayload();
+  const event = toEvent(payload, { ...options, env: processEnv, isLenient });
+  const stamp = onRead?.(event);
+  // A damaged episode is no reason to keep text from the model.
+  const applied = await applyEvent(dir, event, onProblem, stamp).catch(survive);
+  const wasOver = applied?.before?.state === "idle" || applied?.before?.isTurnOver === true;
+  const window = new WindowLedger(dir, event, wasOver, onProblem);
+  await window.observe().catch(survive);
+  return { dir, payload: payload ?? {}, event, window, onProblem };
+}
+
+/** The line for the agent, or `null`. An adviser that fails costs the others nothing. */
+export async function answer(heard: Heard, advisers: Adviser[]): Promise<string | null> {
+  const reply = Reply.to(heard);
+  if (!reply) return null;
+  for (const advise of [sayBrief, () => reply.release(), ...advisers]) {
+    await advise(heard, reply).catch((error) => heard.onProblem(asFailure(error)));
+  }
+  return await reply.finish();
+}

@@ -1,0 +1,104 @@
+import { dialectOf } from "../agents/hooks.ts";
+import type { AgentEvent } from "../agents/event.ts";
+import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
+import { isFromThisBoot, readStamp, type Stamp } from "../system/boot.ts";
+import { processEnv } from "../system/platform.ts";
+import { closeUnlessSeenSince } from "../conversations/episodes/amend.ts";
+import { type Applied, applyToEpisode } from "../conversations/episodes/apply.ts";
+import type { EpisodeRecord } from "../conversations/episodes/episode.ts";
+import { lastEpisodeInProcess, linkProcess } from "../conversations/episodes/process_link.ts";
+import { lastRecordOf } from "../conversations/episodes/records.ts";
+import type { EpisodeEvent } from "../conversations/episodes/transition.ts";
+import { moveNames } from "../conversations/names/bind.ts";
+import { namesOf } from "../conversations/names/records.ts";
+import { TICKET_VARIABLE } from "../conversations/launches/launch_record.ts";
+import { redeem } from "../conversations/launches/attach.ts";
+
+/** A start follows the end of `/clear` at once. Much later, the pid may be another process's. */
+const CLEAR_WINDOW_MS = 60_000;
+
+function wasJustCleared(episode: EpisodeRecord): boolean {
+  return episode.endedAt === null || Date.now() - Date.parse(episode.endedAt) < CLEAR_WINDOW_MS;
+}
+
+/** The event with what the names store knows about it. Trouble there never costs the episode. */
+async function withBinding(
+  dir: string,
+  event: AgentEvent,
+  onProblem: OnProblem,
+): Promise<EpisodeEvent> {
+  const { agent, providerSession, kind, subagent } = event;
+  if (subagent || !providerSession.trim() || !["start", "prompt", "end"].includes(kind)) {
+    return event;
+  }
+  const ticket = processEnv(TICKET_VARIABLE);
+  // An open episode keeps its name, and the commands look up a later one themselves.
+  if (!ticket && kind === "prompt") return event;
+  const launch = ticket
+    ? await redeem(dir, ticket, event).catch((error) => onProblem(asFailure(error)))
+    : {};
+  const boundName = tolerate(
+    onProblem,
+    () => namesOf(dir, agent, providerSession, onProblem)[0]?.name ?? null,
+  );
+  return { ...event, ...launch, boundName };
+}
+
+/**
+ * Where the event's process runs. Finding that out takes a subprocess, but it never changes for a
+ * process, so it is done only when a conversation starts or comes to another process.
+ */
+export function stampFor(dir: string, event: AgentEvent): Stamp | undefined {
+  const last = event.kind === "start"
+    ? undefined
+    : tolerate(() => {}, () => lastRecordOf(dir, event));
+  const isKnown = last?.stamp && last.state !== "closed" && last.pid === (event.pid ?? last.pid) &&
+    isFromThisBoot(last.stamp, Date.parse(last.lastSeenAt));
+  return isKnown ? last.stamp! : readStamp();
+}
+
+/** Applies an event to the episodes and names. Every hook command calls this, in any order or all at once. */
+export async function applyEvent(
+  dir: string,
+  event: AgentEvent,
+  onProblem: OnProblem,
+  stamp?: Stamp,
+): Promise<Applied> {
+  const { agent, providerSession, kind, source } = event;
+  const { oneConversationPerProcess, finishesLeftTurns } = dialectOf(agent);
+  const pid = oneConversationPerProcess || finishesLeftTurns ? event.pid : undefined;
+  const other = (): EpisodeRecord | undefined => {
+    const episode = tolerate(onProblem, () => lastEpisodeInProcess(dir, agent, pid!));
+    return episode?.providerSession === providerSession ? undefined : episode;
+  };
+
+  const replaced = pid && kind === "start" && source === "clear" ? other() : undefined;
+  const cleared = replaced && wasJustCleared(replaced) ? replaced : undefined;
+  const applied = await applyToEpisode(
+    dir,
+    { ...await withBinding(dir, event, onProblem), cleared, stamp },
+    onProblem,
+  );
+
+  const { before, open } = applied;
+  // Until its first prompt the new conversation could not be resumed, so only now does it take the name.
+  if (before?.clearedFrom && open?.id === before.id && !open.clearedFrom) {
+    await moveNames(dir, agent, before.clearedFrom, providerSession, "clear");
+  }
+  // A conversation that is still open may be one that the process had left.
+  const mayBeBack = finishesLeftTurns && kind === "prompt" && !event.subagent;
+  if (pid && open?.pid === pid && (open.id !== before?.id || before.pid !== pid || mayBeBack)) {
+    // A prompt under a new id means that the process has left the old one, with no event to say so.
+    const left = cleared ?? (kind === "prompt" ? other() : undefined);
+    if (
+      left && left.state !== "closed" && (cleared || !finishesLeftTurns || left.state === "idle")
+    ) {
+      await closeUnlessSeenSince(dir, [left], cleared ? "clear" : "switched");
+    }
+    // Only a prompt shows which of its conversations such a process is in.
+    if (!finishesLeftTurns || kind === "prompt" || cleared || !other()) {
+      await linkProcess(dir, open, pid, onProblem);
+    }
+  }
+  return applied;
+}

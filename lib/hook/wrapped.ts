@@ -1,0 +1,89 @@
+import * as z from "zod/mini";
+import { textInReply } from "../agents/hooks.ts";
+import { asFailure, Failure, messageOf, quoted } from "../system/error.ts";
+import { run } from "../system/run.ts";
+import { lazy, tryJson, validate } from "../system/schema.ts";
+import { clip, printable } from "../system/text.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import type { Adviser, Heard } from "./pipeline.ts";
+import type { Candidate } from "./reply.ts";
+import { MAX_TEXT_BYTES } from "./text_file.ts";
+
+/** A user's command behind `once` or `offer`. */
+export interface Wrapped {
+  words: string[];
+  timeoutMs: number;
+}
+
+const MAX_BAD_LINES = 5;
+
+async function outputOf({ words, timeoutMs }: Wrapped, input: object): Promise<string> {
+  const failed = (cause: string) => new Failure("command_failed", `${quoted(words[0])} ${cause}`);
+  const { code, stdout, stderr, exceeded } = await run(words, {
+    input: `${JSON.stringify(input)}\n`,
+    detached: true,
+    timeoutMs,
+    maxBytes: MAX_TEXT_BYTES,
+  }).catch((error) => {
+    throw failed(`did not start: ${messageOf(error)}`);
+  });
+  if (exceeded) {
+    throw failed(exceeded === "size" ? "printed over 1 MiB" : `took over ${timeoutMs / 1000} s`);
+  }
+  if (code !== 0) {
+    const said = clip(printable(stderr.trim().split("\n", 1)[0]), 300);
+    throw failed(`exited with status ${code}${said && `: ${said}`}`);
+  }
+  return new TextDecoder().decode(stdout);
+}
+
+/** The text that a command has for the model. */
+export async function textFrom(command: Wrapped, { payload }: Heard): Promise<string> {
+  const output = await outputOf(command, payload);
+  return textInReply(tryJson(output)) ?? output.trimEnd();
+}
+
+const candidateSchema = lazy(() =>
+  z.object({
+    id: z.string(),
+    confidence: z.number().check(z.gte(0), z.lte(1)),
+    text: z.nullish(z.string()),
+  })
+);
+
+/** The candidates that a recommender prints, one JSON object on each line. */
+async function candidatesFrom(
+  command: Wrapped,
+  { payload, window, onProblem }: Heard,
+): Promise<Candidate[]> {
+  const recentPrompts = window.path ? (await Ledger.load(window.path)).recentPrompts : [];
+  const output = await outputOf(command, {
+    ...payload,
+    ...recentPrompts.length ? { recentPrompts } : {},
+  });
+  let bad = 0;
+  return output.split("\n").flatMap((line, i) => {
+    const refuse = (cause: string) =>
+      new Failure(
+        "bad_candidate",
+        `Skipped line ${i + 1} from ${quoted(command.words[0])}: ${cause}`,
+      );
+    try {
+      if (!line.trim()) return [];
+      const { id, confidence, text } = validate(candidateSchema, tryJson(line), refuse);
+      return [{ id, confidence, text: text ?? undefined }];
+    } catch (error) {
+      if (bad++ < MAX_BAD_LINES) onProblem(asFailure(error));
+      return [];
+    }
+  });
+}
+
+/** Offers what a command recommends. A prompt that the client wrote itself is no reason to ask. */
+export function recommender(command: Wrapped, high?: number): Adviser {
+  return async (heard, reply) => {
+    const { kind, prompt } = heard.event;
+    if (kind === "prompt" && prompt === undefined) return;
+    await reply.offer(await candidatesFrom(command, heard), high);
+  };
+}

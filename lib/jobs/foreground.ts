@@ -1,0 +1,75 @@
+import { endChild, type Ended } from "../system/end_processes.ts";
+import { Failure, messageOf } from "../system/error.ts";
+import { outputOf } from "../system/processes.ts";
+import { spawnable } from "../system/shell.ts";
+import { LONGEST_TIMER_MS } from "../system/time.ts";
+
+export interface Foreground {
+  path: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+  /** What this process is called meanwhile. tmux names the window after it, or else `deno`. */
+  title?: string;
+  /** After `ms` it is ended, and `endTree` ends all that it has started. */
+  timeout?: { ms?: number; endTree(pid: number): Promise<Ended | undefined> };
+  onStart(pid: number): Promise<unknown>;
+  /** Runs before a hang-up or a request to end is passed on. */
+  onStop(): Promise<unknown>;
+}
+
+export interface Ending extends Deno.CommandStatus {
+  wasTooLate?: boolean;
+}
+
+/** The status of a run that was ended for its time, as `timeout` has it. */
+const TIMED_OUT: Ending = { success: false, code: 124, signal: null, wasTooLate: true };
+
+/** Runs a program on this terminal, and passes it the signals that only this process got. */
+export async function runInForeground(
+  { path, args, cwd, env, title, timeout, onStart, onStop }: Foreground,
+): Promise<Ending> {
+  let child: Deno.ChildProcess | undefined;
+  const pass = (signal: Deno.Signal) => {
+    try {
+      child?.kill(signal);
+    } catch {
+      // It has ended already.
+    }
+  };
+  // A terminal sends its keys' signals to both processes, and twice would mean "quit now".
+  const isOnTerminal = [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
+  const key = (signal: Deno.Signal) => () => isOnTerminal || pass(signal);
+  const stop = (signal: Deno.Signal) => () => onStop().catch(() => {}).then(() => pass(signal));
+  const listeners: [Deno.Signal, () => unknown][] = Deno.build.os === "windows"
+    ? [["SIGINT", () => {}], ["SIGBREAK", () => {}], ["SIGHUP", () => onStop().catch(() => {})]]
+    : [["SIGINT", key("SIGINT")], ["SIGQUIT", key("SIGQUIT")], ["SIGTERM", stop("SIGTERM")], [
+      "SIGHUP",
+      stop("SIGHUP"),
+    ]];
+  for (const listener of listeners) Deno.addSignalListener(...listener);
+  try {
+    const { program, ...options } = spawnable(Deno.build.os, path, args);
+    try {
+      child = new Deno.Command(program, { ...options, cwd, env }).spawn();
+    } catch (error) {
+      throw new Failure("launch_failed", `Cannot start ${path}: ${messageOf(error)}`);
+    }
+    await onStart(child.pid).catch(() => {});
+    if (title && isOnTerminal) (await import("node:process")).default.title = title;
+    let ending: Promise<void> | undefined;
+    const end = () => ending = endChild(child!, () => timeout!.endTree(child!.pid));
+    const { ms = Infinity } = timeout ?? {};
+    const timer = ms <= LONGEST_TIMER_MS ? setTimeout(end, ms) : undefined;
+    const status = await child.status;
+    if (timer) clearTimeout(timer);
+    await ending;
+    // A shell repairs the terminal's modes only after a child of its own was killed.
+    if (status.signal && isOnTerminal) {
+      outputOf(["sh", "-c", "stty icanon isig echo opost icrnl </dev/tty"]);
+    }
+    return ending ? TIMED_OUT : status;
+  } finally {
+    for (const listener of listeners) Deno.removeSignalListener(...listener);
+  }
+}

@@ -1,0 +1,148 @@
+import { Failure, type OnProblem } from "../system/error.ts";
+import { processEnv } from "../system/platform.ts";
+import { run } from "../system/run.ts";
+import { commandLine } from "../system/shell.ts";
+import { attachCommand, focus, ownSocket } from "../terminals/tmux.ts";
+import { isLive, type Reading } from "../conversations/episodes/episode.ts";
+import { openEpisodes } from "../conversations/lookup.ts";
+import type { Program } from "../install/hook_command.ts";
+import { runInForeground } from "./foreground.ts";
+import type { Note } from "./launch.ts";
+import { resumeEpisode, resumeInWindow } from "./resume.ts";
+import { needsUser, selectEpisodes } from "../watch/listing.ts";
+import { TERMINAL_VARIABLES, type Whereabouts, whereIs } from "./terminal.ts";
+
+const GO_VARIABLE = "CLEAT_GO";
+const GO_TIMEOUT_MS = 30_000;
+
+export interface Arrival {
+  /** `none`: cleat can only say where the agent is. */
+  via: "tmux" | "command" | "resume" | "none";
+  pid: number | null;
+  tty: string | null;
+  /** As `session:window.pane`. */
+  pane: string | null;
+}
+
+export interface Trip {
+  arrival: Arrival;
+  /** For people. */
+  message: string;
+  /** The last step, which takes this terminal over until it ends. */
+  takeOver?(): Promise<Deno.CommandStatus>;
+}
+
+export interface Traveller {
+  hasTerminal: boolean;
+  /** A resumed agent gets a tmux window, since this terminal is in use. */
+  keepsTerminal?: boolean;
+  cleat: Program;
+  note: Note;
+}
+
+/** Whoever has waited longest. */
+export function firstInLine(dir: string, onProblem: OnProblem): Reading {
+  // The hand episode is the user's own.
+  const found = selectEpisodes(openEpisodes(dir, onProblem)).find((e) =>
+    needsUser(e) && e.providerSession && !e.handedTo
+  );
+  if (found) return found;
+  throw new Failure("not_found", "No agent needs you", { fix: "Name one, or see `cleat ls`" });
+}
+
+async function runGoCommand(
+  line: string,
+  episode: Reading,
+  { pid, tty, variables }: Whereabouts,
+): Promise<void> {
+  const inherited = Object.entries(Deno.env.toObject()).filter(([name]) =>
+    !TERMINAL_VARIABLES.includes(name)
+  );
+  const env = {
+    ...Object.fromEntries(inherited),
+    ...variables,
+    CLEAT_AGENT_PID: String(pid ?? ""),
+    CLEAT_AGENT_TTY: tty ?? "",
+    CLEAT_AGENT_CWD: episode.cwd ?? "",
+    CLEAT_EPISODE: episode.id,
+  };
+  const shell = Deno.build.os === "windows"
+    ? ["powershell", "-NoProfile", "-Command"]
+    : ["/bin/sh", "-c"];
+  const { code, stderr } = await run([...shell, line], { env, timeoutMs: GO_TIMEOUT_MS });
+  if (code) {
+    throw new Failure(
+      "command_failed",
+      `${GO_VARIABLE} failed: ${stderr.trim() || `status ${code}`}`,
+    );
+  }
+}
+
+async function bringBack(
+  dir: string,
+  episode: Reading,
+  { hasTerminal, keepsTerminal, cleat, note }: Traveller,
+): Promise<Trip> {
+  const arrival = { via: "resume", pid: null, tty: null, pane: null } as const;
+  if (ownSocket() && (keepsTerminal || !hasTerminal)) {
+    const name = await resumeInWindow(dir, episode, cleat, true);
+    return { arrival, message: `Resumed in the window ${name}` };
+  }
+  if (hasTerminal) {
+    return {
+      arrival,
+      message: "",
+      takeOver: () => resumeEpisode(dir, episode, note),
+    };
+  }
+  throw new Failure(
+    "cannot_resume",
+    `That conversation of ${episode.agent} is not running, and there is no terminal to resume it in`,
+  );
+}
+
+/** Takes the user to an episode's agent, and resumes one that is not running. */
+export async function goTo(dir: string, episode: Reading, traveller: Traveller): Promise<Trip> {
+  if (!isLive(episode)) return await bringBack(dir, episode, traveller);
+  const where = await whereIs(episode, openEpisodes(dir, () => {}));
+  const { pid, tty, pane } = where;
+  const arrival = (via: Arrival["via"]) => ({ via, pid, tty, pane: pane?.label ?? null });
+  if (pane) {
+    await focus(pane);
+    const trip = { arrival: arrival("tmux"), message: "" };
+    if (ownSocket()) return trip;
+    const [path, ...args] = attachCommand(pane);
+    if (!traveller.hasTerminal) {
+      return {
+        ...trip,
+        message: `It is in the tmux pane ${pane.label}: ${commandLine("posix", [path, ...args])}`,
+      };
+    }
+    const idle = () => Promise.resolve();
+    return {
+      ...trip,
+      takeOver: () =>
+        runInForeground({ path, args, cwd: "/", env: {}, onStart: idle, onStop: idle }),
+    };
+  }
+  const line = processEnv(GO_VARIABLE);
+  if (line && pid && !episode.isElsewhere) {
+    await runGoCommand(line, episode, where);
+    return { arrival: arrival("command"), message: "" };
+  }
+  const facts = [
+    episode.isElsewhere
+      ? "in another container or on another machine"
+      : pid
+      ? `as pid ${pid}`
+      : "as a process that cleat does not know",
+    tty && `on ${tty}`,
+    episode.cwd && `in ${episode.cwd}`,
+    ...Object.entries(where.variables).map(([name, value]) => `${name}=${value}`),
+  ];
+  const hint = tty ? `. Set ${GO_VARIABLE} to a command that takes you there` : "";
+  return {
+    arrival: arrival("none"),
+    message: `${episode.agent} runs ${facts.filter(Boolean).join(", ")}${hint}`,
+  };
+}

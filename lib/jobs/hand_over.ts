@@ -1,0 +1,125 @@
+// Moves a job to another agent: the same name and directory, and a new conversation.
+import type { Adapter } from "../agents/adapter.ts";
+import type { Entry, Transcript } from "../agents/transcript.ts";
+import { findCheckout } from "../git/checkout.ts";
+import { Failure, messageOf, quoted } from "../system/error.ts";
+import { lookAtSystem } from "../system/liveness.ts";
+import { readText, writeAtomic } from "../system/files.ts";
+import { commandLine } from "../system/shell.ts";
+import { isLive, type Reading } from "../conversations/episodes/episode.ts";
+import { briefPath, copyPath } from "../conversations/names/copies.ts";
+import type { Earlier, NameRecord } from "../conversations/names/records.ts";
+import { fateOfLaunch, listTickets } from "../conversations/launches/launch_record.ts";
+import { Git } from "../git/git.ts";
+import { latestEpisodeOf } from "../conversations/lookup.ts";
+import { labelOf, markdownOf } from "../conversations/markdown.ts";
+import { noTranscript, transcriptOf } from "../conversations/transcripts.ts";
+import { presentEpisodes } from "../conversations/list.ts";
+import { briefOf, Digest, promptOf } from "../conversations/brief.ts";
+import type { Note } from "./launch.ts";
+
+/** The name's episode as the list shows it, with what the witnesses add. */
+function listedEpisodeOf(dir: string, { agent, token }: NameRecord): Reading | undefined {
+  return presentEpisodes(dir, () => {}).find((each) =>
+    each.agent === agent && each.providerSession === token
+  );
+}
+
+/** Refuses while the name's agent is in a turn. Returns whether it is still open, at its prompt. */
+export function checkAtRest(dir: string, record: NameRecord): boolean {
+  const { name, project, agent } = record;
+  const episode = listedEpisodeOf(dir, record);
+  if (!episode || !isLive(episode)) {
+    // After `/clear` the process is in no conversation of the name's, until its next prompt.
+    return listTickets(dir).some((ticket) =>
+      ticket.key?.name === name && ticket.key.project === project && ticket.agent === agent &&
+      !ticket.isHeadless && ticket.seen.length && fateOfLaunch(ticket, lookAtSystem()) === "alive"
+    );
+  }
+  if (episode.state === "idle") return true;
+  throw new Failure("busy", `${labelOf(agent)} is still ${episode.state} in ${quoted(name)}`, {
+    fix: `Let its turn end, or run \`${commandLine("posix", ["cleat", "stop", name])}\``,
+    retryable: true,
+  });
+}
+
+interface Stage {
+  agent: string;
+  transcript: Transcript;
+  /** The user went on from it with `/clear`. */
+  wasCleared?: boolean;
+}
+
+/** Every conversation that the job has had, the first first. One that is gone is named. */
+export async function conversationsOf(
+  dir: string,
+  record: NameRecord,
+  note: Note,
+): Promise<Stage[]> {
+  const found: Stage[] = [];
+  const missing: Failure[] = [];
+  for (const { agent, token, wasCleared } of [...record.earlier, record] as Earlier[]) {
+    const transcript = await transcriptOf(dir, agent, token, ({ message }) => note(message));
+    if (transcript) found.push({ agent, transcript, wasCleared });
+    else missing.push(noTranscript(agent, token));
+  }
+  if (!found.length) {
+    throw new Failure(
+      "no_transcript",
+      `${missing.at(-1)!.problem}, so there is nothing to hand over`,
+      {
+        fix: "`cleat name forget` frees the name",
+      },
+    );
+  }
+  for (const { problem } of missing) note(`${problem}. The brief goes without it`);
+  return found;
+}
+
+async function stateOfTree(cwd: string): Promise<string> {
+  if (!findCheckout(cwd)) return `${cwd} is not in a git repository`;
+  const git = new Git(cwd, ["color.status=false", "color.ui=false", "core.quotePath=false"]);
+  try {
+    const [status, log] = await Promise.all([
+      git.run(["status", "--short", "--branch"]),
+      git.attempt(["log", "--no-show-signature", "-5", "--format=%h %<(70,trunc)%s"]),
+    ]);
+    const commits = log.stdout.replace(/ +$/gm, "");
+    return `In ${cwd}\n$ git status --short\n${status}\n$ git log -5\n${commits}`;
+  } catch (error) {
+    return `In ${cwd}, where git failed: ${messageOf(error)}`;
+  }
+}
+
+/** Writes the brief and the copy of the whole, and resolves to the new agent's first prompt. */
+export async function prepareBrief(
+  dir: string,
+  record: NameRecord,
+  conversations: Stage[],
+  { adapter, cwd, instruction }: { adapter: Adapter; cwd: string; instruction?: string },
+): Promise<string> {
+  const file = briefPath(dir, record);
+  let digest = new Digest(readText(file));
+  function* pieces(): Generator<string> {
+    for (const { agent, transcript, wasCleared } of conversations) {
+      const entries = function* (): Generator<Entry> {
+        for (const each of transcript.entries()) {
+          digest.add(each);
+          yield each;
+        }
+      };
+      yield* markdownOf(agent, { ...transcript, entries });
+      yield "\n";
+      if (wasCleared && transcript !== conversations.at(-1)!.transcript) digest = new Digest();
+    }
+  }
+  const copy = copyPath(dir, record);
+  writeAtomic(copy, pieces());
+  const tree = await stateOfTree(cwd);
+  const { agent, token } = record;
+  const { problem } = listedEpisodeOf(dir, record) ?? latestEpisodeOf(dir, agent, token) ?? {};
+  const wasCleared = conversations.some((each) => each.wasCleared);
+  const from = labelOf(agent);
+  writeAtomic(file, briefOf({ from, digest, tree, copy, wasCleared, problem }));
+  return promptOf(from, adapter.launch.readsOnlyTrusted ? undefined : file, instruction);
+}

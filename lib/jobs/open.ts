@@ -1,0 +1,203 @@
+import type { Adapter } from "../agents/adapter.ts";
+import { adapters, requireAdapter } from "../agents/all.ts";
+import { Failure, quoted, usage } from "../system/error.ts";
+import { findProgram } from "../system/shell.ts";
+import { checkName, conflict } from "../conversations/names/bind.ts";
+import {
+  type NameKey,
+  namePath,
+  type NameRecord,
+  readName,
+} from "../conversations/names/records.ts";
+import { workspaceAround } from "../git/tree_paths.ts";
+import { directoryOf } from "../conversations/lookup.ts";
+import { labelOf } from "../conversations/markdown.ts";
+import type { Workspaces } from "../workspaces/workspaces.ts";
+import { checkAtRest, conversationsOf, prepareBrief } from "./hand_over.ts";
+import { holdName } from "../conversations/launches/hold.ts";
+import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
+import { type WantedJob, workplaceFor } from "./workplace.ts";
+
+export interface OpenRequest {
+  key: NameKey;
+  /** Where a new conversation starts. */
+  cwd: string;
+  agent?: string;
+  forkFrom?: string;
+  /** Moves the name to a new conversation of `agent`. */
+  handOver?: boolean;
+  prompt?: string;
+  say?: string;
+  timeoutMs?: number;
+  /** Replaces the arguments on record. */
+  args?: string[];
+  /** The workspace that is asked for, if any. */
+  job?: WantedJob;
+  /** Needed with `job`, and where `needsWorkspaces` says so. */
+  workspaces?: Workspaces;
+}
+
+function defaultAgent(note: Note): Adapter {
+  const found = adapters.filter(({ launch }) =>
+    !launch.hasCommonName && findProgram(launch.program)
+  );
+  if (!found.length) {
+    throw new Failure("agent_missing", "Found no agent on PATH", {
+      fix: "Install one, or give --agent",
+    });
+  }
+  if (found.length > 1) note(`Starting ${found[0].label}. --agent chooses another`);
+  return found[0];
+}
+
+function forkSource(
+  dir: string,
+  { key, forkFrom }: OpenRequest,
+  existing?: NameRecord,
+): NameRecord | undefined {
+  if (forkFrom === undefined) return undefined;
+  if (existing) {
+    throw new Failure(
+      "name_exists",
+      `The name ${quoted(key.name)} is taken`,
+      { fix: "Fork to a new one, or leave out --fork-from" },
+    );
+  }
+  const source = readName(namePath(dir, { ...key, name: forkFrom }));
+  if (!source) {
+    throw new Failure(
+      "not_found",
+      `There is no name ${quoted(forkFrom)}`,
+      { fix: "See `cleat name list`" },
+    );
+  }
+  const { label, launch } = requireAdapter(source.agent);
+  if (launch.canFork) return source;
+  throw new Failure(
+    "cannot_fork",
+    `${label} has no way to fork a conversation from the command line`,
+  );
+}
+
+/** Whether the conversation that a name would resume or fork began in a workspace. */
+export function needsWorkspaces(dir: string, key: NameKey, forkFrom?: string): boolean {
+  const record = readName(namePath(dir, { ...key, name: forkFrom ?? key.name }));
+  return !!record && !!workspaceAround(directoryOf(dir, record), key.project);
+}
+
+export function checkPrompts({ prompt, say, timeoutMs }: Partial<OpenRequest>): void {
+  if (prompt !== undefined && say !== undefined) throw usage("Give either --say or --prompt");
+  if (say?.trim() === "") throw usage("--say needs a text");
+  if (timeoutMs !== undefined && prompt === undefined) throw usage("--timeout needs --prompt");
+}
+
+/** A headless run may skip every permission, which the next person must not inherit. */
+function argumentsFor(
+  { args: given, prompt }: OpenRequest,
+  record?: NameRecord,
+): Pick<LaunchPlan, "extra" | "kept"> {
+  const { args = [], headlessArgs = null } = record ?? {};
+  if (prompt === undefined) {
+    return { extra: given ?? args, kept: { args: given ?? args, headlessArgs } };
+  }
+  return {
+    extra: given ?? headlessArgs ?? args,
+    kept: { args, headlessArgs: given ?? headlessArgs },
+  };
+}
+
+function recordToHandOver(dir: string, { key, agent, forkFrom }: OpenRequest): NameRecord {
+  if (agent === undefined) throw usage("--hand-over needs --agent");
+  if (forkFrom !== undefined) throw usage("Give either --hand-over or --fork-from");
+  const record = readName(namePath(dir, key));
+  if (!record) {
+    throw new Failure("not_found", `There is no name ${quoted(key.name)} to hand over`, {
+      fix: "See `cleat name list`, or give a conversation one with `cleat name bind`",
+    });
+  }
+  if (record.agent !== agent) return record;
+  throw usage(`${quoted(key.name)} is with ${agent} already. Leave out --hand-over to resume it`);
+}
+
+function handOver(dir: string, request: OpenRequest, note: Note): Promise<Deno.CommandStatus> {
+  const { key, prompt, say, timeoutMs } = request;
+  const first = recordToHandOver(dir, request);
+  const adapter = requireAdapter(request.agent!);
+  checkLaunchable({ adapter, cwd: dir });
+  const isOpen = checkAtRest(dir, first);
+  const start = () =>
+    holdName(dir, key, async () => {
+      const existing = recordToHandOver(dir, request);
+      const conversations = await conversationsOf(dir, existing, note);
+      const home = directoryOf(dir, existing);
+      const cwd = await workplaceFor(dir, { ...request, home, existing }, note);
+      checkLaunchable({ adapter, cwd });
+      const instruction = prompt ?? say;
+      const opening = await prepareBrief(dir, existing, conversations, {
+        adapter,
+        cwd,
+        instruction,
+      });
+      if (checkAtRest(dir, existing)) {
+        note(
+          `${labelOf(existing.agent)} is still open. What you tell it from now on is not passed on`,
+        );
+      }
+      return launch(dir, {
+        adapter,
+        key,
+        cwd,
+        ...argumentsFor(request),
+        [prompt === undefined ? "say" : "prompt"]: opening,
+        timeoutMs,
+        replaces: existing.token,
+      }, note);
+    }, first.handOvers + 1);
+  // The old lock keeps the old conversation from being resumed meanwhile, unless that is open.
+  return isOpen ? start() : holdName(dir, key, start);
+}
+
+/** Resumes the conversation of a name, or starts the one that will have it. */
+export function openName(
+  dir: string,
+  request: OpenRequest,
+  note: Note,
+): Promise<Deno.CommandStatus> {
+  const { key, agent, prompt, say, timeoutMs } = request;
+  checkName(key.name);
+  if (request.handOver) return handOver(dir, request, note);
+  const read = () => {
+    const existing = readName(namePath(dir, key));
+    const record = forkSource(dir, request, existing) ?? existing;
+    if (record && agent && record.agent !== agent) throw conflict(record);
+    return { existing, record };
+  };
+  // What can never succeed is said first, so that no caller retries it as busy.
+  read();
+  return holdName(dir, key, async () => {
+    const { existing, record } = read();
+    const chosen = record?.agent ?? agent;
+    const adapter = chosen === undefined ? defaultAgent(note) : requireAdapter(chosen);
+    checkLaunchable({ adapter, cwd: dir });
+    if (record && say !== undefined && adapter.launch.saysTooEarly) {
+      throw new Failure(
+        "cannot_resume",
+        `${adapter.label} would answer --say without the conversation so far`,
+        { fix: "Leave it out and type the prompt, or use --prompt" },
+      );
+    }
+    const home = record && directoryOf(dir, record);
+    const cwd = await workplaceFor(dir, { ...request, home, existing }, note);
+    return launch(dir, {
+      adapter,
+      key,
+      cwd,
+      ...argumentsFor(request, record),
+      prompt,
+      say,
+      timeoutMs,
+      token: record?.token,
+      fork: record !== existing,
+    }, note);
+  });
+}

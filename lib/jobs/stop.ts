@@ -1,0 +1,101 @@
+import { isShared } from "../agents/programs.ts";
+import { adapterOf } from "../agents/all.ts";
+import { Failure, type OnProblem } from "../system/error.ts";
+import { fateOf, lookAtSystem } from "../system/liveness.ts";
+import { terminalOf } from "../system/process_details.ts";
+import { outputOf, readProcessTable } from "../system/processes.ts";
+import { someOf } from "../system/text.ts";
+import { sleep } from "../system/time.ts";
+import { closeFinished, markStopping } from "../conversations/episodes/amend.ts";
+import { isLive, type Reading } from "../conversations/episodes/episode.ts";
+import { shortId } from "../conversations/episodes/episode_id.ts";
+import {
+  conversationOf,
+  fateOfLaunch,
+  listTickets,
+} from "../conversations/launches/launch_record.ts";
+import { openEpisodes } from "../conversations/lookup.ts";
+import { endAgent, type RunningAgent } from "./end_agent.ts";
+
+const POLITE_MS = 5000;
+const LAUNCHER_MS = 5000;
+const CHECK_MS = 50;
+/** Output, not keys: the main screen and the cursor come back, and mouse, focus and key reports end. */
+const PLAIN_SCREEN = "\x1b[<u\x1b[?1000;1002;1003;1004;1006;1049l\x1b[?25h";
+
+/** `dismissed`: it was not running, and `resume` no longer offers it. */
+export type Stopped = "politely" | "firmly" | "dismissed";
+
+function refusal({ id }: Reading, cause: string): Failure {
+  return new Failure("cannot_stop", `Cannot stop ${shortId(id)}: ${cause}`, {
+    fix: `End it where it runs, or close only its record with \`cleat episode end ${shortId(id)}\``,
+  });
+}
+
+/** The episode's process, if that is beyond doubt the agent's, and no one else's. */
+function provenAgent(episode: Reading, others: Reading[]): RunningAgent {
+  const { pid, agent, providerSession } = episode;
+  if (episode.isElsewhere) {
+    throw refusal(episode, "it runs in another container or on another machine");
+  }
+  if (pid === null) throw refusal(episode, "cleat knows no process for it");
+  const table = readProcessTable(true);
+  if (!table) throw refusal(episode, "the list of processes cannot be read (see `cleat doctor`)");
+  const process = table.get(pid);
+  // The list gives a pid the benefit of the doubt for its program's name. A signal must not.
+  const isSame = process &&
+    fateOf(episode, agent, { ...lookAtSystem(), commandOf: () => "" }) === "alive";
+  if (!isSame || pid === 1 || (adapterOf(agent) && !process.command.includes(agent))) {
+    throw refusal(episode, `nothing proves that pid ${pid} is ${agent}`);
+  }
+  if (isShared(process)) throw refusal(episode, `pid ${pid} is a server that others share`);
+  const sharers = others.filter((other) => other.pid === pid);
+  if (!sharers.length) return { agent, providerSession, root: process, table };
+  throw refusal(
+    episode,
+    `pid ${pid} also runs ${someOf(sharers.map(({ id }) => `the conversation ${shortId(id)}`))}`,
+  );
+}
+
+async function end(dir: string, episode: Reading, onProblem: OnProblem): Promise<Stopped> {
+  const others = openEpisodes(dir, onProblem).filter((e) => e.id !== episode.id && isLive(e));
+  const running = provenAgent(episode, others);
+  const { pid } = running.root;
+  await markStopping(dir, episode);
+  const { killed = [], left = [pid] } = await endAgent(dir, running, others, POLITE_MS) ?? {};
+  if (left.includes(pid)) throw refusal(episode, `no signal has ended pid ${pid}`);
+  if (left.length) {
+    const pids = someOf(left.map((each) => `pid ${each}`));
+    onProblem(new Failure("cannot_stop", `No signal has ended ${pids}, which the agent started`));
+  }
+  return killed.includes(pid) ? "firmly" : "politely";
+}
+
+/** The `open` that started the agent holds its name a moment longer, and would refuse the next one. */
+async function launcherLeaves(dir: string, { providerSession }: Reading): Promise<void> {
+  const isHeld = () =>
+    listTickets(dir).some((ticket) =>
+      conversationOf(ticket) === providerSession &&
+      // A launcher that was killed has left its ticket for good.
+      fateOfLaunch({ ...ticket, childPid: null }, lookAtSystem()) !== "gone"
+    );
+  for (const until = performance.now() + LAUNCHER_MS; performance.now() < until && isHeld();) {
+    await sleep(CHECK_MS);
+  }
+}
+
+/** Ends an episode's agent, and leaves the conversation off the list of those to resume. */
+export async function stopEpisode(
+  dir: string,
+  episode: Reading,
+  onProblem: OnProblem,
+): Promise<Stopped> {
+  const tty = isLive(episode) && episode.pid ? terminalOf(episode.pid) : undefined;
+  const how = isLive(episode) ? await end(dir, episode, onProblem) : "dismissed";
+  if (tty && (how === "firmly" || adapterOf(episode.agent)?.launch.leavesScreen)) {
+    outputOf(["sh", "-c", 'printf %s "$1" >"$0"', tty, PLAIN_SCREEN]);
+  }
+  await closeFinished(dir, episode, "stopped");
+  if (how !== "dismissed") await launcherLeaves(dir, episode);
+  return how;
+}

@@ -1,0 +1,121 @@
+// The directory that `open` starts an agent in.
+import { findCheckout, projectOf } from "../git/checkout.ts";
+import { asFailure, Failure, hasCode, quoted } from "../system/error.ts";
+import { exists, fileInfo } from "../system/files.ts";
+import { basename, dirname, isInside, realPath } from "../system/path.ts";
+import { processEnv } from "../system/platform.ts";
+import type { NameKey, NameRecord } from "../conversations/names/records.ts";
+import type { IdentityFields } from "../workspaces/clone/identity.ts";
+import { portOf } from "../workspaces/tree/ports.ts";
+import type { StartingPoint } from "../workspaces/create/start.ts";
+import { variablesFor } from "../workspaces/tree/user_command.ts";
+import { slotFor, slotOf } from "../workspaces/clone/layout.ts";
+import { workspaceAround } from "../git/tree_paths.ts";
+import { checkVacant } from "../workspaces/occupants.ts";
+import type { Workspaces } from "../workspaces/workspaces.ts";
+
+export interface WantedJob extends StartingPoint {
+  identity: IdentityFields;
+}
+
+interface Request {
+  key: NameKey;
+  /** Where the user is. */
+  cwd: string;
+  /** Where the conversation began that is resumed or forked. */
+  home?: string;
+  existing?: NameRecord;
+  job?: WantedJob;
+  workspaces?: Workspaces;
+}
+
+/** Outside a workspace, the values of an agent that runs this command would mislead. */
+export function workspaceVariables(dir: string, cwd: string): Record<string, string> {
+  const project = projectOf(cwd);
+  const path = workspaceAround(cwd, project);
+  const admin = path && findCheckout(path)?.gitDir;
+  if (admin) return variablesFor(project, path, portOf(dir, { path, admin }));
+  const inherited = Object.keys(variablesFor("", "")).filter(processEnv);
+  return Object.fromEntries(inherited.map((name) => [name, ""]));
+}
+
+/** The folder of `tree` that matches `dir` in `top`. It may be a link back to the main checkout. */
+function counterpart(dir: string, top: string, tree: string): string | undefined {
+  const folder = realPath(tree + dir.slice(top.length));
+  return isInside(folder, tree) && fileInfo(folder)?.isDirectory ? folder : undefined;
+}
+
+function isPlaceOf(path: string, identity: IdentityFields): boolean {
+  return slotFor(basename(dirname(path)), basename(path)) === slotOf(identity);
+}
+
+/** Gives a conversation its workspace back. Only one that is gone or asked for can fail this. */
+async function returnTo(
+  { job, workspaces }: Request,
+  home: string,
+  old: string,
+  note: (message: string) => void,
+): Promise<string> {
+  const isGone = !exists(old);
+  const wanted = job && isPlaceOf(old, job.identity) ? job.identity : old;
+  try {
+    const { path } = await workspaces!.ensure(wanted, { ...job, restore: isGone });
+    if (isGone) note(`Brought back the workspace ${path}`);
+    // Some agents know a conversation by its directory.
+    const folder = path + home.slice(old.length);
+    if (!exists(folder) && isInside(realPath(folder), path)) {
+      Deno.mkdirSync(folder, { recursive: true });
+    }
+    return counterpart(home, old, path) ?? path;
+  } catch (error) {
+    if (isGone || job) throw error;
+    note(asFailure(error).message);
+    return home;
+  }
+}
+
+async function choose(request: Request, note: (message: string) => void): Promise<string> {
+  const { key, cwd, home, existing, job } = request;
+  const old = home && workspaceAround(home, key.project);
+  if (existing && job && !(old && isPlaceOf(old, job.identity))) {
+    const problem = `${quoted(key.name)} began in ${home}`;
+    if (!old || job.identity.scheme !== "from-name") {
+      throw new Failure(
+        "not_isolated",
+        `${problem}, and a conversation cannot move to a workspace`,
+        {
+          fix: "Use a new name, or leave out the flags for a workspace",
+        },
+      );
+    }
+    note(`${problem}, and goes on there`);
+  }
+  if (old && request.workspaces && (existing || !job)) {
+    return await returnTo(request, home, old, note);
+  }
+  if (!job) return home ?? cwd;
+  const { path } = await request.workspaces!.ensure(job.identity, job);
+  const top = findCheckout(cwd)?.root ?? cwd;
+  const folder = counterpart(cwd, top, path);
+  if (!folder) {
+    note(`The workspace has no folder ${cwd.slice(top.length + 1)}, so this starts at its top`);
+  }
+  return folder ?? path;
+}
+
+export async function workplaceFor(
+  dir: string,
+  request: Request,
+  note: (message: string) => void,
+): Promise<string> {
+  const cwd = await choose(request, note);
+  const tree = workspaceAround(cwd, request.key.project);
+  const { agent, token: providerSession } = request.existing ?? {};
+  try {
+    const asker = agent && providerSession ? { agent, providerSession } : undefined;
+    if (tree) checkVacant(dir, tree, { asker });
+  } catch (error) {
+    if (hasCode(error, "occupied")) note(`${error.problem} already. You will share its files`);
+  }
+  return cwd;
+}

@@ -1,0 +1,137 @@
+// `cleat rules`: what the hook would do with each rule, and why.
+import { dialectOf } from "../agents/hooks.ts";
+import { RULE_FORMATS } from "../agents/own_rules.ts";
+import { adapterOf, adapters } from "../agents/all.ts";
+import { Failure, quoted, tolerate } from "../system/error.ts";
+import { resolve } from "../system/path.ts";
+import { decide, type Ruling } from "./decide.ts";
+import { appliesTo, type Place } from "./own_texts.ts";
+import { type Rule, Shelf } from "./rule_files.ts";
+import { foldersWithRules } from "./walk.ts";
+import { fits } from "../ledger/fit.ts";
+import { loadsByUser } from "../install/hook_options.ts";
+import { patternsOf, relativeTo, wholeText } from "./message.ts";
+import { Project } from "./project.ts";
+import { readerOf, settingsOf } from "./reader.ts";
+import { namesAt } from "./settings.ts";
+
+export interface RuleRow {
+  /** From the checkout's root. */
+  file: string;
+  patterns: string[];
+  matches: boolean;
+  sent: boolean;
+  reason: string;
+}
+
+/** A made-up name for a file of a folder. */
+const SOME_FILE = "_";
+
+/** Asks the hook's own question for any agent, about one file or about all of a project. */
+export class Inquiry {
+  readonly here: Place;
+  /** Whether every folder of the project has been looked at. */
+  readonly isComplete: boolean = true;
+  readonly #places: Place[];
+  readonly #shelf: Shelf;
+
+  /** With no `path`, it looks into at most `mostFolders`. */
+  constructor(cwd: string, path: string | undefined, mostFolders: number) {
+    const project = Project.at(cwd);
+    if (!project) {
+      throw new Failure("no_repository", `${cwd} is no project, and cleat reads no rules there`, {
+        fix: "Run this in one",
+      });
+    }
+    this.here = project.start;
+    if (path === undefined) {
+      const { root } = project.start;
+      const { folders, isComplete } = foldersWithRules(root, RULE_FORMATS, mostFolders);
+      this.isComplete = isComplete;
+      this.#places = folders.filter((folder) => project.admit(folder)?.root === root)
+        .map((folder) => ({ root, path: `${folder}/${SOME_FILE}`, isAny: true }));
+    } else {
+      const full = resolve(cwd, path);
+      const isFolder = tolerate(() => {}, () => Deno.statSync(full).isDirectory);
+      const place = project.admitFile(isFolder ? `${full}/${SOME_FILE}` : full);
+      if (!place) {
+        throw new Failure("usage", `${quoted(path)} is outside the project ${project.start.root}`);
+      }
+      this.#places = [place];
+    }
+    this.#shelf = new Shelf(RULE_FORMATS);
+  }
+
+  /** For an agent that reads with its own tool. Any name that has no adapter loads nothing itself. */
+  rulings(agent: string): Ruling[] {
+    const adapter = adapterOf(agent);
+    this.#shelf.budget.renew();
+    const byProject = namesAt(...settingsOf(agent, this.#shelf, this.here));
+    const reader = readerOf(agent, this.here, byProject, adapter ? loadsByUser(adapter) : []);
+    const touches = this.#places.map((place) => ({ ...place, access: "read" as const }));
+    const question = { here: this.here, touches };
+    return decide(this.#shelf, reader, question, (rule) => this.isWhole(agent, rule));
+  }
+
+  isWhole(agent: string, rule: Rule): boolean {
+    const wiring = adapterOf(agent)?.wiring;
+    const kind = this.isAlwaysOn(rule) ? "prompt" : "tool";
+    const name = wiring?.kind !== "hooks"
+      ? kind
+      : wiring.moments[kind === "tool" ? "after-tool" : "prompt"];
+    const delivery = dialectOf(agent).delivery({ agent, name, kind, providerSession: "" });
+    return fits(wholeText(rule, this.here), delivery!);
+  }
+
+  isAlwaysOn(rule: Rule): boolean {
+    return rule.scope.kind === "always" && appliesTo(rule, this.here);
+  }
+}
+
+const MAX_FOLDERS = 50_000;
+
+function reasonOf(inquiry: Inquiry, { rule, verdict }: Ruling, agent: string): string {
+  const { scope } = rule;
+  if (scope.kind === "broken" || scope.kind === "off") return scope.why;
+  if (verdict.kind === "idle") return "it does not cover the path";
+  if (verdict.kind === "send") {
+    const when = inquiry.isAlwaysOn(rule) ? "with the first prompt" : "with a file that it covers";
+    return inquiry.isWhole(agent, rule) ? when : `${when}, as a pointer: it is over the limit`;
+  }
+  const from = relativeTo(inquiry.here.root, verdict.from);
+  if (verdict.kind === "twin") return `its text goes with ${from}`;
+  return `${agent} loads ${verdict.from === rule.path ? "it itself" : `its text from ${from}`}`;
+}
+
+/** With no `path` the rows are all the project's rules, and only those that are always on match. */
+export function explainRules(
+  cwd: string,
+  path: string | undefined,
+  agent: string | undefined,
+  note: (message: string) => void,
+): RuleRow[] {
+  const inquiry = new Inquiry(cwd, path, MAX_FOLDERS);
+  if (!inquiry.isComplete) note(`Looked in the first ${MAX_FOLDERS} folders only. Give a path`);
+  const loaders = (agent ? [] : adapters).map(({ name }) => {
+    const own = inquiry.rulings(name).filter(({ verdict }) => verdict.kind === "own");
+    return { name, rules: new Set(own.map(({ rule }) => rule)) };
+  });
+  return inquiry.rulings(agent ?? "").map((ruling) => {
+    const { rule, verdict: { kind } } = ruling;
+    const matches = kind !== "idle" && (path !== undefined || inquiry.isAlwaysOn(rule));
+    const others = loaders.filter(({ rules }) => rules.has(rule)).map(({ name }) => name);
+    const except = kind === "send" && others.length
+      ? `; loaded by ${others.join(", ")} anyway`
+      : "";
+    return {
+      file: relativeTo(
+        rule.path.startsWith(`${inquiry.here.root}/`) ? inquiry.here.root : rule.root,
+        rule.path,
+      ),
+      patterns: patternsOf(rule),
+      matches,
+      sent: matches && kind === "send",
+      reason: reasonOf(inquiry, ruling, agent ?? "") + except,
+    };
+  });
+}

@@ -1,0 +1,65 @@
+import { findCheckout, projectOf } from "../git/checkout.ts";
+import { basename, dirname, isInside, realPath } from "../system/path.ts";
+import { homeDir, processEnv } from "../system/platform.ts";
+import type { Place } from "./own_texts.ts";
+
+/** The project that an agent works in: its checkout, and those of its worktrees that it has come to. */
+export class Project {
+  readonly start: Place;
+  readonly #roots: Set<string>;
+  #main?: string;
+
+  private constructor(start: Place) {
+    this.start = start;
+    this.#roots = new Set([start.root]);
+  }
+
+  /** Outside git the project is the folder itself. The home, and all above it, is none. */
+  static at(dir: string): Project | undefined {
+    const path = realPath(dir);
+    const home = homeDir(Deno.build.os, processEnv);
+    const root = [findCheckout(path)?.root ?? path, path].find((each) =>
+      dirname(each) !== each && !(home && isInside(realPath(home), each))
+    );
+    return root ? new Project({ root, path }) : undefined;
+  }
+
+  get roots(): string[] {
+    return [...this.#roots];
+  }
+
+  /** The roots and their git dirs, which for a worktree or a submodule lie elsewhere. */
+  get readable(): string[] {
+    return this.roots.flatMap((root) => {
+      const checkout = findCheckout(root);
+      return checkout?.root === root ? [root, checkout.gitDir] : [root];
+    });
+  }
+
+  /** Finds a folder's checkout, which may add a root. It reads outside the project to do so. */
+  admit(dir: string): Place | undefined {
+    if (dir === this.start.path) return this.start;
+    const path = realPath(dir);
+    // A submodule or a repository inside a checkout is part of that.
+    let checkout = findCheckout(path);
+    while (checkout && !this.#roots.has(checkout.root)) {
+      const { root } = checkout;
+      if (projectOf(root) === (this.#main ??= projectOf(this.start.root))) this.#roots.add(root);
+      else checkout = dirname(root) === root ? undefined : findCheckout(dirname(root));
+    }
+    return this.placeOf(path) ?? this.placeOf(dir);
+  }
+
+  /** Like `admit`, for a file. One that is a link counts where the link is. */
+  admitFile(file: string): Place | undefined {
+    const folder = this.admit(dirname(file));
+    return folder && { root: folder.root, path: `${folder.path}/${basename(file)}` };
+  }
+
+  /** The innermost of the roots so far that holds `path`. */
+  placeOf(path: string): Place | undefined {
+    const [root] = this.roots.filter((each) => isInside(path, each))
+      .sort((a, b) => b.length - a.length);
+    return root ? { root, path } : undefined;
+  }
+}

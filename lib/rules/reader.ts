@@ -1,0 +1,34 @@
+// What one agent loads itself in one project, given its settings.
+import { ownRulesOf } from "../agents/own_rules.ts";
+import type { Place, Reader } from "./own_texts.ts";
+import type { Shelf } from "./rule_files.ts";
+
+/** The texts of the agent's settings in the project, and where in them files are named. */
+export function settingsOf(
+  agent: string,
+  shelf: Shelf,
+  { root, path }: Place,
+): [field: string[], texts: string[]] {
+  const { field = [], projectFiles = [] } = ownRulesOf(agent).settings ?? {};
+  const texts = [...new Set([path, root])].flatMap((dir) =>
+    projectFiles.flatMap((file) => shelf.text(root, `${dir}/${file}`) ?? [])
+  );
+  return [field, texts];
+}
+
+/** Takes the files that the settings name. A hook cannot read the user's, so its wiring tells those. */
+export function readerOf(
+  agent: string,
+  start: Place,
+  byProject: string[],
+  byUser: string[],
+): Reader {
+  const { loads, preloads, settings } = ownRulesOf(agent);
+  const named = settings?.overrides && byProject.length ? byProject : [...byUser, ...byProject];
+  return { start, loads: loads(named), preloads: preloads?.(named) ?? [] };
+}
+
+/** The value of `--loads`. */
+export function splitNames(list = ""): string[] {
+  return list.split(/,(?![^{]*})/).filter(Boolean);
+}

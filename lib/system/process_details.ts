@@ -1,0 +1,92 @@
+// What `ps -A` does not tell. Each answer is empty where the system does not give it.
+import { startTicks } from "./boot.ts";
+import type { Os } from "./platform.ts";
+import { outputOf, type RunningProcess } from "./processes.ts";
+
+/** Whether a process started at `time` or later, also where whole seconds cannot tell. */
+export function startedAfter({ pid, startedAt }: RunningProcess, time: number): boolean {
+  if (startedAt < time || startedAt >= time + 1100) return startedAt >= time;
+  const [uptime, stat = ""] = outputOf(["cat", "/proc/uptime", `/proc/${pid}/stat`]).split("\n");
+  return Date.now() - parseFloat(uptime) * 1000 + parseInt(startTicks(stat)) * 10 >= time;
+}
+
+/** A variable's value in a process's environment, as of its start. Outside Linux it ends at a space. */
+export function variablesOf(pid: number): (name: string) => string | undefined {
+  const entries = Deno.build.os === "linux" && outputOf(["cat", `/proc/${pid}/environ`]);
+  const words = entries
+    ? entries.split("\0")
+    : outputOf(["ps", "eww", "-o", "args=", "-p", String(pid)]).split(/\s/);
+  return (name) =>
+    words.findLast((word) => word.startsWith(`${name}=`))?.slice(name.length + 1) || undefined;
+}
+
+/** The device of a process's terminal. */
+export function terminalOf(pid: number): string | undefined {
+  const name = outputOf(["ps", "-o", "tty=", "-p", String(pid)]).trim();
+  return /^\w/.test(name) ? `/dev/${name}` : undefined;
+}
+
+/** The process group of each process. */
+export function processGroups(): Map<number, number> {
+  if (Deno.build.os === "windows") return new Map();
+  const lines = outputOf(["ps", "-A", "-o", "pid=", "-o", "pgid="]).matchAll(
+    /^ *(\d+) +(\d+) *$/gm,
+  );
+  return new Map(lines.map(([, pid, group]) => [Number(pid), Number(group)]));
+}
+
+/** The command that prints `p<pid>` and `n<directory>` for each process, each ended by a NUL. */
+export function directoriesCommand(os: Os, pids: number[] = []): string[] | undefined {
+  if (os === "windows") return undefined;
+  if (os !== "linux") return ["lsof", "-w", "-a", "-d", "cwd", "-F0pn"];
+  return [
+    "find",
+    ...pids.map((pid) => `/proc/${pid}/cwd`),
+    "-maxdepth",
+    "0",
+    "-printf",
+    "p%h\\0n%l\\0",
+  ];
+}
+
+const ESCAPES: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", "\\": "\\" };
+
+/** lsof escapes a backslash, control characters, and each byte that the locale cannot print. */
+function unescaped(path: string): string {
+  return path.replace(
+    /(?:\\x[\da-f]{2})+|\\([bfnrt\\])/g,
+    (bytes, letter) =>
+      letter
+        ? ESCAPES[letter]
+        : new TextDecoder().decode(Uint8Array.fromHex(bytes.replaceAll("\\x", ""))),
+  );
+}
+
+export function parseDirectories(text: string): Map<number, string> {
+  const found = text.matchAll(/p(\/proc\/)?(\d+)\0\n?(?:fcwd\0)?n([^\0]+)\0/g);
+  return new Map(
+    found.map(([, isFind, pid, path]) => [Number(pid), isFind ? path : unescaped(path)]),
+  );
+}
+
+/** Where each process works, if the system can tell. An answer that lacks this very process is none. */
+export function workingDirectories(pids: Iterable<number>): Map<number, string> | undefined {
+  const command = directoriesCommand(Deno.build.os, [...pids]);
+  const directories = parseDirectories(command ? outputOf(command) : "");
+  return directories.has(Deno.pid) ? directories : undefined;
+}
+
+/** A process's arguments, which `ps` runs together. Outside Linux only the program's path keeps its spaces. */
+export function argumentsOf({ pid, command }: RunningProcess): string[] {
+  if (Deno.build.os === "linux") {
+    const words = outputOf(["cat", `/proc/${pid}/cmdline`]).split("\0").filter(Boolean);
+    // A program that sets its own title may leave one text with spaces.
+    if (words.length > 1 || words[0]?.startsWith("/")) return words;
+  } else if (command.startsWith("/")) {
+    const path = outputOf(["ps", "-o", "comm=", "-p", String(pid)]).trim();
+    if (path && command.startsWith(path)) {
+      return [path, ...command.slice(path.length).split(" ").filter(Boolean)];
+    }
+  }
+  return command.split(" ");
+}

@@ -1,0 +1,40 @@
+// Which open episodes have lately edited the same files.
+import type { OnProblem } from "../system/error.ts";
+import { contestedFiles } from "../conversations/episodes/edits.ts";
+import { type Episode, publicEpisode, type Reading } from "../conversations/episodes/episode.ts";
+import { keyOf } from "../conversations/episodes/records.ts";
+
+export interface Collision {
+  /** The other episode's id. */
+  episode: string;
+  files: string[];
+}
+
+/** Without a collision it is just the episode that the library gives. */
+export type ListedEpisode = Episode & { collisions?: Collision[] };
+
+/** The rows of `listed`, each with those of all `open` episodes that it collides with. */
+export function withCollisions(
+  dir: string,
+  listed: Reading[],
+  open: Reading[],
+  onProblem: OnProblem,
+): ListedEpisode[] {
+  const contested = contestedFiles(dir, onProblem);
+  const alive = contested.length ? open.filter(({ state }) => state !== "lost") : [];
+  const ids = new Map(alive.map((episode) => [keyOf(episode), episode.id]));
+  const pairs = contested.flatMap(({ path, editors }) => {
+    const present = editors.flatMap((editor) => ids.get(keyOf(editor)) ?? []);
+    return present.flatMap((own) =>
+      present.filter((other) => other !== own).map((other) => ({ own, other, path }))
+    );
+  });
+  const byEpisode = Map.groupBy(pairs, ({ own }) => own);
+  return listed.map((episode) => {
+    const byOther = Map.groupBy(byEpisode.get(episode.id) ?? [], ({ other }) => other);
+    const collisions = [...byOther].map(([other, same]) => (
+      { episode: other, files: same.map(({ path }) => path).sort() }
+    ));
+    return { ...publicEpisode(episode), ...collisions.length && { collisions } };
+  });
+}

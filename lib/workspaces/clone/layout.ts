@@ -1,0 +1,115 @@
+import { Failure, quoted } from "../../system/error.ts";
+import { basename, dirname } from "../../system/path.ts";
+import {
+  DEFAULT_NAMESPACE,
+  type IdentityFields,
+  isNamespace,
+  isSafeSegment,
+  namespaceOf,
+} from "./identity.ts";
+
+/**
+ * `<namespace>/<key>`: what a workspace's refs, binding and lock are filed under. Identities that
+ * would share a change or a folder share a slot, so a clash of schemes is always seen.
+ */
+export type Slot = string;
+
+const TREES_SUFFIX = ".cleat";
+
+/** The parts of a name that has the shape of a from-external workspace's. */
+export function parseExternalName(name: string): { namespace: string; hash: string } | undefined {
+  const [, namespace, hash] = name.match(/^([^.]+)\..*-([0-9a-f]{16})$/) ?? [];
+  return namespace ? { namespace, hash } : undefined;
+}
+
+export function slotFor(namespace: string, name: string): Slot {
+  const external = parseExternalName(name);
+  const hash = name.match(/^([0-9a-f]{16})[0-9a-f]{48}$/)?.[1] ??
+    (external?.namespace === namespace && external.hash);
+  return `${namespace}/${hash ? `x-${hash}` : `n-${name}`}`;
+}
+
+export function slotOf(identity: IdentityFields): Slot {
+  return slotFor(namespaceOf(identity), identity.workspaceName);
+}
+
+export function isUsable(namespace: string, name: string): boolean {
+  return isNamespace(namespace) && isSafeSegment(name) && !/^\.|\.\.|\.(lock)?$/.test(name);
+}
+
+export function checkUsable(namespace: string, name: string): void {
+  if (isUsable(namespace, name)) return;
+  const given = quoted(`${namespace}/${name}`);
+  throw new Failure("invalid_name", `${given} cannot be a workspace's branch`, {
+    fix: 'Use letters, digits and . _ + -, with no "..", no dot at either end and no ".lock"',
+  });
+}
+
+export function branchOf(identity: IdentityFields): string {
+  return `${namespaceOf(identity)}/${identity.workspaceName}`;
+}
+
+/** Beside the main checkout, so that its tools and its `git clean` never reach the worktrees. */
+export function treesFolder(main: string): string {
+  return main + TREES_SUFFIX;
+}
+
+/** For a submodule that would lie in the outer checkout, so it goes beside that: `app+lib.cleat`. */
+export function innerTreesFolder(main: string, outermost: string): string {
+  return treesFolder(outermost + main.slice(outermost.length).replaceAll("/", "+"));
+}
+
+/** The parts of a path that has the shape of a workspace's. */
+export function parseTreePath(
+  path: string,
+): { folder: string; namespace: string; name: string } | undefined {
+  const [namespace, name] = [basename(dirname(path)), basename(path)];
+  return isUsable(namespace, name)
+    ? { folder: dirname(dirname(path)), namespace, name }
+    : undefined;
+}
+
+/** The checkout that a folder of workspaces is named after. It may have moved since. */
+export function namesakeOf(folder: string): string | undefined {
+  return folder.endsWith(TREES_SUFFIX) ? folder.slice(0, -TREES_SUFFIX.length) : undefined;
+}
+
+export function trashIn(folder: string): string {
+  return `${folder}/.trash`;
+}
+
+/** How the ids of a slot's trash entries start. */
+export function entryPrefixOf(slot: Slot): string {
+  return `${slot.replace(/\/(n-)?/, ".")}@`;
+}
+
+/** cleat's refs. No default fetch or push touches them. */
+export const refs = {
+  /** Marks the branch and the folder as cleat's, and holds the identity and the base. */
+  claim: (slot: Slot): string => `refs/cleat/claims/${slot}`,
+  /** What `ensure --restore` brings back. */
+  checkpoint: (slot: Slot): string => `refs/cleat/checkpoints/${slot}`,
+  /** Keeps a tree's index and reflog from git's gc between its move and its save. */
+  moving: (slot: Slot): string => `refs/cleat/moving/${slot}`,
+  /** Work that is no longer in a tree. Only `trash --empty --force` deletes these. */
+  saved: (slot: Slot, commit: string): string => `refs/cleat/saved/${slot}/${commit.slice(0, 12)}`,
+  /** What this machine last pushed, to tell later whether its tree has changed since. */
+  published: (slot: Slot): string => `refs/cleat/published/${slot}`,
+  /** On the remote: the claim, or the latest checkpoint. */
+  change: (slot: Slot): string => `refs/cleat/changes/${slot}`,
+};
+
+/** The command that brings back the workspace at `path`. */
+export function restoreCommand(path: string): string {
+  const [namespace, name] = [basename(dirname(path)), basename(path)];
+  const isExternal = parseExternalName(name)?.namespace === namespace;
+  const flag = namespace === DEFAULT_NAMESPACE ? "" : ` --namespace ${namespace}`;
+  return `cleat workspace ensure ${
+    isExternal ? "--key <key> --external-id <id>" : name
+  }${flag} --restore`;
+}
+
+/** The folder of workspaces whose trash `path` lies in. */
+export function folderOfTrashed(path: string): string | undefined {
+  return path.match(/^(.*?)\/\.trash\/[^/]+@\d{14}-[0-9a-f]{4}(\/|$)/)?.[1];
+}

@@ -1,0 +1,131 @@
+import * as z from "zod/mini";
+import { tolerate } from "../../system/error.ts";
+import { safeFileName } from "../../system/file_name.ts";
+import { exists, remove } from "../../system/files.ts";
+import { openObject } from "../../system/schema.ts";
+import { fileIn, filesIn, type Folder } from "../../state/folder.ts";
+import {
+  newRecord,
+  orSetAside,
+  readRecord,
+  recordKind,
+  type RecordOf,
+  unlessCorrupt,
+  writeRecord,
+} from "../../state/record.ts";
+import type { Claim } from "./claim.ts";
+import type { Repository } from "./repository.ts";
+import type { Slot } from "./layout.ts";
+
+/** What this machine knows about a workspace beyond its claim. It changes under the workspace's lock. */
+const BINDING = recordKind(1, ({ text, textOrNull, textsOrEmpty, flagOrFalse }) => ({
+  /** The claim's commit. Any other claim in the slot makes this record a leftover. */
+  claim: text,
+  changeId: text,
+  path: text,
+  /** Its clone's main checkout. Earlier releases did not note it. */
+  main: textOrNull,
+  /** This machine made the workspace, and no caller has been told so yet. */
+  isNew: flagOrFalse,
+  usedAt: z._default(text, "1970-01-01T00:00:00.000Z"),
+  remote: textOrNull,
+  /** It had a remote, and was retired from here. */
+  isRetired: flagOrFalse,
+  /** The branch that it was last merged into. */
+  mergedInto: textOrNull,
+  /** Its latest merges: the job's commit, and the one for the target. Only git knows which landed. */
+  landings: z._default(z.array(openObject({ job: text, landing: text })), () => []),
+  /** The remote's commit that the worktree builds on. */
+  remoteHead: textOrNull,
+  /** Commits that were pushed with no answer, and so may be on the remote. */
+  unanswered: textsOrEmpty,
+}));
+
+export type Binding = RecordOf<typeof BINDING>;
+
+export const BINDINGS: Folder = { name: "workspaces", suffix: ".json", read: readBinding };
+
+function bindingPath(
+  { stateDir, commonDir }: Pick<Repository, "stateDir" | "commonDir">,
+  slot: Slot,
+): string {
+  return fileIn(stateDir, BINDINGS, safeFileName(commonDir, slot));
+}
+
+/** A fleet's job has a copy in the clone, so that it publishes under any state dir. */
+function copyPath({ commonDir }: Repository, slot: Slot): string {
+  return `${commonDir}/cleat/fleet/${safeFileName(slot)}.json`;
+}
+
+function readBinding(path: string): Binding | undefined {
+  return readRecord(path, BINDING);
+}
+
+function setAsideCorrupt(repository: Repository, slot: Slot): void {
+  for (const path of [bindingPath(repository, slot), copyPath(repository, slot)]) {
+    orSetAside(path, () => readBinding(path), ({ message }) => repository.note(message));
+  }
+}
+
+/** The slot's latest binding, whichever claim that is for. A corrupt one counts as absent. */
+export function storedBinding(repository: Repository, slot: Slot): Binding | undefined {
+  const [own, copy] = [bindingPath, copyPath].map((of) =>
+    unlessCorrupt(() => readBinding(of(repository, slot)))
+  );
+  // An earlier release that finds no binding of its own writes one that knows no remote.
+  const isBlank = own?.claim === copy?.claim && !own?.remote && !!copy?.remote;
+  return copy && (!own || isBlank || own.usedAt <= copy.usedAt) ? copy : own;
+}
+
+/** The claim's binding, or a blank one if there is none. */
+export function bindingFor(repository: Repository, { id, slot, identity, path }: Claim): Binding {
+  const stored = storedBinding(repository, slot);
+  if (stored?.claim === id) return stored;
+  return newRecord(BINDING, { claim: id, changeId: identity.changeId, path });
+}
+
+export function amendBinding(
+  repository: Repository,
+  claim: Claim,
+  change: Partial<Binding>,
+): Binding {
+  setAsideCorrupt(repository, claim.slot);
+  const binding = {
+    ...bindingFor(repository, claim),
+    ...change,
+    path: claim.path,
+    main: repository.main,
+    usedAt: new Date().toISOString(),
+  };
+  const copy = copyPath(repository, claim.slot);
+  if (binding.remote || binding.unanswered.length || exists(copy)) {
+    writeRecord(copy, BINDING, binding, { durable: true });
+  }
+  writeRecord(bindingPath(repository, claim.slot), BINDING, binding, { durable: true });
+  return binding;
+}
+
+export function dropBinding(repository: Repository, slot: Slot): void {
+  setAsideCorrupt(repository, slot);
+  remove(copyPath(repository, slot));
+  remove(bindingPath(repository, slot));
+}
+
+/** Brings a binding along from where the git dir was. */
+export function carryBinding(repository: Repository, slot: Slot, formerCommonDir: string): void {
+  const from = bindingPath({ ...repository, commonDir: formerCommonDir }, slot);
+  const binding = formerCommonDir !== repository.commonDir &&
+    unlessCorrupt(() => readBinding(from));
+  if (!binding) return;
+  setAsideCorrupt(repository, slot);
+  const { main } = repository;
+  writeRecord(bindingPath(repository, slot), BINDING, { ...binding, main }, { durable: true });
+  if (!exists(formerCommonDir)) remove(from);
+}
+
+/** The bindings of every clone that can be read. */
+export function knownBindings(stateDir: string): Binding[] {
+  return filesIn(stateDir, BINDINGS).flatMap((path) =>
+    tolerate(() => {}, () => readBinding(path)) ?? []
+  );
+}

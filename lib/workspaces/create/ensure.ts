@@ -1,0 +1,207 @@
+import { usage } from "../../system/error.ts";
+import { exists } from "../../system/files.ts";
+import { amendBinding, bindingFor } from "../clone/local_state.ts";
+import { checkClaim, type Claim, draftClaim, readClaim } from "../clone/claim.ts";
+import { mentionEmptySubmodules, unlockLate } from "../tree/check_out.ts";
+import { boundRemote, catchUp, joinFleet } from "../remote/join.ts";
+import { checkRemote } from "../remote/remote.ts";
+import type { Tree } from "../../git/admin.ts";
+import { borrowingLock } from "../clone/locks.ts";
+import { branchNow } from "../clone/reflog.ts";
+import type { Repository } from "../clone/repository.ts";
+import { type IdentityFields, namespaceOf } from "../clone/identity.ts";
+import { checkFree, claimLocally, provideBranch, stands, startOf } from "./claiming.ts";
+import { reservePorts } from "../tree/ports.ts";
+import {
+  checkStart,
+  isOn,
+  mentionNamesake,
+  resolveStart,
+  type Start,
+  type StartingPoint,
+} from "./start.ts";
+import { checkUsable, refs, slotOf } from "../clone/layout.ts";
+import { rememberHome } from "../place/home.ts";
+import { keptAdminFolder, restoreAdminFiles } from "../remove/kept.ts";
+import { mentionSavedWork, restore, wasRestored } from "../remove/restore.ts";
+import { setUp } from "../tree/setup.ts";
+import { bringBack, type IsVacant } from "../remove/bring_back.ts";
+import { findRemoval, mentionUnrestored, placesOfWork } from "../remove/choose.ts";
+import { isWhole } from "../remove/record.ts";
+import { finishSlot } from "../remove/finish.ts";
+import { addTree, finishedTree, refillTree, type Shape } from "../tree/tree.ts";
+
+/** How to make a workspace that does not exist yet. */
+export interface EnsureOptions extends Shape, StartingPoint {
+  /** The name of a git remote on which all machines agree about this job. */
+  remote?: string;
+  /** Bring back the latest removal that has work, or a later checkpoint. */
+  restore?: boolean;
+  /** With `restore`: the id of another removal of this workspace. */
+  from?: string;
+  /** A program and its arguments, run in place of `cleat.setup` until it has succeeded once. Its output goes to stderr. */
+  setup?: string[];
+}
+
+/** A worktree, and the identity that it is bound to. */
+export interface Workspace extends IdentityFields {
+  /** The worktree's folder. */
+  path: string;
+  /** Its branch, under the name that it has now. */
+  branch: string;
+  /** The commit that it started from. */
+  base: string;
+  /** The first of its ten ports, or `null` if all on this machine are taken. */
+  port: number | null;
+  /** Of all the calls that race for one job, true for one. */
+  created: boolean;
+}
+
+async function describe(
+  { git, stateDir }: Repository,
+  claim: Claim,
+  tree: Tree,
+  created: boolean,
+): Promise<Workspace> {
+  const { name, tip } = await branchNow(git, claim);
+  const branch = tip ? name : await git.at(tree).ask(["symbolic-ref", "-q", "--short", "HEAD"]);
+  const { identity, path, base } = claim;
+  const port = await reservePorts(stateDir, tree) ?? null;
+  return { ...identity, path, branch: branch ?? name, base, port, created };
+}
+
+/** Gives the claim a whole worktree. `prepare` gets it, and whether this call made its folder. */
+async function provideTree(
+  repository: Repository,
+  claim: Claim,
+  shape: Shape,
+  prepare: (tree: Tree, isFresh: boolean) => Promise<void>,
+  seed?: (tree: Tree) => void,
+): Promise<Tree> {
+  const { note } = repository;
+  const tree = finishedTree(repository, claim);
+  if (!tree) {
+    return await addTree(
+      repository,
+      { ...claim, branch: await provideBranch(repository, claim) },
+      shape,
+      (added) => prepare(added, true),
+      seed,
+    );
+  }
+  const isGone = !exists(tree.path);
+  if (isGone) {
+    note(`${tree.path} was deleted. Bringing back what was committed or staged`);
+    await refillTree(repository, tree);
+  }
+  await unlockLate(repository, tree);
+  await prepare(tree, isGone);
+  return tree;
+}
+
+/** Finds or makes the one workspace of an identity. */
+export async function ensure(
+  unlocked: Repository,
+  identity: IdentityFields,
+  options: EnsureOptions,
+  isVacant: IsVacant,
+): Promise<Workspace> {
+  checkUsable(namespaceOf(identity), identity.workspaceName);
+  const slot = slotOf(identity);
+  // Bad input must leave nothing behind, not even a lock file. A claim that exists needs no base.
+  checkStart(options, options.remote);
+  if (options.from !== undefined && !options.restore) throw usage("--from goes with --restore");
+  let start: Promise<Start> | undefined;
+  const findStart = () => start ??= resolveStart(unlocked, options);
+  if (options.remote !== undefined) await checkRemote(unlocked, options.remote);
+  else if (!await readClaim(unlocked, slot)) await findStart();
+
+  return await borrowingLock(unlocked, slot, async (repository, isInOwnSetup) => {
+    if (isInOwnSetup) {
+      const claim = (await readClaim(repository, slot))!;
+      checkClaim(repository, claim, identity);
+      return await describe(repository, claim, finishedTree(repository, claim)!, false);
+    }
+    await finishSlot(repository, slot);
+    const held = await readClaim(repository, slot);
+    if (held) checkClaim(repository, held, identity);
+    const isSettled = options.from === undefined &&
+      wasRestored(held && finishedTree(repository, held));
+    const removal = isSettled ? undefined : await findRemoval(repository, slot, options.from);
+    const trashed = options.restore && removal && isWhole(repository, removal) &&
+        await isOn(repository, removal, options)
+      ? removal
+      : undefined;
+    const local = held && await stands(repository, held, options) ? held : undefined;
+    if (local) checkStart({ branch: local.givenBranch ?? undefined }, options.remote);
+    const vet = async (claim: Claim) => {
+      checkStart({ branch: claim.givenBranch ?? undefined }, options.remote);
+      if (!local) await checkFree(repository, claim);
+      return claim;
+    };
+    // A finished job has given up its claim, and gets the same one again.
+    const revived = trashed?.identity.changeId === identity.changeId &&
+        await repository.git.commitOf(trashed.base)
+      ? trashed
+      : undefined;
+    if (revived) start = startOf(repository, revived);
+    const draft = async () => {
+      if (local) return local;
+      const from = await findStart();
+      return await vet(
+        await draftClaim(repository, revived?.identity ?? identity, from.base, from),
+      );
+    };
+    // A tree that is made again must start from the fleet's latest work, asked for or not.
+    const remote = options.remote ??
+      (local && !exists(local.path) ? await boundRemote(repository, local) : null);
+    const fleet = remote
+      ? await joinFleet(repository, remote, identity, { local, draft, vet })
+      : undefined;
+    const claim = fleet?.claim ?? local ??
+      await claimLocally(repository, await draft(), await findStart());
+    // Another machine's later work counts for more than this one's trash.
+    const isBack = trashed && !fleet?.behindAt &&
+      await bringBack(repository, claim, trashed, isVacant);
+
+    const seed = options.restore && removal && exists(keptAdminFolder(repository, removal.id))
+      ? (tree: Tree) => restoreAdminFiles(repository, tree, removal.id)
+      : undefined;
+    let isNewTree = false;
+    const tree = await provideTree(repository, claim, options, async (tree, isFresh) => {
+      isNewTree = isFresh;
+      if (isFresh || options.restore) mentionUnrestored(repository, slot, removal);
+      if (isBack) return;
+      const isReplaced = fleet &&
+        await catchUp(repository, fleet, tree, isFresh, !!options.restore);
+      const own = isReplaced && isFresh && removal?.hasWork && placesOfWork(repository, removal);
+      if (own) {
+        repository.note(
+          `The tree has the fleet's latest state. This machine's earlier work stays in ${
+            own.join(" and ")
+          }` +
+            (removal.snapshot
+              ? `. To add it: git stash apply ${refs.saved(slot, removal.snapshot)}`
+              : ""),
+        );
+      }
+      if (isReplaced || isSettled) return;
+      await (options.restore ? restore : mentionSavedWork)(
+        repository,
+        claim,
+        tree,
+        isFresh,
+        removal,
+      );
+    }, seed);
+    // Only now is the tree sure to hold what the remote has.
+    if (fleet) amendBinding(repository, claim, { remoteHead: fleet.head });
+    rememberHome(repository);
+    if (!local && !revived) await mentionNamesake(repository, claim);
+    await setUp(repository, slot, tree, options.setup ?? []);
+    if (isNewTree) await mentionEmptySubmodules(repository, tree);
+    const { isNew: created } = bindingFor(repository, claim);
+    amendBinding(repository, claim, { isNew: false });
+    return await describe(repository, claim, tree, created);
+  });
+}

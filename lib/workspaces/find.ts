@@ -1,0 +1,77 @@
+// From an identity or a path to its job.
+import { findCheckout } from "../git/checkout.ts";
+import { Failure } from "../system/error.ts";
+import { exists } from "../system/files.ts";
+import { realPath } from "../system/path.ts";
+import { checkClaim, type Claim, readClaim } from "./clone/claim.ts";
+import { foldersOf, type Repository } from "./clone/repository.ts";
+import { Identity, type IdentityFields, namespaceOf } from "./clone/identity.ts";
+import {
+  checkUsable,
+  parseExternalName,
+  parseTreePath,
+  restoreCommand,
+  type Slot,
+  slotFor,
+  slotOf,
+} from "./clone/layout.ts";
+import { claimAt } from "./clone/worktrees.ts";
+import { noWorkspace } from "./checkpoint.ts";
+import { readEntries } from "./remove/record.ts";
+
+export async function findClaim(
+  repository: Repository,
+  workspace: IdentityFields | string,
+): Promise<Claim | undefined> {
+  if (typeof workspace !== "string") {
+    checkUsable(namespaceOf(workspace), workspace.workspaceName);
+    const claim = await readClaim(repository, slotOf(workspace));
+    if (claim) checkClaim(repository, claim, workspace);
+    return claim;
+  }
+  const given = realPath(workspace);
+  const { folder, namespace, name } = parseTreePath(given) ?? {};
+  const isSlot = foldersOf(repository).includes(folder!);
+  const path = exists(given) && !isSlot ? findCheckout(given)?.root ?? given : given;
+  // A path in `folder` stands for the workspace of that name, wherever that was made.
+  const claim = isSlot && !exists(given)
+    ? await readClaim(repository, slotFor(namespace!, name!))
+    : await claimAt(repository, path);
+  if (claim || !exists(path)) return claim;
+  throw new Failure(
+    "not_ours",
+    `${path} is not a workspace that cleat made, so cleat leaves it alone`,
+  );
+}
+
+/** The slot of a workspace that may have no claim any more. */
+export async function findSlot(
+  repository: Repository,
+  workspace: IdentityFields | string,
+): Promise<Slot> {
+  const claim = await findClaim(repository, workspace);
+  if (claim || typeof workspace !== "string") {
+    return claim?.slot ?? slotOf(workspace as IdentityFields);
+  }
+  const parts = parseTreePath(realPath(workspace));
+  if (!parts || !foldersOf(repository).includes(parts.folder)) throw noWorkspace();
+  return slotFor(parts.namespace, parts.name);
+}
+
+/** The job that is at `path`, or was. */
+export async function identityAt(repository: Repository, path: string): Promise<IdentityFields> {
+  const claim = await findClaim(repository, path);
+  if (claim) return claim.identity;
+  const parts = parseTreePath(realPath(path));
+  if (!parts) throw noWorkspace();
+  const { namespace, name } = parts;
+  const slot = slotFor(namespace, name);
+  const known = await readClaim(repository, slot) ?? readEntries(repository, slot).at(-1);
+  if (known) return known.identity;
+  if (parseExternalName(name)?.namespace !== namespace) {
+    return Identity.fromName(namespace, repository.repo, name);
+  }
+  throw new Failure("not_found", `${path} is gone, and its external id with it`, {
+    fix: `To make it again: ${restoreCommand(path)}`,
+  });
+}

@@ -1,0 +1,200 @@
+// A trash entry is a removed worktree in two halves, each on the disk where it was, and a record:
+//
+//   <checkout>.cleat/.trash/<id>/       the tree
+//   <git dir>/cleat-trash/<id>/         its git admin folder, as deep as before so that it works
+//   <git dir>/cleat-trash/<id>.json     written before anything moves, under the workspace's lock
+import * as z from "zod/mini";
+import { type OnProblem, tolerate } from "../../system/error.ts";
+import { exists, listDir, remove } from "../../system/files.ts";
+import { openEnum, openObject } from "../../system/schema.ts";
+import { compareText } from "../../system/text.ts";
+import {
+  corruptRecord,
+  orSetAside,
+  readRecord,
+  recordKind,
+  type RecordOf,
+  writeRecord,
+} from "../../state/record.ts";
+import { identitySchema, originFields } from "../clone/claim.ts";
+import type { Tree } from "../../git/admin.ts";
+import { foldersOf, type Home, type Repository } from "../clone/repository.ts";
+import { namespaceOf } from "../clone/identity.ts";
+import {
+  branchOf,
+  entryPrefixOf,
+  isUsable,
+  type Slot,
+  slotOf,
+  trashIn,
+  treesFolder,
+} from "../clone/layout.ts";
+
+/**
+ * Only `whole` and `expired` last. Any other stage is a job that the next command finishes.
+ * An `expired` entry has no files. It tells a restore what is missing.
+ */
+export type Stage = "moving" | "saved" | "whole" | "restoring" | "expiring" | "expired";
+
+export const ENTRY = recordKind(
+  1,
+  ({ text, textOrNull, numberOrZero, textsOrEmpty, flagOrFalse }) => ({
+    id: text,
+    stage: openEnum<Stage>(),
+    identity: identitySchema(),
+    /** The claim that the tree had, and its base. */
+    claim: text,
+    base: text,
+    removedAt: text,
+    /** `vanished`: the folder had been deleted. `displaced`: a restore needed its place. */
+    cause: openEnum<"removed" | "vanished" | "displaced">(),
+    ...originFields(),
+    /** If a merge removed it: the job's commit, the branch that got the work, and that branch's commit. */
+    landed: textOrNull,
+    mergedInto: textOrNull,
+    landing: textOrNull,
+    /** The name of its admin folder, and the text of its `.git` file. */
+    adminName: text,
+    gitFile: text,
+    submodules: z._default(z.array(openObject({ path: text, commit: text })), () => []),
+    /** What a tool rebuilds, once the size limit or expiry has taken it. */
+    deleted: textsOrEmpty,
+    setup: textsOrEmpty,
+    head: textOrNull,
+    branch: textOrNull,
+    /** The commit with its uncommitted work, and the ref with its stray commits. */
+    snapshot: textOrNull,
+    history: textOrNull,
+    /** It held uncommitted work, or ignored files of its own. */
+    hasWork: flagOrFalse,
+    /** A restore has taken its work from the ref. One that is moved back leaves no record. */
+    wasRestored: flagOrFalse,
+    /** Where the main checkout was, and the folder of workspaces that held the tree. */
+    main: textOrNull,
+    folder: textOrNull,
+    wasSparse: flagOrFalse,
+    bytes: numberOrZero,
+    /** Why it cannot expire. */
+    heldBecause: textOrNull,
+    /** The first few of the ignored files that expiry took. */
+    missing: z._default(text, ""),
+  }),
+);
+
+export type Entry = RecordOf<typeof ENTRY>;
+
+export function adminTrash({ commonDir }: Pick<Home, "commonDir">): string {
+  return `${commonDir}/cleat-trash`;
+}
+
+export function recordedFolder({ folder, main }: Entry): string | undefined {
+  return folder ?? (main ? treesFolder(main) : undefined);
+}
+
+/** The folder of workspaces that an entry belongs to. It may have been renamed with the checkout. */
+function folderOf(home: Home, entry: Entry): string {
+  const folders = home.formerFolders.length ? foldersOf(home) : [];
+  return folders.find((each) => exists(`${trashIn(each)}/${entry.id}`)) ??
+    folders.find((each) => each === recordedFolder(entry)) ?? home.folder;
+}
+
+export function trashedTree(home: Home, entry: Entry): Tree {
+  const { id } = entry;
+  return { path: `${trashIn(folderOf(home, entry))}/${id}`, admin: `${adminTrash(home)}/${id}` };
+}
+
+/** Where the workspace was. */
+export function homeOf(home: Home, entry: Entry): string {
+  return `${folderOf(home, entry)}/${branchOf(entry.identity)}`;
+}
+
+/** It starts with the slot, so that a slot's entries are found without reading the others. */
+export function mintEntryId(slot: Slot, now: Date): string {
+  const time = now.toISOString().replace(/\D/g, "").slice(0, 14);
+  return `${entryPrefixOf(slot)}${time}-${crypto.randomUUID().slice(0, 4)}`;
+}
+
+/** Enough to tell one workspace's removals apart. */
+export function shortIdOf({ id }: Pick<Entry, "id">): string {
+  return id.slice(-4);
+}
+
+function readEntry(place: Home, file: string): Entry | undefined {
+  const path = `${adminTrash(place)}/${file}`;
+  const entry = readRecord(path, ENTRY);
+  if (!entry) return undefined;
+  // These become paths that are moved and deleted.
+  const isSound = `${entry.id}.json` === file &&
+    isUsable(namespaceOf(entry.identity), entry.identity.workspaceName) &&
+    [entry.adminName, ...entry.deleted].every((path) =>
+      path.split("/").every((part) => !/^\.{0,2}$/.test(part))
+    );
+  if (isSound) return entry;
+  throw corruptRecord(path, "it names a folder outside its entry");
+}
+
+function recordsOf(place: Home, slot?: Slot): string[] {
+  return listDir(adminTrash(place), ".json").filter((file) =>
+    !slot || file.startsWith(entryPrefixOf(slot))
+  );
+}
+
+/** For a writer. The tree of such a record stays where it is, and cleat never deletes it. */
+export function setAsideDamaged(repository: Repository, slot?: Slot): void {
+  for (const file of recordsOf(repository, slot)) {
+    const id = file.slice(0, -".json".length);
+    const tree = foldersOf(repository).map((folder) => `${trashIn(folder)}/${id}`).find(exists);
+    const tell: OnProblem = ({ message }) =>
+      repository.note(
+        tree ? `${message}. Its files stay in ${tree} until you delete them` : message,
+      );
+    const read = () => readEntry(repository, file);
+    // One of a newer format stays, and stops only the commands for its own workspace.
+    tolerate(() => {}, () => orSetAside(`${adminTrash(repository)}/${file}`, read, tell));
+  }
+}
+
+/** The entries of one slot or of all, oldest first. */
+export function readEntries(place: Home, slot?: Slot, onProblem?: OnProblem): Entry[] {
+  return recordsOf(place, slot)
+    .flatMap((file) => tolerate(onProblem, () => readEntry(place, file)) ?? [])
+    .filter(({ identity }) => !slot || slotOf(identity) === slot)
+    .sort((a, b) => compareText(a.removedAt, b.removedAt));
+}
+
+export function writeEntry(place: Home, entry: Entry, change: Partial<Entry> = {}): Entry {
+  const changed = { ...entry, ...change };
+  writeRecord(`${adminTrash(place)}/${entry.id}.json`, ENTRY, changed, { durable: true });
+  return changed;
+}
+
+export function dropEntry(place: Home, { id }: Entry): void {
+  remove(`${adminTrash(place)}/${id}.json`);
+}
+
+/** Whether both halves are there to be moved back. */
+export function isWhole(place: Home, entry: Entry): boolean {
+  const { path, admin } = trashedTree(place, entry);
+  return entry.stage === "whole" && exists(path) && exists(admin);
+}
+
+/** Whether it has work that no tree has taken up since. */
+export function isUnrestored({ hasWork, wasRestored }: Entry): boolean {
+  return hasWork && !wasRestored;
+}
+
+/** Where its tree lies, if this clone is a copy of the one that removed it. */
+export function leftBehindAt(place: Home, entry: Entry): string | undefined {
+  const folder = recordedFolder(entry);
+  if (!folder || exists(trashedTree(place, entry).path)) return undefined;
+  const path = `${trashIn(folder)}/${entry.id}`;
+  return tolerate(() => {}, () => exists(path)) ? path : undefined;
+}
+
+/** What became of an entry that should be whole, and is not. */
+export function whereabouts(place: Home, entry: Entry): string {
+  const { path, admin } = trashedTree(place, entry);
+  const old = leftBehindAt(place, entry);
+  if (old) return `this clone is a copy, and the files in ${old} belong to the original`;
+  return `${exists(path) ? admin : path} was deleted from outside`;
+}

@@ -1,0 +1,102 @@
+// The part of a removal that follows the move. Each stage can be run again after a kill.
+import { diskUse } from "../../system/disk.ts";
+import { allOf } from "../../system/error.ts";
+import { exists } from "../../system/files.ts";
+import { readClaim } from "../clone/claim.ts";
+import type { Repository } from "../clone/repository.ts";
+import { refs, slotOf } from "../clone/layout.ts";
+import { ownAdminFiles } from "../tree/admin_files.ts";
+import { saveHistory } from "./history.ts";
+import { sortIgnored } from "./ignored.ts";
+import { keepFiles, keptFolder, keptFolders } from "./kept.ts";
+import { release, type Released } from "./release.ts";
+import { saveCommit, setCheckpoint } from "../tree/saved_refs.ts";
+import {
+  cannotSave,
+  isClean,
+  knownSnapshot,
+  readContents,
+  readSnapshot,
+  type Snapshot,
+  writeSnapshot,
+} from "../tree/snapshot.ts";
+import { hasNewWork } from "./choose.ts";
+import { type Entry, homeOf, trashedTree, writeEntry } from "./record.ts";
+import { cutLink, tidy } from "./move.ts";
+
+/** The checkpoint is a workspace's latest work, so a removal that has work takes its place. */
+async function replaceCheckpoint(
+  repository: Repository,
+  entry: Entry,
+  snapshot?: Snapshot,
+): Promise<void> {
+  const { git } = repository;
+  const [slot, tree] = [slotOf(entry.identity), trashedTree(repository, entry)];
+  const old = await readSnapshot(git, refs.checkpoint(slot));
+  // A checkpoint has more than the index of a deleted folder.
+  if (entry.cause === "displaced" || (entry.cause === "vanished" && old)) return;
+  if (snapshot) return await setCheckpoint(repository, { slot }, tree, snapshot);
+  // A clean tree that has held the checkpoint has moved on from it.
+  if (!old || !(hasNewWork(entry, old) || old.id === knownSnapshot(tree))) return;
+  await saveCommit(repository, { slot }, old.id);
+  await git.updateRefs(`delete ${refs.checkpoint(slot)}`);
+}
+
+/** From `moving` to `saved`: writes the saved ref from the tree as it lies in the trash. */
+export async function saveTrashed(repository: Repository, moved: Entry): Promise<Entry> {
+  const { git } = repository;
+  const tree = trashedTree(repository, moved);
+  cutLink(tree);
+  const [contents, ignored] = await allOf([
+    readContents(git, tree, { submodules: moved.submodules }),
+    sortIgnored(repository, tree, moved.submodules),
+  ]);
+  const { head, branch, nested } = contents;
+  if (nested.length) {
+    throw cannotSave(
+      { path: homeOf(repository, moved) },
+      `${nested[0]} is a repository of its own`,
+      "Move it away or delete it",
+    );
+  }
+  const small = ignored.small.filter((file) => file.isWellFormed());
+  keepFiles(tree, small, keptFolder(repository, moved.id));
+  const snapshot = branch && await isClean(git, contents)
+    ? undefined
+    : await writeSnapshot(git, contents, moved.id);
+  if (snapshot) await saveCommit(repository, { slot: slotOf(moved.identity) }, snapshot.id);
+
+  const hasWork = !!snapshot || ignored.hasOwn || ownAdminFiles(repository, tree).files.length > 0;
+  const entry = { ...moved, head, branch, deleted: [], hasWork, snapshot: snapshot?.id ?? null };
+  await replaceCheckpoint(repository, entry, snapshot);
+  return writeEntry(repository, entry, { stage: "saved" });
+}
+
+/** The disk that an entry takes. Its kept files are other names of files in its tree. */
+export function sizeOfEntry(repository: Repository, entry: Entry): number {
+  const { path, admin } = trashedTree(repository, entry);
+  return diskUse(path, admin, ...keptFolders(repository, entry.id));
+}
+
+/** From `saved` to `whole`: lets go of the branch if it is finished. */
+export async function completeRemoval(
+  repository: Repository,
+  entry: Entry,
+): Promise<{ entry: Entry; keptBranch: string | null }> {
+  const slot = slotOf(entry.identity);
+  const tree = trashedTree(repository, entry);
+  const letGo = async (): Promise<Released> => {
+    const claim = entry.cause === "displaced" ? undefined : await readClaim(repository, slot);
+    // After a kill the claim may have gone already, or an older release may have made a new tree.
+    if (claim?.id === entry.claim && !exists(`${claim.path}/.git`)) {
+      return await release(repository, claim, { tree, branch: entry.branch, landed: entry.landed });
+    }
+    return { history: await saveHistory(repository, slot, tree), keptBranch: null };
+  };
+  const { history, keptBranch } = await letGo();
+  const bytes = sizeOfEntry(repository, entry);
+  await repository.git.updateRefs(`delete ${refs.moving(slot)}`);
+  const whole = writeEntry(repository, entry, { stage: "whole", history, bytes });
+  await tidy(repository, homeOf(repository, entry));
+  return { entry: whole, keptBranch };
+}

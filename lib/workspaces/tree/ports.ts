@@ -1,0 +1,61 @@
+// Ten ports for each workspace. A block is taken for as long as the folder on its record exists.
+import { tolerate } from "../../system/error.ts";
+import { exists, readText, writeAtomic } from "../../system/files.ts";
+import { digest } from "../../system/hash.ts";
+import { withLock } from "../../system/lock.ts";
+import { fileIn, type Folder } from "../../state/folder.ts";
+import { orSetAside, readRecord, recordKind, writeRecord } from "../../state/record.ts";
+import type { Tree } from "../../git/admin.ts";
+
+const SIZE = 10;
+/** Below what any system hands out by itself, and below Kubernetes' node ports. */
+const [FIRST, BLOCKS] = [20_000, 1000];
+/** Syncthing, Vite, RabbitMQ, CockroachDB, Redis and MongoDB listen in these. */
+const WELL_KNOWN = [22_000, 24_670, 25_670, 26_250, 26_370, 27_010];
+
+const BLOCK = recordKind(1, ({ text }) => ({ path: text }));
+
+function lockIn(dir: string): string {
+  return `${dir}/locks/ports`;
+}
+
+/** A folder that cannot be looked at may be there. */
+function isFree(holder: string | undefined): boolean {
+  return holder === undefined || tolerate(() => {}, () => exists(holder)) === false;
+}
+
+export const PORTS: Folder = {
+  name: "ports",
+  suffix: ".json",
+  read: (path) => readRecord(path, BLOCK),
+  expiry: { isSpare: (path) => isFree(readRecord(path, BLOCK)?.path), lock: lockIn },
+};
+
+function lastPort({ admin }: Tree): number | undefined {
+  return Number(readText(`${admin}/cleat-port`)?.match(/^\d{5}$/)?.[0]) || undefined;
+}
+
+/** The first of the tree's ports, if it has any. */
+export function portOf(dir: string, tree: Tree): number | undefined {
+  const port = lastPort(tree);
+  const block = port && tolerate(() => {}, () => readRecord(fileIn(dir, PORTS, `${port}`), BLOCK));
+  return block && block.path === tree.path ? port : undefined;
+}
+
+/** A tree gets the ports that it had, if they are free. Resolves to `undefined` once all are taken. */
+export async function reservePorts(dir: string, tree: Tree): Promise<number | undefined> {
+  return portOf(dir, tree) ?? await withLock(lockIn(dir), () => {
+    // So that the workspaces of another state dir seldom get the same.
+    const offset = parseInt(digest(tree.path).slice(0, 8), 16);
+    const ports = Array.from({ length: BLOCKS }, (_, i) => FIRST + (offset + i) % BLOCKS * SIZE);
+    for (const port of [lastPort(tree), ...ports]) {
+      if (!port || WELL_KNOWN.includes(port)) continue;
+      const file = fileIn(dir, PORTS, `${port}`);
+      const old = orSetAside(file, () => readRecord(file, BLOCK));
+      if (old?.path !== tree.path && !isFree(old?.path)) continue;
+      writeRecord(file, BLOCK, { ...old, path: tree.path });
+      writeAtomic(`${tree.admin}/cleat-port`, `${port}`);
+      return port;
+    }
+  });
+}
