@@ -2,7 +2,6 @@
 // readers only. Those files are internal formats: a witness that throws or finds nothing leaves the
 // hooks' word standing.
 import type { ProcessTable } from "../system/processes.ts";
-import type { Statement } from "../state/conversation.ts";
 
 /** What the hooks have recorded. */
 export interface Hearsay {
@@ -26,4 +25,16 @@ export interface Witness {
   title(heard: Hearsay): string | undefined;
   firstPrompt(heard: Hearsay): string | undefined;
   lastReply(heard: Hearsay): string | undefined;
+}
+
+/** What a client's own files or processes say about a conversation. Times are epoch milliseconds. */
+export interface Statement {
+  state: "working" | "waiting" | "idle";
+  /** When that state began. */
+  at: number;
+  /** The client keeps this up to date, so it also holds now. Otherwise it held at `at`. */
+  isCurrent?: boolean;
+  problem?: string;
+  /** What the open dialog wants, where the hooks tell less. */
+  asks?: string;
 }

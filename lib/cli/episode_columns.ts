@@ -1,8 +1,9 @@
-import { basename } from "../system/path.ts";
 import type { Episode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
+import { jobOf } from "../conversations/job_name.ts";
+import { basename } from "../system/path.ts";
 import type { ListedEpisode } from "../watch/collisions.ts";
-import { jobOf, statusOf, whatOf } from "../watch/listing.ts";
+import { statusOf, whatOf } from "../watch/listing.ts";
 import { type Colour, type Column, type Screen, screen, table } from "./table.ts";
 import { age, duration, tilde } from "./words.ts";
 

@@ -1,15 +1,16 @@
 import type { AgentEvent } from "../agents/event.ts";
-import { type OnProblem, tolerate, usage } from "../system/error.ts";
-import { locate } from "../system/shell.ts";
 import { collisions } from "../hook/collisions.ts";
+import type { Heard } from "../hook/context.ts";
 import { HOOK_FLAGS } from "../hook/flags.ts";
-import { answer, hear, type Heard } from "../hook/pipeline.ts";
+import { answer, hear } from "../hook/pipeline.ts";
 import { stampFor } from "../hook/record.ts";
 import { claimKey, type OnceOptions } from "../hook/reply.ts";
+import { rulesAdviser, sceneOf } from "../hook/rules.ts";
 import { inProject, readAhead } from "../hook/text_file.ts";
 import { recommender, textFrom, type Wrapped } from "../hook/wrapped.ts";
-import { rulesAdviser, sceneOf } from "../hook/rules.ts";
 import { splitNames } from "../rules/reader.ts";
+import { type OnProblem, tolerate, usage } from "../system/error.ts";
+import { locate } from "../system/shell.ts";
 import { checkFlags, type HookArgs, numberFlag } from "./hook_args.ts";
 import { narrow } from "./permissions.ts";
 

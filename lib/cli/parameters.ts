@@ -1,13 +1,12 @@
 import { adapters } from "../agents/all.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { listClosed } from "../conversations/episodes/query.ts";
+import { openEpisodes } from "../conversations/lookup.ts";
 import { listNames } from "../conversations/names/bind.ts";
 import { projectOf } from "../git/checkout.ts";
+import { isUsable, likelyFolder } from "../git/tree_paths.ts";
 import { listDir } from "../system/files.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
 import { DEFAULT_NAMESPACE } from "../workspaces/clone/identity.ts";
-import { isUsable } from "../workspaces/clone/layout.ts";
-import { likelyFolder } from "../workspaces/place/locate.ts";
 import { number, text } from "./command.ts";
 import type { Context } from "./context.ts";
 

@@ -1,8 +1,7 @@
+import { stateDirFor } from "../state/state_dir.ts";
 import { dirname, realPath, resolve } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
-import { findProgram } from "../system/shell.ts";
-import { stateDirFor } from "../state/state_dir.ts";
-import type { Program } from "../install/hook_command.ts";
+import { findProgram, type Invocation } from "../system/shell.ts";
 import { startFlags } from "./permissions.ts";
 
 /**
@@ -38,7 +37,7 @@ export function thisProgram(): string[] {
 }
 
 /** How a line that is run in another window starts this cleat, on this state dir. */
-export function programToPrint(dir: string): Program {
+export function programToPrint(dir: string): Invocation {
   const words = thisProgram();
   const onPath = findProgram("cleat");
   const isOnPath = words.length === 1 && onPath && realPath(onPath) === realPath(words[0]);
@@ -54,6 +53,6 @@ export function programToPrint(dir: string): Program {
 }
 
 /** How another process starts this same cleat on this state dir, whatever its environment. */
-export function programOn(dir: string): Program {
+export function programOn(dir: string): Invocation {
   return { words: thisProgram(), flags: ["--state-dir", dir] };
 }

@@ -1,12 +1,12 @@
 import { projectOf, withSuperprojects } from "../git/checkout.ts";
+import { Git } from "../git/git.ts";
+import { isUsable, likelyFolder } from "../git/tree_paths.ts";
+import { resolveStateDir } from "../state/state_dir.ts";
 import { usage } from "../system/error.ts";
 import { exists } from "../system/files.ts";
-import { resolveStateDir } from "../state/state_dir.ts";
-import { Workspaces } from "../workspaces/workspaces.ts";
-import { Git } from "../git/git.ts";
 import { DEFAULT_NAMESPACE, Identity } from "../workspaces/clone/identity.ts";
-import { checkUsable, isUsable, parseExternalName } from "../workspaces/clone/layout.ts";
-import { likelyFolder } from "../workspaces/place/locate.ts";
+import { checkUsable, parseExternalName } from "../workspaces/clone/layout.ts";
+import { Workspaces } from "../workspaces/workspaces.ts";
 import { number, text } from "./command.ts";
 import type { Context } from "./context.ts";
 

@@ -3,8 +3,12 @@ import { CONTESTED, EDITS } from "./episodes/edits.ts";
 import { JOURNAL } from "./episodes/journal.ts";
 import { PROCESS_LINKS } from "./episodes/process_link.ts";
 import { ACTIVITY, CLOSED, INTERRUPTED, OPEN, SHARED } from "./episodes/records.ts";
+import { TICKETS } from "./launches/launch_record.ts";
+import { COPIES } from "./names/copies.ts";
+import { PROJECTS } from "./names/projects.ts";
+import { NAME_INDEX, NAMES } from "./names/records.ts";
 
-export const EPISODE_FOLDERS: Folder[] = [
+export const CONVERSATION_FOLDERS: Folder[] = [
   OPEN,
   CLOSED,
   ACTIVITY,
@@ -14,4 +18,9 @@ export const EPISODE_FOLDERS: Folder[] = [
   JOURNAL,
   EDITS,
   CONTESTED,
+  NAMES,
+  NAME_INDEX,
+  PROJECTS,
+  TICKETS,
+  COPIES,
 ];

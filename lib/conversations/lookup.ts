@@ -1,8 +1,10 @@
 import { adapterOf, adapters } from "../agents/all.ts";
 import { projectOf } from "../git/checkout.ts";
+import { fileIn, filesIn } from "../state/folder.ts";
+import { unlessCorrupt } from "../state/record.ts";
 import { Failure, type OnProblem, quoted, tolerate } from "../system/error.ts";
-import { fateOf, lookAtSystem } from "../system/liveness.ts";
 import { exists } from "../system/files.ts";
+import { fateOf, lookAtSystem } from "../system/liveness.ts";
 import { directoryIfAny } from "../system/path.ts";
 import type { EpisodeRecord, Reading } from "./episodes/episode.ts";
 import {
@@ -13,11 +15,9 @@ import {
   readClosed,
 } from "./episodes/query.ts";
 import { activityPath, hasClosed, keyOf, lastRecordOf } from "./episodes/records.ts";
-import { NAME_INDEX, namePath, type NameRecord, readName, standingOf } from "./names/records.ts";
-import { fileIn, filesIn } from "../state/folder.ts";
-import { unlessCorrupt } from "../state/record.ts";
-import { jobOf } from "../watch/listing.ts";
+import { jobOf } from "./job_name.ts";
 import { presentEpisodes } from "./list.ts";
+import { NAME_INDEX, namePath, type NameRecord, readName, standingOf } from "./names/records.ts";
 
 /** An episode under its conversation's present name. A closed one keeps the name that it had. */
 export function withName(

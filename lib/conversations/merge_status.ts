@@ -1,4 +1,4 @@
-import type { Statement } from "../state/conversation.ts";
+import type { Statement } from "../agents/status.ts";
 import { type EpisodeRecord, isLive } from "./episodes/episode.ts";
 
 /** How long a client's status may trail its hooks. */

@@ -1,12 +1,16 @@
-import { asFailure, type CleatError, messageOf, tolerate } from "../system/error.ts";
-import { exists, listDir, remove, tempPathIn, writeAtomic } from "../system/files.ts";
-import { DAY_MS } from "../system/time.ts";
 import { listClosed, listOpen } from "../conversations/episodes/query.ts";
+import { CLOSED } from "../conversations/episodes/records.ts";
+import { CONVERSATION_FOLDERS } from "../conversations/folders.ts";
+import { LEDGER_FOLDERS } from "../ledger/paths.ts";
+import { RULE_HEADERS } from "../rules/header_cache.ts";
+import { directoriesOf, type Folder, isStray } from "../state/folder.ts";
 import { logPath, readLog } from "../state/log.ts";
 import { SET_ASIDE_SUFFIX } from "../state/record.ts";
-import { recordFolders } from "../gc/folders.ts";
+import { asFailure, type CleatError, messageOf, tolerate } from "../system/error.ts";
+import { exists, listDir, remove, tempPathIn, writeAtomic } from "../system/files.ts";
 import { broken, type Finding, warning } from "../system/finding.ts";
-import { isStray } from "../state/folder.ts";
+import { DAY_MS } from "../system/time.ts";
+import { WORKSPACE_FOLDERS } from "../workspaces/folders.ts";
 
 const RECENT_MS = 7 * DAY_MS;
 const CLOSED_TO_READ = 1000;
@@ -85,4 +89,12 @@ export function inspectState(dir: string): StateReport {
     lastEvents: new Map(episodes.map((e) => [e.agent, e.lastSeenAt])),
     findings: [...problems.values(), ...setAside, ...others],
   };
+}
+
+/** The directories of those folders, but for the history of closed episodes, which may be huge. */
+export function recordFolders(dir: string): { path: string; read: Folder["read"] }[] {
+  const all = [...CONVERSATION_FOLDERS, ...LEDGER_FOLDERS, RULE_HEADERS, ...WORKSPACE_FOLDERS];
+  return all.filter((folder) => folder !== CLOSED).flatMap((folder) =>
+    directoriesOf(dir, folder).map((path) => ({ path, read: folder.read }))
+  );
 }

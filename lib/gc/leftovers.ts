@@ -1,9 +1,12 @@
+import { CONVERSATION_FOLDERS } from "../conversations/folders.ts";
+import { TICKETS } from "../conversations/launches/launch_record.ts";
+import { LEDGER_FOLDERS } from "../ledger/paths.ts";
+import { RULE_HEADERS } from "../rules/header_cache.ts";
+import { directoriesOf, filesIn, type Folder } from "../state/folder.ts";
 import { isOlder, listDir, remove, TEMP_SUFFIX } from "../system/files.ts";
 import { withLock } from "../system/lock.ts";
 import { readProcessTable } from "../system/processes.ts";
-import { TICKETS } from "../conversations/launches/launch_record.ts";
-import { directoriesOf, filesIn } from "../state/folder.ts";
-import { STATE_FOLDERS } from "./folders.ts";
+import { WORKSPACE_FOLDERS } from "../workspaces/folders.ts";
 import type { Sweep } from "./sweep.ts";
 
 /** No write takes this long. */
@@ -38,3 +41,11 @@ export async function dropLeftovers(sweep: Sweep): Promise<void> {
     await sweep.each("tempFiles", temps, (path) => dropIf(() => isOlder(path, TEMP_MS), path));
   });
 }
+
+/** Every folder of the state dir that holds records. */
+export const STATE_FOLDERS: Folder[] = [
+  ...CONVERSATION_FOLDERS,
+  ...LEDGER_FOLDERS,
+  RULE_HEADERS,
+  ...WORKSPACE_FOLDERS,
+];

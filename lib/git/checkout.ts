@@ -50,13 +50,21 @@ export function commonDirOf(dir: string): string | undefined {
 /** Below a git dir. Its `main` is the only way back to a checkout whose git dir lies elsewhere. */
 export const HOME_FILE = "cleat/home.json";
 
+/** Where that file last saw the main checkout and the folders of its workspaces. */
+export function lastSeenHome(commonDir: string): { main: string; folders: string[] } | undefined {
+  const text = tolerate(() => {}, () => readText(`${commonDir}/${HOME_FILE}`));
+  const { main, folders } = tryJson(text ?? "") as Record<string, unknown> ?? {};
+  if (typeof main !== "string" || !Array.isArray(folders) || !folders.length) return undefined;
+  return { main, folders: folders.map(String) };
+}
+
 export function isMainOf(root: string, commonDir: string): boolean {
   const gitDir = tolerate(() => {}, () => gitDirOf(root));
   return !!gitDir && realPath(gitDir) === commonDir;
 }
 
 function* mainCandidates(commonDir: string): Generator<unknown> {
-  yield (tryJson(readText(`${commonDir}/${HOME_FILE}`) ?? "") as { main?: unknown })?.main;
+  yield lastSeenHome(commonDir)?.main;
   yield dirname(commonDir);
   // A submodule's git dir names its checkout.
   for (const file of ["config.worktree", "config"]) {

@@ -1,7 +1,8 @@
 import type { HookEvent } from "../agents/event.ts";
-import { usage } from "../system/error.ts";
 import { DEFAULT_HIGH } from "../ledger/observe.ts";
-import { hear, type Heard, type HookOptions } from "./pipeline.ts";
+import { usage } from "../system/error.ts";
+import type { Heard } from "./context.ts";
+import { hear, type HookOptions } from "./pipeline.ts";
 import { type Candidate, claimKey, type OnceOptions, Reply } from "./reply.ts";
 import { Speech } from "./speech.ts";
 

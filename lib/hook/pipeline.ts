@@ -3,16 +3,16 @@
 // 2. record it, in the episodes and names and then in the ledger;
 // 3. ask each adviser for text;
 // 4. send one reply, since every client drops a second.
-import type { Payload } from "../agents/protocol.ts";
 import type { AgentEvent } from "../agents/event.ts";
 import { toEvent } from "../agents/read_event.ts";
 import { readPayload } from "../agents/stdin.ts";
-import { asFailure, type OnProblem } from "../system/error.ts";
-import type { Stamp } from "../system/boot.ts";
-import { processEnv } from "../system/platform.ts";
 import { logProblem } from "../state/log.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
+import type { Stamp } from "../system/boot.ts";
+import { asFailure, type OnProblem } from "../system/error.ts";
+import { processEnv } from "../system/platform.ts";
 import { sayBrief } from "./brief.ts";
+import type { Heard } from "./context.ts";
 import { applyEvent } from "./record.ts";
 import { Reply } from "./reply.ts";
 import { WindowLedger } from "./window_ledger.ts";
@@ -33,15 +33,6 @@ export interface HookOptions {
   stateDir?: string;
   /** Gets the failures that the call survives. By default they go to `cleat.log`. */
   onProblem?: OnProblem;
-}
-
-/** An event that has been recorded. */
-export interface Heard {
-  dir: string;
-  payload: Payload;
-  event: AgentEvent;
-  window: WindowLedger;
-  onProblem: OnProblem;
 }
 
 /** Adds to the reply what it has to say about the event, if anything. */

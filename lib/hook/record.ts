@@ -1,18 +1,18 @@
-import { dialectOf } from "../agents/hooks.ts";
 import type { AgentEvent } from "../agents/event.ts";
-import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
-import { isFromThisBoot, readStamp, type Stamp } from "../system/boot.ts";
-import { processEnv } from "../system/platform.ts";
+import { dialectOf } from "../agents/hooks.ts";
 import { closeUnlessSeenSince } from "../conversations/episodes/amend.ts";
 import { type Applied, applyToEpisode } from "../conversations/episodes/apply.ts";
 import type { EpisodeRecord } from "../conversations/episodes/episode.ts";
+import type { EpisodeEvent } from "../conversations/episodes/event.ts";
 import { lastEpisodeInProcess, linkProcess } from "../conversations/episodes/process_link.ts";
 import { lastRecordOf } from "../conversations/episodes/records.ts";
-import type { EpisodeEvent } from "../conversations/episodes/transition.ts";
+import { redeem } from "../conversations/launches/attach.ts";
+import { TICKET_VARIABLE } from "../conversations/launches/launch_record.ts";
 import { moveNames } from "../conversations/names/bind.ts";
 import { namesOf } from "../conversations/names/records.ts";
-import { TICKET_VARIABLE } from "../conversations/launches/launch_record.ts";
-import { redeem } from "../conversations/launches/attach.ts";
+import { isFromThisBoot, readStamp, type Stamp } from "../system/boot.ts";
+import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
+import { processEnv } from "../system/platform.ts";
 
 /** A start follows the end of `/clear` at once. Much later, the pid may be another process's. */
 const CLEAR_WINDOW_MS = 60_000;

@@ -1,14 +1,14 @@
-import type { Delivery } from "../agents/protocol.ts";
 import { dialectOf } from "../agents/hooks.ts";
-import { checksumOf } from "../system/checksum.ts";
-import { tolerate } from "../system/error.ts";
+import type { Delivery } from "../agents/protocol.ts";
 import { changeNotesNow, type Held, type Notes } from "../ledger/file.ts";
+import { fit, fits, type Fitted } from "../ledger/fit.ts";
 import { idOfKey, yieldToSkill } from "../ledger/keys.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { DEFAULT_HIGH, isDue } from "../ledger/observe.ts";
 import { ledgerPath } from "../ledger/paths.ts";
-import { fit, fits, type Fitted } from "../ledger/fit.ts";
-import type { Heard } from "./pipeline.ts";
+import { checksumOf } from "../system/checksum.ts";
+import { tolerate } from "../system/error.ts";
+import type { Heard } from "./context.ts";
 import { type Decision, updateIfChanged } from "./window_ledger.ts";
 
 /** How often `once` says its text. */

@@ -1,23 +1,24 @@
 // `hook --rules`: gives the model each rule for the files that it touches, once per context window.
-import { dialectOf } from "../agents/hooks.ts";
 import type { AgentEvent } from "../agents/event.ts";
+import { dialectOf } from "../agents/hooks.ts";
 import { ownRulesOf, RULE_FORMATS } from "../agents/own_rules.ts";
-import { checksumOf } from "../system/checksum.ts";
-import { asFailure, Failure, type OnProblem, tolerate } from "../system/error.ts";
-import { isAbsolute } from "../system/path.ts";
-import { processEnv } from "../system/platform.ts";
+import type { Access } from "../agents/rule_format.ts";
 import { lastRecordOf } from "../conversations/episodes/records.ts";
 import type { Notes } from "../ledger/file.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { applies, decide, type Question, rulesAbove, type Ruling } from "../rules/decide.ts";
-import type { Place } from "../rules/own_texts.ts";
-import { type Rule, Shelf } from "../rules/rule_files.ts";
-import type { Access } from "../agents/rule_format.ts";
-import type { Adviser, Heard } from "./pipeline.ts";
-import type { Room } from "./reply.ts";
 import { pointerText, wholeText } from "../rules/message.ts";
+import type { Place } from "../rules/own_texts.ts";
 import { Project } from "../rules/project.ts";
 import { readerOf, settingsOf } from "../rules/reader.ts";
+import { type Rule, Shelf } from "../rules/rule_files.ts";
+import { checksumOf } from "../system/checksum.ts";
+import { asFailure, Failure, type OnProblem, tolerate } from "../system/error.ts";
+import { isAbsolute } from "../system/path.ts";
+import { processEnv } from "../system/platform.ts";
+import type { Heard } from "./context.ts";
+import type { Adviser } from "./pipeline.ts";
+import type { Room } from "./reply.ts";
 
 /** Where an event took place. Finding that out is all that reads outside the project. */
 export interface Scene extends Question {

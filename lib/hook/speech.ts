@@ -1,9 +1,9 @@
 // All that one hook has to say about an event, gathered for its one reply.
 import { dialectOf } from "../agents/hooks.ts";
+import type { Held } from "../ledger/file.ts";
 import { asFailure, usage } from "../system/error.ts";
 import { clip } from "../system/text.ts";
-import type { Held } from "../ledger/file.ts";
-import type { Heard } from "./pipeline.ts";
+import type { Heard } from "./context.ts";
 import { type Candidate, isKeyDue, type OnceOptions, Reply } from "./reply.ts";
 
 const MAX_HELD = 16;

@@ -1,11 +1,12 @@
 import * as z from "zod/mini";
 import { textInReply } from "../agents/hooks.ts";
+import { Ledger } from "../ledger/ledger.ts";
 import { asFailure, Failure, messageOf, quoted } from "../system/error.ts";
 import { run } from "../system/run.ts";
 import { lazy, tryJson, validate } from "../system/schema.ts";
 import { clip, printable } from "../system/text.ts";
-import { Ledger } from "../ledger/ledger.ts";
-import type { Adviser, Heard } from "./pipeline.ts";
+import type { Heard } from "./context.ts";
+import type { Adviser } from "./pipeline.ts";
 import type { Candidate } from "./reply.ts";
 import { MAX_TEXT_BYTES } from "./text_file.ts";
 

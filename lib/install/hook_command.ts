@@ -2,17 +2,21 @@ import { TERMINAL_VARIABLE } from "../agents/protocol.ts";
 import { adapterOf } from "../agents/all.ts";
 import type { HooksWiring } from "../agents/wiring.ts";
 import { resolve } from "../system/path.ts";
-import { commandLine, findProgram, quote, type Shell, shellOf, wordsOf } from "../system/shell.ts";
+import {
+  commandLine,
+  findProgram,
+  type Invocation,
+  quote,
+  type Shell,
+  shellOf,
+  wordsOf,
+} from "../system/shell.ts";
 import { type AdviceFlags, adviceOn } from "./hook_options.ts";
 import type { Scope } from "../agents/config_file.ts";
 import type { Handler } from "./hooks_file.ts";
 
 /** How a hook config starts cleat. */
-export interface Program {
-  /** The program, and any arguments that come before cleat's own. */
-  words: string[];
-  /** Arguments that go last, such as `--state-dir`. */
-  flags: string[];
+export interface Program extends Invocation {
   /** The file goes to teammates, on any system. */
   isShared?: boolean;
   advice?: AdviceFlags;

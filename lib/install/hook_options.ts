@@ -1,26 +1,12 @@
 // The flags that make a wired hook speak: `--collisions`, `--rules`, and with that `--loads`.
-import type { Adapter } from "../agents/adapter.ts";
-import { ownRulesOf } from "../agents/own_rules.ts";
 import type { HooksWiring } from "../agents/wiring.ts";
-import { tolerate } from "../system/error.ts";
-import { readText } from "../system/files.ts";
 import { splitNames } from "../rules/reader.ts";
-import { namesAt } from "../rules/settings.ts";
-import { configDirOf } from "../agents/config_file.ts";
 
 export interface AdviceFlags {
   collisions: boolean;
   rules: boolean;
   /** What the user's own settings make the agent load. */
   loads: string[];
-}
-
-export function loadsByUser(adapter: Adapter): string[] {
-  const { field = [], userFiles = [] } = ownRulesOf(adapter.name).settings ?? {};
-  const texts = userFiles.flatMap((file) =>
-    tolerate(() => {}, () => readText(`${configDirOf(adapter)}/${file}`)) ?? []
-  );
-  return namesAt(field, texts);
 }
 
 export function adviceWords({ collisions, rules, loads }: AdviceFlags): string[] {

@@ -1,11 +1,6 @@
 // `install` and `uninstall`: which files they change, and changing each.
 import type { Adapter } from "../agents/adapter.ts";
 import { adapters, requireAdapter } from "../agents/all.ts";
-import { asFailure, Failure, tolerate, usage } from "../system/error.ts";
-import { exists } from "../system/files.ts";
-import { currentDirectory, dirname } from "../system/path.ts";
-import { printable, someOf } from "../system/text.ts";
-import { objectionsTo, voidedApprovals } from "./approvals.ts";
 import {
   configPathOf,
   isPresent,
@@ -13,21 +8,14 @@ import {
   targetOf,
   writeConfig,
 } from "../agents/config_file.ts";
+import { asFailure, Failure, tolerate, usage } from "../system/error.ts";
+import { exists } from "../system/files.ts";
+import { currentDirectory, dirname } from "../system/path.ts";
+import { printable, someOf } from "../system/text.ts";
+import { objectionsTo, voidedApprovals } from "./approvals.ts";
 import { commandChanges, commandTarget } from "./install_command.ts";
 import { type InstallRequest, type Plan, planChange } from "./plan.ts";
-
-export type Action = InstallRequest["action"];
-
-/** One agent's config file. */
-export interface Target {
-  adapter: Adapter;
-  path: string;
-}
-
-export interface Change extends Target {
-  plan(): Plan;
-  todo?(): string[];
-}
+import type { Action, Change, Target } from "./target.ts";
 
 export interface Outcome extends Pick<Plan, "repairs" | "ruleGaps" | "stateDir"> {
   agent: string;

@@ -1,16 +1,16 @@
 // Applies `install --on` and `uninstall --on`, and says what would keep the command from working.
+import { configPathOf, readConfig } from "../agents/config_file.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { quoted, tolerate, usage } from "../system/error.ts";
 import { exists } from "../system/files.ts";
+import { JsonDocument } from "../system/json_document.ts";
 import { currentDirectory, dirname, isAbsolute, resolve } from "../system/path.ts";
 import { findProgram } from "../system/shell.ts";
-import { configPathOf, readConfig } from "../agents/config_file.ts";
 import { runsCleat } from "./hook_command.ts";
 import { handlersIn } from "./hooks_file.ts";
-import type { Change, Target } from "./install.ts";
-import { JsonDocument } from "../system/json_document.ts";
-import { type InstallRequest, planChange } from "./plan.ts";
-import { planUserCommand, type UserCommand } from "./user_command.ts";
+import { type InstallRequest, planChange, type UserCommand } from "./plan.ts";
+import type { Change, Target } from "./target.ts";
+import { planUserCommand } from "./user_command.ts";
 
 /** The file that holds a user's commands. */
 export function commandTarget({ adapter, path }: Target): Target {

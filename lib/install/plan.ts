@@ -1,15 +1,10 @@
 import type { Adapter } from "../agents/adapter.ts";
-import type { HooksWiring, PluginWiring } from "../agents/wiring.ts";
+import { readConfig } from "../agents/config_file.ts";
+import type { HooksWiring, Moment, PluginWiring } from "../agents/wiring.ts";
+import { loadsByUser } from "../rules/user_settings.ts";
 import { Failure } from "../system/error.ts";
 import { fileInfo } from "../system/files.ts";
-import {
-  adviceAmong,
-  type AdviceFlags,
-  adviceWords,
-  loadsByUser,
-  withoutRules,
-} from "./hook_options.ts";
-import { readConfig } from "../agents/config_file.ts";
+import { JsonDocument } from "../system/json_document.ts";
 import { describeDifferences, differences, installedEvents } from "./drift.ts";
 import {
   isInstalled,
@@ -19,10 +14,9 @@ import {
   withStateDir,
   wordsIn,
 } from "./hook_command.ts";
+import { adviceAmong, type AdviceFlags, adviceWords, withoutRules } from "./hook_options.ts";
 import { addRequired, handlersIn } from "./hooks_file.ts";
-import { JsonDocument } from "../system/json_document.ts";
 import { eventsWithRules, ruleGaps } from "./rule_gaps.ts";
-import type { UserCommand } from "./user_command.ts";
 
 export interface InstallRequest {
   action: "install" | "uninstall";
@@ -226,4 +220,10 @@ export function planChange(adapter: Adapter, path: string, request: InstallReque
     ruleGaps: sendsRules ? ruleGaps(adapter, path, plan.after ?? "", program) : undefined,
     stateDir: stateDirAmong(words),
   };
+}
+
+export interface UserCommand {
+  moments: Moment[];
+  words: string[];
+  stateDir?: string;
 }

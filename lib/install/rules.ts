@@ -1,16 +1,17 @@
 // What `install` and `doctor` say about a project's rules.
 import type { Adapter } from "../agents/adapter.ts";
 import { requireAdapter } from "../agents/all.ts";
-import { tolerate } from "../system/error.ts";
-import { someOf } from "../system/text.ts";
-import { type Advice, type Finding, warning } from "../system/finding.ts";
-import { type AdviceFlags, loadsByUser } from "./hook_options.ts";
 import { configPathOf, readConfig, type Scope } from "../agents/config_file.ts";
-import type { Program } from "./hook_command.ts";
-import { wiredAdvice } from "./plan.ts";
-import { ruleGaps } from "./rule_gaps.ts";
 import { Inquiry } from "../rules/explain.ts";
 import { relativeTo } from "../rules/message.ts";
+import { loadsByUser } from "../rules/user_settings.ts";
+import { tolerate } from "../system/error.ts";
+import { type Advice, type Finding, warning } from "../system/finding.ts";
+import { someOf } from "../system/text.ts";
+import type { Program } from "./hook_command.ts";
+import type { AdviceFlags } from "./hook_options.ts";
+import { wiredAdvice } from "./plan.ts";
+import { ruleGaps } from "./rule_gaps.ts";
 
 /** A hint is not worth a long walk. */
 const MAX_FOLDERS = 3000;

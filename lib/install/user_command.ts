@@ -1,19 +1,13 @@
 // `install --on`: one command of the user's, in every agent's config.
 import type { Adapter } from "../agents/adapter.ts";
+import { readConfig } from "../agents/config_file.ts";
 import type { HooksWiring, Moment } from "../agents/wiring.ts";
 import { fileInfo } from "../system/files.ts";
+import { JsonDocument } from "../system/json_document.ts";
 import { commandLine, quote, type Shell } from "../system/shell.ts";
 import { asOneCommand, shellFor } from "./hook_command.ts";
-import { readConfig } from "../agents/config_file.ts";
 import { addHandler, addRequired, handlersIn, removeHandler } from "./hooks_file.ts";
-import { JsonDocument } from "../system/json_document.ts";
-import type { InstallRequest, Plan } from "./plan.ts";
-
-export interface UserCommand {
-  moments: Moment[];
-  words: string[];
-  stateDir?: string;
-}
+import type { InstallRequest, Plan, UserCommand } from "./plan.ts";
 
 const TO_ROOT = {
   posix: 'cd "$(git rev-parse --show-toplevel 2>/dev/null)" 2>/dev/null; ',

@@ -1,10 +1,10 @@
 // What the end of a launched agent means, for its episode and for the user.
-import { quoted } from "../system/error.ts";
 import { recordExit, type SilentEnd } from "../conversations/episodes/amend.ts";
-import { namePath, readName } from "../conversations/names/records.ts";
 import { conversationOf, type Ticket } from "../conversations/launches/launch_record.ts";
+import { namePath, readName } from "../conversations/names/records.ts";
+import { quoted } from "../system/error.ts";
 import type { Ending } from "./foreground.ts";
-import type { LaunchPlan } from "./launch.ts";
+import type { LaunchPlan } from "./launch_plan.ts";
 
 /** What the user must know after the agent has ended, if the launch did not do what was asked. */
 export function verdict(

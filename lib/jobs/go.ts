@@ -1,15 +1,14 @@
+import { isLive, type Reading } from "../conversations/episodes/episode.ts";
+import { openEpisodes } from "../conversations/lookup.ts";
 import { Failure, type OnProblem } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
 import { run } from "../system/run.ts";
-import { commandLine } from "../system/shell.ts";
+import { commandLine, type Invocation } from "../system/shell.ts";
 import { attachCommand, focus, ownSocket } from "../terminals/tmux.ts";
-import { isLive, type Reading } from "../conversations/episodes/episode.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
-import type { Program } from "../install/hook_command.ts";
+import { needsUser, selectEpisodes } from "../watch/listing.ts";
 import { runInForeground } from "./foreground.ts";
 import type { Note } from "./launch.ts";
 import { resumeEpisode, resumeInWindow } from "./resume.ts";
-import { needsUser, selectEpisodes } from "../watch/listing.ts";
 import { TERMINAL_VARIABLES, type Whereabouts, whereIs } from "./terminal.ts";
 
 const GO_VARIABLE = "CLEAT_GO";
@@ -36,7 +35,7 @@ export interface Traveller {
   hasTerminal: boolean;
   /** A resumed agent gets a tmux window, since this terminal is in use. */
   keepsTerminal?: boolean;
-  cleat: Program;
+  cleat: Invocation;
   note: Note;
 }
 

@@ -1,14 +1,7 @@
-import type { Adapter, LaunchRequest } from "../agents/adapter.ts";
-import { Failure, tolerate } from "../system/error.ts";
-import { readStamp } from "../system/boot.ts";
-import { exists, remove } from "../system/files.ts";
-import { dirname, isInside, realPath } from "../system/path.ts";
-import { processEnv } from "../system/platform.ts";
-import { findProgram } from "../system/shell.ts";
+import { configDirOf } from "../agents/config_file.ts";
 import { markReopened, type SilentEnd } from "../conversations/episodes/amend.ts";
 import { lastRecordOf } from "../conversations/episodes/records.ts";
-import { copyPath } from "../conversations/names/copies.ts";
-import type { LaunchSettings, NameKey } from "../conversations/names/records.ts";
+import { holdConversation } from "../conversations/launches/hold.ts";
 import {
   amendTicket,
   TICKET,
@@ -16,28 +9,22 @@ import {
   ticketOrSetAside,
   ticketPath,
 } from "../conversations/launches/launch_record.ts";
-import { newRecord, writeRecord } from "../state/record.ts";
-import { restoreCommand } from "../workspaces/clone/layout.ts";
-import { treeAround, workspaceAround } from "../git/tree_paths.ts";
-import { endLaunch } from "./end_agent.ts";
+import { copyPath } from "../conversations/names/copies.ts";
 import { homeOnRecord } from "../conversations/transcripts.ts";
-import { configDirOf } from "../agents/config_file.ts";
+import { treeAround, workspaceAround } from "../git/tree_paths.ts";
+import { newRecord, writeRecord } from "../state/record.ts";
+import { readStamp } from "../system/boot.ts";
+import { Failure, tolerate } from "../system/error.ts";
+import { exists, remove } from "../system/files.ts";
+import { dirname, isInside, realPath } from "../system/path.ts";
+import { processEnv } from "../system/platform.ts";
+import { findProgram } from "../system/shell.ts";
+import { restoreCommand } from "../workspaces/clone/layout.ts";
+import { endLaunch } from "./end_agent.ts";
 import { noteExit, silentEndOf, verdict } from "./exit.ts";
 import { runInForeground } from "./foreground.ts";
-import { holdConversation } from "../conversations/launches/hold.ts";
+import type { LaunchPlan } from "./launch_plan.ts";
 import { workspaceVariables } from "./workplace.ts";
-
-export interface LaunchPlan extends LaunchRequest {
-  adapter: Adapter;
-  /** The name that the first prompt binds. */
-  key: NameKey | null;
-  cwd: string;
-  /** The arguments that the name is to keep, where those are not `extra`. */
-  kept?: Pick<LaunchSettings, "args" | "headlessArgs">;
-  timeoutMs?: number;
-  /** The conversation of another agent from which the name is handed over. */
-  replaces?: string;
-}
 
 export type Note = (message: string) => void;
 

@@ -1,13 +1,13 @@
 // The project of a directory, with the names that it had in any other place.
+import { adoptNames } from "../conversations/names/bind.ts";
+import { lastSeenAt, noteSighting } from "../conversations/names/projects.ts";
+import { projectFolder } from "../conversations/names/records.ts";
 import { commonDirOf, isMainOf, projectOf } from "../git/checkout.ts";
+import { treesFolder } from "../git/tree_paths.ts";
 import { tolerate } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { dirname, isInside, realPath } from "../system/path.ts";
 import { someOf } from "../system/text.ts";
-import { adoptNames } from "../conversations/names/bind.ts";
-import { lastSeenAt, noteSighting } from "../conversations/names/projects.ts";
-import { projectFolder } from "../conversations/names/records.ts";
-import { treesFolder } from "../workspaces/clone/layout.ts";
 import { findHome } from "../workspaces/place/home.ts";
 
 /** Where a directory of the project that was at `old` is now. Its workspaces may have come along. */

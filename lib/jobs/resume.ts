@@ -1,49 +1,18 @@
-import { adapterOf, requireAdapter } from "../agents/all.ts";
-import { Failure, type OnProblem } from "../system/error.ts";
-import { lookAtSystem } from "../system/liveness.ts";
+import { requireAdapter } from "../agents/all.ts";
+import { type EpisodeRecord, isLive } from "../conversations/episodes/episode.ts";
+import { shortId } from "../conversations/episodes/episode_id.ts";
+import { keyOf } from "../conversations/episodes/records.ts";
+import { jobOf } from "../conversations/job_name.ts";
+import { holdName } from "../conversations/launches/hold.ts";
+import { directoryOf, openEpisodes } from "../conversations/lookup.ts";
+import { namesOf } from "../conversations/names/records.ts";
+import { Failure } from "../system/error.ts";
 import { currentDirectory } from "../system/path.ts";
-import { commandLine, shellOf } from "../system/shell.ts";
+import { commandLine, type Invocation, shellOf } from "../system/shell.ts";
 import { sleep } from "../system/time.ts";
 import { openWindow } from "../terminals/tmux.ts";
-import { type EpisodeRecord, isLive, type Reading } from "../conversations/episodes/episode.ts";
-import { shortId } from "../conversations/episodes/episode_id.ts";
-import { listInterrupted } from "../conversations/episodes/query.ts";
-import { type Conversation, keyOf } from "../conversations/episodes/records.ts";
-import { namesOf } from "../conversations/names/records.ts";
-import { fateOfLaunch, listTickets } from "../conversations/launches/launch_record.ts";
-import { directoryOf, openEpisodes, withName } from "../conversations/lookup.ts";
-import type { Program } from "../install/hook_command.ts";
-import { jobOf } from "../watch/listing.ts";
-import { holdName } from "../conversations/launches/hold.ts";
-import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
-
-/** The conversations that a running launch has resumed, though it may have gone on to another. */
-function beingResumed(dir: string): Conversation[] {
-  const system = lookAtSystem();
-  return listTickets(dir)
-    .filter((ticket) => ticket.resumes !== null && fateOfLaunch(ticket, system) === "alive")
-    .map(({ agent, resumes }) => ({ agent, providerSession: resumes }));
-}
-
-/** What was lost or interrupted and has not been continued, the latest first. `open` is every open episode. */
-export function resumable(
-  dir: string,
-  open: Reading[],
-  onProblem: OnProblem = () => {},
-): EpisodeRecord[] {
-  const cut = listInterrupted(dir, onProblem);
-  const taken = new Set([...open, ...cut.length ? beingResumed(dir) : []].map(keyOf));
-  const interrupted = cut.filter((e) => !taken.has(keyOf(e))).map((
-    episode,
-  ) => withName(dir, episode, onProblem));
-  return [...open.filter(({ state }) => state === "lost"), ...interrupted]
-    .filter(({ agent, prompted, providerSession }) =>
-      prompted && providerSession && adapterOf(agent)
-    )
-    // A closed episode keeps its name, and only without that is the hand-over looked up.
-    .filter((episode) => !withName(dir, { ...episode, name: null }, () => {}).handedTo)
-    .sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));
-}
+import { checkLaunchable, launch, type Note } from "./launch.ts";
+import type { LaunchPlan } from "./launch_plan.ts";
 
 /** How to launch an episode's conversation again. */
 function resumePlan(
@@ -72,7 +41,7 @@ export function resumeEpisode(
 export function resumeCommand(
   dir: string,
   episode: EpisodeRecord,
-  { words: cleat, flags }: Program,
+  { words: cleat, flags }: Invocation,
 ): string {
   // What cannot be resumed fails now, and not in a window that closes at once.
   resumePlan(dir, episode);
@@ -88,7 +57,7 @@ const KEEP_ERROR =
 export async function resumeInWindow(
   dir: string,
   episode: EpisodeRecord,
-  { words, flags }: Program,
+  { words, flags }: Invocation,
   isFocused = false,
 ): Promise<string> {
   const plan = resumePlan(dir, episode);

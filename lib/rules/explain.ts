@@ -1,19 +1,19 @@
 // `cleat rules`: what the hook would do with each rule, and why.
+import { adapterOf, adapters } from "../agents/all.ts";
 import { dialectOf } from "../agents/hooks.ts";
 import { RULE_FORMATS } from "../agents/own_rules.ts";
-import { adapterOf, adapters } from "../agents/all.ts";
+import { fits } from "../ledger/fit.ts";
 import { Failure, quoted, tolerate } from "../system/error.ts";
 import { resolve } from "../system/path.ts";
 import { decide, type Ruling } from "./decide.ts";
-import { appliesTo, type Place } from "./own_texts.ts";
-import { type Rule, Shelf } from "./rule_files.ts";
-import { foldersWithRules } from "./walk.ts";
-import { fits } from "../ledger/fit.ts";
-import { loadsByUser } from "../install/hook_options.ts";
 import { patternsOf, relativeTo, wholeText } from "./message.ts";
+import { appliesTo, type Place } from "./own_texts.ts";
 import { Project } from "./project.ts";
 import { readerOf, settingsOf } from "./reader.ts";
+import { type Rule, Shelf } from "./rule_files.ts";
 import { namesAt } from "./settings.ts";
+import { loadsByUser } from "./user_settings.ts";
+import { foldersWithRules } from "./walk.ts";
 
 export interface RuleRow {
   /** From the checkout's root. */

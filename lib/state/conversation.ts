@@ -38,17 +38,5 @@ export type EventKind =
   | "activity"
   | "end";
 
-/** What a client's own files or processes say about a conversation. Times are epoch milliseconds. */
-export interface Statement {
-  state: "working" | "waiting" | "idle";
-  /** When that state began. */
-  at: number;
-  /** The client keeps this up to date, so it also holds now. Otherwise it held at `at`. */
-  isCurrent?: boolean;
-  problem?: string;
-  /** What the open dialog wants, where the hooks tell less. */
-  asks?: string;
-}
-
 /** The most that is kept of a question or a problem. */
 export const MAX_DETAIL = 500;

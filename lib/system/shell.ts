@@ -4,6 +4,14 @@ import { type Env, type Os, processEnv } from "./platform.ts";
 
 export type Shell = "posix" | "powershell";
 
+/** How another process starts cleat. */
+export interface Invocation {
+  /** The program, and any arguments that come before cleat's own. */
+  words: string[];
+  /** Arguments that go last, such as `--state-dir`. */
+  flags: string[];
+}
+
 export function shellOf(os: Os): Shell {
   return os === "windows" ? "powershell" : "posix";
 }

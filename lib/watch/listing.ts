@@ -1,10 +1,6 @@
 // Which open episodes a list shows, in what order, and what it calls them.
-import { findCheckout, projectOf } from "../git/checkout.ts";
-import { tolerate } from "../system/error.ts";
-import { basename, dirname, isInside } from "../system/path.ts";
 import type { Episode, Reading } from "../conversations/episodes/episode.ts";
-import { namesakeOf } from "../workspaces/clone/layout.ts";
-import { belongingTo, treeAround } from "../git/tree_paths.ts";
+import { belongingTo } from "../git/tree_paths.ts";
 
 /** Whoever needs the user comes first. */
 export const STATUSES = ["waiting", "failed", "idle", "working", "lost"];
@@ -37,22 +33,6 @@ export function selectEpisodes(episodes: Reading[], { states, project }: Filter 
   return episodes
     .filter((e) => (!states || isIn(e, states)) && belongs(e.cwd))
     .sort((a, b) => rank(a) - rank(b) || time(a) - time(b));
-}
-
-function projectAndTreeOf(cwd: string): (string | undefined)[] {
-  const root = findCheckout(cwd)?.root;
-  const tree = root === cwd ? undefined : treeAround(cwd);
-  const isRemoved = tree && !(root && isInside(root, tree));
-  return isRemoved ? [namesakeOf(dirname(dirname(tree))), tree] : [projectOf(cwd), root];
-}
-
-/** The project, and the conversation's name or else its worktree's: `shop/fix-auth`. */
-export function jobOf({ cwd, name }: Pick<Episode, "cwd" | "name">): string | null {
-  if (!cwd) return name;
-  const [project, root] = tolerate(() => {}, () => projectAndTreeOf(cwd)) ??
-    [cwd];
-  const own = name ?? (root && root !== project ? basename(root) : null);
-  return (basename(project!) || project) + (own ? `/${own}` : "");
 }
 
 /** What the episode wants, why it failed, or else what it is about. */

@@ -1,11 +1,12 @@
 // Which changes are worth calling the user for, and in what words.
-import { tolerate } from "../system/error.ts";
-import { printable } from "../system/text.ts";
 import type { Episode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
+import { jobOf } from "../conversations/job_name.ts";
 import { shown } from "../conversations/list.ts";
-import { jobOf, statusOf, whatOf } from "./listing.ts";
+import { openEpisodes } from "../conversations/lookup.ts";
+import { tolerate } from "../system/error.ts";
+import { printable } from "../system/text.ts";
+import { statusOf, whatOf } from "./listing.ts";
 import type { EpisodeChange } from "./watcher.ts";
 
 export interface Notice {

@@ -1,22 +1,22 @@
 // From an identity or a path to its job.
 import { findCheckout } from "../git/checkout.ts";
+import { parseTreePath } from "../git/tree_paths.ts";
 import { Failure } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { realPath } from "../system/path.ts";
+import { noWorkspace } from "./checkpoint.ts";
 import { checkClaim, type Claim, readClaim } from "./clone/claim.ts";
-import { foldersOf, type Repository } from "./clone/repository.ts";
 import { Identity, type IdentityFields, namespaceOf } from "./clone/identity.ts";
 import {
   checkUsable,
   parseExternalName,
-  parseTreePath,
   restoreCommand,
   type Slot,
   slotFor,
   slotOf,
 } from "./clone/layout.ts";
+import { foldersOf, type Repository } from "./clone/repository.ts";
 import { claimAt } from "./clone/worktrees.ts";
-import { noWorkspace } from "./checkpoint.ts";
 import { readEntries } from "./remove/record.ts";
 
 export async function findClaim(

@@ -1,24 +1,24 @@
-import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
-import { exists } from "../system/files.ts";
-import { isInside } from "../system/path.ts";
 import { type Episode, publicEpisode } from "../conversations/episodes/episode.ts";
 import { pathOf, type Tree, treeAt } from "../git/admin.ts";
 import { targetsFor } from "../git/merged.ts";
-import type { Repository } from "./clone/repository.ts";
+import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
+import { exists } from "../system/files.ts";
+import { isInside } from "../system/path.ts";
 import { namespaceOf } from "./clone/identity.ts";
-import { portOf } from "./tree/ports.ts";
-import { NO_PROGRESS, type Overlap, overlapsOf, progressOf } from "./progress.ts";
+import type { Repository } from "./clone/repository.ts";
 import { chooseTarget, readBranches, targetOf } from "./clone/target.ts";
 import {
   claimAt,
   countUnpushed,
   lastUse,
   listWorktrees,
-  uncommittedIn,
   type Worktree,
 } from "./clone/worktrees.ts";
-import { isSetupDue } from "./tree/setup.ts";
 import { liveEpisodes, placesOf } from "./occupants.ts";
+import { NO_PROGRESS, type Overlap, overlapsOf, progressOf } from "./progress.ts";
+import { portOf } from "./tree/ports.ts";
+import { isSetupDue } from "./tree/setup.ts";
+import { uncommittedIn } from "./tree/snapshot.ts";
 
 /** One worktree of a repository, cleat's or not. */
 export interface WorktreeStatus {

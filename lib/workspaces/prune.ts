@@ -1,24 +1,25 @@
 // Removal in bulk, of only what is finished.
+import { shortId } from "../conversations/episodes/episode_id.ts";
+import { openEpisodes } from "../conversations/lookup.ts";
+import { resumable } from "../conversations/resumable.ts";
+import { treeAt } from "../git/admin.ts";
+import { isMerged } from "../git/merged.ts";
 import { changedSince } from "../system/disk.ts";
 import { asFailure } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { isInside } from "../system/path.ts";
-import { shortId } from "../conversations/episodes/episode_id.ts";
 import { type Claim, readClaim } from "./clone/claim.ts";
-import { treeAt } from "../git/admin.ts";
-import { isMerged } from "../git/merged.ts";
+import { refs } from "./clone/layout.ts";
 import { branchNow, ownCommits, readReflogs } from "./clone/reflog.ts";
 import type { Repository } from "./clone/repository.ts";
 import { namedTargets } from "./clone/target.ts";
-import { refs } from "./clone/layout.ts";
-import { claimAt, lastUse, listWorktrees, uncommittedIn } from "./clone/worktrees.ts";
+import { claimAt, lastUse, listWorktrees } from "./clone/worktrees.ts";
+import { checkVacant, placesOf } from "./occupants.ts";
+import { ifSlotIsFree } from "./remove/finish.ts";
 import { judgeBranch, release } from "./remove/release.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
 import { checkSavable } from "./remove/unsavable.ts";
-import { ifSlotIsFree } from "./remove/finish.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
-import { resumable } from "../jobs/resume.ts";
-import { checkVacant, placesOf } from "./occupants.ts";
+import { uncommittedIn } from "./tree/snapshot.ts";
 
 /** Which workspaces to prune. With neither filter, all that can be removed. */
 export interface PruneOptions {

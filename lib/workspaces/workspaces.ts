@@ -1,25 +1,25 @@
-import { asFailure, type OnProblem } from "../system/error.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
+import { asFailure, type OnProblem } from "../system/error.ts";
+import { closeDead, freeNames } from "./after_removal.ts";
+import { type Checkpoint, checkpoint, noWorkspace } from "./checkpoint.ts";
 import type { Claim } from "./clone/claim.ts";
-import { ensure, type EnsureOptions, type Workspace } from "./create/ensure.ts";
-import { listRemote, type RemoteWorkspace, retire, type Retirement } from "./remote/fleet.ts";
-import type { Repository } from "./clone/repository.ts";
 import { checkCoherent, type IdentityFields } from "./clone/identity.ts";
+import type { Repository } from "./clone/repository.ts";
+import { ensure, type EnsureOptions, type Workspace } from "./create/ensure.ts";
+import { mentionForeignSetup } from "./create/foreign_setup.ts";
 import { type Diff, diff, type DiffOptions } from "./diff.ts";
 import { findClaim, findSlot, identityAt } from "./find.ts";
+import { survey, type WorktreeStatus } from "./list.ts";
 import { type Merge, merge, type MergeOptions } from "./merge/merge.ts";
+import { type Asker, checkVacant, isVacant } from "./occupants.ts";
 import { followMove } from "./place/follow.ts";
 import { findRepository } from "./place/locate.ts";
-import { type Checkpoint, checkpoint, noWorkspace } from "./checkpoint.ts";
-import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
-import { type Emptied, type EmptyOptions, emptyTrash } from "./remove/empty.ts";
-import { finishAll, mentionUnfinished } from "./remove/finish.ts";
-import { boundTrash, listTrash, type TrashEntry } from "./remove/trash.ts";
-import { closeDead, freeNames } from "./after_removal.ts";
-import { mentionForeignSetup } from "./create/foreign_setup.ts";
-import { type Asker, checkVacant, isVacant } from "./occupants.ts";
 import { prune, type Pruned, type PruneOptions } from "./prune.ts";
-import { survey, type WorktreeStatus } from "./list.ts";
+import { listRemote, type RemoteWorkspace, retire, type Retirement } from "./remote/fleet.ts";
+import { type Emptied, type EmptyOptions, emptyTrash } from "./remove/empty.ts";
+import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
+import { boundTrash, listTrash, type TrashEntry } from "./remove/trash.ts";
+import { finishAll, mentionUnfinished } from "./unfinished.ts";
 
 /** Where `Workspaces` keeps its state, and how it reports. */
 export interface WorkspacesOptions {

@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { listDir, readText } from "../../lib/system/files.ts";
-import { sleep } from "../../lib/system/time.ts";
 import {
   closedIds,
   listOpen,
@@ -9,10 +7,12 @@ import {
   readClosed,
 } from "../../lib/conversations/episodes/query.ts";
 import { closedPath } from "../../lib/conversations/episodes/records.ts";
+import { namesOf } from "../../lib/conversations/names/records.ts";
+import { recordFolders } from "../../lib/doctor/state.ts";
 import { Ledger } from "../../lib/ledger/ledger.ts";
 import { ledgerPath } from "../../lib/ledger/paths.ts";
-import { namesOf } from "../../lib/conversations/names/records.ts";
-import { recordFolders } from "../../lib/gc/folders.ts";
+import { listDir, readText } from "../../lib/system/files.ts";
+import { sleep } from "../../lib/system/time.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { kill } from "../lib/task.ts";
 

@@ -1,8 +1,9 @@
 // What each release wrote. Every later one must open it whole, so it is never regenerated.
-import { deepEqual, equal } from "../support/assert.js";
+import { recordFolders } from "../../lib/doctor/state.ts";
+import { STATE_FOLDERS } from "../../lib/gc/leftovers.ts";
 import { exists, listDir } from "../../lib/system/files.ts";
-import { recordFolders, STATE_FOLDERS } from "../../lib/gc/folders.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
+import { deepEqual, equal } from "../support/assert.js";
 import { claudePayload, contextOf, test } from "../support/box.js";
 
 const FIXTURE = `${ROOT}/tests/fixtures/format-1`;

@@ -1,8 +1,8 @@
 // Releases run side by side, so each must leave the other's records whole.
 import { dump, load } from "js-yaml";
-import { listDir } from "../../lib/system/files.ts";
 import { readTicket } from "../../lib/conversations/launches/launch_record.ts";
-import { STATE_FOLDERS } from "../../lib/gc/folders.ts";
+import { STATE_FOLDERS } from "../../lib/gc/leftovers.ts";
+import { listDir } from "../../lib/system/files.ts";
 import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
 import { claudePayload, posixTest, test, until } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";

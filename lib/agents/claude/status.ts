@@ -1,5 +1,4 @@
 import { resolve } from "../../system/path.ts";
-import type { Statement } from "../../state/conversation.ts";
 import {
   firstOf,
   objectOf,
@@ -10,7 +9,7 @@ import {
 } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
-import type { Hearsay, Witness } from "../status.ts";
+import type { Hearsay, Statement, Witness } from "../status.ts";
 
 const STATES: Record<string, Statement["state"]> = {
   busy: "working",

@@ -1,9 +1,8 @@
 import { variablesOf } from "../../system/process_details.ts";
-import type { Statement } from "../../state/conversation.ts";
 import { approvedCommand } from "../common/approval.ts";
 import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
-import type { Hearsay, Witness } from "../status.ts";
+import type { Hearsay, Statement, Witness } from "../status.ts";
 
 /** A failed turn has no hook, and neither has a review. */
 function endedTurn({ transcript, hasSubagents }: Hearsay): Statement | undefined {

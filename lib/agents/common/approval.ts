@@ -1,7 +1,6 @@
 import { startedAfter } from "../../system/process_details.ts";
 import type { RunningProcess } from "../../system/processes.ts";
-import type { Statement } from "../../state/conversation.ts";
-import type { Hearsay } from "../status.ts";
+import type { Hearsay, Statement } from "../status.ts";
 
 /** An approved shell command shows only as a process that leads a session, and is younger than the dialog. */
 export function approvedCommand(

@@ -1,7 +1,6 @@
+import { yaml } from "../../state/yaml.ts";
 import { fileInfo } from "../../system/files.ts";
 import { resolve } from "../../system/path.ts";
-import { yaml } from "../../state/yaml.ts";
-import type { Statement } from "../../state/conversation.ts";
 import {
   firstOf,
   objectOf,
@@ -11,7 +10,7 @@ import {
   timeOf,
 } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
-import type { Hearsay, Witness } from "../status.ts";
+import type { Hearsay, Statement, Witness } from "../status.ts";
 
 const MARKS = /"type":"(permission\.(requested|completed)|abort|session\.error|user\.message)"/;
 

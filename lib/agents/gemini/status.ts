@@ -1,9 +1,8 @@
-import type { Statement } from "../../state/conversation.ts";
 import { approvedCommand } from "../common/approval.ts";
 import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
 import { questionIn } from "../common/tools.ts";
-import type { Hearsay, Witness } from "../status.ts";
+import type { Hearsay, Statement, Witness } from "../status.ts";
 
 /** The raw lines count: a later patch takes a cancellation out of the conversation. */
 function endedTurn({ transcript }: Hearsay): Statement | undefined {

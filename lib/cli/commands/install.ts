@@ -1,13 +1,14 @@
 import type { Command } from "@stricli/core";
 import { adapters } from "../../agents/all.ts";
+import type { Scope } from "../../agents/config_file.ts";
 import { type Moment, MOMENTS } from "../../agents/wiring.ts";
+import { type Program, programFor } from "../../install/hook_command.ts";
+import type { Outcome } from "../../install/install.ts";
+import type { UserCommand } from "../../install/plan.ts";
+import type { Action } from "../../install/target.ts";
 import { usage } from "../../system/error.ts";
 import { resolve } from "../../system/path.ts";
-import type { UserCommand } from "../../install/user_command.ts";
 import { printable } from "../../system/text.ts";
-import type { Scope } from "../../agents/config_file.ts";
-import { type Program, programFor } from "../../install/hook_command.ts";
-import type { Action, Outcome } from "../../install/install.ts";
 import { choice, choices, command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag } from "../parameters.ts";

@@ -1,12 +1,12 @@
+import type { Reading } from "../../conversations/episodes/episode.ts";
+import { summarised } from "../../conversations/list.ts";
+import { openEpisodes } from "../../conversations/lookup.ts";
+import { resumable } from "../../conversations/resumable.ts";
 import { projectOf } from "../../git/checkout.ts";
 import { type OnProblem, usage } from "../../system/error.ts";
 import { currentDirectory } from "../../system/path.ts";
 import { printable } from "../../system/text.ts";
 import { sleep } from "../../system/time.ts";
-import type { Reading } from "../../conversations/episodes/episode.ts";
-import { openEpisodes } from "../../conversations/lookup.ts";
-import { summarised } from "../../conversations/list.ts";
-import { resumable } from "../../jobs/resume.ts";
 import { type ListedEpisode, withCollisions } from "../../watch/collisions.ts";
 import { selectEpisodes, STATUSES, statusOf } from "../../watch/listing.ts";
 import { runBoard } from "../board/board.ts";

@@ -1,11 +1,11 @@
-import { printable } from "../../system/text.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
 import { readClosed } from "../../conversations/episodes/query.ts";
-import { unlessCorrupt } from "../../state/record.ts";
-import { stopEpisode, type Stopped } from "../../jobs/stop.ts";
-import { findRunning } from "../../conversations/lookup.ts";
+import { jobOf } from "../../conversations/job_name.ts";
 import { shown } from "../../conversations/list.ts";
-import { jobOf } from "../../watch/listing.ts";
+import { findRunning } from "../../conversations/lookup.ts";
+import { stopEpisode, type Stopped } from "../../jobs/stop.ts";
+import { unlessCorrupt } from "../../state/record.ts";
+import { printable } from "../../system/text.ts";
 import { command, required } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
 

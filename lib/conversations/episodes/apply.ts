@@ -1,8 +1,9 @@
-import type { OnProblem } from "../../system/error.ts";
 import { checkConversation } from "../../state/conversation.ts";
+import type { OnProblem } from "../../system/error.ts";
 import type { EpisodeRecord } from "./episode.ts";
 import { mintEpisodeId } from "./episode_id.ts";
-import { type EpisodeEvent, type Transition, transition } from "./transition.ts";
+import type { EpisodeEvent } from "./event.ts";
+import { type Transition, transition } from "./transition.ts";
 import { updateOpen, writeEpisodes } from "./writer.ts";
 
 /** A transition, with the episode as it was before. */

@@ -1,8 +1,8 @@
 // What an event does to an open episode's turn: who works, who waits, and for what.
-import { clip } from "../../system/text.ts";
 import { MAX_DETAIL } from "../../state/conversation.ts";
+import { clip } from "../../system/text.ts";
 import type { EpisodeRecord } from "./episode.ts";
-import type { EpisodeEvent } from "./transition.ts";
+import type { EpisodeEvent } from "./event.ts";
 
 type Turn = Pick<
   EpisodeRecord,

@@ -1,7 +1,7 @@
-import { dialectOf } from "../../agents/hooks.ts";
 import type { AgentEvent } from "../../agents/event.ts";
+import { dialectOf } from "../../agents/hooks.ts";
 import { processEnv } from "../../system/platform.ts";
-import type { EpisodeEvent } from "../episodes/transition.ts";
+import type { EpisodeEvent } from "../episodes/event.ts";
 import { bindName } from "../names/bind.ts";
 import { amendTicket, type Ticket, ticketOrSetAside, ticketPath } from "./launch_record.ts";
 

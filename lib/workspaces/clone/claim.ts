@@ -1,6 +1,6 @@
-import { Failure } from "../../system/error.ts";
-import { listDir } from "../../system/files.ts";
-import { fields, lazy, openEnum, openObject, type Schema } from "../../system/schema.ts";
+import { treeAt } from "../../git/admin.ts";
+import { type Commit, readCommit, writeCommit } from "../../git/commit.ts";
+import { isUsable } from "../../git/tree_paths.ts";
 import {
   corruptRecord,
   formatRecord,
@@ -8,11 +8,12 @@ import {
   recordKind,
   type RecordOf,
 } from "../../state/record.ts";
-import { treeAt } from "../../git/admin.ts";
-import { type Commit, readCommit, writeCommit } from "../../git/commit.ts";
-import { foldersOf, type Repository } from "./repository.ts";
+import { Failure } from "../../system/error.ts";
+import { listDir } from "../../system/files.ts";
+import { fields, lazy, openEnum, openObject, type Schema } from "../../system/schema.ts";
 import { fieldsOf, type IdentityFields, namespaceOf, type Scheme } from "./identity.ts";
-import { branchOf, entryPrefixOf, isUsable, refs, type Slot, slotOf, trashIn } from "./layout.ts";
+import { branchOf, entryPrefixOf, refs, type Slot, slotOf, trashIn } from "./layout.ts";
+import { foldersOf, type Repository } from "./repository.ts";
 
 export const identitySchema: Schema<IdentityFields, IdentityFields> = lazy(() => {
   const { text } = fields();

@@ -1,3 +1,4 @@
+import { isNamespace, isSafeSegment, MAX_SEGMENT_BYTES } from "../../git/tree_paths.ts";
 import { Failure, quoted } from "../../system/error.ts";
 import { sha256Hex } from "../../system/hash.ts";
 import { byteLength } from "../../system/text.ts";
@@ -22,18 +23,9 @@ export interface IdentityFields {
 }
 
 export const DEFAULT_NAMESPACE = "cleat";
-const MAX_SEGMENT_BYTES = 160;
 const MAX_TEXT_BYTES = 512;
 const SEGMENT_RULE =
   `up to ${MAX_SEGMENT_BYTES} of A-Z a-z 0-9 . _ + -, not only dots, and no leading -`;
-
-export function isSafeSegment(text: string): boolean {
-  return text.length <= MAX_SEGMENT_BYTES && /^(?!-|\.+$)[\w.+-]+$/.test(text);
-}
-
-export function isNamespace(text: string): boolean {
-  return /^[a-z0-9][a-z0-9_-]{0,31}$/.test(text);
-}
 
 type Part = "namespace" | "repo" | "name" | "key" | "external_id" | "generation";
 

@@ -1,20 +1,13 @@
+import { isUsable, treesFolder } from "../../git/tree_paths.ts";
 import { Failure, quoted } from "../../system/error.ts";
 import { basename, dirname } from "../../system/path.ts";
-import {
-  DEFAULT_NAMESPACE,
-  type IdentityFields,
-  isNamespace,
-  isSafeSegment,
-  namespaceOf,
-} from "./identity.ts";
+import { DEFAULT_NAMESPACE, type IdentityFields, namespaceOf } from "./identity.ts";
 
 /**
  * `<namespace>/<key>`: what a workspace's refs, binding and lock are filed under. Identities that
  * would share a change or a folder share a slot, so a clash of schemes is always seen.
  */
 export type Slot = string;
-
-const TREES_SUFFIX = ".cleat";
 
 /** The parts of a name that has the shape of a from-external workspace's. */
 export function parseExternalName(name: string): { namespace: string; hash: string } | undefined {
@@ -33,10 +26,6 @@ export function slotOf(identity: IdentityFields): Slot {
   return slotFor(namespaceOf(identity), identity.workspaceName);
 }
 
-export function isUsable(namespace: string, name: string): boolean {
-  return isNamespace(namespace) && isSafeSegment(name) && !/^\.|\.\.|\.(lock)?$/.test(name);
-}
-
 export function checkUsable(namespace: string, name: string): void {
   if (isUsable(namespace, name)) return;
   const given = quoted(`${namespace}/${name}`);
@@ -49,29 +38,9 @@ export function branchOf(identity: IdentityFields): string {
   return `${namespaceOf(identity)}/${identity.workspaceName}`;
 }
 
-/** Beside the main checkout, so that its tools and its `git clean` never reach the worktrees. */
-export function treesFolder(main: string): string {
-  return main + TREES_SUFFIX;
-}
-
 /** For a submodule that would lie in the outer checkout, so it goes beside that: `app+lib.cleat`. */
 export function innerTreesFolder(main: string, outermost: string): string {
   return treesFolder(outermost + main.slice(outermost.length).replaceAll("/", "+"));
-}
-
-/** The parts of a path that has the shape of a workspace's. */
-export function parseTreePath(
-  path: string,
-): { folder: string; namespace: string; name: string } | undefined {
-  const [namespace, name] = [basename(dirname(path)), basename(path)];
-  return isUsable(namespace, name)
-    ? { folder: dirname(dirname(path)), namespace, name }
-    : undefined;
-}
-
-/** The checkout that a folder of workspaces is named after. It may have moved since. */
-export function namesakeOf(folder: string): string | undefined {
-  return folder.endsWith(TREES_SUFFIX) ? folder.slice(0, -TREES_SUFFIX.length) : undefined;
 }
 
 export function trashIn(folder: string): string {

@@ -1,13 +1,13 @@
-import { exists, fileInfo } from "../../system/files.ts";
+import { isSamePath, treeAt } from "../../git/admin.ts";
+import { type Git, gitFailure } from "../../git/git.ts";
+import { parseTreePath } from "../../git/tree_paths.ts";
+import { fileInfo } from "../../system/files.ts";
 import { realPath } from "../../system/path.ts";
 import { sleep } from "../../system/time.ts";
-import { adminOf, isSamePath, treeAt } from "../../git/admin.ts";
-import { bindingFor } from "./local_state.ts";
 import { type Claim, readClaim } from "./claim.ts";
-import { parseTreePath, slotFor } from "./layout.ts";
-import { type Git, gitFailure } from "../../git/git.ts";
+import { slotFor } from "./layout.ts";
+import { bindingFor } from "./local_state.ts";
 import type { Repository } from "./repository.ts";
-import { copiedFiles } from "../tree/private_files.ts";
 
 export interface Worktree {
   path: string;
@@ -50,28 +50,6 @@ export async function claimAt(repository: Repository, path: string): Promise<Cla
   const place = parseTreePath(path);
   const claim = place && await readClaim(repository, slotFor(place.namespace, place.name));
   return isSamePath(claim?.path, path) ? claim : undefined;
-}
-
-/** The changed and untracked files. Without `admin`, the tree's own `.git` tells it. */
-export async function uncommittedIn(
-  { git }: Repository,
-  { path, admin = adminOf(path) }: { path: string; admin?: string },
-  untracked: "normal" | "all" = "normal",
-): Promise<string[]> {
-  if (!exists(`${path}/.git`)) return [];
-  const changes = await (admin ? git.at({ path, admin }) : git.in(path)).list([
-    "status",
-    "--porcelain",
-    "-z",
-    "--no-renames",
-    `--untracked-files=${untracked}`,
-    "--ignore-submodules=none",
-  ]);
-  // A pattern such as `node_modules/` does not ignore a link of that name.
-  const copied = new Set(admin && changes.length ? copiedFiles({ path, admin }) : []);
-  const isLink = (file: string) => copied.has(file) && fileInfo(`${path}/${file}`)?.isSymlink;
-  return changes.filter((line) => !(line.startsWith("?? ") && isLink(line.slice(3))))
-    .map((line) => line.slice(3));
 }
 
 /** How many commits no remote has. Without a remote, how many the main checkout does not have. */

@@ -5,27 +5,27 @@
 // 4. Move the target to a commit with those same files (land.ts). If the target has moved
 //    meanwhile, go back to step 2.
 // 5. Remove the workspace. After a kill, the same merge finds its work landed and does only this.
+import type { Tree } from "../../git/admin.ts";
+import { isHeldBy } from "../../git/merged.ts";
 import { asFailure, Failure, quoted, tolerate, usage } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
 import { commandLine } from "../../system/shell.ts";
 import { someOf } from "../../system/text.ts";
-import { amendBinding, bindingFor } from "../clone/local_state.ts";
+import { noWorkspace } from "../checkpoint.ts";
 import { type Claim, readClaim } from "../clone/claim.ts";
-import type { Tree } from "../../git/admin.ts";
+import { restoreCommand, type Slot } from "../clone/layout.ts";
+import { amendBinding, bindingFor } from "../clone/local_state.ts";
 import { withTargetLock, withWorkspaceLock } from "../clone/locks.ts";
-import { isHeldBy } from "../../git/merged.ts";
 import type { Repository } from "../clone/repository.ts";
 import { type Branch, namedTargets, readBranches, targetOf } from "../clone/target.ts";
-import { endCommand } from "../tree/user_command.ts";
-import { restoreCommand, type Slot } from "../clone/layout.ts";
-import { uncommittedIn } from "../clone/worktrees.ts";
-import { noWorkspace } from "../checkpoint.ts";
+import { finishSlot } from "../remove/finish.ts";
 import { saveHistory } from "../remove/history.ts";
+import { homeOf, readEntries } from "../remove/record.ts";
 import { type Removal, removalOf, removeLocked } from "../remove/remove.ts";
 import { checkSavable, operationIn } from "../remove/unsavable.ts";
-import { homeOf, readEntries } from "../remove/record.ts";
-import { finishSlot } from "../remove/finish.ts";
+import { uncommittedIn } from "../tree/snapshot.ts";
 import { finishedTree } from "../tree/tree.ts";
+import { endCommand } from "../tree/user_command.ts";
 import { findBelow } from "./below.ts";
 import { checkExact, runCheck } from "./check.ts";
 import { combine, type Job } from "./combine.ts";

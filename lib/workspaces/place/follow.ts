@@ -1,29 +1,15 @@
 // Ties workspaces to their clone again after either has moved. No tree is moved, since an agent may
 // be inside, and conversations and virtual environments know their folder by its path.
+import { adminOf, type Tree } from "../../git/admin.ts";
+import { parseTreePath } from "../../git/tree_paths.ts";
 import { exists, writeAtomic } from "../../system/files.ts";
 import { dirname } from "../../system/path.ts";
+import { slotFor } from "../clone/layout.ts";
 import { carryBinding } from "../clone/local_state.ts";
-import { adminOf, type Tree } from "../../git/admin.ts";
-import type { Git } from "../../git/git.ts";
 import { withRepositoryLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
-import { parseTreePath, slotFor } from "../clone/layout.ts";
-import { moduleDirs } from "../tree/inner.ts";
+import { relinkSubmodules } from "../tree/inner.ts";
 import { findHome, readHome, rememberHome } from "./home.ts";
-
-/** A submodule and its git dir name each other by relative paths. */
-export async function relinkSubmodules(git: Git, { path, admin }: Tree): Promise<void> {
-  const { namespace, name } = parseTreePath(path)!;
-  for (const module of moduleDirs(admin)) {
-    const config = ["config", "--file", `${module}/config`, "core.worktree"];
-    const [, ...rest] = (await git.ask(config))?.split(`/${namespace}/${name}/`) ?? [];
-    const inner = `${path}/${rest.join(`/${namespace}/${name}/`)}`;
-    const target = rest.length && adminOf(inner);
-    if (!target || target === module) continue;
-    await git.run([...config, inner]);
-    writeAtomic(`${inner}/.git`, `gitdir: ${module}\n`, { mode: 0o644 });
-  }
-}
 
 /** `git worktree repair` is of no use here: in a copy of a clone it takes the original's trees. */
 async function relink(repository: Repository, tree: Tree): Promise<void> {

@@ -1,10 +1,4 @@
 // Where a clone's workspaces are, and were. This only reads, and runs no git.
-import { commonDirOf, HOME_FILE } from "../../git/checkout.ts";
-import { changedSince } from "../../system/disk.ts";
-import { tolerate } from "../../system/error.ts";
-import { exists, fileInfo } from "../../system/files.ts";
-import { basename, dirname, realPath } from "../../system/path.ts";
-import { readRecord, recordKind, type RecordOf, writeRecord } from "../../state/record.ts";
 import {
   adminFolders,
   adminOf,
@@ -14,8 +8,15 @@ import {
   spellingOf,
   type Tree,
 } from "../../git/admin.ts";
+import { commonDirOf, HOME_FILE } from "../../git/checkout.ts";
+import { namesakeOf, parseTreePath, treesFolder } from "../../git/tree_paths.ts";
+import { readRecord, recordKind, type RecordOf, writeRecord } from "../../state/record.ts";
+import { changedSince } from "../../system/disk.ts";
+import { tolerate } from "../../system/error.ts";
+import { exists, fileInfo } from "../../system/files.ts";
+import { basename, dirname, realPath } from "../../system/path.ts";
+import { trashIn } from "../clone/layout.ts";
 import { foldersOf, type Home, type Repository } from "../clone/repository.ts";
-import { namesakeOf, parseTreePath, trashIn, treesFolder } from "../clone/layout.ts";
 import { adminTrash, readEntries, recordedFolder } from "../remove/record.ts";
 
 /** What the git dir remembers, so that it is still known after a move. */

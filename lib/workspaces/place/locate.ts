@@ -1,5 +1,7 @@
 // From a directory to its clone.
 import { commonDirOf, findCheckout, isMainOf, mainOf, projectOf } from "../../git/checkout.ts";
+import { Git, reasonIn } from "../../git/git.ts";
+import { namesakeOf, parseTreePath } from "../../git/tree_paths.ts";
 import { Failure, tolerate } from "../../system/error.ts";
 import { exists, fileInfo } from "../../system/files.ts";
 import {
@@ -12,16 +14,9 @@ import {
 } from "../../system/path.ts";
 import { processEnv } from "../../system/platform.ts";
 import { tryJson } from "../../system/schema.ts";
+import { folderOfTrashed, innerTreesFolder } from "../clone/layout.ts";
 import { knownBindings } from "../clone/local_state.ts";
-import { Git, reasonIn } from "../../git/git.ts";
 import { foldersOf, repoNameOf, type Repository } from "../clone/repository.ts";
-import {
-  folderOfTrashed,
-  innerTreesFolder,
-  namesakeOf,
-  parseTreePath,
-  treesFolder,
-} from "../clone/layout.ts";
 import { knownTrashes } from "../remove/registry.ts";
 import { findHome, readHome } from "./home.ts";
 
@@ -145,12 +140,6 @@ export async function findRepository(
   const repo = !origin.stdout && await earlierName(git, commonDir) ||
     repoNameOf(origin.stdout, basename(main));
   return { ...home, git, here: pinned(here), checkout, repo, stateDir, note };
-}
-
-/** Where a checkout's new workspaces most likely go, for what cannot wait for git. */
-export function likelyFolder(main: string): string {
-  const record = readHome(findCheckout(main)?.gitDir ?? main);
-  return record?.main === main ? record.folders[0] : realPath(treesFolder(main));
 }
 
 /** A directory in each repository that has a workspace, and in the one that this process is in. */

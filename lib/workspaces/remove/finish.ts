@@ -1,12 +1,12 @@
 // Finishes what a killed command left of a removal, a restore or an expiry.
 import { asFailure, hasCode, type OnProblem } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
-import type { Tree } from "../../git/admin.ts";
-import { repairRepository, withWorkspaceLock } from "../clone/locks.ts";
-import type { Repository } from "../clone/repository.ts";
 import { type Slot, slotOf } from "../clone/layout.ts";
-import { findStrays, followMove } from "../place/follow.ts";
+import { withWorkspaceLock } from "../clone/locks.ts";
+import type { Repository } from "../clone/repository.ts";
+import { deleteEntry } from "./expire.ts";
 import { saveHistory } from "./history.ts";
+import { moveBack } from "./move.ts";
 import {
   type Entry,
   homeOf,
@@ -15,11 +15,9 @@ import {
   trashedTree,
   writeEntry,
 } from "./record.ts";
-import { deleteEntry } from "./expire.ts";
-import { moveBack } from "./move.ts";
 import { completeRemoval, saveTrashed } from "./save.ts";
 
-function isUnfinished({ stage }: Entry): boolean {
+export function isUnfinished({ stage }: Entry): boolean {
   return ["moving", "saved", "restoring", "expiring"].includes(stage);
 }
 
@@ -80,30 +78,4 @@ export async function ifSlotIsFree(
   } catch (error) {
     if (!hasCode(error, "lock_timeout")) onFailure(asFailure(error));
   }
-}
-
-/** Follows a move, and finishes every workspace's jobs. Call it with no lock held. */
-export async function finishAll(repository: Repository): Promise<void> {
-  await followMove(repository);
-  await repairRepository(repository);
-  setAsideDamaged(repository);
-  const entries = readEntries(repository, undefined, () => {}).filter(isUnfinished);
-  for (const slot of new Set(entries.map(({ identity }) => slotOf(identity)))) {
-    await ifSlotIsFree(repository, slot, (locked) => finishSlot(locked, slot));
-  }
-}
-
-/** For a command that only reads: names what `finishAll` would do, and returns the trees that have moved. */
-export function mentionUnfinished(repository: Repository): Tree[] {
-  const strays = findStrays(repository);
-  for (const { path } of strays.filter(({ path }) => exists(path))) {
-    repository.note(`A move has cut ${path} off from this clone. To link it again: cleat gc`);
-  }
-  for (const entry of readEntries(repository, undefined, () => {}).filter(isUnfinished)) {
-    const what = { restoring: "restore", expiring: "expiry" }[entry.stage as string] ?? "removal";
-    repository.note(
-      `The ${what} of ${entry.identity.workspaceName} is under way, or was cut short. To finish it: cleat gc`,
-    );
-  }
-  return strays;
 }

@@ -1,15 +1,15 @@
 // Sorts a removed tree's ignored files into three kinds. What a tool rebuilds may go when the trash
 // is full, the small files are kept for good, and the rest goes at the age limit.
-import { isSameFile } from "../../system/disk.ts";
-import { tolerate } from "../../system/error.ts";
-import { exists, fileInfo } from "../../system/files.ts";
 import type { Tree } from "../../git/admin.ts";
 import { withParents } from "../../git/file_names.ts";
 import type { Git } from "../../git/git.ts";
+import { isSameFile } from "../../system/disk.ts";
+import { tolerate } from "../../system/error.ts";
+import { exists, fileInfo } from "../../system/files.ts";
 import type { Repository } from "../clone/repository.ts";
 import { innerTree } from "../tree/inner.ts";
 import { copiedFiles } from "../tree/private_files.ts";
-import type { Submodule } from "./unsavable.ts";
+import type { Submodule } from "../tree/snapshot.ts";
 
 const MAX_KEPT_BYTES = 1024 * 1024;
 const MAX_KEPT_TOTAL = 16 * 1024 * 1024;

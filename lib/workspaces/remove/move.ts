@@ -2,6 +2,8 @@
 //
 // The admin folder goes in first and comes out last. So git never sees a worktree whose folder is
 // missing, which `git worktree prune` would delete, and `moveBack` can finish any half of a move.
+import { discardUnfinished, type Tree, treeAt } from "../../git/admin.ts";
+import { namesakeOf, treesFolder } from "../../git/tree_paths.ts";
 import { tolerate } from "../../system/error.ts";
 import {
   exists,
@@ -13,13 +15,12 @@ import {
   writeAtomic,
 } from "../../system/files.ts";
 import { basename, dirname, resolve } from "../../system/path.ts";
-import { discardUnfinished, type Tree, treeAt } from "../../git/admin.ts";
+import { refs, slotOf, trashIn } from "../clone/layout.ts";
 import { withRepositoryLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
-import { namesakeOf, refs, slotOf, trashIn, treesFolder } from "../clone/layout.ts";
-import { relinkSubmodules } from "../place/follow.ts";
-import { keptFolder } from "./kept.ts";
+import { relinkSubmodules } from "../tree/inner.ts";
 import { pathTaken } from "../tree/tree.ts";
+import { keptFolder } from "./kept.ts";
 import { dropEntry, type Entry, homeOf, trashedTree } from "./record.ts";
 
 /** A shell that is left inside the trash must not commit to a later workspace of the same name. */

@@ -4,10 +4,8 @@
 //   <git dir>/cleat-trash/<id>/         its git admin folder, as deep as before so that it works
 //   <git dir>/cleat-trash/<id>.json     written before anything moves, under the workspace's lock
 import * as z from "zod/mini";
-import { type OnProblem, tolerate } from "../../system/error.ts";
-import { exists, listDir, remove } from "../../system/files.ts";
-import { openEnum, openObject } from "../../system/schema.ts";
-import { compareText } from "../../system/text.ts";
+import type { Tree } from "../../git/admin.ts";
+import { isUsable, treesFolder } from "../../git/tree_paths.ts";
 import {
   corruptRecord,
   orSetAside,
@@ -16,19 +14,14 @@ import {
   type RecordOf,
   writeRecord,
 } from "../../state/record.ts";
+import { type OnProblem, tolerate } from "../../system/error.ts";
+import { exists, listDir, remove } from "../../system/files.ts";
+import { openEnum, openObject } from "../../system/schema.ts";
+import { compareText } from "../../system/text.ts";
 import { identitySchema, originFields } from "../clone/claim.ts";
-import type { Tree } from "../../git/admin.ts";
-import { foldersOf, type Home, type Repository } from "../clone/repository.ts";
 import { namespaceOf } from "../clone/identity.ts";
-import {
-  branchOf,
-  entryPrefixOf,
-  isUsable,
-  type Slot,
-  slotOf,
-  trashIn,
-  treesFolder,
-} from "../clone/layout.ts";
+import { branchOf, entryPrefixOf, type Slot, slotOf, trashIn } from "../clone/layout.ts";
+import { foldersOf, type Home, type Repository } from "../clone/repository.ts";
 
 /**
  * Only `whole` and `expired` last. Any other stage is a job that the next command finishes.

@@ -1,14 +1,14 @@
 // What a tree must not hold when it is removed, since no ref could bring it back.
+import { lockReason, type Tree } from "../../git/admin.ts";
+import { withParents } from "../../git/file_names.ts";
+import type { Git } from "../../git/git.ts";
 import { walk } from "../../system/disk.ts";
 import { Failure } from "../../system/error.ts";
 import { exists, fileInfo, listDir } from "../../system/files.ts";
 import { basename, isInside } from "../../system/path.ts";
-import { lockReason, type Tree } from "../../git/admin.ts";
-import { withParents } from "../../git/file_names.ts";
-import type { Git } from "../../git/git.ts";
-import { listIgnored } from "./ignored.ts";
 import { innerTree, moduleDirs } from "../tree/inner.ts";
-import { cannotSave, checkTop, readIndexEntries } from "../tree/snapshot.ts";
+import { cannotSave, checkTop, readIndexEntries, type Submodule } from "../tree/snapshot.ts";
+import { listIgnored } from "./ignored.ts";
 
 const OPERATIONS = {
   "rebase-merge": "rebase",
@@ -27,13 +27,6 @@ export async function operationIn(main: Git, tree: Tree): Promise<string | undef
   const types = await main.at(tree).lines(["cat-file", "--batch-check=%(objecttype)"], { input });
   return Object.values(OPERATION_REFS)[types.indexOf("commit")] ??
     Object.entries(OPERATIONS).find(([file]) => exists(`${tree.admin}/${file}`))?.[1];
-}
-
-/** A submodule that is checked out, at any depth. */
-export interface Submodule {
-  /** From the top of the tree. */
-  path: string;
-  commit: string;
 }
 
 /** What one pass over a tree's folders finds. */

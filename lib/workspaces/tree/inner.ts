@@ -1,9 +1,10 @@
 // The repositories inside a tree: its submodules, and clones in its ignored folders.
-import { walk } from "../../system/disk.ts";
-import { exists, fileInfo, readText, tempPathIn } from "../../system/files.ts";
-import { basename, dirname, resolve } from "../../system/path.ts";
-import type { Tree } from "../../git/admin.ts";
+import { adminOf, type Tree } from "../../git/admin.ts";
 import type { Git } from "../../git/git.ts";
+import { parseTreePath } from "../../git/tree_paths.ts";
+import { walk } from "../../system/disk.ts";
+import { exists, fileInfo, readText, tempPathIn, writeAtomic } from "../../system/files.ts";
+import { basename, dirname, resolve } from "../../system/path.ts";
 import type { Repository } from "../clone/repository.ts";
 import { readIndexEntries, unhide, withIndexCopy } from "./snapshot.ts";
 
@@ -77,5 +78,19 @@ export async function innerWork(
   for (const [admin, label] of labels) {
     const own = await ownHistory(repository.git, admin);
     if (own) return `${label} has ${own}`;
+  }
+}
+
+/** A submodule and its git dir name each other by relative paths. */
+export async function relinkSubmodules(git: Git, { path, admin }: Tree): Promise<void> {
+  const { namespace, name } = parseTreePath(path)!;
+  for (const module of moduleDirs(admin)) {
+    const config = ["config", "--file", `${module}/config`, "core.worktree"];
+    const [, ...rest] = (await git.ask(config))?.split(`/${namespace}/${name}/`) ?? [];
+    const inner = `${path}/${rest.join(`/${namespace}/${name}/`)}`;
+    const target = rest.length && adminOf(inner);
+    if (!target || target === module) continue;
+    await git.run([...config, inner]);
+    writeAtomic(`${inner}/.git`, `gitdir: ${module}\n`, { mode: 0o644 });
   }
 }

@@ -1,16 +1,16 @@
 import * as z from "zod/mini";
+import { adminOf, type Tree } from "../../git/admin.ts";
+import { readCommit, writeCommit } from "../../git/commit.ts";
+import { encodeNames, withParents } from "../../git/file_names.ts";
+import { type Git, reasonIn } from "../../git/git.ts";
+import { formatRecord, parseRecord, recordKind, type RecordOf } from "../../state/record.ts";
 import { Failure, tolerate } from "../../system/error.ts";
 import { exists, fileInfo, readText, remove, writeAtomic } from "../../system/files.ts";
 import { realPath } from "../../system/path.ts";
 import { openObject } from "../../system/schema.ts";
 import { someOf } from "../../system/text.ts";
-import { formatRecord, parseRecord, recordKind, type RecordOf } from "../../state/record.ts";
-import type { Tree } from "../../git/admin.ts";
-import { readCommit, writeCommit } from "../../git/commit.ts";
-import { encodeNames, withParents } from "../../git/file_names.ts";
-import { type Git, reasonIn } from "../../git/git.ts";
+import type { Repository } from "../clone/repository.ts";
 import { copiedFiles } from "./private_files.ts";
-import type { Submodule } from "../remove/unsavable.ts";
 
 /** What a snapshot's commit says in its message. */
 const SNAPSHOT = recordKind(1, ({ texts, textOrNull }) => ({
@@ -306,4 +306,33 @@ export function knownSnapshot({ admin }: Tree): string | undefined {
 
 export function noteSnapshot({ admin }: Tree, { id }: Snapshot): void {
   writeAtomic(`${admin}/cleat-snapshot`, id);
+}
+
+/** The changed and untracked files. Without `admin`, the tree's own `.git` tells it. */
+export async function uncommittedIn(
+  { git }: Repository,
+  { path, admin = adminOf(path) }: { path: string; admin?: string },
+  untracked: "normal" | "all" = "normal",
+): Promise<string[]> {
+  if (!exists(`${path}/.git`)) return [];
+  const changes = await (admin ? git.at({ path, admin }) : git.in(path)).list([
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    `--untracked-files=${untracked}`,
+    "--ignore-submodules=none",
+  ]);
+  // A pattern such as `node_modules/` does not ignore a link of that name.
+  const copied = new Set(admin && changes.length ? copiedFiles({ path, admin }) : []);
+  const isLink = (file: string) => copied.has(file) && fileInfo(`${path}/${file}`)?.isSymlink;
+  return changes.filter((line) => !(line.startsWith("?? ") && isLink(line.slice(3))))
+    .map((line) => line.slice(3));
+}
+
+/** A submodule that is checked out, at any depth. */
+export interface Submodule {
+  /** From the top of the tree. */
+  path: string;
+  commit: string;
 }

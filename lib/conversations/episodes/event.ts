@@ -1,0 +1,44 @@
+import type { EventKind } from "../../state/conversation.ts";
+import type { Stamp } from "../../system/boot.ts";
+import type { EpisodeRecord } from "./episode.ts";
+
+/** What an event means for an episode. */
+export interface EpisodeEvent {
+  agent: string;
+  /** Blank for the hand episode. */
+  providerSession: string;
+  kind: EventKind;
+  /** Why a start came: `resume`, `clear`, `compact`, or anything else for a fresh one. */
+  source?: string;
+  /** Why an end came. */
+  reason?: string;
+  subagent?: string;
+  /** The event may be a subagent's without saying so. */
+  windowUnknown?: boolean;
+  cwd?: string;
+  title?: string;
+  /** `undefined` keeps the pid on record; `null` says that the caller's cannot be known. */
+  pid?: number | null;
+  /** The process that cleat launched, for an agent that tells no pid. */
+  launchedPid?: number;
+  /** The conversation's cleat name, where the caller has looked it up. */
+  boundName?: string | null;
+  /** The episode that `/clear` replaced in the same process. */
+  cleared?: EpisodeRecord;
+  /** The conversation that a launched agent has left for this new one, where no pid ties them. */
+  follows?: string;
+  stamp?: Stamp;
+  asks?: string;
+  /** Why the turn that stops has failed. */
+  problem?: string;
+  transcript?: string;
+  /** Every subagent that is still at work, where the agent lists them. */
+  running?: string[];
+  hasTerminal?: boolean;
+  /** Which dialogs a finished tool shows to be answered. By default all in its window. */
+  answers?: "one" | "none";
+  /** The dialog takes the place of the open one. */
+  isNextDialog?: boolean;
+  /** The event is no sign that its id is a conversation's. */
+  opensNothing?: boolean;
+}

@@ -1,0 +1,36 @@
+import { adapterOf } from "../agents/all.ts";
+import type { OnProblem } from "../system/error.ts";
+import { lookAtSystem } from "../system/liveness.ts";
+import type { EpisodeRecord, Reading } from "./episodes/episode.ts";
+import { listInterrupted } from "./episodes/query.ts";
+import { type Conversation, keyOf } from "./episodes/records.ts";
+import { fateOfLaunch, listTickets } from "./launches/launch_record.ts";
+import { withName } from "./lookup.ts";
+
+/** The conversations that a running launch has resumed, though it may have gone on to another. */
+function beingResumed(dir: string): Conversation[] {
+  const system = lookAtSystem();
+  return listTickets(dir)
+    .filter((ticket) => ticket.resumes !== null && fateOfLaunch(ticket, system) === "alive")
+    .map(({ agent, resumes }) => ({ agent, providerSession: resumes }));
+}
+
+/** What was lost or interrupted and has not been continued, the latest first. `open` is every open episode. */
+export function resumable(
+  dir: string,
+  open: Reading[],
+  onProblem: OnProblem = () => {},
+): EpisodeRecord[] {
+  const cut = listInterrupted(dir, onProblem);
+  const taken = new Set([...open, ...cut.length ? beingResumed(dir) : []].map(keyOf));
+  const interrupted = cut.filter((e) => !taken.has(keyOf(e))).map((
+    episode,
+  ) => withName(dir, episode, onProblem));
+  return [...open.filter(({ state }) => state === "lost"), ...interrupted]
+    .filter(({ agent, prompted, providerSession }) =>
+      prompted && providerSession && adapterOf(agent)
+    )
+    // A closed episode keeps its name, and only without that is the hand-over looked up.
+    .filter((episode) => !withName(dir, { ...episode, name: null }, () => {}).handedTo)
+    .sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));
+}
