@@ -9,7 +9,7 @@ import { rivalCases } from "./bench/rivals.ts";
 import { rules } from "./bench/rules.ts";
 import { scale } from "./bench/scale.ts";
 import { watch } from "./bench/watch.ts";
-import { witnesses } from "./bench/statuses.ts";
+import { statuses } from "./bench/statuses.ts";
 import { workspace } from "./bench/workspace.ts";
 import { scratchInstall } from "./lib/install.ts";
 import { Sandbox } from "./lib/sandbox.ts";
@@ -35,7 +35,7 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
     console.log(`${output.match(/^ +median ms.*(\n.*){3}/m)![0]}\n`);
   },
   watch,
-  witnesses,
+  statuses,
   workspace,
 };
 

@@ -1,19 +1,19 @@
 import type { Env } from "../system/platform.ts";
-import type { AgentDialect, Payload } from "./protocol.ts";
-import type { Judge } from "./config_check.ts";
+import type { AgentProtocol, Payload } from "./protocol.ts";
+import type { ConfigCheck } from "./config_check.ts";
 import type { TranscriptStore } from "./transcript.ts";
 import type { HooksWiring, PluginWiring } from "./wiring.ts";
-import type { Witness } from "./status.ts";
+import type { StatusReader } from "./status.ts";
 
 /** Everything that cleat knows about one client. A hook loads only the dialect. */
 export interface Adapter {
   name: string;
   label: string;
-  dialect: AgentDialect;
+  protocol: AgentProtocol;
   wiring: HooksWiring | PluginWiring;
   launch: Launch;
-  judge?: Judge;
-  witness?: Witness;
+  judge?: ConfigCheck;
+  statusReader?: StatusReader;
   /** Loaded on demand, since the readers need Node's modules, which are slow to start. */
   transcripts?(): Promise<{ store: TranscriptStore }>;
   worktrees?: WorktreeHooks;

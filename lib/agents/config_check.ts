@@ -19,7 +19,7 @@ export interface Setup {
 }
 
 /** A reason why a client skips cleat's hooks. */
-export interface Objection {
+export interface ConfigProblem {
   code: "bad_config" | "hooks_disabled" | "not_approved";
   message: string;
   fix: string;
@@ -38,8 +38,8 @@ export interface Approval {
 }
 
 /** Reads config files as one client does, which is often more strictly than `install`. */
-export interface Judge {
-  objections(setup: Setup): Objection[];
+export interface ConfigCheck {
+  objections(setup: Setup): ConfigProblem[];
   /** The client also reads little-endian UTF-16, which Windows PowerShell writes. */
   readsUtf16?: boolean;
   /** Every tool's hooks, if `path` held `text`. */
@@ -53,15 +53,15 @@ export interface Judge {
 type Extension = "byte-order mark" | "comment" | "trailing comma";
 
 /** A settings file as a client reads it: with a flaw, it has no settings. */
-export interface Reading {
+export interface ParsedSettings {
   path: string;
   settings: Payload;
   flaw?: string;
 }
 
 /** Parses JSON with just the extensions that a client allows. No text is no settings. */
-export function parseSettings(path: string, text = "", allowed: Extension[] = []): Reading {
-  const refuse = (flaw: string): Reading => ({ path, settings: {}, flaw });
+export function parseSettings(path: string, text = "", allowed: Extension[] = []): ParsedSettings {
+  const refuse = (flaw: string): ParsedSettings => ({ path, settings: {}, flaw });
   const source = text.replace(/^\ufeff/, "");
   if (source !== text && !allowed.includes("byte-order mark")) return refuse("a byte-order mark");
   if (!source.trim()) return { path, settings: {} };
@@ -85,12 +85,16 @@ export function parseSettings(path: string, text = "", allowed: Extension[] = []
 }
 
 /** The objection to a file with a flaw. `outcome` is what the client does, up to the file's name. */
-export function refusal(outcome: string, { path, flaw }: Reading, rule: string): Objection[] {
+export function refusal(
+  outcome: string,
+  { path, flaw }: ParsedSettings,
+  rule: string,
+): ConfigProblem[] {
   if (!flaw) return [];
   return [{ code: "bad_config", message: `${outcome} ${path}, which has ${flaw}`, fix: rule }];
 }
 
-export function disabledBy(setting: string, path: string): Objection {
+export function disabledBy(setting: string, path: string): ConfigProblem {
   return {
     code: "hooks_disabled",
     message: `${setting} in ${path} turns hooks off`,
@@ -99,8 +103,12 @@ export function disabledBy(setting: string, path: string): Objection {
 }
 
 /** The objection to a switch, if the strongest of `layers` that sets it, the last, sets it to `off`. */
-export function switchedOff(layers: Reading[], setting: string, off: boolean): Objection[] {
-  const valueIn = ({ settings }: Reading) => valueAt(settings, ...setting.split("."));
+export function switchedOff(
+  layers: ParsedSettings[],
+  setting: string,
+  off: boolean,
+): ConfigProblem[] {
+  const valueIn = ({ settings }: ParsedSettings) => valueAt(settings, ...setting.split("."));
   const decisive = layers.findLast((layer) => typeof valueIn(layer) === "boolean");
   return decisive && valueIn(decisive) === off ? [disabledBy(setting, decisive.path)] : [];
 }
@@ -110,7 +118,10 @@ export function valueAt(value: unknown, ...keys: string[]): unknown {
 }
 
 /** The handlers that start cleat, in groups or not. */
-export function ownHandlers({ settings }: Reading, runsCleat: Setup["runsCleat"]): Payload[] {
+export function ownHandlers(
+  { settings }: ParsedSettings,
+  runsCleat: Setup["runsCleat"],
+): Payload[] {
   const within = (list: unknown): Payload[] =>
     (Array.isArray(list) ? list : []).filter(isObject)
       .flatMap((entry) => [entry, ...within(entry.hooks)]);
@@ -122,10 +133,10 @@ export function ownHandlers({ settings }: Reading, runsCleat: Setup["runsCleat"]
 /** The objection of a client that drops each handler whose time limit is not a number. */
 export function badTimeouts(
   label: string,
-  reading: Reading,
+  reading: ParsedSettings,
   field: string,
   { runsCleat }: Setup,
-): Objection[] {
+): ConfigProblem[] {
   const handlers = ownHandlers(reading, runsCleat);
   const bad = handlers.filter((handler) => typeof handler[field] === "string");
   if (!bad.length) return [];
@@ -138,7 +149,7 @@ export function badTimeouts(
 }
 
 /** For a project that the client does not trust: the objection, unless the user's file is wired. */
-export function untrusted(label: string, { configDir, project, files }: Setup): Objection[] {
+export function untrusted(label: string, { configDir, project, files }: Setup): ConfigProblem[] {
   if (files.some((path) => isInside(path, configDir))) return [];
   return [{
     code: "not_approved",

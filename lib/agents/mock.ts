@@ -3,7 +3,7 @@
 import type { Payload } from "./protocol.ts";
 import type { Moment } from "./wiring.ts";
 
-export interface Scene {
+export interface MockEvent {
   moment: Moment | "compact";
   session: string;
   cwd: string;
@@ -12,8 +12,8 @@ export interface Scene {
   tool?: { kind: "read" | "edit" | "shell"; argument: string };
 }
 
-export interface Act {
-  payload(scene: Scene): Payload;
+export interface Mock {
+  payload(mockEvent: MockEvent): Payload;
   /** What the client takes from a reply at that moment. */
   read(reply: Payload, moment: Moment): { text?: unknown; denied?: unknown };
 }

@@ -8,7 +8,7 @@ import { adapters } from "./all.ts";
 const RUNTIMES = /^(node|nodejs|bun|deno|(ba|da|z)?sh)$/;
 
 /** A process, with what it is and where it works. */
-export interface Resident extends RunningProcess {
+export interface ProcessInside extends RunningProcess {
   /** Its program, or the script that this runs. */
   program: string;
   agent?: string;
@@ -32,7 +32,7 @@ function identify(process: RunningProcess): { args: string[]; program: string; a
   return { args, program, adapter };
 }
 
-export function agentsRunning(table: ProcessTable): Resident[] {
+export function agentsRunning(table: ProcessTable): ProcessInside[] {
   return [...table.values()].filter(({ command }) =>
     adapters.some(({ name }) => command.includes(name))
   ).flatMap((process) => {
@@ -42,11 +42,11 @@ export function agentsRunning(table: ProcessTable): Resident[] {
 }
 
 /** The processes that work in `path`: by their directory, or by the one that an agent was told to use. */
-export function residentsOf(
+export function processesIn(
   path: string,
   table: ProcessTable,
   directories = workingDirectories(table.keys()),
-): Resident[] {
+): ProcessInside[] {
   return [...directories ?? []].flatMap(([pid, directory]) => {
     const process = table.get(pid);
     if (!process) return [];

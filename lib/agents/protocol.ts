@@ -25,7 +25,7 @@ export interface Delivery {
   lastHookWins?: boolean;
 }
 
-export interface Dialect {
+export interface Protocol {
   toEvent(payload: Payload, caller: Caller): Omit<AgentEvent, "agent">;
   /** `undefined` if the model would not see text sent on this event. */
   delivery(event: AgentEvent): Delivery | undefined;
@@ -58,7 +58,7 @@ export const TERMINAL_VARIABLE = "CLEAT_TTY";
 export const Match = { none: 0, possible: 1, likely: 2, certain: 3 } as const;
 
 /** The dialect of a client that cleat knows. */
-export interface AgentDialect extends Dialect {
+export interface AgentProtocol extends Protocol {
   name: string;
   /** For a hook that was not told who calls. It judges by this agent's own marks alone. */
   match(payload: Payload): typeof Match[keyof typeof Match];

@@ -4,7 +4,7 @@ import { checkConversation, MAX_DETAIL } from "../state/conversation.ts";
 import { badPayload } from "./common/payload.ts";
 import { custom, EVENTS } from "./custom/protocol.ts";
 import { type Caller, type Payload, TERMINAL_VARIABLE } from "./protocol.ts";
-import { bestMatch, dialectOf, dialects } from "./hooks.ts";
+import { bestMatch, protocolOf, protocols } from "./hooks.ts";
 import type { AgentEvent } from "./event.ts";
 
 export interface EventOptions extends Caller {
@@ -17,7 +17,7 @@ export interface EventOptions extends Caller {
 /** The payload decides where it can, because some agents run another's hook config. */
 function whoCalls(payload: Payload, configured?: string): string {
   if (!configured && typeof payload.agent === "string" && "event" in payload) return payload.agent;
-  const candidates = dialects.filter(({ alsoRuns }) => !configured || alsoRuns === configured);
+  const candidates = protocols.filter(({ alsoRuns }) => !configured || alsoRuns === configured);
   const agent = bestMatch(payload, candidates) ?? configured;
   if (agent) return agent;
   throw new Failure("unknown_agent", "Cannot tell which agent is calling", { fix: "Add --agent" });
@@ -29,7 +29,7 @@ export function toEvent(payload: Payload | undefined, options: EventOptions): Ag
   const agent = whoCalls(payload ?? {}, options.agent);
   const eventName = options.eventName ?? (payload ? undefined : "start");
   const isOwnWord = !payload && Object.hasOwn(EVENTS, eventName!);
-  const event = (isOwnWord ? custom : dialectOf(agent)).toEvent(payload ?? {}, {
+  const event = (isOwnWord ? custom : protocolOf(agent)).toEvent(payload ?? {}, {
     ...options,
     eventName,
   });

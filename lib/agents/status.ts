@@ -4,7 +4,7 @@
 import type { ProcessTable } from "../system/processes.ts";
 
 /** What the hooks have recorded. */
-export interface Hearsay {
+export interface RecordedState {
   providerSession: string;
   transcript: string;
   state: string;
@@ -19,16 +19,16 @@ export interface Hearsay {
   processes(): ProcessTable | undefined;
 }
 
-export interface Witness {
+export interface StatusReader {
   /** Asked only about a live episode. */
-  state(heard: Hearsay): Statement | undefined;
-  title(heard: Hearsay): string | undefined;
-  firstPrompt(heard: Hearsay): string | undefined;
-  lastReply(heard: Hearsay): string | undefined;
+  state(heard: RecordedState): ClientStatus | undefined;
+  title(heard: RecordedState): string | undefined;
+  firstPrompt(heard: RecordedState): string | undefined;
+  lastReply(heard: RecordedState): string | undefined;
 }
 
 /** What a client's own files or processes say about a conversation. Times are epoch milliseconds. */
-export interface Statement {
+export interface ClientStatus {
   state: "working" | "waiting" | "idle";
   /** When that state began. */
   at: number;

@@ -1,8 +1,8 @@
 // Variables that reach cleat under another name, or that are not meant for what it starts.
-import { dialects } from "../agents/hooks.ts";
+import { protocols } from "../agents/hooks.ts";
 import { noteLostDirectory } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
-import { TICKET_VARIABLE } from "../conversations/launches/launch_record.ts";
+import { LAUNCH_VARIABLE } from "../conversations/launches/launch_record.ts";
 
 /** The launcher moves `NODE_OPTIONS` here, out of Deno's sight. */
 export const NODE_OPTIONS_COPY = "CLEAT_NODE_OPTIONS";
@@ -33,9 +33,9 @@ export function restoreVariables(): void {
     Deno.env.set("NODE_OPTIONS", options);
     Deno.env.delete(NODE_OPTIONS_COPY);
   }
-  for (const prefix of dialects.flatMap(({ keptPrefix }) => keptPrefix ?? [])) {
-    if (processEnv(TICKET_VARIABLE) || !processEnv(prefix + TICKET_VARIABLE)) continue;
-    for (const name of [TICKET_VARIABLE, "CLEAT_STATE_DIR"]) {
+  for (const prefix of protocols.flatMap(({ keptPrefix }) => keptPrefix ?? [])) {
+    if (processEnv(LAUNCH_VARIABLE) || !processEnv(prefix + LAUNCH_VARIABLE)) continue;
+    for (const name of [LAUNCH_VARIABLE, "CLEAT_STATE_DIR"]) {
       Deno.env.set(name, processEnv(prefix + name) ?? "");
     }
   }

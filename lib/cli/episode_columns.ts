@@ -2,7 +2,7 @@ import type { Episode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { jobOf } from "../conversations/job_name.ts";
 import { basename } from "../system/path.ts";
-import type { ListedEpisode } from "../watch/collisions.ts";
+import type { EpisodeWithCollisions } from "../watch/collisions.ts";
 import { statusOf, whatOf } from "../watch/listing.ts";
 import { type Colour, type Column, type Screen, screen, table } from "./table.ts";
 import { age, duration, tilde } from "./words.ts";
@@ -35,7 +35,7 @@ export const columns = {
   id: { title: "ID", value: (e) => shortId(e.id), colour: () => "dim", optional: true },
 } satisfies Record<string, Column<Episode>>;
 
-function markedWhat(row: ListedEpisode): string | null {
+function markedWhat(row: EpisodeWithCollisions): string | null {
   const [first, ...rest] = new Set(row.collisions?.flatMap(({ files }) => files));
   if (!first) return whatOf(row);
   const mark = `[collision: ${basename(first)}${rest.length ? ` +${rest.length}` : ""}]`;
@@ -43,7 +43,7 @@ function markedWhat(row: ListedEpisode): string | null {
 }
 
 /** The table of open episodes. It keeps each directory's job, so a board can draw it often. */
-export function openTable(): (episodes: ListedEpisode[], on?: Screen) => string[] {
+export function openTable(): (episodes: EpisodeWithCollisions[], on?: Screen) => string[] {
   const jobs = new Map<string, string | null>();
   const job = (e: Episode) => {
     const key = `${e.name}\n${e.cwd}`;
@@ -51,7 +51,7 @@ export function openTable(): (episodes: ListedEpisode[], on?: Screen) => string[
     return jobs.get(key);
   };
   return (episodes, on = screen()) =>
-    table<ListedEpisode>(
+    table<EpisodeWithCollisions>(
       [
         { title: "STATE", value: statusOf, colour: (e) => COLOURS[statusOf(e)] },
         { title: "FOR", value: (e) => age(e.since ?? e.lastSeenAt) },

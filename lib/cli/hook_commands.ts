@@ -1,9 +1,9 @@
 import type { AgentEvent } from "../agents/event.ts";
 import { collisions } from "../hook/collisions.ts";
-import type { Heard } from "../hook/context.ts";
+import type { HookContext } from "../hook/context.ts";
 import { HOOK_FLAGS } from "../hook/flags.ts";
-import { answer, hear } from "../hook/pipeline.ts";
-import { stampFor } from "../hook/record.ts";
+import { buildReply, readAndRecord } from "../hook/pipeline.ts";
+import { bootInfoFor } from "../hook/record.ts";
 import { claimKey, type OnceOptions } from "../hook/reply.ts";
 import { rulesAdviser, sceneOf } from "../hook/rules.ts";
 import { inProject, readAhead } from "../hook/text_file.ts";
@@ -31,7 +31,7 @@ function record(
   agent: string | undefined,
   [args, stateDir, onProblem]: Parameters<HookCommand>,
   narrowFor: (event: AgentEvent) => void,
-): Promise<Heard> {
+): Promise<HookContext> {
   const options = {
     agent,
     eventName: args.flags.get("event"),
@@ -40,8 +40,8 @@ function record(
     stateDir,
     onProblem,
   };
-  return hear(options, (event) => {
-    const stamp = stampFor(stateDir, event);
+  return readAndRecord(options, (event) => {
+    const stamp = bootInfoFor(stateDir, event);
     narrowFor(event);
     return stamp;
   });
@@ -71,7 +71,7 @@ const hook: HookCommand = async (args, stateDir, onProblem) => {
     throw usage("Give one agent: cleat hook <agent>");
   }
   const advisers = flags.has("collisions") ? [collisions] : [];
-  const heard = await record(agent, [args, stateDir, onProblem], (event) => {
+  const context = await record(agent, [args, stateDir, onProblem], (event) => {
     const scene = flags.has("rules")
       ? tolerate(onProblem, () => sceneOf(stateDir, event))
       : undefined;
@@ -80,7 +80,7 @@ const hook: HookCommand = async (args, stateDir, onProblem) => {
     const loads = event.agent === agent ? splitNames(flags.get("loads")) : [];
     if (scene) advisers.push(rulesAdviser(scene, loads));
   });
-  return await answer(heard, advisers);
+  return await buildReply(context, advisers);
 };
 
 const once: HookCommand = async (args, stateDir, onProblem) => {
@@ -97,13 +97,15 @@ const once: HookCommand = async (args, stateDir, onProblem) => {
   const fileFor = given === undefined ? undefined : readAhead(given);
   narrow("wrapper", stateDir);
 
-  const heard = await record(flags.get("agent"), [args, stateDir, onProblem], () => {
+  const context = await record(flags.get("agent"), [args, stateDir, onProblem], () => {
     if (!command) narrow("hook", stateDir);
   });
-  if (flags.has("check")) return await claimKey(heard, key, per) ? "first" : null;
-  const file = fileFor?.(heard.event.agent);
-  const text = file?.text ?? flags.get("text") ?? (() => textFrom(command!, heard));
-  return await answer(heard, [(_, reply) => reply.sayOnce(key, text, { per, file: file?.path })]);
+  if (flags.has("check")) return await claimKey(context, key, per) ? "first" : null;
+  const file = fileFor?.(context.event.agent);
+  const text = file?.text ?? flags.get("text") ?? (() => textFrom(command!, context));
+  return await buildReply(context, [
+    (_, reply) => reply.sayOnce(key, text, { per, file: file?.path }),
+  ]);
 };
 
 const offer: HookCommand = async (args, stateDir, onProblem) => {
@@ -111,8 +113,8 @@ const offer: HookCommand = async (args, stateDir, onProblem) => {
   if (args.positionals.length) throw usage("Give the command to run after --");
   const adviser = recommender(wrapped(args), numberFlag(args, "high", 0, 1));
   narrow("wrapper", stateDir);
-  const heard = await record(args.flags.get("agent"), [args, stateDir, onProblem], () => {});
-  return await answer(heard, [adviser]);
+  const context = await record(args.flags.get("agent"), [args, stateDir, onProblem], () => {});
+  return await buildReply(context, [adviser]);
 };
 
 export const HOOK_COMMANDS: Map<string, HookCommand> = new Map(

@@ -3,7 +3,7 @@ import { CONTESTED, EDITS } from "./episodes/edits.ts";
 import { JOURNAL } from "./episodes/journal.ts";
 import { PROCESS_LINKS } from "./episodes/process_link.ts";
 import { ACTIVITY, CLOSED, INTERRUPTED, OPEN, SHARED } from "./episodes/records.ts";
-import { TICKETS } from "./launches/launch_record.ts";
+import { LAUNCHES } from "./launches/launch_record.ts";
 import { COPIES } from "./names/copies.ts";
 import { PROJECTS } from "./names/projects.ts";
 import { NAME_INDEX, NAMES } from "./names/records.ts";
@@ -21,6 +21,6 @@ export const CONVERSATION_FOLDERS: Folder[] = [
   NAMES,
   NAME_INDEX,
   PROJECTS,
-  TICKETS,
+  LAUNCHES,
   COPIES,
 ];

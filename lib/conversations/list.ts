@@ -2,16 +2,16 @@
 import { objectOf } from "../agents/common/client_files.ts";
 import { textOf } from "../agents/common/payload.ts";
 import { adapterOf } from "../agents/all.ts";
-import type { Hearsay, Witness } from "../agents/status.ts";
+import type { RecordedState, StatusReader } from "../agents/status.ts";
 import { type OnProblem, tolerate } from "../system/error.ts";
 import { lookAtSystem, type System } from "../system/liveness.ts";
 import { tryJson } from "../system/schema.ts";
 import { clip, compareText } from "../system/text.ts";
-import { type Episode, isLive, publicEpisode, type Reading } from "./episodes/episode.ts";
+import { type Episode, isLive, type ListedEpisode, publicEpisode } from "./episodes/episode.ts";
 import { listOpen } from "./episodes/query.ts";
 import { keyOf, lastRecordOf } from "./episodes/records.ts";
-import { settle } from "./merge_status.ts";
-import { fateOfLaunch, listTickets } from "./launches/launch_record.ts";
+import { mergeStatus } from "./merge_status.ts";
+import { listLaunches, livenessOfLaunch } from "./launches/launch_record.ts";
 import { MAX_DETAIL } from "../state/conversation.ts";
 import { gistOf } from "./brief.ts";
 
@@ -19,15 +19,15 @@ const MAX_SUMMARY = 200;
 
 /** Puts a question to the episode's witness. One that fails knows nothing. */
 function ask<T>(
-  episode: Reading,
+  episode: ListedEpisode,
   system: System,
-  question: (witness: Witness, heard: Hearsay) => T,
+  question: (statusReader: StatusReader, heard: RecordedState) => T,
 ): T | undefined {
   const { agent, providerSession, transcript, state, pid, isElsewhere } = episode;
-  const witness = adapterOf(agent)?.witness;
-  if (!witness || !providerSession || !transcript) return undefined;
+  const statusReader = adapterOf(agent)?.statusReader;
+  if (!statusReader || !providerSession || !transcript) return undefined;
   try {
-    return question(witness, {
+    return question(statusReader, {
       providerSession,
       transcript,
       state,
@@ -55,33 +55,34 @@ function causeIn(problem: string): string {
   return textOf(message) ? `${typeof code === "number" ? `${code} ` : ""}${message}` : problem;
 }
 
-export function witnessed(episode: Reading, system: System): Reading {
+export function witnessed(episode: ListedEpisode, system: System): ListedEpisode {
   const said = isLive(episode)
-    ? ask(episode, system, (witness, heard) => witness.state(heard))
+    ? ask(episode, system, (statusReader, heard) => statusReader.state(heard))
     : undefined;
   const problem = said?.problem && oneLine(causeIn(said.problem), MAX_DETAIL);
   const asks = said?.asks && oneLine(said.asks, MAX_DETAIL);
-  return settle(episode, said && { ...said, asks, problem }, system.now);
+  return mergeStatus(episode, said && { ...said, asks, problem }, system.now);
 }
 
 /** The episode with its summary, which costs reads, and so is only for what is shown. */
-export function summarised(episode: Reading): Reading {
+export function summarised(episode: ListedEpisode): ListedEpisode {
   if (episode.handedTo) return { ...episode, summary: `Handed over to ${episode.handedTo}` };
   const system = lookAtSystem();
-  const text = ask(episode, system, (witness, heard) => witness.title(heard)) ?? episode.title ??
-    ask(episode, system, (witness, heard) => witness.firstPrompt(heard));
+  const text = ask(episode, system, (statusReader, heard) => statusReader.title(heard)) ??
+    episode.title ??
+    ask(episode, system, (statusReader, heard) => statusReader.firstPrompt(heard));
   return { ...episode, summary: text ? oneLine(gistOf(text), MAX_SUMMARY) : null };
 }
 
-export function lastReply(episode: Reading): string | undefined {
-  return ask(episode, lookAtSystem(), (witness, heard) => witness.lastReply(heard));
+export function lastReply(episode: ListedEpisode): string | undefined {
+  return ask(episode, lookAtSystem(), (statusReader, heard) => statusReader.lastReply(heard));
 }
 
 /** Some agents say nothing before their first prompt. Until then the launch tells that they are back. */
-function justResumed(dir: string, system: System, onProblem?: OnProblem): Reading[] {
-  return listTickets(dir).flatMap((ticket) => {
+function justResumed(dir: string, system: System, onProblem?: OnProblem): ListedEpisode[] {
+  return listLaunches(dir).flatMap((ticket) => {
     const { agent, resumes: providerSession, seen, childPid: pid, createdAt } = ticket;
-    if (!providerSession || seen.length || !pid || fateOfLaunch(ticket, system) !== "alive") {
+    if (!providerSession || seen.length || !pid || livenessOfLaunch(ticket, system) !== "alive") {
       return [];
     }
     const last = tolerate(
@@ -105,7 +106,7 @@ function justResumed(dir: string, system: System, onProblem?: OnProblem): Readin
 }
 
 /** Every open episode, oldest first. */
-export function presentEpisodes(dir: string, onProblem?: OnProblem): Reading[] {
+export function presentEpisodes(dir: string, onProblem?: OnProblem): ListedEpisode[] {
   const system = lookAtSystem();
   const open = listOpen(dir, onProblem, system).map((episode) => witnessed(episode, system));
   const live = new Set(open.filter(isLive).map(keyOf));
@@ -116,7 +117,7 @@ export function presentEpisodes(dir: string, onProblem?: OnProblem): Reading[] {
 }
 
 /** One episode that was found on its own, as the list would show it. */
-export function shownAlone(dir: string, episode: Reading): Episode {
+export function shownAlone(dir: string, episode: ListedEpisode): Episode {
   const system = lookAtSystem();
   const back = isLive(episode)
     ? undefined
@@ -124,6 +125,6 @@ export function shownAlone(dir: string, episode: Reading): Episode {
   return shown(back ? { ...back, name: episode.name } : witnessed(episode, system));
 }
 
-export function shown(episode: Reading): Episode {
+export function shown(episode: ListedEpisode): Episode {
   return publicEpisode(summarised(episode));
 }

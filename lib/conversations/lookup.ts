@@ -4,9 +4,9 @@ import { fileIn, filesIn } from "../state/folder.ts";
 import { unlessCorrupt } from "../state/record.ts";
 import { Failure, type OnProblem, quoted, tolerate } from "../system/error.ts";
 import { exists } from "../system/files.ts";
-import { fateOf, lookAtSystem } from "../system/liveness.ts";
+import { livenessOf, lookAtSystem } from "../system/liveness.ts";
 import { directoryIfAny } from "../system/path.ts";
-import type { EpisodeRecord, Reading } from "./episodes/episode.ts";
+import type { EpisodeRecord, ListedEpisode } from "./episodes/episode.ts";
 import {
   findById,
   listInterrupted,
@@ -24,7 +24,7 @@ export function withName(
   dir: string,
   episode: EpisodeRecord,
   onProblem?: OnProblem,
-): Reading {
+): ListedEpisode {
   if (episode.state === "closed" && episode.name !== null) return episode;
   const standing = tolerate(
     onProblem,
@@ -39,7 +39,11 @@ export function withName(
 }
 
 /** For open episodes. One listing costs less than a failed read for each that has no name. */
-export function withNames(dir: string, open: Reading[], onProblem?: OnProblem): Reading[] {
+export function withNames(
+  dir: string,
+  open: ListedEpisode[],
+  onProblem?: OnProblem,
+): ListedEpisode[] {
   const indexed = new Set(tolerate(onProblem, () => filesIn(dir, NAME_INDEX)));
   return open.map((e) =>
     indexed.has(fileIn(dir, NAME_INDEX, keyOf(e)))
@@ -49,7 +53,7 @@ export function withNames(dir: string, open: Reading[], onProblem?: OnProblem): 
 }
 
 /** A record that cannot be read is skipped, so that it holds up no work on another. */
-export function openEpisodes(dir: string, onProblem: OnProblem = () => {}): Reading[] {
+export function openEpisodes(dir: string, onProblem: OnProblem = () => {}): ListedEpisode[] {
   return withNames(dir, presentEpisodes(dir, onProblem), onProblem);
 }
 
@@ -93,7 +97,7 @@ function findByConversation(
   dir: string,
   providerSession: string,
   onProblem: OnProblem,
-): Reading | undefined {
+): ListedEpisode | undefined {
   if (!providerSession.trim()) return undefined;
   const agents = new Set([
     ...listOpen(dir, () => {}).map(({ agent }) => agent),
@@ -111,14 +115,14 @@ function findByConversation(
 }
 
 /** The lists show a title where there is no name. */
-function findByTitle(dir: string, title: string): Reading | undefined {
+function findByTitle(dir: string, title: string): ListedEpisode | undefined {
   const listed = [...listOpen(dir, () => {}), ...listInterrupted(dir, () => {})];
   const found = listed.filter((episode) => episode.title === title);
   return found.length === 1 ? found[0] : undefined;
 }
 
 /** The episode that a user means by a name, an id, a part of one, the agent's own id, or a title. */
-export function findEpisode(dir: string, which: string, onProblem: OnProblem): Reading {
+export function findEpisode(dir: string, which: string, onProblem: OnProblem): ListedEpisode {
   const found = findByName(dir, which, onProblem) ?? findById(dir, which, onProblem) ??
     findByConversation(dir, which, onProblem) ?? findByTitle(dir, which);
   if (found) return withName(dir, found, onProblem);
@@ -130,7 +134,7 @@ export function findEpisode(dir: string, which: string, onProblem: OnProblem): R
 }
 
 /** What has become of that episode's conversation: as the list shows it, if it is open. */
-export function findLatest(dir: string, which: string, onProblem: OnProblem): Reading {
+export function findLatest(dir: string, which: string, onProblem: OnProblem): ListedEpisode {
   const found = findEpisode(dir, which, onProblem);
   const { agent, providerSession } = found;
   const open = openEpisodes(dir, () => {}).find((episode) => keyOf(episode) === keyOf(found));
@@ -139,11 +143,11 @@ export function findLatest(dir: string, which: string, onProblem: OnProblem): Re
 }
 
 /** Like `findLatest`, but a client whose record was closed by hand counts as live while its process runs. */
-export function findRunning(dir: string, which: string, onProblem: OnProblem): Reading {
+export function findRunning(dir: string, which: string, onProblem: OnProblem): ListedEpisode {
   const last = findLatest(dir, which, onProblem);
   // A client gives a reason of its own.
   const isByHand = last.endReason === "end" && adapterOf(last.agent);
-  const runs = isByHand && fateOf(last, last.agent, lookAtSystem()) === "alive" &&
+  const runs = isByHand && livenessOf(last, last.agent, lookAtSystem()) === "alive" &&
     !listOpen(dir, () => {}).some(({ pid }) => pid === last.pid);
   return runs ? { ...last, state: "idle" } : last;
 }

@@ -1,13 +1,13 @@
-import type { Statement } from "../agents/status.ts";
+import type { ClientStatus } from "../agents/status.ts";
 import { type EpisodeRecord, isLive } from "./episodes/episode.ts";
 
 /** How long a client's status may trail its hooks. */
 const LAG_MS = 2000;
 
 /** The episode, with whichever is the later word on its state: the hooks' or the witness's. */
-export function settle<T extends EpisodeRecord>(
+export function mergeStatus<T extends EpisodeRecord>(
   episode: T,
-  testimony: Statement | undefined,
+  testimony: ClientStatus | undefined,
   now: number,
 ): T {
   if (!testimony || !isLive(episode)) return episode;

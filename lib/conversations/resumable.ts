@@ -1,24 +1,24 @@
 import { adapterOf } from "../agents/all.ts";
 import type { OnProblem } from "../system/error.ts";
 import { lookAtSystem } from "../system/liveness.ts";
-import type { EpisodeRecord, Reading } from "./episodes/episode.ts";
+import type { EpisodeRecord, ListedEpisode } from "./episodes/episode.ts";
 import { listInterrupted } from "./episodes/query.ts";
 import { type Conversation, keyOf } from "./episodes/records.ts";
-import { fateOfLaunch, listTickets } from "./launches/launch_record.ts";
+import { listLaunches, livenessOfLaunch } from "./launches/launch_record.ts";
 import { withName } from "./lookup.ts";
 
 /** The conversations that a running launch has resumed, though it may have gone on to another. */
 function beingResumed(dir: string): Conversation[] {
   const system = lookAtSystem();
-  return listTickets(dir)
-    .filter((ticket) => ticket.resumes !== null && fateOfLaunch(ticket, system) === "alive")
+  return listLaunches(dir)
+    .filter((ticket) => ticket.resumes !== null && livenessOfLaunch(ticket, system) === "alive")
     .map(({ agent, resumes }) => ({ agent, providerSession: resumes }));
 }
 
 /** What was lost or interrupted and has not been continued, the latest first. `open` is every open episode. */
 export function resumable(
   dir: string,
-  open: Reading[],
+  open: ListedEpisode[],
   onProblem: OnProblem = () => {},
 ): EpisodeRecord[] {
   const cut = listInterrupted(dir, onProblem);

@@ -7,7 +7,7 @@ import { projectOf } from "../git/checkout.ts";
 import { directoryIfAny } from "../system/path.ts";
 import { type Env, processEnv } from "../system/platform.ts";
 import { someOf } from "../system/text.ts";
-import { EPISODE, type Reading } from "./episodes/episode.ts";
+import { EPISODE, type ListedEpisode } from "./episodes/episode.ts";
 import { lastRecordOf } from "./episodes/records.ts";
 import { namePath, readName } from "./names/records.ts";
 import { newRecord } from "../state/record.ts";
@@ -89,7 +89,7 @@ export function noTranscript(agent: string, id: string | null): Failure {
 }
 
 /** A conversation that has no episode, in the shape of a closed one. Its id is the client's. */
-function standIn({ agent, transcript }: Stored): Reading | undefined {
+function standIn({ agent, transcript }: Stored): ListedEpisode | undefined {
   const outline = transcript.outline();
   if (!outline) return undefined;
   const { id, path } = transcript;
@@ -117,7 +117,7 @@ export async function findAnywhere(
   which: string,
   onProblem: OnProblem,
   find = findEpisode,
-): Promise<Reading> {
+): Promise<ListedEpisode> {
   try {
     return find(dir, which, onProblem);
   } catch (error) {

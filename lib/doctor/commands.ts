@@ -27,9 +27,9 @@ function flagsOf(args: string[]): string[] {
   return args.flatMap((word, i) => args[i - 1] !== "--text" && word.match(/^--([^=]+)/)?.[1] || []);
 }
 
-function delivers({ name, dialect }: Adapter, eventName: string): boolean {
-  const event = tolerate(() => {}, () => dialect.toEvent({}, { env: () => undefined, eventName }));
-  return event !== undefined && dialect.delivery({ ...event, agent: name }) !== undefined;
+function delivers({ name, protocol }: Adapter, eventName: string): boolean {
+  const event = tolerate(() => {}, () => protocol.toEvent({}, { env: () => undefined, eventName }));
+  return event !== undefined && protocol.delivery({ ...event, agent: name }) !== undefined;
 }
 
 /** What is wrong with the calls in one of an agent's files. A file that does not parse is reported elsewhere. */

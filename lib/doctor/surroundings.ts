@@ -1,6 +1,6 @@
 // What can keep cleat blind though its wiring is right.
 import type { Adapter } from "../agents/adapter.ts";
-import { agentsRunning, isShared, type Resident } from "../agents/programs.ts";
+import { agentsRunning, isShared, type ProcessInside } from "../agents/programs.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { tolerate } from "../system/error.ts";
 import { exists } from "../system/files.ts";
@@ -90,7 +90,7 @@ export function silentAgents(dir: string, wired: string[]): Finding[] {
   const known = live.flatMap(({ pid, others }) => [pid, ...others.map((other) => other.pid)]);
   const running = agentsRunning(table).filter(({ agent }) => wired.includes(agent!));
   // A client may be several processes, of which only one calls the hooks.
-  const familyOf = ({ pid, agent }: Resident) =>
+  const familyOf = ({ pid, agent }: ProcessInside) =>
     running.filter((other) => other.agent === agent && (other.pid === pid || other.parent === pid))
       .map(({ pid }) => pid);
   return running

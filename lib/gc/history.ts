@@ -87,11 +87,11 @@ export async function dropLedgers(
     const isInUse = () =>
       open.has(key) || isNamed(key) ||
       (exists(activityPath(dir, key)) && !(dryRun && gone.has(key)));
-    const isSpare = () =>
+    const canDelete = () =>
       (gone.has(key) || isOlder(path, retentionMs)) && !isInUse() && readLedgerRecord(path);
-    if (!isSpare()) return false;
+    if (!canDelete()) return false;
     return dryRun || withLock(lockOfLedger(path), () => {
-      if (!isSpare()) return false;
+      if (!canDelete()) return false;
       const text = readText(path)!;
       remove(path);
       // A hook opens its episode without this lock.

@@ -1,5 +1,5 @@
 import { CONVERSATION_FOLDERS } from "../conversations/folders.ts";
-import { TICKETS } from "../conversations/launches/launch_record.ts";
+import { LAUNCHES } from "../conversations/launches/launch_record.ts";
 import { LEDGER_FOLDERS } from "../ledger/paths.ts";
 import { RULE_HEADERS } from "../rules/header_cache.ts";
 import { directoriesOf, filesIn, type Folder } from "../state/folder.ts";
@@ -15,8 +15,8 @@ const TEMP_MS = 60 * 60 * 1000;
 /** Drops the files that their folder's own rule finds spare, and what killed writes left. */
 export async function dropLeftovers(sweep: Sweep): Promise<void> {
   const { dir, options: { retentionMs, dryRun } } = sweep;
-  const dropIf = (isSpare: () => boolean, path: string): boolean => {
-    if (!isSpare()) return false;
+  const dropIf = (canDelete: () => boolean, path: string): boolean => {
+    if (!canDelete()) return false;
     if (!dryRun) remove(path, { recursive: true });
     return true;
   };
@@ -27,11 +27,11 @@ export async function dropLeftovers(sweep: Sweep): Promise<void> {
   }));
   const sweeping = { dir, retentionMs, processes: readProcessTable() };
   for (const { folder, files } of listed) {
-    const { lock, isSpare } = folder.expiry!;
-    await sweep.each(folder === TICKETS ? "tickets" : "other", files, (path) => {
-      const drop = () => dropIf(() => isSpare(path, sweeping), path);
+    const { lock, canDelete } = folder.expiry!;
+    await sweep.each(folder === LAUNCHES ? "tickets" : "other", files, (path) => {
+      const drop = () => dropIf(() => canDelete(path, sweeping), path);
       if (!lock || dryRun) return drop();
-      return isSpare(path, sweeping) && withLock(lock(dir, path), drop);
+      return canDelete(path, sweeping) && withLock(lock(dir, path), drop);
     });
   }
 

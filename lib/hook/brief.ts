@@ -4,9 +4,9 @@ import { readText } from "../system/files.ts";
 import { processEnv } from "../system/platform.ts";
 import { briefPath } from "../conversations/names/copies.ts";
 import {
-  readTicket,
-  TICKET_VARIABLE,
-  ticketPath,
+  LAUNCH_VARIABLE,
+  launchPath,
+  readLaunch,
 } from "../conversations/launches/launch_record.ts";
 import type { Reply } from "./reply.ts";
 
@@ -15,10 +15,10 @@ export async function sayBrief(
   { dir, event: { agent, kind, subagent, providerSession } }: { dir: string; event: AgentEvent },
   reply: Reply,
 ): Promise<void> {
-  const id = processEnv(TICKET_VARIABLE);
+  const id = processEnv(LAUNCH_VARIABLE);
   // Where no event tells of the prompt, the start has redeemed the ticket.
   if (!id || subagent || (kind !== "prompt" && kind !== "start")) return;
-  const ticket = readTicket(ticketPath(dir, id));
+  const ticket = readLaunch(launchPath(dir, id));
   if (!ticket?.key || ticket.replaces === null) return;
   if (ticket.agent !== agent || ticket.redeemedBy !== providerSession) return;
   const file = briefPath(dir, ticket.key);

@@ -5,7 +5,7 @@ import { type Editor, noteEdit } from "../conversations/episodes/edits.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { hasClosed, keyOf, lastRecordOf } from "../conversations/episodes/records.ts";
 import { namesOf } from "../conversations/names/records.ts";
-import type { Adviser } from "./pipeline.ts";
+import type { MessageSource } from "./pipeline.ts";
 
 const MAX_CONVERSATIONS = 4;
 const MAX_FILES = 5;
@@ -25,7 +25,7 @@ function ago(time: string): string {
   return minutes < 1 ? "less than a minute ago" : `${minutes} minute${minutes > 1 ? "s" : ""} ago`;
 }
 
-export const collisions: Adviser = async ({ dir, event, onProblem }, reply) => {
+export const collisions: MessageSource = async ({ dir, event, onProblem }, reply) => {
   const { tool, hasFailed, providerSession } = event;
   if (tool?.kind !== "edit" || tool.phase !== "after" || hasFailed) return;
   if (!providerSession.trim()) return;

@@ -4,7 +4,7 @@ import type { OnProblem } from "../system/error.ts";
 import type { WindowLedger } from "./window_ledger.ts";
 
 /** An event that has been recorded. */
-export interface Heard {
+export interface HookContext {
   dir: string;
   payload: Payload;
   event: AgentEvent;

@@ -1,13 +1,13 @@
 import type { HookEvent } from "../agents/event.ts";
 import { DEFAULT_HIGH } from "../ledger/observe.ts";
 import { usage } from "../system/error.ts";
-import type { Heard } from "./context.ts";
-import { hear, type HookOptions } from "./pipeline.ts";
+import type { HookContext } from "./context.ts";
+import { type HookOptions, readAndRecord } from "./pipeline.ts";
 import { type Candidate, claimKey, type OnceOptions, Reply } from "./reply.ts";
-import { Speech } from "./speech.ts";
+import { PendingMessages } from "./speech.ts";
 
 /** Makes the call that `runHook` answers for. */
-export let gatheringCall: (heard: Heard, onDenial: () => void) => HookCall;
+export let gatheringCall: (context: HookContext, onDenial: () => void) => HookCall;
 
 /**
  * One event of any agent, for a hook written in TypeScript. `runHook` makes one and prints its
@@ -31,46 +31,46 @@ export let gatheringCall: (heard: Heard, onDenial: () => void) => HookCall;
 export class HookCall {
   /** What the agent sent. */
   readonly payload: Record<string, unknown>;
-  readonly #heard: Heard;
-  #speech: Speech;
+  readonly #context: HookContext;
+  #speech: PendingMessages;
   #isGathering = false;
   #hasReplied = false;
   #last: Promise<unknown> = Promise.resolve();
 
   static {
-    gatheringCall = (heard, onDenial) => {
-      const call = new HookCall(heard);
+    gatheringCall = (context, onDenial) => {
+      const call = new HookCall(context);
       call.#isGathering = true;
-      call.#speech = new Speech(heard, onDenial);
+      call.#speech = new PendingMessages(context, onDenial);
       return call;
     };
   }
 
-  private constructor(heard: unknown) {
+  private constructor(context: unknown) {
     // Typed loosely, since the published declarations must not name an internal type.
-    this.#heard = heard as Heard;
-    this.payload = this.#heard.payload;
-    this.#speech = new Speech(this.#heard);
+    this.#context = context as HookContext;
+    this.payload = this.#context.payload;
+    this.#speech = new PendingMessages(this.#context);
   }
 
   /** Reads the event and records it, as `cleat hook` does. Rejects if the payload is of no use. */
   static async read(options: HookOptions = {}): Promise<HookCall> {
-    return new HookCall(await hear(options));
+    return new HookCall(await readAndRecord(options));
   }
 
   /** The event, in the words that all agents share. */
   get event(): HookEvent {
-    return this.#heard.event;
+    return this.#context.event;
   }
 
   /** Whether text sent on this event reaches the model. */
   get delivers(): boolean {
-    return Reply.to(this.#heard) !== undefined;
+    return Reply.to(this.#context) !== undefined;
   }
 
   /** The file of this context window's `Ledger`, or `null` if the agent sent no session id. */
   get ledgerPath(): string | null {
-    return this.#heard.window.path ?? null;
+    return this.#context.window.path ?? null;
   }
 
   /** Adds a text to the reply, every time. */
@@ -98,7 +98,7 @@ export class HookCall {
   /** The line for all that `say`, `sayOnce` and `deny` were given, or `null`. `runHook` prints it itself. */
   finish(): Promise<string | null> {
     const speech = this.#speech;
-    this.#speech = new Speech(this.#heard);
+    this.#speech = new PendingMessages(this.#context);
     return this.#answer(() => speech.finish());
   }
 
@@ -109,14 +109,14 @@ export class HookCall {
       return null;
     }
     if (!text.trim() || this.#refuses()) return null;
-    const line = Reply.to(this.#heard)?.lineWith(text) ?? null;
+    const line = Reply.to(this.#context)?.lineWith(text) ?? null;
     this.#hasReplied = line !== null;
     return line;
   }
 
   /** Marks `key`, and resolves to whether this call was the first to do so. It sends nothing. */
   claim(key: string, { per }: OnceOptions = {}): Promise<boolean> {
-    return claimKey(this.#heard, key, per);
+    return claimKey(this.#context, key, per);
   }
 
   /** The line for one `sayOnce`. Under `runHook` it is `sayOnce`. */
@@ -141,7 +141,7 @@ export class HookCall {
   /** Every client drops both of two replies. */
   #refuses(): boolean {
     const problem = "A hook can print one reply, so a second was not made. Use runHook to say more";
-    if (this.#hasReplied) this.#heard.onProblem(usage(problem));
+    if (this.#hasReplied) this.#context.onProblem(usage(problem));
     return this.#hasReplied;
   }
 
@@ -158,7 +158,7 @@ export class HookCall {
 
   #answerWith(fill: (reply: Reply) => Promise<void>): Promise<string | null> {
     return this.#answer(async () => {
-      const reply = Reply.to(this.#heard);
+      const reply = Reply.to(this.#context);
       return reply ? await fill(reply).then(() => reply.finish()) : null;
     });
   }

@@ -8,11 +8,11 @@ import { toEvent } from "../agents/read_event.ts";
 import { readPayload } from "../agents/stdin.ts";
 import { logProblem } from "../state/log.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
-import type { Stamp } from "../system/boot.ts";
+import type { BootInfo } from "../system/boot.ts";
 import { asFailure, type OnProblem } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
 import { sayBrief } from "./brief.ts";
-import type { Heard } from "./context.ts";
+import type { HookContext } from "./context.ts";
 import { applyEvent } from "./record.ts";
 import { Reply } from "./reply.ts";
 import { WindowLedger } from "./window_ledger.ts";
@@ -36,14 +36,14 @@ export interface HookOptions {
 }
 
 /** Adds to the reply what it has to say about the event, if anything. */
-export type Adviser = (heard: Heard, reply: Reply) => Promise<void>;
+export type MessageSource = (context: HookContext, reply: Reply) => Promise<void>;
 
 /** Reads the event, and records it with the stamp that `onRead` gives. Rejects only if the payload is of no use. */
-export async function hear(
+export async function readAndRecord(
   options: HookOptions,
-  onRead?: (event: AgentEvent) => Stamp | undefined,
+  onRead?: (event: AgentEvent) => BootInfo | undefined,
   isLenient?: boolean,
-): Promise<Heard> {
+): Promise<HookContext> {
   const dir = resolveStateDir(options.stateDir);
   const onProblem = options.onProblem ?? ((problem) => logProblem(dir, problem));
   const survive = (error: unknown) => onProblem(asFailure(error));
@@ -59,11 +59,14 @@ export async function hear(
 }
 
 /** The line for the agent, or `null`. An adviser that fails costs the others nothing. */
-export async function answer(heard: Heard, advisers: Adviser[]): Promise<string | null> {
-  const reply = Reply.to(heard);
+export async function buildReply(
+  context: HookContext,
+  advisers: MessageSource[],
+): Promise<string | null> {
+  const reply = Reply.to(context);
   if (!reply) return null;
   for (const advise of [sayBrief, () => reply.release(), ...advisers]) {
-    await advise(heard, reply).catch((error) => heard.onProblem(asFailure(error)));
+    await advise(context, reply).catch((error) => context.onProblem(asFailure(error)));
   }
   return await reply.finish();
 }

@@ -1,16 +1,16 @@
 import type { AgentEvent } from "../agents/event.ts";
-import { dialectOf } from "../agents/hooks.ts";
+import { protocolOf } from "../agents/hooks.ts";
 import { closeUnlessSeenSince } from "../conversations/episodes/amend.ts";
 import { type Applied, applyToEpisode } from "../conversations/episodes/apply.ts";
 import type { EpisodeRecord } from "../conversations/episodes/episode.ts";
 import type { EpisodeEvent } from "../conversations/episodes/event.ts";
 import { lastEpisodeInProcess, linkProcess } from "../conversations/episodes/process_link.ts";
 import { lastRecordOf } from "../conversations/episodes/records.ts";
-import { redeem } from "../conversations/launches/attach.ts";
-import { TICKET_VARIABLE } from "../conversations/launches/launch_record.ts";
+import { attachToLaunch } from "../conversations/launches/attach.ts";
+import { LAUNCH_VARIABLE } from "../conversations/launches/launch_record.ts";
 import { moveNames } from "../conversations/names/bind.ts";
 import { namesOf } from "../conversations/names/records.ts";
-import { isFromThisBoot, readStamp, type Stamp } from "../system/boot.ts";
+import { type BootInfo, isFromThisBoot, readBootInfo } from "../system/boot.ts";
 import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
 
@@ -31,11 +31,11 @@ async function withBinding(
   if (subagent || !providerSession.trim() || !["start", "prompt", "end"].includes(kind)) {
     return event;
   }
-  const ticket = processEnv(TICKET_VARIABLE);
+  const ticket = processEnv(LAUNCH_VARIABLE);
   // An open episode keeps its name, and the commands look up a later one themselves.
   if (!ticket && kind === "prompt") return event;
   const launch = ticket
-    ? await redeem(dir, ticket, event).catch((error) => onProblem(asFailure(error)))
+    ? await attachToLaunch(dir, ticket, event).catch((error) => onProblem(asFailure(error)))
     : {};
   const boundName = tolerate(
     onProblem,
@@ -48,13 +48,13 @@ async function withBinding(
  * Where the event's process runs. Finding that out takes a subprocess, but it never changes for a
  * process, so it is done only when a conversation starts or comes to another process.
  */
-export function stampFor(dir: string, event: AgentEvent): Stamp | undefined {
+export function bootInfoFor(dir: string, event: AgentEvent): BootInfo | undefined {
   const last = event.kind === "start"
     ? undefined
     : tolerate(() => {}, () => lastRecordOf(dir, event));
   const isKnown = last?.stamp && last.state !== "closed" && last.pid === (event.pid ?? last.pid) &&
     isFromThisBoot(last.stamp, Date.parse(last.lastSeenAt));
-  return isKnown ? last.stamp! : readStamp();
+  return isKnown ? last.stamp! : readBootInfo();
 }
 
 /** Applies an event to the episodes and names. Every hook command calls this, in any order or all at once. */
@@ -62,10 +62,10 @@ export async function applyEvent(
   dir: string,
   event: AgentEvent,
   onProblem: OnProblem,
-  stamp?: Stamp,
+  stamp?: BootInfo,
 ): Promise<Applied> {
   const { agent, providerSession, kind, source } = event;
-  const { oneConversationPerProcess, finishesLeftTurns } = dialectOf(agent);
+  const { oneConversationPerProcess, finishesLeftTurns } = protocolOf(agent);
   const pid = oneConversationPerProcess || finishesLeftTurns ? event.pid : undefined;
   const other = (): EpisodeRecord | undefined => {
     const episode = tolerate(onProblem, () => lastEpisodeInProcess(dir, agent, pid!));

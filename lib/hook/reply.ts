@@ -1,4 +1,4 @@
-import { dialectOf } from "../agents/hooks.ts";
+import { protocolOf } from "../agents/hooks.ts";
 import type { Delivery } from "../agents/protocol.ts";
 import { changeNotesNow, type Held, type Notes } from "../ledger/file.ts";
 import { fit, fits, type Fitted } from "../ledger/fit.ts";
@@ -8,7 +8,7 @@ import { DEFAULT_HIGH, isDue } from "../ledger/observe.ts";
 import { ledgerPath } from "../ledger/paths.ts";
 import { checksumOf } from "../system/checksum.ts";
 import { tolerate } from "../system/error.ts";
-import type { Heard } from "./context.ts";
+import type { HookContext } from "./context.ts";
 import { type Decision, updateIfChanged } from "./window_ledger.ts";
 
 /** How often `once` says its text. */
@@ -51,7 +51,7 @@ function afterEarlier(notes: Notes, occurrence: string, own: string): string {
 }
 
 function updateLedger<T>(
-  { dir, event, window, onProblem }: Heard,
+  { dir, event, window, onProblem }: HookContext,
   per: OnceOptions["per"],
   decide: Decision<T>,
 ): Promise<T> {
@@ -60,8 +60,12 @@ function updateLedger<T>(
 }
 
 /** Marks `key` on any event, and resolves to whether this call was the first to do so. */
-export function claimKey(heard: Heard, key: string, per: OnceOptions["per"]): Promise<boolean> {
-  return updateLedger(heard, per, (ledger) => {
+export function claimKey(
+  context: HookContext,
+  key: string,
+  per: OnceOptions["per"],
+): Promise<boolean> {
+  return updateLedger(context, per, (ledger) => {
     if (!isDue(ledger, key)) return false;
     const id = idOfKey(ledger, key);
     ledger.markRecommended(id, 1);
@@ -72,12 +76,12 @@ export function claimKey(heard: Heard, key: string, per: OnceOptions["per"]): Pr
 
 /** Whether `key` would be said, with `text` or with any. */
 export function isKeyDue(
-  heard: Heard,
+  context: HookContext,
   key: string,
   per: OnceOptions["per"],
   text?: string,
 ): Promise<boolean> {
-  return updateLedger(heard, per, (ledger) => isDue(ledger, key, digestOf(text, per)));
+  return updateLedger(context, per, (ledger) => isDue(ledger, key, digestOf(text, per)));
 }
 
 function digestOf(text: unknown, per: OnceOptions["per"]): string | undefined {
@@ -89,24 +93,24 @@ function digestOf(text: unknown, per: OnceOptions["per"]): string | undefined {
  * that finds no room stays unspent, for the next event.
  */
 export class Reply {
-  readonly #heard: Heard;
+  readonly #context: HookContext;
   readonly #delivery: Delivery;
   readonly #texts: string[] = [];
 
-  private constructor(heard: Heard, delivery: Delivery) {
-    this.#heard = heard;
+  private constructor(context: HookContext, delivery: Delivery) {
+    this.#context = context;
     this.#delivery = delivery;
   }
 
   /** `undefined` if the model would not see text sent on this event. */
-  static to(heard: Heard): Reply | undefined {
-    const delivery = dialectOf(heard.event.agent).delivery(heard.event);
-    return delivery && new Reply(heard, delivery);
+  static to(context: HookContext): Reply | undefined {
+    const delivery = protocolOf(context.event.agent).delivery(context.event);
+    return delivery && new Reply(context, delivery);
   }
 
   /** The reason for a denial reaches the model on every agent, and other texts go with it. */
-  static withDenial(heard: Heard, reason: string): Reply {
-    const reply = new Reply(heard, IN_DENIAL);
+  static withDenial(context: HookContext, reason: string): Reply {
+    const reply = new Reply(context, IN_DENIAL);
     reply.say("deny", reason);
     return reply;
   }
@@ -114,7 +118,7 @@ export class Reply {
   /** The line that holds `text`, whatever the ledger says. It does not wait for a lock. */
   lineWith(text: string): string {
     this.say("reply", text);
-    const { event: { occurrence }, window, onProblem } = this.#heard;
+    const { event: { occurrence }, window, onProblem } = this.#context;
     const [own] = this.#texts;
     if (!this.#delivery.lastHookWins || !occurrence || !window.path) return this.#format(own);
     const join = (notes: Notes) => afterEarlier(notes, occurrence, own);
@@ -126,7 +130,7 @@ export class Reply {
 
   /** Adds what hooks said on earlier events that deliver nothing. What finds no room stays. */
   async release(): Promise<void> {
-    const { window } = this.#heard;
+    const { window } = this.#context;
     if (!window.last.notes.held?.length) return;
     const taken = await window.update((_ledger, notes) => {
       const texts: Held[] = [];
@@ -155,11 +159,11 @@ export class Reply {
     { per, file }: OnceOptions = {},
   ): Promise<void> {
     const mark = digestOf(text, per);
-    const isWanted = typeof text === "string" || await isKeyDue(this.#heard, key, per);
+    const isWanted = typeof text === "string" || await isKeyDue(this.#context, key, per);
     if (!isWanted) return;
     const whole = typeof text === "string" ? text : await text();
     if (!whole.trim() || !this.#hasRoom([], whole)) return;
-    const isOurs = await updateLedger(this.#heard, per, (ledger) => {
+    const isOurs = await updateLedger(this.#context, per, (ledger) => {
       if (!isDue(ledger, key, mark)) return false;
       this.#mark(ledger, idOfKey(ledger, key), 1, mark, "key");
       return true;
@@ -170,7 +174,7 @@ export class Reply {
   /** Adds the candidates that `Ledger.shouldRecommend` lets through, best first. */
   async offer(candidates: Candidate[], high: number = DEFAULT_HIGH): Promise<void> {
     const ranked = candidates.toSorted((a, b) => b.confidence - a.confidence);
-    const chosen = await this.#heard.window.update((ledger) => {
+    const chosen = await this.#context.window.update((ledger) => {
       const texts: Fitted[] = [];
       for (const { id, confidence, text = `The skill "${id}" may help with this.` } of ranked) {
         yieldToSkill(ledger, id);
@@ -197,7 +201,7 @@ export class Reply {
   /** Adds the texts that `choose` picks, in one update of the window's ledger. It may run twice. */
   async compose<T>(choose: (ledger: Ledger, notes: Notes, room: Room) => T): Promise<T> {
     let texts: string[] = [];
-    const result = await this.#heard.window.update((ledger, notes) => {
+    const result = await this.#context.window.update((ledger, notes) => {
       texts = [];
       return choose(ledger, notes, {
         holds: (text) => this.holds(text),
@@ -216,7 +220,7 @@ export class Reply {
   async finish(): Promise<string | null> {
     if (!this.#texts.length) return null;
     const own = this.#texts.join(SEPARATOR);
-    const { event: { occurrence }, window } = this.#heard;
+    const { event: { occurrence }, window } = this.#context;
     if (!this.#delivery.lastHookWins || !occurrence) return this.#format(own);
     return this.#format(
       await window.update((_ledger, notes) => afterEarlier(notes, occurrence, own)),
@@ -240,7 +244,7 @@ export class Reply {
   }
 
   #fit(id: string, text: string, file?: string): Fitted {
-    return fit(this.#heard.dir, id, text, this.#delivery, this.#heard.onProblem, file);
+    return fit(this.#context.dir, id, text, this.#delivery, this.#context.onProblem, file);
   }
 
   #add(fitted: Fitted): void {
@@ -249,8 +253,8 @@ export class Reply {
   }
 
   #format(text: string): string {
-    const { event } = this.#heard;
-    const dialect = dialectOf(event.agent);
-    return JSON.stringify(dialect[this.#delivery === IN_DENIAL ? "denial" : "reply"](event, text));
+    const { event } = this.#context;
+    const protocol = protocolOf(event.agent);
+    return JSON.stringify(protocol[this.#delivery === IN_DENIAL ? "denial" : "reply"](event, text));
   }
 }

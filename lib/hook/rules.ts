@@ -1,23 +1,23 @@
 // `hook --rules`: gives the model each rule for the files that it touches, once per context window.
 import type { AgentEvent } from "../agents/event.ts";
-import { dialectOf } from "../agents/hooks.ts";
+import { protocolOf } from "../agents/hooks.ts";
 import { ownRulesOf, RULE_FORMATS } from "../agents/own_rules.ts";
 import type { Access } from "../agents/rule_format.ts";
 import { lastRecordOf } from "../conversations/episodes/records.ts";
 import type { Notes } from "../ledger/file.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { applies, decide, type Question, rulesAbove, type Ruling } from "../rules/decide.ts";
+import { applies, decide, type Question, type RuleDecision, rulesAbove } from "../rules/decide.ts";
 import { pointerText, wholeText } from "../rules/message.ts";
 import type { Place } from "../rules/own_texts.ts";
 import { Project } from "../rules/project.ts";
 import { readerOf, settingsOf } from "../rules/reader.ts";
-import { type Rule, Shelf } from "../rules/rule_files.ts";
+import { type Rule, RuleFiles } from "../rules/rule_files.ts";
 import { checksumOf } from "../system/checksum.ts";
 import { asFailure, Failure, type OnProblem, tolerate } from "../system/error.ts";
 import { isAbsolute } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
-import type { Heard } from "./context.ts";
-import type { Adviser } from "./pipeline.ts";
+import type { HookContext } from "./context.ts";
+import type { MessageSource } from "./pipeline.ts";
 import type { Room } from "./reply.ts";
 
 /** Where an event took place. Finding that out is all that reads outside the project. */
@@ -39,12 +39,12 @@ function accessOf({ agent, tool }: AgentEvent): Access {
 /** `undefined` if the event has no use for rules. */
 export function sceneOf(dir: string, event: AgentEvent): Scene | undefined {
   const { kind, source, tool, hasFailed, providerSession } = event;
-  const dialect = dialectOf(event.agent);
+  const protocol = protocolOf(event.agent);
   // Many a start is followed by no prompt. With no id there is no ledger, and no end of repeats.
   const isEarly = tool?.phase === "before" || (kind === "start" && source !== "compact");
-  if (isEarly || !dialect.delivery(event) || !providerSession.trim()) return undefined;
+  if (isEarly || !protocol.delivery(event) || !providerSession.trim()) return undefined;
   const cwd = event.cwd && isAbsolute(event.cwd) ? event.cwd : undefined;
-  const told = ownRulesOf(event.agent).startsInCwd ? cwd : dialect.projectDir?.(processEnv);
+  const told = ownRulesOf(event.agent).startsInCwd ? cwd : protocol.projectDir?.(processEnv);
   // A tool's event may name the folder that this one call ran in.
   const launchDir = !told && tool && tolerate(() => {}, () => lastRecordOf(dir, event))?.launchDir;
   const launched = launchDir ? Project.at(launchDir) : undefined;
@@ -62,7 +62,7 @@ export function sceneOf(dir: string, event: AgentEvent): Scene | undefined {
 
 /** Adds what is due and has room, and returns whether anything must wait. */
 function deliver(
-  rulings: Ruling[],
+  rulings: RuleDecision[],
   here: Place,
   ledger: Ledger,
   room: Room,
@@ -106,13 +106,13 @@ function log(problems: Failure[], onProblem: OnProblem): void {
 
 /** The rules that apply, or none if the window has them all, and what could not be read. */
 async function search(
-  { dir, event: { agent }, window }: Heard,
+  { dir, event: { agent }, window }: HookContext,
   { project }: Scene,
   question: Question,
   byUser: string[],
   isWhole: (rule: Rule) => boolean,
-): Promise<{ applying: Ruling[]; problems: Failure[] }> {
-  const shelf = new Shelf(RULE_FORMATS, dir);
+): Promise<{ applying: RuleDecision[]; problems: Failure[] }> {
+  const shelf = new RuleFiles(RULE_FORMATS, dir);
   const rules = rulesAbove(shelf, question);
   const problems = rules.flatMap(({ path, scope }) =>
     scope.kind === "broken" ? new Failure("bad_rule", `Skipped the rule ${path}: ${scope.why}`) : []
@@ -133,7 +133,7 @@ async function search(
 }
 
 /** Once a subagent has ended, what this turn has sent is due again: twice is better than never. */
-async function settleUnsure({ event, window }: Heard, subagentTool?: string): Promise<void> {
+async function settleUnsure({ event, window }: HookContext, subagentTool?: string): Promise<void> {
   const hasEnded = !!subagentTool && event.tool?.name === subagentTool;
   if (!window.last.notes.unsure || !(hasEnded || event.kind === "prompt")) return;
   await window.update((ledger, notes) => {
@@ -142,18 +142,18 @@ async function settleUnsure({ event, window }: Heard, subagentTool?: string): Pr
   });
 }
 
-export function rulesAdviser(scene: Scene, byUser: string[]): Adviser {
+export function rulesAdviser(scene: Scene, byUser: string[]): MessageSource {
   const { project, here } = scene;
-  return async (heard, reply) => {
-    const { forgetsOnResume, subagentTool } = ownRulesOf(heard.event.agent);
-    await settleUnsure(heard, subagentTool);
-    const earlier = heard.window.last.notes.waiting ?? [];
+  return async (context, reply) => {
+    const { forgetsOnResume, subagentTool } = ownRulesOf(context.event.agent);
+    await settleUnsure(context, subagentTool);
+    const earlier = context.window.last.notes.waiting ?? [];
     const touches = earlier.flatMap(({ path, access }) => {
       const place = project.placeOf(path);
       return place ? { ...place, access: access as Access } : [];
     }).concat(scene.touches);
     const isWhole = (rule: Rule) => reply.holds(wholeText(rule, here));
-    const { applying, problems } = await search(heard, scene, { here, touches }, byUser, isWhole)
+    const { applying, problems } = await search(context, scene, { here, touches }, byUser, isWhole)
       .catch((error) => ({ applying: [], problems: [asFailure(error)] }));
     if (!applying.length && !problems.length && !earlier.length) return;
 
@@ -162,7 +162,7 @@ export function rulesAdviser(scene: Scene, byUser: string[]): Adviser {
       const others = notes.waiting?.filter(({ path }) => !touches.some((own) => own.path === path));
       const before = new Set(ledger.loaded.keys());
       const own = deliver(applying, here, ledger, room, forgetsOnResume) ? touches : [];
-      if (subagentTool && heard.event.tool) {
+      if (subagentTool && context.event.tool) {
         notes.unsure = [
           ...notes.unsure ?? [],
           ...ledger.loaded.keys().filter((id) => !before.has(id)),
@@ -174,6 +174,6 @@ export function rulesAdviser(scene: Scene, byUser: string[]): Adviser {
       notes.waiting = waiting.size ? [...waiting.values()].slice(-MAX_WAITING) : undefined;
       return unreported(problems, notes);
     });
-    log(fresh, heard.onProblem);
+    log(fresh, context.onProblem);
   };
 }

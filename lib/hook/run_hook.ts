@@ -5,7 +5,7 @@ import { printable } from "../system/text.ts";
 import { logProblem } from "../state/log.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { gatheringCall, type HookCall } from "./hook_call.ts";
-import { hear, type HookOptions } from "./pipeline.ts";
+import { type HookOptions, readAndRecord } from "./pipeline.ts";
 
 /** From the start of the process. An agent that stops waiting, after 10 s, runs the tool. */
 const DENIAL_BY_MS = 8000;
@@ -69,7 +69,7 @@ export async function runHook(
   });
   try {
     const call = gatheringCall(
-      await hear({ ...options, onProblem: report }, undefined, true),
+      await readAndRecord({ ...options, onProblem: report }, undefined, true),
       () =>
         setTimeout(() => {
           report(new Failure("timeout", "The hook was cut short, so that its denial came in time"));

@@ -1,9 +1,9 @@
 // All that one hook has to say about an event, gathered for its one reply.
-import { dialectOf } from "../agents/hooks.ts";
+import { protocolOf } from "../agents/hooks.ts";
 import type { Held } from "../ledger/file.ts";
 import { asFailure, usage } from "../system/error.ts";
 import { clip } from "../system/text.ts";
-import type { Heard } from "./context.ts";
+import type { HookContext } from "./context.ts";
 import { type Candidate, isKeyDue, type OnceOptions, Reply } from "./reply.ts";
 
 const MAX_HELD = 16;
@@ -16,16 +16,16 @@ interface Words extends OnceOptions {
   text: Text;
 }
 
-export class Speech {
-  readonly #heard: Heard;
+export class PendingMessages {
+  readonly #context: HookContext;
   readonly #words: Words[] = [];
   readonly #offers: [Candidate[], number][] = [];
   readonly #reasons: string[] = [];
 
   readonly #onDenial: () => void;
 
-  constructor(heard: Heard, onDenial: () => void = () => {}) {
-    this.#heard = heard;
+  constructor(context: HookContext, onDenial: () => void = () => {}) {
+    this.#context = context;
     this.#onDenial = onDenial;
   }
 
@@ -39,10 +39,10 @@ export class Speech {
   }
 
   deny(reason: string): void {
-    const { event, onProblem } = this.#heard;
+    const { event, onProblem } = this.#context;
     // Some agents ignore a denial that gives no reason.
     const text = String(reason ?? "").trim() || "A hook has denied this call.";
-    if (dialectOf(event.agent).denial(event, text)) {
+    if (protocolOf(event.agent).denial(event, text)) {
       this.#reasons.push(text);
       this.#onDenial();
     } else onProblem(usage(`deny() did nothing on ${event.name}: it works only before a tool`));
@@ -50,12 +50,12 @@ export class Speech {
 
   /** The line to print. Nothing is spent before this, so a hook that dies loses no text. */
   async finish(): Promise<string | null> {
-    const heard = this.#heard;
-    const { kind } = heard.event;
-    const survive = (error: unknown) => heard.onProblem(asFailure(error));
+    const context = this.#context;
+    const { kind } = context.event;
+    const survive = (error: unknown) => context.onProblem(asFailure(error));
     const reply = this.#reasons.length
-      ? Reply.withDenial(heard, this.#reasons.join("\n\n"))
-      : Reply.to(heard);
+      ? Reply.withDenial(context, this.#reasons.join("\n\n"))
+      : Reply.to(context);
     // A prompt or a tool's result follows soon, and every agent takes text with those.
     if (!reply && kind !== "start" && kind !== "tool") return null;
     await reply?.release().catch(survive);
@@ -67,7 +67,7 @@ export class Speech {
   async #speak(reply: Reply | undefined, { key, text, per, file }: Words): Promise<void> {
     if (reply && key !== undefined) return await reply.sayOnce(key, text, { per, file });
     const known = typeof text === "string" ? text : undefined;
-    if (key !== undefined && !await isKeyDue(this.#heard, key, per, known)) return;
+    if (key !== undefined && !await isKeyDue(this.#context, key, per, known)) return;
     const held = { key, text: typeof text === "string" ? text : await text(), per, file };
     if (!held.text.trim()) return;
     await (reply?.takes(held.text) ? reply.tell(held) : this.#hold(held));
@@ -75,7 +75,7 @@ export class Speech {
 
   #hold(held: Held): Promise<void> {
     const own = { ...held, text: clip(held.text, MAX_HELD_LENGTH) };
-    return this.#heard.window.update((_ledger, notes) => {
+    return this.#context.window.update((_ledger, notes) => {
       const isSame = ({ key, text }: Held) =>
         key === own.key && (key !== undefined || text === own.text);
       notes.held = [...notes.held?.filter((each) => !isSame(each)) ?? [], own].slice(-MAX_HELD);

@@ -1,5 +1,5 @@
-import type { Dialect } from "../agents/protocol.ts";
-import { dialectOf, dialects } from "../agents/hooks.ts";
+import type { Protocol } from "../agents/protocol.ts";
+import { protocolOf, protocols } from "../agents/hooks.ts";
 import { findCheckout, projectOf } from "../git/checkout.ts";
 import { asFailure, Failure, quoted } from "../system/error.ts";
 import { exists, fileInfo, readBytes } from "../system/files.ts";
@@ -25,7 +25,7 @@ function* rootsFrom(start: string): Generator<string> {
 export function inProject(program: string): string {
   if (!/[\\/]/.test(program) || exists(program)) return program;
   const starts = [
-    ...dialects.flatMap((dialect) => dialect.projectDir?.(processEnv) ?? []),
+    ...protocols.flatMap((protocol) => protocol.projectDir?.(processEnv) ?? []),
     Deno.cwd(),
   ];
   return starts.values().flatMap(rootsFrom).map((root) => resolve(root, program)).find(exists) ??
@@ -56,9 +56,9 @@ function readTextFile(given: string, start: string): TextFile {
  */
 export function readAhead(given: string): (agent: string) => TextFile {
   const cwd = Deno.cwd();
-  const startOf = (dialect: Dialect) => dialect.projectDir?.(processEnv) ?? cwd;
+  const startOf = (protocol: Protocol) => protocol.projectDir?.(processEnv) ?? cwd;
   const results = new Map<string, TextFile | Failure>();
-  for (const start of new Set([cwd, ...dialects.map(startOf)])) {
+  for (const start of new Set([cwd, ...protocols.map(startOf)])) {
     try {
       results.set(start, readTextFile(given, start));
     } catch (error) {
@@ -66,7 +66,7 @@ export function readAhead(given: string): (agent: string) => TextFile {
     }
   }
   return (agent) => {
-    const result = results.get(startOf(dialectOf(agent)))!;
+    const result = results.get(startOf(protocolOf(agent)))!;
     if (result instanceof Failure) throw result;
     return result;
   };

@@ -5,8 +5,8 @@ import { asFailure, Failure, messageOf, quoted } from "../system/error.ts";
 import { run } from "../system/run.ts";
 import { lazy, tryJson, validate } from "../system/schema.ts";
 import { clip, printable } from "../system/text.ts";
-import type { Heard } from "./context.ts";
-import type { Adviser } from "./pipeline.ts";
+import type { HookContext } from "./context.ts";
+import type { MessageSource } from "./pipeline.ts";
 import type { Candidate } from "./reply.ts";
 import { MAX_TEXT_BYTES } from "./text_file.ts";
 
@@ -39,7 +39,7 @@ async function outputOf({ words, timeoutMs }: Wrapped, input: object): Promise<s
 }
 
 /** The text that a command has for the model. */
-export async function textFrom(command: Wrapped, { payload }: Heard): Promise<string> {
+export async function textFrom(command: Wrapped, { payload }: HookContext): Promise<string> {
   const output = await outputOf(command, payload);
   return textInReply(tryJson(output)) ?? output.trimEnd();
 }
@@ -55,7 +55,7 @@ const candidateSchema = lazy(() =>
 /** The candidates that a recommender prints, one JSON object on each line. */
 async function candidatesFrom(
   command: Wrapped,
-  { payload, window, onProblem }: Heard,
+  { payload, window, onProblem }: HookContext,
 ): Promise<Candidate[]> {
   const recentPrompts = window.path ? (await Ledger.load(window.path)).recentPrompts : [];
   const output = await outputOf(command, {
@@ -81,10 +81,10 @@ async function candidatesFrom(
 }
 
 /** Offers what a command recommends. A prompt that the client wrote itself is no reason to ask. */
-export function recommender(command: Wrapped, high?: number): Adviser {
-  return async (heard, reply) => {
-    const { kind, prompt } = heard.event;
+export function recommender(command: Wrapped, high?: number): MessageSource {
+  return async (context, reply) => {
+    const { kind, prompt } = context.event;
     if (kind === "prompt" && prompt === undefined) return;
-    await reply.offer(await candidatesFrom(command, heard), high);
+    await reply.offer(await candidatesFrom(command, context), high);
   };
 }

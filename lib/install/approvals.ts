@@ -1,6 +1,6 @@
 // What a client makes of a config file, and of a change to one.
 import type { Adapter } from "../agents/adapter.ts";
-import type { Approval, Objection } from "../agents/config_check.ts";
+import type { Approval, ConfigProblem } from "../agents/config_check.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { asFailure, tolerate } from "../system/error.ts";
 import { readBytes } from "../system/files.ts";
@@ -23,7 +23,7 @@ export function objectionsTo(
   files: Map<string, string>,
   cwd: string,
   program: Program,
-): Objection[] {
+): ConfigProblem[] {
   try {
     return adapter.judge?.objections({
       configDir: configDirOf(adapter),

@@ -11,7 +11,7 @@ import {
   shellOf,
   wordsOf,
 } from "../system/shell.ts";
-import { type AdviceFlags, adviceOn } from "./hook_options.ts";
+import { adviceOn, type HookFlags } from "./hook_options.ts";
 import type { Scope } from "../agents/config_file.ts";
 import type { Handler } from "./hooks_file.ts";
 
@@ -19,7 +19,7 @@ import type { Handler } from "./hooks_file.ts";
 export interface Program extends Invocation {
   /** The file goes to teammates, on any system. */
   isShared?: boolean;
-  advice?: AdviceFlags;
+  advice?: HookFlags;
 }
 
 // Gemini takes exit 127 with a message as an order to block the prompt, so a missing cleat must

@@ -2,14 +2,14 @@
 import type { HooksWiring } from "../agents/wiring.ts";
 import { splitNames } from "../rules/reader.ts";
 
-export interface AdviceFlags {
+export interface HookFlags {
   collisions: boolean;
   rules: boolean;
   /** What the user's own settings make the agent load. */
   loads: string[];
 }
 
-export function adviceWords({ collisions, rules, loads }: AdviceFlags): string[] {
+export function adviceWords({ collisions, rules, loads }: HookFlags): string[] {
   return [
     ...collisions ? ["--collisions"] : [],
     ...rules ? ["--rules"] : [],
@@ -22,7 +22,7 @@ export function adviceWords({ collisions, rules, loads }: AdviceFlags): string[]
  * runs one then loses no other event.
  */
 export function adviceOn(
-  advice: AdviceFlags,
+  advice: HookFlags,
   { moments, newWindow = [] }: HooksWiring,
   event: string,
 ): string[] {
@@ -34,7 +34,7 @@ export function adviceOn(
 }
 
 /** The advice that some of these words ask for. */
-export function adviceAmong(words: string[]): AdviceFlags {
+export function adviceAmong(words: string[]): HookFlags {
   return {
     collisions: words.includes("--collisions"),
     rules: words.includes("--rules"),

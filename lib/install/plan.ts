@@ -14,7 +14,7 @@ import {
   withStateDir,
   wordsIn,
 } from "./hook_command.ts";
-import { adviceAmong, type AdviceFlags, adviceWords, withoutRules } from "./hook_options.ts";
+import { adviceAmong, adviceWords, type HookFlags, withoutRules } from "./hook_options.ts";
 import { addRequired, handlersIn } from "./hooks_file.ts";
 import { eventsWithRules, ruleGaps } from "./rule_gaps.ts";
 
@@ -79,7 +79,7 @@ export function wiredAdvice(
   path: string,
   text: string | undefined,
   program: Program,
-): AdviceFlags {
+): HookFlags {
   return adviceAmong(wiredWords(adapter, path, text, program));
 }
 

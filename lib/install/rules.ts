@@ -2,14 +2,14 @@
 import type { Adapter } from "../agents/adapter.ts";
 import { requireAdapter } from "../agents/all.ts";
 import { configPathOf, readConfig, type Scope } from "../agents/config_file.ts";
-import { Inquiry } from "../rules/explain.ts";
+import { RuleQuery } from "../rules/explain.ts";
 import { relativeTo } from "../rules/message.ts";
 import { loadsByUser } from "../rules/user_settings.ts";
 import { tolerate } from "../system/error.ts";
 import { type Advice, type Finding, warning } from "../system/finding.ts";
 import { someOf } from "../system/text.ts";
 import type { Program } from "./hook_command.ts";
-import type { AdviceFlags } from "./hook_options.ts";
+import type { HookFlags } from "./hook_options.ts";
 import { wiredAdvice } from "./plan.ts";
 import { ruleGaps } from "./rule_gaps.ts";
 
@@ -25,7 +25,7 @@ function adviceIn(
   scope: Scope,
   cwd: string,
   self: Program,
-): AdviceFlags | undefined {
+): HookFlags | undefined {
   return quietly(() => {
     const path = configPathOf(adapter, scope, cwd);
     return wiredAdvice(adapter, path, readConfig(path), self);
@@ -39,7 +39,7 @@ export function getsRules(adapter: Adapter, cwd: string, self: Program): boolean
 /** Tells of the rules that those of `agents` which are wired without `--rules` do not see. */
 export function unseenRules(agents: string[], cwd: string, self: Program): Advice | undefined {
   const without = agents.map(requireAdapter).filter((adapter) => !getsRules(adapter, cwd, self));
-  const inquiry = without.length && quietly(() => new Inquiry(cwd, undefined, MAX_FOLDERS));
+  const inquiry = without.length && quietly(() => new RuleQuery(cwd, undefined, MAX_FOLDERS));
   if (!inquiry) return undefined;
   const missed = without.flatMap(({ name, label }) => {
     const count = quietly(() => inquiry.rulings(name))
@@ -80,7 +80,7 @@ export function inspectRules(agents: string[], cwd: string, self: Program): Find
   });
   findings.push(...served.flatMap((adapter) => gapsOf(adapter, cwd, self)));
   const rulings = served.length &&
-    quietly(() => new Inquiry(cwd, undefined, MAX_FOLDERS).rulings(""));
+    quietly(() => new RuleQuery(cwd, undefined, MAX_FOLDERS).rulings(""));
   const broken = (rulings || []).filter(({ rule }) => rule.scope.kind === "broken")
     .map(({ rule }) => relativeTo(rule.root, rule.path));
   if (!broken.length) return findings;

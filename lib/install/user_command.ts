@@ -111,12 +111,12 @@ export function planUserCommand(
   if (wiring.kind === "hooks") changeHooks(document, wiring, command, request);
   else changeLists(document, adapter, command, request);
   if (document.text === untouched) return { before, after: before, repairs: [] };
-  const isSpare = wiring.kind === "hooks"
+  const canDelete = wiring.kind === "hooks"
     ? wiring.ownFile && !document.get(["hooks"])
     : document.isBlank([]);
   return {
     before,
-    after: isSpare && !fileInfo(path)?.isSymlink ? undefined : document.text,
+    after: canDelete && !fileInfo(path)?.isSymlink ? undefined : document.text,
     repairs: [],
   };
 }

@@ -3,7 +3,7 @@
 // A background job whose shell has exited is no longer below the agent. It is known by the agent's
 // process group, or by a variable that it has inherited and that names this very launch or
 // conversation. A job that has left the group and cleared its environment cannot be known.
-import { dialectOf } from "../agents/hooks.ts";
+import { protocolOf } from "../agents/hooks.ts";
 import { isShared } from "../agents/programs.ts";
 import { type Ended, endProcesses, type ProcessTest } from "../system/end_processes.ts";
 import { tolerate } from "../system/error.ts";
@@ -20,9 +20,9 @@ import { type EpisodeRecord, isLive } from "../conversations/episodes/episode.ts
 import { listOpen } from "../conversations/episodes/query.ts";
 import {
   conversationOf,
-  readTicket,
-  TICKET_VARIABLE,
-  ticketPath,
+  LAUNCH_VARIABLE,
+  launchPath,
+  readLaunch,
 } from "../conversations/launches/launch_record.ts";
 
 /** Servers that whoever comes first starts, and that everyone then uses. */
@@ -45,13 +45,13 @@ type Mark = [variable: string, value: string];
 
 /** A nested agent inherits the ticket of the agent that has started it. */
 function ownTicket(dir: string, pid: number): string | undefined {
-  const id = variablesOf(pid)(TICKET_VARIABLE);
-  const ticket = id ? tolerate(() => {}, () => readTicket(ticketPath(dir, id))) : undefined;
+  const id = variablesOf(pid)(LAUNCH_VARIABLE);
+  const ticket = id ? tolerate(() => {}, () => readLaunch(launchPath(dir, id))) : undefined;
   return ticket?.childPid === pid || ticket?.ownerPid === pid ? id : undefined;
 }
 
 function marksOf(agent: string, providerSession: string | null, pid: number | null): Mark[] {
-  const marks = dialectOf(agent).commandVariables?.({ providerSession, pid }) ?? {};
+  const marks = protocolOf(agent).commandVariables?.({ providerSession, pid }) ?? {};
   return Object.entries(marks).flatMap(([name, value]): Mark[] =>
     value ? [[name, `${value}`]] : []
   );
@@ -64,7 +64,7 @@ function markReader(
   others: EpisodeRecord[],
 ): (process: RunningProcess) => boolean {
   const own = marksOf(agent, providerSession, root.pid);
-  if (ticket) own.push([TICKET_VARIABLE, ticket]);
+  if (ticket) own.push([LAUNCH_VARIABLE, ticket]);
   const ofRoot = variablesOf(root.pid);
   // A server that this agent has started hands its marks on to the jobs of other conversations.
   const foreign = others.flatMap((e) => marksOf(e.agent, e.providerSession, e.pid))
@@ -133,7 +133,7 @@ export async function endLaunch(
   const table = readProcessTable(true);
   const root = table?.get(pid);
   if (!table || !root) return undefined;
-  const launch = tolerate(() => {}, () => readTicket(ticketPath(dir, ticket)));
+  const launch = tolerate(() => {}, () => readLaunch(launchPath(dir, ticket)));
   const providerSession = launch ? conversationOf(launch) : null;
   const terminal = terminalOf(pid);
   const isOther = (episode: EpisodeRecord) =>

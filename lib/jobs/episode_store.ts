@@ -1,5 +1,5 @@
 import { Failure, type OnProblem, quoted, usage } from "../system/error.ts";
-import { readStamp } from "../system/boot.ts";
+import { readBootInfo } from "../system/boot.ts";
 import { resolve } from "../system/path.ts";
 import { applyToEpisode } from "../conversations/episodes/apply.ts";
 import {
@@ -89,7 +89,7 @@ export class EpisodeStore {
       cwd,
       title,
       pid,
-      stamp: readStamp(),
+      stamp: readBootInfo(),
     } as const;
     return publicEpisode((await applyToEpisode(this.dir, event)).open!);
   }

@@ -1,6 +1,6 @@
 // What the end of a launched agent means, for its episode and for the user.
 import { recordExit, type SilentEnd } from "../conversations/episodes/amend.ts";
-import { conversationOf, type Ticket } from "../conversations/launches/launch_record.ts";
+import { conversationOf, type LaunchRecord } from "../conversations/launches/launch_record.ts";
 import { namePath, readName } from "../conversations/names/records.ts";
 import { quoted } from "../system/error.ts";
 import type { Ending } from "./foreground.ts";
@@ -10,7 +10,7 @@ import type { LaunchPlan } from "./launch_plan.ts";
 export function verdict(
   dir: string,
   { adapter, key, extra }: LaunchPlan,
-  ticket: Ticket,
+  ticket: LaunchRecord,
   status: Deno.CommandStatus,
 ): string | undefined {
   const { resumes, redeemedBy, seen, followers } = ticket;
@@ -51,14 +51,17 @@ function isKilled({ signal, code }: Ending): boolean {
 }
 
 /** An agent that was cut off has none. One that spoke in another conversation has failed this one. */
-export function silentEndOf({ seen, interrupted }: Ticket, ending: Ending): SilentEnd | undefined {
+export function silentEndOf(
+  { seen, interrupted }: LaunchRecord,
+  ending: Ending,
+): SilentEnd | undefined {
   if (seen.length) return "failed";
   if (interrupted || isKilled(ending)) return undefined;
   return ending.success ? "quit" : "failed";
 }
 
 /** A headless run is over once it has exited by itself, also if it sent no end. A killed one is lost. */
-export async function noteExit(dir: string, ticket: Ticket, ending: Ending): Promise<void> {
+export async function noteExit(dir: string, ticket: LaunchRecord, ending: Ending): Promise<void> {
   const { agent, key, createdAt, isHeadless } = ticket;
   const providerSession = conversationOf(ticket);
   if (providerSession === null) return;

@@ -1,4 +1,4 @@
-import { isLive, type Reading } from "../conversations/episodes/episode.ts";
+import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
 import { openEpisodes } from "../conversations/lookup.ts";
 import { Failure, type OnProblem } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
@@ -9,7 +9,7 @@ import { needsUser, selectEpisodes } from "../watch/listing.ts";
 import { runInForeground } from "./foreground.ts";
 import type { Note } from "./launch.ts";
 import { resumeEpisode, resumeInWindow } from "./resume.ts";
-import { TERMINAL_VARIABLES, type Whereabouts, whereIs } from "./terminal.ts";
+import { type AgentTerminal, TERMINAL_VARIABLES, whereIs } from "./terminal.ts";
 
 const GO_VARIABLE = "CLEAT_GO";
 const GO_TIMEOUT_MS = 30_000;
@@ -23,7 +23,7 @@ export interface Arrival {
   pane: string | null;
 }
 
-export interface Trip {
+export interface GoResult {
   arrival: Arrival;
   /** For people. */
   message: string;
@@ -31,7 +31,7 @@ export interface Trip {
   takeOver?(): Promise<Deno.CommandStatus>;
 }
 
-export interface Traveller {
+export interface GoOptions {
   hasTerminal: boolean;
   /** A resumed agent gets a tmux window, since this terminal is in use. */
   keepsTerminal?: boolean;
@@ -40,7 +40,7 @@ export interface Traveller {
 }
 
 /** Whoever has waited longest. */
-export function firstInLine(dir: string, onProblem: OnProblem): Reading {
+export function firstInLine(dir: string, onProblem: OnProblem): ListedEpisode {
   // The hand episode is the user's own.
   const found = selectEpisodes(openEpisodes(dir, onProblem)).find((e) =>
     needsUser(e) && e.providerSession && !e.handedTo
@@ -51,8 +51,8 @@ export function firstInLine(dir: string, onProblem: OnProblem): Reading {
 
 async function runGoCommand(
   line: string,
-  episode: Reading,
-  { pid, tty, variables }: Whereabouts,
+  episode: ListedEpisode,
+  { pid, tty, variables }: AgentTerminal,
 ): Promise<void> {
   const inherited = Object.entries(Deno.env.toObject()).filter(([name]) =>
     !TERMINAL_VARIABLES.includes(name)
@@ -79,9 +79,9 @@ async function runGoCommand(
 
 async function bringBack(
   dir: string,
-  episode: Reading,
-  { hasTerminal, keepsTerminal, cleat, note }: Traveller,
-): Promise<Trip> {
+  episode: ListedEpisode,
+  { hasTerminal, keepsTerminal, cleat, note }: GoOptions,
+): Promise<GoResult> {
   const arrival = { via: "resume", pid: null, tty: null, pane: null } as const;
   if (ownSocket() && (keepsTerminal || !hasTerminal)) {
     const name = await resumeInWindow(dir, episode, cleat, true);
@@ -101,7 +101,11 @@ async function bringBack(
 }
 
 /** Takes the user to an episode's agent, and resumes one that is not running. */
-export async function goTo(dir: string, episode: Reading, traveller: Traveller): Promise<Trip> {
+export async function goTo(
+  dir: string,
+  episode: ListedEpisode,
+  traveller: GoOptions,
+): Promise<GoResult> {
   if (!isLive(episode)) return await bringBack(dir, episode, traveller);
   const where = await whereIs(episode, openEpisodes(dir, () => {}));
   const { pid, tty, pane } = where;

@@ -6,10 +6,10 @@ import { Failure, messageOf, quoted } from "../system/error.ts";
 import { lookAtSystem } from "../system/liveness.ts";
 import { readText, writeAtomic } from "../system/files.ts";
 import { commandLine } from "../system/shell.ts";
-import { isLive, type Reading } from "../conversations/episodes/episode.ts";
+import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
 import { briefPath, copyPath } from "../conversations/names/copies.ts";
 import type { Earlier, NameRecord } from "../conversations/names/records.ts";
-import { fateOfLaunch, listTickets } from "../conversations/launches/launch_record.ts";
+import { listLaunches, livenessOfLaunch } from "../conversations/launches/launch_record.ts";
 import { Git } from "../git/git.ts";
 import { latestEpisodeOf } from "../conversations/lookup.ts";
 import { labelOf, markdownOf } from "../conversations/markdown.ts";
@@ -19,7 +19,7 @@ import { briefOf, Digest, promptOf } from "../conversations/brief.ts";
 import type { Note } from "./launch.ts";
 
 /** The name's episode as the list shows it, with what the witnesses add. */
-function listedEpisodeOf(dir: string, { agent, token }: NameRecord): Reading | undefined {
+function listedEpisodeOf(dir: string, { agent, token }: NameRecord): ListedEpisode | undefined {
   return presentEpisodes(dir, () => {}).find((each) =>
     each.agent === agent && each.providerSession === token
   );
@@ -31,9 +31,10 @@ export function checkAtRest(dir: string, record: NameRecord): boolean {
   const episode = listedEpisodeOf(dir, record);
   if (!episode || !isLive(episode)) {
     // After `/clear` the process is in no conversation of the name's, until its next prompt.
-    return listTickets(dir).some((ticket) =>
+    return listLaunches(dir).some((ticket) =>
       ticket.key?.name === name && ticket.key.project === project && ticket.agent === agent &&
-      !ticket.isHeadless && ticket.seen.length && fateOfLaunch(ticket, lookAtSystem()) === "alive"
+      !ticket.isHeadless && ticket.seen.length &&
+      livenessOfLaunch(ticket, lookAtSystem()) === "alive"
     );
   }
   if (episode.state === "idle") return true;

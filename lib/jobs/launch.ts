@@ -3,17 +3,17 @@ import { markReopened, type SilentEnd } from "../conversations/episodes/amend.ts
 import { lastRecordOf } from "../conversations/episodes/records.ts";
 import { holdConversation } from "../conversations/launches/hold.ts";
 import {
-  amendTicket,
-  TICKET,
-  TICKET_VARIABLE,
-  ticketOrSetAside,
-  ticketPath,
+  amendLaunch,
+  LAUNCH,
+  LAUNCH_VARIABLE,
+  launchOrSetAside,
+  launchPath,
 } from "../conversations/launches/launch_record.ts";
 import { copyPath } from "../conversations/names/copies.ts";
 import { homeOnRecord } from "../conversations/transcripts.ts";
 import { treeAround, workspaceAround } from "../git/tree_paths.ts";
 import { newRecord, writeRecord } from "../state/record.ts";
-import { readStamp } from "../system/boot.ts";
+import { readBootInfo } from "../system/boot.ts";
 import { Failure, tolerate } from "../system/error.ts";
 import { exists, remove } from "../system/files.ts";
 import { dirname, isInside, realPath } from "../system/path.ts";
@@ -86,7 +86,7 @@ async function run(
   resumes: string | null,
   note: Note,
 ): Promise<Deno.CommandStatus> {
-  const { adapter: { name: agent, launch, dialect }, key, cwd, extra, prompt } = plan;
+  const { adapter: { name: agent, launch, protocol }, key, cwd, extra, prompt } = plan;
   const program = checkLaunchable(plan);
   const former = formerDirectory(dir, plan);
   if (former && resumes && launch.needsSameDirectory && !exists(former)) {
@@ -97,8 +97,8 @@ async function run(
     );
   }
   const id = crypto.randomUUID();
-  const path = ticketPath(dir, id);
-  const ticket = newRecord(TICKET, {
+  const path = launchPath(dir, id);
+  const ticket = newRecord(LAUNCH, {
     agent,
     key,
     cwd,
@@ -109,16 +109,16 @@ async function run(
     replaces: plan.replaces,
     isHeadless: prompt !== undefined,
     bindsAtStart: prompt !== undefined && launch.hidesHeadlessPrompt === true,
-    stamp: readStamp(),
+    stamp: readBootInfo(),
   });
-  writeRecord(path, TICKET, ticket);
+  writeRecord(path, LAUNCH, ticket);
   const copy = key && copyPath(dir, key);
   const request = {
     ...plan,
     readable: copy && exists(copy) ? dirname(copy) : undefined,
     movedTo: former && cwd,
   };
-  const env: Record<string, string> = { [TICKET_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
+  const env: Record<string, string> = { [LAUNCH_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
   Object.assign(
     env,
     movedHome(dir, plan, note),
@@ -126,9 +126,9 @@ async function run(
     launch.env?.(request, processEnv),
   );
   // Inherited from an agent that runs this command, it would mark the new one as nested.
-  const { shellVariable, keptPrefix } = dialect;
+  const { shellVariable, keptPrefix } = protocol;
   if (shellVariable && processEnv(shellVariable)) env[shellVariable] = "";
-  for (const name of keptPrefix ? [TICKET_VARIABLE, "CLEAT_STATE_DIR"] : []) {
+  for (const name of keptPrefix ? [LAUNCH_VARIABLE, "CLEAT_STATE_DIR"] : []) {
     env[keptPrefix + name] = env[name];
   }
   const settle = resumes === null || ticket.isHeadless
@@ -143,11 +143,11 @@ async function run(
       env,
       title: `cleat:${key?.name ?? agent}`,
       timeout: { ms: plan.timeoutMs, endTree: (pid) => endLaunch(dir, agent, id, pid) },
-      onStart: (childPid) => amendTicket(dir, path, () => ({ childPid })),
-      onStop: () => amendTicket(dir, path, () => ({ interrupted: prompt === undefined })),
+      onStart: (childPid) => amendLaunch(dir, path, () => ({ childPid })),
+      onStop: () => amendLaunch(dir, path, () => ({ interrupted: prompt === undefined })),
     });
     try {
-      const final = await ticketOrSetAside(dir, path) ?? ticket;
+      const final = await launchOrSetAside(dir, path) ?? ticket;
       silentEnd = silentEndOf(final, status);
       await noteExit(dir, final, status);
       const message = status.wasTooLate

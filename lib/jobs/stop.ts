@@ -1,18 +1,18 @@
 import { isShared } from "../agents/programs.ts";
 import { adapterOf } from "../agents/all.ts";
 import { Failure, type OnProblem } from "../system/error.ts";
-import { fateOf, lookAtSystem } from "../system/liveness.ts";
+import { livenessOf, lookAtSystem } from "../system/liveness.ts";
 import { terminalOf } from "../system/process_details.ts";
 import { outputOf, readProcessTable } from "../system/processes.ts";
 import { someOf } from "../system/text.ts";
 import { sleep } from "../system/time.ts";
 import { closeFinished, markStopping } from "../conversations/episodes/amend.ts";
-import { isLive, type Reading } from "../conversations/episodes/episode.ts";
+import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import {
   conversationOf,
-  fateOfLaunch,
-  listTickets,
+  listLaunches,
+  livenessOfLaunch,
 } from "../conversations/launches/launch_record.ts";
 import { openEpisodes } from "../conversations/lookup.ts";
 import { endAgent, type RunningAgent } from "./end_agent.ts";
@@ -26,14 +26,14 @@ const PLAIN_SCREEN = "\x1b[<u\x1b[?1000;1002;1003;1004;1006;1049l\x1b[?25h";
 /** `dismissed`: it was not running, and `resume` no longer offers it. */
 export type Stopped = "politely" | "firmly" | "dismissed";
 
-function refusal({ id }: Reading, cause: string): Failure {
+function refusal({ id }: ListedEpisode, cause: string): Failure {
   return new Failure("cannot_stop", `Cannot stop ${shortId(id)}: ${cause}`, {
     fix: `End it where it runs, or close only its record with \`cleat episode end ${shortId(id)}\``,
   });
 }
 
 /** The episode's process, if that is beyond doubt the agent's, and no one else's. */
-function provenAgent(episode: Reading, others: Reading[]): RunningAgent {
+function provenAgent(episode: ListedEpisode, others: ListedEpisode[]): RunningAgent {
   const { pid, agent, providerSession } = episode;
   if (episode.isElsewhere) {
     throw refusal(episode, "it runs in another container or on another machine");
@@ -44,7 +44,7 @@ function provenAgent(episode: Reading, others: Reading[]): RunningAgent {
   const process = table.get(pid);
   // The list gives a pid the benefit of the doubt for its program's name. A signal must not.
   const isSame = process &&
-    fateOf(episode, agent, { ...lookAtSystem(), commandOf: () => "" }) === "alive";
+    livenessOf(episode, agent, { ...lookAtSystem(), commandOf: () => "" }) === "alive";
   if (!isSame || pid === 1 || (adapterOf(agent) && !process.command.includes(agent))) {
     throw refusal(episode, `nothing proves that pid ${pid} is ${agent}`);
   }
@@ -57,7 +57,7 @@ function provenAgent(episode: Reading, others: Reading[]): RunningAgent {
   );
 }
 
-async function end(dir: string, episode: Reading, onProblem: OnProblem): Promise<Stopped> {
+async function end(dir: string, episode: ListedEpisode, onProblem: OnProblem): Promise<Stopped> {
   const others = openEpisodes(dir, onProblem).filter((e) => e.id !== episode.id && isLive(e));
   const running = provenAgent(episode, others);
   const { pid } = running.root;
@@ -72,12 +72,12 @@ async function end(dir: string, episode: Reading, onProblem: OnProblem): Promise
 }
 
 /** The `open` that started the agent holds its name a moment longer, and would refuse the next one. */
-async function launcherLeaves(dir: string, { providerSession }: Reading): Promise<void> {
+async function launcherLeaves(dir: string, { providerSession }: ListedEpisode): Promise<void> {
   const isHeld = () =>
-    listTickets(dir).some((ticket) =>
+    listLaunches(dir).some((ticket) =>
       conversationOf(ticket) === providerSession &&
       // A launcher that was killed has left its ticket for good.
-      fateOfLaunch({ ...ticket, childPid: null }, lookAtSystem()) !== "gone"
+      livenessOfLaunch({ ...ticket, childPid: null }, lookAtSystem()) !== "gone"
     );
   for (const until = performance.now() + LAUNCHER_MS; performance.now() < until && isHeld();) {
     await sleep(CHECK_MS);
@@ -87,7 +87,7 @@ async function launcherLeaves(dir: string, { providerSession }: Reading): Promis
 /** Ends an episode's agent, and leaves the conversation off the list of those to resume. */
 export async function stopEpisode(
   dir: string,
-  episode: Reading,
+  episode: ListedEpisode,
   onProblem: OnProblem,
 ): Promise<Stopped> {
   const tty = isLive(episode) && episode.pid ? terminalOf(episode.pid) : undefined;

@@ -1,10 +1,10 @@
 // Where a running agent's terminal is. The process list tells, so no hook has to.
-import { isShared, residentsOf } from "../agents/programs.ts";
+import { isShared, processesIn } from "../agents/programs.ts";
 import { realPath } from "../system/path.ts";
 import { terminalOf, variablesOf } from "../system/process_details.ts";
 import { lineageOf, type ProcessTable, readProcessTable } from "../system/processes.ts";
 import { ownSocket, type Pane, panesOf, socketIn } from "../terminals/tmux.ts";
-import type { Reading } from "../conversations/episodes/episode.ts";
+import type { ListedEpisode } from "../conversations/episodes/episode.ts";
 
 /** By these, terminals and multiplexers name a window, or say how to reach them. */
 export const TERMINAL_VARIABLES = [
@@ -23,7 +23,7 @@ export const TERMINAL_VARIABLES = [
   "WINDOW",
 ];
 
-export interface Whereabouts {
+export interface AgentTerminal {
   pid: number | null;
   tty: string | null;
   variables: Record<string, string>;
@@ -31,10 +31,14 @@ export interface Whereabouts {
 }
 
 /** For an agent that tells no pid: the only one of its kind in the episode's directory that no other episode has. */
-function onlyCandidate(episode: Reading, open: Reading[], table: ProcessTable): number | undefined {
+function onlyCandidate(
+  episode: ListedEpisode,
+  open: ListedEpisode[],
+  table: ProcessTable,
+): number | undefined {
   const { agent, launchDir, id } = episode;
   if (!launchDir) return undefined;
-  const found = residentsOf(realPath(launchDir), table).filter((process) =>
+  const found = processesIn(realPath(launchDir), table).filter((process) =>
     process.agent === agent && !isShared(process)
   );
   const innermost = found.filter(({ pid }) => !found.some(({ parent }) => parent === pid))
@@ -43,7 +47,10 @@ function onlyCandidate(episode: Reading, open: Reading[], table: ProcessTable): 
 }
 
 /** `open` is every open episode. */
-export async function whereIs(episode: Reading, open: Reading[]): Promise<Whereabouts> {
+export async function whereIs(
+  episode: ListedEpisode,
+  open: ListedEpisode[],
+): Promise<AgentTerminal> {
   const table = episode.isElsewhere ? undefined : readProcessTable(true);
   const pid = table && (episode.pid ?? onlyCandidate(episode, open, table));
   if (!pid) return { pid: episode.pid, tty: null, variables: {} };

@@ -9,7 +9,7 @@ import type { IdentityFields } from "../workspaces/clone/identity.ts";
 import { portOf } from "../workspaces/tree/ports.ts";
 import type { StartingPoint } from "../workspaces/create/start.ts";
 import { variablesFor } from "../workspaces/tree/user_command.ts";
-import { slotFor, slotOf } from "../workspaces/clone/layout.ts";
+import { keyForName, keyOfWorkspace } from "../workspaces/clone/layout.ts";
 import { workspaceAround } from "../git/tree_paths.ts";
 import { checkVacant } from "../workspaces/occupants.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
@@ -46,7 +46,7 @@ function counterpart(dir: string, top: string, tree: string): string | undefined
 }
 
 function isPlaceOf(path: string, identity: IdentityFields): boolean {
-  return slotFor(basename(dirname(path)), basename(path)) === slotOf(identity);
+  return keyForName(basename(dirname(path)), basename(path)) === keyOfWorkspace(identity);
 }
 
 /** Gives a conversation its workspace back. Only one that is gone or asked for can fail this. */

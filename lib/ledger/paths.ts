@@ -19,7 +19,7 @@ export const LEDGERS: Folder = { name: "ledgers", suffix: ".json", read: readLed
 export const OVERFLOW: Folder = {
   name: "overflow",
   suffix: ".txt",
-  expiry: { isSpare: (path, { retentionMs }) => isOlder(path, retentionMs) },
+  expiry: { canDelete: (path, { retentionMs }) => isOlder(path, retentionMs) },
 };
 
 export const LEDGER_FOLDERS: Folder[] = [LEDGERS, OVERFLOW];

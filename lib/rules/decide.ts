@@ -1,6 +1,6 @@
 // Which rules an agent should get. The hook and `cleat rules` both ask here.
 import { dirname } from "../system/path.ts";
-import { essenceOf } from "./essence.ts";
+import { normalisedText } from "./essence.ts";
 import {
   appliesTo,
   type OwnText,
@@ -9,7 +9,7 @@ import {
   type Reader,
   type Touch,
 } from "./own_texts.ts";
-import { foldersDownTo, type Rule, type Shelf } from "./rule_files.ts";
+import { foldersDownTo, type Rule, type RuleFiles } from "./rule_files.ts";
 
 export type Verdict =
   /** It does not apply, is off, or cannot be read. */
@@ -28,7 +28,7 @@ export interface Question {
   touches: Touch[];
 }
 
-export interface Ruling {
+export interface RuleDecision {
   rule: Rule;
   verdict: Verdict;
 }
@@ -40,7 +40,7 @@ export function judge(
   isWhole: (rule: Rule) => boolean,
 ): Map<Rule, Verdict> {
   // Whole lines, so that "Use tabs" is not found in "Use tabs only in Makefiles".
-  const framed = (text: string) => `\n${essenceOf(text)}\n`;
+  const framed = (text: string) => `\n${normalisedText(text)}\n`;
   const held = own.map((each) => ({ ...each, text: framed(each.text) }));
   const byPath = Map.groupBy(held, ({ path }) => path);
   const sent = new Map<string, Rule>();
@@ -63,7 +63,7 @@ export function judge(
 }
 
 /** Every rule above `here` and the touched files, outer ones first, so that the nearest is read last. */
-export function rulesAbove(shelf: Shelf, { here, touches }: Question): Rule[] {
+export function rulesAbove(shelf: RuleFiles, { here, touches }: Question): Rule[] {
   const places = [here, ...touches.map(({ root, path }) => ({ root, path: dirname(path) }))];
   const above = places.flatMap(({ root, path }) =>
     foldersDownTo(root, path).map((folder) => shelf.rulesIn(root, folder))
@@ -71,18 +71,18 @@ export function rulesAbove(shelf: Shelf, { here, touches }: Question): Rule[] {
   return [...new Set(above)].flat();
 }
 
-export function applies(shelf: Shelf, rule: Rule, { here, touches }: Question): boolean {
+export function applies(shelf: RuleFiles, rule: Rule, { here, touches }: Question): boolean {
   shelf.budget.check();
   if (rule.scope.kind === "always" && appliesTo(rule, here)) return true;
   return touches.some((touch) => appliesTo(rule, touch));
 }
 
 export function decide(
-  shelf: Shelf,
+  shelf: RuleFiles,
   reader: Reader,
   question: Question,
   isWhole: (rule: Rule) => boolean,
-): Ruling[] {
+): RuleDecision[] {
   const rules = rulesAbove(shelf, question);
   const applying = rules.filter((rule) => applies(shelf, rule, question));
   const verdicts = judge(applying, ownTexts(shelf, reader, question.touches, rules), isWhole);

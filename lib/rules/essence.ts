@@ -1,13 +1,13 @@
 // When two rules say the same.
 
 /** The text without what editors and generators change freely: the ends of lines, and empty ones. */
-export function essenceOf(text: string): string {
+export function normalisedText(text: string): string {
   return text.split("\n").map((line) => line.trimEnd()).filter(Boolean).join("\n").trim();
 }
 
 /** Stands for a rule's text in a ledger. It takes four bytes a step, since every event needs it. */
 export function fingerprintOf(body: string): string {
-  const bytes = new TextEncoder().encode(`${essenceOf(body)}\0\0\0`);
+  const bytes = new TextEncoder().encode(`${normalisedText(body)}\0\0\0`);
   const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
   let [a, b] = [0, bytes.length];
   for (let i = 0; i < words.length; i++) {

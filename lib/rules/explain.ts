@@ -1,16 +1,16 @@
 // `cleat rules`: what the hook would do with each rule, and why.
 import { adapterOf, adapters } from "../agents/all.ts";
-import { dialectOf } from "../agents/hooks.ts";
+import { protocolOf } from "../agents/hooks.ts";
 import { RULE_FORMATS } from "../agents/own_rules.ts";
 import { fits } from "../ledger/fit.ts";
 import { Failure, quoted, tolerate } from "../system/error.ts";
 import { resolve } from "../system/path.ts";
-import { decide, type Ruling } from "./decide.ts";
+import { decide, type RuleDecision } from "./decide.ts";
 import { patternsOf, relativeTo, wholeText } from "./message.ts";
 import { appliesTo, type Place } from "./own_texts.ts";
 import { Project } from "./project.ts";
 import { readerOf, settingsOf } from "./reader.ts";
-import { type Rule, Shelf } from "./rule_files.ts";
+import { type Rule, RuleFiles } from "./rule_files.ts";
 import { namesAt } from "./settings.ts";
 import { loadsByUser } from "./user_settings.ts";
 import { foldersWithRules } from "./walk.ts";
@@ -28,12 +28,12 @@ export interface RuleRow {
 const SOME_FILE = "_";
 
 /** Asks the hook's own question for any agent, about one file or about all of a project. */
-export class Inquiry {
+export class RuleQuery {
   readonly here: Place;
   /** Whether every folder of the project has been looked at. */
   readonly isComplete: boolean = true;
   readonly #places: Place[];
-  readonly #shelf: Shelf;
+  readonly #shelf: RuleFiles;
 
   /** With no `path`, it looks into at most `mostFolders`. */
   constructor(cwd: string, path: string | undefined, mostFolders: number) {
@@ -59,11 +59,11 @@ export class Inquiry {
       }
       this.#places = [place];
     }
-    this.#shelf = new Shelf(RULE_FORMATS);
+    this.#shelf = new RuleFiles(RULE_FORMATS);
   }
 
   /** For an agent that reads with its own tool. Any name that has no adapter loads nothing itself. */
-  rulings(agent: string): Ruling[] {
+  rulings(agent: string): RuleDecision[] {
     const adapter = adapterOf(agent);
     this.#shelf.budget.renew();
     const byProject = namesAt(...settingsOf(agent, this.#shelf, this.here));
@@ -79,7 +79,7 @@ export class Inquiry {
     const name = wiring?.kind !== "hooks"
       ? kind
       : wiring.moments[kind === "tool" ? "after-tool" : "prompt"];
-    const delivery = dialectOf(agent).delivery({ agent, name, kind, providerSession: "" });
+    const delivery = protocolOf(agent).delivery({ agent, name, kind, providerSession: "" });
     return fits(wholeText(rule, this.here), delivery!);
   }
 
@@ -90,7 +90,7 @@ export class Inquiry {
 
 const MAX_FOLDERS = 50_000;
 
-function reasonOf(inquiry: Inquiry, { rule, verdict }: Ruling, agent: string): string {
+function reasonOf(inquiry: RuleQuery, { rule, verdict }: RuleDecision, agent: string): string {
   const { scope } = rule;
   if (scope.kind === "broken" || scope.kind === "off") return scope.why;
   if (verdict.kind === "idle") return "it does not cover the path";
@@ -110,7 +110,7 @@ export function explainRules(
   agent: string | undefined,
   note: (message: string) => void,
 ): RuleRow[] {
-  const inquiry = new Inquiry(cwd, path, MAX_FOLDERS);
+  const inquiry = new RuleQuery(cwd, path, MAX_FOLDERS);
   if (!inquiry.isComplete) note(`Looked in the first ${MAX_FOLDERS} folders only. Give a path`);
   const loaders = (agent ? [] : adapters).map(({ name }) => {
     const own = inquiry.rulings(name).filter(({ verdict }) => verdict.kind === "own");

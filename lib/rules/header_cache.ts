@@ -11,20 +11,20 @@ const KEPT_MS = 60 * 60_000;
 export const RULE_HEADERS: Folder = {
   name: "rule-headers",
   suffix: ".json",
-  expiry: { isSpare: (path) => isOlder(path, KEPT_MS) },
+  expiry: { canDelete: (path) => isOlder(path, KEPT_MS) },
 };
 
 /** A rule without its text. */
-export interface Gist {
+export interface CachedHeader {
   scope: Scope;
   fingerprint: string;
 }
 
 /** The gists of one folder's rules, by the stamp of each file. Losing them costs only time. */
-export class Recall {
+export class HeaderCache {
   readonly #file: string;
-  readonly #now: Record<string, Gist> = {};
-  #before: Record<string, Gist> = {};
+  readonly #now: Record<string, CachedHeader> = {};
+  #before: Record<string, CachedHeader> = {};
   #since = Date.now();
   #isChanged = false;
 
@@ -37,12 +37,12 @@ export class Recall {
     });
   }
 
-  get(stamp: string): Gist | undefined {
+  get(stamp: string): CachedHeader | undefined {
     const gist = this.#before[stamp];
     return gist && (this.#now[stamp] = gist);
   }
 
-  set(stamp: string, gist: Gist): void {
+  set(stamp: string, gist: CachedHeader): void {
     this.#now[stamp] = gist;
     this.#isChanged = true;
   }

@@ -2,7 +2,7 @@
 import { dirname, isInside, resolve } from "../system/path.ts";
 import type { Access, GlobStyle, Load } from "../agents/rule_format.ts";
 import { checkPatterns, covers } from "./patterns.ts";
-import { foldersDownTo, type Rule, type Shelf } from "./rule_files.ts";
+import { foldersDownTo, type Rule, type RuleFiles } from "./rule_files.ts";
 
 /** A file or folder, with the checkout that holds it. */
 export interface Place {
@@ -46,7 +46,7 @@ export function appliesTo(rule: Rule, { root, path, isAny }: Place, style?: Glob
 }
 
 /** A text, and the files of the checkout that it pulls in with `@path`. */
-function withImports(shelf: Shelf, root: string, first: OwnText): OwnText[] {
+function withImports(shelf: RuleFiles, root: string, first: OwnText): OwnText[] {
   const texts = [first];
   let looks = 0;
   for (const { path: from, text: whole } of texts) {
@@ -64,7 +64,11 @@ function withImports(shelf: Shelf, root: string, first: OwnText): OwnText[] {
 }
 
 /** `rules` are all those above the touched files. */
-function preloaded(shelf: Shelf, { start: { root }, preloads }: Reader, rules: Rule[]): OwnText[] {
+function preloaded(
+  shelf: RuleFiles,
+  { start: { root }, preloads }: Reader,
+  rules: Rule[],
+): OwnText[] {
   const globs = preloads.map((glob) => glob.startsWith("./") ? glob : `./${glob}`);
   checkPatterns(globs);
   const named = preloads.map((name) => resolve(root, name)).filter((path) => isInside(path, root));
@@ -77,7 +81,12 @@ function preloaded(shelf: Shelf, { start: { root }, preloads }: Reader, rules: R
 }
 
 /** Each text that the agent loads at its start, or for these files. */
-export function ownTexts(shelf: Shelf, reader: Reader, touches: Touch[], rules: Rule[]): OwnText[] {
+export function ownTexts(
+  shelf: RuleFiles,
+  reader: Reader,
+  touches: Touch[],
+  rules: Rule[],
+): OwnText[] {
   const { start, loads } = reader;
   const atStart = foldersDownTo(start.root, start.path);
   const folders = new Map(atStart.map((folder) => [folder, start.root]));

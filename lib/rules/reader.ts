@@ -1,12 +1,12 @@
 // What one agent loads itself in one project, given its settings.
 import { ownRulesOf } from "../agents/own_rules.ts";
 import type { Place, Reader } from "./own_texts.ts";
-import type { Shelf } from "./rule_files.ts";
+import type { RuleFiles } from "./rule_files.ts";
 
 /** The texts of the agent's settings in the project, and where in them files are named. */
 export function settingsOf(
   agent: string,
-  shelf: Shelf,
+  shelf: RuleFiles,
   { root, path }: Place,
 ): [field: string[], texts: string[]] {
   const { field = [], projectFiles = [] } = ownRulesOf(agent).settings ?? {};

@@ -13,7 +13,7 @@ import {
 import { fingerprintOf } from "./essence.ts";
 import { readRule, type Scope } from "./header.ts";
 import { checkPatterns } from "./patterns.ts";
-import { Recall } from "./header_cache.ts";
+import { HeaderCache } from "./header_cache.ts";
 import { Tracked } from "./tracked.ts";
 
 export interface Rule {
@@ -63,7 +63,7 @@ function orBroken<T>(read: () => T): T | Content {
   }
 }
 
-function contentIn(file: Found, format: RuleFormat, recall: Recall | undefined): Content {
+function contentIn(file: Found, format: RuleFormat, recall: HeaderCache | undefined): Content {
   // Taken before the file is read, so that a change in between is read again.
   const stamp = recall && stampOf(file);
   const gist = stamp && recall.get(stamp);
@@ -79,7 +79,7 @@ function contentIn(file: Found, format: RuleFormat, recall: Recall | undefined):
 }
 
 /** A project's rules and other texts, each read once. */
-export class Shelf {
+export class RuleFiles {
   readonly budget: Budget = new Budget();
   readonly #formats: RuleFormat[];
   readonly #stateDir: string | undefined;
@@ -118,12 +118,12 @@ export class Shelf {
     });
     this.#texts.set(path, own?.body());
     const rules: Rule[] = own ? [{ path, root, base, ...own }] : [];
-    let recall: Recall | undefined;
+    let recall: HeaderCache | undefined;
     for (const format of this.#formats) {
       const folder = `${base}/${format.folder}`;
       for (const file of filesBelow(root, folder, format.suffix, this.budget, this.#tracked)) {
         this.budget.check();
-        if (this.#stateDir) recall ??= new Recall(this.#stateDir, base);
+        if (this.#stateDir) recall ??= new HeaderCache(this.#stateDir, base);
         const content = orBroken(() => contentIn(file, format, recall));
         rules.push({
           path: file.path,

@@ -26,7 +26,7 @@ export interface Query {
   limit: number;
 }
 
-export interface Finding {
+export interface SearchHit {
   agent: string;
   providerSession: string;
   name: string | null;
@@ -79,7 +79,7 @@ export async function search(
   { words: given, adapters, project, since = -Infinity, limit }: Query,
   onProblem: OnProblem,
   onProgress: (done: number, all: number) => void,
-): Promise<{ findings: Finding[]; hasMore: boolean }> {
+): Promise<{ findings: SearchHit[]; hasMore: boolean }> {
   const words = wordsIn(given);
   const stored = (await Promise.all(adapters.map((each) => storedBy(each, onProblem)))).flat()
     .filter(({ transcript }) => transcript.writtenAt >= since)
@@ -87,7 +87,7 @@ export async function search(
   const live = new Set(openEpisodes(dir, () => {}).filter(isLive).map(keyOf));
   const belongs = belongingTo(project);
 
-  const examine = ({ agent, transcript }: Stored): Finding | undefined => {
+  const examine = ({ agent, transcript }: Stored): SearchHit | undefined => {
     const snippet = match(transcript, words);
     const outline = snippet && transcript.outline();
     if (!outline || transcript.updatedAt() < since) return;
@@ -107,7 +107,7 @@ export async function search(
     };
   };
 
-  const findings: Finding[] = [];
+  const findings: SearchHit[] = [];
   let reportedAt = performance.now();
   for (const [done, each] of stored.entries()) {
     if (findings[limit] && each.transcript.writtenAt < Date.parse(findings[limit - 1].updatedAt)) {

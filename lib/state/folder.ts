@@ -24,7 +24,7 @@ export interface Folder {
   /** For files that `gc` can judge one by one. Without it they stay, or go with their episode. */
   expiry?: {
     /** Throws if that cannot be told. */
-    isSpare(path: string, sweeping: Sweeping): boolean;
+    canDelete(path: string, sweeping: Sweeping): boolean;
     /** The lock that a writer of the file holds. */
     lock?(dir: string, path: string): string;
   };

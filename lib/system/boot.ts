@@ -5,7 +5,7 @@ import type * as z from "zod/mini";
 import { outputOf } from "./processes.ts";
 import { fields, lazy, openObject } from "./schema.ts";
 
-export const stampSchema = lazy(() => {
+export const bootSchema = lazy(() => {
   const { text, number } = fields();
   return openObject({
     host: text,
@@ -17,10 +17,10 @@ export const stampSchema = lazy(() => {
   });
 });
 
-export type Stamp = z.infer<ReturnType<typeof stampSchema>>;
+export type BootInfo = z.infer<ReturnType<typeof bootSchema>>;
 
 /** Deno opens `/proc` only with every permission, so `cat` reads these for it. */
-const STAMP_FILES = [
+const BOOT_FILES = [
   "/proc/sys/kernel/hostname",
   "/proc/sys/kernel/random/boot_id",
   "/proc/uptime",
@@ -33,20 +33,20 @@ export function startTicks(stat: string): string {
 }
 
 /** Process 1 may be hidden from this user. */
-export function parseStamp([host, boot, uptime, stat = ""]: string[]): Stamp | undefined {
+export function parseBootInfo([host, boot, uptime, stat = ""]: string[]): BootInfo | undefined {
   const seconds = parseFloat(uptime);
   return boot && seconds >= 0
     ? { host, boot, space: startTicks(stat), uptime: seconds }
     : undefined;
 }
 
-export function readStamp(): Stamp | undefined {
+export function readBootInfo(): BootInfo | undefined {
   if (Deno.build.os !== "linux") return undefined;
-  return parseStamp(outputOf(["cat", ...STAMP_FILES]).split("\n"));
+  return parseBootInfo(outputOf(["cat", ...BOOT_FILES]).split("\n"));
 }
 
 /** Whether what has that stamp, and was seen at that time, was on this machine since it last started. */
-export function isFromThisBoot({ host }: Stamp, seenAt: number): boolean {
+export function isFromThisBoot({ host }: BootInfo, seenAt: number): boolean {
   const mayAsk = (kind: "hostname" | "osUptime") =>
     Deno.permissions.querySync({ name: "sys", kind }).state === "granted";
   return mayAsk("hostname") && mayAsk("osUptime") && host === Deno.hostname() &&

@@ -1,28 +1,28 @@
 // Whether a process that was once seen still runs. Doubt counts as alive.
-import { readStamp, type Stamp } from "./boot.ts";
+import { type BootInfo, readBootInfo } from "./boot.ts";
 import { isSameProcess, type ProcessTable, readProcessTable } from "./processes.ts";
 import { lazy } from "./schema.ts";
 
 /** A process, as it was last seen. */
-export interface Sighting {
+export interface SeenProcess {
   pid: number | null;
   lastSeenAt: string;
-  stamp: Stamp | null;
+  stamp: BootInfo | null;
 }
 
 /** The system as a reader sees it. Each part is read when it is first needed. */
 export interface System {
   now: number;
-  stamp(): Stamp | undefined;
+  stamp(): BootInfo | undefined;
   processes(): ProcessTable | undefined;
   commandOf(pid: number): string;
 }
 
 /** `elsewhere`: on another machine or in another pid namespace. `unknown`: no pid, or no `ps`. */
-export type Fate = "alive" | "gone" | "elsewhere" | "unknown";
+export type Liveness = "alive" | "gone" | "elsewhere" | "unknown";
 
 export function lookAtSystem(): System {
-  const stamp = lazy(() => [readStamp()]);
+  const stamp = lazy(() => [readBootInfo()]);
   const [plain, full] = [false, true].map((withCommands) =>
     lazy(() => [readProcessTable(withCommands)])
   );
@@ -35,11 +35,11 @@ export function lookAtSystem(): System {
 }
 
 /** `program` is a word of the process's command line, by which a later owner of the pid is told apart. */
-export function fateOf(
-  { pid, lastSeenAt, stamp }: Sighting,
+export function livenessOf(
+  { pid, lastSeenAt, stamp }: SeenProcess,
   program: string,
   system: System,
-): Fate {
+): Liveness {
   const here = system.stamp();
   let seenAt = Date.parse(lastSeenAt);
   if (here && stamp) {

@@ -6,8 +6,8 @@ import { realPath, resolve } from "../system/path.ts";
 import { run } from "../system/run.ts";
 import { isObject, tryJson } from "../system/schema.ts";
 import { logPath } from "../state/log.ts";
-import { answer, hear } from "../hook/pipeline.ts";
-import { actOf, type Outcome, payloadOf, type PayloadOptions, readReply } from "./protocol.ts";
+import { buildReply, readAndRecord } from "../hook/pipeline.ts";
+import { mockOf, type Outcome, payloadOf, type PayloadOptions, readReply } from "./protocol.ts";
 
 const TIMEOUT_MS = 60_000;
 
@@ -51,7 +51,7 @@ export class MockAgent {
 
   /** `hook` is a command's words, or a Deno program, which gets only the state dir and the environment. */
   constructor(agent: string, hook: string | URL | string[], options: MockAgentOptions = {}) {
-    actOf(agent);
+    mockOf(agent);
     this.#agent = agent;
     this.#on = options.on ?? MOMENTS;
     const odd = this.#on.find((moment) => !MOMENTS.includes(moment));
@@ -112,7 +112,7 @@ export class MockAgent {
   }
 
   async #ownHook(payload: Record<string, unknown>): Promise<string> {
-    return await answer(await hear({ payload, stateDir: this.stateDir }), []) ?? "";
+    return await buildReply(await readAndRecord({ payload, stateDir: this.stateDir }), []) ?? "";
   }
 
   async #send(moment: Moment, about: PayloadOptions = {}): Promise<Outcome> {

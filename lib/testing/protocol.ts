@@ -1,5 +1,5 @@
-import type { Act } from "../agents/mock.ts";
-import { acts } from "../agents/mocks.ts";
+import type { Mock } from "../agents/mock.ts";
+import { mocks } from "../agents/mocks.ts";
 import { objectOf } from "../agents/common/client_files.ts";
 import { textOf } from "../agents/common/payload.ts";
 import type { Moment } from "../agents/wiring.ts";
@@ -8,7 +8,7 @@ import { resolve } from "../system/path.ts";
 import { tryJson } from "../system/schema.ts";
 
 /** The agents that can be played. */
-export const AGENTS: readonly string[] = Object.keys(acts);
+export const AGENTS: readonly string[] = Object.keys(mocks);
 
 /** What a hook's reply does in the agent. */
 export interface Outcome {
@@ -34,8 +34,8 @@ export interface PayloadOptions {
   shell?: string;
 }
 
-export function actOf(agent: string): Act {
-  if (Object.hasOwn(acts, agent)) return acts[agent];
+export function mockOf(agent: string): Mock {
+  if (Object.hasOwn(mocks, agent)) return mocks[agent];
   throw new Failure("unknown_agent", `There are no payloads of ${quoted(agent)}`, {
     fix: `Use one of ${AGENTS.join(", ")}`,
   });
@@ -57,11 +57,11 @@ export function payloadOf(
     kind,
     argument: kind === "shell" ? options.shell! : resolve(cwd, options[kind]!),
   }));
-  return actOf(agent).payload({ moment, session, cwd, prompt, tool });
+  return mockOf(agent).payload({ moment, session, cwd, prompt, tool });
 }
 
 /** What `agent` makes of a hook's stdout. Only one JSON object, in that agent's shape, counts. */
 export function readReply(agent: string, moment: Moment, stdout: string): Outcome {
-  const { text, denied } = actOf(agent).read(objectOf(tryJson(stdout)), moment);
+  const { text, denied } = mockOf(agent).read(objectOf(tryJson(stdout)), moment);
   return { text: textOf(text) ?? "", denied: moment === "before-tool" && textOf(denied) || null };
 }

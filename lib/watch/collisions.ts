@@ -1,7 +1,11 @@
 // Which open episodes have lately edited the same files.
 import type { OnProblem } from "../system/error.ts";
 import { contestedFiles } from "../conversations/episodes/edits.ts";
-import { type Episode, publicEpisode, type Reading } from "../conversations/episodes/episode.ts";
+import {
+  type Episode,
+  type ListedEpisode,
+  publicEpisode,
+} from "../conversations/episodes/episode.ts";
 import { keyOf } from "../conversations/episodes/records.ts";
 
 export interface Collision {
@@ -11,15 +15,15 @@ export interface Collision {
 }
 
 /** Without a collision it is just the episode that the library gives. */
-export type ListedEpisode = Episode & { collisions?: Collision[] };
+export type EpisodeWithCollisions = Episode & { collisions?: Collision[] };
 
 /** The rows of `listed`, each with those of all `open` episodes that it collides with. */
 export function withCollisions(
   dir: string,
-  listed: Reading[],
-  open: Reading[],
+  listed: ListedEpisode[],
+  open: ListedEpisode[],
   onProblem: OnProblem,
-): ListedEpisode[] {
+): EpisodeWithCollisions[] {
   const contested = contestedFiles(dir, onProblem);
   const alive = contested.length ? open.filter(({ state }) => state !== "lost") : [];
   const ids = new Map(alive.map((episode) => [keyOf(episode), episode.id]));

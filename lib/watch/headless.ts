@@ -1,28 +1,28 @@
 // A headless run of `open` begins before its first event, and has its exit status only after its last.
 import { projectOf } from "../git/checkout.ts";
 import { Failure } from "../system/error.ts";
-import { fateOf, lookAtSystem } from "../system/liveness.ts";
+import { livenessOf, lookAtSystem } from "../system/liveness.ts";
 import { directoryIfAny } from "../system/path.ts";
 import { sleep } from "../system/time.ts";
 import type { Episode } from "../conversations/episodes/episode.ts";
-import { listTickets, type Ticket } from "../conversations/launches/launch_record.ts";
+import { type LaunchRecord, listLaunches } from "../conversations/launches/launch_record.ts";
 import { findEpisode } from "../conversations/lookup.ts";
 import { shown } from "../conversations/list.ts";
 
 const CHECK_MS = 100;
 
-function hasLauncher({ launcherPid: pid, createdAt: lastSeenAt, stamp }: Ticket): boolean {
-  return fateOf({ pid, lastSeenAt, stamp }, "cleat", lookAtSystem()) === "alive";
+function hasLauncher({ launcherPid: pid, createdAt: lastSeenAt, stamp }: LaunchRecord): boolean {
+  return livenessOf({ pid, lastSeenAt, stamp }, "cleat", lookAtSystem()) === "alive";
 }
 
 /** Resolves to whether it had to wait. */
 async function whileRunning(
   dir: string,
   what: string,
-  isMeant: (ticket: Ticket) => boolean,
+  isMeant: (ticket: LaunchRecord) => boolean,
   signal?: AbortSignal,
 ): Promise<boolean> {
-  const runs = () => listTickets(dir).some((t) => t.isHeadless && isMeant(t) && hasLauncher(t));
+  const runs = () => listLaunches(dir).some((t) => t.isHeadless && isMeant(t) && hasLauncher(t));
   let hasWaited = false;
   for (; runs(); hasWaited = true) {
     if (signal?.aborted) {
@@ -36,7 +36,7 @@ async function whileRunning(
 /** Until then the name stands for no episode, or for that of the run before. */
 export async function runStarted(dir: string, name: string, signal?: AbortSignal): Promise<void> {
   const cwd = directoryIfAny();
-  const isMeant = ({ key, redeemedBy }: Ticket) =>
+  const isMeant = ({ key, redeemedBy }: LaunchRecord) =>
     redeemedBy === null && key?.name === name && !!cwd && key.project === projectOf(cwd);
   await whileRunning(dir, `${name} to start`, isMeant, signal);
 }
@@ -49,7 +49,7 @@ export async function afterExit(
 ): Promise<Episode> {
   const { id, agent, providerSession, state, name } = episode;
   if (state === "working" || state === "waiting") return episode;
-  const isMeant = (ticket: Ticket) =>
+  const isMeant = (ticket: LaunchRecord) =>
     ticket.agent === agent && (ticket.current ?? ticket.redeemedBy) === providerSession;
   const hasWaited = await whileRunning(dir, `${name ?? agent} to exit`, isMeant, signal);
   const now = shown(findEpisode(dir, id, () => {}));

@@ -1,5 +1,5 @@
 // Which open episodes a list shows, in what order, and what it calls them.
-import type { Episode, Reading } from "../conversations/episodes/episode.ts";
+import type { Episode, ListedEpisode } from "../conversations/episodes/episode.ts";
 import { belongingTo } from "../git/tree_paths.ts";
 
 /** Whoever needs the user comes first. */
@@ -25,10 +25,13 @@ export interface Filter {
   project?: string;
 }
 
-export function selectEpisodes(episodes: Reading[], { states, project }: Filter = {}): Reading[] {
-  const rank = (e: Reading) => STATUSES.indexOf(statusOf(e));
+export function selectEpisodes(
+  episodes: ListedEpisode[],
+  { states, project }: Filter = {},
+): ListedEpisode[] {
+  const rank = (e: ListedEpisode) => STATUSES.indexOf(statusOf(e));
   // Among those that need the user, the longest wait leads. Elsewhere the latest to begin does.
-  const time = (e: Reading) => Date.parse(e.since ?? e.lastSeenAt) * (needsUser(e) ? 1 : -1);
+  const time = (e: ListedEpisode) => Date.parse(e.since ?? e.lastSeenAt) * (needsUser(e) ? 1 : -1);
   const belongs = belongingTo(project);
   return episodes
     .filter((e) => (!states || isIn(e, states)) && belongs(e.cwd))

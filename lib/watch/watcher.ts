@@ -7,8 +7,8 @@ import {
   type Episode,
   type EpisodeState,
   isLive,
+  type ListedEpisode,
   publicEpisode,
-  type Reading,
 } from "../conversations/episodes/episode.ts";
 import { type JournalEntry, JournalReader } from "../conversations/episodes/journal.ts";
 import { readClosed } from "../conversations/episodes/query.ts";
@@ -35,7 +35,7 @@ const LOOK = { minMs: 1000, maxMs: 3000, pauseFactor: 100 };
  * Whether a look may have fallen between a client's status and its hook. It then shows an answered
  * dialog again, or a new one without its question.
  */
-function isDoubtful(now: Reading, before: Reading | undefined): boolean {
+function isDoubtful(now: ListedEpisode, before: ListedEpisode | undefined): boolean {
   if (now.state !== "waiting" || !before || before.state === "waiting") return false;
   return now.asks === null || (now.since ?? "") < (before.since ?? "");
 }
@@ -52,9 +52,9 @@ export class Watcher {
   readonly #dir: string;
   readonly #onProblem: OnProblem;
   readonly #journal: JournalReader;
-  #known: Map<string, Reading>;
+  #known: Map<string, ListedEpisode>;
   /** The board shows them, but they are no change of any episode's state. */
-  #standIns: Reading[] = [];
+  #standIns: ListedEpisode[] = [];
   #nextLook = 0;
   /** The episodes for which the last look waits for the next one's word. */
   #doubted = new Set<string>();
@@ -70,7 +70,7 @@ export class Watcher {
   }
 
   /** The open episodes, as of the last change that was told. */
-  get episodes(): Reading[] {
+  get episodes(): ListedEpisode[] {
     const known = [...this.#known.values()];
     const standIns = this.#standIns.filter((e) =>
       !known.some((other) => isLive(other) && keyOf(other) === keyOf(e))
@@ -93,7 +93,7 @@ export class Watcher {
     }
   }
 
-  #look(): Map<string, Reading> {
+  #look(): Map<string, ListedEpisode> {
     const began = performance.now();
     const episodes = openEpisodes(this.#dir, this.#onProblem).map(summarised);
     const now = performance.now();
@@ -107,7 +107,7 @@ export class Watcher {
 
   #stored(
     { id, agent, providerSession }: Pick<Episode, "id" | "agent" | "providerSession">,
-  ): Reading | undefined {
+  ): ListedEpisode | undefined {
     const [dir, onProblem] = [this.#dir, this.#onProblem];
     const last = tolerate(
       onProblem,
@@ -140,7 +140,7 @@ export class Watcher {
   }
 
   /** The changes that a look has found, apart from those that the journal has just told. */
-  #compare(seen: Map<string, Reading>, told: Set<string>): EpisodeChange[] {
+  #compare(seen: Map<string, ListedEpisode>, told: Set<string>): EpisodeChange[] {
     const gone = [...this.#known.values()].filter(({ id }) => !seen.has(id) && !told.has(id))
       .flatMap((episode) => this.#stored(episode) ?? { ...episode, state: "closed" as const })
       .filter(({ state }) => state === "closed");
@@ -153,7 +153,7 @@ export class Watcher {
       .flatMap((episode) => this.#tell(episode) ?? []);
   }
 
-  #tell(now: Reading, isNews = false): EpisodeChange | undefined {
+  #tell(now: ListedEpisode, isNews = false): EpisodeChange | undefined {
     // `stop` is about to close it.
     if (now.state === "lost" && now.isStopping) return undefined;
     const before = this.#known.get(now.id);

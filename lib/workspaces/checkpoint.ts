@@ -1,7 +1,7 @@
 import { Failure } from "../system/error.ts";
 import { exists, fileInfo } from "../system/files.ts";
 import { someOf } from "../system/text.ts";
-import { amendBinding } from "./clone/local_state.ts";
+import { amendLocalState } from "./clone/local_state.ts";
 import { readClaim } from "./clone/claim.ts";
 import { unlockLate } from "./tree/check_out.ts";
 import { checkRemoteIsKnown, publish } from "./remote/publish.ts";
@@ -9,8 +9,8 @@ import type { Tree } from "../git/admin.ts";
 import type { Git } from "../git/git.ts";
 import { borrowingLock } from "./clone/locks.ts";
 import type { Repository } from "./clone/repository.ts";
-import { refs, type Slot } from "./clone/layout.ts";
-import { finishSlot } from "./remove/finish.ts";
+import { refs, type WorkspaceKey } from "./clone/layout.ts";
+import { finishWorkspace } from "./remove/finish.ts";
 import { finishedTree } from "./tree/tree.ts";
 import { forgetRestore } from "./remove/restore.ts";
 import { setCheckpoint } from "./tree/saved_refs.ts";
@@ -41,10 +41,10 @@ async function changedSubmodules(git: Git, tree: Tree): Promise<string[]> {
   return found;
 }
 
-export function checkpoint(unlocked: Repository, slot: Slot): Promise<Checkpoint> {
+export function checkpoint(unlocked: Repository, slot: WorkspaceKey): Promise<Checkpoint> {
   return borrowingLock(unlocked, slot, async (repository, isBorrowed) => {
     const { git, note } = repository;
-    if (!isBorrowed) await finishSlot(repository, slot);
+    if (!isBorrowed) await finishWorkspace(repository, slot);
     const claim = await readClaim(repository, slot);
     const tree = claim && finishedTree(repository, claim);
     if (!tree || !exists(tree.path)) throw noWorkspace();
@@ -69,7 +69,7 @@ export function checkpoint(unlocked: Repository, slot: Slot): Promise<Checkpoint
     await setCheckpoint(repository, claim, tree, snapshot);
     forgetRestore(tree);
     await checkRemoteIsKnown(repository, claim);
-    const { remote } = amendBinding(repository, claim, {});
+    const { remote } = amendLocalState(repository, claim, {});
     if (remote) await publish(repository, claim, remote, tree, snapshot);
     return { ref: refs.checkpoint(slot), commit: snapshot.id, remote };
   });

@@ -9,11 +9,11 @@ import { checkClaim, type Claim, readClaim } from "./clone/claim.ts";
 import { Identity, type IdentityFields, namespaceOf } from "./clone/identity.ts";
 import {
   checkUsable,
+  keyForName,
+  keyOfWorkspace,
   parseExternalName,
   restoreCommand,
-  type Slot,
-  slotFor,
-  slotOf,
+  type WorkspaceKey,
 } from "./clone/layout.ts";
 import { foldersOf, type Repository } from "./clone/repository.ts";
 import { claimAt } from "./clone/worktrees.ts";
@@ -25,7 +25,7 @@ export async function findClaim(
 ): Promise<Claim | undefined> {
   if (typeof workspace !== "string") {
     checkUsable(namespaceOf(workspace), workspace.workspaceName);
-    const claim = await readClaim(repository, slotOf(workspace));
+    const claim = await readClaim(repository, keyOfWorkspace(workspace));
     if (claim) checkClaim(repository, claim, workspace);
     return claim;
   }
@@ -35,7 +35,7 @@ export async function findClaim(
   const path = exists(given) && !isSlot ? findCheckout(given)?.root ?? given : given;
   // A path in `folder` stands for the workspace of that name, wherever that was made.
   const claim = isSlot && !exists(given)
-    ? await readClaim(repository, slotFor(namespace!, name!))
+    ? await readClaim(repository, keyForName(namespace!, name!))
     : await claimAt(repository, path);
   if (claim || !exists(path)) return claim;
   throw new Failure(
@@ -45,17 +45,17 @@ export async function findClaim(
 }
 
 /** The slot of a workspace that may have no claim any more. */
-export async function findSlot(
+export async function findWorkspaceKey(
   repository: Repository,
   workspace: IdentityFields | string,
-): Promise<Slot> {
+): Promise<WorkspaceKey> {
   const claim = await findClaim(repository, workspace);
   if (claim || typeof workspace !== "string") {
-    return claim?.slot ?? slotOf(workspace as IdentityFields);
+    return claim?.slot ?? keyOfWorkspace(workspace as IdentityFields);
   }
   const parts = parseTreePath(realPath(workspace));
   if (!parts || !foldersOf(repository).includes(parts.folder)) throw noWorkspace();
-  return slotFor(parts.namespace, parts.name);
+  return keyForName(parts.namespace, parts.name);
 }
 
 /** The job that is at `path`, or was. */
@@ -65,7 +65,7 @@ export async function identityAt(repository: Repository, path: string): Promise<
   const parts = parseTreePath(realPath(path));
   if (!parts) throw noWorkspace();
   const { namespace, name } = parts;
-  const slot = slotFor(namespace, name);
+  const slot = keyForName(namespace, name);
   const known = await readClaim(repository, slot) ?? readEntries(repository, slot).at(-1);
   if (known) return known.identity;
   if (parseExternalName(name)?.namespace !== namespace) {

@@ -1,12 +1,12 @@
 import { Failure, hasCode, type OnProblem } from "../system/error.ts";
-import { fateOf, lookAtSystem, type System } from "../system/liveness.ts";
+import { livenessOf, lookAtSystem, type System } from "../system/liveness.ts";
 import { isInside, realPath } from "../system/path.ts";
 import { commandLine } from "../system/shell.ts";
 import { someOf } from "../system/text.ts";
 import { type EpisodeRecord, isLive } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { unreadableOpen } from "../conversations/episodes/query.ts";
-import { fateOfLaunch, listTickets } from "../conversations/launches/launch_record.ts";
+import { listLaunches, livenessOfLaunch } from "../conversations/launches/launch_record.ts";
 import { openEpisodes, withNames } from "../conversations/lookup.ts";
 import { presentEpisodes } from "../conversations/list.ts";
 import { processesInside } from "./processes_inside.ts";
@@ -39,12 +39,12 @@ function launchesIn(
   system: System,
   known: (number | null | undefined)[],
 ): string[] {
-  return listTickets(dir)
+  return listLaunches(dir)
     .filter(({ cwd, redeemedBy, ownerPid, childPid }) =>
       isInside(cwd, path) && redeemedBy === null &&
       ![ownerPid, childPid].some((pid) => pid && known.includes(pid))
     )
-    .filter((ticket) => fateOfLaunch(ticket, system) !== "gone")
+    .filter((ticket) => livenessOfLaunch(ticket, system) !== "gone")
     .map(({ agent, childPid, launcherPid }) =>
       `${agent} (pid ${childPid ?? launcherPid}, just launched)`
     );
@@ -95,7 +95,7 @@ export function checkVacant(
   const present = episodes.filter((e) =>
     ((isLive(e) || e.isElsewhere) && placesOf(e).some(isHere)) ||
     e.others.some((other) =>
-      isLive(other) && isHere(other.cwd) && fateOf(other, e.agent, system) === "alive"
+      isLive(other) && isHere(other.cwd) && livenessOf(other, e.agent, system) === "alive"
     )
   );
   const idle = present.filter((e) =>

@@ -1,5 +1,5 @@
 // Who is in a tree by the process list alone: an agent may not be wired, or have said nothing yet.
-import { residentsOf } from "../agents/programs.ts";
+import { processesIn } from "../agents/programs.ts";
 import { directoriesCommand, workingDirectories } from "../system/process_details.ts";
 import { lineageOf, mayRun, processListCommand, readProcessTable } from "../system/processes.ts";
 import type { EpisodeRecord } from "../conversations/episodes/episode.ts";
@@ -33,7 +33,7 @@ export function processesInside(
   const directories = workingDirectories(table.keys());
   if (!directories) return { ...NOBODY, failedProbe: locator };
   const own = lineageOf(table, Deno.pid);
-  const found = residentsOf(path, table, directories).filter(({ pid }) =>
+  const found = processesIn(path, table, directories).filter(({ pid }) =>
     !isAsked || !own.includes(pid)
   )
     .filter(({ pid }) => !lineageOf(table, pid).includes(Deno.pid))

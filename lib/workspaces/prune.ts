@@ -15,7 +15,7 @@ import type { Repository } from "./clone/repository.ts";
 import { namedTargets } from "./clone/target.ts";
 import { claimAt, lastUse, listWorktrees } from "./clone/worktrees.ts";
 import { checkVacant, placesOf } from "./occupants.ts";
-import { ifSlotIsFree } from "./remove/finish.ts";
+import { ifWorkspaceIsFree } from "./remove/finish.ts";
 import { judgeBranch, release } from "./remove/release.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
 import { checkSavable } from "./remove/unsavable.ts";
@@ -149,7 +149,7 @@ async function clearLeftovers(repository: Repository, options: PruneOptions): Pr
       cleared.push({ ...removal, reason: null, wasLeftover: true });
     };
     // Even taking the lock would be a write.
-    if (!options.dryRun) await ifSlotIsFree(repository, slot, clear);
+    if (!options.dryRun) await ifWorkspaceIsFree(repository, slot, clear);
     else await clear(repository).catch((error) => repository.note(asFailure(error).message));
   }
   return cleared;

@@ -5,7 +5,7 @@ import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
 import { exists, isOlder, listDir, remove, TEMP_SUFFIX } from "../system/files.ts";
 import { directoryIfAny } from "../system/path.ts";
 import { DAY_MS } from "../system/time.ts";
-import { foldersOf, type Home } from "./clone/repository.ts";
+import { foldersOf, type RepoPaths } from "./clone/repository.ts";
 import { findHome } from "./place/home.ts";
 import { findRepository } from "./place/locate.ts";
 import { readLimits } from "./remove/limits.ts";
@@ -15,7 +15,7 @@ import { boundTrash } from "./remove/trash.ts";
 import { finishAll } from "./unfinished.ts";
 
 /** The trashes that the state dir knows of, and that of the repository here even if it is empty. */
-export function findTrashes(dir: string, onProblem: OnProblem): Home[] {
+export function findTrashes(dir: string, onProblem: OnProblem): RepoPaths[] {
   const cwd = directoryIfAny();
   const commonDir = cwd && commonDirOf(cwd);
   const places = [
@@ -33,12 +33,12 @@ export function findTrashes(dir: string, onProblem: OnProblem): Home[] {
     ).map(({ main, commonDir }) => findHome(main, commonDir, likelyFolder(main)).home);
 }
 
-export function foldersOfTrash(home: Home): string[] {
+export function foldersOfTrash(home: RepoPaths): string[] {
   return [home.commonDir, ...foldersOf(home)];
 }
 
 /** What a command left that was killed while it wrote a record. */
-function dropTempFiles(place: Home): void {
+function dropTempFiles(place: RepoPaths): void {
   for (const name of listDir(adminTrash(place), TEMP_SUFFIX)) {
     const path = `${adminTrash(place)}/${name}`;
     if (isOlder(path, DAY_MS)) remove(path);
@@ -48,7 +48,7 @@ function dropTempFiles(place: Home): void {
 /** Finishes what was cut short and frees what is past the limits. `freed` is how many entries went. */
 export async function sweepTrashes(
   dir: string,
-  places: Home[],
+  places: RepoPaths[],
   dryRun: boolean,
   onNote: (message: string) => void,
 ): Promise<{ freed: number; hasFailed: boolean }> {

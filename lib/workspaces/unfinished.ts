@@ -1,11 +1,11 @@
 // What a move or a kill has left undone in a clone. A command that writes does that first.
 import type { Tree } from "../git/admin.ts";
 import { exists } from "../system/files.ts";
-import { slotOf } from "./clone/layout.ts";
+import { keyOfWorkspace } from "./clone/layout.ts";
 import { repairRepository } from "./clone/locks.ts";
 import type { Repository } from "./clone/repository.ts";
 import { findStrays, followMove } from "./place/follow.ts";
-import { finishSlot, ifSlotIsFree, isUnfinished } from "./remove/finish.ts";
+import { finishWorkspace, ifWorkspaceIsFree, isUnfinished } from "./remove/finish.ts";
 import { readEntries, setAsideDamaged } from "./remove/record.ts";
 
 /** Follows a move, and finishes every workspace's jobs. Call it with no lock held. */
@@ -14,8 +14,8 @@ export async function finishAll(repository: Repository): Promise<void> {
   await repairRepository(repository);
   setAsideDamaged(repository);
   const entries = readEntries(repository, undefined, () => {}).filter(isUnfinished);
-  for (const slot of new Set(entries.map(({ identity }) => slotOf(identity)))) {
-    await ifSlotIsFree(repository, slot, (locked) => finishSlot(locked, slot));
+  for (const slot of new Set(entries.map(({ identity }) => keyOfWorkspace(identity)))) {
+    await ifWorkspaceIsFree(repository, slot, (locked) => finishWorkspace(locked, slot));
   }
 }
 

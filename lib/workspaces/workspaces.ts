@@ -8,7 +8,7 @@ import type { Repository } from "./clone/repository.ts";
 import { ensure, type EnsureOptions, type Workspace } from "./create/ensure.ts";
 import { mentionForeignSetup } from "./create/foreign_setup.ts";
 import { type Diff, diff, type DiffOptions } from "./diff.ts";
-import { findClaim, findSlot, identityAt } from "./find.ts";
+import { findClaim, findWorkspaceKey, identityAt } from "./find.ts";
 import { survey, type WorktreeStatus } from "./list.ts";
 import { type Merge, merge, type MergeOptions } from "./merge/merge.ts";
 import { type Asker, checkVacant, isVacant } from "./occupants.ts";
@@ -119,7 +119,7 @@ export class Workspaces {
     const repository = this.#repository;
     const { stateDir } = repository;
     await finishAll(repository);
-    const result = await merge(repository, await findSlot(repository, workspace), options, {
+    const result = await merge(repository, await findWorkspaceKey(repository, workspace), options, {
       // Landing destroys nothing, so doubt only keeps the workspace.
       checkAtRest: (path) => checkVacant(stateDir, path, { allowsIdle: true, force: true }),
       checkVacant: (path) => checkVacant(stateDir, path),

@@ -20,7 +20,7 @@ export type WorktreeCall =
 async function optionsFor(adapter: Adapter, cwd: string): Promise<EnsureOptions> {
   const { projectSettings, bases, shape } = adapter.worktrees!;
   const roots = new Set([
-    adapter.dialect.projectDir?.(processEnv) ?? cwd,
+    adapter.protocol.projectDir?.(processEnv) ?? cwd,
     findCheckout(cwd)?.root ?? cwd,
     projectOf(cwd),
   ]);

@@ -44,7 +44,7 @@ export async function startAgents(box: Sandbox): Promise<void> {
   if (read.length !== AGENTS) throw new Error(`ls read ${read.length} of ${AGENTS} transcripts`);
 }
 
-export async function witnesses(box: Sandbox, rounds: number): Promise<void> {
+export async function statuses(box: Sandbox, rounds: number): Promise<void> {
   await startAgents(box);
   const ls = {
     name: "ls, 20 live agents, 100 MB of transcript each",

@@ -1,5 +1,5 @@
 // The suite that every adapter runs. A new adapter fails here until it has its row.
-import { bestMatch, dialects, textInReply } from "../../lib/agents/hooks.ts";
+import { bestMatch, protocols, textInReply } from "../../lib/agents/hooks.ts";
 import { toEvent } from "../../lib/agents/read_event.ts";
 import { adapters } from "../../lib/agents/all.ts";
 import { listDir } from "../../lib/system/files.ts";
@@ -170,11 +170,11 @@ function summarise({ kind, paths, command }) {
 }
 
 Deno.test("hooks and commands know the same agents, and each has its row", () => {
-  deepEqual(adapters.map(({ dialect }) => dialect), dialects);
+  deepEqual(adapters.map(({ protocol }) => protocol), protocols);
   deepEqual(adapters.map(({ name }) => name).sort(), Object.keys(ROWS).sort());
 });
 
-for (const { name: agent, dialect, wiring, launch } of adapters) {
+for (const { name: agent, protocol, wiring, launch } of adapters) {
   const row = ROWS[agent];
 
   test(`${agent}: an event carries the tool call, the dialog and the transcript`, async (box) => {
@@ -221,7 +221,7 @@ for (const { name: agent, dialect, wiring, launch } of adapters) {
     const events = (wiring.events ?? ["prompt"]).map((eventName) =>
       toEvent(row.prompt, { env, agent, eventName })
     );
-    ok(events.some((event) => event.kind === "prompt" && dialect.delivery(event)));
+    ok(events.some((event) => event.kind === "prompt" && protocol.delivery(event)));
   });
 
   Deno.test(`${agent}: a prompt or an id that looks like a flag stays a value`, () => {
@@ -245,7 +245,7 @@ for (const { name: agent, dialect, wiring, launch } of adapters) {
           toEvent(payload, { env }),
           toEvent(payload, { env, agent, eventName: line.event }),
         );
-        equal(bestMatch(payload, dialects.toReversed()), agent);
+        equal(bestMatch(payload, protocols.toReversed()), agent);
       }
     },
   );

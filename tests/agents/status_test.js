@@ -1,10 +1,10 @@
 // The records are those of the real clients, less the fields that no witness reads.
 import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 import { check } from "../../scripts/lib/task.ts";
-import { witness as claude } from "../../lib/agents/claude/status.ts";
-import { witness as codex } from "../../lib/agents/codex/status.ts";
-import { witness as copilot } from "../../lib/agents/copilot/status.ts";
-import { witness as gemini } from "../../lib/agents/gemini/status.ts";
+import { statusReader as claude } from "../../lib/agents/claude/status.ts";
+import { statusReader as codex } from "../../lib/agents/codex/status.ts";
+import { statusReader as copilot } from "../../lib/agents/copilot/status.ts";
+import { statusReader as gemini } from "../../lib/agents/gemini/status.ts";
 import { deepEqual, equal } from "../support/assert.js";
 import { posixTest, test } from "../support/box.js";
 
@@ -13,7 +13,7 @@ const SINCE = Date.parse("2026-12-26T09:55:52.018Z");
 const at = (ms) => new Date(SINCE + ms).toISOString();
 
 /** What a witness says of a transcript that was last written `writtenAfter` ms into the state. */
-function statement(box, witness, state, records, writtenAfter = 700, more = {}) {
+function statement(box, statusReader, state, records, writtenAfter = 700, more = {}) {
   const text = records.map((record) => `${JSON.stringify(record)}\n`).join("");
   const transcript = box.write(`${box.home}/session-state/s/events.jsonl`, text);
   Deno.utimeSync(transcript, new Date(), new Date(SINCE + writtenAfter));
@@ -26,7 +26,7 @@ function statement(box, witness, state, records, writtenAfter = 700, more = {}) 
     dialogs: 1,
     ...more,
   };
-  return witness.state({ ...heard, processes: () => new Map() });
+  return statusReader.state({ ...heard, processes: () => new Map() });
 }
 
 const OPEN_QUESTION = { state: "waiting", at: SINCE, asks: QUESTION };

@@ -1,5 +1,5 @@
 import { deepEqual } from "../support/assert.js";
-import { settle } from "../../lib/conversations/merge_status.ts";
+import { mergeStatus } from "../../lib/conversations/merge_status.ts";
 
 const time = (seconds) => new Date(seconds * 1000).toISOString();
 
@@ -26,7 +26,7 @@ for (
 ) {
   Deno.test(`settle: ${behaviour}`, () => {
     const episode = { state: heard, since: time(20), turnAt: time(10), problem: null };
-    const settled = settle(episode, { state, at: at * 1000, ...more }, now * 1000);
+    const settled = mergeStatus(episode, { state, at: at * 1000, ...more }, now * 1000);
     deepEqual([settled.state, settled.since, settled.problem], [
       expected[0],
       time(expected[1]),
@@ -37,7 +37,7 @@ for (
 
 Deno.test("settle: a witness may tell better what an open dialog asks", () => {
   const episode = { state: "waiting", since: time(20), asks: "A question", problem: null };
-  const asks = (testimony) => settle(episode, { at: 20_000, ...testimony }, 21_000).asks;
+  const asks = (testimony) => mergeStatus(episode, { at: 20_000, ...testimony }, 21_000).asks;
   deepEqual(
     [{ state: "waiting", asks: "Which?" }, { state: "waiting" }, { state: "working" }].map(asks),
     ["Which?", "A question", null],

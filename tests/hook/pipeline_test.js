@@ -1,4 +1,4 @@
-import { answer, hear } from "../../lib/hook/pipeline.ts";
+import { buildReply, readAndRecord } from "../../lib/hook/pipeline.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { claudePayload, posixTest, recording, test } from "../support/box.js";
 import { callPlugin } from "../support/replay.js";
@@ -6,8 +6,8 @@ import { callPlugin } from "../support/replay.js";
 const say = (key, text = key) => (_, reply) => reply.sayOnce(key, text);
 
 async function ask(box, advisers, name = "UserPromptSubmit") {
-  const line = await answer(
-    await hear({ stateDir: box.state, payload: claudePayload(name, "s") }),
+  const line = await buildReply(
+    await readAndRecord({ stateDir: box.state, payload: claudePayload(name, "s") }),
     advisers,
   );
   return line && JSON.parse(line).hookSpecificOutput.additionalContext;

@@ -1,6 +1,6 @@
 // Releases run side by side, so each must leave the other's records whole.
 import { dump, load } from "js-yaml";
-import { readTicket } from "../../lib/conversations/launches/launch_record.ts";
+import { readLaunch } from "../../lib/conversations/launches/launch_record.ts";
 import { STATE_FOLDERS } from "../../lib/gc/leftovers.ts";
 import { listDir } from "../../lib/system/files.ts";
 import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
@@ -89,7 +89,7 @@ posixTest("a hook keeps a newer launcher's fields in the ticket", async (box) =>
     until grep -q '"childPid":[0-9]' "$t"; do sleep 0.01; done
     sed 's/^{/{"later":"NEW",/' "$t" >ticket; cp ticket "$t"; talk s; cp "$t" ticket`;
   await box.ok(["open", "n", "--agent=claude"], { env: { SCRIPT } });
-  const { later, redeemedBy } = readTicket(`${box.project}/ticket`);
+  const { later, redeemedBy } = readLaunch(`${box.project}/ticket`);
   deepEqual([later, redeemedBy], ["NEW", "s"]);
 });
 

@@ -1,6 +1,6 @@
 import { deepEqual, equal } from "../support/assert.js";
-import { fateOf } from "../../lib/system/liveness.ts";
-import { parseStamp } from "../../lib/system/boot.ts";
+import { livenessOf } from "../../lib/system/liveness.ts";
+import { parseBootInfo } from "../../lib/system/boot.ts";
 import { parseDirectories } from "../../lib/system/process_details.ts";
 
 const HOUR = 3600;
@@ -54,20 +54,20 @@ for (
       processes: () => hasPs ? table : undefined,
       commandOf: () => command,
     };
-    equal(fateOf(sighting, "bot", system), expected);
+    equal(livenessOf(sighting, "bot", system), expected);
   });
 }
 
 Deno.test("a stamp is read whatever process 1 is called, or if it is hidden", () => {
   const stat = `1 (a) b (c) S ${"0 ".repeat(18)}77 0`;
-  deepEqual(parseStamp(["h", "b", "12.50 3.00", stat]), {
+  deepEqual(parseBootInfo(["h", "b", "12.50 3.00", stat]), {
     host: "h",
     boot: "b",
     space: "77",
     uptime: 12.5,
   });
-  equal(parseStamp(["h", "b", "1 1", ""]).space, "");
-  equal(parseStamp(["", "", "", ""]), undefined);
+  equal(parseBootInfo(["h", "b", "1 1", ""]).space, "");
+  equal(parseBootInfo(["", "", "", ""]), undefined);
 });
 
 Deno.test("working directories are read from find and from lsof", () => {

@@ -3,9 +3,9 @@ import { resolve } from "../../system/path.ts";
 import { lazy } from "../../system/schema.ts";
 import {
   badTimeouts,
-  type Judge,
+  type ConfigCheck,
+  type ParsedSettings,
   parseSettings,
-  type Reading,
   refusal,
   type Setup,
   switchedOff,
@@ -23,13 +23,13 @@ const commonSettings = lazy(() =>
   }))
 );
 
-function readSettings(path: string, { read }: Setup): Reading {
+function readSettings(path: string, { read }: Setup): ParsedSettings {
   const reading = parseSettings(path, read(path), ["byte-order mark"]);
   const issue = commonSettings().safeParse(reading.settings).error?.issues[0];
   return issue ? { path, settings: {}, flaw: `a bad value at ${issue.path.join(".")}` } : reading;
 }
 
-export const judge: Judge = {
+export const judge: ConfigCheck = {
   readsUtf16: true,
   objections(setup) {
     const [user, shared, local] = [

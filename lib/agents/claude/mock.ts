@@ -1,4 +1,4 @@
-import type { Act } from "../mock.ts";
+import type { Mock } from "../mock.ts";
 import { commonPayload, commonReader, type Tools } from "../common/mock.ts";
 import { wiring } from "./wiring.ts";
 
@@ -10,12 +10,12 @@ const TOOLS: Tools = {
   ) => ["Edit", { file_path: path, old_string: "old", new_string: "new", replace_all: false }],
 };
 
-export const act: Act = {
-  payload(scene) {
-    const { moment, session, tool } = scene;
+export const mock: Mock = {
+  payload(mockEvent) {
+    const { moment, session, tool } = mockEvent;
     const name = wiring.moments[moment === "compact" ? "start" : moment];
     return {
-      ...commonPayload(scene, name, TOOLS, {}),
+      ...commonPayload(mockEvent, name, TOOLS, {}),
       transcript_path: `/home/dev/.claude/projects/-project/${session}.jsonl`,
       ...moment === "compact" && { source: "compact" },
       ...name !== wiring.moments.start && { permission_mode: "default" },

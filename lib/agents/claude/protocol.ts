@@ -9,7 +9,7 @@ import {
 } from "../common/hook_protocol.ts";
 import { type EventTable, textOf } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
-import { type AgentDialect, type Caller, Match, type Payload } from "../protocol.ts";
+import { type AgentProtocol, type Caller, Match, type Payload } from "../protocol.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -76,7 +76,7 @@ function invokedSkills({ expansion_type: type, command_name: name }: Payload): s
   return type === "slash_command" && typeof name === "string" ? [name] : [];
 }
 
-export const dialect: AgentDialect = {
+export const protocol: AgentProtocol = {
   name: "claude",
   match: (payload) => "hook_event_name" in payload ? Match.possible : Match.none,
   commandVariables: ({ pid }) => ({ CLAUDE_PID: pid }),

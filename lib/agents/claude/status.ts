@@ -9,9 +9,9 @@ import {
 } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
-import type { Hearsay, Statement, Witness } from "../status.ts";
+import type { ClientStatus, RecordedState, StatusReader } from "../status.ts";
 
-const STATES: Record<string, Statement["state"]> = {
+const STATES: Record<string, ClientStatus["state"]> = {
   busy: "working",
   waiting: "waiting",
   idle: "idle",
@@ -20,12 +20,12 @@ const STATES: Record<string, Statement["state"]> = {
 };
 
 /** The process's status file, while that is about this conversation. */
-function statusOf({ transcript, pid, providerSession }: Hearsay): Payload {
+function statusOf({ transcript, pid, providerSession }: RecordedState): Payload {
   const status = pid ? readObject(resolve(transcript, `../../../sessions/${pid}.json`)) : {};
   return status.sessionId === providerSession ? status : {};
 }
 
-export const witness: Witness = {
+export const statusReader: StatusReader = {
   state(heard) {
     const { status, waitingFor, statusUpdatedAt } = statusOf(heard);
     // That is a menu which the user has opened.

@@ -7,10 +7,10 @@ import { basename, dirname, realPath, resolve } from "../../system/path.ts";
 import { isObject, lazy } from "../../system/schema.ts";
 import {
   type Approval,
-  type Judge,
-  type Objection,
+  type ConfigCheck,
+  type ConfigProblem,
+  type ParsedSettings,
   parseSettings,
-  type Reading,
   refusal,
   type Setup,
   switchedOff,
@@ -90,7 +90,7 @@ function hashOf(event: string, { matcher }: Group, handler: Handler): string {
   return `sha256:${sha256Hex(JSON.stringify(identity, (_key, value) => value ?? undefined))}`;
 }
 
-function readHooks(path: string, text: string | undefined): Reading & { hooks: Hook[] } {
+function readHooks(path: string, text: string | undefined): ParsedSettings & { hooks: Hook[] } {
   const reading = parseSettings(path, text);
   const { success, data, error } = hooksFile().file.safeParse(reading.settings);
   if (!success) {
@@ -115,7 +115,7 @@ function readHooks(path: string, text: string | undefined): Reading & { hooks: H
   return { ...reading, hooks };
 }
 
-function readToml(folder: string): Reading {
+function readToml(folder: string): ParsedSettings {
   const path = resolve(folder, "config.toml");
   try {
     return { path, settings: parse(readText(path) ?? "", { integersAsBigInt: "asNeeded" }) };
@@ -127,7 +127,7 @@ function readToml(folder: string): Reading {
 
 type Standing = Approval["standing"];
 
-function standingOf({ place, hash }: Hook, path: string, { settings }: Reading): Standing {
+function standingOf({ place, hash }: Hook, path: string, { settings }: ParsedSettings): Standing {
   const states = valueAt(settings, "hooks", "state");
   // Codex may have reached the file through other links, or with other slashes.
   const [, alike] =
@@ -145,7 +145,7 @@ function isSameFile(a: string, b: string): boolean {
   return resolve(realPath(dirname(a)), basename(a)) === resolve(realPath(dirname(b)), basename(b));
 }
 
-function unapproved(hooks: { event: string; standing: Standing }[]): Objection[] {
+function unapproved(hooks: { event: string; standing: Standing }[]): ConfigProblem[] {
   const running = hooks.filter(({ standing }) => standing === "approved").map(({ event }) => event);
   const skipped = hooks.filter(({ event }) => !running.includes(event));
   const isPartial = running.length > 0;
@@ -168,7 +168,7 @@ function unapproved(hooks: { event: string; standing: Standing }[]): Objection[]
   });
 }
 
-function objections(setup: Setup): Objection[] {
+function objections(setup: Setup): ConfigProblem[] {
   const { configDir, project, files, read, runsCleat } = setup;
   const user = readToml(configDir);
   const isTrusted =
@@ -194,7 +194,7 @@ function objections(setup: Setup): Objection[] {
   ];
 }
 
-export const judge: Judge = {
+export const judge: ConfigCheck = {
   objections,
   approvals(configDir, path, text) {
     const user = readToml(configDir);

@@ -1,5 +1,5 @@
 import { quote } from "../../system/shell.ts";
-import type { Act } from "../mock.ts";
+import type { Mock } from "../mock.ts";
 import { commonPayload, commonReader, type Tools } from "../common/mock.ts";
 import { wiring } from "./wiring.ts";
 
@@ -13,12 +13,12 @@ const TOOLS: Tools = {
   }],
 };
 
-export const act: Act = {
-  payload(scene) {
-    const { moment, session, tool } = scene;
+export const mock: Mock = {
+  payload(mockEvent) {
+    const { moment, session, tool } = mockEvent;
     const name = moment === "compact" ? "PostCompact" : wiring.moments[moment];
     return {
-      ...commonPayload(scene, name, TOOLS, ""),
+      ...commonPayload(mockEvent, name, TOOLS, ""),
       transcript_path:
         `/home/dev/.codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-${session}.jsonl`,
       model: "gpt-5.5",

@@ -1,17 +1,17 @@
 import type { Adapter } from "../adapter.ts";
-import { dialect } from "./protocol.ts";
+import { protocol } from "./protocol.ts";
 import { judge } from "./config_check.ts";
 import { launch } from "./launch.ts";
 import { wiring } from "./wiring.ts";
-import { witness } from "./status.ts";
+import { statusReader } from "./status.ts";
 
 export const codex: Adapter = {
-  name: dialect.name,
+  name: protocol.name,
   label: "Codex",
-  dialect,
+  protocol,
   wiring,
   launch,
   judge,
   transcripts: () => import("./transcript.ts"),
-  witness,
+  statusReader,
 };

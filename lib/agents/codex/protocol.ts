@@ -7,7 +7,7 @@ import {
 } from "../common/hook_protocol.ts";
 import type { EventTable } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
-import { type AgentDialect, type Caller, Match } from "../protocol.ts";
+import { type AgentProtocol, type Caller, Match } from "../protocol.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -48,7 +48,7 @@ function isUnderDaemon({ env }: Caller): boolean {
   return /^[^:]*\/app-server-daemon\//.test(env("PATH") ?? "");
 }
 
-export const dialect: AgentDialect = {
+export const protocol: AgentProtocol = {
   name: "codex",
   match({ turn_id: turn, transcript_path: transcript, timestamp }) {
     if (turn !== undefined || /[\\/]rollout-[^\\/]*$/.test(String(transcript))) {

@@ -2,10 +2,10 @@ import { variablesOf } from "../../system/process_details.ts";
 import { approvedCommand } from "../common/approval.ts";
 import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
-import type { Hearsay, Statement, Witness } from "../status.ts";
+import type { ClientStatus, RecordedState, StatusReader } from "../status.ts";
 
 /** A failed turn has no hook, and neither has a review. */
-function endedTurn({ transcript, hasSubagents }: Hearsay): Statement | undefined {
+function endedTurn({ transcript, hasSubagents }: RecordedState): ClientStatus | undefined {
   const marks = /"type":"(task_started|task_complete|turn_aborted)"/;
   const last = recordsIn(transcript, "tail", marks).find(({ type }) => type === "event_msg");
   const { type, error } = objectOf(last?.payload);
@@ -16,7 +16,7 @@ function endedTurn({ transcript, hasSubagents }: Hearsay): Statement | undefined
   return { state: "idle", at: timeOf(last!.timestamp), problem };
 }
 
-export const witness: Witness = {
+export const statusReader: StatusReader = {
   state(heard) {
     const ended = endedTurn(heard);
     if (ended && ended.at >= heard.since) return ended;

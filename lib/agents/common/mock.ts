@@ -1,17 +1,17 @@
-import type { Act, Scene } from "../mock.ts";
+import type { Mock, MockEvent } from "../mock.ts";
 import type { Payload } from "../protocol.ts";
 import type { Moment } from "../wiring.ts";
 import { objectOf } from "./client_files.ts";
 
 /** For each kind of call, the tool's name and its input. */
 export type Tools = Record<
-  NonNullable<Scene["tool"]>["kind"],
+  NonNullable<MockEvent["tool"]>["kind"],
   (argument: string) => [string, unknown]
 >;
 
 /** The fields of the protocol that Claude Code introduced. `result` is that of a finished tool. */
 export function commonPayload(
-  { moment, session, cwd, prompt, tool }: Scene,
+  { moment, session, cwd, prompt, tool }: MockEvent,
   name: string,
   tools: Tools,
   result: unknown,
@@ -28,7 +28,7 @@ export function commonPayload(
   };
 }
 
-export function commonReader(names: Record<Moment, string>): Act["read"] {
+export function commonReader(names: Record<Moment, string>): Mock["read"] {
   return (reply, moment) => {
     const output = objectOf(reply.hookSpecificOutput);
     if (output.hookEventName !== names[moment]) return {};

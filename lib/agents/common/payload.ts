@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { Failure, quoted } from "../../system/error.ts";
 import { fields, lazy, type Schema, validate } from "../../system/schema.ts";
 import type { EventKind } from "../../state/conversation.ts";
-import type { Caller, Dialect, Payload } from "../protocol.ts";
+import type { Caller, Payload, Protocol } from "../protocol.ts";
 
 export function badPayload(cause: string): Failure {
   return new Failure("bad_payload", `Cannot use the hook's input: ${cause}`);
@@ -43,6 +43,6 @@ export function textOf(value: unknown): string | undefined {
 }
 
 /** A `textIn` for replies that hold their text in one field. */
-export function textInField(field: string): Dialect["textIn"] {
+export function textInField(field: string): Protocol["textIn"] {
   return (reply) => field in reply ? textOf(reply[field]) ?? "" : undefined;
 }

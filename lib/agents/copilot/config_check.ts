@@ -1,8 +1,8 @@
 import { isInside, realPath, resolve } from "../../system/path.ts";
 import {
   badTimeouts,
-  type Judge,
-  type Objection,
+  type ConfigCheck,
+  type ConfigProblem,
   parseSettings,
   refusal,
   type Setup,
@@ -21,7 +21,7 @@ function isTrusted({ configDir, project, read }: Setup): boolean {
     trustedFolders.some((folder) => isInside(project, realPath(String(folder))));
 }
 
-function objectionsToFile(path: string, setup: Setup): Objection[] {
+function objectionsToFile(path: string, setup: Setup): ConfigProblem[] {
   const reading = parseSettings(path, setup.read(path));
   const { version = 1 } = reading.settings;
   const flaw = version === 1 ? reading.flaw : `the version ${JSON.stringify(version)}`;
@@ -36,7 +36,7 @@ function objectionsToFile(path: string, setup: Setup): Objection[] {
   ];
 }
 
-export const judge: Judge = {
+export const judge: ConfigCheck = {
   objections(setup) {
     const own = setup.files.flatMap((path) => objectionsToFile(path, setup));
     if (!isTrusted(setup)) return [...own, ...untrusted("Copilot CLI", setup)];

@@ -1,4 +1,4 @@
-import type { Act } from "../mock.ts";
+import type { Mock } from "../mock.ts";
 import type { Tools } from "../common/mock.ts";
 
 const TOOLS: Tools = {
@@ -7,7 +7,7 @@ const TOOLS: Tools = {
   edit: (path) => ["edit", { path, old_str: "old", new_str: "new" }],
 };
 
-export const act: Act = {
+export const mock: Mock = {
   payload({ moment, session, cwd, prompt, tool }) {
     const [toolName, toolArgs] = tool ? TOOLS[tool.kind](tool.argument) : [];
     return {

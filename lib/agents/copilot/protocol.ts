@@ -9,7 +9,7 @@ import {
   textOf,
 } from "../common/payload.ts";
 import { type CallOutcome, readToolCall, type ToolTable } from "../common/tools.ts";
-import { type AgentDialect, type Delivery, Match, type Payload } from "../protocol.ts";
+import { type AgentProtocol, type Delivery, Match, type Payload } from "../protocol.ts";
 
 const EVENTS: EventTable = {
   sessionStart: "start",
@@ -126,7 +126,7 @@ function transcriptOf(id: string, payload: Payload, env: Env): string | undefine
     : given;
 }
 
-export const dialect: AgentDialect = {
+export const protocol: AgentProtocol = {
   name: "copilot",
   match(payload) {
     if ("sessionId" in payload) return Match.certain;

@@ -10,12 +10,12 @@ import {
   timeOf,
 } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
-import type { Hearsay, Statement, Witness } from "../status.ts";
+import type { ClientStatus, RecordedState, StatusReader } from "../status.ts";
 
 const MARKS = /"type":"(permission\.(requested|completed)|abort|session\.error|user\.message)"/;
 
 /** What the last of those events in the transcript says. */
-function lastWord({ transcript, state }: Hearsay): Statement | undefined {
+function lastWord({ transcript, state }: RecordedState): ClientStatus | undefined {
   const [last] = recordsIn(transcript, "tail", MARKS);
   const [data, at] = [objectOf(last?.data), timeOf(last?.timestamp)];
   if (last?.type === "permission.completed") {
@@ -29,7 +29,7 @@ function lastWord({ transcript, state }: Hearsay): Statement | undefined {
 }
 
 /** The hook tells only that a question is open. Its text is in the call, until that completes. */
-function openQuestion({ transcript, state, since }: Hearsay): Statement | undefined {
+function openQuestion({ transcript, state, since }: RecordedState): ClientStatus | undefined {
   if (state !== "waiting") return undefined;
   const marks = /"type":"(tool\.execution_\w+|permission\.\w+|user\.message)"/;
   const [last] = recordsIn(transcript, "tail", marks);
@@ -40,10 +40,10 @@ function openQuestion({ transcript, state, since }: Hearsay): Statement | undefi
 }
 
 /** Of dialogs that came together, the next opens with no hook once one is answered. */
-function nextDialog({ transcript, state }: Hearsay): Statement | undefined {
+function nextDialog({ transcript, state }: RecordedState): ClientStatus | undefined {
   if (state === "idle") return undefined;
   const answered = new Map<unknown, number>();
-  let next: Statement | undefined;
+  let next: ClientStatus | undefined;
   for (const { type, data, timestamp } of recordsIn(transcript, "tail", MARKS)) {
     const { requestId, permissionRequest } = objectOf(data);
     if (type === "permission.completed") answered.set(requestId, timeOf(timestamp));
@@ -61,7 +61,7 @@ function nextDialog({ transcript, state }: Hearsay): Statement | undefined {
  * An Esc before the first reply cuts the turn out of the transcript, and after a dismissed dialog the
  * status file misses that. The file was then written since the prompt, yet ends before it.
  */
-function retractedTurn({ transcript, state, since }: Hearsay): Statement | undefined {
+function retractedTurn({ transcript, state, since }: RecordedState): ClientStatus | undefined {
   if (state !== "working") return undefined;
   // Taken before the read, so that a record which lands in between is no sign of a cut.
   const writtenAt = fileInfo(transcript)?.mtime?.getTime() ?? 0;
@@ -72,7 +72,7 @@ function retractedTurn({ transcript, state, since }: Hearsay): Statement | undef
   return isCut ? { state: "idle", at: writtenAt } : undefined;
 }
 
-export const witness: Witness = {
+export const statusReader: StatusReader = {
   state(heard) {
     const word = lastWord(heard);
     if (word?.state === "idle" && word.at >= heard.since) return word;

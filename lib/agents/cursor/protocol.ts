@@ -8,7 +8,7 @@ import {
   textOf,
 } from "../common/payload.ts";
 import { type CallOutcome, readToolCall, type ToolTable } from "../common/tools.ts";
-import { type AgentDialect, Match } from "../protocol.ts";
+import { type AgentProtocol, Match } from "../protocol.ts";
 
 const EVENTS: EventTable = {
   sessionStart: "start",
@@ -51,7 +51,7 @@ function nativeName(name: string | null | undefined): string | undefined {
   return name ? name[0].toLowerCase() + name.slice(1) : undefined;
 }
 
-export const dialect: AgentDialect = {
+export const protocol: AgentProtocol = {
   name: "cursor",
   match: (payload) => "cursor_version" in payload ? Match.certain : Match.none,
   alsoRuns: "claude",

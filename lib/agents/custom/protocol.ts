@@ -7,7 +7,7 @@ import {
   textOf,
 } from "../common/payload.ts";
 import { readToolCall, type ToolTable } from "../common/tools.ts";
-import type { Dialect } from "../protocol.ts";
+import type { Protocol } from "../protocol.ts";
 
 export const EVENTS: EventTable = {
   start: "start",
@@ -44,7 +44,7 @@ const TOOLS = {
 } satisfies ToolTable;
 
 /** cleat's own event JSON, which home-made agents send. */
-export const custom: Dialect = {
+export const custom: Protocol = {
   toEvent(payload, caller) {
     const fields = parsePayload(schema, payload);
     const name = caller.eventName ?? fields.event;

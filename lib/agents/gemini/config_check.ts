@@ -1,7 +1,7 @@
 import { resolve } from "../../system/path.ts";
 import {
+  type ConfigCheck,
   disabledBy,
-  type Judge,
   ownHandlers,
   parseSettings,
   refusal,
@@ -9,7 +9,7 @@ import {
   valueAt,
 } from "../config_check.ts";
 
-export const judge: Judge = {
+export const judge: ConfigCheck = {
   objections({ configDir, project, read, runsCleat }) {
     const paths = [resolve(configDir, "settings.json"), resolve(project, ".gemini/settings.json")];
     const layers = [...new Set(paths)].map((path) => parseSettings(path, read(path), ["comment"]));

@@ -1,4 +1,4 @@
-import type { Act } from "../mock.ts";
+import type { Mock } from "../mock.ts";
 import { commonPayload, type Tools } from "../common/mock.ts";
 import { objectOf } from "../common/client_files.ts";
 import { wiring } from "./wiring.ts";
@@ -16,12 +16,12 @@ const TOOLS: Tools = {
   }],
 };
 
-export const act: Act = {
-  payload(scene) {
-    const { moment, session } = scene;
+export const mock: Mock = {
+  payload(mockEvent) {
+    const { moment, session } = mockEvent;
     const name = moment === "compact" ? "PreCompress" : wiring.moments[moment];
     return {
-      ...commonPayload(scene, name, TOOLS, { llmContent: "", returnDisplay: "" }),
+      ...commonPayload(mockEvent, name, TOOLS, { llmContent: "", returnDisplay: "" }),
       transcript_path: `/home/dev/.gemini/tmp/project/chats/session-${session}.jsonl`,
       timestamp: new Date().toISOString(),
       ...moment === "compact" && { trigger: "manual" },

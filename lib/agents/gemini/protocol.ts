@@ -8,7 +8,7 @@ import {
   readToolCall,
   type ToolTable,
 } from "../common/tools.ts";
-import { type AgentDialect, Match, type Payload } from "../protocol.ts";
+import { type AgentProtocol, Match, type Payload } from "../protocol.ts";
 import type { AgentEvent } from "../event.ts";
 
 const EVENTS: EventTable = {
@@ -46,7 +46,7 @@ function dialogOf({ details, message }: Payload, place: Place): Pick<AgentEvent,
   return { tool, asks: describeCall({ ...tool, name: tool.kind === "shell" ? "Shell" : "Edit" }) };
 }
 
-export const dialect: AgentDialect = {
+export const protocol: AgentProtocol = {
   name: "gemini",
   match: (payload) =>
     "timestamp" in payload && "session_id" in payload &&

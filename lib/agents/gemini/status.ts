@@ -2,12 +2,12 @@ import { approvedCommand } from "../common/approval.ts";
 import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
 import { questionIn } from "../common/tools.ts";
-import type { Hearsay, Statement, Witness } from "../status.ts";
+import type { ClientStatus, RecordedState, StatusReader } from "../status.ts";
 
 /** The raw lines count: a later patch takes a cancellation out of the conversation. */
-function endedTurn({ transcript }: Hearsay): Statement | undefined {
+function endedTurn({ transcript }: RecordedState): ClientStatus | undefined {
   const records = recordsIn(transcript, "tail", /"type":"(info|error)"/);
-  return firstOf<Statement>(records, ({ type, content, timestamp }) => {
+  return firstOf<ClientStatus>(records, ({ type, content, timestamp }) => {
     const text = textOfContent(content) ?? "";
     const at = timeOf(timestamp);
     if (type === "info" && text === "Request cancelled.") return { state: "idle", at };
@@ -17,7 +17,7 @@ function endedTurn({ transcript }: Hearsay): Statement | undefined {
 }
 
 /** The hook tells only that a question is open. Its text is in the last call, until that is answered. */
-function openQuestion({ transcript, state, since }: Hearsay): Statement | undefined {
+function openQuestion({ transcript, state, since }: RecordedState): ClientStatus | undefined {
   if (state !== "waiting") return undefined;
   const [last] = recordsIn(transcript, "tail", /"type":"(user|gemini)"/);
   const calls = Array.isArray(last?.toolCalls) ? last.toolCalls.map(objectOf) : [];
@@ -27,7 +27,7 @@ function openQuestion({ transcript, state, since }: Hearsay): Statement | undefi
   return asks ? { state: "waiting", at: since, asks } : undefined;
 }
 
-export const witness: Witness = {
+export const statusReader: StatusReader = {
   state(heard) {
     const ended = endedTurn(heard);
     if (ended && ended.at >= heard.since) return ended;

@@ -1,10 +1,10 @@
 import { resolve } from "../../system/path.ts";
-import { disabledBy, type Judge, parseSettings, refusal } from "../config_check.ts";
+import { type ConfigCheck, disabledBy, parseSettings, refusal } from "../config_check.ts";
 
 /** The plugin's export, down to its closing bracket. Nothing here parses JavaScript. */
 const WHOLE_EXPORT = /^export const Cleat\b[^]*^\};/m;
 
-export const judge: Judge = {
+export const judge: ConfigCheck = {
   objections({ configDir, project, env, files, read }) {
     const configs = [...new Set([configDir, project, resolve(project, ".opencode")])]
       .flatMap((folder) => [resolve(folder, "opencode.json"), resolve(folder, "opencode.jsonc")])

@@ -1,5 +1,5 @@
 // What cleat's plugin sends, and what it takes from a reply.
-import type { Act } from "../mock.ts";
+import type { Mock } from "../mock.ts";
 import type { Tools } from "../common/mock.ts";
 
 const TOOLS: Tools = {
@@ -8,7 +8,7 @@ const TOOLS: Tools = {
   edit: (filePath) => ["edit", { filePath, oldString: "old", newString: "new" }],
 };
 
-export const act: Act = {
+export const mock: Mock = {
   payload({ moment, session, cwd, prompt, tool }) {
     const [name, args] = tool ? TOOLS[tool.kind](tool.argument) : [];
     const isBefore = moment === "before-tool";

@@ -1,13 +1,13 @@
 import type { Adapter } from "../adapter.ts";
-import { dialect } from "./protocol.ts";
+import { protocol } from "./protocol.ts";
 import { judge } from "./config_check.ts";
 import { launch } from "./launch.ts";
 import { wiring } from "./wiring.ts";
 
 export const opencode: Adapter = {
-  name: dialect.name,
+  name: protocol.name,
   label: "opencode",
-  dialect,
+  protocol,
   wiring,
   launch,
   judge,

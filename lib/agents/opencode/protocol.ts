@@ -4,7 +4,7 @@ import { type Env, homeDir } from "../../system/platform.ts";
 import { isObject } from "../../system/schema.ts";
 import { readToolCall, type ToolTable } from "../common/tools.ts";
 import { custom } from "../custom/protocol.ts";
-import { type AgentDialect, Match } from "../protocol.ts";
+import { type AgentProtocol, Match } from "../protocol.ts";
 
 const TOOLS: ToolTable = {
   bash: ["shell", "command", "workdir"],
@@ -22,7 +22,7 @@ export function databaseOf(env: Env): string | undefined {
   return data && resolve(data, "opencode", env("OPENCODE_DB") ?? "opencode.db");
 }
 
-export const dialect: AgentDialect = {
+export const protocol: AgentProtocol = {
   ...custom,
   name: "opencode",
   match: ({ agent }) => agent === "opencode" ? Match.certain : Match.none,

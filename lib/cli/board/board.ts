@@ -2,8 +2,8 @@ import { asFailure } from "../../system/error.ts";
 import { processEnv } from "../../system/platform.ts";
 import { after } from "../../system/time.ts";
 import { ownSocket } from "../../terminals/tmux.ts";
-import { publicEpisode, type Reading } from "../../conversations/episodes/episode.ts";
-import { goTo, type Traveller } from "../../jobs/go.ts";
+import { type ListedEpisode, publicEpisode } from "../../conversations/episodes/episode.ts";
+import { type GoOptions, goTo } from "../../jobs/go.ts";
 import { lastReply } from "../../conversations/list.ts";
 import { withCollisions } from "../../watch/collisions.ts";
 import { type Filter, selectEpisodes, whatOf } from "../../watch/listing.ts";
@@ -31,21 +31,21 @@ const MOVES: Record<string, number> = {
 /** With Ctrl-C and Ctrl-D. */
 const QUIT = ["q", "\x1b", "\x03", "\x04"];
 
-function detailOf(episode: Reading | undefined): string {
+function detailOf(episode: ListedEpisode | undefined): string {
   if (!episode) return "";
   const { summary, ...fields } = publicEpisode(episode);
   return whatOf({ ...fields, summary: null }) ?? lastReply(episode) ?? summary ?? "";
 }
 
 /** The list that follows every change, and takes the user to the episode that is selected. */
-export async function runBoard(dir: string, filter: Filter, traveller: Traveller): Promise<void> {
+export async function runBoard(dir: string, filter: Filter, traveller: GoOptions): Promise<void> {
   let message = "";
   const watcher = new Watcher(dir, (problem) => {
     // The board shows how things stand, and not how they got there.
     if (problem.code !== "missed_changes") message = problem.message;
   });
   const render = openTable();
-  let listed: Reading[] = [];
+  let listed: ListedEpisode[] = [];
   let [index, chosen] = [0, ""];
 
   const draw = () =>
@@ -70,7 +70,7 @@ export async function runBoard(dir: string, filter: Filter, traveller: Traveller
   const terminal: FullScreen = new FullScreen(draw);
 
   /** Resolves to whether the board has done its job. */
-  const go = async (episode: Reading): Promise<boolean> => {
+  const go = async (episode: ListedEpisode): Promise<boolean> => {
     const trip = await goTo(dir, episode, { ...traveller, note: (text) => message = text });
     message = [trip.message, message].filter(Boolean).join(". ");
     if (trip.takeOver) {

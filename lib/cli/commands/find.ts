@@ -2,7 +2,7 @@ import { adapters, requireAdapter } from "../../agents/all.ts";
 import { projectOf } from "../../git/checkout.ts";
 import { commandLine, shellOf } from "../../system/shell.ts";
 import { printable } from "../../system/text.ts";
-import { type Finding, search } from "../../search/search.ts";
+import { search, type SearchHit } from "../../search/search.ts";
 import { noTranscript } from "../../conversations/transcripts.ts";
 import { fit } from "../cells.ts";
 import { command, text, timeSpan } from "../command.ts";
@@ -11,7 +11,7 @@ import { programToPrint } from "../program.ts";
 import { paint, screen, table } from "../table.ts";
 import { age, tilde } from "../words.ts";
 
-type Row = Finding & { command: string };
+type Row = SearchHit & { command: string };
 
 function render(rows: Row[]): string[] {
   if (!rows.length) return ["No conversation has all of those words."];

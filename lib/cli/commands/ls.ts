@@ -1,4 +1,4 @@
-import type { Reading } from "../../conversations/episodes/episode.ts";
+import type { ListedEpisode } from "../../conversations/episodes/episode.ts";
 import { summarised } from "../../conversations/list.ts";
 import { openEpisodes } from "../../conversations/lookup.ts";
 import { resumable } from "../../conversations/resumable.ts";
@@ -7,7 +7,7 @@ import { type OnProblem, usage } from "../../system/error.ts";
 import { currentDirectory } from "../../system/path.ts";
 import { printable } from "../../system/text.ts";
 import { sleep } from "../../system/time.ts";
-import { type ListedEpisode, withCollisions } from "../../watch/collisions.ts";
+import { type EpisodeWithCollisions, withCollisions } from "../../watch/collisions.ts";
 import { selectEpisodes, STATUSES, statusOf } from "../../watch/listing.ts";
 import { runBoard } from "../board/board.ts";
 import { fit } from "../cells.ts";
@@ -27,7 +27,7 @@ interface Flags {
 
 const REDRAW_MS = 1000;
 
-function render(listed: ListedEpisode[], all: Reading[]): string[] {
+function render(listed: EpisodeWithCollisions[], all: ListedEpisode[]): string[] {
   if (listed.length) return openTable()(listed);
   if (all.length) return [`No open conversation matches. \`cleat ls\` shows all ${all.length}.`];
   return [
@@ -43,7 +43,7 @@ function hint(count: number): string[] {
   return count ? ["", fit(text, screen().columns)] : [];
 }
 
-function printCount(context: Context, listed: Reading[]): void {
+function printCount(context: Context, listed: ListedEpisode[]): void {
   const counts = STATUSES.map((status) =>
     [status, listed.filter((e) => statusOf(e) === status).length] as const
   );

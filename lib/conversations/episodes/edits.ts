@@ -36,7 +36,7 @@ export type Edits = RecordOf<typeof RECORD>;
 export type Editor = Edits["editors"][number];
 
 const expiry: Folder["expiry"] = {
-  isSpare: (path) => isOlder(path, RECENT_MS),
+  canDelete: (path) => isOlder(path, RECENT_MS),
   lock: (dir, path) => lockOf(dir, basename(path).split(".")[0]),
 };
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { stampSchema } from "../../system/boot.ts";
+import { bootSchema } from "../../system/boot.ts";
 import { fields, lazy, openEnum, openObject } from "../../system/schema.ts";
 import { newRecord, recordKind, type RecordOf } from "../../state/record.ts";
 
@@ -72,7 +72,7 @@ export type Opening = RecordOf<typeof OPENING>;
 export const EPISODE = recordKind(1, (field) => {
   const { text, textOrNull, numberOrNull, textsOrEmpty, flagOrFalse } = field;
   const state = openEnum<EpisodeState>();
-  const stamp = z._default(z.nullable(stampSchema()), null);
+  const stamp = z._default(z.nullable(bootSchema()), null);
   const otherProcess = openObject({
     id: text,
     pid: numberOrNull,
@@ -128,7 +128,7 @@ export type EpisodeRecord = RecordOf<typeof EPISODE>;
 export type OtherProcess = EpisodeRecord["others"][number];
 
 /** A record with what a reader has found out. It is never written. */
-export interface Reading extends EpisodeRecord {
+export interface ListedEpisode extends EpisodeRecord {
   summary?: string | null;
   /** Its process cannot be seen from here, so it may run even if it is `lost`. */
   isElsewhere?: boolean;
@@ -158,7 +158,7 @@ export function fromOpening(opening: Opening): EpisodeRecord {
 }
 
 /** The promised fields, and no others. */
-export function publicEpisode(record: Reading): Episode {
+export function publicEpisode(record: ListedEpisode): Episode {
   const { id, agent, providerSession, state, name, title, cwd } = record;
   const { startedAt, lastSeenAt, endedAt, endReason, continues } = record;
   return {

@@ -1,5 +1,5 @@
 import type { EventKind } from "../../state/conversation.ts";
-import type { Stamp } from "../../system/boot.ts";
+import type { BootInfo } from "../../system/boot.ts";
 import type { EpisodeRecord } from "./episode.ts";
 
 /** What an event means for an episode. */
@@ -27,7 +27,7 @@ export interface EpisodeEvent {
   cleared?: EpisodeRecord;
   /** The conversation that a launched agent has left for this new one, where no pid ties them. */
   follows?: string;
-  stamp?: Stamp;
+  stamp?: BootInfo;
   asks?: string;
   /** Why the turn that stops has failed. */
   problem?: string;

@@ -33,7 +33,7 @@ const CONTINUED = '{"continued":true}';
 export const JOURNAL: Folder = {
   name: "journal",
   suffix: ".jsonl",
-  expiry: { isSpare: (path, { retentionMs }) => isOlder(path, retentionMs), lock: journalLock },
+  expiry: { canDelete: (path, { retentionMs }) => isOlder(path, retentionMs), lock: journalLock },
 };
 
 function journalLock(dir: string): string {

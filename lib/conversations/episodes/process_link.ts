@@ -24,7 +24,7 @@ export const PROCESS_LINKS: Folder = {
   suffix: ".json",
   read: readLink,
   expiry: {
-    isSpare: (path, { processes, retentionMs }) =>
+    canDelete: (path, { processes, retentionMs }) =>
       !processes?.has(pidOf(path)) && isOlder(path, Math.min(DAY_MS, retentionMs)) &&
       readLink(path) !== undefined,
     lock: (dir, path) => linkLock(dir, pidOf(path)),

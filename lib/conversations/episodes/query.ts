@@ -6,7 +6,7 @@ import { compareText } from "../../system/text.ts";
 import { DAY_MS } from "../../system/time.ts";
 import { directoriesOf, filesIn, folderPath, isStray } from "../../state/folder.ts";
 import { yaml } from "../../state/yaml.ts";
-import { type EpisodeRecord, fromOpening, type Reading } from "./episode.ts";
+import { type EpisodeRecord, fromOpening, type ListedEpisode } from "./episode.ts";
 import { isEpisodeId, isShortId, monthOf, monthOfId, shortId, timeOfId } from "./episode_id.ts";
 import { inOtherProcess, withLiveness } from "./liveness.ts";
 import {
@@ -50,8 +50,8 @@ function activityBehind(dir: string, path: string): EpisodeRecord | undefined {
 }
 
 /** An open episode has two records, and either one will do if the other is damaged. */
-function readOpen(dir: string, path: string, onProblem?: OnProblem): Reading | undefined {
-  const ifOpen = (episode?: Reading) =>
+function readOpen(dir: string, path: string, onProblem?: OnProblem): ListedEpisode | undefined {
+  const ifOpen = (episode?: ListedEpisode) =>
     episode && episode.state !== "closed" && !hasClosed(dir, episode.id) ? episode : undefined;
   const usual = tolerate(() => {}, () => usualActivity(dir, path));
   if (usual) return ifOpen(usual);
@@ -87,7 +87,7 @@ function stillHeld(
   key: string,
   system: System,
   onProblem?: OnProblem,
-): Reading | undefined {
+): ListedEpisode | undefined {
   const last = tolerate(onProblem, () => readEpisode(activityPath(dir, key)));
   return last?.state === "closed" ? inOtherProcess(last, system) : undefined;
 }
@@ -97,8 +97,8 @@ export function listOpen(
   dir: string,
   onProblem?: OnProblem,
   system: System = lookAtSystem(),
-): Reading[] {
-  const byId = new Map<string, Reading>();
+): ListedEpisode[] {
+  const byId = new Map<string, ListedEpisode>();
   for (const path of filesIn(dir, OPEN)) {
     // An id may begin like a stray file, so only one that cannot be read counts as such.
     const episode = readOpen(dir, path, isStray(basename(path)) ? () => {} : onProblem);
@@ -120,7 +120,7 @@ export function openEpisodeOf(
   dir: string,
   conversation: Conversation,
   onProblem?: OnProblem,
-): Reading | undefined {
+): ListedEpisode | undefined {
   const system = lookAtSystem();
   const found = openPaths(dir, conversation).flatMap((path) =>
     readOpen(dir, path, onProblem) ?? []
@@ -199,14 +199,18 @@ export function listInterrupted(dir: string, onProblem?: OnProblem): EpisodeReco
 }
 
 /** The ids that end in `short`. An open episode's hides those of history, which takes long to list. */
-function idsEndingIn(dir: string, short: string, open: Reading[]): string[] {
+function idsEndingIn(dir: string, short: string, open: ListedEpisode[]): string[] {
   const isMeant = (id: string) => shortId(id) === short;
   const ids = open.map(({ id }) => id).filter(isMeant);
   return ids.length ? ids : closedBefore(dir, Date.now() + 366 * DAY_MS).filter(isMeant);
 }
 
 /** The one episode, open or closed, whose id starts with `text`, or has it as its short form. */
-export function findById(dir: string, text: string, onProblem?: OnProblem): Reading | undefined {
+export function findById(
+  dir: string,
+  text: string,
+  onProblem?: OnProblem,
+): ListedEpisode | undefined {
   if (!text) return undefined;
   const open = listOpen(dir, onProblem);
   const short = isShortId(text) ? idsEndingIn(dir, text, open) : [];

@@ -55,7 +55,7 @@ export const SHARED: Folder = {
   name: "shared",
   suffix: "",
   expiry: {
-    isSpare: (path, { processes }) => {
+    canDelete: (path, { processes }) => {
       const { others = [] } = readEpisode(activityPath(dirname(dirname(path)), basename(path))) ??
         {};
       return isOlder(path, DAY_MS) && !others.some(({ pid }) => processes?.has(pid!) ?? true);

@@ -1,4 +1,4 @@
-import type { Stamp } from "../../system/boot.ts";
+import type { BootInfo } from "../../system/boot.ts";
 import { type EpisodeRecord, fromOpening, isLive, type OtherProcess } from "./episode.ts";
 import type { EpisodeEvent } from "./event.ts";
 import { MAX_SUBAGENTS, turnAfter } from "./turn.ts";
@@ -132,7 +132,7 @@ function othersBeside(episode: EpisodeRecord, pid: EpisodeEvent["pid"]): OtherPr
 }
 
 /** The stamp belongs to the pid. A hook that is written with the library brings none. */
-function stampAfter({ pid, stamp }: EpisodeRecord, event: EpisodeEvent): Stamp | null {
+function bootInfoAfter({ pid, stamp }: EpisodeRecord, event: EpisodeEvent): BootInfo | null {
   if (pid !== null && !event.pid) return stamp;
   return event.stamp ?? (event.pid === pid && event.kind !== "start" ? stamp : null);
 }
@@ -149,7 +149,7 @@ function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): Epis
     lastSeenAt: later(episode, now),
     launchDir: episode.launchDir ?? cwd,
     pid: event.pid ?? episode.pid ?? event.launchedPid ?? null,
-    stamp: stampAfter(episode, event),
+    stamp: bootInfoAfter(episode, event),
     others: event.pid ? othersBeside(episode, event.pid) : episode.others,
     isStopping: episode.isStopping && !isPrompt,
     hadTerminal: episode.hadTerminal || event.hasTerminal === true,

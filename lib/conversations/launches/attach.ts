@@ -1,18 +1,22 @@
 import type { AgentEvent } from "../../agents/event.ts";
-import { dialectOf } from "../../agents/hooks.ts";
+import { protocolOf } from "../../agents/hooks.ts";
 import { processEnv } from "../../system/platform.ts";
 import type { EpisodeEvent } from "../episodes/event.ts";
 import { bindName } from "../names/bind.ts";
-import { amendTicket, type Ticket, ticketOrSetAside, ticketPath } from "./launch_record.ts";
+import { amendLaunch, launchOrSetAside, launchPath, type LaunchRecord } from "./launch_record.ts";
 
 /** An agent that the launched one starts inherits the ticket with the rest of the environment. */
-function isLaunched({ agent, ownerPid }: Ticket, event: AgentEvent): boolean {
-  const variable = dialectOf(agent).shellVariable;
+function isLaunched({ agent, ownerPid }: LaunchRecord, event: AgentEvent): boolean {
+  const variable = protocolOf(agent).shellVariable;
   if (agent !== event.agent || (variable && processEnv(variable))) return false;
   return !ownerPid || !event.pid || ownerPid === event.pid;
 }
 
-async function spend(dir: string, ticket: Ticket, event: AgentEvent): Promise<Partial<Ticket>> {
+async function spend(
+  dir: string,
+  ticket: LaunchRecord,
+  event: AgentEvent,
+): Promise<Partial<LaunchRecord>> {
   if (ticket.redeemedBy !== null || !isLaunched(ticket, event)) return {};
   const { agent, key, cwd, args, headlessArgs, resumes, replaces } = ticket;
   const { providerSession: token, kind } = event;
@@ -36,7 +40,7 @@ async function spend(dir: string, ticket: Ticket, event: AgentEvent): Promise<Pa
 const MAX_FOLLOWERS = 8;
 
 /** What an event changes about which conversation the launched agent is in. */
-function move(ticket: Ticket, event: AgentEvent): Partial<Ticket> | undefined {
+function move(ticket: LaunchRecord, event: AgentEvent): Partial<LaunchRecord> | undefined {
   const { current, resumes, seen, followers } = ticket;
   const { providerSession: token, kind, source = "" } = event;
   if (!isLaunched(ticket, event) || token === current) return undefined;
@@ -50,15 +54,15 @@ function move(ticket: Ticket, event: AgentEvent): Partial<Ticket> | undefined {
 }
 
 /** Shows a top-level start, prompt or end to the launch's ticket, and returns what that adds to it. */
-export async function redeem(
+export async function attachToLaunch(
   dir: string,
   id: string,
   event: AgentEvent,
 ): Promise<Pick<EpisodeEvent, "reason" | "launchedPid" | "follows">> {
-  const path = ticketPath(dir, id);
-  let ticket = await ticketOrSetAside(dir, path);
+  const path = launchPath(dir, id);
+  let ticket = await launchOrSetAside(dir, path);
   if (ticket && (ticket.redeemedBy === null || move(ticket, event))) {
-    ticket = await amendTicket(dir, path, async (old) => ({
+    ticket = await amendLaunch(dir, path, async (old) => ({
       ...move(old, event),
       ...await spend(dir, old, event),
     }));
@@ -70,7 +74,7 @@ export async function redeem(
   if (kind === "start") {
     const left = ticket.current ?? ticket.resumes;
     // Where the process ties the two conversations, only `/clear` hands a name on.
-    const isTied = dialectOf(event.agent).oneConversationPerProcess && event.source !== "clear";
+    const isTied = protocolOf(event.agent).oneConversationPerProcess && event.source !== "clear";
     return isFollower && left && left !== token && !isTied ? { follows: left } : {};
   }
   const isOwn = isFollower || ticket.redeemedBy === token;

@@ -6,7 +6,7 @@ import { isLive } from "../episodes/episode.ts";
 import { shortId } from "../episodes/episode_id.ts";
 import { openEpisodeOf } from "../episodes/query.ts";
 import { type NameKey, namePath, readName } from "../names/records.ts";
-import { listTickets, type Ticket } from "./launch_record.ts";
+import { type LaunchRecord, listLaunches } from "./launch_record.ts";
 
 function goThere(which: string): string {
   return `Go there with \`${commandLine("posix", ["cleat", "go", which])}\`, or wait until it ends`;
@@ -21,12 +21,12 @@ async function holding<T>(
   dir: string,
   parts: string[],
   what: string,
-  isHolder: (ticket: Ticket) => boolean,
+  isHolder: (ticket: LaunchRecord) => boolean,
   work: () => Promise<T>,
 ): Promise<T> {
   const lock = tryLock(`${dir}/locks/launches/${safeFileName(...parts)}`);
   if (!lock) {
-    const holder = listTickets(dir).find(isHolder);
+    const holder = listLaunches(dir).find(isHolder);
     const who = holder &&
       `${holder.agent} (pid ${holder.childPid ?? holder.launcherPid}, in ${holder.cwd})`;
     throw busy(what, who ?? "a cleat that has just started", goThere(parts.at(-1)!));
@@ -49,7 +49,7 @@ export function holdName<T>(
   handOvers: number = readName(namePath(dir, key))?.handOvers ?? 0,
 ): Promise<T> {
   const { project, name } = key;
-  const isHolder = ({ key }: Ticket) => key?.name === name && key.project === project;
+  const isHolder = ({ key }: LaunchRecord) => key?.name === name && key.project === project;
   const kind = handOvers ? `name-${handOvers}` : "name";
   return holding(dir, [kind, project, name], `The name ${quoted(name)}`, isHolder, work);
 }

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
 import { tolerate } from "../../system/error.ts";
-import { type Fate, fateOf, lookAtSystem, type System } from "../../system/liveness.ts";
+import { type Liveness, livenessOf, lookAtSystem, type System } from "../../system/liveness.ts";
 import { safeFileName } from "../../system/file_name.ts";
 import { exists } from "../../system/files.ts";
-import { stampSchema } from "../../system/boot.ts";
+import { bootSchema } from "../../system/boot.ts";
 import { pooledLock, withLock } from "../../system/lock.ts";
 import { basename } from "../../system/path.ts";
 import { openEnum, openObject } from "../../system/schema.ts";
@@ -17,10 +17,10 @@ import {
   writeRecord,
 } from "../../state/record.ts";
 
-export const TICKET_VARIABLE = "CLEAT_TICKET";
+export const LAUNCH_VARIABLE = "CLEAT_TICKET";
 
 /** One launch of an agent. The launcher and the agent's hooks talk through it. */
-export const TICKET = recordKind(1, (field) => {
+export const LAUNCH = recordKind(1, (field) => {
   const { text, texts, number, textOrNull, numberOrNull, textsOrEmpty, flagOrFalse } = field;
   return {
     agent: text,
@@ -48,7 +48,7 @@ export const TICKET = recordKind(1, (field) => {
     current: textOrNull,
     /** The latest conversations that the agent began in place of an earlier one, as by `/clear`. */
     followers: textsOrEmpty,
-    stamp: z._default(z.nullable(stampSchema()), null),
+    stamp: z._default(z.nullable(bootSchema()), null),
     /** The prompt was an argument, and no event will tell of it. */
     bindsAtStart: flagOrFalse,
     /** The launcher was told to stop, so the end that follows is not the user's. */
@@ -56,71 +56,74 @@ export const TICKET = recordKind(1, (field) => {
   };
 });
 
-export type Ticket = RecordOf<typeof TICKET>;
+export type LaunchRecord = RecordOf<typeof LAUNCH>;
 
-export const TICKETS: Folder = {
+export const LAUNCHES: Folder = {
   name: "tickets",
   suffix: ".json",
-  read: readTicket,
-  expiry: { isSpare },
+  read: readLaunch,
+  expiry: { canDelete },
 };
 
 /** The conversation that the launched agent is in, as far as is known. */
-export function conversationOf({ current, redeemedBy, resumes }: Ticket): string | null {
+export function conversationOf({ current, redeemedBy, resumes }: LaunchRecord): string | null {
   return current ?? redeemedBy ?? resumes;
 }
 
 /** What has become of the launched agent, or of the launcher until it has started one. */
-export function fateOfLaunch(ticket: Ticket, system: System): Fate {
+export function livenessOfLaunch(ticket: LaunchRecord, system: System): Liveness {
   const { agent, childPid, launcherPid, createdAt: lastSeenAt, stamp } = ticket;
-  return fateOf({ pid: childPid ?? launcherPid, lastSeenAt, stamp }, agent, system);
+  return livenessOf({ pid: childPid ?? launcherPid, lastSeenAt, stamp }, agent, system);
 }
 
 /** Whether the launch was killed before it could tidy up. */
-function isSpare(path: string, { processes, retentionMs }: Sweeping): boolean {
-  const ticket = readTicket(path);
+function canDelete(path: string, { processes, retentionMs }: Sweeping): boolean {
+  const ticket = readLaunch(path);
   if (!ticket) return false;
-  const fate = fateOfLaunch(ticket, lookAtSystem());
+  const fate = livenessOfLaunch(ticket, lookAtSystem());
   if (fate === "alive") return false;
   if (fate !== "gone") return Date.now() - Date.parse(ticket.createdAt) > retentionMs;
   return ![ticket.childPid, ticket.ownerPid].some((pid) => processes?.has(pid ?? -1));
 }
 
-export function ticketPath(dir: string, id: string): string {
-  return fileIn(dir, TICKETS, safeFileName(id));
+export function launchPath(dir: string, id: string): string {
+  return fileIn(dir, LAUNCHES, safeFileName(id));
 }
 
-export function readTicket(path: string): Ticket | undefined {
-  return readRecord(path, TICKET);
+export function readLaunch(path: string): LaunchRecord | undefined {
+  return readRecord(path, LAUNCH);
 }
 
-function ticketLock(dir: string, path: string): string {
+function launchLock(dir: string, path: string): string {
   return pooledLock(`${dir}/locks/tickets`, basename(path));
 }
 
 /** Changes a ticket under its lock, if it still exists, and resolves to the result. */
-export function amendTicket(
+export function amendLaunch(
   dir: string,
   path: string,
-  change: (ticket: Ticket) => Partial<Ticket> | Promise<Partial<Ticket>>,
-): Promise<Ticket | undefined> {
-  return withLock(ticketLock(dir, path), async () => {
-    const old = orSetAside(path, () => readTicket(path));
+  change: (ticket: LaunchRecord) => Partial<LaunchRecord> | Promise<Partial<LaunchRecord>>,
+): Promise<LaunchRecord | undefined> {
+  return withLock(launchLock(dir, path), async () => {
+    const old = orSetAside(path, () => readLaunch(path));
     const ticket = old && { ...old, ...await change(old) };
-    if (ticket) writeRecord(path, TICKET, ticket);
+    if (ticket) writeRecord(path, LAUNCH, ticket);
     return ticket;
   });
 }
 
 /** For the launcher and its agent's hooks, which are the ticket's writers. */
-export async function ticketOrSetAside(dir: string, path: string): Promise<Ticket | undefined> {
-  return tolerate(() => {}, () => readTicket(path)) ??
-    (exists(path) ? await amendTicket(dir, path, () => ({})) : undefined);
+export async function launchOrSetAside(
+  dir: string,
+  path: string,
+): Promise<LaunchRecord | undefined> {
+  return tolerate(() => {}, () => readLaunch(path)) ??
+    (exists(path) ? await amendLaunch(dir, path, () => ({})) : undefined);
 }
 
 /** The tickets of the launches that have not tidied up, newest first. */
-export function listTickets(dir: string): Ticket[] {
-  return filesIn(dir, TICKETS)
-    .flatMap((path) => tolerate(() => {}, () => readTicket(path)) ?? [])
+export function listLaunches(dir: string): LaunchRecord[] {
+  return filesIn(dir, LAUNCHES)
+    .flatMap((path) => tolerate(() => {}, () => readLaunch(path)) ?? [])
     .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
 }

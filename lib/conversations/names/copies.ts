@@ -8,7 +8,7 @@ export const COPIES: Folder = {
   name: "hand-overs",
   suffix: ".md",
   subfolders: /^[^.]/,
-  expiry: { isSpare: (path, { retentionMs }) => isOlder(path, retentionMs) },
+  expiry: { canDelete: (path, { retentionMs }) => isOlder(path, retentionMs) },
 };
 
 function folderOf(dir: string, { project, name }: NameKey): string {

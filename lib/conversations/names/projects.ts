@@ -12,7 +12,7 @@ export const PROJECTS: Folder = {
   suffix: ".json",
   read: (path) => readRecord(path, SIGHTING),
   expiry: {
-    isSpare(path, { dir, retentionMs }) {
+    canDelete(path, { dir, retentionMs }) {
       const { project } = readRecord(path, SIGHTING) ?? {};
       // A launch notes its project before its name is bound.
       return !!project && isOlder(path, retentionMs) &&

@@ -76,7 +76,7 @@ export const NAME_INDEX: Folder = {
   name: "name-index",
   suffix: ".json",
   read: readIndex,
-  expiry: { isSpare: (path, { dir }) => !isIndexInUse(dir, path), lock: indexLock },
+  expiry: { canDelete: (path, { dir }) => !isIndexInUse(dir, path), lock: indexLock },
 };
 
 export function publicName(

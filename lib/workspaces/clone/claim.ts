@@ -12,7 +12,14 @@ import { Failure } from "../../system/error.ts";
 import { listDir } from "../../system/files.ts";
 import { fields, lazy, openEnum, openObject, type Schema } from "../../system/schema.ts";
 import { fieldsOf, type IdentityFields, namespaceOf, type Scheme } from "./identity.ts";
-import { branchOf, entryPrefixOf, refs, type Slot, slotOf, trashIn } from "./layout.ts";
+import {
+  branchOf,
+  entryPrefixOf,
+  keyOfWorkspace,
+  refs,
+  trashIn,
+  type WorkspaceKey,
+} from "./layout.ts";
 import { foldersOf, type Repository } from "./repository.ts";
 
 export const identitySchema: Schema<IdentityFields, IdentityFields> = lazy(() => {
@@ -57,13 +64,13 @@ export type Origin = Pick<ClaimRecord, keyof ReturnType<typeof originFields>>;
 export interface Claim extends ClaimRecord {
   id: string;
   base: string;
-  slot: Slot;
+  slot: WorkspaceKey;
   branch: string;
   path: string;
 }
 
 /** A workspace stays in the folder where it was made, also while it is in that folder's trash. */
-function pathFor(repository: Repository, slot: Slot, branch: string): string {
+function pathFor(repository: Repository, slot: WorkspaceKey, branch: string): string {
   const { commonDir, folder, formerFolders } = repository;
   const folders = formerFolders.length ? foldersOf(repository) : [];
   const isTrashed = (each: string) =>
@@ -81,9 +88,9 @@ function placed(repository: Repository, record: ClaimRecord, id: string, base: s
     identity: fieldsOf(record.identity),
     id,
     base,
-    slot: slotOf(record.identity),
+    slot: keyOfWorkspace(record.identity),
     branch: record.givenBranch ?? branch,
-    path: pathFor(repository, slotOf(record.identity), branch),
+    path: pathFor(repository, keyOfWorkspace(record.identity), branch),
   };
 }
 
@@ -92,11 +99,16 @@ function isDerived({ repo }: Repository, { workspaceId }: IdentityFields): boole
 }
 
 /** A claim may come from another machine, and its name becomes a path here. */
-export function claimIn(repository: Repository, commit: Commit, slot: Slot, source: string): Claim {
+export function claimIn(
+  repository: Repository,
+  commit: Commit,
+  slot: WorkspaceKey,
+  source: string,
+): Claim {
   const record = parseRecord(source, commit.body, CLAIM);
   const { identity } = record;
   if (
-    !isUsable(namespaceOf(identity), identity.workspaceName) || slotOf(identity) !== slot ||
+    !isUsable(namespaceOf(identity), identity.workspaceName) || keyOfWorkspace(identity) !== slot ||
     !commit.parents[0]
   ) {
     throw corruptRecord(source, "it is not a claim on this workspace");
@@ -104,7 +116,10 @@ export function claimIn(repository: Repository, commit: Commit, slot: Slot, sour
   return placed(repository, record, commit.id, commit.parents[0]);
 }
 
-export async function readClaim(repository: Repository, slot: Slot): Promise<Claim | undefined> {
+export async function readClaim(
+  repository: Repository,
+  slot: WorkspaceKey,
+): Promise<Claim | undefined> {
   const commit = await readCommit(repository.git, refs.claim(slot));
   return commit && claimIn(repository, commit, slot, refs.claim(slot));
 }

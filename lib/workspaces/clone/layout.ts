@@ -7,7 +7,7 @@ import { DEFAULT_NAMESPACE, type IdentityFields, namespaceOf } from "./identity.
  * `<namespace>/<key>`: what a workspace's refs, binding and lock are filed under. Identities that
  * would share a change or a folder share a slot, so a clash of schemes is always seen.
  */
-export type Slot = string;
+export type WorkspaceKey = string;
 
 /** The parts of a name that has the shape of a from-external workspace's. */
 export function parseExternalName(name: string): { namespace: string; hash: string } | undefined {
@@ -15,15 +15,15 @@ export function parseExternalName(name: string): { namespace: string; hash: stri
   return namespace ? { namespace, hash } : undefined;
 }
 
-export function slotFor(namespace: string, name: string): Slot {
+export function keyForName(namespace: string, name: string): WorkspaceKey {
   const external = parseExternalName(name);
   const hash = name.match(/^([0-9a-f]{16})[0-9a-f]{48}$/)?.[1] ??
     (external?.namespace === namespace && external.hash);
   return `${namespace}/${hash ? `x-${hash}` : `n-${name}`}`;
 }
 
-export function slotOf(identity: IdentityFields): Slot {
-  return slotFor(namespaceOf(identity), identity.workspaceName);
+export function keyOfWorkspace(identity: IdentityFields): WorkspaceKey {
+  return keyForName(namespaceOf(identity), identity.workspaceName);
 }
 
 export function checkUsable(namespace: string, name: string): void {
@@ -48,24 +48,25 @@ export function trashIn(folder: string): string {
 }
 
 /** How the ids of a slot's trash entries start. */
-export function entryPrefixOf(slot: Slot): string {
+export function entryPrefixOf(slot: WorkspaceKey): string {
   return `${slot.replace(/\/(n-)?/, ".")}@`;
 }
 
 /** cleat's refs. No default fetch or push touches them. */
 export const refs = {
   /** Marks the branch and the folder as cleat's, and holds the identity and the base. */
-  claim: (slot: Slot): string => `refs/cleat/claims/${slot}`,
+  claim: (slot: WorkspaceKey): string => `refs/cleat/claims/${slot}`,
   /** What `ensure --restore` brings back. */
-  checkpoint: (slot: Slot): string => `refs/cleat/checkpoints/${slot}`,
+  checkpoint: (slot: WorkspaceKey): string => `refs/cleat/checkpoints/${slot}`,
   /** Keeps a tree's index and reflog from git's gc between its move and its save. */
-  moving: (slot: Slot): string => `refs/cleat/moving/${slot}`,
+  moving: (slot: WorkspaceKey): string => `refs/cleat/moving/${slot}`,
   /** Work that is no longer in a tree. Only `trash --empty --force` deletes these. */
-  saved: (slot: Slot, commit: string): string => `refs/cleat/saved/${slot}/${commit.slice(0, 12)}`,
+  saved: (slot: WorkspaceKey, commit: string): string =>
+    `refs/cleat/saved/${slot}/${commit.slice(0, 12)}`,
   /** What this machine last pushed, to tell later whether its tree has changed since. */
-  published: (slot: Slot): string => `refs/cleat/published/${slot}`,
+  published: (slot: WorkspaceKey): string => `refs/cleat/published/${slot}`,
   /** On the remote: the claim, or the latest checkpoint. */
-  change: (slot: Slot): string => `refs/cleat/changes/${slot}`,
+  change: (slot: WorkspaceKey): string => `refs/cleat/changes/${slot}`,
 };
 
 /** The command that brings back the workspace at `path`. */

@@ -15,10 +15,10 @@ import {
 } from "../../state/record.ts";
 import type { Claim } from "./claim.ts";
 import type { Repository } from "./repository.ts";
-import type { Slot } from "./layout.ts";
+import type { WorkspaceKey } from "./layout.ts";
 
 /** What this machine knows about a workspace beyond its claim. It changes under the workspace's lock. */
-const BINDING = recordKind(1, ({ text, textOrNull, textsOrEmpty, flagOrFalse }) => ({
+const LOCAL_STATE = recordKind(1, ({ text, textOrNull, textsOrEmpty, flagOrFalse }) => ({
   /** The claim's commit. Any other claim in the slot makes this record a leftover. */
   claim: text,
   changeId: text,
@@ -41,36 +41,39 @@ const BINDING = recordKind(1, ({ text, textOrNull, textsOrEmpty, flagOrFalse }) 
   unanswered: textsOrEmpty,
 }));
 
-export type Binding = RecordOf<typeof BINDING>;
+export type LocalWorkspaceState = RecordOf<typeof LOCAL_STATE>;
 
-export const BINDINGS: Folder = { name: "workspaces", suffix: ".json", read: readBinding };
+export const LOCAL_STATES: Folder = { name: "workspaces", suffix: ".json", read: readLocalState };
 
-function bindingPath(
+function localStatePath(
   { stateDir, commonDir }: Pick<Repository, "stateDir" | "commonDir">,
-  slot: Slot,
+  slot: WorkspaceKey,
 ): string {
-  return fileIn(stateDir, BINDINGS, safeFileName(commonDir, slot));
+  return fileIn(stateDir, LOCAL_STATES, safeFileName(commonDir, slot));
 }
 
 /** A fleet's job has a copy in the clone, so that it publishes under any state dir. */
-function copyPath({ commonDir }: Repository, slot: Slot): string {
+function copyPath({ commonDir }: Repository, slot: WorkspaceKey): string {
   return `${commonDir}/cleat/fleet/${safeFileName(slot)}.json`;
 }
 
-function readBinding(path: string): Binding | undefined {
-  return readRecord(path, BINDING);
+function readLocalState(path: string): LocalWorkspaceState | undefined {
+  return readRecord(path, LOCAL_STATE);
 }
 
-function setAsideCorrupt(repository: Repository, slot: Slot): void {
-  for (const path of [bindingPath(repository, slot), copyPath(repository, slot)]) {
-    orSetAside(path, () => readBinding(path), ({ message }) => repository.note(message));
+function setAsideCorrupt(repository: Repository, slot: WorkspaceKey): void {
+  for (const path of [localStatePath(repository, slot), copyPath(repository, slot)]) {
+    orSetAside(path, () => readLocalState(path), ({ message }) => repository.note(message));
   }
 }
 
 /** The slot's latest binding, whichever claim that is for. A corrupt one counts as absent. */
-export function storedBinding(repository: Repository, slot: Slot): Binding | undefined {
-  const [own, copy] = [bindingPath, copyPath].map((of) =>
-    unlessCorrupt(() => readBinding(of(repository, slot)))
+export function storedLocalState(
+  repository: Repository,
+  slot: WorkspaceKey,
+): LocalWorkspaceState | undefined {
+  const [own, copy] = [localStatePath, copyPath].map((of) =>
+    unlessCorrupt(() => readLocalState(of(repository, slot)))
   );
   // An earlier release that finds no binding of its own writes one that knows no remote.
   const isBlank = own?.claim === copy?.claim && !own?.remote && !!copy?.remote;
@@ -78,20 +81,23 @@ export function storedBinding(repository: Repository, slot: Slot): Binding | und
 }
 
 /** The claim's binding, or a blank one if there is none. */
-export function bindingFor(repository: Repository, { id, slot, identity, path }: Claim): Binding {
-  const stored = storedBinding(repository, slot);
+export function localStateOf(
+  repository: Repository,
+  { id, slot, identity, path }: Claim,
+): LocalWorkspaceState {
+  const stored = storedLocalState(repository, slot);
   if (stored?.claim === id) return stored;
-  return newRecord(BINDING, { claim: id, changeId: identity.changeId, path });
+  return newRecord(LOCAL_STATE, { claim: id, changeId: identity.changeId, path });
 }
 
-export function amendBinding(
+export function amendLocalState(
   repository: Repository,
   claim: Claim,
-  change: Partial<Binding>,
-): Binding {
+  change: Partial<LocalWorkspaceState>,
+): LocalWorkspaceState {
   setAsideCorrupt(repository, claim.slot);
   const binding = {
-    ...bindingFor(repository, claim),
+    ...localStateOf(repository, claim),
     ...change,
     path: claim.path,
     main: repository.main,
@@ -99,33 +105,39 @@ export function amendBinding(
   };
   const copy = copyPath(repository, claim.slot);
   if (binding.remote || binding.unanswered.length || exists(copy)) {
-    writeRecord(copy, BINDING, binding, { durable: true });
+    writeRecord(copy, LOCAL_STATE, binding, { durable: true });
   }
-  writeRecord(bindingPath(repository, claim.slot), BINDING, binding, { durable: true });
+  writeRecord(localStatePath(repository, claim.slot), LOCAL_STATE, binding, { durable: true });
   return binding;
 }
 
-export function dropBinding(repository: Repository, slot: Slot): void {
+export function dropLocalState(repository: Repository, slot: WorkspaceKey): void {
   setAsideCorrupt(repository, slot);
   remove(copyPath(repository, slot));
-  remove(bindingPath(repository, slot));
+  remove(localStatePath(repository, slot));
 }
 
 /** Brings a binding along from where the git dir was. */
-export function carryBinding(repository: Repository, slot: Slot, formerCommonDir: string): void {
-  const from = bindingPath({ ...repository, commonDir: formerCommonDir }, slot);
+export function carryLocalState(
+  repository: Repository,
+  slot: WorkspaceKey,
+  formerCommonDir: string,
+): void {
+  const from = localStatePath({ ...repository, commonDir: formerCommonDir }, slot);
   const binding = formerCommonDir !== repository.commonDir &&
-    unlessCorrupt(() => readBinding(from));
+    unlessCorrupt(() => readLocalState(from));
   if (!binding) return;
   setAsideCorrupt(repository, slot);
   const { main } = repository;
-  writeRecord(bindingPath(repository, slot), BINDING, { ...binding, main }, { durable: true });
+  writeRecord(localStatePath(repository, slot), LOCAL_STATE, { ...binding, main }, {
+    durable: true,
+  });
   if (!exists(formerCommonDir)) remove(from);
 }
 
 /** The bindings of every clone that can be read. */
-export function knownBindings(stateDir: string): Binding[] {
-  return filesIn(stateDir, BINDINGS).flatMap((path) =>
-    tolerate(() => {}, () => readBinding(path)) ?? []
+export function knownLocalStates(stateDir: string): LocalWorkspaceState[] {
+  return filesIn(stateDir, LOCAL_STATES).flatMap((path) =>
+    tolerate(() => {}, () => readLocalState(path)) ?? []
   );
 }

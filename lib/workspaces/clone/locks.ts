@@ -6,7 +6,7 @@ import { tryLock, withLock } from "../../system/lock.ts";
 import { processEnv } from "../../system/platform.ts";
 import { endProcesses } from "../../system/end_processes.ts";
 import { sleep } from "../../system/time.ts";
-import { refs, type Slot } from "./layout.ts";
+import { refs, type WorkspaceKey } from "./layout.ts";
 import { discardUnfinished } from "../../git/admin.ts";
 import type { Git } from "../../git/git.ts";
 import type { Repository } from "./repository.ts";
@@ -97,14 +97,14 @@ function hold<T>(
   }, { timeoutMs, onWait: onBusy });
 }
 
-function lockNameOf(slot: Slot): string {
+function lockNameOf(slot: WorkspaceKey): string {
   return safeFileName(...slot.split("/"));
 }
 
 /** Under a workspace's lock, runs a user's command, which may call cleat. It needs `env` for that. */
 export async function lendingLock<T>(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   work: (env: Record<string, string>) => Promise<T>,
 ): Promise<T> {
   const lock = lockPath(repository, lockNameOf(slot));
@@ -123,7 +123,7 @@ export async function lendingLock<T>(
 /** Like `withWorkspaceLock`, for work that is safe beside the set-up that has called it. */
 export async function borrowingLock<T>(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   work: (locked: Repository, isBorrowed: boolean) => Promise<T>,
 ): Promise<T> {
   const lock = lockPath(repository, lockNameOf(slot));
@@ -143,7 +143,7 @@ export async function borrowingLock<T>(
 /** One command at a time for each workspace. A set-up runs under this lock. */
 export function withWorkspaceLock<T>(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   work: (locked: Repository) => T | Promise<T>,
   timeoutMs: number = WORKSPACE_TIMEOUT_MS,
 ): Promise<T> {
@@ -183,7 +183,7 @@ export function withWorkspaceLock<T>(
 /** Merges into one branch take turns, checks included. Take this after the lock of `slot`. */
 export function withTargetLock<T>(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   branch: string,
   work: () => Promise<T>,
 ): Promise<T> {

@@ -1,7 +1,7 @@
 import type { Git } from "../../git/git.ts";
 
 /** Where a clone keeps its workspaces. All are real paths. */
-export interface Home {
+export interface RepoPaths {
   /** The main checkout, or where there is none the git dir. */
   main: string;
   commonDir: string;
@@ -12,7 +12,7 @@ export interface Home {
 }
 
 /** One clone, with what every step of the work on it needs. */
-export interface Repository extends Home {
+export interface Repository extends RepoPaths {
   /** Runs in the main checkout, which outlasts any worktree. */
   git: Git;
   /** Runs where the caller asked from. Its HEAD is the default base. */
@@ -26,7 +26,7 @@ export interface Repository extends Home {
   note(message: string): void;
 }
 
-export function foldersOf({ folder, formerFolders }: Home): string[] {
+export function foldersOf({ folder, formerFolders }: RepoPaths): string[] {
   return [folder, ...formerFolders];
 }
 

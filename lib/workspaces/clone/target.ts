@@ -1,5 +1,5 @@
 // The branch that a job's work is to land on.
-import { bindingFor } from "./local_state.ts";
+import { localStateOf } from "./local_state.ts";
 import type { Claim } from "./claim.ts";
 import type { Git } from "../../git/git.ts";
 import type { Repository } from "./repository.ts";
@@ -58,7 +58,7 @@ export function chooseTarget(
 
 /** The branches that a job was made from and merged into. */
 export function namedTargets(repository: Repository, claim: Claim): string[] {
-  return [claim.target, bindingFor(repository, claim).mergedInto].filter((name) => name !== null);
+  return [claim.target, localStateOf(repository, claim).mergedInto].filter((name) => name !== null);
 }
 
 export function targetOf(

@@ -5,8 +5,8 @@ import { fileInfo } from "../../system/files.ts";
 import { realPath } from "../../system/path.ts";
 import { sleep } from "../../system/time.ts";
 import { type Claim, readClaim } from "./claim.ts";
-import { slotFor } from "./layout.ts";
-import { bindingFor } from "./local_state.ts";
+import { keyForName } from "./layout.ts";
+import { localStateOf } from "./local_state.ts";
 import type { Repository } from "./repository.ts";
 
 export interface Worktree {
@@ -48,7 +48,7 @@ export async function listWorktrees(repository: Repository): Promise<Worktree[]>
 /** The claim that makes the worktree at `path` cleat's. */
 export async function claimAt(repository: Repository, path: string): Promise<Claim | undefined> {
   const place = parseTreePath(path);
-  const claim = place && await readClaim(repository, slotFor(place.namespace, place.name));
+  const claim = place && await readClaim(repository, keyForName(place.namespace, place.name));
   return isSamePath(claim?.path, path) ? claim : undefined;
 }
 
@@ -74,6 +74,6 @@ export function lastUse(
   return [`${admin}/HEAD`, `${admin}/index`, ...changed.map((file) => `${path}/${file}`)]
     .reduce(
       (latest, file) => Math.max(latest, fileInfo(file)?.mtime?.getTime() ?? 0),
-      claim ? Date.parse(bindingFor(repository, claim).usedAt) : 0,
+      claim ? Date.parse(localStateOf(repository, claim).usedAt) : 0,
     );
 }

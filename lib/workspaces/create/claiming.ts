@@ -2,7 +2,7 @@
 import { Failure, messageOf } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
 import { dirname, realPath } from "../../system/path.ts";
-import { amendBinding, dropBinding } from "../clone/local_state.ts";
+import { amendLocalState, dropLocalState } from "../clone/local_state.ts";
 import type { Claim } from "../clone/claim.ts";
 import { treeAt } from "../../git/admin.ts";
 import { branchNow } from "../clone/reflog.ts";
@@ -10,7 +10,7 @@ import type { Repository } from "../clone/repository.ts";
 import { branchOf, refs } from "../clone/layout.ts";
 import { dropClaim, holdsWork } from "../remove/release.ts";
 import { readSnapshot } from "../tree/snapshot.ts";
-import type { Entry } from "../remove/record.ts";
+import type { RemovalRecord } from "../remove/record.ts";
 import { branchTaken, pathTaken } from "../tree/tree.ts";
 import {
   follow,
@@ -54,14 +54,14 @@ export async function claimLocally(
   const ref = `refs/heads/${claim.branch}`;
   const isThere = claim.givenBranch && await git.commitOf(ref);
   await follow(repository, claim.branch, start);
-  amendBinding(repository, claim, { isNew: true });
+  amendLocalState(repository, claim, { isNew: true });
   try {
     await git.updateRefs(
       `create ${refs.claim(claim.slot)} ${claim.id}`,
       ...isThere ? [] : [`create ${ref} ${start.tip}`],
     );
   } catch (error) {
-    dropBinding(repository, claim.slot);
+    dropLocalState(repository, claim.slot);
     throw /refs\/heads\/.*exists/.test(messageOf(error))
       ? branchTaken(claim.branch, "it was made meanwhile")
       : error;
@@ -70,7 +70,7 @@ export async function claimLocally(
 }
 
 /** The start of a finished job that comes back from the trash. Its branch goes where it stood. */
-export async function startOf({ git }: Repository, entry: Entry): Promise<Start> {
+export async function startOf({ git }: Repository, entry: RemovalRecord): Promise<Start> {
   const { base, head, givenBranch, pr, target } = entry;
   const wasOnOwn = entry.branch === `refs/heads/${givenBranch ?? branchOf(entry.identity)}`;
   const tip = head && wasOnOwn ? await git.commitOf(head) : undefined;

@@ -1,6 +1,6 @@
 import { usage } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
-import { amendBinding, bindingFor } from "../clone/local_state.ts";
+import { amendLocalState, localStateOf } from "../clone/local_state.ts";
 import { checkClaim, type Claim, draftClaim, readClaim } from "../clone/claim.ts";
 import { mentionEmptySubmodules, unlockLate } from "../tree/check_out.ts";
 import { boundRemote, catchUp, joinFleet } from "../remote/join.ts";
@@ -20,7 +20,7 @@ import {
   type Start,
   type StartingPoint,
 } from "./start.ts";
-import { checkUsable, refs, slotOf } from "../clone/layout.ts";
+import { checkUsable, keyOfWorkspace, refs } from "../clone/layout.ts";
 import { rememberHome } from "../place/home.ts";
 import { keptAdminFolder, restoreAdminFiles } from "../remove/kept.ts";
 import { mentionSavedWork, restore, wasRestored } from "../remove/restore.ts";
@@ -28,7 +28,7 @@ import { setUp } from "../tree/setup.ts";
 import { bringBack, type IsVacant } from "../remove/bring_back.ts";
 import { findRemoval, mentionUnrestored, placesOfWork } from "../remove/choose.ts";
 import { isWhole } from "../remove/record.ts";
-import { finishSlot } from "../remove/finish.ts";
+import { finishWorkspace } from "../remove/finish.ts";
 import { addTree, finishedTree, refillTree, type Shape } from "../tree/tree.ts";
 
 /** How to make a workspace that does not exist yet. */
@@ -107,7 +107,7 @@ export async function ensure(
   isVacant: IsVacant,
 ): Promise<Workspace> {
   checkUsable(namespaceOf(identity), identity.workspaceName);
-  const slot = slotOf(identity);
+  const slot = keyOfWorkspace(identity);
   // Bad input must leave nothing behind, not even a lock file. A claim that exists needs no base.
   checkStart(options, options.remote);
   if (options.from !== undefined && !options.restore) throw usage("--from goes with --restore");
@@ -122,7 +122,7 @@ export async function ensure(
       checkClaim(repository, claim, identity);
       return await describe(repository, claim, finishedTree(repository, claim)!, false);
     }
-    await finishSlot(repository, slot);
+    await finishWorkspace(repository, slot);
     const held = await readClaim(repository, slot);
     if (held) checkClaim(repository, held, identity);
     const isSettled = options.from === undefined &&
@@ -195,13 +195,13 @@ export async function ensure(
       );
     }, seed);
     // Only now is the tree sure to hold what the remote has.
-    if (fleet) amendBinding(repository, claim, { remoteHead: fleet.head });
+    if (fleet) amendLocalState(repository, claim, { remoteHead: fleet.head });
     rememberHome(repository);
     if (!local && !revived) await mentionNamesake(repository, claim);
     await setUp(repository, slot, tree, options.setup ?? []);
     if (isNewTree) await mentionEmptySubmodules(repository, tree);
-    const { isNew: created } = bindingFor(repository, claim);
-    amendBinding(repository, claim, { isNew: false });
+    const { isNew: created } = localStateOf(repository, claim);
+    amendLocalState(repository, claim, { isNew: false });
     return await describe(repository, claim, tree, created);
   });
 }

@@ -3,7 +3,7 @@
 import { Failure } from "../../system/error.ts";
 import { commandLine } from "../../system/shell.ts";
 import { someOf } from "../../system/text.ts";
-import { bindingFor } from "../clone/local_state.ts";
+import { localStateOf } from "../clone/local_state.ts";
 import type { Claim } from "../clone/claim.ts";
 import type { Git } from "../../git/git.ts";
 import { isHeldBy } from "../../git/merged.ts";
@@ -138,7 +138,7 @@ async function landedBefore(
 ): Promise<Below> {
   const { git } = repository;
   const none = { landed: [], published: [] };
-  for (const { job, landing } of bindingFor(repository, claim).landings.toReversed()) {
+  for (const { job, landing } of localStateOf(repository, claim).landings.toReversed()) {
     const isKnown = await git.commitOf(job) && await git.commitOf(landing);
     if (!isKnown || !await git.isAncestor(landing, target.commit)) continue;
     if (await git.isAncestor(landing, tip)) return none;

@@ -7,7 +7,7 @@ import { someOf } from "../../system/text.ts";
 import type { Tree } from "../../git/admin.ts";
 import type { Repository } from "../clone/repository.ts";
 import { endCommand, runInTree } from "../tree/user_command.ts";
-import type { Slot } from "../clone/layout.ts";
+import type { WorkspaceKey } from "../clone/layout.ts";
 import { readIndexEntries, unhide, withIndexCopy } from "../tree/snapshot.ts";
 
 /** The tracked files and submodules that differ from HEAD, whatever a setting or an index flag hides. */
@@ -91,7 +91,7 @@ async function endingOnSignal<T>(tree: Tree, work: () => Promise<T>): Promise<T>
 /** Throws unless the command passes, and leaves the tracked files as they were. */
 export async function runCheck(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   tree: Tree,
   command: string[],
 ): Promise<void> {

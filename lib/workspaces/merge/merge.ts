@@ -13,12 +13,12 @@ import { commandLine } from "../../system/shell.ts";
 import { someOf } from "../../system/text.ts";
 import { noWorkspace } from "../checkpoint.ts";
 import { type Claim, readClaim } from "../clone/claim.ts";
-import { restoreCommand, type Slot } from "../clone/layout.ts";
-import { amendBinding, bindingFor } from "../clone/local_state.ts";
+import { restoreCommand, type WorkspaceKey } from "../clone/layout.ts";
+import { amendLocalState, localStateOf } from "../clone/local_state.ts";
 import { withTargetLock, withWorkspaceLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
 import { type Branch, namedTargets, readBranches, targetOf } from "../clone/target.ts";
-import { finishSlot } from "../remove/finish.ts";
+import { finishWorkspace } from "../remove/finish.ts";
 import { saveHistory } from "../remove/history.ts";
 import { homeOf, readEntries } from "../remove/record.ts";
 import { type Removal, removalOf, removeLocked } from "../remove/remove.ts";
@@ -167,8 +167,8 @@ async function checkAndLand(
       throw movedMeanwhile(`HEAD in ${tree.path} has moved`);
     }
     // Noted first, so that no kill leaves a squash that the next merge does not know.
-    const { landings } = bindingFor(repository, claim);
-    amendBinding(repository, claim, {
+    const { landings } = localStateOf(repository, claim);
+    amendLocalState(repository, claim, {
       landings: [...landings, { job: job.tip, landing }].slice(-MAX_LANDINGS),
     });
     if (!await land(repository, target, landing)) continue;
@@ -228,11 +228,11 @@ async function mergeLocked(
     },
   );
 
-  const { remote } = bindingFor(repository, claim);
+  const { remote } = localStateOf(repository, claim);
   if (remote) note(`The job stays on ${remote} until \`cleat workspace retire\``);
   tolerate(
     ({ message }) => note(message),
-    () => amendBinding(repository, claim, { mergedInto: name }),
+    () => amendLocalState(repository, claim, { mergedInto: name }),
   );
   const merge = { path, target: name, from, to, removal: null, keptBecause: null };
   let keptBecause = null;
@@ -249,7 +249,7 @@ async function mergeLocked(
 /** The merge that has removed the workspace, if its target still has the work. */
 async function finishedMerge(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   into?: string,
 ): Promise<Merge | undefined> {
   const { git } = repository;
@@ -266,12 +266,12 @@ async function finishedMerge(
 
 export function merge(
   unlocked: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   options: MergeOptions,
   watch: Watch,
 ): Promise<Merge> {
   return withWorkspaceLock(unlocked, slot, async (repository) => {
-    await finishSlot(repository, slot);
+    await finishWorkspace(repository, slot);
     const claim = await readClaim(repository, slot);
     const tree = claim && finishedTree(repository, claim);
     if (tree && exists(tree.path)) {

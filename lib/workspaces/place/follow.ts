@@ -4,8 +4,8 @@ import { adminOf, type Tree } from "../../git/admin.ts";
 import { parseTreePath } from "../../git/tree_paths.ts";
 import { exists, writeAtomic } from "../../system/files.ts";
 import { dirname } from "../../system/path.ts";
-import { slotFor } from "../clone/layout.ts";
-import { carryBinding } from "../clone/local_state.ts";
+import { keyForName } from "../clone/layout.ts";
+import { carryLocalState } from "../clone/local_state.ts";
 import { withRepositoryLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
 import { relinkSubmodules } from "../tree/inner.ts";
@@ -17,7 +17,7 @@ async function relink(repository: Repository, tree: Tree): Promise<void> {
   const { namespace, name } = parseTreePath(path)!;
   const old = adminOf(path);
   if (old) {
-    carryBinding(repository, slotFor(namespace, name), dirname(dirname(old)));
+    carryLocalState(repository, keyForName(namespace, name), dirname(dirname(old)));
     await relinkSubmodules(repository.git, tree);
     writeAtomic(`${path}/.git`, `gitdir: ${admin}\n`, { mode: 0o644 });
   }

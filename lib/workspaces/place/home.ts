@@ -16,7 +16,7 @@ import { tolerate } from "../../system/error.ts";
 import { exists, fileInfo } from "../../system/files.ts";
 import { basename, dirname, realPath } from "../../system/path.ts";
 import { trashIn } from "../clone/layout.ts";
-import { foldersOf, type Home, type Repository } from "../clone/repository.ts";
+import { foldersOf, type RepoPaths, type Repository } from "../clone/repository.ts";
 import { adminTrash, readEntries, recordedFolder } from "../remove/record.ts";
 
 /** What the git dir remembers, so that it is still known after a move. */
@@ -52,8 +52,8 @@ export function rememberHome(repository: Repository, formerMains: string[] = [])
   writeRecord(`${commonDir}/${HOME_FILE}`, RECORD, record);
 }
 
-export interface Whereabouts {
-  home: Home;
+export interface MovedTrees {
+  home: RepoPaths;
   /** The trees whose links to the git dir, or back, lead to where one of them was. */
   strays: Tree[];
   /** The trees that have lost their clone, of which this one is an older copy. */
@@ -80,7 +80,7 @@ function isOutdatedCopy({ path, admin }: Tree): boolean {
 }
 
 /** The other folders with this clone's trash. A copy of a clone has the records, but not the trees. */
-function trashFolders(home: Home): string[] {
+function trashFolders(home: RepoPaths): string[] {
   return readEntries(home, undefined, () => {}).flatMap((entry) => {
     const folder = recordedFolder(entry);
     if (!folder || folder === home.folder || !exists(`${trashIn(folder)}/${entry.id}`)) return [];
@@ -91,9 +91,9 @@ function trashFolders(home: Home): string[] {
   });
 }
 
-export function findHome(main: string, commonDir: string, folder: string): Whereabouts {
+export function findHome(main: string, commonDir: string, folder: string): MovedTrees {
   const record = readHome(commonDir);
-  const home: Home = { main, commonDir, folder, formerFolders: [] };
+  const home: RepoPaths = { main, commonDir, folder, formerFolders: [] };
   // Earlier releases took the last two for a bare repository and for a submodule.
   const known = [folder, ...record?.folders ?? [], treesFolder(commonDir), treesFolder(main)];
   const inUse = new Set(tolerate(() => {}, () => trashFolders(home)));

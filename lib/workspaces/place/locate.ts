@@ -15,7 +15,7 @@ import {
 import { processEnv } from "../../system/platform.ts";
 import { tryJson } from "../../system/schema.ts";
 import { folderOfTrashed, innerTreesFolder } from "../clone/layout.ts";
-import { knownBindings } from "../clone/local_state.ts";
+import { knownLocalStates } from "../clone/local_state.ts";
 import { foldersOf, repoNameOf, type Repository } from "../clone/repository.ts";
 import { knownTrashes } from "../remove/registry.ts";
 import { findHome, readHome } from "./home.ts";
@@ -39,7 +39,7 @@ function ownerOf(dir: string, stateDir: string): string | undefined {
   const spelt = namesakeOf(folder) ?? namesakeOf(parseTreePath(resolve(dir))?.folder ?? "");
   if (!spelt && exists(path) && !folderOfTrashed(path)) return undefined;
   const bound = () =>
-    knownBindings(stateDir).filter((each) => dirname(dirname(each.path)) === folder);
+    knownLocalStates(stateDir).filter((each) => dirname(dirname(each.path)) === folder);
   const mains = [
     ...knownTrashes(stateDir, () => {}).filter(({ folders }) => folders.includes(folder)),
     ...bound(),
@@ -145,7 +145,7 @@ export async function findRepository(
 /** A directory in each repository that has a workspace, and in the one that this process is in. */
 export function knownProjects(stateDir: string): string[] {
   const here = directoryIfAny();
-  const dirs = knownBindings(stateDir).flatMap(({ main, path }) => {
+  const dirs = knownLocalStates(stateDir).flatMap(({ main, path }) => {
     if (main && exists(main)) return main;
     return exists(`${path}/.git`) ? projectOf(path) : [];
   });

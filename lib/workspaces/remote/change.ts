@@ -3,7 +3,7 @@ import { corruptRecord } from "../../state/record.ts";
 import { type Claim, claimIn } from "../clone/claim.ts";
 import { readCommit } from "../../git/commit.ts";
 import type { Repository } from "../clone/repository.ts";
-import { refs, type Slot } from "../clone/layout.ts";
+import { refs, type WorkspaceKey } from "../clone/layout.ts";
 import { readSnapshot, type Snapshot } from "../tree/snapshot.ts";
 
 // A change is one ref on the remote, so that one compare-and-swap decides everything. It points to
@@ -19,7 +19,7 @@ export interface Change {
 export async function readChange(
   repository: Repository,
   remote: string,
-  slot: Slot,
+  slot: WorkspaceKey,
   revision: string,
 ): Promise<Change> {
   const { git } = repository;

@@ -1,11 +1,11 @@
 // The fleet as a whole: listing its jobs, and retiring one.
 import { asFailure, Failure, type OnProblem } from "../../system/error.ts";
-import { amendBinding, bindingFor } from "../clone/local_state.ts";
+import { amendLocalState, localStateOf } from "../clone/local_state.ts";
 import { checkClaim, readClaim } from "../clone/claim.ts";
 import { withWorkspaceLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
 import { type IdentityFields, namespaceOf } from "../clone/identity.ts";
-import { checkUsable, slotOf } from "../clone/layout.ts";
+import { checkUsable, keyOfWorkspace } from "../clone/layout.ts";
 import { saveCommit } from "../tree/saved_refs.ts";
 import { readChange } from "./change.ts";
 import { checkRemote, fetchAllChanges, readRemoteHead, swapRemoteHead } from "./remote.ts";
@@ -62,7 +62,7 @@ export async function retire(
 ): Promise<Retirement> {
   checkUsable(namespaceOf(identity), identity.workspaceName);
   await checkRemote(unlocked, remote);
-  const slot = slotOf(identity);
+  const slot = keyOfWorkspace(identity);
   return await withWorkspaceLock(unlocked, slot, async (repository) => {
     const head = await readRemoteHead(repository, remote, slot);
     const change = head ? await readChange(repository, remote, slot, head) : undefined;
@@ -78,8 +78,8 @@ export async function retire(
       );
     }
     const local = await readClaim(repository, slot);
-    if (local && (bindingFor(repository, local).remote ?? remote) === remote) {
-      amendBinding(repository, local, {
+    if (local && (localStateOf(repository, local).remote ?? remote) === remote) {
+      amendLocalState(repository, local, {
         remote: null,
         isRetired: true,
         remoteHead: null,

@@ -1,11 +1,11 @@
 // `ensure --remote`: agreeing on a job's claim, and taking up the fleet's latest work.
 import { Failure } from "../../system/error.ts";
-import { amendBinding, bindingFor, storedBinding } from "../clone/local_state.ts";
+import { amendLocalState, localStateOf, storedLocalState } from "../clone/local_state.ts";
 import { checkClaim, type Claim } from "../clone/claim.ts";
 import type { Tree } from "../../git/admin.ts";
 import type { Repository } from "../clone/repository.ts";
 import type { IdentityFields } from "../clone/identity.ts";
-import { refs, slotOf } from "../clone/layout.ts";
+import { keyOfWorkspace, refs } from "../clone/layout.ts";
 import { saveCommit, setAside } from "../tree/saved_refs.ts";
 import {
   contentsAt,
@@ -52,7 +52,7 @@ async function mentionUnpushed(
 
 /** The job's remote, unless that was renamed or removed. */
 export async function boundRemote(repository: Repository, claim: Claim): Promise<string | null> {
-  const { remote } = bindingFor(repository, claim);
+  const { remote } = localStateOf(repository, claim);
   if (!remote || await isRemote(repository, remote)) return remote;
   repository.note(
     `The remote ${remote} is gone, so this is this machine's state. --remote gives the job another`,
@@ -67,8 +67,8 @@ export async function joinFleet(
   identity: IdentityFields,
   { local, draft, vet }: LocalSide,
 ): Promise<Membership> {
-  const slot = slotOf(identity);
-  const known = local && bindingFor(repository, local);
+  const slot = keyOfWorkspace(identity);
+  const known = local && localStateOf(repository, local);
   if (known?.remote && known.remote !== remote && await isRemote(repository, known.remote)) {
     throw new Failure(
       "binding_mismatch",
@@ -77,11 +77,11 @@ export async function joinFleet(
   }
   let head = await readRemoteHead(repository, remote, slot);
   // Earlier attempts may still land, so all of them are remembered.
-  let unanswered = storedBinding(repository, slot)?.unanswered ?? [];
+  let unanswered = storedLocalState(repository, slot)?.unanswered ?? [];
   if (!head) {
     const own = await draft();
     unanswered = [...unanswered, own.id];
-    amendBinding(repository, own, { unanswered });
+    amendLocalState(repository, own, { unanswered });
     head = await swapRemoteHead(repository, remote, slot, null, own.id);
     if (head === own.id) await mentionUnpushed(repository, remote, own.base);
   }
@@ -105,7 +105,7 @@ export async function joinFleet(
     unanswered,
     owesNews: !!known?.remote && known.isNew,
   });
-  amendBinding(repository, claim, { ...binding, remote });
+  amendLocalState(repository, claim, { ...binding, remote });
   if (local?.id !== claim.id) {
     await repository.git.updateRefs(`update ${refs.claim(slot)} ${claim.id}`);
   }

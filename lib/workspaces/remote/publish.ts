@@ -2,7 +2,7 @@
 import { Failure, tolerate } from "../../system/error.ts";
 import { fileInfo } from "../../system/files.ts";
 import { someOf } from "../../system/text.ts";
-import { amendBinding, bindingFor } from "../clone/local_state.ts";
+import { amendLocalState, localStateOf } from "../clone/local_state.ts";
 import type { Claim } from "../clone/claim.ts";
 import type { Tree } from "../../git/admin.ts";
 import { writeCommit } from "../../git/commit.ts";
@@ -23,7 +23,7 @@ import { isRemote, readRemoteHead, swapRemoteHead } from "./remote.ts";
 
 /** An earlier release noted a job's remote only in the state dir, which may be another one now. */
 export async function checkRemoteIsKnown(repository: Repository, claim: Claim): Promise<void> {
-  const { remote, isRetired } = bindingFor(repository, claim);
+  const { remote, isRetired } = localStateOf(repository, claim);
   if (remote && !await isRemote(repository, remote)) {
     throw new Failure(
       "unknown_remote",
@@ -113,7 +113,7 @@ export async function publish(
   whole: Snapshot,
 ): Promise<void> {
   const { git, note } = repository;
-  const { remoteHead, unanswered } = bindingFor(repository, claim);
+  const { remoteHead, unanswered } = localStateOf(repository, claim);
   const visible = await readContents(git, tree, { onlyShown: true });
   const shown = await withFleetsFiles(repository, tree, visible, remoteHead);
   const isWhole = shown.workTree === whole.workTree && !whole.flagged;
@@ -128,7 +128,7 @@ export async function publish(
   );
   const earlier = await readRemoteHead(repository, remote, claim.slot);
   let head = earlier;
-  if (isOurs(head)) amendBinding(repository, claim, { unanswered: [...unanswered, id] });
+  if (isOurs(head)) amendLocalState(repository, claim, { unanswered: [...unanswered, id] });
   while (head !== id && isOurs(head)) {
     head = await swapRemoteHead(repository, remote, claim.slot, head, id);
   }
@@ -139,7 +139,7 @@ export async function publish(
     throw staleHead(claim, remote, cause, await saveCommit(repository, claim, whole.id));
   }
   await git.updateRefs(`update ${refs.published(claim.slot)} ${id}`);
-  amendBinding(repository, claim, { remoteHead: id, unanswered: [] });
+  amendLocalState(repository, claim, { remoteHead: id, unanswered: [] });
 
   const untracked = await newlyUntracked(git, snapshot, earlier!);
   if (untracked.length) note(`Published untracked files to ${remote}: ${someOf(untracked, 20)}`);

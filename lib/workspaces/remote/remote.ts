@@ -5,7 +5,7 @@ import { sleep } from "../../system/time.ts";
 import { type Git, type GitOutput, reasonIn, withoutSecrets } from "../../git/git.ts";
 import { withRepositoryLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
-import { refs, type Slot } from "../clone/layout.ts";
+import { refs, type WorkspaceKey } from "../clone/layout.ts";
 import { judgeAnswer } from "./decide.ts";
 
 const SILENCE_SECONDS = 20;
@@ -139,7 +139,7 @@ export async function fetchRefs(
 async function fetchChanges(
   repository: Repository,
   remote: string,
-  slot: Slot,
+  slot: WorkspaceKey,
 ): Promise<string | undefined> {
   const prefix = `refs/cleat/fetched/${digest(remote).slice(0, 8)}/`;
   const env = await fromPushUrl(repository.git, remote);
@@ -156,7 +156,7 @@ export async function fetchAllChanges(repository: Repository, remote: string): P
 export async function readRemoteHead(
   repository: Repository,
   remote: string,
-  slot: Slot,
+  slot: WorkspaceKey,
 ): Promise<string | null> {
   const prefix = await fetchChanges(repository, remote, slot);
   return prefix ? await repository.git.run(["rev-parse", "--verify", prefix + slot]) : null;
@@ -166,7 +166,7 @@ export async function readRemoteHead(
 export async function swapRemoteHead(
   repository: Repository,
   remote: string,
-  slot: Slot,
+  slot: WorkspaceKey,
   from: string | null,
   to: string | null,
 ): Promise<string | null> {

@@ -17,14 +17,14 @@ import { isClean, knownSnapshot, readContents, readSnapshot } from "../tree/snap
 import { requireSetup } from "../tree/setup.ts";
 import { finishedTree } from "../tree/tree.ts";
 import { restoreCommandFor } from "./choose.ts";
-import { type Entry, homeOf, trashedTree, writeEntry } from "./record.ts";
+import { homeOf, type RemovalRecord, trashedTree, writeEntry } from "./record.ts";
 import { clearPlace, moveBack } from "./move.ts";
 
 /** Lets a restore ask whether an agent is inside a tree, which only the episodes know. */
 export type IsVacant = (path: string) => boolean;
 
 /** Puts HEAD where the files are. Resolves to whether it could stay on its branch. */
-async function attachHead(repository: Repository, entry: Entry): Promise<boolean> {
+async function attachHead(repository: Repository, entry: RemovalRecord): Promise<boolean> {
   const { git } = repository;
   const { head, branch } = entry;
   const inTrash = git.at(trashedTree(repository, entry));
@@ -49,7 +49,7 @@ async function attachHead(repository: Repository, entry: Entry): Promise<boolean
 async function displace(
   repository: Repository,
   claim: Claim,
-  entry: Entry,
+  entry: RemovalRecord,
   isVacant: IsVacant,
 ): Promise<boolean> {
   const { git, note, here } = repository;
@@ -92,7 +92,7 @@ async function displace(
 export async function bringBack(
   repository: Repository,
   claim: Claim,
-  entry: Entry,
+  entry: RemovalRecord,
   isVacant: IsVacant,
 ): Promise<boolean> {
   const { git, note } = repository;

@@ -2,15 +2,15 @@
 import { Failure, quoted } from "../../system/error.ts";
 import { basename } from "../../system/path.ts";
 import type { Repository } from "../clone/repository.ts";
-import { refs, restoreCommand, type Slot, slotOf } from "../clone/layout.ts";
+import { keyOfWorkspace, refs, restoreCommand, type WorkspaceKey } from "../clone/layout.ts";
 import { keptFolders } from "./kept.ts";
 import {
-  type Entry,
   homeOf,
   isUnrestored,
   isWhole,
   leftBehindAt,
   readEntries,
+  type RemovalRecord,
   shortIdOf,
   trashedTree,
 } from "./record.ts";
@@ -18,7 +18,7 @@ import {
 const MOST_MENTIONED = 10;
 
 /** Whether a removal has work: files of its own, or commits since the state before it. */
-export function hasNewWork(entry: Entry, before?: { head: string | null }): boolean {
+export function hasNewWork(entry: RemovalRecord, before?: { head: string | null }): boolean {
   return isUnrestored(entry) || (entry.head !== entry.base && entry.head !== before?.head);
 }
 
@@ -26,7 +26,10 @@ export function hasNewWork(entry: Entry, before?: { head: string | null }): bool
  * The latest removal that has work, or else the latest. `entries` are one workspace's, oldest first.
  * A removal with work takes the checkpoint's place, so a checkpoint that is left is later still.
  */
-export function chooseRemoval(entries: Entry[], checkpoint?: string): Entry | undefined {
+export function chooseRemoval(
+  entries: RemovalRecord[],
+  checkpoint?: string,
+): RemovalRecord | undefined {
   const removals = entries.filter(({ cause }) => cause !== "displaced");
   if (checkpoint) return removals.findLast(({ snapshot }) => snapshot === checkpoint);
   return removals.findLast((entry, i) => hasNewWork(entry, removals[i - 1])) ?? removals.at(-1);
@@ -35,9 +38,9 @@ export function chooseRemoval(entries: Entry[], checkpoint?: string): Entry | un
 /** The removal that a restore brings back: the one with the id `from`, or else the usual one. */
 export async function findRemoval(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   from?: string,
-): Promise<Entry | undefined> {
+): Promise<RemovalRecord | undefined> {
   const entries = readEntries(repository, slot);
   if (from === undefined) {
     if (!entries.length) return undefined;
@@ -53,21 +56,25 @@ export async function findRemoval(
 }
 
 /** Where a removal's work can be had: in its tree, or else in its ref and its kept files. */
-export function placesOfWork(repository: Repository, entry: Entry): string[] {
+export function placesOfWork(repository: Repository, entry: RemovalRecord): string[] {
   const tree = isWhole(repository, entry)
     ? trashedTree(repository, entry).path
     : leftBehindAt(repository, entry);
   if (tree) return [tree];
-  const ref = entry.snapshot && refs.saved(slotOf(entry.identity), entry.snapshot);
+  const ref = entry.snapshot && refs.saved(keyOfWorkspace(entry.identity), entry.snapshot);
   return [...ref ? [ref] : [], ...keptFolders(repository, entry.id)];
 }
 
-export function restoreCommandFor(repository: Repository, entry: Entry): string {
+export function restoreCommandFor(repository: Repository, entry: RemovalRecord): string {
   return `${restoreCommand(homeOf(repository, entry))} --from ${shortIdOf(entry)}`;
 }
 
 /** Names the removals other than `chosen` whose work nobody has taken up. */
-export function mentionUnrestored(repository: Repository, slot: Slot, chosen?: Entry): void {
+export function mentionUnrestored(
+  repository: Repository,
+  slot: WorkspaceKey,
+  chosen?: RemovalRecord,
+): void {
   const others = readEntries(repository, slot).reverse().filter((entry) =>
     // The restore that displaced a tree has named it.
     entry.id !== chosen?.id && entry.cause !== "displaced" && isUnrestored(entry) &&

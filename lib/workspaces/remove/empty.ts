@@ -8,10 +8,10 @@ import { readClaim } from "../clone/claim.ts";
 import { treeAt } from "../../git/admin.ts";
 import type { Git } from "../../git/git.ts";
 import type { Repository } from "../clone/repository.ts";
-import { refs, slotOf } from "../clone/layout.ts";
+import { keyOfWorkspace, refs } from "../clone/layout.ts";
 import { keptRoot, ownerOfKept } from "./kept.ts";
 import { readSnapshot } from "../tree/snapshot.ts";
-import { dropEntry, type Entry, isUnrestored, readEntries, trashedTree } from "./record.ts";
+import { dropEntry, isUnrestored, readEntries, type RemovalRecord, trashedTree } from "./record.ts";
 import { discard, expire } from "./expire.ts";
 import { readLimits } from "./limits.ts";
 import {
@@ -94,12 +94,12 @@ async function listSaved(
 }
 
 /** Leaves out what belongs to `entries`. One that is still being saved may need any of its refs. */
-function without(saved: SavedWork, entries: Entry[]): SavedWork {
+function without(saved: SavedWork, entries: RemovalRecord[]): SavedWork {
   const isNeeded = ({ ref, commit }: SavedRef) =>
     entries.some(({ snapshot, history, stage, identity }) =>
       snapshot === commit || history === ref ||
       ((stage === "moving" || stage === "saved") &&
-        ref.startsWith(refs.saved(slotOf(identity), "")))
+        ref.startsWith(refs.saved(keyOfWorkspace(identity), "")))
     );
   const ids = new Set(entries.map(({ id }) => id));
   return {
@@ -126,14 +126,15 @@ export async function emptyTrash(
   );
   const aged = all.filter(({ removedAt }) => isOld(Date.parse(removedAt)));
   const expired = aged.filter(({ stage }) => stage === "expired");
-  const going: Entry[] = [];
+  const going: RemovalRecord[] = [];
   for (const each of aged.filter(({ stage }) => stage === "whole")) {
     const entry = await previewExpiry(repository, each, force);
     if (force || !entry.heldBecause) going.push(entry);
     else note(describeExpiry(repository, entry));
   }
-  const others = (gone: Entry[]) => all.filter(({ id }) => !gone.some((each) => each.id === id));
-  const resultOf = (entries: Entry[]): Emptied & { doomed: SavedRef[] } => {
+  const others = (gone: RemovalRecord[]) =>
+    all.filter(({ id }) => !gone.some((each) => each.id === id));
+  const resultOf = (entries: RemovalRecord[]): Emptied & { doomed: SavedRef[] } => {
     const { refs: doomed, keptFiles } = without(saved, others([...entries, ...expired]));
     const spared = force ? [] : [...expired, ...entries].filter(isUnrestored);
     return {
@@ -153,7 +154,7 @@ export async function emptyTrash(
   onPlan?.(plan);
   if (dryRun) return plan;
 
-  const freed: Entry[] = [];
+  const freed: RemovalRecord[] = [];
   const failures: CleatError[] = [];
   for (const each of going) {
     await withEntry(repository, each, async (locked, entry) => {

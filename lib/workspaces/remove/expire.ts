@@ -6,7 +6,7 @@ import { asFailure, Failure, messageOf } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
 import { someOf } from "../../system/text.ts";
 import type { Repository } from "../clone/repository.ts";
-import { refs, slotOf } from "../clone/layout.ts";
+import { keyOfWorkspace, refs } from "../clone/layout.ts";
 import { ownAdminFiles } from "../tree/admin_files.ts";
 import { sortIgnored } from "./ignored.ts";
 import { inexactFiles } from "./inexact.ts";
@@ -23,10 +23,10 @@ import {
 import { surveyFolders } from "./unsavable.ts";
 import {
   dropEntry,
-  type Entry,
   homeOf,
   leftBehindAt,
   readEntries,
+  type RemovalRecord,
   trashedTree,
   whereabouts,
   writeEntry,
@@ -34,7 +34,10 @@ import {
 import { tidy } from "./move.ts";
 
 /** The work in an entry that neither a ref nor a kept file can hold. It only reads. */
-export async function heldWork(repository: Repository, entry: Entry): Promise<string | undefined> {
+export async function heldWork(
+  repository: Repository,
+  entry: RemovalRecord,
+): Promise<string | undefined> {
   if (!entry.head) return "its work is in no ref";
   if (leftBehindAt(repository, entry)) return whereabouts(repository, entry);
   const tree = trashedTree(repository, entry);
@@ -46,16 +49,19 @@ export async function heldWork(repository: Repository, entry: Entry): Promise<st
 }
 
 /** The entry, with these among what a tool must build again. */
-export function withDeleted(entry: Entry, paths: string[]): Entry {
+export function withDeleted(entry: RemovalRecord, paths: string[]): RemovalRecord {
   const named = paths.filter((path) => path.isWellFormed());
   return { ...entry, deleted: [...new Set([...entry.deleted, ...named])] };
 }
 
 /** Saves what only the trash still has. Resolves to the entry, with `heldBecause` if that cannot be done. */
-async function saveBeforeExpiry(repository: Repository, entry: Entry): Promise<Entry> {
+async function saveBeforeExpiry(
+  repository: Repository,
+  entry: RemovalRecord,
+): Promise<RemovalRecord> {
   const { git, note } = repository;
   const tree = trashedTree(repository, entry);
-  const slot = slotOf(entry.identity);
+  const slot = keyOfWorkspace(entry.identity);
   const held = (heldBecause: string) => ({ ...entry, heldBecause });
   const wasSealed = exists(tree.path) && surveyFolders(tree.path).hasUnreadable;
   if (wasSealed) await unseal(tree.path);
@@ -106,16 +112,16 @@ async function saveBeforeExpiry(repository: Repository, entry: Entry): Promise<E
 }
 
 /** Whether a restore will need the record of an entry that has expired. */
-function isWorthRecord(repository: Repository, entry: Entry): boolean {
+function isWorthRecord(repository: Repository, entry: RemovalRecord): boolean {
   const { id, identity, head, hasWork, missing, wasSparse, submodules } = entry;
   if (!head) return false;
   // Its commit tells whether the removals before it are still the latest work.
-  const isAfterOthers = readEntries(repository, slotOf(identity))[0]?.id !== id;
+  const isAfterOthers = readEntries(repository, keyOfWorkspace(identity))[0]?.id !== id;
   return hasWork || missing !== "" || wasSparse || submodules.length > 0 || isAfterOthers;
 }
 
 /** From `expiring` on. The record stays only if a restore will need it. */
-export async function deleteEntry(repository: Repository, entry: Entry): Promise<void> {
+export async function deleteEntry(repository: Repository, entry: RemovalRecord): Promise<void> {
   const { path, admin } = trashedTree(repository, entry);
   try {
     await removeAll(path);
@@ -133,7 +139,7 @@ export async function deleteEntry(repository: Repository, entry: Entry): Promise
   await tidy(repository, homeOf(repository, entry));
 }
 
-async function expireNow(repository: Repository, entry: Entry): Promise<Entry> {
+async function expireNow(repository: Repository, entry: RemovalRecord): Promise<RemovalRecord> {
   const saved = await saveBeforeExpiry(repository, { ...entry, heldBecause: null })
     .catch((error) => ({ ...entry, heldBecause: asFailure(error).problem }));
   if (saved.heldBecause) return writeEntry(repository, saved);
@@ -144,8 +150,8 @@ async function expireNow(repository: Repository, entry: Entry): Promise<Entry> {
 /** Freeing an entry begins with writes. On a full disk the ignored files that would go anyway go first. */
 async function withRoom<T>(
   repository: Repository,
-  entry: Entry,
-  free: (entry: Entry) => Promise<T>,
+  entry: RemovalRecord,
+  free: (entry: RemovalRecord) => Promise<T>,
 ): Promise<T> {
   try {
     return await free(entry);
@@ -166,12 +172,12 @@ async function withRoom<T>(
 }
 
 /** Frees a whole entry, under its workspace's lock. Resolves to it, with `heldBecause` if it stays. */
-export function expire(repository: Repository, entry: Entry): Promise<Entry> {
+export function expire(repository: Repository, entry: RemovalRecord): Promise<RemovalRecord> {
   return withRoom(repository, entry, (each) => expireNow(repository, each));
 }
 
 /** Deletes a whole entry and its record, and saves nothing, under its workspace's lock. */
-export function discard(repository: Repository, entry: Entry): Promise<void> {
+export function discard(repository: Repository, entry: RemovalRecord): Promise<void> {
   const change = { stage: "expiring", head: null } as const;
   return withRoom(
     repository,

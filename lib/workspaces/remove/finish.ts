@@ -1,35 +1,35 @@
 // Finishes what a killed command left of a removal, a restore or an expiry.
 import { asFailure, hasCode, type OnProblem } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
-import { type Slot, slotOf } from "../clone/layout.ts";
+import { keyOfWorkspace, type WorkspaceKey } from "../clone/layout.ts";
 import { withWorkspaceLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
 import { deleteEntry } from "./expire.ts";
 import { saveHistory } from "./history.ts";
 import { moveBack } from "./move.ts";
 import {
-  type Entry,
   homeOf,
   readEntries,
+  type RemovalRecord,
   setAsideDamaged,
   trashedTree,
   writeEntry,
 } from "./record.ts";
 import { completeRemoval, saveTrashed } from "./save.ts";
 
-export function isUnfinished({ stage }: Entry): boolean {
+export function isUnfinished({ stage }: RemovalRecord): boolean {
   return ["moving", "saved", "restoring", "expiring"].includes(stage);
 }
 
 /** Moves a tree back that cannot stay in the trash. If its place is taken, it stays there for good. */
-export async function undoRemoval(repository: Repository, entry: Entry): Promise<void> {
+export async function undoRemoval(repository: Repository, entry: RemovalRecord): Promise<void> {
   try {
     await moveBack(repository, entry);
   } catch (error) {
     if (!hasCode(error, "path_taken")) throw error;
     const isSaved = entry.stage === "restoring";
     if (!isSaved) {
-      await saveHistory(repository, slotOf(entry.identity), trashedTree(repository, entry));
+      await saveHistory(repository, keyOfWorkspace(entry.identity), trashedTree(repository, entry));
     }
     writeEntry(repository, entry, {
       stage: "whole",
@@ -39,7 +39,7 @@ export async function undoRemoval(repository: Repository, entry: Entry): Promise
   }
 }
 
-async function finish(repository: Repository, entry: Entry): Promise<void> {
+async function finish(repository: Repository, entry: RemovalRecord): Promise<void> {
   const { note } = repository;
   const path = homeOf(repository, entry);
   if (entry.stage === "expiring") {
@@ -59,7 +59,7 @@ async function finish(repository: Repository, entry: Entry): Promise<void> {
 }
 
 /** Call it first under a workspace's lock. */
-export async function finishSlot(repository: Repository, slot: Slot): Promise<void> {
+export async function finishWorkspace(repository: Repository, slot: WorkspaceKey): Promise<void> {
   setAsideDamaged(repository, slot);
   for (const entry of readEntries(repository, slot).filter(isUnfinished)) {
     await finish(repository, entry);
@@ -67,9 +67,9 @@ export async function finishSlot(repository: Repository, slot: Slot): Promise<vo
 }
 
 /** Does `work` to a slot unless another command is busy there. A failure is only noted, by default. */
-export async function ifSlotIsFree(
+export async function ifWorkspaceIsFree(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   work: (locked: Repository) => Promise<unknown>,
   onFailure: OnProblem = ({ message }) => repository.note(message),
 ): Promise<void> {

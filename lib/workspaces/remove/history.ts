@@ -4,7 +4,7 @@ import { writeCommit } from "../../git/commit.ts";
 import type { Git } from "../../git/git.ts";
 import { readReflogs } from "../clone/reflog.ts";
 import type { Repository } from "../clone/repository.ts";
-import { refs, type Slot } from "../clone/layout.ts";
+import { refs, type WorkspaceKey } from "../clone/layout.ts";
 import { saveCommit } from "../tree/saved_refs.ts";
 import { stagedTree } from "../tree/snapshot.ts";
 
@@ -39,7 +39,7 @@ async function ownRefs(git: Git): Promise<string[]> {
 /** Git's gc does not look into the trash, so this ref stands in for the tree until it is saved. */
 export async function holdObjects(
   { git: main }: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   tree: Tree,
 ): Promise<void> {
   const git = main.at(tree);
@@ -60,7 +60,7 @@ export async function holdObjects(
  */
 export async function saveHistory(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   tree: Tree | undefined,
   doomed?: { name: string; tip: string },
 ): Promise<string | null> {

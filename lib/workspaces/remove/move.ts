@@ -15,13 +15,13 @@ import {
   writeAtomic,
 } from "../../system/files.ts";
 import { basename, dirname, resolve } from "../../system/path.ts";
-import { refs, slotOf, trashIn } from "../clone/layout.ts";
+import { keyOfWorkspace, refs, trashIn } from "../clone/layout.ts";
 import { withRepositoryLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
 import { relinkSubmodules } from "../tree/inner.ts";
 import { pathTaken } from "../tree/tree.ts";
 import { keptFolder } from "./kept.ts";
-import { dropEntry, type Entry, homeOf, trashedTree } from "./record.ts";
+import { dropEntry, homeOf, type RemovalRecord, trashedTree } from "./record.ts";
 
 /** A shell that is left inside the trash must not commit to a later workspace of the same name. */
 const DEAD_LINK = "gitdir: this worktree was removed by cleat\n";
@@ -39,7 +39,11 @@ function syncParents(...paths: string[]): void {
   for (const path of paths) syncDir(dirname(path));
 }
 
-export function moveToTrash(repository: Repository, entry: Entry, tree: Tree): Promise<void> {
+export function moveToTrash(
+  repository: Repository,
+  entry: RemovalRecord,
+  tree: Tree,
+): Promise<void> {
   const trashed = trashedTree(repository, entry);
   return withRepositoryLock(repository, () => {
     Deno.mkdirSync(dirname(trashed.path), { recursive: true, mode: 0o700 });
@@ -50,7 +54,7 @@ export function moveToTrash(repository: Repository, entry: Entry, tree: Tree): P
 }
 
 /** The admin folder's old place, unless another worktree has taken that. */
-function freeAdmin({ commonDir }: Repository, { adminName }: Entry): string {
+function freeAdmin({ commonDir }: Repository, { adminName }: RemovalRecord): string {
   for (let n = 0;; n++) {
     const admin = `${commonDir}/worktrees/${adminName}${n || ""}`;
     if (!exists(admin)) return admin;
@@ -58,7 +62,7 @@ function freeAdmin({ commonDir }: Repository, { adminName }: Entry): string {
 }
 
 /** Makes the `.git` files of the tree and its submodules lead to the admin folder. */
-function relink(tree: Tree, entry: Entry): void {
+function relink(tree: Tree, entry: RemovalRecord): void {
   const folder = tree.path;
   const leadsThere =
     resolve(tree.path, entry.gitFile.replace(/^gitdir: /, "").trimEnd()) === tree.admin;
@@ -81,7 +85,7 @@ export function clearPlace(path: string): void {
 }
 
 /** Puts back whatever of an entry is in the trash, and drops the entry. */
-export async function moveBack(repository: Repository, entry: Entry): Promise<void> {
+export async function moveBack(repository: Repository, entry: RemovalRecord): Promise<void> {
   const trashed = trashedTree(repository, entry);
   const path = homeOf(repository, entry);
   await withRepositoryLock(repository, () => {
@@ -104,7 +108,7 @@ export async function moveBack(repository: Repository, entry: Entry): Promise<vo
   });
   const back = entry.submodules.length && treeAt(repository.commonDir, path);
   if (back) await relinkSubmodules(repository.git, back);
-  await repository.git.updateRefs(`delete ${refs.moving(slotOf(entry.identity))}`);
+  await repository.git.updateRefs(`delete ${refs.moving(keyOfWorkspace(entry.identity))}`);
   dropEntry(repository, entry);
   // The tree has them again, and an edit there would change these too.
   remove(keptFolder(repository, entry.id), { recursive: true });

@@ -20,8 +20,14 @@ import { openEnum, openObject } from "../../system/schema.ts";
 import { compareText } from "../../system/text.ts";
 import { identitySchema, originFields } from "../clone/claim.ts";
 import { namespaceOf } from "../clone/identity.ts";
-import { branchOf, entryPrefixOf, type Slot, slotOf, trashIn } from "../clone/layout.ts";
-import { foldersOf, type Home, type Repository } from "../clone/repository.ts";
+import {
+  branchOf,
+  entryPrefixOf,
+  keyOfWorkspace,
+  trashIn,
+  type WorkspaceKey,
+} from "../clone/layout.ts";
+import { foldersOf, type RepoPaths, type Repository } from "../clone/repository.ts";
 
 /**
  * Only `whole` and `expired` last. Any other stage is a job that the next command finishes.
@@ -29,7 +35,7 @@ import { foldersOf, type Home, type Repository } from "../clone/repository.ts";
  */
 export type Stage = "moving" | "saved" | "whole" | "restoring" | "expiring" | "expired";
 
-export const ENTRY = recordKind(
+export const REMOVAL = recordKind(
   1,
   ({ text, textOrNull, numberOrZero, textsOrEmpty, flagOrFalse }) => ({
     id: text,
@@ -74,47 +80,47 @@ export const ENTRY = recordKind(
   }),
 );
 
-export type Entry = RecordOf<typeof ENTRY>;
+export type RemovalRecord = RecordOf<typeof REMOVAL>;
 
-export function adminTrash({ commonDir }: Pick<Home, "commonDir">): string {
+export function adminTrash({ commonDir }: Pick<RepoPaths, "commonDir">): string {
   return `${commonDir}/cleat-trash`;
 }
 
-export function recordedFolder({ folder, main }: Entry): string | undefined {
+export function recordedFolder({ folder, main }: RemovalRecord): string | undefined {
   return folder ?? (main ? treesFolder(main) : undefined);
 }
 
 /** The folder of workspaces that an entry belongs to. It may have been renamed with the checkout. */
-function folderOf(home: Home, entry: Entry): string {
+function folderOf(home: RepoPaths, entry: RemovalRecord): string {
   const folders = home.formerFolders.length ? foldersOf(home) : [];
   return folders.find((each) => exists(`${trashIn(each)}/${entry.id}`)) ??
     folders.find((each) => each === recordedFolder(entry)) ?? home.folder;
 }
 
-export function trashedTree(home: Home, entry: Entry): Tree {
+export function trashedTree(home: RepoPaths, entry: RemovalRecord): Tree {
   const { id } = entry;
   return { path: `${trashIn(folderOf(home, entry))}/${id}`, admin: `${adminTrash(home)}/${id}` };
 }
 
 /** Where the workspace was. */
-export function homeOf(home: Home, entry: Entry): string {
+export function homeOf(home: RepoPaths, entry: RemovalRecord): string {
   return `${folderOf(home, entry)}/${branchOf(entry.identity)}`;
 }
 
 /** It starts with the slot, so that a slot's entries are found without reading the others. */
-export function mintEntryId(slot: Slot, now: Date): string {
+export function mintEntryId(slot: WorkspaceKey, now: Date): string {
   const time = now.toISOString().replace(/\D/g, "").slice(0, 14);
   return `${entryPrefixOf(slot)}${time}-${crypto.randomUUID().slice(0, 4)}`;
 }
 
 /** Enough to tell one workspace's removals apart. */
-export function shortIdOf({ id }: Pick<Entry, "id">): string {
+export function shortIdOf({ id }: Pick<RemovalRecord, "id">): string {
   return id.slice(-4);
 }
 
-function readEntry(place: Home, file: string): Entry | undefined {
+function readEntry(place: RepoPaths, file: string): RemovalRecord | undefined {
   const path = `${adminTrash(place)}/${file}`;
-  const entry = readRecord(path, ENTRY);
+  const entry = readRecord(path, REMOVAL);
   if (!entry) return undefined;
   // These become paths that are moved and deleted.
   const isSound = `${entry.id}.json` === file &&
@@ -126,14 +132,14 @@ function readEntry(place: Home, file: string): Entry | undefined {
   throw corruptRecord(path, "it names a folder outside its entry");
 }
 
-function recordsOf(place: Home, slot?: Slot): string[] {
+function recordsOf(place: RepoPaths, slot?: WorkspaceKey): string[] {
   return listDir(adminTrash(place), ".json").filter((file) =>
     !slot || file.startsWith(entryPrefixOf(slot))
   );
 }
 
 /** For a writer. The tree of such a record stays where it is, and cleat never deletes it. */
-export function setAsideDamaged(repository: Repository, slot?: Slot): void {
+export function setAsideDamaged(repository: Repository, slot?: WorkspaceKey): void {
   for (const file of recordsOf(repository, slot)) {
     const id = file.slice(0, -".json".length);
     const tree = foldersOf(repository).map((folder) => `${trashIn(folder)}/${id}`).find(exists);
@@ -148,36 +154,44 @@ export function setAsideDamaged(repository: Repository, slot?: Slot): void {
 }
 
 /** The entries of one slot or of all, oldest first. */
-export function readEntries(place: Home, slot?: Slot, onProblem?: OnProblem): Entry[] {
+export function readEntries(
+  place: RepoPaths,
+  slot?: WorkspaceKey,
+  onProblem?: OnProblem,
+): RemovalRecord[] {
   return recordsOf(place, slot)
     .flatMap((file) => tolerate(onProblem, () => readEntry(place, file)) ?? [])
-    .filter(({ identity }) => !slot || slotOf(identity) === slot)
+    .filter(({ identity }) => !slot || keyOfWorkspace(identity) === slot)
     .sort((a, b) => compareText(a.removedAt, b.removedAt));
 }
 
-export function writeEntry(place: Home, entry: Entry, change: Partial<Entry> = {}): Entry {
+export function writeEntry(
+  place: RepoPaths,
+  entry: RemovalRecord,
+  change: Partial<RemovalRecord> = {},
+): RemovalRecord {
   const changed = { ...entry, ...change };
-  writeRecord(`${adminTrash(place)}/${entry.id}.json`, ENTRY, changed, { durable: true });
+  writeRecord(`${adminTrash(place)}/${entry.id}.json`, REMOVAL, changed, { durable: true });
   return changed;
 }
 
-export function dropEntry(place: Home, { id }: Entry): void {
+export function dropEntry(place: RepoPaths, { id }: RemovalRecord): void {
   remove(`${adminTrash(place)}/${id}.json`);
 }
 
 /** Whether both halves are there to be moved back. */
-export function isWhole(place: Home, entry: Entry): boolean {
+export function isWhole(place: RepoPaths, entry: RemovalRecord): boolean {
   const { path, admin } = trashedTree(place, entry);
   return entry.stage === "whole" && exists(path) && exists(admin);
 }
 
 /** Whether it has work that no tree has taken up since. */
-export function isUnrestored({ hasWork, wasRestored }: Entry): boolean {
+export function isUnrestored({ hasWork, wasRestored }: RemovalRecord): boolean {
   return hasWork && !wasRestored;
 }
 
 /** Where its tree lies, if this clone is a copy of the one that removed it. */
-export function leftBehindAt(place: Home, entry: Entry): string | undefined {
+export function leftBehindAt(place: RepoPaths, entry: RemovalRecord): string | undefined {
   const folder = recordedFolder(entry);
   if (!folder || exists(trashedTree(place, entry).path)) return undefined;
   const path = `${trashIn(folder)}/${entry.id}`;
@@ -185,7 +199,7 @@ export function leftBehindAt(place: Home, entry: Entry): string | undefined {
 }
 
 /** What became of an entry that should be whole, and is not. */
-export function whereabouts(place: Home, entry: Entry): string {
+export function whereabouts(place: RepoPaths, entry: RemovalRecord): string {
   const { path, admin } = trashedTree(place, entry);
   const old = leftBehindAt(place, entry);
   if (old) return `this clone is a copy, and the files in ${old} belong to the original`;

@@ -25,7 +25,7 @@ export const TRASHES: Folder = {
   suffix: ".json",
   read: (path) => readRecord(path, PLACE),
   expiry: {
-    isSpare(path, { retentionMs }) {
+    canDelete(path, { retentionMs }) {
       const place = readRecord(path, PLACE);
       // The repository may be on a disk that is not there just now.
       return !!place && isOlder(path, retentionMs) && !listDir(adminTrash(place)).length;

@@ -1,6 +1,6 @@
 // What becomes of a workspace's branch and claim once its tree has gone.
 import { tolerate } from "../../system/error.ts";
-import { amendBinding, bindingFor, dropBinding } from "../clone/local_state.ts";
+import { amendLocalState, dropLocalState, localStateOf } from "../clone/local_state.ts";
 import type { Claim } from "../clone/claim.ts";
 import type { Tree } from "../../git/admin.ts";
 import type { Git } from "../../git/git.ts";
@@ -68,7 +68,7 @@ export async function dropClaim(repository: Repository, claim: Claim): Promise<v
   await repository.git.updateRefs(
     ...[refs.checkpoint, refs.published, refs.claim].map((of) => `delete ${of(slot)}`),
   );
-  tryState(repository, () => dropBinding(repository, slot));
+  tryState(repository, () => dropLocalState(repository, slot));
 }
 
 /** Drops the branch and the claim if nothing is left to come back to. */
@@ -93,7 +93,7 @@ export async function release(
     // In a fleet the job was created once, whatever happens to this machine's tree.
     tryState(
       repository,
-      () => amendBinding(repository, claim, { isNew: !bindingFor(repository, claim).remote }),
+      () => amendLocalState(repository, claim, { isNew: !localStateOf(repository, claim).remote }),
     );
     return { history, keptBranch };
   }

@@ -10,18 +10,25 @@ import { Failure, hasCode, tolerate } from "../../system/error.ts";
 import { exists, fileInfo, readText } from "../../system/files.ts";
 import { basename, dirname } from "../../system/path.ts";
 import { newRecord } from "../../state/record.ts";
-import { bindingFor } from "../clone/local_state.ts";
+import { localStateOf } from "../clone/local_state.ts";
 import { type Claim, readClaim } from "../clone/claim.ts";
 import { unlockLate } from "../tree/check_out.ts";
 import { discardUnfinished, type Tree } from "../../git/admin.ts";
 import { withRepositoryLock, withWorkspaceLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
 import { configured, endCommand } from "../tree/user_command.ts";
-import { refs, type Slot, slotOf } from "../clone/layout.ts";
+import { keyOfWorkspace, refs, type WorkspaceKey } from "../clone/layout.ts";
 import { lastSetup, tearDown } from "../tree/setup.ts";
-import { ENTRY, type Entry, homeOf, mintEntryId, trashedTree, writeEntry } from "./record.ts";
+import {
+  homeOf,
+  mintEntryId,
+  REMOVAL,
+  type RemovalRecord,
+  trashedTree,
+  writeEntry,
+} from "./record.ts";
 import { expire } from "./expire.ts";
-import { finishSlot, undoRemoval } from "./finish.ts";
+import { finishWorkspace, undoRemoval } from "./finish.ts";
 import { readLimits } from "./limits.ts";
 import { moveToTrash, tidy } from "./move.ts";
 import { registerTrash } from "./registry.ts";
@@ -91,9 +98,9 @@ export async function trashTree(
   repository: Repository,
   claim: Claim,
   tree: Tree,
-  cause: Entry["cause"] = "removed",
+  cause: RemovalRecord["cause"] = "removed",
   landed?: Landed,
-): Promise<{ entry: Entry; keptBranch: string | null }> {
+): Promise<{ entry: RemovalRecord; keptBranch: string | null }> {
   await endCommand(tree);
   const setup = lastSetup(tree);
   const hasVanished = !exists(tree.path);
@@ -108,7 +115,7 @@ export async function trashTree(
   );
 
   const now = new Date();
-  const moving = newRecord(ENTRY, {
+  const moving = newRecord(REMOVAL, {
     id: mintEntryId(claim.slot, now),
     stage: "moving",
     identity: claim.identity,
@@ -131,7 +138,7 @@ export async function trashTree(
     setup,
   });
   writeEntry(repository, moving);
-  let saved: Entry;
+  let saved: RemovalRecord;
   try {
     await holdObjects(repository, claim.slot, tree);
     await moveToTrash(repository, moving, tree);
@@ -152,15 +159,15 @@ export async function trashTree(
 /** Removes a workspace's tree, under its lock. */
 export async function removeLocked(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   { checkVacant, mayGo, purge, skipTeardown, landed }: RemovalPlan,
 ): Promise<Removal> {
-  await finishSlot(repository, slot);
+  await finishWorkspace(repository, slot);
   const claim = await readClaim(repository, slot);
   if (!claim) return NOTHING_REMOVED;
   const { path } = claim;
   // A binding or a setting that cannot be read stops the removal here, not half way.
-  bindingFor(repository, claim);
+  localStateOf(repository, claim);
   await readLimits(repository.git);
   const tree = finishedTree(repository, claim);
   if (!tree) {
@@ -193,7 +200,7 @@ export async function removeLocked(
 /** Where a removal has put the work. */
 export function removalOf(
   repository: Repository,
-  entry: Entry,
+  entry: RemovalRecord,
   keptBranch: string | null,
 ): Removal {
   const [savedFiles = null, ...moreKept] = keptFolders(repository, entry.id);
@@ -202,7 +209,7 @@ export function removalOf(
   return {
     removed: true,
     path: homeOf(repository, entry),
-    savedRef: entry.snapshot && refs.saved(slotOf(entry.identity), entry.snapshot),
+    savedRef: entry.snapshot && refs.saved(keyOfWorkspace(entry.identity), entry.snapshot),
     savedFiles,
     keptBranch,
     savedHistory: entry.history,
@@ -214,7 +221,7 @@ export function removalOf(
 
 export function removeWorkspace(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   plan: RemovalPlan,
 ): Promise<Removal> {
   return withWorkspaceLock(repository, slot, (locked) => removeLocked(locked, slot, plan));

@@ -7,7 +7,7 @@ import type { Tree } from "../../git/admin.ts";
 import type { Repository } from "../clone/repository.ts";
 import { refs, restoreCommand } from "../clone/layout.ts";
 import { requireSetup } from "../tree/setup.ts";
-import { type Entry, isWhole, whereabouts, writeEntry } from "./record.ts";
+import { isWhole, type RemovalRecord, whereabouts, writeEntry } from "./record.ts";
 import { SETTINGS } from "../tree/admin_files.ts";
 import {
   exactFolder,
@@ -84,7 +84,7 @@ export function describeDetached(branch: string): string {
     `To combine the two: git stash -u && git switch ${branch} && git stash pop`;
 }
 
-function sayMissing(repository: Repository, entry: Entry): void {
+function sayMissing(repository: Repository, entry: RemovalRecord): void {
   if (isWhole(repository, entry)) return;
   const { stage, missing, deleted, submodules, wasSparse } = entry;
   const hasExpired = stage !== "whole";
@@ -125,7 +125,7 @@ export async function restore(
   claim: Claim,
   tree: Tree,
   isFresh: boolean,
-  removal?: Entry,
+  removal?: RemovalRecord,
 ): Promise<void> {
   const { git, note } = repository;
   const revision = removal ? removal.snapshot : refs.checkpoint(claim.slot);
@@ -185,7 +185,7 @@ export async function mentionSavedWork(
   claim: Claim,
   tree: Tree,
   isFresh: boolean,
-  removal?: Entry,
+  removal?: RemovalRecord,
 ): Promise<void> {
   const { git, note } = repository;
   const snapshot = await readSnapshot(git, refs.checkpoint(claim.slot));

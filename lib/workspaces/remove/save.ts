@@ -4,7 +4,7 @@ import { allOf } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
 import { readClaim } from "../clone/claim.ts";
 import type { Repository } from "../clone/repository.ts";
-import { refs, slotOf } from "../clone/layout.ts";
+import { keyOfWorkspace, refs } from "../clone/layout.ts";
 import { ownAdminFiles } from "../tree/admin_files.ts";
 import { saveHistory } from "./history.ts";
 import { sortIgnored } from "./ignored.ts";
@@ -21,17 +21,17 @@ import {
   writeSnapshot,
 } from "../tree/snapshot.ts";
 import { hasNewWork } from "./choose.ts";
-import { type Entry, homeOf, trashedTree, writeEntry } from "./record.ts";
+import { homeOf, type RemovalRecord, trashedTree, writeEntry } from "./record.ts";
 import { cutLink, tidy } from "./move.ts";
 
 /** The checkpoint is a workspace's latest work, so a removal that has work takes its place. */
 async function replaceCheckpoint(
   repository: Repository,
-  entry: Entry,
+  entry: RemovalRecord,
   snapshot?: Snapshot,
 ): Promise<void> {
   const { git } = repository;
-  const [slot, tree] = [slotOf(entry.identity), trashedTree(repository, entry)];
+  const [slot, tree] = [keyOfWorkspace(entry.identity), trashedTree(repository, entry)];
   const old = await readSnapshot(git, refs.checkpoint(slot));
   // A checkpoint has more than the index of a deleted folder.
   if (entry.cause === "displaced" || (entry.cause === "vanished" && old)) return;
@@ -43,7 +43,10 @@ async function replaceCheckpoint(
 }
 
 /** From `moving` to `saved`: writes the saved ref from the tree as it lies in the trash. */
-export async function saveTrashed(repository: Repository, moved: Entry): Promise<Entry> {
+export async function saveTrashed(
+  repository: Repository,
+  moved: RemovalRecord,
+): Promise<RemovalRecord> {
   const { git } = repository;
   const tree = trashedTree(repository, moved);
   cutLink(tree);
@@ -64,7 +67,7 @@ export async function saveTrashed(repository: Repository, moved: Entry): Promise
   const snapshot = branch && await isClean(git, contents)
     ? undefined
     : await writeSnapshot(git, contents, moved.id);
-  if (snapshot) await saveCommit(repository, { slot: slotOf(moved.identity) }, snapshot.id);
+  if (snapshot) await saveCommit(repository, { slot: keyOfWorkspace(moved.identity) }, snapshot.id);
 
   const hasWork = !!snapshot || ignored.hasOwn || ownAdminFiles(repository, tree).files.length > 0;
   const entry = { ...moved, head, branch, deleted: [], hasWork, snapshot: snapshot?.id ?? null };
@@ -73,7 +76,7 @@ export async function saveTrashed(repository: Repository, moved: Entry): Promise
 }
 
 /** The disk that an entry takes. Its kept files are other names of files in its tree. */
-export function sizeOfEntry(repository: Repository, entry: Entry): number {
+export function sizeOfEntry(repository: Repository, entry: RemovalRecord): number {
   const { path, admin } = trashedTree(repository, entry);
   return diskUse(path, admin, ...keptFolders(repository, entry.id));
 }
@@ -81,9 +84,9 @@ export function sizeOfEntry(repository: Repository, entry: Entry): number {
 /** From `saved` to `whole`: lets go of the branch if it is finished. */
 export async function completeRemoval(
   repository: Repository,
-  entry: Entry,
-): Promise<{ entry: Entry; keptBranch: string | null }> {
-  const slot = slotOf(entry.identity);
+  entry: RemovalRecord,
+): Promise<{ entry: RemovalRecord; keptBranch: string | null }> {
+  const slot = keyOfWorkspace(entry.identity);
   const tree = trashedTree(repository, entry);
   const letGo = async (): Promise<Released> => {
     const claim = entry.cause === "displaced" ? undefined : await readClaim(repository, slot);

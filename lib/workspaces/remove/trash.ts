@@ -5,22 +5,22 @@
 import { diskUse, removeAll } from "../../system/disk.ts";
 import { asFailure, type OnProblem } from "../../system/error.ts";
 import { sizeText, someOf } from "../../system/text.ts";
-import type { Home, Repository } from "../clone/repository.ts";
+import type { RepoPaths, Repository } from "../clone/repository.ts";
 import { namespaceOf } from "../clone/identity.ts";
-import { refs, slotOf } from "../clone/layout.ts";
+import { keyOfWorkspace, refs } from "../clone/layout.ts";
 import { sortIgnored } from "./ignored.ts";
 import {
-  type Entry,
   isWhole,
   leftBehindAt,
   readEntries,
+  type RemovalRecord,
   shortIdOf,
   trashedTree,
   whereabouts,
   writeEntry,
 } from "./record.ts";
 import { expire, heldWork, withDeleted } from "./expire.ts";
-import { ifSlotIsFree } from "./finish.ts";
+import { ifWorkspaceIsFree } from "./finish.ts";
 import { type Limits, readLimits } from "./limits.ts";
 import { sizeOfEntry } from "./save.ts";
 
@@ -44,7 +44,7 @@ export interface TrashEntry {
   heldBecause: string | null;
 }
 
-export function publicEntry(place: Home, entry: Entry, { ageMs }: Limits): TrashEntry {
+export function publicEntry(place: RepoPaths, entry: RemovalRecord, { ageMs }: Limits): TrashEntry {
   const { identity, removedAt, bytes, heldBecause } = entry;
   const expiry = new Date(Date.parse(removedAt) + ageMs);
   return {
@@ -59,11 +59,11 @@ export function publicEntry(place: Home, entry: Entry, { ageMs }: Limits): Trash
   };
 }
 
-export function wholeEntries(place: Home, onProblem: OnProblem): Entry[] {
+export function wholeEntries(place: RepoPaths, onProblem: OnProblem): RemovalRecord[] {
   return readEntries(place, undefined, onProblem).filter(({ stage }) => stage === "whole");
 }
 
-export function describeAbsence(place: Home, entry: Entry): string {
+export function describeAbsence(place: RepoPaths, entry: RemovalRecord): string {
   const { identity: { workspaceName: name }, removedAt } = entry;
   return `${name}, removed on ${removedAt.slice(0, 10)}, cannot be moved back: ${
     whereabouts(place, entry)
@@ -84,38 +84,40 @@ export async function listTrash(repository: Repository): Promise<TrashEntry[]> {
 /** Does `work` to an entry as it is under its workspace's lock, if that is free and it is still whole. */
 export function withEntry(
   repository: Repository,
-  { id, identity }: Entry,
-  work: (locked: Repository, entry: Entry) => Promise<unknown>,
+  { id, identity }: RemovalRecord,
+  work: (locked: Repository, entry: RemovalRecord) => Promise<unknown>,
   onFailure?: OnProblem,
 ): Promise<void> {
-  const slot = slotOf(identity);
-  return ifSlotIsFree(repository, slot, async (locked) => {
+  const slot = keyOfWorkspace(identity);
+  return ifWorkspaceIsFree(repository, slot, async (locked) => {
     const entry = readEntries(locked, slot).find((each) => each.id === id);
     if (entry?.stage === "whole") await work(locked, entry);
   }, onFailure);
 }
 
 /** The first few of the ignored files that go when an entry expires. */
-export function lostWith({ missing, deleted }: Entry): string {
+export function lostWith({ missing, deleted }: RemovalRecord): string {
   return [someOf(deleted), missing].filter(Boolean).join(", ");
 }
 
-export function describeExpiry(place: Home, entry: Entry, verb = "Deleted"): string {
+export function describeExpiry(place: RepoPaths, entry: RemovalRecord, verb = "Deleted"): string {
   const { identity, removedAt, bytes, heldBecause, snapshot } = entry;
   const name = identity.workspaceName;
   const where = leftBehindAt(place, entry) ?? trashedTree(place, entry).path;
   if (heldBecause) return `${name} stays in ${where}: ${heldBecause}`;
   return `${verb} the tree of ${name} (${sizeText(bytes)}), removed on ${removedAt.slice(0, 10)}` +
     (lostWith(entry) && `, and with it the ignored ${lostWith(entry)}`) +
-    (snapshot ? `. Its uncommitted files stay in ${refs.saved(slotOf(identity), snapshot)}` : "");
+    (snapshot
+      ? `. Its uncommitted files stay in ${refs.saved(keyOfWorkspace(identity), snapshot)}`
+      : "");
 }
 
 /** An entry as its expiry would leave it, as far as that can be told with no change. */
 export async function previewExpiry(
   repository: Repository,
-  entry: Entry,
+  entry: RemovalRecord,
   keepsNothing = false,
-): Promise<Entry> {
+): Promise<RemovalRecord> {
   try {
     const heldBecause = await heldWork(repository, entry) ?? null;
     const tree = trashedTree(repository, entry);
@@ -138,21 +140,22 @@ interface Bounding {
 /** Resolves to those that have expired. */
 async function applyAgeLimit(
   repository: Repository,
-  entries: Entry[],
+  entries: RemovalRecord[],
   { ageMs }: Limits,
   { dryRun, retriesHeld, onFailure }: Bounding,
-): Promise<Entry[]> {
-  const gone: Entry[] = [];
+): Promise<RemovalRecord[]> {
+  const gone: RemovalRecord[] = [];
   for (const each of entries) {
     if (Date.now() - Date.parse(each.removedAt) <= ageMs) continue;
     if (each.heldBecause && !retriesHeld) continue;
-    const tell = (entry: Entry) => {
+    const tell = (entry: RemovalRecord) => {
       repository.note(describeExpiry(repository, entry, dryRun ? "Would delete" : undefined));
       if (!entry.heldBecause) gone.push(each);
     };
     if (dryRun) tell(await previewExpiry(repository, each));
     else {
-      const work = async (locked: Repository, entry: Entry) => tell(await expire(locked, entry));
+      const work = async (locked: Repository, entry: RemovalRecord) =>
+        tell(await expire(locked, entry));
       await withEntry(repository, each, work, onFailure);
     }
   }
@@ -160,7 +163,11 @@ async function applyAgeLimit(
 }
 
 /** Deletes what a tool rebuilds in an entry, and resolves to how much disk that has freed. */
-async function trim(repository: Repository, entry: Entry, dryRun?: boolean): Promise<number> {
+async function trim(
+  repository: Repository,
+  entry: RemovalRecord,
+  dryRun?: boolean,
+): Promise<number> {
   const tree = trashedTree(repository, entry);
   const { rebuildable } = await sortIgnored(repository, tree, entry.submodules);
   if (!rebuildable.length) return 0;
@@ -181,7 +188,7 @@ async function trim(repository: Repository, entry: Entry, dryRun?: boolean): Pro
 
 async function applySizeLimit(
   repository: Repository,
-  entries: Entry[],
+  entries: RemovalRecord[],
   limit: number,
   { dryRun, onFailure }: Bounding,
 ): Promise<void> {
@@ -191,7 +198,7 @@ async function applySizeLimit(
   let total = sum(entries.map((entry) => sizeOfEntry(repository, entry)));
   for (const each of entries.slice(0, -1)) {
     if (total <= limit) return;
-    const work = async (locked: Repository, entry: Entry) =>
+    const work = async (locked: Repository, entry: RemovalRecord) =>
       total -= await trim(locked, entry, dryRun);
     await (dryRun ? work(repository, each) : withEntry(repository, each, work, onFailure));
   }

@@ -28,7 +28,7 @@ export const PORTS: Folder = {
   name: "ports",
   suffix: ".json",
   read: (path) => readRecord(path, BLOCK),
-  expiry: { isSpare: (path) => isFree(readRecord(path, BLOCK)?.path), lock: lockIn },
+  expiry: { canDelete: (path) => isFree(readRecord(path, BLOCK)?.path), lock: lockIn },
 };
 
 function lastPort({ admin }: Tree): number | undefined {

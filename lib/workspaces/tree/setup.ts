@@ -4,7 +4,7 @@ import { tryJson } from "../../system/schema.ts";
 import type { Tree } from "../../git/admin.ts";
 import type { Repository } from "../clone/repository.ts";
 import { configured, isConfigured, runInTree } from "./user_command.ts";
-import type { Slot } from "../clone/layout.ts";
+import type { WorkspaceKey } from "../clone/layout.ts";
 import { commandLine } from "../../system/shell.ts";
 
 export function forgetSetup({ admin }: Tree): void {
@@ -37,7 +37,7 @@ export function requireSetup(tree: Tree, command: string[]): void {
 /** Runs `given`, else what was given before, else `cleat.setup`, unless one has succeeded in this tree. */
 export async function setUp(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   tree: Tree,
   given: string[],
 ): Promise<void> {
@@ -61,7 +61,7 @@ export async function setUp(
 /** Runs `command`, which is `cleat.teardown`. From its start on, the tree needs its set-up again. */
 export async function tearDown(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   tree: Tree,
   command: string[],
 ): Promise<void> {

@@ -9,7 +9,7 @@ import type { Tree } from "../../git/admin.ts";
 import { cleanEnv, type Git } from "../../git/git.ts";
 import { lendingLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
-import type { Slot } from "../clone/layout.ts";
+import type { WorkspaceKey } from "../clone/layout.ts";
 import { reservePorts } from "./ports.ts";
 
 type Setting = "cleat.setup" | "cleat.teardown";
@@ -49,7 +49,7 @@ export async function endCommand({ admin }: Tree): Promise<void> {
 /** Call it under the workspace's lock. The command's output goes to stderr, and it may call cleat. */
 export async function runInTree(
   repository: Repository,
-  slot: Slot,
+  slot: WorkspaceKey,
   tree: Tree,
   command: string[],
 ): Promise<Failed | undefined> {
