@@ -12,8 +12,8 @@ import type { Context } from "./context.ts";
 
 const ignore = () => {};
 
-function namesIn(dir: string): string[] {
-  return listNames(dir, projectOf("."), ignore).map(({ name }) => name);
+function namesIn(stateDir: string): string[] {
+  return listNames(stateDir, projectOf("."), ignore).map(({ name }) => name);
 }
 
 function names(context: Context): string[] {
@@ -21,12 +21,12 @@ function names(context: Context): string[] {
 }
 
 function episodes(context: Context): string[] {
-  const dir = context.enter("episodes");
-  const open = openEpisodes(dir, ignore);
+  const stateDir = context.enter("episodes");
+  const open = openEpisodes(stateDir, ignore);
   return [
-    ...namesIn(dir),
+    ...namesIn(stateDir),
     ...open.flatMap(({ name }) => name ?? []),
-    ...[...open, ...listClosed(dir, 20, ignore)].map(({ id }) => shortId(id)),
+    ...[...open, ...listClosed(stateDir, 20, ignore)].map(({ id }) => shortId(id)),
   ];
 }
 

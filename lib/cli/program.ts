@@ -37,7 +37,7 @@ export function thisProgram(): string[] {
 }
 
 /** How a line that is run in another window starts this cleat, on this state dir. */
-export function programToPrint(dir: string): Invocation {
+export function programToPrint(stateDir: string): Invocation {
   const words = thisProgram();
   const onPath = findProgram("cleat");
   const isOnPath = words.length === 1 && onPath && realPath(onPath) === realPath(words[0]);
@@ -48,11 +48,11 @@ export function programToPrint(dir: string): Invocation {
   );
   return {
     words: isOnPath ? ["cleat"] : words,
-    flags: usual && realPath(usual) === realPath(dir) ? [] : ["--state-dir", dir],
+    flags: usual && realPath(usual) === realPath(stateDir) ? [] : ["--state-dir", stateDir],
   };
 }
 
 /** How another process starts this same cleat on this state dir, whatever its environment. */
-export function programOn(dir: string): Invocation {
-  return { words: thisProgram(), flags: ["--state-dir", dir] };
+export function programOn(stateDir: string): Invocation {
+  return { words: thisProgram(), flags: ["--state-dir", stateDir] };
 }

@@ -79,15 +79,15 @@ export function lastReply(episode: ListedEpisode): string | undefined {
 }
 
 /** Some agents say nothing before their first prompt. Until then the launch tells that they are back. */
-function justResumed(dir: string, system: System, onProblem?: OnProblem): ListedEpisode[] {
-  return listLaunches(dir).flatMap((ticket) => {
+function justResumed(stateDir: string, system: System, onProblem?: OnProblem): ListedEpisode[] {
+  return listLaunches(stateDir).flatMap((ticket) => {
     const { agent, resumes: providerSession, seen, childPid: pid, createdAt } = ticket;
     if (!providerSession || seen.length || !pid || livenessOfLaunch(ticket, system) !== "alive") {
       return [];
     }
     const last = tolerate(
       onProblem,
-      () => lastRecordOf(dir, { agent, providerSession }),
+      () => lastRecordOf(stateDir, { agent, providerSession }),
     );
     const unended = { endedAt: null, endReason: null, problem: null };
     return last
@@ -106,22 +106,24 @@ function justResumed(dir: string, system: System, onProblem?: OnProblem): Listed
 }
 
 /** Every open episode, oldest first. */
-export function presentEpisodes(dir: string, onProblem?: OnProblem): ListedEpisode[] {
+export function presentEpisodes(stateDir: string, onProblem?: OnProblem): ListedEpisode[] {
   const system = lookAtSystem();
-  const open = listOpen(dir, onProblem, system).map((episode) => witnessed(episode, system));
+  const open = listOpen(stateDir, onProblem, system).map((episode) => witnessed(episode, system));
   const live = new Set(open.filter(isLive).map(keyOf));
-  const back = justResumed(dir, system, onProblem).filter((episode) => !live.has(keyOf(episode)));
+  const back = justResumed(stateDir, system, onProblem).filter((episode) =>
+    !live.has(keyOf(episode))
+  );
   if (!back.length) return open;
   const byKey = new Map([...open, ...back].map((episode) => [keyOf(episode), episode]));
   return [...byKey.values()].sort((a, b) => compareText(a.id, b.id));
 }
 
 /** One episode that was found on its own, as the list would show it. */
-export function shownAlone(dir: string, episode: ListedEpisode): Episode {
+export function shownAlone(stateDir: string, episode: ListedEpisode): Episode {
   const system = lookAtSystem();
   const back = isLive(episode)
     ? undefined
-    : justResumed(dir, system, () => {}).find(({ id }) => id === episode.id);
+    : justResumed(stateDir, system, () => {}).find(({ id }) => id === episode.id);
   return shown(back ? { ...back, name: episode.name } : witnessed(episode, system));
 }
 

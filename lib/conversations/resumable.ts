@@ -8,29 +8,29 @@ import { listLaunches, livenessOfLaunch } from "./launches/launch_record.ts";
 import { withName } from "./lookup.ts";
 
 /** The conversations that a running launch has resumed, though it may have gone on to another. */
-function beingResumed(dir: string): Conversation[] {
+function beingResumed(stateDir: string): Conversation[] {
   const system = lookAtSystem();
-  return listLaunches(dir)
+  return listLaunches(stateDir)
     .filter((ticket) => ticket.resumes !== null && livenessOfLaunch(ticket, system) === "alive")
     .map(({ agent, resumes }) => ({ agent, providerSession: resumes }));
 }
 
 /** What was lost or interrupted and has not been continued, the latest first. `open` is every open episode. */
 export function resumable(
-  dir: string,
+  stateDir: string,
   open: ListedEpisode[],
   onProblem: OnProblem = () => {},
 ): EpisodeRecord[] {
-  const cut = listInterrupted(dir, onProblem);
-  const taken = new Set([...open, ...cut.length ? beingResumed(dir) : []].map(keyOf));
+  const cut = listInterrupted(stateDir, onProblem);
+  const taken = new Set([...open, ...cut.length ? beingResumed(stateDir) : []].map(keyOf));
   const interrupted = cut.filter((e) => !taken.has(keyOf(e))).map((
     episode,
-  ) => withName(dir, episode, onProblem));
+  ) => withName(stateDir, episode, onProblem));
   return [...open.filter(({ state }) => state === "lost"), ...interrupted]
     .filter(({ agent, prompted, providerSession }) =>
       prompted && providerSession && adapterOf(agent)
     )
     // A closed episode keeps its name, and only without that is the hand-over looked up.
-    .filter((episode) => !withName(dir, { ...episode, name: null }, () => {}).handedTo)
+    .filter((episode) => !withName(stateDir, { ...episode, name: null }, () => {}).handedTo)
     .sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));
 }

@@ -40,13 +40,13 @@ export async function storedBy(
 
 /** The variable that had moved the client's folder when its hooks last told of the conversation. */
 export function homeOnRecord(
-  dir: string,
+  stateDir: string,
   { name: agent, launch }: Adapter,
   providerSession: string,
 ): { variable: string; value: string; transcript: string } | undefined {
   const [variable, pattern] = launch.home ?? [];
   const transcript = variable &&
-    tolerate(() => {}, () => lastRecordOf(dir, { agent, providerSession }))?.transcript;
+    tolerate(() => {}, () => lastRecordOf(stateDir, { agent, providerSession }))?.transcript;
   const value = transcript && transcript.match(pattern!)?.[1];
   return value ? { variable: variable!, value, transcript: transcript! } : undefined;
 }
@@ -57,14 +57,14 @@ export function envWith(moved: ReturnType<typeof homeOnRecord>): Env {
 }
 
 export async function transcriptOf(
-  dir: string,
+  stateDir: string,
   agent: string,
   id: string,
   onProblem: OnProblem,
 ): Promise<Transcript | undefined> {
   const adapter = adapterOf(agent);
   if (!adapter) return undefined;
-  const moved = homeOnRecord(dir, adapter, id);
+  const moved = homeOnRecord(stateDir, adapter, id);
   const problems: Parameters<OnProblem>[0][] = [];
   let report: OnProblem = (problem) => problems.push(problem);
   for (const env of moved ? [envWith(moved), processEnv] : [processEnv]) {
@@ -113,18 +113,18 @@ function standIn({ agent, transcript }: Stored): ListedEpisode | undefined {
 
 /** Like `find`, which looks among the episodes, but also takes any conversation that a client has stored. */
 export async function findAnywhere(
-  dir: string,
+  stateDir: string,
   which: string,
   onProblem: OnProblem,
   find = findEpisode,
 ): Promise<ListedEpisode> {
   try {
-    return find(dir, which, onProblem);
+    return find(stateDir, which, onProblem);
   } catch (error) {
     if (!hasCode(error, "not_found")) throw error;
     const cwd = directoryIfAny();
     const named = cwd
-      ? readName(namePath(dir, { project: projectOf(cwd), name: which }))
+      ? readName(namePath(stateDir, { project: projectOf(cwd), name: which }))
       : undefined;
     const isMeant = ({ agent, transcript: { id } }: Stored) =>
       named
@@ -143,7 +143,7 @@ export async function findAnywhere(
       });
     }
     // It may be running, and known by its whole id.
-    return tolerate(() => {}, () => find(dir, found[0].id, onProblem)) ??
-      withName(dir, found[0], onProblem);
+    return tolerate(() => {}, () => find(stateDir, found[0].id, onProblem)) ??
+      withName(stateDir, found[0], onProblem);
   }
 }

@@ -23,7 +23,7 @@ export interface AgentReport {
 
 /** Checks the state dir, and each agent's wiring as the current directory sees it. */
 export async function examine(
-  dir: string,
+  stateDir: string,
   self: Program,
 ): Promise<{
   agents: AgentReport[];
@@ -31,7 +31,7 @@ export async function examine(
   findings: Finding[];
   advice: Advice[];
 }> {
-  const { lastEvents, findings } = inspectState(dir);
+  const { lastEvents, findings } = inspectState(stateDir);
   const agents: AgentReport[] = [];
   const advice: Advice[] = [];
   const heard: string[] = [];
@@ -42,11 +42,13 @@ export async function examine(
     const lastEventAt = lastEvents.get(adapter.name) ?? null;
     agents.push({ agent: adapter.name, wired, files, commandExists, lastEventAt });
     findings.push(...own);
-    const others = stateDirs.filter((each) => isAbsolute(each) && realPath(each) !== realPath(dir));
+    const others = stateDirs.filter((each) =>
+      isAbsolute(each) && realPath(each) !== realPath(stateDir)
+    );
     if (others.length) {
       const message = `${adapter.label} records into ${
         others.join(" and ")
-      }, so it is not seen in ${dir}`;
+      }, so it is not seen in ${stateDir}`;
       findings.push(
         warning(
           "other_state_dir",
@@ -69,12 +71,12 @@ export async function examine(
     const hint = wired && adapter.judge?.advice?.(configDirOf(adapter));
     if (hint) advice.push(hint);
   }
-  findings.push(...unusablePrograms(), ...silentAgents(dir, heard));
+  findings.push(...unusablePrograms(), ...silentAgents(stateDir, heard));
   const wired = agents.filter(({ wired }) => wired).map(({ agent }) => agent);
   findings.push(...inspectRules(wired, Deno.cwd(), self));
   advice.push(...[unseenRules(wired, Deno.cwd(), self) ?? []].flat());
-  const names = tolerate(() => {}, () => allNames(dir, () => {})) ?? [];
-  findings.push(...expiryWarnings(await expiriesOf(dir, names)));
-  const { trash, findings: ofTrash } = await inspectTrashes(dir);
+  const names = tolerate(() => {}, () => allNames(stateDir, () => {})) ?? [];
+  findings.push(...expiryWarnings(await expiriesOf(stateDir, names)));
+  const { trash, findings: ofTrash } = await inspectTrashes(stateDir);
   return { agents, trash, findings: [...findings, ...ofTrash], advice };
 }

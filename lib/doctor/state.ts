@@ -22,8 +22,8 @@ const LOG_FIXES: Record<string, string> = {
   command_failed: "Run the command by hand to see why",
 };
 
-function swallowedErrors(dir: string): Finding[] {
-  const recent = readLog(dir).filter(({ at }) => Date.now() - Date.parse(at) < RECENT_MS);
+function swallowedErrors(stateDir: string): Finding[] {
+  const recent = readLog(stateDir).filter(({ at }) => Date.now() - Date.parse(at) < RECENT_MS);
   return [...Map.groupBy(recent, ({ code }) => code)].map(([code, entries]) => {
     const { at, message } = entries.at(-1)!;
     const fix = LOG_FIXES[code] ?? "Run the hook with CLEAT_DEBUG=1";
@@ -32,14 +32,14 @@ function swallowedErrors(dir: string): Finding[] {
       `Hooks logged ${code} ${
         entries.length === 1 ? "once" : `${entries.length} times`
       }, last at ${at}: ${message}`,
-      `${fix}. Delete ${logPath(dir)} to clear this`,
+      `${fix}. Delete ${logPath(stateDir)} to clear this`,
     );
   });
 }
 
-function writeAccess(dir: string): Finding[] {
-  if (!exists(dir)) return [];
-  const path = tempPathIn(dir);
+function writeAccess(stateDir: string): Finding[] {
+  if (!exists(stateDir)) return [];
+  const path = tempPathIn(stateDir);
   try {
     writeAtomic(path, "\n");
     remove(path);
@@ -47,7 +47,11 @@ function writeAccess(dir: string): Finding[] {
   } catch (error) {
     const fix = "Free some space, correct the folder's mode, or set CLEAT_STATE_DIR";
     return [
-      broken("unwritable", `Cannot write in ${dir}: ${messageOf(asFailure(error).cause)}`, fix),
+      broken(
+        "unwritable",
+        `Cannot write in ${stateDir}: ${messageOf(asFailure(error).cause)}`,
+        fix,
+      ),
     ];
   }
 }
@@ -58,7 +62,7 @@ export interface StateReport {
   findings: Finding[];
 }
 
-export function inspectState(dir: string): StateReport {
+export function inspectState(stateDir: string): StateReport {
   const problems = new Map<string, Finding>();
   const onProblem = (error: CleatError) => {
     const { code, problem, fix = "Repair the file, or delete it" } = asFailure(error);
@@ -67,11 +71,11 @@ export function inspectState(dir: string): StateReport {
   const attempt = <T>(read: () => T[]): T[] => tolerate(onProblem, read) ?? [];
 
   const episodes = attempt(
-    () => [...listOpen(dir, onProblem), ...listClosed(dir, CLOSED_TO_READ, onProblem)],
+    () => [...listOpen(stateDir, onProblem), ...listClosed(stateDir, CLOSED_TO_READ, onProblem)],
   )
     .sort((a, b) => Date.parse(a.lastSeenAt) - Date.parse(b.lastSeenAt));
   const setAside: Finding[] = [];
-  for (const { path: folder, read } of attempt(() => recordFolders(dir))) {
+  for (const { path: folder, read } of attempt(() => recordFolders(stateDir))) {
     for (
       const path of attempt(() => listDir(folder)).filter((name) => !isStray(name)).map((name) =>
         `${folder}/${name}`
@@ -84,7 +88,10 @@ export function inspectState(dir: string): StateReport {
       );
     }
   }
-  const others = [...attempt(() => writeAccess(dir)), ...attempt(() => swallowedErrors(dir))];
+  const others = [
+    ...attempt(() => writeAccess(stateDir)),
+    ...attempt(() => swallowedErrors(stateDir)),
+  ];
   return {
     lastEvents: new Map(episodes.map((e) => [e.agent, e.lastSeenAt])),
     findings: [...problems.values(), ...setAside, ...others],
@@ -92,9 +99,9 @@ export function inspectState(dir: string): StateReport {
 }
 
 /** The directories of those folders, but for the history of closed episodes, which may be huge. */
-export function recordFolders(dir: string): { path: string; read: Folder["read"] }[] {
+export function recordFolders(stateDir: string): { path: string; read: Folder["read"] }[] {
   const all = [...CONVERSATION_FOLDERS, ...LEDGER_FOLDERS, RULE_HEADERS, ...WORKSPACE_FOLDERS];
   return all.filter((folder) => folder !== CLOSED).flatMap((folder) =>
-    directoriesOf(dir, folder).map((path) => ({ path, read: folder.read }))
+    directoriesOf(stateDir, folder).map((path) => ({ path, read: folder.read }))
   );
 }

@@ -83,10 +83,10 @@ export function reachOfProjectFile(
 }
 
 /** The wired agents that run with this user's home, and that no open episode accounts for. */
-export function silentAgents(dir: string, wired: string[]): Finding[] {
+export function silentAgents(stateDir: string, wired: string[]): Finding[] {
   const table = wired.length ? readProcessTable(true) : undefined;
   if (!table) return [];
-  const live = tolerate(() => {}, () => openEpisodes(dir, () => {}).filter(isLive)) ?? [];
+  const live = tolerate(() => {}, () => openEpisodes(stateDir, () => {}).filter(isLive)) ?? [];
   const known = live.flatMap(({ pid, others }) => [pid, ...others.map((other) => other.pid)]);
   const running = agentsRunning(table).filter(({ agent }) => wired.includes(agent!));
   // A client may be several processes, of which only one calls the hooks.

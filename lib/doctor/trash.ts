@@ -8,7 +8,7 @@ import { type Finding, warning } from "../system/finding.ts";
 
 /** The size of all trashes, and what is wrong with them. */
 export async function inspectTrashes(
-  dir: string,
+  stateDir: string,
 ): Promise<{ trash: { entries: number; bytes: number }; findings: Finding[] }> {
   const trash = { entries: 0, bytes: 0 };
   const findings: Finding[] = [];
@@ -16,7 +16,7 @@ export async function inspectTrashes(
     const { code, problem, fix = "Repair the file, or delete it" } = asFailure(error);
     findings.push(warning(code, problem, fix));
   };
-  for (const place of findTrashes(dir, () => {})) {
+  for (const place of findTrashes(stateDir, () => {})) {
     const { main, commonDir } = place;
     await readLimits(new Git(commonDir, [], commonDir)).catch((error) => {
       // That git is missing is another finding.

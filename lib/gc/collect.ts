@@ -25,37 +25,37 @@ export function retentionSetting(): number {
 }
 
 /** The records themselves outlast a lost index, and the index shows a name that is bound meanwhile. */
-function nameLookup(dir: string, onProblem: OnProblem): IsNamed {
-  const records = allNames(dir, onProblem);
+function nameLookup(stateDir: string, onProblem: OnProblem): IsNamed {
+  const records = allNames(stateDir, onProblem);
   const keys = new Set(records.map(({ agent, token }) => conversationKey(agent, token)));
-  return (key) => keys.has(key) || isIndexInUse(dir, fileIn(dir, NAME_INDEX, key));
+  return (key) => keys.has(key) || isIndexInUse(stateDir, fileIn(stateDir, NAME_INDEX, key));
 }
 
 async function sweepAll(sweep: Sweep): Promise<void> {
-  const isNamed = nameLookup(sweep.dir, sweep.options.onProblem);
+  const isNamed = nameLookup(sweep.stateDir, sweep.options.onProblem);
   const open = await closeLost(sweep);
   await dropLedgers(sweep, isNamed, open, await dropEpisodes(sweep, isNamed));
   await dropLeftovers(sweep);
 }
 
 /** Bounds the state dir. It is safe beside running hooks, and leaves what it cannot read. */
-export async function collect(dir: string, options: SweepOptions): Promise<Counts> {
-  const sweep = new Sweep(dir, options);
+export async function collect(stateDir: string, options: SweepOptions): Promise<Counts> {
+  const sweep = new Sweep(stateDir, options);
   await sweepAll(sweep);
   return sweep.counts;
 }
 
 /** Runs `gc` for a moment if a day has passed since it last did. It never fails its command. */
-export async function collectIfDue(dir: string): Promise<void> {
-  const stamp = `${dir}/last-gc`;
+export async function collectIfDue(stateDir: string): Promise<void> {
+  const stamp = `${stateDir}/last-gc`;
   try {
-    if (processEnv("CLEAT_RETENTION") === "off" || !exists(dir)) return;
+    if (processEnv("CLEAT_RETENTION") === "off" || !exists(stateDir)) return;
     const last = fileInfo(stamp)?.mtime?.getTime();
     if (last !== undefined && Math.abs(Date.now() - last) < DAY_MS) return;
     writeAtomic(stamp, "");
     if (last === undefined) return;
     // `doctor` reports the records that cannot be read.
-    const sweep = new Sweep(dir, {
+    const sweep = new Sweep(stateDir, {
       retentionMs: retentionSetting(),
       budgetMs: AUTOMATIC_BUDGET_MS,
       onProblem() {},
@@ -65,6 +65,6 @@ export async function collectIfDue(dir: string): Promise<void> {
     const soon = new Date(Date.now() - DAY_MS + DAY_MS / 24);
     if (!sweep.isComplete) Deno.utimeSync(stamp, soon, soon);
   } catch (error) {
-    logProblem(dir, error);
+    logProblem(stateDir, error);
   }
 }

@@ -25,8 +25,8 @@ const BATCH = 24;
 export type IsNamed = (key: string) => boolean;
 
 /** Episodes that share a lock, so that no other hook waits while they close. */
-function batchesOf(dir: string, episodes: EpisodeRecord[]): EpisodeRecord[][] {
-  return [...Map.groupBy(episodes, (each) => lockOf(dir, each)).values()].flatMap((same) =>
+function batchesOf(stateDir: string, episodes: EpisodeRecord[]): EpisodeRecord[][] {
+  return [...Map.groupBy(episodes, (each) => lockOf(stateDir, each)).values()].flatMap((same) =>
     Array.from(
       { length: Math.ceil(same.length / BATCH) },
       (_, i) => same.slice(i * BATCH, (i + 1) * BATCH),
@@ -36,17 +36,21 @@ function batchesOf(dir: string, episodes: EpisodeRecord[]): EpisodeRecord[][] {
 
 /** Returns the keys of the conversations that were open. */
 export async function closeLost(sweep: Sweep): Promise<Set<string>> {
-  const { dir, options: { retentionMs, dryRun, onProblem } } = sweep;
-  const open = listOpen(dir, onProblem);
+  const { stateDir, options: { retentionMs, dryRun, onProblem } } = sweep;
+  const open = listOpen(stateDir, onProblem);
   const lost = open.filter((e) =>
     e.state === "lost" && sweep.isExpired(e.lastSeenAt, Math.min(LOST_MS, retentionMs))
   );
-  const close = (some: EpisodeRecord[]) => closeUnlessSeenSince(dir, some, "lost");
-  await sweep.each("closed", batchesOf(dir, withNames(dir, lost, onProblem)), (batch) => {
+  const close = (some: EpisodeRecord[]) => closeUnlessSeenSince(stateDir, some, "lost");
+  await sweep.each("closed", batchesOf(stateDir, withNames(stateDir, lost, onProblem)), (batch) => {
     if (dryRun) return batch.length;
     // One that fails must not keep the others open. Those before it have closed already.
     return close(batch).catch(() =>
-      sweep.each("closed", batch, async (each) => await close([each]) || hasClosed(dir, each.id))
+      sweep.each(
+        "closed",
+        batch,
+        async (each) => await close([each]) || hasClosed(stateDir, each.id),
+      )
     );
   });
   return new Set(open.map(keyOf));
@@ -54,20 +58,20 @@ export async function closeLost(sweep: Sweep): Promise<Set<string>> {
 
 /** Drops old closed episodes, and returns the keys of the conversations that went with them. */
 export async function dropEpisodes(sweep: Sweep, isNamed: IsNamed): Promise<Set<string>> {
-  const { dir, options: { retentionMs, dryRun, onProblem } } = sweep;
+  const { stateDir, options: { retentionMs, dryRun, onProblem } } = sweep;
   const gone = new Set<string>();
   const foresee = (episode: EpisodeRecord, isNeeded: () => boolean) => {
-    if (lastRecordOf(dir, episode)?.id !== episode.id) return "episode";
+    if (lastRecordOf(stateDir, episode)?.id !== episode.id) return "episode";
     return isNeeded() ? "nothing" : "conversation";
   };
-  await sweep.each("episodes", closedBefore(dir, Date.now() - retentionMs), async (id) => {
-    const episode = readClosed(dir, id);
+  await sweep.each("episodes", closedBefore(stateDir, Date.now() - retentionMs), async (id) => {
+    const episode = readClosed(stateDir, id);
     if (!episode || !sweep.isExpired(episode.endedAt)) return false;
     // A name needs the last episode, for the directory to resume in.
     const isNeeded = () => isNamed(keyOf(episode));
     const dropped = dryRun
       ? foresee(episode, isNeeded)
-      : await dropClosed(dir, episode, isNeeded, onProblem);
+      : await dropClosed(stateDir, episode, isNeeded, onProblem);
     if (dropped === "conversation") gone.add(keyOf(episode));
     return dropped !== "nothing";
   });
@@ -81,12 +85,12 @@ export async function dropLedgers(
   open: Set<string>,
   gone: Set<string>,
 ): Promise<void> {
-  const { dir, options: { retentionMs, dryRun } } = sweep;
-  await sweep.each("ledgers", filesIn(dir, LEDGERS), (path) => {
+  const { stateDir, options: { retentionMs, dryRun } } = sweep;
+  await sweep.each("ledgers", filesIn(stateDir, LEDGERS), (path) => {
     const key = keyOfLedger(path);
     const isInUse = () =>
       open.has(key) || isNamed(key) ||
-      (exists(activityPath(dir, key)) && !(dryRun && gone.has(key)));
+      (exists(activityPath(stateDir, key)) && !(dryRun && gone.has(key)));
     const canDelete = () =>
       (gone.has(key) || isOlder(path, retentionMs)) && !isInUse() && readLedgerRecord(path);
     if (!canDelete()) return false;

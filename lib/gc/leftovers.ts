@@ -14,7 +14,7 @@ const TEMP_MS = 60 * 60 * 1000;
 
 /** Drops the files that their folder's own rule finds spare, and what killed writes left. */
 export async function dropLeftovers(sweep: Sweep): Promise<void> {
-  const { dir, options: { retentionMs, dryRun } } = sweep;
+  const { stateDir, options: { retentionMs, dryRun } } = sweep;
   const dropIf = (canDelete: () => boolean, path: string): boolean => {
     if (!canDelete()) return false;
     if (!dryRun) remove(path, { recursive: true });
@@ -23,19 +23,22 @@ export async function dropLeftovers(sweep: Sweep): Promise<void> {
 
   const listed = STATE_FOLDERS.filter(({ expiry }) => expiry).map((folder) => ({
     folder,
-    files: filesIn(dir, folder),
+    files: filesIn(stateDir, folder),
   }));
-  const sweeping = { dir, retentionMs, processes: readProcessTable() };
+  const sweeping = { stateDir, retentionMs, processes: readProcessTable() };
   for (const { folder, files } of listed) {
     const { lock, canDelete } = folder.expiry!;
     await sweep.each(folder === LAUNCHES ? "tickets" : "other", files, (path) => {
       const drop = () => dropIf(() => canDelete(path, sweeping), path);
       if (!lock || dryRun) return drop();
-      return canDelete(path, sweeping) && withLock(lock(dir, path), drop);
+      return canDelete(path, sweeping) && withLock(lock(stateDir, path), drop);
     });
   }
 
-  const directories = [dir, ...STATE_FOLDERS.flatMap((folder) => directoriesOf(dir, folder))];
+  const directories = [
+    stateDir,
+    ...STATE_FOLDERS.flatMap((folder) => directoriesOf(stateDir, folder)),
+  ];
   await sweep.each("other", directories, async (directory) => {
     const temps = listDir(directory, TEMP_SUFFIX).map((name) => `${directory}/${name}`);
     await sweep.each("tempFiles", temps, (path) => dropIf(() => isOlder(path, TEMP_MS), path));

@@ -26,15 +26,15 @@ export class Sweep {
     tempFiles: 0,
     other: 0,
   };
-  readonly dir: string;
+  readonly stateDir: string;
   readonly options: SweepOptions;
   /** False once the budget has cut a step short. */
   isComplete = true;
   #checked = 0;
   #reportedAt = performance.now();
 
-  constructor(dir: string, options: SweepOptions) {
-    this.dir = dir;
+  constructor(stateDir: string, options: SweepOptions) {
+    this.stateDir = stateDir;
     this.options = options;
   }
 

@@ -12,15 +12,18 @@ import type { Reply } from "./reply.ts";
 
 /** Adds the brief to the first prompt of the conversation that takes a job over. */
 export async function sayBrief(
-  { dir, event: { agent, kind, subagent, providerSession } }: { dir: string; event: AgentEvent },
+  { stateDir, event: { agent, kind, subagent, providerSession } }: {
+    stateDir: string;
+    event: AgentEvent;
+  },
   reply: Reply,
 ): Promise<void> {
   const id = processEnv(LAUNCH_VARIABLE);
   // Where no event tells of the prompt, the start has redeemed the ticket.
   if (!id || subagent || (kind !== "prompt" && kind !== "start")) return;
-  const ticket = readLaunch(launchPath(dir, id));
+  const ticket = readLaunch(launchPath(stateDir, id));
   if (!ticket?.key || ticket.replaces === null) return;
   if (ticket.agent !== agent || ticket.redeemedBy !== providerSession) return;
-  const file = briefPath(dir, ticket.key);
+  const file = briefPath(stateDir, ticket.key);
   await reply.sayOnce("cleat:hand-over", () => readText(file) ?? "", { per: "conversation", file });
 }

@@ -8,13 +8,17 @@ import { agentHolding } from "../conversations/lookup.ts";
 
 /** Opens or closes an episode for a user. With no id it is the hand episode. */
 export async function startOrEnd(
-  dir: string,
+  stateDir: string,
   eventName: "start" | "end",
   { agent: given, providerSession = "" }: { agent?: string; providerSession?: string },
   onProblem: OnProblem,
 ): Promise<EpisodeRecord | undefined> {
-  const agent = given ?? agentHolding(dir, providerSession, onProblem) ?? "hand";
+  const agent = given ?? agentHolding(stateDir, providerSession, onProblem) ?? "hand";
   const event = toEvent(undefined, { env: processEnv, agent, providerSession, eventName });
-  const { open, closed } = await applyEvent(dir, { ...event, cwd: currentDirectory() }, onProblem);
+  const { open, closed } = await applyEvent(
+    stateDir,
+    { ...event, cwd: currentDirectory() },
+    onProblem,
+  );
   return open ?? closed;
 }

@@ -11,11 +11,11 @@ const MAX_CONVERSATIONS = 4;
 const MAX_FILES = 5;
 
 /** What to call the conversation, or `undefined` if it is not open. */
-function titleOf(dir: string, editor: Editor, onProblem: OnProblem): string | undefined {
-  const episode = tolerate(onProblem, () => lastRecordOf(dir, editor));
-  if (!episode || episode.state === "closed" || hasClosed(dir, episode.id)) return undefined;
+function titleOf(stateDir: string, editor: Editor, onProblem: OnProblem): string | undefined {
+  const episode = tolerate(onProblem, () => lastRecordOf(stateDir, editor));
+  if (!episode || episode.state === "closed" || hasClosed(stateDir, episode.id)) return undefined;
   const { agent, providerSession } = editor;
-  const name = tolerate(onProblem, () => namesOf(dir, agent, providerSession)[0]?.name) ??
+  const name = tolerate(onProblem, () => namesOf(stateDir, agent, providerSession)[0]?.name) ??
     episode.name;
   return `${agent}, ${name ? `named ${quoted(name)}` : `episode ${shortId(episode.id)}`}`;
 }
@@ -25,18 +25,18 @@ function ago(time: string): string {
   return minutes < 1 ? "less than a minute ago" : `${minutes} minute${minutes > 1 ? "s" : ""} ago`;
 }
 
-export const collisions: MessageSource = async ({ dir, event, onProblem }, reply) => {
+export const collisions: MessageSource = async ({ stateDir, event, onProblem }, reply) => {
   const { tool, hasFailed, providerSession } = event;
   if (tool?.kind !== "edit" || tool.phase !== "after" || hasFailed) return;
   if (!providerSession.trim()) return;
   const titles = new Map<string, string | undefined>();
   const title = (other: Editor) => {
-    if (!titles.has(keyOf(other))) titles.set(keyOf(other), titleOf(dir, other, onProblem));
+    if (!titles.has(keyOf(other))) titles.set(keyOf(other), titleOf(stateDir, other, onProblem));
     return titles.get(keyOf(other));
   };
   const found: { who: string; what: string }[] = [];
   for (const path of tool.paths) {
-    const others = await noteEdit(dir, event, path, (other) => !!title(other), onProblem);
+    const others = await noteEdit(stateDir, event, path, (other) => !!title(other), onProblem);
     found.push(
       ...others.map((other) => ({ who: title(other)!, what: `${path} ${ago(other.at)}` })),
     );

@@ -5,7 +5,7 @@ import type { WindowLedger } from "./window_ledger.ts";
 
 /** An event that has been recorded. */
 export interface HookContext {
-  dir: string;
+  stateDir: string;
   payload: Payload;
   event: AgentEvent;
   window: WindowLedger;

@@ -44,18 +44,18 @@ export async function readAndRecord(
   onRead?: (event: AgentEvent) => BootInfo | undefined,
   isLenient?: boolean,
 ): Promise<HookContext> {
-  const dir = resolveStateDir(options.stateDir);
-  const onProblem = options.onProblem ?? ((problem) => logProblem(dir, problem));
+  const stateDir = resolveStateDir(options.stateDir);
+  const onProblem = options.onProblem ?? ((problem) => logProblem(stateDir, problem));
   const survive = (error: unknown) => onProblem(asFailure(error));
   const payload = options.payload ?? await readPayload();
   const event = toEvent(payload, { ...options, env: processEnv, isLenient });
   const stamp = onRead?.(event);
   // A damaged episode is no reason to keep text from the model.
-  const applied = await applyEvent(dir, event, onProblem, stamp).catch(survive);
+  const applied = await applyEvent(stateDir, event, onProblem, stamp).catch(survive);
   const wasOver = applied?.before?.state === "idle" || applied?.before?.isTurnOver === true;
-  const window = new WindowLedger(dir, event, wasOver, onProblem);
+  const window = new WindowLedger(stateDir, event, wasOver, onProblem);
   await window.observe().catch(survive);
-  return { dir, payload: payload ?? {}, event, window, onProblem };
+  return { stateDir, payload: payload ?? {}, event, window, onProblem };
 }
 
 /** The line for the agent, or `null`. An adviser that fails costs the others nothing. */

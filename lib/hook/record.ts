@@ -23,7 +23,7 @@ function wasJustCleared(episode: EpisodeRecord): boolean {
 
 /** The event with what the names store knows about it. Trouble there never costs the episode. */
 async function withBinding(
-  dir: string,
+  stateDir: string,
   event: AgentEvent,
   onProblem: OnProblem,
 ): Promise<EpisodeEvent> {
@@ -35,11 +35,11 @@ async function withBinding(
   // An open episode keeps its name, and the commands look up a later one themselves.
   if (!ticket && kind === "prompt") return event;
   const launch = ticket
-    ? await attachToLaunch(dir, ticket, event).catch((error) => onProblem(asFailure(error)))
+    ? await attachToLaunch(stateDir, ticket, event).catch((error) => onProblem(asFailure(error)))
     : {};
   const boundName = tolerate(
     onProblem,
-    () => namesOf(dir, agent, providerSession, onProblem)[0]?.name ?? null,
+    () => namesOf(stateDir, agent, providerSession, onProblem)[0]?.name ?? null,
   );
   return { ...event, ...launch, boundName };
 }
@@ -48,10 +48,10 @@ async function withBinding(
  * Where the event's process runs. Finding that out takes a subprocess, but it never changes for a
  * process, so it is done only when a conversation starts or comes to another process.
  */
-export function bootInfoFor(dir: string, event: AgentEvent): BootInfo | undefined {
+export function bootInfoFor(stateDir: string, event: AgentEvent): BootInfo | undefined {
   const last = event.kind === "start"
     ? undefined
-    : tolerate(() => {}, () => lastRecordOf(dir, event));
+    : tolerate(() => {}, () => lastRecordOf(stateDir, event));
   const isKnown = last?.stamp && last.state !== "closed" && last.pid === (event.pid ?? last.pid) &&
     isFromThisBoot(last.stamp, Date.parse(last.lastSeenAt));
   return isKnown ? last.stamp! : readBootInfo();
@@ -59,7 +59,7 @@ export function bootInfoFor(dir: string, event: AgentEvent): BootInfo | undefine
 
 /** Applies an event to the episodes and names. Every hook command calls this, in any order or all at once. */
 export async function applyEvent(
-  dir: string,
+  stateDir: string,
   event: AgentEvent,
   onProblem: OnProblem,
   stamp?: BootInfo,
@@ -68,22 +68,22 @@ export async function applyEvent(
   const { oneConversationPerProcess, finishesLeftTurns } = protocolOf(agent);
   const pid = oneConversationPerProcess || finishesLeftTurns ? event.pid : undefined;
   const other = (): EpisodeRecord | undefined => {
-    const episode = tolerate(onProblem, () => lastEpisodeInProcess(dir, agent, pid!));
+    const episode = tolerate(onProblem, () => lastEpisodeInProcess(stateDir, agent, pid!));
     return episode?.providerSession === providerSession ? undefined : episode;
   };
 
   const replaced = pid && kind === "start" && source === "clear" ? other() : undefined;
   const cleared = replaced && wasJustCleared(replaced) ? replaced : undefined;
   const applied = await applyToEpisode(
-    dir,
-    { ...await withBinding(dir, event, onProblem), cleared, stamp },
+    stateDir,
+    { ...await withBinding(stateDir, event, onProblem), cleared, stamp },
     onProblem,
   );
 
   const { before, open } = applied;
   // Until its first prompt the new conversation could not be resumed, so only now does it take the name.
   if (before?.clearedFrom && open?.id === before.id && !open.clearedFrom) {
-    await moveNames(dir, agent, before.clearedFrom, providerSession, "clear");
+    await moveNames(stateDir, agent, before.clearedFrom, providerSession, "clear");
   }
   // A conversation that is still open may be one that the process had left.
   const mayBeBack = finishesLeftTurns && kind === "prompt" && !event.subagent;
@@ -93,11 +93,11 @@ export async function applyEvent(
     if (
       left && left.state !== "closed" && (cleared || !finishesLeftTurns || left.state === "idle")
     ) {
-      await closeUnlessSeenSince(dir, [left], cleared ? "clear" : "switched");
+      await closeUnlessSeenSince(stateDir, [left], cleared ? "clear" : "switched");
     }
     // Only a prompt shows which of its conversations such a process is in.
     if (!finishesLeftTurns || kind === "prompt" || cleared || !other()) {
-      await linkProcess(dir, open, pid, onProblem);
+      await linkProcess(stateDir, open, pid, onProblem);
     }
   }
   return applied;

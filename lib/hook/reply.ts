@@ -51,12 +51,12 @@ function afterEarlier(notes: Notes, occurrence: string, own: string): string {
 }
 
 function updateLedger<T>(
-  { dir, event, window, onProblem }: HookContext,
+  { stateDir, event, window, onProblem }: HookContext,
   per: OnceOptions["per"],
   decide: Decision<T>,
 ): Promise<T> {
   if (per !== "conversation") return window.update(decide);
-  return updateIfChanged(ledgerPath(dir, event, per), decide, onProblem);
+  return updateIfChanged(ledgerPath(stateDir, event, per), decide, onProblem);
 }
 
 /** Marks `key` on any event, and resolves to whether this call was the first to do so. */
@@ -244,7 +244,7 @@ export class Reply {
   }
 
   #fit(id: string, text: string, file?: string): Fitted {
-    return fit(this.#context.dir, id, text, this.#delivery, this.#context.onProblem, file);
+    return fit(this.#context.stateDir, id, text, this.#delivery, this.#context.onProblem, file);
   }
 
   #add(fitted: Fitted): void {

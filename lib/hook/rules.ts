@@ -37,7 +37,7 @@ function accessOf({ agent, tool }: AgentEvent): Access {
 }
 
 /** `undefined` if the event has no use for rules. */
-export function sceneOf(dir: string, event: AgentEvent): Scene | undefined {
+export function sceneOf(stateDir: string, event: AgentEvent): Scene | undefined {
   const { kind, source, tool, hasFailed, providerSession } = event;
   const protocol = protocolOf(event.agent);
   // Many a start is followed by no prompt. With no id there is no ledger, and no end of repeats.
@@ -46,7 +46,8 @@ export function sceneOf(dir: string, event: AgentEvent): Scene | undefined {
   const cwd = event.cwd && isAbsolute(event.cwd) ? event.cwd : undefined;
   const told = ownRulesOf(event.agent).startsInCwd ? cwd : protocol.projectDir?.(processEnv);
   // A tool's event may name the folder that this one call ran in.
-  const launchDir = !told && tool && tolerate(() => {}, () => lastRecordOf(dir, event))?.launchDir;
+  const launchDir = !told && tool &&
+    tolerate(() => {}, () => lastRecordOf(stateDir, event))?.launchDir;
   const launched = launchDir ? Project.at(launchDir) : undefined;
   const project = cwd && launched?.admit(cwd) ? launched : Project.at(told ?? cwd ?? Deno.cwd());
   if (!project) return undefined;
@@ -106,13 +107,13 @@ function log(problems: Failure[], onProblem: OnProblem): void {
 
 /** The rules that apply, or none if the window has them all, and what could not be read. */
 async function search(
-  { dir, event: { agent }, window }: HookContext,
+  { stateDir, event: { agent }, window }: HookContext,
   { project }: Scene,
   question: Question,
   byUser: string[],
   isWhole: (rule: Rule) => boolean,
 ): Promise<{ applying: RuleDecision[]; problems: Failure[] }> {
-  const shelf = new RuleFiles(RULE_FORMATS, dir);
+  const shelf = new RuleFiles(RULE_FORMATS, stateDir);
   const rules = rulesAbove(shelf, question);
   const problems = rules.flatMap(({ path, scope }) =>
     scope.kind === "broken" ? new Failure("bad_rule", `Skipped the rule ${path}: ${scope.why}`) : []

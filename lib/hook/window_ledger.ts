@@ -26,8 +26,8 @@ export class WindowLedger {
   #isObserved = false;
 
   /** `wasIdle`: no turn was running, so a skill was the user's choice and not the model's. */
-  constructor(dir: string, event: AgentEvent, wasIdle: boolean, onProblem: OnProblem) {
-    this.path = ledgerPath(dir, event);
+  constructor(stateDir: string, event: AgentEvent, wasIdle: boolean, onProblem: OnProblem) {
+    this.path = ledgerPath(stateDir, event);
     this.#onProblem = onProblem;
     const hasPrompt = event.prompt !== undefined;
     this.#seen = {

@@ -44,9 +44,9 @@ export interface RunningAgent {
 type Mark = [variable: string, value: string];
 
 /** A nested agent inherits the ticket of the agent that has started it. */
-function ownTicket(dir: string, pid: number): string | undefined {
+function ownTicket(stateDir: string, pid: number): string | undefined {
   const id = variablesOf(pid)(LAUNCH_VARIABLE);
-  const ticket = id ? tolerate(() => {}, () => readLaunch(launchPath(dir, id))) : undefined;
+  const ticket = id ? tolerate(() => {}, () => readLaunch(launchPath(stateDir, id))) : undefined;
   return ticket?.childPid === pid || ticket?.ownerPid === pid ? id : undefined;
 }
 
@@ -59,8 +59,8 @@ function marksOf(agent: string, providerSession: string | null, pid: number | nu
 
 /** Makes the test of whether a process's environment shows that this agent has started it. */
 function markReader(
-  dir: string,
-  { agent, providerSession, root, ticket = ownTicket(dir, root.pid) }: RunningAgent,
+  stateDir: string,
+  { agent, providerSession, root, ticket = ownTicket(stateDir, root.pid) }: RunningAgent,
   others: EpisodeRecord[],
 ): (process: RunningProcess) => boolean {
   const own = marksOf(agent, providerSession, root.pid);
@@ -88,7 +88,7 @@ function markReader(
  * `others`, each with the program that runs it.
  */
 export function endAgent(
-  dir: string,
+  stateDir: string,
   running: RunningAgent,
   others: EpisodeRecord[],
   politeMs?: number,
@@ -105,7 +105,7 @@ export function endAgent(
       (process.isLeader && COMMON_SERVER.test(process.command)));
 
   const groups = processGroups();
-  const isMarked = markReader(dir, running, others);
+  const isMarked = markReader(stateDir, running, others);
   const isJob: ProcessTest = (process, now) => {
     const { pid } = process;
     if (above.has(pid) || isOlderThan(process, root)) return false;
@@ -125,7 +125,7 @@ export function endAgent(
 
 /** Ends a launched agent whose time is over. A headless run below it is one of its commands. */
 export async function endLaunch(
-  dir: string,
+  stateDir: string,
   agent: string,
   ticket: string,
   pid: number,
@@ -133,14 +133,14 @@ export async function endLaunch(
   const table = readProcessTable(true);
   const root = table?.get(pid);
   if (!table || !root) return undefined;
-  const launch = tolerate(() => {}, () => readLaunch(launchPath(dir, ticket)));
+  const launch = tolerate(() => {}, () => readLaunch(launchPath(stateDir, ticket)));
   const providerSession = launch ? conversationOf(launch) : null;
   const terminal = terminalOf(pid);
   const isOther = (episode: EpisodeRecord) =>
     episode.pid && lineageOf(table, episode.pid).includes(pid)
       ? ![undefined, terminal].includes(terminalOf(episode.pid))
       : episode.providerSession !== providerSession;
-  const open = tolerate(() => {}, () => listOpen(dir, () => {})) ?? [];
+  const open = tolerate(() => {}, () => listOpen(stateDir, () => {})) ?? [];
   const others = open.filter(isLive).filter(isOther);
-  return await endAgent(dir, { agent, providerSession, root, table, ticket }, others);
+  return await endAgent(stateDir, { agent, providerSession, root, table, ticket }, others);
 }

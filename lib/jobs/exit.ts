@@ -8,7 +8,7 @@ import type { LaunchPlan } from "./launch_plan.ts";
 
 /** What the user must know after the agent has ended, if the launch did not do what was asked. */
 export function verdict(
-  dir: string,
+  stateDir: string,
   { adapter, key, extra }: LaunchPlan,
   ticket: LaunchRecord,
   status: Deno.CommandStatus,
@@ -32,7 +32,7 @@ export function verdict(
       }.${kept}`
       : undefined;
   }
-  const bound = key && readName(namePath(dir, key));
+  const bound = key && readName(namePath(stateDir, key));
   if (!key || (bound && [redeemedBy, ...followers].includes(bound.token))) return undefined;
   const isKept = bound?.token === ticket.replaces;
   const unbound = `The name ${quoted(key.name)} ${
@@ -61,12 +61,16 @@ export function silentEndOf(
 }
 
 /** A headless run is over once it has exited by itself, also if it sent no end. A killed one is lost. */
-export async function noteExit(dir: string, ticket: LaunchRecord, ending: Ending): Promise<void> {
+export async function noteExit(
+  stateDir: string,
+  ticket: LaunchRecord,
+  ending: Ending,
+): Promise<void> {
   const { agent, key, createdAt, isHeadless } = ticket;
   const providerSession = conversationOf(ticket);
   if (providerSession === null) return;
   const hasExited = isHeadless && !isKilled(ending);
-  await recordExit(dir, { agent, providerSession }, {
+  await recordExit(stateDir, { agent, providerSession }, {
     startedAt: createdAt,
     exitCode: ending.code,
     reason: ending.wasTooLate ? "timeout" : hasExited ? "exit" : undefined,

@@ -40,9 +40,9 @@ export interface GoOptions {
 }
 
 /** Whoever has waited longest. */
-export function firstInLine(dir: string, onProblem: OnProblem): ListedEpisode {
+export function firstInLine(stateDir: string, onProblem: OnProblem): ListedEpisode {
   // The hand episode is the user's own.
-  const found = selectEpisodes(openEpisodes(dir, onProblem)).find((e) =>
+  const found = selectEpisodes(openEpisodes(stateDir, onProblem)).find((e) =>
     needsUser(e) && e.providerSession && !e.handedTo
   );
   if (found) return found;
@@ -78,20 +78,20 @@ async function runGoCommand(
 }
 
 async function bringBack(
-  dir: string,
+  stateDir: string,
   episode: ListedEpisode,
   { hasTerminal, keepsTerminal, cleat, note }: GoOptions,
 ): Promise<GoResult> {
   const arrival = { via: "resume", pid: null, tty: null, pane: null } as const;
   if (ownSocket() && (keepsTerminal || !hasTerminal)) {
-    const name = await resumeInWindow(dir, episode, cleat, true);
+    const name = await resumeInWindow(stateDir, episode, cleat, true);
     return { arrival, message: `Resumed in the window ${name}` };
   }
   if (hasTerminal) {
     return {
       arrival,
       message: "",
-      takeOver: () => resumeEpisode(dir, episode, note),
+      takeOver: () => resumeEpisode(stateDir, episode, note),
     };
   }
   throw new Failure(
@@ -102,12 +102,12 @@ async function bringBack(
 
 /** Takes the user to an episode's agent, and resumes one that is not running. */
 export async function goTo(
-  dir: string,
+  stateDir: string,
   episode: ListedEpisode,
   traveller: GoOptions,
 ): Promise<GoResult> {
-  if (!isLive(episode)) return await bringBack(dir, episode, traveller);
-  const where = await whereIs(episode, openEpisodes(dir, () => {}));
+  if (!isLive(episode)) return await bringBack(stateDir, episode, traveller);
+  const where = await whereIs(episode, openEpisodes(stateDir, () => {}));
   const { pid, tty, pane } = where;
   const arrival = (via: Arrival["via"]) => ({ via, pid, tty, pane: pane?.label ?? null });
   if (pane) {

@@ -19,19 +19,22 @@ import { briefOf, Digest, promptOf } from "../conversations/brief.ts";
 import type { Note } from "./launch.ts";
 
 /** The name's episode as the list shows it, with what the witnesses add. */
-function listedEpisodeOf(dir: string, { agent, token }: NameRecord): ListedEpisode | undefined {
-  return presentEpisodes(dir, () => {}).find((each) =>
+function listedEpisodeOf(
+  stateDir: string,
+  { agent, token }: NameRecord,
+): ListedEpisode | undefined {
+  return presentEpisodes(stateDir, () => {}).find((each) =>
     each.agent === agent && each.providerSession === token
   );
 }
 
 /** Refuses while the name's agent is in a turn. Returns whether it is still open, at its prompt. */
-export function checkAtRest(dir: string, record: NameRecord): boolean {
+export function checkAtRest(stateDir: string, record: NameRecord): boolean {
   const { name, project, agent } = record;
-  const episode = listedEpisodeOf(dir, record);
+  const episode = listedEpisodeOf(stateDir, record);
   if (!episode || !isLive(episode)) {
     // After `/clear` the process is in no conversation of the name's, until its next prompt.
-    return listLaunches(dir).some((ticket) =>
+    return listLaunches(stateDir).some((ticket) =>
       ticket.key?.name === name && ticket.key.project === project && ticket.agent === agent &&
       !ticket.isHeadless && ticket.seen.length &&
       livenessOfLaunch(ticket, lookAtSystem()) === "alive"
@@ -53,14 +56,14 @@ interface Stage {
 
 /** Every conversation that the job has had, the first first. One that is gone is named. */
 export async function conversationsOf(
-  dir: string,
+  stateDir: string,
   record: NameRecord,
   note: Note,
 ): Promise<Stage[]> {
   const found: Stage[] = [];
   const missing: Failure[] = [];
   for (const { agent, token, wasCleared } of [...record.earlier, record] as Earlier[]) {
-    const transcript = await transcriptOf(dir, agent, token, ({ message }) => note(message));
+    const transcript = await transcriptOf(stateDir, agent, token, ({ message }) => note(message));
     if (transcript) found.push({ agent, transcript, wasCleared });
     else missing.push(noTranscript(agent, token));
   }
@@ -94,12 +97,12 @@ async function stateOfTree(cwd: string): Promise<string> {
 
 /** Writes the brief and the copy of the whole, and resolves to the new agent's first prompt. */
 export async function prepareBrief(
-  dir: string,
+  stateDir: string,
   record: NameRecord,
   conversations: Stage[],
   { adapter, cwd, instruction }: { adapter: Adapter; cwd: string; instruction?: string },
 ): Promise<string> {
-  const file = briefPath(dir, record);
+  const file = briefPath(stateDir, record);
   let digest = new Digest(readText(file));
   function* pieces(): Generator<string> {
     for (const { agent, transcript, wasCleared } of conversations) {
@@ -114,11 +117,12 @@ export async function prepareBrief(
       if (wasCleared && transcript !== conversations.at(-1)!.transcript) digest = new Digest();
     }
   }
-  const copy = copyPath(dir, record);
+  const copy = copyPath(stateDir, record);
   writeAtomic(copy, pieces());
   const tree = await stateOfTree(cwd);
   const { agent, token } = record;
-  const { problem } = listedEpisodeOf(dir, record) ?? latestEpisodeOf(dir, agent, token) ?? {};
+  const { problem } = listedEpisodeOf(stateDir, record) ??
+    latestEpisodeOf(stateDir, agent, token) ?? {};
   const wasCleared = conversations.some((each) => each.wasCleared);
   const from = labelOf(agent);
   writeAtomic(file, briefOf({ from, digest, tree, copy, wasCleared, problem }));

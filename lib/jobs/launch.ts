@@ -58,20 +58,23 @@ export function checkLaunchable(
 }
 
 /** Where the conversation last began, if it is to go on elsewhere, as after its project has moved. */
-function formerDirectory(dir: string, { adapter, token, cwd }: LaunchPlan): string | undefined {
+function formerDirectory(
+  stateDir: string,
+  { adapter, token, cwd }: LaunchPlan,
+): string | undefined {
   if (!token) return undefined;
   const conversation = { agent: adapter.name, providerSession: token };
-  const former = tolerate(() => {}, () => lastRecordOf(dir, conversation))?.launchDir;
+  const former = tolerate(() => {}, () => lastRecordOf(stateDir, conversation))?.launchDir;
   return former && realPath(former) !== realPath(cwd) ? former : undefined;
 }
 
 /** A conversation that began with the client's folder moved can be resumed only with it moved again. */
 function movedHome(
-  dir: string,
+  stateDir: string,
   { adapter, token }: LaunchPlan,
   note: Note,
 ): Record<string, string> {
-  const moved = token && homeOnRecord(dir, adapter, token);
+  const moved = token && homeOnRecord(stateDir, adapter, token);
   if (!moved) return {};
   const { variable, value, transcript } = moved;
   const isUsual = () => isInside(realPath(transcript), realPath(configDirOf(adapter)));
@@ -81,14 +84,14 @@ function movedHome(
 }
 
 async function run(
-  dir: string,
+  stateDir: string,
   plan: LaunchPlan,
   resumes: string | null,
   note: Note,
 ): Promise<Deno.CommandStatus> {
   const { adapter: { name: agent, launch, protocol }, key, cwd, extra, prompt } = plan;
   const program = checkLaunchable(plan);
-  const former = formerDirectory(dir, plan);
+  const former = formerDirectory(stateDir, plan);
   if (former && resumes && launch.needsSameDirectory && !exists(former)) {
     throw new Failure(
       "directory_missing",
@@ -97,7 +100,7 @@ async function run(
     );
   }
   const id = crypto.randomUUID();
-  const path = launchPath(dir, id);
+  const path = launchPath(stateDir, id);
   const ticket = newRecord(LAUNCH, {
     agent,
     key,
@@ -112,17 +115,21 @@ async function run(
     stamp: readBootInfo(),
   });
   writeRecord(path, LAUNCH, ticket);
-  const copy = key && copyPath(dir, key);
+  const copy = key && copyPath(stateDir, key);
   const request = {
     ...plan,
     readable: copy && exists(copy) ? dirname(copy) : undefined,
     movedTo: former && cwd,
   };
-  const env: Record<string, string> = { [LAUNCH_VARIABLE]: id, CLEAT_STATE_DIR: dir, PWD: cwd };
+  const env: Record<string, string> = {
+    [LAUNCH_VARIABLE]: id,
+    CLEAT_STATE_DIR: stateDir,
+    PWD: cwd,
+  };
   Object.assign(
     env,
-    movedHome(dir, plan, note),
-    workspaceVariables(dir, cwd),
+    movedHome(stateDir, plan, note),
+    workspaceVariables(stateDir, cwd),
     launch.env?.(request, processEnv),
   );
   // Inherited from an agent that runs this command, it would mark the new one as nested.
@@ -133,7 +140,7 @@ async function run(
   }
   const settle = resumes === null || ticket.isHeadless
     ? undefined
-    : await markReopened(dir, { agent, providerSession: resumes }).catch(() => undefined);
+    : await markReopened(stateDir, { agent, providerSession: resumes }).catch(() => undefined);
   let silentEnd: SilentEnd | undefined = "failed";
   try {
     const status = await runInForeground({
@@ -142,17 +149,17 @@ async function run(
       cwd,
       env,
       title: `cleat:${key?.name ?? agent}`,
-      timeout: { ms: plan.timeoutMs, endTree: (pid) => endLaunch(dir, agent, id, pid) },
-      onStart: (childPid) => amendLaunch(dir, path, () => ({ childPid })),
-      onStop: () => amendLaunch(dir, path, () => ({ interrupted: prompt === undefined })),
+      timeout: { ms: plan.timeoutMs, endTree: (pid) => endLaunch(stateDir, agent, id, pid) },
+      onStart: (childPid) => amendLaunch(stateDir, path, () => ({ childPid })),
+      onStop: () => amendLaunch(stateDir, path, () => ({ interrupted: prompt === undefined })),
     });
     try {
-      const final = await launchOrSetAside(dir, path) ?? ticket;
+      const final = await launchOrSetAside(stateDir, path) ?? ticket;
       silentEnd = silentEndOf(final, status);
-      await noteExit(dir, final, status);
+      await noteExit(stateDir, final, status);
       const message = status.wasTooLate
         ? `${plan.adapter.label} was ended, since it ran past --timeout`
-        : verdict(dir, plan, final, status);
+        : verdict(stateDir, plan, final, status);
       if (message) note(message);
     } catch {
       // The terminal may be gone, and the agent's status matters more.
@@ -165,8 +172,12 @@ async function run(
 }
 
 /** Runs an agent in the foreground, and resolves to how it ended. */
-export function launch(dir: string, plan: LaunchPlan, note: Note): Promise<Deno.CommandStatus> {
+export function launch(
+  stateDir: string,
+  plan: LaunchPlan,
+  note: Note,
+): Promise<Deno.CommandStatus> {
   const { adapter, token, fork } = plan;
-  if (!token || fork) return run(dir, plan, null, note);
-  return holdConversation(dir, adapter.name, token, () => run(dir, plan, token, note));
+  if (!token || fork) return run(stateDir, plan, null, note);
+  return holdConversation(stateDir, adapter.name, token, () => run(stateDir, plan, token, note));
 }

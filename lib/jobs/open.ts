@@ -52,7 +52,7 @@ function defaultAgent(note: Note): Adapter {
 }
 
 function forkSource(
-  dir: string,
+  stateDir: string,
   { key, forkFrom }: OpenRequest,
   existing?: NameRecord,
 ): NameRecord | undefined {
@@ -64,7 +64,7 @@ function forkSource(
       { fix: "Fork to a new one, or leave out --fork-from" },
     );
   }
-  const source = readName(namePath(dir, { ...key, name: forkFrom }));
+  const source = readName(namePath(stateDir, { ...key, name: forkFrom }));
   if (!source) {
     throw new Failure(
       "not_found",
@@ -81,9 +81,9 @@ function forkSource(
 }
 
 /** Whether the conversation that a name would resume or fork began in a workspace. */
-export function needsWorkspaces(dir: string, key: NameKey, forkFrom?: string): boolean {
-  const record = readName(namePath(dir, { ...key, name: forkFrom ?? key.name }));
-  return !!record && !!workspaceAround(directoryOf(dir, record), key.project);
+export function needsWorkspaces(stateDir: string, key: NameKey, forkFrom?: string): boolean {
+  const record = readName(namePath(stateDir, { ...key, name: forkFrom ?? key.name }));
+  return !!record && !!workspaceAround(directoryOf(stateDir, record), key.project);
 }
 
 export function checkPrompts({ prompt, say, timeoutMs }: Partial<OpenRequest>): void {
@@ -107,10 +107,10 @@ function argumentsFor(
   };
 }
 
-function recordToHandOver(dir: string, { key, agent, forkFrom }: OpenRequest): NameRecord {
+function recordToHandOver(stateDir: string, { key, agent, forkFrom }: OpenRequest): NameRecord {
   if (agent === undefined) throw usage("--hand-over needs --agent");
   if (forkFrom !== undefined) throw usage("Give either --hand-over or --fork-from");
-  const record = readName(namePath(dir, key));
+  const record = readName(namePath(stateDir, key));
   if (!record) {
     throw new Failure("not_found", `There is no name ${quoted(key.name)} to hand over`, {
       fix: "See `cleat name list`, or give a conversation one with `cleat name bind`",
@@ -120,31 +120,31 @@ function recordToHandOver(dir: string, { key, agent, forkFrom }: OpenRequest): N
   throw usage(`${quoted(key.name)} is with ${agent} already. Leave out --hand-over to resume it`);
 }
 
-function handOver(dir: string, request: OpenRequest, note: Note): Promise<Deno.CommandStatus> {
+function handOver(stateDir: string, request: OpenRequest, note: Note): Promise<Deno.CommandStatus> {
   const { key, prompt, say, timeoutMs } = request;
-  const first = recordToHandOver(dir, request);
+  const first = recordToHandOver(stateDir, request);
   const adapter = requireAdapter(request.agent!);
-  checkLaunchable({ adapter, cwd: dir });
-  const isOpen = checkAtRest(dir, first);
+  checkLaunchable({ adapter, cwd: stateDir });
+  const isOpen = checkAtRest(stateDir, first);
   const start = () =>
-    holdName(dir, key, async () => {
-      const existing = recordToHandOver(dir, request);
-      const conversations = await conversationsOf(dir, existing, note);
-      const home = directoryOf(dir, existing);
-      const cwd = await workplaceFor(dir, { ...request, home, existing }, note);
+    holdName(stateDir, key, async () => {
+      const existing = recordToHandOver(stateDir, request);
+      const conversations = await conversationsOf(stateDir, existing, note);
+      const home = directoryOf(stateDir, existing);
+      const cwd = await workplaceFor(stateDir, { ...request, home, existing }, note);
       checkLaunchable({ adapter, cwd });
       const instruction = prompt ?? say;
-      const opening = await prepareBrief(dir, existing, conversations, {
+      const opening = await prepareBrief(stateDir, existing, conversations, {
         adapter,
         cwd,
         instruction,
       });
-      if (checkAtRest(dir, existing)) {
+      if (checkAtRest(stateDir, existing)) {
         note(
           `${labelOf(existing.agent)} is still open. What you tell it from now on is not passed on`,
         );
       }
-      return launch(dir, {
+      return launch(stateDir, {
         adapter,
         key,
         cwd,
@@ -155,31 +155,31 @@ function handOver(dir: string, request: OpenRequest, note: Note): Promise<Deno.C
       }, note);
     }, first.handOvers + 1);
   // The old lock keeps the old conversation from being resumed meanwhile, unless that is open.
-  return isOpen ? start() : holdName(dir, key, start);
+  return isOpen ? start() : holdName(stateDir, key, start);
 }
 
 /** Resumes the conversation of a name, or starts the one that will have it. */
 export function openName(
-  dir: string,
+  stateDir: string,
   request: OpenRequest,
   note: Note,
 ): Promise<Deno.CommandStatus> {
   const { key, agent, prompt, say, timeoutMs } = request;
   checkName(key.name);
-  if (request.handOver) return handOver(dir, request, note);
+  if (request.handOver) return handOver(stateDir, request, note);
   const read = () => {
-    const existing = readName(namePath(dir, key));
-    const record = forkSource(dir, request, existing) ?? existing;
+    const existing = readName(namePath(stateDir, key));
+    const record = forkSource(stateDir, request, existing) ?? existing;
     if (record && agent && record.agent !== agent) throw conflict(record);
     return { existing, record };
   };
   // What can never succeed is said first, so that no caller retries it as busy.
   read();
-  return holdName(dir, key, async () => {
+  return holdName(stateDir, key, async () => {
     const { existing, record } = read();
     const chosen = record?.agent ?? agent;
     const adapter = chosen === undefined ? defaultAgent(note) : requireAdapter(chosen);
-    checkLaunchable({ adapter, cwd: dir });
+    checkLaunchable({ adapter, cwd: stateDir });
     if (record && say !== undefined && adapter.launch.saysTooEarly) {
       throw new Failure(
         "cannot_resume",
@@ -187,9 +187,9 @@ export function openName(
         { fix: "Leave it out and type the prompt, or use --prompt" },
       );
     }
-    const home = record && directoryOf(dir, record);
-    const cwd = await workplaceFor(dir, { ...request, home, existing }, note);
-    return launch(dir, {
+    const home = record && directoryOf(stateDir, record);
+    const cwd = await workplaceFor(stateDir, { ...request, home, existing }, note);
+    return launch(stateDir, {
       adapter,
       key,
       cwd,

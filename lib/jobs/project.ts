@@ -19,14 +19,14 @@ export function movedDirectory(old: string, project: string, cwd: string): strin
 
 /** With `willBind` it remembers where the project is. */
 export async function followProject(
-  dir: string,
+  stateDir: string,
   cwd: string,
   note: (message: string) => void,
   willBind = false,
 ): Promise<string> {
   const commonDir = commonDirOf(cwd);
   let project = projectOf(cwd);
-  const seen = lastSeenAt(dir, commonDir ?? project);
+  const seen = lastSeenAt(stateDir, commonDir ?? project);
   // Git cannot tell a worktree where the checkout of a separate git dir is.
   if (seen && project === commonDir && isMainOf(seen, commonDir)) project = seen;
   const formerMains = commonDir
@@ -38,12 +38,12 @@ export async function followProject(
     (!!commonDir && !exists(`${old}/.git`) && commonDirOf(old) !== old);
   // Earlier releases took the git dir of a bare layout for a project of its own.
   for (const old of new Set([commonDir, seen, ...formerMains])) {
-    if (!old || old === project || old === dirname(old) || !exists(projectFolder(dir, old))) {
+    if (!old || old === project || old === dirname(old) || !exists(projectFolder(stateDir, old))) {
       continue;
     }
     if (old !== commonDir && !tolerate(() => {}, () => isLeft(old))) continue;
     const { adopted } = await adoptNames(
-      dir,
+      stateDir,
       old,
       project,
       movedDirectory,
@@ -51,6 +51,6 @@ export async function followProject(
     );
     if (adopted.length) note(`The names of ${old} have followed it here: ${someOf(adopted)}`);
   }
-  if (willBind || seen) noteSighting(dir, commonDir ?? project, project);
+  if (willBind || seen) noteSighting(stateDir, commonDir ?? project, project);
   return project;
 }

@@ -5,15 +5,18 @@ import { moveNames } from "../conversations/names/bind.ts";
 
 /** Moves an episode to a new provider session id. After a kill, the same call finishes the move. */
 export async function relink(
-  dir: string,
+  stateDir: string,
   episode: EpisodeRecord,
   providerSession: string,
 ): Promise<EpisodeRecord> {
-  const moved = await relinkEpisode(dir, episode, providerSession);
+  const moved = await relinkEpisode(stateDir, episode, providerSession);
   const { agent, relinkedFrom } = moved;
   if (relinkedFrom !== null) {
-    await moveLedgers(dir, { agent, providerSession: relinkedFrom }, { agent, providerSession });
-    await moveNames(dir, agent, relinkedFrom, providerSession, "relink");
+    await moveLedgers(stateDir, { agent, providerSession: relinkedFrom }, {
+      agent,
+      providerSession,
+    });
+    await moveNames(stateDir, agent, relinkedFrom, providerSession, "relink");
   }
   return moved;
 }

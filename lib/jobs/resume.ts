@@ -16,35 +16,35 @@ import type { LaunchPlan } from "./launch_plan.ts";
 
 /** How to launch an episode's conversation again. */
 function resumePlan(
-  dir: string,
+  stateDir: string,
   { id, agent, providerSession: token, launchDir }: EpisodeRecord,
 ): LaunchPlan {
   if (!token) throw new Failure("cannot_resume", `Episode ${id} has no conversation to resume`);
   const adapter = requireAdapter(agent);
-  const [named] = namesOf(dir, agent, token);
+  const [named] = namesOf(stateDir, agent, token);
   if (!named) return { adapter, token, key: null, cwd: launchDir ?? currentDirectory(), extra: [] };
   const { project, name, args } = named;
-  return { adapter, token, key: { project, name }, cwd: directoryOf(dir, named), extra: args };
+  return { adapter, token, key: { project, name }, cwd: directoryOf(stateDir, named), extra: args };
 }
 
 export function resumeEpisode(
-  dir: string,
+  stateDir: string,
   episode: EpisodeRecord,
   note: Note,
 ): Promise<Deno.CommandStatus> {
-  const plan = resumePlan(dir, episode);
-  const start = () => launch(dir, plan, note);
-  return plan.key ? holdName(dir, plan.key, start) : start();
+  const plan = resumePlan(stateDir, episode);
+  const start = () => launch(stateDir, plan, note);
+  return plan.key ? holdName(stateDir, plan.key, start) : start();
 }
 
 /** A line for the system's shell that resumes the episode through `cleat`, so that it stays tracked. */
 export function resumeCommand(
-  dir: string,
+  stateDir: string,
   episode: EpisodeRecord,
   { words: cleat, flags }: Invocation,
 ): string {
   // What cannot be resumed fails now, and not in a window that closes at once.
-  resumePlan(dir, episode);
+  resumePlan(stateDir, episode);
   return commandLine(shellOf(Deno.build.os), [...cleat, "resume", episode.id, ...flags]);
 }
 
@@ -55,12 +55,12 @@ const KEEP_ERROR =
 
 /** Resumes the episode in a new tmux window, and resolves to the window's name. */
 export async function resumeInWindow(
-  dir: string,
+  stateDir: string,
   episode: EpisodeRecord,
   { words, flags }: Invocation,
   isFocused = false,
 ): Promise<string> {
-  const plan = resumePlan(dir, episode);
+  const plan = resumePlan(stateDir, episode);
   // The window would close over an error before anyone could read it.
   const needs = checkLaunchable(plan);
   if (isLive(episode)) {
@@ -79,7 +79,7 @@ export async function resumeInWindow(
   });
   const isBack = (each: EpisodeRecord) => keyOf(each) === keyOf(episode) && isLive(each);
   for (const until = performance.now() + START_MS; performance.now() < until; await sleep(100)) {
-    if (openEpisodes(dir, () => {}).some(isBack)) return name;
+    if (openEpisodes(stateDir, () => {}).some(isBack)) return name;
   }
   throw new Failure("launch_failed", `${plan.adapter.label} has not started`, {
     fix: `See the tmux window ${name}`,

@@ -57,12 +57,16 @@ function provenAgent(episode: ListedEpisode, others: ListedEpisode[]): RunningAg
   );
 }
 
-async function end(dir: string, episode: ListedEpisode, onProblem: OnProblem): Promise<Stopped> {
-  const others = openEpisodes(dir, onProblem).filter((e) => e.id !== episode.id && isLive(e));
+async function end(
+  stateDir: string,
+  episode: ListedEpisode,
+  onProblem: OnProblem,
+): Promise<Stopped> {
+  const others = openEpisodes(stateDir, onProblem).filter((e) => e.id !== episode.id && isLive(e));
   const running = provenAgent(episode, others);
   const { pid } = running.root;
-  await markStopping(dir, episode);
-  const { killed = [], left = [pid] } = await endAgent(dir, running, others, POLITE_MS) ?? {};
+  await markStopping(stateDir, episode);
+  const { killed = [], left = [pid] } = await endAgent(stateDir, running, others, POLITE_MS) ?? {};
   if (left.includes(pid)) throw refusal(episode, `no signal has ended pid ${pid}`);
   if (left.length) {
     const pids = someOf(left.map((each) => `pid ${each}`));
@@ -72,9 +76,9 @@ async function end(dir: string, episode: ListedEpisode, onProblem: OnProblem): P
 }
 
 /** The `open` that started the agent holds its name a moment longer, and would refuse the next one. */
-async function launcherLeaves(dir: string, { providerSession }: ListedEpisode): Promise<void> {
+async function launcherLeaves(stateDir: string, { providerSession }: ListedEpisode): Promise<void> {
   const isHeld = () =>
-    listLaunches(dir).some((ticket) =>
+    listLaunches(stateDir).some((ticket) =>
       conversationOf(ticket) === providerSession &&
       // A launcher that was killed has left its ticket for good.
       livenessOfLaunch({ ...ticket, childPid: null }, lookAtSystem()) !== "gone"
@@ -86,16 +90,16 @@ async function launcherLeaves(dir: string, { providerSession }: ListedEpisode): 
 
 /** Ends an episode's agent, and leaves the conversation off the list of those to resume. */
 export async function stopEpisode(
-  dir: string,
+  stateDir: string,
   episode: ListedEpisode,
   onProblem: OnProblem,
 ): Promise<Stopped> {
   const tty = isLive(episode) && episode.pid ? terminalOf(episode.pid) : undefined;
-  const how = isLive(episode) ? await end(dir, episode, onProblem) : "dismissed";
+  const how = isLive(episode) ? await end(stateDir, episode, onProblem) : "dismissed";
   if (tty && (how === "firmly" || adapterOf(episode.agent)?.launch.leavesScreen)) {
     outputOf(["sh", "-c", 'printf %s "$1" >"$0"', tty, PLAIN_SCREEN]);
   }
-  await closeFinished(dir, episode, "stopped");
-  if (how !== "dismissed") await launcherLeaves(dir, episode);
+  await closeFinished(stateDir, episode, "stopped");
+  if (how !== "dismissed") await launcherLeaves(stateDir, episode);
   return how;
 }

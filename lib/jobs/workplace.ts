@@ -30,11 +30,11 @@ interface Request {
 }
 
 /** Outside a workspace, the values of an agent that runs this command would mislead. */
-export function workspaceVariables(dir: string, cwd: string): Record<string, string> {
+export function workspaceVariables(stateDir: string, cwd: string): Record<string, string> {
   const project = projectOf(cwd);
   const path = workspaceAround(cwd, project);
   const admin = path && findCheckout(path)?.gitDir;
-  if (admin) return variablesFor(project, path, portOf(dir, { path, admin }));
+  if (admin) return variablesFor(project, path, portOf(stateDir, { path, admin }));
   const inherited = Object.keys(variablesFor("", "")).filter(processEnv);
   return Object.fromEntries(inherited.map((name) => [name, ""]));
 }
@@ -104,7 +104,7 @@ async function choose(request: Request, note: (message: string) => void): Promis
 }
 
 export async function workplaceFor(
-  dir: string,
+  stateDir: string,
   request: Request,
   note: (message: string) => void,
 ): Promise<string> {
@@ -113,7 +113,7 @@ export async function workplaceFor(
   const { agent, token: providerSession } = request.existing ?? {};
   try {
     const asker = agent && providerSession ? { agent, providerSession } : undefined;
-    if (tree) checkVacant(dir, tree, { asker });
+    if (tree) checkVacant(stateDir, tree, { asker });
   } catch (error) {
     if (hasCode(error, "occupied")) note(`${error.problem} already. You will share its files`);
   }

@@ -28,7 +28,7 @@ export interface Fitted {
 
 /** Fits the text of `id`. The whole of a long one is at `file`, or else goes into the state dir. */
 export function fit(
-  dir: string,
+  stateDir: string,
   id: string,
   text: string,
   delivery: Delivery,
@@ -36,7 +36,7 @@ export function fit(
   file?: string,
 ): Fitted {
   if (fits(text, delivery)) return { text, commit() {} };
-  const path = file ?? fileIn(dir, OVERFLOW, digest(text));
+  const path = file ?? fileIn(stateDir, OVERFLOW, digest(text));
   return {
     text: withPointer(text, path, delivery),
     commit() {

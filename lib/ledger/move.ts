@@ -10,12 +10,12 @@ import { Ledger } from "./ledger.ts";
 import { keyOfLedger, LEDGERS, type Window } from "./paths.ts";
 
 /** Gives one conversation's ledgers, its subagents' too, to another id. Safe to run again after a kill. */
-export async function moveLedgers(dir: string, from: Window, to: Window): Promise<void> {
+export async function moveLedgers(stateDir: string, from: Window, to: Window): Promise<void> {
   const [oldKey, newKey] = [from, to].map((each) =>
     conversationKey(each.agent, each.providerSession)
   );
   if (oldKey === newKey) return;
-  for (const path of filesIn(dir, LEDGERS).filter((each) => keyOfLedger(each) === oldKey)) {
+  for (const path of filesIn(stateDir, LEDGERS).filter((each) => keyOfLedger(each) === oldKey)) {
     const target = `${dirname(path)}/${newKey}${basename(path).slice(oldKey.length)}`;
     // The two may share a lock, so they are taken in turn, until the old one has stood still.
     for (let isMoved = false; !isMoved;) {

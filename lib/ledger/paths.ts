@@ -30,12 +30,12 @@ export function keyOfLedger(path: string): string {
 
 /** A blank session id has no ledger. */
 export function ledgerPath(
-  dir: string,
+  stateDir: string,
   window: Window,
   per: "window" | "conversation" = "window",
 ): string | undefined {
   if (!window.providerSession.trim()) return undefined;
   const subagent = window.subagent ? `@${safeFileName(window.subagent)}` : "";
   const key = conversationKey(window.agent, window.providerSession);
-  return fileIn(dir, LEDGERS, key + (per === "window" ? subagent : ".conversation"));
+  return fileIn(stateDir, LEDGERS, key + (per === "window" ? subagent : ".conversation"));
 }

@@ -19,11 +19,11 @@ export class WindowLedgers {
   readonly #isSubagent: boolean;
   readonly #onProblem: OnProblem;
 
-  constructor(dir: string, which: Window, onProblem: OnProblem) {
+  constructor(stateDir: string, which: Window, onProblem: OnProblem) {
     checkConversation(which.agent, which.providerSession);
-    const window = ledgerPath(dir, which);
+    const window = ledgerPath(stateDir, which);
     if (!window) throw usage("A blank session id has no ledger");
-    this.#paths = { window, conversation: ledgerPath(dir, which, "conversation")! };
+    this.#paths = { window, conversation: ledgerPath(stateDir, which, "conversation")! };
     this.#isSubagent = !!which.subagent;
     this.#onProblem = onProblem;
   }

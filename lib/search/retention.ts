@@ -23,10 +23,10 @@ export interface Expiry {
 }
 
 /** For those of the names whose clients delete conversations. */
-export async function expiriesOf(dir: string, names: NameRecord[]): Promise<Expiry[]> {
+export async function expiriesOf(stateDir: string, names: NameRecord[]): Promise<Expiry[]> {
   const expiries: Expiry[] = [];
   const isRunning = ({ agent, token }: NameRecord) => {
-    const episode = openEpisodeOf(dir, { agent, providerSession: token }, () => {});
+    const episode = openEpisodeOf(stateDir, { agent, providerSession: token }, () => {});
     return !!episode && isLive(episode);
   };
   for (const [agent, records] of Map.groupBy(names, (record) => record.agent)) {
@@ -37,7 +37,7 @@ export async function expiriesOf(dir: string, names: NameRecord[]): Promise<Expi
     const stored = await storedBy(adapter, () => isSure = false);
     const written = new Map(stored.map(({ transcript }) => [transcript.id, transcript.writtenAt]));
     for (const record of records) {
-      const moved = homeOnRecord(dir, adapter, record.token);
+      const moved = homeOnRecord(stateDir, adapter, record.token);
       tolerate(() => {}, () => {
         const retention = store.retention!(placeOf(adapter, envWith(moved)));
         const writtenAt = (moved && fileInfo(moved.transcript)?.mtime?.getTime()) ??

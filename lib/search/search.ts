@@ -75,7 +75,7 @@ function wordsIn(given: string[]): Word[] {
 
 /** The newest conversations that have all the words, and whether there are more. */
 export async function search(
-  dir: string,
+  stateDir: string,
   { words: given, adapters, project, since = -Infinity, limit }: Query,
   onProblem: OnProblem,
   onProgress: (done: number, all: number) => void,
@@ -84,7 +84,7 @@ export async function search(
   const stored = (await Promise.all(adapters.map((each) => storedBy(each, onProblem)))).flat()
     .filter(({ transcript }) => transcript.writtenAt >= since)
     .sort((a, b) => b.transcript.writtenAt - a.transcript.writtenAt);
-  const live = new Set(openEpisodes(dir, () => {}).filter(isLive).map(keyOf));
+  const live = new Set(openEpisodes(stateDir, () => {}).filter(isLive).map(keyOf));
   const belongs = belongingTo(project);
 
   const examine = ({ agent, transcript }: Stored): SearchHit | undefined => {
@@ -92,7 +92,7 @@ export async function search(
     const outline = snippet && transcript.outline();
     if (!outline || transcript.updatedAt() < since) return;
     const providerSession = transcript.id;
-    const names = tolerate(onProblem, () => namesOf(dir, agent, providerSession)) ?? [];
+    const names = tolerate(onProblem, () => namesOf(stateDir, agent, providerSession)) ?? [];
     // A name follows its project through a move.
     if (!names.some((each) => each.project === project) && !belongs(outline.cwd)) return;
     return {

@@ -4,7 +4,7 @@ import type { ProcessTable } from "../system/processes.ts";
 
 /** What `gc` knows when it asks whether a file is still needed. */
 export interface Sweeping {
-  dir: string;
+  stateDir: string;
   retentionMs: number;
   /** Read after the files were listed, so that no file is younger than it. */
   processes: ProcessTable | undefined;
@@ -26,22 +26,22 @@ export interface Folder {
     /** Throws if that cannot be told. */
     canDelete(path: string, sweeping: Sweeping): boolean;
     /** The lock that a writer of the file holds. */
-    lock?(dir: string, path: string): string;
+    lock?(stateDir: string, path: string): string;
   };
 }
 
-export function folderPath(dir: string, { name }: Folder): string {
-  return `${dir}/${name}`;
+export function folderPath(stateDir: string, { name }: Folder): string {
+  return `${stateDir}/${name}`;
 }
 
-export function fileIn(dir: string, { name, suffix }: Folder, stem: string): string {
-  return `${dir}/${name}/${stem}${suffix}`;
+export function fileIn(stateDir: string, { name, suffix }: Folder, stem: string): string {
+  return `${stateDir}/${name}/${stem}${suffix}`;
 }
 
 /** The directories that hold the folder's files. */
-export function directoriesOf(dir: string, folder: Folder): string[] {
+export function directoriesOf(stateDir: string, folder: Folder): string[] {
   const { subfolders } = folder;
-  const path = folderPath(dir, folder);
+  const path = folderPath(stateDir, folder);
   if (!subfolders) return [path];
   return listDir(path).filter((name) => subfolders.test(name)).map((name) => `${path}/${name}`);
 }
@@ -51,8 +51,8 @@ export function isStray(name: string): boolean {
   return name.startsWith("._");
 }
 
-export function filesIn(dir: string, folder: Folder): string[] {
-  return directoriesOf(dir, folder).flatMap((path) =>
+export function filesIn(stateDir: string, folder: Folder): string[] {
+  return directoriesOf(stateDir, folder).flatMap((path) =>
     listDir(path, folder.suffix).filter((name) => folder.hasAnyName || !isStray(name)).map((name) =>
       `${path}/${name}`
     )

@@ -19,12 +19,12 @@ export type EpisodeWithCollisions = Episode & { collisions?: Collision[] };
 
 /** The rows of `listed`, each with those of all `open` episodes that it collides with. */
 export function withCollisions(
-  dir: string,
+  stateDir: string,
   listed: ListedEpisode[],
   open: ListedEpisode[],
   onProblem: OnProblem,
 ): EpisodeWithCollisions[] {
-  const contested = contestedFiles(dir, onProblem);
+  const contested = contestedFiles(stateDir, onProblem);
   const alive = contested.length ? open.filter(({ state }) => state !== "lost") : [];
   const ids = new Map(alive.map((episode) => [keyOf(episode), episode.id]));
   const pairs = contested.flatMap(({ path, editors }) => {

@@ -17,12 +17,13 @@ function hasLauncher({ launcherPid: pid, createdAt: lastSeenAt, stamp }: LaunchR
 
 /** Resolves to whether it had to wait. */
 async function whileRunning(
-  dir: string,
+  stateDir: string,
   what: string,
   isMeant: (ticket: LaunchRecord) => boolean,
   signal?: AbortSignal,
 ): Promise<boolean> {
-  const runs = () => listLaunches(dir).some((t) => t.isHeadless && isMeant(t) && hasLauncher(t));
+  const runs = () =>
+    listLaunches(stateDir).some((t) => t.isHeadless && isMeant(t) && hasLauncher(t));
   let hasWaited = false;
   for (; runs(); hasWaited = true) {
     if (signal?.aborted) {
@@ -34,16 +35,20 @@ async function whileRunning(
 }
 
 /** Until then the name stands for no episode, or for that of the run before. */
-export async function runStarted(dir: string, name: string, signal?: AbortSignal): Promise<void> {
+export async function runStarted(
+  stateDir: string,
+  name: string,
+  signal?: AbortSignal,
+): Promise<void> {
   const cwd = directoryIfAny();
   const isMeant = ({ key, redeemedBy }: LaunchRecord) =>
     redeemedBy === null && key?.name === name && !!cwd && key.project === projectOf(cwd);
-  await whileRunning(dir, `${name} to start`, isMeant, signal);
+  await whileRunning(stateDir, `${name} to start`, isMeant, signal);
 }
 
 /** An episode whose turn is over, once its process is too. */
 export async function afterExit(
-  dir: string,
+  stateDir: string,
   episode: Episode,
   signal?: AbortSignal,
 ): Promise<Episode> {
@@ -51,7 +56,7 @@ export async function afterExit(
   if (state === "working" || state === "waiting") return episode;
   const isMeant = (ticket: LaunchRecord) =>
     ticket.agent === agent && (ticket.current ?? ticket.redeemedBy) === providerSession;
-  const hasWaited = await whileRunning(dir, `${name ?? agent} to exit`, isMeant, signal);
-  const now = shown(findEpisode(dir, id, () => {}));
+  const hasWaited = await whileRunning(stateDir, `${name ?? agent} to exit`, isMeant, signal);
+  const now = shown(findEpisode(stateDir, id, () => {}));
   return hasWaited || now.exitCode !== null ? now : episode;
 }

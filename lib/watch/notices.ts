@@ -36,7 +36,7 @@ function endNotice({ from, episode }: EpisodeChange): Notice | undefined {
 
 /** Makes the function that takes each change, and calls `raise` for those that the user should hear of. */
 export function noticer(
-  dir: string,
+  stateDir: string,
   raise: (notice: Notice) => void,
 ): (change: EpisodeChange) => void {
   const dialogs = new Map<string, ReturnType<typeof setTimeout>>();
@@ -45,7 +45,7 @@ export function noticer(
     // An answer may have no hook, so this looks again.
     const now = tolerate(
       () => {},
-      () => openEpisodes(dir, () => {}).find((episode) => episode.id === id),
+      () => openEpisodes(stateDir, () => {}).find((episode) => episode.id === id),
     );
     if (now?.state === "waiting") raise(notice(shown(now), "needs you"));
   };

@@ -52,7 +52,7 @@ function hasArrived(episode: Episode, until: string[] | undefined): boolean {
 
 /** Resolves to the episodes as each was when it arrived, however briefly, in the order of `which`. */
 export async function waitFor(
-  dir: string,
+  stateDir: string,
   which: string[],
   { until, any, timeoutMs = Infinity }: WaitOptions,
   onProblem: OnProblem,
@@ -60,9 +60,9 @@ export async function waitFor(
   const signal = timeoutMs <= LONGEST_TIMER_MS
     ? AbortSignal.timeout(Math.ceil(timeoutMs))
     : undefined;
-  for (const name of which) await runStarted(dir, name, signal);
-  const watcher = new Watcher(dir, onProblem);
-  const found = which.map((each) => findLatest(dir, each, onProblem));
+  for (const name of which) await runStarted(stateDir, name, signal);
+  const watcher = new Watcher(stateDir, onProblem);
+  const found = which.map((each) => findLatest(stateDir, each, onProblem));
   const targets = new Map(found.map((episode) => [episode.id, episode]));
   const pending = new Map(targets);
   const arrived = new Map<string, Episode>();
@@ -71,7 +71,7 @@ export async function waitFor(
     for (const [id, target] of pending) {
       if (episode.id !== id && keyOf(episode) !== keyOf(target)) continue;
       if (!until || seen.state === "closed" || seen.state === "lost") {
-        episode = await afterExit(dir, seen, signal);
+        episode = await afterExit(stateDir, seen, signal);
       }
       if (!hasArrived(episode, until)) continue;
       arrived.set(id, episode);

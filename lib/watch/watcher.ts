@@ -49,7 +49,7 @@ function missedSince(time: Date): Failure {
 }
 
 export class Watcher {
-  readonly #dir: string;
+  readonly #stateDir: string;
   readonly #onProblem: OnProblem;
   readonly #journal: JournalReader;
   #known: Map<string, ListedEpisode>;
@@ -60,13 +60,13 @@ export class Watcher {
   #doubted = new Set<string>();
 
   /** A change from this moment on is told, or else reported as `missed_changes`. Without `onProblem`, a problem is thrown. */
-  constructor(dir: string, onProblem?: OnProblem) {
-    this.#dir = dir;
+  constructor(stateDir: string, onProblem?: OnProblem) {
+    this.#stateDir = stateDir;
     this.#onProblem = onProblem ? onceEach(onProblem) : (problem) => {
       throw problem;
     };
     this.#known = this.#look();
-    this.#journal = new JournalReader(dir);
+    this.#journal = new JournalReader(stateDir);
   }
 
   /** The open episodes, as of the last change that was told. */
@@ -95,7 +95,7 @@ export class Watcher {
 
   #look(): Map<string, ListedEpisode> {
     const began = performance.now();
-    const episodes = openEpisodes(this.#dir, this.#onProblem).map(summarised);
+    const episodes = openEpisodes(this.#stateDir, this.#onProblem).map(summarised);
     const now = performance.now();
     this.#nextLook = now +
       Math.min(LOOK.maxMs, Math.max(LOOK.minMs, (now - began) * LOOK.pauseFactor));
@@ -108,13 +108,13 @@ export class Watcher {
   #stored(
     { id, agent, providerSession }: Pick<Episode, "id" | "agent" | "providerSession">,
   ): ListedEpisode | undefined {
-    const [dir, onProblem] = [this.#dir, this.#onProblem];
+    const [stateDir, onProblem] = [this.#stateDir, this.#onProblem];
     const last = tolerate(
       onProblem,
-      () => lastRecordOf(dir, { agent, providerSession }),
+      () => lastRecordOf(stateDir, { agent, providerSession }),
     );
-    const record = last?.id === id ? last : tolerate(onProblem, () => readClosed(dir, id));
-    return record && summarised(withName(dir, record, onProblem));
+    const record = last?.id === id ? last : tolerate(onProblem, () => readClosed(stateDir, id));
+    return record && summarised(withName(stateDir, record, onProblem));
   }
 
   #apply(entry: JournalEntry): EpisodeChange | undefined {

@@ -28,18 +28,18 @@ export function placesOf({ cwd, launchDir, subagents }: EpisodeRecord): string[]
   );
 }
 
-export function liveEpisodes(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
-  return openEpisodes(dir, onProblem).filter(isLive);
+export function liveEpisodes(stateDir: string, onProblem?: OnProblem): EpisodeRecord[] {
+  return openEpisodes(stateDir, onProblem).filter(isLive);
 }
 
 /** Some agents send their first event only at the first prompt, so a launch counts too. */
 function launchesIn(
-  dir: string,
+  stateDir: string,
   path: string,
   system: System,
   known: (number | null | undefined)[],
 ): string[] {
-  return listLaunches(dir)
+  return listLaunches(stateDir)
     .filter(({ cwd, redeemedBy, ownerPid, childPid }) =>
       isInside(cwd, path) && redeemedBy === null &&
       ![ownerPid, childPid].some((pid) => pid && known.includes(pid))
@@ -77,7 +77,7 @@ export interface VacancyOptions {
  * Returns the other processes that are there.
  */
 export function checkVacant(
-  dir: string,
+  stateDir: string,
   path: string,
   { asker, allowsIdle, force }: VacancyOptions = {},
 ): string[] {
@@ -86,12 +86,12 @@ export function checkVacant(
   const system = lookAtSystem();
   const isHere = (place: string | null) => place !== null && isInside(realPath(place), path);
   let isAnyDamaged = false;
-  const open = presentEpisodes(dir, (problem) => {
+  const open = presentEpisodes(stateDir, (problem) => {
     // It is sound, and may place an agent where no process list reaches.
     if (hasCode(problem, "newer_format")) throw problem;
     isAnyDamaged = true;
   });
-  const episodes = withNames(dir, open, () => {}).filter((episode) => !isAsker(episode));
+  const episodes = withNames(stateDir, open, () => {}).filter((episode) => !isAsker(episode));
   const present = episodes.filter((e) =>
     ((isLive(e) || e.isElsewhere) && placesOf(e).some(isHere)) ||
     e.others.some((other) =>
@@ -124,7 +124,7 @@ export function checkVacant(
         }`,
     );
   }
-  const launches = launchesIn(dir, path, system, [asker, ...idle].map((each) => each?.pid));
+  const launches = launchesIn(stateDir, path, system, [asker, ...idle].map((each) => each?.pid));
   if (launches.length) throw inUse(path, launches);
   const { agents, others, failedProbe, hasNoProbe } = processesInside(
     path,
@@ -144,7 +144,7 @@ export function checkVacant(
   // Any program can be an agent, and only its record would have said so.
   const [damaged] = [
     ...episodes.flatMap((e) => e.damagedFile && placesOf(e).some(isHere) ? e.damagedFile : []),
-    ...isAnyDamaged ? unreadableOpen(dir) : [],
+    ...isAnyDamaged ? unreadableOpen(stateDir) : [],
   ];
   if (damaged && others.length) {
     throw cannotTell(
@@ -161,9 +161,9 @@ export function checkVacant(
 }
 
 /** Doubt counts as an occupant. */
-export function isVacant(dir: string, path: string): boolean {
+export function isVacant(stateDir: string, path: string): boolean {
   try {
-    checkVacant(dir, path);
+    checkVacant(stateDir, path);
     return true;
   } catch {
     return false;

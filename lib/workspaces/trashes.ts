@@ -15,11 +15,11 @@ import { boundTrash } from "./remove/trash.ts";
 import { finishAll } from "./unfinished.ts";
 
 /** The trashes that the state dir knows of, and that of the repository here even if it is empty. */
-export function findTrashes(dir: string, onProblem: OnProblem): RepoPaths[] {
+export function findTrashes(stateDir: string, onProblem: OnProblem): RepoPaths[] {
   const cwd = directoryIfAny();
   const commonDir = cwd && commonDirOf(cwd);
   const places = [
-    ...knownTrashes(dir, onProblem),
+    ...knownTrashes(stateDir, onProblem),
     ...commonDir ? [{ main: projectOf(cwd), commonDir }] : [],
   ];
   return [...new Map(places.map((place) => [place.commonDir, place])).values()]
@@ -47,7 +47,7 @@ function dropTempFiles(place: RepoPaths): void {
 
 /** Finishes what was cut short and frees what is past the limits. `freed` is how many entries went. */
 export async function sweepTrashes(
-  dir: string,
+  stateDir: string,
   places: RepoPaths[],
   dryRun: boolean,
   onNote: (message: string) => void,
@@ -60,7 +60,7 @@ export async function sweepTrashes(
       note(message);
     };
     try {
-      const repository = await findRepository(main, dir, note);
+      const repository = await findRepository(main, stateDir, note);
       if (!dryRun) {
         dropTempFiles(repository);
         await finishAll(repository);

@@ -38,9 +38,13 @@ function detailOf(episode: ListedEpisode | undefined): string {
 }
 
 /** The list that follows every change, and takes the user to the episode that is selected. */
-export async function runBoard(dir: string, filter: Filter, traveller: GoOptions): Promise<void> {
+export async function runBoard(
+  stateDir: string,
+  filter: Filter,
+  traveller: GoOptions,
+): Promise<void> {
   let message = "";
-  const watcher = new Watcher(dir, (problem) => {
+  const watcher = new Watcher(stateDir, (problem) => {
     // The board shows how things stand, and not how they got there.
     if (problem.code !== "missed_changes") message = problem.message;
   });
@@ -57,7 +61,7 @@ export async function runBoard(dir: string, filter: Filter, traveller: GoOptions
       chosen = listed[index]?.id ?? "";
       const on = { ...screen(), columns: size.columns - 2 };
       const table = listed.length
-        ? render(withCollisions(dir, listed, watcher.episodes, () => {}), on)
+        ? render(withCollisions(stateDir, listed, watcher.episodes, () => {}), on)
         : [fit("No conversation is open.", on.columns)];
       const detail = [message, detailOf(listed[index])].filter(Boolean).join("\n\n");
       // Those that wait may have scrolled out of sight.
@@ -71,7 +75,7 @@ export async function runBoard(dir: string, filter: Filter, traveller: GoOptions
 
   /** Resolves to whether the board has done its job. */
   const go = async (episode: ListedEpisode): Promise<boolean> => {
-    const trip = await goTo(dir, episode, { ...traveller, note: (text) => message = text });
+    const trip = await goTo(stateDir, episode, { ...traveller, note: (text) => message = text });
     message = [trip.message, message].filter(Boolean).join(". ");
     if (trip.takeOver) {
       terminal.close();

@@ -31,22 +31,22 @@ export const doctor = command({
   details: "Reads your own config and this project's. Exits 1 if something is broken.",
   examples: ["cleat doctor"],
   async run(context) {
-    const dir = context.enter("episodes");
+    const stateDir = context.enter("episodes");
     const { examine } = await import("../../doctor/doctor.ts");
-    const { agents, trash, findings, advice } = await examine(dir, {
+    const { agents, trash, findings, advice } = await examine(stateDir, {
       words: thisProgram(),
       flags: [],
     });
 
     // Last, since there is no way back.
-    narrow("hook", dir);
-    const narrowing = staysInside(dir);
+    narrow("hook", stateDir);
+    const narrowing = staysInside(stateDir);
     if (!narrowing) findings.push(NOT_NARROWED);
     const ok = !findings.some(({ level }) => level === "broken");
-    context.result({ ok, stateDir: dir, narrowing, agents, trash, findings, advice }, () => [
+    context.result({ ok, stateDir, narrowing, agents, trash, findings, advice }, () => [
       ...agentTable(agents),
       "",
-      printable(`State: ${tilde(dir)}${narrowing ? " (hooks can reach nothing else)" : ""}`),
+      printable(`State: ${tilde(stateDir)}${narrowing ? " (hooks can reach nothing else)" : ""}`),
       ...trash.entries
         ? [
           `Trash: ${sizeText(trash.bytes)} in ${trash.entries} removed ${

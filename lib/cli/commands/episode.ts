@@ -15,13 +15,13 @@ interface Flags {
 const flags = { agent: agentFlag, providerSession: sessionFlag };
 
 async function send(context: Context, eventName: "start" | "end", given: Flags): Promise<void> {
-  const dir = context.enter("episodes");
-  print(context, dir, await startOrEnd(dir, eventName, given, context.warn));
+  const stateDir = context.enter("episodes");
+  print(context, stateDir, await startOrEnd(stateDir, eventName, given, context.warn));
 }
 
-function print(context: Context, dir: string, episode: EpisodeRecord | undefined): void {
+function print(context: Context, stateDir: string, episode: EpisodeRecord | undefined): void {
   context.result(
-    episode ? publicEpisode(withName(dir, episode, context.warn)) : null,
+    episode ? publicEpisode(withName(stateDir, episode, context.warn)) : null,
     () => [episode?.id ?? "No such episode is open."],
   );
 }
@@ -49,13 +49,13 @@ const end = command<Flags, [string?]>({
     if (given.agent ?? given.providerSession) {
       throw usage("Give an episode or its agent's id, not both");
     }
-    const dir = context.enter("episodes");
-    const { agent, providerSession, state } = findEpisode(dir, which, context.warn);
+    const stateDir = context.enter("episodes");
+    const { agent, providerSession, state } = findEpisode(stateDir, which, context.warn);
     const meant = { agent, providerSession: providerSession ?? "" };
     print(
       context,
-      dir,
-      state === "closed" ? undefined : await startOrEnd(dir, "end", meant, context.warn),
+      stateDir,
+      state === "closed" ? undefined : await startOrEnd(stateDir, "end", meant, context.warn),
     );
   },
 });
@@ -68,11 +68,11 @@ const relink = command<{ providerSession: string }, [string]>({
   args: [required(episodeArg)],
   flags: { providerSession: required(sessionFlag) },
   async run(context, { providerSession }, which) {
-    const dir = context.enter("episodes");
+    const stateDir = context.enter("episodes");
     print(
       context,
-      dir,
-      await relinkEpisode(dir, findEpisode(dir, which, context.warn), providerSession),
+      stateDir,
+      await relinkEpisode(stateDir, findEpisode(stateDir, which, context.warn), providerSession),
     );
   },
 });

@@ -60,7 +60,7 @@ export const find = command<
     limit: limitFlag,
   },
   async run(context, { here, agent, since, limit = 20 }, ...words) {
-    const dir = context.enter("episodes");
+    const stateDir = context.enter("episodes");
     const only = agent === undefined ? undefined : requireAdapter(agent);
     if (only && !only.transcripts) throw noTranscript(only.name, null);
     const query = {
@@ -72,12 +72,12 @@ export const find = command<
     };
     const skipped: string[] = [];
     const { findings, hasMore } = await search(
-      dir,
+      stateDir,
       query,
       ({ message }) => skipped.push(message),
       (done, all) => context.note(`Searched ${done} of ${all} conversations`),
     );
-    const cleat = programToPrint(dir);
+    const cleat = programToPrint(stateDir);
     const rows = findings.map((finding) => {
       const words = [...cleat.words, finding.live ? "go" : "resume", finding.providerSession];
       return {

@@ -30,14 +30,14 @@ export const gc = command<{ retention?: number; dryRun: boolean }>({
       "../../workspaces/trashes.ts"
     );
     const trashes = findTrashes(resolveStateDir(context.flags.stateDir), () => {});
-    const dir = context.enter("workspace", { write: trashes.flatMap(foldersOfTrash) });
-    const records = await collect(dir, {
+    const stateDir = context.enter("workspace", { write: trashes.flatMap(foldersOfTrash) });
+    const records = await collect(stateDir, {
       retentionMs: retention ?? retentionSetting(),
       dryRun,
       onProblem: context.warn,
       onProgress: (checked) => context.note(`Checked ${checked} records`),
     });
-    const { freed, hasFailed } = await sweepTrashes(dir, trashes, dryRun, context.note);
+    const { freed, hasFailed } = await sweepTrashes(stateDir, trashes, dryRun, context.note);
     if (hasFailed) context.process.exitCode = 1;
     const counts = { ...records, trash: freed };
     const lines = Object.entries(counts).filter(([, count]) => count).map(([kind, count]) =>

@@ -14,14 +14,14 @@ export const go = command<object, [string?]>({
   examples: ["cleat go", "cleat go fix-auth"],
   args: [episodeArg],
   async run(context, _flags, which) {
-    const dir = context.enter("episodes");
+    const stateDir = context.enter("episodes");
     const episode = which === undefined
-      ? firstInLine(dir, context.warn)
-      : await findAnywhere(dir, which, context.warn, findRunning);
+      ? firstInLine(stateDir, context.warn)
+      : await findAnywhere(stateDir, which, context.warn, findRunning);
     const hasTerminal = !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
-    const { arrival, message, takeOver } = await goTo(dir, episode, {
+    const { arrival, message, takeOver } = await goTo(stateDir, episode, {
       hasTerminal,
-      cleat: programOn(dir),
+      cleat: programOn(stateDir),
       note: context.note,
     });
     if (takeOver) return await context.endLike(await takeOver());

@@ -52,7 +52,7 @@ function leftBehind(scope: Scope, outcomes: Outcome[], usual: string): string[] 
   return [
     "",
     "These stay, and may hold work:",
-    ...[...dirs].map((dir) => printable(`  The state dir, ${tilde(dir)}`)),
+    ...[...dirs].map((stateDir) => printable(`  The state dir, ${tilde(stateDir)}`)),
     "  Beside each repository, its workspaces and their trash in <checkout>.cleat",
     "  In each repository, the branches cleat/*, the refs refs/cleat/*, .git/cleat and .git/cleat-trash",
     `So does the wiring of \`--scope ${scope === "user" ? "project" : "user"}\`, if there is any.`,
@@ -97,7 +97,7 @@ async function change(
   );
   const command = await userCommand(context, action, flags);
   const targets = chooseTargets(names, { action, scope, worktrees });
-  const dir = context.enter("install", { write: dryRun ? [] : targets.flatMap(foldersOf) });
+  const stateDir = context.enter("install", { write: dryRun ? [] : targets.flatMap(foldersOf) });
   if (scope === "project" && context.flags.stateDir && action === "install") {
     context.note(
       "A project's file holds no path of this machine, so --state-dir is left out of it",
@@ -129,7 +129,7 @@ async function change(
           ? ["", "These agents now get each project's rules. `cleat rules` lists them."]
           : [],
         ...action === "uninstall" && !worktrees && !rules && !command && hasChanged
-          ? leftBehind(scope, outcomes, dir)
+          ? leftBehind(scope, outcomes, stateDir)
           : [],
         ...hint ? ["", printable(hint)] : [],
       ],

@@ -20,19 +20,19 @@ export const log = command<{ limit?: number; here: boolean; name?: string }>({
   },
   collects: true,
   run(context, { limit = 20, here, name: wanted }) {
-    const dir = context.enter("episodes");
+    const stateDir = context.enter("episodes");
     const belongs = belongingTo(here ? projectOf(".") : undefined);
     const before = new Set(
       wanted === undefined
         ? []
-        : namesakesOf(dir, wanted).flatMap(({ earlier }) => earlier.map(({ token }) => token)),
+        : namesakesOf(stateDir, wanted).flatMap(({ earlier }) => earlier.map(({ token }) => token)),
     );
     const isWanted = (e: EpisodeRecord) =>
       (wanted === undefined || before.has(e.providerSession!) ||
-        withName(dir, e, () => {}).name === wanted) &&
+        withName(stateDir, e, () => {}).name === wanted) &&
       belongs(e.cwd);
-    const episodes = listClosed(dir, limit, context.warn, isWanted).map((e) =>
-      shown(withName(dir, e, context.warn))
+    const episodes = listClosed(stateDir, limit, context.warn, isWanted).map((e) =>
+      shown(withName(stateDir, e, context.warn))
     );
     const { age, agent, name, directory, ending, lasted, id } = columns;
     context.result(

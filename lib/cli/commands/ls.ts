@@ -75,23 +75,23 @@ export const ls = command<Flags>({
   },
   collects: true,
   async run(context, flags) {
-    const dir = context.enter("episodes");
+    const stateDir = context.enter("episodes");
     const filter = {
       states: flags.state,
       project: flags.here ? projectOf(currentDirectory()) : undefined,
     };
     const view = (onProblem: OnProblem) => {
-      const all = openEpisodes(dir, onProblem);
+      const all = openEpisodes(stateDir, onProblem);
       const chosen = selectEpisodes(all, filter).map(summarised);
-      const listed = withCollisions(dir, chosen, all, onProblem);
+      const listed = withCollisions(stateDir, chosen, all, onProblem);
       return {
         listed,
-        lines: () => [...render(listed, all), ...hint(resumable(dir, all, onProblem).length)],
+        lines: () => [...render(listed, all), ...hint(resumable(stateDir, all, onProblem).length)],
       };
     };
     if (!flags.watch) {
       if (flags.count) {
-        return printCount(context, selectEpisodes(openEpisodes(dir, context.warn), filter));
+        return printCount(context, selectEpisodes(openEpisodes(stateDir, context.warn), filter));
       }
       const { listed, lines } = view(context.warn);
       return context.result(listed, lines);
@@ -100,10 +100,10 @@ export const ls = command<Flags>({
       throw usage("--watch draws a table: leave out --json and --count, or use `cleat watch`");
     }
     if (Deno.stdout.isTerminal()) {
-      await runBoard(dir, filter, {
+      await runBoard(stateDir, filter, {
         hasTerminal: true,
         keepsTerminal: true,
-        cleat: programOn(dir),
+        cleat: programOn(stateDir),
         note: context.note,
       });
       // A read of the keyboard cannot be called off.

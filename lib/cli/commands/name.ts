@@ -39,14 +39,17 @@ async function enter(
   context: Context,
   given: Flags,
   willBind = false,
-): Promise<{ dir: string; project: string }> {
-  const dir = context.enter("episodes");
-  return { dir, project: await followProject(dir, given.project ?? ".", context.note, willBind) };
+): Promise<{ stateDir: string; project: string }> {
+  const stateDir = context.enter("episodes");
+  return {
+    stateDir,
+    project: await followProject(stateDir, given.project ?? ".", context.note, willBind),
+  };
 }
 
 async function meantConversation(
   context: Context,
-  dir: string,
+  stateDir: string,
   { agent, providerSession, episode }: BindFlags,
 ): Promise<Omit<BindRequest, "project" | "name">> {
   if (episode === undefined && agent && providerSession !== undefined) {
@@ -55,7 +58,7 @@ async function meantConversation(
   if (episode === undefined || agent || providerSession !== undefined) {
     throw usage("Give either --episode, or --agent and --provider-session");
   }
-  const found = await findAnywhere(dir, episode, context.warn);
+  const found = await findAnywhere(stateDir, episode, context.warn);
   return { agent: found.agent, token: found.providerSession ?? "", cwd: found.launchDir };
 }
 
@@ -73,9 +76,12 @@ const bind = command<BindFlags, [string]>({
     ...flags,
   },
   async run(context, given, name) {
-    const { dir, project } = await enter(context, given, true);
-    const record =
-      (await bindName(dir, { ...await meantConversation(context, dir, given), project, name }))!;
+    const { stateDir, project } = await enter(context, given, true);
+    const record = (await bindName(stateDir, {
+      ...await meantConversation(context, stateDir, given),
+      project,
+      name,
+    }))!;
     context.result(
       publicName(record),
       () => [printable(`${name} is now ${record.agent}'s ${record.token}`)],
@@ -89,8 +95,8 @@ const get = command<Flags, [string]>({
   args: [required(nameArg)],
   flags,
   async run(context, given, name) {
-    const { dir, project } = await enter(context, given);
-    const record = readName(namePath(dir, { project, name }));
+    const { stateDir, project } = await enter(context, given);
+    const record = readName(namePath(stateDir, { project, name }));
     if (!record && !context.flags.json) {
       context.note(`There is no name ${quoted(name)} in ${tilde(project)}`);
     }
@@ -114,13 +120,13 @@ const list = command<Flags & { lossy: boolean }>({
   examples: ["cleat name list"],
   flags: { lossy: { brief: "With --json, skip the records that cannot be read" }, ...flags },
   async run(context, given) {
-    const { dir, project } = await enter(context, given);
-    const names = listNames(dir, project, (problem) => {
+    const { stateDir, project } = await enter(context, given);
+    const names = listNames(stateDir, project, (problem) => {
       // A script would take the shorter list for the whole one.
       if (context.flags.json && !given.lossy) throw problem;
       context.warn(problem);
     });
-    const expiries = await expiriesOf(dir, names);
+    const expiries = await expiriesOf(stateDir, names);
     const expiryOf = new Map(expiries.map((each) => [each.record, each]));
     const rows = names.map((record) => {
       const { at, isGone = false } = expiryOf.get(record) ?? {};
@@ -153,8 +159,8 @@ const forget = command<Flags, [string]>({
   args: [required(nameArg)],
   flags,
   async run(context, given, name) {
-    const { dir, project } = await enter(context, given);
-    const forgotten = await forgetName(dir, { project, name });
+    const { stateDir, project } = await enter(context, given);
+    const forgotten = await forgetName(stateDir, { project, name });
     context.result(
       { forgotten },
       () => [printable(forgotten ? `Forgot ${name}` : `There was no name ${name}`)],
@@ -169,8 +175,14 @@ const adopt = command<Flags, [string]>({
   args: [required(text("old-dir", "Where the project was"))],
   flags,
   async run(context, given, old) {
-    const [dir, project] = [context.enter("episodes"), projectOf(given.project ?? ".")];
-    const { adopted, skipped } = await adoptNames(dir, old, project, movedDirectory, context.warn);
+    const [stateDir, project] = [context.enter("episodes"), projectOf(given.project ?? ".")];
+    const { adopted, skipped } = await adoptNames(
+      stateDir,
+      old,
+      project,
+      movedDirectory,
+      context.warn,
+    );
     const lines = [
       ...adopted.map((name) => `Adopted ${name}`),
       ...skipped.map((name) => `Skipped ${name}, which this project has already`),

@@ -32,8 +32,8 @@ interface Flags extends Which, StartingPoint {
 }
 
 /** For a name that is new here: the project whose name the user means. */
-function meantProject(context: Context, dir: string, key: NameKey, mayAsk: boolean): string {
-  const others = exists(namePath(dir, key)) ? [] : namesakesOf(dir, key.name);
+function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: boolean): string {
+  const others = exists(namePath(stateDir, key)) ? [] : namesakesOf(stateDir, key.name);
   for (const { project, agent } of others.slice(0, 9)) {
     const way = exists(project)
       ? ""
@@ -97,18 +97,18 @@ export const open = command<Flags, [string?]>({
     if (given === undefined && !isExternal) throw usage("Give a name");
     const isIsolated = flags.workspace || isExternal ||
       (base ?? branch ?? pr ?? flags.namespace ?? flags.repo) !== undefined;
-    const dir = resolveStateDir(context.flags.stateDir);
-    const here = await followProject(dir, realPath("."), context.note, true);
+    const stateDir = resolveStateDir(context.flags.stateDir);
+    const here = await followProject(stateDir, realPath("."), context.note, true);
     const project = given === undefined || forkFrom !== undefined || handOver
       ? here
-      : meantProject(context, dir, { project: here, name: given }, prompt === undefined);
+      : meantProject(context, stateDir, { project: here, name: given }, prompt === undefined);
     const cwd = project === here ? realPath(".") : project;
 
     const own = isIsolated ? await openRepository(context, cwd) : undefined;
     const identity = own && identityOf(own.repo, isExternal ? undefined : given, flags);
     const key = { project, name: given ?? identity!.workspaceName };
     const workspaces = own ??
-      (needsWorkspaces(dir, key, forkFrom) ? await openRepository(context, cwd) : undefined);
+      (needsWorkspaces(stateDir, key, forkFrom) ? await openRepository(context, cwd) : undefined);
     enterAll(context, workspaces ? [workspaces] : []);
     const job = identity && { identity, base, branch, pr };
     const request = {
@@ -124,7 +124,7 @@ export const open = command<Flags, [string?]>({
       workspaces,
     };
     await context.endLike(
-      await openName(dir, { ...request, args: context.trailing }, context.note),
+      await openName(stateDir, { ...request, args: context.trailing }, context.note),
     );
   },
 });

@@ -51,12 +51,16 @@ function pick(context: Context, episodes: EpisodeRecord[]): EpisodeRecord[] {
 }
 
 /** One that cannot be resumed is named, and costs the others nothing. */
-async function inWindows(context: Context, dir: string, episodes: EpisodeRecord[]): Promise<void> {
+async function inWindows(
+  context: Context,
+  stateDir: string,
+  episodes: EpisodeRecord[],
+): Promise<void> {
   const rows = await Array.fromAsync(episodes, async (episode) => {
     try {
       return {
         ...shown(episode),
-        window: await resumeInWindow(dir, episode, programOn(dir)),
+        window: await resumeInWindow(stateDir, episode, programOn(stateDir)),
         skipped: null,
       };
     } catch (error) {
@@ -92,14 +96,17 @@ export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, s
   async run(context, { all, print, tmux }, ...which) {
     if (all && which.length) throw usage("Give names or --all, not both");
     if (print && tmux) throw usage("Give --print or --tmux, not both");
-    const dir = context.enter("episodes");
-    if (directoryIfAny()) await followProject(dir, ".", context.note);
+    const stateDir = context.enter("episodes");
+    if (directoryIfAny()) await followProject(stateDir, ".", context.note);
     const episodes = which.length
-      ? await Array.fromAsync(which, (each) => findAnywhere(dir, each, context.warn))
-      : resumable(dir, openEpisodes(dir, context.warn), context.warn);
+      ? await Array.fromAsync(which, (each) => findAnywhere(stateDir, each, context.warn))
+      : resumable(stateDir, openEpisodes(stateDir, context.warn), context.warn);
     if (print) {
-      const cleat = programToPrint(dir);
-      const rows = episodes.map((e) => ({ ...shown(e), command: resumeCommand(dir, e, cleat) }));
+      const cleat = programToPrint(stateDir);
+      const rows = episodes.map((e) => ({
+        ...shown(e),
+        command: resumeCommand(stateDir, e, cleat),
+      }));
       return context.result(rows, () => rows.map((row) => row.command));
     }
     const isChosen = which.length > 0 || (all && tmux);
@@ -113,7 +120,9 @@ export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, s
       return context.result(rows, () => render(rows, { ...columns.id, optional: false }));
     }
     const chosen = isChosen ? episodes : pick(context, episodes);
-    if (tmux || chosen.length > 1) return await inWindows(context, dir, chosen);
-    if (chosen.length) await context.endLike(await resumeEpisode(dir, chosen[0], context.note));
+    if (tmux || chosen.length > 1) return await inWindows(context, stateDir, chosen);
+    if (chosen.length) {
+      await context.endLike(await resumeEpisode(stateDir, chosen[0], context.note));
+    }
   },
 });

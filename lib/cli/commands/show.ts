@@ -14,12 +14,12 @@ export const show = command<{ transcript: boolean }, [string]>({
   args: [required(episodeArg)],
   flags: { transcript: { brief: "Print the conversation, as Markdown" } },
   async run(context, flags, which) {
-    const dir = context.enter("episodes");
-    if (directoryIfAny()) await followProject(dir, ".", context.note);
-    const episode = shownAlone(dir, await findAnywhere(dir, which, context.warn));
+    const stateDir = context.enter("episodes");
+    if (directoryIfAny()) await followProject(stateDir, ".", context.note);
+    const episode = shownAlone(stateDir, await findAnywhere(stateDir, which, context.warn));
     if (!flags.transcript) return context.result(episode, () => fieldLines(episode));
     const { agent, providerSession: id } = episode;
-    const transcript = id && await transcriptOf(dir, agent, id, context.warn);
+    const transcript = id && await transcriptOf(stateDir, agent, id, context.warn);
     if (!transcript) throw noTranscript(agent, id);
     if (context.flags.json) {
       const turns = Iterator.from(transcript.entries()).flatMap(turnOf).toArray();

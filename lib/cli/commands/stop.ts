@@ -22,15 +22,15 @@ export const stop = command<object, [string]>({
   examples: ["cleat stop fix-auth"],
   args: [required(episodeArg)],
   async run(context, _flags, which) {
-    const dir = context.enter("episodes");
-    const episode = findRunning(dir, which, context.warn);
-    const stopped = await stopEpisode(dir, episode, context.warn);
+    const stateDir = context.enter("episodes");
+    const episode = findRunning(stateDir, which, context.warn);
+    const stopped = await stopEpisode(stateDir, episode, context.warn);
     const { agent, id } = episode;
     const job = jobOf(episode);
     context.result(
       {
         stopped,
-        episode: shown(unlessCorrupt(() => readClosed(dir, id), context.warn) ?? episode),
+        episode: shown(unlessCorrupt(() => readClosed(stateDir, id), context.warn) ?? episode),
       },
       () => [
         printable(

@@ -74,11 +74,11 @@ export const watch = command<{ here: boolean; notify: boolean }>({
   },
   trailing: true,
   async run(context, { here, notify }) {
-    const dir = context.enter("episodes");
+    const stateDir = context.enter("episodes");
     const belongs = belongingTo(here ? projectOf(currentDirectory()) : undefined);
     const feed = context.trailing?.length ? feeder(context.trailing, context) : undefined;
-    const notice = notify ? noticer(dir, (each) => raise(each).catch(() => {})) : undefined;
-    const watcher = new Watcher(dir, (problem) => {
+    const notice = notify ? noticer(stateDir, (each) => raise(each).catch(() => {})) : undefined;
+    const watcher = new Watcher(stateDir, (problem) => {
       context.warn(problem);
       if (!hasCode(problem, "missed_changes")) return;
       const json = safeJson({ at: new Date().toISOString(), missed: true });

@@ -11,11 +11,11 @@ import { type Closing, ConversationFiles, writeEpisodes } from "./writer.ts";
  * were read. Resolves to how many it has closed.
  */
 export function closeUnlessSeenSince(
-  dir: string,
+  stateDir: string,
   episodes: EpisodeRecord[],
   reason: string,
 ): Promise<number> {
-  return writeEpisodes(dir, episodes, async (...all) => {
+  return writeEpisodes(stateDir, episodes, async (...all) => {
     const now = new Date().toISOString();
     const closing = all.flatMap((files, i): Closing[] => {
       const [{ last }, seen] = [files, episodes[i]];
@@ -38,9 +38,13 @@ export interface Exit {
 }
 
 /** Notes how the process of a conversation's latest episode has ended. */
-export function recordExit(dir: string, conversation: Conversation, exit: Exit): Promise<void> {
+export function recordExit(
+  stateDir: string,
+  conversation: Conversation,
+  exit: Exit,
+): Promise<void> {
   const { startedAt, exitCode, reason, boundName } = exit;
-  return writeEpisodes(dir, [conversation], async (files) => {
+  return writeEpisodes(stateDir, [conversation], async (files) => {
     const { last } = files;
     if (!last || last.lastSeenAt < startedAt) return;
     if (last.state === "closed") {
@@ -61,16 +65,16 @@ export type SilentEnd = "quit" | "failed";
  * conversation was open again. This lists it as interrupted, and resolves to what settles that.
  */
 export async function markReopened(
-  dir: string,
+  stateDir: string,
   conversation: Conversation,
 ): Promise<(end: SilentEnd) => Promise<void>> {
   const { before, isMarked } = await writeEpisodes(
-    dir,
+    stateDir,
     [conversation],
     (files) => ({ before: files.last, isMarked: files.reopen() }),
   );
   return (end) =>
-    writeEpisodes(dir, [conversation], async (files) => {
+    writeEpisodes(stateDir, [conversation], async (files) => {
       const { last } = files;
       if (!last || last.lastSeenAt !== before?.lastSeenAt) return;
       if (end === "quit" && last.state !== "closed") {
@@ -80,8 +84,8 @@ export async function markReopened(
 }
 
 /** Notes that the user is about to end the episode's agent. */
-export async function markStopping(dir: string, episode: EpisodeRecord): Promise<void> {
-  await writeEpisodes(dir, [episode], async (files) => {
+export async function markStopping(stateDir: string, episode: EpisodeRecord): Promise<void> {
+  await writeEpisodes(stateDir, [episode], async (files) => {
     const { last } = files;
     if (last && last.state !== "closed") {
       await files.keep({ ...last, isStopping: last.id === episode.id });
@@ -91,11 +95,11 @@ export async function markStopping(dir: string, episode: EpisodeRecord): Promise
 
 /** Closes an episode whose process is gone, and takes it off the list of those to resume. A later one stays. */
 export function closeFinished(
-  dir: string,
+  stateDir: string,
   episode: EpisodeRecord,
   reason: "stopped" | "merged" | "removed",
 ): Promise<void> {
-  return writeEpisodes(dir, [episode], async (files) => {
+  return writeEpisodes(stateDir, [episode], async (files) => {
     const { last } = files;
     if (last?.id !== episode.id) return;
     if (last.state === "closed") return files.dismiss();
@@ -110,7 +114,7 @@ export function closeFinished(
  * move: the result's `relinkedFrom` is the old id either way.
  */
 export async function relinkEpisode(
-  dir: string,
+  stateDir: string,
   episode: EpisodeRecord,
   providerSession: string,
 ): Promise<EpisodeRecord> {
@@ -126,7 +130,7 @@ export async function relinkEpisode(
   const from = hasMoved ? { agent, providerSession: episode.relinkedFrom } : episode;
   const holdsIt = ({ last }: ConversationFiles) => last?.id === id && last.state !== "closed";
 
-  return await writeEpisodes(dir, [from, to], async (source, target) => {
+  return await writeEpisodes(stateDir, [from, to], async (source, target) => {
     if (!holdsIt(source) && !holdsIt(target)) {
       throw new Failure("closed", `Episode ${id} has closed: only an open one can be relinked`);
     }
@@ -159,7 +163,7 @@ export async function relinkEpisode(
  * `isNeeded` says otherwise. Resolves to what went.
  */
 export function dropClosed(
-  dir: string,
+  stateDir: string,
   episode: EpisodeRecord,
   isNeeded: () => boolean,
   onProblem?: OnProblem,
@@ -168,7 +172,7 @@ export function dropClosed(
   // The id that it left behind has files too.
   const left = relinkedFrom === null ? [] : [{ agent, providerSession: relinkedFrom }];
   // Opening the files finishes a close that was killed. Without its closed record that one would reopen.
-  return writeEpisodes(dir, [episode, ...left], (own, earlier?: ConversationFiles) => {
+  return writeEpisodes(stateDir, [episode, ...left], (own, earlier?: ConversationFiles) => {
     if (earlier?.last?.id === id) earlier.forget();
     const isLast = own.last?.id === id;
     if (isLast && isNeeded()) return "nothing";

@@ -19,16 +19,16 @@ function decide(before: EpisodeRecord | undefined, event: EpisodeEvent): Applied
 
 /** Applies an event to its conversation's episode, under that conversation's lock. */
 export async function applyToEpisode(
-  dir: string,
+  stateDir: string,
   event: EpisodeEvent,
   onProblem?: OnProblem,
 ): Promise<Applied> {
   checkConversation(event.agent, event.providerSession);
   if (event.kind !== "start" && event.kind !== "end") {
-    const applied = await updateOpen(dir, event, (before) => decide(before, event), onProblem);
+    const applied = await updateOpen(stateDir, event, (before) => decide(before, event), onProblem);
     if (applied) return applied;
   }
-  return await writeEpisodes(dir, [event], async (files) => {
+  return await writeEpisodes(stateDir, [event], async (files) => {
     const applied = decide(files.last, event);
     if (applied.closed) await files.close(applied.closed);
     if (applied.open) await files.keep(applied.open);

@@ -37,7 +37,7 @@ export type Editor = Edits["editors"][number];
 
 const expiry: Folder["expiry"] = {
   canDelete: (path) => isOlder(path, RECENT_MS),
-  lock: (dir, path) => lockOf(dir, basename(path).split(".")[0]),
+  lock: (stateDir, path) => lockOf(stateDir, basename(path).split(".")[0]),
 };
 
 export const EDITS: Folder = {
@@ -50,8 +50,8 @@ export const EDITS: Folder = {
 /** Empty files that let `ls` find the records with several editors, and read no other. */
 export const CONTESTED: Folder = { name: "contested", suffix: "", expiry };
 
-function lockOf(dir: string, stem: string): string {
-  return pooledLock(`${dir}/locks/edits`, stem);
+function lockOf(stateDir: string, stem: string): string {
+  return pooledLock(`${stateDir}/locks/edits`, stem);
 }
 
 function recent(editors: Editor[] = []): Editor[] {
@@ -60,15 +60,15 @@ function recent(editors: Editor[] = []): Editor[] {
 
 /** Records an edit. Resolves to the other editors that `counts` accepts, each of them only once. */
 export function noteEdit(
-  dir: string,
+  stateDir: string,
   conversation: Pick<Editor, "agent" | "providerSession">,
   path: string,
   counts: (other: Editor) => boolean,
   onProblem: OnProblem,
 ): Promise<Editor[]> {
   const stem = checksumOf(path);
-  const file = fileIn(dir, EDITS, stem);
-  return withLock(lockOf(dir, stem), () => {
+  const file = fileIn(stateDir, EDITS, stem);
+  return withLock(lockOf(stateDir, stem), () => {
     const record = orSetAside(file, () => readRecord(file, RECORD), onProblem);
     // Two paths may share a checksum, and then the later one takes the record.
     const editors = record?.path === path ? recent(record.editors) : [];
@@ -80,18 +80,20 @@ export function noteEdit(
     const { agent, providerSession } = conversation;
     const editor = { ...own, agent, providerSession, at: new Date().toISOString(), told };
     writeRecord(file, RECORD, { ...record, path, editors: [...others, editor] });
-    if (others.length) writeAtomic(fileIn(dir, CONTESTED, stem), "");
+    if (others.length) writeAtomic(fileIn(stateDir, CONTESTED, stem), "");
     return news;
   });
 }
 
 /** The files that several conversations have edited lately. */
-export function contestedFiles(dir: string, onProblem: OnProblem): Edits[] {
-  return filesIn(dir, CONTESTED).filter((mark) => !isOlder(mark, RECENT_MS)).flatMap((mark) => {
-    const record = tolerate(
-      onProblem,
-      () => readRecord(fileIn(dir, EDITS, basename(mark)), RECORD),
-    );
-    return record ? { ...record, editors: recent(record.editors) } : [];
-  });
+export function contestedFiles(stateDir: string, onProblem: OnProblem): Edits[] {
+  return filesIn(stateDir, CONTESTED).filter((mark) => !isOlder(mark, RECENT_MS)).flatMap(
+    (mark) => {
+      const record = tolerate(
+        onProblem,
+        () => readRecord(fileIn(stateDir, EDITS, basename(mark)), RECORD),
+      );
+      return record ? { ...record, editors: recent(record.editors) } : [];
+    },
+  );
 }

@@ -36,19 +36,19 @@ export const JOURNAL: Folder = {
   expiry: { canDelete: (path, { retentionMs }) => isOlder(path, retentionMs), lock: journalLock },
 };
 
-function journalLock(dir: string): string {
-  return `${dir}/locks/journal`;
+function journalLock(stateDir: string): string {
+  return `${stateDir}/locks/journal`;
 }
 
 /** An episode as it is now, and its state before. */
 export type Change = [from: EpisodeState | null, episode: EpisodeRecord];
 
 /** A full `current` file replaces the `previous` one. */
-export function appendChanges(dir: string, changes: Change[]): Promise<void> {
-  const path = fileIn(dir, JOURNAL, "current");
-  return withLock(journalLock(dir), () => {
+export function appendChanges(stateDir: string, changes: Change[]): Promise<void> {
+  const path = fileIn(stateDir, JOURNAL, "current");
+  return withLock(journalLock(stateDir), () => {
     const isFull = (fileInfo(path)?.size ?? 0) > MAX_BYTES;
-    if (isFull) rename(path, fileIn(dir, JOURNAL, "previous"));
+    if (isFull) rename(path, fileIn(stateDir, JOURNAL, "previous"));
     const at = new Date().toISOString();
     const lines = changes.map(([from, { id, agent, providerSession, state: to }]) =>
       formatRecord(ENTRY, { at, id, agent, providerSession, from, to })
@@ -65,28 +65,28 @@ function wholeLines(text: string): string[] {
 
 /** Follows the journal from the moment that it is made, or with `isFromStart` from its oldest entry. */
 export class JournalReader {
-  readonly #dir: string;
+  readonly #stateDir: string;
   /** The last line that was read. Each holds a time and an id, so it marks a place even after a rename. */
   #last: string | undefined;
   #version = "";
   #readAt = Date.now();
 
-  constructor(dir: string, isFromStart = false) {
-    this.#dir = dir;
+  constructor(stateDir: string, isFromStart = false) {
+    this.#stateDir = stateDir;
     if (isFromStart) return;
     this.#last = wholeLines(this.#read("current").slice(-65_536)).at(-1) ??
       wholeLines(this.#read("previous")).at(-1);
   }
 
   #read(name: string): string {
-    return readText(fileIn(this.#dir, JOURNAL, name)) ?? "";
+    return readText(fileIn(this.#stateDir, JOURNAL, name)) ?? "";
   }
 
   /** The entries since the last call, oldest first. It calls `onGap` if some are gone, or cannot be read. */
   async next(onGap?: (since: Date) => void): Promise<JournalEntry[]> {
     const since = this.#readAt;
     this.#readAt = Date.now();
-    const info = fileInfo(fileIn(this.#dir, JOURNAL, "current"));
+    const info = fileInfo(fileIn(this.#stateDir, JOURNAL, "current"));
     const version = info ? `${info.size} ${info.mtime?.getTime()}` : "";
     if (version === this.#version) return [];
     const mark = `\n${this.#last}\n`;
@@ -94,7 +94,7 @@ export class JournalReader {
     if (!text.includes(mark)) {
       // Between the two reads a writer could otherwise rename one file to the other.
       text = await withLock(
-        journalLock(this.#dir),
+        journalLock(this.#stateDir),
         () => `${this.#read("previous")}\n${this.#read("current")}`,
       );
     }

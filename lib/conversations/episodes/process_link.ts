@@ -27,16 +27,16 @@ export const PROCESS_LINKS: Folder = {
     canDelete: (path, { processes, retentionMs }) =>
       !processes?.has(pidOf(path)) && isOlder(path, Math.min(DAY_MS, retentionMs)) &&
       readLink(path) !== undefined,
-    lock: (dir, path) => linkLock(dir, pidOf(path)),
+    lock: (stateDir, path) => linkLock(stateDir, pidOf(path)),
   },
 };
 
-function linkLock(dir: string, pid: number): string {
-  return pooledLock(`${dir}/locks/processes`, String(pid));
+function linkLock(stateDir: string, pid: number): string {
+  return pooledLock(`${stateDir}/locks/processes`, String(pid));
 }
 
-function linkPath(dir: string, agent: string, pid: number): string {
-  return fileIn(dir, PROCESS_LINKS, safeFileName(agent, String(pid)));
+function linkPath(stateDir: string, agent: string, pid: number): string {
+  return fileIn(stateDir, PROCESS_LINKS, safeFileName(agent, String(pid)));
 }
 
 function pidOf(path: string): number {
@@ -49,24 +49,24 @@ function readLink(path: string): RecordOf<typeof LINK> | undefined {
 
 /** The latest episode of the conversation that process `pid` was last seen with. */
 export function lastEpisodeInProcess(
-  dir: string,
+  stateDir: string,
   agent: string,
   pid: number,
 ): EpisodeRecord | undefined {
-  const providerSession = readLink(linkPath(dir, agent, pid))?.providerSession;
+  const providerSession = readLink(linkPath(stateDir, agent, pid))?.providerSession;
   if (providerSession === undefined) return undefined;
-  const episode = lastRecordOf(dir, { agent, providerSession });
+  const episode = lastRecordOf(stateDir, { agent, providerSession });
   return episode?.pid === pid ? episode : undefined;
 }
 
 export function linkProcess(
-  dir: string,
+  stateDir: string,
   { agent, providerSession }: EpisodeRecord,
   pid: number,
   onProblem?: OnProblem,
 ): Promise<void> {
-  const path = linkPath(dir, agent, pid);
-  return withLock(linkLock(dir, pid), () => {
+  const path = linkPath(stateDir, agent, pid);
+  return withLock(linkLock(stateDir, pid), () => {
     const linked = orSetAside(path, () => readLink(path), onProblem);
     if (!providerSession || linked?.providerSession === providerSession) return;
     writeRecord(path, LINK, { ...linked, providerSession });

@@ -35,25 +35,29 @@ import {
 const USUAL_START = /^format: 1\nid: (\w+)\nagent: ([\w-]+)\nproviderSession: ([\w-]+)\n/;
 
 /** The activity record of the episode that the open file is for, if the file's start leads to it. */
-function usualActivity(dir: string, path: string): EpisodeRecord | undefined {
+function usualActivity(stateDir: string, path: string): EpisodeRecord | undefined {
   const [, id, agent, providerSession] = readText(path)?.match(USUAL_START) ?? [];
-  const activity = id ? lastRecordOf(dir, { agent, providerSession }) : undefined;
+  const activity = id ? lastRecordOf(stateDir, { agent, providerSession }) : undefined;
   return activity?.id === id ? activity : undefined;
 }
 
 /** For an open file that cannot be read: the activity record that would have that file. */
-function activityBehind(dir: string, path: string): EpisodeRecord | undefined {
-  const found = filesIn(dir, ACTIVITY).values()
+function activityBehind(stateDir: string, path: string): EpisodeRecord | undefined {
+  const found = filesIn(stateDir, ACTIVITY).values()
     .flatMap((file) => [tolerate(() => {}, () => readEpisode(file)) ?? []].flat())
-    .filter((episode) => openPaths(dir, episode).includes(path)).toArray();
+    .filter((episode) => openPaths(stateDir, episode).includes(path)).toArray();
   return found.find(({ state }) => state !== "closed") ?? found[0];
 }
 
 /** An open episode has two records, and either one will do if the other is damaged. */
-function readOpen(dir: string, path: string, onProblem?: OnProblem): ListedEpisode | undefined {
+function readOpen(
+  stateDir: string,
+  path: string,
+  onProblem?: OnProblem,
+): ListedEpisode | undefined {
   const ifOpen = (episode?: ListedEpisode) =>
-    episode && episode.state !== "closed" && !hasClosed(dir, episode.id) ? episode : undefined;
-  const usual = tolerate(() => {}, () => usualActivity(dir, path));
+    episode && episode.state !== "closed" && !hasClosed(stateDir, episode.id) ? episode : undefined;
+  const usual = tolerate(() => {}, () => usualActivity(stateDir, path));
   if (usual) return ifOpen(usual);
   let isDamaged = false as boolean;
   const noted: OnProblem | undefined = onProblem && ((problem) => {
@@ -62,46 +66,48 @@ function readOpen(dir: string, path: string, onProblem?: OnProblem): ListedEpiso
   });
   const opening = tolerate(noted, () => readOpening(path, yaml));
   if (!opening) {
-    return isDamaged && !isStray(basename(path)) ? ifOpen(activityBehind(dir, path)) : undefined;
+    return isDamaged && !isStray(basename(path))
+      ? ifOpen(activityBehind(stateDir, path))
+      : undefined;
   }
-  if (hasClosed(dir, opening.id)) return undefined;
-  const activity = tolerate(noted, () => lastRecordOf(dir, opening));
+  if (hasClosed(stateDir, opening.id)) return undefined;
+  const activity = tolerate(noted, () => lastRecordOf(stateDir, opening));
   if (activity?.id === opening.id) return ifOpen(activity);
   return {
     ...fromOpening(opening),
-    ...isDamaged && { damagedFile: activityPath(dir, keyOf(opening)) },
+    ...isDamaged && { damagedFile: activityPath(stateDir, keyOf(opening)) },
   };
 }
 
 /** The open files of the episodes of which neither record can be read. No list has those. */
-export function unreadableOpen(dir: string): string[] {
-  return filesIn(dir, OPEN).filter((path) =>
+export function unreadableOpen(stateDir: string): string[] {
+  return filesIn(stateDir, OPEN).filter((path) =>
     !isStray(basename(path)) && !tolerate(() => {}, () => readOpening(path, yaml)) &&
-    exists(path) && !activityBehind(dir, path)
+    exists(path) && !activityBehind(stateDir, path)
   );
 }
 
 /** A closed conversation, as a process has it that has not ended with the one that closed it. */
 function stillHeld(
-  dir: string,
+  stateDir: string,
   key: string,
   system: System,
   onProblem?: OnProblem,
 ): ListedEpisode | undefined {
-  const last = tolerate(onProblem, () => readEpisode(activityPath(dir, key)));
+  const last = tolerate(onProblem, () => readEpisode(activityPath(stateDir, key)));
   return last?.state === "closed" ? inOtherProcess(last, system) : undefined;
 }
 
 /** Every open episode, oldest first. */
 export function listOpen(
-  dir: string,
+  stateDir: string,
   onProblem?: OnProblem,
   system: System = lookAtSystem(),
 ): ListedEpisode[] {
   const byId = new Map<string, ListedEpisode>();
-  for (const path of filesIn(dir, OPEN)) {
+  for (const path of filesIn(stateDir, OPEN)) {
     // An id may begin like a stray file, so only one that cannot be read counts as such.
-    const episode = readOpen(dir, path, isStray(basename(path)) ? () => {} : onProblem);
+    const episode = readOpen(stateDir, path, isStray(basename(path)) ? () => {} : onProblem);
     // In the middle of a relink an episode has two records. The one under the new id counts.
     const twin = episode && byId.get(episode.id);
     if (episode && (!twin || episode.relinkedFrom === twin.providerSession)) {
@@ -109,33 +115,33 @@ export function listOpen(
     }
   }
   const open = [...byId.values()].map((episode) => withLiveness(episode, system));
-  const held = listDir(folderPath(dir, SHARED))
-    .flatMap((key) => stillHeld(dir, key, system, onProblem) ?? [])
+  const held = listDir(folderPath(stateDir, SHARED))
+    .flatMap((key) => stillHeld(stateDir, key, system, onProblem) ?? [])
     // Its process has gone on to another conversation.
     .filter(({ pid }) => !open.some((episode) => episode.pid === pid));
   return [...open, ...held].sort((a, b) => compareText(a.id, b.id));
 }
 
 export function openEpisodeOf(
-  dir: string,
+  stateDir: string,
   conversation: Conversation,
   onProblem?: OnProblem,
 ): ListedEpisode | undefined {
   const system = lookAtSystem();
-  const found = openPaths(dir, conversation).flatMap((path) =>
-    readOpen(dir, path, onProblem) ?? []
+  const found = openPaths(stateDir, conversation).flatMap((path) =>
+    readOpen(stateDir, path, onProblem) ?? []
   );
   const key = keyOf(conversation);
   const open = found.find((episode) => keyOf(episode) === key);
   if (open) return withLiveness(open, system);
-  return exists(sharedPath(dir, key))
-    ? listOpen(dir, () => {}, system).find((e) => keyOf(e) === key)
+  return exists(sharedPath(stateDir, key))
+    ? listOpen(stateDir, () => {}, system).find((e) => keyOf(e) === key)
     : undefined;
 }
 
 /** The names of the folders in `sessions`, newest first. */
-function closedMonths(dir: string): string[] {
-  return directoriesOf(dir, CLOSED).map((path) => basename(path)).sort().reverse();
+function closedMonths(stateDir: string): string[] {
+  return directoriesOf(stateDir, CLOSED).map((path) => basename(path)).sort().reverse();
 }
 
 function idOfFile(file: string): string | undefined {
@@ -144,12 +150,12 @@ function idOfFile(file: string): string | undefined {
 }
 
 /** The ids of closed episodes that start with `prefix`, newest first, from file names alone. */
-export function* closedIds(dir: string, prefix = ""): Generator<string> {
+export function* closedIds(stateDir: string, prefix = ""): Generator<string> {
   const [first, last] = ["0", "z"].map((digit) => prefix.padEnd(16, digit));
   if (prefix && !isEpisodeId(first)) return;
-  for (const month of closedMonths(dir)) {
+  for (const month of closedMonths(stateDir)) {
     if (prefix && (month < monthOfId(first) || month > monthOfId(last))) continue;
-    for (const file of lastNamesFirst(`${folderPath(dir, CLOSED)}/${month}`, prefix)) {
+    for (const file of lastNamesFirst(`${folderPath(stateDir, CLOSED)}/${month}`, prefix)) {
       const id = idOfFile(file);
       if (id) yield id;
     }
@@ -157,67 +163,67 @@ export function* closedIds(dir: string, prefix = ""): Generator<string> {
 }
 
 /** The ids of closed episodes that began before `time`, in no order, from file names alone. */
-export function closedBefore(dir: string, time: number): string[] {
+export function closedBefore(stateDir: string, time: number): string[] {
   const last = monthOf(Math.max(0, time));
-  return closedMonths(dir).filter((month) => month <= last)
-    .flatMap((month) => listDir(`${folderPath(dir, CLOSED)}/${month}`))
+  return closedMonths(stateDir).filter((month) => month <= last)
+    .flatMap((month) => listDir(`${folderPath(stateDir, CLOSED)}/${month}`))
     .flatMap((file) => idOfFile(file) ?? [])
     .filter((id) => timeOfId(id) < time);
 }
 
-export function readClosed(dir: string, id: string): EpisodeRecord | undefined {
-  return readEpisode(closedPath(dir, id), yaml);
+export function readClosed(stateDir: string, id: string): EpisodeRecord | undefined {
+  return readEpisode(closedPath(stateDir, id), yaml);
 }
 
 /** Up to `limit` closed episodes, the last to start first. */
 export function listClosed(
-  dir: string,
+  stateDir: string,
   limit: number,
   onProblem?: OnProblem,
   isWanted: (episode: EpisodeRecord) => boolean = () => true,
 ): EpisodeRecord[] {
   const episodes: EpisodeRecord[] = [];
   if (limit <= 0) return episodes;
-  for (const id of closedIds(dir)) {
-    const episode = tolerate(onProblem, () => readClosed(dir, id));
+  for (const id of closedIds(stateDir)) {
+    const episode = tolerate(onProblem, () => readClosed(stateDir, id));
     if (episode && isWanted(episode) && episodes.push(episode) >= limit) break;
   }
   return episodes;
 }
 
 /** Interrupted episodes that nothing has continued. One that was reopened may also still run. */
-export function listInterrupted(dir: string, onProblem?: OnProblem): EpisodeRecord[] {
+export function listInterrupted(stateDir: string, onProblem?: OnProblem): EpisodeRecord[] {
   const read = (key: string): EpisodeRecord | undefined => {
-    const last = readEpisode(activityPath(dir, key));
+    const last = readEpisode(activityPath(stateDir, key));
     if (last?.state !== "closed") return undefined;
     const isCut = last.endReason === "interrupted" ||
-      readText(interruptedPath(dir, key)) === REOPENED;
+      readText(interruptedPath(stateDir, key)) === REOPENED;
     return isCut ? { ...last, endReason: "interrupted" } : undefined;
   };
-  return listDir(folderPath(dir, INTERRUPTED))
+  return listDir(folderPath(stateDir, INTERRUPTED))
     .flatMap((key) => tolerate(onProblem, () => read(key)) ?? []);
 }
 
 /** The ids that end in `short`. An open episode's hides those of history, which takes long to list. */
-function idsEndingIn(dir: string, short: string, open: ListedEpisode[]): string[] {
+function idsEndingIn(stateDir: string, short: string, open: ListedEpisode[]): string[] {
   const isMeant = (id: string) => shortId(id) === short;
   const ids = open.map(({ id }) => id).filter(isMeant);
-  return ids.length ? ids : closedBefore(dir, Date.now() + 366 * DAY_MS).filter(isMeant);
+  return ids.length ? ids : closedBefore(stateDir, Date.now() + 366 * DAY_MS).filter(isMeant);
 }
 
 /** The one episode, open or closed, whose id starts with `text`, or has it as its short form. */
 export function findById(
-  dir: string,
+  stateDir: string,
   text: string,
   onProblem?: OnProblem,
 ): ListedEpisode | undefined {
   if (!text) return undefined;
-  const open = listOpen(dir, onProblem);
-  const short = isShortId(text) ? idsEndingIn(dir, text, open) : [];
+  const open = listOpen(stateDir, onProblem);
+  const short = isShortId(text) ? idsEndingIn(stateDir, text, open) : [];
   const ids = new Set(
     short.length ? short : [
       ...open.map(({ id }) => id).filter((id) => id.startsWith(text)),
-      ...closedIds(dir, text).take(2),
+      ...closedIds(stateDir, text).take(2),
     ],
   );
   if (ids.size > 1) {
@@ -225,5 +231,5 @@ export function findById(
     throw new Failure("ambiguous", message, { fix: "Give more of the id" });
   }
   const [id] = ids;
-  return open.find((episode) => episode.id === id) ?? (id && readClosed(dir, id) || undefined);
+  return open.find((episode) => episode.id === id) ?? (id && readClosed(stateDir, id) || undefined);
 }

@@ -31,8 +31,8 @@ export function keyOf(conversation: Conversation): string {
 }
 
 /** Ids that could share a file in `sessions-open` share a lock. */
-export function lockOf(dir: string, conversation: Conversation): string {
-  return pooledLock(`${dir}/locks/episodes`, idOf(conversation).storeKey.toLowerCase());
+export function lockOf(stateDir: string, conversation: Conversation): string {
+  return pooledLock(`${stateDir}/locks/episodes`, idOf(conversation).storeKey.toLowerCase());
 }
 
 /** An open episode's fixed facts, for other programs to read. */
@@ -66,36 +66,38 @@ export const SHARED: Folder = {
 const MAX_PLAIN_KEY = 120;
 
 /** The files that may hold a conversation's open episode, in the order of lookup. */
-export function openPaths(dir: string, conversation: Conversation): string[] {
+export function openPaths(stateDir: string, conversation: Conversation): string[] {
   const { isHand, storeKey, value } = idOf(conversation);
-  if (isHand) return [fileIn(dir, OPEN, "hand")];
+  if (isHand) return [fileIn(stateDir, OPEN, "hand")];
   const isReserved = isReservedOnWindows(storeKey);
   // Windows reserves whatever comes before the first dot.
   const stem = (isReserved ? storeKey.replace(".", "_") : storeKey).slice(0, 80);
   const suffixed = `${stem}~${digest(conversation.agent, value).slice(0, 16)}`;
   const mustSuffix = isReserved || storeKey.length > MAX_PLAIN_KEY || /^hand$/i.test(storeKey);
-  return (mustSuffix ? [suffixed] : [suffixed, storeKey]).map((name) => fileIn(dir, OPEN, name));
+  return (mustSuffix ? [suffixed] : [suffixed, storeKey]).map((name) =>
+    fileIn(stateDir, OPEN, name)
+  );
 }
 
-export function activityPath(dir: string, key: string): string {
-  return fileIn(dir, ACTIVITY, key);
+export function activityPath(stateDir: string, key: string): string {
+  return fileIn(stateDir, ACTIVITY, key);
 }
 
-export function interruptedPath(dir: string, key: string): string {
-  return fileIn(dir, INTERRUPTED, key);
+export function interruptedPath(stateDir: string, key: string): string {
+  return fileIn(stateDir, INTERRUPTED, key);
 }
 
-export function sharedPath(dir: string, key: string): string {
-  return fileIn(dir, SHARED, key);
+export function sharedPath(stateDir: string, key: string): string {
+  return fileIn(stateDir, SHARED, key);
 }
 
-export function closedPath(dir: string, id: string): string {
-  return fileIn(dir, CLOSED, `${monthOfId(id)}/${id}`);
+export function closedPath(stateDir: string, id: string): string {
+  return fileIn(stateDir, CLOSED, `${monthOfId(id)}/${id}`);
 }
 
 /** Closing commits when this file exists, whatever the other records still say. */
-export function hasClosed(dir: string, id: string): boolean {
-  return exists(closedPath(dir, id));
+export function hasClosed(stateDir: string, id: string): boolean {
+  return exists(closedPath(stateDir, id));
 }
 
 /** The id becomes a path, so a record with a strange one is corrupt. */
@@ -114,6 +116,9 @@ export function readEpisode(path: string, codec = json): EpisodeRecord | undefin
 }
 
 /** The conversation's activity record: its latest episode, open or closed, as the hooks left it. */
-export function lastRecordOf(dir: string, conversation: Conversation): EpisodeRecord | undefined {
-  return readEpisode(activityPath(dir, keyOf(conversation)));
+export function lastRecordOf(
+  stateDir: string,
+  conversation: Conversation,
+): EpisodeRecord | undefined {
+  return readEpisode(activityPath(stateDir, keyOf(conversation)));
 }

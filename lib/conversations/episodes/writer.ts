@@ -29,21 +29,29 @@ import {
 } from "./records.ts";
 
 /** Writes the activity record, and returns its change, if any. `before` is the same episode's earlier one. */
-function record(dir: string, before: EpisodeRecord | undefined, episode: EpisodeRecord): Change[] {
-  writeRecord(activityPath(dir, keyOf(episode)), EPISODE, episode);
+function record(
+  stateDir: string,
+  before: EpisodeRecord | undefined,
+  episode: EpisodeRecord,
+): Change[] {
+  writeRecord(activityPath(stateDir, keyOf(episode)), EPISODE, episode);
   const from = before?.state ?? null;
   // A witness may have seen the last turn or dialog end, so a new one is a change to a reader.
   return from === episode.state && before?.since === episode.since ? [] : [[from, episode]];
 }
 
-async function announce(dir: string, changes: Change[], onProblem?: OnProblem): Promise<void> {
+async function announce(stateDir: string, changes: Change[], onProblem?: OnProblem): Promise<void> {
   if (!changes.length) return;
   // The changes have been made, so trouble with the journal must not report them as failed.
-  await appendChanges(dir, changes).catch((error) => onProblem?.(asFailure(error)));
+  await appendChanges(stateDir, changes).catch((error) => onProblem?.(asFailure(error)));
 }
 
-function readActivity(dir: string, key: string, onProblem?: OnProblem): EpisodeRecord | undefined {
-  const path = activityPath(dir, key);
+function readActivity(
+  stateDir: string,
+  key: string,
+  onProblem?: OnProblem,
+): EpisodeRecord | undefined {
+  const path = activityPath(stateDir, key);
   return orSetAside(path, () => readEpisode(path), onProblem);
 }
 
@@ -52,33 +60,33 @@ function readActivity(dir: string, key: string, onProblem?: OnProblem): EpisodeR
  * Resolves to `undefined`, with nothing written, if the conversation has no such episode.
  */
 export function updateOpen<T extends { open?: EpisodeRecord }>(
-  dir: string,
+  stateDir: string,
   conversation: Conversation,
   decide: (before: EpisodeRecord) => T,
   onProblem?: OnProblem,
 ): Promise<T | undefined> {
-  return withLock(lockOf(dir, conversation), async () => {
-    const before = readActivity(dir, keyOf(conversation), onProblem);
-    if (!before || before.state === "closed" || hasClosed(dir, before.id)) return undefined;
+  return withLock(lockOf(stateDir, conversation), async () => {
+    const before = readActivity(stateDir, keyOf(conversation), onProblem);
+    if (!before || before.state === "closed" || hasClosed(stateDir, before.id)) return undefined;
     const decided = decide(before);
-    await announce(dir, record(dir, before, decided.open!), onProblem);
+    await announce(stateDir, record(stateDir, before, decided.open!), onProblem);
     return decided;
   });
 }
 
 /** Runs `work` on the files of some conversations, under all their locks. */
 export async function writeEpisodes<T>(
-  dir: string,
+  stateDir: string,
   conversations: Conversation[],
   work: (...files: ConversationFiles[]) => T | Promise<T>,
   onProblem?: OnProblem,
 ): Promise<T> {
   // YAML is slow to load, and no import may run under a lock.
   const { yaml } = await import("../../state/yaml.ts");
-  return withLocks(conversations.map((each) => lockOf(dir, each)), async () => {
+  return withLocks(conversations.map((each) => lockOf(stateDir, each)), async () => {
     const opened: ConversationFiles[] = [];
     for (const each of conversations) {
-      opened.push(await ConversationFiles.open(dir, each, yaml, onProblem));
+      opened.push(await ConversationFiles.open(stateDir, each, yaml, onProblem));
     }
     return await work(...opened);
   });
@@ -90,7 +98,7 @@ export type Closing = [files: ConversationFiles, closed: EpisodeRecord];
 export class ConversationFiles {
   /** The conversation's latest episode, open or closed, as it was found. */
   last: EpisodeRecord | undefined;
-  readonly #dir: string;
+  readonly #stateDir: string;
   readonly #key: string;
   readonly #yaml: Codec;
   readonly #onProblem: OnProblem | undefined;
@@ -98,13 +106,18 @@ export class ConversationFiles {
   #openPath = "";
   #opening: Opening | undefined;
 
-  private constructor(dir: string, conversation: Conversation, yaml: Codec, onProblem?: OnProblem) {
-    this.#dir = dir;
+  private constructor(
+    stateDir: string,
+    conversation: Conversation,
+    yaml: Codec,
+    onProblem?: OnProblem,
+  ) {
+    this.#stateDir = stateDir;
     this.#key = keyOf(conversation);
     this.#yaml = yaml;
     this.#onProblem = onProblem;
-    this.#activity = readActivity(dir, this.#key, onProblem);
-    for (const path of openPaths(dir, conversation)) {
+    this.#activity = readActivity(stateDir, this.#key, onProblem);
+    for (const path of openPaths(stateDir, conversation)) {
       const found = orSetAside(path, () => readOpening(path, yaml), onProblem);
       if (found && keyOf(found) !== this.#key) continue;
       this.#openPath = path;
@@ -115,15 +128,15 @@ export class ConversationFiles {
 
   /** Reads the files, and finishes a close that was killed. */
   static async open(
-    dir: string,
+    stateDir: string,
     conversation: Conversation,
     yaml: Codec,
     onProblem?: OnProblem,
   ): Promise<ConversationFiles> {
-    const files = new ConversationFiles(dir, conversation, yaml, onProblem);
+    const files = new ConversationFiles(stateDir, conversation, yaml, onProblem);
     const [opening, activity] = [files.#opening, files.#activity];
     let last = opening && opening.id !== activity?.id ? fromOpening(opening) : activity;
-    if (last && last.state !== "closed" && hasClosed(dir, last.id)) {
+    if (last && last.state !== "closed" && hasClosed(stateDir, last.id)) {
       const { providerSession } = last;
       last = { ...last, ...files.#readClosed(last.id), providerSession, state: "closed" };
     }
@@ -165,29 +178,31 @@ export class ConversationFiles {
   }
 
   async #commit(episode: EpisodeRecord, folders: Set<string>): Promise<void> {
-    if (episode.endReason === "interrupted") writeAtomic(interruptedPath(this.#dir, this.#key), "");
+    if (episode.endReason === "interrupted") {
+      writeAtomic(interruptedPath(this.#stateDir, this.#key), "");
+    }
     if (episode.others.some(isLive) && episode.endReason !== "superseded") {
-      writeAtomic(sharedPath(this.#dir, this.#key), "");
+      writeAtomic(sharedPath(this.#stateDir, this.#key), "");
     }
     // After a killed relink two conversations, with two locks, can hold one episode.
-    await withLock(pooledLock(`${this.#dir}/locks/closing`, episode.id), () => {
-      if (hasClosed(this.#dir, episode.id)) return;
+    await withLock(pooledLock(`${this.#stateDir}/locks/closing`, episode.id), () => {
+      if (hasClosed(this.#stateDir, episode.id)) return;
       const options = { codec: this.#yaml, durable: true, folders };
       // The open file is about to go, with any field of a newer release.
       const whole = { ...this.#opening?.id === episode.id && this.#opening, ...episode };
-      writeRecord(closedPath(this.#dir, episode.id), EPISODE, whole, options);
+      writeRecord(closedPath(this.#stateDir, episode.id), EPISODE, whole, options);
     });
   }
 
   /** Adds to the last episode, which has closed. */
   amendClosed(change: Partial<EpisodeRecord>): void {
-    const path = closedPath(this.#dir, this.last!.id);
+    const path = closedPath(this.#stateDir, this.last!.id);
     if (!exists(path)) return;
     const closed = orSetAside(path, () => readEpisode(path, this.#yaml), this.#onProblem) ??
       this.last!;
     const options = { codec: this.#yaml, durable: true };
     writeRecord(path, EPISODE, { ...closed, ...change }, options);
-    writeRecord(activityPath(this.#dir, this.#key), EPISODE, { ...this.last!, ...change });
+    writeRecord(activityPath(this.#stateDir, this.#key), EPISODE, { ...this.last!, ...change });
   }
 
   /** Takes over the open episode of `source`, as `moved`. */
@@ -199,14 +214,14 @@ export class ConversationFiles {
 
   /** Lets go of an episode that another conversation has adopted. It is `closed` only here. */
   release(stub: EpisodeRecord): void {
-    writeRecord(activityPath(this.#dir, this.#key), EPISODE, stub);
+    writeRecord(activityPath(this.#stateDir, this.#key), EPISODE, stub);
     this.#activity = stub;
     this.#removeOpening();
   }
 
   /** Puts a closed conversation on the list of those to resume. Returns whether it was not on it. */
   reopen(): boolean {
-    const path = interruptedPath(this.#dir, this.#key);
+    const path = interruptedPath(this.#stateDir, this.#key);
     if (this.last?.state !== "closed" || exists(path)) return false;
     writeAtomic(path, REOPENED);
     return true;
@@ -214,30 +229,33 @@ export class ConversationFiles {
 
   /** Takes an interrupted conversation off the list of those to resume. */
   dismiss(): void {
-    remove(interruptedPath(this.#dir, this.#key));
+    remove(interruptedPath(this.#stateDir, this.#key));
   }
 
   /** Deletes what the conversation remembers of its last episode, which must be closed. */
   forget(): void {
-    remove(sharedPath(this.#dir, this.#key));
-    remove(interruptedPath(this.#dir, this.#key));
-    remove(activityPath(this.#dir, this.#key));
+    remove(sharedPath(this.#stateDir, this.#key));
+    remove(interruptedPath(this.#stateDir, this.#key));
+    remove(activityPath(this.#stateDir, this.#key));
   }
 
   /** Deletes one of the conversation's closed episodes from the history. */
   drop(id: string): void {
-    remove(closedPath(this.#dir, id));
+    remove(closedPath(this.#stateDir, id));
   }
 
   #readClosed(id: string): EpisodeRecord | undefined {
-    return unlessCorrupt(() => readEpisode(closedPath(this.#dir, id), this.#yaml), this.#onProblem);
+    return unlessCorrupt(
+      () => readEpisode(closedPath(this.#stateDir, id), this.#yaml),
+      this.#onProblem,
+    );
   }
 
   #writeOpening(episode: EpisodeRecord, earlier?: Opening): void {
     if (this.#opening?.id === episode.id) return;
     this.#opening = { ...earlier, ...openingOf(episode) };
     writeRecord(this.#openPath, OPENING, this.#opening, { codec: this.#yaml });
-    remove(interruptedPath(this.#dir, this.#key));
+    remove(interruptedPath(this.#stateDir, this.#key));
   }
 
   #removeOpening(): void {
@@ -247,12 +265,12 @@ export class ConversationFiles {
 
   #record(episode: EpisodeRecord): Change[] {
     const before = this.#activity?.id === episode.id ? this.#activity : undefined;
-    const changes = record(this.#dir, before, episode);
+    const changes = record(this.#stateDir, before, episode);
     this.#activity = episode;
     return changes;
   }
 
   #announce(changes: Change[]): Promise<void> {
-    return announce(this.#dir, changes, this.#onProblem);
+    return announce(this.#stateDir, changes, this.#onProblem);
   }
 }

@@ -13,7 +13,7 @@ function isLaunched({ agent, ownerPid }: LaunchRecord, event: AgentEvent): boole
 }
 
 async function spend(
-  dir: string,
+  stateDir: string,
   ticket: LaunchRecord,
   event: AgentEvent,
 ): Promise<Partial<LaunchRecord>> {
@@ -25,7 +25,7 @@ async function spend(
   if (isPrompt && key && (resumes ?? token) === token) {
     const follows = replaces === null ? undefined : "hand-over";
     await bindName(
-      dir,
+      stateDir,
       { ...key, agent, token, cwd, args, headlessArgs, follows },
       resumes ?? replaces,
     );
@@ -55,16 +55,16 @@ function move(ticket: LaunchRecord, event: AgentEvent): Partial<LaunchRecord> | 
 
 /** Shows a top-level start, prompt or end to the launch's ticket, and returns what that adds to it. */
 export async function attachToLaunch(
-  dir: string,
+  stateDir: string,
   id: string,
   event: AgentEvent,
 ): Promise<Pick<EpisodeEvent, "reason" | "launchedPid" | "follows">> {
-  const path = launchPath(dir, id);
-  let ticket = await launchOrSetAside(dir, path);
+  const path = launchPath(stateDir, id);
+  let ticket = await launchOrSetAside(stateDir, path);
   if (ticket && (ticket.redeemedBy === null || move(ticket, event))) {
-    ticket = await amendLaunch(dir, path, async (old) => ({
+    ticket = await amendLaunch(stateDir, path, async (old) => ({
       ...move(old, event),
-      ...await spend(dir, old, event),
+      ...await spend(stateDir, old, event),
     }));
   }
   if (!ticket || !isLaunched(ticket, event)) return {};

@@ -18,15 +18,15 @@ function busy(what: string, holder: string, fix: string): Failure {
 
 /** Runs `work` under a launch's own lock, which no other launcher waits for. */
 async function holding<T>(
-  dir: string,
+  stateDir: string,
   parts: string[],
   what: string,
   isHolder: (ticket: LaunchRecord) => boolean,
   work: () => Promise<T>,
 ): Promise<T> {
-  const lock = tryLock(`${dir}/locks/launches/${safeFileName(...parts)}`);
+  const lock = tryLock(`${stateDir}/locks/launches/${safeFileName(...parts)}`);
   if (!lock) {
-    const holder = listLaunches(dir).find(isHolder);
+    const holder = listLaunches(stateDir).find(isHolder);
     const who = holder &&
       `${holder.agent} (pid ${holder.childPid ?? holder.launcherPid}, in ${holder.cwd})`;
     throw busy(what, who ?? "a cleat that has just started", goThere(parts.at(-1)!));
@@ -43,32 +43,32 @@ async function holding<T>(
  * old one. `handOvers` is how many the name has had, or is about to have.
  */
 export function holdName<T>(
-  dir: string,
+  stateDir: string,
   key: NameKey,
   work: () => Promise<T>,
-  handOvers: number = readName(namePath(dir, key))?.handOvers ?? 0,
+  handOvers: number = readName(namePath(stateDir, key))?.handOvers ?? 0,
 ): Promise<T> {
   const { project, name } = key;
   const isHolder = ({ key }: LaunchRecord) => key?.name === name && key.project === project;
   const kind = handOvers ? `name-${handOvers}` : "name";
-  return holding(dir, [kind, project, name], `The name ${quoted(name)}`, isHolder, work);
+  return holding(stateDir, [kind, project, name], `The name ${quoted(name)}`, isHolder, work);
 }
 
 /** Also refuses a conversation that is live in an agent that cleat did not launch. */
 export function holdConversation<T>(
-  dir: string,
+  stateDir: string,
   agent: string,
   token: string,
   work: () => Promise<T>,
 ): Promise<T> {
   const what = `The conversation ${quoted(token)}`;
   return holding(
-    dir,
+    stateDir,
     ["conversation", agent, token],
     what,
     ({ resumes }) => resumes === token,
     () => {
-      const episode = openEpisodeOf(dir, { agent, providerSession: token }, (problem) => {
+      const episode = openEpisodeOf(stateDir, { agent, providerSession: token }, (problem) => {
         if (!hasCode(problem, "corrupt_record")) throw problem;
       });
       if (!episode || !isLive(episode)) return work();

@@ -86,25 +86,25 @@ function canDelete(path: string, { processes, retentionMs }: Sweeping): boolean 
   return ![ticket.childPid, ticket.ownerPid].some((pid) => processes?.has(pid ?? -1));
 }
 
-export function launchPath(dir: string, id: string): string {
-  return fileIn(dir, LAUNCHES, safeFileName(id));
+export function launchPath(stateDir: string, id: string): string {
+  return fileIn(stateDir, LAUNCHES, safeFileName(id));
 }
 
 export function readLaunch(path: string): LaunchRecord | undefined {
   return readRecord(path, LAUNCH);
 }
 
-function launchLock(dir: string, path: string): string {
-  return pooledLock(`${dir}/locks/tickets`, basename(path));
+function launchLock(stateDir: string, path: string): string {
+  return pooledLock(`${stateDir}/locks/tickets`, basename(path));
 }
 
 /** Changes a ticket under its lock, if it still exists, and resolves to the result. */
 export function amendLaunch(
-  dir: string,
+  stateDir: string,
   path: string,
   change: (ticket: LaunchRecord) => Partial<LaunchRecord> | Promise<Partial<LaunchRecord>>,
 ): Promise<LaunchRecord | undefined> {
-  return withLock(launchLock(dir, path), async () => {
+  return withLock(launchLock(stateDir, path), async () => {
     const old = orSetAside(path, () => readLaunch(path));
     const ticket = old && { ...old, ...await change(old) };
     if (ticket) writeRecord(path, LAUNCH, ticket);
@@ -114,16 +114,16 @@ export function amendLaunch(
 
 /** For the launcher and its agent's hooks, which are the ticket's writers. */
 export async function launchOrSetAside(
-  dir: string,
+  stateDir: string,
   path: string,
 ): Promise<LaunchRecord | undefined> {
   return tolerate(() => {}, () => readLaunch(path)) ??
-    (exists(path) ? await amendLaunch(dir, path, () => ({})) : undefined);
+    (exists(path) ? await amendLaunch(stateDir, path, () => ({})) : undefined);
 }
 
 /** The tickets of the launches that have not tidied up, newest first. */
-export function listLaunches(dir: string): LaunchRecord[] {
-  return filesIn(dir, LAUNCHES)
+export function listLaunches(stateDir: string): LaunchRecord[] {
+  return filesIn(stateDir, LAUNCHES)
     .flatMap((path) => tolerate(() => {}, () => readLaunch(path)) ?? [])
     .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
 }

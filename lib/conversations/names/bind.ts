@@ -43,21 +43,22 @@ export function conflict({ name, agent }: NameRecord): Failure {
   );
 }
 
-function lockOf(dir: string, { project, name }: NameKey): string {
-  return pooledLock(`${dir}/locks/names`, `${project}\n${name}`);
+function lockOf(stateDir: string, { project, name }: NameKey): string {
+  return pooledLock(`${stateDir}/locks/names`, `${project}\n${name}`);
 }
 
 /** Under the name's lock. The index goes first, since a stale entry in it does no harm. */
-function write(dir: string, record: NameRecord): Promise<NameRecord> {
+function write(stateDir: string, record: NameRecord): Promise<NameRecord> {
   const { agent, token, project, name } = record;
-  const path = indexPath(dir, agent, token);
-  return withLock(indexLock(dir, path), () => {
+  const path = indexPath(stateDir, agent, token);
+  return withLock(indexLock(stateDir, path), () => {
     const index = orSetAside(path, () => readRecord(path, INDEX));
     const isThis = (key: NameKey) => key.name === name && key.project === project;
-    const others = index?.names.filter((key) => !isThis(key) && exists(namePath(dir, key))) ?? [];
+    const others = index?.names.filter((key) => !isThis(key) && exists(namePath(stateDir, key))) ??
+      [];
     const names = [index?.names.find(isThis) ?? { project, name }, ...others];
     writeRecord(path, INDEX, { ...index, names }, { durable: true });
-    writeRecord(namePath(dir, record), NAME, record, { durable: true });
+    writeRecord(namePath(stateDir, record), NAME, record, { durable: true });
     return record;
   });
 }
@@ -97,7 +98,7 @@ function earlierFor(
  * none, and otherwise resolves to the record that is in the way.
  */
 export function bindName(
-  dir: string,
+  stateDir: string,
   binding: BindRequest,
   expected?: string | null,
 ): Promise<NameRecord | undefined> {
@@ -105,8 +106,8 @@ export function bindName(
   checkName(name);
   checkConversation(agent, token);
   if (!token.trim()) throw new Failure("usage", "Cannot bind a name to a blank session id");
-  return withLock(lockOf(dir, binding), () => {
-    const path = namePath(dir, binding);
+  return withLock(lockOf(stateDir, binding), () => {
+    const path = namePath(stateDir, binding);
     const old = orSetAside(path, () => readName(path));
     if (expected !== undefined && (old?.token ?? null) !== expected) return old;
     const left = old?.agent === agent ? undefined : old;
@@ -116,7 +117,7 @@ export function bindName(
     const { created = now } = old ?? {};
     const { cwd = old?.cwd ?? null, args = left ? [] : old?.args ?? [] } = binding;
     const headlessArgs = binding.headlessArgs ?? (left ? null : old?.headlessArgs) ?? null;
-    return write(dir, {
+    return write(stateDir, {
       ...old,
       name,
       project,
@@ -135,48 +136,50 @@ export function bindName(
 
 /** Hands every name of one conversation to another of the same agent. */
 export async function moveNames(
-  dir: string,
+  stateDir: string,
   agent: string,
   from: string,
   to: string,
   follows: "clear" | "relink",
 ): Promise<void> {
-  for (const { project, name } of namesOf(dir, agent, from).reverse()) {
-    await bindName(dir, { project, name, agent, token: to, follows }, from);
+  for (const { project, name } of namesOf(stateDir, agent, from).reverse()) {
+    await bindName(stateDir, { project, name, agent, token: to, follows }, from);
   }
 }
 
 /** Resolves to whether there was a record. A corrupt one is set aside, and one of a newer release stays. */
-export async function forgetName(dir: string, key: NameKey): Promise<boolean> {
-  const path = namePath(dir, key);
+export async function forgetName(stateDir: string, key: NameKey): Promise<boolean> {
+  const path = namePath(stateDir, key);
   if (!exists(path)) return false;
-  await withLock(lockOf(dir, key), () => {
+  await withLock(lockOf(stateDir, key), () => {
     tolerate((problem) => {
       if (hasCode(problem, "newer_format")) throw problem;
     }, () => orSetAside(path, () => readName(path)));
     remove(path);
-    remove(dirname(copyPath(dir, key)), { recursive: true });
+    remove(dirname(copyPath(stateDir, key)), { recursive: true });
     syncDir(dirname(path));
   });
   return true;
 }
 
 /** A project's names, in order. Without `onProblem`, one bad record fails the listing. */
-export function listNames(dir: string, project: string, onProblem?: OnProblem): NameRecord[] {
-  const folder = projectFolder(dir, project);
+export function listNames(stateDir: string, project: string, onProblem?: OnProblem): NameRecord[] {
+  const folder = projectFolder(stateDir, project);
   return (tolerate(onProblem, () => listDir(folder, ".json")) ?? [])
     .filter((file) => !isStray(file))
     .flatMap((file) => tolerate(onProblem, () => readName(`${folder}/${file}`)) ?? [])
     .sort((a, b) => compareText(a.name, b.name));
 }
 
-export function allNames(dir: string, onProblem: OnProblem): NameRecord[] {
-  return filesIn(dir, NAMES).flatMap((path) => tolerate(onProblem, () => readName(path)) ?? []);
+export function allNames(stateDir: string, onProblem: OnProblem): NameRecord[] {
+  return filesIn(stateDir, NAMES).flatMap((path) =>
+    tolerate(onProblem, () => readName(path)) ?? []
+  );
 }
 
 /** The records of a name in all projects, the last to be used first. */
-export function namesakesOf(dir: string, name: string): NameRecord[] {
-  return directoriesOf(dir, NAMES)
+export function namesakesOf(stateDir: string, name: string): NameRecord[] {
+  return directoriesOf(stateDir, NAMES)
     .flatMap((folder) =>
       tolerate(() => {}, () => readName(`${folder}/${safeFileName(name)}.json`)) ?? []
     )
@@ -187,21 +190,26 @@ export function namesakesOf(dir: string, name: string): NameRecord[] {
 type Moved = (old: string, project: string, cwd: string) => string;
 
 /** Moves one name to another project, unless that has the name already. Resolves to whether it moved. */
-function adoptName(dir: string, from: NameKey, project: string, moved: Moved): Promise<boolean> {
+function adoptName(
+  stateDir: string,
+  from: NameKey,
+  project: string,
+  moved: Moved,
+): Promise<boolean> {
   const to = { project, name: from.name };
-  return withLocks([lockOf(dir, from), lockOf(dir, to)], async () => {
-    const old = readName(namePath(dir, from));
-    if (!old || exists(namePath(dir, to))) return false;
+  return withLocks([lockOf(stateDir, from), lockOf(stateDir, to)], async () => {
+    const old = readName(namePath(stateDir, from));
+    if (!old || exists(namePath(stateDir, to))) return false;
     const cwd = old.cwd && moved(old.project, project, old.cwd);
-    await write(dir, { ...old, project, cwd });
-    remove(namePath(dir, from));
+    await write(stateDir, { ...old, project, cwd });
+    remove(namePath(stateDir, from));
     return true;
   });
 }
 
 /** Brings along the names of a project that has moved from `old`. */
 export async function adoptNames(
-  dir: string,
+  stateDir: string,
   old: string,
   project: string,
   moved: Moved,
@@ -210,8 +218,8 @@ export async function adoptNames(
   const [adopted, skipped]: string[][] = [[], []];
   // The old path may now be a link to the new one.
   const places = new Set([resolve(old), realPath(old)]).difference(new Set([project]));
-  for (const record of [...places].flatMap((place) => listNames(dir, place, onProblem))) {
-    const hasMoved = await adoptName(dir, record, project, moved);
+  for (const record of [...places].flatMap((place) => listNames(stateDir, place, onProblem))) {
+    const hasMoved = await adoptName(stateDir, record, project, moved);
     (hasMoved ? adopted : skipped).push(record.name);
   }
   return { adopted, skipped };

@@ -11,15 +11,15 @@ export const COPIES: Folder = {
   expiry: { canDelete: (path, { retentionMs }) => isOlder(path, retentionMs) },
 };
 
-function folderOf(dir: string, { project, name }: NameKey): string {
-  return `${folderPath(dir, COPIES)}/${safeFileName(project, name)}`;
+function folderOf(stateDir: string, { project, name }: NameKey): string {
+  return `${folderPath(stateDir, COPIES)}/${safeFileName(project, name)}`;
 }
 
-export function copyPath(dir: string, key: NameKey): string {
-  return `${folderOf(dir, key)}/conversation.md`;
+export function copyPath(stateDir: string, key: NameKey): string {
+  return `${folderOf(stateDir, key)}/conversation.md`;
 }
 
 /** The brief of the job's latest hand-over. */
-export function briefPath(dir: string, key: NameKey): string {
-  return `${folderOf(dir, key)}/brief.md`;
+export function briefPath(stateDir: string, key: NameKey): string {
+  return `${folderOf(stateDir, key)}/brief.md`;
 }

@@ -12,31 +12,31 @@ export const PROJECTS: Folder = {
   suffix: ".json",
   read: (path) => readRecord(path, SIGHTING),
   expiry: {
-    canDelete(path, { dir, retentionMs }) {
+    canDelete(path, { stateDir, retentionMs }) {
       const { project } = readRecord(path, SIGHTING) ?? {};
       // A launch notes its project before its name is bound.
       return !!project && isOlder(path, retentionMs) &&
-        !listDir(projectFolder(dir, project)).length;
+        !listDir(projectFolder(stateDir, project)).length;
     },
   },
 };
 
 /** An inode outlasts a rename. Its birth tells it from a later folder that got the same number. */
-function pathFor(dir: string, folder: string): string | undefined {
+function pathFor(stateDir: string, folder: string): string | undefined {
   const { ino, birthtime } = tolerate(() => {}, () => fileInfo(folder)) ?? {};
   return ino && birthtime?.getTime()
-    ? fileIn(dir, PROJECTS, `${ino}-${birthtime.getTime()}`)
+    ? fileIn(stateDir, PROJECTS, `${ino}-${birthtime.getTime()}`)
     : undefined;
 }
 
 /** `folder` is the project's git dir, or outside git the project itself. */
-export function lastSeenAt(dir: string, folder: string): string | undefined {
-  const path = pathFor(dir, folder);
+export function lastSeenAt(stateDir: string, folder: string): string | undefined {
+  const path = pathFor(stateDir, folder);
   return path && tolerate(() => {}, () => readRecord(path, SIGHTING))?.project;
 }
 
-export function noteSighting(dir: string, folder: string, project: string): void {
-  const path = pathFor(dir, folder);
+export function noteSighting(stateDir: string, folder: string, project: string): void {
+  const path = pathFor(stateDir, folder);
   if (!path) return;
   // One that cannot be read for another reason, such as a newer release's, stays as it is.
   const old = tolerate(() => {}, () => ({ ...orSetAside(path, () => readRecord(path, SIGHTING)) }));

@@ -76,7 +76,7 @@ export const NAME_INDEX: Folder = {
   name: "name-index",
   suffix: ".json",
   read: readIndex,
-  expiry: { canDelete: (path, { dir }) => !isIndexInUse(dir, path), lock: indexLock },
+  expiry: { canDelete: (path, { stateDir }) => !isIndexInUse(stateDir, path), lock: indexLock },
 };
 
 export function publicName(
@@ -85,20 +85,20 @@ export function publicName(
   return { name, project, agent, token, created, updated };
 }
 
-export function projectFolder(dir: string, project: string): string {
-  return `${folderPath(dir, NAMES)}/${safeFileName(project)}`;
+export function projectFolder(stateDir: string, project: string): string {
+  return `${folderPath(stateDir, NAMES)}/${safeFileName(project)}`;
 }
 
-export function namePath(dir: string, { project, name }: NameKey): string {
-  return `${projectFolder(dir, project)}/${safeFileName(name)}.json`;
+export function namePath(stateDir: string, { project, name }: NameKey): string {
+  return `${projectFolder(stateDir, project)}/${safeFileName(name)}.json`;
 }
 
-export function indexPath(dir: string, agent: string, token: string): string {
-  return fileIn(dir, NAME_INDEX, conversationKey(agent, token));
+export function indexPath(stateDir: string, agent: string, token: string): string {
+  return fileIn(stateDir, NAME_INDEX, conversationKey(agent, token));
 }
 
-export function indexLock(dir: string, path: string): string {
-  return pooledLock(`${dir}/locks/name-index`, path.slice(dir.length));
+export function indexLock(stateDir: string, path: string): string {
+  return pooledLock(`${stateDir}/locks/name-index`, path.slice(stateDir.length));
 }
 
 export function readName(path: string): NameRecord | undefined {
@@ -119,15 +119,16 @@ export interface Standing {
 
 /** A corrupt name is skipped, so that it holds up neither the conversation nor its other names. */
 export function standingOf(
-  dir: string,
+  stateDir: string,
   agent: string,
   token: string | null,
   onProblem?: OnProblem,
 ): Standing {
   const keys =
-    token?.trim() && unlessCorrupt(() => readIndex(indexPath(dir, agent, token)), onProblem) || [];
+    token?.trim() && unlessCorrupt(() => readIndex(indexPath(stateDir, agent, token)), onProblem) ||
+    [];
   const records = keys.flatMap((key) =>
-    unlessCorrupt(() => readName(namePath(dir, key)), onProblem) ?? []
+    unlessCorrupt(() => readName(namePath(stateDir, key)), onProblem) ?? []
   );
   const isThis = (each: Earlier) => each.agent === agent && each.token === token;
   const [handOver] = records.flatMap((record) => {
@@ -138,17 +139,17 @@ export function standingOf(
 }
 
 export function namesOf(
-  dir: string,
+  stateDir: string,
   agent: string,
   token: string | null,
   onProblem?: OnProblem,
 ): NameRecord[] {
-  return standingOf(dir, agent, token, onProblem).names;
+  return standingOf(stateDir, agent, token, onProblem).names;
 }
 
 /** Whether an index file still leads to a name that its conversation has, or has handed over. Throws if that cannot be told. */
-export function isIndexInUse(dir: string, path: string): boolean {
-  return readIndex(path).flatMap((key) => readName(namePath(dir, key)) ?? [])
+export function isIndexInUse(stateDir: string, path: string): boolean {
+  return readIndex(path).flatMap((key) => readName(namePath(stateDir, key)) ?? [])
     .flatMap((record) => [record, ...record.earlier.filter(({ wasCleared }) => !wasCleared)])
-    .some(({ agent, token }) => indexPath(dir, agent, token) === path);
+    .some(({ agent, token }) => indexPath(stateDir, agent, token) === path);
 }

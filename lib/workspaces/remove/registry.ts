@@ -40,8 +40,8 @@ export function registerTrash(repository: Repository): void {
   writeRecord(path, PLACE, { ...old, main, commonDir, folders: foldersOf(repository) });
 }
 
-export function knownTrashes(dir: string, onProblem: OnProblem): RecordOf<typeof PLACE>[] {
-  return filesIn(dir, TRASHES).flatMap((path) =>
+export function knownTrashes(stateDir: string, onProblem: OnProblem): RecordOf<typeof PLACE>[] {
+  return filesIn(stateDir, TRASHES).flatMap((path) =>
     tolerate(onProblem, () => readRecord(path, PLACE)) ?? []
   );
 }

@@ -15,8 +15,8 @@ const WELL_KNOWN = [22_000, 24_670, 25_670, 26_250, 26_370, 27_010];
 
 const BLOCK = recordKind(1, ({ text }) => ({ path: text }));
 
-function lockIn(dir: string): string {
-  return `${dir}/locks/ports`;
+function lockIn(stateDir: string): string {
+  return `${stateDir}/locks/ports`;
 }
 
 /** A folder that cannot be looked at may be there. */
@@ -36,21 +36,22 @@ function lastPort({ admin }: Tree): number | undefined {
 }
 
 /** The first of the tree's ports, if it has any. */
-export function portOf(dir: string, tree: Tree): number | undefined {
+export function portOf(stateDir: string, tree: Tree): number | undefined {
   const port = lastPort(tree);
-  const block = port && tolerate(() => {}, () => readRecord(fileIn(dir, PORTS, `${port}`), BLOCK));
+  const block = port &&
+    tolerate(() => {}, () => readRecord(fileIn(stateDir, PORTS, `${port}`), BLOCK));
   return block && block.path === tree.path ? port : undefined;
 }
 
 /** A tree gets the ports that it had, if they are free. Resolves to `undefined` once all are taken. */
-export async function reservePorts(dir: string, tree: Tree): Promise<number | undefined> {
-  return portOf(dir, tree) ?? await withLock(lockIn(dir), () => {
+export async function reservePorts(stateDir: string, tree: Tree): Promise<number | undefined> {
+  return portOf(stateDir, tree) ?? await withLock(lockIn(stateDir), () => {
     // So that the workspaces of another state dir seldom get the same.
     const offset = parseInt(digest(tree.path).slice(0, 8), 16);
     const ports = Array.from({ length: BLOCKS }, (_, i) => FIRST + (offset + i) % BLOCKS * SIZE);
     for (const port of [lastPort(tree), ...ports]) {
       if (!port || WELL_KNOWN.includes(port)) continue;
-      const file = fileIn(dir, PORTS, `${port}`);
+      const file = fileIn(stateDir, PORTS, `${port}`);
       const old = orSetAside(file, () => readRecord(file, BLOCK));
       if (old?.path !== tree.path && !isFree(old?.path)) continue;
       writeRecord(file, BLOCK, { ...old, path: tree.path });
