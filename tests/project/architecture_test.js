@@ -37,28 +37,46 @@ function reachable(entries, kind) {
   return [...seen];
 }
 
-Deno.test("imports point down, and no store imports another", () => {
-  const LEVELS = {
-    base: 0,
-    state: 0.5,
-    episodes: 1,
-    names: 1,
-    workspaces: 1,
-    ledger: 1,
-    rules: 1,
-    agents: 1,
-    workflows: 2,
-    cli: 3,
-    testing: 3,
+const ROWS = [
+  ["cli", "testing"],
+  ["doctor", "gc"],
+  ["jobs", "install", "hook"],
+  ["workspaces", "watch", "search", "rules"],
+  ["conversations", "ledger"],
+  ["agents"],
+  ["git", "state", "terminals"],
+  ["system"],
+];
+
+/** Every import within lib, of a type or on demand too, as the parts of the two paths. */
+const EDGES = SOURCES.flatMap((from) =>
+  importsOf(from).filter((to) => to.startsWith("lib/")).map((
+    to,
+  ) => [from.split("/"), to.split("/")])
+);
+
+Deno.test("a folder imports only from the rows below its own", () => {
+  deepEqual(listDir(`${ROOT}/lib`).sort(), ROWS.flat().sort());
+  const rowOf = ([, folder]) => ROWS.findIndex((row) => row.includes(folder));
+  const upward = EDGES.filter(([from, to]) => from[1] !== to[1] && rowOf(from) >= rowOf(to));
+  deepEqual(upward.map((edge) => edge.map((path) => path.join("/")).join(" -> ")), []);
+});
+
+Deno.test("in no folder do the files and the subfolders import each other in a circle", () => {
+  // An import counts between the two entries of the folder where its paths part.
+  const entries = EDGES.map((edge) => {
+    const depth = edge[0].findIndex((part, i) => part !== edge[1][i]);
+    return edge.map((path) => path.slice(0, depth + 1).join("/"));
+  });
+  const next = Map.groupBy(entries, ([from]) => from);
+  const cleared = new Set();
+  const visit = (entry, path) => {
+    ok(!path.includes(entry), [...path.slice(path.indexOf(entry)), entry].join(" -> "));
+    if (cleared.has(entry)) return;
+    for (const [, to] of next.get(entry) ?? []) visit(to, [...path, entry]);
+    cleared.add(entry);
   };
-  const layer = (path) => path.split("/")[1];
-  const wrong = SOURCES.flatMap((from) =>
-    importsOf(from).filter((to) =>
-      to.endsWith(".ts") && layer(to) !== layer(from) && !(LEVELS[layer(to)] < LEVELS[layer(from)])
-    )
-      .map((to) => `${from} -> ${to}`)
-  );
-  deepEqual(wrong, []);
+  for (const entry of next.keys()) visit(entry, []);
 });
 
 Deno.test("every source file is reachable from an entry", () => {
@@ -73,7 +91,7 @@ Deno.test("every source file is reachable from an entry", () => {
   );
 });
 
-Deno.test("a hook loads only the light packages, and of the adapters only their dialects and rules", () => {
+Deno.test("a hook loads only the light packages, and of the adapters only their protocols and rules", () => {
   const graph = reachable(["cli.ts"], "eager");
   deepEqual(graph.filter((name) => !name.endsWith(".ts")).sort(), [
     "@noble/hashes/sha2.js",
@@ -84,8 +102,8 @@ Deno.test("a hook loads only the light packages, and of the adapters only their 
   ]);
   deepEqual(
     graph.filter((path) =>
-      /^lib\/(workspaces|cli\/commands|workflows\/(install|doctor|gc))\//.test(path) ||
-      (IN_ADAPTER.test(path) && !/\/(dialect|rules)\.ts$/.test(path))
+      /^lib\/(workspaces|cli\/commands|install|doctor|gc)\//.test(path) ||
+      (IN_ADAPTER.test(path) && !/\/(protocol|rules)\.ts$/.test(path))
     ),
     [],
   );
@@ -155,7 +173,7 @@ Deno.test("an adapter knows no other's variables or code, and only the registrie
     const imported = importsOf(path).flatMap((to) => to.match(IN_ADAPTER)?.[1] ?? []);
     const others = adapters.map(({ name }) => name).filter((name) => name !== own);
     const named = others.filter((name) => code(path).includes(`${name.toUpperCase()}_`));
-    const isRegistry = /^lib\/agents\/(registry|dialects|own_rules|acts)\.ts$/.test(path);
+    const isRegistry = /^lib\/agents\/(all|hooks|own_rules|mocks)\.ts$/.test(path);
     deepEqual([path, named, isRegistry ? [] : imported.filter((name) => name !== own)], [
       path,
       [],
@@ -167,7 +185,7 @@ Deno.test("an adapter knows no other's variables or code, and only the registrie
 Deno.test("only the command line narrows, one module runs programs, and one writes episodes", () => {
   const having = (pattern) => SOURCES.filter((path) => pattern.test(code(path))).sort();
   deepEqual(having(/revokeSync|requestSync/), ["lib/cli/permissions.ts"]);
-  deepEqual(having(/\.spawn\(\)/), ["lib/system/run.ts", "lib/jobs/foreground.ts"]);
+  deepEqual(having(/\.spawn\(\)/), ["lib/jobs/foreground.ts", "lib/system/run.ts"]);
   const writes =
     /\b(write\w+|remove|rename)\((this\.#openPath|(activity|closed|interrupted)Path)|writeRecord\([^;]*, (EPISODE|OPENING),/;
   deepEqual(having(writes), ["lib/conversations/episodes/writer.ts"]);
