@@ -103,3 +103,19 @@ export async function allOf<T extends readonly unknown[] | []>(
   await Promise.allSettled(work);
   return await Promise.all(work);
 }
+
+/** Whether the system refused, as for a missing or forbidden file. A bug is no such error. */
+export function isIoError(error: unknown): boolean {
+  if (error instanceof Failure) return ["unreadable", "unwritable"].includes(error.code);
+  return Object.values(Deno.errors).some((kind) => error instanceof kind) ||
+    (error instanceof Error && /\(os error \d+\)/.test(error.message));
+}
+
+/** For a file or a stream that may be absent, forbidden or closed. Any other failure is thrown. */
+export function ifReadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!isIoError(error)) throw error;
+  }
+}
