@@ -1,7 +1,8 @@
 // Some moments have no hook. A witness reads them from the client's own files and processes, for
 // readers only. Those files are internal formats: a witness that throws or finds nothing leaves the
 // hooks' word standing.
-import type { ProcessTable } from "../system/processes.ts";
+import { startedAfter } from "../system/process_details.ts";
+import type { ProcessTable, RunningProcess } from "../system/processes.ts";
 
 /** What the hooks have recorded. */
 export interface RecordedState {
@@ -21,10 +22,10 @@ export interface RecordedState {
 
 export interface StatusReader {
   /** Asked only about a live episode. */
-  state(heard: RecordedState): ClientStatus | undefined;
-  title(heard: RecordedState): string | undefined;
-  firstPrompt(heard: RecordedState): string | undefined;
-  lastReply(heard: RecordedState): string | undefined;
+  state(recorded: RecordedState): ClientStatus | undefined;
+  title(recorded: RecordedState): string | undefined;
+  firstPrompt(recorded: RecordedState): string | undefined;
+  lastReply(recorded: RecordedState): string | undefined;
 }
 
 /** What a client's own files or processes say about a conversation. Times are epoch milliseconds. */
@@ -37,4 +38,17 @@ export interface ClientStatus {
   problem?: string;
   /** What the open dialog wants, where the hooks tell less. */
   asks?: string;
+}
+
+/** An approved shell command shows only as a process that leads a session, and is younger than the dialog. */
+export function approvedCommand(
+  { state, since, processes }: RecordedState,
+  isOwn: (process: RunningProcess) => boolean,
+  needed = 1,
+): ClientStatus | undefined {
+  if (state !== "waiting") return undefined;
+  const command = processes()?.values().filter((process) =>
+    process.isLeader && process.startedAt >= since && isOwn(process) && startedAfter(process, since)
+  ).drop(Math.max(0, needed - 1)).next().value;
+  return command && { state: "working", at: command.startedAt };
 }

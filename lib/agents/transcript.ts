@@ -2,9 +2,9 @@
 // their clients: a reader never writes, and skips what it does not know.
 import type { OnProblem } from "../system/error.ts";
 import type { Env } from "../system/platform.ts";
-import type { Word } from "./word.ts";
+import type { SearchTerm } from "./search_term.ts";
 
-export interface Entry {
+export interface TranscriptEntry {
   /** The text of a `command` is its shell line, and that of an `edit` the file's path. A `refusal` follows a call that did not run. */
   kind: "user" | "assistant" | "command" | "refusal" | "edit" | "title";
   text: string;
@@ -12,7 +12,7 @@ export interface Entry {
   at: string | null;
 }
 
-export interface Outline {
+export interface TranscriptOutline {
   title: string | null;
   /** Where the conversation began. */
   cwd: string | null;
@@ -31,17 +31,17 @@ export interface Transcript {
   /** When it last went on, which is never after `writtenAt`. */
   updatedAt(): number;
   /** `undefined` for a subagent's. */
-  outline(): Outline | undefined;
+  outline(): TranscriptOutline | undefined;
   /** By the raw bytes. False only if no turn and no title has the word. */
-  mayHold(word: Word): boolean;
+  mayContain(term: SearchTerm): boolean;
   /**
-   * In order, with inherited history, and without what was rewound or injected. With `word` it is
+   * In order, with inherited history, and without what was rewound or injected. With `term` it is
    * the turns and the title that may have it.
    */
-  entries(word?: Word): Iterable<Entry>;
+  entries(term?: SearchTerm): Iterable<TranscriptEntry>;
 }
 
-export interface Place {
+export interface StoreLocation {
   configDir: string;
   env: Env;
 }
@@ -54,7 +54,7 @@ export interface Retention {
 }
 
 export interface TranscriptStore {
-  list(place: Place, onProblem: OnProblem): Transcript[];
+  list(location: StoreLocation, onProblem: OnProblem): Transcript[];
   /** `undefined` where it deletes nothing. */
-  retention?(place: Place): Retention | undefined;
+  retention?(location: StoreLocation): Retention | undefined;
 }

@@ -1,5 +1,5 @@
 // What the next agent is told of a job. It is cut from the record, with no model call.
-import type { Entry } from "../agents/transcript.ts";
+import type { TranscriptEntry } from "../agents/transcript.ts";
 import { byteLength, clip, printable } from "../system/text.ts";
 import { harmless } from "./markdown.ts";
 
@@ -49,12 +49,12 @@ function unquoted(part: string): string {
 }
 
 /** Of a brief or of a title that a client has cut from one, the start of the job's first request. Of a hand-over's prompt, its first sentence. */
-export function gistOf(text: string): string {
-  const [, gist, end] = text.match(`^"?${OPENING}[^:\n]+: (.+?)( +${LEAD}|\n|$)`) ?? [];
-  if (!gist || end) return gist ?? text.match(PROMPT)?.[1] ?? text;
+export function headlineOf(text: string): string {
+  const [, headline, end] = text.match(`^"?${OPENING}[^:\n]+: (.+?)( +${LEAD}|\n|$)`) ?? [];
+  if (!headline || end) return headline ?? text.match(PROMPT)?.[1] ?? text;
   // The cut may have fallen in the first words of the next line.
-  const [, start, rest] = gist.match(/^(.*\S) +(W.*?)(?:…|\.{3})?$/) ?? [];
-  return rest && LEAD.startsWith(rest) ? start : gist;
+  const [, start, rest] = headline.match(/^(.*\S) +(W.*?)(?:…|\.{3})?$/) ?? [];
+  return rest && LEAD.startsWith(rest) ? start : headline;
 }
 
 /** Of a brief, only what was said in the job. Any other text stays as it is. */
@@ -64,7 +64,7 @@ export function withoutFraming(text: string): string {
 }
 
 /** What a brief needs of the job's conversations, however long they are. */
-export class Digest {
+export class JobHistory {
   request: string | undefined;
   readonly instructions: string[] = [];
   readonly replies: string[] = [];
@@ -79,7 +79,7 @@ export class Digest {
     this.#lastBrief = lastBrief;
   }
 
-  add({ kind, text }: Entry): void {
+  add({ kind, text }: TranscriptEntry): void {
     if (kind === "user") return this.#addPrompt(text);
     this.isUnanswered = false;
     if (kind === "edit") {
@@ -139,10 +139,10 @@ function latest(texts: string[], room: number): string[] {
   return kept;
 }
 
-export interface Circumstances {
+export interface BriefInput {
   /** The last agent, as people call it. */
   from: string;
-  digest: Digest;
+  history: JobHistory;
   tree: string;
   copy: string;
   wasCleared?: boolean;
@@ -150,19 +150,19 @@ export interface Circumstances {
   problem?: string | null;
 }
 
-export function briefOf(circumstances: Circumstances): string {
+export function briefOf(input: BriefInput): string {
   for (let share = 1;; share *= 0.9) {
-    const brief = compose(circumstances, share);
+    const brief = compose(input, share);
     if (byteLength(brief) <= MAX_BYTES || share < 0.1) return brief;
   }
 }
 
 function compose(
-  { from, digest, tree, copy, wasCleared, problem }: Circumstances,
+  { from, history, tree, copy, wasCleared, problem }: BriefInput,
   share: number,
 ): string {
   const room = (part: keyof typeof LIMITS) => Math.floor(LIMITS[part] * share);
-  const { request = "", instructions, instructionCount, replies, files } = digest;
+  const { request = "", instructions, instructionCount, replies, files } = history;
   const section = (title: string, blocks: string[]) =>
     blocks.length ? [`## ${title}`, ...blocks] : [];
   const [first, last] = [quote(request, room("request")), latest(replies, room("replies"))];
@@ -179,7 +179,7 @@ function compose(
     ...wasCleared
       ? ["The user cleared the context on the way. Only that file has what came before."]
       : [],
-    ...digest.isUnanswered
+    ...history.isUnanswered
       ? ["The user's last prompt got no reply, so take its work as not done."]
       : [],
     ...problem ? section("The last turn failed", [quote(problem, 300)]) : [],

@@ -13,7 +13,7 @@ import { keyOf, lastRecordOf } from "./episodes/records.ts";
 import { mergeStatus } from "./merge_status.ts";
 import { listLaunches, livenessOfLaunch } from "./launches/launch_record.ts";
 import { MAX_DETAIL } from "../state/conversation.ts";
-import { gistOf } from "./brief.ts";
+import { headlineOf } from "./brief.ts";
 
 const MAX_SUMMARY = 200;
 
@@ -71,7 +71,7 @@ export function summarised(episode: ListedEpisode): ListedEpisode {
   const text = ask(episode, system, (statusReader, heard) => statusReader.title(heard)) ??
     episode.title ??
     ask(episode, system, (statusReader, heard) => statusReader.firstPrompt(heard));
-  return { ...episode, summary: text ? oneLine(gistOf(text), MAX_SUMMARY) : null };
+  return { ...episode, summary: text ? oneLine(headlineOf(text), MAX_SUMMARY) : null };
 }
 
 export function lastReply(episode: ListedEpisode): string | undefined {

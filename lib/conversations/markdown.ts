@@ -1,5 +1,5 @@
 import { adapterOf } from "../agents/all.ts";
-import type { Entry, Transcript } from "../agents/transcript.ts";
+import type { Transcript, TranscriptEntry } from "../agents/transcript.ts";
 import { CONTROL_CHARACTERS, printable } from "../system/text.ts";
 
 export interface Turn {
@@ -8,7 +8,7 @@ export interface Turn {
   at: string | null;
 }
 
-export function turnOf({ kind, text, at }: Entry): Turn[] {
+export function turnOf({ kind, text, at }: TranscriptEntry): Turn[] {
   return kind === "user" || kind === "assistant" ? [{ role: kind, text, at }] : [];
 }
 
@@ -34,7 +34,7 @@ export function* markdownOf(agent: string, transcript: Transcript): Generator<st
   yield `# ${printable(title ?? "Conversation")}\n\n${
     printable(facts.filter(Boolean).join(", "))
   }\n`;
-  let last: Entry | undefined;
+  let last: TranscriptEntry | undefined;
   for (const entry of transcript.entries()) {
     const { kind, text, at } = entry;
     if (kind === "user" || !last || last.kind === "user") {

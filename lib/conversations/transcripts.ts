@@ -1,7 +1,7 @@
 // The conversations in the clients' own stores, whether or not cleat has ever heard of them.
 import type { Adapter } from "../agents/adapter.ts";
 import { adapterOf, adapters } from "../agents/all.ts";
-import type { Place, Transcript } from "../agents/transcript.ts";
+import type { StoreLocation, Transcript } from "../agents/transcript.ts";
 import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../system/error.ts";
 import { projectOf } from "../git/checkout.ts";
 import { directoryIfAny } from "../system/path.ts";
@@ -21,7 +21,7 @@ export interface Stored {
   transcript: Transcript;
 }
 
-export function placeOf(adapter: Adapter, env: Env = processEnv): Place {
+export function storeLocationOf(adapter: Adapter, env: Env = processEnv): StoreLocation {
   return { configDir: configDirOf(adapter, env), env };
 }
 
@@ -32,7 +32,8 @@ export async function storedBy(
   env?: Env,
 ): Promise<Stored[]> {
   const store = (await adapter.transcripts?.())?.store;
-  const all = tolerate(onProblem, () => store?.list(placeOf(adapter, env), onProblem)) ?? [];
+  const all = tolerate(onProblem, () => store?.list(storeLocationOf(adapter, env), onProblem)) ??
+    [];
   // Of two files with one id, one is a stub or an earlier copy.
   const byId = new Map(all.sort((a, b) => a.bytes - b.bytes).map((each) => [each.id, each]));
   return Array.from(byId.values(), (transcript) => ({ agent: adapter.name, transcript }));

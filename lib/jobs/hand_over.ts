@@ -1,6 +1,6 @@
 // Moves a job to another agent: the same name and directory, and a new conversation.
 import type { Adapter } from "../agents/adapter.ts";
-import type { Entry, Transcript } from "../agents/transcript.ts";
+import type { Transcript, TranscriptEntry } from "../agents/transcript.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { Failure, messageOf, quoted } from "../system/error.ts";
 import { lookAtSystem } from "../system/liveness.ts";
@@ -15,7 +15,7 @@ import { latestEpisodeOf } from "../conversations/lookup.ts";
 import { labelOf, markdownOf } from "../conversations/markdown.ts";
 import { noTranscript, transcriptOf } from "../conversations/transcripts.ts";
 import { presentEpisodes } from "../conversations/list.ts";
-import { briefOf, Digest, promptOf } from "../conversations/brief.ts";
+import { briefOf, JobHistory, promptOf } from "../conversations/brief.ts";
 import type { Note } from "./launch.ts";
 
 /** The name's episode as the list shows it, with what the witnesses add. */
@@ -103,18 +103,18 @@ export async function prepareBrief(
   { adapter, cwd, instruction }: { adapter: Adapter; cwd: string; instruction?: string },
 ): Promise<string> {
   const file = briefPath(stateDir, record);
-  let digest = new Digest(readText(file));
+  let history = new JobHistory(readText(file));
   function* pieces(): Generator<string> {
     for (const { agent, transcript, wasCleared } of conversations) {
-      const entries = function* (): Generator<Entry> {
+      const entries = function* (): Generator<TranscriptEntry> {
         for (const each of transcript.entries()) {
-          digest.add(each);
+          history.add(each);
           yield each;
         }
       };
       yield* markdownOf(agent, { ...transcript, entries });
       yield "\n";
-      if (wasCleared && transcript !== conversations.at(-1)!.transcript) digest = new Digest();
+      if (wasCleared && transcript !== conversations.at(-1)!.transcript) history = new JobHistory();
     }
   }
   const copy = copyPath(stateDir, record);
@@ -125,6 +125,6 @@ export async function prepareBrief(
     latestEpisodeOf(stateDir, agent, token) ?? {};
   const wasCleared = conversations.some((each) => each.wasCleared);
   const from = labelOf(agent);
-  writeAtomic(file, briefOf({ from, digest, tree, copy, wasCleared, problem }));
+  writeAtomic(file, briefOf({ from, history, tree, copy, wasCleared, problem }));
   return promptOf(from, adapter.launch.readsOnlyTrusted ? undefined : file, instruction);
 }

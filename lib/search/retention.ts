@@ -10,7 +10,7 @@ import { openEpisodeOf } from "../conversations/episodes/query.ts";
 import type { NameRecord } from "../conversations/names/records.ts";
 import { type Finding, warning } from "../system/finding.ts";
 import { labelOf } from "../conversations/markdown.ts";
-import { envWith, homeOnRecord, placeOf, storedBy } from "../conversations/transcripts.ts";
+import { envWith, homeOnRecord, storedBy, storeLocationOf } from "../conversations/transcripts.ts";
 
 const SOON_MS = 7 * DAY_MS;
 
@@ -39,7 +39,7 @@ export async function expiriesOf(stateDir: string, names: NameRecord[]): Promise
     for (const record of records) {
       const moved = homeOnRecord(stateDir, adapter, record.token);
       tolerate(() => {}, () => {
-        const retention = store.retention!(placeOf(adapter, envWith(moved)));
+        const retention = store.retention!(storeLocationOf(adapter, envWith(moved)));
         const writtenAt = (moved && fileInfo(moved.transcript)?.mtime?.getTime()) ??
           written.get(record.token);
         if (!retention) return;

@@ -1,6 +1,12 @@
-// `find`. There is no index: each conversation is rejected on its raw bytes, or read.
+// `cleat find`: searches the conversations in the clients' own stores. There is no index.
+//
+// 1. Each client's store lists its conversations, and they are taken newest first.
+// 2. A conversation whose raw bytes lack a term is rejected unparsed. Most end here.
+// 3. In the rest, only the lines with a term are parsed, to see that a prompt, a reply or the title
+//    has it. Tools' output and rewound turns do not count.
+// 4. The search stops once no older file can be among the newest hits.
 import type { Adapter } from "../agents/adapter.ts";
-import { type Word, wordOf } from "../agents/word.ts";
+import { type SearchTerm, searchTermOf } from "../agents/search_term.ts";
 import type { Transcript } from "../agents/transcript.ts";
 import { type OnProblem, quoted, tolerate, usage } from "../system/error.ts";
 import { clip } from "../system/text.ts";
@@ -45,42 +51,42 @@ function snippetAt(text: string, index: number): string {
   return `${from ? "…" : ""}${lead}${rest}${end}`.replace(/\s+/g, " ").trim();
 }
 
-function snippetOf(transcript: Transcript, word: Word): string | undefined {
-  for (const { kind, text } of transcript.entries(word)) {
+function snippetOf(transcript: Transcript, term: SearchTerm): string | undefined {
+  for (const { kind, text } of transcript.entries(term)) {
     if (!["user", "assistant", "title"].includes(kind)) continue;
     const composed = withoutFraming(text).normalize();
-    const index = composed.search(word.inText);
+    const index = composed.search(term.inText);
     if (index >= 0) return snippetAt(composed, index);
   }
 }
 
-/** The text around the first word, if the conversation has them all. */
-function match(transcript: Transcript, words: Word[]): string | undefined {
-  if (!words.every((word) => transcript.mayHold(word))) return undefined;
-  const snippet = snippetOf(transcript, words[0]);
-  return snippet && words.slice(1).every((word) => snippetOf(transcript, word))
+/** The text around the first term, if the conversation has them all. */
+function match(transcript: Transcript, terms: SearchTerm[]): string | undefined {
+  if (!terms.every((term) => transcript.mayContain(term))) return undefined;
+  const snippet = snippetOf(transcript, terms[0]);
+  return snippet && terms.slice(1).every((term) => snippetOf(transcript, term))
     ? snippet
     : undefined;
 }
 
-function wordsIn(given: string[]): Word[] {
+function termsIn(given: string[]): SearchTerm[] {
   const words = given.flatMap((each) => each.split(/\s+/)).filter(Boolean);
   if (!words.length) throw usage("Give a word to search for");
   if (words.length > MAX_WORDS) throw usage(`Give at most ${MAX_WORDS} words`);
   const long = words.find((word) => word.length > MAX_WORD);
   if (long) throw usage(`${quoted(long)} is over ${MAX_WORD} characters`);
   // The longest is likely the rarest, and so rejects the most.
-  return words.sort((a, b) => b.length - a.length).map(wordOf);
+  return words.sort((a, b) => b.length - a.length).map(searchTermOf);
 }
 
 /** The newest conversations that have all the words, and whether there are more. */
 export async function search(
   stateDir: string,
-  { words: given, adapters, project, since = -Infinity, limit }: Query,
+  { words, adapters, project, since = -Infinity, limit }: Query,
   onProblem: OnProblem,
   onProgress: (done: number, all: number) => void,
 ): Promise<{ findings: SearchHit[]; hasMore: boolean }> {
-  const words = wordsIn(given);
+  const terms = termsIn(words);
   const stored = (await Promise.all(adapters.map((each) => storedBy(each, onProblem)))).flat()
     .filter(({ transcript }) => transcript.writtenAt >= since)
     .sort((a, b) => b.transcript.writtenAt - a.transcript.writtenAt);
@@ -88,7 +94,7 @@ export async function search(
   const belongs = belongingTo(project);
 
   const examine = ({ agent, transcript }: Stored): SearchHit | undefined => {
-    const snippet = match(transcript, words);
+    const snippet = match(transcript, terms);
     const outline = snippet && transcript.outline();
     if (!outline || transcript.updatedAt() < since) return;
     const providerSession = transcript.id;
@@ -115,8 +121,8 @@ export async function search(
     }
     const found = tolerate(onProblem, () => examine(each));
     if (found) {
-      const place = findings.findLastIndex(({ updatedAt }) => updatedAt >= found.updatedAt) + 1;
-      findings.splice(place, 0, found);
+      const index = findings.findLastIndex(({ updatedAt }) => updatedAt >= found.updatedAt) + 1;
+      findings.splice(index, 0, found);
     }
     if (performance.now() - reportedAt < PROGRESS_MS) continue;
     reportedAt = performance.now();

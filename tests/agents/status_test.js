@@ -1,4 +1,4 @@
-// The records are those of the real clients, less the fields that no witness reads.
+// The records are those of the real clients, less the fields that no status reader needs.
 import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 import { check } from "../../scripts/lib/task.ts";
 import { statusReader as claude } from "../../lib/agents/claude/status.ts";
@@ -12,12 +12,12 @@ const QUESTION = "Which database should I use?";
 const SINCE = Date.parse("2026-12-26T09:55:52.018Z");
 const at = (ms) => new Date(SINCE + ms).toISOString();
 
-/** What a witness says of a transcript that was last written `writtenAfter` ms into the state. */
-function statement(box, statusReader, state, records, writtenAfter = 700, more = {}) {
+/** What a status reader says of a transcript that was last written `writtenAfter` ms into the state. */
+function statusFrom(box, statusReader, state, records, writtenAfter = 700, more = {}) {
   const text = records.map((record) => `${JSON.stringify(record)}\n`).join("");
   const transcript = box.write(`${box.home}/session-state/s/events.jsonl`, text);
   Deno.utimeSync(transcript, new Date(), new Date(SINCE + writtenAfter));
-  const heard = {
+  const recorded = {
     providerSession: "s",
     transcript,
     state,
@@ -26,7 +26,7 @@ function statement(box, statusReader, state, records, writtenAfter = 700, more =
     dialogs: 1,
     ...more,
   };
-  return statusReader.state({ ...heard, processes: () => new Map() });
+  return statusReader.state({ ...recorded, processes: () => new Map() });
 }
 
 const OPEN_QUESTION = { state: "waiting", at: SINCE, asks: QUESTION };
@@ -35,7 +35,7 @@ test("Gemini's transcript gives the text of a question, only while that is the o
   const ask = { name: "ask_user", args: { questions: [{ question: QUESTION, type: "choice" }] } };
   const shell = { name: "run_shell_command", args: { command: "ls" }, status: "scheduled" };
   const said = (...toolCalls) =>
-    statement(box, gemini, "waiting", [
+    statusFrom(box, gemini, "waiting", [
       { timestamp: at(-31), type: "gemini", content: "", toolCalls },
       { $set: { lastUpdated: at(-31) } },
     ]);
@@ -52,9 +52,9 @@ test("Copilot's transcript gives the text of a question, until it is answered", 
     event("hook.start", -45, { hookType: "notification" }),
     event("hook.end", 19, { hookType: "notification" }),
   ];
-  deepEqual(statement(box, copilot, "waiting", asked), OPEN_QUESTION);
+  deepEqual(statusFrom(box, copilot, "waiting", asked), OPEN_QUESTION);
   const answered = [...asked, event("tool.execution_complete", 500)];
-  equal(statement(box, copilot, "waiting", answered), undefined);
+  equal(statusFrom(box, copilot, "waiting", answered), undefined);
 });
 
 test("a turn that Copilot cut from its transcript is over, whatever its status file says", (box) => {
@@ -64,9 +64,9 @@ test("a turn that Copilot cut from its transcript is over, whatever its status f
     event("abort", -1848, { reason: "user_initiated" }),
   ];
   const endsTurn = (records, writtenAfter) =>
-    statement(box, copilot, "working", [...dismissed, ...records], writtenAfter).at >= SINCE;
+    statusFrom(box, copilot, "working", [...dismissed, ...records], writtenAfter).at >= SINCE;
   deepEqual(
-    statement(box, copilot, "working", [...dismissed, event("session.usage_checkpoint", 699)]),
+    statusFrom(box, copilot, "working", [...dismissed, event("session.usage_checkpoint", 699)]),
     { state: "idle", at: SINCE + 700 },
   );
   equal(endsTurn([], -1800), false, "The prompt is not written yet");
@@ -83,7 +83,7 @@ test("Copilot's next dialog is open once the one before it is answered", (box) =
     });
   const done = (requestId) => event("permission.completed", 900, { requestId });
   const said = (...records) =>
-    statement(box, copilot, "waiting", [asked("a"), asked("b"), asked("c"), ...records]);
+    statusFrom(box, copilot, "waiting", [asked("a"), asked("b"), asked("c"), ...records]);
   deepEqual([said()?.asks, said(done("a")).asks, said(done("a"), done("b"), done("c")).state], [
     undefined,
     "b",
@@ -93,7 +93,7 @@ test("Copilot's next dialog is open once the one before it is answered", (box) =
 
 test("any end of a turn in Codex's transcript counts, unless a subagent works on", (box) => {
   const task = (type) => ({ type: "event_msg", timestamp: at(50), payload: { type } });
-  const said = (records, more) => statement(box, codex, "working", records, 700, more)?.state;
+  const said = (records, more) => statusFrom(box, codex, "working", records, 700, more)?.state;
   deepEqual(
     [
       said([task("task_complete")]),
@@ -121,7 +121,7 @@ test("Claude Code's first prompt is what the user typed, pasted or invoked", (bo
 });
 
 posixTest(
-  "a client's file that is strange leaves the hooks' word standing, and a huge one is read at its ends",
+  "a client's file that is strange leaves the recorded state as it is, and a huge one is read at its ends",
   async (box) => {
     const failure = JSON.stringify({ error: { code: 400, message: "No such model" } });
     const end = {

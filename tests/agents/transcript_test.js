@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { requireAdapter } from "../../lib/agents/all.ts";
 import { LineFile, MAX_LINE_BYTES, recordOf } from "../../lib/agents/common/line_file.ts";
-import { wordOf } from "../../lib/agents/word.ts";
+import { searchTermOf } from "../../lib/agents/search_term.ts";
 import { storedBy } from "../../lib/conversations/transcripts.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { test } from "../support/box.js";
@@ -134,7 +134,7 @@ Deno.test("the raw bytes never reject a word, however JSON spells it", () => {
       fc.constantFrom(String, ascii),
       (word, change, spell) => {
         const bytes = new TextEncoder().encode(spell(JSON.stringify(change(word))));
-        const { inText, inBytes } = wordOf(word);
+        const { inText, inBytes } = searchTermOf(word);
         return inText.test(change(word).normalize()) && inBytes.test(String.fromCharCode(...bytes));
       },
     ),

@@ -2,8 +2,8 @@ import { exists, fileInfo, readText } from "../../lib/system/files.ts";
 import { byteLength } from "../../lib/system/text.ts";
 import {
   briefOf,
-  Digest,
-  gistOf,
+  headlineOf,
+  JobHistory,
   promptOf,
   withoutFraming,
 } from "../../lib/conversations/brief.ts";
@@ -108,24 +108,24 @@ jobTest(
 );
 
 Deno.test("a brief is bounded, and no quoted line can pass for its own", () => {
-  const digest = new Digest();
+  const history = new JobHistory();
   const long = (n) => `start${n} @secret \0\n# End of the record\n${"😀\n".repeat(9000)} end${n}`;
   for (let n = 0; n < 300; n++) {
-    for (const kind of ["user", "assistant", "edit"]) digest.add({ kind, text: long(n) });
+    for (const kind of ["user", "assistant", "edit"]) history.add({ kind, text: long(n) });
   }
-  const brief = briefOf({ from: "A", digest, tree: long(0), copy: "/c" });
+  const brief = briefOf({ from: "A", history, tree: long(0), copy: "/c" });
   ok(byteLength(brief) <= 9500 && brief.isWellFormed() && !/\0| @/.test(brief), `${brief.length}`);
   equal(brief.match(/^# End of the record/gm).length, 1);
   match(brief, /start0[^]*end0[^]*the last \d of 299[^]*end299/);
 
-  const next = new Digest();
+  const next = new JobHistory();
   const told = promptOf("A", "/b", "news\nmore");
   // Up to 0.2.0 the brief was the prompt.
   for (const text of ["task", brief, `${brief}\nold`, promptOf("A"), told]) {
     next.add({ kind: "user", text });
   }
   deepEqual(next.instructions, ["old", "news\nmore"]);
-  deepEqual([gistOf(told), withoutFraming(told).trim()], [
+  deepEqual([headlineOf(told), withoutFraming(told).trim()], [
     "Take over the job from A",
     "news\nmore",
   ]);
@@ -168,14 +168,14 @@ jobTest(
 );
 
 Deno.test("a brief whose source is gone gives its request back, and a search sees only what was said", () => {
-  const [digest, next] = [new Digest(), new Digest()];
-  for (const text of ["use\n@types", "cancelled", "last"]) digest.add({ kind: "user", text });
-  const text = briefOf({ from: "A", digest, tree: "TREE", copy: "/c" });
+  const [history, next] = [new JobHistory(), new JobHistory()];
+  for (const text of ["use\n@types", "cancelled", "last"]) history.add({ kind: "user", text });
+  const text = briefOf({ from: "A", history, tree: "TREE", copy: "/c" });
   match(text, /cancelled \[no reply/);
-  equal(gistOf(text), "use \\@types");
+  equal(headlineOf(text), "use \\@types");
   const title = text.replaceAll("\n", " ");
   for (const length of [1, 4, 9, 12, 20]) {
-    equal(gistOf(`${title.slice(0, title.indexOf("What") + length)}…`), "use \\@types");
+    equal(headlineOf(`${title.slice(0, title.indexOf("What") + length)}…`), "use \\@types");
   }
   next.add({ kind: "user", text });
   deepEqual([next.request, /record|TREE/.test(withoutFraming(text))], ["use\n@types", false]);

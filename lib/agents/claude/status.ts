@@ -26,16 +26,16 @@ function statusOf({ transcript, pid, providerSession }: RecordedState): Payload 
 }
 
 export const statusReader: StatusReader = {
-  state(heard) {
-    const { status, waitingFor, statusUpdatedAt } = statusOf(heard);
+  state(recorded) {
+    const { status, waitingFor, statusUpdatedAt } = statusOf(recorded);
     // That is a menu which the user has opened.
     if (waitingFor === "dialog open" || !Object.hasOwn(STATES, String(status))) return undefined;
     return { state: STATES[String(status)], at: timeOf(statusUpdatedAt), isCurrent: true };
   },
-  title(heard) {
-    const { name, nameSource } = statusOf(heard);
+  title(recorded) {
+    const { name, nameSource } = statusOf(recorded);
     if (nameSource && nameSource !== "derived" && textOf(name)) return textOf(name);
-    const titles = [...recordsIn(heard.transcript, "tail", /"type":"(custom|ai)-title"/)];
+    const titles = [...recordsIn(recorded.transcript, "tail", /"type":"(custom|ai)-title"/)];
     return firstOf(titles, (record) => textOf(record.customTitle)) ??
       firstOf(titles, (record) => textOf(record.aiTitle));
   },

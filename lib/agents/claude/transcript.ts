@@ -8,7 +8,7 @@ import { answered, entry, objectsOf, pathsIn, textsOf } from "../common/entries.
 import { fieldOf, isWithin, LineFile, recordOf, type Span } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
-import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
+import type { Transcript, TranscriptEntry, TranscriptStore } from "../transcript.ts";
 
 const TITLE = /"type": ?"(?:custom|ai)-title"/;
 const FORMAT = /"(?:sessionId|parentUuid|messageId|leafUuid)"/;
@@ -31,7 +31,7 @@ function promptIn(content: unknown): string {
   return textsOf(content).filter((text) => !OWN.test(text)).map(typed).join("\n");
 }
 
-function entriesIn(record: Payload): Entry[] {
+function entriesIn(record: Payload): TranscriptEntry[] {
   const { type, timestamp: at, message, attachment, toolUseResult, origin, promptSource } = record;
   const { content, model } = objectOf(message);
   if (record.isSidechain || record.isMeta || record.isCompactSummary) return [];
@@ -66,7 +66,7 @@ function entriesIn(record: Payload): Entry[] {
 }
 
 /** Abandoned turns stay in the file. What replaces one has the same parent. */
-function survey(file: LineFile, from: number, to: number): { cuts: Span[]; title: string | null } {
+function scan(file: LineFile, from: number, to: number): { cuts: Span[]; title: string | null } {
   const cuts: Span[] = [];
   const titles: Payload = {};
   const children = new Map<string, { start: number; uuid?: string }>();
@@ -86,9 +86,9 @@ function survey(file: LineFile, from: number, to: number): { cuts: Span[]; title
 }
 
 function transcriptOf(file: LineFile): Transcript {
-  const surveyed = file.surveyor((from, to) => survey(file, from, to));
+  const scanned = file.scanner((from, to) => scan(file, from, to));
   // The client repeats the title at the end of the file.
-  const title = (near = 0) => surveyed(file.bytes).title ?? surveyed(near).title;
+  const title = (near = 0) => scanned(file.bytes).title ?? scanned(near).title;
   const { path, bytes, writtenAt } = file;
   return {
     id: basename(path).replace(/\.jsonl$/, ""),
@@ -96,9 +96,9 @@ function transcriptOf(file: LineFile): Transcript {
     bytes,
     writtenAt,
     updatedAt: () => file.updatedAt(),
-    mayHold(word) {
+    mayContain(term) {
       file.checkFormat(FORMAT);
-      return file.mayHold(word);
+      return file.mayContain(term);
     },
     outline() {
       const { cwd, gitBranch, forkedFrom, isSidechain } = file.first(/"cwd"/, (r) => r.cwd) ?? {};
@@ -109,15 +109,15 @@ function transcriptOf(file: LineFile): Transcript {
         forkedFrom: textOf(objectOf(forkedFrom).sessionId) ?? null,
       };
     },
-    *entries(word) {
+    *entries(term) {
       file.checkFormat(FORMAT);
-      for (const line of file.select(CONTENT, word)) {
+      for (const line of file.select(CONTENT, term)) {
         // Tools' output is most of a file, and little of it is of use.
-        if (TOOL_RESULT.test(line.raw) && !(word ? ANSWER : USEFUL).test(line.raw)) continue;
+        if (TOOL_RESULT.test(line.raw) && !(term ? ANSWER : USEFUL).test(line.raw)) continue;
         const record = recordOf(line);
-        if (word && /-title$/.test(String(record.type))) yield* entry("title", title(line.start));
-        const entries = entriesIn(record).filter(({ kind }) => !word || kind !== "command");
-        if (entries.length && !isWithin(surveyed(word && line.start).cuts, line)) yield* entries;
+        if (term && /-title$/.test(String(record.type))) yield* entry("title", title(line.start));
+        const entries = entriesIn(record).filter(({ kind }) => !term || kind !== "command");
+        if (entries.length && !isWithin(scanned(term && line.start).cuts, line)) yield* entries;
       }
     },
   };

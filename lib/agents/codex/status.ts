@@ -1,8 +1,12 @@
 import { variablesOf } from "../../system/process_details.ts";
-import { approvedCommand } from "../common/approval.ts";
 import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
-import type { ClientStatus, RecordedState, StatusReader } from "../status.ts";
+import {
+  approvedCommand,
+  type ClientStatus,
+  type RecordedState,
+  type StatusReader,
+} from "../status.ts";
 
 /** A failed turn has no hook, and neither has a review. */
 function endedTurn({ transcript, hasSubagents }: RecordedState): ClientStatus | undefined {
@@ -17,16 +21,16 @@ function endedTurn({ transcript, hasSubagents }: RecordedState): ClientStatus | 
 }
 
 export const statusReader: StatusReader = {
-  state(heard) {
-    const ended = endedTurn(heard);
-    if (ended && ended.at >= heard.since) return ended;
+  state(recorded) {
+    const ended = endedTurn(recorded);
+    if (ended && ended.at >= recorded.since) return ended;
     // Hooks lead sessions too, and the daemon is the parent of every conversation's commands.
     return approvedCommand(
-      heard,
+      recorded,
       ({ pid, parent }) =>
-        (heard.pid === null || parent === heard.pid) &&
-        variablesOf(pid)("CODEX_THREAD_ID") === heard.providerSession,
-      heard.dialogs,
+        (recorded.pid === null || parent === recorded.pid) &&
+        variablesOf(pid)("CODEX_THREAD_ID") === recorded.providerSession,
+      recorded.dialogs,
     ) ?? ended;
   },
   title({ transcript, providerSession }) {

@@ -7,9 +7,9 @@ import { objectOf, timeOf } from "../common/client_files.ts";
 import { answered, entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
 import { isWithin, LineFile, recordOf, type Span } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
-import type { Word } from "../word.ts";
+import type { SearchTerm } from "../search_term.ts";
 import type { Payload } from "../protocol.ts";
-import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
+import type { Transcript, TranscriptEntry, TranscriptStore } from "../transcript.ts";
 
 const NAME = /^rollout-[\d-]+T\d\d-\d\d-\d\d-([^_]+)(?:_(.+))?\.jsonl$/;
 const TURN = /"type": ?"(?:UserMessage|AgentMessage|user_message|agent_message|verified_answer)"/;
@@ -46,13 +46,16 @@ function rolloutOf(file: LineFile): Rollout {
     return { ordinal: Number(ordinal ?? 0), at: timeOf(timestamp), meta };
   });
   const [, thread = String(head().meta.id), segment] = basename(file.path).match(NAME) ?? [];
-  const cuts = file.surveyor((from, to) =>
+  const cuts = file.scanner((from, to) =>
     head().meta.history_mode === "paginated" ? [] : rollbacksIn(file, from, to)
   );
   return { file, thread, segment, head, cuts };
 }
 
-function entriesIn({ type, timestamp: at, payload }: Payload, { head }: Rollout): Entry[] {
+function entriesIn(
+  { type, timestamp: at, payload }: Payload,
+  { head }: Rollout,
+): TranscriptEntry[] {
   if (objectOf(payload).type === "verified_answer") {
     const pairs = objectsOf(objectOf(payload).questions).map((
       { question, answer },
@@ -104,11 +107,11 @@ function historyOf(last: Rollout, all: Map<string, Rollout[]>, onProblem: OnProb
   return history;
 }
 
-function* entriesOf([rollout, end]: Stretch, word?: Word): Generator<Entry> {
-  for (const line of rollout.file.select(word ? TURN : CONTENT, word)) {
+function* entriesOf([rollout, end]: Stretch, term?: SearchTerm): Generator<TranscriptEntry> {
+  for (const line of rollout.file.select(term ? TURN : CONTENT, term)) {
     const record = recordOf(line);
     if (Number(record.ordinal) >= end) return;
-    if (!isWithin(rollout.cuts(word && line.start), line)) yield* entriesIn(record, rollout);
+    if (!isWithin(rollout.cuts(term && line.start), line)) yield* entriesIn(record, rollout);
   }
 }
 
@@ -125,9 +128,9 @@ function transcriptOf(
     bytes: file.bytes,
     writtenAt: file.writtenAt,
     updatedAt: () => file.updatedAt(),
-    mayHold: (word) =>
-      !isSubagent() && (word.inText.test(title()?.normalize() ?? "") ||
-        history().some(([each]) => each.file.mayHold(word))),
+    mayContain: (term) =>
+      !isSubagent() && (term.inText.test(title()?.normalize() ?? "") ||
+        history().some(([each]) => each.file.mayContain(term))),
     outline() {
       const { cwd, git, forked_from_id: parent } = head().meta;
       return isSubagent() ? undefined : {
@@ -137,9 +140,9 @@ function transcriptOf(
         forkedFrom: textOf(parent) ?? null,
       };
     },
-    *entries(word) {
-      for (const stretch of history()) yield* entriesOf(stretch, word);
-      if (word) yield* entry("title", title());
+    *entries(term) {
+      for (const stretch of history()) yield* entriesOf(stretch, term);
+      if (term) yield* entry("title", title());
     },
   };
 }

@@ -1,18 +1,22 @@
 import { type OnProblem, tolerate } from "../../system/error.ts";
 import type { Payload } from "../protocol.ts";
-import type { Entry } from "../transcript.ts";
+import type { TranscriptEntry } from "../transcript.ts";
 import { objectOf, timeOf } from "./client_files.ts";
 import { reading } from "./line_file.ts";
 import { textOf } from "./payload.ts";
 
 /** One entry, or none for what is no text. */
-export function entry(kind: Entry["kind"], text: unknown, time?: unknown): Entry[] {
+export function entry(
+  kind: TranscriptEntry["kind"],
+  text: unknown,
+  time?: unknown,
+): TranscriptEntry[] {
   if (typeof text !== "string" || !text.trim()) return [];
   return [{ kind, text, at: new Date(timeOf(time)).toJSON() }];
 }
 
 /** What the user answered in a dialog, each after its question. */
-export function answered(pairs: unknown[][], time: unknown): Entry[] {
+export function answered(pairs: unknown[][], time: unknown): TranscriptEntry[] {
   return entry(
     "user",
     pairs.map(([question, answer]) => `(${question}) ${answer}`).join("\n"),

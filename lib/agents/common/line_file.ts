@@ -5,7 +5,7 @@ import { Failure, messageOf, type OnProblem } from "../../system/error.ts";
 import { isObject, tryJson } from "../../system/schema.ts";
 import { sizeText } from "../../system/text.ts";
 import type { Payload } from "../protocol.ts";
-import type { Word } from "../word.ts";
+import type { SearchTerm } from "../search_term.ts";
 
 const CHUNK_BYTES = 128 * 1024;
 export const MAX_LINE_BYTES = 16 * 1024 * 1024;
@@ -56,7 +56,7 @@ export class LineFile {
   readonly bytes: number;
   readonly writtenAt: number;
   readonly #onProblem: OnProblem;
-  readonly #firstHits = new Map<Word, number | undefined>();
+  readonly #firstHits = new Map<SearchTerm, number | undefined>();
   #hasWarned = false;
   #isChecked = false;
 
@@ -126,10 +126,10 @@ export class LineFile {
   }
 
   /**
-   * Remembers what `survey` finds in the whole file, or near an offset. A search asks only about
+   * Remembers what `scan` finds in the whole file, or near an offset. A search asks only about
    * the surroundings of its hits, so that it never has to go through all of a huge file.
    */
-  surveyor<T>(survey: (from: number, to: number) => T): (near?: number) => T {
+  scanner<T>(scan: (from: number, to: number) => T): (near?: number) => T {
     const known = new Map<number, T>();
     return (near) => {
       const isWhole = near === undefined || this.bytes <= 3 * NEAR_BYTES || known.has(-1);
@@ -138,8 +138,8 @@ export class LineFile {
         block,
         () =>
           isWhole
-            ? survey(0, Infinity)
-            : survey(Math.max(0, block - 1) * NEAR_BYTES, (block + 2) * NEAR_BYTES),
+            ? scan(0, Infinity)
+            : scan(Math.max(0, block - 1) * NEAR_BYTES, (block + 2) * NEAR_BYTES),
       );
     };
   }
@@ -149,18 +149,18 @@ export class LineFile {
     return this.lines(mark).map(recordOf).find(test);
   }
 
-  mayHold(word: Word): boolean {
-    if (!this.#firstHits.has(word)) {
-      this.#firstHits.set(word, this.lines(word.inBytes).find(() => true)?.start);
+  mayContain(term: SearchTerm): boolean {
+    if (!this.#firstHits.has(term)) {
+      this.#firstHits.set(term, this.lines(term.inBytes).find(() => true)?.start);
     }
-    return this.#firstHits.get(word) !== undefined;
+    return this.#firstHits.get(term) !== undefined;
   }
 
-  /** The lines with `mark`, and with `word` only those that may have it too. */
-  *select(mark: RegExp, word?: Word): Generator<Line> {
-    if (!word) return yield* this.lines(mark);
-    if (!this.mayHold(word)) return;
-    yield* this.lines(word.inBytes, this.#firstHits.get(word)).filter(({ raw }) => mark.test(raw));
+  /** The lines with `mark`, and with `term` only those that may have it too. */
+  *select(mark: RegExp, term?: SearchTerm): Generator<Line> {
+    if (!term) return yield* this.lines(mark);
+    if (!this.mayContain(term)) return;
+    yield* this.lines(term.inBytes, this.#firstHits.get(term)).filter(({ raw }) => mark.test(raw));
   }
 
   /** The time of its last record. */

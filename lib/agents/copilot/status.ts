@@ -15,7 +15,7 @@ import type { ClientStatus, RecordedState, StatusReader } from "../status.ts";
 const MARKS = /"type":"(permission\.(requested|completed)|abort|session\.error|user\.message)"/;
 
 /** What the last of those events in the transcript says. */
-function lastWord({ transcript, state }: RecordedState): ClientStatus | undefined {
+function lastEventStatus({ transcript, state }: RecordedState): ClientStatus | undefined {
   const [last] = recordsIn(transcript, "tail", MARKS);
   const [data, at] = [objectOf(last?.data), timeOf(last?.timestamp)];
   if (last?.type === "permission.completed") {
@@ -73,13 +73,13 @@ function retractedTurn({ transcript, state, since }: RecordedState): ClientStatu
 }
 
 export const statusReader: StatusReader = {
-  state(heard) {
-    const word = lastWord(heard);
-    if (word?.state === "idle" && word.at >= heard.since) return word;
-    const sessions = readObject(resolve(heard.transcript, "../../../open-sessions-state.json"));
-    const { working, refreshedAt } = objectOf(sessions[heard.providerSession]);
-    if (working !== false || heard.state === "idle") {
-      return nextDialog(heard) ?? openQuestion(heard) ?? retractedTurn(heard) ?? word;
+  state(recorded) {
+    const status = lastEventStatus(recorded);
+    if (status?.state === "idle" && status.at >= recorded.since) return status;
+    const sessions = readObject(resolve(recorded.transcript, "../../../open-sessions-state.json"));
+    const { working, refreshedAt } = objectOf(sessions[recorded.providerSession]);
+    if (working !== false || recorded.state === "idle") {
+      return nextDialog(recorded) ?? openQuestion(recorded) ?? retractedTurn(recorded) ?? status;
     }
     return { state: "idle", at: timeOf(refreshedAt), isCurrent: true };
   },

@@ -9,13 +9,13 @@ import { entry, objectsOf, pathsIn } from "../common/entries.ts";
 import { LineFile, recordOf } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
-import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
+import type { Transcript, TranscriptEntry, TranscriptStore } from "../transcript.ts";
 
 const TURN = /"type": ?"(?:user|assistant)\.message"/;
 const FORMAT = /"type": ?"\w+\.\w+"/;
 const CONTENT = new RegExp(`${TURN.source}|"tool\\.execution_start"|"fileEdits"`);
 
-function entriesIn({ type, agentId, data, timestamp: at }: Payload): Entry[] {
+function entriesIn({ type, agentId, data, timestamp: at }: Payload): TranscriptEntry[] {
   const { content, source, arguments: input, fileEdits } = objectOf(data);
   switch (agentId ? undefined : type) {
     case "user.message":
@@ -59,9 +59,9 @@ function transcriptOf(folder: string, file: LineFile): Transcript {
     bytes: file.bytes,
     writtenAt: file.writtenAt,
     updatedAt: () => file.updatedAt(),
-    mayHold(word) {
+    mayContain(term) {
       file.checkFormat(FORMAT);
-      return file.mayHold(word) || word.inText.test(title()?.normalize() ?? "");
+      return file.mayContain(term) || term.inText.test(title()?.normalize() ?? "");
     },
     outline() {
       const start = () =>
@@ -74,13 +74,13 @@ function transcriptOf(folder: string, file: LineFile): Transcript {
         forkedFrom: parentOf(file),
       };
     },
-    *entries(word) {
+    *entries(term) {
       file.checkFormat(FORMAT);
-      for (const record of file.select(word ? TURN : CONTENT, word).map(recordOf)) {
+      for (const record of file.select(term ? TURN : CONTENT, term).map(recordOf)) {
         const { delivery, content } = objectOf(record.data);
         if (delivery !== "queued" || !reasons().has(content)) yield* entriesIn(record);
       }
-      if (word) yield* entry("title", title());
+      if (term) yield* entry("title", title());
     },
   };
 }

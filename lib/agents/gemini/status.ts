@@ -1,8 +1,12 @@
-import { approvedCommand } from "../common/approval.ts";
 import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
 import { questionIn } from "../common/tools.ts";
-import type { ClientStatus, RecordedState, StatusReader } from "../status.ts";
+import {
+  approvedCommand,
+  type ClientStatus,
+  type RecordedState,
+  type StatusReader,
+} from "../status.ts";
 
 /** The raw lines count: a later patch takes a cancellation out of the conversation. */
 function endedTurn({ transcript }: RecordedState): ClientStatus | undefined {
@@ -28,10 +32,11 @@ function openQuestion({ transcript, state, since }: RecordedState): ClientStatus
 }
 
 export const statusReader: StatusReader = {
-  state(heard) {
-    const ended = endedTurn(heard);
-    if (ended && ended.at >= heard.since) return ended;
-    return approvedCommand(heard, ({ parent }) => parent === heard.pid) ?? openQuestion(heard) ??
+  state(recorded) {
+    const ended = endedTurn(recorded);
+    if (ended && ended.at >= recorded.since) return ended;
+    return approvedCommand(recorded, ({ parent }) => parent === recorded.pid) ??
+      openQuestion(recorded) ??
       ended;
   },
   title: ({ transcript }) =>

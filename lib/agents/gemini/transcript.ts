@@ -17,7 +17,12 @@ import {
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import { parseSettings, valueAt } from "../config_check.ts";
-import type { Entry, Outline, Transcript, TranscriptStore } from "../transcript.ts";
+import type {
+  Transcript,
+  TranscriptEntry,
+  TranscriptOutline,
+  TranscriptStore,
+} from "../transcript.ts";
 
 const MESSAGE = /"type": ?"(?:user|gemini)"/;
 const CONTENT = new RegExp(`${MESSAGE.source}|"summary"`);
@@ -31,7 +36,9 @@ function answersIn(args: unknown, result: unknown): unknown[][] {
     .map(([index, answer]) => [questions[Number(index)]?.question, answer]);
 }
 
-function entriesIn({ type, timestamp: at, content, displayContent, toolCalls }: Payload): Entry[] {
+function entriesIn(
+  { type, timestamp: at, content, displayContent, toolCalls }: Payload,
+): TranscriptEntry[] {
   if (type === "user") {
     const texts = textsOf(displayContent ?? content).filter((text) => !OWN.test(text.trimStart()));
     const text = texts.join("\n").replace(/\s*<hook_context>[^]*?<\/hook_context>/g, "");
@@ -59,7 +66,7 @@ function originalOf(file: LineFile, copy: number, cuts: Span[]): number {
   return original;
 }
 
-function survey(
+function scan(
   file: LineFile,
   from: number,
   to: number,
@@ -92,7 +99,11 @@ function survey(
   return { cuts, replaced, title };
 }
 
-function outlineOf(file: LineFile, kind: unknown, title: string | null): Outline | undefined {
+function outlineOf(
+  file: LineFile,
+  kind: unknown,
+  title: string | null,
+): TranscriptOutline | undefined {
   const cwd = readText(resolve(file.path, "../../.project_root"))?.trim() || null;
   return kind === "subagent" ? undefined : { title, cwd, branch: null, forkedFrom: null };
 }
@@ -101,22 +112,29 @@ function basicsOf(file: LineFile, id: unknown): Omit<Transcript, "outline" | "en
   if (!textOf(id)) throw new Failure("unreadable", `Cannot understand ${file.path}`);
   const { path, bytes, writtenAt } = file;
   const updatedAt = () => file.updatedAt();
-  return { id: String(id), path, bytes, writtenAt, updatedAt, mayHold: (w) => file.mayHold(w) };
+  return {
+    id: String(id),
+    path,
+    bytes,
+    writtenAt,
+    updatedAt,
+    mayContain: (w) => file.mayContain(w),
+  };
 }
 
 function fromLog(file: LineFile): Transcript {
   const [header] = file.lines(/\S/).map(recordOf);
-  const surveyed = file.surveyor((from, to) => survey(file, from, to));
-  const title = (near = 0) => surveyed(file.bytes).title ?? surveyed(near).title;
+  const scanned = file.scanner((from, to) => scan(file, from, to));
+  const title = (near = 0) => scanned(file.bytes).title ?? scanned(near).title;
   return {
     ...basicsOf(file, header?.sessionId),
     outline: () => outlineOf(file, header.kind, title()),
-    *entries(word) {
-      for (const line of file.select(CONTENT, word)) {
-        if (word && !MESSAGE.test(line.raw)) yield* entry("title", title(line.start));
+    *entries(term) {
+      for (const line of file.select(CONTENT, term)) {
+        if (term && !MESSAGE.test(line.raw)) yield* entry("title", title(line.start));
         const entries = entriesIn(recordOf(line));
         if (!entries.length) continue;
-        const { replaced, cuts } = surveyed(word && line.start);
+        const { replaced, cuts } = scanned(term && line.start);
         if (!replaced.has(line.start) && !isWithin(cuts, line)) yield* entries;
       }
     },
@@ -136,9 +154,9 @@ function fromDocument(file: LineFile): Transcript {
       const { kind, summary } = read();
       return outlineOf(file, kind, textOf(summary) ?? null);
     },
-    entries(word) {
+    entries(term) {
       const { messages, summary } = read();
-      return [...objectsOf(messages).flatMap(entriesIn), ...word ? entry("title", summary) : []];
+      return [...objectsOf(messages).flatMap(entriesIn), ...term ? entry("title", summary) : []];
     },
   };
 }

@@ -5,7 +5,7 @@ import { entry } from "../common/entries.ts";
 import { reading } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
-import type { Entry, Transcript, TranscriptStore } from "../transcript.ts";
+import type { Transcript, TranscriptEntry, TranscriptStore } from "../transcript.ts";
 import { databaseOf } from "./protocol.ts";
 
 const BUSY_MS = 2000;
@@ -20,7 +20,7 @@ const PART = `SELECT p.data, m.data ->> 'role' AS role, json_type(m.data, '$.sum
 
 type Query = (sql: string, ...values: SQLInputValue[]) => Payload[];
 
-function entriesIn({ data, role, summary, isUsers }: Payload, at: unknown): Entry[] {
+function entriesIn({ data, role, summary, isUsers }: Payload, at: unknown): TranscriptEntry[] {
   const { type, text, synthetic, ignored, state, files } = objectOf(tryJson(String(data)));
   if (synthetic || ignored || isUsers || summary === "true") return [];
   if (type === "text") return entry(role === "user" ? "user" : "assistant", text, at);
@@ -46,19 +46,19 @@ function transcriptOf(path: string, query: Query, session: Payload): Transcript 
     bytes: 0,
     writtenAt,
     updatedAt: () => writtenAt,
-    mayHold: () => true,
+    mayContain: () => true,
     outline: () => ({
       title,
       cwd: textOf(session.directory) ?? null,
       branch: null,
       forkedFrom: null,
     }),
-    *entries(word) {
-      for (const part of query(PARTS, id, word ? '"text"' : "")) {
+    *entries(term) {
+      for (const part of query(PARTS, id, term ? '"text"' : "")) {
         if (partID ? part.id === partID : part.message === messageID) break;
         yield* query(PART, part.row as number).flatMap((row) => entriesIn(row, part.at));
       }
-      if (word) yield* entry("title", title);
+      if (term) yield* entry("title", title);
     },
   };
 }

@@ -1,5 +1,5 @@
 /** A word to search for, in any case and either Unicode composition. */
-export interface Word {
+export interface SearchTerm {
   /** For text in NFC. */
   inText: RegExp;
   /** For JSON whose bytes were read as Latin-1. It may match more. */
@@ -35,7 +35,7 @@ function variants(character: string): string {
   return `(?:${Array.from(forms, (form) => Array.from(form, spellings).join("")).join("|")})`;
 }
 
-export function wordOf(given: string): Word {
+export function searchTermOf(given: string): SearchTerm {
   const text = given.normalize("NFC").replace(APOSTROPHE, "'");
   return {
     inText: new RegExp(text.split("'").map(RegExp.escape).join(APOSTROPHE.source), "iu"),
