@@ -1,7 +1,7 @@
 import type { Env } from "../system/platform.ts";
 import type { AgentProtocol, Payload } from "./protocol.ts";
 import type { ConfigCheck } from "./config_check.ts";
-import type { TranscriptStore } from "./transcript.ts";
+import type { TranscriptFormat, TranscriptStore } from "./transcript.ts";
 import type { HooksWiring, PluginWiring } from "./wiring.ts";
 import type { StatusReader } from "./status.ts";
 
@@ -14,6 +14,7 @@ export interface Adapter {
   launch: Launch;
   judge?: ConfigCheck;
   statusReader?: StatusReader;
+  transcriptFormat?: TranscriptFormat;
   /** Loaded on demand, since the readers need Node's modules, which are slow to start. */
   transcripts?(): Promise<{ store: TranscriptStore }>;
   worktrees?: WorktreeHooks;

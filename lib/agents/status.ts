@@ -1,6 +1,6 @@
-// Some moments have no hook. A witness reads them from the client's own files and processes, for
-// readers only. Those files are internal formats: a witness that throws or finds nothing leaves the
-// hooks' word standing.
+// Some changes of state have no hook, such as an Esc or a failed turn. A status reader finds them in
+// the client's own files and processes, and writes nothing. Those files are internal formats: where
+// it understands nothing, the state stays as the hooks recorded it.
 import { startedAfter } from "../system/process_details.ts";
 import type { ProcessTable, RunningProcess } from "../system/processes.ts";
 
@@ -23,9 +23,8 @@ export interface RecordedState {
 export interface StatusReader {
   /** Asked only about a live episode. */
   state(recorded: RecordedState): ClientStatus | undefined;
-  title(recorded: RecordedState): string | undefined;
-  firstPrompt(recorded: RecordedState): string | undefined;
-  lastReply(recorded: RecordedState): string | undefined;
+  /** A title that the client keeps outside the transcript. */
+  title?(recorded: RecordedState): string | undefined;
 }
 
 /** What a client's own files or processes say about a conversation. Times are epoch milliseconds. */

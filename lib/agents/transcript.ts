@@ -1,7 +1,15 @@
 // A client's stored conversations, in neutral terms. The stores are internal formats and belong to
 // their clients: a reader never writes, and skips what it does not know.
+//
+// 1. `<client>/entries.ts` is the `TranscriptFormat`: what one record of the file means. It alone
+//    decides what the user said and what the client wrote in the user's name.
+// 2. `<client>/transcript.ts` is the `TranscriptStore`, for `find`, `show` and a hand-over. It finds
+//    the files, passes their records to the format, and leaves out what later records undid.
+// 3. `common/transcript_ends.ts` passes the records at a file's two ends to the same format, for the
+//    list. A store needs Node's modules, which are slow to load, so a format imports no store.
 import type { OnProblem } from "../system/error.ts";
 import type { Env } from "../system/platform.ts";
+import type { Payload } from "./protocol.ts";
 import type { SearchTerm } from "./search_term.ts";
 
 export interface TranscriptEntry {
@@ -10,6 +18,19 @@ export interface TranscriptEntry {
   text: string;
   /** ISO 8601. */
   at: string | null;
+}
+
+/** How to read a file that has one JSON record on each line. Lines are chosen by a pattern, and then parsed. */
+export interface TranscriptFormat {
+  /** Matches every line that may have a prompt or a reply. */
+  turnLines: RegExp;
+  entriesIn(record: Payload): TranscriptEntry[];
+  /** For a client that keeps the title in the transcript. */
+  title?: {
+    lines: RegExp;
+    /** The title that holds after these records, which are in the file's order. */
+    after(records: Payload[]): string | undefined;
+  };
 }
 
 export interface TranscriptOutline {
@@ -32,7 +53,7 @@ export interface Transcript {
   updatedAt(): number;
   /** `undefined` for a subagent's. */
   outline(): TranscriptOutline | undefined;
-  /** By the raw bytes. False only if no turn and no title has the word. */
+  /** By the raw bytes. False only if no turn and no title has the term. */
   mayContain(term: SearchTerm): boolean;
   /**
    * In order, with inherited history, and without what was rewound or injected. With `term` it is

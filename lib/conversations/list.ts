@@ -1,9 +1,10 @@
 // Open episodes as they are now: what the hooks recorded, and what other signs add to that.
 import { objectOf } from "../agents/common/client_files.ts";
 import { textOf } from "../agents/common/payload.ts";
+import { TranscriptEnds } from "../agents/common/transcript_ends.ts";
 import { adapterOf } from "../agents/all.ts";
 import type { RecordedState, StatusReader } from "../agents/status.ts";
-import { type OnProblem, tolerate } from "../system/error.ts";
+import { ifReadable, type OnProblem, tolerate } from "../system/error.ts";
 import { lookAtSystem, type System } from "../system/liveness.ts";
 import { tryJson } from "../system/schema.ts";
 import { clip, compareText } from "../system/text.ts";
@@ -17,7 +18,7 @@ import { headlineOf } from "./brief.ts";
 
 const MAX_SUMMARY = 200;
 
-/** Puts a question to the episode's witness. One that fails knows nothing. */
+/** Puts a question to the episode's status reader. A file that it cannot read tells nothing. */
 function ask<T>(
   episode: ListedEpisode,
   system: System,
@@ -26,8 +27,8 @@ function ask<T>(
   const { agent, providerSession, transcript, state, pid, isElsewhere } = episode;
   const statusReader = adapterOf(agent)?.statusReader;
   if (!statusReader || !providerSession || !transcript) return undefined;
-  try {
-    return question(statusReader, {
+  return ifReadable(() =>
+    question(statusReader, {
       providerSession,
       transcript,
       state,
@@ -36,10 +37,13 @@ function ask<T>(
       dialogs: episode.dialogs.length,
       hasSubagents: episode.running.length > 0,
       processes: system.processes,
-    });
-  } catch {
-    return undefined;
-  }
+    })
+  );
+}
+
+function transcriptEndsOf({ agent, transcript }: ListedEpisode): TranscriptEnds | undefined {
+  const format = adapterOf(agent)?.transcriptFormat;
+  return format && transcript ? new TranscriptEnds(transcript, format) : undefined;
 }
 
 function oneLine(text: string, length: number): string {
@@ -67,15 +71,14 @@ export function witnessed(episode: ListedEpisode, system: System): ListedEpisode
 /** The episode with its summary, which costs reads, and so is only for what is shown. */
 export function summarised(episode: ListedEpisode): ListedEpisode {
   if (episode.handedTo) return { ...episode, summary: `Handed over to ${episode.handedTo}` };
-  const system = lookAtSystem();
-  const text = ask(episode, system, (statusReader, heard) => statusReader.title(heard)) ??
-    episode.title ??
-    ask(episode, system, (statusReader, heard) => statusReader.firstPrompt(heard));
+  const ends = transcriptEndsOf(episode);
+  const text = ask(episode, lookAtSystem(), (reader, recorded) => reader.title?.(recorded)) ??
+    ends?.title() ?? episode.title ?? ends?.firstPrompt();
   return { ...episode, summary: text ? oneLine(headlineOf(text), MAX_SUMMARY) : null };
 }
 
 export function lastReply(episode: ListedEpisode): string | undefined {
-  return ask(episode, lookAtSystem(), (statusReader, heard) => statusReader.lastReply(heard));
+  return transcriptEndsOf(episode)?.lastReply();
 }
 
 /** Some agents say nothing before their first prompt. Until then the launch tells that they are back. */

@@ -44,10 +44,11 @@ export function homeOnRecord(
   stateDir: string,
   { name: agent, launch }: Adapter,
   providerSession: string,
+  onProblem: OnProblem,
 ): { variable: string; value: string; transcript: string } | undefined {
   const [variable, pattern] = launch.home ?? [];
   const transcript = variable &&
-    tolerate(() => {}, () => lastRecordOf(stateDir, { agent, providerSession }))?.transcript;
+    tolerate(onProblem, () => lastRecordOf(stateDir, { agent, providerSession }))?.transcript;
   const value = transcript && transcript.match(pattern!)?.[1];
   return value ? { variable: variable!, value, transcript: transcript! } : undefined;
 }
@@ -65,7 +66,7 @@ export async function transcriptOf(
 ): Promise<Transcript | undefined> {
   const adapter = adapterOf(agent);
   if (!adapter) return undefined;
-  const moved = homeOnRecord(stateDir, adapter, id);
+  const moved = homeOnRecord(stateDir, adapter, id, onProblem);
   const problems: Parameters<OnProblem>[0][] = [];
   let report: OnProblem = (problem) => problems.push(problem);
   for (const env of moved ? [envWith(moved), processEnv] : [processEnv]) {

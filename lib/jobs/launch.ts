@@ -74,7 +74,7 @@ function movedHome(
   { adapter, token }: LaunchPlan,
   note: Note,
 ): Record<string, string> {
-  const moved = token && homeOnRecord(stateDir, adapter, token);
+  const moved = token && homeOnRecord(stateDir, adapter, token, ({ message }) => note(message));
   if (!moved) return {};
   const { variable, value, transcript } = moved;
   const isUsual = () => isInside(realPath(transcript), realPath(configDirOf(adapter)));

@@ -1,7 +1,7 @@
 // Some clients delete old conversations, so a name can outlive its own.
 import { adapterOf } from "../agents/all.ts";
 import type { Retention } from "../agents/transcript.ts";
-import { quoted, tolerate } from "../system/error.ts";
+import { ifReadable, quoted } from "../system/error.ts";
 import { fileInfo } from "../system/files.ts";
 import { someOf } from "../system/text.ts";
 import { DAY_MS } from "../system/time.ts";
@@ -22,23 +22,28 @@ export interface Expiry {
   isGone: boolean;
 }
 
-/** For those of the names whose clients delete conversations. */
+/**
+ * For those of the names whose clients delete conversations. A conversation counts as gone only if
+ * everything that could tell otherwise was read.
+ */
 export async function expiriesOf(stateDir: string, names: NameRecord[]): Promise<Expiry[]> {
   const expiries: Expiry[] = [];
-  const isRunning = ({ agent, token }: NameRecord) => {
-    const episode = openEpisodeOf(stateDir, { agent, providerSession: token }, () => {});
-    return !!episode && isLive(episode);
-  };
   for (const [agent, records] of Map.groupBy(names, (record) => record.agent)) {
     const adapter = adapterOf(agent);
     const store = (await adapter?.transcripts?.())?.store;
     if (!adapter || !store?.retention) continue;
-    let isSure = true;
-    const stored = await storedBy(adapter, () => isSure = false);
+    let isStoreRead = true;
+    const stored = await storedBy(adapter, () => isStoreRead = false);
     const written = new Map(stored.map(({ transcript }) => [transcript.id, transcript.writtenAt]));
     for (const record of records) {
-      const moved = homeOnRecord(stateDir, adapter, record.token);
-      tolerate(() => {}, () => {
+      let isSure = isStoreRead;
+      const doubt = () => isSure = false;
+      const isRunning = () => {
+        const episode = openEpisodeOf(stateDir, { agent, providerSession: record.token }, doubt);
+        return !!episode && isLive(episode);
+      };
+      const moved = homeOnRecord(stateDir, adapter, record.token, doubt);
+      ifReadable(() => {
         const retention = store.retention!(storeLocationOf(adapter, envWith(moved)));
         const writtenAt = (moved && fileInfo(moved.transcript)?.mtime?.getTime()) ??
           written.get(record.token);
@@ -46,7 +51,7 @@ export async function expiriesOf(stateDir: string, names: NameRecord[]): Promise
         const at = (writtenAt ?? Date.parse(record.updated)) + retention.ms;
         const isGone = writtenAt === undefined;
         // A conversation that was never seen here may be on another machine, or not yet written.
-        if (!isGone || (isSure && !isRunning(record) && (moved || at < Date.now()))) {
+        if (!isGone || (!isRunning() && isSure && (moved || at < Date.now()))) {
           expiries.push({ record, retention, at, isGone });
         }
       });

@@ -1,7 +1,6 @@
 // The records are those of the real clients, less the fields that no status reader needs.
 import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 import { check } from "../../scripts/lib/task.ts";
-import { statusReader as claude } from "../../lib/agents/claude/status.ts";
 import { statusReader as codex } from "../../lib/agents/codex/status.ts";
 import { statusReader as copilot } from "../../lib/agents/copilot/status.ts";
 import { statusReader as gemini } from "../../lib/agents/gemini/status.ts";
@@ -104,22 +103,6 @@ test("any end of a turn in Codex's transcript counts, unless a subagent works on
   );
 });
 
-test("Claude Code's first prompt is what the user typed, pasted or invoked", (box) => {
-  const first = (...texts) => {
-    const lines = texts.map((content) =>
-      `${JSON.stringify({ type: "user", message: { content } })}\n`
-    );
-    return claude.firstPrompt({ transcript: box.write("t.jsonl", lines.join("")) })?.trim();
-  };
-  const clear = "<command-name>/clear</command-name>";
-  equal(first(clear, '<pasted_content id="d4">Fix it</pasted_content>'), "Fix it");
-  equal(
-    first(clear, "<command-message>init</command-message>\n<command-name>/init</command-name>"),
-    "/init",
-  );
-  equal(first(clear), undefined);
-});
-
 posixTest(
   "a client's file that is strange leaves the recorded state as it is, and a huge one is read at its ends",
   async (box) => {
@@ -143,7 +126,12 @@ posixTest(
       huge(path) {
         box.write(
           path,
-          `${JSON.stringify({ payload: { type: "user_message", message: "First\nprompt" } })}\n`,
+          `${
+            JSON.stringify({
+              type: "event_msg",
+              payload: { type: "user_message", message: "First\nprompt" },
+            })
+          }\n`,
         );
         Deno.truncateSync(path, 2 ** 33);
         Deno.writeTextFileSync(path, `\n${JSON.stringify(end)}\n{"half`, { append: true });

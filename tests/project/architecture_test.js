@@ -109,6 +109,11 @@ Deno.test("a hook loads only the light packages, and of the adapters only their 
   );
 });
 
+Deno.test("the list loads none of Node's modules, which are slow to start", () => {
+  const graph = reachable(["lib/conversations/list.ts"], "eager");
+  deepEqual(graph.filter((name) => name.startsWith("node:")), []);
+});
+
 test("a bundled hook sees no import of the app, and none of Node's [long]", async (box) => {
   const text = Deno.readTextFileSync(await bundle(box.root));
   deepEqual(

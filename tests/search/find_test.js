@@ -150,3 +150,16 @@ test("--here and the job's name go by the project, also for a workspace that is 
     "project/own",
   ]);
 });
+
+test("a conversation is not called gone while its record cannot be read", async (box) => {
+  const path = writeClaude(box, "s", ["Go"]);
+  await box.claude("UserPromptSubmit", "s", { transcript_path: path });
+  await box.ok(["name", "bind", "job", "--episode", "s"]);
+  box.remove(path);
+  box.write(`${box.home}/.claude/settings.json`, '{"cleanupPeriodDays": 0}');
+  const isGone = async () => (await box.json(["name", "list"]))[0].isGone;
+  await box.claude("SessionEnd", "s", { transcript_path: path });
+  const whileReadable = await isGone();
+  box.write(`${box.state}/activity/claude+s.json`, "{");
+  deepEqual([whileReadable, await isGone()], [true, false]);
+});

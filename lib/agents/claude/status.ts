@@ -1,12 +1,5 @@
 import { resolve } from "../../system/path.ts";
-import {
-  firstOf,
-  objectOf,
-  readObject,
-  recordsIn,
-  textOfContent,
-  timeOf,
-} from "../common/client_files.ts";
+import { readObject, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import type { ClientStatus, RecordedState, StatusReader } from "../status.ts";
@@ -34,31 +27,6 @@ export const statusReader: StatusReader = {
   },
   title(recorded) {
     const { name, nameSource } = statusOf(recorded);
-    if (nameSource && nameSource !== "derived" && textOf(name)) return textOf(name);
-    const titles = [...recordsIn(recorded.transcript, "tail", /"type":"(custom|ai)-title"/)];
-    return firstOf(titles, (record) => textOf(record.customTitle)) ??
-      firstOf(titles, (record) => textOf(record.aiTitle));
+    return nameSource && nameSource !== "derived" ? textOf(name) : undefined;
   },
-  firstPrompt({ transcript }) {
-    const texts = recordsIn(transcript, "head", /"type":"user"/)
-      .filter(({ type, isMeta, isCompactSummary }) =>
-        type === "user" && !isMeta && !isCompactSummary
-      )
-      .map(({ message }) => textOfContent(objectOf(message).content) ?? "").toArray();
-    // The client writes these for a slash command, a `!` command and a finished task.
-    const typed = texts.find((text) =>
-      text && !/^<((local-)?command-|bash-|task-notification)/.test(text)
-    );
-    // A command that reaches the model begins with its message, and one of the client's own with its name.
-    const command = texts.find((text) => text.startsWith("<command-message>"));
-    return (typed ?? command?.replace(/<command-message>[^<]*/, ""))?.replace(
-      /<\/?(pasted_content|command-)[^>]*>/g,
-      " ",
-    );
-  },
-  lastReply: ({ transcript }) =>
-    firstOf(
-      recordsIn(transcript, "tail", /"type":"assistant"/),
-      ({ type, message }) => type === "assistant" && textOfContent(objectOf(message).content),
-    ),
 };

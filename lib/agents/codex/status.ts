@@ -1,5 +1,5 @@
 import { variablesOf } from "../../system/process_details.ts";
-import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
+import { objectOf, recordsIn, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
 import {
   approvedCommand,
@@ -35,20 +35,10 @@ export const statusReader: StatusReader = {
   },
   title({ transcript, providerSession }) {
     const home = transcript.match(/^(.*)[\\/](archived_)?sessions[\\/]/)?.[1];
+    if (!home) return undefined;
     const mark = new RegExp(RegExp.escape(providerSession));
-    return home && firstOf(
-      recordsIn(`${home}/session_index.jsonl`, "tail", mark),
-      ({ id, thread_name: name }) => id === providerSession && textOf(name),
-    );
+    const last = recordsIn(`${home}/session_index.jsonl`, "tail", mark)
+      .find(({ id }) => id === providerSession);
+    return textOf(last?.thread_name);
   },
-  firstPrompt: ({ transcript }) =>
-    firstOf(recordsIn(transcript, "head", /"type":"(UserMessage|user_message)"/), ({ payload }) => {
-      const { type, message, item } = objectOf(payload);
-      return type === "user_message" ? textOf(message) : textOfContent(objectOf(item).content);
-    }),
-  lastReply: ({ transcript }) =>
-    firstOf(
-      recordsIn(transcript, "tail", /"type":"AgentMessage"/),
-      ({ payload }) => textOfContent(objectOf(objectOf(payload).item).content),
-    ),
 };

@@ -4,16 +4,18 @@ import { basename } from "../../system/path.ts";
 import { lazy } from "../../system/schema.ts";
 import { compareText } from "../../system/text.ts";
 import { objectOf, timeOf } from "../common/client_files.ts";
-import { answered, entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
-import { isWithin, LineFile, recordOf, type Span } from "../common/line_file.ts";
+import { entry } from "../common/entries.ts";
+import { isWithin, LineFile, pathsIn, recordOf, type Span } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { SearchTerm } from "../search_term.ts";
 import type { Payload } from "../protocol.ts";
 import type { Transcript, TranscriptEntry, TranscriptStore } from "../transcript.ts";
+import { transcriptFormat as format } from "./entries.ts";
 
 const NAME = /^rollout-[\d-]+T\d\d-\d\d-\d\d-([^_]+)(?:_(.+))?\.jsonl$/;
-const TURN = /"type": ?"(?:UserMessage|AgentMessage|user_message|agent_message|verified_answer)"/;
-const CONTENT = new RegExp(`${TURN.source}|"type": ?"(?:CommandExecution|FileChange)"`);
+const CONTENT = new RegExp(`${format.turnLines.source}|"type": ?"(?:CommandExecution|FileChange)"`);
+/** How files from before `history_mode` hold a turn. In a paginated file only the items count. */
+const OLD_TURN_EVENTS: unknown[] = ["user_message", "agent_message"];
 
 interface Rollout {
   file: LineFile;
@@ -52,39 +54,6 @@ function rolloutOf(file: LineFile): Rollout {
   return { file, thread, segment, head, cuts };
 }
 
-function entriesIn(
-  { type, timestamp: at, payload }: Payload,
-  { head }: Rollout,
-): TranscriptEntry[] {
-  if (objectOf(payload).type === "verified_answer") {
-    const pairs = objectsOf(objectOf(payload).questions).map((
-      { question, answer },
-    ) => [String(question).split("\n")[0], answer]);
-    return answered(pairs, at);
-  }
-  const event = type === "event_msg" ? objectOf(payload) : {};
-  if (head().meta.history_mode !== "paginated") {
-    if (event.type === "user_message") return entry("user", event.message, at);
-    if (event.type === "agent_message") return entry("assistant", event.message, at);
-  }
-  const item = event.type === "item_completed" ? objectOf(event.item) : {};
-  switch (item.type) {
-    case "UserMessage":
-      return entry("user", textsOf(item.content).join("\n"), at);
-    case "AgentMessage":
-      return entry("assistant", textsOf(item.content).join("\n"), at);
-    case "CommandExecution":
-      return item.source === "user_shell" || item.status === "declined"
-        ? []
-        : entry("command", [item.command].flat().at(-1), at);
-    case "FileChange":
-      return item.status !== "completed" ? [] : Object.entries(objectOf(item.changes))
-        .flatMap(([path, change]) => entry("edit", objectOf(change).move_path ?? path, at));
-    default:
-      return [];
-  }
-}
-
 /** A file, and the ordinal at which the conversation leaves it. */
 type Stretch = [Rollout, number];
 
@@ -108,10 +77,12 @@ function historyOf(last: Rollout, all: Map<string, Rollout[]>, onProblem: OnProb
 }
 
 function* entriesOf([rollout, end]: Stretch, term?: SearchTerm): Generator<TranscriptEntry> {
-  for (const line of rollout.file.select(term ? TURN : CONTENT, term)) {
+  for (const line of rollout.file.select(term ? format.turnLines : CONTENT, term)) {
     const record = recordOf(line);
     if (Number(record.ordinal) >= end) return;
-    if (!isWithin(rollout.cuts(term && line.start), line)) yield* entriesIn(record, rollout);
+    const isOldTurn = OLD_TURN_EVENTS.includes(objectOf(record.payload).type);
+    if (isOldTurn && rollout.head().meta.history_mode === "paginated") continue;
+    if (!isWithin(rollout.cuts(term && line.start), line)) yield* format.entriesIn(record);
   }
 }
 

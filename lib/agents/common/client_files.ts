@@ -2,7 +2,6 @@
 import { fileInfo } from "../../system/files.ts";
 import { isObject, tryJson } from "../../system/schema.ts";
 import type { Payload } from "../protocol.ts";
-import { textOf } from "./payload.ts";
 
 const WINDOW_BYTES = 256 * 1024;
 
@@ -62,23 +61,6 @@ export function* recordsIn(path: string, part: "head" | "tail", mark: RegExp): G
     const record = tryJson(line);
     if (isObject(record)) yield record;
   }
-}
-
-/** The first value that `pick` makes of a record. */
-export function firstOf<T>(
-  records: Iterable<Payload>,
-  pick: (record: Payload) => T | undefined | false,
-): T | undefined {
-  for (const record of records) {
-    const value = pick(record);
-    if (value) return value;
-  }
-}
-
-/** A message's text, whether it is a string or a list of parts. */
-export function textOfContent(content: unknown): string | undefined {
-  const parts = Array.isArray(content) ? content.map((part) => objectOf(part).text) : [content];
-  return parts.flatMap((part) => textOf(part) ?? []).join(" ") || undefined;
 }
 
 export function timeOf(value: unknown): number {

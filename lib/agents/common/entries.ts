@@ -1,8 +1,7 @@
-import { type OnProblem, tolerate } from "../../system/error.ts";
+// What the clients' transcript formats build their entries from.
 import type { Payload } from "../protocol.ts";
 import type { TranscriptEntry } from "../transcript.ts";
 import { objectOf, timeOf } from "./client_files.ts";
-import { reading } from "./line_file.ts";
 import { textOf } from "./payload.ts";
 
 /** One entry, or none for what is no text. */
@@ -34,13 +33,4 @@ export function textsOf(content: unknown): string[] {
     ? [content]
     : objectsOf(content).map(({ text, thought }) => !thought && text);
   return texts.flatMap((text) => textOf(text) ?? []);
-}
-
-/** The paths in a folder. One that cannot be listed is named, and costs the others nothing. */
-export function pathsIn(folder: string, onProblem: OnProblem): string[] {
-  const list = () =>
-    Deno.statSync(folder).isDirectory ? Array.from(Deno.readDirSync(folder), (e) => e.name) : [];
-  return (tolerate(onProblem, () => reading(folder, list)) ?? []).map((name) =>
-    `${folder}/${name}`
-  );
 }

@@ -1,7 +1,7 @@
 // A file of JSON lines that may be huge. Lines are chosen on their raw bytes, since parsing is ten
 // times slower than matching.
 import { Buffer } from "node:buffer";
-import { Failure, messageOf, type OnProblem } from "../../system/error.ts";
+import { Failure, messageOf, type OnProblem, tolerate } from "../../system/error.ts";
 import { isObject, tryJson } from "../../system/schema.ts";
 import { sizeText } from "../../system/text.ts";
 import type { Payload } from "../protocol.ts";
@@ -49,6 +49,15 @@ export function reading<T>(path: string, read: () => T): T | undefined {
     if (error instanceof Deno.errors.NotFound) return undefined;
     throw new Failure("unreadable", `Cannot read ${path}: ${messageOf(error)}`, { cause: error });
   }
+}
+
+/** The paths in a folder. One that cannot be listed is named, and costs the others nothing. */
+export function pathsIn(folder: string, onProblem: OnProblem): string[] {
+  const list = () =>
+    Deno.statSync(folder).isDirectory ? Array.from(Deno.readDirSync(folder), (e) => e.name) : [];
+  return (tolerate(onProblem, () => reading(folder, list)) ?? []).map((name) =>
+    `${folder}/${name}`
+  );
 }
 
 export class LineFile {

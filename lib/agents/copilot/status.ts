@@ -1,16 +1,9 @@
-import { yaml } from "../../state/yaml.ts";
 import { fileInfo } from "../../system/files.ts";
 import { resolve } from "../../system/path.ts";
-import {
-  firstOf,
-  objectOf,
-  readObject,
-  readPart,
-  recordsIn,
-  timeOf,
-} from "../common/client_files.ts";
+import { objectOf, readObject, readPart, recordsIn, timeOf } from "../common/client_files.ts";
 import { textOf } from "../common/payload.ts";
 import type { ClientStatus, RecordedState, StatusReader } from "../status.ts";
+import { parseWorkspace, titleIn } from "./entries.ts";
 
 const MARKS = /"type":"(permission\.(requested|completed)|abort|session\.error|user\.message)"/;
 
@@ -83,18 +76,8 @@ export const statusReader: StatusReader = {
     }
     return { state: "idle", at: timeOf(refreshedAt), isCurrent: true };
   },
-  title: ({ transcript }) =>
-    textOf(
-      objectOf(yaml.parse(readPart(resolve(transcript, "../workspace.yaml"), "head") || "{}")).name,
-    ),
-  firstPrompt: ({ transcript }) =>
-    firstOf(
-      recordsIn(transcript, "head", /"type":"user\.message"/),
-      ({ data }) => textOf(objectOf(data).content),
-    ),
-  lastReply: ({ transcript }) =>
-    firstOf(
-      recordsIn(transcript, "tail", /"type":"assistant\.message"/),
-      ({ agentId, data }) => !agentId && textOf(objectOf(data).content),
-    ),
+  title({ transcript }) {
+    const path = resolve(transcript, "../workspace.yaml");
+    return titleIn(parseWorkspace(path, readPart(path, "head")));
+  },
 };

@@ -1,35 +1,17 @@
 // A fork has a copy of the events, and a rewind takes them out of the file.
-import { tolerate } from "../../system/error.ts";
+import { type OnProblem, tolerate } from "../../system/error.ts";
 import { readText } from "../../system/files.ts";
 import { basename } from "../../system/path.ts";
 import { lazy } from "../../system/schema.ts";
-import { yaml } from "../../state/yaml.ts";
 import { objectOf } from "../common/client_files.ts";
-import { entry, objectsOf, pathsIn } from "../common/entries.ts";
-import { LineFile, recordOf } from "../common/line_file.ts";
+import { entry } from "../common/entries.ts";
+import { LineFile, pathsIn, recordOf } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
-import type { Payload } from "../protocol.ts";
-import type { Transcript, TranscriptEntry, TranscriptStore } from "../transcript.ts";
+import type { Transcript, TranscriptStore } from "../transcript.ts";
+import { parseWorkspace, titleIn, transcriptFormat as format } from "./entries.ts";
 
-const TURN = /"type": ?"(?:user|assistant)\.message"/;
 const FORMAT = /"type": ?"\w+\.\w+"/;
-const CONTENT = new RegExp(`${TURN.source}|"tool\\.execution_start"|"fileEdits"`);
-
-function entriesIn({ type, agentId, data, timestamp: at }: Payload): TranscriptEntry[] {
-  const { content, source, arguments: input, fileEdits } = objectOf(data);
-  switch (agentId ? undefined : type) {
-    case "user.message":
-      return source && source !== "user" ? [] : entry("user", content, at);
-    case "assistant.message":
-      return entry("assistant", content, at);
-    case "tool.execution_start":
-      return entry("command", objectOf(input).command, at);
-    case "tool.execution_complete":
-      return objectsOf(fileEdits).flatMap(({ path }) => entry("edit", path, at));
-    default:
-      return [];
-  }
-}
+const CONTENT = new RegExp(`${format.turnLines.source}|"tool\\.execution_start"|"fileEdits"`);
 
 /** A fork of a fork has a copy of its parent's note before its own. */
 function parentOf(file: LineFile): string | null {
@@ -47,11 +29,12 @@ function hookReasons(file: LineFile): Set<unknown> {
   return new Set(records.map(({ data }) => objectOf(objectOf(data).output).reason));
 }
 
-function transcriptOf(folder: string, file: LineFile): Transcript {
-  const workspace = lazy(() =>
-    objectOf(tolerate(() => {}, () => yaml.parse(readText(`${folder}/workspace.yaml`) ?? "")))
-  );
-  const title = () => textOf(workspace().name) ?? textOf(workspace().summary) ?? null;
+function transcriptOf(folder: string, file: LineFile, onProblem: OnProblem): Transcript {
+  const workspace = lazy(() => {
+    const path = `${folder}/workspace.yaml`;
+    return tolerate(onProblem, () => parseWorkspace(path, readText(path))) ?? {};
+  });
+  const title = () => titleIn(workspace()) ?? null;
   const reasons = lazy(() => hookReasons(file));
   return {
     id: basename(folder),
@@ -76,9 +59,9 @@ function transcriptOf(folder: string, file: LineFile): Transcript {
     },
     *entries(term) {
       file.checkFormat(FORMAT);
-      for (const record of file.select(term ? TURN : CONTENT, term).map(recordOf)) {
+      for (const record of file.select(term ? format.turnLines : CONTENT, term).map(recordOf)) {
         const { delivery, content } = objectOf(record.data);
-        if (delivery !== "queued" || !reasons().has(content)) yield* entriesIn(record);
+        if (delivery !== "queued" || !reasons().has(content)) yield* format.entriesIn(record);
       }
       if (term) yield* entry("title", title());
     },
@@ -89,6 +72,6 @@ export const store: TranscriptStore = {
   list: ({ configDir }, onProblem) =>
     pathsIn(`${configDir}/session-state`, onProblem).flatMap((folder) => {
       const file = tolerate(onProblem, () => LineFile.at(`${folder}/events.jsonl`, onProblem));
-      return file ? transcriptOf(folder, file) : [];
+      return file ? transcriptOf(folder, file, onProblem) : [];
     }),
 };

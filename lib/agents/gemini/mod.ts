@@ -3,6 +3,7 @@ import { protocol } from "./protocol.ts";
 import { judge } from "./config_check.ts";
 import { launch } from "./launch.ts";
 import { wiring } from "./wiring.ts";
+import { transcriptFormat } from "./entries.ts";
 import { statusReader } from "./status.ts";
 
 export const gemini: Adapter = {
@@ -12,6 +13,7 @@ export const gemini: Adapter = {
   wiring,
   launch,
   judge,
+  transcriptFormat,
   transcripts: () => import("./transcript.ts"),
   statusReader,
 };

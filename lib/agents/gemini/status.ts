@@ -1,5 +1,5 @@
-import { firstOf, objectOf, recordsIn, textOfContent, timeOf } from "../common/client_files.ts";
-import { textOf } from "../common/payload.ts";
+import { recordsIn, timeOf } from "../common/client_files.ts";
+import { objectsOf, textsOf } from "../common/entries.ts";
 import { questionIn } from "../common/tools.ts";
 import {
   approvedCommand,
@@ -10,21 +10,27 @@ import {
 
 /** The raw lines count: a later patch takes a cancellation out of the conversation. */
 function endedTurn({ transcript }: RecordedState): ClientStatus | undefined {
-  const records = recordsIn(transcript, "tail", /"type":"(info|error)"/);
-  return firstOf<ClientStatus>(records, ({ type, content, timestamp }) => {
-    const text = textOfContent(content) ?? "";
+  for (
+    const { type, content, timestamp } of recordsIn(transcript, "tail", /"type":"(info|error)"/)
+  ) {
+    const text = textsOf(content).join(" ");
     const at = timeOf(timestamp);
     if (type === "info" && text === "Request cancelled.") return { state: "idle", at };
-    return type === "error" && text.startsWith("[API Error") &&
-      { state: "idle", at, problem: text };
-  });
+    if (type === "error" && text.startsWith("[API Error")) {
+      return {
+        state: "idle",
+        at,
+        problem: text,
+      };
+    }
+  }
 }
 
 /** The hook tells only that a question is open. Its text is in the last call, until that is answered. */
 function openQuestion({ transcript, state, since }: RecordedState): ClientStatus | undefined {
   if (state !== "waiting") return undefined;
   const [last] = recordsIn(transcript, "tail", /"type":"(user|gemini)"/);
-  const calls = Array.isArray(last?.toolCalls) ? last.toolCalls.map(objectOf) : [];
+  const calls = objectsOf(last?.toolCalls);
   // Among several open calls, nothing says whose dialog is up.
   const [call, ...others] = calls.filter(({ status }) => status === "scheduled");
   const asks = call?.name === "ask_user" && !others.length && questionIn(call.args);
@@ -39,20 +45,4 @@ export const statusReader: StatusReader = {
       openQuestion(recorded) ??
       ended;
   },
-  title: ({ transcript }) =>
-    firstOf(
-      recordsIn(transcript, "tail", /"summary":/),
-      ({ $set }) => textOf(objectOf($set).summary),
-    ),
-  firstPrompt: ({ transcript }) =>
-    firstOf(recordsIn(transcript, "head", /"type":"user"/), ({ type, content }) => {
-      const text = type === "user" ? textOfContent(content) : undefined;
-      if (text?.startsWith("<session_context>")) return undefined;
-      return text?.replace(/<hook_context>[^]*?<\/hook_context>/g, "").trim();
-    }),
-  lastReply: ({ transcript }) =>
-    firstOf(
-      recordsIn(transcript, "tail", /"type":"gemini"/),
-      ({ type, content }) => type === "gemini" && textOfContent(content),
-    ),
 };

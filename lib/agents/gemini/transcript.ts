@@ -5,59 +5,29 @@ import { resolve } from "../../system/path.ts";
 import { tryJson } from "../../system/schema.ts";
 import { DAY_MS } from "../../system/time.ts";
 import { objectOf } from "../common/client_files.ts";
-import { answered, entry, objectsOf, pathsIn, textsOf } from "../common/entries.ts";
+import { entry, objectsOf } from "../common/entries.ts";
 import {
   fieldOf,
   isWithin,
   LineFile,
   MAX_LINE_BYTES,
+  pathsIn,
   recordOf,
   type Span,
 } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import { parseSettings, valueAt } from "../config_check.ts";
-import type {
-  Transcript,
-  TranscriptEntry,
-  TranscriptOutline,
-  TranscriptStore,
-} from "../transcript.ts";
+import type { Transcript, TranscriptOutline, TranscriptStore } from "../transcript.ts";
+import { transcriptFormat as format } from "./entries.ts";
 
-const MESSAGE = /"type": ?"(?:user|gemini)"/;
-const CONTENT = new RegExp(`${MESSAGE.source}|"summary"`);
-const OWN =
-  /^(<(session_context|state_snapshot|hook_context)>|I ran the following shell command|System: )/;
-
-function answersIn(args: unknown, result: unknown): unknown[][] {
-  const { output } = objectOf(objectOf(objectsOf(result)[0]?.functionResponse).response);
-  const questions = objectsOf(objectOf(args).questions);
-  return Object.entries(objectOf(objectOf(tryJson(String(output))).answers))
-    .map(([index, answer]) => [questions[Number(index)]?.question, answer]);
-}
-
-function entriesIn(
-  { type, timestamp: at, content, displayContent, toolCalls }: Payload,
-): TranscriptEntry[] {
-  if (type === "user") {
-    const texts = textsOf(displayContent ?? content).filter((text) => !OWN.test(text.trimStart()));
-    const text = texts.join("\n").replace(/\s*<hook_context>[^]*?<\/hook_context>/g, "");
-    return entry("user", text, at);
-  }
-  return type !== "gemini" ? [] : [
-    ...entry("assistant", textsOf(content).join(""), at),
-    ...objectsOf(toolCalls).flatMap(({ name, args, status, result, resultDisplay }) => [
-      ...status === "cancelled" ? [] : entry("command", objectOf(args).command, at),
-      ...name === "ask_user" ? answered(answersIn(args, result), at) : [],
-      ...status === "success" ? entry("edit", objectOf(resultDisplay).filePath, at) : [],
-    ]),
-  ];
-}
+const CONTENT = new RegExp(`${format.turnLines.source}|${format.title.lines.source}`);
 
 /** A compaction writes the kept turns again under new ids. A rewind to such a copy means its original. */
 function originalOf(file: LineFile, copy: number, cuts: Span[]): number {
-  const promptIn = (record: Payload) => entriesIn(record).find((e) => e.kind === "user")?.text;
-  const [text] = file.lines(MESSAGE, copy).map((line) => promptIn(recordOf(line)));
+  const promptIn = (record: Payload) =>
+    format.entriesIn(record).find((e) => e.kind === "user")?.text;
+  const [text] = file.lines(format.turnLines, copy).map((line) => promptIn(recordOf(line)));
   let original = copy;
   for (const line of text ? file.lines(/"type": ?"user"/) : []) {
     if (line.start >= copy) break;
@@ -91,9 +61,8 @@ function scan(
       if (target === undefined) continue;
       const isCopy = isWithin(cuts, { start: target, raw });
       cuts.push([isCopy ? originalOf(file, target, cuts) : target, start]);
-    } else if (raw.includes('"summary"')) {
-      const record = recordOf(line);
-      title = textOf(objectOf(record.$set ?? record).summary) ?? title;
+    } else if (format.title.lines.test(raw)) {
+      title = format.title.after([recordOf(line)]) ?? title;
     }
   }
   return { cuts, replaced, title };
@@ -131,8 +100,8 @@ function fromLog(file: LineFile): Transcript {
     outline: () => outlineOf(file, header.kind, title()),
     *entries(term) {
       for (const line of file.select(CONTENT, term)) {
-        if (term && !MESSAGE.test(line.raw)) yield* entry("title", title(line.start));
-        const entries = entriesIn(recordOf(line));
+        if (term && !format.turnLines.test(line.raw)) yield* entry("title", title(line.start));
+        const entries = format.entriesIn(recordOf(line));
         if (!entries.length) continue;
         const { replaced, cuts } = scanned(term && line.start);
         if (!replaced.has(line.start) && !isWithin(cuts, line)) yield* entries;
@@ -156,7 +125,10 @@ function fromDocument(file: LineFile): Transcript {
     },
     entries(term) {
       const { messages, summary } = read();
-      return [...objectsOf(messages).flatMap(entriesIn), ...term ? entry("title", summary) : []];
+      return [
+        ...objectsOf(messages).flatMap(format.entriesIn),
+        ...term ? entry("title", summary) : [],
+      ];
     },
   };
 }
