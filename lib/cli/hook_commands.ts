@@ -2,10 +2,10 @@ import type { AgentEvent } from "../agents/event.ts";
 import { collisions } from "../hook/collisions.ts";
 import type { HookContext } from "../hook/context.ts";
 import { HOOK_FLAGS } from "../hook/flags.ts";
+import { claimKey, type OnceOptions, say } from "../hook/once.ts";
 import { buildReply, readAndRecord } from "../hook/pipeline.ts";
 import { bootInfoFor } from "../hook/record.ts";
-import { claimKey, type OnceOptions } from "../hook/reply.ts";
-import { rulesAdviser, sceneOf } from "../hook/rules.ts";
+import { rulesSource, sceneOf } from "../hook/rules.ts";
 import { inProject, readAhead } from "../hook/text_file.ts";
 import { recommender, textFrom, type Wrapped } from "../hook/wrapped.ts";
 import { splitNames } from "../rules/reader.ts";
@@ -41,18 +41,18 @@ function record(
     onProblem,
   };
   return readAndRecord(options, (event) => {
-    const stamp = bootInfoFor(stateDir, event);
+    const stamp = bootInfoFor(stateDir, event, onProblem);
     narrowFor(event);
     return stamp;
   });
 }
 
-function wrapped(args: HookArgs): Wrapped {
+function wrapped(args: HookArgs, onProblem: OnProblem): Wrapped {
   if (!args.command?.length) throw usage("Give the command to run after --");
   const seconds = numberFlag(args, "timeout", 0.1, 600) ?? DEFAULT_TIMEOUT_SECONDS;
   const [program, ...rest] = args.command;
   return {
-    words: [locate(tolerate(() => {}, () => inProject(program)) ?? program), ...rest],
+    words: [locate(tolerate(onProblem, () => inProject(program)) ?? program), ...rest],
     timeoutMs: seconds * 1000,
   };
 }
@@ -70,29 +70,29 @@ const hook: HookCommand = async (args, stateDir, onProblem) => {
   if (agent === undefined || more.length || args.command) {
     throw usage("Give one agent: cleat hook <agent>");
   }
-  const advisers = flags.has("collisions") ? [collisions] : [];
+  const sources = flags.has("collisions") ? [collisions] : [];
   const context = await record(agent, [args, stateDir, onProblem], (event) => {
     const scene = flags.has("rules")
-      ? tolerate(onProblem, () => sceneOf(stateDir, event))
+      ? tolerate(onProblem, () => sceneOf(stateDir, event, onProblem))
       : undefined;
     narrow("hook", stateDir, { read: scene?.project.readable });
     // An agent that runs another's config would take that one's settings for its own.
     const loads = event.agent === agent ? splitNames(flags.get("loads")) : [];
-    if (scene) advisers.push(rulesAdviser(scene, loads));
+    if (scene) sources.push(rulesSource(scene, loads));
   });
-  return await buildReply(context, advisers);
+  return await buildReply(context, sources);
 };
 
 const once: HookCommand = async (args, stateDir, onProblem) => {
   const { flags, positionals: [key, ...more] } = args;
   checkFlags(args, HOOK_FLAGS.once);
-  const sources = ["text", "file", "check"].filter((name) => flags.has(name)).length +
+  const forms = ["text", "file", "check"].filter((name) => flags.has(name)).length +
     (args.command ? 1 : 0);
-  if (key === undefined || more.length || sources !== 1) {
+  if (key === undefined || more.length || forms !== 1) {
     throw usage("Give one key, and one of --text, --file, --check and -- CMD");
   }
   const per = perOf(args);
-  const command = args.command && wrapped(args);
+  const command = args.command && wrapped(args, onProblem);
   const given = flags.get("file");
   const fileFor = given === undefined ? undefined : readAhead(given);
   narrow("wrapper", stateDir);
@@ -100,21 +100,21 @@ const once: HookCommand = async (args, stateDir, onProblem) => {
   const context = await record(flags.get("agent"), [args, stateDir, onProblem], () => {
     if (!command) narrow("hook", stateDir);
   });
-  if (flags.has("check")) return await claimKey(context, key, per) ? "first" : null;
+  if (flags.has("check")) return await claimKey(context, key, { per }) ? "first" : null;
   const file = fileFor?.(context.event.agent);
   const text = file?.text ?? flags.get("text") ?? (() => textFrom(command!, context));
   return await buildReply(context, [
-    (_, reply) => reply.sayOnce(key, text, { per, file: file?.path }),
+    say({ key, text, per, file: file?.path }),
   ]);
 };
 
 const offer: HookCommand = async (args, stateDir, onProblem) => {
   checkFlags(args, HOOK_FLAGS.offer);
   if (args.positionals.length) throw usage("Give the command to run after --");
-  const adviser = recommender(wrapped(args), numberFlag(args, "high", 0, 1));
+  const source = recommender(wrapped(args, onProblem), numberFlag(args, "high", 0, 1));
   narrow("wrapper", stateDir);
   const context = await record(args.flags.get("agent"), [args, stateDir, onProblem], () => {});
-  return await buildReply(context, [adviser]);
+  return await buildReply(context, [source]);
 };
 
 export const HOOK_COMMANDS: Map<string, HookCommand> = new Map(

@@ -5,7 +5,7 @@ import { type Editor, noteEdit } from "../conversations/episodes/edits.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { hasClosed, keyOf, lastRecordOf } from "../conversations/episodes/records.ts";
 import { namesOf } from "../conversations/names/records.ts";
-import type { MessageSource } from "./pipeline.ts";
+import type { MessageSource } from "./deliver.ts";
 
 const MAX_CONVERSATIONS = 4;
 const MAX_FILES = 5;
@@ -25,10 +25,10 @@ function ago(time: string): string {
   return minutes < 1 ? "less than a minute ago" : `${minutes} minute${minutes > 1 ? "s" : ""} ago`;
 }
 
-export const collisions: MessageSource = async ({ stateDir, event, onProblem }, reply) => {
+export const collisions: MessageSource = async ({ stateDir, event, onProblem }) => {
   const { tool, hasFailed, providerSession } = event;
-  if (tool?.kind !== "edit" || tool.phase !== "after" || hasFailed) return;
-  if (!providerSession.trim()) return;
+  if (tool?.kind !== "edit" || tool.phase !== "after" || hasFailed) return [];
+  if (!providerSession.trim()) return [];
   const titles = new Map<string, string | undefined>();
   const title = (other: Editor) => {
     if (!titles.has(keyOf(other))) titles.set(keyOf(other), titleOf(stateDir, other, onProblem));
@@ -41,18 +41,16 @@ export const collisions: MessageSource = async ({ stateDir, event, onProblem }, 
       ...others.map((other) => ({ who: title(other)!, what: `${path} ${ago(other.at)}` })),
     );
   }
-  if (!found.length) return;
+  if (!found.length) return [];
   const lines = [...Map.groupBy(found, ({ who }) => who)].map(([who, files]) =>
     `Another open conversation (${who}) edited ${someOf(files.map(({ what }) => what), MAX_FILES)}.`
   );
   const rest = lines.length - MAX_CONVERSATIONS;
-  reply.say(
-    "collision",
-    [
-      ...lines.slice(0, MAX_CONVERSATIONS).map(printable),
-      ...rest > 0 ? [`So did ${rest} more.`] : [],
-      "You may be overwriting each other. Read the file again before you change it further, and " +
-      "tell the user.",
-    ].join("\n"),
-  );
+  const text = [
+    ...lines.slice(0, MAX_CONVERSATIONS).map(printable),
+    ...rest > 0 ? [`So did ${rest} more.`] : [],
+    "You may be overwriting each other. Read the file again before you change it further, and " +
+    "tell the user.",
+  ].join("\n");
+  return [{ name: "collision", text }];
 };

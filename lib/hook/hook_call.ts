@@ -1,13 +1,12 @@
 import type { HookEvent } from "../agents/event.ts";
-import { DEFAULT_HIGH } from "../ledger/observe.ts";
+import { DEFAULT_HIGH } from "../ledger/keys.ts";
 import { usage } from "../system/error.ts";
 import type { HookContext } from "./context.ts";
+import { deliver, deliverNow, type MessageSource, textChannel } from "./deliver.ts";
+import { type Candidate, offer } from "./offer.ts";
+import { claimKey, type OnceOptions, say } from "./once.ts";
+import { PendingMessages } from "./pending_messages.ts";
 import { type HookOptions, readAndRecord } from "./pipeline.ts";
-import { type Candidate, claimKey, type OnceOptions, Reply } from "./reply.ts";
-import { PendingMessages } from "./speech.ts";
-
-/** Makes the call that `runHook` answers for. */
-export let gatheringCall: (context: HookContext, onDenial: () => void) => HookCall;
 
 /**
  * One event of any agent, for a hook written in TypeScript. `runHook` makes one and prints its
@@ -32,30 +31,21 @@ export class HookCall {
   /** What the agent sent. */
   readonly payload: Record<string, unknown>;
   readonly #context: HookContext;
-  #speech: PendingMessages;
-  #isGathering = false;
+  readonly #pending: PendingMessages;
   #hasReplied = false;
   #last: Promise<unknown> = Promise.resolve();
 
-  static {
-    gatheringCall = (context, onDenial) => {
-      const call = new HookCall(context);
-      call.#isGathering = true;
-      call.#speech = new PendingMessages(context, onDenial);
-      return call;
-    };
-  }
-
-  private constructor(context: unknown) {
+  protected constructor(context: unknown, pending: unknown) {
     // Typed loosely, since the published declarations must not name an internal type.
     this.#context = context as HookContext;
     this.payload = this.#context.payload;
-    this.#speech = new PendingMessages(this.#context);
+    this.#pending = pending as PendingMessages;
   }
 
   /** Reads the event and records it, as `cleat hook` does. Rejects if the payload is of no use. */
   static async read(options: HookOptions = {}): Promise<HookCall> {
-    return new HookCall(await readAndRecord(options));
+    const context = await readAndRecord(options);
+    return new HookCall(context, new PendingMessages(context));
   }
 
   /** The event, in the words that all agents share. */
@@ -65,7 +55,7 @@ export class HookCall {
 
   /** Whether text sent on this event reaches the model. */
   get delivers(): boolean {
-    return Reply.to(this.#context) !== undefined;
+    return textChannel(this.#context.event) !== undefined;
   }
 
   /** The file of this context window's `Ledger`, or `null` if the agent sent no session id. */
@@ -75,7 +65,7 @@ export class HookCall {
 
   /** Adds a text to the reply, every time. */
   say(text: string): void {
-    this.#speech.add({ text });
+    this.#pending.say({ text });
   }
 
   /**
@@ -87,36 +77,31 @@ export class HookCall {
     text: string | (() => string | Promise<string>),
     { per, file }: OnceOptions = {},
   ): Promise<void> {
-    return Promise.try(() => this.#speech.add({ key: String(key), text, per, file }));
+    return Promise.try(() => this.#pending.say({ key: String(key), text, per, file }));
   }
 
   /** Stops the tool call that is about to run, and tells the model why. Hooks fail open, so it is no barrier. */
   deny(reason: string): void {
-    this.#speech.deny(reason);
+    this.#pending.deny(reason);
   }
 
   /** The line for all that `say`, `sayOnce` and `deny` were given, or `null`. `runHook` prints it itself. */
   finish(): Promise<string | null> {
-    const speech = this.#speech;
-    this.#speech = new PendingMessages(this.#context);
-    return this.#answer(() => speech.finish());
+    return this.#answer(this.#pending.take());
   }
 
   /** The line that hands `text` to the model, whatever the ledger says. Under `runHook` it is `say`. */
   reply(text: string): string | null {
-    if (this.#isGathering) {
-      this.say(text);
-      return null;
-    }
     if (!text.trim() || this.#refuses()) return null;
-    const line = Reply.to(this.#context)?.lineWith(text) ?? null;
+    const channel = textChannel(this.#context.event);
+    const line = channel ? deliverNow(this.#context, channel, [{ name: "reply", text }]) : null;
     this.#hasReplied = line !== null;
     return line;
   }
 
   /** Marks `key`, and resolves to whether this call was the first to do so. It sends nothing. */
   claim(key: string, { per }: OnceOptions = {}): Promise<boolean> {
-    return claimKey(this.#context, key, per);
+    return claimKey(this.#context, key, { per });
   }
 
   /** The line for one `sayOnce`. Under `runHook` it is `sayOnce`. */
@@ -125,17 +110,12 @@ export class HookCall {
     text: string | (() => string | Promise<string>),
     { per, file }: OnceOptions = {},
   ): Promise<string | null> {
-    if (this.#isGathering) return await this.sayOnce(key, text, { per, file }).then(() => null);
-    return await this.#answerWith((reply) => reply.sayOnce(key, text, { per, file }));
+    return await this.#answerFrom(say({ key: String(key), text, per, file }));
   }
 
   /** Sends the candidates that `Ledger.shouldRecommend` lets through, best first, as many as fit. */
   async offer(candidates: Candidate[], high: number = DEFAULT_HIGH): Promise<string | null> {
-    if (this.#isGathering) {
-      this.#speech.offer(candidates, high);
-      return null;
-    }
-    return await this.#answerWith((reply) => reply.offer(candidates, high));
+    return await this.#answerFrom(offer(candidates, high));
   }
 
   /** Every client drops both of two replies. */
@@ -156,10 +136,11 @@ export class HookCall {
     return made;
   }
 
-  #answerWith(fill: (reply: Reply) => Promise<void>): Promise<string | null> {
+  #answerFrom(source: MessageSource): Promise<string | null> {
+    const context = this.#context;
     return this.#answer(async () => {
-      const reply = Reply.to(this.#context);
-      return reply ? await fill(reply).then(() => reply.finish()) : null;
+      const channel = textChannel(context.event);
+      return channel ? await deliver(context, channel, await source(context, channel)) : null;
     });
   }
 }

@@ -1,8 +1,10 @@
-// Every hook command is these steps, in this order:
+// What happens when an agent calls a hook. Every hook command takes these steps, in this order:
 // 1. read the event;
-// 2. record it, in the episodes and names and then in the ledger;
-// 3. ask each adviser for text;
-// 4. send one reply, since every client drops a second.
+// 2. record it, in the episodes and names (`record.ts`) and then in the ledger (`window_ledger.ts`);
+// 3. ask each source for messages (`brief.ts`, `once.ts`, `offer.ts`, `collisions.ts`, `rules.ts`);
+// 4. send them in one reply (`deliver.ts`), since every client drops a second.
+// A hook in TypeScript (`hook_call.ts`, `run_hook.ts`) runs its own code as step 3.
+// To add a source, write a `MessageSource` and give it to `buildReply`.
 import type { AgentEvent } from "../agents/event.ts";
 import { toEvent } from "../agents/read_event.ts";
 import { readPayload } from "../agents/stdin.ts";
@@ -11,10 +13,11 @@ import { resolveStateDir } from "../state/state_dir.ts";
 import type { BootInfo } from "../system/boot.ts";
 import { asFailure, type OnProblem } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
-import { sayBrief } from "./brief.ts";
+import { handOverBrief } from "./brief.ts";
 import type { HookContext } from "./context.ts";
+import { deliverFrom, type MessageSource, textChannel } from "./deliver.ts";
+import { heldTexts } from "./once.ts";
 import { applyEvent } from "./record.ts";
-import { Reply } from "./reply.ts";
 import { WindowLedger } from "./window_ledger.ts";
 
 /** How to read a hook's event. */
@@ -34,9 +37,6 @@ export interface HookOptions {
   /** Gets the failures that the call survives. By default they go to `cleat.log`. */
   onProblem?: OnProblem;
 }
-
-/** Adds to the reply what it has to say about the event, if anything. */
-export type MessageSource = (context: HookContext, reply: Reply) => Promise<void>;
 
 /** Reads the event, and records it with the stamp that `onRead` gives. Rejects only if the payload is of no use. */
 export async function readAndRecord(
@@ -58,15 +58,12 @@ export async function readAndRecord(
   return { stateDir, payload: payload ?? {}, event, window, onProblem };
 }
 
-/** The line for the agent, or `null`. An adviser that fails costs the others nothing. */
+/** The line for the agent, or `null`. No source is asked on an event that delivers no text. */
 export async function buildReply(
   context: HookContext,
-  advisers: MessageSource[],
+  sources: MessageSource[],
 ): Promise<string | null> {
-  const reply = Reply.to(context);
-  if (!reply) return null;
-  for (const advise of [sayBrief, () => reply.release(), ...advisers]) {
-    await advise(context, reply).catch((error) => context.onProblem(asFailure(error)));
-  }
-  return await reply.finish();
+  const channel = textChannel(context.event);
+  if (!channel) return null;
+  return await deliverFrom(context, channel, [handOverBrief, heldTexts, ...sources]);
 }

@@ -31,11 +31,11 @@ async function withBinding(
   if (subagent || !providerSession.trim() || !["start", "prompt", "end"].includes(kind)) {
     return event;
   }
-  const ticket = processEnv(LAUNCH_VARIABLE);
+  const launchId = processEnv(LAUNCH_VARIABLE);
   // An open episode keeps its name, and the commands look up a later one themselves.
-  if (!ticket && kind === "prompt") return event;
-  const launch = ticket
-    ? await attachToLaunch(stateDir, ticket, event).catch((error) => onProblem(asFailure(error)))
+  if (!launchId && kind === "prompt") return event;
+  const launch = launchId
+    ? await attachToLaunch(stateDir, launchId, event).catch((error) => onProblem(asFailure(error)))
     : {};
   const boundName = tolerate(
     onProblem,
@@ -44,14 +44,28 @@ async function withBinding(
   return { ...event, ...launch, boundName };
 }
 
+/** For a look before the event is recorded. A damaged record is left for the recording to report. */
+export function peekAtEpisode(
+  stateDir: string,
+  event: AgentEvent,
+  onProblem: OnProblem,
+): ReturnType<typeof lastRecordOf> {
+  const reportBug: OnProblem = (problem) => {
+    if (problem.code === "unexpected") onProblem(problem);
+  };
+  return tolerate(reportBug, () => lastRecordOf(stateDir, event));
+}
+
 /**
  * Where the event's process runs. Finding that out takes a subprocess, but it never changes for a
  * process, so it is done only when a conversation starts or comes to another process.
  */
-export function bootInfoFor(stateDir: string, event: AgentEvent): BootInfo | undefined {
-  const last = event.kind === "start"
-    ? undefined
-    : tolerate(() => {}, () => lastRecordOf(stateDir, event));
+export function bootInfoFor(
+  stateDir: string,
+  event: AgentEvent,
+  onProblem: OnProblem,
+): BootInfo | undefined {
+  const last = event.kind === "start" ? undefined : peekAtEpisode(stateDir, event, onProblem);
   const isKnown = last?.stamp && last.state !== "closed" && last.pid === (event.pid ?? last.pid) &&
     isFromThisBoot(last.stamp, Date.parse(last.lastSeenAt));
   return isKnown ? last.stamp! : readBootInfo();

@@ -3,29 +3,30 @@ import type { AgentEvent } from "../agents/event.ts";
 import { protocolOf } from "../agents/hooks.ts";
 import { ownRulesOf, RULE_FORMATS } from "../agents/own_rules.ts";
 import type { Access } from "../agents/rule_format.ts";
-import { lastRecordOf } from "../conversations/episodes/records.ts";
+import { RULE_PREFIX } from "../ledger/entry.ts";
 import type { Notes } from "../ledger/file.ts";
+import { fits } from "../ledger/fit.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { applies, decide, type Question, type RuleDecision, rulesAbove } from "../rules/decide.ts";
 import { pointerText, wholeText } from "../rules/message.ts";
-import type { Place } from "../rules/own_texts.ts";
+import type { Place, Touch } from "../rules/own_texts.ts";
 import { Project } from "../rules/project.ts";
 import { readerOf, settingsOf } from "../rules/reader.ts";
 import { type Rule, RuleFiles } from "../rules/rule_files.ts";
 import { checksumOf } from "../system/checksum.ts";
-import { asFailure, Failure, type OnProblem, tolerate } from "../system/error.ts";
+import { asFailure, Failure, type OnProblem } from "../system/error.ts";
 import { isAbsolute } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
 import type { HookContext } from "./context.ts";
-import type { MessageSource } from "./pipeline.ts";
-import type { Room } from "./reply.ts";
+import type { Channel, Message, MessageSource } from "./deliver.ts";
+import { peekAtEpisode } from "./record.ts";
+import type { Ledgers } from "./window_ledger.ts";
 
 /** Where an event took place. Finding that out is all that reads outside the project. */
 export interface Scene extends Question {
   project: Project;
 }
 
-const PREFIX = "rule:";
 const MAX_WAITING = 200;
 const MAX_LOGGED = 10;
 const MAX_REPORTED = 5000;
@@ -37,7 +38,11 @@ function accessOf({ agent, tool }: AgentEvent): Access {
 }
 
 /** `undefined` if the event has no use for rules. */
-export function sceneOf(stateDir: string, event: AgentEvent): Scene | undefined {
+export function sceneOf(
+  stateDir: string,
+  event: AgentEvent,
+  onProblem: OnProblem,
+): Scene | undefined {
   const { kind, source, tool, hasFailed, providerSession } = event;
   const protocol = protocolOf(event.agent);
   // Many a start is followed by no prompt. With no id there is no ledger, and no end of repeats.
@@ -47,7 +52,7 @@ export function sceneOf(stateDir: string, event: AgentEvent): Scene | undefined 
   const told = ownRulesOf(event.agent).startsInCwd ? cwd : protocol.projectDir?.(processEnv);
   // A tool's event may name the folder that this one call ran in.
   const launchDir = !told && tool &&
-    tolerate(() => {}, () => lastRecordOf(stateDir, event))?.launchDir;
+    peekAtEpisode(stateDir, event, onProblem)?.launchDir;
   const launched = launchDir ? Project.at(launchDir) : undefined;
   const project = cwd && launched?.admit(cwd) ? launched : Project.at(told ?? cwd ?? Deno.cwd());
   if (!project) return undefined;
@@ -61,46 +66,82 @@ export function sceneOf(stateDir: string, event: AgentEvent): Scene | undefined 
   };
 }
 
-/** Adds what is due and has room, and returns whether anything must wait. */
-function deliver(
-  rulings: RuleDecision[],
-  here: Place,
-  ledger: Ledger,
-  room: Room,
-  forgetsOwn = false,
-): boolean {
-  const known = new Set<string | undefined>();
-  for (const [id, { digest }] of ledger.loaded) if (id.startsWith(PREFIX)) known.add(digest);
-  const waiting = new Set<string>();
-  for (const { rule, verdict } of rulings) {
-    const digest = rule.fingerprint;
-    let isSettled = known.has(digest) || verdict.kind === "own";
-    if (verdict.kind === "twin") isSettled ||= !waiting.has(verdict.from);
-    else if (!isSettled) {
-      const text = wholeText(rule, here);
-      isSettled = room.add(verdict.kind === "send" && room.holds(text) ? text : pointerText(rule));
+/** The fingerprints of the rules that a window has. A rule that was moved or copied is not sent again. */
+function fingerprintsIn(ledger: Ledger): Set<string | undefined> {
+  const rules = ledger.loaded.entries().filter(([id]) => id.startsWith(RULE_PREFIX));
+  return new Set(rules.map(([, { digest }]) => digest));
+}
+
+/** A message for each rule. It has no text if the window gets the rule in another way. */
+function messagesFor(
+  { event, window }: HookContext,
+  channel: Channel,
+  decisions: RuleDecision[],
+  { here, touches }: Question,
+): Message[] {
+  const { forgetsOnResume, subagentTool } = ownRulesOf(event.agent);
+  const knownBefore = fingerprintsIn(window.last.ledger);
+  const postponed = new Set<string>();
+  let known: Set<string | undefined> | undefined;
+
+  const textOf = ({ rule, verdict: { kind } }: RuleDecision): string => {
+    if (kind === "own" || kind === "twin" || knownBefore.has(rule.fingerprint)) return "";
+    const text = wholeText(rule, here);
+    return kind === "send" && fits(text, channel) ? text : pointerText(rule);
+  };
+  const mark = ({ rule, verdict }: RuleDecision, { window: ledger, notes }: Ledgers): void => {
+    const [id, digest] = [RULE_PREFIX + rule.path, rule.fingerprint];
+    if (subagentTool && event.tool && !ledger.isLoaded(id)) (notes.unsure ??= []).push(id);
+    if (ledger.get(id)?.digest !== digest) {
+      ledger.markRecommended(id, 1);
+      Object.assign(ledger.get(id)!, { digest, lostOnResume: channel.lostOnResume });
     }
-    if (isSettled) room.mark(PREFIX + rule.path, digest);
-    else waiting.add(rule.path);
-    if (forgetsOwn && verdict.kind === "own") ledger.get(PREFIX + rule.path)!.lostOnResume = true;
-  }
-  return waiting.size > 0;
+    if (forgetsOnResume && verdict.kind === "own") ledger.get(id)!.lostOnResume = true;
+  };
+  return decisions.map((decision) => {
+    const { rule, verdict } = decision;
+    return {
+      name: rule.path,
+      text: textOf(decision),
+      claim(ledgers) {
+        // A hook on a parallel tool call may have sent it since this one looked.
+        const isKnown = (known ??= fingerprintsIn(ledgers.window)).has(rule.fingerprint);
+        if (!isKnown && verdict.kind === "twin" && postponed.has(verdict.from)) return false;
+        mark(decision, ledgers);
+        return !isKnown;
+      },
+      postpone({ notes }) {
+        if (!postponed.size) setWaiting(notes, touches, touches);
+        postponed.add(rule.path);
+      },
+    };
+  });
 }
 
-/** The problems that this window has not logged yet. */
-function unreported(problems: Failure[], notes: Notes): Failure[] {
-  const reported = new Set(notes.reported);
-  const fresh = problems.filter(({ message }) => !reported.has(checksumOf(message)));
-  if (fresh.length) {
-    notes.reported = [...reported, ...fresh.map(({ message }) => checksumOf(message))]
+/** Replaces the files `looked` at in the waiting list. A parallel hook may have left others there. */
+function setWaiting(notes: Notes, looked: Touch[], waiting: Touch[]): void {
+  const others = notes.waiting?.filter(({ path }) => !looked.some((own) => own.path === path));
+  const byPath = new Map(
+    [...others ?? [], ...waiting].map(({ path, access }) => [path, { path, access }]),
+  );
+  notes.waiting = byPath.size ? [...byPath.values()].slice(-MAX_WAITING) : undefined;
+}
+
+/** Logs each problem once for each window. */
+async function logOnce({ window, onProblem }: HookContext, problems: Failure[]): Promise<void> {
+  const unreported = (notes: Notes) => {
+    const reported = new Set(notes.reported);
+    return problems.filter(({ message }) => !reported.has(checksumOf(message)));
+  };
+  if (!problems.length || !unreported(window.last.notes).length) return;
+  const fresh = await window.update(({ notes }) => {
+    const fresh = unreported(notes);
+    notes.reported = [...notes.reported ?? [], ...fresh.map(({ message }) => checksumOf(message))]
       .slice(-MAX_REPORTED);
-  }
-  return fresh;
-}
-
-function log(problems: Failure[], onProblem: OnProblem): void {
-  problems.slice(0, MAX_LOGGED).forEach((problem) => onProblem(problem));
-  const rest = problems.length - MAX_LOGGED;
+    return fresh;
+  });
+  fresh.slice(0, MAX_LOGGED).forEach((problem) => onProblem(problem));
+  const rest = fresh.length - MAX_LOGGED;
   if (rest <= 0) return;
   onProblem(new Failure("bad_rule", `Skipped ${rest} more rules`, { fix: "See `cleat rules`" }));
 }
@@ -119,7 +160,7 @@ async function search(
     scope.kind === "broken" ? new Failure("bad_rule", `Skipped the rule ${path}: ${scope.why}`) : []
   );
   const isNew = (rule: Rule) => {
-    const shown = window.last.ledger.get(PREFIX + rule.path)?.digest;
+    const shown = window.last.ledger.get(RULE_PREFIX + rule.path)?.digest;
     return shown !== rule.fingerprint && applies(shelf, rule, question);
   };
   if (!rules.some(isNew)) return { applying: [], problems };
@@ -137,44 +178,32 @@ async function search(
 async function settleUnsure({ event, window }: HookContext, subagentTool?: string): Promise<void> {
   const hasEnded = !!subagentTool && event.tool?.name === subagentTool;
   if (!window.last.notes.unsure || !(hasEnded || event.kind === "prompt")) return;
-  await window.update((ledger, notes) => {
+  await window.update(({ window: ledger, notes }) => {
     for (const id of hasEnded ? notes.unsure ?? [] : []) ledger.loaded.delete(id);
     notes.unsure = undefined;
   });
 }
 
-export function rulesAdviser(scene: Scene, byUser: string[]): MessageSource {
+export function rulesSource(scene: Scene, byUser: string[]): MessageSource {
   const { project, here } = scene;
-  return async (context, reply) => {
-    const { forgetsOnResume, subagentTool } = ownRulesOf(context.event.agent);
-    await settleUnsure(context, subagentTool);
+  return async (context, channel) => {
+    await settleUnsure(context, ownRulesOf(context.event.agent).subagentTool);
     const earlier = context.window.last.notes.waiting ?? [];
     const touches = earlier.flatMap(({ path, access }) => {
       const place = project.placeOf(path);
       return place ? { ...place, access: access as Access } : [];
     }).concat(scene.touches);
-    const isWhole = (rule: Rule) => reply.holds(wholeText(rule, here));
+    const isWhole = (rule: Rule) => fits(wholeText(rule, here), channel);
     const { applying, problems } = await search(context, scene, { here, touches }, byUser, isWhole)
       .catch((error) => ({ applying: [], problems: [asFailure(error)] }));
-    if (!applying.length && !problems.length && !earlier.length) return;
-
-    const fresh = await reply.compose((ledger, notes, room) => {
-      // A hook on a parallel tool call may have left files since this one looked.
-      const others = notes.waiting?.filter(({ path }) => !touches.some((own) => own.path === path));
-      const before = new Set(ledger.loaded.keys());
-      const own = deliver(applying, here, ledger, room, forgetsOnResume) ? touches : [];
-      if (subagentTool && context.event.tool) {
-        notes.unsure = [
-          ...notes.unsure ?? [],
-          ...ledger.loaded.keys().filter((id) => !before.has(id)),
-        ];
-      }
-      const waiting = new Map(
-        [...others ?? [], ...own].map(({ path, access }) => [path, { path, access }]),
-      );
-      notes.waiting = waiting.size ? [...waiting.values()].slice(-MAX_WAITING) : undefined;
-      return unreported(problems, notes);
-    });
-    log(fresh, context.onProblem);
+    await logOnce(context, problems);
+    const messages = messagesFor(context, channel, applying, { here, touches });
+    if (!earlier.length) return messages;
+    // The files leave the waiting list in the update that sends their rules, so a kill loses none.
+    const stopWaiting = ({ notes }: Ledgers) => {
+      setWaiting(notes, touches, []);
+      return false;
+    };
+    return [{ name: "rules", text: "", claim: stopWaiting }, ...messages];
   };
 }

@@ -1,14 +1,45 @@
-import { asFailure, type CleatError, Failure, tolerate } from "../system/error.ts";
+import { DEFAULT_HIGH } from "../ledger/keys.ts";
+import { asFailure, type CleatError, Failure, messageOf } from "../system/error.ts";
 import { writeAll } from "../system/files.ts";
 import { processEnv } from "../system/platform.ts";
 import { printable } from "../system/text.ts";
 import { logProblem } from "../state/log.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
-import { gatheringCall, type HookCall } from "./hook_call.ts";
+import type { HookContext } from "./context.ts";
+import { HookCall } from "./hook_call.ts";
+import type { Candidate } from "./offer.ts";
+import type { OnceOptions, Text } from "./once.ts";
+import { PendingMessages } from "./pending_messages.ts";
 import { type HookOptions, readAndRecord } from "./pipeline.ts";
 
 /** From the start of the process. An agent that stops waiting, after 10 s, runs the tool. */
 const DENIAL_BY_MS = 8000;
+
+/** `runHook` prints the one reply itself, so the methods that would return a line add to that reply. */
+class CollectingCall extends HookCall {
+  readonly #pending: PendingMessages;
+
+  constructor(context: HookContext, onDenial: () => void) {
+    const pending = new PendingMessages(context, onDenial);
+    super(context, pending);
+    this.#pending = pending;
+  }
+
+  override reply(text: string): null {
+    this.say(text);
+    return null;
+  }
+
+  override async once(key: string, text: Text, options?: OnceOptions): Promise<null> {
+    await this.sayOnce(key, text, options);
+    return null;
+  }
+
+  override offer(candidates: Candidate[], high: number = DEFAULT_HIGH): Promise<null> {
+    this.#pending.offer(candidates, high);
+    return Promise.resolve(null);
+  }
+}
 
 function reporter({ stateDir, onProblem }: HookOptions): (error: unknown) => void {
   const log = ({ code, message }: CleatError) => {
@@ -26,7 +57,12 @@ function reporter({ stateDir, onProblem }: HookOptions): (error: unknown) => voi
     if ([error, problem.cause].some((each) => each instanceof Deno.errors.NotCapable)) {
       console.error(printable(problem.message));
     }
-    tolerate(() => {}, () => (onProblem ?? log)(problem));
+    try {
+      (onProblem ?? log)(problem);
+    } catch (failure) {
+      // The reply must still go out, and only stderr is left to tell.
+      console.error(printable(`Cannot report "${problem.message}": ${messageOf(failure)}`));
+    }
   };
 }
 
@@ -68,7 +104,7 @@ export async function runHook(
     abandoned.resolve();
   });
   try {
-    const call = gatheringCall(
+    const call = new CollectingCall(
       await readAndRecord({ ...options, onProblem: report }, undefined, true),
       () =>
         setTimeout(() => {

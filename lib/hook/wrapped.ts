@@ -6,8 +6,8 @@ import { run } from "../system/run.ts";
 import { lazy, tryJson, validate } from "../system/schema.ts";
 import { clip, printable } from "../system/text.ts";
 import type { HookContext } from "./context.ts";
-import type { MessageSource } from "./pipeline.ts";
-import type { Candidate } from "./reply.ts";
+import type { MessageSource } from "./deliver.ts";
+import { type Candidate, offer } from "./offer.ts";
 import { MAX_TEXT_BYTES } from "./text_file.ts";
 
 /** A user's command behind `once` or `offer`. */
@@ -82,9 +82,9 @@ async function candidatesFrom(
 
 /** Offers what a command recommends. A prompt that the client wrote itself is no reason to ask. */
 export function recommender(command: Wrapped, high?: number): MessageSource {
-  return async (context, reply) => {
+  return async (context, channel) => {
     const { kind, prompt } = context.event;
-    if (kind === "prompt" && prompt === undefined) return;
-    await reply.offer(await candidatesFrom(command, context), high);
+    if (kind === "prompt" && prompt === undefined) return [];
+    return offer(await candidatesFrom(command, context), high)(context, channel);
   };
 }

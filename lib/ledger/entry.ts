@@ -1,3 +1,5 @@
+import { Failure } from "../system/error.ts";
+
 /** Who put something into a context window: a hook showed it, or the model loaded it. */
 export type LedgerSource = "hook" | "model";
 
@@ -15,6 +17,15 @@ export interface LedgerEntry {
   lostOnResume?: boolean;
   /** The prompt at which the model loaded a skill that nobody had offered. */
   missedAt?: string;
+}
+
+/** Starts the id of a rule's entry, and the rule's path follows. */
+export const RULE_PREFIX = "rule:";
+
+export function checkConfidence(confidence: number): void {
+  if (!Number.isFinite(confidence)) {
+    throw new Failure("usage", `A confidence must be a finite number, not ${confidence}`);
+  }
 }
 
 /** Of two entries for one id, the one that suppresses more. A tie goes to `own`. */

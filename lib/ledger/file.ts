@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { Failure, type OnProblem } from "../system/error.ts";
 import { fileInfo, writeAtomic } from "../system/files.ts";
-import { pooledLock, tryLock, withLock } from "../system/lock.ts";
+import { pooledLock, withLock } from "../system/lock.ts";
 import { basename, dirname } from "../system/path.ts";
 import { openEnum, openObject } from "../system/schema.ts";
 import { byteLength, compareText } from "../system/text.ts";
@@ -12,7 +12,7 @@ import {
   recordKind,
   type RecordOf,
 } from "../state/record.ts";
-import type { LedgerEntry, LedgerSource } from "./entry.ts";
+import { type LedgerEntry, type LedgerSource, RULE_PREFIX } from "./entry.ts";
 
 const MAX_BYTES = 4 * 1024 * 1024;
 
@@ -79,7 +79,13 @@ export function readLedgerRecord(path: string): LedgerRecord | undefined {
 /** Puts a record into an empty ledger, and returns the rest of it, with any newer release's fields. */
 export function fill(ledger: Fields, record: LedgerRecord | undefined): Notes {
   const { loaded = [], lastPrompt = "", recentPrompts = [], updated = 0, ...notes } = record ?? {};
-  for (const { id, ...entry } of loaded) ledger.loaded.set(id, entry);
+  for (const { id, ...entry } of loaded) {
+    // Release 0.1.0 stored no kinds. Of its entries, only a key's has a digest.
+    if (entry.source === "hook" && entry.digest && !id.startsWith(RULE_PREFIX)) {
+      entry.kind ??= "key";
+    }
+    ledger.loaded.set(id, entry);
+  }
   Object.assign(ledger, { lastPrompt, recentPrompts, updated });
   return notes;
 }
@@ -108,7 +114,7 @@ export function lockOfLedger(path: string): string {
 }
 
 /** Reads `path` into the empty `ledger`. `commit` writes it if it has changed since. Hold the lock. */
-function begin(
+export function openLedger(
   path: string,
   ledger: Fields,
   onProblem?: OnProblem,
@@ -133,27 +139,16 @@ export function changeLedger<L extends Fields, T>(
   onProblem?: OnProblem,
 ): Promise<T> {
   return withLock(lockOfLedger(path), async () => {
-    const { notes, commit } = begin(path, ledger, onProblem);
+    const { notes, commit } = openLedger(path, ledger, onProblem);
     const result = await change(ledger, notes);
     commit();
     return result;
   });
 }
 
-/** For a caller that cannot wait. It does nothing if the lock is taken. */
-export function changeNotesNow<T>(
-  path: string,
-  empty: Fields,
-  change: (notes: Notes) => T,
-): T | undefined {
-  const lock = tryLock(lockOfLedger(path));
-  if (!lock) return undefined;
-  try {
-    const { notes, commit } = begin(path, empty);
-    const result = change(notes);
-    commit();
-    return result;
-  } finally {
-    lock.close();
-  }
+/** Holds the locks of several ledgers. Two may share one, and one order for all rules out a deadlock. */
+export function withLedgerLocks<T>(paths: string[], work: () => T): Promise<T> {
+  const take = ([lock, ...rest]: string[]): T | Promise<T> =>
+    lock === undefined ? work() : withLock(lock, () => take(rest));
+  return Promise.try(take, [...new Set(paths.map(lockOfLedger))].sort());
 }

@@ -20,12 +20,6 @@ function withPointer(text: string, path: string, { limit, unit }: Delivery): str
   return clip(text, length) + pointer;
 }
 
-/** A text that is ready to send. `commit` does what is due only if it is sent. */
-export interface Fitted {
-  text: string;
-  commit(): void;
-}
-
 /** Fits the text of `id`. The whole of a long one is at `file`, or else goes into the state dir. */
 export function fit(
   stateDir: string,
@@ -34,22 +28,13 @@ export function fit(
   delivery: Delivery,
   onProblem: OnProblem,
   file?: string,
-): Fitted {
-  if (fits(text, delivery)) return { text, commit() {} };
+): string {
+  if (fits(text, delivery)) return text;
   const path = file ?? fileIn(stateDir, OVERFLOW, digest(text));
-  return {
-    text: withPointer(text, path, delivery),
-    commit() {
-      if (!file) writeAtomic(path, text);
-      const limit = `${delivery.limit} ${delivery.unit}`;
-      onProblem(
-        new Failure(
-          "text_too_long",
-          `The text of ${
-            quoted(id)
-          } is over ${limit}, so the model got its start and a pointer to ${path}`,
-        ),
-      );
-    },
-  };
+  if (!file) writeAtomic(path, text);
+  const problem = `The text of ${quoted(id)} is over ${delivery.limit} ${delivery.unit}`;
+  onProblem(
+    new Failure("text_too_long", `${problem}, so the model got its start and a pointer to ${path}`),
+  );
+  return withPointer(text, path, delivery);
 }

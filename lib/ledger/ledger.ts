@@ -1,6 +1,16 @@
-import { Failure, tolerate } from "../system/error.ts";
+// A ledger tells what one context window holds, so that no hook says it again. It is one JSON file
+// (`file.ts`, `paths.ts`). On each event a hook first applies what happened (`observe.ts`): a
+// compaction empties the ledger, and a loaded skill is marked. It then marks the keys and skills
+// that it sends (`keys.ts`). Readers take no lock, and every change is made under the file's lock.
+import { Failure, isIoError } from "../system/error.ts";
 import { resolve } from "../system/path.ts";
-import { type LedgerEntry, type LedgerSource, remarked, stronger } from "./entry.ts";
+import {
+  checkConfidence,
+  type LedgerEntry,
+  type LedgerSource,
+  remarked,
+  stronger,
+} from "./entry.ts";
 import { changeLedger, fill, readLedgerRecord } from "./file.ts";
 
 /**
@@ -35,7 +45,12 @@ export class Ledger {
   /** The ledger at `path`. One that is missing or cannot be read is empty: this never rejects. */
   static load(path: string): Promise<Ledger> {
     const ledger = new Ledger();
-    fill(ledger, tolerate(() => {}, () => readLedgerRecord(resolve(path))));
+    try {
+      fill(ledger, readLedgerRecord(resolve(path)));
+    } catch (error) {
+      // A `Failure` is a file that is corrupt, too large or of a newer release.
+      if (!(error instanceof Failure) && !isIoError(error)) throw error;
+    }
     return Promise.resolve(ledger);
   }
 
@@ -93,9 +108,7 @@ export class Ledger {
 
   /** Notes a showing at `confidence`. What was used stays used. */
   markRecommended(id: string, confidence: number): void {
-    if (!Number.isFinite(confidence)) {
-      throw new Failure("usage", `A confidence must be a finite number, not ${confidence}`);
-    }
+    checkConfidence(confidence);
     const entry = this.get(id);
     if (entry?.source !== "model") this.loaded.set(id, remarked(entry, "hook", confidence));
   }

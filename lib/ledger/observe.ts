@@ -1,9 +1,8 @@
 import { clip } from "../system/text.ts";
 import type { Notes } from "./file.ts";
-import { idOfKey, markSkillUsed, yieldToSkill } from "./keys.ts";
+import { markSkillUsed } from "./keys.ts";
 import type { Ledger } from "./ledger.ts";
 
-export const DEFAULT_HIGH = 0.8;
 const SAME_RESET_MS = 5000;
 const MAX_PROMPT_LENGTH = 8000;
 
@@ -44,10 +43,8 @@ export function observe(ledger: Ledger, notes: Notes, seen: Observation, now: nu
     ledger.pushPrompt(kept, seen.depth);
   }
   for (const id of seen.skills) {
-    yieldToSkill(ledger, id);
-    const isKnown = ledger.isLoaded(id) || ledger.isLoaded(id.split(":").at(-1)!);
-    const isMiss = seen.byModel && ledger.lastPrompt && !isKnown;
-    markSkillUsed(ledger, id);
+    const wasKnown = markSkillUsed(ledger, id);
+    const isMiss = seen.byModel && ledger.lastPrompt && !wasKnown;
     if (isMiss) ledger.get(id)!.missedAt = ledger.lastPrompt;
   }
 }
@@ -55,12 +52,4 @@ export function observe(ledger: Ledger, notes: Notes, seen: Observation, now: nu
 /** Keeps another hook on the same reset from wiping what this one has just marked. */
 export function noteReset(notes: Notes, { reset }: Observation, now: number): void {
   if (reset) notes.reset = { kind: reset, at: now };
-}
-
-/** Whether a `once` key is due: never shown, or shown with another text. */
-export function isDue(ledger: Ledger, key: string, digest?: string): boolean {
-  const id = idOfKey(ledger, key);
-  const shown = ledger.get(id)?.digest;
-  const hasChanged = digest !== undefined && shown !== undefined && shown !== digest;
-  return hasChanged || ledger.shouldRecommend(id, 1, DEFAULT_HIGH);
 }

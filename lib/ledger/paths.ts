@@ -12,6 +12,9 @@ export interface Window {
   subagent?: string;
 }
 
+/** Which ledger: the context window's, or the one that lasts for the whole conversation. */
+export type Per = "window" | "conversation";
+
 /** A ledger's file name starts with its conversation's key. */
 export const LEDGERS: Folder = { name: "ledgers", suffix: ".json", read: readLedgerRecord };
 
@@ -32,7 +35,7 @@ export function keyOfLedger(path: string): string {
 export function ledgerPath(
   stateDir: string,
   window: Window,
-  per: "window" | "conversation" = "window",
+  per: Per = "window",
 ): string | undefined {
   if (!window.providerSession.trim()) return undefined;
   const subagent = window.subagent ? `@${safeFileName(window.subagent)}` : "";

@@ -50,7 +50,9 @@ export class WindowLedgers {
   }
 
   markUsed(id: string): Promise<void> {
-    return this.#change(this.#paths.window, (ledger) => markSkillUsed(ledger, id));
+    return this.#change(this.#paths.window, (ledger) => {
+      markSkillUsed(ledger, id);
+    });
   }
 
   async clear(): Promise<void> {

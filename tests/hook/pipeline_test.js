@@ -1,31 +1,33 @@
+import { offer } from "../../lib/hook/offer.ts";
+import { say } from "../../lib/hook/once.ts";
 import { buildReply, readAndRecord } from "../../lib/hook/pipeline.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { claudePayload, posixTest, recording, test } from "../support/box.js";
 import { callPlugin } from "../support/replay.js";
 
-const say = (key, text = key) => (_, reply) => reply.sayOnce(key, text);
+const once = (key, text = key, per) => say({ key, text, per });
 
-async function ask(box, advisers, name = "UserPromptSubmit") {
+async function ask(box, sources, name = "UserPromptSubmit") {
   const line = await buildReply(
     await readAndRecord({ stateDir: box.state, payload: claudePayload(name, "s") }),
-    advisers,
+    sources,
   );
   return line && JSON.parse(line).hookSpecificOutput.additionalContext;
 }
 
-test("several advisers give one reply, and one that fails costs the others nothing", async (box) => {
-  const broken = () => Promise.reject(new Error("broken adviser"));
-  const offer = (_, reply) => reply.offer([{ id: "c", confidence: 1, text: "c" }]);
-  const advisers = [say("a"), broken, say("b"), offer];
-  deepEqual([await ask(box, advisers), await ask(box, advisers)], ["a\n\nb\n\nc", null]);
-  match(box.log, /broken adviser/);
+test("several sources give one reply, and one that fails costs the others nothing", async (box) => {
+  const broken = () => Promise.reject(new Error("broken source"));
+  const skill = offer([{ id: "c", confidence: 1, text: "c" }]);
+  const sources = [once("a"), broken, once("b"), skill];
+  deepEqual([await ask(box, sources), await ask(box, sources)], ["a\n\nb\n\nc", null]);
+  match(box.log, /broken source/);
 });
 
 test("a text that finds no room, or no way to the model, waits for the next event", async (box) => {
   const [a, b] = ["a".repeat(6000), "b".repeat(6000)];
-  const advisers = [say("a", a), say("b", b), say("c")];
-  equal(await ask(box, advisers, "Stop"), null);
-  deepEqual([await ask(box, advisers), await ask(box, advisers)], [`${a}\n\nc`, b]);
+  const sources = [once("a", a), once("b", b), once("c")];
+  equal(await ask(box, sources, "Stop"), null);
+  deepEqual([await ask(box, sources), await ask(box, sources)], [`${a}\n\nc`, b]);
 });
 
 posixTest("the opencode plugin hands the model what cleat hook replies", async (box) => {

@@ -1,5 +1,5 @@
 import { printable } from "../../system/text.ts";
-import { DEFAULT_HIGH } from "../../ledger/observe.ts";
+import { DEFAULT_HIGH } from "../../ledger/keys.ts";
 import { type LedgerRow, WindowLedgers } from "../../ledger/window_ledgers.ts";
 import { command, group, number, required, text } from "../command.ts";
 import type { Context } from "../context.ts";

@@ -1,0 +1,70 @@
+import { protocolOf } from "../agents/hooks.ts";
+import { asFailure, usage } from "../system/error.ts";
+import type { HookContext } from "./context.ts";
+import { deliverFrom, denialChannel, hold, type MessageSource, textChannel } from "./deliver.ts";
+import { type Candidate, offer } from "./offer.ts";
+import { dueText, heldTexts, say, type Saying } from "./once.ts";
+
+/** All that a hook in TypeScript has said about an event, collected for its one reply. */
+export class PendingMessages {
+  readonly #context: HookContext;
+  readonly #sayings: Saying[] = [];
+  readonly #offers: MessageSource[] = [];
+  readonly #reasons: string[] = [];
+  readonly #onDenial: () => void;
+
+  constructor(context: HookContext, onDenial: () => void = () => {}) {
+    this.#context = context;
+    this.#onDenial = onDenial;
+  }
+
+  say(saying: Saying): void {
+    if (!["string", "function"].includes(typeof saying.text)) {
+      throw usage("A text must be a string");
+    }
+    this.#sayings.push(saying);
+  }
+
+  offer(candidates: Candidate[], high: number): void {
+    this.#offers.push(offer(candidates, high));
+  }
+
+  deny(reason: string): void {
+    const { event, onProblem } = this.#context;
+    // Some agents ignore a denial that gives no reason.
+    const text = String(reason ?? "").trim() || "A hook has denied this call.";
+    if (protocolOf(event.agent).denial(event, text)) {
+      this.#reasons.push(text);
+      this.#onDenial();
+    } else onProblem(usage(`deny() did nothing on ${event.name}: it works only before a tool`));
+  }
+
+  /**
+   * Empties the collection, and returns the step that makes its line. Nothing is spent before that
+   * step, so a hook that dies loses no text.
+   */
+  take(): () => Promise<string | null> {
+    const context = this.#context;
+    const sayings = this.#sayings.splice(0);
+    const sources = [heldTexts, ...sayings.map(say), ...this.#offers.splice(0)];
+    const reason = this.#reasons.splice(0).join("\n\n");
+    if (reason) sources.unshift(() => [{ name: "deny", text: reason }]);
+    const channel = reason ? denialChannel(context.event) : textChannel(context.event);
+    return () => channel ? deliverFrom(context, channel, sources) : this.#holdForLater(sayings);
+  }
+
+  async #holdForLater(sayings: Saying[]): Promise<null> {
+    const { event: { kind }, window, onProblem } = this.#context;
+    // A prompt or a tool's result follows these soon, and every agent takes text with those.
+    if (kind !== "start" && kind !== "tool") return null;
+    for (const saying of sayings) {
+      try {
+        const text = await dueText(this.#context, saying);
+        if (text) await window.update(({ notes }) => hold(notes, { ...saying, text }));
+      } catch (error) {
+        onProblem(asFailure(error));
+      }
+    }
+    return null;
+  }
+}
