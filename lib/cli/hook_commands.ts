@@ -5,7 +5,7 @@ import { HOOK_FLAGS } from "../hook/flags.ts";
 import { claimKey, type OnceOptions, say } from "../hook/once.ts";
 import { buildReply, readAndRecord } from "../hook/pipeline.ts";
 import { bootInfoFor } from "../hook/record.ts";
-import { rulesSource, sceneOf } from "../hook/rules.ts";
+import { ruleContextOf, rulesSource } from "../hook/rules.ts";
 import { inProject, readAhead } from "../hook/text_file.ts";
 import { recommender, textFrom, type Wrapped } from "../hook/wrapped.ts";
 import { splitNames } from "../rules/reader.ts";
@@ -72,13 +72,13 @@ const hook: HookCommand = async (args, stateDir, onProblem) => {
   }
   const sources = flags.has("collisions") ? [collisions] : [];
   const context = await record(agent, [args, stateDir, onProblem], (event) => {
-    const scene = flags.has("rules")
-      ? tolerate(onProblem, () => sceneOf(stateDir, event, onProblem))
+    const ruleContext = flags.has("rules")
+      ? tolerate(onProblem, () => ruleContextOf(stateDir, event, onProblem))
       : undefined;
-    narrow("hook", stateDir, { read: scene?.project.readable });
+    narrow("hook", stateDir, { read: ruleContext?.project.readable });
     // An agent that runs another's config would take that one's settings for its own.
     const loads = event.agent === agent ? splitNames(flags.get("loads")) : [];
-    if (scene) sources.push(rulesSource(scene, loads));
+    if (ruleContext) sources.push(rulesSource(ruleContext, loads));
   });
   return await buildReply(context, sources);
 };

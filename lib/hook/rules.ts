@@ -7,11 +7,17 @@ import { RULE_PREFIX } from "../ledger/entry.ts";
 import type { Notes } from "../ledger/file.ts";
 import { fits } from "../ledger/fit.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { applies, decide, type Question, type RuleDecision, rulesAbove } from "../rules/decide.ts";
+import {
+  applies,
+  decide,
+  type RuleDecision,
+  rulesAbove,
+  type WorkingSet,
+} from "../rules/decide.ts";
 import { pointerText, wholeText } from "../rules/message.ts";
-import type { Place, Touch } from "../rules/own_texts.ts";
+import type { TouchedFile } from "../rules/own_texts.ts";
 import { Project } from "../rules/project.ts";
-import { readerOf, settingsOf } from "../rules/reader.ts";
+import { agentLoadsOf, settingsOf } from "../rules/reader.ts";
 import { type Rule, RuleFiles } from "../rules/rule_files.ts";
 import { checksumOf } from "../system/checksum.ts";
 import { asFailure, Failure, type OnProblem } from "../system/error.ts";
@@ -23,7 +29,7 @@ import { peekAtEpisode } from "./record.ts";
 import type { Ledgers } from "./window_ledger.ts";
 
 /** Where an event took place. Finding that out is all that reads outside the project. */
-export interface Scene extends Question {
+export interface RuleContext extends WorkingSet {
   project: Project;
 }
 
@@ -38,11 +44,11 @@ function accessOf({ agent, tool }: AgentEvent): Access {
 }
 
 /** `undefined` if the event has no use for rules. */
-export function sceneOf(
+export function ruleContextOf(
   stateDir: string,
   event: AgentEvent,
   onProblem: OnProblem,
-): Scene | undefined {
+): RuleContext | undefined {
   const { kind, source, tool, hasFailed, providerSession } = event;
   const protocol = protocolOf(event.agent);
   // Many a start is followed by no prompt. With no id there is no ledger, and no end of repeats.
@@ -77,7 +83,7 @@ function messagesFor(
   { event, window }: HookContext,
   channel: Channel,
   decisions: RuleDecision[],
-  { here, touches }: Question,
+  { here, touches }: WorkingSet,
 ): Message[] {
   const { forgetsOnResume, subagentTool } = ownRulesOf(event.agent);
   const knownBefore = fingerprintsIn(window.last.ledger);
@@ -85,7 +91,7 @@ function messagesFor(
   let known: Set<string | undefined> | undefined;
 
   const textOf = ({ rule, verdict: { kind } }: RuleDecision): string => {
-    if (kind === "own" || kind === "twin" || knownBefore.has(rule.fingerprint)) return "";
+    if (kind === "own" || kind === "duplicate" || knownBefore.has(rule.fingerprint)) return "";
     const text = wholeText(rule, here);
     return kind === "send" && fits(text, channel) ? text : pointerText(rule);
   };
@@ -106,7 +112,7 @@ function messagesFor(
       claim(ledgers) {
         // A hook on a parallel tool call may have sent it since this one looked.
         const isKnown = (known ??= fingerprintsIn(ledgers.window)).has(rule.fingerprint);
-        if (!isKnown && verdict.kind === "twin" && postponed.has(verdict.from)) return false;
+        if (!isKnown && verdict.kind === "duplicate" && postponed.has(verdict.from)) return false;
         mark(decision, ledgers);
         return !isKnown;
       },
@@ -119,7 +125,7 @@ function messagesFor(
 }
 
 /** Replaces the files `looked` at in the waiting list. A parallel hook may have left others there. */
-function setWaiting(notes: Notes, looked: Touch[], waiting: Touch[]): void {
+function setWaiting(notes: Notes, looked: TouchedFile[], waiting: TouchedFile[]): void {
   const others = notes.waiting?.filter(({ path }) => !looked.some((own) => own.path === path));
   const byPath = new Map(
     [...others ?? [], ...waiting].map(({ path, access }) => [path, { path, access }]),
@@ -149,29 +155,29 @@ async function logOnce({ window, onProblem }: HookContext, problems: Failure[]):
 /** The rules that apply, or none if the window has them all, and what could not be read. */
 async function search(
   { stateDir, event: { agent }, window }: HookContext,
-  { project }: Scene,
-  question: Question,
+  { project }: RuleContext,
+  workingSet: WorkingSet,
   byUser: string[],
   isWhole: (rule: Rule) => boolean,
 ): Promise<{ applying: RuleDecision[]; problems: Failure[] }> {
-  const shelf = new RuleFiles(RULE_FORMATS, stateDir);
-  const rules = rulesAbove(shelf, question);
+  const files = new RuleFiles(RULE_FORMATS, stateDir);
+  const rules = rulesAbove(files, workingSet);
   const problems = rules.flatMap(({ path, scope }) =>
     scope.kind === "broken" ? new Failure("bad_rule", `Skipped the rule ${path}: ${scope.why}`) : []
   );
   const isNew = (rule: Rule) => {
     const shown = window.last.ledger.get(RULE_PREFIX + rule.path)?.digest;
-    return shown !== rule.fingerprint && applies(shelf, rule, question);
+    return shown !== rule.fingerprint && applies(files, rule, workingSet);
   };
   if (!rules.some(isNew)) return { applying: [], problems };
 
-  const [field, texts] = settingsOf(agent, shelf, project.start);
+  const [field, texts] = settingsOf(agent, files, project.start);
   const byProject = texts.length
     ? (await import("../rules/settings.ts")).namesAt(field, texts)
     : [];
-  const reader = readerOf(agent, project.start, byProject, byUser);
-  const rulings = decide(shelf, reader, question, isWhole);
-  return { applying: rulings.filter(({ verdict }) => verdict.kind !== "idle"), problems };
+  const agentLoads = agentLoadsOf(agent, project.start, byProject, byUser);
+  const decisions = decide(files, agentLoads, workingSet, isWhole);
+  return { applying: decisions.filter(({ verdict }) => verdict.kind !== "idle"), problems };
 }
 
 /** Once a subagent has ended, what this turn has sent is due again: twice is better than never. */
@@ -184,17 +190,23 @@ async function settleUnsure({ event, window }: HookContext, subagentTool?: strin
   });
 }
 
-export function rulesSource(scene: Scene, byUser: string[]): MessageSource {
-  const { project, here } = scene;
+export function rulesSource(ruleContext: RuleContext, byUser: string[]): MessageSource {
+  const { project, here } = ruleContext;
   return async (context, channel) => {
     await settleUnsure(context, ownRulesOf(context.event.agent).subagentTool);
     const earlier = context.window.last.notes.waiting ?? [];
     const touches = earlier.flatMap(({ path, access }) => {
-      const place = project.placeOf(path);
+      const place = project.projectPathOf(path);
       return place ? { ...place, access: access as Access } : [];
-    }).concat(scene.touches);
+    }).concat(ruleContext.touches);
     const isWhole = (rule: Rule) => fits(wholeText(rule, here), channel);
-    const { applying, problems } = await search(context, scene, { here, touches }, byUser, isWhole)
+    const { applying, problems } = await search(
+      context,
+      ruleContext,
+      { here, touches },
+      byUser,
+      isWhole,
+    )
       .catch((error) => ({ applying: [], problems: [asFailure(error)] }));
     await logOnce(context, problems);
     const messages = messagesFor(context, channel, applying, { here, touches });

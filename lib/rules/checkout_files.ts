@@ -1,5 +1,5 @@
 // Reads one checkout's files for their text. No link leads out of it, and every read is bounded.
-import { Failure, messageOf, quoted } from "../system/error.ts";
+import { Failure, ifReadable, messageOf, quoted } from "../system/error.ts";
 import { isInside, resolve } from "../system/path.ts";
 import { compareText } from "../system/text.ts";
 import type { Tracked } from "./tracked.ts";
@@ -113,13 +113,11 @@ export interface Found {
 
 /** Changes whenever the file does. One that is too new has none: its next change might not show. */
 export function stampOf({ path, real }: Found, now: number = Date.now()): string | undefined {
-  try {
-    const { size, ino, mtime, ctime } = Deno.lstatSync(real!);
-    if (!ctime || now - ctime.getTime() < COARSEST_CLOCK_MS) return undefined;
-    return `${size} ${ino} ${mtime?.getTime()} ${ctime.getTime()} ${path}`;
-  } catch {
-    return undefined;
-  }
+  const info = real && ifReadable(() => Deno.lstatSync(real));
+  if (!info) return undefined;
+  const { size, ino, mtime, ctime } = info;
+  if (!ctime || now - ctime.getTime() < COARSEST_CLOCK_MS) return undefined;
+  return `${size} ${ino} ${mtime?.getTime()} ${ctime.getTime()} ${path}`;
 }
 
 /** The files below `folder` whose names end in `suffix`, in order, and whatever cannot be entered. */

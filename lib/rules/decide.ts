@@ -1,15 +1,20 @@
-// Which rules an agent should get. The hook and `cleat rules` both ask here.
+// Which of a project's rules an agent should get. The hook (`hook/rules.ts`) and `cleat rules`
+// (`explain.ts`) both ask here. The steps, in order:
+// 1. find the checkout that holds each file that the agent has touched (`project.ts`);
+// 2. read the rules in the folders above those files (`rule_files.ts`, `header.ts`);
+// 3. keep those whose patterns cover a file (`patterns.ts`);
+// 4. leave out what the agent loads itself (`own_texts.ts`), and what another rule says already.
+// `message.ts` words the rest for the model.
 import { dirname } from "../system/path.ts";
-import { normalisedText } from "./essence.ts";
 import {
+  type AgentLoads,
   appliesTo,
   type OwnText,
   ownTexts,
-  type Place,
-  type Reader,
-  type Touch,
+  type ProjectPath,
+  type TouchedFile,
 } from "./own_texts.ts";
-import { foldersDownTo, type Rule, type RuleFiles } from "./rule_files.ts";
+import { foldersDownTo, normalisedText, type Rule, type RuleFiles } from "./rule_files.ts";
 
 export type Verdict =
   /** It does not apply, is off, or cannot be read. */
@@ -20,12 +25,12 @@ export type Verdict =
   /** The agent loads `from` on another way to the file, and would then have the text twice. */
   | { kind: "point"; from: string }
   /** Its text goes with the rule `from`. */
-  | { kind: "twin"; from: string };
+  | { kind: "duplicate"; from: string };
 
 /** Where an agent is, and the files that it has come to. */
-export interface Question {
-  here: Place;
-  touches: Touch[];
+export interface WorkingSet {
+  here: ProjectPath;
+  touches: TouchedFile[];
 }
 
 export interface RuleDecision {
@@ -34,7 +39,7 @@ export interface RuleDecision {
 }
 
 /** Gives the rules that apply their verdicts. `isWhole` says whether a rule is sent as it is. */
-export function judge(
+function verdictsFor(
   applying: Rule[],
   own: OwnText[],
   isWhole: (rule: Rule) => boolean,
@@ -52,8 +57,8 @@ export function judge(
       : held.filter((each) => each.text.includes(text));
     const loaded = holders.find(({ isLoaded }) => isLoaded);
     if (loaded) return { kind: "own", from: loaded.path };
-    const twin = sent.get(text) ?? folderRules.find(([whole]) => whole.includes(text))?.[1];
-    if (twin) return { kind: "twin", from: twin.path };
+    const original = sent.get(text) ?? folderRules.find(([whole]) => whole.includes(text))?.[1];
+    if (original) return { kind: "duplicate", from: original.path };
     sent.set(text, rule);
     if (holders.length) return { kind: "point", from: holders[0].path };
     if (!rule.format && isWhole(rule)) folderRules.push([text, rule]);
@@ -63,28 +68,32 @@ export function judge(
 }
 
 /** Every rule above `here` and the touched files, outer ones first, so that the nearest is read last. */
-export function rulesAbove(shelf: RuleFiles, { here, touches }: Question): Rule[] {
+export function rulesAbove(files: RuleFiles, { here, touches }: WorkingSet): Rule[] {
   const places = [here, ...touches.map(({ root, path }) => ({ root, path: dirname(path) }))];
   const above = places.flatMap(({ root, path }) =>
-    foldersDownTo(root, path).map((folder) => shelf.rulesIn(root, folder))
+    foldersDownTo(root, path).map((folder) => files.rulesIn(root, folder))
   );
   return [...new Set(above)].flat();
 }
 
-export function applies(shelf: RuleFiles, rule: Rule, { here, touches }: Question): boolean {
-  shelf.budget.check();
+export function applies(files: RuleFiles, rule: Rule, { here, touches }: WorkingSet): boolean {
+  files.budget.check();
   if (rule.scope.kind === "always" && appliesTo(rule, here)) return true;
   return touches.some((touch) => appliesTo(rule, touch));
 }
 
 export function decide(
-  shelf: RuleFiles,
-  reader: Reader,
-  question: Question,
+  files: RuleFiles,
+  agentLoads: AgentLoads,
+  workingSet: WorkingSet,
   isWhole: (rule: Rule) => boolean,
 ): RuleDecision[] {
-  const rules = rulesAbove(shelf, question);
-  const applying = rules.filter((rule) => applies(shelf, rule, question));
-  const verdicts = judge(applying, ownTexts(shelf, reader, question.touches, rules), isWhole);
+  const rules = rulesAbove(files, workingSet);
+  const applying = rules.filter((rule) => applies(files, rule, workingSet));
+  const verdicts = verdictsFor(
+    applying,
+    ownTexts(files, agentLoads, workingSet.touches, rules),
+    isWhole,
+  );
   return rules.map((rule) => ({ rule, verdict: verdicts.get(rule) ?? { kind: "idle" } }));
 }

@@ -2,18 +2,18 @@
 import { adapterOf, adapters } from "../agents/all.ts";
 import { protocolOf } from "../agents/hooks.ts";
 import { RULE_FORMATS } from "../agents/own_rules.ts";
+import { FOLDER_RULE, type RuleFormat } from "../agents/rule_format.ts";
 import { fits } from "../ledger/fit.ts";
-import { Failure, quoted, tolerate } from "../system/error.ts";
+import { Failure, ifReadable, quoted } from "../system/error.ts";
 import { resolve } from "../system/path.ts";
 import { decide, type RuleDecision } from "./decide.ts";
 import { patternsOf, relativeTo, wholeText } from "./message.ts";
-import { appliesTo, type Place } from "./own_texts.ts";
+import { appliesTo, type ProjectPath } from "./own_texts.ts";
 import { Project } from "./project.ts";
-import { readerOf, settingsOf } from "./reader.ts";
+import { agentLoadsOf, settingsOf } from "./reader.ts";
 import { type Rule, RuleFiles } from "./rule_files.ts";
 import { namesAt } from "./settings.ts";
 import { loadsByUser } from "./user_settings.ts";
-import { foldersWithRules } from "./walk.ts";
 
 export interface RuleRow {
   /** From the checkout's root. */
@@ -29,11 +29,11 @@ const SOME_FILE = "_";
 
 /** Asks the hook's own question for any agent, about one file or about all of a project. */
 export class RuleQuery {
-  readonly here: Place;
+  readonly here: ProjectPath;
   /** Whether every folder of the project has been looked at. */
   readonly isComplete: boolean = true;
-  readonly #places: Place[];
-  readonly #shelf: RuleFiles;
+  readonly #places: ProjectPath[];
+  readonly #files: RuleFiles;
 
   /** With no `path`, it looks into at most `mostFolders`. */
   constructor(cwd: string, path: string | undefined, mostFolders: number) {
@@ -52,25 +52,30 @@ export class RuleQuery {
         .map((folder) => ({ root, path: `${folder}/${SOME_FILE}`, isAny: true }));
     } else {
       const full = resolve(cwd, path);
-      const isFolder = tolerate(() => {}, () => Deno.statSync(full).isDirectory);
+      const isFolder = ifReadable(() => Deno.statSync(full).isDirectory);
       const place = project.admitFile(isFolder ? `${full}/${SOME_FILE}` : full);
       if (!place) {
         throw new Failure("usage", `${quoted(path)} is outside the project ${project.start.root}`);
       }
       this.#places = [place];
     }
-    this.#shelf = new RuleFiles(RULE_FORMATS);
+    this.#files = new RuleFiles(RULE_FORMATS);
   }
 
   /** For an agent that reads with its own tool. Any name that has no adapter loads nothing itself. */
   rulings(agent: string): RuleDecision[] {
     const adapter = adapterOf(agent);
-    this.#shelf.budget.renew();
-    const byProject = namesAt(...settingsOf(agent, this.#shelf, this.here));
-    const reader = readerOf(agent, this.here, byProject, adapter ? loadsByUser(adapter) : []);
+    this.#files.budget.renew();
+    const byProject = namesAt(...settingsOf(agent, this.#files, this.here));
+    const agentLoads = agentLoadsOf(
+      agent,
+      this.here,
+      byProject,
+      adapter ? loadsByUser(adapter) : [],
+    );
     const touches = this.#places.map((place) => ({ ...place, access: "read" as const }));
-    const question = { here: this.here, touches };
-    return decide(this.#shelf, reader, question, (rule) => this.isWhole(agent, rule));
+    const workingSet = { here: this.here, touches };
+    return decide(this.#files, agentLoads, workingSet, (rule) => this.isWhole(agent, rule));
   }
 
   isWhole(agent: string, rule: Rule): boolean {
@@ -90,16 +95,16 @@ export class RuleQuery {
 
 const MAX_FOLDERS = 50_000;
 
-function reasonOf(inquiry: RuleQuery, { rule, verdict }: RuleDecision, agent: string): string {
+function reasonOf(query: RuleQuery, { rule, verdict }: RuleDecision, agent: string): string {
   const { scope } = rule;
   if (scope.kind === "broken" || scope.kind === "off") return scope.why;
   if (verdict.kind === "idle") return "it does not cover the path";
   if (verdict.kind === "send") {
-    const when = inquiry.isAlwaysOn(rule) ? "with the first prompt" : "with a file that it covers";
-    return inquiry.isWhole(agent, rule) ? when : `${when}, as a pointer: it is over the limit`;
+    const when = query.isAlwaysOn(rule) ? "with the first prompt" : "with a file that it covers";
+    return query.isWhole(agent, rule) ? when : `${when}, as a pointer: it is over the limit`;
   }
-  const from = relativeTo(inquiry.here.root, verdict.from);
-  if (verdict.kind === "twin") return `its text goes with ${from}`;
+  const from = relativeTo(query.here.root, verdict.from);
+  if (verdict.kind === "duplicate") return `its text goes with ${from}`;
   return `${agent} loads ${verdict.from === rule.path ? "it itself" : `its text from ${from}`}`;
 }
 
@@ -110,28 +115,50 @@ export function explainRules(
   agent: string | undefined,
   note: (message: string) => void,
 ): RuleRow[] {
-  const inquiry = new RuleQuery(cwd, path, MAX_FOLDERS);
-  if (!inquiry.isComplete) note(`Looked in the first ${MAX_FOLDERS} folders only. Give a path`);
+  const query = new RuleQuery(cwd, path, MAX_FOLDERS);
+  if (!query.isComplete) note(`Looked in the first ${MAX_FOLDERS} folders only. Give a path`);
   const loaders = (agent ? [] : adapters).map(({ name }) => {
-    const own = inquiry.rulings(name).filter(({ verdict }) => verdict.kind === "own");
+    const own = query.rulings(name).filter(({ verdict }) => verdict.kind === "own");
     return { name, rules: new Set(own.map(({ rule }) => rule)) };
   });
-  return inquiry.rulings(agent ?? "").map((ruling) => {
-    const { rule, verdict: { kind } } = ruling;
-    const matches = kind !== "idle" && (path !== undefined || inquiry.isAlwaysOn(rule));
+  return query.rulings(agent ?? "").map((decision) => {
+    const { rule, verdict: { kind } } = decision;
+    const matches = kind !== "idle" && (path !== undefined || query.isAlwaysOn(rule));
     const others = loaders.filter(({ rules }) => rules.has(rule)).map(({ name }) => name);
     const except = kind === "send" && others.length
       ? `; loaded by ${others.join(", ")} anyway`
       : "";
     return {
       file: relativeTo(
-        rule.path.startsWith(`${inquiry.here.root}/`) ? inquiry.here.root : rule.root,
+        rule.path.startsWith(`${query.here.root}/`) ? query.here.root : rule.root,
         rule.path,
       ),
       patterns: patternsOf(rule),
       matches,
       sent: matches && kind === "send",
-      reason: reasonOf(inquiry, ruling, agent ?? "") + except,
+      reason: reasonOf(query, decision, agent ?? "") + except,
     };
   });
+}
+
+/**
+ * The folders of a checkout that may hold rules, the shallow ones first, among the first `most`.
+ * For people's questions only: a hook never walks a project.
+ */
+function foldersWithRules(
+  root: string,
+  formats: RuleFormat[],
+  most: number,
+): { folders: string[]; isComplete: boolean } {
+  const signs = [FOLDER_RULE, ...formats.map(({ folder }) => folder.split("/")[0])];
+  const queue = [root];
+  const folders: string[] = [];
+  for (let i = 0; i < Math.min(queue.length, most); i++) {
+    const entries = ifReadable(() => [...Deno.readDirSync(queue[i])]) ?? [];
+    if (entries.some(({ name }) => signs.includes(name))) folders.push(queue[i]);
+    for (const { name, isDirectory } of entries) {
+      if (isDirectory && !/^(\.|node_modules$)/.test(name)) queue.push(`${queue[i]}/${name}`);
+    }
+  }
+  return { folders, isComplete: queue.length <= most };
 }

@@ -3,7 +3,7 @@ import { Failure, quoted } from "../system/error.ts";
 import type { RuleFormat } from "../agents/rule_format.ts";
 
 /** When a rule holds. */
-export type Scope =
+export type RuleScope =
   | { kind: "always" }
   | { kind: "patterns"; patterns: string[] }
   | { kind: "off"; why: string };
@@ -131,7 +131,7 @@ function isTrue(fields: Map<string, string[][]>, name: string): boolean {
   throw badHeader(`has ${name}: ${quoted(value)}, which is neither true nor false`);
 }
 
-function scopeOf(lines: string[], { field, alwaysField, catchAll, optOut }: RuleFormat): Scope {
+function scopeOf(lines: string[], { field, alwaysField, catchAll, optOut }: RuleFormat): RuleScope {
   const { fields, stray } = fieldsIn(lines);
   const word = optOut && valuesOf(fields, optOut[0]).find((each) => optOut.includes(each, 1));
   if (word) return { kind: "off", why: `it has ${optOut[0]}: ${word}` };
@@ -158,7 +158,7 @@ function scopeOf(lines: string[], { field, alwaysField, catchAll, optOut }: Rule
 }
 
 /** Takes text with `\n` line ends. Throws `bad_rule` where the scope cannot be told. */
-export function readRule(text: string, format: RuleFormat): { scope: Scope; body: string } {
+export function readRule(text: string, format: RuleFormat): { scope: RuleScope; body: string } {
   const { lines, body } = split(text);
   return { scope: scopeOf(lines, format), body: body.trim() };
 }

@@ -1,6 +1,6 @@
 // What the model reads of a rule.
 import { printable, someOf } from "../system/text.ts";
-import type { Place } from "./own_texts.ts";
+import type { ProjectPath } from "./own_texts.ts";
 import type { Rule } from "./rule_files.ts";
 
 export function relativeTo(root: string, path: string): string {
@@ -23,7 +23,7 @@ function reachOf(rule: Rule): string {
   return someOf(patternsOf(rule).map((pattern) => pattern.slice(0, 100))) || "the whole project";
 }
 
-export function wholeText(rule: Rule, here: Place): string {
+export function wholeText(rule: Rule, here: ProjectPath): string {
   const title = `Project rule ${relativeTo(here.root, rule.path)}, for ${reachOf(rule)}:`;
   return `${printable(title)}\n${rule.body()}`;
 }

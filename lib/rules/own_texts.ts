@@ -5,20 +5,20 @@ import { checkPatterns, covers } from "./patterns.ts";
 import { foldersDownTo, type Rule, type RuleFiles } from "./rule_files.ts";
 
 /** A file or folder, with the checkout that holds it. */
-export interface Place {
+export interface ProjectPath {
   root: string;
   path: string;
   /** It stands for every file at or below its folder, so that all patterns match. */
   isAny?: boolean;
 }
 
-export interface Touch extends Place {
+export interface TouchedFile extends ProjectPath {
   access: Access;
 }
 
-export interface Reader {
+export interface AgentLoads {
   /** Where the agent was started. */
-  start: Place;
+  start: ProjectPath;
   loads: Load[];
   /** Patterns of more files that it loads at its start. */
   preloads: string[];
@@ -35,7 +35,11 @@ const MAX_IMPORTS = 50;
 const PLAIN: GlobStyle = { likeGitignore: false, negates: false, anchors: ["./"] };
 
 /** Whether the rule holds for a file. By default its patterns mean what their author evidently did. */
-export function appliesTo(rule: Rule, { root, path, isAny }: Place, style?: GlobStyle): boolean {
+export function appliesTo(
+  rule: Rule,
+  { root, path, isAny }: ProjectPath,
+  style?: GlobStyle,
+): boolean {
   if (rule.root !== root || !isInside(path, rule.base)) return false;
   if (rule.scope.kind !== "patterns") return rule.scope.kind === "always";
   return isAny || path !== rule.base && covers(
@@ -46,7 +50,7 @@ export function appliesTo(rule: Rule, { root, path, isAny }: Place, style?: Glob
 }
 
 /** A text, and the files of the checkout that it pulls in with `@path`. */
-function withImports(shelf: RuleFiles, root: string, first: OwnText): OwnText[] {
+function withImports(files: RuleFiles, root: string, first: OwnText): OwnText[] {
   const texts = [first];
   let looks = 0;
   for (const { path: from, text: whole } of texts) {
@@ -56,7 +60,7 @@ function withImports(shelf: RuleFiles, root: string, first: OwnText): OwnText[] 
       if (++looks > MAX_IMPORTS) return texts;
       const path = resolve(dirname(from), name);
       if (!isInside(path, root) || texts.some((known) => known.path === path)) continue;
-      const text = shelf.text(root, path);
+      const text = files.text(root, path);
       if (text) texts.push({ path, text, isLoaded: first.isLoaded });
     }
   }
@@ -65,15 +69,15 @@ function withImports(shelf: RuleFiles, root: string, first: OwnText): OwnText[] 
 
 /** `rules` are all those above the touched files. */
 function preloaded(
-  shelf: RuleFiles,
-  { start: { root }, preloads }: Reader,
+  files: RuleFiles,
+  { start: { root }, preloads }: AgentLoads,
   rules: Rule[],
 ): OwnText[] {
   const globs = preloads.map((glob) => glob.startsWith("./") ? glob : `./${glob}`);
   checkPatterns(globs);
   const named = preloads.map((name) => resolve(root, name)).filter((path) => isInside(path, root));
   return [
-    ...named.map((path) => ({ path, text: shelf.text(root, path) ?? "" })),
+    ...named.map((path) => ({ path, text: files.text(root, path) ?? "" })),
     ...rules.filter((rule) =>
       rule.root === root && covers(globs, rule.path.slice(root.length + 1), PLAIN)
     ).map(({ path, body }) => ({ path, text: body() })),
@@ -82,12 +86,12 @@ function preloaded(
 
 /** Each text that the agent loads at its start, or for these files. */
 export function ownTexts(
-  shelf: RuleFiles,
-  reader: Reader,
-  touches: Touch[],
+  files: RuleFiles,
+  agentLoads: AgentLoads,
+  touches: TouchedFile[],
   rules: Rule[],
 ): OwnText[] {
-  const { start, loads } = reader;
+  const { start, loads } = agentLoads;
   const atStart = foldersDownTo(start.root, start.path);
   const folders = new Map(atStart.map((folder) => [folder, start.root]));
   for (const { root, path } of touches) {
@@ -96,30 +100,30 @@ export function ownTexts(
     }
   }
   const has = (folder: string, names: string[] = []) =>
-    names.some((name) => shelf.text(folders.get(folder)!, `${folder}/${name}`) !== undefined);
+    names.some((name) => files.text(folders.get(folder)!, `${folder}/${name}`) !== undefined);
 
-  const texts = reader.preloads.length ? preloaded(shelf, reader, rules) : [];
+  const texts = agentLoads.preloads.length ? preloaded(files, agentLoads, rules) : [];
   for (const { source, on, anywhere, skipsLinks, style, hiddenBy, turnedOffBy, imports } of loads) {
     if (atStart.some((folder) => has(folder, turnedOffBy))) continue;
     for (const [folder, root] of folders) {
       const isAtStart = atStart.includes(folder);
       if (!isAtStart && !(on.length && (anywhere || isInside(folder, start.path)))) continue;
-      const add = (path: string, read: () => string, isAlways: boolean, by: Touch[]) => {
+      const add = (path: string, read: () => string, isAlways: boolean, by: TouchedFile[]) => {
         const isLoaded = (isAlways && isAtStart) || by.some(({ access }) => on.includes(access));
         if (!isLoaded && !by.length) return;
         const own = { path, text: read(), isLoaded };
-        texts.push(...imports ? withImports(shelf, root, own) : [own]);
+        texts.push(...imports ? withImports(files, root, own) : [own]);
       };
-      const inFolder = shelf.rulesIn(root, folder).filter(({ format }) =>
+      const inFolder = files.rulesIn(root, folder).filter(({ format }) =>
         format?.folder === source
       );
       for (const rule of inFolder) {
-        shelf.budget.check();
+        files.budget.check();
         if (skipsLinks && rule.isBehindLink) continue;
         const by = touches.filter((touch) => appliesTo(rule, touch, style));
         add(rule.path, rule.body, rule.scope.kind === "always", by);
       }
-      const text = !inFolder.length && shelf.text(root, `${folder}/${source}`);
+      const text = !inFolder.length && files.text(root, `${folder}/${source}`);
       if (!text || has(folder, hiddenBy)) continue;
       const inside = touches.filter(({ path }) => isInside(path, folder));
       add(`${folder}/${source}`, () => text, true, inside);

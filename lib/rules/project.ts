@@ -1,15 +1,15 @@
 import { findCheckout, projectOf } from "../git/checkout.ts";
 import { basename, dirname, isInside, realPath } from "../system/path.ts";
 import { homeDir, processEnv } from "../system/platform.ts";
-import type { Place } from "./own_texts.ts";
+import type { ProjectPath } from "./own_texts.ts";
 
 /** The project that an agent works in: its checkout, and those of its worktrees that it has come to. */
 export class Project {
-  readonly start: Place;
+  readonly start: ProjectPath;
   readonly #roots: Set<string>;
   #main?: string;
 
-  private constructor(start: Place) {
+  private constructor(start: ProjectPath) {
     this.start = start;
     this.#roots = new Set([start.root]);
   }
@@ -37,7 +37,7 @@ export class Project {
   }
 
   /** Finds a folder's checkout, which may add a root. It reads outside the project to do so. */
-  admit(dir: string): Place | undefined {
+  admit(dir: string): ProjectPath | undefined {
     if (dir === this.start.path) return this.start;
     const path = realPath(dir);
     // A submodule or a repository inside a checkout is part of that.
@@ -47,17 +47,17 @@ export class Project {
       if (projectOf(root) === (this.#main ??= projectOf(this.start.root))) this.#roots.add(root);
       else checkout = dirname(root) === root ? undefined : findCheckout(dirname(root));
     }
-    return this.placeOf(path) ?? this.placeOf(dir);
+    return this.projectPathOf(path) ?? this.projectPathOf(dir);
   }
 
   /** Like `admit`, for a file. One that is a link counts where the link is. */
-  admitFile(file: string): Place | undefined {
+  admitFile(file: string): ProjectPath | undefined {
     const folder = this.admit(dirname(file));
     return folder && { root: folder.root, path: `${folder.path}/${basename(file)}` };
   }
 
   /** The innermost of the roots so far that holds `path`. */
-  placeOf(path: string): Place | undefined {
+  projectPathOf(path: string): ProjectPath | undefined {
     const [root] = this.roots.filter((each) => isInside(path, each))
       .sort((a, b) => b.length - a.length);
     return root ? { root, path } : undefined;

@@ -1,6 +1,6 @@
 // Finds rules. It looks only in the folders above a path, so a big repository costs no more.
-import { hasCode, tolerate } from "../system/error.ts";
 import { FOLDER_RULE, type RuleFormat } from "../agents/rule_format.ts";
+import { hasCode } from "../system/error.ts";
 import {
   Budget,
   filesBelow,
@@ -10,10 +10,9 @@ import {
   stampOf,
   textAt,
 } from "./checkout_files.ts";
-import { fingerprintOf } from "./essence.ts";
-import { readRule, type Scope } from "./header.ts";
-import { checkPatterns } from "./patterns.ts";
+import { readRule, type RuleScope } from "./header.ts";
 import { HeaderCache } from "./header_cache.ts";
+import { checkPatterns } from "./patterns.ts";
 import { Tracked } from "./tracked.ts";
 
 export interface Rule {
@@ -25,7 +24,7 @@ export interface Rule {
   /** Absent for a folder's own rule. */
   format?: RuleFormat;
   isBehindLink?: boolean;
-  scope: Scope | { kind: "broken"; why: string };
+  scope: RuleScope | { kind: "broken"; why: string };
   /** It may be read only now, and then throws `bad_rule`. */
   body(): string;
   fingerprint: string;
@@ -41,6 +40,26 @@ export function foldersDownTo(root: string, dir: string): string[] {
     folders.push(`${folders.at(-1)}/${name}`);
   }
   return folders;
+}
+
+/** The text without what editors and generators change freely: the ends of lines, and empty ones. */
+export function normalisedText(text: string): string {
+  return text.split("\n").map((line) => line.trimEnd()).filter(Boolean).join("\n").trim();
+}
+
+/**
+ * Stands for a rule's text in a ledger. Stored ledgers hold these values, so with another hash, such
+ * as `checksumOf`, every open conversation would get all of its rules again.
+ */
+function fingerprintOf(body: string): string {
+  const bytes = new TextEncoder().encode(`${normalisedText(body)}\0\0\0`);
+  const words = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >> 2);
+  let [a, b] = [0, bytes.length];
+  for (let i = 0; i < words.length; i++) {
+    a = Math.imul(a ^ (a >>> 15) ^ words[i], 0x2c1b3c6d);
+    b = (b + a) | 0;
+  }
+  return `${(a >>> 0).toString(16)}-${(b >>> 0).toString(16)}`;
 }
 
 type Content = Pick<Rule, "scope" | "body" | "fingerprint">;
@@ -63,18 +82,20 @@ function orBroken<T>(read: () => T): T | Content {
   }
 }
 
-function contentIn(file: Found, format: RuleFormat, recall: HeaderCache | undefined): Content {
+function contentIn(file: Found, format: RuleFormat, cache: HeaderCache | undefined): Content {
   // Taken before the file is read, so that a change in between is read again.
-  const stamp = recall && stampOf(file);
-  const gist = stamp && recall.get(stamp);
-  if (gist) {
+  const stamp = cache && stampOf(file);
+  const header = stamp && cache.get(stamp);
+  if (header) {
     let text: string | undefined;
-    return { ...gist, body: () => text ??= readRule(file.read(), format).body };
+    return { ...header, body: () => text ??= readRule(file.read(), format).body };
   }
   const { scope, body } = readRule(file.read(), format);
   if (scope.kind === "patterns") checkPatterns(scope.patterns);
   const content = contentOf(scope, body);
-  if (stamp) recall.set(stamp, { scope: content.scope as Scope, fingerprint: content.fingerprint });
+  if (stamp) {
+    cache.set(stamp, { scope: content.scope as RuleScope, fingerprint: content.fingerprint });
+  }
   return content;
 }
 
@@ -103,8 +124,12 @@ export class RuleFiles {
   text(root: string, path: string): string | undefined {
     if (!this.#texts.has(path)) {
       this.budget.check();
-      this.#texts.set(path, "");
-      tolerate(() => {}, () => this.#texts.set(path, textAt(root, path)));
+      try {
+        this.#texts.set(path, textAt(root, path));
+      } catch (error) {
+        if (!hasCode(error, "bad_rule")) throw error;
+        this.#texts.set(path, "");
+      }
     }
     return this.#texts.get(path);
   }
@@ -118,13 +143,13 @@ export class RuleFiles {
     });
     this.#texts.set(path, own?.body());
     const rules: Rule[] = own ? [{ path, root, base, ...own }] : [];
-    let recall: HeaderCache | undefined;
+    let cache: HeaderCache | undefined;
     for (const format of this.#formats) {
       const folder = `${base}/${format.folder}`;
       for (const file of filesBelow(root, folder, format.suffix, this.budget, this.#tracked)) {
         this.budget.check();
-        if (this.#stateDir) recall ??= new HeaderCache(this.#stateDir, base);
-        const content = orBroken(() => contentIn(file, format, recall));
+        if (this.#stateDir) cache ??= new HeaderCache(this.#stateDir, base);
+        const content = orBroken(() => contentIn(file, format, cache));
         rules.push({
           path: file.path,
           isBehindLink: file.isBehindLink,
@@ -135,7 +160,7 @@ export class RuleFiles {
         });
       }
     }
-    recall?.save();
+    cache?.save();
     return rules;
   }
 }

@@ -72,7 +72,7 @@ test("gc drops the records of edits once they no longer count", async (box) => {
   deepEqual(left(), [0, 0]);
 });
 
-raceTest("of two edits at once, the later one hears of the other", async (box) => {
+raceTest("of two edits at once, the later one is told of the other", async (box) => {
   const edited = `${box.project}/a.ts`;
   const input = { event: "tool", providerSession: "s", edited };
   const stdout = await overtake(

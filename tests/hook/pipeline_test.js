@@ -1,3 +1,5 @@
+import { lockOfLedger } from "../../lib/ledger/file.ts";
+import { tryLock } from "../../lib/system/lock.ts";
 import { offer } from "../../lib/hook/offer.ts";
 import { say } from "../../lib/hook/once.ts";
 import { buildReply, readAndRecord } from "../../lib/hook/pipeline.ts";
@@ -7,11 +9,12 @@ import { callPlugin } from "../support/replay.js";
 
 const once = (key, text = key, per) => say({ key, text, per });
 
-async function ask(box, sources, name = "UserPromptSubmit") {
-  const line = await buildReply(
-    await readAndRecord({ stateDir: box.state, payload: claudePayload(name, "s") }),
-    sources,
-  );
+const plain = (text) => say({ text });
+const read = (box, name = "UserPromptSubmit") =>
+  readAndRecord({ stateDir: box.state, payload: claudePayload(name, "s") });
+
+async function ask(box, sources, name) {
+  const line = await buildReply(await read(box, name), sources);
   return line && JSON.parse(line).hookSpecificOutput.additionalContext;
 }
 
@@ -28,6 +31,62 @@ test("a text that finds no room, or no way to the model, waits for the next even
   const sources = [once("a", a), once("b", b), once("c")];
   equal(await ask(box, sources, "Stop"), null);
   deepEqual([await ask(box, sources), await ask(box, sources)], [`${a}\n\nc`, b]);
+});
+
+test("a plain text that finds no room is held for the next event", async (box) => {
+  const [a, b] = ["a".repeat(6000), "b".repeat(6000)];
+  equal(await ask(box, [plain(a), plain(b)]), a);
+  deepEqual([await ask(box, []), await ask(box, [])], [b, null]);
+});
+
+test("of two hooks that saw a held text, one sends it", async (box) => {
+  await ask(box, [plain("a".repeat(6000)), plain("b".repeat(6000))]);
+  const [first, second] = [await read(box), await read(box)];
+  match(await buildReply(first, []), /bbb/);
+  equal(await buildReply(second, []), null);
+});
+
+test("a key that another hook spends after the source has looked is not sent", async (box) => {
+  const otherHook = async () => {
+    equal(await ask(box, [once("a")]), "a");
+    return [];
+  };
+  equal(await ask(box, [once("a"), once("b"), otherHook]), "b");
+});
+
+test("one reply marks the window's ledger and the conversation's", async (box) => {
+  const sources = [once("a"), once("b", "b", "conversation")];
+  deepEqual([await ask(box, sources), await ask(box, sources)], ["a\n\nb", null]);
+  await box.claude("SessionStart", "s", { source: "compact" });
+  equal(await ask(box, sources), "a");
+});
+
+test("a hook with nothing to mark waits for no lock", async (box) => {
+  await ask(box, [once("a")]);
+  const lock = tryLock(lockOfLedger((await read(box)).window.path));
+  try {
+    deepEqual([await ask(box, [once("a"), plain("b")]), box.log], ["b", ""]);
+  } finally {
+    lock.close();
+  }
+});
+
+test("a ledger that cannot be changed costs only the texts that it tracks", async (box) => {
+  const context = await read(box);
+  const damage = () => {
+    box.write(context.window.path, '{"format":99}');
+    return [];
+  };
+  const line = await buildReply(context, [once("a"), plain("b"), damage]);
+  equal(JSON.parse(line).hookSpecificOutput.additionalContext, "b");
+  match(box.log, /newer_format/);
+});
+
+test("a key that 0.1.0 stored does not silence a skill of its name", async (box) => {
+  const entry = { id: "pdf", source: "hook", confidence: 1, digest: "1-1" };
+  box.write((await read(box)).window.path, JSON.stringify({ format: 1, loaded: [entry] }));
+  const sources = [offer([{ id: "pdf", confidence: 1, text: "skill" }]), once("pdf", () => "key")];
+  equal(await ask(box, sources), "skill");
 });
 
 posixTest("the opencode plugin hands the model what cleat hook replies", async (box) => {
