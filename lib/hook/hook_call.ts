@@ -36,7 +36,8 @@ export class HookCall {
   #last: Promise<unknown> = Promise.resolve();
 
   protected constructor(context: unknown, pending: unknown) {
-    // Typed loosely, since the published declarations must not name an internal type.
+    // Only `runHook` extends this class. The parameters are typed loosely, since the published
+    // declarations must not name an internal type.
     this.#context = context as HookContext;
     this.payload = this.#context.payload;
     this.#pending = pending as PendingMessages;
