@@ -42,7 +42,7 @@ export function unseenRules(agents: string[], cwd: string, self: Program): Advic
   const inquiry = without.length && quietly(() => new RuleQuery(cwd, undefined, MAX_FOLDERS));
   if (!inquiry) return undefined;
   const missed = without.flatMap(({ name, label }) => {
-    const count = quietly(() => inquiry.rulings(name))
+    const count = quietly(() => inquiry.decisions(name))
       ?.filter(({ verdict }) => verdict.kind === "send").length;
     return count ? `${label} does not see ${count}` : [];
   });
@@ -79,9 +79,9 @@ export function inspectRules(agents: string[], cwd: string, self: Program): Find
     return warning("outdated_wiring", message, `Run \`cleat install ${adapter.name}\``);
   });
   findings.push(...served.flatMap((adapter) => gapsOf(adapter, cwd, self)));
-  const rulings = served.length &&
-    quietly(() => new RuleQuery(cwd, undefined, MAX_FOLDERS).rulings(""));
-  const broken = (rulings || []).filter(({ rule }) => rule.scope.kind === "broken")
+  const decisions = served.length &&
+    quietly(() => new RuleQuery(cwd, undefined, MAX_FOLDERS).decisions(""));
+  const broken = (decisions || []).filter(({ rule }) => rule.scope.kind === "broken")
     .map(({ rule }) => relativeTo(rule.root, rule.path));
   if (!broken.length) return findings;
   const message = `cleat cannot read, and so does not send, ${someOf(broken)}`;

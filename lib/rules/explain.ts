@@ -63,7 +63,7 @@ export class RuleQuery {
   }
 
   /** For an agent that reads with its own tool. Any name that has no adapter loads nothing itself. */
-  rulings(agent: string): RuleDecision[] {
+  decisions(agent: string): RuleDecision[] {
     const adapter = adapterOf(agent);
     this.#files.budget.renew();
     const byProject = namesAt(...settingsOf(agent, this.#files, this.here));
@@ -118,10 +118,10 @@ export function explainRules(
   const query = new RuleQuery(cwd, path, MAX_FOLDERS);
   if (!query.isComplete) note(`Looked in the first ${MAX_FOLDERS} folders only. Give a path`);
   const loaders = (agent ? [] : adapters).map(({ name }) => {
-    const own = query.rulings(name).filter(({ verdict }) => verdict.kind === "own");
+    const own = query.decisions(name).filter(({ verdict }) => verdict.kind === "own");
     return { name, rules: new Set(own.map(({ rule }) => rule)) };
   });
-  return query.rulings(agent ?? "").map((decision) => {
+  return query.decisions(agent ?? "").map((decision) => {
     const { rule, verdict: { kind } } = decision;
     const matches = kind !== "idle" && (path !== undefined || query.isAlwaysOn(rule));
     const others = loaders.filter(({ rules }) => rules.has(rule)).map(({ name }) => name);
