@@ -1,7 +1,7 @@
 import { adapters } from "../agents/all.ts";
+import { readConversations } from "../conversations/conversations.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { listClosed } from "../conversations/episodes/query.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
 import { listNames } from "../conversations/names/bind.ts";
 import { projectOf } from "../git/checkout.ts";
 import { isUsable, likelyFolder } from "../git/tree_paths.ts";
@@ -22,7 +22,7 @@ function names(context: Context): string[] {
 
 function episodes(context: Context): string[] {
   const stateDir = context.enter("episodes");
-  const open = openEpisodes(stateDir, ignore);
+  const { open } = readConversations(stateDir, ignore);
   return [
     ...namesIn(stateDir),
     ...open.flatMap(({ name }) => name ?? []),

@@ -1,6 +1,6 @@
 import { findCheckout, projectOf } from "../git/checkout.ts";
 import { namesakeOf, treeAround } from "../git/tree_paths.ts";
-import { tolerate } from "../system/error.ts";
+import { ifReadable } from "../system/error.ts";
 import { basename, dirname, isInside } from "../system/path.ts";
 import type { Episode } from "./episodes/episode.ts";
 
@@ -14,7 +14,7 @@ function projectAndTreeOf(cwd: string): (string | undefined)[] {
 /** The project, and the conversation's name or else its worktree's: `shop/fix-auth`. */
 export function jobOf({ cwd, name }: Pick<Episode, "cwd" | "name">): string | null {
   if (!cwd) return name;
-  const [project, root] = tolerate(() => {}, () => projectAndTreeOf(cwd)) ??
+  const [project, root] = ifReadable(() => projectAndTreeOf(cwd)) ??
     [cwd];
   const own = name ?? (root && root !== project ? basename(root) : null);
   return (basename(project!) || project) + (own ? `/${own}` : "");

@@ -1,21 +1,116 @@
-// Open episodes as they are now: what the hooks recorded, and what other signs add to that.
+// How a row of `cleat ls` gets its state. `listEpisodes` takes these steps, in this order:
+//
+// 1. It starts from what the hooks recorded (`episodes/transition.ts` and `episodes/turn.ts`). A
+//    prompt or a finished tool makes an episode `working`, a permission dialog or a question makes
+//    it `waiting`, and the end of a turn makes it `idle`.
+// 2. `withLiveness`: if no process has the conversation any more, it is `lost`.
+// 3. `withClientStatus`: some moments have no hook, such as a dialog that is dismissed. The client's
+//    own files tell of those (`agents/<client>/status.ts`), and `mergeStatus` takes the later word.
+// 4. `justResumed`: an agent that cleat has resumed, and that has sent no event yet, is `idle`.
+// 5. `withName`: the episode gets its conversation's present name.
+//
+// So a row says `waiting` because a hook or the client's files told of a dialog, its process still
+// runs, and nothing later has told of an answer. `failed` is how `watch/listing.ts` shows an `idle`
+// episode whose turn ended with a problem.
+import { adapterOf } from "../agents/all.ts";
 import { objectOf } from "../agents/common/client_files.ts";
 import { textOf } from "../agents/common/payload.ts";
-import { adapterOf } from "../agents/all.ts";
-import type { RecordedState, StatusReader } from "../agents/status.ts";
-import { type OnProblem, tolerate } from "../system/error.ts";
-import { lookAtSystem, type System } from "../system/liveness.ts";
+import type { ClientStatus, RecordedState, StatusReader } from "../agents/status.ts";
+import { MAX_DETAIL } from "../state/conversation.ts";
+import { fileIn, filesIn } from "../state/folder.ts";
+import { orReport } from "../state/record.ts";
+import type { OnProblem } from "../system/error.ts";
+import { livenessOf, lookAtSystem, type System } from "../system/liveness.ts";
 import { tryJson } from "../system/schema.ts";
 import { clip, compareText } from "../system/text.ts";
-import { type Episode, isLive, type ListedEpisode, publicEpisode } from "./episodes/episode.ts";
-import { listOpen } from "./episodes/query.ts";
-import { keyOf, lastRecordOf } from "./episodes/records.ts";
-import { mergeStatus } from "./merge_status.ts";
-import { listLaunches, livenessOfLaunch } from "./launches/launch_record.ts";
-import { MAX_DETAIL } from "../state/conversation.ts";
 import { gistOf } from "./brief.ts";
+import {
+  type Episode,
+  type EpisodeRecord,
+  isLive,
+  type ListedEpisode,
+  publicEpisode,
+} from "./episodes/episode.ts";
+import type { OpenRecords } from "./episodes/query.ts";
+import { keyOf, lastRecordOf } from "./episodes/records.ts";
+import { type LaunchRecord, livenessOfLaunch } from "./launches/launch_record.ts";
+import { NAME_INDEX, standingOf } from "./names/records.ts";
 
 const MAX_SUMMARY = 200;
+
+/** Every open episode as it is now, oldest first. */
+export function listEpisodes(
+  stateDir: string,
+  records: OpenRecords,
+  launches: LaunchRecord[],
+  system: System,
+  onProblem: OnProblem,
+): ListedEpisode[] {
+  const own = records.open.map((episode) => withLiveness(episode, system));
+  const shared = records.shared.flatMap((episode) => inOtherProcess(episode, system) ?? [])
+    // Its process has gone on to another conversation.
+    .filter(({ pid }) => !own.some((episode) => episode.pid === pid));
+  const open = [...own, ...shared].map((episode) => withClientStatus(episode, system));
+
+  const live = new Set(open.filter(isLive).map(keyOf));
+  const resumed = new Map(
+    justResumed(stateDir, launches, system, onProblem)
+      .filter((episode) => !live.has(keyOf(episode)))
+      .map((episode) => [keyOf(episode), episode]),
+  );
+  const all = [...open.filter((episode) => !resumed.has(keyOf(episode))), ...resumed.values()];
+  return withNames(stateDir, all, onProblem).sort((a, b) => compareText(a.id, b.id));
+}
+
+/** How long an episode whose process cannot be looked at may be silent before it counts as lost. */
+const SILENCE_LIMIT_MS = 12 * 60 * 60 * 1000;
+
+/** The episode as another process has it, if one still does. */
+function inOtherProcess(episode: EpisodeRecord, system: System): ListedEpisode | undefined {
+  for (const other of episode.others.filter(isLive).reverse()) {
+    const fate = livenessOf(other, episode.agent, system);
+    if (fate !== "alive") continue;
+    const unknown = { endedAt: null, endReason: null, asks: null, problem: null };
+    // Its own episode was closed as superseded, so it takes that id only when no other is open.
+    const id = episode.state === "closed" ? other.id : episode.id;
+    return { ...episode, ...other, ...unknown, id, since: other.lastSeenAt };
+  }
+}
+
+/** An open episode, which is `lost` if no process has it any more. */
+export function withLiveness(episode: EpisodeRecord, system: System): ListedEpisode {
+  const { agent, lastSeenAt } = episode;
+  const fate = livenessOf(episode, agent, system);
+  if (fate === "alive") return episode;
+  const reading = { ...episode, isElsewhere: fate === "elsewhere" };
+  if (fate !== "gone" && system.now - Date.parse(lastSeenAt) <= SILENCE_LIMIT_MS) return reading;
+  return inOtherProcess(episode, system) ?? { ...reading, state: "lost", since: lastSeenAt };
+}
+
+/** How long a client's status may trail its hooks. */
+const LAG_MS = 2000;
+
+/** The episode, with whichever is the later word on its state: the hooks' or the witness's. */
+export function mergeStatus<T extends EpisodeRecord>(
+  episode: T,
+  testimony: ClientStatus | undefined,
+  now: number,
+): T {
+  if (!testimony || !isLive(episode)) return episode;
+  const { state, at, isCurrent } = testimony;
+  const since = Date.parse(episode.since ?? episode.lastSeenAt);
+  // A turn that has ended stays so, though a tool that was cut short may report later.
+  const endsTurn = state === "idle" && episode.state !== "waiting" && episode.turnAt;
+  const heardAt = endsTurn ? Date.parse(episode.turnAt!) : since;
+  if (!(Math.max(at, isCurrent ? now - LAG_MS : 0) >= heardAt)) return episode;
+  const problem = state === "idle" ? testimony.problem ?? episode.problem : null;
+  const asks = state === "waiting" ? testimony.asks ?? episode.asks : null;
+  // A whole turn may have passed since, with no hook for its start.
+  const isSame = state === episode.state && !(state === "idle" && at > since + LAG_MS);
+  if (isSame) return { ...episode, asks, problem };
+  const began = new Date(Math.min(now, Math.max(at, heardAt))).toISOString();
+  return { ...episode, state, since: began, asks, problem };
+}
 
 /** Puts a question to the episode's witness. One that fails knows nothing. */
 function ask<T>(
@@ -55,7 +150,7 @@ function causeIn(problem: string): string {
   return textOf(message) ? `${typeof code === "number" ? `${code} ` : ""}${message}` : problem;
 }
 
-export function witnessed(episode: ListedEpisode, system: System): ListedEpisode {
+export function withClientStatus(episode: ListedEpisode, system: System): ListedEpisode {
   const said = isLive(episode)
     ? ask(episode, system, (statusReader, heard) => statusReader.state(heard))
     : undefined;
@@ -79,13 +174,18 @@ export function lastReply(episode: ListedEpisode): string | undefined {
 }
 
 /** Some agents say nothing before their first prompt. Until then the launch tells that they are back. */
-function justResumed(stateDir: string, system: System, onProblem?: OnProblem): ListedEpisode[] {
-  return listLaunches(stateDir).flatMap((ticket) => {
+function justResumed(
+  stateDir: string,
+  launches: LaunchRecord[],
+  system: System,
+  onProblem: OnProblem,
+): ListedEpisode[] {
+  return launches.flatMap((ticket) => {
     const { agent, resumes: providerSession, seen, childPid: pid, createdAt } = ticket;
     if (!providerSession || seen.length || !pid || livenessOfLaunch(ticket, system) !== "alive") {
       return [];
     }
-    const last = tolerate(
+    const last = orReport(
       onProblem,
       () => lastRecordOf(stateDir, { agent, providerSession }),
     );
@@ -105,26 +205,37 @@ function justResumed(stateDir: string, system: System, onProblem?: OnProblem): L
   });
 }
 
-/** Every open episode, oldest first. */
-export function presentEpisodes(stateDir: string, onProblem?: OnProblem): ListedEpisode[] {
-  const system = lookAtSystem();
-  const open = listOpen(stateDir, onProblem, system).map((episode) => witnessed(episode, system));
-  const live = new Set(open.filter(isLive).map(keyOf));
-  const back = justResumed(stateDir, system, onProblem).filter((episode) =>
-    !live.has(keyOf(episode))
+/** An episode under its conversation's present name. A closed one keeps the name that it had. */
+export function withName(
+  stateDir: string,
+  episode: EpisodeRecord,
+  onProblem: OnProblem,
+): ListedEpisode {
+  if (episode.state === "closed" && episode.name !== null) return episode;
+  const standing = orReport(
+    onProblem,
+    () => standingOf(stateDir, episode.agent, episode.providerSession, onProblem),
   );
-  if (!back.length) return open;
-  const byKey = new Map([...open, ...back].map((episode) => [keyOf(episode), episode]));
-  return [...byKey.values()].sort((a, b) => compareText(a.id, b.id));
+  if (!standing) return episode;
+  const { names, handOver } = standing;
+  if (names.length) return { ...episode, name: names[0].name };
+  const isLeft = handOver && (episode.turnAt ?? "") < handOver.at;
+  // The limit that it ran into no longer needs anyone.
+  return { ...episode, name: null, ...isLeft && { handedTo: handOver.agent, problem: null } };
 }
 
-/** One episode that was found on its own, as the list would show it. */
-export function shownAlone(stateDir: string, episode: ListedEpisode): Episode {
-  const system = lookAtSystem();
-  const back = isLive(episode)
-    ? undefined
-    : justResumed(stateDir, system, () => {}).find(({ id }) => id === episode.id);
-  return shown(back ? { ...back, name: episode.name } : witnessed(episode, system));
+/** For open episodes. One listing costs less than a failed read for each that has no name. */
+function withNames(
+  stateDir: string,
+  open: ListedEpisode[],
+  onProblem: OnProblem,
+): ListedEpisode[] {
+  const indexed = new Set(orReport(onProblem, () => filesIn(stateDir, NAME_INDEX)));
+  return open.map((e) =>
+    indexed.has(fileIn(stateDir, NAME_INDEX, keyOf(e)))
+      ? withName(stateDir, e, onProblem)
+      : { ...e, name: null }
+  );
 }
 
 export function shown(episode: ListedEpisode): Episode {

@@ -2,7 +2,7 @@
 import type { Adapter } from "../agents/adapter.ts";
 import { adapterOf, adapters } from "../agents/all.ts";
 import type { Place, Transcript } from "../agents/transcript.ts";
-import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../system/error.ts";
+import { Failure, type OnProblem, quoted, tolerate } from "../system/error.ts";
 import { projectOf } from "../git/checkout.ts";
 import { directoryIfAny } from "../system/path.ts";
 import { type Env, processEnv } from "../system/platform.ts";
@@ -12,7 +12,6 @@ import { lastRecordOf } from "./episodes/records.ts";
 import { namePath, readName } from "./names/records.ts";
 import { newRecord } from "../state/record.ts";
 import { configDirOf } from "../agents/config_file.ts";
-import { findEpisode, withName } from "./lookup.ts";
 
 const MIN_PREFIX = 8;
 
@@ -111,39 +110,26 @@ function standIn({ agent, transcript }: Stored): ListedEpisode | undefined {
   });
 }
 
-/** Like `find`, which looks among the episodes, but also takes any conversation that a client has stored. */
-export async function findAnywhere(
+/** The conversation in a client's store that has this name in this project, or whose id begins so. */
+export async function findStored(
   stateDir: string,
   which: string,
-  onProblem: OnProblem,
-  find = findEpisode,
-): Promise<ListedEpisode> {
-  try {
-    return find(stateDir, which, onProblem);
-  } catch (error) {
-    if (!hasCode(error, "not_found")) throw error;
-    const cwd = directoryIfAny();
-    const named = cwd
-      ? readName(namePath(stateDir, { project: projectOf(cwd), name: which }))
-      : undefined;
-    const isMeant = ({ agent, transcript: { id } }: Stored) =>
-      named
-        ? agent === named.agent && id === named.token
-        : id === which || (which.length >= MIN_PREFIX && id.startsWith(which));
-    const stored = await Promise.all(adapters.map((adapter) => storedBy(adapter, () => {})));
-    const found = stored.flat().filter(isMeant).flatMap((each) => standIn(each) ?? []);
-    if (!found.length) {
-      throw named
-        ? new Failure("not_found", noTranscript(named.agent, named.token).problem)
-        : error;
-    }
-    if (found.length > 1) {
-      throw new Failure("ambiguous", `Several conversations begin with ${quoted(which)}`, {
-        fix: `Give more of the id: ${someOf(found.map(({ id }) => id), 4)}`,
-      });
-    }
-    // It may be running, and known by its whole id.
-    return tolerate(() => {}, () => find(stateDir, found[0].id, onProblem)) ??
-      withName(stateDir, found[0], onProblem);
+): Promise<ListedEpisode | undefined> {
+  const cwd = directoryIfAny();
+  const named = cwd
+    ? readName(namePath(stateDir, { project: projectOf(cwd), name: which }))
+    : undefined;
+  const isMeant = ({ agent, transcript: { id } }: Stored) =>
+    named
+      ? agent === named.agent && id === named.token
+      : id === which || (which.length >= MIN_PREFIX && id.startsWith(which));
+  const stored = await Promise.all(adapters.map((adapter) => storedBy(adapter, () => {})));
+  const found = stored.flat().filter(isMeant).flatMap((each) => standIn(each) ?? []);
+  if (named && !found.length) {
+    throw new Failure("not_found", noTranscript(named.agent, named.token).problem);
   }
+  if (found.length < 2) return found[0];
+  throw new Failure("ambiguous", `Several conversations begin with ${quoted(which)}`, {
+    fix: `Give more of the id: ${someOf(found.map(({ id }) => id), 4)}`,
+  });
 }

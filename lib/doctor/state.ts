@@ -1,4 +1,4 @@
-import { listClosed, listOpen } from "../conversations/episodes/query.ts";
+import { listClosed, readOpenRecords } from "../conversations/episodes/query.ts";
 import { CLOSED } from "../conversations/episodes/records.ts";
 import { CONVERSATION_FOLDERS } from "../conversations/folders.ts";
 import { LEDGER_FOLDERS } from "../ledger/paths.ts";
@@ -71,7 +71,10 @@ export function inspectState(stateDir: string): StateReport {
   const attempt = <T>(read: () => T[]): T[] => tolerate(onProblem, read) ?? [];
 
   const episodes = attempt(
-    () => [...listOpen(stateDir, onProblem), ...listClosed(stateDir, CLOSED_TO_READ, onProblem)],
+    () => [
+      ...readOpenRecords(stateDir, onProblem).open,
+      ...listClosed(stateDir, CLOSED_TO_READ, onProblem),
+    ],
   )
     .sort((a, b) => Date.parse(a.lastSeenAt) - Date.parse(b.lastSeenAt));
   const setAside: Finding[] = [];

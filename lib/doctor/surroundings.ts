@@ -1,18 +1,18 @@
 // What can keep cleat blind though its wiring is right.
 import type { Adapter } from "../agents/adapter.ts";
 import { agentsRunning, isShared, type ProcessInside } from "../agents/programs.ts";
+import { readConversations } from "../conversations/conversations.ts";
+import { isLive } from "../conversations/episodes/episode.ts";
 import { findCheckout } from "../git/checkout.ts";
-import { tolerate } from "../system/error.ts";
+import { ifIntact, skipProblem } from "../state/record.ts";
 import { exists } from "../system/files.ts";
+import { type Advice, type Finding, warning } from "../system/finding.ts";
 import { realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
 import { directoriesCommand, variablesOf, workingDirectories } from "../system/process_details.ts";
 import { outputOf, processListCommand, readProcessTable } from "../system/processes.ts";
 import { findProgram } from "../system/shell.ts";
-import { isLive } from "../conversations/episodes/episode.ts";
 import { INCLUDE_FILE } from "../workspaces/tree/private_files.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
-import { type Advice, type Finding, warning } from "../system/finding.ts";
 
 function unusable(program: string, use: string, wanted = program): Finding {
   const needs = `cleat needs ${program} for ${use}`;
@@ -86,7 +86,7 @@ export function reachOfProjectFile(
 export function silentAgents(stateDir: string, wired: string[]): Finding[] {
   const table = wired.length ? readProcessTable(true) : undefined;
   if (!table) return [];
-  const live = tolerate(() => {}, () => openEpisodes(stateDir, () => {}).filter(isLive)) ?? [];
+  const live = ifIntact(() => readConversations(stateDir, skipProblem).open.filter(isLive)) ?? [];
   const known = live.flatMap(({ pid, others }) => [pid, ...others.map((other) => other.pid)]);
   const running = agentsRunning(table).filter(({ agent }) => wired.includes(agent!));
   // A client may be several processes, of which only one calls the hooks.

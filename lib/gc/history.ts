@@ -1,9 +1,7 @@
-import { exists, isOlder, readText, remove, writeAtomic } from "../system/files.ts";
-import { withLock } from "../system/lock.ts";
-import { DAY_MS } from "../system/time.ts";
+import { readConversations } from "../conversations/conversations.ts";
 import { closeUnlessSeenSince, dropClosed } from "../conversations/episodes/amend.ts";
 import type { EpisodeRecord } from "../conversations/episodes/episode.ts";
-import { closedBefore, listOpen, readClosed } from "../conversations/episodes/query.ts";
+import { closedBefore, readClosed } from "../conversations/episodes/query.ts";
 import {
   activityPath,
   hasClosed,
@@ -14,7 +12,9 @@ import {
 import { lockOfLedger, readLedgerRecord } from "../ledger/file.ts";
 import { keyOfLedger, LEDGERS } from "../ledger/paths.ts";
 import { filesIn } from "../state/folder.ts";
-import { withNames } from "../conversations/lookup.ts";
+import { exists, isOlder, readText, remove, writeAtomic } from "../system/files.ts";
+import { withLock } from "../system/lock.ts";
+import { DAY_MS } from "../system/time.ts";
 import type { Sweep } from "./sweep.ts";
 
 const LOST_MS = 7 * DAY_MS;
@@ -37,12 +37,12 @@ function batchesOf(stateDir: string, episodes: EpisodeRecord[]): EpisodeRecord[]
 /** Returns the keys of the conversations that were open. */
 export async function closeLost(sweep: Sweep): Promise<Set<string>> {
   const { stateDir, options: { retentionMs, dryRun, onProblem } } = sweep;
-  const open = listOpen(stateDir, onProblem);
+  const { open } = readConversations(stateDir, onProblem);
   const lost = open.filter((e) =>
     e.state === "lost" && sweep.isExpired(e.lastSeenAt, Math.min(LOST_MS, retentionMs))
   );
   const close = (some: EpisodeRecord[]) => closeUnlessSeenSince(stateDir, some, "lost");
-  await sweep.each("closed", batchesOf(stateDir, withNames(stateDir, lost, onProblem)), (batch) => {
+  await sweep.each("closed", batchesOf(stateDir, lost), (batch) => {
     if (dryRun) return batch.length;
     // One that fails must not keep the others open. Those before it have closed already.
     return close(batch).catch(() =>

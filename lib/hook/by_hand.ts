@@ -4,7 +4,7 @@ import { currentDirectory } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
 import type { EpisodeRecord } from "../conversations/episodes/episode.ts";
 import { applyEvent } from "./record.ts";
-import { agentHolding } from "../conversations/lookup.ts";
+import { agentHolding } from "../conversations/conversations.ts";
 
 /** Opens or closes an episode for a user. With no id it is the hand episode. */
 export async function startOrEnd(

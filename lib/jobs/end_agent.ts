@@ -5,25 +5,25 @@
 // conversation. A job that has left the group and cleared its environment cannot be known.
 import { protocolOf } from "../agents/hooks.ts";
 import { isShared } from "../agents/programs.ts";
-import { type Ended, endProcesses, type ProcessTest } from "../system/end_processes.ts";
-import { tolerate } from "../system/error.ts";
-import { processGroups, terminalOf, variablesOf } from "../system/process_details.ts";
-import {
-  isOlderThan,
-  isSameProcess,
-  lineageOf,
-  type ProcessTable,
-  readProcessTable,
-  type RunningProcess,
-} from "../system/processes.ts";
+import { readConversations } from "../conversations/conversations.ts";
 import { type EpisodeRecord, isLive } from "../conversations/episodes/episode.ts";
-import { listOpen } from "../conversations/episodes/query.ts";
 import {
   conversationOf,
   LAUNCH_VARIABLE,
   launchPath,
   readLaunch,
 } from "../conversations/launches/launch_record.ts";
+import { ifIntact, skipProblem } from "../state/record.ts";
+import { type Ended, endProcesses, type ProcessTest } from "../system/end_processes.ts";
+import { lookAtSystem } from "../system/liveness.ts";
+import { processGroups, terminalOf, variablesOf } from "../system/process_details.ts";
+import {
+  isOlderThan,
+  isSameProcess,
+  lineageOf,
+  type ProcessTable,
+  type RunningProcess,
+} from "../system/processes.ts";
 
 /** Servers that whoever comes first starts, and that everyone then uses. */
 const COMMON_SERVER = /^(\S*\/)?(tmux:?|screen|zellij)( |$)|^ssh: .* \[mux\]/i;
@@ -46,7 +46,7 @@ type Mark = [variable: string, value: string];
 /** A nested agent inherits the ticket of the agent that has started it. */
 function ownTicket(stateDir: string, pid: number): string | undefined {
   const id = variablesOf(pid)(LAUNCH_VARIABLE);
-  const ticket = id ? tolerate(() => {}, () => readLaunch(launchPath(stateDir, id))) : undefined;
+  const ticket = id ? ifIntact(() => readLaunch(launchPath(stateDir, id))) : undefined;
   return ticket?.childPid === pid || ticket?.ownerPid === pid ? id : undefined;
 }
 
@@ -130,17 +130,19 @@ export async function endLaunch(
   ticket: string,
   pid: number,
 ): Promise<Ended | undefined> {
-  const table = readProcessTable(true);
+  const conversations = ifIntact(() => readConversations(stateDir, skipProblem));
+  const table = (conversations?.system ?? lookAtSystem()).processes();
   const root = table?.get(pid);
   if (!table || !root) return undefined;
-  const launch = tolerate(() => {}, () => readLaunch(launchPath(stateDir, ticket)));
+  const launch = ifIntact(() => readLaunch(launchPath(stateDir, ticket)));
   const providerSession = launch ? conversationOf(launch) : null;
   const terminal = terminalOf(pid);
   const isOther = (episode: EpisodeRecord) =>
     episode.pid && lineageOf(table, episode.pid).includes(pid)
       ? ![undefined, terminal].includes(terminalOf(episode.pid))
       : episode.providerSession !== providerSession;
-  const open = tolerate(() => {}, () => listOpen(stateDir, () => {})) ?? [];
+  // A state dir that cannot be read must not keep the agent running.
+  const open = conversations?.open ?? [];
   const others = open.filter(isLive).filter(isOther);
   return await endAgent(stateDir, { agent, providerSession, root, table, ticket }, others);
 }

@@ -1,6 +1,4 @@
-import { Failure, type OnProblem, quoted, usage } from "../system/error.ts";
-import { readBootInfo } from "../system/boot.ts";
-import { resolve } from "../system/path.ts";
+import { readConversations } from "../conversations/conversations.ts";
 import { applyToEpisode } from "../conversations/episodes/apply.ts";
 import {
   type Episode,
@@ -8,11 +6,16 @@ import {
   publicEpisode,
 } from "../conversations/episodes/episode.ts";
 import type { ProviderSessionId } from "../conversations/episodes/provider_session_id.ts";
-import { findById, listClosed, openEpisodeOf } from "../conversations/episodes/query.ts";
+import { listClosed, openRecordOf } from "../conversations/episodes/query.ts";
+import { shown } from "../conversations/list.ts";
+import { findById } from "../conversations/lookup.ts";
+import { skipProblem, throwProblem } from "../state/record.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
+import { readBootInfo } from "../system/boot.ts";
+import { Failure, type OnProblem, quoted, usage } from "../system/error.ts";
+import { resolve } from "../system/path.ts";
 import { type EpisodeChange, Watcher } from "../watch/watcher.ts";
 import { relink } from "./relink.ts";
-import { presentEpisodes, shown, shownAlone } from "../conversations/list.ts";
 
 /** What is known about an episode when it starts. */
 export interface StartOptions {
@@ -41,8 +44,12 @@ function valueOf(id: ProviderSessionId): string {
   throw usage("Give the id as a ProviderSessionId: new ProviderSessionId(text)");
 }
 
-function orNull(dir: string, record: EpisodeRecord | undefined): Episode | null {
-  return record ? shownAlone(dir, record) : null;
+function reporterOf({ onProblem }: ListOptions): OnProblem {
+  return onProblem ?? throwProblem;
+}
+
+function orNull(episode: EpisodeRecord | undefined): Episode | null {
+  return episode ? shown(episode) : null;
 }
 
 /**
@@ -97,7 +104,7 @@ export class EpisodeStore {
   /** Closes the conversation's episode and returns it, or `null` if none was open. */
   async end(agent: string, id: ProviderSessionId, reason?: string): Promise<Episode | null> {
     const event = { kind: "end", agent, providerSession: valueOf(id), reason } as const;
-    return orNull(this.dir, (await applyToEpisode(this.dir, event)).closed);
+    return orNull((await applyToEpisode(this.dir, event)).closed);
   }
 
   /**
@@ -105,26 +112,32 @@ export class EpisodeStore {
    * its ledger. Rejects with `not_found`, `closed` or `session_conflict`.
    */
   async relink(episodeId: string, id: ProviderSessionId): Promise<Episode> {
-    const found = findById(this.dir, episodeId);
+    const found = findById(readConversations(this.dir, throwProblem), episodeId);
     if (!found) throw new Failure("not_found", `No episode matches ${quoted(episodeId)}`);
-    return shownAlone(this.dir, await relink(this.dir, found, valueOf(id)));
+    const moved = await relink(this.dir, found, valueOf(id));
+    return shown(readConversations(this.dir, skipProblem).openOf(moved) ?? moved);
   }
 
   /** The conversation's open episode, or `null`. */
   get(agent: string, id: ProviderSessionId): Promise<Episode | null> {
-    return Promise.try(() =>
-      orNull(this.dir, openEpisodeOf(this.dir, { agent, providerSession: valueOf(id) }))
-    );
+    return Promise.try(() => {
+      const conversation = { agent, providerSession: valueOf(id) };
+      // Only this conversation's own records can fail the call.
+      openRecordOf(this.dir, conversation, throwProblem);
+      return orNull(readConversations(this.dir, skipProblem).openOf(conversation));
+    });
   }
 
   /** The episode with this id, id prefix or short id, open or closed. Rejects with `ambiguous` for several. */
   find(idPrefix: string, options: ListOptions = {}): Promise<Episode | null> {
-    return Promise.try(() => orNull(this.dir, findById(this.dir, idPrefix, options.onProblem)));
+    return Promise.try(() =>
+      orNull(findById(readConversations(this.dir, reporterOf(options)), idPrefix))
+    );
   }
 
   /** Every open episode, oldest first. */
   list(options: ListOptions = {}): Promise<Episode[]> {
-    return Promise.try(() => presentEpisodes(this.dir, options.onProblem).map(shown));
+    return Promise.try(() => readConversations(this.dir, reporterOf(options)).open.map(shown));
   }
 
   /**
@@ -133,11 +146,11 @@ export class EpisodeStore {
    * A reader that falls too far behind gets the problem `missed_changes`.
    */
   watch(options: WatchOptions = {}): AsyncIterable<EpisodeChange> {
-    return new Watcher(this.dir, options.onProblem).changes(options.signal);
+    return new Watcher(this.dir, reporterOf(options)).changes(options.signal);
   }
 
   /** Up to `limit` closed episodes, newest first. */
   log(limit = 20, options: ListOptions = {}): Promise<Episode[]> {
-    return Promise.try(() => listClosed(this.dir, limit, options.onProblem).map(shown));
+    return Promise.try(() => listClosed(this.dir, limit, reporterOf(options)).map(shown));
   }
 }

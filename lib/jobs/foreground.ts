@@ -1,4 +1,4 @@
-import { endChild, type Ended } from "../system/end_processes.ts";
+import { endChild, type Ended, signalChild } from "../system/end_processes.ts";
 import { Failure, messageOf } from "../system/error.ts";
 import { outputOf } from "../system/processes.ts";
 import { spawnable } from "../system/shell.ts";
@@ -30,13 +30,7 @@ export async function runInForeground(
   { path, args, cwd, env, title, timeout, onStart, onStop }: Foreground,
 ): Promise<Ending> {
   let child: Deno.ChildProcess | undefined;
-  const pass = (signal: Deno.Signal) => {
-    try {
-      child?.kill(signal);
-    } catch {
-      // It has ended already.
-    }
-  };
+  const pass = (signal: Deno.Signal) => child && signalChild(child, signal);
   // A terminal sends its keys' signals to both processes, and twice would mean "quit now".
   const isOnTerminal = [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
   const key = (signal: Deno.Signal) => () => isOnTerminal || pass(signal);

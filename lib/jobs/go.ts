@@ -1,6 +1,6 @@
+import type { Conversations } from "../conversations/conversations.ts";
 import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
-import { Failure, type OnProblem } from "../system/error.ts";
+import { Failure } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
 import { run } from "../system/run.ts";
 import { commandLine, type Invocation } from "../system/shell.ts";
@@ -40,11 +40,9 @@ export interface GoOptions {
 }
 
 /** Whoever has waited longest. */
-export function firstInLine(stateDir: string, onProblem: OnProblem): ListedEpisode {
+export function firstInLine({ open }: Conversations): ListedEpisode {
   // The hand episode is the user's own.
-  const found = selectEpisodes(openEpisodes(stateDir, onProblem)).find((e) =>
-    needsUser(e) && e.providerSession && !e.handedTo
-  );
+  const found = selectEpisodes(open).find((e) => needsUser(e) && e.providerSession && !e.handedTo);
   if (found) return found;
   throw new Failure("not_found", "No agent needs you", { fix: "Name one, or see `cleat ls`" });
 }
@@ -102,12 +100,12 @@ async function bringBack(
 
 /** Takes the user to an episode's agent, and resumes one that is not running. */
 export async function goTo(
-  stateDir: string,
+  conversations: Conversations,
   episode: ListedEpisode,
   traveller: GoOptions,
 ): Promise<GoResult> {
-  if (!isLive(episode)) return await bringBack(stateDir, episode, traveller);
-  const where = await whereIs(episode, openEpisodes(stateDir, () => {}));
+  if (!isLive(episode)) return await bringBack(conversations.stateDir, episode, traveller);
+  const where = await whereIs(episode, conversations);
   const { pid, tty, pane } = where;
   const arrival = (via: Arrival["via"]) => ({ via, pid, tty, pane: pane?.label ?? null });
   if (pane) {

@@ -1,43 +1,34 @@
 // Moves a job to another agent: the same name and directory, and a new conversation.
 import type { Adapter } from "../agents/adapter.ts";
 import type { Entry, Transcript } from "../agents/transcript.ts";
-import { findCheckout } from "../git/checkout.ts";
-import { Failure, messageOf, quoted } from "../system/error.ts";
-import { lookAtSystem } from "../system/liveness.ts";
-import { readText, writeAtomic } from "../system/files.ts";
-import { commandLine } from "../system/shell.ts";
-import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
+import { briefOf, Digest, promptOf } from "../conversations/brief.ts";
+import { readConversations } from "../conversations/conversations.ts";
+import { isLive } from "../conversations/episodes/episode.ts";
+import { livenessOfLaunch } from "../conversations/launches/launch_record.ts";
+import { latestOf } from "../conversations/lookup.ts";
+import { labelOf, markdownOf } from "../conversations/markdown.ts";
 import { briefPath, copyPath } from "../conversations/names/copies.ts";
 import type { Earlier, NameRecord } from "../conversations/names/records.ts";
-import { listLaunches, livenessOfLaunch } from "../conversations/launches/launch_record.ts";
-import { Git } from "../git/git.ts";
-import { latestEpisodeOf } from "../conversations/lookup.ts";
-import { labelOf, markdownOf } from "../conversations/markdown.ts";
 import { noTranscript, transcriptOf } from "../conversations/transcripts.ts";
-import { presentEpisodes } from "../conversations/list.ts";
-import { briefOf, Digest, promptOf } from "../conversations/brief.ts";
+import { findCheckout } from "../git/checkout.ts";
+import { Git } from "../git/git.ts";
+import { skipProblem } from "../state/record.ts";
+import { Failure, messageOf, quoted } from "../system/error.ts";
+import { readText, writeAtomic } from "../system/files.ts";
+import { commandLine } from "../system/shell.ts";
 import type { Note } from "./launch.ts";
-
-/** The name's episode as the list shows it, with what the witnesses add. */
-function listedEpisodeOf(
-  stateDir: string,
-  { agent, token }: NameRecord,
-): ListedEpisode | undefined {
-  return presentEpisodes(stateDir, () => {}).find((each) =>
-    each.agent === agent && each.providerSession === token
-  );
-}
 
 /** Refuses while the name's agent is in a turn. Returns whether it is still open, at its prompt. */
 export function checkAtRest(stateDir: string, record: NameRecord): boolean {
-  const { name, project, agent } = record;
-  const episode = listedEpisodeOf(stateDir, record);
+  const { name, project, agent, token } = record;
+  const now = readConversations(stateDir, skipProblem);
+  const episode = now.openOf({ agent, providerSession: token });
   if (!episode || !isLive(episode)) {
     // After `/clear` the process is in no conversation of the name's, until its next prompt.
-    return listLaunches(stateDir).some((ticket) =>
+    return now.launches.some((ticket) =>
       ticket.key?.name === name && ticket.key.project === project && ticket.agent === agent &&
       !ticket.isHeadless && ticket.seen.length &&
-      livenessOfLaunch(ticket, lookAtSystem()) === "alive"
+      livenessOfLaunch(ticket, now.system) === "alive"
     );
   }
   if (episode.state === "idle") return true;
@@ -121,8 +112,8 @@ export async function prepareBrief(
   writeAtomic(copy, pieces());
   const tree = await stateOfTree(cwd);
   const { agent, token } = record;
-  const { problem } = listedEpisodeOf(stateDir, record) ??
-    latestEpisodeOf(stateDir, agent, token) ?? {};
+  const { problem } =
+    latestOf(readConversations(stateDir, skipProblem), { agent, providerSession: token }) ?? {};
   const wasCleared = conversations.some((each) => each.wasCleared);
   const from = labelOf(agent);
   writeAtomic(file, briefOf({ from, digest, tree, copy, wasCleared, problem }));

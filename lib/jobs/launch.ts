@@ -1,29 +1,36 @@
+import type { Adapter, LaunchRequest } from "../agents/adapter.ts";
 import { configDirOf } from "../agents/config_file.ts";
-import { markReopened, type SilentEnd } from "../conversations/episodes/amend.ts";
+import { markReopened, recordExit, type SilentEnd } from "../conversations/episodes/amend.ts";
 import { lastRecordOf } from "../conversations/episodes/records.ts";
-import { holdConversation } from "../conversations/launches/hold.ts";
+import { holdConversation } from "./hold.ts";
 import {
   amendLaunch,
+  conversationOf,
   LAUNCH,
   LAUNCH_VARIABLE,
   launchOrSetAside,
   launchPath,
+  type LaunchRecord,
 } from "../conversations/launches/launch_record.ts";
 import { copyPath } from "../conversations/names/copies.ts";
+import {
+  type LaunchSettings,
+  type NameKey,
+  namePath,
+  readName,
+} from "../conversations/names/records.ts";
 import { homeOnRecord } from "../conversations/transcripts.ts";
 import { treeAround, workspaceAround } from "../git/tree_paths.ts";
-import { newRecord, writeRecord } from "../state/record.ts";
+import { ifIntact, newRecord, writeRecord } from "../state/record.ts";
 import { readBootInfo } from "../system/boot.ts";
-import { Failure, tolerate } from "../system/error.ts";
+import { Failure, quoted } from "../system/error.ts";
 import { exists, remove } from "../system/files.ts";
 import { dirname, isInside, realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
 import { findProgram } from "../system/shell.ts";
 import { restoreCommand } from "../workspaces/clone/layout.ts";
 import { endLaunch } from "./end_agent.ts";
-import { noteExit, silentEndOf, verdict } from "./exit.ts";
-import { runInForeground } from "./foreground.ts";
-import type { LaunchPlan } from "./launch_plan.ts";
+import { type Ending, runInForeground } from "./foreground.ts";
 import { workspaceVariables } from "./workplace.ts";
 
 export type Note = (message: string) => void;
@@ -64,7 +71,7 @@ function formerDirectory(
 ): string | undefined {
   if (!token) return undefined;
   const conversation = { agent: adapter.name, providerSession: token };
-  const former = tolerate(() => {}, () => lastRecordOf(stateDir, conversation))?.launchDir;
+  const former = ifIntact(() => lastRecordOf(stateDir, conversation))?.launchDir;
   return former && realPath(former) !== realPath(cwd) ? former : undefined;
 }
 
@@ -180,4 +187,90 @@ export function launch(
   const { adapter, token, fork } = plan;
   if (!token || fork) return run(stateDir, plan, null, note);
   return holdConversation(stateDir, adapter.name, token, () => run(stateDir, plan, token, note));
+}
+
+export interface LaunchPlan extends LaunchRequest {
+  adapter: Adapter;
+  /** The name that the first prompt binds. */
+  key: NameKey | null;
+  cwd: string;
+  /** The arguments that the name is to keep, where those are not `extra`. */
+  kept?: Pick<LaunchSettings, "args" | "headlessArgs">;
+  timeoutMs?: number;
+  /** The conversation of another agent from which the name is handed over. */
+  replaces?: string;
+}
+
+// What the end of a launched agent means, for its episode and for the user.
+
+/** What the user must know after the agent has ended, if the launch did not do what was asked. */
+export function verdict(
+  stateDir: string,
+  { adapter, key, extra }: LaunchPlan,
+  ticket: LaunchRecord,
+  status: Deno.CommandStatus,
+): string | undefined {
+  const { resumes, redeemedBy, seen, followers } = ticket;
+  const { label, name: agent } = adapter;
+  if (resumes !== null) {
+    const kept = key
+      ? ` The name is kept: \`cleat name forget\` frees ${quoted(key.name)} for a new one`
+      : "";
+    if (redeemedBy !== null && redeemedBy !== resumes && !followers.includes(redeemedBy)) {
+      return `${label} did not continue ${quoted(resumes)}, but worked in ${
+        quoted(redeemedBy)
+      }.${kept}`;
+    }
+    const isRefused = !status.success && !status.signal && !seen.includes("start") &&
+      redeemedBy === null;
+    return isRefused
+      ? `${label} did not resume ${quoted(resumes)}, and may no longer know it${
+        extra.length ? `, or may refuse ${quoted(extra.join(" "))}` : ""
+      }.${kept}`
+      : undefined;
+  }
+  const bound = key && readName(namePath(stateDir, key));
+  if (!key || (bound && [redeemedBy, ...followers].includes(bound.token))) return undefined;
+  const isKept = bound?.token === ticket.replaces;
+  const unbound = `The name ${quoted(key.name)} ${
+    isKept ? `stays with ${bound.agent}` : "is not bound"
+  }`;
+  if (bound && !isKept) return `${unbound} to this conversation, since another took it meanwhile`;
+  if (seen.length || status.signal) {
+    return `${unbound}, since the session ended before its first prompt`;
+  }
+  return `${unbound}, since no hook of ${label} reached cleat. If you sent a prompt, its hooks are not ` +
+    `wired or not approved: run \`cleat install ${agent}\` and \`cleat doctor\``;
+}
+
+function isKilled({ signal, code }: Ending): boolean {
+  return signal !== null || code > 128;
+}
+
+/** An agent that was cut off has none. One that spoke in another conversation has failed this one. */
+export function silentEndOf(
+  { seen, interrupted }: LaunchRecord,
+  ending: Ending,
+): SilentEnd | undefined {
+  if (seen.length) return "failed";
+  if (interrupted || isKilled(ending)) return undefined;
+  return ending.success ? "quit" : "failed";
+}
+
+/** A headless run is over once it has exited by itself, also if it sent no end. A killed one is lost. */
+export async function noteExit(
+  stateDir: string,
+  ticket: LaunchRecord,
+  ending: Ending,
+): Promise<void> {
+  const { agent, key, createdAt, isHeadless } = ticket;
+  const providerSession = conversationOf(ticket);
+  if (providerSession === null) return;
+  const hasExited = isHeadless && !isKilled(ending);
+  await recordExit(stateDir, { agent, providerSession }, {
+    startedAt: createdAt,
+    exitCode: ending.code,
+    reason: ending.wasTooLate ? "timeout" : hasExited ? "exit" : undefined,
+    boundName: key?.name ?? null,
+  });
 }

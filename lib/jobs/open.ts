@@ -1,6 +1,6 @@
 import type { Adapter } from "../agents/adapter.ts";
 import { adapters, requireAdapter } from "../agents/all.ts";
-import { holdName } from "../conversations/launches/hold.ts";
+import { holdName } from "./hold.ts";
 import { directoryOf } from "../conversations/lookup.ts";
 import { labelOf } from "../conversations/markdown.ts";
 import { checkName, conflict } from "../conversations/names/bind.ts";
@@ -15,8 +15,7 @@ import { Failure, quoted, usage } from "../system/error.ts";
 import { findProgram } from "../system/shell.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { checkAtRest, conversationsOf, prepareBrief } from "./hand_over.ts";
-import { checkLaunchable, launch, type Note } from "./launch.ts";
-import type { LaunchPlan } from "./launch_plan.ts";
+import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
 import { type WantedJob, workplaceFor } from "./workplace.ts";
 
 export interface OpenRequest {

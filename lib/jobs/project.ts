@@ -4,7 +4,7 @@ import { lastSeenAt, noteSighting } from "../conversations/names/projects.ts";
 import { projectFolder } from "../conversations/names/records.ts";
 import { commonDirOf, isMainOf, projectOf } from "../git/checkout.ts";
 import { treesFolder } from "../git/tree_paths.ts";
-import { tolerate } from "../system/error.ts";
+import { ifReadable } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { dirname, isInside, realPath } from "../system/path.ts";
 import { someOf } from "../system/text.ts";
@@ -41,7 +41,7 @@ export async function followProject(
     if (!old || old === project || old === dirname(old) || !exists(projectFolder(stateDir, old))) {
       continue;
     }
-    if (old !== commonDir && !tolerate(() => {}, () => isLeft(old))) continue;
+    if (old !== commonDir && !ifReadable(() => isLeft(old))) continue;
     const { adopted } = await adoptNames(
       stateDir,
       old,

@@ -1,18 +1,19 @@
 import { requireAdapter } from "../agents/all.ts";
+import { readConversations } from "../conversations/conversations.ts";
 import { type EpisodeRecord, isLive } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { keyOf } from "../conversations/episodes/records.ts";
 import { jobOf } from "../conversations/job_name.ts";
-import { holdName } from "../conversations/launches/hold.ts";
-import { directoryOf, openEpisodes } from "../conversations/lookup.ts";
+import { holdName } from "./hold.ts";
+import { directoryOf } from "../conversations/lookup.ts";
 import { namesOf } from "../conversations/names/records.ts";
+import { skipProblem } from "../state/record.ts";
 import { Failure } from "../system/error.ts";
 import { currentDirectory } from "../system/path.ts";
 import { commandLine, type Invocation, shellOf } from "../system/shell.ts";
 import { sleep } from "../system/time.ts";
 import { openWindow } from "../terminals/tmux.ts";
-import { checkLaunchable, launch, type Note } from "./launch.ts";
-import type { LaunchPlan } from "./launch_plan.ts";
+import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
 
 /** How to launch an episode's conversation again. */
 function resumePlan(
@@ -79,7 +80,7 @@ export async function resumeInWindow(
   });
   const isBack = (each: EpisodeRecord) => keyOf(each) === keyOf(episode) && isLive(each);
   for (const until = performance.now() + START_MS; performance.now() < until; await sleep(100)) {
-    if (openEpisodes(stateDir, () => {}).some(isBack)) return name;
+    if (readConversations(stateDir, skipProblem).open.some(isBack)) return name;
   }
   throw new Failure("launch_failed", `${plan.adapter.label} has not started`, {
     fix: `See the tmux window ${name}`,

@@ -1,11 +1,6 @@
-import { isShared } from "../agents/programs.ts";
 import { adapterOf } from "../agents/all.ts";
-import { Failure, type OnProblem } from "../system/error.ts";
-import { livenessOf, lookAtSystem } from "../system/liveness.ts";
-import { terminalOf } from "../system/process_details.ts";
-import { outputOf, readProcessTable } from "../system/processes.ts";
-import { someOf } from "../system/text.ts";
-import { sleep } from "../system/time.ts";
+import { isShared } from "../agents/programs.ts";
+import type { Conversations } from "../conversations/conversations.ts";
 import { closeFinished, markStopping } from "../conversations/episodes/amend.ts";
 import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
@@ -14,7 +9,12 @@ import {
   listLaunches,
   livenessOfLaunch,
 } from "../conversations/launches/launch_record.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
+import { Failure } from "../system/error.ts";
+import { livenessOf, lookAtSystem, type System } from "../system/liveness.ts";
+import { terminalOf } from "../system/process_details.ts";
+import { outputOf } from "../system/processes.ts";
+import { someOf } from "../system/text.ts";
+import { sleep } from "../system/time.ts";
 import { endAgent, type RunningAgent } from "./end_agent.ts";
 
 const POLITE_MS = 5000;
@@ -33,18 +33,22 @@ function refusal({ id }: ListedEpisode, cause: string): Failure {
 }
 
 /** The episode's process, if that is beyond doubt the agent's, and no one else's. */
-function provenAgent(episode: ListedEpisode, others: ListedEpisode[]): RunningAgent {
+function provenAgent(
+  episode: ListedEpisode,
+  others: ListedEpisode[],
+  system: System,
+): RunningAgent {
   const { pid, agent, providerSession } = episode;
   if (episode.isElsewhere) {
     throw refusal(episode, "it runs in another container or on another machine");
   }
   if (pid === null) throw refusal(episode, "cleat knows no process for it");
-  const table = readProcessTable(true);
+  const table = system.processes();
   if (!table) throw refusal(episode, "the list of processes cannot be read (see `cleat doctor`)");
   const process = table.get(pid);
   // The list gives a pid the benefit of the doubt for its program's name. A signal must not.
   const isSame = process &&
-    livenessOf(episode, agent, { ...lookAtSystem(), commandOf: () => "" }) === "alive";
+    livenessOf(episode, agent, { ...system, commandOf: () => "" }) === "alive";
   if (!isSame || pid === 1 || (adapterOf(agent) && !process.command.includes(agent))) {
     throw refusal(episode, `nothing proves that pid ${pid} is ${agent}`);
   }
@@ -58,12 +62,11 @@ function provenAgent(episode: ListedEpisode, others: ListedEpisode[]): RunningAg
 }
 
 async function end(
-  stateDir: string,
+  { stateDir, open, system, onProblem }: Conversations,
   episode: ListedEpisode,
-  onProblem: OnProblem,
 ): Promise<Stopped> {
-  const others = openEpisodes(stateDir, onProblem).filter((e) => e.id !== episode.id && isLive(e));
-  const running = provenAgent(episode, others);
+  const others = open.filter((other) => other.id !== episode.id && isLive(other));
+  const running = provenAgent(episode, others, system);
   const { pid } = running.root;
   await markStopping(stateDir, episode);
   const { killed = [], left = [pid] } = await endAgent(stateDir, running, others, POLITE_MS) ?? {};
@@ -90,12 +93,12 @@ async function launcherLeaves(stateDir: string, { providerSession }: ListedEpiso
 
 /** Ends an episode's agent, and leaves the conversation off the list of those to resume. */
 export async function stopEpisode(
-  stateDir: string,
+  conversations: Conversations,
   episode: ListedEpisode,
-  onProblem: OnProblem,
 ): Promise<Stopped> {
+  const { stateDir } = conversations;
   const tty = isLive(episode) && episode.pid ? terminalOf(episode.pid) : undefined;
-  const how = isLive(episode) ? await end(stateDir, episode, onProblem) : "dismissed";
+  const how = isLive(episode) ? await end(conversations, episode) : "dismissed";
   if (tty && (how === "firmly" || adapterOf(episode.agent)?.launch.leavesScreen)) {
     outputOf(["sh", "-c", 'printf %s "$1" >"$0"', tty, PLAIN_SCREEN]);
   }

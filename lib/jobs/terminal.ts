@@ -1,10 +1,11 @@
 // Where a running agent's terminal is. The process list tells, so no hook has to.
 import { isShared, processesIn } from "../agents/programs.ts";
+import type { Conversations } from "../conversations/conversations.ts";
+import type { ListedEpisode } from "../conversations/episodes/episode.ts";
 import { realPath } from "../system/path.ts";
 import { terminalOf, variablesOf } from "../system/process_details.ts";
-import { lineageOf, type ProcessTable, readProcessTable } from "../system/processes.ts";
+import { lineageOf, type ProcessTable } from "../system/processes.ts";
 import { ownSocket, type Pane, panesOf, socketIn } from "../terminals/tmux.ts";
-import type { ListedEpisode } from "../conversations/episodes/episode.ts";
 
 /** By these, terminals and multiplexers name a window, or say how to reach them. */
 export const TERMINAL_VARIABLES = [
@@ -46,12 +47,11 @@ function onlyCandidate(
   return innermost.length === 1 ? innermost[0].pid : undefined;
 }
 
-/** `open` is every open episode. */
 export async function whereIs(
   episode: ListedEpisode,
-  open: ListedEpisode[],
+  { open, system }: Conversations,
 ): Promise<AgentTerminal> {
-  const table = episode.isElsewhere ? undefined : readProcessTable(true);
+  const table = episode.isElsewhere ? undefined : system.processes();
   const pid = table && (episode.pid ?? onlyCandidate(episode, open, table));
   if (!pid) return { pid: episode.pid, tty: null, variables: {} };
   // A program may overwrite its environment with its title, or be started without one.

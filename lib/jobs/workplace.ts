@@ -1,17 +1,17 @@
 // The directory that `open` starts an agent in.
+import type { NameKey, NameRecord } from "../conversations/names/records.ts";
 import { findCheckout, projectOf } from "../git/checkout.ts";
-import { asFailure, Failure, hasCode, quoted } from "../system/error.ts";
+import { workspaceAround } from "../git/tree_paths.ts";
+import { asFailure, Failure, hasCode, isIoError, quoted } from "../system/error.ts";
 import { exists, fileInfo } from "../system/files.ts";
 import { basename, dirname, isInside, realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
-import type { NameKey, NameRecord } from "../conversations/names/records.ts";
 import type { IdentityFields } from "../workspaces/clone/identity.ts";
-import { portOf } from "../workspaces/tree/ports.ts";
-import type { StartingPoint } from "../workspaces/create/start.ts";
-import { variablesFor } from "../workspaces/tree/user_command.ts";
 import { keyForName, keyOfWorkspace } from "../workspaces/clone/layout.ts";
-import { workspaceAround } from "../git/tree_paths.ts";
+import type { StartingPoint } from "../workspaces/create/start.ts";
 import { checkVacant } from "../workspaces/occupants.ts";
+import { portOf } from "../workspaces/tree/ports.ts";
+import { variablesFor } from "../workspaces/tree/user_command.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 
 export interface WantedJob extends StartingPoint {
@@ -115,6 +115,8 @@ export async function workplaceFor(
     const asker = agent && providerSession ? { agent, providerSession } : undefined;
     if (tree) checkVacant(stateDir, tree, { asker });
   } catch (error) {
+    // This is only a warning, so doubt about who is there does not stop the launch.
+    if (!(error instanceof Failure || isIoError(error))) throw error;
     if (hasCode(error, "occupied")) note(`${error.problem} already. You will share its files`);
   }
   return cwd;

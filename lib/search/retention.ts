@@ -1,16 +1,18 @@
 // Some clients delete old conversations, so a name can outlive its own.
 import { adapterOf } from "../agents/all.ts";
 import type { Retention } from "../agents/transcript.ts";
+import { readConversations } from "../conversations/conversations.ts";
+import { isLive } from "../conversations/episodes/episode.ts";
+import { labelOf } from "../conversations/markdown.ts";
+import type { NameRecord } from "../conversations/names/records.ts";
+import { envWith, homeOnRecord, placeOf, storedBy } from "../conversations/transcripts.ts";
+import { skipProblem } from "../state/record.ts";
 import { quoted, tolerate } from "../system/error.ts";
 import { fileInfo } from "../system/files.ts";
+import { type Finding, warning } from "../system/finding.ts";
+import { lazy } from "../system/schema.ts";
 import { someOf } from "../system/text.ts";
 import { DAY_MS } from "../system/time.ts";
-import { isLive } from "../conversations/episodes/episode.ts";
-import { openEpisodeOf } from "../conversations/episodes/query.ts";
-import type { NameRecord } from "../conversations/names/records.ts";
-import { type Finding, warning } from "../system/finding.ts";
-import { labelOf } from "../conversations/markdown.ts";
-import { envWith, homeOnRecord, placeOf, storedBy } from "../conversations/transcripts.ts";
 
 const SOON_MS = 7 * DAY_MS;
 
@@ -25,8 +27,9 @@ export interface Expiry {
 /** For those of the names whose clients delete conversations. */
 export async function expiriesOf(stateDir: string, names: NameRecord[]): Promise<Expiry[]> {
   const expiries: Expiry[] = [];
+  const conversations = lazy(() => readConversations(stateDir, skipProblem));
   const isRunning = ({ agent, token }: NameRecord) => {
-    const episode = openEpisodeOf(stateDir, { agent, providerSession: token }, () => {});
+    const episode = conversations().openOf({ agent, providerSession: token });
     return !!episode && isLive(episode);
   };
   for (const [agent, records] of Map.groupBy(names, (record) => record.agent)) {

@@ -1,16 +1,17 @@
 // `find`. There is no index: each conversation is rejected on its raw bytes, or read.
 import type { Adapter } from "../agents/adapter.ts";
-import { type Word, wordOf } from "../agents/word.ts";
 import type { Transcript } from "../agents/transcript.ts";
-import { type OnProblem, quoted, tolerate, usage } from "../system/error.ts";
-import { clip } from "../system/text.ts";
+import { type Word, wordOf } from "../agents/word.ts";
+import { withoutFraming } from "../conversations/brief.ts";
+import { readConversations } from "../conversations/conversations.ts";
 import { isLive } from "../conversations/episodes/episode.ts";
 import { keyOf } from "../conversations/episodes/records.ts";
 import { namesOf } from "../conversations/names/records.ts";
-import { belongingTo } from "../git/tree_paths.ts";
-import { withoutFraming } from "../conversations/brief.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
 import { type Stored, storedBy } from "../conversations/transcripts.ts";
+import { belongingTo } from "../git/tree_paths.ts";
+import { skipProblem } from "../state/record.ts";
+import { type OnProblem, quoted, tolerate, usage } from "../system/error.ts";
+import { clip } from "../system/text.ts";
 
 const MAX_WORD = 200;
 const MAX_WORDS = 32;
@@ -84,7 +85,7 @@ export async function search(
   const stored = (await Promise.all(adapters.map((each) => storedBy(each, onProblem)))).flat()
     .filter(({ transcript }) => transcript.writtenAt >= since)
     .sort((a, b) => b.transcript.writtenAt - a.transcript.writtenAt);
-  const live = new Set(openEpisodes(stateDir, () => {}).filter(isLive).map(keyOf));
+  const live = new Set(readConversations(stateDir, skipProblem).open.filter(isLive).map(keyOf));
   const belongs = belongingTo(project);
 
   const examine = ({ agent, transcript }: Stored): SearchHit | undefined => {

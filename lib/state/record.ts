@@ -1,6 +1,11 @@
-// How every stored record is read and written, so that releases can share it.
+// The state dir holds small files, one record in each. `state_dir.ts` finds it, `folder.ts` declares
+// its folders, and this file reads and writes every record.
+//
+// A reader takes no lock, since a file is replaced whole: it decodes the text, checks the format
+// number, and lets the schema fill in what an earlier release did not write. A writer takes the
+// record's lock, reads it, sets it aside if it is corrupt, and writes it back with every field.
 import type * as z from "zod/mini";
-import { Failure, hasCode, type OnProblem } from "../system/error.ts";
+import { asFailure, Failure, hasCode, isIoError, type OnProblem } from "../system/error.ts";
 import { readText, rename, writeAtomic, type WriteOptions } from "../system/files.ts";
 import {
   type Fields,
@@ -22,8 +27,8 @@ export interface RecordKind<T, Input = unknown> {
 export type RecordOf<Kind> = Kind extends RecordKind<infer T> ? T : never;
 
 /**
- * Declares a kind of record. A field needs a default if an older release never wrote it, or strips
- * it. Use `openObject` and `openEnum` inside, so that a newer release's fields and words stay.
+ * Declares a kind of record. A field needs a default if an older release never wrote it.
+ * Use `openObject` and `openEnum` inside, so that a newer release's fields and words stay.
  */
 export function recordKind<Shape extends z.core.$ZodShape>(
   format: number,
@@ -101,6 +106,32 @@ export function writeRecord<T>(
   options: WriteOptions & { codec?: Codec } = {},
 ): void {
   writeAtomic(path, formatRecord(kind, record, options.codec), options);
+}
+
+/**
+ * For a listing: a record that is damaged, forbidden or of a newer release is reported, and left
+ * out. A bug is thrown.
+ */
+export function orReport<T>(onProblem: OnProblem, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof Failure || isIoError(error))) throw error;
+    onProblem(asFailure(error));
+  }
+}
+
+/** For a caller that another's bad record must not hold up. `ls` and `doctor` report that record. */
+export function skipProblem(): void {}
+
+/** For a caller that must not go on without every record. */
+export function throwProblem(problem: Error): never {
+  throw problem;
+}
+
+/** For a record that is only a hint, so that one which cannot be read counts as absent. */
+export function ifIntact<T>(read: () => T): T | undefined {
+  return orReport(skipProblem, read);
 }
 
 /** For a reader that must carry on: a corrupt record is reported, and treated as absent. */

@@ -1,5 +1,5 @@
 // The one way to end a tree of processes.
-import { tolerate } from "./error.ts";
+import { isIoError } from "./error.ts";
 import {
   isSameProcess,
   parentOf,
@@ -36,6 +36,16 @@ function signal(pid: number, name: Deno.Signal): boolean {
     return true;
   } catch (error) {
     return error instanceof Deno.errors.NotFound;
+  }
+}
+
+/** Does nothing to a child that has ended. */
+export function signalChild(child: Deno.ChildProcess, name: Deno.Signal): void {
+  try {
+    child.kill(name);
+  } catch (error) {
+    // Deno tells of a child that it has already waited for with a TypeError.
+    if (!(error instanceof TypeError || isIoError(error))) throw error;
   }
 }
 
@@ -99,8 +109,7 @@ export async function endChild(
   endTree: () => Promise<Ended | undefined>,
   isGroup = false,
 ): Promise<void> {
-  const send = (name: Deno.Signal) =>
-    tolerate(() => {}, () => isGroup ? Deno.kill(-child.pid, name) : child.kill(name));
+  const send = (name: Deno.Signal) => isGroup ? signal(-child.pid, name) : signalChild(child, name);
   if (!await endTree()) {
     send("SIGTERM");
     await Promise.race([child.status, after(POLITE_MS)]);

@@ -1,10 +1,10 @@
 // Which changes are worth calling the user for, and in what words.
+import { readConversations } from "../conversations/conversations.ts";
 import type { Episode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { jobOf } from "../conversations/job_name.ts";
 import { shown } from "../conversations/list.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
-import { tolerate } from "../system/error.ts";
+import { ifIntact, skipProblem } from "../state/record.ts";
 import { printable } from "../system/text.ts";
 import { statusOf, whatOf } from "./listing.ts";
 import type { EpisodeChange } from "./watcher.ts";
@@ -43,10 +43,8 @@ export function noticer(
   const askIfOpen = (id: string) => {
     dialogs.delete(id);
     // An answer may have no hook, so this looks again.
-    const now = tolerate(
-      () => {},
-      () => openEpisodes(stateDir, () => {}).find((episode) => episode.id === id),
-    );
+    const now = ifIntact(() => readConversations(stateDir, skipProblem))?.open
+      .find((episode) => episode.id === id);
     if (now?.state === "waiting") raise(notice(shown(now), "needs you"));
   };
   return (change) => {

@@ -1,12 +1,17 @@
 import { adapterOf } from "../agents/all.ts";
-import { Failure, type OnProblem } from "../system/error.ts";
-import { LONGEST_TIMER_MS } from "../system/time.ts";
+import { readConversations } from "../conversations/conversations.ts";
 import type { Episode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { keyOf } from "../conversations/episodes/records.ts";
-import { findLatest } from "../conversations/lookup.ts";
+import { type LaunchRecord, listLaunches } from "../conversations/launches/launch_record.ts";
 import { shown } from "../conversations/list.ts";
-import { afterExit, runStarted } from "./headless.ts";
+import { checkRecorded } from "../conversations/lookup.ts";
+import { projectOf } from "../git/checkout.ts";
+import { skipProblem } from "../state/record.ts";
+import { Failure, type OnProblem } from "../system/error.ts";
+import { livenessOf, lookAtSystem } from "../system/liveness.ts";
+import { directoryIfAny } from "../system/path.ts";
+import { LONGEST_TIMER_MS, sleep } from "../system/time.ts";
 import { isIn } from "./listing.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -62,7 +67,12 @@ export async function waitFor(
     : undefined;
   for (const name of which) await runStarted(stateDir, name, signal);
   const watcher = new Watcher(stateDir, onProblem);
-  const found = which.map((each) => findLatest(stateDir, each, onProblem));
+  // After the watcher has begun, so that no change falls between the two.
+  const conversations = readConversations(stateDir, onProblem);
+  const found = await Array.fromAsync(
+    which,
+    async (text) => conversations.latest(checkRecorded(await conversations.find(text))),
+  );
   const targets = new Map(found.map((episode) => [episode.id, episode]));
   const pending = new Map(targets);
   const arrived = new Map<string, Episode>();
@@ -89,4 +99,58 @@ export async function waitFor(
   if (isDone()) return [...targets.keys()].flatMap((id) => arrived.get(id) ?? []);
   const late = [...pending.values()].map(label).join(" and ");
   throw new Failure("timeout", `Gave up waiting for ${late}`, { retryable: true });
+}
+
+// A headless run of `open` begins before its first event, and has its exit status only after its last.
+
+const CHECK_MS = 100;
+
+function hasLauncher({ launcherPid: pid, createdAt: lastSeenAt, stamp }: LaunchRecord): boolean {
+  return livenessOf({ pid, lastSeenAt, stamp }, "cleat", lookAtSystem()) === "alive";
+}
+
+/** Resolves to whether it had to wait. */
+async function whileRunning(
+  stateDir: string,
+  what: string,
+  isMeant: (ticket: LaunchRecord) => boolean,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const runs = () =>
+    listLaunches(stateDir).some((t) => t.isHeadless && isMeant(t) && hasLauncher(t));
+  let hasWaited = false;
+  for (; runs(); hasWaited = true) {
+    if (signal?.aborted) {
+      throw new Failure("timeout", `Gave up waiting for ${what}`, { retryable: true });
+    }
+    await sleep(CHECK_MS);
+  }
+  return hasWaited;
+}
+
+/** Until then the name stands for no episode, or for that of the run before. */
+export async function runStarted(
+  stateDir: string,
+  name: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  const cwd = directoryIfAny();
+  const isMeant = ({ key, redeemedBy }: LaunchRecord) =>
+    redeemedBy === null && key?.name === name && !!cwd && key.project === projectOf(cwd);
+  await whileRunning(stateDir, `${name} to start`, isMeant, signal);
+}
+
+/** An episode whose turn is over, once its process is too. */
+export async function afterExit(
+  stateDir: string,
+  episode: Episode,
+  signal?: AbortSignal,
+): Promise<Episode> {
+  const { id, agent, providerSession, state, name } = episode;
+  if (state === "working" || state === "waiting") return episode;
+  const isMeant = (ticket: LaunchRecord) =>
+    ticket.agent === agent && (ticket.current ?? ticket.redeemedBy) === providerSession;
+  const hasWaited = await whileRunning(stateDir, `${name ?? agent} to exit`, isMeant, signal);
+  const now = shown(await readConversations(stateDir, skipProblem).find(id));
+  return hasWaited || now.exitCode !== null ? now : episode;
 }

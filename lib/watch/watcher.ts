@@ -1,8 +1,6 @@
 // The one reader of changes, behind the board, `watch` and `wait`. The journal tells what hooks
 // report, at once and in full. A look at the whole list, now and then, finds what has no hook.
-import { Failure, onceEach, type OnProblem, tolerate } from "../system/error.ts";
-import { lookAtSystem } from "../system/liveness.ts";
-import { sleep } from "../system/time.ts";
+import { readConversations } from "../conversations/conversations.ts";
 import {
   type Episode,
   type EpisodeState,
@@ -13,8 +11,11 @@ import {
 import { type JournalEntry, JournalReader } from "../conversations/episodes/journal.ts";
 import { readClosed } from "../conversations/episodes/query.ts";
 import { keyOf, lastRecordOf } from "../conversations/episodes/records.ts";
-import { openEpisodes, withName } from "../conversations/lookup.ts";
-import { summarised, witnessed } from "../conversations/list.ts";
+import { summarised, withClientStatus, withName } from "../conversations/list.ts";
+import { orReport } from "../state/record.ts";
+import { Failure, onceEach, type OnProblem } from "../system/error.ts";
+import { lookAtSystem } from "../system/liveness.ts";
+import { sleep } from "../system/time.ts";
 import { statusOf } from "./listing.ts";
 
 /** One change of an episode's state. */
@@ -59,12 +60,10 @@ export class Watcher {
   /** The episodes for which the last look waits for the next one's word. */
   #doubted = new Set<string>();
 
-  /** A change from this moment on is told, or else reported as `missed_changes`. Without `onProblem`, a problem is thrown. */
-  constructor(stateDir: string, onProblem?: OnProblem) {
+  /** A change from this moment on is told, or else reported as `missed_changes`. */
+  constructor(stateDir: string, onProblem: OnProblem) {
     this.#stateDir = stateDir;
-    this.#onProblem = onProblem ? onceEach(onProblem) : (problem) => {
-      throw problem;
-    };
+    this.#onProblem = onceEach(onProblem);
     this.#known = this.#look();
     this.#journal = new JournalReader(stateDir);
   }
@@ -95,7 +94,7 @@ export class Watcher {
 
   #look(): Map<string, ListedEpisode> {
     const began = performance.now();
-    const episodes = openEpisodes(this.#stateDir, this.#onProblem).map(summarised);
+    const episodes = readConversations(this.#stateDir, this.#onProblem).open.map(summarised);
     const now = performance.now();
     this.#nextLook = now +
       Math.min(LOOK.maxMs, Math.max(LOOK.minMs, (now - began) * LOOK.pauseFactor));
@@ -109,11 +108,11 @@ export class Watcher {
     { id, agent, providerSession }: Pick<Episode, "id" | "agent" | "providerSession">,
   ): ListedEpisode | undefined {
     const [stateDir, onProblem] = [this.#stateDir, this.#onProblem];
-    const last = tolerate(
+    const last = orReport(
       onProblem,
       () => lastRecordOf(stateDir, { agent, providerSession }),
     );
-    const record = last?.id === id ? last : tolerate(onProblem, () => readClosed(stateDir, id));
+    const record = last?.id === id ? last : orReport(onProblem, () => readClosed(stateDir, id));
     return record && summarised(withName(stateDir, record, onProblem));
   }
 
@@ -134,7 +133,9 @@ export class Watcher {
     const told = this.#known.get(id);
     if (!told && state === "closed") return undefined;
     // Some clients stop a failed turn as they do any other, and write the cause to a file.
-    const settled = isLatest && state === "idle" ? witnessed(episode, lookAtSystem()) : episode;
+    const settled = isLatest && state === "idle"
+      ? withClientStatus(episode, lookAtSystem())
+      : episode;
     const isNewDialog = from === "waiting" && state === "waiting" && told?.since !== episode.since;
     return this.#tell({ ...episode, problem: settled.problem ?? episode.problem }, isNewDialog);
   }

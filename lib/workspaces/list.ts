@@ -1,4 +1,5 @@
-import { type Episode, publicEpisode } from "../conversations/episodes/episode.ts";
+import { placesOf, readConversations } from "../conversations/conversations.ts";
+import { type Episode, isLive, publicEpisode } from "../conversations/episodes/episode.ts";
 import { pathOf, type Tree, treeAt } from "../git/admin.ts";
 import { targetsFor } from "../git/merged.ts";
 import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
@@ -14,7 +15,6 @@ import {
   listWorktrees,
   type Worktree,
 } from "./clone/worktrees.ts";
-import { liveEpisodes, placesOf } from "./occupants.ts";
 import { NO_PROGRESS, type Overlap, overlapsOf, progressOf } from "./progress.ts";
 import { portOf } from "./tree/ports.ts";
 import { isSetupDue } from "./tree/setup.ts";
@@ -77,7 +77,7 @@ export async function survey(
   ]);
   const moved = new Map(strays.map((tree) => [pathOf(tree.admin), tree]));
   const worktrees = recorded.map((worktree) => ({ ...worktree, ...moved.get(worktree.path) }));
-  const live = liveEpisodes(stateDir, onProblem);
+  const live = readConversations(stateDir, onProblem).open.filter(isLive);
   // One worktree may lie inside another, and then the inner one counts.
   const innermostFirst = worktrees.map(({ path }) => path).sort((a, b) => b.length - a.length);
   const homeOf = (place: string) => innermostFirst.find((path) => isInside(place, path));

@@ -1,15 +1,20 @@
-import { Failure, hasCode, type OnProblem } from "../system/error.ts";
-import { livenessOf, lookAtSystem, type System } from "../system/liveness.ts";
-import { isInside, realPath } from "../system/path.ts";
-import { commandLine } from "../system/shell.ts";
-import { someOf } from "../system/text.ts";
-import { type EpisodeRecord, isLive } from "../conversations/episodes/episode.ts";
+// Whether an agent is in a workspace, which a merge or a removal must know. The check looks, in this
+// order, at the open episodes, at the launches that have sent no event yet, and at the processes,
+// since an agent may not be wired. If it finds nobody but could not see everything, it refuses.
+import { processesIn } from "../agents/programs.ts";
+import { type Conversations, placesOf, readConversations } from "../conversations/conversations.ts";
+import type { EpisodeRecord } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { unreadableOpen } from "../conversations/episodes/query.ts";
-import { listLaunches, livenessOfLaunch } from "../conversations/launches/launch_record.ts";
-import { openEpisodes, withNames } from "../conversations/lookup.ts";
-import { presentEpisodes } from "../conversations/list.ts";
-import { processesInside } from "./processes_inside.ts";
+import { livenessOfLaunch } from "../conversations/launches/launch_record.ts";
+import { skipProblem } from "../state/record.ts";
+import { Failure, hasCode, isIoError } from "../system/error.ts";
+import type { System } from "../system/liveness.ts";
+import { isInside } from "../system/path.ts";
+import { directoriesCommand } from "../system/process_details.ts";
+import { lineageOf, mayRun, processListCommand } from "../system/processes.ts";
+import { commandLine } from "../system/shell.ts";
+import { someOf } from "../system/text.ts";
 
 /** The session that asks for a removal. It is no obstacle to that. */
 export interface Asker {
@@ -21,25 +26,13 @@ export interface Asker {
   pid?: number;
 }
 
-/** Every directory that an episode works in. */
-export function placesOf({ cwd, launchDir, subagents }: EpisodeRecord): string[] {
-  return [cwd, launchDir, ...subagents.map((subagent) => subagent.cwd)].flatMap((dir) =>
-    dir ? realPath(dir) : []
-  );
-}
-
-export function liveEpisodes(stateDir: string, onProblem?: OnProblem): EpisodeRecord[] {
-  return openEpisodes(stateDir, onProblem).filter(isLive);
-}
-
 /** Some agents send their first event only at the first prompt, so a launch counts too. */
 function launchesIn(
-  stateDir: string,
+  { launches, system }: Conversations,
   path: string,
-  system: System,
   known: (number | null | undefined)[],
 ): string[] {
-  return listLaunches(stateDir)
+  return launches
     .filter(({ cwd, redeemedBy, ownerPid, childPid }) =>
       isInside(cwd, path) && redeemedBy === null &&
       ![ownerPid, childPid].some((pid) => pid && known.includes(pid))
@@ -76,28 +69,27 @@ export interface VacancyOptions {
  * Throws `occupied` while an agent is inside `path`, and `cannot_tell` if one might be there unseen.
  * Returns the other processes that are there.
  */
-export function checkVacant(
-  stateDir: string,
+export function checkVacant(stateDir: string, path: string, options?: VacancyOptions): string[] {
+  // `checkVacantAmong` looks at the problems itself.
+  return checkVacantAmong(readConversations(stateDir, skipProblem), path, options);
+}
+
+/** `checkVacant` by an earlier reading. That will do for a report, but never before a change. */
+export function checkVacantAmong(
+  conversations: Conversations,
   path: string,
   { asker, allowsIdle, force }: VacancyOptions = {},
 ): string[] {
+  const { stateDir, problems, system } = conversations;
+  // Such a record is sound, and may place an agent where no process list reaches.
+  const newer = problems.filter((problem) => hasCode(problem, "newer_format"));
+  if (newer.length) throw newer[0];
+
   const isAsker = ({ agent, providerSession, pid }: EpisodeRecord) =>
     agent === asker?.agent && (providerSession === asker.providerSession || pid === asker.pid);
-  const system = lookAtSystem();
-  const isHere = (place: string | null) => place !== null && isInside(realPath(place), path);
-  let isAnyDamaged = false;
-  const open = presentEpisodes(stateDir, (problem) => {
-    // It is sound, and may place an agent where no process list reaches.
-    if (hasCode(problem, "newer_format")) throw problem;
-    isAnyDamaged = true;
-  });
-  const episodes = withNames(stateDir, open, () => {}).filter((episode) => !isAsker(episode));
-  const present = episodes.filter((e) =>
-    ((isLive(e) || e.isElsewhere) && placesOf(e).some(isHere)) ||
-    e.others.some((other) =>
-      isLive(other) && isHere(other.cwd) && livenessOf(other, e.agent, system) === "alive"
-    )
-  );
+  const isHere = (place: string) => isInside(place, path);
+  const episodes = conversations.open.filter((episode) => !isAsker(episode));
+  const present = conversations.inside(path).filter((episode) => !isAsker(episode));
   const idle = present.filter((e) =>
     allowsIdle && e.state === "idle" && !e.isElsewhere && !e.damagedFile &&
     !e.others.some((other) => other.state === "working" || other.state === "waiting")
@@ -124,9 +116,10 @@ export function checkVacant(
         }`,
     );
   }
-  const launches = launchesIn(stateDir, path, system, [asker, ...idle].map((each) => each?.pid));
+  const launches = launchesIn(conversations, path, [asker, ...idle].map((each) => each?.pid));
   if (launches.length) throw inUse(path, launches);
   const { agents, others, failedProbe, hasNoProbe } = processesInside(
+    system,
     path,
     episodes,
     asker !== undefined,
@@ -144,7 +137,7 @@ export function checkVacant(
   // Any program can be an agent, and only its record would have said so.
   const [damaged] = [
     ...episodes.flatMap((e) => e.damagedFile && placesOf(e).some(isHere) ? e.damagedFile : []),
-    ...isAnyDamaged ? unreadableOpen(stateDir) : [],
+    ...problems.length ? unreadableOpen(stateDir) : [],
   ];
   if (damaged && others.length) {
     throw cannotTell(
@@ -160,12 +153,67 @@ export function checkVacant(
   return others;
 }
 
-/** Doubt counts as an occupant. */
+/** Doubt counts as in use. */
 export function isVacant(stateDir: string, path: string): boolean {
   try {
     checkVacant(stateDir, path);
     return true;
-  } catch {
+  } catch (error) {
+    if (!(error instanceof Failure || isIoError(error))) throw error;
     return false;
   }
+}
+
+/** Who is in a tree by the process list alone. */
+interface Inside {
+  agents: string[];
+  others: string[];
+  /** The program that should have told who is there, and did not. */
+  failedProbe?: string;
+  /** Windows has no probe, and a program that uses the library may have no right to run one. */
+  hasNoProbe?: boolean;
+}
+
+const NOBODY: Inside = { agents: [], others: [] };
+
+/**
+ * The agents and the other processes whose directory is in `path`. With `isAsked` the agent that
+ * runs this command wants the tree gone, and is not counted. Nor are those of `resting`.
+ */
+function processesInside(
+  system: System,
+  path: string,
+  episodes: EpisodeRecord[],
+  isAsked: boolean,
+  resting: EpisodeRecord[],
+): Inside {
+  const [lister] = processListCommand(Deno.build.os);
+  const [locator] = directoriesCommand(Deno.build.os) ?? [];
+  if (!locator || !mayRun(lister) || !mayRun(locator)) return { ...NOBODY, hasNoProbe: true };
+  const table = system.processes();
+  if (!table) return { ...NOBODY, failedProbe: lister };
+  const directories = system.directories();
+  if (!directories) return { ...NOBODY, failedProbe: locator };
+  const own = lineageOf(table, Deno.pid);
+  const found = processesIn(path, table, directories).filter(({ pid }) =>
+    !isAsked || !own.includes(pid)
+  )
+    .filter(({ pid }) => !lineageOf(table, pid).includes(Deno.pid))
+    // A clock that has jumped can make an episode look lost. Its pid in this very tree says otherwise.
+    .map((process) => ({
+      ...process,
+      agent: process.agent ?? episodes.find(({ pid }) => pid === process.pid)?.agent,
+    }));
+  // An agent's program may be a wrapper around the process that sends the events.
+  const isResting = (pid: number, agent: string) =>
+    resting.some((e) => e.agent === agent && (!e.pid || lineageOf(table, e.pid).includes(pid)));
+  const agents = found.filter(({ agent, parent, pid }) =>
+    agent && !isResting(pid, agent) && !found.some((e) => e.pid === parent && e.agent === agent)
+  );
+  return {
+    agents: agents.map(({ agent, pid }) => `${agent} (pid ${pid})`),
+    others: found.filter(({ pid }) => !own.includes(pid)).map(({ program, pid }) =>
+      `${program} (pid ${pid})`
+    ),
+  };
 }

@@ -1,20 +1,21 @@
 // Removal in bulk, of only what is finished.
+import { type Conversations, placesOf, readConversations } from "../conversations/conversations.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
-import { resumable } from "../conversations/resumable.ts";
 import { treeAt } from "../git/admin.ts";
 import { isMerged } from "../git/merged.ts";
+import { skipProblem } from "../state/record.ts";
 import { changedSince } from "../system/disk.ts";
 import { asFailure } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { isInside } from "../system/path.ts";
+import { lazy } from "../system/schema.ts";
 import { type Claim, readClaim } from "./clone/claim.ts";
 import { refs } from "./clone/layout.ts";
 import { branchNow, ownCommits, readReflogs } from "./clone/reflog.ts";
 import type { Repository } from "./clone/repository.ts";
 import { namedTargets } from "./clone/target.ts";
 import { claimAt, lastUse, listWorktrees } from "./clone/worktrees.ts";
-import { checkVacant, placesOf } from "./occupants.ts";
+import { checkVacantAmong } from "./occupants.ts";
 import { ifWorkspaceIsFree } from "./remove/finish.ts";
 import { judgeBranch, release } from "./remove/release.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
@@ -66,10 +67,10 @@ async function reasonToKeep(
   repository: Repository,
   claim: Claim,
   { merged, olderThanMs }: PruneOptions,
+  conversations: Conversations,
 ): Promise<string | undefined> {
-  const { stateDir } = repository;
   const { path } = claim;
-  const [waiting] = resumable(stateDir, openEpisodes(stateDir)).filter((e) =>
+  const [waiting] = conversations.resumable.filter((e) =>
     placesOf(e).some((place) => isInside(place, path))
   );
   if (waiting) {
@@ -90,6 +91,7 @@ async function pruneOne(
   repository: Repository,
   path: string,
   options: PruneOptions,
+  look: () => Conversations,
 ): Promise<Pruned> {
   const kept = (reason: string): Pruned => ({
     ...NOTHING_REMOVED,
@@ -101,9 +103,9 @@ async function pruneOne(
     const claim = await claimAt(repository, path);
     if (!claim) return kept("not made by cleat");
     let reason: string | undefined;
-    const vacancy = (path: string) => checkVacant(repository.stateDir, path);
+    const vacancy = (path: string) => checkVacantAmong(look(), path);
     const mayGo = async (claim: Claim) => {
-      reason = await reasonToKeep(repository, claim, options);
+      reason = await reasonToKeep(repository, claim, options, look());
       return reason === undefined;
     };
     if (!options.dryRun) {
@@ -125,7 +127,11 @@ async function pruneOne(
 }
 
 /** A workspace that was removed before its work was merged has left its branch and its claim. */
-async function clearLeftovers(repository: Repository, options: PruneOptions): Promise<Pruned[]> {
+async function clearLeftovers(
+  repository: Repository,
+  options: PruneOptions,
+  look: () => Conversations,
+): Promise<Pruned[]> {
   const prefix = refs.claim("");
   const claims = await repository.git.lines(["for-each-ref", "--format=%(refname)", prefix]);
   const cleared: Pruned[] = [];
@@ -134,7 +140,7 @@ async function clearLeftovers(repository: Repository, options: PruneOptions): Pr
       const claim = await readClaim(locked, slot);
       if (!claim || treeAt(locked.commonDir, claim.path) || exists(claim.path)) return;
       const { path } = claim;
-      if (await reasonToKeep(locked, claim, { ...options, merged: false })) return;
+      if (await reasonToKeep(locked, claim, { ...options, merged: false }, look())) return;
       if (!(await judgeBranch(locked, claim)).isFinished) return;
       const { history = null, keptBranch = null } = options.dryRun
         ? {}
@@ -156,9 +162,12 @@ async function clearLeftovers(repository: Repository, options: PruneOptions): Pr
 }
 
 export async function prune(repository: Repository, options: PruneOptions): Promise<Pruned[]> {
+  const read = () => readConversations(repository.stateDir, skipProblem);
+  // One reading serves a whole dry run. A real run reads again for each workspace, under its lock.
+  const look = options.dryRun ? lazy(read) : read;
   const others = (await listWorktrees(repository)).filter(({ path }) => path !== repository.main);
   return [
-    ...await Array.fromAsync(others, ({ path }) => pruneOne(repository, path, options)),
-    ...options.merged ? await clearLeftovers(repository, options) : [],
+    ...await Array.fromAsync(others, ({ path }) => pruneOne(repository, path, options, look)),
+    ...options.merged ? await clearLeftovers(repository, options, look) : [],
   ];
 }

@@ -1,16 +1,13 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import {
-  closedIds,
-  listOpen,
-  openEpisodeOf,
-  readClosed,
-} from "../../lib/conversations/episodes/query.ts";
+import { readConversations } from "../../lib/conversations/conversations.ts";
+import { closedIds, openRecordOf, readClosed } from "../../lib/conversations/episodes/query.ts";
 import { closedPath } from "../../lib/conversations/episodes/records.ts";
 import { namesOf } from "../../lib/conversations/names/records.ts";
 import { recordFolders } from "../../lib/doctor/state.ts";
 import { Ledger } from "../../lib/ledger/ledger.ts";
 import { ledgerPath } from "../../lib/ledger/paths.ts";
+import { throwProblem } from "../../lib/state/record.ts";
 import { listDir, readText } from "../../lib/system/files.ts";
 import { sleep } from "../../lib/system/time.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
@@ -70,7 +67,8 @@ async function live(storm: Storm, dir: string, name: string): Promise<string[]> 
     storm.run(kind, ["hook", agent], event(...call));
   const once = (key: string, id: string) =>
     storm.run("once", ["once", key, "--text", key], event("prompt", id));
-  const open = (providerSession: string) => openEpisodeOf(dir, { agent, providerSession });
+  const open = (providerSession: string) =>
+    openRecordOf(dir, { agent, providerSession }, throwProblem);
 
   await Promise.all([hook("hook", "start", old), hook("hook", "prompt", old)]);
   const first = open(old)!;
@@ -98,7 +96,7 @@ async function live(storm: Storm, dir: string, name: string): Promise<string[]> 
 
 /** Reads every record strictly, and checks that no closed one has changed. Returns how many it read. */
 function readAll(dir: string, closed: Map<string, string>): number {
-  let count = listOpen(dir).length;
+  let count = readConversations(dir, throwProblem).open.length;
   for (const { path, read } of recordFolders(dir)) {
     for (const file of read ? listDir(path, ".json") : []) {
       count += read!(`${path}/${file}`) ? 1 : 0;
@@ -149,7 +147,10 @@ export async function killStorm(box: Sandbox, kills: number, seed: number): Prom
   await Promise.all(all);
 
   reads += readAll(dir, closed);
-  assert.deepEqual([listOpen(dir), [...closed.keys()].sort()], [[], expected.sort()]);
+  assert.deepEqual([readConversations(dir, throwProblem).open, [...closed.keys()].sort()], [
+    [],
+    expected.sort(),
+  ]);
   assert.equal(box.log, "");
   const kinds = Object.entries(storm.kills).sort().map(([kind, count]) => `${kind} ${count}`).join(
     ", ",

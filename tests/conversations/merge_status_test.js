@@ -1,5 +1,5 @@
 import { deepEqual } from "../support/assert.js";
-import { mergeStatus } from "../../lib/conversations/merge_status.ts";
+import { mergeStatus } from "../../lib/conversations/list.ts";
 
 const time = (seconds) => new Date(seconds * 1000).toISOString();
 

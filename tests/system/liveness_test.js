@@ -50,7 +50,7 @@ for (
     };
     const system = {
       now: NOW,
-      stamp: () => HERE,
+      boot: () => HERE,
       processes: () => hasPs ? table : undefined,
       commandOf: () => command,
     };

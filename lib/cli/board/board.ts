@@ -1,10 +1,12 @@
+import { readConversations } from "../../conversations/conversations.ts";
+import { type ListedEpisode, publicEpisode } from "../../conversations/episodes/episode.ts";
+import { lastReply } from "../../conversations/list.ts";
+import { type GoOptions, goTo } from "../../jobs/go.ts";
+import { skipProblem } from "../../state/record.ts";
 import { asFailure } from "../../system/error.ts";
 import { processEnv } from "../../system/platform.ts";
 import { after } from "../../system/time.ts";
 import { ownSocket } from "../../terminals/tmux.ts";
-import { type ListedEpisode, publicEpisode } from "../../conversations/episodes/episode.ts";
-import { type GoOptions, goTo } from "../../jobs/go.ts";
-import { lastReply } from "../../conversations/list.ts";
 import { withCollisions } from "../../watch/collisions.ts";
 import { type Filter, selectEpisodes, whatOf } from "../../watch/listing.ts";
 import { Watcher } from "../../watch/watcher.ts";
@@ -75,7 +77,10 @@ export async function runBoard(
 
   /** Resolves to whether the board has done its job. */
   const go = async (episode: ListedEpisode): Promise<boolean> => {
-    const trip = await goTo(stateDir, episode, { ...traveller, note: (text) => message = text });
+    const trip = await goTo(readConversations(stateDir, skipProblem), episode, {
+      ...traveller,
+      note: (text) => message = text,
+    });
     message = [trip.message, message].filter(Boolean).join(". ");
     if (trip.takeOver) {
       terminal.close();

@@ -1,8 +1,10 @@
-import { usage } from "../../system/error.ts";
+import { readConversations } from "../../conversations/conversations.ts";
 import { type EpisodeRecord, publicEpisode } from "../../conversations/episodes/episode.ts";
+import { withName } from "../../conversations/list.ts";
+import { checkRecorded } from "../../conversations/lookup.ts";
 import { startOrEnd } from "../../hook/by_hand.ts";
-import { findEpisode, withName } from "../../conversations/lookup.ts";
 import { relink as relinkEpisode } from "../../jobs/relink.ts";
+import { usage } from "../../system/error.ts";
 import { command, group, required } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, sessionFlag } from "../parameters.ts";
@@ -50,7 +52,8 @@ const end = command<Flags, [string?]>({
       throw usage("Give an episode or its agent's id, not both");
     }
     const stateDir = context.enter("episodes");
-    const { agent, providerSession, state } = findEpisode(stateDir, which, context.warn);
+    const found = await readConversations(stateDir, context.warn).find(which);
+    const { agent, providerSession, state } = checkRecorded(found);
     const meant = { agent, providerSession: providerSession ?? "" };
     print(
       context,
@@ -69,11 +72,8 @@ const relink = command<{ providerSession: string }, [string]>({
   flags: { providerSession: required(sessionFlag) },
   async run(context, { providerSession }, which) {
     const stateDir = context.enter("episodes");
-    print(
-      context,
-      stateDir,
-      await relinkEpisode(stateDir, findEpisode(stateDir, which, context.warn), providerSession),
-    );
+    const found = checkRecorded(await readConversations(stateDir, context.warn).find(which));
+    print(context, stateDir, await relinkEpisode(stateDir, found, providerSession));
   },
 });
 

@@ -1,8 +1,7 @@
-import { printable } from "../../system/text.ts";
-import { firstInLine, goTo } from "../../jobs/go.ts";
-import { findRunning } from "../../conversations/lookup.ts";
-import { findAnywhere } from "../../conversations/transcripts.ts";
+import { readConversations } from "../../conversations/conversations.ts";
 import { shown } from "../../conversations/list.ts";
+import { firstInLine, goTo } from "../../jobs/go.ts";
+import { printable } from "../../system/text.ts";
 import { command } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
 import { programOn } from "../program.ts";
@@ -15,11 +14,12 @@ export const go = command<object, [string?]>({
   args: [episodeArg],
   async run(context, _flags, which) {
     const stateDir = context.enter("episodes");
+    const conversations = readConversations(stateDir, context.warn);
     const episode = which === undefined
-      ? firstInLine(stateDir, context.warn)
-      : await findAnywhere(stateDir, which, context.warn, findRunning);
+      ? firstInLine(conversations)
+      : conversations.reachable(await conversations.find(which));
     const hasTerminal = !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
-    const { arrival, message, takeOver } = await goTo(stateDir, episode, {
+    const { arrival, message, takeOver } = await goTo(conversations, episode, {
       hasTerminal,
       cleat: programOn(stateDir),
       note: context.note,

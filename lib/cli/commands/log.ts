@@ -1,10 +1,10 @@
-import { projectOf } from "../../git/checkout.ts";
 import type { EpisodeRecord } from "../../conversations/episodes/episode.ts";
 import { listClosed } from "../../conversations/episodes/query.ts";
+import { shown, withName } from "../../conversations/list.ts";
 import { namesakesOf } from "../../conversations/names/bind.ts";
-import { withName } from "../../conversations/lookup.ts";
-import { shown } from "../../conversations/list.ts";
+import { projectOf } from "../../git/checkout.ts";
 import { belongingTo } from "../../git/tree_paths.ts";
+import { skipProblem } from "../../state/record.ts";
 import { command } from "../command.ts";
 import { columns } from "../episode_columns.ts";
 import { hereFlag, limitFlag, nameArg } from "../parameters.ts";
@@ -29,7 +29,7 @@ export const log = command<{ limit?: number; here: boolean; name?: string }>({
     );
     const isWanted = (e: EpisodeRecord) =>
       (wanted === undefined || before.has(e.providerSession!) ||
-        withName(stateDir, e, () => {}).name === wanted) &&
+        withName(stateDir, e, skipProblem).name === wanted) &&
       belongs(e.cwd);
     const episodes = listClosed(stateDir, limit, context.warn, isWanted).map((e) =>
       shown(withName(stateDir, e, context.warn))

@@ -1,7 +1,6 @@
+import { readConversations } from "../../conversations/conversations.ts";
 import type { ListedEpisode } from "../../conversations/episodes/episode.ts";
 import { summarised } from "../../conversations/list.ts";
-import { openEpisodes } from "../../conversations/lookup.ts";
-import { resumable } from "../../conversations/resumable.ts";
 import { projectOf } from "../../git/checkout.ts";
 import { type OnProblem, usage } from "../../system/error.ts";
 import { currentDirectory } from "../../system/path.ts";
@@ -81,17 +80,21 @@ export const ls = command<Flags>({
       project: flags.here ? projectOf(currentDirectory()) : undefined,
     };
     const view = (onProblem: OnProblem) => {
-      const all = openEpisodes(stateDir, onProblem);
+      const conversations = readConversations(stateDir, onProblem);
+      const all = conversations.open;
       const chosen = selectEpisodes(all, filter).map(summarised);
       const listed = withCollisions(stateDir, chosen, all, onProblem);
       return {
         listed,
-        lines: () => [...render(listed, all), ...hint(resumable(stateDir, all, onProblem).length)],
+        lines: () => [...render(listed, all), ...hint(conversations.resumable.length)],
       };
     };
     if (!flags.watch) {
       if (flags.count) {
-        return printCount(context, selectEpisodes(openEpisodes(stateDir, context.warn), filter));
+        return printCount(
+          context,
+          selectEpisodes(readConversations(stateDir, context.warn).open, filter),
+        );
       }
       const { listed, lines } = view(context.warn);
       return context.result(listed, lines);

@@ -1,6 +1,4 @@
-import { projectOf } from "../../git/checkout.ts";
-import { quoted, usage } from "../../system/error.ts";
-import { printable } from "../../system/text.ts";
+import { readConversations } from "../../conversations/conversations.ts";
 import {
   adoptNames,
   bindName,
@@ -14,9 +12,11 @@ import {
   publicName,
   readName,
 } from "../../conversations/names/records.ts";
-import { expiriesOf, type Expiry, expiryWarnings } from "../../search/retention.ts";
-import { findAnywhere } from "../../conversations/transcripts.ts";
+import { projectOf } from "../../git/checkout.ts";
 import { followProject, movedDirectory } from "../../jobs/project.ts";
+import { expiriesOf, type Expiry, expiryWarnings } from "../../search/retention.ts";
+import { quoted, usage } from "../../system/error.ts";
+import { printable } from "../../system/text.ts";
 import { command, group, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, nameArg, sessionFlag } from "../parameters.ts";
@@ -58,7 +58,7 @@ async function meantConversation(
   if (episode === undefined || agent || providerSession !== undefined) {
     throw usage("Give either --episode, or --agent and --provider-session");
   }
-  const found = await findAnywhere(stateDir, episode, context.warn);
+  const found = await readConversations(stateDir, context.warn).find(episode);
   return { agent: found.agent, token: found.providerSession ?? "", cwd: found.launchDir };
 }
 

@@ -1,9 +1,7 @@
+import { readConversations } from "../../conversations/conversations.ts";
 import type { Episode, EpisodeRecord } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
 import { shown } from "../../conversations/list.ts";
-import { openEpisodes } from "../../conversations/lookup.ts";
-import { resumable } from "../../conversations/resumable.ts";
-import { findAnywhere } from "../../conversations/transcripts.ts";
 import { followProject } from "../../jobs/project.ts";
 import { resumeCommand, resumeEpisode, resumeInWindow } from "../../jobs/resume.ts";
 import { asFailure, hasCode, usage } from "../../system/error.ts";
@@ -98,9 +96,10 @@ export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, s
     if (print && tmux) throw usage("Give --print or --tmux, not both");
     const stateDir = context.enter("episodes");
     if (directoryIfAny()) await followProject(stateDir, ".", context.note);
+    const conversations = readConversations(stateDir, context.warn);
     const episodes = which.length
-      ? await Array.fromAsync(which, (each) => findAnywhere(stateDir, each, context.warn))
-      : resumable(stateDir, openEpisodes(stateDir, context.warn), context.warn);
+      ? await Array.fromAsync(which, (each) => conversations.find(each))
+      : conversations.resumable;
     if (print) {
       const cleat = programToPrint(stateDir);
       const rows = episodes.map((e) => ({

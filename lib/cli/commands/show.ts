@@ -1,9 +1,10 @@
+import { readConversations } from "../../conversations/conversations.ts";
+import { shown } from "../../conversations/list.ts";
+import { markdownOf, turnOf } from "../../conversations/markdown.ts";
+import { noTranscript, transcriptOf } from "../../conversations/transcripts.ts";
+import { followProject } from "../../jobs/project.ts";
 import { writeAll } from "../../system/files.ts";
 import { directoryIfAny } from "../../system/path.ts";
-import { markdownOf, turnOf } from "../../conversations/markdown.ts";
-import { findAnywhere, noTranscript, transcriptOf } from "../../conversations/transcripts.ts";
-import { shownAlone } from "../../conversations/list.ts";
-import { followProject } from "../../jobs/project.ts";
 import { command, required } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
 import { fieldLines } from "../table.ts";
@@ -16,7 +17,7 @@ export const show = command<{ transcript: boolean }, [string]>({
   async run(context, flags, which) {
     const stateDir = context.enter("episodes");
     if (directoryIfAny()) await followProject(stateDir, ".", context.note);
-    const episode = shownAlone(stateDir, await findAnywhere(stateDir, which, context.warn));
+    const episode = shown(await readConversations(stateDir, context.warn).find(which));
     if (!flags.transcript) return context.result(episode, () => fieldLines(episode));
     const { agent, providerSession: id } = episode;
     const transcript = id && await transcriptOf(stateDir, agent, id, context.warn);

@@ -1,8 +1,9 @@
+import { readConversations } from "../../conversations/conversations.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
 import { readClosed } from "../../conversations/episodes/query.ts";
 import { jobOf } from "../../conversations/job_name.ts";
 import { shown } from "../../conversations/list.ts";
-import { findRunning } from "../../conversations/lookup.ts";
+import { checkRecorded } from "../../conversations/lookup.ts";
 import { stopEpisode, type Stopped } from "../../jobs/stop.ts";
 import { unlessCorrupt } from "../../state/record.ts";
 import { printable } from "../../system/text.ts";
@@ -23,8 +24,9 @@ export const stop = command<object, [string]>({
   args: [required(episodeArg)],
   async run(context, _flags, which) {
     const stateDir = context.enter("episodes");
-    const episode = findRunning(stateDir, which, context.warn);
-    const stopped = await stopEpisode(stateDir, episode, context.warn);
+    const conversations = readConversations(stateDir, context.warn);
+    const episode = conversations.reachable(checkRecorded(await conversations.find(which)));
+    const stopped = await stopEpisode(conversations, episode);
     const { agent, id } = episode;
     const job = jobOf(episode);
     context.result(

@@ -1,19 +1,20 @@
 // Who has edited which file lately: one record for each file, so that a hook lists no folder.
 import * as z from "zod/mini";
-import { type OnProblem, tolerate } from "../../system/error.ts";
-import { isOlder, writeAtomic } from "../../system/files.ts";
-import { checksumOf } from "../../system/checksum.ts";
-import { pooledLock, withLock } from "../../system/lock.ts";
-import { basename } from "../../system/path.ts";
-import { openObject } from "../../system/schema.ts";
 import { fileIn, filesIn, type Folder } from "../../state/folder.ts";
 import {
+  orReport,
   orSetAside,
   readRecord,
   recordKind,
   type RecordOf,
   writeRecord,
 } from "../../state/record.ts";
+import { checksumOf } from "../../system/checksum.ts";
+import type { OnProblem } from "../../system/error.ts";
+import { isOlder, writeAtomic } from "../../system/files.ts";
+import { pooledLock, withLock } from "../../system/lock.ts";
+import { basename } from "../../system/path.ts";
+import { openObject } from "../../system/schema.ts";
 import { keyOf } from "./records.ts";
 
 /** How long an edit counts. */
@@ -89,7 +90,7 @@ export function noteEdit(
 export function contestedFiles(stateDir: string, onProblem: OnProblem): Edits[] {
   return filesIn(stateDir, CONTESTED).filter((mark) => !isOlder(mark, RECENT_MS)).flatMap(
     (mark) => {
-      const record = tolerate(
+      const record = orReport(
         onProblem,
         () => readRecord(fileIn(stateDir, EDITS, basename(mark)), RECORD),
       );

@@ -1,12 +1,17 @@
 // Every change of an episode's state, in order, for readers that must not miss a short one.
 // The records are the truth: a kill can lose an entry, and a release without a journal writes none.
 import * as z from "zod/mini";
-import { tolerate } from "../../system/error.ts";
+import { fileIn, type Folder } from "../../state/folder.ts";
+import {
+  formatRecord,
+  ifIntact,
+  parseRecord,
+  recordKind,
+  type RecordOf,
+} from "../../state/record.ts";
 import { appendText, fileInfo, isOlder, readText, rename } from "../../system/files.ts";
 import { withLock } from "../../system/lock.ts";
 import { openEnum } from "../../system/schema.ts";
-import { fileIn, type Folder } from "../../state/folder.ts";
-import { formatRecord, parseRecord, recordKind, type RecordOf } from "../../state/record.ts";
 import type { EpisodeRecord, EpisodeState } from "./episode.ts";
 
 /** One change. It holds nothing that the user or the agent wrote. */
@@ -107,7 +112,7 @@ export class JournalReader {
       : at < 0 && !hasExpired;
     [this.#last, this.#version] = [lines.at(-1) ?? (at < 0 ? undefined : this.#last), version];
     const entries = lines.flatMap((line) =>
-      tolerate(() => {}, () => parseRecord(JOURNAL.name, line, ENTRY)) ?? []
+      ifIntact(() => parseRecord(JOURNAL.name, line, ENTRY)) ?? []
     );
     if (hasLostPlace || entries.length < lines.length) onGap?.(new Date(since));
     return entries;

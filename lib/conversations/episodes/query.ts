@@ -1,14 +1,11 @@
-import { Failure, type OnProblem, quoted, tolerate } from "../../system/error.ts";
-import { lookAtSystem, type System } from "../../system/liveness.ts";
+import { directoriesOf, filesIn, folderPath, isStray } from "../../state/folder.ts";
+import { ifIntact, orReport, skipProblem, unlessCorrupt } from "../../state/record.ts";
+import { yaml } from "../../state/yaml.ts";
+import type { OnProblem } from "../../system/error.ts";
 import { exists, lastNamesFirst, listDir, readText } from "../../system/files.ts";
 import { basename } from "../../system/path.ts";
-import { compareText } from "../../system/text.ts";
-import { DAY_MS } from "../../system/time.ts";
-import { directoriesOf, filesIn, folderPath, isStray } from "../../state/folder.ts";
-import { yaml } from "../../state/yaml.ts";
 import { type EpisodeRecord, fromOpening, type ListedEpisode } from "./episode.ts";
-import { isEpisodeId, isShortId, monthOf, monthOfId, shortId, timeOfId } from "./episode_id.ts";
-import { inOtherProcess, withLiveness } from "./liveness.ts";
+import { isEpisodeId, monthOf, monthOfId, timeOfId } from "./episode_id.ts";
 import {
   ACTIVITY,
   activityPath,
@@ -26,7 +23,6 @@ import {
   readOpening,
   REOPENED,
   SHARED,
-  sharedPath,
 } from "./records.ts";
 
 // Readers take no lock: every file is replaced whole, and they skip what a writer would clean up.
@@ -44,7 +40,7 @@ function usualActivity(stateDir: string, path: string): EpisodeRecord | undefine
 /** For an open file that cannot be read: the activity record that would have that file. */
 function activityBehind(stateDir: string, path: string): EpisodeRecord | undefined {
   const found = filesIn(stateDir, ACTIVITY).values()
-    .flatMap((file) => [tolerate(() => {}, () => readEpisode(file)) ?? []].flat())
+    .flatMap((file) => [ifIntact(() => readEpisode(file)) ?? []].flat())
     .filter((episode) => openPaths(stateDir, episode).includes(path)).toArray();
   return found.find(({ state }) => state !== "closed") ?? found[0];
 }
@@ -53,25 +49,25 @@ function activityBehind(stateDir: string, path: string): EpisodeRecord | undefin
 function readOpen(
   stateDir: string,
   path: string,
-  onProblem?: OnProblem,
+  onProblem: OnProblem,
 ): ListedEpisode | undefined {
   const ifOpen = (episode?: ListedEpisode) =>
     episode && episode.state !== "closed" && !hasClosed(stateDir, episode.id) ? episode : undefined;
-  const usual = tolerate(() => {}, () => usualActivity(stateDir, path));
+  const usual = ifIntact(() => usualActivity(stateDir, path));
   if (usual) return ifOpen(usual);
   let isDamaged = false as boolean;
-  const noted: OnProblem | undefined = onProblem && ((problem) => {
+  const noted: OnProblem = (problem) => {
     isDamaged = true;
     onProblem(problem);
-  });
-  const opening = tolerate(noted, () => readOpening(path, yaml));
+  };
+  const opening = orReport(noted, () => readOpening(path, yaml));
   if (!opening) {
     return isDamaged && !isStray(basename(path))
       ? ifOpen(activityBehind(stateDir, path))
       : undefined;
   }
   if (hasClosed(stateDir, opening.id)) return undefined;
-  const activity = tolerate(noted, () => lastRecordOf(stateDir, opening));
+  const activity = orReport(noted, () => lastRecordOf(stateDir, opening));
   if (activity?.id === opening.id) return ifOpen(activity);
   return {
     ...fromOpening(opening),
@@ -82,61 +78,56 @@ function readOpen(
 /** The open files of the episodes of which neither record can be read. No list has those. */
 export function unreadableOpen(stateDir: string): string[] {
   return filesIn(stateDir, OPEN).filter((path) =>
-    !isStray(basename(path)) && !tolerate(() => {}, () => readOpening(path, yaml)) &&
+    !isStray(basename(path)) && !ifIntact(() => readOpening(path, yaml)) &&
     exists(path) && !activityBehind(stateDir, path)
   );
 }
 
-/** A closed conversation, as a process has it that has not ended with the one that closed it. */
-function stillHeld(
-  stateDir: string,
-  key: string,
-  system: System,
-  onProblem?: OnProblem,
-): ListedEpisode | undefined {
-  const last = tolerate(onProblem, () => readEpisode(activityPath(stateDir, key)));
-  return last?.state === "closed" ? inOtherProcess(last, system) : undefined;
+/** What the hooks have recorded of the conversations that may be running. */
+export interface OpenRecords {
+  open: ListedEpisode[];
+  /** Closed by one process, while another may still have the conversation. */
+  shared: EpisodeRecord[];
 }
 
-/** Every open episode, oldest first. */
-export function listOpen(
-  stateDir: string,
-  onProblem?: OnProblem,
-  system: System = lookAtSystem(),
-): ListedEpisode[] {
+/** The records alone. `readConversations` checks them against the processes. */
+export function readOpenRecords(stateDir: string, onProblem: OnProblem): OpenRecords {
   const byId = new Map<string, ListedEpisode>();
   for (const path of filesIn(stateDir, OPEN)) {
     // An id may begin like a stray file, so only one that cannot be read counts as such.
-    const episode = readOpen(stateDir, path, isStray(basename(path)) ? () => {} : onProblem);
+    const episode = readOpen(stateDir, path, isStray(basename(path)) ? skipProblem : onProblem);
     // In the middle of a relink an episode has two records. The one under the new id counts.
     const twin = episode && byId.get(episode.id);
     if (episode && (!twin || episode.relinkedFrom === twin.providerSession)) {
       byId.set(episode.id, episode);
     }
   }
-  const open = [...byId.values()].map((episode) => withLiveness(episode, system));
-  const held = listDir(folderPath(stateDir, SHARED))
-    .flatMap((key) => stillHeld(stateDir, key, system, onProblem) ?? [])
-    // Its process has gone on to another conversation.
-    .filter(({ pid }) => !open.some((episode) => episode.pid === pid));
-  return [...open, ...held].sort((a, b) => compareText(a.id, b.id));
+  const shared = listDir(folderPath(stateDir, SHARED))
+    .flatMap((key) => orReport(onProblem, () => readEpisode(activityPath(stateDir, key))) ?? [])
+    .filter(({ state }) => state === "closed");
+  return { open: [...byId.values()], shared };
 }
 
-export function openEpisodeOf(
+/** The record of one conversation's open episode. No other conversation's problem is reported. */
+export function openRecordOf(
   stateDir: string,
   conversation: Conversation,
-  onProblem?: OnProblem,
+  onProblem: OnProblem,
 ): ListedEpisode | undefined {
-  const system = lookAtSystem();
-  const found = openPaths(stateDir, conversation).flatMap((path) =>
-    readOpen(stateDir, path, onProblem) ?? []
-  );
-  const key = keyOf(conversation);
-  const open = found.find((episode) => keyOf(episode) === key);
-  if (open) return withLiveness(open, system);
-  return exists(sharedPath(stateDir, key))
-    ? listOpen(stateDir, () => {}, system).find((e) => keyOf(e) === key)
-    : undefined;
+  return openPaths(stateDir, conversation)
+    .flatMap((path) => readOpen(stateDir, path, onProblem) ?? [])
+    .find((episode) => keyOf(episode) === keyOf(conversation));
+}
+
+/** The conversation's last episode, if that has closed. */
+export function lastClosedOf(
+  stateDir: string,
+  conversation: Conversation,
+  onProblem: OnProblem,
+): EpisodeRecord | undefined {
+  const last = unlessCorrupt(() => lastRecordOf(stateDir, conversation), onProblem);
+  if (!last || !hasClosed(stateDir, last.id)) return undefined;
+  return unlessCorrupt(() => readClosed(stateDir, last.id), onProblem) ?? last;
 }
 
 /** The names of the folders in `sessions`, newest first. */
@@ -179,20 +170,20 @@ export function readClosed(stateDir: string, id: string): EpisodeRecord | undefi
 export function listClosed(
   stateDir: string,
   limit: number,
-  onProblem?: OnProblem,
+  onProblem: OnProblem,
   isWanted: (episode: EpisodeRecord) => boolean = () => true,
 ): EpisodeRecord[] {
   const episodes: EpisodeRecord[] = [];
   if (limit <= 0) return episodes;
   for (const id of closedIds(stateDir)) {
-    const episode = tolerate(onProblem, () => readClosed(stateDir, id));
+    const episode = orReport(onProblem, () => readClosed(stateDir, id));
     if (episode && isWanted(episode) && episodes.push(episode) >= limit) break;
   }
   return episodes;
 }
 
 /** Interrupted episodes that nothing has continued. One that was reopened may also still run. */
-export function listInterrupted(stateDir: string, onProblem?: OnProblem): EpisodeRecord[] {
+export function listInterrupted(stateDir: string, onProblem: OnProblem): EpisodeRecord[] {
   const read = (key: string): EpisodeRecord | undefined => {
     const last = readEpisode(activityPath(stateDir, key));
     if (last?.state !== "closed") return undefined;
@@ -201,35 +192,5 @@ export function listInterrupted(stateDir: string, onProblem?: OnProblem): Episod
     return isCut ? { ...last, endReason: "interrupted" } : undefined;
   };
   return listDir(folderPath(stateDir, INTERRUPTED))
-    .flatMap((key) => tolerate(onProblem, () => read(key)) ?? []);
-}
-
-/** The ids that end in `short`. An open episode's hides those of history, which takes long to list. */
-function idsEndingIn(stateDir: string, short: string, open: ListedEpisode[]): string[] {
-  const isMeant = (id: string) => shortId(id) === short;
-  const ids = open.map(({ id }) => id).filter(isMeant);
-  return ids.length ? ids : closedBefore(stateDir, Date.now() + 366 * DAY_MS).filter(isMeant);
-}
-
-/** The one episode, open or closed, whose id starts with `text`, or has it as its short form. */
-export function findById(
-  stateDir: string,
-  text: string,
-  onProblem?: OnProblem,
-): ListedEpisode | undefined {
-  if (!text) return undefined;
-  const open = listOpen(stateDir, onProblem);
-  const short = isShortId(text) ? idsEndingIn(stateDir, text, open) : [];
-  const ids = new Set(
-    short.length ? short : [
-      ...open.map(({ id }) => id).filter((id) => id.startsWith(text)),
-      ...closedIds(stateDir, text).take(2),
-    ],
-  );
-  if (ids.size > 1) {
-    const message = `Several episodes ${short.length ? "end" : "start"} with ${quoted(text)}`;
-    throw new Failure("ambiguous", message, { fix: "Give more of the id" });
-  }
-  const [id] = ids;
-  return open.find((episode) => episode.id === id) ?? (id && readClosed(stateDir, id) || undefined);
+    .flatMap((key) => orReport(onProblem, () => read(key)) ?? []);
 }

@@ -1,21 +1,21 @@
 import * as z from "zod/mini";
-import { tolerate } from "../../system/error.ts";
-import { type Liveness, livenessOf, lookAtSystem, type System } from "../../system/liveness.ts";
-import { safeFileName } from "../../system/file_name.ts";
-import { exists } from "../../system/files.ts";
-import { bootSchema } from "../../system/boot.ts";
-import { pooledLock, withLock } from "../../system/lock.ts";
-import { basename } from "../../system/path.ts";
-import { openEnum, openObject } from "../../system/schema.ts";
 import type { EventKind } from "../../state/conversation.ts";
 import { fileIn, filesIn, type Folder, type Sweeping } from "../../state/folder.ts";
 import {
+  ifIntact,
   orSetAside,
   readRecord,
   recordKind,
   type RecordOf,
   writeRecord,
 } from "../../state/record.ts";
+import { bootSchema } from "../../system/boot.ts";
+import { safeFileName } from "../../system/file_name.ts";
+import { exists } from "../../system/files.ts";
+import { type Liveness, livenessOf, lookAtSystem, type System } from "../../system/liveness.ts";
+import { pooledLock, withLock } from "../../system/lock.ts";
+import { basename } from "../../system/path.ts";
+import { openEnum, openObject } from "../../system/schema.ts";
 
 export const LAUNCH_VARIABLE = "CLEAT_TICKET";
 
@@ -117,13 +117,13 @@ export async function launchOrSetAside(
   stateDir: string,
   path: string,
 ): Promise<LaunchRecord | undefined> {
-  return tolerate(() => {}, () => readLaunch(path)) ??
+  return ifIntact(() => readLaunch(path)) ??
     (exists(path) ? await amendLaunch(stateDir, path, () => ({})) : undefined);
 }
 
 /** The tickets of the launches that have not tidied up, newest first. */
 export function listLaunches(stateDir: string): LaunchRecord[] {
   return filesIn(stateDir, LAUNCHES)
-    .flatMap((path) => tolerate(() => {}, () => readLaunch(path)) ?? [])
+    .flatMap((path) => ifIntact(() => readLaunch(path)) ?? [])
     .sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
 }

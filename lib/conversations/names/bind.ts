@@ -1,12 +1,12 @@
-import { Failure, hasCode, type OnProblem, quoted, tolerate } from "../../system/error.ts";
+import { checkConversation } from "../../state/conversation.ts";
+import { directoriesOf, filesIn, isStray } from "../../state/folder.ts";
+import { ifIntact, orReport, orSetAside, readRecord, writeRecord } from "../../state/record.ts";
+import { Failure, hasCode, type OnProblem, quoted } from "../../system/error.ts";
 import { safeFileName } from "../../system/file_name.ts";
 import { exists, listDir, remove, syncDir } from "../../system/files.ts";
 import { pooledLock, withLock, withLocks } from "../../system/lock.ts";
 import { dirname, realPath, resolve } from "../../system/path.ts";
 import { compareText } from "../../system/text.ts";
-import { checkConversation } from "../../state/conversation.ts";
-import { directoriesOf, filesIn, isStray } from "../../state/folder.ts";
-import { orSetAside, readRecord, writeRecord } from "../../state/record.ts";
 import { copyPath } from "./copies.ts";
 import {
   type Earlier,
@@ -152,7 +152,7 @@ export async function forgetName(stateDir: string, key: NameKey): Promise<boolea
   const path = namePath(stateDir, key);
   if (!exists(path)) return false;
   await withLock(lockOf(stateDir, key), () => {
-    tolerate((problem) => {
+    orReport((problem) => {
       if (hasCode(problem, "newer_format")) throw problem;
     }, () => orSetAside(path, () => readName(path)));
     remove(path);
@@ -162,27 +162,25 @@ export async function forgetName(stateDir: string, key: NameKey): Promise<boolea
   return true;
 }
 
-/** A project's names, in order. Without `onProblem`, one bad record fails the listing. */
-export function listNames(stateDir: string, project: string, onProblem?: OnProblem): NameRecord[] {
+/** A project's names, in order. */
+export function listNames(stateDir: string, project: string, onProblem: OnProblem): NameRecord[] {
   const folder = projectFolder(stateDir, project);
-  return (tolerate(onProblem, () => listDir(folder, ".json")) ?? [])
+  return (orReport(onProblem, () => listDir(folder, ".json")) ?? [])
     .filter((file) => !isStray(file))
-    .flatMap((file) => tolerate(onProblem, () => readName(`${folder}/${file}`)) ?? [])
+    .flatMap((file) => orReport(onProblem, () => readName(`${folder}/${file}`)) ?? [])
     .sort((a, b) => compareText(a.name, b.name));
 }
 
 export function allNames(stateDir: string, onProblem: OnProblem): NameRecord[] {
   return filesIn(stateDir, NAMES).flatMap((path) =>
-    tolerate(onProblem, () => readName(path)) ?? []
+    orReport(onProblem, () => readName(path)) ?? []
   );
 }
 
 /** The records of a name in all projects, the last to be used first. */
 export function namesakesOf(stateDir: string, name: string): NameRecord[] {
   return directoriesOf(stateDir, NAMES)
-    .flatMap((folder) =>
-      tolerate(() => {}, () => readName(`${folder}/${safeFileName(name)}.json`)) ?? []
-    )
+    .flatMap((folder) => ifIntact(() => readName(`${folder}/${safeFileName(name)}.json`)) ?? [])
     .sort((a, b) => compareText(b.updated, a.updated));
 }
 

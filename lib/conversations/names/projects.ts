@@ -1,8 +1,8 @@
 // Where each project that has names was last seen, so that they can follow it.
-import { tolerate } from "../../system/error.ts";
-import { fileInfo, isOlder, listDir } from "../../system/files.ts";
 import { fileIn, type Folder } from "../../state/folder.ts";
-import { orSetAside, readRecord, recordKind, writeRecord } from "../../state/record.ts";
+import { ifIntact, orSetAside, readRecord, recordKind, writeRecord } from "../../state/record.ts";
+import { ifReadable } from "../../system/error.ts";
+import { fileInfo, isOlder, listDir } from "../../system/files.ts";
 import { projectFolder } from "./records.ts";
 
 const SIGHTING = recordKind(1, ({ text }) => ({ project: text }));
@@ -23,7 +23,7 @@ export const PROJECTS: Folder = {
 
 /** An inode outlasts a rename. Its birth tells it from a later folder that got the same number. */
 function pathFor(stateDir: string, folder: string): string | undefined {
-  const { ino, birthtime } = tolerate(() => {}, () => fileInfo(folder)) ?? {};
+  const { ino, birthtime } = ifReadable(() => fileInfo(folder)) ?? {};
   return ino && birthtime?.getTime()
     ? fileIn(stateDir, PROJECTS, `${ino}-${birthtime.getTime()}`)
     : undefined;
@@ -32,13 +32,13 @@ function pathFor(stateDir: string, folder: string): string | undefined {
 /** `folder` is the project's git dir, or outside git the project itself. */
 export function lastSeenAt(stateDir: string, folder: string): string | undefined {
   const path = pathFor(stateDir, folder);
-  return path && tolerate(() => {}, () => readRecord(path, SIGHTING))?.project;
+  return path && ifIntact(() => readRecord(path, SIGHTING))?.project;
 }
 
 export function noteSighting(stateDir: string, folder: string, project: string): void {
   const path = pathFor(stateDir, folder);
   if (!path) return;
   // One that cannot be read for another reason, such as a newer release's, stays as it is.
-  const old = tolerate(() => {}, () => ({ ...orSetAside(path, () => readRecord(path, SIGHTING)) }));
+  const old = ifIntact(() => ({ ...orSetAside(path, () => readRecord(path, SIGHTING)) }));
   if (old && old.project !== project) writeRecord(path, SIGHTING, { ...old, project });
 }

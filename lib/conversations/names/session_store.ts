@@ -1,3 +1,4 @@
+import { skipProblem, throwProblem } from "../../state/record.ts";
 import { defaultStateDir, resolveStateDir } from "../../state/state_dir.ts";
 import { bindName, forgetName, listNames } from "./bind.ts";
 import { namePath, publicName, readName, type SessionRecord } from "./records.ts";
@@ -52,12 +53,12 @@ export class SessionStore {
 
   /** Every name of the project. Rejects if any record cannot be read. */
   list(project: string): Promise<SessionRecord[]> {
-    return Promise.try(() => listNames(this.dir, project).map(publicName));
+    return Promise.try(() => listNames(this.dir, project, throwProblem).map(publicName));
   }
 
   /** The names of the project that can be read. */
   listLossy(project: string): Promise<SessionRecord[]> {
-    return Promise.resolve(listNames(this.dir, project, () => {}).map(publicName));
+    return Promise.resolve(listNames(this.dir, project, skipProblem).map(publicName));
   }
 
   /** Points a name at `token`, and keeps its creation time. Another agent's is a `session_conflict`. */

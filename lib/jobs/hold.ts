@@ -1,12 +1,14 @@
-import { Failure, hasCode, quoted } from "../../system/error.ts";
-import { safeFileName } from "../../system/file_name.ts";
-import { tryLock } from "../../system/lock.ts";
-import { commandLine } from "../../system/shell.ts";
-import { isLive } from "../episodes/episode.ts";
-import { shortId } from "../episodes/episode_id.ts";
-import { openEpisodeOf } from "../episodes/query.ts";
-import { type NameKey, namePath, readName } from "../names/records.ts";
-import { type LaunchRecord, listLaunches } from "./launch_record.ts";
+import { skipProblem } from "../state/record.ts";
+import { Failure, hasCode, quoted } from "../system/error.ts";
+import { safeFileName } from "../system/file_name.ts";
+import { tryLock } from "../system/lock.ts";
+import { commandLine } from "../system/shell.ts";
+import { readConversations } from "../conversations/conversations.ts";
+import { isLive } from "../conversations/episodes/episode.ts";
+import { shortId } from "../conversations/episodes/episode_id.ts";
+import { openRecordOf } from "../conversations/episodes/query.ts";
+import { type NameKey, namePath, readName } from "../conversations/names/records.ts";
+import { type LaunchRecord, listLaunches } from "../conversations/launches/launch_record.ts";
 
 function goThere(which: string): string {
   return `Go there with \`${commandLine("posix", ["cleat", "go", which])}\`, or wait until it ends`;
@@ -68,9 +70,12 @@ export function holdConversation<T>(
     what,
     ({ resumes }) => resumes === token,
     () => {
-      const episode = openEpisodeOf(stateDir, { agent, providerSession: token }, (problem) => {
+      const conversation = { agent, providerSession: token };
+      // A record that is sound, but that this release cannot read, may be a running agent's.
+      openRecordOf(stateDir, conversation, (problem) => {
         if (!hasCode(problem, "corrupt_record")) throw problem;
       });
+      const episode = readConversations(stateDir, skipProblem).openOf(conversation);
       if (!episode || !isLive(episode)) return work();
       const { id, pid, cwd } = episode;
       const details = [`id ${shortId(id)}`, pid && `pid ${pid}`, cwd && `in ${cwd}`].filter(

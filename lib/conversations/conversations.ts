@@ -1,0 +1,179 @@
+// Who runs, and what can be resumed. The folder keeps three kinds of record:
+//
+// - `episodes/`: each stretch of a conversation in one process. Hooks write these.
+// - `names/`: the names that users give to conversations.
+// - `launches/`: each agent that cleat has started, until it exits.
+//
+// A command calls `readConversations` once, and asks that value everything. The records are read
+// first and the process list after them, so that no record is younger than the list that judges it.
+// The value never changes: code that needs a fresh look, as after a check, reads again.
+// `list.ts` tells how an episode gets its state, and `lookup.ts` what a user's text can mean.
+import { adapterOf } from "../agents/all.ts";
+import { skipProblem } from "../state/record.ts";
+import { type CleatError, Failure, type OnProblem, quoted } from "../system/error.ts";
+import { livenessOf, lookAtSystem, type System } from "../system/liveness.ts";
+import { isInside, realPath } from "../system/path.ts";
+import { type EpisodeRecord, isLive, type ListedEpisode } from "./episodes/episode.ts";
+import { listInterrupted, type OpenRecords, readOpenRecords } from "./episodes/query.ts";
+import { type Conversation, keyOf } from "./episodes/records.ts";
+import { type LaunchRecord, listLaunches, livenessOfLaunch } from "./launches/launch_record.ts";
+import { listEpisodes, withName } from "./list.ts";
+import { findRecorded, latestOf } from "./lookup.ts";
+import { findStored } from "./transcripts.ts";
+
+/** A record that cannot be read is left out, and goes to `onProblem`. */
+export function readConversations(stateDir: string, onProblem: OnProblem): Conversations {
+  return new Conversations(stateDir, onProblem);
+}
+
+export class Conversations {
+  readonly stateDir: string;
+  readonly onProblem: OnProblem;
+  /** Why records of open episodes could not be read. A safety check must look at these. */
+  readonly problems: CleatError[] = [];
+  /** The launches that have not tidied up, newest first. */
+  readonly launches: LaunchRecord[];
+  readonly #records: OpenRecords;
+  #system?: System;
+  #open?: ListedEpisode[];
+  #interrupted?: EpisodeRecord[];
+  #resumable?: ListedEpisode[];
+
+  constructor(stateDir: string, onProblem: OnProblem) {
+    this.stateDir = stateDir;
+    this.onProblem = onProblem;
+    this.#records = readOpenRecords(stateDir, (problem) => this.problems.push(problem));
+    this.launches = listLaunches(stateDir);
+    for (const problem of this.problems) onProblem(problem);
+  }
+
+  /** The processes. They are listed only if an answer depends on them. */
+  get system(): System {
+    return this.#system ??= lookAtSystem();
+  }
+
+  /** Every open episode as `ls` shows it, the lost ones too, oldest first. */
+  get open(): ListedEpisode[] {
+    const { stateDir, launches, system, onProblem } = this;
+    return this.#open ??= listEpisodes(stateDir, this.#records, launches, system, onProblem);
+  }
+
+  /** The closed episodes that were cut off, and that nothing has continued. */
+  get interrupted(): EpisodeRecord[] {
+    return this.#interrupted ??= listInterrupted(this.stateDir, this.onProblem);
+  }
+
+  /** What `cleat resume` offers: the lost and the interrupted, the latest first. */
+  get resumable(): ListedEpisode[] {
+    return this.#resumable ??= this.#listResumable();
+  }
+
+  /**
+   * The episode that a user means by a name, an id, a part of one, the agent's own id, or a title.
+   * A conversation that only its client has stored comes in the shape of a closed episode.
+   */
+  async find(text: string): Promise<ListedEpisode> {
+    const recorded = findRecorded(this, text);
+    if (recorded) return this.#named(recorded);
+    const stored = await findStored(this.stateDir, text);
+    // The text may be the start of an id under which cleat knows the conversation.
+    if (stored) return this.latest(stored);
+    throw new Failure("not_found", `No name or id matches ${quoted(text)}`, {
+      fix: "See `cleat ls`, `cleat log` and `cleat find`",
+    });
+  }
+
+  /** The conversation's open episode. */
+  openOf(conversation: Conversation): ListedEpisode | undefined {
+    return this.open.find((episode) => keyOf(episode) === keyOf(conversation));
+  }
+
+  /** What has become of an episode's conversation: its open episode, or else its last closed one. */
+  latest(episode: ListedEpisode): ListedEpisode {
+    // The hand episodes are no conversation, so a closed one has no successor.
+    const later = episode.providerSession ? latestOf(this, episode) : this.openOf(episode);
+    return this.#named(later ?? episode);
+  }
+
+  /** `latest`, for going to an agent or stopping it: `episode end` closes a record, but the client runs on. */
+  reachable(episode: ListedEpisode): ListedEpisode {
+    const last = this.latest(episode);
+    // A client gives a reason of its own.
+    const isByHand = last.endReason === "end" && adapterOf(last.agent);
+    const runs = isByHand && livenessOf(last, last.agent, this.system) === "alive" &&
+      !this.open.some(({ pid }) => pid === last.pid);
+    return runs ? { ...last, state: "idle" } : last;
+  }
+
+  /** The episodes that work in `path`, or may do so from where no process list reaches. */
+  inside(path: string): ListedEpisode[] {
+    const isHere = (place: string | null) => place !== null && isInside(realPath(place), path);
+    return this.open.filter((episode) =>
+      ((isLive(episode) || episode.isElsewhere) && placesOf(episode).some(isHere)) ||
+      episode.others.some((other) =>
+        isLive(other) && isHere(other.cwd) &&
+        livenessOf(other, episode.agent, this.system) === "alive"
+      )
+    );
+  }
+
+  /** The episodes that began in `path`, and were lost on this machine or interrupted. */
+  cutOffIn(path: string): ListedEpisode[] {
+    const beganHere = ({ launchDir, cwd }: EpisodeRecord) => {
+      const began = launchDir ?? cwd;
+      return !!began && isInside(realPath(began), path);
+    };
+    const lost = this.#records.open.filter(beganHere)
+      .flatMap((record) => this.openOf(record) ?? [])
+      .filter(({ state, isElsewhere }) => state === "lost" && !isElsewhere);
+    return [...lost, ...this.interrupted.filter(beganHere)];
+  }
+
+  /** An open episode has its name already. */
+  #named(episode: ListedEpisode): ListedEpisode {
+    return episode.state === "closed" ? withName(this.stateDir, episode, this.onProblem) : episode;
+  }
+
+  #listResumable(): ListedEpisode[] {
+    const { stateDir, open } = this;
+    // A running launch holds what it has resumed, though it may have gone on to another conversation.
+    const beingResumed = this.launches
+      .filter((launch) => launch.resumes && livenessOfLaunch(launch, this.system) === "alive")
+      .map(({ agent, resumes }) => ({ agent, providerSession: resumes }));
+    const taken = new Set([...open, ...beingResumed].map(keyOf));
+    const interrupted = this.interrupted.filter((episode) => !taken.has(keyOf(episode)))
+      .map((episode) => this.#named(episode));
+    return [...open.filter(({ state }) => state === "lost"), ...interrupted]
+      .filter(({ agent, prompted, providerSession }) =>
+        prompted && providerSession && adapterOf(agent)
+      )
+      // A closed episode keeps its name, and only without that is the hand-over looked up.
+      .filter((episode) => !withName(stateDir, { ...episode, name: null }, skipProblem).handedTo)
+      .sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));
+  }
+}
+
+/** Every directory that an episode works in. */
+export function placesOf({ cwd, launchDir, subagents }: EpisodeRecord): string[] {
+  return [cwd, launchDir, ...subagents.map((subagent) => subagent.cwd)].flatMap((dir) =>
+    dir ? realPath(dir) : []
+  );
+}
+
+/** The one agent that has an open episode under this id. */
+export function agentHolding(
+  stateDir: string,
+  providerSession: string,
+  onProblem: OnProblem,
+): string | undefined {
+  const holders = readConversations(stateDir, onProblem).open.filter((e) =>
+    e.providerSession === providerSession
+  );
+  const agents = holders.map(({ agent }) => agent);
+  if (agents.length < 2) return agents[0];
+  throw new Failure(
+    "ambiguous",
+    `${agents.join(" and ")} both use ${quoted(providerSession)}`,
+    { fix: "Add --agent" },
+  );
+}
