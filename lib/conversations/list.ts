@@ -34,7 +34,7 @@ import {
 import type { OpenRecords } from "./episodes/query.ts";
 import { keyOf, lastRecordOf } from "./episodes/records.ts";
 import { type LaunchRecord, livenessOfLaunch } from "./launches/launch_record.ts";
-import { NAME_INDEX, standingOf } from "./names/records.ts";
+import { NAME_INDEX, nameStatusOf } from "./names/records.ts";
 
 const MAX_SUMMARY = 200;
 
@@ -68,8 +68,8 @@ const SILENCE_LIMIT_MS = 12 * 60 * 60 * 1000;
 /** The episode as another process has it, if one still does. */
 function inOtherProcess(episode: EpisodeRecord, system: System): ListedEpisode | undefined {
   for (const other of episode.others.filter(isLive).reverse()) {
-    const fate = livenessOf(other, episode.agent, system);
-    if (fate !== "alive") continue;
+    const liveness = livenessOf(other, episode.agent, system);
+    if (liveness !== "alive") continue;
     const unknown = { endedAt: null, endReason: null, asks: null, problem: null };
     // Its own episode was closed as superseded, so it takes that id only when no other is open.
     const id = episode.state === "closed" ? other.id : episode.id;
@@ -80,39 +80,41 @@ function inOtherProcess(episode: EpisodeRecord, system: System): ListedEpisode |
 /** An open episode, which is `lost` if no process has it any more. */
 export function withLiveness(episode: EpisodeRecord, system: System): ListedEpisode {
   const { agent, lastSeenAt } = episode;
-  const fate = livenessOf(episode, agent, system);
-  if (fate === "alive") return episode;
-  const reading = { ...episode, isElsewhere: fate === "elsewhere" };
-  if (fate !== "gone" && system.now - Date.parse(lastSeenAt) <= SILENCE_LIMIT_MS) return reading;
+  const liveness = livenessOf(episode, agent, system);
+  if (liveness === "alive") return episode;
+  const reading = { ...episode, isElsewhere: liveness === "elsewhere" };
+  if (liveness !== "gone" && system.now - Date.parse(lastSeenAt) <= SILENCE_LIMIT_MS) {
+    return reading;
+  }
   return inOtherProcess(episode, system) ?? { ...reading, state: "lost", since: lastSeenAt };
 }
 
 /** How long a client's status may trail its hooks. */
 const LAG_MS = 2000;
 
-/** The episode, with whichever is the later word on its state: the hooks' or the witness's. */
+/** The episode, with whichever is the later word on its state: the hooks' or the client's. */
 export function mergeStatus<T extends EpisodeRecord>(
   episode: T,
-  testimony: ClientStatus | undefined,
+  status: ClientStatus | undefined,
   now: number,
 ): T {
-  if (!testimony || !isLive(episode)) return episode;
-  const { state, at, isCurrent } = testimony;
+  if (!status || !isLive(episode)) return episode;
+  const { state, at, isCurrent } = status;
   const since = Date.parse(episode.since ?? episode.lastSeenAt);
   // A turn that has ended stays so, though a tool that was cut short may report later.
   const endsTurn = state === "idle" && episode.state !== "waiting" && episode.turnAt;
-  const heardAt = endsTurn ? Date.parse(episode.turnAt!) : since;
-  if (!(Math.max(at, isCurrent ? now - LAG_MS : 0) >= heardAt)) return episode;
-  const problem = state === "idle" ? testimony.problem ?? episode.problem : null;
-  const asks = state === "waiting" ? testimony.asks ?? episode.asks : null;
+  const recordedAt = endsTurn ? Date.parse(episode.turnAt!) : since;
+  if (!(Math.max(at, isCurrent ? now - LAG_MS : 0) >= recordedAt)) return episode;
+  const problem = state === "idle" ? status.problem ?? episode.problem : null;
+  const asks = state === "waiting" ? status.asks ?? episode.asks : null;
   // A whole turn may have passed since, with no hook for its start.
   const isSame = state === episode.state && !(state === "idle" && at > since + LAG_MS);
   if (isSame) return { ...episode, asks, problem };
-  const began = new Date(Math.min(now, Math.max(at, heardAt))).toISOString();
+  const began = new Date(Math.min(now, Math.max(at, recordedAt))).toISOString();
   return { ...episode, state, since: began, asks, problem };
 }
 
-/** Puts a question to the episode's witness. One that fails knows nothing. */
+/** Puts a question to the client's status reader. One that fails knows nothing. */
 function ask<T>(
   episode: ListedEpisode,
   system: System,
@@ -180,9 +182,9 @@ function justResumed(
   system: System,
   onProblem: OnProblem,
 ): ListedEpisode[] {
-  return launches.flatMap((ticket) => {
-    const { agent, resumes: providerSession, seen, childPid: pid, createdAt } = ticket;
-    if (!providerSession || seen.length || !pid || livenessOfLaunch(ticket, system) !== "alive") {
+  return launches.flatMap((launch) => {
+    const { agent, resumes: providerSession, seen, childPid: pid, createdAt } = launch;
+    if (!providerSession || seen.length || !pid || livenessOfLaunch(launch, system) !== "alive") {
       return [];
     }
     const last = orReport(
@@ -198,7 +200,7 @@ function justResumed(
         pid,
         since: createdAt,
         lastSeenAt: createdAt,
-        stamp: ticket.stamp,
+        stamp: launch.stamp,
         isStandIn: true,
       }
       : [];
@@ -212,12 +214,12 @@ export function withName(
   onProblem: OnProblem,
 ): ListedEpisode {
   if (episode.state === "closed" && episode.name !== null) return episode;
-  const standing = orReport(
+  const status = orReport(
     onProblem,
-    () => standingOf(stateDir, episode.agent, episode.providerSession, onProblem),
+    () => nameStatusOf(stateDir, episode.agent, episode.providerSession, onProblem),
   );
-  if (!standing) return episode;
-  const { names, handOver } = standing;
+  if (!status) return episode;
+  const { names, handOver } = status;
   if (names.length) return { ...episode, name: names[0].name };
   const isLeft = handOver && (episode.turnAt ?? "") < handOver.at;
   // The limit that it ran into no longer needs anyone.

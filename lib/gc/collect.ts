@@ -1,3 +1,9 @@
+// `gc` keeps the state dir small, beside running hooks. Each step frees what the next may drop:
+//
+// 1. Episodes that have long been lost are closed (`history.ts`).
+// 2. Closed episodes past the retention are dropped, except the last one of a named conversation.
+// 3. The ledgers of conversations that are no longer on record are dropped.
+// 4. Every other folder's own rule is applied, and what killed writes left is removed (`leftovers.ts`).
 import { Failure, messageOf, type OnProblem } from "../system/error.ts";
 import { exists, fileInfo, writeAtomic } from "../system/files.ts";
 import { processEnv } from "../system/platform.ts";
@@ -47,12 +53,12 @@ export async function collect(stateDir: string, options: SweepOptions): Promise<
 
 /** Runs `gc` for a moment if a day has passed since it last did. It never fails its command. */
 export async function collectIfDue(stateDir: string): Promise<void> {
-  const stamp = `${stateDir}/last-gc`;
+  const lastRun = `${stateDir}/last-gc`;
   try {
     if (processEnv("CLEAT_RETENTION") === "off" || !exists(stateDir)) return;
-    const last = fileInfo(stamp)?.mtime?.getTime();
+    const last = fileInfo(lastRun)?.mtime?.getTime();
     if (last !== undefined && Math.abs(Date.now() - last) < DAY_MS) return;
-    writeAtomic(stamp, "");
+    writeAtomic(lastRun, "");
     if (last === undefined) return;
     // `doctor` reports the records that cannot be read.
     const sweep = new Sweep(stateDir, {
@@ -63,7 +69,7 @@ export async function collectIfDue(stateDir: string): Promise<void> {
     await sweepAll(sweep);
     // What is left waits an hour, not a day.
     const soon = new Date(Date.now() - DAY_MS + DAY_MS / 24);
-    if (!sweep.isComplete) Deno.utimeSync(stamp, soon, soon);
+    if (!sweep.isComplete) Deno.utimeSync(lastRun, soon, soon);
   } catch (error) {
     logProblem(stateDir, error);
   }

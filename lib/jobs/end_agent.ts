@@ -37,17 +37,17 @@ export interface RunningAgent {
   root: RunningProcess;
   /** A fresh list, with commands. */
   table: ProcessTable;
-  /** Its launch's ticket. By default the one in its environment, if that is its own. */
-  ticket?: string;
+  /** By default the one in its environment, if that is its own. */
+  launchId?: string;
 }
 
 type Mark = [variable: string, value: string];
 
-/** A nested agent inherits the ticket of the agent that has started it. */
-function ownTicket(stateDir: string, pid: number): string | undefined {
+/** A nested agent inherits the launch id of the agent that has started it. */
+function ownLaunchId(stateDir: string, pid: number): string | undefined {
   const id = variablesOf(pid)(LAUNCH_VARIABLE);
-  const ticket = id ? ifIntact(() => readLaunch(launchPath(stateDir, id))) : undefined;
-  return ticket?.childPid === pid || ticket?.ownerPid === pid ? id : undefined;
+  const launch = id ? ifIntact(() => readLaunch(launchPath(stateDir, id))) : undefined;
+  return launch?.childPid === pid || launch?.ownerPid === pid ? id : undefined;
 }
 
 function marksOf(agent: string, providerSession: string | null, pid: number | null): Mark[] {
@@ -60,11 +60,11 @@ function marksOf(agent: string, providerSession: string | null, pid: number | nu
 /** Makes the test of whether a process's environment shows that this agent has started it. */
 function markReader(
   stateDir: string,
-  { agent, providerSession, root, ticket = ownTicket(stateDir, root.pid) }: RunningAgent,
+  { agent, providerSession, root, launchId = ownLaunchId(stateDir, root.pid) }: RunningAgent,
   others: EpisodeRecord[],
 ): (process: RunningProcess) => boolean {
   const own = marksOf(agent, providerSession, root.pid);
-  if (ticket) own.push([LAUNCH_VARIABLE, ticket]);
+  if (launchId) own.push([LAUNCH_VARIABLE, launchId]);
   const ofRoot = variablesOf(root.pid);
   // A server that this agent has started hands its marks on to the jobs of other conversations.
   const foreign = others.flatMap((e) => marksOf(e.agent, e.providerSession, e.pid))
@@ -127,14 +127,14 @@ export function endAgent(
 export async function endLaunch(
   stateDir: string,
   agent: string,
-  ticket: string,
+  launchId: string,
   pid: number,
 ): Promise<Ended | undefined> {
   const conversations = ifIntact(() => readConversations(stateDir, skipProblem));
   const table = (conversations?.system ?? lookAtSystem()).processes();
   const root = table?.get(pid);
   if (!table || !root) return undefined;
-  const launch = ifIntact(() => readLaunch(launchPath(stateDir, ticket)));
+  const launch = ifIntact(() => readLaunch(launchPath(stateDir, launchId)));
   const providerSession = launch ? conversationOf(launch) : null;
   const terminal = terminalOf(pid);
   const isOther = (episode: EpisodeRecord) =>
@@ -144,5 +144,5 @@ export async function endLaunch(
   // A state dir that cannot be read must not keep the agent running.
   const open = conversations?.open ?? [];
   const others = open.filter(isLive).filter(isOther);
-  return await endAgent(stateDir, { agent, providerSession, root, table, ticket }, others);
+  return await endAgent(stateDir, { agent, providerSession, root, table, launchId }, others);
 }

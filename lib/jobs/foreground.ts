@@ -13,6 +13,7 @@ export interface Foreground {
   title?: string;
   /** After `ms` it is ended, and `endTree` ends all that it has started. */
   timeout?: { ms?: number; endTree(pid: number): Promise<Ended | undefined> };
+  /** Must not reject, nor must `onStop`: the program runs by then. */
   onStart(pid: number): Promise<unknown>;
   /** Runs before a hang-up or a request to end is passed on. */
   onStop(): Promise<unknown>;
@@ -34,9 +35,9 @@ export async function runInForeground(
   // A terminal sends its keys' signals to both processes, and twice would mean "quit now".
   const isOnTerminal = [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
   const key = (signal: Deno.Signal) => () => isOnTerminal || pass(signal);
-  const stop = (signal: Deno.Signal) => () => onStop().catch(() => {}).then(() => pass(signal));
+  const stop = (signal: Deno.Signal) => () => onStop().then(() => pass(signal));
   const listeners: [Deno.Signal, () => unknown][] = Deno.build.os === "windows"
-    ? [["SIGINT", () => {}], ["SIGBREAK", () => {}], ["SIGHUP", () => onStop().catch(() => {})]]
+    ? [["SIGINT", () => {}], ["SIGBREAK", () => {}], ["SIGHUP", () => onStop()]]
     : [["SIGINT", key("SIGINT")], ["SIGQUIT", key("SIGQUIT")], ["SIGTERM", stop("SIGTERM")], [
       "SIGHUP",
       stop("SIGHUP"),
@@ -49,7 +50,7 @@ export async function runInForeground(
     } catch (error) {
       throw new Failure("launch_failed", `Cannot start ${path}: ${messageOf(error)}`);
     }
-    await onStart(child.pid).catch(() => {});
+    await onStart(child.pid);
     if (title && isOnTerminal) (await import("node:process")).default.title = title;
     let ending: Promise<void> | undefined;
     const end = () => ending = endChild(child!, () => timeout!.endTree(child!.pid));

@@ -102,26 +102,26 @@ async function bringBack(
 export async function goTo(
   conversations: Conversations,
   episode: ListedEpisode,
-  traveller: GoOptions,
+  options: GoOptions,
 ): Promise<GoResult> {
-  if (!isLive(episode)) return await bringBack(conversations.stateDir, episode, traveller);
+  if (!isLive(episode)) return await bringBack(conversations.stateDir, episode, options);
   const where = await whereIs(episode, conversations);
   const { pid, tty, pane } = where;
   const arrival = (via: Arrival["via"]) => ({ via, pid, tty, pane: pane?.label ?? null });
   if (pane) {
     await focus(pane);
-    const trip = { arrival: arrival("tmux"), message: "" };
-    if (ownSocket()) return trip;
+    const result = { arrival: arrival("tmux"), message: "" };
+    if (ownSocket()) return result;
     const [path, ...args] = attachCommand(pane);
-    if (!traveller.hasTerminal) {
+    if (!options.hasTerminal) {
       return {
-        ...trip,
+        ...result,
         message: `It is in the tmux pane ${pane.label}: ${commandLine("posix", [path, ...args])}`,
       };
     }
     const idle = () => Promise.resolve();
     return {
-      ...trip,
+      ...result,
       takeOver: () =>
         runInForeground({ path, args, cwd: "/", env: {}, onStart: idle, onStop: idle }),
     };

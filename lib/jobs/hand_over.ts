@@ -25,10 +25,10 @@ export function checkAtRest(stateDir: string, record: NameRecord): boolean {
   const episode = now.openOf({ agent, providerSession: token });
   if (!episode || !isLive(episode)) {
     // After `/clear` the process is in no conversation of the name's, until its next prompt.
-    return now.launches.some((ticket) =>
-      ticket.key?.name === name && ticket.key.project === project && ticket.agent === agent &&
-      !ticket.isHeadless && ticket.seen.length &&
-      livenessOfLaunch(ticket, now.system) === "alive"
+    return now.launches.some((launch) =>
+      launch.key?.name === name && launch.key.project === project && launch.agent === agent &&
+      !launch.isHeadless && launch.seen.length &&
+      livenessOfLaunch(launch, now.system) === "alive"
     );
   }
   if (episode.state === "idle") return true;

@@ -23,7 +23,7 @@ async function holding<T>(
   stateDir: string,
   parts: string[],
   what: string,
-  isHolder: (ticket: LaunchRecord) => boolean,
+  isHolder: (launch: LaunchRecord) => boolean,
   work: () => Promise<T>,
 ): Promise<T> {
   const lock = tryLock(`${stateDir}/locks/launches/${safeFileName(...parts)}`);

@@ -1,8 +1,10 @@
+// One run of an agent on this terminal, in this order: hold the conversation, write the launch record,
+// start the agent with that record's id in its environment, and wait. Meanwhile the agent's hooks
+// fill the record in. At the exit it tells what to note in the episode and what to warn the user of.
 import type { Adapter, LaunchRequest } from "../agents/adapter.ts";
 import { configDirOf } from "../agents/config_file.ts";
 import { markReopened, recordExit, type SilentEnd } from "../conversations/episodes/amend.ts";
 import { lastRecordOf } from "../conversations/episodes/records.ts";
-import { holdConversation } from "./hold.ts";
 import {
   amendLaunch,
   conversationOf,
@@ -21,6 +23,7 @@ import {
 } from "../conversations/names/records.ts";
 import { homeOnRecord } from "../conversations/transcripts.ts";
 import { treeAround, workspaceAround } from "../git/tree_paths.ts";
+import { logProblem } from "../state/log.ts";
 import { ifIntact, newRecord, writeRecord } from "../state/record.ts";
 import { readBootInfo } from "../system/boot.ts";
 import { Failure, quoted } from "../system/error.ts";
@@ -31,7 +34,20 @@ import { findProgram } from "../system/shell.ts";
 import { restoreCommand } from "../workspaces/clone/layout.ts";
 import { endLaunch } from "./end_agent.ts";
 import { type Ending, runInForeground } from "./foreground.ts";
+import { holdConversation } from "./hold.ts";
 import { workspaceVariables } from "./workplace.ts";
+
+export interface LaunchPlan extends LaunchRequest {
+  adapter: Adapter;
+  /** The name that the first prompt binds. */
+  key: NameKey | null;
+  cwd: string;
+  /** The arguments that the name is to keep, where those are not `extra`. */
+  kept?: Pick<LaunchSettings, "args" | "headlessArgs">;
+  timeoutMs?: number;
+  /** The conversation of another agent from which the name is handed over. */
+  replaces?: string;
+}
 
 export type Note = (message: string) => void;
 
@@ -90,7 +106,7 @@ function movedHome(
   return { [variable]: value };
 }
 
-async function run(
+async function runAgent(
   stateDir: string,
   plan: LaunchPlan,
   resumes: string | null,
@@ -108,7 +124,7 @@ async function run(
   }
   const id = crypto.randomUUID();
   const path = launchPath(stateDir, id);
-  const ticket = newRecord(LAUNCH, {
+  const record = newRecord(LAUNCH, {
     agent,
     key,
     cwd,
@@ -121,7 +137,7 @@ async function run(
     bindsAtStart: prompt !== undefined && launch.hidesHeadlessPrompt === true,
     stamp: readBootInfo(),
   });
-  writeRecord(path, LAUNCH, ticket);
+  writeRecord(path, LAUNCH, record);
   const copy = key && copyPath(stateDir, key);
   const request = {
     ...plan,
@@ -145,9 +161,11 @@ async function run(
   for (const name of keptPrefix ? [LAUNCH_VARIABLE, "CLEAT_STATE_DIR"] : []) {
     env[keptPrefix + name] = env[name];
   }
-  const settle = resumes === null || ticket.isHeadless
+  // Once the agent runs, a record that cannot be kept must neither end it nor hide its status.
+  const log = (error: unknown): undefined => void logProblem(stateDir, error);
+  const settle = resumes === null || record.isHeadless
     ? undefined
-    : await markReopened(stateDir, { agent, providerSession: resumes }).catch(() => undefined);
+    : await markReopened(stateDir, { agent, providerSession: resumes }).catch(log);
   let silentEnd: SilentEnd | undefined = "failed";
   try {
     const status = await runInForeground({
@@ -157,23 +175,24 @@ async function run(
       env,
       title: `cleat:${key?.name ?? agent}`,
       timeout: { ms: plan.timeoutMs, endTree: (pid) => endLaunch(stateDir, agent, id, pid) },
-      onStart: (childPid) => amendLaunch(stateDir, path, () => ({ childPid })),
-      onStop: () => amendLaunch(stateDir, path, () => ({ interrupted: prompt === undefined })),
+      onStart: (childPid) => amendLaunch(stateDir, path, () => ({ childPid })).catch(log),
+      onStop: () =>
+        amendLaunch(stateDir, path, () => ({ interrupted: prompt === undefined })).catch(log),
     });
     try {
-      const final = await launchOrSetAside(stateDir, path) ?? ticket;
+      const final = await launchOrSetAside(stateDir, path) ?? record;
       silentEnd = silentEndOf(final, status);
       await noteExit(stateDir, final, status);
       const message = status.wasTooLate
         ? `${plan.adapter.label} was ended, since it ran past --timeout`
-        : verdict(stateDir, plan, final, status);
+        : exitWarning(stateDir, plan, final, status);
       if (message) note(message);
-    } catch {
-      // The terminal may be gone, and the agent's status matters more.
+    } catch (error) {
+      log(error);
     }
     return status;
   } finally {
-    if (silentEnd) await settle?.(silentEnd).catch(() => {});
+    if (silentEnd) await settle?.(silentEnd).catch(log);
     remove(path);
   }
 }
@@ -185,32 +204,23 @@ export function launch(
   note: Note,
 ): Promise<Deno.CommandStatus> {
   const { adapter, token, fork } = plan;
-  if (!token || fork) return run(stateDir, plan, null, note);
-  return holdConversation(stateDir, adapter.name, token, () => run(stateDir, plan, token, note));
+  if (!token || fork) return runAgent(stateDir, plan, null, note);
+  return holdConversation(
+    stateDir,
+    adapter.name,
+    token,
+    () => runAgent(stateDir, plan, token, note),
+  );
 }
-
-export interface LaunchPlan extends LaunchRequest {
-  adapter: Adapter;
-  /** The name that the first prompt binds. */
-  key: NameKey | null;
-  cwd: string;
-  /** The arguments that the name is to keep, where those are not `extra`. */
-  kept?: Pick<LaunchSettings, "args" | "headlessArgs">;
-  timeoutMs?: number;
-  /** The conversation of another agent from which the name is handed over. */
-  replaces?: string;
-}
-
-// What the end of a launched agent means, for its episode and for the user.
 
 /** What the user must know after the agent has ended, if the launch did not do what was asked. */
-export function verdict(
+function exitWarning(
   stateDir: string,
   { adapter, key, extra }: LaunchPlan,
-  ticket: LaunchRecord,
+  record: LaunchRecord,
   status: Deno.CommandStatus,
 ): string | undefined {
-  const { resumes, redeemedBy, seen, followers } = ticket;
+  const { resumes, redeemedBy, seen, followers } = record;
   const { label, name: agent } = adapter;
   if (resumes !== null) {
     const kept = key
@@ -231,7 +241,7 @@ export function verdict(
   }
   const bound = key && readName(namePath(stateDir, key));
   if (!key || (bound && [redeemedBy, ...followers].includes(bound.token))) return undefined;
-  const isKept = bound?.token === ticket.replaces;
+  const isKept = bound?.token === record.replaces;
   const unbound = `The name ${quoted(key.name)} ${
     isKept ? `stays with ${bound.agent}` : "is not bound"
   }`;
@@ -248,7 +258,7 @@ function isKilled({ signal, code }: Ending): boolean {
 }
 
 /** An agent that was cut off has none. One that spoke in another conversation has failed this one. */
-export function silentEndOf(
+function silentEndOf(
   { seen, interrupted }: LaunchRecord,
   ending: Ending,
 ): SilentEnd | undefined {
@@ -258,13 +268,13 @@ export function silentEndOf(
 }
 
 /** A headless run is over once it has exited by itself, also if it sent no end. A killed one is lost. */
-export async function noteExit(
+async function noteExit(
   stateDir: string,
-  ticket: LaunchRecord,
+  record: LaunchRecord,
   ending: Ending,
 ): Promise<void> {
-  const { agent, key, createdAt, isHeadless } = ticket;
-  const providerSession = conversationOf(ticket);
+  const { agent, key, createdAt, isHeadless } = record;
+  const providerSession = conversationOf(record);
   if (providerSession === null) return;
   const hasExited = isHeadless && !isKilled(ending);
   await recordExit(stateDir, { agent, providerSession }, {

@@ -1,3 +1,12 @@
+// This folder starts, reaches and ends agents. `cleat open` is its main path, in this order:
+//
+// 1. Read the name, which says whether this is a new conversation, a resume or a fork.
+// 2. Hold the name, so that no second `open` can take it (`hold.ts`).
+// 3. Choose the directory, and make or restore its workspace (`workplace.ts`).
+// 4. For a hand-over, write the brief for the new agent (`hand_over.ts`).
+// 5. Run the agent (`launch.ts`). Its first prompt binds the name.
+//
+// `resume.ts` launches from an episode instead of a name. `go.ts` and `stop.ts` act on one that runs.
 import type { Adapter } from "../agents/adapter.ts";
 import { adapters, requireAdapter } from "../agents/all.ts";
 import { holdName } from "./hold.ts";

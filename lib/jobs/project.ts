@@ -1,6 +1,6 @@
 // The project of a directory, with the names that it had in any other place.
 import { adoptNames } from "../conversations/names/bind.ts";
-import { lastSeenAt, noteSighting } from "../conversations/names/projects.ts";
+import { lastSeenAt, notePlace } from "../conversations/names/projects.ts";
 import { projectFolder } from "../conversations/names/records.ts";
 import { commonDirOf, isMainOf, projectOf } from "../git/checkout.ts";
 import { treesFolder } from "../git/tree_paths.ts";
@@ -51,6 +51,6 @@ export async function followProject(
     );
     if (adopted.length) note(`The names of ${old} have followed it here: ${someOf(adopted)}`);
   }
-  if (willBind || seen) noteSighting(stateDir, commonDir ?? project, project);
+  if (willBind || seen) notePlace(stateDir, commonDir ?? project, project);
   return project;
 }

@@ -81,10 +81,10 @@ async function end(
 /** The `open` that started the agent holds its name a moment longer, and would refuse the next one. */
 async function launcherLeaves(stateDir: string, { providerSession }: ListedEpisode): Promise<void> {
   const isHeld = () =>
-    listLaunches(stateDir).some((ticket) =>
-      conversationOf(ticket) === providerSession &&
-      // A launcher that was killed has left its ticket for good.
-      livenessOfLaunch({ ...ticket, childPid: null }, lookAtSystem()) !== "gone"
+    listLaunches(stateDir).some((launch) =>
+      conversationOf(launch) === providerSession &&
+      // A launcher that was killed has left its record for good.
+      livenessOfLaunch({ ...launch, childPid: null }, lookAtSystem()) !== "gone"
     );
   for (const until = performance.now() + LAUNCHER_MS; performance.now() < until && isHeld();) {
     await sleep(CHECK_MS);

@@ -1,6 +1,6 @@
-// A pid means something on one machine, in one boot and one pid namespace. A stamp names those, and
-// tells the time by the uptime, which never jumps. Only Linux needs one: elsewhere a process's start
-// is stored as a date, and there are no pid namespaces.
+// A pid means something on one machine, in one boot and one pid namespace. `BootInfo` names those, and
+// tells the time by the uptime, which never jumps. Only Linux needs it: elsewhere a process's start
+// is stored as a date, and there are no pid namespaces. Records keep it in the field `stamp`.
 import type * as z from "zod/mini";
 import { outputOf } from "./processes.ts";
 import { fields, lazy, openObject } from "./schema.ts";
@@ -45,7 +45,7 @@ export function readBootInfo(): BootInfo | undefined {
   return parseBootInfo(outputOf(["cat", ...BOOT_FILES]).split("\n"));
 }
 
-/** Whether what has that stamp, and was seen at that time, was on this machine since it last started. */
+/** Whether what has that boot information, and was seen at that time, was on this machine since it last started. */
 export function isFromThisBoot({ host }: BootInfo, seenAt: number): boolean {
   const mayAsk = (kind: "hostname" | "osUptime") =>
     Deno.permissions.querySync({ name: "sys", kind }).state === "granted";

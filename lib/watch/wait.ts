@@ -1,3 +1,5 @@
+// `cleat wait`. A headless run of `open` begins before its first event, and has its exit status only
+// after its last, so this also waits for the launch at both ends.
 import { adapterOf } from "../agents/all.ts";
 import { readConversations } from "../conversations/conversations.ts";
 import type { Episode } from "../conversations/episodes/episode.ts";
@@ -23,6 +25,7 @@ export interface WaitOptions {
   timeoutMs?: number;
 }
 
+const CHECK_MS = 100;
 const AT_REST = ["waiting", "idle", "closed"];
 
 function label({ agent, name, id }: Pick<Episode, "agent" | "name" | "id">): string {
@@ -101,10 +104,6 @@ export async function waitFor(
   throw new Failure("timeout", `Gave up waiting for ${late}`, { retryable: true });
 }
 
-// A headless run of `open` begins before its first event, and has its exit status only after its last.
-
-const CHECK_MS = 100;
-
 function hasLauncher({ launcherPid: pid, createdAt: lastSeenAt, stamp }: LaunchRecord): boolean {
   return livenessOf({ pid, lastSeenAt, stamp }, "cleat", lookAtSystem()) === "alive";
 }
@@ -113,7 +112,7 @@ function hasLauncher({ launcherPid: pid, createdAt: lastSeenAt, stamp }: LaunchR
 async function whileRunning(
   stateDir: string,
   what: string,
-  isMeant: (ticket: LaunchRecord) => boolean,
+  isMeant: (launch: LaunchRecord) => boolean,
   signal?: AbortSignal,
 ): Promise<boolean> {
   const runs = () =>
@@ -129,7 +128,7 @@ async function whileRunning(
 }
 
 /** Until then the name stands for no episode, or for that of the run before. */
-export async function runStarted(
+async function runStarted(
   stateDir: string,
   name: string,
   signal?: AbortSignal,
@@ -141,15 +140,15 @@ export async function runStarted(
 }
 
 /** An episode whose turn is over, once its process is too. */
-export async function afterExit(
+async function afterExit(
   stateDir: string,
   episode: Episode,
   signal?: AbortSignal,
 ): Promise<Episode> {
   const { id, agent, providerSession, state, name } = episode;
   if (state === "working" || state === "waiting") return episode;
-  const isMeant = (ticket: LaunchRecord) =>
-    ticket.agent === agent && (ticket.current ?? ticket.redeemedBy) === providerSession;
+  const isMeant = (launch: LaunchRecord) =>
+    launch.agent === agent && (launch.current ?? launch.redeemedBy) === providerSession;
   const hasWaited = await whileRunning(stateDir, `${name ?? agent} to exit`, isMeant, signal);
   const now = shown(await readConversations(stateDir, skipProblem).find(id));
   return hasWaited || now.exitCode !== null ? now : episode;

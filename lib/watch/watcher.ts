@@ -1,5 +1,8 @@
-// The one reader of changes, behind the board, `watch` and `wait`. The journal tells what hooks
-// report, at once and in full. A look at the whole list, now and then, finds what has no hook.
+// This folder follows the conversations over time. `Watcher` is the one reader of changes, behind the
+// board, `watch` and `wait`. In each round it looks at the whole list if that is due, which finds
+// what has no hook, and then reads the journal, which tells what hooks report, at once and in full.
+// `listing.ts` orders the rows, `notices.ts` picks the changes to call the user for, and `wait.ts`
+// waits for a state.
 import { readConversations } from "../conversations/conversations.ts";
 import {
   type Episode,

@@ -37,7 +37,7 @@ function launchesIn(
       isInside(cwd, path) && redeemedBy === null &&
       ![ownerPid, childPid].some((pid) => pid && known.includes(pid))
     )
-    .filter((ticket) => livenessOfLaunch(ticket, system) !== "gone")
+    .filter((launch) => livenessOfLaunch(launch, system) !== "gone")
     .map(({ agent, childPid, launcherPid }) =>
       `${agent} (pid ${childPid ?? launcherPid}, just launched)`
     );

@@ -24,7 +24,7 @@ for (
     ["no file brings back what is lost", "lost", ["working", 20.5], ["lost", 20]],
   ]
 ) {
-  Deno.test(`settle: ${behaviour}`, () => {
+  Deno.test(`mergeStatus: ${behaviour}`, () => {
     const episode = { state: heard, since: time(20), turnAt: time(10), problem: null };
     const settled = mergeStatus(episode, { state, at: at * 1000, ...more }, now * 1000);
     deepEqual([settled.state, settled.since, settled.problem], [
@@ -35,7 +35,7 @@ for (
   });
 }
 
-Deno.test("settle: a witness may tell better what an open dialog asks", () => {
+Deno.test("the client's status may tell better what an open dialog asks", () => {
   const episode = { state: "waiting", since: time(20), asks: "A question", problem: null };
   const asks = (testimony) => mergeStatus(episode, { at: 20_000, ...testimony }, 21_000).asks;
   deepEqual(

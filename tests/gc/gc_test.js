@@ -97,23 +97,26 @@ test("gc tells of a damaged record once, however many of its steps meet it", asy
   equal((await box.run(NOW)).stderr.split("\n").filter((line) => line.includes(damaged)).length, 1);
 });
 
-posixTest("gc drops dead tickets and old temp files, and leaves those in use", async (box) => {
-  fakeAgent(box);
-  await running(box, ["open", "live", "--agent=claude"], "wait_here");
-  const dead = await running(box, ["open", "dead", "--agent=claude"], "talk t; wait_here");
-  Deno.kill(-dead.pid, "SIGKILL");
-  await dead.status;
-  await until("the loss", async () => (await box.json(["resume"])).length);
-  backdate(box.write(`${box.state}/activity/.old.cleat-tmp`, ""), 1);
-  const young = box.write(`${box.state}/activity/.young.cleat-tmp`, "");
-  const { tickets, tempFiles } = await box.json(["gc"]);
-  deepEqual([tickets, tempFiles, listDir(`${box.state}/tickets`).length, exists(young)], [
-    1,
-    1,
-    1,
-    true,
-  ]);
-});
+posixTest(
+  "gc drops the records of dead launches and old temp files, and leaves those in use",
+  async (box) => {
+    fakeAgent(box);
+    await running(box, ["open", "live", "--agent=claude"], "wait_here");
+    const dead = await running(box, ["open", "dead", "--agent=claude"], "talk t; wait_here");
+    Deno.kill(-dead.pid, "SIGKILL");
+    await dead.status;
+    await until("the loss", async () => (await box.json(["resume"])).length);
+    backdate(box.write(`${box.state}/activity/.old.cleat-tmp`, ""), 1);
+    const young = box.write(`${box.state}/activity/.young.cleat-tmp`, "");
+    const { tickets, tempFiles } = await box.json(["gc"]);
+    deepEqual([tickets, tempFiles, listDir(`${box.state}/tickets`).length, exists(young)], [
+      1,
+      1,
+      1,
+      true,
+    ]);
+  },
+);
 
 test("a whole life leaves nothing once its time is up, relink and all", async (box) => {
   await box.claude("SessionStart", "a", {}, { CLAUDE_PID: "4000000" });

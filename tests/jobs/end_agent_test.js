@@ -106,7 +106,7 @@ posixTest(
 );
 
 posixTest(
-  "stopping a nested agent leaves the jobs of the agent whose ticket it has inherited",
+  "stopping a nested agent leaves the jobs of the agent whose launch id it has inherited",
   async (box) => {
     prepare(box, "claude");
     const inner = "talk inner; (setsid job inner &); until [ -e over ]; do sleep 0.05; done";
@@ -222,14 +222,18 @@ posixTest("stop leaves the rest of the agent's pipeline", async (box) => {
 posixTest("a later process that has taken the pid of an ended job is not killed", async (box) => {
   prepare(box, "claude");
   // After the SIGTERM, one list lacks the job, and the later ones show a process with no parent.
-  const [list, pid] = [`${findProgram("ps")} "$@"`, `-v pid="$(cat late.pid)"`];
+  // cleat also asks ps about single processes, and such a call must not use up that one list.
+  const pid = `-v pid="$(cat late.pid)"`;
   box.write(
     `${box.root}/ps`,
     `#!/bin/sh
 cd ${box.root}
-[ -e asked ] || exec ${list}
-mkdir ended 2>/dev/null && { ${list} | awk ${pid} '$1 != pid'; exit; }
-${list} | awk ${pid} '$1 == pid && NF > 3 { $2 = 1; $4 = "00:00" } 1'
+[ "$1" = -A ] || exec ${findProgram("ps")} "$@"
+all=$(${findProgram("ps")} "$@")
+list() { printf '%s\\n' "$all"; }
+[ -e asked ] || { list; exit; }
+mkdir ended 2>/dev/null && { list | awk ${pid} '$1 != pid'; exit; }
+list | awk ${pid} '$1 == pid && NF > 3 { $2 = 1; $4 = "00:00" } 1'
 `,
     0o755,
   );

@@ -1,7 +1,8 @@
-import { readText } from "../../lib/system/files.ts";
-import { findProgram } from "../../lib/system/shell.ts";
 import { parsePicks } from "../../lib/cli/commands/resume.ts";
 import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
+import { throwProblem } from "../../lib/state/record.ts";
+import { readText } from "../../lib/system/files.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import { Watcher } from "../../lib/watch/watcher.ts";
 import { deepEqual, doesNotMatch, equal, match, throws } from "../support/assert.js";
 import { until } from "../support/box.js";
@@ -121,7 +122,7 @@ tmuxTest(
     await box.ok(["name", "bind", "#{pid} x;", "--agent=claude", "--provider-session=named"], {
       cwd,
     });
-    const watcher = new Watcher(box.state);
+    const watcher = new Watcher(box.state, throwProblem);
     const { code, stdout } = await box.run(["resume", "--all", "--tmux"]);
     equal(code, 1);
     match(stdout, /Skipped \w{5}: .*gone is gone[^]*tmux attach -t cleat/);

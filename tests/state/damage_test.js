@@ -124,7 +124,7 @@ for (
   });
 }
 
-posixTest("a hook sets its launch's damaged ticket aside, and records the episode", async (box) => {
+posixTest("a hook sets its damaged launch record aside, and records the episode", async (box) => {
   fakeAgent(box);
   const SCRIPT = `t=$CLEAT_STATE_DIR/tickets/$CLEAT_TICKET.json
     until grep -q "childPid.:$$" "$t"; do sleep 0.02; done; : >"$t"; talk s`;

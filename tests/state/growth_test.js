@@ -83,7 +83,7 @@ test("every writer keeps the fields of a newer release, and no answer shows them
   equal(box.log, "");
 });
 
-posixTest("a hook keeps a newer launcher's fields in the ticket", async (box) => {
+posixTest("a hook keeps a newer launcher's fields in the launch record", async (box) => {
   fakeAgent(box);
   const SCRIPT = `t=$(ls "$CLEAT_STATE_DIR"/tickets/*.json)
     until grep -q '"childPid":[0-9]' "$t"; do sleep 0.01; done

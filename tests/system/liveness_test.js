@@ -23,22 +23,22 @@ for (
     ["no pid, and a jump", { pid: null, seen: 25 }, "unknown"],
     ["no pid, and a reboot", { pid: null, stamp: { boot: "0" } }, "gone"],
     ["no ps", { age: null, hasPs: false }, "unknown"],
-    ["no stamp: it runs", { stamp: null }, "alive"],
+    ["no boot on record: it runs", { stamp: null }, "alive"],
     [
-      "no stamp: a jump, but the agent's program",
+      "no boot on record: a jump, but the agent's program",
       { stamp: null, seen: 25, command: "node bot" },
       "alive",
     ],
-    ["no stamp: a later program", { stamp: null, age: 0.5 }, "gone"],
-    ["no stamp: a reboot", { stamp: null, pid: null, seen: 11 }, "gone"],
+    ["no boot on record: a later program", { stamp: null, age: 0.5 }, "gone"],
+    ["no boot on record: a reboot", { stamp: null, pid: null, seen: 11 }, "gone"],
     [
-      "no stamp: a namespace younger than the event",
+      "no boot on record: a namespace younger than the event",
       { stamp: null, age: null, init: 0.1 },
       "elsewhere",
     ],
   ]
 ) {
-  Deno.test(`fate: ${behaviour}`, () => {
+  Deno.test(`liveness: ${behaviour}`, () => {
     const { pid = 7, age = 2, seen = 1, init = 10, stamp = {}, command = "vim", hasPs = true } =
       given;
     const table = new Map([[1, { startedAt: ago(init) }]]);
@@ -58,7 +58,7 @@ for (
   });
 }
 
-Deno.test("a stamp is read whatever process 1 is called, or if it is hidden", () => {
+Deno.test("the boot is read whatever process 1 is called, or if it is hidden", () => {
   const stat = `1 (a) b (c) S ${"0 ".repeat(18)}77 0`;
   deepEqual(parseBootInfo(["h", "b", "12.50 3.00", stat]), {
     host: "h",

@@ -41,7 +41,7 @@ posixTest("a clock that jumps loses no agent, nor its tree", async (box) => {
 }, linux);
 
 posixTest(
-  "from another pid namespace an agent is an occupant, even after long silence",
+  "from another pid namespace an agent holds its workspace, even after long silence",
   async (box) => {
     box.useProcesses();
     const cwd = await workspace(box);
@@ -81,7 +81,7 @@ posixTest("a second process that resumes and leaves does not hide the first", as
 });
 
 posixTest(
-  "an agent that is not wired is an occupant, and other processes are only named",
+  "an agent that is not wired holds its workspace, and other processes are only named",
   async (box) => {
     const path = await workspace(box);
     box.write(`${path}/src/a`, "");
@@ -203,7 +203,7 @@ test("a removal takes the conversations that were lost there off the lists, and 
   deepEqual(await listed(), ["offered"]);
 });
 
-test("an occupant with no known process is not left to a stop that would refuse", async (box) => {
+test("an agent with no known process is not left to a stop that would refuse", async (box) => {
   await box.initRepo();
   const { path: cwd } = await ensure(box, "x");
   await applyToEpisode(box.state, { agent: "codex", providerSession: "s", cwd, kind: "prompt" });

@@ -43,7 +43,7 @@ function detailOf(episode: ListedEpisode | undefined): string {
 export async function runBoard(
   stateDir: string,
   filter: Filter,
-  traveller: GoOptions,
+  goOptions: GoOptions,
 ): Promise<void> {
   let message = "";
   const watcher = new Watcher(stateDir, (problem) => {
@@ -77,17 +77,17 @@ export async function runBoard(
 
   /** Resolves to whether the board has done its job. */
   const go = async (episode: ListedEpisode): Promise<boolean> => {
-    const trip = await goTo(readConversations(stateDir, skipProblem), episode, {
-      ...traveller,
+    const result = await goTo(readConversations(stateDir, skipProblem), episode, {
+      ...goOptions,
       note: (text) => message = text,
     });
-    message = [trip.message, message].filter(Boolean).join(". ");
-    if (trip.takeOver) {
+    message = [result.message, message].filter(Boolean).join(". ");
+    if (result.takeOver) {
       terminal.close();
-      await trip.takeOver().finally(() => terminal.open());
+      await result.takeOver().finally(() => terminal.open());
     }
     // A popup, unlike a pane, would cover what the user came to see.
-    return trip.arrival.via !== "none" && ownSocket() !== undefined && !processEnv("TMUX_PANE");
+    return result.arrival.via !== "none" && ownSocket() !== undefined && !processEnv("TMUX_PANE");
   };
   const readKeys = async () => {
     for await (const key of terminal.keys()) {

@@ -7,7 +7,7 @@ const LABELS: Counts<string> & { trash: string } = {
   closed: "Lost episodes closed",
   episodes: "Closed episodes dropped",
   ledgers: "Ledgers dropped",
-  tickets: "Spent tickets dropped",
+  tickets: "Launch records dropped",
   tempFiles: "Stray temp files dropped",
   other: "Other leftovers dropped, such as indexes and old hand-over copies",
   trash: "Expired trash entries freed",

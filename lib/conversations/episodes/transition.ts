@@ -131,7 +131,7 @@ function othersBeside(episode: EpisodeRecord, pid: EpisodeEvent["pid"]): OtherPr
   return [...episode.others.filter((other) => other.pid !== pid), ...left].slice(-MAX_OTHERS);
 }
 
-/** The stamp belongs to the pid. A hook that is written with the library brings none. */
+/** The boot information belongs to the pid. A hook that is written with the library brings none. */
 function bootInfoAfter({ pid, stamp }: EpisodeRecord, event: EpisodeEvent): BootInfo | null {
   if (pid !== null && !event.pid) return stamp;
   return event.stamp ?? (event.pid === pid && event.kind !== "start" ? stamp : null);

@@ -36,7 +36,7 @@ function record(
 ): Change[] {
   writeRecord(activityPath(stateDir, keyOf(episode)), EPISODE, episode);
   const from = before?.state ?? null;
-  // A witness may have seen the last turn or dialog end, so a new one is a change to a reader.
+  // The client's own files may have shown the last turn or dialog end, so a new one is a change to a reader.
   return from === episode.state && before?.since === episode.since ? [] : [[from, episode]];
 }
 

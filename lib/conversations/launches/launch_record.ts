@@ -17,6 +17,7 @@ import { pooledLock, withLock } from "../../system/lock.ts";
 import { basename } from "../../system/path.ts";
 import { openEnum, openObject } from "../../system/schema.ts";
 
+/** Holds the id of the launch record. The variable, the folder and some fields have older names. */
 export const LAUNCH_VARIABLE = "CLEAT_TICKET";
 
 /** One launch of an agent. The launcher and the agent's hooks talk through it. */
@@ -38,11 +39,11 @@ export const LAUNCH = recordKind(1, (field) => {
     createdAt: text,
     launcherPid: number,
     childPid: numberOrNull,
-    /** The first process whose hook showed the ticket. Any other is a nested agent. */
+    /** The first process whose hook came with this launch's id. Any other is a nested agent. */
     ownerPid: numberOrNull,
     /** The kinds of event that have come, up to the first prompt. */
     seen: z._default(z.array(openEnum<EventKind>()), () => []),
-    /** The conversation of the first prompt, which spends the ticket. */
+    /** The conversation of the first prompt. No later one can take the name. */
     redeemedBy: textOrNull,
     /** The conversation of the latest prompt. */
     current: textOrNull,
@@ -71,19 +72,19 @@ export function conversationOf({ current, redeemedBy, resumes }: LaunchRecord): 
 }
 
 /** What has become of the launched agent, or of the launcher until it has started one. */
-export function livenessOfLaunch(ticket: LaunchRecord, system: System): Liveness {
-  const { agent, childPid, launcherPid, createdAt: lastSeenAt, stamp } = ticket;
+export function livenessOfLaunch(launch: LaunchRecord, system: System): Liveness {
+  const { agent, childPid, launcherPid, createdAt: lastSeenAt, stamp } = launch;
   return livenessOf({ pid: childPid ?? launcherPid, lastSeenAt, stamp }, agent, system);
 }
 
 /** Whether the launch was killed before it could tidy up. */
 function canDelete(path: string, { processes, retentionMs }: Sweeping): boolean {
-  const ticket = readLaunch(path);
-  if (!ticket) return false;
-  const fate = livenessOfLaunch(ticket, lookAtSystem());
-  if (fate === "alive") return false;
-  if (fate !== "gone") return Date.now() - Date.parse(ticket.createdAt) > retentionMs;
-  return ![ticket.childPid, ticket.ownerPid].some((pid) => processes?.has(pid ?? -1));
+  const launch = readLaunch(path);
+  if (!launch) return false;
+  const liveness = livenessOfLaunch(launch, lookAtSystem());
+  if (liveness === "alive") return false;
+  if (liveness !== "gone") return Date.now() - Date.parse(launch.createdAt) > retentionMs;
+  return ![launch.childPid, launch.ownerPid].some((pid) => processes?.has(pid ?? -1));
 }
 
 export function launchPath(stateDir: string, id: string): string {
@@ -98,21 +99,21 @@ function launchLock(stateDir: string, path: string): string {
   return pooledLock(`${stateDir}/locks/tickets`, basename(path));
 }
 
-/** Changes a ticket under its lock, if it still exists, and resolves to the result. */
+/** Changes a launch record under its lock, if it still exists, and resolves to the result. */
 export function amendLaunch(
   stateDir: string,
   path: string,
-  change: (ticket: LaunchRecord) => Partial<LaunchRecord> | Promise<Partial<LaunchRecord>>,
+  change: (launch: LaunchRecord) => Partial<LaunchRecord> | Promise<Partial<LaunchRecord>>,
 ): Promise<LaunchRecord | undefined> {
   return withLock(launchLock(stateDir, path), async () => {
     const old = orSetAside(path, () => readLaunch(path));
-    const ticket = old && { ...old, ...await change(old) };
-    if (ticket) writeRecord(path, LAUNCH, ticket);
-    return ticket;
+    const launch = old && { ...old, ...await change(old) };
+    if (launch) writeRecord(path, LAUNCH, launch);
+    return launch;
   });
 }
 
-/** For the launcher and its agent's hooks, which are the ticket's writers. */
+/** For the launcher and its agent's hooks, which are the record's writers. */
 export async function launchOrSetAside(
   stateDir: string,
   path: string,
@@ -121,7 +122,7 @@ export async function launchOrSetAside(
     (exists(path) ? await amendLaunch(stateDir, path, () => ({})) : undefined);
 }
 
-/** The tickets of the launches that have not tidied up, newest first. */
+/** The launches that have not tidied up, newest first. */
 export function listLaunches(stateDir: string): LaunchRecord[] {
   return filesIn(stateDir, LAUNCHES)
     .flatMap((path) => ifIntact(() => readLaunch(path)) ?? [])

@@ -5,15 +5,15 @@ import { ifReadable } from "../../system/error.ts";
 import { fileInfo, isOlder, listDir } from "../../system/files.ts";
 import { projectFolder } from "./records.ts";
 
-const SIGHTING = recordKind(1, ({ text }) => ({ project: text }));
+const LAST_PLACE = recordKind(1, ({ text }) => ({ project: text }));
 
 export const PROJECTS: Folder = {
   name: "projects",
   suffix: ".json",
-  read: (path) => readRecord(path, SIGHTING),
+  read: (path) => readRecord(path, LAST_PLACE),
   expiry: {
     canDelete(path, { stateDir, retentionMs }) {
-      const { project } = readRecord(path, SIGHTING) ?? {};
+      const { project } = readRecord(path, LAST_PLACE) ?? {};
       // A launch notes its project before its name is bound.
       return !!project && isOlder(path, retentionMs) &&
         !listDir(projectFolder(stateDir, project)).length;
@@ -32,13 +32,13 @@ function pathFor(stateDir: string, folder: string): string | undefined {
 /** `folder` is the project's git dir, or outside git the project itself. */
 export function lastSeenAt(stateDir: string, folder: string): string | undefined {
   const path = pathFor(stateDir, folder);
-  return path && ifIntact(() => readRecord(path, SIGHTING))?.project;
+  return path && ifIntact(() => readRecord(path, LAST_PLACE))?.project;
 }
 
-export function noteSighting(stateDir: string, folder: string, project: string): void {
+export function notePlace(stateDir: string, folder: string, project: string): void {
   const path = pathFor(stateDir, folder);
   if (!path) return;
   // One that cannot be read for another reason, such as a newer release's, stays as it is.
-  const old = ifIntact(() => ({ ...orSetAside(path, () => readRecord(path, SIGHTING)) }));
-  if (old && old.project !== project) writeRecord(path, SIGHTING, { ...old, project });
+  const old = ifIntact(() => ({ ...orSetAside(path, () => readRecord(path, LAST_PLACE)) }));
+  if (old && old.project !== project) writeRecord(path, LAST_PLACE, { ...old, project });
 }

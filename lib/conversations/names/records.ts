@@ -110,7 +110,7 @@ function readIndex(path: string): NameKey[] {
 }
 
 /** What the names know of a conversation. */
-export interface Standing {
+export interface NameStatus {
   /** Those that it has now, the last to be bound first. */
   names: NameRecord[];
   /** To which agent it has handed one over, and when. */
@@ -118,12 +118,12 @@ export interface Standing {
 }
 
 /** A corrupt name is skipped, so that it holds up neither the conversation nor its other names. */
-export function standingOf(
+export function nameStatusOf(
   stateDir: string,
   agent: string,
   token: string | null,
   onProblem?: OnProblem,
-): Standing {
+): NameStatus {
   const keys =
     token?.trim() && unlessCorrupt(() => readIndex(indexPath(stateDir, agent, token)), onProblem) ||
     [];
@@ -144,7 +144,7 @@ export function namesOf(
   token: string | null,
   onProblem?: OnProblem,
 ): NameRecord[] {
-  return standingOf(stateDir, agent, token, onProblem).names;
+  return nameStatusOf(stateDir, agent, token, onProblem).names;
 }
 
 /** Whether an index file still leads to a name that its conversation has, or has handed over. Throws if that cannot be told. */
