@@ -37,7 +37,7 @@ export async function runInForeground(
   const key = (signal: Deno.Signal) => () => isOnTerminal || pass(signal);
   const stop = (signal: Deno.Signal) => () => onStop().then(() => pass(signal));
   const listeners: [Deno.Signal, () => unknown][] = Deno.build.os === "windows"
-    ? [["SIGINT", () => {}], ["SIGBREAK", () => {}], ["SIGHUP", () => onStop()]]
+    ? [["SIGINT", () => {}], ["SIGBREAK", () => {}], ["SIGHUP", onStop]]
     : [["SIGINT", key("SIGINT")], ["SIGQUIT", key("SIGQUIT")], ["SIGTERM", stop("SIGTERM")], [
       "SIGHUP",
       stop("SIGHUP"),

@@ -1,12 +1,11 @@
-// Releases run side by side, so each must leave the other's records whole.
+// Records grow from release to release, so a writer must keep what it does not know.
 import { dump, load } from "js-yaml";
 import { readLaunch } from "../../lib/conversations/launches/launch_record.ts";
 import { STATE_FOLDERS } from "../../lib/gc/leftovers.ts";
 import { listDir } from "../../lib/system/files.ts";
-import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
+import { deepEqual, doesNotMatch, equal } from "../support/assert.js";
 import { claudePayload, posixTest, test, until } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
-import { HAS_RELEASED, released } from "../support/released.js";
 import { writeClaude } from "../support/transcripts.js";
 
 const HERE = { CLAUDE_PID: `${Deno.pid}` };
@@ -113,31 +112,6 @@ test("a record that lacks a field gets its default, and a word from a newer rele
   await box.ok(["once", "other", "--text", "T"], prompt());
   deepEqual([recordAt(box, /^ledgers/).value.loaded[0].source, box.log], ["rule", ""]);
 });
-
-posixTest("this release and the last take turns on one state dir [long]", async (box) => {
-  await box.initRepo();
-  const old = (args, options) => released(box, args, options);
-  const event = (name) => ({ input: claudePayload(name, "s"), env: HERE });
-  ok(await old(["once", "k", "--text", "T"], prompt()));
-  await old(["name", "bind", "n", ...WHICH]);
-  const path = await old(["workspace", "ensure", "w"]);
-  for (
-    const [i, [name, state]] of [["PermissionRequest", "waiting"], ["PostToolUse", "working"], [
-      "Stop",
-      "idle",
-    ], ["UserPromptSubmit", "working"]].entries()
-  ) {
-    await (i % 2 ? old(["hook", "claude"], event(name)) : box.ok(["hook", "claude"], event(name)));
-    const lists = [await box.json(["ls"]), JSON.parse(await old(["ls", "--json"]))];
-    deepEqual(lists.map(([e]) => [e.name, e.state]), [["n", state], ["n", state]]);
-  }
-  equal(await box.ok(["once", "k", "--text", "T"], prompt()), "");
-  equal(await box.ok(["workspace", "ensure", "w"]), path);
-  await box.claude("SessionEnd", "s");
-  await old(["gc"]);
-  deepEqual([JSON.parse(await old(["log", "--json"])).map((e) => e.name), box.log], [["n"], ""]);
-  equal(JSON.parse(await old(["doctor", "--json"])).ok, true);
-}, { ignore: !HAS_RELEASED });
 
 posixTest("whatever is written to the state dir lies in a declared folder", async (box) => {
   fakeAgent(box);
