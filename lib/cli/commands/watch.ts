@@ -77,7 +77,9 @@ export const watch = command<{ here: boolean; notify: boolean }>({
     const stateDir = context.enter("episodes");
     const belongs = belongingTo(here ? projectOf(currentDirectory()) : undefined);
     const feed = context.trailing?.length ? feeder(context.trailing, context) : undefined;
-    const notice = notify ? noticer(stateDir, (each) => raise(each).catch(() => {})) : undefined;
+    const notice = notify
+      ? noticer(stateDir, (each) => raise(each).catch((error) => context.warn(asFailure(error))))
+      : undefined;
     const watcher = new Watcher(stateDir, (problem) => {
       context.warn(problem);
       if (!hasCode(problem, "missed_changes")) return;
