@@ -1,6 +1,6 @@
+import type { Conversations } from "../conversations/conversations.ts";
 import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
-import { openEpisodes } from "../conversations/lookup.ts";
-import { Failure, type OnProblem } from "../system/error.ts";
+import { Failure } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
 import { run } from "../system/run.ts";
 import { commandLine, type Invocation } from "../system/shell.ts";
@@ -40,11 +40,9 @@ export interface GoOptions {
 }
 
 /** Whoever has waited longest. */
-export function firstInLine(stateDir: string, onProblem: OnProblem): ListedEpisode {
+export function firstInLine({ open }: Conversations): ListedEpisode {
   // The hand episode is the user's own.
-  const found = selectEpisodes(openEpisodes(stateDir, onProblem)).find((e) =>
-    needsUser(e) && e.providerSession && !e.handedTo
-  );
+  const found = selectEpisodes(open).find((e) => needsUser(e) && e.providerSession && !e.handedTo);
   if (found) return found;
   throw new Failure("not_found", "No agent needs you", { fix: "Name one, or see `cleat ls`" });
 }
@@ -102,28 +100,28 @@ async function bringBack(
 
 /** Takes the user to an episode's agent, and resumes one that is not running. */
 export async function goTo(
-  stateDir: string,
+  conversations: Conversations,
   episode: ListedEpisode,
-  traveller: GoOptions,
+  options: GoOptions,
 ): Promise<GoResult> {
-  if (!isLive(episode)) return await bringBack(stateDir, episode, traveller);
-  const where = await whereIs(episode, openEpisodes(stateDir, () => {}));
+  if (!isLive(episode)) return await bringBack(conversations.stateDir, episode, options);
+  const where = await whereIs(episode, conversations);
   const { pid, tty, pane } = where;
   const arrival = (via: Arrival["via"]) => ({ via, pid, tty, pane: pane?.label ?? null });
   if (pane) {
     await focus(pane);
-    const trip = { arrival: arrival("tmux"), message: "" };
-    if (ownSocket()) return trip;
+    const result = { arrival: arrival("tmux"), message: "" };
+    if (ownSocket()) return result;
     const [path, ...args] = attachCommand(pane);
-    if (!traveller.hasTerminal) {
+    if (!options.hasTerminal) {
       return {
-        ...trip,
+        ...result,
         message: `It is in the tmux pane ${pane.label}: ${commandLine("posix", [path, ...args])}`,
       };
     }
     const idle = () => Promise.resolve();
     return {
-      ...trip,
+      ...result,
       takeOver: () =>
         runInForeground({ path, args, cwd: "/", env: {}, onStart: idle, onStop: idle }),
     };

@@ -1,30 +1,53 @@
+// One run of an agent on this terminal, in this order: hold the conversation, write the launch record,
+// start the agent with that record's id in its environment, and wait. Meanwhile the agent's hooks
+// fill the record in. At the exit it tells what to note in the episode and what to warn the user of.
+import type { Adapter, LaunchRequest } from "../agents/adapter.ts";
 import { configDirOf } from "../agents/config_file.ts";
-import { markReopened, type SilentEnd } from "../conversations/episodes/amend.ts";
+import { markReopened, recordExit, type SilentEnd } from "../conversations/episodes/amend.ts";
 import { lastRecordOf } from "../conversations/episodes/records.ts";
-import { holdConversation } from "../conversations/launches/hold.ts";
 import {
   amendLaunch,
+  conversationOf,
   LAUNCH,
   LAUNCH_VARIABLE,
   launchOrSetAside,
   launchPath,
+  type LaunchRecord,
 } from "../conversations/launches/launch_record.ts";
 import { copyPath } from "../conversations/names/copies.ts";
+import {
+  type LaunchSettings,
+  type NameKey,
+  namePath,
+  readName,
+} from "../conversations/names/records.ts";
 import { homeOnRecord } from "../conversations/transcripts.ts";
 import { treeAround, workspaceAround } from "../git/tree_paths.ts";
-import { newRecord, writeRecord } from "../state/record.ts";
+import { logProblem } from "../state/log.ts";
+import { ifIntact, newRecord, writeRecord } from "../state/record.ts";
 import { readBootInfo } from "../system/boot.ts";
-import { Failure, tolerate } from "../system/error.ts";
+import { Failure, quoted } from "../system/error.ts";
 import { exists, remove } from "../system/files.ts";
 import { dirname, isInside, realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
 import { findProgram } from "../system/shell.ts";
 import { restoreCommand } from "../workspaces/clone/layout.ts";
 import { endLaunch } from "./end_agent.ts";
-import { noteExit, silentEndOf, verdict } from "./exit.ts";
-import { runInForeground } from "./foreground.ts";
-import type { LaunchPlan } from "./launch_plan.ts";
+import { type Ending, runInForeground } from "./foreground.ts";
+import { holdConversation } from "./hold.ts";
 import { workspaceVariables } from "./workplace.ts";
+
+export interface LaunchPlan extends LaunchRequest {
+  adapter: Adapter;
+  /** The name that the first prompt binds. */
+  key: NameKey | null;
+  cwd: string;
+  /** The arguments that the name is to keep, where those are not `extra`. */
+  kept?: Pick<LaunchSettings, "args" | "headlessArgs">;
+  timeoutMs?: number;
+  /** The conversation of another agent from which the name is handed over. */
+  replaces?: string;
+}
 
 export type Note = (message: string) => void;
 
@@ -64,7 +87,7 @@ function formerDirectory(
 ): string | undefined {
   if (!token) return undefined;
   const conversation = { agent: adapter.name, providerSession: token };
-  const former = tolerate(() => {}, () => lastRecordOf(stateDir, conversation))?.launchDir;
+  const former = ifIntact(() => lastRecordOf(stateDir, conversation))?.launchDir;
   return former && realPath(former) !== realPath(cwd) ? former : undefined;
 }
 
@@ -83,7 +106,7 @@ function movedHome(
   return { [variable]: value };
 }
 
-async function run(
+async function runAgent(
   stateDir: string,
   plan: LaunchPlan,
   resumes: string | null,
@@ -101,7 +124,7 @@ async function run(
   }
   const id = crypto.randomUUID();
   const path = launchPath(stateDir, id);
-  const ticket = newRecord(LAUNCH, {
+  const record = newRecord(LAUNCH, {
     agent,
     key,
     cwd,
@@ -114,7 +137,7 @@ async function run(
     bindsAtStart: prompt !== undefined && launch.hidesHeadlessPrompt === true,
     stamp: readBootInfo(),
   });
-  writeRecord(path, LAUNCH, ticket);
+  writeRecord(path, LAUNCH, record);
   const copy = key && copyPath(stateDir, key);
   const request = {
     ...plan,
@@ -138,9 +161,11 @@ async function run(
   for (const name of keptPrefix ? [LAUNCH_VARIABLE, "CLEAT_STATE_DIR"] : []) {
     env[keptPrefix + name] = env[name];
   }
-  const settle = resumes === null || ticket.isHeadless
+  // Once the agent runs, a record that cannot be kept must neither end it nor hide its status.
+  const log = (error: unknown): undefined => void logProblem(stateDir, error);
+  const settle = resumes === null || record.isHeadless
     ? undefined
-    : await markReopened(stateDir, { agent, providerSession: resumes }).catch(() => undefined);
+    : await markReopened(stateDir, { agent, providerSession: resumes }).catch(log);
   let silentEnd: SilentEnd | undefined = "failed";
   try {
     const status = await runInForeground({
@@ -150,23 +175,24 @@ async function run(
       env,
       title: `cleat:${key?.name ?? agent}`,
       timeout: { ms: plan.timeoutMs, endTree: (pid) => endLaunch(stateDir, agent, id, pid) },
-      onStart: (childPid) => amendLaunch(stateDir, path, () => ({ childPid })),
-      onStop: () => amendLaunch(stateDir, path, () => ({ interrupted: prompt === undefined })),
+      onStart: (childPid) => amendLaunch(stateDir, path, () => ({ childPid })).catch(log),
+      onStop: () =>
+        amendLaunch(stateDir, path, () => ({ interrupted: prompt === undefined })).catch(log),
     });
     try {
-      const final = await launchOrSetAside(stateDir, path) ?? ticket;
+      const final = await launchOrSetAside(stateDir, path) ?? record;
       silentEnd = silentEndOf(final, status);
       await noteExit(stateDir, final, status);
       const message = status.wasTooLate
         ? `${plan.adapter.label} was ended, since it ran past --timeout`
-        : verdict(stateDir, plan, final, status);
+        : exitWarning(stateDir, plan, final, status);
       if (message) note(message);
-    } catch {
-      // The terminal may be gone, and the agent's status matters more.
+    } catch (error) {
+      log(error);
     }
     return status;
   } finally {
-    if (silentEnd) await settle?.(silentEnd).catch(() => {});
+    if (silentEnd) await settle?.(silentEnd).catch(log);
     remove(path);
   }
 }
@@ -178,6 +204,83 @@ export function launch(
   note: Note,
 ): Promise<Deno.CommandStatus> {
   const { adapter, token, fork } = plan;
-  if (!token || fork) return run(stateDir, plan, null, note);
-  return holdConversation(stateDir, adapter.name, token, () => run(stateDir, plan, token, note));
+  if (!token || fork) return runAgent(stateDir, plan, null, note);
+  return holdConversation(
+    stateDir,
+    adapter.name,
+    token,
+    () => runAgent(stateDir, plan, token, note),
+  );
+}
+
+/** What the user must know after the agent has ended, if the launch did not do what was asked. */
+function exitWarning(
+  stateDir: string,
+  { adapter, key, extra }: LaunchPlan,
+  record: LaunchRecord,
+  status: Deno.CommandStatus,
+): string | undefined {
+  const { resumes, redeemedBy, seen, followers } = record;
+  const { label, name: agent } = adapter;
+  if (resumes !== null) {
+    const kept = key
+      ? ` The name is kept: \`cleat name forget\` frees ${quoted(key.name)} for a new one`
+      : "";
+    if (redeemedBy !== null && redeemedBy !== resumes && !followers.includes(redeemedBy)) {
+      return `${label} did not continue ${quoted(resumes)}, but worked in ${
+        quoted(redeemedBy)
+      }.${kept}`;
+    }
+    const isRefused = !status.success && !status.signal && !seen.includes("start") &&
+      redeemedBy === null;
+    return isRefused
+      ? `${label} did not resume ${quoted(resumes)}, and may no longer know it${
+        extra.length ? `, or may refuse ${quoted(extra.join(" "))}` : ""
+      }.${kept}`
+      : undefined;
+  }
+  const bound = key && readName(namePath(stateDir, key));
+  if (!key || (bound && [redeemedBy, ...followers].includes(bound.token))) return undefined;
+  const isKept = bound?.token === record.replaces;
+  const unbound = `The name ${quoted(key.name)} ${
+    isKept ? `stays with ${bound.agent}` : "is not bound"
+  }`;
+  if (bound && !isKept) return `${unbound} to this conversation, since another took it meanwhile`;
+  if (seen.length || status.signal) {
+    return `${unbound}, since the session ended before its first prompt`;
+  }
+  return `${unbound}, since no hook of ${label} reached cleat. If you sent a prompt, its hooks are not ` +
+    `wired or not approved: run \`cleat install ${agent}\` and \`cleat doctor\``;
+}
+
+function isKilled({ signal, code }: Ending): boolean {
+  return signal !== null || code > 128;
+}
+
+/** An agent that was cut off has none. One that spoke in another conversation has failed this one. */
+function silentEndOf(
+  { seen, interrupted }: LaunchRecord,
+  ending: Ending,
+): SilentEnd | undefined {
+  if (seen.length) return "failed";
+  if (interrupted || isKilled(ending)) return undefined;
+  return ending.success ? "quit" : "failed";
+}
+
+/** A headless run is over once it has exited by itself, also if it sent no end. A killed one is lost. */
+async function noteExit(
+  stateDir: string,
+  record: LaunchRecord,
+  ending: Ending,
+): Promise<void> {
+  const { agent, key, createdAt, isHeadless } = record;
+  const providerSession = conversationOf(record);
+  if (providerSession === null) return;
+  const hasExited = isHeadless && !isKilled(ending);
+  await recordExit(stateDir, { agent, providerSession }, {
+    startedAt: createdAt,
+    exitCode: ending.code,
+    reason: ending.wasTooLate ? "timeout" : hasExited ? "exit" : undefined,
+    boundName: key?.name ?? null,
+  });
 }

@@ -1,6 +1,15 @@
+// This folder starts, reaches and ends agents. `cleat open` is its main path, in this order:
+//
+// 1. Read the name, which says whether this is a new conversation, a resume or a fork.
+// 2. Hold the name, so that no second `open` can take it (`hold.ts`).
+// 3. Choose the directory, and make or restore its workspace (`workplace.ts`).
+// 4. For a hand-over, write the brief for the new agent (`hand_over.ts`).
+// 5. Run the agent (`launch.ts`). Its first prompt binds the name.
+//
+// `resume.ts` launches from an episode instead of a name. `go.ts` and `stop.ts` act on one that runs.
 import type { Adapter } from "../agents/adapter.ts";
 import { adapters, requireAdapter } from "../agents/all.ts";
-import { holdName } from "../conversations/launches/hold.ts";
+import { holdName } from "./hold.ts";
 import { directoryOf } from "../conversations/lookup.ts";
 import { labelOf } from "../conversations/markdown.ts";
 import { checkName, conflict } from "../conversations/names/bind.ts";
@@ -15,8 +24,7 @@ import { Failure, quoted, usage } from "../system/error.ts";
 import { findProgram } from "../system/shell.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { checkAtRest, conversationsOf, prepareBrief } from "./hand_over.ts";
-import { checkLaunchable, launch, type Note } from "./launch.ts";
-import type { LaunchPlan } from "./launch_plan.ts";
+import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
 import { type WantedJob, workplaceFor } from "./workplace.ts";
 
 export interface OpenRequest {

@@ -1,10 +1,10 @@
 // The project of a directory, with the names that it had in any other place.
 import { adoptNames } from "../conversations/names/bind.ts";
-import { lastSeenAt, noteSighting } from "../conversations/names/projects.ts";
+import { lastSeenAt, notePlace } from "../conversations/names/projects.ts";
 import { projectFolder } from "../conversations/names/records.ts";
 import { commonDirOf, isMainOf, projectOf } from "../git/checkout.ts";
 import { treesFolder } from "../git/tree_paths.ts";
-import { tolerate } from "../system/error.ts";
+import { ifReadable } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { dirname, isInside, realPath } from "../system/path.ts";
 import { someOf } from "../system/text.ts";
@@ -41,7 +41,7 @@ export async function followProject(
     if (!old || old === project || old === dirname(old) || !exists(projectFolder(stateDir, old))) {
       continue;
     }
-    if (old !== commonDir && !tolerate(() => {}, () => isLeft(old))) continue;
+    if (old !== commonDir && !ifReadable(() => isLeft(old))) continue;
     const { adopted } = await adoptNames(
       stateDir,
       old,
@@ -51,6 +51,6 @@ export async function followProject(
     );
     if (adopted.length) note(`The names of ${old} have followed it here: ${someOf(adopted)}`);
   }
-  if (willBind || seen) noteSighting(stateDir, commonDir ?? project, project);
+  if (willBind || seen) notePlace(stateDir, commonDir ?? project, project);
   return project;
 }

@@ -1,16 +1,17 @@
 // Some clients delete old conversations, so a name can outlive its own.
 import { adapterOf } from "../agents/all.ts";
 import type { Retention } from "../agents/transcript.ts";
+import { readConversations } from "../conversations/conversations.ts";
+import { isLive } from "../conversations/episodes/episode.ts";
+import { labelOf } from "../conversations/markdown.ts";
+import type { NameRecord } from "../conversations/names/records.ts";
+import { envWith, homeOnRecord, storedBy, storeLocationOf } from "../conversations/transcripts.ts";
 import { ifReadable, quoted } from "../system/error.ts";
 import { fileInfo } from "../system/files.ts";
+import { type Finding, warning } from "../system/finding.ts";
+import { lazy } from "../system/schema.ts";
 import { someOf } from "../system/text.ts";
 import { DAY_MS } from "../system/time.ts";
-import { isLive } from "../conversations/episodes/episode.ts";
-import { openEpisodeOf } from "../conversations/episodes/query.ts";
-import type { NameRecord } from "../conversations/names/records.ts";
-import { type Finding, warning } from "../system/finding.ts";
-import { labelOf } from "../conversations/markdown.ts";
-import { envWith, homeOnRecord, storedBy, storeLocationOf } from "../conversations/transcripts.ts";
 
 const SOON_MS = 7 * DAY_MS;
 
@@ -28,6 +29,12 @@ export interface Expiry {
  */
 export async function expiriesOf(stateDir: string, names: NameRecord[]): Promise<Expiry[]> {
   const expiries: Expiry[] = [];
+  let areRecordsRead = true;
+  const conversations = lazy(() => readConversations(stateDir, () => areRecordsRead = false));
+  const mayRun = ({ agent, token }: NameRecord) => {
+    const episode = conversations().openOf({ agent, providerSession: token });
+    return !areRecordsRead || (!!episode && isLive(episode));
+  };
   for (const [agent, records] of Map.groupBy(names, (record) => record.agent)) {
     const adapter = adapterOf(agent);
     const store = (await adapter?.transcripts?.())?.store;
@@ -37,12 +44,7 @@ export async function expiriesOf(stateDir: string, names: NameRecord[]): Promise
     const written = new Map(stored.map(({ transcript }) => [transcript.id, transcript.writtenAt]));
     for (const record of records) {
       let isSure = isStoreRead;
-      const doubt = () => isSure = false;
-      const isRunning = () => {
-        const episode = openEpisodeOf(stateDir, { agent, providerSession: record.token }, doubt);
-        return !!episode && isLive(episode);
-      };
-      const moved = homeOnRecord(stateDir, adapter, record.token, doubt);
+      const moved = homeOnRecord(stateDir, adapter, record.token, () => isSure = false);
       ifReadable(() => {
         const retention = store.retention!(storeLocationOf(adapter, envWith(moved)));
         const writtenAt = (moved && fileInfo(moved.transcript)?.mtime?.getTime()) ??
@@ -51,7 +53,7 @@ export async function expiriesOf(stateDir: string, names: NameRecord[]): Promise
         const at = (writtenAt ?? Date.parse(record.updated)) + retention.ms;
         const isGone = writtenAt === undefined;
         // A conversation that was never seen here may be on another machine, or not yet written.
-        if (!isGone || (!isRunning() && isSure && (moved || at < Date.now()))) {
+        if (!isGone || (!mayRun(record) && isSure && (moved || at < Date.now()))) {
           expiries.push({ record, retention, at, isGone });
         }
       });

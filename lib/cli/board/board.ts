@@ -1,10 +1,12 @@
+import { readConversations } from "../../conversations/conversations.ts";
+import { type ListedEpisode, publicEpisode } from "../../conversations/episodes/episode.ts";
+import { lastReply } from "../../conversations/list.ts";
+import { type GoOptions, goTo } from "../../jobs/go.ts";
+import { skipProblem } from "../../state/record.ts";
 import { asFailure } from "../../system/error.ts";
 import { processEnv } from "../../system/platform.ts";
 import { after } from "../../system/time.ts";
 import { ownSocket } from "../../terminals/tmux.ts";
-import { type ListedEpisode, publicEpisode } from "../../conversations/episodes/episode.ts";
-import { type GoOptions, goTo } from "../../jobs/go.ts";
-import { lastReply } from "../../conversations/list.ts";
 import { withCollisions } from "../../watch/collisions.ts";
 import { type Filter, selectEpisodes, whatOf } from "../../watch/listing.ts";
 import { Watcher } from "../../watch/watcher.ts";
@@ -41,7 +43,7 @@ function detailOf(episode: ListedEpisode | undefined): string {
 export async function runBoard(
   stateDir: string,
   filter: Filter,
-  traveller: GoOptions,
+  goOptions: GoOptions,
 ): Promise<void> {
   let message = "";
   const watcher = new Watcher(stateDir, (problem) => {
@@ -75,14 +77,17 @@ export async function runBoard(
 
   /** Resolves to whether the board has done its job. */
   const go = async (episode: ListedEpisode): Promise<boolean> => {
-    const trip = await goTo(stateDir, episode, { ...traveller, note: (text) => message = text });
-    message = [trip.message, message].filter(Boolean).join(". ");
-    if (trip.takeOver) {
+    const result = await goTo(readConversations(stateDir, skipProblem), episode, {
+      ...goOptions,
+      note: (text) => message = text,
+    });
+    message = [result.message, message].filter(Boolean).join(". ");
+    if (result.takeOver) {
       terminal.close();
-      await trip.takeOver().finally(() => terminal.open());
+      await result.takeOver().finally(() => terminal.open());
     }
     // A popup, unlike a pane, would cover what the user came to see.
-    return trip.arrival.via !== "none" && ownSocket() !== undefined && !processEnv("TMUX_PANE");
+    return result.arrival.via !== "none" && ownSocket() !== undefined && !processEnv("TMUX_PANE");
   };
   const readKeys = async () => {
     for await (const key of terminal.keys()) {
