@@ -1,5 +1,6 @@
+import { ifIntact } from "../state/record.ts";
 import { buildCommand, buildRouteMap, type Command, type RouteMap } from "@stricli/core";
-import { quoted, tolerate, usage } from "../system/error.ts";
+import { quoted, usage } from "../system/error.ts";
 import { parseTimeSpan } from "../system/time.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { collectIfDue } from "../gc/collect.ts";
@@ -108,7 +109,7 @@ function toStricli(
     inferEmpty: mayBeBare,
     variadic: repeats,
     proposeCompletions(this: Context): ReturnType<Completer> {
-      return complete && tolerate(() => {}, () => complete(this)) || [];
+      return complete && ifIntact(() => complete(this)) || [];
     },
   };
 }

@@ -1,5 +1,5 @@
 import type { CommandContext } from "@stricli/core";
-import { asFailure, onceEach, type OnProblem, tolerate } from "../system/error.ts";
+import { asFailure, ifReadable, onceEach, type OnProblem } from "../system/error.ts";
 import { writeAll } from "../system/files.ts";
 import { processEnv } from "../system/platform.ts";
 import { CONTROL_CHARACTERS, printable } from "../system/text.ts";
@@ -22,10 +22,10 @@ export class Context implements CommandContext {
   readonly process = {
     // Help or a message that nobody reads must not stop the work.
     stdout: {
-      write: (text: string): void => tolerate(() => {}, () => writeAll(Deno.stdout, text)),
+      write: (text: string): void => ifReadable(() => writeAll(Deno.stdout, text)),
     },
     stderr: {
-      write: (text: string): void => tolerate(() => {}, () => writeAll(Deno.stderr, text)),
+      write: (text: string): void => ifReadable(() => writeAll(Deno.stderr, text)),
     },
     exitCode: 0,
   };
@@ -82,7 +82,7 @@ export class Context implements CommandContext {
       cause.stack?.split("\n").forEach(this.note);
     }
     if (!this.flags.json) return this.note(message);
-    tolerate(() => {}, () => this.result({ error: { code, message, retryable } }, () => []));
+    ifReadable(() => this.result({ error: { code, message, retryable } }, () => []));
   }
 }
 

@@ -1,4 +1,4 @@
-import { tolerate } from "../system/error.ts";
+import { ifReadable } from "../system/error.ts";
 import { exists, fileInfo, readText } from "../system/files.ts";
 import { dirname, isInside, realPath, resolve } from "../system/path.ts";
 import { tryJson } from "../system/schema.ts";
@@ -19,7 +19,7 @@ function gitDirOf(root: string): string | undefined {
 
 export function findCheckout(dir: string): Checkout | undefined {
   for (let root = realPath(dir);; root = dirname(root)) {
-    const gitDir = tolerate(() => {}, () => gitDirOf(root));
+    const gitDir = ifReadable(() => gitDirOf(root));
     if (gitDir) return { root, gitDir };
     if (dirname(root) === root) return undefined;
   }
@@ -39,12 +39,14 @@ export function commonDirOf(dir: string): string | undefined {
   const isGitDir = (path: string) =>
     ["HEAD", "objects", "refs"].every((e) => exists(`${path}/${e}`));
   for (let path = realPath(dir); path !== (checkout?.root ?? dirname(path)); path = dirname(path)) {
-    if (tolerate(() => {}, () => isGitDir(path))) return path;
+    if (ifReadable(() => isGitDir(path))) return path;
   }
-  if (!checkout) return undefined;
-  return realPath(
-    resolve(checkout.gitDir, readText(`${checkout.gitDir}/commondir`)?.trimEnd() ?? "."),
-  );
+  return checkout && commonDirBehind(checkout.gitDir);
+}
+
+/** The same for a git dir, which may be a worktree's own. */
+export function commonDirBehind(gitDir: string): string {
+  return realPath(resolve(gitDir, readText(`${gitDir}/commondir`)?.trimEnd() ?? "."));
 }
 
 /** Below a git dir. Its `main` is the only way back to a checkout whose git dir lies elsewhere. */
@@ -52,14 +54,14 @@ export const HOME_FILE = "cleat/home.json";
 
 /** Where that file last saw the main checkout and the folders of its workspaces. */
 export function lastSeenHome(commonDir: string): { main: string; folders: string[] } | undefined {
-  const text = tolerate(() => {}, () => readText(`${commonDir}/${HOME_FILE}`));
+  const text = ifReadable(() => readText(`${commonDir}/${HOME_FILE}`));
   const { main, folders } = tryJson(text ?? "") as Record<string, unknown> ?? {};
   if (typeof main !== "string" || !Array.isArray(folders) || !folders.length) return undefined;
   return { main, folders: folders.map(String) };
 }
 
 export function isMainOf(root: string, commonDir: string): boolean {
-  const gitDir = tolerate(() => {}, () => gitDirOf(root));
+  const gitDir = ifReadable(() => gitDirOf(root));
   return !!gitDir && realPath(gitDir) === commonDir;
 }
 

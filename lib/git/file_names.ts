@@ -1,14 +1,14 @@
 // To git a file's name is bytes. In one that is not UTF-8, each high byte becomes a lone surrogate
 // here, so that the name can go back to git. Deno itself can open only a well-formed name.
-import { tolerate } from "../system/error.ts";
 
 const ESCAPE = 0xdc00;
 
 function decode(bytes: Uint8Array): string | undefined {
-  return tolerate(
-    () => {},
-    () => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes),
-  );
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+  }
 }
 
 /** The entries of an output that was asked for with `-z`. */

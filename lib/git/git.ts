@@ -1,3 +1,5 @@
+// Runs git. The files beside this one know git alone, and nothing of workspaces: where a checkout and
+// its admin folder are (checkout.ts, admin.ts), and whether a branch holds some work (merged.ts).
 import { Failure, messageOf } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { run, type RunOptions, type RunResult } from "../system/run.ts";

@@ -144,16 +144,20 @@ export async function takenBack(
   target: string,
   earlier?: string,
 ): Promise<string[]> {
-  const [theirs, own, steps, former] = await Promise.all([
+  const [theirs, steps, former] = await Promise.all([
     changesBetween(git, fork, target),
-    changesBetween(git, fork, tip),
     changesOnTheWay(git, fork, tip),
     earlier ? readChanges(git, [earlier, tip]) : [],
   ]);
+  const suspects = [...steps, ...former].filter(({ file, from }) =>
+    theirs.has(file) && from.id !== theirs.get(file)!.from.id
+  );
+  if (!suspects.length) return [];
+  const own = await changesBetween(git, fork, tip);
   const found = new Set<string>();
-  for (const { file, from: once } of [...steps, ...former]) {
-    const change = theirs.get(file);
-    if (!change || found.has(file) || once.id === change.from.id) continue;
+  for (const { file, from: once } of suspects) {
+    if (found.has(file)) continue;
+    const change = theirs.get(file)!;
     const [then, now, there] = await Promise.all(
       [once, own.get(file)?.to ?? change.from, change.to].map((version) =>
         editsBetween(git, change.from, version)

@@ -1,6 +1,6 @@
 // Where the workspaces of a checkout lie, and which workspace and project a directory belongs to. This
 // goes by paths alone, since either may be gone.
-import { tolerate } from "../system/error.ts";
+import { ifReadable } from "../system/error.ts";
 import { basename, dirname, isInside, realPath } from "../system/path.ts";
 import { commonDirOf, findCheckout, lastSeenHome, projectOf } from "./checkout.ts";
 
@@ -68,9 +68,9 @@ export function workspaceAround(dir: string, project: string): string | undefine
 /** A test for the directories of a project, also in a removed workspace. With no project, all pass. */
 export function belongingTo(project: string | undefined): (dir: string | null) => boolean {
   if (!project) return () => true;
-  const folders = tolerate(() => {}, () => foldersOf(project)) ?? [];
+  const folders = ifReadable(() => foldersOf(project)) ?? [];
   return (dir) =>
     dir !== null &&
     (folders.some((folder) => isInside(dir, folder)) ||
-      !!tolerate(() => {}, () => isInside(projectOf(dir), project)));
+      !!ifReadable(() => isInside(projectOf(dir), project)));
 }

@@ -1,6 +1,6 @@
 // Whole folders and large files. Deno cannot name a file whose name is not UTF-8, so what must reach
 // every file goes through the system's own tools.
-import { tolerate } from "./error.ts";
+import { ifReadable, unlessBug } from "./error.ts";
 import { fileInfo, remove, thenClose } from "./files.ts";
 import { run } from "./run.ts";
 
@@ -19,7 +19,7 @@ export function* walk(
   const pending = [""];
   for (let folder; (folder = pending.pop()) !== undefined;) {
     const path = `${top}/${folder}`;
-    const entries = tolerate(() => {}, () => [...Deno.readDirSync(path)]);
+    const entries = ifReadable(() => [...Deno.readDirSync(path)]);
     yield { folder, entries };
     for (const { name, isDirectory } of entries ?? []) {
       if (!isDirectory) continue;
@@ -37,7 +37,7 @@ export function diskUse(...tops: string[]): number {
   const names = new Map<number | null, number>();
   let bytes = 0;
   const count = (path: string) => {
-    const info = tolerate(() => {}, () => fileInfo(path));
+    const info = ifReadable(() => fileInfo(path));
     if (info?.isFile && info.nlink! > 1) {
       names.set(info.ino, (names.get(info.ino) ?? 0) + 1);
       if (names.get(info.ino)! < info.nlink!) return;
@@ -71,7 +71,7 @@ export async function unseal(top: string): Promise<void> {
     "{}",
     ";",
   ];
-  await run(words, { messages: "drop" }).catch(() => {});
+  await run(words, { messages: "drop" }).catch(unlessBug);
 }
 
 /** Deletes `path` and all below it, read-only folders included. */
@@ -86,7 +86,7 @@ export async function removeAll(path: string): Promise<void> {
 
 /** Whether both are plain files with the same bytes. Its memory does not grow with them. */
 export function isSameFile(a: string, b: string): boolean {
-  const [first, second] = [a, b].map((path) => tolerate(() => {}, () => fileInfo(path)));
+  const [first, second] = [a, b].map((path) => ifReadable(() => fileInfo(path)));
   if (!first?.isFile || !second?.isFile || first.size !== second.size) return false;
   const buffers = [0, 1].map(() => new Uint8Array(Math.min(first.size + 1, 1024 * 1024)));
   let isSame = true;
@@ -104,7 +104,7 @@ export function isSameFile(a: string, b: string): boolean {
 /** The first file or folder below `top` that changed after `time`, or whose age cannot be told. */
 export function changedSince(top: string, time: number): string | undefined {
   const isNewer = (path: string) =>
-    (tolerate(() => {}, () => fileInfo(`${top}/${path}`))?.mtime?.getTime() ?? Infinity) > time;
+    (ifReadable(() => fileInfo(`${top}/${path}`))?.mtime?.getTime() ?? Infinity) > time;
   for (const { folder, entries } of walk(top)) {
     if (!entries || isNewer(folder)) return folder || ".";
     const found = entries.map(({ name }) => folder ? `${folder}/${name}` : name).find(isNewer);

@@ -119,3 +119,8 @@ export function ifReadable<T>(read: () => T): T | undefined {
     if (!isIoError(error)) throw error;
   }
 }
+
+/** The `catch` of a step that may fail, such as a call to a remote. It throws a bug again. */
+export function unlessBug(error: unknown): undefined {
+  if (!(error instanceof Failure || isIoError(error))) throw error;
+}

@@ -1,7 +1,7 @@
 // The one way to run a program and collect what it prints. An agent in the foreground owns the
 // terminal, and has its own runner.
+import { ifReadable } from "./error.ts";
 import { endChild, endProcesses } from "./end_processes.ts";
-import { tolerate } from "./error.ts";
 import { writeAll } from "./files.ts";
 import { resolve } from "./path.ts";
 import { processGroups } from "./process_details.ts";
@@ -84,6 +84,7 @@ function spawn(
     detached,
   }).spawn();
   child.ref();
+  // A program may end before it has read all its input, and its exit status tells the rest.
   if (input !== undefined) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
   return child;
 }
@@ -116,7 +117,7 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
           if (options.isSilenceLimit) startClock();
           if (isStderr && size > maxBytes) continue;
           if ((size += chunk.length) > maxBytes && !isStderr) return limit.resolve("size");
-          if (messages === "show") tolerate(() => {}, () => writeAll(Deno.stderr, chunk));
+          if (messages === "show") ifReadable(() => writeAll(Deno.stderr, chunk));
           else chunks.push(chunk);
         }
       };

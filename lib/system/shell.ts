@@ -1,4 +1,4 @@
-import { Failure, tolerate } from "./error.ts";
+import { Failure, ifReadable } from "./error.ts";
 import { resolve } from "./path.ts";
 import { type Env, type Os, processEnv } from "./platform.ts";
 
@@ -88,7 +88,7 @@ export function programCandidates(os: Os, env: Env, program: string): string[] {
 
 export function findProgram(program: string): string | undefined {
   const found = programCandidates(Deno.build.os, processEnv, program).find((path) => {
-    const info = tolerate(() => {}, () => Deno.statSync(path));
+    const info = ifReadable(() => Deno.statSync(path));
     return info?.isFile && (Deno.build.os === "windows" || info.mode! & 0o111);
   });
   return found && resolve(found);

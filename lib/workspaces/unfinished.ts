@@ -1,4 +1,5 @@
 // What a move or a kill has left undone in a clone. A command that writes does that first.
+import { skipProblem } from "../state/record.ts";
 import type { Tree } from "../git/admin.ts";
 import { exists } from "../system/files.ts";
 import { keyOfWorkspace } from "./clone/layout.ts";
@@ -13,7 +14,7 @@ export async function finishAll(repository: Repository): Promise<void> {
   await followMove(repository);
   await repairRepository(repository);
   setAsideDamaged(repository);
-  const entries = readEntries(repository, undefined, () => {}).filter(isUnfinished);
+  const entries = readEntries(repository, undefined, skipProblem).filter(isUnfinished);
   for (const slot of new Set(entries.map(({ identity }) => keyOfWorkspace(identity)))) {
     await ifWorkspaceIsFree(repository, slot, (locked) => finishWorkspace(locked, slot));
   }
@@ -25,7 +26,7 @@ export function mentionUnfinished(repository: Repository): Tree[] {
   for (const { path } of strays.filter(({ path }) => exists(path))) {
     repository.note(`A move has cut ${path} off from this clone. To link it again: cleat gc`);
   }
-  for (const entry of readEntries(repository, undefined, () => {}).filter(isUnfinished)) {
+  for (const entry of readEntries(repository, undefined, skipProblem).filter(isUnfinished)) {
     const what = { restoring: "restore", expiring: "expiry" }[entry.stage as string] ?? "removal";
     repository.note(
       `The ${what} of ${entry.identity.workspaceName} is under way, or was cut short. To finish it: cleat gc`,

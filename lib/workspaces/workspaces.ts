@@ -1,3 +1,10 @@
+// One git worktree for each job. Every method of `Workspaces` finds the job's claim (find.ts), and
+// leaves the rest to one folder. One that writes first finishes what a killed command has left.
+//
+//   create/ensure.ts   makes a workspace           clone/   claims, refs, locks and names
+//   merge/merge.ts     lands it on its target      tree/    one worktree's files and set-up
+//   remove/remove.ts   removes and restores it     place/   where a clone and its trees are
+//   remote/join.ts     shares it with a fleet
 import { resolveStateDir } from "../state/state_dir.ts";
 import { asFailure, type OnProblem } from "../system/error.ts";
 import { closeDead, freeNames } from "./after_removal.ts";

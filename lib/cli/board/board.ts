@@ -63,7 +63,7 @@ export async function runBoard(
       chosen = listed[index]?.id ?? "";
       const on = { ...screen(), columns: size.columns - 2 };
       const table = listed.length
-        ? render(withCollisions(stateDir, listed, watcher.episodes, () => {}), on)
+        ? render(withCollisions(stateDir, listed, watcher.episodes, skipProblem), on)
         : [fit("No conversation is open.", on.columns)];
       const detail = [message, detailOf(listed[index])].filter(Boolean).join("\n\n");
       // Those that wait may have scrolled out of sight.

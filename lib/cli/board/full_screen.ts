@@ -1,4 +1,4 @@
-import { tolerate } from "../../system/error.ts";
+import { ifReadable } from "../../system/error.ts";
 import { writeAll } from "../../system/files.ts";
 
 const ENDING_SIGNALS: Deno.Signal[] = Deno.build.os === "windows"
@@ -42,8 +42,8 @@ export class FullScreen {
   close(): void {
     if (!this.#isOpen) return;
     this.#isOpen = false;
-    tolerate(() => {}, () => writeAll(Deno.stdout, LEAVE));
-    tolerate(() => {}, () => Deno.stdin.setRaw(false));
+    ifReadable(() => writeAll(Deno.stdout, LEAVE));
+    ifReadable(() => Deno.stdin.setRaw(false));
     for (const listener of this.#listeners) Deno.removeSignalListener(...listener);
   }
 

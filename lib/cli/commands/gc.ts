@@ -1,3 +1,4 @@
+import { skipProblem } from "../../state/record.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
 import { collect, retentionSetting } from "../../gc/collect.ts";
 import type { Counts } from "../../gc/sweep.ts";
@@ -29,7 +30,7 @@ export const gc = command<{ retention?: number; dryRun: boolean }>({
     const { findTrashes, foldersOfTrash, sweepTrashes } = await import(
       "../../workspaces/trashes.ts"
     );
-    const trashes = findTrashes(resolveStateDir(context.flags.stateDir), () => {});
+    const trashes = findTrashes(resolveStateDir(context.flags.stateDir), skipProblem);
     const stateDir = context.enter("workspace", { write: trashes.flatMap(foldersOfTrash) });
     const records = await collect(stateDir, {
       retentionMs: retention ?? retentionSetting(),

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import { tolerate } from "../../system/error.ts";
 import { safeFileName } from "../../system/file_name.ts";
 import { exists, remove } from "../../system/files.ts";
 import { openObject } from "../../system/schema.ts";
 import { fileIn, filesIn, type Folder } from "../../state/folder.ts";
 import {
+  ifIntact,
   newRecord,
   orSetAside,
   readRecord,
@@ -75,9 +75,7 @@ export function storedLocalState(
   const [own, copy] = [localStatePath, copyPath].map((of) =>
     unlessCorrupt(() => readLocalState(of(repository, slot)))
   );
-  // An earlier release that finds no binding of its own writes one that knows no remote.
-  const isBlank = own?.claim === copy?.claim && !own?.remote && !!copy?.remote;
-  return copy && (!own || isBlank || own.usedAt <= copy.usedAt) ? copy : own;
+  return copy && (!own || own.usedAt <= copy.usedAt) ? copy : own;
 }
 
 /** The claim's binding, or a blank one if there is none. */
@@ -138,6 +136,6 @@ export function carryLocalState(
 /** The bindings of every clone that can be read. */
 export function knownLocalStates(stateDir: string): LocalWorkspaceState[] {
   return filesIn(stateDir, LOCAL_STATES).flatMap((path) =>
-    tolerate(() => {}, () => readLocalState(path)) ?? []
+    ifIntact(() => readLocalState(path)) ?? []
   );
 }

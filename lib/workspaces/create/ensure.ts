@@ -1,9 +1,15 @@
+// `ensure` finds, makes or repairs the one workspace of a job. Under that workspace's lock:
+// 1. `findPast` reads what this clone has of the job: a claim, and a removal to restore.
+// 2. `takeClaim` keeps that claim or makes one, here (claiming.ts) or with a fleet (../remote/).
+// 3. `fillTree` gives the claim a whole worktree, from the trash, a saved ref or its branch.
+// 4. `setUp` runs the user's set-up, unless that has succeeded in the tree.
 import { usage } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
+import { lazy } from "../../system/schema.ts";
 import { amendLocalState, localStateOf } from "../clone/local_state.ts";
 import { checkClaim, type Claim, draftClaim, readClaim } from "../clone/claim.ts";
 import { mentionEmptySubmodules, unlockLate } from "../tree/check_out.ts";
-import { boundRemote, catchUp, joinFleet } from "../remote/join.ts";
+import { boundRemote, catchUp, joinFleet, type Membership } from "../remote/join.ts";
 import { checkRemote } from "../remote/remote.ts";
 import type { Tree } from "../../git/admin.ts";
 import { borrowingLock } from "../clone/locks.ts";
@@ -27,7 +33,7 @@ import { mentionSavedWork, restore, wasRestored } from "../remove/restore.ts";
 import { setUp } from "../tree/setup.ts";
 import { bringBack, type IsVacant } from "../remove/bring_back.ts";
 import { findRemoval, mentionUnrestored, placesOfWork } from "../remove/choose.ts";
-import { isWhole } from "../remove/record.ts";
+import { isWhole, type RemovalRecord } from "../remove/record.ts";
 import { finishWorkspace } from "../remove/finish.ts";
 import { addTree, finishedTree, refillTree, type Shape } from "../tree/tree.ts";
 
@@ -99,7 +105,118 @@ async function provideTree(
   return tree;
 }
 
-/** Finds or makes the one workspace of an identity. */
+/** What this clone has of a job. */
+interface Past {
+  /** Its claim, unless the options ask for another start. */
+  local: Claim | undefined;
+  /** The removal that a restore would bring back. */
+  removal: RemovalRecord | undefined;
+  /** The same, if a restore is asked for and can move its tree out of the trash. */
+  trashed: RemovalRecord | undefined;
+  /** The same, if it can also give the job its claim again, which a finished job has given up. */
+  revived: RemovalRecord | undefined;
+  /** The tree has been restored already. */
+  isSettled: boolean;
+}
+
+async function findPast(
+  repository: Repository,
+  identity: IdentityFields,
+  options: EnsureOptions,
+): Promise<Past> {
+  const slot = keyOfWorkspace(identity);
+  await finishWorkspace(repository, slot);
+  const held = await readClaim(repository, slot);
+  if (held) checkClaim(repository, held, identity);
+  const isSettled = options.from === undefined &&
+    wasRestored(held && finishedTree(repository, held));
+  const removal = isSettled ? undefined : await findRemoval(repository, slot, options.from);
+  const trashed = options.restore && removal && isWhole(repository, removal) &&
+      await isOn(repository, removal, options)
+    ? removal
+    : undefined;
+  const local = held && await stands(repository, held, options) ? held : undefined;
+  if (local) checkStart({ branch: local.givenBranch ?? undefined }, options.remote);
+  const revived = trashed?.identity.changeId === identity.changeId &&
+      await repository.git.commitOf(trashed.base)
+    ? trashed
+    : undefined;
+  return { local, removal, trashed, revived, isSettled };
+}
+
+/** A job's claim, and what its fleet knows of it, if it has one. */
+interface Claimed {
+  claim: Claim;
+  fleet: Membership | undefined;
+}
+
+async function takeClaim(
+  repository: Repository,
+  identity: IdentityFields,
+  options: EnsureOptions,
+  { local, revived }: Past,
+  askedStart: () => Promise<Start>,
+): Promise<Claimed> {
+  const findStart = revived ? lazy(() => startOf(repository, revived)) : askedStart;
+  const vet = async (claim: Claim) => {
+    checkStart({ branch: claim.givenBranch ?? undefined }, options.remote);
+    if (!local) await checkFree(repository, claim);
+    return claim;
+  };
+  const draft = async () => {
+    if (local) return local;
+    const from = await findStart();
+    return await vet(await draftClaim(repository, revived?.identity ?? identity, from.base, from));
+  };
+  // A tree that is made again must start from the fleet's latest work, asked for or not.
+  const remote = options.remote ??
+    (local && !exists(local.path) ? await boundRemote(repository, local) : null);
+  const fleet = remote
+    ? await joinFleet(repository, remote, identity, { local, draft, vet })
+    : undefined;
+  const claim = fleet?.claim ?? local ??
+    await claimLocally(repository, await draft(), await findStart());
+  return { claim, fleet };
+}
+
+function mentionOwnWork(repository: Repository, { slot }: Claim, removal: RemovalRecord): void {
+  const places = placesOfWork(repository, removal).join(" and ");
+  const way = removal.snapshot
+    ? `. To add it: git stash apply ${refs.saved(slot, removal.snapshot)}`
+    : "";
+  repository.note(
+    `The tree has the fleet's latest state. This machine's earlier work stays in ${places}${way}`,
+  );
+}
+
+async function fillTree(
+  repository: Repository,
+  { claim, fleet }: Claimed,
+  { removal, trashed, isSettled }: Past,
+  options: EnsureOptions,
+  isVacant: IsVacant,
+): Promise<{ tree: Tree; isNewTree: boolean }> {
+  // Another machine's later work counts for more than this one's trash.
+  const isBack = trashed && !fleet?.behindAt &&
+    await bringBack(repository, claim, trashed, isVacant);
+  const seed = options.restore && removal && exists(keptAdminFolder(repository, removal.id))
+    ? (tree: Tree) => restoreAdminFiles(repository, tree, removal.id)
+    : undefined;
+  let isNewTree = false;
+  const tree = await provideTree(repository, claim, options, async (tree, isFresh) => {
+    isNewTree = isFresh;
+    if (isFresh || options.restore) mentionUnrestored(repository, claim.slot, removal);
+    if (isBack) return;
+    const isReplaced = fleet && await catchUp(repository, fleet, tree, isFresh, !!options.restore);
+    if (isReplaced && isFresh && removal?.hasWork) mentionOwnWork(repository, claim, removal);
+    if (isReplaced || isSettled) return;
+    await (options.restore ? restore : mentionSavedWork)(repository, claim, tree, isFresh, removal);
+  }, seed);
+  // Only now is the tree sure to hold what the remote has.
+  if (fleet) amendLocalState(repository, claim, { remoteHead: fleet.head });
+  return { tree, isNewTree };
+}
+
 export async function ensure(
   unlocked: Repository,
   identity: IdentityFields,
@@ -111,8 +228,7 @@ export async function ensure(
   // Bad input must leave nothing behind, not even a lock file. A claim that exists needs no base.
   checkStart(options, options.remote);
   if (options.from !== undefined && !options.restore) throw usage("--from goes with --restore");
-  let start: Promise<Start> | undefined;
-  const findStart = () => start ??= resolveStart(unlocked, options);
+  const findStart = lazy(() => resolveStart(unlocked, options));
   if (options.remote !== undefined) await checkRemote(unlocked, options.remote);
   else if (!await readClaim(unlocked, slot)) await findStart();
 
@@ -122,82 +238,12 @@ export async function ensure(
       checkClaim(repository, claim, identity);
       return await describe(repository, claim, finishedTree(repository, claim)!, false);
     }
-    await finishWorkspace(repository, slot);
-    const held = await readClaim(repository, slot);
-    if (held) checkClaim(repository, held, identity);
-    const isSettled = options.from === undefined &&
-      wasRestored(held && finishedTree(repository, held));
-    const removal = isSettled ? undefined : await findRemoval(repository, slot, options.from);
-    const trashed = options.restore && removal && isWhole(repository, removal) &&
-        await isOn(repository, removal, options)
-      ? removal
-      : undefined;
-    const local = held && await stands(repository, held, options) ? held : undefined;
-    if (local) checkStart({ branch: local.givenBranch ?? undefined }, options.remote);
-    const vet = async (claim: Claim) => {
-      checkStart({ branch: claim.givenBranch ?? undefined }, options.remote);
-      if (!local) await checkFree(repository, claim);
-      return claim;
-    };
-    // A finished job has given up its claim, and gets the same one again.
-    const revived = trashed?.identity.changeId === identity.changeId &&
-        await repository.git.commitOf(trashed.base)
-      ? trashed
-      : undefined;
-    if (revived) start = startOf(repository, revived);
-    const draft = async () => {
-      if (local) return local;
-      const from = await findStart();
-      return await vet(
-        await draftClaim(repository, revived?.identity ?? identity, from.base, from),
-      );
-    };
-    // A tree that is made again must start from the fleet's latest work, asked for or not.
-    const remote = options.remote ??
-      (local && !exists(local.path) ? await boundRemote(repository, local) : null);
-    const fleet = remote
-      ? await joinFleet(repository, remote, identity, { local, draft, vet })
-      : undefined;
-    const claim = fleet?.claim ?? local ??
-      await claimLocally(repository, await draft(), await findStart());
-    // Another machine's later work counts for more than this one's trash.
-    const isBack = trashed && !fleet?.behindAt &&
-      await bringBack(repository, claim, trashed, isVacant);
-
-    const seed = options.restore && removal && exists(keptAdminFolder(repository, removal.id))
-      ? (tree: Tree) => restoreAdminFiles(repository, tree, removal.id)
-      : undefined;
-    let isNewTree = false;
-    const tree = await provideTree(repository, claim, options, async (tree, isFresh) => {
-      isNewTree = isFresh;
-      if (isFresh || options.restore) mentionUnrestored(repository, slot, removal);
-      if (isBack) return;
-      const isReplaced = fleet &&
-        await catchUp(repository, fleet, tree, isFresh, !!options.restore);
-      const own = isReplaced && isFresh && removal?.hasWork && placesOfWork(repository, removal);
-      if (own) {
-        repository.note(
-          `The tree has the fleet's latest state. This machine's earlier work stays in ${
-            own.join(" and ")
-          }` +
-            (removal.snapshot
-              ? `. To add it: git stash apply ${refs.saved(slot, removal.snapshot)}`
-              : ""),
-        );
-      }
-      if (isReplaced || isSettled) return;
-      await (options.restore ? restore : mentionSavedWork)(
-        repository,
-        claim,
-        tree,
-        isFresh,
-        removal,
-      );
-    }, seed);
-    // Only now is the tree sure to hold what the remote has.
-    if (fleet) amendLocalState(repository, claim, { remoteHead: fleet.head });
+    const past = await findPast(repository, identity, options);
+    const claimed = await takeClaim(repository, identity, options, past, findStart);
+    const { tree, isNewTree } = await fillTree(repository, claimed, past, options, isVacant);
+    const { claim } = claimed;
     rememberHome(repository);
-    if (!local && !revived) await mentionNamesake(repository, claim);
+    if (!past.local && !past.revived) await mentionNamesake(repository, claim);
     await setUp(repository, slot, tree, options.setup ?? []);
     if (isNewTree) await mentionEmptySubmodules(repository, tree);
     const { isNew: created } = localStateOf(repository, claim);

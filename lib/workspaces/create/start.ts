@@ -1,5 +1,5 @@
 // What a new workspace starts from: a base, a branch of the user's, or a pull request.
-import { asFailure, Failure, hasCode, quoted, usage } from "../../system/error.ts";
+import { asFailure, Failure, hasCode, quoted, unlessBug, usage } from "../../system/error.ts";
 import type { Claim, Origin } from "../clone/claim.ts";
 import { fetchRefs } from "../remote/remote.ts";
 import type { Git } from "../../git/git.ts";
@@ -242,7 +242,7 @@ export async function mentionNews(repository: Repository, claim: Claim): Promise
     ["remote", "merge"].map((key) => git.ask(["config", `branch.${claim.branch}.${key}`])),
   );
   if (!remote || !ref) return;
-  const theirs = await fetchCommit(repository, remote, ref).catch(() => {});
+  const theirs = await fetchCommit(repository, remote, ref).catch(unlessBug);
   if (!theirs) return;
   const range = `refs/heads/${claim.branch}..${theirs}`;
   const { stdout } = await git.attempt(["rev-list", "-1", range, "--"]);

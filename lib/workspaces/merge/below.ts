@@ -104,7 +104,8 @@ async function dropped(git: Git, claim: Claim, job: Job, target: Branch): Promis
   const former = await git.ask(["merge-base", "--fork-point", ref, job.tip]);
   const found: string[] = [];
   for (const id of new Set([claim.base, former ?? claim.base])) {
-    const commit = id !== target.commit && await git.ask(["merge-base", id, job.tip]);
+    if (id === target.commit || await git.isAncestor(id, target.commit)) continue;
+    const commit = await git.ask(["merge-base", id, job.tip]);
     if (commit && !await git.isAncestor(commit, target.commit)) found.push(commit);
   }
   if (!found.length) return [];

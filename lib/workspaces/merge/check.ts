@@ -1,6 +1,6 @@
 // The user's check. It runs in the workspace, which has the dependencies, and counts only if the
 // files there were exactly the result's, before it and after it.
-import { Failure, quoted } from "../../system/error.ts";
+import { Failure, quoted, unlessBug } from "../../system/error.ts";
 import { exists, fileInfo } from "../../system/files.ts";
 import { fileTraits } from "../../system/platform.ts";
 import { someOf } from "../../system/text.ts";
@@ -76,7 +76,7 @@ async function endingOnSignal<T>(tree: Tree, work: () => Promise<T>): Promise<T>
   const listeners = names.map((name) =>
     [name, () => {
       received = name;
-      endCommand(tree).catch(() => {});
+      endCommand(tree).catch(unlessBug);
     }] as const
   );
   for (const listener of listeners) Deno.addSignalListener(...listener);

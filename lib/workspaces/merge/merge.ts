@@ -21,7 +21,7 @@ import { type Branch, namedTargets, readBranches, targetOf } from "../clone/targ
 import { finishWorkspace } from "../remove/finish.ts";
 import { saveHistory } from "../remove/history.ts";
 import { homeOf, readEntries } from "../remove/record.ts";
-import { type Removal, removalOf, removeLocked } from "../remove/remove.ts";
+import { type Removal, removalOf, removeClaimed } from "../remove/remove.ts";
 import { checkSavable, operationIn } from "../remove/unsavable.ts";
 import { uncommittedIn } from "../tree/snapshot.ts";
 import { finishedTree } from "../tree/tree.ts";
@@ -238,7 +238,7 @@ async function mergeLocked(
   let keptBecause = null;
   try {
     const plan = { checkVacant: watch.checkVacant, landed: { tip: job.tip, target: name, to } };
-    if (!keep) return { ...merge, removal: await removeLocked(repository, slot, plan) };
+    if (!keep) return { ...merge, removal: await removeClaimed(repository, claim, plan) };
   } catch (error) {
     keptBecause = asFailure(error).message;
   }

@@ -5,7 +5,7 @@
 // ref is then refused, where the user's next commit takes them along. So this holds the index's
 // lock throughout, writes the files, moves the ref, and only then shows the new index.
 import { walk } from "../../system/disk.ts";
-import { Failure, tolerate } from "../../system/error.ts";
+import { Failure, ifReadable } from "../../system/error.ts";
 import { exists, fileInfo, listDir, readText, remove } from "../../system/files.ts";
 import { readProcessTable } from "../../system/processes.ts";
 import { someOf } from "../../system/text.ts";
@@ -67,22 +67,30 @@ function inTheWay({ path }: Tree, files: string[]): Failure {
   );
 }
 
-function changedFiles(git: Git, { from, to }: Move, filter: string): Promise<string[]> {
-  const names = ["-z", "--no-renames", "--name-only", `--diff-filter=${filter}`];
-  return git.list(["diff-tree", "-r", "--ignore-submodules=none", ...names, from, to]);
+/** Each file that a move changes, with git's letter: added, deleted, modified or of another type. */
+type Changes = { kind: string; file: string }[];
+
+async function changesOf(git: Git, { from, to }: Move): Promise<Changes> {
+  const flags = ["-r", "-z", "--no-renames", "--name-status", "--ignore-submodules=none"];
+  const fields = await git.list(["diff-tree", ...flags, from, to]);
+  return fields.flatMap((kind, i) => i % 2 ? [] : { kind, file: fields[i + 1] });
+}
+
+function filesOf(changes: Changes, kinds = "ADMT"): string[] {
+  return changes.filter(({ kind }) => kinds.includes(kind)).map(({ file }) => file);
 }
 
 /** Gives the files that a move has written what the index has. A later edit stays, unless `isFresh`. */
 async function takeBack(git: Git, tree: Tree, move: Move, isFresh: boolean): Promise<void> {
   const env = { GIT_INDEX_FILE: `${workFolder(tree)}/wanted` };
-  const [changed, entries, unlike] = await Promise.all([
-    changedFiles(git, move, "ADMT"),
+  const [changes, entries, unlike] = await Promise.all([
+    changesOf(git, move),
     readIndexEntries(git),
     git.list(["ls-files", "-z", "--modified"], { env }),
   ]);
-  const [others, gone] = [new Set(unlike), new Set(await changedFiles(git, move, "D"))];
-  const infoOf = (file: string) => tolerate(() => {}, () => fileInfo(`${tree.path}/${file}`));
-  const written = changed.filter((file) =>
+  const [others, gone] = [new Set(unlike), new Set(filesOf(changes, "D"))];
+  const infoOf = (file: string) => ifReadable(() => fileInfo(`${tree.path}/${file}`));
+  const written = filesOf(changes).filter((file) =>
     isFresh || !infoOf(file) || !(others.has(file) || gone.has(file))
   );
   const known = new Map(entries.map((entry) => [entry.file, entry]));
@@ -144,39 +152,39 @@ export async function settleCheckout(repository: Repository, tree: Tree): Promis
 }
 
 /** Git deletes a submodule's folder, with all that is in it, to put a file in its place. */
-async function submodulesInTheWay(git: Git, move: Move): Promise<string[]> {
-  const replaced = (await changedFiles(git, move, "DT")).filter((file) =>
-    tolerate(
-      () => {},
-      () => fileInfo(`${git.dir}/${file}`)?.isDirectory && listDir(`${git.dir}/${file}`).length,
+function submodulesInTheWay(git: Git, changes: Changes): string[] {
+  const replaced = filesOf(changes, "DT").filter((file) =>
+    ifReadable(() =>
+      fileInfo(`${git.dir}/${file}`)?.isDirectory && listDir(`${git.dir}/${file}`).length
     )
   );
-  if (!replaced.length) return [];
-  const placed = await changedFiles(git, move, "AT");
+  const placed = filesOf(changes, "AT");
   return replaced.filter((folder) =>
     placed.some((file) => withParents(file).includes(folder) || withParents(folder).includes(file))
   ).map((folder) => `${folder}/`);
 }
 
 /** The files with local changes that the move would overwrite, ignored ones too. */
-async function filesInTheWay(git: Git, move: Move): Promise<string[]> {
-  const [changed, added, status, unlike, submodules] = await Promise.all([
-    changedFiles(git, move, "a"),
-    changedFiles(git, move, "A"),
+async function filesInTheWay(git: Git, move: Move, changes: Changes): Promise<string[]> {
+  const [status, unlike, untracked] = await Promise.all([
     git.list(["status", "--porcelain", "-z", "--no-renames", "-uno", "--ignore-submodules=all"]),
     git.list(["diff-index", "--cached", "-z", "--no-renames", "--name-only", move.to, "--"]),
-    submodulesInTheWay(git, move),
+    untrackedAt(git, filesOf(changes, "A")),
   ]);
-  const [touched, pending] = [new Set([...changed, ...added]), new Set(unlike)];
+  const [touched, pending] = [new Set(filesOf(changes)), new Set(unlike)];
   // What is staged just as `to` has it is no obstacle.
   const edited = status.filter((line) => line[1] !== " " || pending.has(line.slice(3)))
     .map((line) => line.slice(3)).filter((file) => touched.has(file));
-  return [...new Set([...edited, ...submodules, ...await untrackedAt(git, added)])];
+  return [...new Set([...edited, ...submodulesInTheWay(git, changes), ...untracked])];
 }
 
-export async function checkFiles({ git }: Repository, tree: Tree, move: Move): Promise<void> {
-  const files = await filesInTheWay(git.in(tree.path), move);
+/** Throws if local changes are in the way of a move. Resolves to what the move changes. */
+export async function checkFiles(repository: Repository, tree: Tree, move: Move): Promise<Changes> {
+  const git = repository.git.in(tree.path);
+  const changes = await changesOf(git, move);
+  const files = await filesInTheWay(git, move, changes);
   if (files.length) throw inTheWay(tree, files);
+  return changes;
 }
 
 /** What git and its hooks have printed, a line each. */
@@ -208,14 +216,11 @@ export async function moveCheckout(
   const git = repository.git.in(tree.path);
   const { ref, from, to } = move;
   await settleCheckout(repository, tree);
-  const [replaced] = await Promise.all([
-    changedFiles(git, move, "a"),
-    checkFiles(repository, tree, move),
-  ]);
-  const isThere = (file: string) => tolerate(() => {}, () => exists(`${tree.path}/${file}`));
+  const changes = await checkFiles(repository, tree, move);
+  const isThere = (file: string) => ifReadable(() => exists(`${tree.path}/${file}`));
   const output = await unmarked(git).with("submodule.recurse=false")
     .with(`alias.cleat-move=${SCRIPT}`).attempt(["cleat-move", workFolder(tree), ref, from, to], {
-      input: encodeNames(replaced.filter(isThere)),
+      input: encodeNames(filesOf(changes, "DMT").filter(isThere)),
       detached: true,
       isSilenceLimit: true,
     });
@@ -232,7 +237,7 @@ export async function moveCheckout(
   // An index flag hides these from `git status`.
   const hidden = output.stderr.match(/(?<=Entry ').*(?=' not uptodate)/g);
   if (hidden) throw inTheWay(tree, hidden);
-  const left = await filesInTheWay(git, move);
+  const left = await filesInTheWay(git, move, changes);
   throw left.length
     ? moveFailure(move, output, `nothing was merged, but ${someOf(left)} in ${tree.path} changed`)
     : moveFailure(move, output);

@@ -1,4 +1,5 @@
 // Where a clone's workspaces are, and were. This only reads, and runs no git.
+import { ifReadable } from "../../system/error.ts";
 import {
   adminFolders,
   adminOf,
@@ -10,9 +11,15 @@ import {
 } from "../../git/admin.ts";
 import { commonDirOf, HOME_FILE } from "../../git/checkout.ts";
 import { namesakeOf, parseTreePath, treesFolder } from "../../git/tree_paths.ts";
-import { readRecord, recordKind, type RecordOf, writeRecord } from "../../state/record.ts";
+import {
+  ifIntact,
+  readRecord,
+  recordKind,
+  type RecordOf,
+  skipProblem,
+  writeRecord,
+} from "../../state/record.ts";
 import { changedSince } from "../../system/disk.ts";
-import { tolerate } from "../../system/error.ts";
 import { exists, fileInfo } from "../../system/files.ts";
 import { basename, dirname, realPath } from "../../system/path.ts";
 import { trashIn } from "../clone/layout.ts";
@@ -32,7 +39,7 @@ const MAX_FORMER_MAINS = 8;
 
 /** All of it can be found again, so one that is damaged counts as none. */
 export function readHome(commonDir: string): RecordOf<typeof RECORD> | undefined {
-  return tolerate(() => {}, () => readRecord(`${commonDir}/${HOME_FILE}`, RECORD));
+  return ifIntact(() => readRecord(`${commonDir}/${HOME_FILE}`, RECORD));
 }
 
 export function rememberHome(repository: Repository, formerMains: string[] = []): void {
@@ -81,7 +88,7 @@ function isOutdatedCopy({ path, admin }: Tree): boolean {
 
 /** The other folders with this clone's trash. A copy of a clone has the records, but not the trees. */
 function trashFolders(home: RepoPaths): string[] {
-  return readEntries(home, undefined, () => {}).flatMap((entry) => {
+  return readEntries(home, undefined, skipProblem).flatMap((entry) => {
     const folder = recordedFolder(entry);
     if (!folder || folder === home.folder || !exists(`${trashIn(folder)}/${entry.id}`)) return [];
     const commonDir = (entry.main && commonDirOf(entry.main)) ?? home.commonDir;
@@ -96,12 +103,12 @@ export function findHome(main: string, commonDir: string, folder: string): Moved
   const home: RepoPaths = { main, commonDir, folder, formerFolders: [] };
   // Earlier releases took the last two for a bare repository and for a submodule.
   const known = [folder, ...record?.folders ?? [], treesFolder(commonDir), treesFolder(main)];
-  const inUse = new Set(tolerate(() => {}, () => trashFolders(home)));
+  const inUse = new Set(ifReadable(() => trashFolders(home)));
   const mains = new Set([...record?.formerMains ?? [], record?.main ?? main]);
   const strays: Tree[] = [];
   const orphans: string[] = [];
   for (const admin of adminFolders(commonDir)) {
-    tolerate(() => {}, () => {
+    ifReadable(() => {
       const recorded = pathOf(admin);
       const parts = recorded && parseTreePath(recorded);
       if (!parts || !(namesakeOf(parts.folder) || known.includes(parts.folder))) return;

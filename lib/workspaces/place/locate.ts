@@ -1,8 +1,16 @@
 // From a directory to its clone.
-import { commonDirOf, findCheckout, isMainOf, mainOf, projectOf } from "../../git/checkout.ts";
+import { skipProblem } from "../../state/record.ts";
+import {
+  commonDirBehind,
+  commonDirOf,
+  findCheckout,
+  isMainOf,
+  mainOf,
+  projectOf,
+} from "../../git/checkout.ts";
 import { Git, reasonIn } from "../../git/git.ts";
 import { namesakeOf, parseTreePath } from "../../git/tree_paths.ts";
-import { Failure, tolerate } from "../../system/error.ts";
+import { Failure, ifReadable } from "../../system/error.ts";
 import { exists, fileInfo } from "../../system/files.ts";
 import {
   basename,
@@ -41,7 +49,7 @@ function ownerOf(dir: string, stateDir: string): string | undefined {
   const bound = () =>
     knownLocalStates(stateDir).filter((each) => dirname(dirname(each.path)) === folder);
   const mains = [
-    ...knownTrashes(stateDir, () => {}).filter(({ folders }) => folders.includes(folder)),
+    ...knownTrashes(stateDir, skipProblem).filter(({ folders }) => folders.includes(folder)),
     ...bound(),
   ].map(({ main }) => main);
   return [spelt, ...mains].find((main) => main && exists(main)) ?? spelt;
@@ -61,7 +69,7 @@ async function outermostOf(main: string): Promise<string> {
 async function folderFor(main: string): Promise<string> {
   const link = innerTreesFolder(main, await outermostOf(main));
   const folder = realPath(link);
-  if (!tolerate(() => {}, () => fileInfo(folder))?.isSymlink) return folder;
+  if (!ifReadable(() => fileInfo(folder))?.isSymlink) return folder;
   throw new Failure("path_taken", `${link} is a link to a folder that is not there`, {
     fix: "Mount its disk, or delete the link",
   });
@@ -103,8 +111,7 @@ export async function findRepository(
 ): Promise<Repository> {
   const given = realPath(dir);
   const here = gitIn(ownerOf(dir, stateDir) ?? given);
-  const [found, own, top, origin, hooks] = await Promise.all([
-    here.attempt(["rev-parse", "--path-format=absolute", "--git-common-dir"]),
+  const [found, top, origin, hooks] = await Promise.all([
     here.attempt(["rev-parse", "--absolute-git-dir"]),
     here.attempt(["rev-parse", "--show-toplevel"]),
     here.attempt(["config", "--get", "remote.origin.url"]),
@@ -121,8 +128,8 @@ export async function findRepository(
       { fix },
     );
   }
-  await checkNotCommitted(realPath(own.stdout));
-  const commonDir = realPath(found.stdout);
+  await checkNotCommitted(realPath(found.stdout));
+  const commonDir = commonDirBehind(found.stdout);
   const checkout = top.code === 0 && exists(`${top.stdout}/.git`)
     ? realPath(top.stdout)
     : undefined;

@@ -1,5 +1,5 @@
 // `ensure --remote`: agreeing on a job's claim, and taking up the fleet's latest work.
-import { Failure } from "../../system/error.ts";
+import { Failure, unlessBug } from "../../system/error.ts";
 import { amendLocalState, localStateOf, storedLocalState } from "../clone/local_state.ts";
 import { checkClaim, type Claim } from "../clone/claim.ts";
 import type { Tree } from "../../git/admin.ts";
@@ -134,7 +134,7 @@ export async function catchUp(
   const tip = await git.commitOf(branch);
   const hasOwnCommits = tip && tip !== claim.base && !await git.isAncestor(tip, latest.head);
   const old = isBehind &&
-    await readChange(repository, remote, claim.slot, behindAt).catch(() => {});
+    await readChange(repository, remote, claim.slot, behindAt).catch(unlessBug);
   const step = decideCatchUp({
     isBehind,
     isFresh,

@@ -1,5 +1,5 @@
 // Makes a checkpoint the fleet's latest, with no ignored file in it, and no edit that an index flag hides.
-import { Failure, tolerate } from "../../system/error.ts";
+import { Failure, ifReadable } from "../../system/error.ts";
 import { fileInfo } from "../../system/files.ts";
 import { someOf } from "../../system/text.ts";
 import { amendLocalState, localStateOf } from "../clone/local_state.ts";
@@ -72,7 +72,7 @@ async function withFleetsFiles(
   const git = main.at(tree);
   const isThere = (file: string) =>
     file.isWellFormed() &&
-    tolerate(() => {}, () => fileInfo(`${tree.path}/${file}`))?.isDirectory === false;
+    ifReadable(() => fileInfo(`${tree.path}/${file}`))?.isDirectory === false;
   const hidden = earlier && await git.commitOf(earlier)
     ? (await changedFiles(git, earlier, shown.workTree, "--diff-filter=D")).filter(isThere)
     : [];

@@ -1,10 +1,10 @@
 // Sorts a removed tree's ignored files into three kinds. What a tool rebuilds may go when the trash
 // is full, the small files are kept for good, and the rest goes at the age limit.
+import { ifReadable } from "../../system/error.ts";
 import type { Tree } from "../../git/admin.ts";
 import { withParents } from "../../git/file_names.ts";
 import type { Git } from "../../git/git.ts";
 import { isSameFile } from "../../system/disk.ts";
-import { tolerate } from "../../system/error.ts";
 import { exists, fileInfo } from "../../system/files.ts";
 import type { Repository } from "../clone/repository.ts";
 import { innerTree } from "../tree/inner.ts";
@@ -133,7 +133,7 @@ export async function sortIgnored(
     return isWhole ? folder : [...new Set(inside.map(topOf))];
   });
 
-  const infoOf = (file: string) => tolerate(() => {}, () => fileInfo(`${tree.path}/${file}`));
+  const infoOf = (file: string) => ifReadable(() => fileInfo(`${tree.path}/${file}`));
   const copied = new Set(copiedFiles(tree));
   const others = [...new Set([...byTool.get(undefined) ?? [], ...[...copied].filter(infoOf)])];
   const own = others.filter((file) =>

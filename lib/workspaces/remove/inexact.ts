@@ -1,7 +1,7 @@
 // The files that a ref holds only in part: what a clean filter strips, LFS content, converted line
 // ends, and a private mode.
+import { ifReadable } from "../../system/error.ts";
 import { isSameFile, removeAll } from "../../system/disk.ts";
-import { tolerate } from "../../system/error.ts";
 import { fileInfo } from "../../system/files.ts";
 import type { Tree } from "../../git/admin.ts";
 import { encodeNames } from "../../git/file_names.ts";
@@ -35,7 +35,7 @@ export async function inexactFiles(
   mayNeedKey: boolean,
 ): Promise<string[]> {
   const git = main.at(tree);
-  const infoOf = (file: string) => tolerate(() => {}, () => fileInfo(`${tree.path}/${file}`));
+  const infoOf = (file: string) => ifReadable(() => fileInfo(`${tree.path}/${file}`));
   const mayBePlain = (file: string) => !file.isWellFormed() || infoOf(file)?.isFile;
   const changed = new Set(
     await git.list([

@@ -2,9 +2,9 @@
 //
 // The admin folder goes in first and comes out last. So git never sees a worktree whose folder is
 // missing, which `git worktree prune` would delete, and `moveBack` can finish any half of a move.
+import { ifReadable } from "../../system/error.ts";
 import { discardUnfinished, type Tree, treeAt } from "../../git/admin.ts";
 import { namesakeOf, treesFolder } from "../../git/tree_paths.ts";
-import { tolerate } from "../../system/error.ts";
 import {
   exists,
   fileInfo,
@@ -80,7 +80,7 @@ function relink(tree: Tree, entry: RemovalRecord): void {
 
 /** Refuses anything at `path` but an empty folder, which goes. */
 export function clearPlace(path: string): void {
-  tolerate(() => {}, () => fileInfo(path)?.isDirectory && remove(path));
+  ifReadable(() => fileInfo(path)?.isDirectory && remove(path));
   if (exists(path)) throw pathTaken(path);
 }
 
@@ -121,9 +121,9 @@ export function tidy(repository: Repository, path: string): Promise<void> {
     const top = dirname(dirname(path));
     // A link to another disk is the user's, and so is the folder that it leads to.
     const isLinked = !namesakeOf(top) ||
-      tolerate(() => {}, () => fileInfo(treesFolder(repository.main)))?.isSymlink;
+      ifReadable(() => fileInfo(treesFolder(repository.main)))?.isSymlink;
     for (const folder of [dirname(path), trashIn(top), ...isLinked ? [] : [top]]) {
-      tolerate(() => {}, () => fileInfo(folder)?.isDirectory && remove(folder));
+      ifReadable(() => fileInfo(folder)?.isDirectory && remove(folder));
     }
   });
 }

@@ -8,13 +8,16 @@ import type { Tree } from "../../git/admin.ts";
 import { isUsable, treesFolder } from "../../git/tree_paths.ts";
 import {
   corruptRecord,
+  ifIntact,
+  orReport,
   orSetAside,
   readRecord,
   recordKind,
   type RecordOf,
+  throwProblem,
   writeRecord,
 } from "../../state/record.ts";
-import { type OnProblem, tolerate } from "../../system/error.ts";
+import { ifReadable, type OnProblem } from "../../system/error.ts";
 import { exists, listDir, remove } from "../../system/files.ts";
 import { openEnum, openObject } from "../../system/schema.ts";
 import { compareText } from "../../system/text.ts";
@@ -149,7 +152,7 @@ export function setAsideDamaged(repository: Repository, slot?: WorkspaceKey): vo
       );
     const read = () => readEntry(repository, file);
     // One of a newer format stays, and stops only the commands for its own workspace.
-    tolerate(() => {}, () => orSetAside(`${adminTrash(repository)}/${file}`, read, tell));
+    ifIntact(() => orSetAside(`${adminTrash(repository)}/${file}`, read, tell));
   }
 }
 
@@ -157,10 +160,10 @@ export function setAsideDamaged(repository: Repository, slot?: WorkspaceKey): vo
 export function readEntries(
   place: RepoPaths,
   slot?: WorkspaceKey,
-  onProblem?: OnProblem,
+  onProblem: OnProblem = throwProblem,
 ): RemovalRecord[] {
   return recordsOf(place, slot)
-    .flatMap((file) => tolerate(onProblem, () => readEntry(place, file)) ?? [])
+    .flatMap((file) => orReport(onProblem, () => readEntry(place, file)) ?? [])
     .filter(({ identity }) => !slot || keyOfWorkspace(identity) === slot)
     .sort((a, b) => compareText(a.removedAt, b.removedAt));
 }
@@ -195,7 +198,7 @@ export function leftBehindAt(place: RepoPaths, entry: RemovalRecord): string | u
   const folder = recordedFolder(entry);
   if (!folder || exists(trashedTree(place, entry).path)) return undefined;
   const path = `${trashIn(folder)}/${entry.id}`;
-  return tolerate(() => {}, () => exists(path)) ? path : undefined;
+  return ifReadable(() => exists(path)) ? path : undefined;
 }
 
 /** What became of an entry that should be whole, and is not. */

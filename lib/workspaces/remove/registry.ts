@@ -1,9 +1,10 @@
 // The repositories that have a trash, so that `gc` and `doctor` find them from anywhere.
-import { type OnProblem, tolerate } from "../../system/error.ts";
+import type { OnProblem } from "../../system/error.ts";
 import { safeFileName } from "../../system/file_name.ts";
 import { isOlder, listDir } from "../../system/files.ts";
 import { fileIn, filesIn, type Folder } from "../../state/folder.ts";
 import {
+  orReport,
   orSetAside,
   readRecord,
   recordKind,
@@ -42,6 +43,6 @@ export function registerTrash(repository: Repository): void {
 
 export function knownTrashes(stateDir: string, onProblem: OnProblem): RecordOf<typeof PLACE>[] {
   return filesIn(stateDir, TRASHES).flatMap((path) =>
-    tolerate(onProblem, () => readRecord(path, PLACE)) ?? []
+    orReport(onProblem, () => readRecord(path, PLACE)) ?? []
   );
 }

@@ -47,14 +47,12 @@ export async function judgeBranch(
   landed?: string | null,
 ): Promise<{ name: string; tip?: string; isFinished: boolean }> {
   const { git } = repository;
-  const [{ name, tip }, checkpoint] = await Promise.all([
-    branchNow(git, claim),
-    readSnapshot(git, refs.checkpoint(claim.slot)),
-  ]);
+  const { name, tip } = await branchNow(git, claim);
   const hasLanded = !!tip && tip === landed;
   const isDone = hasLanded || !tip || (tip === claim.base && !claim.givenBranch) ||
     await isMerged(git, tip, [`refs/heads/${name}`], namedTargets(repository, claim));
-  const isFinished = isDone && (hasLanded || !await holdsWork(git, checkpoint)) &&
+  const isFinished = isDone &&
+    (hasLanded || !await holdsWork(git, await readSnapshot(git, refs.checkpoint(claim.slot)))) &&
     (!!claim.givenBranch ||
       !(await listWorktrees(repository)).some((worktree) => worktree.branch === name));
   return { name, tip, isFinished };

@@ -1,11 +1,20 @@
-// A removal deletes no file. It goes in this order:
-// 1. Refuse an occupied tree, and one that holds what no ref can. Run the teardown.
-// 2. Write the trash entry's record, and hold the tree's git objects in a ref.
-// 3. Rename the admin folder and the tree into the trash. From here on no write to the tree's path
-//    can succeed, so none is missed.
-// 4. Save the tree, as it lies there, to a ref. If that fails, move it back.
-// 5. Save the stray commits, and drop the branch if it is finished.
-// After a kill the record tells the next command where to go on.
+// Removal and restore. A removal deletes no file, and goes in this order:
+// 1. Refuse an occupied tree, and one that holds what no ref can (unsavable.ts). Run the teardown.
+// 2. Write the trash entry's record (record.ts), and hold the tree's git objects in a ref.
+// 3. Rename the admin folder and the tree into the trash (move.ts). From here on no write to the
+//    tree's path can succeed, so none is missed.
+// 4. Save the tree, as it lies there, to a ref (save.ts). If that fails, move it back.
+// 5. Save the stray commits (history.ts), and drop the branch if it is finished (release.ts).
+//
+// The entry then lies in the trash (trash.ts) until a limit or the user ends it. Expiry deletes the
+// tree, and keeps the ref and the small ignored files (expire.ts).
+//
+// A restore is part of `ensure`, and goes in this order:
+// 1. Choose the removal (choose.ts).
+// 2. If its tree is still in the trash, rename that back (bring_back.ts).
+// 3. If not, make a new tree, and fill it from the ref and the kept files (restore.ts).
+//
+// The record names the stage, so after a kill the next command knows where to go on (finish.ts).
 import { Failure, hasCode, tolerate } from "../../system/error.ts";
 import { exists, fileInfo, readText } from "../../system/files.ts";
 import { basename, dirname } from "../../system/path.ts";
@@ -156,17 +165,14 @@ export async function trashTree(
   return await completeRemoval(repository, saved);
 }
 
-/** Removes a workspace's tree, under its lock. */
-export async function removeLocked(
+/** Removes a workspace's tree. Call it under the workspace's lock, after `finishWorkspace`. */
+export async function removeClaimed(
   repository: Repository,
-  slot: WorkspaceKey,
+  claim: Claim,
   { checkVacant, mayGo, purge, skipTeardown, landed }: RemovalPlan,
 ): Promise<Removal> {
-  await finishWorkspace(repository, slot);
-  const claim = await readClaim(repository, slot);
-  if (!claim) return NOTHING_REMOVED;
-  const { path } = claim;
-  // A binding or a setting that cannot be read stops the removal here, not half way.
+  const { path, slot } = claim;
+  // A record or a setting that cannot be read stops the removal here, not half way.
   localStateOf(repository, claim);
   await readLimits(repository.git);
   const tree = finishedTree(repository, claim);
@@ -224,5 +230,9 @@ export function removeWorkspace(
   slot: WorkspaceKey,
   plan: RemovalPlan,
 ): Promise<Removal> {
-  return withWorkspaceLock(repository, slot, (locked) => removeLocked(locked, slot, plan));
+  return withWorkspaceLock(repository, slot, async (locked) => {
+    await finishWorkspace(locked, slot);
+    const claim = await readClaim(locked, slot);
+    return claim ? await removeClaimed(locked, claim, plan) : NOTHING_REMOVED;
+  });
 }

@@ -90,7 +90,7 @@ export async function completeRemoval(
   const tree = trashedTree(repository, entry);
   const letGo = async (): Promise<Released> => {
     const claim = entry.cause === "displaced" ? undefined : await readClaim(repository, slot);
-    // After a kill the claim may have gone already, or an older release may have made a new tree.
+    // After a kill the claim may have gone already, or someone may have made a worktree there.
     if (claim?.id === entry.claim && !exists(`${claim.path}/.git`)) {
       return await release(repository, claim, { tree, branch: entry.branch, landed: entry.landed });
     }

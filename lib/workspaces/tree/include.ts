@@ -1,5 +1,5 @@
 // Gives a new tree the ignored files that `.worktreeinclude` names, and links to shared folders.
-import { messageOf } from "../../system/error.ts";
+import { messageOf, unlessBug } from "../../system/error.ts";
 import { exists, fileInfo } from "../../system/files.ts";
 import { dirname, isAbsolute, isInside, realPath, resolve } from "../../system/path.ts";
 import { run } from "../../system/run.ts";
@@ -24,7 +24,7 @@ export async function sourcesOf({ git, main, checkout }: Repository): Promise<st
 async function eachPair(program: string[], pairs: [string, string][]): Promise<void> {
   if (!pairs.length) return;
   await run(["xargs", "-0", "-n2", ...program, "--"], { input: encodeNames(pairs.flat()) })
-    .catch(() => {});
+    .catch(unlessBug);
 }
 
 /** Makes the folder for `file`, unless it is there or a link would lead it out of the tree. */

@@ -1,10 +1,10 @@
 // Ten ports for each workspace. A block is taken for as long as the folder on its record exists.
-import { tolerate } from "../../system/error.ts";
+import { ifReadable } from "../../system/error.ts";
 import { exists, readText, writeAtomic } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import { withLock } from "../../system/lock.ts";
 import { fileIn, type Folder } from "../../state/folder.ts";
-import { orSetAside, readRecord, recordKind, writeRecord } from "../../state/record.ts";
+import { ifIntact, orSetAside, readRecord, recordKind, writeRecord } from "../../state/record.ts";
 import type { Tree } from "../../git/admin.ts";
 
 const SIZE = 10;
@@ -21,7 +21,7 @@ function lockIn(stateDir: string): string {
 
 /** A folder that cannot be looked at may be there. */
 function isFree(holder: string | undefined): boolean {
-  return holder === undefined || tolerate(() => {}, () => exists(holder)) === false;
+  return holder === undefined || ifReadable(() => exists(holder)) === false;
 }
 
 export const PORTS: Folder = {
@@ -39,7 +39,7 @@ function lastPort({ admin }: Tree): number | undefined {
 export function portOf(stateDir: string, tree: Tree): number | undefined {
   const port = lastPort(tree);
   const block = port &&
-    tolerate(() => {}, () => readRecord(fileIn(stateDir, PORTS, `${port}`), BLOCK));
+    ifIntact(() => readRecord(fileIn(stateDir, PORTS, `${port}`), BLOCK));
   return block && block.path === tree.path ? port : undefined;
 }
 

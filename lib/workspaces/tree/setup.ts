@@ -16,7 +16,7 @@ function commandIn(path: string): string[] {
   return Array.isArray(words) ? words.map(String) : [];
 }
 
-/** The set-up that has succeeded in the tree, or is due there. Release 0.1.0 did not note it. */
+/** The set-up that has succeeded in the tree, or is due there. A tree of 0.1.0 names none. */
 export function lastSetup({ admin }: Tree): string[] {
   return [commandIn(`${admin}/cleat-setup-done`), commandIn(`${admin}/cleat-setup-due`)].find((
     words,

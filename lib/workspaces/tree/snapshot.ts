@@ -4,7 +4,7 @@ import { readCommit, writeCommit } from "../../git/commit.ts";
 import { encodeNames, withParents } from "../../git/file_names.ts";
 import { type Git, reasonIn } from "../../git/git.ts";
 import { formatRecord, parseRecord, recordKind, type RecordOf } from "../../state/record.ts";
-import { Failure, tolerate } from "../../system/error.ts";
+import { Failure, ifReadable } from "../../system/error.ts";
 import { exists, fileInfo, readText, remove, writeAtomic } from "../../system/files.ts";
 import { realPath } from "../../system/path.ts";
 import { openObject } from "../../system/schema.ts";
@@ -116,7 +116,7 @@ export async function unhide(
     entries.filter(({ tag }) => tags.includes(tag)).map(({ file }) => file);
   await flag(git, env, "--no-assume-unchanged", filesWith("hs"));
   const mayExist = (file: string) =>
-    !file.isWellFormed() || tolerate(() => {}, () => exists(`${git.dir}/${file}`));
+    !file.isWellFormed() || ifReadable(() => exists(`${git.dir}/${file}`));
   const skipped = filesWith("Ss").filter(mayExist);
   await flag(git, env, "--no-skip-worktree", skipped);
   const unsure = skipped.filter((file) => !file.isWellFormed());
@@ -251,7 +251,7 @@ export async function readSnapshot(git: Git, revision: string): Promise<Snapshot
 
 /** The untracked and ignored files that lie at, above or below any of `added`. */
 export async function untrackedAt(git: Git, added: string[]): Promise<string[]> {
-  const infoOf = (path: string) => tolerate(() => {}, () => fileInfo(`${git.dir}/${path}`));
+  const infoOf = (path: string) => ifReadable(() => fileInfo(`${git.dir}/${path}`));
   const folders = new Set(added.flatMap((file) => withParents(file).slice(0, -1)));
   const taken = [
     ...added.filter((file) => !file.isWellFormed() || infoOf(file)),
