@@ -79,7 +79,7 @@ function inOtherProcess(episode: EpisodeRecord, system: System): ListedEpisode |
 }
 
 /** An open episode, which is `lost` if no process has it any more. */
-export function withLiveness(episode: EpisodeRecord, system: System): ListedEpisode {
+function withLiveness(episode: EpisodeRecord, system: System): ListedEpisode {
   const { agent, lastSeenAt } = episode;
   const liveness = livenessOf(episode, agent, system);
   if (liveness === "alive") return episode;
@@ -115,11 +115,11 @@ export function mergeStatus<T extends EpisodeRecord>(
   return { ...episode, state, since: began, asks, problem };
 }
 
-/** Puts a question to the client's status reader. A file that it cannot read tells nothing. */
+/** Puts a question to the episode's status reader. A file that it cannot read tells nothing. */
 function ask<T>(
   episode: ListedEpisode,
   system: System,
-  question: (statusReader: StatusReader, heard: RecordedState) => T,
+  question: (statusReader: StatusReader, recorded: RecordedState) => T,
 ): T | undefined {
   const { agent, providerSession, transcript, state, pid, isElsewhere } = episode;
   const statusReader = adapterOf(agent)?.statusReader;
@@ -157,12 +157,12 @@ function causeIn(problem: string): string {
 }
 
 export function withClientStatus(episode: ListedEpisode, system: System): ListedEpisode {
-  const said = isLive(episode)
-    ? ask(episode, system, (statusReader, heard) => statusReader.state(heard))
+  const status = isLive(episode)
+    ? ask(episode, system, (statusReader, recorded) => statusReader.state(recorded))
     : undefined;
-  const problem = said?.problem && oneLine(causeIn(said.problem), MAX_DETAIL);
-  const asks = said?.asks && oneLine(said.asks, MAX_DETAIL);
-  return mergeStatus(episode, said && { ...said, asks, problem }, system.now);
+  const problem = status?.problem && oneLine(causeIn(status.problem), MAX_DETAIL);
+  const asks = status?.asks && oneLine(status.asks, MAX_DETAIL);
+  return mergeStatus(episode, status && { ...status, asks, problem }, system.now);
 }
 
 /** The episode with its summary, which costs reads, and so is only for what is shown. */
