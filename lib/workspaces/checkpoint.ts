@@ -41,11 +41,11 @@ async function changedSubmodules(git: Git, tree: Tree): Promise<string[]> {
   return found;
 }
 
-export function checkpoint(unlocked: Repository, slot: WorkspaceKey): Promise<Checkpoint> {
-  return borrowingLock(unlocked, slot, async (repository, isBorrowed) => {
+export function checkpoint(unlocked: Repository, key: WorkspaceKey): Promise<Checkpoint> {
+  return borrowingLock(unlocked, key, async (repository, isBorrowed) => {
     const { git, note } = repository;
-    if (!isBorrowed) await finishWorkspace(repository, slot);
-    const claim = await readClaim(repository, slot);
+    if (!isBorrowed) await finishWorkspace(repository, key);
+    const claim = await readClaim(repository, key);
     const tree = claim && finishedTree(repository, claim);
     if (!tree || !exists(tree.path)) throw noWorkspace();
     await unlockLate(repository, tree);
@@ -71,7 +71,7 @@ export function checkpoint(unlocked: Repository, slot: WorkspaceKey): Promise<Ch
     await checkRemoteIsKnown(repository, claim);
     const { remote } = amendLocalState(repository, claim, {});
     if (remote) await publish(repository, claim, remote, tree, snapshot);
-    return { ref: refs.checkpoint(slot), commit: snapshot.id, remote };
+    return { ref: refs.checkpoint(key), commit: snapshot.id, remote };
   });
 }
 

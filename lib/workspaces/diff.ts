@@ -61,7 +61,7 @@ async function workOf(
     return contents;
   }
   const { tip } = await branchNow(git, claim);
-  const saved = await readSnapshot(git, refs.checkpoint(claim.slot));
+  const saved = await readSnapshot(git, refs.checkpoint(claim.key));
   if (!tip && !saved) throw noWorkspace();
   note(`${claim.path} has been removed, so this is its saved work`);
   return saved && (!tip || !saved.branch || saved.head === tip)

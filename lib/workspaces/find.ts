@@ -31,10 +31,10 @@ export async function findClaim(
   }
   const given = realPath(workspace);
   const { folder, namespace, name } = parseTreePath(given) ?? {};
-  const isSlot = foldersOf(repository).includes(folder!);
-  const path = exists(given) && !isSlot ? findCheckout(given)?.root ?? given : given;
+  const isInFolder = foldersOf(repository).includes(folder!);
+  const path = exists(given) && !isInFolder ? findCheckout(given)?.root ?? given : given;
   // A path in `folder` stands for the workspace of that name, wherever that was made.
-  const claim = isSlot && !exists(given)
+  const claim = isInFolder && !exists(given)
     ? await readClaim(repository, keyForName(namespace!, name!))
     : await claimAt(repository, path);
   if (claim || !exists(path)) return claim;
@@ -44,14 +44,14 @@ export async function findClaim(
   );
 }
 
-/** The slot of a workspace that may have no claim any more. */
+/** The key of a workspace that may have no claim any more. */
 export async function findWorkspaceKey(
   repository: Repository,
   workspace: IdentityFields | string,
 ): Promise<WorkspaceKey> {
   const claim = await findClaim(repository, workspace);
   if (claim || typeof workspace !== "string") {
-    return claim?.slot ?? keyOfWorkspace(workspace as IdentityFields);
+    return claim?.key ?? keyOfWorkspace(workspace as IdentityFields);
   }
   const parts = parseTreePath(realPath(workspace));
   if (!parts || !foldersOf(repository).includes(parts.folder)) throw noWorkspace();
@@ -65,8 +65,8 @@ export async function identityAt(repository: Repository, path: string): Promise<
   const parts = parseTreePath(realPath(path));
   if (!parts) throw noWorkspace();
   const { namespace, name } = parts;
-  const slot = keyForName(namespace, name);
-  const known = await readClaim(repository, slot) ?? readEntries(repository, slot).at(-1);
+  const key = keyForName(namespace, name);
+  const known = await readClaim(repository, key) ?? readEntries(repository, key).at(-1);
   if (known) return known.identity;
   if (parseExternalName(name)?.namespace !== namespace) {
     return Identity.fromName(namespace, repository.repo, name);

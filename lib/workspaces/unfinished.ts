@@ -15,8 +15,8 @@ export async function finishAll(repository: Repository): Promise<void> {
   await repairRepository(repository);
   setAsideDamaged(repository);
   const entries = readEntries(repository, undefined, skipProblem).filter(isUnfinished);
-  for (const slot of new Set(entries.map(({ identity }) => keyOfWorkspace(identity)))) {
-    await ifWorkspaceIsFree(repository, slot, (locked) => finishWorkspace(locked, slot));
+  for (const key of new Set(entries.map(({ identity }) => keyOfWorkspace(identity)))) {
+    await ifWorkspaceIsFree(repository, key, (locked) => finishWorkspace(locked, key));
   }
 }
 

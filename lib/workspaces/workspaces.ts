@@ -7,7 +7,7 @@
 //   remote/join.ts     shares it with a fleet
 import { resolveStateDir } from "../state/state_dir.ts";
 import { asFailure, type OnProblem } from "../system/error.ts";
-import { closeDead, freeNames } from "./after_removal.ts";
+import { closeDead, freeNames } from "./remove/conversations.ts";
 import { type Checkpoint, checkpoint, noWorkspace } from "./checkpoint.ts";
 import type { Claim } from "./clone/claim.ts";
 import { checkCoherent, type IdentityFields } from "./clone/identity.ts";
@@ -21,7 +21,7 @@ import { type Merge, merge, type MergeOptions } from "./merge/merge.ts";
 import { type Asker, checkVacant, isVacant } from "./occupants.ts";
 import { followMove } from "./place/follow.ts";
 import { findRepository } from "./place/locate.ts";
-import { prune, type Pruned, type PruneOptions } from "./prune.ts";
+import { prune, type Pruned, type PruneOptions } from "./remove/prune.ts";
 import { listRemote, type RemoteWorkspace, retire, type Retirement } from "./remote/fleet.ts";
 import { type Emptied, type EmptyOptions, emptyTrash } from "./remove/empty.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
@@ -146,7 +146,7 @@ export class Workspaces {
    */
   async checkpoint(workspace: IdentityFields | string): Promise<Checkpoint> {
     await followMove(this.#repository);
-    return await checkpoint(this.#repository, (await this.#require(workspace)).slot);
+    return await checkpoint(this.#repository, (await this.#require(workspace)).key);
   }
 
   /**
@@ -169,7 +169,7 @@ export class Workspaces {
     await finishAll(repository);
     const claim = await findClaim(repository, workspace);
     if (!claim) return { ...NOTHING_REMOVED, deleted: [], processes: [] };
-    const removal = await removeWorkspace(repository, claim.slot, {
+    const removal = await removeWorkspace(repository, claim.key, {
       checkVacant: (path) => checkVacant(repository.stateDir, path, { asker, force }),
       purge,
       skipTeardown,

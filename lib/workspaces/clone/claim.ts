@@ -64,17 +64,17 @@ export type Origin = Pick<ClaimRecord, keyof ReturnType<typeof originFields>>;
 export interface Claim extends ClaimRecord {
   id: string;
   base: string;
-  slot: WorkspaceKey;
+  key: WorkspaceKey;
   branch: string;
   path: string;
 }
 
 /** A workspace stays in the folder where it was made, also while it is in that folder's trash. */
-function pathFor(repository: Repository, slot: WorkspaceKey, branch: string): string {
+function pathFor(repository: Repository, key: WorkspaceKey, branch: string): string {
   const { commonDir, folder, formerFolders } = repository;
   const folders = formerFolders.length ? foldersOf(repository) : [];
   const isTrashed = (each: string) =>
-    listDir(trashIn(each)).some((id) => id.startsWith(entryPrefixOf(slot)));
+    listDir(trashIn(each)).some((id) => id.startsWith(entryPrefixOf(key)));
   const found = folders.find((each) => treeAt(commonDir, `${each}/${branch}`)) ??
     folders.find(isTrashed);
   return `${found ?? folder}/${branch}`;
@@ -88,7 +88,7 @@ function placed(repository: Repository, record: ClaimRecord, id: string, base: s
     identity: fieldsOf(record.identity),
     id,
     base,
-    slot: keyOfWorkspace(record.identity),
+    key: keyOfWorkspace(record.identity),
     branch: record.givenBranch ?? branch,
     path: pathFor(repository, keyOfWorkspace(record.identity), branch),
   };
@@ -102,13 +102,13 @@ function isDerived({ repo }: Repository, { workspaceId }: IdentityFields): boole
 export function claimIn(
   repository: Repository,
   commit: Commit,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   source: string,
 ): Claim {
   const record = parseRecord(source, commit.body, CLAIM);
   const { identity } = record;
   if (
-    !isUsable(namespaceOf(identity), identity.workspaceName) || keyOfWorkspace(identity) !== slot ||
+    !isUsable(namespaceOf(identity), identity.workspaceName) || keyOfWorkspace(identity) !== key ||
     !commit.parents[0]
   ) {
     throw corruptRecord(source, "it is not a claim on this workspace");
@@ -118,10 +118,10 @@ export function claimIn(
 
 export async function readClaim(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
 ): Promise<Claim | undefined> {
-  const commit = await readCommit(repository.git, refs.claim(slot));
-  return commit && claimIn(repository, commit, slot, refs.claim(slot));
+  const commit = await readCommit(repository.git, refs.claim(key));
+  return commit && claimIn(repository, commit, key, refs.claim(key));
 }
 
 /** Makes the commit. It counts once a ref points to it. */
@@ -149,7 +149,7 @@ export async function draftClaim(
   return placed(repository, record, id, base);
 }
 
-/** Refuses a request for another change than the one that holds the slot. */
+/** Refuses a request for another change than the one that holds the key. */
 export function checkClaim(
   repository: Repository,
   { identity: held, repoIsDerived }: Claim,

@@ -4,8 +4,8 @@ import { basename, dirname } from "../../system/path.ts";
 import { DEFAULT_NAMESPACE, type IdentityFields, namespaceOf } from "./identity.ts";
 
 /**
- * `<namespace>/<key>`: what a workspace's refs, binding and lock are filed under. Identities that
- * would share a change or a folder share a slot, so a clash of schemes is always seen.
+ * `<namespace>/<key>`: what a workspace's refs, local state and lock are filed under. Identities that
+ * would share a change or a folder share a key, so a clash of schemes is always seen.
  */
 export type WorkspaceKey = string;
 
@@ -47,26 +47,26 @@ export function trashIn(folder: string): string {
   return `${folder}/.trash`;
 }
 
-/** How the ids of a slot's trash entries start. */
-export function entryPrefixOf(slot: WorkspaceKey): string {
-  return `${slot.replace(/\/(n-)?/, ".")}@`;
+/** How the ids of a workspace's trash entries start. */
+export function entryPrefixOf(key: WorkspaceKey): string {
+  return `${key.replace(/\/(n-)?/, ".")}@`;
 }
 
 /** cleat's refs. No default fetch or push touches them. */
 export const refs = {
   /** Marks the branch and the folder as cleat's, and holds the identity and the base. */
-  claim: (slot: WorkspaceKey): string => `refs/cleat/claims/${slot}`,
+  claim: (key: WorkspaceKey): string => `refs/cleat/claims/${key}`,
   /** What `ensure --restore` brings back. */
-  checkpoint: (slot: WorkspaceKey): string => `refs/cleat/checkpoints/${slot}`,
+  checkpoint: (key: WorkspaceKey): string => `refs/cleat/checkpoints/${key}`,
   /** Keeps a tree's index and reflog from git's gc between its move and its save. */
-  moving: (slot: WorkspaceKey): string => `refs/cleat/moving/${slot}`,
+  moving: (key: WorkspaceKey): string => `refs/cleat/moving/${key}`,
   /** Work that is no longer in a tree. Only `trash --empty --force` deletes these. */
-  saved: (slot: WorkspaceKey, commit: string): string =>
-    `refs/cleat/saved/${slot}/${commit.slice(0, 12)}`,
+  saved: (key: WorkspaceKey, commit: string): string =>
+    `refs/cleat/saved/${key}/${commit.slice(0, 12)}`,
   /** What this machine last pushed, to tell later whether its tree has changed since. */
-  published: (slot: WorkspaceKey): string => `refs/cleat/published/${slot}`,
+  published: (key: WorkspaceKey): string => `refs/cleat/published/${key}`,
   /** On the remote: the claim, or the latest checkpoint. */
-  change: (slot: WorkspaceKey): string => `refs/cleat/changes/${slot}`,
+  change: (key: WorkspaceKey): string => `refs/cleat/changes/${key}`,
 };
 
 /** The command that brings back the workspace at `path`. */

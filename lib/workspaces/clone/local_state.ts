@@ -19,7 +19,7 @@ import type { WorkspaceKey } from "./layout.ts";
 
 /** What this machine knows about a workspace beyond its claim. It changes under the workspace's lock. */
 const LOCAL_STATE = recordKind(1, ({ text, textOrNull, textsOrEmpty, flagOrFalse }) => ({
-  /** The claim's commit. Any other claim in the slot makes this record a leftover. */
+  /** The claim's commit. Any other claim under the key makes this record a leftover. */
   claim: text,
   changeId: text,
   path: text,
@@ -47,43 +47,43 @@ export const LOCAL_STATES: Folder = { name: "workspaces", suffix: ".json", read:
 
 function localStatePath(
   { stateDir, commonDir }: Pick<Repository, "stateDir" | "commonDir">,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
 ): string {
-  return fileIn(stateDir, LOCAL_STATES, safeFileName(commonDir, slot));
+  return fileIn(stateDir, LOCAL_STATES, safeFileName(commonDir, key));
 }
 
 /** A fleet's job has a copy in the clone, so that it publishes under any state dir. */
-function copyPath({ commonDir }: Repository, slot: WorkspaceKey): string {
-  return `${commonDir}/cleat/fleet/${safeFileName(slot)}.json`;
+function copyPath({ commonDir }: Repository, key: WorkspaceKey): string {
+  return `${commonDir}/cleat/fleet/${safeFileName(key)}.json`;
 }
 
 function readLocalState(path: string): LocalWorkspaceState | undefined {
   return readRecord(path, LOCAL_STATE);
 }
 
-function setAsideCorrupt(repository: Repository, slot: WorkspaceKey): void {
-  for (const path of [localStatePath(repository, slot), copyPath(repository, slot)]) {
+function setAsideCorrupt(repository: Repository, key: WorkspaceKey): void {
+  for (const path of [localStatePath(repository, key), copyPath(repository, key)]) {
     orSetAside(path, () => readLocalState(path), ({ message }) => repository.note(message));
   }
 }
 
-/** The slot's latest binding, whichever claim that is for. A corrupt one counts as absent. */
+/** The workspace's latest local state, whichever claim that is for. A corrupt one counts as absent. */
 export function storedLocalState(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
 ): LocalWorkspaceState | undefined {
   const [own, copy] = [localStatePath, copyPath].map((of) =>
-    unlessCorrupt(() => readLocalState(of(repository, slot)))
+    unlessCorrupt(() => readLocalState(of(repository, key)))
   );
   return copy && (!own || own.usedAt <= copy.usedAt) ? copy : own;
 }
 
-/** The claim's binding, or a blank one if there is none. */
+/** The claim's local state, or a blank one if there is none. */
 export function localStateOf(
   repository: Repository,
-  { id, slot, identity, path }: Claim,
+  { id, key, identity, path }: Claim,
 ): LocalWorkspaceState {
-  const stored = storedLocalState(repository, slot);
+  const stored = storedLocalState(repository, key);
   if (stored?.claim === id) return stored;
   return newRecord(LOCAL_STATE, { claim: id, changeId: identity.changeId, path });
 }
@@ -93,47 +93,47 @@ export function amendLocalState(
   claim: Claim,
   change: Partial<LocalWorkspaceState>,
 ): LocalWorkspaceState {
-  setAsideCorrupt(repository, claim.slot);
-  const binding = {
+  setAsideCorrupt(repository, claim.key);
+  const state = {
     ...localStateOf(repository, claim),
     ...change,
     path: claim.path,
     main: repository.main,
     usedAt: new Date().toISOString(),
   };
-  const copy = copyPath(repository, claim.slot);
-  if (binding.remote || binding.unanswered.length || exists(copy)) {
-    writeRecord(copy, LOCAL_STATE, binding, { durable: true });
+  const copy = copyPath(repository, claim.key);
+  if (state.remote || state.unanswered.length || exists(copy)) {
+    writeRecord(copy, LOCAL_STATE, state, { durable: true });
   }
-  writeRecord(localStatePath(repository, claim.slot), LOCAL_STATE, binding, { durable: true });
-  return binding;
+  writeRecord(localStatePath(repository, claim.key), LOCAL_STATE, state, { durable: true });
+  return state;
 }
 
-export function dropLocalState(repository: Repository, slot: WorkspaceKey): void {
-  setAsideCorrupt(repository, slot);
-  remove(copyPath(repository, slot));
-  remove(localStatePath(repository, slot));
+export function dropLocalState(repository: Repository, key: WorkspaceKey): void {
+  setAsideCorrupt(repository, key);
+  remove(copyPath(repository, key));
+  remove(localStatePath(repository, key));
 }
 
-/** Brings a binding along from where the git dir was. */
+/** Brings a local state along from where the git dir was. */
 export function carryLocalState(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   formerCommonDir: string,
 ): void {
-  const from = localStatePath({ ...repository, commonDir: formerCommonDir }, slot);
-  const binding = formerCommonDir !== repository.commonDir &&
+  const from = localStatePath({ ...repository, commonDir: formerCommonDir }, key);
+  const state = formerCommonDir !== repository.commonDir &&
     unlessCorrupt(() => readLocalState(from));
-  if (!binding) return;
-  setAsideCorrupt(repository, slot);
+  if (!state) return;
+  setAsideCorrupt(repository, key);
   const { main } = repository;
-  writeRecord(localStatePath(repository, slot), LOCAL_STATE, { ...binding, main }, {
+  writeRecord(localStatePath(repository, key), LOCAL_STATE, { ...state, main }, {
     durable: true,
   });
   if (!exists(formerCommonDir)) remove(from);
 }
 
-/** The bindings of every clone that can be read. */
+/** The local states of every clone that can be read. */
 export function knownLocalStates(stateDir: string): LocalWorkspaceState[] {
   return filesIn(stateDir, LOCAL_STATES).flatMap((path) =>
     ifIntact(() => readLocalState(path)) ?? []

@@ -97,17 +97,17 @@ function hold<T>(
   }, { timeoutMs, onWait: onBusy });
 }
 
-function lockNameOf(slot: WorkspaceKey): string {
-  return safeFileName(...slot.split("/"));
+function lockNameOf(key: WorkspaceKey): string {
+  return safeFileName(...key.split("/"));
 }
 
 /** Under a workspace's lock, runs a user's command, which may call cleat. It needs `env` for that. */
 export async function lendingLock<T>(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   work: (env: Record<string, string>) => Promise<T>,
 ): Promise<T> {
-  const lock = lockPath(repository, lockNameOf(slot));
+  const lock = lockPath(repository, lockNameOf(key));
   const loan = crypto.randomUUID();
   writeAtomic(`${lock}.loan`, loan);
   try {
@@ -123,10 +123,10 @@ export async function lendingLock<T>(
 /** Like `withWorkspaceLock`, for work that is safe beside the set-up that has called it. */
 export async function borrowingLock<T>(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   work: (locked: Repository, isBorrowed: boolean) => Promise<T>,
 ): Promise<T> {
-  const lock = lockPath(repository, lockNameOf(slot));
+  const lock = lockPath(repository, lockNameOf(key));
   const borrow = async () => {
     // Its holder may have been killed.
     const free = tryLock(lock);
@@ -137,42 +137,42 @@ export async function borrowingLock<T>(
     await withLock(`${lock}.lent`, borrow, { timeoutMs: WORKSPACE_TIMEOUT_MS });
   return done
     ? done.result
-    : await withWorkspaceLock(repository, slot, (locked) => work(locked, false));
+    : await withWorkspaceLock(repository, key, (locked) => work(locked, false));
 }
 
 /** One command at a time for each workspace. A set-up runs under this lock. */
 export function withWorkspaceLock<T>(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   work: (locked: Repository) => T | Promise<T>,
   timeoutMs: number = WORKSPACE_TIMEOUT_MS,
 ): Promise<T> {
   const { commonDir, note } = repository;
-  const [namespace, key] = slot.split("/");
+  const [namespace, own] = key.split("/");
   const repair = () => {
     const isOurs = (file: string) =>
-      key.startsWith("x-")
-        ? file.endsWith(`${key.slice(1)}.lock`)
-        : file === `${key.slice(2)}.lock`;
+      own.startsWith("x-")
+        ? file.endsWith(`${own.slice(1)}.lock`)
+        : file === `${own.slice(2)}.lock`;
     const [heads, fetched, saved] = [
       `${commonDir}/refs/heads/${namespace}`,
       `${commonDir}/refs/cleat/fetched`,
-      `${commonDir}/${refs.saved(slot, "")}`,
+      `${commonDir}/${refs.saved(key, "")}`,
     ];
     const stale = [
-      ...[refs.claim(slot), refs.checkpoint(slot), refs.published(slot), refs.moving(slot)].map((
+      ...[refs.claim(key), refs.checkpoint(key), refs.published(key), refs.moving(key)].map((
         ref,
       ) => `${commonDir}/${ref}.lock`),
       ...namesIn(heads).filter(isOurs).map((file) => `${heads}/${file}`),
       ...namesIn(saved).filter((file) => file.endsWith(".lock")).map((file) => saved + file),
-      ...namesIn(fetched).map((remote) => `${fetched}/${remote}/${slot}.lock`),
+      ...namesIn(fetched).map((remote) => `${fetched}/${remote}/${key}.lock`),
     ];
     for (const path of stale.filter(exists)) remove(path);
   };
   const onWait = () =>
     note("Waiting for another cleat to finish with this workspace, set-up included");
   return hold(repository, {
-    name: lockNameOf(slot),
+    name: lockNameOf(key),
     journal: "",
     timeoutMs,
     onWait: timeoutMs ? onWait : undefined,
@@ -180,10 +180,10 @@ export function withWorkspaceLock<T>(
   }, work);
 }
 
-/** Merges into one branch take turns, checks included. Take this after the lock of `slot`. */
+/** Merges into one branch take turns, checks included. Take this after the lock of `key`. */
 export function withTargetLock<T>(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   branch: string,
   work: () => Promise<T>,
 ): Promise<T> {
@@ -195,7 +195,7 @@ export function withTargetLock<T>(
     repository.note(`Waiting for another merge into ${branch}`);
   };
   return withLock(lock, () => {
-    writeAtomic(`${lock}.holder`, lockNameOf(slot));
+    writeAtomic(`${lock}.holder`, lockNameOf(key));
     return work();
   }, { timeoutMs: WORKSPACE_TIMEOUT_MS, onWait });
 }

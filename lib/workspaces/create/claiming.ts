@@ -1,4 +1,4 @@
-// Takes a slot, a folder and a branch for a new workspace.
+// Takes a key, a folder and a branch for a new workspace.
 import { Failure, messageOf } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
 import { dirname, realPath } from "../../system/path.ts";
@@ -57,11 +57,11 @@ export async function claimLocally(
   amendLocalState(repository, claim, { isNew: true });
   try {
     await git.updateRefs(
-      `create ${refs.claim(claim.slot)} ${claim.id}`,
+      `create ${refs.claim(claim.key)} ${claim.id}`,
       ...isThere ? [] : [`create ${ref} ${start.tip}`],
     );
   } catch (error) {
-    dropLocalState(repository, claim.slot);
+    dropLocalState(repository, claim.key);
     throw /refs\/heads\/.*exists/.test(messageOf(error))
       ? branchTaken(claim.branch, "it was made meanwhile")
       : error;
@@ -92,7 +92,7 @@ export async function stands(
     return true;
   }
   const isEmpty = claim.givenBranch && !treeAt(commonDir, claim.path) &&
-    !await holdsWork(git, await readSnapshot(git, refs.checkpoint(claim.slot)));
+    !await holdsWork(git, await readSnapshot(git, refs.checkpoint(claim.key)));
   if (!isEmpty) {
     throw new Failure(
       "binding_mismatch",

@@ -124,13 +124,13 @@ async function findPast(
   identity: IdentityFields,
   options: EnsureOptions,
 ): Promise<Past> {
-  const slot = keyOfWorkspace(identity);
-  await finishWorkspace(repository, slot);
-  const held = await readClaim(repository, slot);
+  const key = keyOfWorkspace(identity);
+  await finishWorkspace(repository, key);
+  const held = await readClaim(repository, key);
   if (held) checkClaim(repository, held, identity);
   const isSettled = options.from === undefined &&
     wasRestored(held && finishedTree(repository, held));
-  const removal = isSettled ? undefined : await findRemoval(repository, slot, options.from);
+  const removal = isSettled ? undefined : await findRemoval(repository, key, options.from);
   const trashed = options.restore && removal && isWhole(repository, removal) &&
       await isOn(repository, removal, options)
     ? removal
@@ -179,10 +179,10 @@ async function takeClaim(
   return { claim, fleet };
 }
 
-function mentionOwnWork(repository: Repository, { slot }: Claim, removal: RemovalRecord): void {
+function mentionOwnWork(repository: Repository, { key }: Claim, removal: RemovalRecord): void {
   const places = placesOfWork(repository, removal).join(" and ");
   const way = removal.snapshot
-    ? `. To add it: git stash apply ${refs.saved(slot, removal.snapshot)}`
+    ? `. To add it: git stash apply ${refs.saved(key, removal.snapshot)}`
     : "";
   repository.note(
     `The tree has the fleet's latest state. This machine's earlier work stays in ${places}${way}`,
@@ -205,7 +205,7 @@ async function fillTree(
   let isNewTree = false;
   const tree = await provideTree(repository, claim, options, async (tree, isFresh) => {
     isNewTree = isFresh;
-    if (isFresh || options.restore) mentionUnrestored(repository, claim.slot, removal);
+    if (isFresh || options.restore) mentionUnrestored(repository, claim.key, removal);
     if (isBack) return;
     const isReplaced = fleet && await catchUp(repository, fleet, tree, isFresh, !!options.restore);
     if (isReplaced && isFresh && removal?.hasWork) mentionOwnWork(repository, claim, removal);
@@ -224,17 +224,17 @@ export async function ensure(
   isVacant: IsVacant,
 ): Promise<Workspace> {
   checkUsable(namespaceOf(identity), identity.workspaceName);
-  const slot = keyOfWorkspace(identity);
+  const key = keyOfWorkspace(identity);
   // Bad input must leave nothing behind, not even a lock file. A claim that exists needs no base.
   checkStart(options, options.remote);
   if (options.from !== undefined && !options.restore) throw usage("--from goes with --restore");
   const findStart = lazy(() => resolveStart(unlocked, options));
   if (options.remote !== undefined) await checkRemote(unlocked, options.remote);
-  else if (!await readClaim(unlocked, slot)) await findStart();
+  else if (!await readClaim(unlocked, key)) await findStart();
 
-  return await borrowingLock(unlocked, slot, async (repository, isInOwnSetup) => {
+  return await borrowingLock(unlocked, key, async (repository, isInOwnSetup) => {
     if (isInOwnSetup) {
-      const claim = (await readClaim(repository, slot))!;
+      const claim = (await readClaim(repository, key))!;
       checkClaim(repository, claim, identity);
       return await describe(repository, claim, finishedTree(repository, claim)!, false);
     }
@@ -244,7 +244,7 @@ export async function ensure(
     const { claim } = claimed;
     rememberHome(repository);
     if (!past.local && !past.revived) await mentionNamesake(repository, claim);
-    await setUp(repository, slot, tree, options.setup ?? []);
+    await setUp(repository, key, tree, options.setup ?? []);
     if (isNewTree) await mentionEmptySubmodules(repository, tree);
     const { isNew: created } = localStateOf(repository, claim);
     amendLocalState(repository, claim, { isNew: false });

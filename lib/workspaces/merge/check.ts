@@ -91,11 +91,11 @@ async function endingOnSignal<T>(tree: Tree, work: () => Promise<T>): Promise<T>
 /** Throws unless the command passes, and leaves the tracked files as they were. */
 export async function runCheck(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   tree: Tree,
   command: string[],
 ): Promise<void> {
-  const failed = await endingOnSignal(tree, () => runInTree(repository, slot, tree, command));
+  const failed = await endingOnSignal(tree, () => runInTree(repository, key, tree, command));
   if (failed) {
     throw new Failure(
       "check_failed",

@@ -160,7 +160,7 @@ async function checkAndLand(
       job = await moveJob(repository, job, joined);
       if (isBehind) note(`Merged ${name} into ${job.label}, so that the check runs on the result`);
       await checkExact(repository, tree, target.commit);
-      await runCheck(repository, claim.slot, tree, check);
+      await runCheck(repository, claim.key, tree, check);
     }
     watch.checkAtRest(tree.path);
     if (await git.at(tree).commitOf("HEAD") !== job.tip) {
@@ -186,7 +186,7 @@ async function catchUp(repository: Repository, claim: Claim, job: Job, to: strin
   // A branch of the user's stays as it is, so that it can still be pushed.
   if (job.branch !== claim.branch || claim.givenBranch || job.tip === to) return;
   const doomed = { name: claim.branch, tip: job.tip };
-  const history = await saveHistory(repository, claim.slot, undefined, doomed);
+  const history = await saveHistory(repository, claim.key, undefined, doomed);
   if (history) repository.note(`The commits as they were are the parents of ${history}`);
   await moveJob(repository, job, to).catch((error) =>
     repository.note(`${claim.branch} stays where it was: ${asFailure(error).message}`)
@@ -201,7 +201,7 @@ async function mergeLocked(
   watch: Watch,
 ): Promise<Merge> {
   const { note } = repository;
-  const { slot, path } = claim;
+  const { key, path } = claim;
   const { into, keep } = options;
   watch.checkAtRest(path);
   await checkReady(repository, tree, keep);
@@ -220,7 +220,7 @@ async function mergeLocked(
 
   const { job, from, to } = await withTargetLock(
     repository,
-    slot,
+    key,
     name,
     async () => {
       await settleTarget(repository, target);
@@ -249,11 +249,11 @@ async function mergeLocked(
 /** The merge that has removed the workspace, if its target still has the work. */
 async function finishedMerge(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   into?: string,
 ): Promise<Merge | undefined> {
   const { git } = repository;
-  const entry = readEntries(repository, slot).at(-1);
+  const entry = readEntries(repository, key).at(-1);
   const target = entry?.landed && (into ?? entry.mergedInto ?? entry.target);
   const to = target && await git.commitOf(`refs/heads/${target}`);
   const landing = to && await git.commitOf(entry.landing ?? entry.landed!);
@@ -266,18 +266,18 @@ async function finishedMerge(
 
 export function merge(
   unlocked: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   options: MergeOptions,
   watch: Watch,
 ): Promise<Merge> {
-  return withWorkspaceLock(unlocked, slot, async (repository) => {
-    await finishWorkspace(repository, slot);
-    const claim = await readClaim(repository, slot);
+  return withWorkspaceLock(unlocked, key, async (repository) => {
+    await finishWorkspace(repository, key);
+    const claim = await readClaim(repository, key);
     const tree = claim && finishedTree(repository, claim);
     if (tree && exists(tree.path)) {
       return await mergeLocked(repository, claim, tree, options, watch);
     }
-    const finished = !tree && await finishedMerge(repository, slot, options.into);
+    const finished = !tree && await finishedMerge(repository, key, options.into);
     if (finished) return finished;
     if (!claim) throw noWorkspace();
     throw new Failure("not_found", `${claim.path} has been removed`, {

@@ -19,17 +19,17 @@ export interface Change {
 export async function readChange(
   repository: Repository,
   remote: string,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   revision: string,
 ): Promise<Change> {
   const { git } = repository;
-  const source = `${refs.change(slot)} on ${remote}`;
+  const source = `${refs.change(key)} on ${remote}`;
   const tip = await readCommit(git, revision);
   const [first, checkpoint] = tip?.parents ?? [];
   const claim = checkpoint ? await readCommit(git, first) : tip;
   if (!claim) throw corruptRecord(source, "it is not a commit");
   const snapshot = checkpoint ? await readSnapshot(git, checkpoint) : undefined;
-  return { head: tip!.id, claim: claimIn(repository, claim, slot, source), snapshot };
+  return { head: tip!.id, claim: claimIn(repository, claim, key, source), snapshot };
 }
 
 export function staleHead(

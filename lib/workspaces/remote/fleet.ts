@@ -62,22 +62,22 @@ export async function retire(
 ): Promise<Retirement> {
   checkUsable(namespaceOf(identity), identity.workspaceName);
   await checkRemote(unlocked, remote);
-  const slot = keyOfWorkspace(identity);
-  return await withWorkspaceLock(unlocked, slot, async (repository) => {
-    const head = await readRemoteHead(repository, remote, slot);
-    const change = head ? await readChange(repository, remote, slot, head) : undefined;
+  const key = keyOfWorkspace(identity);
+  return await withWorkspaceLock(unlocked, key, async (repository) => {
+    const head = await readRemoteHead(repository, remote, key);
+    const change = head ? await readChange(repository, remote, key, head) : undefined;
     if (change) checkClaim(repository, change.claim, identity);
     const savedRef = change?.snapshot
-      ? await saveCommit(repository, { slot }, change.snapshot.id)
+      ? await saveCommit(repository, { key }, change.snapshot.id)
       : null;
-    if (change && await swapRemoteHead(repository, remote, slot, change.head, null)) {
+    if (change && await swapRemoteHead(repository, remote, key, change.head, null)) {
       throw new Failure(
         "busy",
         `A worker has just published ${identity.workspaceName}, so it was not retired`,
         { retryable: true },
       );
     }
-    const local = await readClaim(repository, slot);
+    const local = await readClaim(repository, key);
     if (local && (localStateOf(repository, local).remote ?? remote) === remote) {
       amendLocalState(repository, local, {
         remote: null,

@@ -67,7 +67,7 @@ export async function joinFleet(
   identity: IdentityFields,
   { local, draft, vet }: LocalSide,
 ): Promise<Membership> {
-  const slot = keyOfWorkspace(identity);
+  const key = keyOfWorkspace(identity);
   const known = local && localStateOf(repository, local);
   if (known?.remote && known.remote !== remote && await isRemote(repository, known.remote)) {
     throw new Failure(
@@ -75,17 +75,17 @@ export async function joinFleet(
       `${identity.workspaceName} is bound to the remote ${known.remote}, not ${remote}`,
     );
   }
-  let head = await readRemoteHead(repository, remote, slot);
+  let head = await readRemoteHead(repository, remote, key);
   // Earlier attempts may still land, so all of them are remembered.
-  let unanswered = storedLocalState(repository, slot)?.unanswered ?? [];
+  let unanswered = storedLocalState(repository, key)?.unanswered ?? [];
   if (!head) {
     const own = await draft();
     unanswered = [...unanswered, own.id];
     amendLocalState(repository, own, { unanswered });
-    head = await swapRemoteHead(repository, remote, slot, null, own.id);
+    head = await swapRemoteHead(repository, remote, key, null, own.id);
     if (head === own.id) await mentionUnpushed(repository, remote, own.base);
   }
-  const change = await readChange(repository, remote, slot, head!);
+  const change = await readChange(repository, remote, key, head!);
   const { claim } = change;
   checkClaim(repository, claim, identity);
   if (local && local.branch !== claim.branch) {
@@ -96,18 +96,18 @@ export async function joinFleet(
     );
   }
   await vet(claim);
-  const { behindAt, ...binding } = decideJoin({
+  const { behindAt, ...known } = decideJoin({
     head: change.head,
     claim: claim.id,
     localClaim: local?.id,
-    // The ref serves where an earlier release's binding is lost.
-    remoteHead: known?.remoteHead ?? (local && await repository.git.commitOf(refs.published(slot))),
+    // The ref serves where an earlier release's local state is lost.
+    remoteHead: known?.remoteHead ?? (local && await repository.git.commitOf(refs.published(key))),
     unanswered,
     owesNews: !!known?.remote && known.isNew,
   });
-  amendLocalState(repository, claim, { ...binding, remote });
+  amendLocalState(repository, claim, { ...known, remote });
   if (local?.id !== claim.id) {
-    await repository.git.updateRefs(`update ${refs.claim(slot)} ${claim.id}`);
+    await repository.git.updateRefs(`update ${refs.claim(key)} ${claim.id}`);
   }
   return { ...change, remote, behindAt };
 }
@@ -125,7 +125,7 @@ export async function catchUp(
 ): Promise<boolean> {
   const { git, note } = repository;
   const { claim, snapshot, behindAt, remote } = fleet;
-  const restoresOwn = wantsRestore && !!await git.commitOf(refs.checkpoint(claim.slot));
+  const restoresOwn = wantsRestore && !!await git.commitOf(refs.checkpoint(claim.key));
   const isBehind = behindAt !== undefined;
   if (!mayCatchUp({ isBehind, isFresh, hasCheckpoint: !!snapshot, restoresOwn })) return false;
   const latest = snapshot ?? await contentsAt(git, claim.base);
@@ -134,7 +134,7 @@ export async function catchUp(
   const tip = await git.commitOf(branch);
   const hasOwnCommits = tip && tip !== claim.base && !await git.isAncestor(tip, latest.head);
   const old = isBehind &&
-    await readChange(repository, remote, claim.slot, behindAt).catch(unlessBug);
+    await readChange(repository, remote, claim.key, behindAt).catch(unlessBug);
   const step = decideCatchUp({
     isBehind,
     isFresh,

@@ -27,19 +27,19 @@ export async function checkRemoteIsKnown(repository: Repository, claim: Claim): 
   if (remote && !await isRemote(repository, remote)) {
     throw new Failure(
       "unknown_remote",
-      `The checkpoint is only in ${refs.checkpoint(claim.slot)}: the remote ${remote} is gone`,
+      `The checkpoint is only in ${refs.checkpoint(claim.key)}: the remote ${remote} is gone`,
       {
         fix: "Run `ensure` with its new name as --remote, and then this again",
       },
     );
   }
   if (remote || isRetired) return;
-  const traces = [refs.published(claim.slot), `refs/cleat/fetched/*/${claim.slot}`];
+  const traces = [refs.published(claim.key), `refs/cleat/fetched/*/${claim.key}`];
   if (!await repository.git.run(["for-each-ref", `--contains=${claim.id}`, ...traces])) return;
   throw new Failure(
     "unknown_remote",
     `The checkpoint is only in ${
-      refs.checkpoint(claim.slot)
+      refs.checkpoint(claim.key)
     }: this state dir does not know the job's remote`,
     {
       fix:
@@ -126,11 +126,11 @@ export async function publish(
     [claim.id, snapshot.id],
     `publish ${claim.branch}`,
   );
-  const earlier = await readRemoteHead(repository, remote, claim.slot);
+  const earlier = await readRemoteHead(repository, remote, claim.key);
   let head = earlier;
   if (isOurs(head)) amendLocalState(repository, claim, { unanswered: [...unanswered, id] });
   while (head !== id && isOurs(head)) {
-    head = await swapRemoteHead(repository, remote, claim.slot, head, id);
+    head = await swapRemoteHead(repository, remote, claim.key, head, id);
   }
   if (head !== id) {
     const cause = head
@@ -138,7 +138,7 @@ export async function publish(
       : "was retired, or cannot be seen,";
     throw staleHead(claim, remote, cause, await saveCommit(repository, claim, whole.id));
   }
-  await git.updateRefs(`update ${refs.published(claim.slot)} ${id}`);
+  await git.updateRefs(`update ${refs.published(claim.key)} ${id}`);
   amendLocalState(repository, claim, { remoteHead: id, unanswered: [] });
 
   const untracked = await newlyUntracked(git, snapshot, earlier!);

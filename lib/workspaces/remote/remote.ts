@@ -135,15 +135,15 @@ export async function fetchRefs(
   throw failure(remote, output);
 }
 
-/** Fetches one slot, or with `*` all. Resolves to the prefix of the refs that hold them here, if any do. */
+/** Fetches one workspace, or with `*` all. Resolves to the prefix of the refs that hold them here, if any do. */
 async function fetchChanges(
   repository: Repository,
   remote: string,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
 ): Promise<string | undefined> {
   const prefix = `refs/cleat/fetched/${digest(remote).slice(0, 8)}/`;
   const env = await fromPushUrl(repository.git, remote);
-  return await fetchRefs(repository, remote, [`+${refs.change(slot)}:${prefix}${slot}`], { env })
+  return await fetchRefs(repository, remote, [`+${refs.change(key)}:${prefix}${key}`], { env })
     ? prefix
     : undefined;
 }
@@ -152,25 +152,25 @@ export async function fetchAllChanges(repository: Repository, remote: string): P
   return (await fetchChanges(repository, remote, "*"))!;
 }
 
-/** What the remote has in a slot now. Its objects are then here. */
+/** What the remote has for a workspace now. Its objects are then here. */
 export async function readRemoteHead(
   repository: Repository,
   remote: string,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
 ): Promise<string | null> {
-  const prefix = await fetchChanges(repository, remote, slot);
-  return prefix ? await repository.git.run(["rev-parse", "--verify", prefix + slot]) : null;
+  const prefix = await fetchChanges(repository, remote, key);
+  return prefix ? await repository.git.run(["rev-parse", "--verify", prefix + key]) : null;
 }
 
-/** Sets a slot to `to` if it holds `from`, where `null` is no ref. Returns what it holds afterwards. */
+/** Sets a workspace's ref to `to` if it holds `from`, where `null` is no ref. Returns what it holds afterwards. */
 export async function swapRemoteHead(
   repository: Repository,
   remote: string,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   from: string | null,
   to: string | null,
 ): Promise<string | null> {
-  const ref = refs.change(slot);
+  const ref = refs.change(key);
   const flags = [
     "--progress",
     "--porcelain",
@@ -189,7 +189,7 @@ export async function swapRemoteHead(
     ]);
     if (output.code === 0) return to;
     // The push may have lost a race, or only its answer.
-    const head = await readRemoteHead(repository, remote, slot);
+    const head = await readRemoteHead(repository, remote, key);
     if (head !== from) return head;
     // The server turns a push away while a rival's holds the ref's lock.
     const isContended = judgeAnswer({ ...output, isReachable: true }) === "contended";

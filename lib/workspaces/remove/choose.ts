@@ -38,13 +38,13 @@ export function chooseRemoval(
 /** The removal that a restore brings back: the one with the id `from`, or else the usual one. */
 export async function findRemoval(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   from?: string,
 ): Promise<RemovalRecord | undefined> {
-  const entries = readEntries(repository, slot);
+  const entries = readEntries(repository, key);
   if (from === undefined) {
     if (!entries.length) return undefined;
-    return chooseRemoval(entries, await repository.git.commitOf(refs.checkpoint(slot)));
+    return chooseRemoval(entries, await repository.git.commitOf(refs.checkpoint(key)));
   }
   const found = entries.findLast((entry) => [entry.id, shortIdOf(entry)].includes(basename(from)));
   if (found) return found;
@@ -72,10 +72,10 @@ export function restoreCommandFor(repository: Repository, entry: RemovalRecord):
 /** Names the removals other than `chosen` whose work nobody has taken up. */
 export function mentionUnrestored(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   chosen?: RemovalRecord,
 ): void {
-  const others = readEntries(repository, slot).reverse().filter((entry) =>
+  const others = readEntries(repository, key).reverse().filter((entry) =>
     // The restore that displaced a tree has named it.
     entry.id !== chosen?.id && entry.cause !== "displaced" && isUnrestored(entry) &&
     placesOfWork(repository, entry).length

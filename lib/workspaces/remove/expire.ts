@@ -28,7 +28,7 @@ import {
   readEntries,
   type RemovalRecord,
   trashedTree,
-  whereabouts,
+  whyNotWhole,
   writeEntry,
 } from "./record.ts";
 import { tidy } from "./move.ts";
@@ -39,7 +39,7 @@ export async function heldWork(
   entry: RemovalRecord,
 ): Promise<string | undefined> {
   if (!entry.head) return "its work is in no ref";
-  if (leftBehindAt(repository, entry)) return whereabouts(repository, entry);
+  if (leftBehindAt(repository, entry)) return whyNotWhole(repository, entry);
   const tree = trashedTree(repository, entry);
   const { unkeepable } = ownAdminFiles(repository, tree);
   if (unkeepable) return `${tree.admin}/${unkeepable} is not git's, and cannot be copied`;
@@ -61,7 +61,7 @@ async function saveBeforeExpiry(
 ): Promise<RemovalRecord> {
   const { git, note } = repository;
   const tree = trashedTree(repository, entry);
-  const slot = keyOfWorkspace(entry.identity);
+  const key = keyOfWorkspace(entry.identity);
   const held = (heldBecause: string) => ({ ...entry, heldBecause });
   const wasSealed = exists(tree.path) && surveyFolders(tree.path).hasUnreadable;
   if (wasSealed) await unseal(tree.path);
@@ -89,13 +89,13 @@ async function saveBeforeExpiry(
   let { snapshot, wasRestored } = entry;
   if (!isSameContents(contents, saved)) {
     const later = await writeSnapshot(git, contents, entry.id);
-    const ref = await saveCommit(repository, { slot }, later.id);
+    const ref = await saveCommit(repository, { key }, later.id);
     const cause = wasSealed
       ? "has files that its removal could not read, or that came later"
       : "was written to after its removal";
     note(`${tree.path} ${cause}. That is saved in ${ref}`);
-    if (snapshot && snapshot === await git.commitOf(refs.checkpoint(slot))) {
-      await setCheckpoint(repository, { slot }, tree, later);
+    if (snapshot && snapshot === await git.commitOf(refs.checkpoint(key))) {
+      await setCheckpoint(repository, { key }, tree, later);
     }
     [snapshot, wasRestored] = [later.id, false];
   }

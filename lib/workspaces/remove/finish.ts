@@ -59,22 +59,22 @@ async function finish(repository: Repository, entry: RemovalRecord): Promise<voi
 }
 
 /** Call it first under a workspace's lock. */
-export async function finishWorkspace(repository: Repository, slot: WorkspaceKey): Promise<void> {
-  setAsideDamaged(repository, slot);
-  for (const entry of readEntries(repository, slot).filter(isUnfinished)) {
+export async function finishWorkspace(repository: Repository, key: WorkspaceKey): Promise<void> {
+  setAsideDamaged(repository, key);
+  for (const entry of readEntries(repository, key).filter(isUnfinished)) {
     await finish(repository, entry);
   }
 }
 
-/** Does `work` to a slot unless another command is busy there. A failure is only noted, by default. */
+/** Does `work` to a workspace unless another command is busy there. A failure is only noted, by default. */
 export async function ifWorkspaceIsFree(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   work: (locked: Repository) => Promise<unknown>,
   onFailure: OnProblem = ({ message }) => repository.note(message),
 ): Promise<void> {
   try {
-    await withWorkspaceLock(repository, slot, work, 0);
+    await withWorkspaceLock(repository, key, work, 0);
   } catch (error) {
     if (!hasCode(error, "lock_timeout")) onFailure(asFailure(error));
   }

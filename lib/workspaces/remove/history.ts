@@ -39,7 +39,7 @@ async function ownRefs(git: Git): Promise<string[]> {
 /** Git's gc does not look into the trash, so this ref stands in for the tree until it is saved. */
 export async function holdObjects(
   { git: main }: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   tree: Tree,
 ): Promise<void> {
   const git = main.at(tree);
@@ -50,7 +50,7 @@ export async function holdObjects(
   ]);
   const tips = await strayTips(main, [...own, ...log.map(({ commit }) => commit)]);
   await main.updateRefs(
-    `update ${refs.moving(slot)} ${await writeCommit(main, index, tips, "moving")}`,
+    `update ${refs.moving(key)} ${await writeCommit(main, index, tips, "moving")}`,
   );
 }
 
@@ -60,7 +60,7 @@ export async function holdObjects(
  */
 export async function saveHistory(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   tree: Tree | undefined,
   doomed?: { name: string; tip: string },
 ): Promise<string | null> {
@@ -77,5 +77,5 @@ export async function saveHistory(
     `${commit} ${ref}@{${time}} ${message}\n`
   ).join("");
   const id = await writeCommit(repository.git, `${tips[0]}^{tree}`, tips, "history", body);
-  return await saveCommit(repository, { slot }, id);
+  return await saveCommit(repository, { key }, id);
 }

@@ -110,10 +110,10 @@ export function homeOf(home: RepoPaths, entry: RemovalRecord): string {
   return `${folderOf(home, entry)}/${branchOf(entry.identity)}`;
 }
 
-/** It starts with the slot, so that a slot's entries are found without reading the others. */
-export function mintEntryId(slot: WorkspaceKey, now: Date): string {
+/** It starts with the key, so that a workspace's entries are found without reading the others. */
+export function mintEntryId(key: WorkspaceKey, now: Date): string {
   const time = now.toISOString().replace(/\D/g, "").slice(0, 14);
-  return `${entryPrefixOf(slot)}${time}-${crypto.randomUUID().slice(0, 4)}`;
+  return `${entryPrefixOf(key)}${time}-${crypto.randomUUID().slice(0, 4)}`;
 }
 
 /** Enough to tell one workspace's removals apart. */
@@ -135,15 +135,15 @@ function readEntry(place: RepoPaths, file: string): RemovalRecord | undefined {
   throw corruptRecord(path, "it names a folder outside its entry");
 }
 
-function recordsOf(place: RepoPaths, slot?: WorkspaceKey): string[] {
+function recordsOf(place: RepoPaths, key?: WorkspaceKey): string[] {
   return listDir(adminTrash(place), ".json").filter((file) =>
-    !slot || file.startsWith(entryPrefixOf(slot))
+    !key || file.startsWith(entryPrefixOf(key))
   );
 }
 
 /** For a writer. The tree of such a record stays where it is, and cleat never deletes it. */
-export function setAsideDamaged(repository: Repository, slot?: WorkspaceKey): void {
-  for (const file of recordsOf(repository, slot)) {
+export function setAsideDamaged(repository: Repository, key?: WorkspaceKey): void {
+  for (const file of recordsOf(repository, key)) {
     const id = file.slice(0, -".json".length);
     const tree = foldersOf(repository).map((folder) => `${trashIn(folder)}/${id}`).find(exists);
     const tell: OnProblem = ({ message }) =>
@@ -156,15 +156,15 @@ export function setAsideDamaged(repository: Repository, slot?: WorkspaceKey): vo
   }
 }
 
-/** The entries of one slot or of all, oldest first. */
+/** The entries of one workspace or of all, oldest first. */
 export function readEntries(
   place: RepoPaths,
-  slot?: WorkspaceKey,
+  key?: WorkspaceKey,
   onProblem: OnProblem = throwProblem,
 ): RemovalRecord[] {
-  return recordsOf(place, slot)
+  return recordsOf(place, key)
     .flatMap((file) => orReport(onProblem, () => readEntry(place, file)) ?? [])
-    .filter(({ identity }) => !slot || keyOfWorkspace(identity) === slot)
+    .filter(({ identity }) => !key || keyOfWorkspace(identity) === key)
     .sort((a, b) => compareText(a.removedAt, b.removedAt));
 }
 
@@ -202,7 +202,7 @@ export function leftBehindAt(place: RepoPaths, entry: RemovalRecord): string | u
 }
 
 /** What became of an entry that should be whole, and is not. */
-export function whereabouts(place: RepoPaths, entry: RemovalRecord): string {
+export function whyNotWhole(place: RepoPaths, entry: RemovalRecord): string {
   const { path, admin } = trashedTree(place, entry);
   const old = leftBehindAt(place, entry);
   if (old) return `this clone is a copy, and the files in ${old} belong to the original`;

@@ -52,7 +52,7 @@ export async function judgeBranch(
   const isDone = hasLanded || !tip || (tip === claim.base && !claim.givenBranch) ||
     await isMerged(git, tip, [`refs/heads/${name}`], namedTargets(repository, claim));
   const isFinished = isDone &&
-    (hasLanded || !await holdsWork(git, await readSnapshot(git, refs.checkpoint(claim.slot)))) &&
+    (hasLanded || !await holdsWork(git, await readSnapshot(git, refs.checkpoint(claim.key)))) &&
     (!!claim.givenBranch ||
       !(await listWorktrees(repository)).some((worktree) => worktree.branch === name));
   return { name, tip, isFinished };
@@ -60,13 +60,13 @@ export async function judgeBranch(
 
 /** Gives up a claim. Its checkpoint stays as saved work. */
 export async function dropClaim(repository: Repository, claim: Claim): Promise<void> {
-  const { slot } = claim;
-  const checkpoint = await repository.git.commitOf(refs.checkpoint(slot));
+  const { key } = claim;
+  const checkpoint = await repository.git.commitOf(refs.checkpoint(key));
   if (checkpoint) await saveCommit(repository, claim, checkpoint);
   await repository.git.updateRefs(
-    ...[refs.checkpoint, refs.published, refs.claim].map((of) => `delete ${of(slot)}`),
+    ...[refs.checkpoint, refs.published, refs.claim].map((of) => `delete ${of(key)}`),
   );
-  tryState(repository, () => dropLocalState(repository, slot));
+  tryState(repository, () => dropLocalState(repository, key));
 }
 
 /** Drops the branch and the claim if nothing is left to come back to. */
@@ -76,14 +76,14 @@ export async function release(
   gone?: Gone,
 ): Promise<Released> {
   const { git } = repository;
-  const { slot, base } = claim;
+  const { key, base } = claim;
   const { tree: trashed, branch: checkedOut, landed } = gone ?? {};
   const { name, tip, isFinished } = await judgeBranch(repository, claim, landed);
   const ref = `refs/heads/${name}`;
   // Whoever renames a branch has made it their own.
   const isOurs = name === claim.branch && !claim.givenBranch;
   const doomed = isFinished && tip && isOurs ? { name, tip } : undefined;
-  const history = await saveHistory(repository, slot, trashed, doomed);
+  const history = await saveHistory(repository, key, trashed, doomed);
   const other = checkedOut && checkedOut !== ref ? checkedOut.replace("refs/heads/", "") : null;
   const keptBranch = tip && !doomed && !(other && tip === base) ? name : other;
 

@@ -125,7 +125,7 @@ export async function trashTree(
 
   const now = new Date();
   const moving = newRecord(REMOVAL, {
-    id: mintEntryId(claim.slot, now),
+    id: mintEntryId(claim.key, now),
     stage: "moving",
     identity: claim.identity,
     claim: claim.id,
@@ -149,7 +149,7 @@ export async function trashTree(
   writeEntry(repository, moving);
   let saved: RemovalRecord;
   try {
-    await holdObjects(repository, claim.slot, tree);
+    await holdObjects(repository, claim.key, tree);
     await moveToTrash(repository, moving, tree);
     saved = await saveTrashed(repository, moving);
   } catch (error) {
@@ -171,7 +171,7 @@ export async function removeClaimed(
   claim: Claim,
   { checkVacant, mayGo, purge, skipTeardown, landed }: RemovalPlan,
 ): Promise<Removal> {
-  const { path, slot } = claim;
+  const { path, key } = claim;
   // A record or a setting that cannot be read stops the removal here, not half way.
   localStateOf(repository, claim);
   await readLimits(repository.git);
@@ -190,7 +190,7 @@ export async function removeClaimed(
     repository.note(`Did not run cleat.teardown, since ${path} was deleted`);
   } else if (teardown.length) {
     await checkSavable(repository.git, tree);
-    await tearDown(repository, slot, tree, teardown);
+    await tearDown(repository, key, tree, teardown);
     processes = checkVacant(path);
   }
 
@@ -227,12 +227,12 @@ export function removalOf(
 
 export function removeWorkspace(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   plan: RemovalPlan,
 ): Promise<Removal> {
-  return withWorkspaceLock(repository, slot, async (locked) => {
-    await finishWorkspace(locked, slot);
-    const claim = await readClaim(locked, slot);
+  return withWorkspaceLock(repository, key, async (locked) => {
+    await finishWorkspace(locked, key);
+    const claim = await readClaim(locked, key);
     return claim ? await removeClaimed(locked, claim, plan) : NOTHING_REMOVED;
   });
 }

@@ -7,7 +7,7 @@ import type { Tree } from "../../git/admin.ts";
 import type { Repository } from "../clone/repository.ts";
 import { refs, restoreCommand } from "../clone/layout.ts";
 import { requireSetup } from "../tree/setup.ts";
-import { isWhole, type RemovalRecord, whereabouts, writeEntry } from "./record.ts";
+import { isWhole, type RemovalRecord, whyNotWhole, writeEntry } from "./record.ts";
 import { SETTINGS } from "../tree/admin_files.ts";
 import {
   exactFolder,
@@ -99,7 +99,7 @@ function sayMissing(repository: Repository, entry: RemovalRecord): void {
   ];
   const cause = hasExpired
     ? "Its trash entry has expired"
-    : `Its tree cannot be moved back (${whereabouts(repository, entry)})`;
+    : `Its tree cannot be moved back (${whyNotWhole(repository, entry)})`;
   repository.note(
     `${cause}, so this is what was saved. Missing: ${parts.filter(Boolean).join("; ")}`,
   );
@@ -128,7 +128,7 @@ export async function restore(
   removal?: RemovalRecord,
 ): Promise<void> {
   const { git, note } = repository;
-  const revision = removal ? removal.snapshot : refs.checkpoint(claim.slot);
+  const revision = removal ? removal.snapshot : refs.checkpoint(claim.key);
   const saved = revision ? await readSnapshot(git, revision) : undefined;
   const kept = saved?.kept ?? removal?.id;
   if (!saved && !removal?.hasWork) {
@@ -188,7 +188,7 @@ export async function mentionSavedWork(
   removal?: RemovalRecord,
 ): Promise<void> {
   const { git, note } = repository;
-  const snapshot = await readSnapshot(git, refs.checkpoint(claim.slot));
+  const snapshot = await readSnapshot(git, refs.checkpoint(claim.key));
   const isPending = snapshot && (isFresh || snapshot.id !== knownSnapshot(tree));
   if (!isPending && !(isFresh && removal?.hasWork)) return;
   // Once the tree has commits of its own, its user has gone another way.

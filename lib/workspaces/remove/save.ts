@@ -31,15 +31,15 @@ async function replaceCheckpoint(
   snapshot?: Snapshot,
 ): Promise<void> {
   const { git } = repository;
-  const [slot, tree] = [keyOfWorkspace(entry.identity), trashedTree(repository, entry)];
-  const old = await readSnapshot(git, refs.checkpoint(slot));
+  const [key, tree] = [keyOfWorkspace(entry.identity), trashedTree(repository, entry)];
+  const old = await readSnapshot(git, refs.checkpoint(key));
   // A checkpoint has more than the index of a deleted folder.
   if (entry.cause === "displaced" || (entry.cause === "vanished" && old)) return;
-  if (snapshot) return await setCheckpoint(repository, { slot }, tree, snapshot);
+  if (snapshot) return await setCheckpoint(repository, { key }, tree, snapshot);
   // A clean tree that has held the checkpoint has moved on from it.
   if (!old || !(hasNewWork(entry, old) || old.id === knownSnapshot(tree))) return;
-  await saveCommit(repository, { slot }, old.id);
-  await git.updateRefs(`delete ${refs.checkpoint(slot)}`);
+  await saveCommit(repository, { key }, old.id);
+  await git.updateRefs(`delete ${refs.checkpoint(key)}`);
 }
 
 /** From `moving` to `saved`: writes the saved ref from the tree as it lies in the trash. */
@@ -67,7 +67,7 @@ export async function saveTrashed(
   const snapshot = branch && await isClean(git, contents)
     ? undefined
     : await writeSnapshot(git, contents, moved.id);
-  if (snapshot) await saveCommit(repository, { slot: keyOfWorkspace(moved.identity) }, snapshot.id);
+  if (snapshot) await saveCommit(repository, { key: keyOfWorkspace(moved.identity) }, snapshot.id);
 
   const hasWork = !!snapshot || ignored.hasOwn || ownAdminFiles(repository, tree).files.length > 0;
   const entry = { ...moved, head, branch, deleted: [], hasWork, snapshot: snapshot?.id ?? null };
@@ -86,19 +86,19 @@ export async function completeRemoval(
   repository: Repository,
   entry: RemovalRecord,
 ): Promise<{ entry: RemovalRecord; keptBranch: string | null }> {
-  const slot = keyOfWorkspace(entry.identity);
+  const key = keyOfWorkspace(entry.identity);
   const tree = trashedTree(repository, entry);
   const letGo = async (): Promise<Released> => {
-    const claim = entry.cause === "displaced" ? undefined : await readClaim(repository, slot);
+    const claim = entry.cause === "displaced" ? undefined : await readClaim(repository, key);
     // After a kill the claim may have gone already, or someone may have made a worktree there.
     if (claim?.id === entry.claim && !exists(`${claim.path}/.git`)) {
       return await release(repository, claim, { tree, branch: entry.branch, landed: entry.landed });
     }
-    return { history: await saveHistory(repository, slot, tree), keptBranch: null };
+    return { history: await saveHistory(repository, key, tree), keptBranch: null };
   };
   const { history, keptBranch } = await letGo();
   const bytes = sizeOfEntry(repository, entry);
-  await repository.git.updateRefs(`delete ${refs.moving(slot)}`);
+  await repository.git.updateRefs(`delete ${refs.moving(key)}`);
   const whole = writeEntry(repository, entry, { stage: "whole", history, bytes });
   await tidy(repository, homeOf(repository, entry));
   return { entry: whole, keptBranch };

@@ -16,7 +16,7 @@ import {
   type RemovalRecord,
   shortIdOf,
   trashedTree,
-  whereabouts,
+  whyNotWhole,
   writeEntry,
 } from "./record.ts";
 import { expire, heldWork, withDeleted } from "./expire.ts";
@@ -66,7 +66,7 @@ export function wholeEntries(place: RepoPaths, onProblem: OnProblem): RemovalRec
 export function describeAbsence(place: RepoPaths, entry: RemovalRecord): string {
   const { identity: { workspaceName: name }, removedAt } = entry;
   return `${name}, removed on ${removedAt.slice(0, 10)}, cannot be moved back: ${
-    whereabouts(place, entry)
+    whyNotWhole(place, entry)
   }`;
 }
 
@@ -88,9 +88,9 @@ export function withEntry(
   work: (locked: Repository, entry: RemovalRecord) => Promise<unknown>,
   onFailure?: OnProblem,
 ): Promise<void> {
-  const slot = keyOfWorkspace(identity);
-  return ifWorkspaceIsFree(repository, slot, async (locked) => {
-    const entry = readEntries(locked, slot).find((each) => each.id === id);
+  const key = keyOfWorkspace(identity);
+  return ifWorkspaceIsFree(repository, key, async (locked) => {
+    const entry = readEntries(locked, key).find((each) => each.id === id);
     if (entry?.stage === "whole") await work(locked, entry);
   }, onFailure);
 }

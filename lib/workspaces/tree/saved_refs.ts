@@ -15,17 +15,17 @@ import {
 /** Gives a commit a ref that is never taken away, and returns the ref. */
 export async function saveCommit(
   { git }: Repository,
-  { slot }: Pick<Claim, "slot">,
+  { key }: Pick<Claim, "key">,
   commit: string,
 ): Promise<string> {
-  await git.updateRefs(`update ${refs.saved(slot, commit)} ${commit}`);
-  return refs.saved(slot, commit);
+  await git.updateRefs(`update ${refs.saved(key, commit)} ${commit}`);
+  return refs.saved(key, commit);
 }
 
 /** Saves what a tree holds before it is replaced, unless its branch has all of it. */
 export async function setAside(
   repository: Repository,
-  claim: Pick<Claim, "slot">,
+  claim: Pick<Claim, "key">,
   contents: Contents,
 ): Promise<void> {
   const { git, note } = repository;
@@ -37,12 +37,12 @@ export async function setAside(
 /** Makes a snapshot the one that `ensure --restore` brings back. */
 export async function setCheckpoint(
   repository: Repository,
-  claim: Pick<Claim, "slot">,
+  claim: Pick<Claim, "key">,
   tree: Tree,
   snapshot: Snapshot,
 ): Promise<void> {
   const { git } = repository;
-  const ref = refs.checkpoint(claim.slot);
+  const ref = refs.checkpoint(claim.key);
   const old = await git.commitOf(ref);
   // One that this tree never held is other work, and a reflog expires.
   if (old && old !== knownSnapshot(tree)) await saveCommit(repository, claim, old);

@@ -37,7 +37,7 @@ export function requireSetup(tree: Tree, command: string[]): void {
 /** Runs `given`, else what was given before, else `cleat.setup`, unless one has succeeded in this tree. */
 export async function setUp(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   tree: Tree,
   given: string[],
 ): Promise<void> {
@@ -49,7 +49,7 @@ export async function setUp(
     : await configured(repository.git, "cleat.setup") ?? [];
   if (!command.length) return remove(`${tree.admin}/cleat-setup-due`);
   requireSetup(tree, command);
-  const failed = await runInTree(repository, slot, tree, command);
+  const failed = await runInTree(repository, key, tree, command);
   if (!failed) return writeAtomic(done, JSON.stringify(command));
   const name = isConfigured(command) ? "in cleat.setup" : quoted(command[0]);
   throw new Failure("setup_failed", `The set-up ${name} ${failed.cause} in ${tree.path}`, {
@@ -61,12 +61,12 @@ export async function setUp(
 /** Runs `command`, which is `cleat.teardown`. From its start on, the tree needs its set-up again. */
 export async function tearDown(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   tree: Tree,
   command: string[],
 ): Promise<void> {
   requireSetup(tree, lastSetup(tree));
-  const failed = await runInTree(repository, slot, tree, command);
+  const failed = await runInTree(repository, key, tree, command);
   if (!failed) return;
   throw new Failure("teardown_failed", `cleat.teardown ${failed.cause}, so ${tree.path} stays`, {
     fix: `To remove it all the same: ${

@@ -49,7 +49,7 @@ export async function endCommand({ admin }: Tree): Promise<void> {
 /** Call it under the workspace's lock. The command's output goes to stderr, and it may call cleat. */
 export async function runInTree(
   repository: Repository,
-  slot: WorkspaceKey,
+  key: WorkspaceKey,
   tree: Tree,
   command: string[],
 ): Promise<Failed | undefined> {
@@ -62,7 +62,7 @@ export async function runInTree(
   );
   await endCommand(tree);
   try {
-    const { code, signal } = await lendingLock(repository, slot, (loan) =>
+    const { code, signal } = await lendingLock(repository, key, (loan) =>
       run(command, {
         cwd: path,
         env: { ...cleanEnv(), ...variables, ...loan, PWD: path },

@@ -1,13 +1,13 @@
 // What becomes of a workspace's conversations once it has gone.
-import { readConversations } from "../conversations/conversations.ts";
-import { closeFinished } from "../conversations/episodes/amend.ts";
-import { shortId } from "../conversations/episodes/episode_id.ts";
-import { directoryOf } from "../conversations/lookup.ts";
-import { forgetName, listNames } from "../conversations/names/bind.ts";
-import { skipProblem } from "../state/record.ts";
-import { isInside } from "../system/path.ts";
-import { commandLine } from "../system/shell.ts";
-import type { Repository } from "./clone/repository.ts";
+import { readConversations } from "../../conversations/conversations.ts";
+import { closeFinished } from "../../conversations/episodes/amend.ts";
+import { shortId } from "../../conversations/episodes/episode_id.ts";
+import { directoryOf } from "../../conversations/lookup.ts";
+import { forgetName, listNames } from "../../conversations/names/bind.ts";
+import { skipProblem } from "../../state/record.ts";
+import { isInside } from "../../system/path.ts";
+import { commandLine } from "../../system/shell.ts";
+import type { Repository } from "../clone/repository.ts";
 
 /** Takes the lost and the interrupted that began in a workspace off the lists. They could not start there. */
 export async function closeDead(

@@ -1,26 +1,30 @@
 // Removal in bulk, of only what is finished.
-import { type Conversations, placesOf, readConversations } from "../conversations/conversations.ts";
-import { shortId } from "../conversations/episodes/episode_id.ts";
-import { treeAt } from "../git/admin.ts";
-import { isMerged } from "../git/merged.ts";
-import { skipProblem } from "../state/record.ts";
-import { changedSince } from "../system/disk.ts";
-import { asFailure } from "../system/error.ts";
-import { exists } from "../system/files.ts";
-import { isInside } from "../system/path.ts";
-import { lazy } from "../system/schema.ts";
-import { type Claim, readClaim } from "./clone/claim.ts";
-import { refs } from "./clone/layout.ts";
-import { branchNow, ownCommits, readReflogs } from "./clone/reflog.ts";
-import type { Repository } from "./clone/repository.ts";
-import { namedTargets } from "./clone/target.ts";
-import { claimAt, lastUse, listWorktrees } from "./clone/worktrees.ts";
-import { checkVacantAmong } from "./occupants.ts";
-import { ifWorkspaceIsFree } from "./remove/finish.ts";
-import { judgeBranch, release } from "./remove/release.ts";
-import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
-import { checkSavable } from "./remove/unsavable.ts";
-import { uncommittedIn } from "./tree/snapshot.ts";
+import {
+  type Conversations,
+  placesOf,
+  readConversations,
+} from "../../conversations/conversations.ts";
+import { shortId } from "../../conversations/episodes/episode_id.ts";
+import { treeAt } from "../../git/admin.ts";
+import { isMerged } from "../../git/merged.ts";
+import { skipProblem } from "../../state/record.ts";
+import { changedSince } from "../../system/disk.ts";
+import { asFailure } from "../../system/error.ts";
+import { exists } from "../../system/files.ts";
+import { isInside } from "../../system/path.ts";
+import { lazy } from "../../system/schema.ts";
+import { type Claim, readClaim } from "../clone/claim.ts";
+import { refs } from "../clone/layout.ts";
+import { branchNow, ownCommits, readReflogs } from "../clone/reflog.ts";
+import type { Repository } from "../clone/repository.ts";
+import { namedTargets } from "../clone/target.ts";
+import { claimAt, lastUse, listWorktrees } from "../clone/worktrees.ts";
+import { checkVacantAmong } from "../occupants.ts";
+import { ifWorkspaceIsFree } from "./finish.ts";
+import { judgeBranch, release } from "./release.ts";
+import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove.ts";
+import { checkSavable } from "./unsavable.ts";
+import { uncommittedIn } from "../tree/snapshot.ts";
 
 /** Which workspaces to prune. With neither filter, all that can be removed. */
 export interface PruneOptions {
@@ -109,7 +113,7 @@ async function pruneOne(
       return reason === undefined;
     };
     if (!options.dryRun) {
-      const removal = await removeWorkspace(repository, claim.slot, {
+      const removal = await removeWorkspace(repository, claim.key, {
         checkVacant: vacancy,
         mayGo,
       });
@@ -135,9 +139,9 @@ async function clearLeftovers(
   const prefix = refs.claim("");
   const claims = await repository.git.lines(["for-each-ref", "--format=%(refname)", prefix]);
   const cleared: Pruned[] = [];
-  for (const slot of claims.map((ref) => ref.slice(prefix.length))) {
+  for (const key of claims.map((ref) => ref.slice(prefix.length))) {
     const clear = async (locked: Repository) => {
-      const claim = await readClaim(locked, slot);
+      const claim = await readClaim(locked, key);
       if (!claim || treeAt(locked.commonDir, claim.path) || exists(claim.path)) return;
       const { path } = claim;
       if (await reasonToKeep(locked, claim, { ...options, merged: false }, look())) return;
@@ -155,7 +159,7 @@ async function clearLeftovers(
       cleared.push({ ...removal, reason: null, wasLeftover: true });
     };
     // Even taking the lock would be a write.
-    if (!options.dryRun) await ifWorkspaceIsFree(repository, slot, clear);
+    if (!options.dryRun) await ifWorkspaceIsFree(repository, key, clear);
     else await clear(repository).catch((error) => repository.note(asFailure(error).message));
   }
   return cleared;
