@@ -18,7 +18,7 @@ export const gc = command<{ retention?: number; dryRun: boolean }>({
   brief: "Drop old history, and free the trash",
   details:
     "Closes what has been lost for 7 days, and drops what ended over 90 days ago. It never removes a\n" +
-    "name, the ledger of a named or open conversation, or a workspace. It also runs by\n" +
+    "name, the ledger of a named or open conversation, a binding or a worktree. It also runs by\n" +
     "itself once a day. CLEAT_RETENTION sets the time for both, and `off` stops the automatic runs.\n" +
     "Run by hand, it also frees what has expired in the trash of each repository.",
   examples: ["cleat gc --dry-run", "cleat gc --retention 30d"],
@@ -28,7 +28,7 @@ export const gc = command<{ retention?: number; dryRun: boolean }>({
   },
   async run(context, { retention, dryRun }) {
     const { findTrashes, foldersOfTrash, sweepTrashes } = await import(
-      "../../workspaces/remove/all_trashes.ts"
+      "../../workspaces/trashes.ts"
     );
     const trashes = findTrashes(resolveStateDir(context.flags.stateDir), skipProblem);
     const stateDir = context.enter("workspace", { write: trashes.flatMap(foldersOfTrash) });

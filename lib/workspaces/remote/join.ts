@@ -96,7 +96,7 @@ export async function joinFleet(
     );
   }
   await vet(claim);
-  const { behindAt, ...known } = decideJoin({
+  const { behindAt, ...update } = decideJoin({
     head: change.head,
     claim: claim.id,
     localClaim: local?.id,
@@ -105,7 +105,7 @@ export async function joinFleet(
     unanswered,
     owesNews: !!known?.remote && known.isNew,
   });
-  amendLocalState(repository, claim, { ...known, remote });
+  amendLocalState(repository, claim, { ...update, remote });
   if (local?.id !== claim.id) {
     await repository.git.updateRefs(`update ${refs.claim(key)} ${claim.id}`);
   }
