@@ -42,10 +42,7 @@ function readTextFile(given: string, start: string): TextFile {
       throw new Failure("too_large", `Cannot use ${path}: it is over 1 MiB`);
     }
     const text = decodeUtf8(path, readBytes(path)!).replace(/\r\n?/g, "\n").trimEnd();
-    if (!text.includes("\0")) return { path, text };
-    throw new Failure("bad_encoding", `Cannot use ${path}: it has NUL bytes, as UTF-16 does`, {
-      fix: "Save it as UTF-8",
-    });
+    return { path, text };
   }
   throw new Failure("not_found", `There is no file ${quoted(given)} in the project at ${start}`);
 }

@@ -1,7 +1,7 @@
 // Reads one checkout's files for their text. No link leads out of it, and every read is bounded.
 import { Failure, ifReadable, messageOf, quoted } from "../system/error.ts";
 import { isInside, resolve } from "../system/path.ts";
-import { compareText } from "../system/text.ts";
+import { compareText, encodingFault } from "../system/text.ts";
 import type { Tracked } from "./tracked.ts";
 
 const MAX_BYTES = 1024 * 1024;
@@ -70,7 +70,7 @@ function readReal(path: string): string {
   } catch {
     // Told below.
   }
-  throw badFile("it is not UTF-8 text");
+  throw badFile(encodingFault(bytes));
 }
 
 /** Some file systems take `.GIT` for the same folder. */

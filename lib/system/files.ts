@@ -124,6 +124,14 @@ export function rename(from: string, to: string): void {
   }
 }
 
+/** Whether `rename` failed as it does on Windows for a folder that a program is in, or has a file of open. */
+export function isInUse(error: unknown): boolean {
+  const { Busy, PermissionDenied } = Deno.errors;
+  const cause = error instanceof Failure && error.cause;
+  return Deno.build.os === "windows" &&
+    (cause instanceof Busy || cause instanceof PermissionDenied);
+}
+
 export const TEMP_SUFFIX = ".cleat-tmp";
 
 export function tempPathIn(dir: string): string {

@@ -33,7 +33,14 @@ function withBackslashes(call: (...paths: string[]) => string): (...paths: strin
     call(...paths.map((path) => path.replaceAll("\\", "\0"))).replaceAll("\0", "\\");
 }
 
-const resolveAll = withBackslashes(pathe.resolve);
+/** pathe takes a drive for a folder: it makes `/C:` of `C:/`, and lets `..` lead out of it. */
+function resolveOnDrive(...paths: string[]): string {
+  const [first, ...rest] = paths.slice(paths.findLastIndex(pathe.isAbsolute));
+  const [, drive = "", path] = first.match(/^([a-z]:)?(.*)/is)!;
+  return drive.toUpperCase() + pathe.resolve(path, ...rest);
+}
+
+const resolveAll = Deno.build.os === "windows" ? resolveOnDrive : withBackslashes(pathe.resolve);
 export const isAbsolute = (path: string): boolean =>
   Deno.build.os === "windows" ? pathe.isAbsolute(path) : path.startsWith("/");
 
@@ -53,6 +60,7 @@ export function resolve(...paths: string[]): string {
 const [anyDirname, anyBasename] = [pathe.dirname, pathe.basename].map(withBackslashes);
 
 export function dirname(path: string): string {
+  if (Deno.build.os === "windows" && /^[a-z]:[\\/]$/i.test(path)) return resolve(path);
   return isPlain(path) ? path.slice(0, path.lastIndexOf("/")) || "/" : anyDirname(path);
 }
 

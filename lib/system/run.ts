@@ -72,7 +72,7 @@ function spawn(
   const { cwd, env, input, messages } = options;
   const { program, ...args } = messages === "show" && Deno.build.os !== "windows"
     ? withStdoutOnStderr(name, words, cwd)
-    : spawnable(Deno.build.os, locate(name), words);
+    : spawnable(Deno.build.os, locate(name, cwd), words);
   const child = new Deno.Command(program, {
     ...args,
     cwd,

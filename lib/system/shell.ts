@@ -1,5 +1,6 @@
 import { Failure, ifReadable } from "./error.ts";
-import { resolve } from "./path.ts";
+import { readText } from "./files.ts";
+import { dirname, resolve } from "./path.ts";
 import { type Env, type Os, processEnv } from "./platform.ts";
 
 export type Shell = "posix" | "powershell";
@@ -29,16 +30,42 @@ export function commandLine(shell: Shell, words: string[]): string {
   return shell === "powershell" ? `& ${line}` : line;
 }
 
+/** The last line of a launcher that npm wrote: an interpreter and its flags if any, and the target. */
+const NPM_CALL = /^(?:endLocal .*"%_prog%" ([\w =.-]*))?"%dp0%\\([^"%]+)" +%\*\s*$/m;
+
+/** What npm's launcher at `path` would run, or `undefined` for any other batch file. */
+function behindLauncher(path: string): string[] | undefined {
+  const text = ifReadable(() => readText(path)) ?? "";
+  const [, flags, target] = text.match(NPM_CALL) ?? [];
+  // With `@SET` it gives the program variables.
+  if (!target || /^@SET /m.test(text)) return undefined;
+  const folder = dirname(path);
+  const file = resolve(folder, target.replaceAll("\\", "/"));
+  if (flags === undefined) return /\.exe$/i.test(file) ? [file] : undefined;
+  const name = text.match(/SET "_prog=(\w+)"/)?.[1];
+  const interpreter = name && (findProgram(`${folder}/${name}.exe`) ?? findProgram(`${name}.exe`));
+  return interpreter ? [interpreter, ...flags.split(" ").filter(Boolean), file] : undefined;
+}
+
+/** Git runs an alias at the top of the checkout, with variables that hold other git commands to it. */
+const GITS_SHELL = 'alias.cleat-sh=!cd "./$GIT_PREFIX"; unset GIT_DIR GIT_WORK_TREE; exec sh';
+
 /** How to start the program at `path`. A batch file needs cmd.exe, with its syntax disarmed. */
 export function spawnable(
   os: Os,
   path: string,
   args: string[],
 ): { program: string; args: string[]; windowsRawArguments?: boolean } {
-  if (os !== "windows" || !/\.cmd$/i.test(path)) return { program: path, args };
+  if (os !== "windows") return { program: path, args };
+  // Git's shell is seldom on PATH. Git knows where it is, gives it its tools, and quotes as it expects.
+  if (path === "sh") return { program: "git", args: ["-c", GITS_SHELL, "cleat-sh", ...args] };
+  if (!/\.(cmd|bat)$/i.test(path)) return { program: path, args };
+  // cmd.exe passes on no line break, and no more than 8191 characters.
+  const [program, ...first] = behindLauncher(path) ?? [];
+  if (program) return { program, args: [...first, ...args] };
   if (args.some((arg) => /[\r\n]/.test(arg))) {
-    throw new Failure("usage", `Cannot pass a line break to ${path}`, {
-      fix: "Put the text on one line",
+    throw new Failure("usage", `Cannot pass a line break to the batch file ${path}`, {
+      fix: "Give the text on one line, or put it in a file and name that",
     });
   }
   const disarm = (text: string) => text.replace(/[()%!^"<>&| ]/g, "^$&");
@@ -52,8 +79,13 @@ export function spawnable(
       ),
     )
   );
-  const line = [disarm(path.replaceAll("/", "\\")), ...words].join(" ");
-  return { program: "cmd.exe", args: ["/d", "/s", "/c", `"${line}"`], windowsRawArguments: true };
+  // Quotes keep all but `%` from meaning anything, and a caret works only outside them.
+  const file = `"${path.replaceAll("/", "\\").replaceAll("%", '"^%"')}"`;
+  return {
+    program: processEnv("ComSpec") ?? "cmd.exe",
+    args: ["/d", "/s", "/c", `"${[file, ...words].join(" ")}"`],
+    windowsRawArguments: true,
+  };
 }
 
 /** The first word of a line that `commandLine` made, or that a person wrote in the same way. */
@@ -80,7 +112,8 @@ export function wordsOf(line: string, shell: Shell = "posix"): string[] {
 
 /** Where a shell would look for `program`, in order. On Windows, npm installs `.cmd` launchers. */
 export function programCandidates(os: Os, env: Env, program: string): string[] {
-  const endings = os === "windows" && !/\.(exe|cmd)$/i.test(program) ? [".exe", ".cmd"] : [""];
+  const needsEnding = os === "windows" && !/\.(exe|cmd|bat)$/i.test(program);
+  const endings = needsEnding ? [".exe", ".cmd", ".bat"] : [""];
   const dirs = (env("PATH") ?? "").split(os === "windows" ? ";" : ":").filter(Boolean);
   const places = /[\\/]/.test(program) ? [program] : dirs.map((dir) => `${dir}/${program}`);
   return places.flatMap((place) => endings.map((ending) => place + ending));
@@ -94,7 +127,8 @@ export function findProgram(program: string): string | undefined {
   return found && resolve(found);
 }
 
-/** `program` as it must be spawned. Windows does not find a `.cmd` launcher by its bare name. */
-export function locate(program: string): string {
-  return Deno.build.os === "windows" && !/[\\/]/.test(program) && findProgram(program) || program;
+/** `program` as it must be spawned in `cwd`. Windows does not find a batch file without its ending. */
+export function locate(program: string, cwd = "."): string {
+  if (Deno.build.os !== "windows" || program === "sh") return program;
+  return findProgram(/[\\/]/.test(program) ? resolve(cwd, program) : program) ?? program;
 }

@@ -18,15 +18,24 @@ export function byteLength(text: string): number {
   return new TextEncoder().encode(text).length;
 }
 
+/** Windows PowerShell's `>` writes UTF-16, and its `>>` adds some to any file. UTF-8 text has no NUL. */
+export function encodingFault(bytes: Uint8Array): string {
+  return bytes.includes(0)
+    ? "it has NUL bytes, like the UTF-16 that Windows PowerShell writes"
+    : "it is not UTF-8 text";
+}
+
 /** Decodes a user's file. `keepBom` is for text that will be written back. */
 export function decodeUtf8(path: string, bytes: Uint8Array, keepBom = false): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepBom }).decode(bytes);
+    const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: keepBom }).decode(bytes);
+    if (!text.includes("\0")) return text;
   } catch {
-    throw new Failure("bad_encoding", `Cannot read ${path}: it is not UTF-8`, {
-      fix: "Save it as UTF-8",
-    });
+    // Told below.
   }
+  throw new Failure("bad_encoding", `Cannot read ${path}: ${encodingFault(bytes)}`, {
+    fix: "Save it as UTF-8",
+  });
 }
 
 /** Orders by code point, which is also the order of the UTF-8 bytes. */

@@ -173,7 +173,7 @@ test("files as people save them work, and a broken one is logged once and sent n
     "huge.md: it is no plain file of at most 1 MiB",
     "latin.md: it is not UTF-8 text",
     "open.md: its header has no closing ---",
-    "wide.md: it is not UTF-8 text",
+    "wide.md: it has NUL bytes, like the UTF-16 that Windows PowerShell writes",
   ]);
 });
 

@@ -1,5 +1,28 @@
 import { readText } from "../../lib/system/files.ts";
+import { spawnable } from "../../lib/system/shell.ts";
 import { groupOf } from "../../scripts/lib/task.ts";
+import { installLikeNpm } from "./npm_launcher.js";
+
+function scriptOf(agent) {
+  return `ev() { printf '{"hook_event_name":"%s","session_id":"%s","cwd":"%s"}' "$1" "$2" "$PWD" | cleat hook ${agent}; }
+talk() { ev SessionStart "$1"; ev UserPromptSubmit "$1"; }
+wait_here() { echo ready; while :; do sleep 0.05; done; }
+eval "$SCRIPT"
+`;
+}
+
+/** Git's shell has pids and paths of its own, so the agent's are handed to it. */
+function windowsAgent(agent, log) {
+  const launchers = ["cleat", "claude", "codex"].map((name) => `${name}() { ${name}.cmd "$@"; }`);
+  const script = [...launchers, "PWD=$AGENT_DIR", scriptOf(agent)].join("\n");
+  return `const cwd = Deno.cwd().replaceAll("\\", "/");
+const launch = [cwd, ...Deno.args, "\x01"].join("\0");
+Deno.writeTextFileSync(${JSON.stringify(log)}, launch, { append: true });
+const { program, args } = ${JSON.stringify(spawnable("windows", "sh", ["-c", script]))};
+const env = { CLAUDE_PID: String(Deno.pid), AGENT_DIR: cwd };
+Deno.exit((await new Deno.Command(program, { args, env }).spawn().status).code);
+`;
+}
 
 /**
  * Puts a program called `agent` on PATH that notes how it was started and then runs $SCRIPT.
@@ -8,18 +31,14 @@ import { groupOf } from "../../scripts/lib/task.ts";
 export function fakeAgent(box, agent = "claude") {
   box.provideProgram();
   const log = `${box.root}/${agent}-launches`;
-  box.write(
-    `${box.root}/bin/${agent}`,
-    `#!/bin/sh
+  if (Deno.build.os === "windows") installLikeNpm(box, agent, windowsAgent(agent, log));
+  else {
+    const script = `#!/bin/sh
 printf '%s\\0' "$(pwd -P)" "$@" >> '${log}'; printf '\\1' >> '${log}'
 export CLAUDE_PID=$$
-ev() { printf '{"hook_event_name":"%s","session_id":"%s","cwd":"%s"}' "$1" "$2" "$PWD" | cleat hook ${agent}; }
-talk() { ev SessionStart "$1"; ev UserPromptSubmit "$1"; }
-wait_here() { echo ready; while :; do sleep 0.05; done; }
-eval "$SCRIPT"
-`,
-    0o755,
-  );
+${scriptOf(agent)}`;
+    box.write(`${box.root}/bin/${agent}`, script, 0o755);
+  }
   return () =>
     (readText(log) ?? "").split("\0\x01").slice(0, -1).map((launch) => launch.split("\0"));
 }

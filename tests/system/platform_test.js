@@ -39,12 +39,14 @@ Deno.test("a .cmd launcher is found on PATH, and gets its arguments disarmed", (
   deepEqual(programCandidates("windows", () => "C:/a;D:/b", "codex"), [
     "C:/a/codex.exe",
     "C:/a/codex.cmd",
+    "C:/a/codex.bat",
     "D:/b/codex.exe",
     "D:/b/codex.cmd",
+    "D:/b/codex.bat",
   ]);
   equal(
     spawnable("windows", "C:/a b/codex.cmd", ['x"&%P%\\']).args.at(-1),
-    String.raw`"C:\a^ b\codex.cmd ^^^"x\^^^"^^^&^^^%P^^^%\\^^^""`,
+    String.raw`""C:\a b\codex.cmd" ^^^"x\^^^"^^^&^^^%P^^^%\\^^^""`,
   );
   throws(() => spawnable("windows", "codex.cmd", ["a\nb"]), { code: "usage" });
   deepEqual(spawnable("windows", "a.exe", ["&"]), { program: "a.exe", args: ["&"] });

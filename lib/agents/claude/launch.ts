@@ -1,5 +1,10 @@
 import type { Launch } from "../adapter.ts";
 
+/** Claude Code's rules know `C:/Users` as `/c/Users`. */
+function asInRules(path: string): string {
+  return path.replace(/^([a-z]):/i, (_, drive) => `/${drive.toLowerCase()}`);
+}
+
 export const launch: Launch = {
   program: "claude",
   canFork: true,
@@ -7,7 +12,7 @@ export const launch: Launch = {
   args: ({ token, fork, prompt, say, extra, readable }) => [
     ...extra,
     // --add-dir would open a dialog.
-    ...readable ? [`--allowedTools=Read(/${readable}/**)`] : [],
+    ...readable ? [`--allowedTools=Read(/${asInRules(readable)}/**)`] : [],
     ...token ? [`--resume=${token}`] : [],
     ...fork ? ["--fork-session"] : [],
     ...prompt === undefined ? [] : ["-p", "--", prompt],

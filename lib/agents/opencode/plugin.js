@@ -96,8 +96,10 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
   let queue = Promise.resolve();
 
   function tell(event) {
-    const shell = COMMAND[0].endsWith(".cmd");
-    const [program, ...args] = COMMAND.map((word) => shell ? '"' + word + '"' : word);
+    // On Windows only a shell finds and runs cleat.cmd. Called by a bare name in quotes, a batch file
+    // would not know its own folder.
+    const shell = process.platform === "win32" && !COMMAND[0].endsWith(".exe");
+    const [program, ...args] = COMMAND.map((word) => shell && /\W/.test(word) ? `"${word}"` : word);
     return queue = queue.then(() => run(program, args, { shell, limit: LIMIT_MS }, event));
   }
 

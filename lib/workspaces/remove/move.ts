@@ -2,12 +2,13 @@
 //
 // The admin folder goes in first and comes out last. So git never sees a worktree whose folder is
 // missing, which `git worktree prune` would delete, and `moveBack` can finish any half of a move.
-import { ifReadable } from "../../system/error.ts";
+import { Failure, ifReadable } from "../../system/error.ts";
 import { discardUnfinished, type Tree, treeAt } from "../../git/admin.ts";
 import { namesakeOf, treesFolder } from "../../git/tree_paths.ts";
 import {
   exists,
   fileInfo,
+  isInUse,
   readText,
   remove,
   rename,
@@ -48,7 +49,16 @@ export function moveToTrash(
   return withRepositoryLock(repository, () => {
     Deno.mkdirSync(dirname(trashed.path), { recursive: true, mode: 0o700 });
     rename(tree.admin, trashed.admin);
-    rename(tree.path, trashed.path);
+    try {
+      rename(tree.path, trashed.path);
+    } catch (error) {
+      if (!isInUse(error)) throw error;
+      throw new Failure("unwritable", `Cannot move ${tree.path}: the folder is in use`, {
+        fix: `Take each shell out of it, as with \`cd ${repository.main}\`, ` +
+          "and close the programs that have its files open",
+        cause: error,
+      });
+    }
     syncParents(trashed.admin, trashed.path);
   });
 }

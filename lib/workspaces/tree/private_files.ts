@@ -1,4 +1,4 @@
-import { exists, fileInfo, readText, writeAtomic } from "../../system/files.ts";
+import { exists, fileInfo, readBytes, readText, writeAtomic } from "../../system/files.ts";
 import { dirname, isInside, realPath } from "../../system/path.ts";
 import type { Tree } from "../../git/admin.ts";
 import { encodeNames } from "../../git/file_names.ts";
@@ -22,10 +22,12 @@ export function noteCopied(tree: Tree, files: string[]): void {
 
 export const INCLUDE_FILE = ".worktreeinclude";
 
-/** Git takes a file with bare CR line ends for one line. */
+/** Git takes a file with bare CR line ends for one line, and finds nothing in Windows PowerShell's UTF-16. */
 function exclusions(rules: string): string[] {
-  const text = readText(rules) ?? "";
-  if (!/\r(?!\n)/.test(text)) return [`--exclude-from=${rules}`];
+  const bytes = readBytes(rules);
+  const isUtf16 = bytes?.[0] === 0xff && bytes[1] === 0xfe;
+  const text = new TextDecoder(isUtf16 ? "utf-16le" : "utf-8").decode(bytes);
+  if (!isUtf16 && !/\r(?!\n)/.test(text)) return [`--exclude-from=${rules}`];
   return text.split(/[\r\n]+/).filter((line) => !line.startsWith("#")).map((line) =>
     `--exclude=${line.trimEnd()}`
   );
