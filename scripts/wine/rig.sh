@@ -1,6 +1,6 @@
 #!/bin/sh
-# Runs Windows programs under Wine 10, on Debian 12 (x64, as root). The first call unpacks Wine, Deno
-# and a shell into DIR, and builds git there. It needs npm, make, xz and micromamba.
+# Runs Windows programs under Wine 10, on Debian 12 (x64, as root). The first call unpacks Wine and Deno
+# into DIR, and builds git there. It needs npm, make and xz.
 #
 #   rig.sh DIR PROGRAM [ARG...]   run deno.exe, git.exe or cmd.exe. C:\ is DIR/prefix/drive_c
 #   rig.sh DIR --prepare          only set DIR up
@@ -8,7 +8,7 @@
 #
 # Only the variables named in $RIG_PASS reach the program, and it has no network.
 set -eu
-DENO=2.9.6 ESBUILD=0.25.5 SUITE=trixie M2_BASH=5.2 M2_RUNTIME=3.6
+DENO=2.9.6 ESBUILD=0.25.5 SUITE=trixie
 [ $# -gt 1 ] || { sed -n '2,9s/^# \{0,1\}//p' "$0" >&2; exit 2; }
 HERE=$(cd "$(dirname "$0")" && pwd -P)
 mkdir -p "$1"; D=$(cd "$1" && pwd -P); shift
@@ -117,20 +117,12 @@ END
   for name in git git-upload-pack git-receive-pack; do cp git.exe "$C/git/bin/$name.exe"; done
 }
 
-# MSYS2's bash, which is the shell of Git for Windows. As there, git finds it and PATH does not have it.
+# As with Git for Windows, git finds its shell and PATH does not have it.
 make_shell() {
-  micromamba create -q -y -r "$PWD/root" -p "$PWD/env" --platform win-64 -c conda-forge \
-    m2-bash=$M2_BASH m2-msys2-runtime=$M2_RUNTIME
-  bin=$C/git/usr/bin
-  rm -rf "$C/git/usr" "$C/git/libexec"; mkdir -p "$bin" "$C/git/libexec" "$C/git/tmp" "$C/git/etc"
-  for file in sh.exe msys-2.0.dll; do cp "env/Library/usr/bin/$file" "$bin"; done
-  cp env/Library/etc/fstab env/Library/etc/nsswitch.conf "$C/git/etc"
-  ln -s ../usr/bin "$C/git/libexec/git-core"
-  # Under Wine each start would print this warning, which only means that it takes a slower way.
-  at=$(grep -Pazob "Cygwin WARNING:\n  Couldn't compute FAST_CWD" "$bin/msys-2.0.dll" | head -1 | cut -d: -f1)
-  head -c 1 /dev/zero | dd of="$bin/msys-2.0.dll" bs=1 seek="$at" conv=notrunc
-  with_cc "$X-gcc" -municode "$HERE/file_tools.c" -o tool.exe
-  for name in cat cp mkdir mv rm sleep; do cp tool.exe "$bin/$name.exe"; done
+  mkdir -p "$C/git/libexec/git-core" "$C/git/tmp"
+  cp "$HERE/linux_shell.sh" "$D"
+  with_cc "$X-gcc" -municode -DLINUX_SHELL="\"$D/linux_shell.sh\"" "$HERE/sh.c" \
+    -o "$C/git/libexec/git-core/sh.exe"
 }
 
 make_powershell() { with_cc "$X-gcc" "$HERE/process_list.c" -o "$C/tools/powershell.exe" -lntdll; }

@@ -5,14 +5,13 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 here=$PWD/scripts/wine
 
-if ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release || [ "$(uname -m) $(id -u)" != "x86_64 0" ] ||
-  ! command -v micromamba >/dev/null; then
-  echo "The tests under Wine need Debian 12 on x64, root, and micromamba for git's shell" >&2
+if ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release || [ "$(uname -m) $(id -u)" != "x86_64 0" ]; then
+  echo "The tests under Wine need Debian 12 on x64, and root" >&2
   exit 77
 fi
 
 # A change to the rig gives a new one.
-version=$(cat "$here/rig.sh" "$here"/*.c | cksum | cut -d' ' -f1)
+version=$(cat "$here"/{rig.sh,linux_shell.sh,*.c} | cksum | cut -d' ' -f1)
 dir=${CLEAT_WINE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/cleat/wine-$version}
 rig() { sh "$here/rig.sh" "$dir" "$@"; }
 

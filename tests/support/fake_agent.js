@@ -13,13 +13,12 @@ eval "$SCRIPT"
 
 /** Git's shell has pids and paths of its own, so the agent's are handed to it. */
 function windowsAgent(agent, log) {
-  const launchers = ["cleat", "claude", "codex"].map((name) => `${name}() { ${name}.cmd "$@"; }`);
-  const script = [...launchers, "PWD=$AGENT_DIR", scriptOf(agent)].join("\n");
+  const script = `PWD=$AGENT_DIR\n${scriptOf(agent)}`;
   return `const cwd = Deno.cwd().replaceAll("\\", "/");
 const launch = [cwd, ...Deno.args, "\x01"].join("\0");
 Deno.writeTextFileSync(${JSON.stringify(log)}, launch, { append: true });
 const { program, args } = ${JSON.stringify(spawnable("windows", "sh", ["-c", script]))};
-const env = { CLAUDE_PID: String(Deno.pid), AGENT_DIR: cwd };
+const env = { CLAUDE_PID: String(Deno.pid), AGENT_DIR: JSON.stringify(Deno.cwd()).slice(1, -1) };
 Deno.exit((await new Deno.Command(program, { args, env }).spawn().status).code);
 `;
 }

@@ -27,6 +27,6 @@ test("settings in UTF-16 are refused by their name and the cause", async (box) =
 test("a text to which PowerShell has added UTF-16 is refused by its name", async (box) => {
   box.write("notes.md", `UTF-8\n${[..."added"].join("\0")}\0`);
   const input = claudePayload("UserPromptSubmit", "s", { cwd: box.project });
-  equal((await box.run(["once", "claude", "--key=k", "--file=notes.md"], { input })).stdout, "");
+  equal((await box.run(["once", "k", "--file=notes.md"], { input })).stdout, "");
   match(box.log, /notes\.md: .*UTF-16/);
 });
