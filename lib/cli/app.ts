@@ -63,8 +63,9 @@ function subcommandsNamed(name: string): string[] {
 }
 
 /** A command line that cannot be read throws, so that `--json` covers that too. */
-function buildApp(): Application<Context> {
-  let [path, extra] = [[] as readonly string[], ""];
+function buildApp(firstWord = ""): Application<Context> {
+  let path: readonly string[] = root.getRoutingTargetForInput(firstWord) ? [firstWord] : [];
+  let command: Command<Context>;
   const refuse = (problem: string): never => {
     throw usage(`${problem}. See \`${["cleat help", ...path].join(" ")}\``);
   };
@@ -87,7 +88,7 @@ function buildApp(): Application<Context> {
         exceptionWhileParsingArguments(error): string {
           // The library catches the refusal, and comes here with it once more.
           if (hasCode(error, "usage")) throw error;
-          return refuse(misuse(error, extra));
+          return refuse(misuse(error, command));
         },
       },
     },
@@ -98,12 +99,7 @@ function buildApp(): Application<Context> {
       hooks: {
         "command:start"({ result: { prefix, target } }): void {
           path = prefix.slice(1);
-          const { usesFlag, fullDescription } = target as Command<Context>;
-          extra = usesFlag("say", "original")
-            ? ". A prompt goes after --say"
-            : / -- /.test(fullDescription!)
-            ? ". A command goes after --"
-            : "";
+          command = target as Command<Context>;
         },
       },
     },
@@ -117,7 +113,9 @@ export async function runApp(args: string[]): Promise<number> {
   const context = new Context(split < 0 ? undefined : args.slice(split + 1), {
     json: own.includes("--json"),
   });
-  const words = own[0] === "help" ? [...own.slice(1), "--help"] : own;
-  await run(buildApp(), words.map(hideLineEnds), context).catch((error) => context.fail(error));
+  const words = own[0] === "help" ? [...own.filter((word) => word !== "help"), "--help"] : own;
+  await run(buildApp(words[0]), words.map(hideLineEnds), context).catch((error) =>
+    context.fail(error)
+  );
   return context.process.exitCode;
 }

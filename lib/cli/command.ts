@@ -127,9 +127,7 @@ export function command<Flags = object, Args extends unknown[] = []>(
     ...spec.noJson ? {} : { json: { brief: "Print JSON" } },
     stateDir: text("DIR", "Where cleat keeps its state"),
   };
-  const args = (spec.args ?? []).map((arg) =>
-    toStricli({ ...arg, placeholder: `<${arg.placeholder}>` })
-  );
+  const args = (spec.args ?? []).map(toStricli);
   const { brief, details, examples } = spec;
   const fullDescription = [`${brief}.`, ...details ? [details] : [], examplesBlock(examples)].join(
     "\n\n",
@@ -140,8 +138,12 @@ export function command<Flags = object, Args extends unknown[] = []>(
   return buildCommand({
     docs: { brief, fullDescription, customUsage: spec.usage },
     parameters: {
-      flags: Object.fromEntries(
-        Object.entries(flags).map(([name, flag]) => [name, toStricli(withValue(flag))]),
+      // With no prototype, `--constructor` is not taken for a flag.
+      flags: Object.setPrototypeOf(
+        Object.fromEntries(
+          Object.entries(flags).map(([name, flag]) => [name, toStricli(withValue(flag))]),
+        ),
+        null,
       ),
       aliases: Object.fromEntries(
         Object.entries(flags).flatMap(([name, { short }]) => short ? [[short, name]] : []),

@@ -23,7 +23,7 @@ export function splitHookArgs(args: string[]): HookArgs {
       (args[i] === "-h" ? "--help" : args[i]).match(/^--([^=]+)(?:=(.*))?$/s) ?? [];
     if (!name) positionals.push(args[i]);
     else if (value !== undefined || isSwitch(name)) flags.set(name, value ?? "");
-    else if (i + 1 < args.length && !/^--(state-dir|$)/.test(args[i + 1])) {
+    else if (i + 1 < args.length && !["--state-dir", "--"].includes(args[i + 1])) {
       flags.set(name, args[++i]);
     } else flags.set(`${name} without a value`, "");
   }

@@ -2,6 +2,7 @@
 import {
   AliasNotFoundError,
   ArgumentParseError,
+  type Command,
   FlagNotFoundError,
   UnexpectedFlagError,
   UnexpectedPositionalError,
@@ -9,6 +10,7 @@ import {
   UnsatisfiedPositionalError,
 } from "@stricli/core";
 import { messageOf, quoted } from "../system/error.ts";
+import type { Context } from "./context.ts";
 
 /** Whoever has mistyped is never led to one of these. */
 const DESTRUCTIVE =
@@ -24,18 +26,24 @@ export function noSuchCommand(typed: string, guesses: readonly string[]): string
   return `There is no command ${quoted(typed)}${hint(guesses)}`;
 }
 
-/** `extra` says where an argument too many may belong. */
-export function misuse(error: unknown, extra = ""): string {
+/** Where an argument too many may belong. */
+function placeOfExtra(command: Command<Context>): string {
+  if (command.usesFlag("say", "original")) return ". A prompt goes after --say";
+  return / -- /.test(command.fullDescription!) ? ". A command goes after --" : "";
+}
+
+export function misuse(error: unknown, command: Command<Context>): string {
   if (error instanceof FlagNotFoundError) {
-    return `There is no flag --${error.input}${hint(error.corrections.map((name) => `--${name}`))}`;
+    // The library takes `--no-x` for `--x`, which is its opposite.
+    const guesses = error.corrections.filter((name) => error.input !== `no-${name}`);
+    return `There is no flag --${error.input}${hint(guesses.map((name) => `--${name}`))}`;
   }
   if (error instanceof ArgumentParseError) {
     const { externalFlagNameOrPlaceholder: name, input, exception } = error;
     // Only the library's own parser, for a switch, throws one of these.
     if (exception instanceof SyntaxError) return `--${name} takes no value`;
-    return `Cannot use ${quoted(input)} for ${name.startsWith("<") ? "" : "--"}${name}: ${
-      messageOf(exception)
-    }`;
+    const place = command.usesFlag(name, "allow-kebab-for-camel") ? `--${name}` : `<${name}>`;
+    return `Cannot use ${quoted(input)} for ${place}: ${messageOf(exception)}`;
   }
   if (error instanceof UnsatisfiedFlagError) {
     const { externalFlagName: name, nextFlagName } = error;
@@ -43,9 +51,10 @@ export function misuse(error: unknown, extra = ""): string {
   }
   if (error instanceof AliasNotFoundError) return `There is no flag -${error.input}`;
   if (error instanceof UnexpectedFlagError) return `Give --${error.externalFlagName} only once`;
-  if (error instanceof UnsatisfiedPositionalError) return `Give ${error.placeholder}`;
+  if (error instanceof UnsatisfiedPositionalError) return `Give <${error.placeholder}>`;
   if (error instanceof UnexpectedPositionalError) {
-    return `${quoted(error.input)} is one argument too many${extra}`;
+    if (/^--[\w-]+=$/.test(error.input)) return `Give ${error.input.slice(0, -1)} a value`;
+    return `${quoted(error.input)} is one argument too many${placeOfExtra(command)}`;
   }
   return messageOf(error);
 }

@@ -7,7 +7,7 @@ import { directoriesOf, type Folder, isStray } from "../state/folder.ts";
 import { logPath, readLog } from "../state/log.ts";
 import { SET_ASIDE_SUFFIX } from "../state/record.ts";
 import { asFailure, type CleatError, messageOf, tolerate } from "../system/error.ts";
-import { exists, listDir, remove, tempPathIn, writeAtomic } from "../system/files.ts";
+import { listDir, remove, tempPathIn, writeAtomic } from "../system/files.ts";
 import { broken, type Finding, warning } from "../system/finding.ts";
 import { DAY_MS } from "../system/time.ts";
 import { WORKSPACE_FOLDERS } from "../workspaces/folders.ts";
@@ -37,8 +37,8 @@ function swallowedErrors(stateDir: string): Finding[] {
   });
 }
 
+/** It makes the state dir if that is missing, as the first hook would. */
 function writeAccess(stateDir: string): Finding[] {
-  if (!exists(stateDir)) return [];
   const path = tempPathIn(stateDir);
   try {
     writeAtomic(path, "\n");

@@ -27,7 +27,7 @@ export function packageLauncher(): string {
   const flags = commandLine("posix", ["run", ...programFlags("linux")]);
   return shScript(
     // `install` wires this file itself, so a hook needs no subprocess here.
-    'cleat_root=$0; [ ! -L "$0" ] || cleat_root=$(readlink -f -- "$0")',
+    'cleat_root=$0; [ ! -L "$0" ] && [ ! -L "${0%/*}" ] || cleat_root=$(readlink -f -- "$0")',
     "cleat_root=${cleat_root%cleat}..",
     "# Inside this package, or beside it, or where pnpm puts it.",
     'for cleat_deno in "$cleat_root"/node_modules/@deno/*/deno "$cleat_root"/../../@deno/*/deno "$cleat_root"/../../deno/../@deno/*/deno; do',

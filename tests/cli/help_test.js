@@ -29,6 +29,10 @@ test("a mistake is told in one line, and a guess is close and harmless", async (
     "ls --foo": "There is no flag --foo",
     "ls --wacth": "There is no flag --wacth (did you mean `--watch`?)",
     "ws remove x --purg": "There is no flag --purg",
+    "ls --constructor": "There is no flag --constructor",
+    "install --no-rules": "There is no flag --no-rules",
+    "ls --state-dir=": "Give --state-dir a value",
+    "completions csh": 'Cannot use "csh" for <bash|zsh|fish>: it must be one of bash, zsh, fish',
     "ls -x": "There is no flag -x",
     "ls x": '"x" is one argument too many',
     "ls --here=3": "--here takes no value",
@@ -44,6 +48,17 @@ test("a mistake is told in one line, and a guess is close and harmless", async (
       deepEqual([code, stderr.replace(/\. See `cleat help.*`\n$/, "")], [1, `cleat: ${wanted}`]);
     }),
   );
+});
+
+test("a mistake in a group points to that group's help", async (box) => {
+  for (const line of ["ledger --bogus", "ledger shw"]) {
+    match((await box.run(line.split(" "))).stderr, /See `cleat help ledger`/);
+  }
+});
+
+test("a usage line has an argument in one pair of brackets", async (box) => {
+  match(await box.ok(["help", "go"]), / \[<episode>\]\n/);
+  equal(await box.ok(["help", "help"]), await box.ok(["help"]));
 });
 
 posixTest("a closed pipe is silent", async (box) => {

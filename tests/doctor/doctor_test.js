@@ -101,3 +101,10 @@ test("doctor sees that -A cannot be narrowed", async (box) => {
   const { stdout } = await runSource(box, ["-A", `${ROOT}/cli.ts`, "doctor", "--json"]);
   equal(JSON.parse(stdout).narrowing, false);
 });
+
+test("a state dir that cannot be made is broken", async (box) => {
+  await box.ok(["install", "claude"]);
+  Deno.symlinkSync(`${box.root}/absent/deeper`, `${box.root}/link`);
+  const { code, stdout } = await box.run(["doctor", "--state-dir", `${box.root}/link/state`]);
+  deepEqual([code, /Cannot write in/.test(stdout)], [1, true]);
+});

@@ -203,3 +203,7 @@ test("relink carries the ledgers, and a plain hook writes none", async (box) => 
     equal(await once(box, { ...input, session_id: "t" }, args), "");
   }
 });
+
+test("a text may begin like the flag for the state dir", async (box) => {
+  equal(await once(box, PROMPT, ["--text", "--state-dir=x is a flag"]), "--state-dir=x is a flag");
+});

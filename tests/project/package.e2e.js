@@ -40,6 +40,8 @@ posixTest("npm i -g gives a command whose hooks start no Node", async (box) => {
     (await sh("cleat --version; cleat find --json word; cleat doctor >/dev/null")).trim(),
     `${config.version}\n[]`,
   );
+  Deno.symlinkSync(`${prefix}/lib/node_modules/@cleat/cleat/bin`, `${box.home}/linked`);
+  equal((await sh("~/linked/cleat --version")).trim(), config.version);
 });
 
 posixTest("another project imports the library, the tests' module and the command", async (box) => {

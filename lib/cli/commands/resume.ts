@@ -83,6 +83,7 @@ export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, s
   details:
     "With no argument it lists them, and on a terminal it lets you pick. Several get a tmux window each:\nin this session, or outside tmux in one called cleat.",
   examples: ["cleat resume", "cleat resume --all --tmux", "cleat resume --all --print"],
+  usage: ["[--tmux | --print] [--json] [--state-dir DIR] [--all | <episode>...]"],
   args: [episodeArg],
   variadic: true,
   flags: {
