@@ -2,17 +2,20 @@ import type { Env } from "../system/platform.ts";
 import type { AgentProtocol, Payload } from "./protocol.ts";
 import type { ConfigCheck } from "./config_check.ts";
 import type { TranscriptStore } from "./transcript.ts";
-import type { HooksWiring, PluginWiring } from "./wiring.ts";
+import type { Mock } from "./mock.ts";
+import type { Wiring } from "./wiring.ts";
 import type { StatusReader } from "./status.ts";
 
-/** Everything that cleat knows about one client. A hook loads only the dialect. */
+/** Everything that cleat knows about one client. A hook loads only the protocol. */
 export interface Adapter {
   name: string;
   label: string;
   protocol: AgentProtocol;
-  wiring: HooksWiring | PluginWiring;
+  wiring: Wiring;
   launch: Launch;
-  judge?: ConfigCheck;
+  configCheck?: ConfigCheck;
+  /** For `@cleat/cleat/testing`, once the client's payloads have been recorded. */
+  mock?: Mock;
   statusReader?: StatusReader;
   /** Loaded on demand, since the readers need Node's modules, which are slow to start. */
   transcripts?(): Promise<{ store: TranscriptStore }>;
@@ -60,10 +63,15 @@ export interface LaunchRequest {
   movedTo?: string;
 }
 
+export interface ResumeRequest extends Pick<LaunchRequest, "say"> {
+  /** The directory in which the conversation last ran is gone, and this one takes its place. */
+  moved?: { from: string; to: string };
+}
+
 export interface Launch {
   program: string;
-  /** Other programs have that name too, so finding it is no sign of the agent. */
-  hasCommonName?: boolean;
+  /** Where other programs have that name too: whether this command line is the agent's. */
+  isAgent?(command: string): boolean;
   /** Whether a process of the program only serves others, so that its directory is no one's work. */
   isServer?(command: string): boolean;
   /** Whether a process of the program holds conversations for others, and so must never be ended. */
@@ -72,16 +80,14 @@ export interface Launch {
   directoryIn?(args: string[]): string | undefined;
   /** The variable that moves the client's folder, and a pattern whose group finds its value in a transcript's path. */
   home?: [variable: string, inTranscript: RegExp];
-  /** A run with `prompt` sends no event for that prompt. */
-  hidesHeadlessPrompt?: boolean;
+  /** Whether such a run sends no event for its prompt. */
+  hidesPrompt?(request: Pick<LaunchRequest, "prompt">): boolean;
+  /** Throws if the client cannot resume a conversation in this way. */
+  checkResume?(request: ResumeRequest): void;
   /** A signal ends it with its own screen still up. */
   leavesScreen?: boolean;
-  /** It would send `say` before it has loaded the conversation that it resumes. */
-  saysTooEarly?: boolean;
   /** It would ask the user to trust `readable`, and so is not given that. */
   readsOnlyTrusted?: boolean;
-  /** It cannot resume a conversation once the directory of that has moved. */
-  needsSameDirectory?: boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
   /** What the arguments cannot say. */

@@ -1,3 +1,15 @@
+// All that cleat knows about each client is in that client's folder. The rest of cleat calls an
+// `Adapter`, and names no client. `install` renders the client's wiring into its config; the client
+// then runs `cleat hook`, whose protocol turns the payload into an event and a text into a reply;
+// commands later read the client's status and transcripts, and launch it.
+//
+// To add a client, copy the folder of gemini (a hooks file) or of opencode (a plugin):
+//   protocol.ts  its payloads and replies, with rules.ts, the rule files that it loads itself
+//   wiring.ts    its config file, by way of common/hooks_file.ts or common/plugin_file.ts
+//   launch.ts    its command line
+//   mod.ts       the adapter, which may add config_check.ts, status.ts, transcript.ts and mock.ts
+// Then list the protocol in hooks.ts and the adapter here, and give the client its row in
+// tests/agents/adapter_test.js.
 import { Failure, quoted } from "../system/error.ts";
 import type { Adapter } from "./adapter.ts";
 import { claude } from "./claude/mod.ts";

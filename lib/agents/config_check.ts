@@ -34,14 +34,14 @@ export interface Approval {
   /** Its position in the file, by which the client remembers it. */
   place: string;
   hash: string;
-  standing: "approved" | "new" | "changed" | "disabled";
+  status: "approved" | "new" | "changed" | "disabled";
 }
 
 /** Reads config files as one client does, which is often more strictly than `install`. */
 export interface ConfigCheck {
-  objections(setup: Setup): ConfigProblem[];
-  /** The client also reads little-endian UTF-16, which Windows PowerShell writes. */
-  readsUtf16?: boolean;
+  problems(setup: Setup): ConfigProblem[];
+  /** A file's text with its byte-order mark, for a client that reads more than UTF-8. */
+  decode?(bytes: Uint8Array): string;
   /** Every tool's hooks, if `path` held `text`. */
   approvals?(configDir: string, path: string, text: string): Approval[];
   /** Another file of the user's that may hold hooks, as JSON in the shape of the wiring's own. */
@@ -84,7 +84,7 @@ export function parseSettings(path: string, text = "", allowed: Extension[] = []
   return isObject(settings) ? { path, settings } : refuse("a value that is not an object");
 }
 
-/** The objection to a file with a flaw. `outcome` is what the client does, up to the file's name. */
+/** The problem of a file with a flaw. `outcome` is what the client does, up to the file's name. */
 export function refusal(
   outcome: string,
   { path, flaw }: ParsedSettings,
@@ -102,7 +102,7 @@ export function disabledBy(setting: string, path: string): ConfigProblem {
   };
 }
 
-/** The objection to a switch, if the strongest of `layers` that sets it, the last, sets it to `off`. */
+/** The problem of a switch, if the strongest of `layers` that sets it, the last, sets it to `off`. */
 export function switchedOff(
   layers: ParsedSettings[],
   setting: string,
@@ -130,7 +130,7 @@ export function ownHandlers(
   ) => Object.values(handler).some((value) => typeof value === "string" && runsCleat(value)));
 }
 
-/** The objection of a client that drops each handler whose time limit is not a number. */
+/** For a client that drops each handler whose time limit is not a number. */
 export function badTimeouts(
   label: string,
   reading: ParsedSettings,
@@ -148,7 +148,7 @@ export function badTimeouts(
   }];
 }
 
-/** For a project that the client does not trust: the objection, unless the user's file is wired. */
+/** For a project that the client does not trust: the problem, unless the user's file is wired. */
 export function untrusted(label: string, { configDir, project, files }: Setup): ConfigProblem[] {
   if (files.some((path) => isInside(path, configDir))) return [];
   return [{

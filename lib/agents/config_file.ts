@@ -15,9 +15,13 @@ export function configDirOf({ wiring }: Adapter, env: Env = processEnv): string 
   return resolve(wiring.configDir(env, home));
 }
 
+/** A name that other programs have too is no sign of the agent. */
+export function isOnPath({ launch }: Adapter): boolean {
+  return !launch.isAgent && findProgram(launch.program) !== undefined;
+}
+
 export function isPresent(adapter: Adapter): boolean {
-  const { program, hasCommonName } = adapter.launch;
-  return exists(configDirOf(adapter)) || (!hasCommonName && findProgram(program) !== undefined);
+  return exists(configDirOf(adapter)) || isOnPath(adapter);
 }
 
 export function configPathOf(adapter: Adapter, scope: Scope, cwd: string): string {

@@ -1,6 +1,6 @@
 import type { EventKind } from "../state/conversation.ts";
 
-/** One hook event, with the agent's dialect taken out. */
+/** One hook event, in the same shape for every agent. */
 export interface HookEvent {
   /** The agent that really sent it. */
   agent: string;

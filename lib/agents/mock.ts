@@ -1,5 +1,5 @@
 // An agent's own side of the hook protocol, for testing a hook without the client. It is written
-// from recordings, and shares no code with the dialects, so that each checks the other.
+// from recordings, and shares no code with the protocols, so that each checks the other.
 import type { Payload } from "./protocol.ts";
 import type { Moment } from "./wiring.ts";
 

@@ -25,8 +25,8 @@ function identify(process: RunningProcess): { args: string[]; program: string; a
   const { command } = process;
   const args = argumentsOf(process);
   const program = programIn(args);
-  const adapter = adapters.find(({ name, launch }) =>
-    program === launch.program && (!launch.hasCommonName || command.includes(name)) &&
+  const adapter = adapters.find(({ launch }) =>
+    program === launch.program && (launch.isAgent?.(command) ?? true) &&
     !launch.isServer?.(command)
   );
   return { args, program, adapter };

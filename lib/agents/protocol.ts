@@ -1,6 +1,7 @@
 // An agent's side of the hook protocol. This is all of an adapter that a hook loads.
 import type { Env } from "../system/platform.ts";
 import type { AgentEvent } from "./event.ts";
+import type { OwnRules } from "./rule_format.ts";
 
 export type Payload = Record<string, unknown>;
 
@@ -57,10 +58,12 @@ export const TERMINAL_VARIABLE = "CLEAT_TTY";
 /** How much a payload looks like one agent's. Their shapes overlap, and the best match counts. */
 export const Match = { none: 0, possible: 1, likely: 2, certain: 3 } as const;
 
-/** The dialect of a client that cleat knows. */
+/** The hook protocol of a client that cleat knows. */
 export interface AgentProtocol extends Protocol {
   name: string;
-  /** For a hook that was not told who calls. It judges by this agent's own marks alone. */
+  /** The rule files that the client loads itself. */
+  rules: OwnRules;
+  /** For a hook that was not told who calls. It goes by this agent's own marks alone. */
   match(payload: Payload): typeof Match[keyof typeof Match];
   /** Another agent whose hook config this one also runs. */
   alsoRuns?: string;

@@ -11,7 +11,7 @@ const CHUNK_BYTES = 64 * 1024;
 const PATIENCE_MS = 1000;
 const GRACE_MS = 100;
 
-/** Finds where the first JSON object ends, across chunks. `JSON.parse` judges the rest. */
+/** Finds where the first JSON object ends, across chunks. `JSON.parse` checks the rest. */
 function endFinder(): (chunk: string) => number {
   let [depth, containers] = [0, 0];
   let inString = false;

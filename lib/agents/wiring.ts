@@ -1,83 +1,109 @@
-// What an adapter tells `install` and `doctor` about its client's config.
+// What an adapter gives `install` and `doctor`: the entries that its client's config should hold,
+// those that it does hold, and a way to change them. `common/hooks_file.ts` makes all of that for
+// a client with a JSON file of hook commands, and `common/plugin_file.ts` for one with a plugin.
 import type { Env } from "../system/platform.ts";
-import type { Shell } from "../system/shell.ts";
 
 /** An event that every agent has. */
 export type Moment = "start" | "prompt" | "before-tool" | "after-tool";
 
 export const MOMENTS: readonly Moment[] = ["start", "prompt", "before-tool", "after-tool"];
 
-interface WiringBase {
-  /** The agent's own name for each. */
-  moments: Record<Moment, string>;
+/** The limit that `install` sets on a hook. It leaves room for a full wait on a lock. */
+export const HOOK_TIMEOUT_SECONDS = 10;
+
+/** All that is chosen at `install`. It is stored nowhere but in the entries themselves. */
+export interface HookOptions {
+  /** The words that start cleat. */
+  program: string[];
+  stateDir?: string;
+  collisions: boolean;
+  rules: boolean;
+  /** With `rules`: the files that the user's own settings make the agent load, joined by commas. */
+  loads: string;
+  worktrees: boolean;
+}
+
+export interface ConfigFile {
+  path: string;
+  /** `undefined` is no file. */
+  text: string | undefined;
+  /** It is a project's file, which goes to teammates on any system. */
+  isShared: boolean;
+}
+
+/** One place in a config file that starts cleat. */
+export interface Entry {
+  event: string;
+  /** What a second entry on the same event is for. */
+  purpose?: string;
+  /** `undefined` matches everything. */
+  matcher?: string;
+  /** The command and its settings, under the client's own names. */
+  fields: Record<string, unknown>;
+  /** The options that this entry's own command has. */
+  options: HookOptions;
+}
+
+export interface WantedEntry extends Entry {
+  /** As a person would type it into the file. */
+  text: string;
+}
+
+export interface FoundEntry extends Entry {
+  /** Only an entry that a release of cleat wrote is ever changed or removed. */
+  writtenBy: "cleat" | "cleat 0.1.0" | "user";
+  /** Where it is in the file, for `writeWiring`. */
+  position: number;
+}
+
+/** With only `wanted` an entry is added, with only `found` removed, and with both replaced. */
+export interface EntryChange {
+  found?: FoundEntry;
+  wanted?: WantedEntry;
+}
+
+/** A command of the user's, which `install --on` wires. */
+export interface UserCommand {
+  moments: Moment[];
+  words: string[];
+  stateDir?: string;
+}
+
+/** Where a client keeps its config, and what it calls its events. */
+export interface ConfigPlaces {
   /** The user's config folder. That it exists is the sign that the agent is in use. */
   configDir(env: Env, home: string): string;
   /** Relative to `configDir`. */
   userFile: string;
   /** Relative to the root of the checkout. */
   projectFile: string;
+  /** The checkout whose file it reads when it works in `cwd`, where that may be another one. */
+  checkoutFor?(cwd: string): string;
+  /** For a client that does not always find the project's file: whether a start in `cwd` does. */
+  findsProjectFile?(cwd: string, root: string): boolean;
+  /** The agent's own name for each. */
+  moments: Record<Moment, string>;
+  /** The events that get a hook command. A plugin picks its own. */
+  events?: string[];
   /** What the user must still do after `install`. */
   afterInstall?: string;
 }
 
-/** An agent that reads hook commands from the `hooks` object of a JSON file. */
-export interface HooksWiring extends WiringBase {
-  kind: "hooks";
-  events: string[];
-  /** The events on which a context window may begin, and that deliver text. */
-  newWindow?: string[];
-  /** For an event that matters in one case only, the matcher that picks it. */
-  matchers?: Record<string, string>;
-  /** How the user's own file spares most reads their hook, which only `--rules` needs. */
-  sparesReads?: {
-    event: string;
-    /** The matcher of the usual entry. */
-    others: string;
-    /** A second entry, for the reads that load a skill. Its fields tell it from the first. */
-    skills: { matcher: string; fields: Record<string, string> };
-  };
-  /** The handler for a command, with the time limit in the agent's own unit. */
-  handler(command: string, event: string, shell: Shell): Record<string, unknown>;
-  /** The fields of a handler that may hold its command, where that is not just `command`. */
-  commandFields?: string[];
-  /** The field for a command that only Windows runs, where there is one. */
-  windowsField?: string;
-  /** On Windows it runs commands in Git's bash, if that is there. */
-  prefersGitBash?: boolean;
-  /** An agent that runs this file appends the payload to the command, as a here-document. */
-  getsHereDocument?: boolean;
-  /** On Windows it pipes the payload into the command, which must then be a single call. */
-  pipesInPowerShell?: boolean;
-  /** In a worktree it reads the main checkout's file. */
-  readsMainCheckout?: boolean;
-  /** It reads a project's file only when it is started in the folder that holds it. */
-  readsOnlyLaunchDir?: boolean;
-  /** Handlers lie in `{ "hooks": [...] }` groups, not straight in the event's list. */
-  grouped: boolean;
-  /** Top-level fields that the file must have. */
-  required?: Record<string, number>;
-  /** Payloads do not name their event, so the command must. */
-  passEvent?: boolean;
-  /** The parent of the hook's shell is the agent, so `$PPID` is its pid. */
-  passPid?: boolean;
-  /** The events on which the command looks for the terminal, to tell a closed one from an exit. */
-  probesTerminal?: string[];
-  /** The file is cleat's own, so `uninstall` deletes it once it is empty. */
-  ownFile?: boolean;
+/** None of these functions writes. Two return a file's new text, or `undefined` to delete it. */
+export interface Wiring extends ConfigPlaces {
+  wantedEntries(options: HookOptions, isShared: boolean): WantedEntry[];
+  /** `self` is the words that start this cleat, which may have another name. */
+  readWiring(file: ConfigFile, self: string[]): FoundEntry[];
+  /** What a repair of `found` would change, for people. It is empty if `found` is right. */
+  differences(found: FoundEntry, wanted: WantedEntry): string[];
+  writeWiring(file: ConfigFile, changes: EntryChange[]): string | undefined;
+  /** The file for the user's commands. If it is not `path`, cleat's own entry in `path` runs them. */
+  commandsPath(path: string): string;
+  /** Every shell line that the client itself runs from this file. */
+  readCommands(file: ConfigFile): { event: string; line: string }[];
+  writeCommand(file: ConfigFile, command: UserCommand, isWanted: boolean): string | undefined;
 }
 
-/** An agent with no hook commands, which loads a plugin file instead. */
-export interface PluginWiring extends WiringBase {
-  kind: "plugin";
-  /** Where the plugin finds the user's commands, from its own folder. */
-  commandsFile: string;
-  /** The plugin's source, for the command that starts cleat and the flags that go last. */
-  pluginSource(command: string[], flags: string[]): string;
-  /** The command in a plugin's source, or `undefined` if cleat did not write it. */
-  pluginCommand(source: string): string[] | undefined;
-  /** Whether the source is this release's, whatever its command. */
-  isCurrent(source: string): boolean;
+export function onlyFromTheRoot(cwd: string, root: string): boolean {
+  return cwd === root;
 }
-
-/** The limit that `install` sets on a hook. It leaves room for a full wait on a lock. */
-export const HOOK_TIMEOUT_SECONDS = 10;

@@ -1,25 +1,22 @@
 // The calls of cleat that a person has written into a hook config.
 import type { Adapter } from "../agents/adapter.ts";
-import { tolerate } from "../system/error.ts";
-import { wordsOf } from "../system/shell.ts";
+import { callsIn } from "../agents/common/hook_line.ts";
+import type { ConfigFile } from "../agents/wiring.ts";
 import { HOOK_FLAGS } from "../hook/flags.ts";
-import { readConfig } from "../agents/config_file.ts";
-import { forSh } from "../install/hook_command.ts";
-import { handlersIn } from "../install/hooks_file.ts";
-import { JsonDocument } from "../system/json_document.ts";
+import { Failure } from "../system/error.ts";
 import { broken, type Finding, warning } from "../system/finding.ts";
 
-/** Each call's command and its arguments, up to the end of the simple command or a `--`. */
-function callsIn(line: string): string[][] {
-  const words = wordsOf(forSh(line));
-  return words.flatMap((word, i) => {
-    if (words[i - 1] === "-c" && /sh$/.test(words[i - 2])) return callsIn(word);
-    if (!/(^|[\\/])cleat(\.\w+)?$/.test(word) || !Object.hasOwn(HOOK_FLAGS, words[i + 1])) {
-      return [];
-    }
-    const end = words.findIndex((each, at) => at > i && /^(--|#.*|[;&|<>()`\n]+)$/.test(each));
-    return [words.slice(i + 1, end < 0 ? undefined : end)];
-  });
+/** For each call of a hook command in the line, that command and its arguments up to a `--`. */
+function hookCallsIn(line: string): string[][] {
+  return callsIn(line).flatMap((words) =>
+    words.flatMap((word, i) => {
+      if (!/(^|[\\/])cleat(\.\w+)?$/.test(word) || !Object.hasOwn(HOOK_FLAGS, words[i + 1])) {
+        return [];
+      }
+      const end = words.indexOf("--", i);
+      return [words.slice(i + 1, end < 0 ? undefined : end)];
+    })
+  );
 }
 
 function flagsOf(args: string[]): string[] {
@@ -28,19 +25,22 @@ function flagsOf(args: string[]): string[] {
 }
 
 function delivers({ name, protocol }: Adapter, eventName: string): boolean {
-  const event = tolerate(() => {}, () => protocol.toEvent({}, { env: () => undefined, eventName }));
-  return event !== undefined && protocol.delivery({ ...event, agent: name }) !== undefined;
+  try {
+    const event = protocol.toEvent({}, { env: () => undefined, eventName });
+    return protocol.delivery({ ...event, agent: name }) !== undefined;
+  } catch (error) {
+    // An event that cleat does not know.
+    if (!(error instanceof Failure)) throw error;
+    return false;
+  }
 }
 
-/** What is wrong with the calls in one of an agent's files. A file that does not parse is reported elsewhere. */
-export function inspectCommands(adapter: Adapter, path: string): Finding[] {
+/** What is wrong with the calls in one of an agent's files. */
+export function inspectCommands(adapter: Adapter, file: ConfigFile): Finding[] {
   const { wiring, label } = adapter;
-  if (wiring.kind !== "hooks") return [];
-  const handlers =
-    tolerate(() => {}, () => handlersIn(new JsonDocument(path, readConfig(path) ?? ""), wiring)) ??
-      [];
-  const findings = handlers.flatMap(({ event, command }) =>
-    callsIn(command).flatMap(([name, ...args]) => {
+  const { path } = file;
+  const findings = wiring.readCommands(file).flatMap(({ event, line }) =>
+    hookCallsIn(line).flatMap(([name, ...args]) => {
       const flags = flagsOf(args);
       const where = `\`cleat ${name}\` on ${event} in ${path}`;
       const unknown = flags.find((flag) => !Object.hasOwn(HOOK_FLAGS[name], flag));
@@ -55,7 +55,7 @@ export function inspectCommands(adapter: Adapter, path: string): Finding[] {
         name === "hook" || flags.includes("check") || flags.includes("event") ||
         delivers(adapter, event)
       ) return [];
-      const events = wiring.events.filter((each) => delivers(adapter, each)).join(", ");
+      const events = (wiring.events ?? []).filter((each) => delivers(adapter, each)).join(", ");
       return warning(
         "no_delivery",
         `${where} says nothing, since ${label} shows the model no text there`,

@@ -1,11 +1,15 @@
+// `doctor` says what keeps cleat from working, and names the fix. It changes nothing. It looks at
+// the state dir (state.ts), then at each agent's wiring (wiring.ts) and at the calls of cleat that a
+// person wrote there (commands.ts), then at the programs and processes around (surroundings.ts),
+// and last at the rules, the conversations that will expire, and the trash (trash.ts).
 import { adapters } from "../agents/all.ts";
-import { tolerate } from "../system/error.ts";
+import { ifReadable } from "../system/error.ts";
 import { isAbsolute, realPath } from "../system/path.ts";
 import { allNames } from "../conversations/names/bind.ts";
 import { expiriesOf, expiryWarnings } from "../search/retention.ts";
 import { configDirOf, configPathOf } from "../agents/config_file.ts";
-import type { Program } from "../install/hook_command.ts";
 import { inspectRules, unseenRules } from "../install/rules.ts";
+import { readWiredFiles } from "../install/wired.ts";
 import { inspectCommands } from "./commands.ts";
 import { type Advice, type Finding, warning } from "../system/finding.ts";
 import { inspectState } from "./state.ts";
@@ -24,7 +28,7 @@ export interface AgentReport {
 /** Checks the state dir, and each agent's wiring as the current directory sees it. */
 export async function examine(
   stateDir: string,
-  self: Program,
+  self: string[],
 ): Promise<{
   agents: AgentReport[];
   trash: { entries: number; bytes: number };
@@ -57,25 +61,22 @@ export async function examine(
         ),
       );
     } else if (wired) heard.push(adapter.name);
-    const [user, project] = (["user", "project"] as const).map((scope) =>
-      configPathOf(adapter, scope, Deno.cwd())
-    );
-    findings.push(
-      ...[...new Set([user, project])].flatMap((path) => inspectCommands(adapter, path)),
-    );
-    if (wired && !files.includes(user)) {
+    // A file that does not parse is among the findings already.
+    const configs = readWiredFiles(adapter, Deno.cwd(), self).files;
+    findings.push(...configs.flatMap((file) => inspectCommands(adapter, file)));
+    if (wired && !files.includes(configPathOf(adapter, "user", Deno.cwd()))) {
       const reach = reachOfProjectFile(adapter, Deno.cwd());
       findings.push(...reach.findings);
       advice.push(...reach.advice);
     }
-    const hint = wired && adapter.judge?.advice?.(configDirOf(adapter));
+    const hint = wired && adapter.configCheck?.advice?.(configDirOf(adapter));
     if (hint) advice.push(hint);
   }
   findings.push(...unusablePrograms(), ...silentAgents(stateDir, heard));
   const wired = agents.filter(({ wired }) => wired).map(({ agent }) => agent);
   findings.push(...inspectRules(wired, Deno.cwd(), self));
   advice.push(...[unseenRules(wired, Deno.cwd(), self) ?? []].flat());
-  const names = tolerate(() => {}, () => allNames(stateDir, () => {})) ?? [];
+  const names = ifReadable(() => allNames(stateDir, () => {})) ?? [];
   findings.push(...expiryWarnings(await expiriesOf(stateDir, names)));
   const { trash, findings: ofTrash } = await inspectTrashes(stateDir);
   return { agents, trash, findings: [...findings, ...ofTrash], advice };

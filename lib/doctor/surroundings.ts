@@ -2,7 +2,7 @@
 import type { Adapter } from "../agents/adapter.ts";
 import { agentsRunning, isShared, type ProcessInside } from "../agents/programs.ts";
 import { findCheckout } from "../git/checkout.ts";
-import { tolerate } from "../system/error.ts";
+import { ifReadable } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
@@ -70,13 +70,13 @@ export function reachOfProjectFile(
       fix: "Commit it",
     });
   }
-  if (wiring.kind === "hooks" && wiring.readsOnlyLaunchDir) {
+  if (wiring.findsProjectFile) {
     const hint = {
       code: "project_only",
       message: `${label} does not read ${file} when it starts in a subfolder`,
       fix: `Start it in ${root}, or ${everywhere}`,
     };
-    if (realPath(cwd) === root) advice.push(hint);
+    if (wiring.findsProjectFile(realPath(cwd), root)) advice.push(hint);
     else findings.push({ ...hint, level: "warning" });
   }
   return { findings, advice };
@@ -86,7 +86,7 @@ export function reachOfProjectFile(
 export function silentAgents(stateDir: string, wired: string[]): Finding[] {
   const table = wired.length ? readProcessTable(true) : undefined;
   if (!table) return [];
-  const live = tolerate(() => {}, () => openEpisodes(stateDir, () => {}).filter(isLive)) ?? [];
+  const live = ifReadable(() => openEpisodes(stateDir, () => {}).filter(isLive)) ?? [];
   const known = live.flatMap(({ pid, others }) => [pid, ...others.map((other) => other.pid)]);
   const running = agentsRunning(table).filter(({ agent }) => wired.includes(agent!));
   // A client may be several processes, of which only one calls the hooks.

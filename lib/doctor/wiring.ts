@@ -1,40 +1,15 @@
+// Whether an agent's config starts cleat: on every event, once, and as `install` would have it.
 import type { Adapter } from "../agents/adapter.ts";
-import type { HooksWiring } from "../agents/wiring.ts";
-import { projectOf } from "../git/checkout.ts";
-import { asFailure, tolerate } from "../system/error.ts";
-import { homeDir, processEnv } from "../system/platform.ts";
-import { findProgram, programOf } from "../system/shell.ts";
-import { someOf } from "../system/text.ts";
-import { objectionsTo, readAsClient } from "../install/approvals.ts";
-import { configDirOf, configPathOf, isPresent, readConfig } from "../agents/config_file.ts";
-import { differences, installedEvents } from "../install/drift.ts";
-import { isSecondEntry } from "../install/entries.ts";
-import {
-  fromProgram,
-  isInstalled,
-  type Program,
-  runsCleat,
-  stateDirAmong,
-  stateDirIn,
-} from "../install/hook_command.ts";
-import { handlersIn } from "../install/hooks_file.ts";
-import { JsonDocument } from "../system/json_document.ts";
-import { desiredEvents } from "../install/plan.ts";
+import { configDirOf, isPresent } from "../agents/config_file.ts";
+import type { FoundEntry } from "../agents/wiring.ts";
+import { describeDifferences, outdatedEntries } from "../install/compare.ts";
+import { configProblems } from "../install/config_check.ts";
+import { isInstalled, readWiredFiles, type WiredFile } from "../install/wired.ts";
+import { ifReadable } from "../system/error.ts";
 import { broken, type Finding, warning } from "../system/finding.ts";
-
-/** One place where an agent starts cleat. A plugin's one entry has no event of its own. */
-interface Entry {
-  path: string;
-  event: string;
-  program: string;
-  stateDir?: string;
-  /** It is in the project's file. */
-  isShared?: boolean;
-  /** The line is the user's, so `install` will not repair it. */
-  isUsers?: boolean;
-  /** How it differs from what `install` would write, but for the program that it starts. */
-  drift: string[];
-}
+import { homeDir, processEnv } from "../system/platform.ts";
+import { findProgram } from "../system/shell.ts";
+import { someOf } from "../system/text.ts";
 
 export interface WiringReport {
   /** The config files that start cleat. */
@@ -44,77 +19,29 @@ export interface WiringReport {
   findings: Finding[];
 }
 
-/** A line that the user has extended may start with another command. */
-function ownPart(command: string, agent: string): string {
-  const before = command.slice(0, Math.max(0, command.indexOf(` hook ${agent}`)));
-  const plain = before.replace(/'[^']*'|"[^"]*"|\$\([^)]*\)/g, (text) => "x".repeat(text.length));
-  return command.slice(plain.match(/^.*(;|&&|\|) */)?.[0].length ?? 0)
-    .replace(/^([({] *|(then|else|do|exec|command|time) +)+/, "");
+type EntryInFile = FoundEntry & { file: WiredFile };
+
+/** The command that repairs these files. */
+function installFor({ name }: Adapter, files: WiredFile[]): string {
+  const isProjects = files.length > 0 && files.every(({ isShared }) => isShared);
+  return `Run \`cleat install ${name}${isProjects ? " --scope project" : ""}\``;
 }
 
-function hookEntries(
-  adapter: Adapter,
-  wiring: HooksWiring,
-  path: string,
-  text: string,
-  self: Program,
-): Entry[] {
-  const { name } = adapter;
-  const document = new JsonDocument(path, text);
-  const target = { adapter, wiring, program: self };
-  const installed = installedEvents(document, target);
-  const events = desiredEvents(adapter, wiring, installed, { action: "install", worktrees: false });
-  // A second entry is double wiring, and a missing one may be in the other file.
-  const stale = differences(document, { ...target, events })
-    .filter(({ kind, event }) =>
-      kind === "setting" || (kind === "surplus" && !events.includes(event))
-    );
-  const driftOf = (event: string) =>
-    stale.filter((each) => each.event === event).map(({ detail }) => detail);
-  return handlersIn(document, wiring).filter(({ command }) => runsCleat(command, name, self))
-    .filter((handler) => !isSecondEntry(document, wiring, handler))
-    .map((handler) => ({
-      path,
-      event: handler.event,
-      program: programOf(ownPart(fromProgram(handler.command), name)),
-      stateDir: stateDirIn(handler.command),
-      isShared: self.isShared,
-      isUsers: !isInstalled(handler, name, self),
-      drift: driftOf(handler.event),
-    }));
-}
-
-/** The advice that repairs these entries. With none in the user's file, they are the project's. */
-function installFor(adapter: Adapter, entries: Entry[]): string {
-  const isProjects = entries.length > 0 && entries.every(({ isShared }) => isShared);
-  return `Run \`cleat install ${adapter.name}${isProjects ? " --scope project" : ""}\``;
-}
-
-function outdated(adapter: Adapter, entries: Entry[]): Finding[] {
-  const byFile = Map.groupBy(entries.filter(({ drift }) => drift.length), ({ path }) => path);
-  return [...byFile].map(([path, stale]) => {
-    const found = stale.flatMap(({ event, drift }) => drift.map((detail) => ({ event, detail })));
-    const details = [...Map.groupBy(found, ({ detail }) => detail)]
-      .map(([detail, same]) =>
-        [someOf(same.map(({ event }) => event)), detail].filter(Boolean).join(": ")
-      ).join("; ");
-    const fix = installFor(adapter, stale);
-    return warning("outdated_wiring", `${path} is out of date (${details})`, fix);
-  });
-}
-
-function missingCommands(adapter: Adapter, entries: Entry[]): Finding[] {
-  return [...Map.groupBy(entries, ({ program }) => program)].flatMap(([written, same]) => {
+function missingPrograms(adapter: Adapter, entries: EntryInFile[]): Finding[] {
+  const byProgram = Map.groupBy(entries, ({ options }) => options.program[0] ?? "");
+  return [...byProgram].flatMap(([written, same]) => {
     const program = written.replace(
       /^(~|\$HOME|\$\{HOME\})(?=\/)/,
       (text) => homeDir(Deno.build.os, processEnv) ?? text,
     );
     // Only the agent's shell can expand another variable.
     if (/^[$~]/.test(program) || findProgram(program)) return [];
-    const own = same.find(({ isUsers }) => isUsers);
+    const own = same.find((entry) => !isInstalled(entry));
     const [cause, fix] = !/[\\/]/.test(program) ? ["is not on PATH", "Add it to PATH"] : [
       "does not exist",
-      own ? `Correct that in your own lines in ${own.path}` : installFor(adapter, same),
+      own
+        ? `Correct that in your own lines in ${own.file.path}`
+        : installFor(adapter, same.map(({ file }) => file)),
     ];
     return broken(
       "missing_command",
@@ -124,102 +51,73 @@ function missingCommands(adapter: Adapter, entries: Entry[]): Finding[] {
   });
 }
 
-function inspectEntries(adapter: Adapter, entries: Entry[]): Finding[] {
-  const { name, label, wiring } = adapter;
-  const install = installFor(adapter, entries);
-  if (!entries.length) {
-    return isPresent(adapter)
-      ? [warning("not_wired", `${label} is here, but not wired`, install)]
-      : [];
-  }
-  const findings = missingCommands(adapter, entries);
-  const doubled = entries.filter((entry) =>
-    entries.some((e) => e !== entry && e.event === entry.event)
-  );
-  if (doubled.length) {
-    const files = [...new Set(doubled.map(({ path }) => path))];
-    const events = [...new Set(doubled.map(({ event }) => event || "each event"))].join(", ");
-    const fix = files.length > 1
-      ? `Keep one file's entries: \`cleat uninstall ${name} --scope user|project\``
-      : `${install}, and delete a line of your own that it leaves`;
-    findings.push(
-      warning(
-        "double_wiring",
-        `${label} runs cleat twice for ${events}, from ${files.join(" and ")}`,
-        fix,
-      ),
-    );
-  }
-  const events = wiring.kind === "hooks" ? wiring.events : [];
-  const missing = events.filter((event) => !entries.some((entry) => entry.event === event));
-  if (missing.length) {
-    findings.push(warning("partly_wired", `${label} does not send ${missing.join(", ")}`, install));
-  } else {
-    findings.push(...outdated(adapter, entries));
-  }
-  return findings;
+function doubleEntries(adapter: Adapter, entries: EntryInFile[]): Finding[] {
+  const doubled = [...Map.groupBy(entries, ({ event }) => event).values()]
+    .filter((same) => same.length > 1).flat();
+  if (!doubled.length) return [];
+  const files = [...new Set(doubled.map(({ file }) => file))];
+  const events = [...new Set(doubled.map(({ event }) => event))].join(", ");
+  const paths = files.map(({ path }) => path).join(" and ");
+  const fix = files.length > 1
+    ? `Keep one file's entries: \`cleat uninstall ${adapter.name} --scope user|project\``
+    : `${installFor(adapter, files)}, and delete a line of your own that it leaves`;
+  const message = `${adapter.label} runs cleat twice for ${events}, from ${paths}`;
+  return [warning("double_wiring", message, fix)];
 }
 
-/** Reads the user's config and that of the project at `cwd`, and says what is wrong with them. */
-export function inspectWiring(
-  adapter: Adapter,
-  from: string,
-  self: Program,
-): WiringReport {
-  const { wiring } = adapter;
-  const cwd = wiring.kind === "hooks" && wiring.readsMainCheckout ? projectOf(from) : from;
-  const entries: Entry[] = [];
-  const findings: Finding[] = [];
-  const wired = new Map<string, string>();
-  for (
-    const path of new Set([
-      configPathOf(adapter, "user", cwd),
-      configPathOf(adapter, "project", cwd),
-    ])
-  ) {
-    try {
-      const text = adapter.judge?.readsUtf16 ? readAsClient(adapter, path) : readConfig(path);
-      if (text === undefined) continue;
-      const isShared = path !== configPathOf(adapter, "user", cwd);
-      if (wiring.kind === "hooks") {
-        entries.push(
-          ...hookEntries(adapter, wiring, path, text, {
-            ...self,
-            isShared,
-            words: isShared ? ["cleat"] : self.words,
-          }),
-        );
-      } else {
-        const [program, ...args] = wiring.pluginCommand(text) ?? [];
-        const stateDir = stateDirAmong(args);
-        const drift = wiring.isCurrent(text) ? [] : ["its code is not this release's"];
-        if (program) entries.push({ path, event: "", program, stateDir, isShared, drift });
-      }
-      if (entries.some((entry) => entry.path === path)) wired.set(path, text);
-    } catch (error) {
-      const { code, message } = asFailure(error);
-      findings.push(
-        broken(code, message, `Repair the file, then run \`cleat install ${adapter.name}\``),
-      );
-    }
-  }
-  const objections = wired.size ? objectionsTo(adapter, wired, cwd, self) : [];
-  for (const { code, message, fix, isPartial } of objections) {
+function outdated(adapter: Adapter, file: WiredFile, self: string[]): Finding[] {
+  const details = describeDifferences(outdatedEntries(adapter, file, self), someOf);
+  if (!details.length) return [];
+  const message = `${file.path} is out of date (${details.join("; ")})`;
+  return [warning("outdated_wiring", message, installFor(adapter, [file]))];
+}
+
+/** Another file of the user's that the client takes hooks from. `install` never writes there. */
+function furtherFiles(adapter: Adapter, self: string[]): WiredFile[] {
+  const more = ifReadable(() => adapter.configCheck?.moreHooks?.(configDirOf(adapter)));
+  if (!more) return [];
+  const file = { ...more, isShared: false };
+  const entries = adapter.wiring.readWiring(file, self);
+  return entries.length ? [{ ...file, entries }] : [];
+}
+
+/** Reads the user's config and that of the project at `from`, and says what is wrong with them. */
+export function inspectWiring(adapter: Adapter, from: string, self: string[]): WiringReport {
+  const { name, label, wiring } = adapter;
+  const cwd = wiring.checkoutFor?.(from) ?? from;
+  const { files, problems } = readWiredFiles(adapter, cwd, self);
+  const findings = problems.map(({ code, message }) =>
+    broken(code, message, `Repair the file, then run \`cleat install ${name}\``)
+  );
+  const own = files.filter(({ entries }) => entries.length);
+  const texts = new Map(own.map(({ path, text }) => [path, text!]));
+  const refusals = own.length ? configProblems(adapter, texts, cwd, self) : [];
+  for (const { code, message, fix, isPartial } of refusals) {
     findings.push((isPartial ? warning : broken)(code, message, fix));
   }
-  const more = tolerate(() => {}, () => adapter.judge?.moreHooks?.(configDirOf(adapter)));
-  if (more && wiring.kind === "hooks") {
-    // `install` does not write there, so nothing in it is out of date.
-    entries.push(
-      ...hookEntries(adapter, wiring, more.path, more.text, self).map((entry) => ({
-        ...entry,
-        drift: [],
-      })),
-    );
+
+  const wired = [...own, ...furtherFiles(adapter, self)];
+  // An entry with a purpose of its own neither wires its event nor doubles it.
+  const entries = wired.flatMap((file) =>
+    file.entries.filter(({ purpose }) => !purpose).map((entry) => ({ ...entry, file }))
+  );
+  const install = installFor(adapter, wired);
+  const missing = (wiring.events ?? []).filter((each) =>
+    !entries.some(({ event }) => event === each)
+  );
+  findings.push(...missingPrograms(adapter, entries), ...doubleEntries(adapter, entries));
+  if (!wired.length) {
+    if (isPresent(adapter)) {
+      findings.push(warning("not_wired", `${label} is here, but not wired`, install));
+    }
+  } else if (missing.length) {
+    findings.push(warning("partly_wired", `${label} does not send ${missing.join(", ")}`, install));
+  } else {
+    findings.push(...own.flatMap((file) => outdated(adapter, file, self)));
   }
   return {
-    files: [...new Set(entries.map(({ path }) => path))],
-    stateDirs: [...new Set(entries.flatMap(({ stateDir }) => stateDir ?? []))],
-    findings: [...findings, ...inspectEntries(adapter, entries)],
+    files: wired.map(({ path }) => path),
+    stateDirs: [...new Set(entries.flatMap(({ options }) => options.stateDir ?? []))],
+    findings,
   };
 }

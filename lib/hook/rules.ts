@@ -1,7 +1,6 @@
 // `hook --rules`: gives the model each rule for the files that it touches, once per context window.
 import type { AgentEvent } from "../agents/event.ts";
-import { protocolOf } from "../agents/hooks.ts";
-import { ownRulesOf, RULE_FORMATS } from "../agents/own_rules.ts";
+import { ownRulesOf, protocolOf, RULE_FORMATS } from "../agents/hooks.ts";
 import type { Access } from "../agents/rule_format.ts";
 import { lastRecordOf } from "../conversations/episodes/records.ts";
 import type { Notes } from "../ledger/file.ts";

@@ -1,4 +1,9 @@
-// `install` and `uninstall`: which files they change, and changing each.
+// `install` and `uninstall` put cleat into the agents' configs, and take it out. For each file:
+//   1. The adapter parses the entries that start cleat, which show the user's choices (wired.ts).
+//   2. The adapter renders the entries that those choices and the new flags call for.
+//   3. The two lists are compared (compare.ts), and the differences make the new text (plan.ts).
+//   4. The file is written, and the user hears what the client will make of it (config_check.ts).
+// `doctor` takes the same first three steps. `--on` wires a command of the user's (user_command.ts).
 import type { Adapter } from "../agents/adapter.ts";
 import { adapters, requireAdapter } from "../agents/all.ts";
 import {
@@ -8,16 +13,25 @@ import {
   targetOf,
   writeConfig,
 } from "../agents/config_file.ts";
-import { asFailure, Failure, tolerate, usage } from "../system/error.ts";
+import { asFailure, Failure, ifReadable, usage } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { currentDirectory, dirname } from "../system/path.ts";
-import { printable, someOf } from "../system/text.ts";
-import { objectionsTo, voidedApprovals } from "./approvals.ts";
-import { commandChanges, commandTarget } from "./install_command.ts";
-import { type InstallRequest, type Plan, planChange } from "./plan.ts";
-import type { Action, Change, Target } from "./target.ts";
+import { printable } from "../system/text.ts";
+import { configProblems, voidedApprovals } from "./config_check.ts";
+import {
+  type Action,
+  type InstallRequest,
+  type Plan,
+  planInstall,
+  planUninstall,
+  readTarget,
+  type Target,
+} from "./plan.ts";
+import { planUserCommand, runsThroughCleat } from "./user_command.ts";
+import { outdatedEntries } from "./compare.ts";
 
-export interface Outcome extends Pick<Plan, "repairs" | "ruleGaps" | "stateDir"> {
+export interface Outcome
+  extends Pick<Plan, "repairs" | "editedLines" | "blocksRules" | "stateDir"> {
   agent: string;
   path: string;
   changed: boolean;
@@ -37,31 +51,40 @@ function chooseAgents(action: Action, names: string[]): Adapter[] {
   );
 }
 
-function todoFor(
-  { adapter, path, todo: own }: Change,
-  plan: Plan,
-  { action, program }: InstallRequest,
-): string | null {
-  const changed = plan.before !== plan.after;
-  const todo = changed ? voidedApprovals(adapter, path, plan, program) : [];
-  const [left, leftRules] = [plan.left, plan.leftRules].map((all) => someOf([...new Set(all)]));
-  if (left) todo.push(`Lines of your own still run cleat on ${left}.`);
-  if (leftRules) todo.push(`Delete --rules from your own lines on ${leftRules} too.`);
-  if (plan.ruleGaps) todo.push(`Not every rule arrives yet. ${plan.ruleGaps}.`);
-  const commands = commandTarget({ adapter, path }).path;
-  if (!own && changed && plan.after === undefined && commands !== path && exists(commands)) {
-    todo.push(`The commands in ${commands} no longer run without it.`);
+/** What the client will make of cleat's entries, once they are written. */
+function todoAfterInstall({ adapter, path, before, after }: Plan, self: string[]): string[] {
+  const problems = configProblems(adapter, new Map([[path, after ?? ""]]), Deno.cwd(), self);
+  const todo = problems.map(({ message, fix }) => `${message}. ${fix}.`);
+  const { afterInstall } = adapter.wiring;
+  return before !== after && afterInstall ? [...todo, afterInstall] : todo;
+}
+
+function todoAfterUninstall(plan: Plan): string[] {
+  const commands = plan.adapter.wiring.commandsPath(plan.path);
+  const isDeleted = plan.before !== undefined && plan.after === undefined;
+  return isDeleted && runsThroughCleat(plan) && exists(commands)
+    ? [`The commands in ${commands} no longer run without it.`]
+    : [];
+}
+
+/** Whether a user's command would not run, since the plugin that runs it is missing or out of date. */
+function needsPlugin(target: Target, request: InstallRequest): boolean {
+  if (!runsThroughCleat(target)) return false;
+  const file = readTarget(target, request);
+  return !file.entries.length || outdatedEntries(target.adapter, file, request.self).length > 0;
+}
+
+/** The plans for one agent. Each is made only once the one before it has been applied. */
+function* plansFor(target: Target, request: InstallRequest): Generator<Plan> {
+  const { action, command, self } = request;
+  if (action === "install" && (!command || needsPlugin(target, request))) {
+    const plan = planInstall(target, request);
+    yield { ...plan, todo: [...plan.todo, ...todoAfterInstall(plan, self)] };
+  } else if (action === "uninstall" && !command) {
+    const plan = planUninstall(target, request);
+    yield { ...plan, todo: [...plan.todo, ...todoAfterUninstall(plan)] };
   }
-  if (own) todo.push(...own());
-  else if (action === "install") {
-    const files = new Map([[path, plan.after ?? ""]]);
-    const objections = objectionsTo(adapter, files, Deno.cwd(), program);
-    todo.push(...objections.map(({ message, fix }) => `${message}. ${fix}.`));
-    // A judge that reads approvals has already asked for those that are missing.
-    const { afterInstall } = adapter.wiring;
-    if (changed && afterInstall && !adapter.judge?.approvals) todo.push(afterInstall);
-  }
-  return printable(todo.join(" ")) || null;
+  if (command) yield planUserCommand(target, command, request);
 }
 
 async function diffOf(path: string, { before = "", after = "" }: Plan): Promise<string> {
@@ -87,7 +110,7 @@ export function chooseTargets(
     targetOf(configPathOf(adapter, each, Deno.cwd()))
   );
   const shared = scope === "project" && action === "install" &&
-    chosen.find((adapter) => tolerate(() => {}, () => user(adapter)) === project(adapter));
+    chosen.find((adapter) => ifReadable(() => user(adapter)) === project(adapter));
   if (shared) {
     throw new Failure("usage", `Here the project's file is your own, ${user(shared)}`, {
       fix: "Use --scope user",
@@ -98,10 +121,24 @@ export function chooseTargets(
 }
 
 /** The folders that a change to the file writes in. */
-export function foldersOf(target: Target): string[] {
-  return [target, commandTarget(target)].flatMap((
-    { path },
-  ) => [dirname(path), dirname(targetOf(path))]);
+export function foldersOf({ adapter, path }: Target): string[] {
+  return [path, adapter.wiring.commandsPath(path)]
+    .flatMap((each) => [dirname(each), dirname(targetOf(each))]);
+}
+
+async function apply(plan: Plan, self: string[], dryRun: boolean): Promise<Outcome> {
+  const { adapter, path, before, after, todo, ...report } = plan;
+  const changed = before !== after;
+  if (changed && !dryRun) writeConfig(path, after);
+  const voided = changed ? voidedApprovals(adapter, path, plan, self) : [];
+  return {
+    ...report,
+    agent: adapter.name,
+    path,
+    changed,
+    todo: printable([...voided, ...todo].join(" ")) || null,
+    diff: changed && dryRun ? await diffOf(path, plan) : null,
+  };
 }
 
 /** One agent's broken file does not hold up the others. `failure` tells of all that failed. */
@@ -110,25 +147,13 @@ export async function applyWiring(
   request: InstallRequest,
   dryRun: boolean,
 ): Promise<{ outcomes: Outcome[]; failure?: Failure }> {
-  const { command } = request;
-  const changes = targets.flatMap((target) =>
-    command
-      ? commandChanges(target, command, request)
-      : { ...target, plan: () => planChange(target.adapter, target.path, request) }
-  );
   const outcomes: Outcome[] = [];
   const failures: Failure[] = [];
-  for (const change of changes) {
-    const { adapter, path } = change;
+  for (const target of targets) {
     try {
-      const plan = change.plan();
-      const changed = plan.before !== plan.after;
-      if (changed && !dryRun) writeConfig(path, plan.after);
-      const todo = todoFor(change, plan, request);
-      const diff = changed && dryRun ? await diffOf(path, plan) : null;
-      const { repairs, ruleGaps, stateDir } = plan;
-      const agent = adapter.name;
-      outcomes.push({ agent, path, changed, todo, diff, repairs, ruleGaps, stateDir });
+      for (const plan of plansFor(target, request)) {
+        outcomes.push(await apply(plan, request.self, dryRun));
+      }
     } catch (error) {
       failures.push(asFailure(error));
     }

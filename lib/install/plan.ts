@@ -1,229 +1,118 @@
+// What a request does to one config file. Nothing here writes.
 import type { Adapter } from "../agents/adapter.ts";
 import { readConfig } from "../agents/config_file.ts";
-import type { HooksWiring, Moment, PluginWiring } from "../agents/wiring.ts";
-import { loadsByUser } from "../rules/user_settings.ts";
-import { Failure } from "../system/error.ts";
-import { fileInfo } from "../system/files.ts";
-import { JsonDocument } from "../system/json_document.ts";
-import { describeDifferences, differences, installedEvents } from "./drift.ts";
-import {
-  isInstalled,
-  type Program,
-  runsCleat,
-  stateDirAmong,
-  withStateDir,
-  wordsIn,
-} from "./hook_command.ts";
-import { adviceAmong, adviceWords, type HookFlags, withoutRules } from "./hook_options.ts";
-import { addRequired, handlersIn } from "./hooks_file.ts";
-import { eventsWithRules, ruleGaps } from "./rule_gaps.ts";
+import type { EntryChange, HookOptions, UserCommand } from "../agents/wiring.ts";
+import { someOf } from "../system/text.ts";
+import { compare, describeDifferences, describeEdited, editedEntries } from "./compare.ts";
+import { chosenOptions, isInstalled, type WiredFile } from "./wired.ts";
+
+export type Action = "install" | "uninstall";
 
 export interface InstallRequest {
-  action: "install" | "uninstall";
-  program: Program;
+  action: Action;
+  /** The words that start this cleat. */
+  self: string[];
+  /** It is about the project's files. */
+  isShared: boolean;
+  stateDir?: string;
   /** With `install`, also the worktree hooks. With `uninstall`, only those. */
   worktrees: boolean;
-  /** With `install`, also `--rules`, which then stays. With `uninstall`, only that. */
+  /** With `install`, also `--rules`. With `uninstall`, only that. */
   rules: boolean;
-  collisions: boolean;
+  noCollisions: boolean;
   /** The request is about this command, and not about cleat's own hooks. */
   command?: UserCommand;
 }
 
+/** One agent's config file. */
+export interface Target {
+  adapter: Adapter;
+  path: string;
+}
+
 /** A config file before and after. `undefined` is no file. */
-export interface Plan {
+export interface Plan extends Target {
   before?: string;
   after?: string;
+  /** What the user must still do. */
+  todo: string[];
   /** What `install` changes in wiring that was there. */
-  repairs: string[];
-  /** The events on which `uninstall` leaves a line that is the user's. */
-  left?: string[];
-  /** Those on which `uninstall --rules` leaves the flag in such a line. */
-  leftRules?: string[];
-  /** What the user must do before every rule arrives. */
-  ruleGaps?: string;
+  repairs?: string[];
+  /** What `install` would write in place of the lines that are the user's. */
+  editedLines?: string[];
+  /** One of those lines keeps some rules back. */
+  blocksRules?: boolean;
   /** The `--state-dir` of the wiring that was there. */
   stateDir?: string;
 }
 
-/** The events that an agent should have, given those that it has. */
-export function desiredEvents(
-  { worktrees: hooks }: Adapter,
-  wiring: HooksWiring,
-  installed: string[],
-  { action, worktrees }: Pick<InstallRequest, "action" | "worktrees">,
-): string[] {
-  const optional = hooks?.events ?? [];
-  if (action === "uninstall") {
-    return worktrees ? installed.filter((event) => !optional.includes(event)) : [];
-  }
-  return [...wiring.events, ...optional.filter((event) => worktrees || installed.includes(event))];
+export function readTarget({ adapter, path }: Target, request: InstallRequest): WiredFile {
+  const file = { path, text: readConfig(path), isShared: request.isShared };
+  return { ...file, entries: adapter.wiring.readWiring(file, request.self) };
 }
 
-/** The words of every command in a config file's text that runs cleat. */
-function wiredWords(
-  { name, wiring }: Adapter,
-  path: string,
-  text: string | undefined,
-  program: Program,
-): string[] {
-  if (wiring.kind === "plugin") return wiring.pluginCommand(text ?? "") ?? [];
-  return handlersIn(new JsonDocument(path, text ?? ""), wiring).flatMap(({ command }) =>
-    runsCleat(command, name, program) ? wordsIn(command) : []
-  );
-}
-
-/** The advice that a config file's text asks of cleat. */
-export function wiredAdvice(
-  adapter: Adapter,
-  path: string,
-  text: string | undefined,
-  program: Program,
-): HookFlags {
-  return adviceAmong(wiredWords(adapter, path, text, program));
-}
-
-/** `uninstall --rules` takes the flag out of each command, and leaves the other events as they are. */
-function planWithoutRules(
-  adapter: Adapter,
-  path: string,
-  before: string,
-  program: Program,
-): string {
-  const { name, wiring } = adapter;
-  if (wiring.kind === "plugin") {
-    const words = wiring.pluginCommand(before) ?? [];
-    if (!words.includes("--rules")) return before;
-    const at = words.lastIndexOf("hook");
-    const flags = words.slice(at + 2).filter((word, i, all) =>
-      word !== "--rules" && word !== "--loads" && all[i - 1] !== "--loads"
-    );
-    return wiring.pluginSource(words.slice(0, at), flags);
-  }
-  const document = new JsonDocument(path, before);
-  const untouched = document.text;
-  for (const handler of handlersIn(document, wiring)) {
-    if (!isInstalled(handler, name, program)) continue;
-    for (const field of wiring.commandFields ?? ["command"]) {
-      const command = document.get([...handler.path, field]);
-      if (typeof command !== "string" || withoutRules(command) === command) continue;
-      document.set([...handler.path, field], withoutRules(command));
-    }
-  }
-  if (document.text === untouched) return before;
-  const { event } = wiring.sparesReads ?? {};
-  const advice = wiredAdvice(adapter, path, document.text, program);
-  const target = { adapter, wiring, program: { ...program, advice } };
-  const events = installedEvents(document, target);
-  // Without rules, most reads need no hook.
-  for (const each of differences(document, { ...target, events })) {
-    if (each.event === event && each.kind === "setting") each.repair();
-  }
-  return document.text;
-}
-
-function planHooks(
-  adapter: Adapter,
-  wiring: HooksWiring,
-  path: string,
-  before: string | undefined,
-  request: InstallRequest,
-): Plan {
-  const document = new JsonDocument(path, before ?? "");
-  const untouched = document.text;
-  const isInstall = request.action === "install";
-  if (isInstall) addRequired(document, wiring);
-  const target = { adapter, wiring, program: request.program };
-  const installed = installedEvents(document, target);
-  const events = desiredEvents(adapter, wiring, installed, request);
-  const found = differences(document, { ...target, events })
-    .filter(({ event }) => isInstall || !events.includes(event));
-  for (const { repair } of found) repair();
-
-  const left = isInstall || request.worktrees ? [] : handlersIn(document, wiring)
-    .filter(({ command }) => runsCleat(command, adapter.name, request.program)).map(({ event }) =>
-      event
-    );
-  // A first install repairs nothing.
-  const repairs = isInstall && installed.length ? describeDifferences(found) : [];
-  if (document.text === untouched) return { before, after: before, repairs, left };
+export function planInstall(target: Target, request: InstallRequest): Plan {
+  const { adapter } = target;
+  const file = readTarget(target, request);
+  const chosen = chosenOptions(adapter, file, request.self);
+  const options = {
+    ...chosen,
+    // An earlier state dir stays until another is given, or the agents would leave their state behind.
+    stateDir: request.stateDir ?? chosen.stateDir,
+    collisions: chosen.collisions && !request.noCollisions,
+    rules: chosen.rules || request.rules,
+    worktrees: chosen.worktrees || request.worktrees,
+  };
+  const keep = ({ stateDir }: HookOptions) => ({ stateDir: request.stateDir ?? stateDir });
+  const differences = compare(adapter, file, options, keep);
+  const edited = editedEntries(adapter, file, options);
+  const blocked = edited.filter(({ blocksRules }) => blocksRules).map(({ wanted }) => wanted.event);
   return {
-    before,
-    // A link into the user's dotfiles stays, with a file at its end.
-    after: wiring.ownFile && !fileInfo(path)?.isSymlink && !document.get(["hooks"])
-      ? undefined
-      : document.text,
-    repairs,
-    left,
+    ...target,
+    before: file.text,
+    after: adapter.wiring.writeWiring(file, differences),
+    todo: blocked.length
+      ? [`Not every rule arrives until you change your own line on ${someOf(blocked)}.`]
+      : [],
+    // A first install repairs nothing.
+    repairs: file.entries.some(isInstalled) ? describeDifferences(differences) : [],
+    editedLines: describeEdited(edited),
+    blocksRules: blocked.length > 0,
   };
 }
 
-function planPlugin(
-  { pluginSource, pluginCommand }: PluginWiring,
-  path: string,
-  before: string | undefined,
-  { action, program, worktrees }: InstallRequest,
-): string | undefined {
-  const isOurs = !before || pluginCommand(before) !== undefined;
-  if (action === "uninstall") return isOurs && !worktrees ? undefined : before;
-  const earlier = before && pluginCommand(before) || [];
-  const stateDir = stateDirAmong(earlier);
-  const flags = [...adviceWords(program.advice!), ...withStateDir(program, stateDir).flags];
-  if (isOurs) return pluginSource(program.words, flags);
-  throw new Failure(
-    "bad_config",
-    `Cannot replace ${path}: cleat did not write it`,
-    { fix: "Move it away" },
-  );
+/** `uninstall --rules` writes the entries that have the flag again, and leaves the other events. */
+function withoutRules(adapter: Adapter, file: WiredFile, self: string[]): EntryChange[] {
+  const withRules = file.entries.filter((entry) => isInstalled(entry) && entry.options.rules);
+  if (!withRules.length) return [];
+  const { program } = withRules[0].options;
+  const options = { ...chosenOptions(adapter, file, self), program, rules: false };
+  return compare(adapter, file, options, ({ program, stateDir }) => ({ program, stateDir }))
+    .filter(({ event }) => withRules.some((entry) => entry.event === event));
 }
 
-function planWiring(
-  adapter: Adapter,
-  path: string,
-  before: string | undefined,
-  request: InstallRequest,
-): Plan {
-  const { wiring } = adapter;
-  if (wiring.kind === "hooks") return planHooks(adapter, wiring, path, before, request);
-  const after = planPlugin(wiring, path, before, request);
-  const isReplaced = before && after && !wiring.isCurrent(before) && before !== after;
+export function planUninstall(target: Target, request: InstallRequest): Plan {
+  const { adapter } = target;
+  const { rules, worktrees, self } = request;
+  const file = readTarget(target, request);
+  const isWhole = !rules && !worktrees;
+  const changes = [
+    ...rules ? withoutRules(adapter, file, self) : [],
+    ...file.entries.filter(isInstalled)
+      .filter(({ options }) => isWhole || (worktrees && options.worktrees))
+      .map((found) => ({ found })),
+  ];
+  const left = file.entries.filter((entry) => !isInstalled(entry))
+    .filter(({ options }) => isWhole || (rules && options.rules));
+  const events = someOf([...new Set(left.map(({ event }) => event))]);
+  const todo = rules
+    ? `Delete --rules from your own lines on ${events} too.`
+    : `Lines of your own still run cleat on ${events}.`;
   return {
-    before,
-    after,
-    repairs: isReplaced ? ["the plugin's code, with any change of yours"] : [],
+    ...target,
+    before: file.text,
+    after: changes.length ? adapter.wiring.writeWiring(file, changes) : file.text,
+    todo: left.length ? [todo] : [],
+    stateDir: file.entries.find(({ options }) => options.stateDir)?.options.stateDir,
   };
-}
-
-/** Works out what a request does to one config file, and writes nothing. */
-export function planChange(adapter: Adapter, path: string, request: InstallRequest): Plan {
-  const { action, program, worktrees, collisions } = request;
-  const before = readConfig(path);
-  if (action === "uninstall" && request.rules) {
-    const after = before && planWithoutRules(adapter, path, before, program);
-    return {
-      ...worktrees ? planWiring(adapter, path, after, request) : { after, repairs: [] },
-      before,
-      leftRules: eventsWithRules(adapter, path, after ?? "", program),
-    };
-  }
-  const words = wiredWords(adapter, path, before, program);
-  const advice = {
-    collisions,
-    rules: request.rules || adviceAmong(words).rules,
-    // A shared file cannot speak for one user's settings.
-    loads: program.isShared ? [] : loadsByUser(adapter),
-  };
-  const plan = planWiring(adapter, path, before, { ...request, program: { ...program, advice } });
-  const sendsRules = action === "install" && advice.rules;
-  return {
-    ...plan,
-    ruleGaps: sendsRules ? ruleGaps(adapter, path, plan.after ?? "", program) : undefined,
-    stateDir: stateDirAmong(words),
-  };
-}
-
-export interface UserCommand {
-  moments: Moment[];
-  words: string[];
-  stateDir?: string;
 }

@@ -92,12 +92,8 @@ async function run(
   const { adapter: { name: agent, launch, protocol }, key, cwd, extra, prompt } = plan;
   const program = checkLaunchable(plan);
   const former = formerDirectory(stateDir, plan);
-  if (former && resumes && launch.needsSameDirectory && !exists(former)) {
-    throw new Failure(
-      "directory_missing",
-      `${plan.adapter.label} knows the conversation only in ${former}, which is now ${cwd}`,
-      { fix: "Move the project back, or give the job to another agent with `open --hand-over`" },
-    );
+  if (former && resumes && !exists(former)) {
+    launch.checkResume?.({ moved: { from: former, to: cwd } });
   }
   const id = crypto.randomUUID();
   const path = launchPath(stateDir, id);
@@ -111,7 +107,7 @@ async function run(
     ...plan.kept ?? { args: extra },
     replaces: plan.replaces,
     isHeadless: prompt !== undefined,
-    bindsAtStart: prompt !== undefined && launch.hidesHeadlessPrompt === true,
+    bindsAtStart: launch.hidesPrompt?.({ prompt }) ?? false,
     stamp: readBootInfo(),
   });
   writeRecord(path, LAUNCH, ticket);

@@ -1,5 +1,6 @@
 import type { Adapter } from "../agents/adapter.ts";
 import { adapters, requireAdapter } from "../agents/all.ts";
+import { isOnPath } from "../agents/config_file.ts";
 import { holdName } from "../conversations/launches/hold.ts";
 import { directoryOf } from "../conversations/lookup.ts";
 import { labelOf } from "../conversations/markdown.ts";
@@ -12,7 +13,6 @@ import {
 } from "../conversations/names/records.ts";
 import { workspaceAround } from "../git/tree_paths.ts";
 import { Failure, quoted, usage } from "../system/error.ts";
-import { findProgram } from "../system/shell.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { checkAtRest, conversationsOf, prepareBrief } from "./hand_over.ts";
 import { checkLaunchable, launch, type Note } from "./launch.ts";
@@ -39,9 +39,7 @@ export interface OpenRequest {
 }
 
 function defaultAgent(note: Note): Adapter {
-  const found = adapters.filter(({ launch }) =>
-    !launch.hasCommonName && findProgram(launch.program)
-  );
+  const found = adapters.filter(isOnPath);
   if (!found.length) {
     throw new Failure("agent_missing", "Found no agent on PATH", {
       fix: "Install one, or give --agent",
@@ -180,13 +178,7 @@ export function openName(
     const chosen = record?.agent ?? agent;
     const adapter = chosen === undefined ? defaultAgent(note) : requireAdapter(chosen);
     checkLaunchable({ adapter, cwd: stateDir });
-    if (record && say !== undefined && adapter.launch.saysTooEarly) {
-      throw new Failure(
-        "cannot_resume",
-        `${adapter.label} would answer --say without the conversation so far`,
-        { fix: "Leave it out and type the prompt, or use --prompt" },
-      );
-    }
+    if (record) adapter.launch.checkResume?.({ say });
     const home = record && directoryOf(stateDir, record);
     const cwd = await workplaceFor(stateDir, { ...request, home, existing }, note);
     return launch(stateDir, {

@@ -1,7 +1,6 @@
 // `cleat rules`: what the hook would do with each rule, and why.
 import { adapterOf, adapters } from "../agents/all.ts";
-import { protocolOf } from "../agents/hooks.ts";
-import { RULE_FORMATS } from "../agents/own_rules.ts";
+import { protocolOf, RULE_FORMATS } from "../agents/hooks.ts";
 import { fits } from "../ledger/fit.ts";
 import { Failure, quoted, tolerate } from "../system/error.ts";
 import { resolve } from "../system/path.ts";
@@ -76,9 +75,7 @@ export class RuleQuery {
   isWhole(agent: string, rule: Rule): boolean {
     const wiring = adapterOf(agent)?.wiring;
     const kind = this.isAlwaysOn(rule) ? "prompt" : "tool";
-    const name = wiring?.kind !== "hooks"
-      ? kind
-      : wiring.moments[kind === "tool" ? "after-tool" : "prompt"];
+    const name = wiring?.moments[kind === "tool" ? "after-tool" : "prompt"] ?? kind;
     const delivery = protocolOf(agent).delivery({ agent, name, kind, providerSession: "" });
     return fits(wholeText(rule, this.here), delivery!);
   }

@@ -1,5 +1,5 @@
 // What one agent loads itself in one project, given its settings.
-import { ownRulesOf } from "../agents/own_rules.ts";
+import { ownRulesOf } from "../agents/hooks.ts";
 import type { Place, Reader } from "./own_texts.ts";
 import type { RuleFiles } from "./rule_files.ts";
 

@@ -1,6 +1,6 @@
 import type { Adapter } from "../agents/adapter.ts";
 import { configDirOf } from "../agents/config_file.ts";
-import { ownRulesOf } from "../agents/own_rules.ts";
+import { ownRulesOf } from "../agents/hooks.ts";
 import { tolerate } from "../system/error.ts";
 import { readText } from "../system/files.ts";
 import { namesAt } from "./settings.ts";

@@ -1,4 +1,4 @@
-import { Failure, tolerate } from "./error.ts";
+import { Failure, ifReadable } from "./error.ts";
 import { resolve } from "./path.ts";
 import { type Env, type Os, processEnv } from "./platform.ts";
 
@@ -56,26 +56,48 @@ export function spawnable(
   return { program: "cmd.exe", args: ["/d", "/s", "/c", `"${line}"`], windowsRawArguments: true };
 }
 
-/** The first word of a line that `commandLine` made, or that a person wrote in the same way. */
-export function programOf(line: string): string {
-  // PowerShell doubles a quote inside a string.
-  const called = line.match(/^(?:try \{ )?& '((?:[^']|'')*)'/)?.[1];
-  if (called) return called.replaceAll("''", "'");
-  const word = line.match(
-    /^(?:try \{ )?(?:& |(?:\w+=(?:'[^']*'|"[^"]*"|[^\s'"])* +)*)((?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+)/,
-  )?.[1] ?? "";
-  return word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, "$1$2$3");
+/** One command of a shell line. Its words have lost their quotes, and nothing is expanded. */
+export interface SimpleCommand {
+  words: string[];
+  redirections: { operator: string; target: string }[];
 }
 
-/** A line's words without their quotes, and its operators as words of their own. Nothing is expanded. */
-export function wordsOf(line: string, shell: Shell = "posix"): string[] {
-  const words = line.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\;&|<>()`])+|[;&|<>()`\n]+/g) ??
-    [];
-  return words.map((word) =>
-    shell === "powershell" && /^'.*'$/s.test(word)
-      ? word.slice(1, -1).replaceAll("''", "'")
-      : word.replace(/'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)/g, "$1$2$3")
-  );
+/** How a shell writes one word, and how it takes the quotes off. */
+const WORDS: Record<Shell, { pattern: RegExp; unquote(word: string): string }> = {
+  posix: {
+    pattern: /(?:'[^']*'|"(?:\\[^]|[^"\\])*"|\\[^]|[^\s'"\\;&|<>()`])+/,
+    unquote: (word) =>
+      word.replace(
+        /'([^']*)'|"((?:\\[^]|[^"\\])*)"|\\([^])/g,
+        (_, single, double, escaped) => single ?? escaped ?? double.replace(/\\([$`"\\])/g, "$1"),
+      ),
+  },
+  // A backslash is part of a path here, and a quote inside a string is doubled.
+  powershell: {
+    pattern: /(?:'[^']*'|"[^"]*"|[^\s'";&|<>()`])+/,
+    unquote: (word) =>
+      word.replace(
+        /'((?:[^']|'')*)'|"([^"]*)"/g,
+        (_, single, double) => double ?? single.replace(/(['\u2018-\u201b])\1/g, "$1"),
+      ),
+  },
+};
+
+/** Splits a line into its commands, and drops its comments. It knows no keywords, and is no shell. */
+export function commandsIn(line: string, shell: Shell = "posix"): SimpleCommand[] {
+  const { pattern, unquote } = WORDS[shell];
+  // A comment, a continued line, a redirection, the end of a command, or a word.
+  const token = new RegExp(`#.*|\\\\\n|((?:&|\\d*)[<>]+&?)|([;&|()\`\n])|(${pattern.source})`, "g");
+  const commands: SimpleCommand[] = [{ words: [], redirections: [] }];
+  let operator: string | undefined;
+  for (const [, redirection, end, word] of line.matchAll(token)) {
+    const { words, redirections } = commands.at(-1)!;
+    if (end) commands.push({ words: [], redirections: [] });
+    else if (word && operator) redirections.push({ operator, target: unquote(word) });
+    else if (word) words.push(unquote(word));
+    operator = redirection;
+  }
+  return commands.filter(({ words }) => words.length);
 }
 
 /** Where a shell would look for `program`, in order. On Windows, npm installs `.cmd` launchers. */
@@ -88,7 +110,7 @@ export function programCandidates(os: Os, env: Env, program: string): string[] {
 
 export function findProgram(program: string): string | undefined {
   const found = programCandidates(Deno.build.os, processEnv, program).find((path) => {
-    const info = tolerate(() => {}, () => Deno.statSync(path));
+    const info = ifReadable(() => Deno.statSync(path));
     return info?.isFile && (Deno.build.os === "windows" || info.mode! & 0o111);
   });
   return found && resolve(found);

@@ -1,5 +1,5 @@
 import type { Mock } from "../agents/mock.ts";
-import { mocks } from "../agents/mocks.ts";
+import { adapterOf, adapters } from "../agents/all.ts";
 import { objectOf } from "../agents/common/client_files.ts";
 import { textOf } from "../agents/common/payload.ts";
 import type { Moment } from "../agents/wiring.ts";
@@ -8,7 +8,7 @@ import { resolve } from "../system/path.ts";
 import { tryJson } from "../system/schema.ts";
 
 /** The agents that can be played. */
-export const AGENTS: readonly string[] = Object.keys(mocks);
+export const AGENTS: readonly string[] = adapters.flatMap(({ name, mock }) => mock ? name : []);
 
 /** What a hook's reply does in the agent. */
 export interface Outcome {
@@ -35,7 +35,8 @@ export interface PayloadOptions {
 }
 
 export function mockOf(agent: string): Mock {
-  if (Object.hasOwn(mocks, agent)) return mocks[agent];
+  const mock = adapterOf(agent)?.mock;
+  if (mock) return mock;
   throw new Failure("unknown_agent", `There are no payloads of ${quoted(agent)}`, {
     fix: `Use one of ${AGENTS.join(", ")}`,
   });

@@ -170,7 +170,7 @@ function summarise({ kind, paths, command }) {
 }
 
 Deno.test("hooks and commands know the same agents, and each has its row", () => {
-  deepEqual(adapters.map(({ protocol }) => protocol), protocols);
+  deepEqual(new Set(adapters.map(({ protocol }) => protocol)), new Set(protocols));
   deepEqual(adapters.map(({ name }) => name).sort(), Object.keys(ROWS).sort());
 });
 

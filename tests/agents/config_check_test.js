@@ -43,9 +43,9 @@ const approvals = (path, hashes = CODEX_HASHES) =>
     `[hooks.state.'${path}:${place}']\ntrusted_hash = "${hash}"\n`
   ).join("");
 
-/** The objections to `files`, of which the first is wired. Paths start with user/ or project/. */
-function objections(box, agent, files, env = {}) {
-  const root = `${box.root}/judged`;
+/** The problems with `files`, of which the first is wired. Paths start with user/ or project/. */
+function problems(box, agent, files, env = {}) {
+  const root = `${box.root}/checked`;
   box.remove(root);
   const texts = new Map(
     Object.entries(files).map((
@@ -56,7 +56,7 @@ function objections(box, agent, files, env = {}) {
     ]),
   );
   texts.forEach((text, path) => box.write(path, text));
-  return requireAdapter(agent).judge.objections({
+  return requireAdapter(agent).configCheck.problems({
     configDir: `${root}/user`,
     project: `${root}/project`,
     env: (name) => env[name],
@@ -66,11 +66,11 @@ function objections(box, agent, files, env = {}) {
   }).map(({ code, message, isPartial }) => `${isPartial ? "partly " : ""}${code}: ${message}`);
 }
 
-/** Each case is some files, and the one objection to them if there is one. */
-function judgeTest(agent, name, cases) {
+/** Each case is some files, and the one problem with them if there is one. */
+function checkTest(agent, name, cases) {
   test(`${agent}: ${name}`, (box) => {
     for (const [files, expected, env] of cases) {
-      const found = objections(box, agent, files, env);
+      const found = problems(box, agent, files, env);
       equal(found.length, expected ? 1 : 0, JSON.stringify({ files, found }));
       if (expected) match(found[0], expected);
     }
@@ -79,7 +79,7 @@ function judgeTest(agent, name, cases) {
 
 const user = (value) => ({ "user/settings.json": value });
 
-judgeTest(
+checkTest(
   "claude",
   "a file must be strict JSON of the right types, and the strongest switch counts",
   [
@@ -99,7 +99,7 @@ judgeTest(
   ],
 );
 
-judgeTest("gemini", "both files must parse, with comments at most, and leave the hooks on", [
+checkTest("gemini", "both files must parse, with comments at most, and leave the hooks on", [
   [user("// mine\n{}")],
   [user("\ufeff{}"), /^bad_config.*byte-order mark/],
   [{ ...user({}), "project/.gemini/settings.json": '{"a": 1,}' }, /^bad_config.*project/],
@@ -112,7 +112,7 @@ judgeTest("gemini", "both files must parse, with comments at most, and leave the
 const copilot = (value) => ({ "user/hooks/cleat.json": value });
 const TRUSTED = { "user/config.json": '// managed\n{"trustedFolders": ["ROOT/project"]}' };
 
-judgeTest(
+checkTest(
   "copilot",
   "the file must be strict JSON of version 1, and only a trusted project counts",
   [
@@ -128,10 +128,10 @@ judgeTest(
   ],
 );
 
-const SOURCE = requireAdapter("opencode").wiring.pluginSource(["cleat"], []);
+const SOURCE = requireAdapter("opencode").wiring.source;
 const PLUGIN = { "user/plugins/cleat.js": SOURCE };
 
-judgeTest("opencode", "its config must parse, and the plugin be whole and allowed", [
+checkTest("opencode", "its config must parse, and the plugin be whole and allowed", [
   [{ ...PLUGIN, "user/opencode.json": '\ufeff// mine\n{"a": 1,}' }],
   [{ ...PLUGIN, "project/opencode.jsonc": "{" }, /^bad_config.*syntax error/],
   [{ "user/plugins/cleat.js": SOURCE.slice(0, -20) }, /^bad_config.*lost its end/],
@@ -142,7 +142,7 @@ const APPROVED = approvals("ROOT/user/hooks.json");
 const TRUST = "projects.'ROOT/project'.trust_level = 'trusted'\n";
 const codex = (toml, file = CODEX_HOOKS) => ({ "user/hooks.json": file, "user/config.toml": toml });
 
-judgeTest("codex", "the file must fit its schema, and the feature be on", [
+checkTest("codex", "the file must fit its schema, and the feature be on", [
   [codex(APPROVED, { ...CODEX_HOOKS, description: "mine" })],
   [codex(APPROVED, { ...CODEX_HOOKS, version: 1 }), /^bad_config.*unknown key "version"/],
   [codex(APPROVED, hooks({ ...OURS, timeout: "5" })), /^bad_config.*Stop.0.hooks.0.timeout/],
@@ -157,7 +157,7 @@ judgeTest("codex", "the file must fit its schema, and the feature be on", [
   ],
 ]);
 
-judgeTest("codex", "an approval holds for one file, one position and one hash", [
+checkTest("codex", "an approval holds for one file, one position and one hash", [
   [codex(""), /^not_approved.*no approval/],
   [codex(approvals("ROOT/other/hooks.json")), /^not_approved.*no approval/],
   [codex(approvals("ROOT/other/../user/hooks.json"))],
@@ -178,7 +178,7 @@ test("codex: the daemon's setting counts only in the features table", (box) => {
     "=",
   ].map((toml) => {
     box.write(`${box.home}/config.toml`, toml);
-    return requireAdapter("codex").judge.advice(box.home)?.code;
+    return requireAdapter("codex").configCheck.advice(box.home)?.code;
   });
   deepEqual(advised, [undefined, "shared_daemon", "shared_daemon"]);
 });

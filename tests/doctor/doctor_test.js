@@ -82,7 +82,7 @@ test("install and uninstall name the hooks whose approval they void, and no othe
   file.hooks.Interrupt.push(other("unconfirmed"));
   file.hooks.PostCompact[0].hooks[0].timeout = 1;
   box.write(path, JSON.stringify(file));
-  const tables = codex.judge.approvals(dir, path, JSON.stringify(file))
+  const tables = codex.configCheck.approvals(dir, path, JSON.stringify(file))
     .filter(({ command }) => command !== "unapproved")
     .map(({ place, hash }) => `[hooks.state.'${path}:${place}']\ntrusted_hash = "${hash}"\n`);
   box.write(`${dir}/config.toml`, tables.join(""));

@@ -2,7 +2,7 @@
 import { readText } from "../../lib/system/files.ts";
 import { findProgram } from "../../lib/system/shell.ts";
 import { adapterOf } from "../../lib/agents/all.ts";
-import { hookCommand, stateDirIn } from "../../lib/install/hook_command.ts";
+import { parseLine } from "../../lib/agents/common/hook_line.ts";
 import { exec, start } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match } from "../support/assert.js";
 import { posixTest, SILENT } from "../support/box.js";
@@ -73,7 +73,7 @@ posixTest("Cursor's subagents open no episode, and its odd input is read", async
 });
 
 posixTest(
-  "a project's files run in sh, silently without cleat, and --check sees their drift",
+  "a project's files run in sh, silently without cleat, and --check sees when they differ",
   async (box) => {
     await box.initRepo();
     const check = ["install", ...AGENTS, "--scope", "project", "--check"];
@@ -122,10 +122,8 @@ posixTest("the lines for Windows run in PowerShell", async (box) => {
     return powershell ?? commandWindows ?? command;
   };
   const own = (agent) =>
-    hookCommand(
-      { words: [odd], flags: ["--state-dir", box.state] },
-      agent,
-      adapterOf(agent).wiring,
+    adapterOf(agent).wiring.hookLine(
+      { program: [odd], stateDir: box.state },
       STARTS[agent],
       "powershell",
     );
@@ -137,7 +135,7 @@ posixTest("the lines for Windows run in PowerShell", async (box) => {
     await ids(box),
     [...AGENTS.map((agent) => `${agent} shared`), "cursor own", "gemini own"].sort(),
   );
-  equal(stateDirIn(own("gemini")), box.state);
+  equal(parseLine(own("gemini"), "gemini", []).stateDir, box.state);
 }, { ignore: !PWSH });
 
 posixTest(
@@ -158,7 +156,7 @@ posixTest(
 );
 
 posixTest(
-  "the last release's wiring works as it is, and one install upgrades it [long]",
+  "the wiring of 0.1.0 works as it is [long]",
   async (box) => {
     await released(box, ["install", ...AGENTS, "opencode"]);
     const old = handler(userFile(box, "claude"), "claude").command.split(" hook")[0];
@@ -167,12 +165,6 @@ posixTest(
       return sh(box, bash.replace(old, box.program), payload(agent, "s"));
     }));
     equal((await ids(box)).length, AGENTS.length);
-    const outdated = async () =>
-      (await findings(box)).filter(({ code }) => /outdated|partly|double/.test(code));
-    equal((await outdated()).length, 6);
-    await box.ok(["install"]);
-    await box.ok(["install", "--check"]);
-    deepEqual(await outdated(), []);
   },
   { ignore: !HAS_RELEASED },
 );

@@ -173,7 +173,7 @@ Deno.test("an adapter knows no other's variables or code, and only the registrie
     const imported = importsOf(path).flatMap((to) => to.match(IN_ADAPTER)?.[1] ?? []);
     const others = adapters.map(({ name }) => name).filter((name) => name !== own);
     const named = others.filter((name) => code(path).includes(`${name.toUpperCase()}_`));
-    const isRegistry = /^lib\/agents\/(all|hooks|own_rules|mocks)\.ts$/.test(path);
+    const isRegistry = /^lib\/agents\/(all|hooks)\.ts$/.test(path);
     deepEqual([path, named, isRegistry ? [] : imported.filter((name) => name !== own)], [
       path,
       [],

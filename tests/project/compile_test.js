@@ -1,7 +1,7 @@
 // The real compile step. Its runtime is a download, so another program stands in for that. The result
 // cannot run, but what is baked into it can be read back.
 import { listDir, readText } from "../../lib/system/files.ts";
-import { findProgram, wordsOf } from "../../lib/system/shell.ts";
+import { commandsIn, findProgram } from "../../lib/system/shell.ts";
 import { installInto } from "../../scripts/lib/install.ts";
 import { check, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
@@ -41,7 +41,7 @@ posixTest(
   "a binary has the permissions, flags and files of the installed program [long]",
   async (box) => {
     const launcher = readText(await installInto(`${box.root}/installed`));
-    const words = wordsOf(launcher.match(/^exec (.*)/m)[1]);
+    const [{ words }] = commandsIn(launcher.match(/^exec (.*)/m)[1]);
     const [, build, entry] = words.at(-2).match(/(.*)\/(.*)/);
     const binary = await compile(box);
     deepEqual(binary.flags, words.filter((word) => /^--(allow|deny|no-prompt)/.test(word)).sort());

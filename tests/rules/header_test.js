@@ -1,4 +1,4 @@
-import { RULE_FORMATS } from "../../lib/agents/own_rules.ts";
+import { RULE_FORMATS } from "../../lib/agents/hooks.ts";
 import { readRule } from "../../lib/rules/header.ts";
 import { deepEqual, equal, match, notEqual } from "../support/assert.js";
 

@@ -1,9 +1,8 @@
 // What differs on Windows and macOS is decided by pure functions, so any system can test it.
 import { adapterOf } from "../../lib/agents/all.ts";
 import { parseProcessList, processListCommand } from "../../lib/system/processes.ts";
-import { programCandidates, programOf, spawnable } from "../../lib/system/shell.ts";
+import { programCandidates, spawnable } from "../../lib/system/shell.ts";
 import { startFlags } from "../../lib/cli/permissions.ts";
-import { hookCommand, isInstalled } from "../../lib/install/hook_command.ts";
 import { launcherFor } from "../../scripts/lib/install.ts";
 import { binaryName, compileArgs, TARGETS } from "../../scripts/lib/targets.ts";
 import { deepEqual, equal, match, ok, throws } from "../support/assert.js";
@@ -22,17 +21,13 @@ Deno.test("process lists are read as macOS and PowerShell print them", () => {
 });
 
 Deno.test("a PowerShell hook command keeps its path as text, and is known again", () => {
-  const program = { words: ["C:\\Users\\o'x $y\\cleat.exe"], flags: [] };
-  const command = hookCommand(
-    program,
-    "gemini",
-    adapterOf("gemini").wiring,
-    "SessionStart",
-    "powershell",
-  );
+  const program = ["C:\\Users\\o'x $y\\cleat.exe"];
+  const { wiring } = adapterOf("gemini");
+  const command = wiring.hookLine({ program }, "SessionStart", "powershell");
   equal(command, "try { & 'C:\\Users\\o''x $y\\cleat.exe' hook gemini } catch {}; exit 0");
-  ok(isInstalled({ commands: [command] }, "gemini", { words: ["other"], flags: [] }));
-  equal(programOf(command), program.words[0]);
+  const text = JSON.stringify({ hooks: { SessionStart: [{ hooks: [{ command }] }] } });
+  const [{ writtenBy, options }] = wiring.readWiring({ path: "settings.json", text }, ["other"]);
+  deepEqual([writtenBy, options.program], ["cleat", program]);
 });
 
 Deno.test("a .cmd launcher is found on PATH, and gets its arguments disarmed", () => {

@@ -29,9 +29,13 @@ function readSettings(path: string, { read }: Setup): ParsedSettings {
   return issue ? { path, settings: {}, flaw: `a bad value at ${issue.path.join(".")}` } : reading;
 }
 
-export const judge: ConfigCheck = {
-  readsUtf16: true,
-  objections(setup) {
+export const configCheck: ConfigCheck = {
+  decode(bytes) {
+    // Windows PowerShell writes little-endian UTF-16.
+    const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
+    return new TextDecoder(isUtf16 ? "utf-16le" : "utf-8", { ignoreBOM: true }).decode(bytes);
+  },
+  problems(setup) {
     const [user, shared, local] = [
       resolve(setup.configDir, "settings.json"),
       resolve(setup.project, ".claude/settings.json"),

@@ -10,6 +10,7 @@ import {
 import { type EventTable, textOf } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
 import { type AgentProtocol, type Caller, Match, type Payload } from "../protocol.ts";
+import { rules } from "./rules.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -78,6 +79,7 @@ function invokedSkills({ expansion_type: type, command_name: name }: Payload): s
 
 export const protocol: AgentProtocol = {
   name: "claude",
+  rules,
   match: (payload) => "hook_event_name" in payload ? Match.possible : Match.none,
   commandVariables: ({ pid }) => ({ CLAUDE_PID: pid }),
   oneConversationPerProcess: true,

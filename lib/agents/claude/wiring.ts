@@ -1,27 +1,54 @@
-import { HOOK_TIMEOUT_SECONDS, type HooksWiring } from "../wiring.ts";
+import { commandLine, findProgram, type Shell, shellOf } from "../../system/shell.ts";
+import { asOneCommand, hookWords, neverFailing, stateDirFlag } from "../common/hook_line.ts";
+import { hooksFileWiring, inGroup, type Slot } from "../common/hooks_file.ts";
+import { HOOK_TIMEOUT_SECONDS, type HookOptions, onlyFromTheRoot } from "../wiring.ts";
 import { worktrees } from "./worktrees.ts";
 
-export const wiring: HooksWiring = {
-  kind: "hooks",
+// PreToolUse would double the cost of each tool call and tell nothing new.
+const EVENTS = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "UserPromptExpansion",
+  "PostToolUse",
+  "PostToolUseFailure",
+  "PermissionRequest",
+  "Notification",
+  "Stop",
+  "StopFailure",
+  "Interrupt",
+  "SubagentStart",
+  "SubagentStop",
+  "SessionEnd",
+];
+
+// Two slashes start at the root: the user's own skills lie outside the project.
+const SKILL_READS = "Read(//**/SKILL.md)";
+
+/** Only `--rules` needs a hook on every read. Other agents also run a shared file. */
+function slotsOn(event: string, { rules }: HookOptions, isShared: boolean): Slot[] {
+  if (event !== "PostToolUse" || rules || isShared) return [{ event }];
+  return [{ event, matcher: "^(?!Read$)" }, {
+    event,
+    matcher: "Read",
+    fields: { if: SKILL_READS },
+  }];
+}
+
+function plainLine(options: HookOptions, shell: Shell): string {
+  return neverFailing(shell, commandLine(shell, hookWords(options, "claude")));
+}
+
+/** A worktree hook's failure must reach the agent. */
+function worktreeLine(options: HookOptions, shell: Shell): string {
+  return commandLine(shell, [...options.program, "workspace", "hook", ...stateDirFlag(options)]);
+}
+
+export const wiring = hooksFileWiring({
+  agent: "claude",
   configDir: (env, home) => env("CLAUDE_CONFIG_DIR") ?? `${home}/.claude`,
   userFile: "settings.json",
   projectFile: ".claude/settings.json",
-  // PreToolUse would double the cost of each tool call and tell nothing new.
-  events: [
-    "SessionStart",
-    "UserPromptSubmit",
-    "UserPromptExpansion",
-    "PostToolUse",
-    "PostToolUseFailure",
-    "PermissionRequest",
-    "Notification",
-    "Stop",
-    "StopFailure",
-    "Interrupt",
-    "SubagentStart",
-    "SubagentStop",
-    "SessionEnd",
-  ],
+  events: EVENTS,
   moments: {
     start: "SessionStart",
     prompt: "UserPromptSubmit",
@@ -29,12 +56,22 @@ export const wiring: HooksWiring = {
     "after-tool": "PostToolUse",
   },
   newWindow: ["SessionStart", "SubagentStart"],
-  sparesReads: {
-    event: "PostToolUse",
-    others: "^(?!Read$)",
-    // Two slashes start at the root: the user's own skills lie outside the project.
-    skills: { matcher: "Read", fields: { if: "Read(//**/SKILL.md)" } },
-  },
+  findsProjectFile: onlyFromTheRoot,
+  slots: (options, isShared) =>
+    [...EVENTS, ...options.worktrees ? worktrees.events : []]
+      .flatMap((event) => slotsOn(event, options, isShared)),
+  purposeOf: (fields) => fields.if === SKILL_READS ? "the reads of skills" : undefined,
+  // Cursor also runs this file, and appends the payload as a here-document.
+  hookLine: (options, event, shell) =>
+    worktrees.events.includes(event)
+      ? worktreeLine(options, shell)
+      : asOneCommand(shell, plainLine(options, shell)),
+  oldHookLine: (options, _event, shell) => plainLine(options, shell),
+  sharedLine: (options, event) =>
+    worktrees.events.includes(event) ? worktreeLine(options, "posix") : undefined,
+  wrapCommand: asOneCommand,
+  // On Windows it runs commands in Git's bash, if that is there.
+  shell: () => findProgram("git") ? "posix" : shellOf(Deno.build.os),
   // The shell form, because Copilot and Cursor also run this file and drop `args`.
   handler: (command, event, shell) => ({
     type: "command",
@@ -42,8 +79,5 @@ export const wiring: HooksWiring = {
     ...shell === "powershell" && { shell },
     timeout: worktrees.events.includes(event) ? 600 : HOOK_TIMEOUT_SECONDS,
   }),
-  prefersGitBash: true,
-  getsHereDocument: true,
-  readsOnlyLaunchDir: true,
-  grouped: true,
-};
+  listItem: inGroup,
+});

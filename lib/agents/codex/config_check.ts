@@ -60,7 +60,7 @@ const hooksFile = lazy(() => {
 
 type Handler = Extract<z.infer<ReturnType<typeof hooksFile>["handler"]>, { type: "command" }>;
 type Group = z.infer<ReturnType<typeof hooksFile>["group"]>;
-type Hook = Omit<Approval, "standing">;
+type Hook = Omit<Approval, "status">;
 
 function snakeCase(event: string): string {
   return event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
@@ -125,9 +125,9 @@ function readToml(folder: string): ParsedSettings {
   }
 }
 
-type Standing = Approval["standing"];
+type Status = Approval["status"];
 
-function standingOf({ place, hash }: Hook, path: string, { settings }: ParsedSettings): Standing {
+function statusOf({ place, hash }: Hook, path: string, { settings }: ParsedSettings): Status {
   const states = valueAt(settings, "hooks", "state");
   // Codex may have reached the file through other links, or with other slashes.
   const [, alike] =
@@ -145,18 +145,18 @@ function isSameFile(a: string, b: string): boolean {
   return resolve(realPath(dirname(a)), basename(a)) === resolve(realPath(dirname(b)), basename(b));
 }
 
-function unapproved(hooks: { event: string; standing: Standing }[]): ConfigProblem[] {
-  const running = hooks.filter(({ standing }) => standing === "approved").map(({ event }) => event);
+function unapproved(hooks: { event: string; status: Status }[]): ConfigProblem[] {
+  const running = hooks.filter(({ status }) => status === "approved").map(({ event }) => event);
   const skipped = hooks.filter(({ event }) => !running.includes(event));
   const isPartial = running.length > 0;
-  return [...Map.groupBy(skipped, ({ standing }) => standing)].map(([standing, some]) => {
+  return [...Map.groupBy(skipped, ({ status }) => status)].map(([status, some]) => {
     const events = [...new Set(some.map(({ event }) => event))].join(", ");
     const which = `cleat's hooks${some.length < hooks.length ? ` on ${events}` : ""}`;
-    if (standing === "disabled") {
+    if (status === "disabled") {
       const fix = "Start `codex`, and turn them on under /hooks";
       return { code: "hooks_disabled", message: `Codex has ${which} turned off`, fix, isPartial };
     }
-    const message = standing === "new"
+    const message = status === "new"
       ? `Codex has no approval for ${which}, and skips them`
       : `Codex skips ${which}, which have changed or moved since their approval`;
     return {
@@ -168,7 +168,7 @@ function unapproved(hooks: { event: string; standing: Standing }[]): ConfigProbl
   });
 }
 
-function objections(setup: Setup): ConfigProblem[] {
+function problems(setup: Setup): ConfigProblem[] {
   const { configDir, project, files, read, runsCleat } = setup;
   const user = readToml(configDir);
   const isTrusted =
@@ -179,7 +179,7 @@ function objections(setup: Setup): ConfigProblem[] {
   const readings = files.map((path) => readHooks(path, read(path)));
   const ours = readings.flatMap(({ path, hooks }) =>
     hooks.filter(({ command }) => runsCleat(command))
-      .map((hook) => ({ event: hook.event, standing: standingOf(hook, path, user) }))
+      .map((hook) => ({ event: hook.event, status: statusOf(hook, path, user) }))
   );
   const rule = "Edit it until it is strict JSON, with no keys but `description` and valid `hooks`";
   const hasNewName = layers.some(({ settings }) =>
@@ -194,13 +194,13 @@ function objections(setup: Setup): ConfigProblem[] {
   ];
 }
 
-export const judge: ConfigCheck = {
-  objections,
+export const configCheck: ConfigCheck = {
+  problems,
   approvals(configDir, path, text) {
     const user = readToml(configDir);
     return readHooks(path, text).hooks.map((hook) => ({
       ...hook,
-      standing: standingOf(hook, path, user),
+      status: statusOf(hook, path, user),
     }));
   },
   moreHooks(configDir) {

@@ -8,6 +8,7 @@ import {
 import type { EventTable } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
 import { type AgentProtocol, type Caller, Match } from "../protocol.ts";
+import { rules } from "./rules.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -50,6 +51,7 @@ function isUnderDaemon({ env }: Caller): boolean {
 
 export const protocol: AgentProtocol = {
   name: "codex",
+  rules,
   match({ turn_id: turn, transcript_path: transcript, timestamp }) {
     if (turn !== undefined || /[\\/]rollout-[^\\/]*$/.test(String(transcript))) {
       return Match.certain;

@@ -1,23 +1,29 @@
-import { HOOK_TIMEOUT_SECONDS, type HooksWiring } from "../wiring.ts";
+import { projectOf } from "../../git/checkout.ts";
+import { commandLine } from "../../system/shell.ts";
+import { hookWords, neverFailing, withPid } from "../common/hook_line.ts";
+import { hooksFileWiring, inGroup } from "../common/hooks_file.ts";
+import { HOOK_TIMEOUT_SECONDS } from "../wiring.ts";
 import { QUESTION_TOOL } from "./protocol.ts";
 
-export const wiring: HooksWiring = {
-  kind: "hooks",
+const EVENTS = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PostToolUse",
+  "PermissionRequest",
+  "PostCompact",
+  "SubagentStop",
+  "Stop",
+  "Interrupt",
+  "SessionEnd",
+];
+
+export const wiring = hooksFileWiring({
+  agent: "codex",
   configDir: (env, home) => env("CODEX_HOME") ?? `${home}/.codex`,
   userFile: "hooks.json",
   projectFile: ".codex/hooks.json",
-  events: [
-    "SessionStart",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PostToolUse",
-    "PermissionRequest",
-    "PostCompact",
-    "SubagentStop",
-    "Stop",
-    "Interrupt",
-    "SessionEnd",
-  ],
+  events: EVENTS,
   moments: {
     start: "SessionStart",
     prompt: "UserPromptSubmit",
@@ -25,16 +31,21 @@ export const wiring: HooksWiring = {
     "after-tool": "PostToolUse",
   },
   newWindow: ["SessionStart"],
-  matchers: { PreToolUse: QUESTION_TOOL },
+  // In a worktree it reads the main checkout's file.
+  checkoutFor: projectOf,
+  slots: () =>
+    EVENTS.map((event) => ({ event, matcher: event === "PreToolUse" ? QUESTION_TOOL : undefined })),
+  hookLine: (options, _event, shell) =>
+    neverFailing(shell, withPid(shell, commandLine(shell, hookWords(options, "codex")))),
+  oldHookLine: (options, _event, shell) =>
+    neverFailing(shell, commandLine(shell, hookWords(options, "codex"))),
   handler: (command, event) => ({
     type: "command",
     command,
     // Three seconds is the most that Codex allows these two.
     timeout: event === "SessionEnd" || event === "Interrupt" ? 3 : HOOK_TIMEOUT_SECONDS,
   }),
+  listItem: inGroup,
   commandFields: ["command", "commandWindows"],
-  readsMainCheckout: true,
   windowsField: "commandWindows",
-  grouped: true,
-  passPid: true,
-};
+});

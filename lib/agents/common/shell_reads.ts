@@ -1,4 +1,5 @@
 // Which files a shell command prints. It knows the plain cases, and is no shell.
+import { commandsIn, shellOf, type SimpleCommand } from "../../system/shell.ts";
 
 const MAX_COMMAND_LENGTH = 64 * 1024;
 
@@ -32,36 +33,31 @@ function withoutDocuments(command: string): string {
   }).join("\n");
 }
 
-function wordsOf(step: string): string[] {
-  const words = step.replace(/\d>\s*\S*/g, "").match(/>|(?:'[^']*'|"[^"]*"|\\ |[^\s>])+/g) ?? [];
-  const comment = words.findIndex((word) => word.startsWith("#"));
-  return words.slice(0, comment < 0 ? undefined : comment).map((word) =>
-    word.replace(/'([^']*)'|"([^"]*)"|\\( )/g, "$1$2$3")
-  );
-}
-
-function operandsOf(program: string, args: string[]): string[] {
+function operandsOf(program: string, { words, redirections }: SimpleCommand): string[] {
+  const args = words.slice(1);
   // The output goes to a file, or the file is edited in place: the model sees nothing of it.
-  if (args.some((arg) => arg === ">" || /^(-[nEr]*i|--in-place)/.test(arg))) return [];
+  if (redirections.some(({ operator }) => /^[1&]?>/.test(operator))) return [];
+  if (args.some((arg) => /^(-[nEr]*i|--in-place)/.test(arg))) return [];
   const takesValue = (arg = "") =>
     READERS[program].some((option) => option === arg || option === arg.toLowerCase());
-  const operands = args.filter((arg, i) => !/^[-+<]/.test(arg) && !takesValue(args[i - 1]));
+  const operands = args.filter((arg, i) => !/^[-+]/.test(arg) && !takesValue(args[i - 1]));
   const hasScript = /^(sed|awk)$/.test(program) && !args.some((arg) => /^-[ef]$/.test(arg));
-  return operands.slice(hasScript ? 1 : 0);
+  const inputs = redirections.filter(({ operator }) => operator === "<");
+  return [...operands.slice(hasScript ? 1 : 0), ...inputs.map(({ target }) => target)];
 }
 
 /** The files that a command prints, each with the `cd`s before it. Nothing in them is expanded. */
 export function filesPrintedBy(command: string, dirs: string[] = []): string[][] {
   if (command.length > MAX_COMMAND_LENGTH) return [];
   const found: string[][] = [];
-  for (const step of withoutDocuments(command).match(/(?:'[^']*'|"[^"]*"|[^;&|\n()])+/g) ?? []) {
-    const [first = "", ...args] = wordsOf(step);
+  for (const step of commandsIn(withoutDocuments(command), shellOf(Deno.build.os))) {
+    const [first, ...args] = step.words;
     const program = first.slice(first.lastIndexOf("/") + 1).toLowerCase();
     // A longer trail is cut, or each file would be resolved through thousands of folders.
     if (program === "cd" && args[0]) dirs = dirs.length < 16 ? [...dirs, args[0]] : ["$PWD"];
     else if (/^(ba|z)?sh$/.test(program)) found.push(...filesPrintedBy(args.at(-1) ?? "", dirs));
     else if (Object.hasOwn(READERS, program)) {
-      found.push(...operandsOf(program, args).map((file) => [...dirs, file]));
+      found.push(...operandsOf(program, step).map((file) => [...dirs, file]));
     }
   }
   return found;

@@ -21,7 +21,7 @@ function isTrusted({ configDir, project, read }: Setup): boolean {
     trustedFolders.some((folder) => isInside(project, realPath(String(folder))));
 }
 
-function objectionsToFile(path: string, setup: Setup): ConfigProblem[] {
+function problemsIn(path: string, setup: Setup): ConfigProblem[] {
   const reading = parseSettings(path, setup.read(path));
   const { version = 1 } = reading.settings;
   const flaw = version === 1 ? reading.flaw : `the version ${JSON.stringify(version)}`;
@@ -36,9 +36,9 @@ function objectionsToFile(path: string, setup: Setup): ConfigProblem[] {
   ];
 }
 
-export const judge: ConfigCheck = {
-  objections(setup) {
-    const own = setup.files.flatMap((path) => objectionsToFile(path, setup));
+export const configCheck: ConfigCheck = {
+  problems(setup) {
+    const own = setup.files.flatMap((path) => problemsIn(path, setup));
     if (!isTrusted(setup)) return [...own, ...untrusted("Copilot CLI", setup)];
     const layers = PROJECT_SETTINGS.map((name) => resolve(setup.project, name))
       .map((path) => parseSettings(path, setup.read(path)));

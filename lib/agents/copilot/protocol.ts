@@ -10,6 +10,7 @@ import {
 } from "../common/payload.ts";
 import { type CallOutcome, readToolCall, type ToolTable } from "../common/tools.ts";
 import { type AgentProtocol, type Delivery, Match, type Payload } from "../protocol.ts";
+import { rules } from "./rules.ts";
 
 const EVENTS: EventTable = {
   sessionStart: "start",
@@ -128,6 +129,7 @@ function transcriptOf(id: string, payload: Payload, env: Env): string | undefine
 
 export const protocol: AgentProtocol = {
   name: "copilot",
+  rules,
   match(payload) {
     if ("sessionId" in payload) return Match.certain;
     if (!("timestamp" in payload)) return Match.none;

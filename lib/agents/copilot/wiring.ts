@@ -1,8 +1,19 @@
-import { HOOK_TIMEOUT_SECONDS, type HooksWiring } from "../wiring.ts";
+import { commandLine, type Shell } from "../../system/shell.ts";
+import { hookWords, neverFailing, withPid, withTerminalProbe } from "../common/hook_line.ts";
+import { hooksFileWiring, ungrouped } from "../common/hooks_file.ts";
+import { HOOK_TIMEOUT_SECONDS, type HookOptions } from "../wiring.ts";
 import { configDir } from "./protocol.ts";
 
-export const wiring: HooksWiring = {
-  kind: "hooks",
+const PROBES_TERMINAL = ["sessionStart", "userPromptSubmitted", "sessionEnd"];
+
+/** Payloads do not name their event, so the line must. */
+function plainLine(options: HookOptions, event: string, shell: Shell): string {
+  const words = hookWords(options, "copilot", "--event", event);
+  return neverFailing(shell, withPid(shell, commandLine(shell, words)));
+}
+
+export const wiring = hooksFileWiring({
+  agent: "copilot",
   configDir,
   userFile: "hooks/cleat.json",
   projectFile: ".github/hooks/cleat.json",
@@ -23,17 +34,19 @@ export const wiring: HooksWiring = {
     "before-tool": "preToolUse",
     "after-tool": "postToolUse",
   },
+  hookLine(options, event, shell) {
+    const line = plainLine(options, event, shell);
+    return PROBES_TERMINAL.includes(event) ? withTerminalProbe(shell, line) : line;
+  },
+  oldHookLine: plainLine,
   handler: (command, _event, shell) => ({
     type: "command",
     [shell === "posix" ? "bash" : "powershell"]: command,
     timeoutSec: HOOK_TIMEOUT_SECONDS,
   }),
+  listItem: ungrouped,
   commandFields: ["bash", "powershell", "command"],
   windowsField: "powershell",
-  grouped: false,
   required: { version: 1 },
-  passEvent: true,
-  passPid: true,
-  probesTerminal: ["sessionStart", "userPromptSubmitted", "sessionEnd"],
-  ownFile: true,
-};
+  canDelete: ({ hooks }) => !hooks,
+});

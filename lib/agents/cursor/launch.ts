@@ -2,8 +2,8 @@ import type { Launch } from "../adapter.ts";
 
 export const launch: Launch = {
   program: "agent",
-  hasCommonName: true,
-  hidesHeadlessPrompt: true,
+  isAgent: (command) => command.includes("cursor"),
+  hidesPrompt: ({ prompt }) => prompt !== undefined,
   canFork: false,
   args: ({ token, prompt, say, extra }) => [
     ...extra,

@@ -9,6 +9,7 @@ import {
 } from "../common/payload.ts";
 import { type CallOutcome, readToolCall, type ToolTable } from "../common/tools.ts";
 import { type AgentProtocol, Match } from "../protocol.ts";
+import { rules } from "./rules.ts";
 
 const EVENTS: EventTable = {
   sessionStart: "start",
@@ -53,6 +54,7 @@ function nativeName(name: string | null | undefined): string | undefined {
 
 export const protocol: AgentProtocol = {
   name: "cursor",
+  rules,
   match: (payload) => "cursor_version" in payload ? Match.certain : Match.none,
   alsoRuns: "claude",
   projectDir: (env) => env("CURSOR_PROJECT_DIR"),

@@ -9,8 +9,8 @@ import {
   valueAt,
 } from "../config_check.ts";
 
-export const judge: ConfigCheck = {
-  objections({ configDir, project, read, runsCleat }) {
+export const configCheck: ConfigCheck = {
+  problems({ configDir, project, read, runsCleat }) {
     const paths = [resolve(configDir, "settings.json"), resolve(project, ".gemini/settings.json")];
     const layers = [...new Set(paths)].map((path) => parseSettings(path, read(path), ["comment"]));
     const names = layers.flatMap((layer) => ownHandlers(layer, runsCleat))

@@ -1,10 +1,20 @@
+import { Failure } from "../../system/error.ts";
 import type { Launch } from "../adapter.ts";
+import { refuseMoved } from "../common/resume.ts";
 
 export const launch: Launch = {
   program: "gemini",
-  needsSameDirectory: true,
   canFork: false,
-  saysTooEarly: true,
+  checkResume(request) {
+    refuseMoved("Gemini CLI", request);
+    if (request.say === undefined) return;
+    // It sends that prompt before it has loaded the conversation.
+    throw new Failure(
+      "cannot_resume",
+      "Gemini CLI would answer --say without the conversation so far",
+      { fix: "Leave it out and type the prompt, or use --prompt" },
+    );
+  },
   readsOnlyTrusted: true,
   home: ["GEMINI_CLI_HOME", /^(.*)\/\.gemini\/tmp\//],
   args: ({ token, prompt, say, extra }) => [

@@ -10,6 +10,7 @@ import {
 } from "../common/tools.ts";
 import { type AgentProtocol, Match, type Payload } from "../protocol.ts";
 import type { AgentEvent } from "../event.ts";
+import { rules } from "./rules.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -48,6 +49,7 @@ function dialogOf({ details, message }: Payload, place: Place): Pick<AgentEvent,
 
 export const protocol: AgentProtocol = {
   name: "gemini",
+  rules,
   match: (payload) =>
     "timestamp" in payload && "session_id" in payload &&
       typeof payload.transcript_path === "string" &&

@@ -1,30 +1,45 @@
-import { HOOK_TIMEOUT_SECONDS, type HooksWiring } from "../wiring.ts";
+import { commandLine, type Shell } from "../../system/shell.ts";
+import { hookWords, neverFailing, withPid, withTerminalProbe } from "../common/hook_line.ts";
+import { hooksFileWiring, inGroup } from "../common/hooks_file.ts";
+import { HOOK_TIMEOUT_SECONDS, type HookOptions, onlyFromTheRoot } from "../wiring.ts";
 
-export const wiring: HooksWiring = {
-  kind: "hooks",
+const EVENTS = [
+  "SessionStart",
+  "BeforeAgent",
+  "AfterTool",
+  "Notification",
+  "PreCompress",
+  "AfterAgent",
+  "SessionEnd",
+];
+
+const PROBES_TERMINAL = ["SessionStart", "BeforeAgent", "SessionEnd"];
+
+function plainLine(options: HookOptions, _event: string, shell: Shell): string {
+  return neverFailing(shell, withPid(shell, commandLine(shell, hookWords(options, "gemini"))));
+}
+
+export const wiring = hooksFileWiring({
+  agent: "gemini",
   configDir: (env, home) => `${env("GEMINI_CLI_HOME") ?? home}/.gemini`,
   userFile: "settings.json",
   projectFile: ".gemini/settings.json",
-  events: [
-    "SessionStart",
-    "BeforeAgent",
-    "AfterTool",
-    "Notification",
-    "PreCompress",
-    "AfterAgent",
-    "SessionEnd",
-  ],
+  events: EVENTS,
   moments: {
     start: "SessionStart",
     prompt: "BeforeAgent",
     "before-tool": "BeforeTool",
     "after-tool": "AfterTool",
   },
-  matchers: { PreCompress: "manual" },
+  findsProjectFile: onlyFromTheRoot,
+  slots: () =>
+    EVENTS.map((event) => ({ event, matcher: event === "PreCompress" ? "manual" : undefined })),
+  hookLine(options, event, shell) {
+    const line = plainLine(options, event, shell);
+    return PROBES_TERMINAL.includes(event) ? withTerminalProbe(shell, line) : line;
+  },
+  oldHookLine: plainLine,
   handler: (command) => ({ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }),
-  grouped: true,
-  readsOnlyLaunchDir: true,
-  passPid: true,
-  probesTerminal: ["SessionStart", "BeforeAgent", "SessionEnd"],
+  listItem: inGroup,
   afterInstall: "Gemini runs hooks only in folders that you have trusted.",
-};
+});

@@ -4,8 +4,8 @@ import { type ConfigCheck, disabledBy, parseSettings, refusal } from "../config_
 /** The plugin's export, down to its closing bracket. Nothing here parses JavaScript. */
 const WHOLE_EXPORT = /^export const Cleat\b[^]*^\};/m;
 
-export const judge: ConfigCheck = {
-  objections({ configDir, project, env, files, read }) {
+export const configCheck: ConfigCheck = {
+  problems({ configDir, project, env, files, read }) {
     const configs = [...new Set([configDir, project, resolve(project, ".opencode")])]
       .flatMap((folder) => [resolve(folder, "opencode.json"), resolve(folder, "opencode.jsonc")])
       .map((path) =>

@@ -1,6 +1,7 @@
 import { tryJson } from "../../system/schema.ts";
 import type { Launch } from "../adapter.ts";
 import { objectOf } from "../common/client_files.ts";
+import { refuseMoved } from "../common/resume.ts";
 
 /** The user's own permissions, and the folder. The last rule that matches counts. */
 function allowing(folder: string, given = ""): string {
@@ -15,7 +16,7 @@ function allowing(folder: string, given = ""): string {
 
 export const launch: Launch = {
   program: "opencode",
-  needsSameDirectory: true,
+  checkResume: (request) => refuseMoved("opencode", request),
   canFork: true,
   isShared: (command) => /opencode\S* (serve|web|acp)( |$)/.test(command),
   args: ({ token, fork, prompt, say, extra }) => [

@@ -1,7 +1,8 @@
 import type { Adapter } from "../adapter.ts";
 import { protocol } from "./protocol.ts";
-import { judge } from "./config_check.ts";
+import { configCheck } from "./config_check.ts";
 import { launch } from "./launch.ts";
+import { mock } from "./mock.ts";
 import { wiring } from "./wiring.ts";
 
 export const opencode: Adapter = {
@@ -10,6 +11,7 @@ export const opencode: Adapter = {
   protocol,
   wiring,
   launch,
-  judge,
+  configCheck,
+  mock,
   transcripts: () => import("./transcript.ts"),
 };

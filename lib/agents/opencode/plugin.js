@@ -7,13 +7,6 @@ import { fileURLToPath } from "node:url";
 const COMMAND = ["cleat", "hook", "opencode"];
 const LIMIT_MS = 10_000;
 
-// What each tool's argument is called in opencode, and in cleat's event JSON.
-const TOOLS = {
-  skill: ["name", "skill"],
-  read: ["filePath", "file"],
-  bash: ["command", "command"],
-};
-
 // Resolves to the program's stdout, or to "" if it fails. Status 2 is a denial, as on other agents.
 function run(program, args, options, event) {
   return new Promise((done) => {
@@ -231,8 +224,7 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
       await send(sessionID, "activity", { skill: command });
     },
     async "tool.execute.after"({ sessionID, tool, args }, result) {
-      const [argument, field] = Object.hasOwn(TOOLS, tool) ? TOOLS[tool] : [];
-      const event = { ...field && { [field]: args?.[argument] }, tool: { name: tool, args } };
+      const event = { tool: { name: tool, args } };
       if (dialogs.get(sessionID)?.length) event.asking = true;
       // A result of another shape has no place for text, so nothing may be spent on it.
       if (typeof result?.output !== "string") {

@@ -5,6 +5,7 @@ import { isObject } from "../../system/schema.ts";
 import { readToolCall, type ToolTable } from "../common/tools.ts";
 import { custom } from "../custom/protocol.ts";
 import { type AgentProtocol, Match } from "../protocol.ts";
+import { rules } from "./rules.ts";
 
 const TOOLS: ToolTable = {
   bash: ["shell", "command", "workdir"],
@@ -25,6 +26,7 @@ export function databaseOf(env: Env): string | undefined {
 export const protocol: AgentProtocol = {
   ...custom,
   name: "opencode",
+  rules,
   match: ({ agent }) => agent === "opencode" ? Match.certain : Match.none,
   toEvent(payload, caller) {
     const { env } = caller;
@@ -37,7 +39,6 @@ export const protocol: AgentProtocol = {
       isNextDialog: true,
       isMute: payload.mute === true,
     };
-    // The plugin of an earlier release sends no such field.
     if (!isObject(payload.tool)) return event;
     const { name, args: input, phase } = payload.tool;
     const outcome = event.kind === "tool" && phase !== "before" ? "done" : "pending";

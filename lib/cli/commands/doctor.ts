@@ -33,10 +33,7 @@ export const doctor = command({
   async run(context) {
     const stateDir = context.enter("episodes");
     const { examine } = await import("../../doctor/doctor.ts");
-    const { agents, trash, findings, advice } = await examine(stateDir, {
-      words: thisProgram(),
-      flags: [],
-    });
+    const { agents, trash, findings, advice } = await examine(stateDir, thisProgram());
 
     // Last, since there is no way back.
     narrow("hook", stateDir);

@@ -1,11 +1,9 @@
 import type { Command } from "@stricli/core";
 import { adapters } from "../../agents/all.ts";
 import type { Scope } from "../../agents/config_file.ts";
-import { type Moment, MOMENTS } from "../../agents/wiring.ts";
-import { type Program, programFor } from "../../install/hook_command.ts";
+import { type Moment, MOMENTS, type UserCommand } from "../../agents/wiring.ts";
 import type { Outcome } from "../../install/install.ts";
-import type { UserCommand } from "../../install/plan.ts";
-import type { Action } from "../../install/target.ts";
+import type { Action, InstallRequest } from "../../install/plan.ts";
 import { usage } from "../../system/error.ts";
 import { resolve } from "../../system/path.ts";
 import { printable } from "../../system/text.ts";
@@ -28,7 +26,7 @@ interface Flags {
 function describe(
   action: Action,
   dryRun: boolean,
-  { agent, path, changed, todo, diff, repairs }: Outcome,
+  { agent, path, changed, todo, diff, repairs = [], editedLines = [] }: Outcome,
   onlyRules: boolean,
 ): string[] {
   const [done, planned, unchanged] = action === "install"
@@ -44,6 +42,7 @@ function describe(
       [],
     ...repairs.map((repair) => printable(`  ${dryRun ? "Would repair" : "Repaired"} ${repair}`)),
     ...todo ? [`  ${todo}`] : [],
+    ...editedLines.map((line) => printable(`  ${line}`)),
   ];
 }
 
@@ -60,9 +59,12 @@ function leftBehind(scope: Scope, outcomes: Outcome[], usual: string): string[] 
   ];
 }
 
-async function rulesHint(outcomes: Outcome[], program: Program): Promise<string | undefined> {
+async function rulesHint(
+  outcomes: Outcome[],
+  { self, isShared }: InstallRequest,
+): Promise<string | undefined> {
   const { unseenRules } = await import("../../install/rules.ts");
-  const advice = unseenRules(outcomes.map(({ agent }) => agent), Deno.cwd(), program);
+  const advice = unseenRules(outcomes.map(({ agent }) => agent), Deno.cwd(), self, isShared);
   return advice && `${advice.message}. ${advice.fix}.`;
 }
 
@@ -78,7 +80,7 @@ async function userCommand(
   if (flags.rules || flags.worktrees || flags.noCollisions) {
     throw usage("--on wires your command alone. Give the other flags in a run of their own");
   }
-  const { checkWords } = await import("../../install/install_command.ts");
+  const { checkWords } = await import("../../install/user_command.ts");
   if (action === "install") checkWords(words, isShared);
   const moments = [...new Set(flags.on.flat())] as Moment[];
   return { moments, words, stateDir: stateDir && !isShared ? resolve(stateDir) : undefined };
@@ -103,15 +105,26 @@ async function change(
       "A project's file holds no path of this machine, so --state-dir is left out of it",
     );
   }
-  const program = programFor(scope, thisProgram(), context.flags.stateDir);
-  const request = { action, program, worktrees, rules, collisions: !flags.noCollisions, command };
+  const isShared = scope === "project";
+  const request = {
+    action,
+    self: thisProgram(),
+    isShared,
+    stateDir: context.flags.stateDir && !isShared ? resolve(context.flags.stateDir) : undefined,
+    worktrees,
+    rules,
+    noCollisions: flags.noCollisions ?? false,
+    command,
+  };
   const { outcomes, failure } = await applyWiring(targets, request, dryRun);
-  const hint = action === "install" && !rules && !command && await rulesHint(outcomes, program);
+  const hint = action === "install" && !rules && !command && await rulesHint(outcomes, request);
   const hasChanged = outcomes.some(({ changed }) => changed);
   if (check && hasChanged) context.process.exitCode = 1;
   if (!failure || !context.flags.json) {
     if (context.flags.json) {
-      outcomes.flatMap(({ agent, repairs }) => repairs.map((repair) => `${agent}: ${repair}`))
+      outcomes.flatMap(({ agent, repairs = [], editedLines = [] }) =>
+        [...repairs, ...editedLines].map((line) => `${agent}: ${line}`)
+      )
         .concat(hint || []).forEach(context.note);
     }
     context.result(
@@ -125,7 +138,7 @@ async function change(
       () => [
         ...outcomes.flatMap((outcome) => describe(action, dryRun, outcome, rules)),
         ...action === "install" && rules && !dryRun && outcomes.length &&
-            !outcomes.some(({ ruleGaps }) => ruleGaps)
+            !outcomes.some(({ blocksRules }) => blocksRules)
           ? ["", "These agents now get each project's rules. `cleat rules` lists them."]
           : [],
         ...action === "uninstall" && !worktrees && !rules && !command && hasChanged

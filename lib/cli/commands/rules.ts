@@ -42,7 +42,7 @@ export const rules = command<{ agent?: string }, [string?]>({
     const { explainRules } = await import("../../rules/explain.ts");
     const { gapsOf, getsRules } = await import("../../install/rules.ts");
     const rows = explainRules(currentDirectory(), path, agent, context.note);
-    const self = { words: thisProgram(), flags: [] };
+    const self = thisProgram();
     const served = adapters.filter((adapter) =>
       adapter.name === (agent ?? adapter.name) && getsRules(adapter, currentDirectory(), self)
     );

@@ -1,4 +1,7 @@
-import { asOneCommand, forSh } from "../../lib/install/hook_command.ts";
+// What `install` repairs, which choices it keeps, and which lines it leaves to the user.
+import { asOneCommand } from "../../lib/agents/common/hook_line.ts";
+import { readText } from "../../lib/system/files.ts";
+import { commandsIn } from "../../lib/system/shell.ts";
 import { deepEqual, doesNotMatch, equal, match } from "../support/assert.js";
 import { posixTest, test } from "../support/box.js";
 import { CLEAT } from "../support/program.js";
@@ -12,6 +15,9 @@ const FILES = {
   cursor: ".cursor/hooks.json",
 };
 const read = (box, agent) => JSON.parse(Deno.readTextFileSync(`${box.home}/${FILES[agent]}`));
+const AGENTS = [...Object.keys(FILES), "opencode"];
+/** The line inside `/bin/sh -c`. */
+const forSh = (command) => commandsIn(command)[0].words[2];
 const THEIRS = { type: "command", command: "other-tool" };
 
 async function spoilt(box, agent, spoil) {
@@ -111,6 +117,17 @@ test("a repair leaves the user's own fields, and the matcher of a shared group",
   equal(hooks.Stop[0].matcher, "*");
 });
 
+test("a repair drops a field that cleat wrote for another shell", async (box) => {
+  const clean = await spoilt(box, "claude", (hooks) =>
+    Object.assign(hooks.Stop[0].hooks[0], {
+      command: "try { & C:/bin/cleat.cmd hook claude } catch {}; exit 0",
+      shell: "powershell",
+    }));
+  match((await findings(box)).join(), /outdated_wiring/);
+  match(await box.ok(["install", "claude"]), /had shell "powershell", and needs none/);
+  deepEqual(read(box, "claude"), clean);
+});
+
 test("Claude's reads have no hook, but for skills, with rules and in a shared file", async (box) => {
   const hooked = ({ hooks }) =>
     hooks.PostToolUse.map(({ matcher = "", hooks: [handler] }) => [
@@ -137,21 +154,21 @@ test("a line of the user's on Claude's tools gets no entry beside it", async (bo
   match(await box.ok(["install", "claude"]), /already wired/);
 });
 
-test("install --rules and doctor say what a line of the user's lacks", async (box) => {
+test("install, doctor and rules print the right line for one that keeps rules back", async (box) => {
   const own = (hooks) => hooks.PostToolUse[0].hooks[0];
   await spoilt(box, "claude", (hooks) => own(hooks).command = `X=1 ${own(hooks).command}`);
   const said = await box.ok(["install", "claude", "--rules"]);
-  match(said, /add --rules after each `hook claude` on PostToolUse, and delete the matcher/);
+  match(said, /Not every rule arrives until you change your own line on PostToolUse/);
+  const right = JSON.parse(said.match(/own line on PostToolUse, cleat would write (.*)/)[1]);
   doesNotMatch(said, /now get/);
   const file = read(box, "claude");
   deepEqual([file.hooks.PostToolUse[1].matcher, await findings(box)], ["Read", ["unseen_rules"]]);
   box.write(".cursor/rules/api.mdc", "---\nglobs: '*.ts'\n---\nBe brief.");
   const doubts = async (...args) => (await box.run(["rules", "a.ts", ...args])).stderr;
-  match(await doubts(), /does not send Claude Code every rule\. .* add --rules after/);
+  match(await doubts(), /does not send Claude Code every rule\. .* cleat would write \{/);
   equal(await doubts("--agent=codex"), "");
 
-  own(file.hooks).command = own(file.hooks).command.replace("hook claude", "hook claude --rules");
-  delete file.hooks.PostToolUse[0].matcher;
+  file.hooks.PostToolUse[0] = right;
   box.write(`${box.home}/${FILES.claude}`, JSON.stringify(file));
   match(await box.ok(["install", "claude", "--rules"]), /now get/);
   deepEqual([read(box, "claude").hooks.PostToolUse.length, await findings(box)], [1, []]);
@@ -180,7 +197,10 @@ posixTest("a line with a wrapper, or commented out, is the user's and stays", as
     SessionStart: (command) => `A=1 # ${forSh(command)}`,
   };
   const before = await edited(box, edits);
-  match(await box.ok(["install", "claude"]), /Repaired SessionStart: no entry\n?$/);
+  match(
+    await box.ok(["install", "claude"]),
+    /Repaired SessionStart: no entry\n +In place of your own/,
+  );
   match(await box.ok(["uninstall", "claude"]), /still run cleat on (\w+, ){2}\w+\./);
   deepEqual(
     read(box, "claude").hooks,
@@ -190,35 +210,34 @@ posixTest("a line with a wrapper, or commented out, is the user's and stays", as
 
 posixTest("a line that a cleat wrote which ran from its sources is repaired", async (box) => {
   const words = "'/my bin/deno' run --quiet '--allow-read=/' file:///src/cleat/cli.ts";
-  await edited(box, { Stop: (command) => asOneCommand(forSh(command).replace(CLEAT, words)) });
+  await edited(box, {
+    Stop: (command) => asOneCommand("posix", forSh(command).replace(CLEAT, words)),
+  });
   match(await box.ok(["install", "claude"]), /Repaired Stop: the command '\/my bin/);
 });
 
-posixTest("a matcher or a redirection that keeps rules back is named", async (box) => {
-  const redirect = (to) => (command) => command.replace("2>/dev/null", to);
+posixTest("a matcher, or a flag that is only in a comment, keeps rules back", async (box) => {
   await edited(box, {
-    PostToolUse: redirect("2>>errors"),
-    SubagentStart: redirect("2>&1 | tee log >&1"),
-    UserPromptSubmit: redirect(">/dev/null 2>&1"),
-    SessionStart: redirect("2>/dev/null 1>log"),
+    PostToolUse: withPrefix("A=1"),
+    SubagentStart: (command) => `${command} 2>>log`,
+    SessionStart: () => "cleat hook claude # --rules",
   }, (hooks) => hooks.PostToolUse[0].matcher = "Edit|Write");
-  match(
-    await box.ok(["install", "claude", "--rules"]),
-    /own, delete the matcher on PostToolUse, and delete the redirection of stdout on SessionStart, UserPromptSubmit\./,
-  );
+  match(await box.ok(["install", "claude"]), /your own line on SessionStart, PostToolUse\./);
 });
 
-posixTest("what follows the whole line counts too: a redirection, and a comment", async (box) => {
-  await edited(box, {
-    PostToolUse: (command) => `${command} >>log 2>&1`,
-    SubagentStart: (command) => `${command} 2>>log # >no`,
-    SessionStart: () => "cleat hook claude # --rules",
-  });
-  match(
-    await box.ok(["install", "claude", "--rules"]),
-    /`hook claude` on SessionStart, and delete the redirection of stdout on PostToolUse\./,
-  );
-});
+posixTest(
+  "a wrapper in front of a line that is otherwise cleat's makes it the user's",
+  async (box) => {
+    await spoilt(
+      box,
+      "codex",
+      ({ Stop }) => Stop[0].hooks[0].command = `nice ${Stop[0].hooks[0].command}`,
+    );
+    const { Stop } = read(box, "codex").hooks;
+    await box.ok(["uninstall", "codex"]);
+    deepEqual(read(box, "codex").hooks, { Stop });
+  },
+);
 
 posixTest(
   "the usual ways to write a line are wiring, and nothing is wrong with them",
@@ -278,19 +297,62 @@ test("the worktree hooks outlast a plain install, and go alone on request", asyn
   deepEqual(read(box, "claude"), plain);
 });
 
-posixTest("one install upgrades the wiring of the last release [long]", async (box) => {
-  const agents = [...Object.keys(FILES), "opencode"];
-  await box.ok(["install", ...agents]);
-  const fresh = Object.keys(FILES).map((agent) => read(box, agent));
-  await box.ok(["uninstall"]);
-  await released(box, ["install", ...agents]);
-  match((await findings(box)).join(), /outdated_wiring/);
-  await box.ok(["install", ...agents]);
-  deepEqual([Object.keys(FILES).map((agent) => read(box, agent)), await findings(box)], [
-    fresh,
-    [],
-  ]);
-}, { ignore: !HAS_RELEASED });
+for (const scope of ["user", "project"]) {
+  test(`--no-collisions outlasts a later install: ${scope}`, async (box) => {
+    await box.initRepo();
+    const install = (...flags) => box.json(["install", ...AGENTS, "--scope", scope, ...flags]);
+    await install("--no-collisions");
+    await install("--check");
+    const texts = (await install("--rules")).map(({ path }) => readText(path));
+    doesNotMatch(texts.join(), /--collisions/);
+  });
+
+  posixTest(
+    `one install makes the wiring of 0.1.0 the same as a fresh one: ${scope} [long]`,
+    async (box) => {
+      await box.initRepo();
+      const args = ["install", ...AGENTS, "--scope", scope];
+      const paths = (await box.json(args)).map(({ path }) => path);
+      const contents = () =>
+        paths.map((path) => path.endsWith(".json") ? JSON.parse(readText(path)) : readText(path));
+      const fresh = contents();
+      paths.forEach((path) => box.remove(path));
+      await released(box, args);
+      match((await findings(box)).join(), /outdated_wiring/);
+      await box.ok(args);
+      deepEqual(contents(), fresh);
+      doesNotMatch((await findings(box)).join(), /outdated|partly|double/);
+    },
+    { ignore: !HAS_RELEASED },
+  );
+
+  posixTest(`the hook files are byte for byte those of 0.2.0: ${scope} [long]`, async (box) => {
+    await box.initRepo();
+    box.write(`${box.home}/.gemini/settings.json`, '{"context":{"fileName":["it\'s.md"]}}');
+    const own = scope === "user" ? ["--worktrees", "--state-dir", `${box.root}/it's $mine`] : [];
+    for (
+      const flags of [[], ["--no-collisions"], ["--rules", ...own], [
+        "--on=prompt,before-tool",
+        "--",
+        "sh",
+        "/a b",
+      ]]
+    ) {
+      const args = [
+        "install",
+        ...Object.keys(FILES),
+        "--scope",
+        scope,
+        "--dry-run",
+        "--json",
+        ...flags,
+      ];
+      const diffs = (json) =>
+        JSON.parse(json).map(({ diff }) => diff.replace(/[\w./+-]+\/bin\/cleat/g, "CLEAT"));
+      deepEqual(diffs(await box.ok(args)), diffs(await released(box, args, {}, "0.2.0")));
+    }
+  }, { ignore: !HAS_RELEASED });
+}
 
 posixTest(
   "a line that the user has extended stays theirs, and still counts as wiring",
