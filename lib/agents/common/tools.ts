@@ -3,7 +3,6 @@ import { basename, isAbsolute, resolve } from "../../system/path.ts";
 import { type Env, homeDir } from "../../system/platform.ts";
 import { isObject } from "../../system/schema.ts";
 import type { ToolCall } from "../event.ts";
-import { filesInPatch, isPatch } from "./patch.ts";
 import { textOf } from "./payload.ts";
 import { filesPrintedBy } from "./shell_reads.ts";
 
@@ -105,4 +104,19 @@ export function questionIn(input: unknown): string | undefined {
   const questions = isObject(input) && Array.isArray(input.questions) ? input.questions : [];
   return questions.flatMap((each) => isObject(each) && textOf(each.question) || []).join(" ") ||
     undefined;
+}
+
+/** Lines of content start with a sign or a space, so none can pass for one of these. */
+const FILE_LINE = /^\*\*\* (?:Add File|Update File|Delete File|Move to): ([^\r\n]+)/gm;
+
+export function isPatch(text: string): boolean {
+  return /^\s*\*\*\* Begin Patch/.test(text);
+}
+
+/** The files that an `apply_patch` text adds, changes, deletes or moves, as it spells them. */
+export function filesInPatch(patch: string): Iterable<string> {
+  return patch.matchAll(FILE_LINE)
+    // `^` also matches after a lone CR or U+2028, which may be inside a line of content.
+    .filter(({ index }) => index === 0 || patch[index - 1] === "\n")
+    .map(([, path]) => path.trim());
 }
