@@ -70,13 +70,13 @@ export function reachOfProjectFile(
       fix: "Commit it",
     });
   }
-  if (wiring.kind === "hooks" && wiring.readsOnlyLaunchDir) {
+  if (wiring.findsProjectFile) {
     const hint = {
       code: "project_only",
       message: `${label} does not read ${file} when it starts in a subfolder`,
       fix: `Start it in ${root}, or ${everywhere}`,
     };
-    if (realPath(cwd) === root) advice.push(hint);
+    if (wiring.findsProjectFile(realPath(cwd), root)) advice.push(hint);
     else findings.push({ ...hint, level: "warning" });
   }
   return { findings, advice };

@@ -1,3 +1,4 @@
+import { skipProblem } from "../state/record.ts";
 import { asFailure, type CleatError, hasCode } from "../system/error.ts";
 import { Git } from "../git/git.ts";
 import { isWhole, leftBehindAt } from "../workspaces/remove/record.ts";
@@ -16,7 +17,7 @@ export async function inspectTrashes(
     const { code, problem, fix = "Repair the file, or delete it" } = asFailure(error);
     findings.push(warning(code, problem, fix));
   };
-  for (const place of findTrashes(stateDir, () => {})) {
+  for (const place of findTrashes(stateDir, skipProblem)) {
     const { main, commonDir } = place;
     await readLimits(new Git(commonDir, [], commonDir)).catch((error) => {
       // That git is missing is another finding.
