@@ -19,7 +19,7 @@ async function writeLauncher(): Promise<string> {
     "--quiet",
     `--config=${ROOT}/deno.json`,
     `--coverage=${PROFILES}`,
-    ...startFlags(Deno.build.os),
+    ...startFlags(),
     `${ROOT}/cli.ts`,
   ]);
   writeAtomic(path, text, { mode: 0o755 });

@@ -10,7 +10,7 @@ import { decodeUtf8 } from "../system/text.ts";
 export type Scope = "user" | "project";
 
 export function configDirOf({ wiring }: Adapter, env: Env = processEnv): string {
-  const home = homeDir(Deno.build.os, env);
+  const home = homeDir(env);
   if (!home) throw new Failure("no_home", "Cannot find the agents' settings", { fix: "Set HOME" });
   return resolve(wiring.configDir(env, home));
 }

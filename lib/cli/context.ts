@@ -4,6 +4,7 @@ import { writeAll } from "../system/files.ts";
 import { processEnv } from "../system/platform.ts";
 import { CONTROL_CHARACTERS, printable } from "../system/text.ts";
 import { sleep } from "../system/time.ts";
+import { sendable } from "../system/signals.ts";
 import { reportSetAsideTo } from "../state/record.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { type ExtraPaths, narrow, type Profile } from "./permissions.ts";
@@ -89,7 +90,7 @@ export class Context implements CommandContext {
 /** For a command that runs until it is told to stop, which is no failure. */
 export function endOnSignal(): void {
   Deno.addSignalListener("SIGINT", () => Deno.exit(0));
-  if (Deno.build.os !== "windows") Deno.addSignalListener("SIGTERM", () => Deno.exit(0));
+  for (const signal of sendable("SIGTERM")) Deno.addSignalListener(signal, () => Deno.exit(0));
 }
 
 /** JSON in which no character can act on a terminal. */

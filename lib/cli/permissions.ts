@@ -38,7 +38,7 @@ export interface ExtraPaths {
  * The flags that an installed cleat starts with. The roots must be spelled out: a bare
  * `--allow-read` cannot be narrowed. With `stateDir`, they are for a build that only serves hooks.
  */
-export function startFlags(os: Os, stateDir?: string): string[] {
+export function startFlags(os?: Os, stateDir?: string): string[] {
   const paths = stateDir ?? fileSystemRoots(os).join(",");
   const flags = ["--no-prompt", `--allow-read=${paths}`, `--allow-write=${paths}`, "--allow-env"];
   return stateDir ? flags : [...flags, "--allow-run", "--allow-sys=hostname,osUptime"];
@@ -50,7 +50,7 @@ export function narrow(profile: Profile, stateDir: string, extra: ExtraPaths = {
   const { permissions } = Deno;
   const keep = (name: "read" | "write", more: string[] = []) => {
     for (const path of [stateDir, ...more]) permissions.requestSync({ name, path });
-    for (const path of fileSystemRoots(Deno.build.os)) permissions.revokeSync({ name, path });
+    for (const path of fileSystemRoots()) permissions.revokeSync({ name, path });
   };
   if (!readAll) keep("read", extra.read);
   keep("write", extra.write);

@@ -1,6 +1,6 @@
 import { stateDirFor } from "../state/state_dir.ts";
 import { dirname, realPath, resolve } from "../system/path.ts";
-import { processEnv } from "../system/platform.ts";
+import { launcherName, processEnv } from "../system/platform.ts";
 import { findProgram, type Invocation } from "../system/shell.ts";
 import { startFlags } from "./permissions.ts";
 
@@ -17,7 +17,7 @@ function goesAtUpgrade(path: string): boolean {
 function ownFile(): string | undefined {
   if (Deno.build.standalone) return resolve(Deno.execPath());
   const { filename } = import.meta;
-  const name = Deno.build.os === "windows" ? "cleat.cmd" : "cleat";
+  const name = launcherName("cleat");
   const root = filename &&
     resolve(filename).match(/^(.*)\/(bundle|lib\/cleat\/\d+)\/[^/]+\.js$/)?.[1];
   return root ? `${root}/bin/${name}` : undefined;
@@ -30,7 +30,7 @@ function ownFile(): string | undefined {
 export function thisProgram(): string[] {
   const own = ownFile();
   if (!own) {
-    return [Deno.execPath(), "run", "--quiet", ...startFlags(Deno.build.os), Deno.mainModule];
+    return [Deno.execPath(), "run", "--quiet", ...startFlags(), Deno.mainModule];
   }
   const onPath = goesAtUpgrade(own) && findProgram("cleat");
   return [!onPath ? own : goesAtUpgrade(onPath) ? "cleat" : onPath];
@@ -43,7 +43,6 @@ export function programToPrint(stateDir: string): Invocation {
   const isOnPath = words.length === 1 && onPath && realPath(onPath) === realPath(words[0]);
   // That window may not have this one's variables.
   const usual = stateDirFor(
-    Deno.build.os,
     (name) => /^(CLEAT|XDG)_/.test(name) ? undefined : processEnv(name),
   );
   return {

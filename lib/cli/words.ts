@@ -1,6 +1,6 @@
 // Times and paths as people read them.
 import { isInside, resolve } from "../system/path.ts";
-import { homeDir, processEnv } from "../system/platform.ts";
+import { homeDir } from "../system/platform.ts";
 import { DAY_MS } from "../system/time.ts";
 
 export function duration(ms: number): string {
@@ -16,7 +16,7 @@ export function age(time: string): string {
 }
 
 export function tilde(path: string): string {
-  const given = homeDir(Deno.build.os, processEnv);
+  const given = homeDir();
   const home = given && resolve(given);
   return home && home !== "/" && isInside(path, home) ? `~${path.slice(home.length)}` : path;
 }

@@ -14,7 +14,8 @@ import { readWiredFiles } from "../install/wired.ts";
 import { inspectCommands } from "./commands.ts";
 import { type Advice, type Finding, warning } from "../system/finding.ts";
 import { inspectState } from "./state.ts";
-import { reachOfProjectFile, silentAgents, unusablePrograms } from "./surroundings.ts";
+import { unusablePrograms } from "./programs.ts";
+import { reachOfProjectFile, silentAgents } from "./surroundings.ts";
 import { inspectTrashes } from "./trash.ts";
 import { inspectWiring } from "./wiring.ts";
 

@@ -9,38 +9,9 @@ import { exists } from "../system/files.ts";
 import { type Advice, type Finding, warning } from "../system/finding.ts";
 import { realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
-import { directoriesCommand, variablesOf, workingDirectories } from "../system/process_details.ts";
-import { outputOf, processListCommand, readProcessTable } from "../system/processes.ts";
-import { findProgram } from "../system/shell.ts";
+import { variablesOf } from "../system/process_details.ts";
+import { outputOf, readProcessTable } from "../system/processes.ts";
 import { INCLUDE_FILE } from "../workspaces/tree/private_files.ts";
-
-function unusable(program: string, use: string, wanted = program): Finding {
-  const needs = `cleat needs ${program} for ${use}`;
-  return findProgram(program)
-    ? warning(
-      "failing_program",
-      `${needs}, and ${findProgram(program)} tells nothing about cleat's own process`,
-      `Put ${wanted} first on PATH, or run cleat outside the sandbox that blocks it`,
-    )
-    : warning("missing_program", `${needs}, and it is not on PATH`, `Install ${wanted}`);
-}
-
-/** Tries each probe on this very process. A program can be there and not work, as BusyBox's `ps`. */
-export function unusablePrograms(): Finding[] {
-  const { os } = Deno.build;
-  const findings = findProgram("git") ? [] : [unusable("git", "workspaces")];
-  const [lister] = processListCommand(os);
-  if (!readProcessTable(true)) {
-    const use = "seeing which agents run, and for removing a workspace";
-    findings.push(unusable(lister, use, os === "linux" ? "the ps of procps" : lister));
-  }
-  const [locator] = directoriesCommand(os) ?? [];
-  if (locator && !workingDirectories([Deno.pid])) {
-    const use = "seeing who is in a workspace before it is removed";
-    findings.push(unusable(locator, use, os === "linux" ? "GNU find" : locator));
-  }
-  return findings;
-}
 
 /** For an agent that only the project's file wires: the starts that will not get that file. */
 export function reachOfProjectFile(

@@ -7,7 +7,7 @@ import { configProblems } from "../install/config_check.ts";
 import { isInstalled, readWiredFiles, type WiredFile } from "../install/wired.ts";
 import { ifReadable } from "../system/error.ts";
 import { broken, type Finding, warning } from "../system/finding.ts";
-import { homeDir, processEnv } from "../system/platform.ts";
+import { homeDir } from "../system/platform.ts";
 import { findProgram } from "../system/shell.ts";
 import { someOf } from "../system/text.ts";
 
@@ -32,7 +32,7 @@ function missingPrograms(adapter: Adapter, entries: EntryInFile[]): Finding[] {
   return [...byProgram].flatMap(([written, same]) => {
     const program = written.replace(
       /^(~|\$HOME|\$\{HOME\})(?=\/)/,
-      (text) => homeDir(Deno.build.os, processEnv) ?? text,
+      (text) => homeDir() ?? text,
     );
     // Only the agent's shell can expand another variable.
     if (/^[$~]/.test(program) || findProgram(program)) return [];

@@ -1,6 +1,6 @@
 import { fileInfo, listDir, readText, remove } from "../system/files.ts";
 import { basename, dirname, realPath, resolve } from "../system/path.ts";
-import type { Os } from "../system/platform.ts";
+import { isSamePath } from "../system/platform.ts";
 
 // Git keeps a folder for each worktree in `worktrees/`. It is read directly here, since git's own
 // commands fail on one that is half made. What cleat notes there goes when the worktree does.
@@ -29,11 +29,6 @@ export function spellingOf(admin: string): string | undefined {
 export function pathOf(admin: string): string | undefined {
   const path = spellingOf(admin);
   return path && realPath(path);
-}
-
-/** On macOS git composes the accents that the Finder has decomposed. */
-export function isSamePath(a: string | undefined, b: string, os: Os = Deno.build.os): boolean {
-  return a === b || (os === "darwin" && a?.normalize() === b.normalize());
 }
 
 /** The worktree that git has on record at `path`. Its folder may be gone. */

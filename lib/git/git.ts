@@ -6,6 +6,7 @@ import { run, type RunOptions, type RunResult } from "../system/run.ts";
 import type { Tree } from "./admin.ts";
 import { decodeNames } from "./file_names.ts";
 import { someOf } from "../system/text.ts";
+import { gitVersion, isTooOld, OLDEST_GIT } from "./version.ts";
 
 /** Set when cleat runs inside a git hook, these would turn git to another repository. */
 const REDIRECTIONS =
@@ -55,6 +56,12 @@ export function gitFailure(
   const message = `git ${args.find((word) => !word.startsWith("--"))} failed: ${
     reasonIn(stderr) || `exit status ${code}`
   }`;
+  const version = gitVersion();
+  if (version && isTooOld(version)) {
+    return new Failure("git_failed", message, {
+      fix: `Install git ${OLDEST_GIT} or later, which cleat needs. This is git ${version}`,
+    });
+  }
   // Another git holds one of its locks for a moment.
   return new Failure("git_failed", message, { retryable: /\.lock': File exists/.test(stderr) });
 }

@@ -1,7 +1,8 @@
 import { endChild, type Ended, signalChild } from "../system/end_processes.ts";
 import { Failure, messageOf } from "../system/error.ts";
 import { outputOf } from "../system/processes.ts";
-import { spawnable } from "../system/shell.ts";
+import { spawnableHere } from "../system/shell.ts";
+import { relaySignals } from "../system/signals.ts";
 import { LONGEST_TIMER_MS } from "../system/time.ts";
 
 export interface Foreground {
@@ -32,19 +33,10 @@ export async function runInForeground(
 ): Promise<Ending> {
   let child: Deno.ChildProcess | undefined;
   const pass = (signal: Deno.Signal) => child && signalChild(child, signal);
-  // A terminal sends its keys' signals to both processes, and twice would mean "quit now".
-  const isOnTerminal = [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
-  const key = (signal: Deno.Signal) => () => isOnTerminal || pass(signal);
-  const stop = (signal: Deno.Signal) => () => onStop().then(() => pass(signal));
-  const listeners: [Deno.Signal, () => unknown][] = Deno.build.os === "windows"
-    ? [["SIGINT", () => {}], ["SIGBREAK", () => {}], ["SIGHUP", onStop]]
-    : [["SIGINT", key("SIGINT")], ["SIGQUIT", key("SIGQUIT")], ["SIGTERM", stop("SIGTERM")], [
-      "SIGHUP",
-      stop("SIGHUP"),
-    ]];
+  const listeners = relaySignals(pass, onStop);
   for (const listener of listeners) Deno.addSignalListener(...listener);
   try {
-    const { program, ...options } = spawnable(Deno.build.os, path, args);
+    const { program, ...options } = spawnableHere(path, args);
     try {
       child = new Deno.Command(program, { ...options, cwd, env }).spawn();
     } catch (error) {

@@ -4,6 +4,7 @@ import { Failure } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
 import { run } from "../system/run.ts";
 import { commandLine, type Invocation } from "../system/shell.ts";
+import { shellOf } from "../system/shell.ts";
 import { attachCommand, focus, ownSocket } from "../terminals/tmux.ts";
 import { needsUser, selectEpisodes } from "../watch/listing.ts";
 import { runInForeground } from "./foreground.ts";
@@ -63,7 +64,7 @@ async function runGoCommand(
     CLEAT_AGENT_CWD: episode.cwd ?? "",
     CLEAT_EPISODE: episode.id,
   };
-  const shell = Deno.build.os === "windows"
+  const shell = shellOf() === "powershell"
     ? ["powershell", "-NoProfile", "-Command"]
     : ["/bin/sh", "-c"];
   const { code, stderr } = await run([...shell, line], { env, timeoutMs: GO_TIMEOUT_MS });

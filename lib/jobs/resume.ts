@@ -46,7 +46,7 @@ export function resumeCommand(
 ): string {
   // What cannot be resumed fails now, and not in a window that closes at once.
   resumePlan(stateDir, episode);
-  return commandLine(shellOf(Deno.build.os), [...cleat, "resume", episode.id, ...flags]);
+  return commandLine(shellOf(), [...cleat, "resume", episode.id, ...flags]);
 }
 
 const START_MS = 10_000;

@@ -1,6 +1,6 @@
 import { findCheckout, projectOf } from "../git/checkout.ts";
 import { basename, dirname, isInside, realPath } from "../system/path.ts";
-import { homeDir, processEnv } from "../system/platform.ts";
+import { homeDir } from "../system/platform.ts";
 import type { ProjectPath } from "./own_texts.ts";
 
 /** The project that an agent works in: its checkout, and those of its worktrees that it has come to. */
@@ -17,7 +17,7 @@ export class Project {
   /** Outside git the project is the folder itself. The home, and all above it, is none. */
   static at(dir: string): Project | undefined {
     const path = realPath(dir);
-    const home = homeDir(Deno.build.os, processEnv);
+    const home = homeDir();
     const root = [findCheckout(path)?.root ?? path, path].find((each) =>
       dirname(each) !== each && !(home && isInside(realPath(home), each))
     );

@@ -1,23 +1,16 @@
 import { Failure } from "../system/error.ts";
 import { resolve } from "../system/path.ts";
-import { type Env, homeDir, type Os, processEnv } from "../system/platform.ts";
+import { type Env, type Os, processEnv, stateHome } from "../system/platform.ts";
 
-export function stateDirFor(os: Os, env: Env): string | undefined {
+export function stateDirFor(env: Env, os?: Os): string | undefined {
   const chosen = env("CLEAT_STATE_DIR");
   if (chosen) return chosen;
-  if (os === "windows") {
-    const local = env("LOCALAPPDATA");
-    return local && `${local}/cleat`;
-  }
-  // The XDG specification says to ignore a relative value.
-  const xdg = env("XDG_STATE_HOME");
-  if (xdg?.startsWith("/")) return `${xdg}/cleat`;
-  const home = homeDir(os, env);
-  return home && `${home}/.local/state/cleat`;
+  const home = stateHome(env, os);
+  return home && `${home}/cleat`;
 }
 
 export function defaultStateDir(): string | undefined {
-  const dir = stateDirFor(Deno.build.os, processEnv);
+  const dir = stateDirFor(processEnv);
   return dir && resolve(dir);
 }
 

@@ -12,18 +12,45 @@ export interface FileTraits {
   hasModes: boolean;
   /** On Windows a scanner that has the target open makes a rename fail for a moment. */
   renameAttempts: number;
+  /** Windows does not rename a folder that a process works in. */
+  movesFoldersInUse: boolean;
 }
 
-export function fileTraits(os: Os): FileTraits {
+export function fileTraits(os: Os = Deno.build.os): FileTraits {
   const posix = os !== "windows";
-  return { syncsFolders: posix, hasModes: posix, renameAttempts: posix ? 1 : 20 };
+  return {
+    syncsFolders: posix,
+    hasModes: posix,
+    renameAttempts: posix ? 1 : 20,
+    movesFoldersInUse: posix,
+  };
 }
 
 /** The paths that together cover the whole file system. */
-export function fileSystemRoots(os: Os): string[] {
+export function fileSystemRoots(os: Os = Deno.build.os): string[] {
   return os === "windows" ? [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"].map((drive) => `${drive}:/`) : ["/"];
 }
 
-export function homeDir(os: Os, env: Env): string | undefined {
+export function homeDir(env: Env = processEnv, os: Os = Deno.build.os): string | undefined {
   return env(os === "windows" ? "USERPROFILE" : "HOME");
+}
+
+/** The file name of a launcher script. */
+export function launcherName(name: string): string {
+  return Deno.build.os === "windows" ? `${name}.cmd` : name;
+}
+
+/** On macOS git composes the accents that the Finder has decomposed. */
+export function isSamePath(a: string | undefined, b: string, os: Os = Deno.build.os): boolean {
+  return a === b || (os === "darwin" && a?.normalize() === b.normalize());
+}
+
+/** The folder in which the user's programs keep their state. */
+export function stateHome(env: Env, os: Os = Deno.build.os): string | undefined {
+  if (os === "windows") return env("LOCALAPPDATA");
+  // The XDG specification says to ignore a relative value.
+  const xdg = env("XDG_STATE_HOME");
+  if (xdg?.startsWith("/")) return xdg;
+  const home = homeDir(env, os);
+  return home && `${home}/.local/state`;
 }

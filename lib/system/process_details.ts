@@ -36,7 +36,10 @@ export function processGroups(): Map<number, number> {
 }
 
 /** The command that prints `p<pid>` and `n<directory>` for each process, each ended by a NUL. */
-export function directoriesCommand(os: Os, pids: number[] = []): string[] | undefined {
+export function directoriesCommand(
+  os: Os = Deno.build.os,
+  pids: number[] = [],
+): string[] | undefined {
   if (os === "windows") return undefined;
   if (os !== "linux") return ["lsof", "-w", "-a", "-d", "cwd", "-F0pn"];
   return [

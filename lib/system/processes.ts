@@ -13,7 +13,7 @@ export interface RunningProcess {
 export type ProcessTable = Map<number, RunningProcess>;
 
 /** The command that lists processes as `pid parent state age command`, one on each line. */
-export function processListCommand(os: Os, withCommands = false): string[] {
+export function processListCommand(os: Os = Deno.build.os, withCommands = false): string[] {
   if (os !== "windows") {
     return [
       "ps",

@@ -12,7 +12,7 @@ export interface Invocation {
   flags: string[];
 }
 
-export function shellOf(os: Os): Shell {
+export function shellOf(os: Os = Deno.build.os): Shell {
   return os === "windows" ? "powershell" : "posix";
 }
 
@@ -54,6 +54,10 @@ export function spawnable(
   );
   const line = [disarm(path.replaceAll("/", "\\")), ...words].join(" ");
   return { program: "cmd.exe", args: ["/d", "/s", "/c", `"${line}"`], windowsRawArguments: true };
+}
+
+export function spawnableHere(path: string, args: string[]): ReturnType<typeof spawnable> {
+  return spawnable(Deno.build.os, path, args);
 }
 
 /** One command of a shell line. Its words have lost their quotes, and nothing is expanded. */

@@ -15,6 +15,7 @@ import { directoriesCommand } from "../system/process_details.ts";
 import { lineageOf, mayRun, processListCommand } from "../system/processes.ts";
 import { commandLine } from "../system/shell.ts";
 import { someOf } from "../system/text.ts";
+import { fileTraits } from "../system/platform.ts";
 
 /** The session that asks for a removal. It is no obstacle to that. */
 export interface Asker {
@@ -146,8 +147,7 @@ export function checkVacantAmong(
       "End that first",
     );
   }
-  // Windows does not rename a folder that is in use.
-  if (damaged && hasNoProbe && Deno.build.os !== "windows") {
+  if (damaged && hasNoProbe && fileTraits().movesFoldersInUse) {
     throw cannotTell(path, `${damaged} is damaged`, "Repair or delete that file");
   }
   return others;
@@ -187,8 +187,8 @@ function processesInside(
   isAsked: boolean,
   resting: EpisodeRecord[],
 ): Inside {
-  const [lister] = processListCommand(Deno.build.os);
-  const [locator] = directoriesCommand(Deno.build.os) ?? [];
+  const [lister] = processListCommand();
+  const [locator] = directoriesCommand() ?? [];
   if (!locator || !mayRun(lister) || !mayRun(locator)) return { ...NOBODY, hasNoProbe: true };
   const table = system.processes();
   if (!table) return { ...NOBODY, failedProbe: lister };

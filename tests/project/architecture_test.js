@@ -196,6 +196,14 @@ Deno.test("only the command line narrows, one module runs programs, and one writ
   deepEqual(having(writes), ["lib/conversations/episodes/writer.ts"]);
 });
 
+Deno.test("only system/ asks which system it is, or reads /proc", () => {
+  const asks =
+    /Deno\.build\b(?!\.standalone)|\b(process|navigator)\.platform|"(windows|darwin|linux)"|["`]\/proc\b/;
+  // opencode runs its plugin, which can import nothing of cleat's.
+  const exempt = /^lib\/(system\/|agents\/opencode\/plugin)/;
+  deepEqual(SOURCES.filter((path) => !exempt.test(path) && asks.test(code(path))), []);
+});
+
 Deno.test("lib has no `using`, whose disposal the minifier drops", () => {
   equal(SOURCES.find((path) => /^\s*(await )?using \w+ =/m.test(read(path))), undefined);
 });

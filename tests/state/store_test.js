@@ -15,7 +15,7 @@ Deno.test("the state dir follows each system's convention", () => {
       ["windows", { LOCALAPPDATA: "C:\\L", HOME: "/h" }, "C:\\L/cleat"],
       ["linux", {}, undefined],
     ]
-  ) equal(stateDirFor(os, (name) => env[name]), dir);
+  ) equal(stateDirFor((name) => env[name], os), dir);
 });
 
 test("a record says why it cannot be read", (box) => {

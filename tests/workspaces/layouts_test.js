@@ -1,6 +1,6 @@
 // Every layout of a repository goes through a workspace's whole life, and through a move.
 import { exists, listDir, readText } from "../../lib/system/files.ts";
-import { isSamePath } from "../../lib/git/admin.ts";
+import { isSamePath } from "../../lib/system/platform.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { posixTest } from "../support/box.js";
 import { HAS_RELEASED, released } from "../support/released.js";

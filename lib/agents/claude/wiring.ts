@@ -71,7 +71,7 @@ export const wiring = hooksFileWiring({
     worktrees.events.includes(event) ? worktreeLine(options, "posix") : undefined,
   wrapCommand: asOneCommand,
   // On Windows it runs commands in Git's bash, if that is there.
-  shell: () => findProgram("git") ? "posix" : shellOf(Deno.build.os),
+  shell: () => findProgram("git") ? "posix" : shellOf(),
   // The shell form, because Copilot and Cursor also run this file and drop `args`.
   handler: (command, event, shell) => ({
     type: "command",

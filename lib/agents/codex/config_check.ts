@@ -5,6 +5,7 @@ import { sha256Hex } from "../../system/hash.ts";
 import { projectOf } from "../../git/checkout.ts";
 import { basename, dirname, realPath, resolve } from "../../system/path.ts";
 import { isObject, lazy } from "../../system/schema.ts";
+import { shellOf } from "../../system/shell.ts";
 import {
   type Approval,
   type ConfigCheck,
@@ -67,7 +68,7 @@ function snakeCase(event: string): string {
 }
 
 function commandOf({ command, commandWindows }: Handler): string {
-  return Deno.build.os === "windows" ? commandWindows ?? command : command;
+  return shellOf() === "powershell" ? commandWindows ?? command : command;
 }
 
 /** Codex hashes a handler as it will run it, in JSON with sorted keys and no absent field. */

@@ -84,7 +84,7 @@ export function hooksFileWiring(format: HooksFormat): Wiring {
 // Rendering
 
 function shellHere(format: HooksFormat): Shell {
-  return format.shell?.() ?? shellOf(Deno.build.os);
+  return format.shell?.() ?? shellOf();
 }
 
 /** A shared file gets a line for every system. */

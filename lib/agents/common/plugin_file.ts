@@ -5,6 +5,7 @@ import { fileInfo } from "../../system/files.ts";
 import { JsonDocument } from "../../system/json_document.ts";
 import { dirname, resolve } from "../../system/path.ts";
 import { tryJson } from "../../system/schema.ts";
+import { shellOf } from "../../system/shell.ts";
 import type { ConfigFile, ConfigPlaces, FoundEntry, UserCommand, Wiring } from "../wiring.ts";
 import { describeCommand, hookWords, optionsOf, userCommandLine } from "./hook_line.ts";
 
@@ -54,7 +55,7 @@ function writeCommand(
   for (const moment of command.moments) {
     const event = moments[moment];
     // On Windows the plugin's shell is cmd.exe.
-    const line = Deno.build.os === "windows" && !isShared
+    const line = shellOf() !== "posix" && !isShared
       ? command.words.map((word) => `"${word.replaceAll('"', '""')}"`).join(" ")
       : userCommandLine(command, moment, "posix", isShared);
     const index = [document.get([event])].flat().indexOf(line);

@@ -50,7 +50,7 @@ function operandsOf(program: string, { words, redirections }: SimpleCommand): st
 export function filesPrintedBy(command: string, dirs: string[] = []): string[][] {
   if (command.length > MAX_COMMAND_LENGTH) return [];
   const found: string[][] = [];
-  for (const step of commandsIn(withoutDocuments(command), shellOf(Deno.build.os))) {
+  for (const step of commandsIn(withoutDocuments(command), shellOf())) {
     const [first, ...args] = step.words;
     const program = first.slice(first.lastIndexOf("/") + 1).toLowerCase();
     // A longer trail is cut, or each file would be resolved through thousands of folders.

@@ -41,7 +41,7 @@ function pathAt(steps: string[], { cwd }: Place): string[] {
 
 /** Like `pathAt`, for a shell's words. Of all that it would expand, only the home is known. */
 function shellPathAt(words: string[], place: Place): string[] {
-  const home = homeDir(Deno.build.os, place.env);
+  const home = homeDir(place.env);
   const steps = words.map((word) =>
     word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, (text) => home ?? text)
   );

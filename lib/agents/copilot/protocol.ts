@@ -121,7 +121,7 @@ export function configDir(env: Env, home: string): string {
 /** Few of its payloads name the transcript, but that always lies in one place. */
 function transcriptOf(id: string, payload: Payload, env: Env): string | undefined {
   const given = textOf(payload.transcriptPath ?? payload.transcript_path);
-  const home = given ? undefined : homeDir(Deno.build.os, env);
+  const home = given ? undefined : homeDir(env);
   return home && /^[\w-]+$/.test(id)
     ? `${configDir(env, home)}/session-state/${id}/events.jsonl`
     : given;

@@ -18,7 +18,7 @@ const TOOLS: ToolTable = {
 
 /** One database holds all conversations. */
 export function databaseOf(env: Env): string | undefined {
-  const home = homeDir(Deno.build.os, env);
+  const home = homeDir(env);
   const data = env("XDG_DATA_HOME") ?? (home && `${home}/.local/share`);
   return data && resolve(data, "opencode", env("OPENCODE_DB") ?? "opencode.db");
 }

@@ -1,9 +1,8 @@
 import { ifReadable } from "../../system/error.ts";
 import { writeAll } from "../../system/files.ts";
+import { KEY_SIGNALS, sendable } from "../../system/signals.ts";
 
-const ENDING_SIGNALS: Deno.Signal[] = Deno.build.os === "windows"
-  ? ["SIGINT", "SIGBREAK"]
-  : ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
+const ENDING_SIGNALS: Deno.Signal[] = [...KEY_SIGNALS, ...sendable("SIGTERM", "SIGHUP")];
 
 // Without line wrap, a character that the terminal draws wider than expected cannot move the rest.
 const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l";
@@ -28,7 +27,7 @@ export class FullScreen {
       onResize();
     };
     this.#listeners = ENDING_SIGNALS.map((signal) => [signal, end]);
-    if (Deno.build.os !== "windows") this.#listeners.push(["SIGWINCH", resize]);
+    for (const signal of sendable("SIGWINCH")) this.#listeners.push([signal, resize]);
   }
 
   open(): void {

@@ -82,7 +82,7 @@ export const find = command<
       const words = [...cleat.words, finding.live ? "go" : "resume", finding.providerSession];
       return {
         ...finding,
-        command: commandLine(shellOf(Deno.build.os), [...words, ...cleat.flags]),
+        command: commandLine(shellOf(), [...words, ...cleat.flags]),
       };
     });
     context.result(rows, () => render(rows));

@@ -1,9 +1,10 @@
-import { isSamePath, treeAt } from "../../git/admin.ts";
+import { treeAt } from "../../git/admin.ts";
 import { type Git, gitFailure } from "../../git/git.ts";
 import { parseTreePath } from "../../git/tree_paths.ts";
 import { fileInfo } from "../../system/files.ts";
 import { realPath } from "../../system/path.ts";
 import { sleep } from "../../system/time.ts";
+import { isSamePath } from "../../system/platform.ts";
 import { type Claim, readClaim } from "./claim.ts";
 import { keyForName } from "./layout.ts";
 import { localStateOf } from "./local_state.ts";

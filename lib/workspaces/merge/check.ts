@@ -4,6 +4,7 @@ import { Failure, quoted, unlessBug } from "../../system/error.ts";
 import { exists, fileInfo } from "../../system/files.ts";
 import { fileTraits } from "../../system/platform.ts";
 import { someOf } from "../../system/text.ts";
+import { sendable } from "../../system/signals.ts";
 import type { Tree } from "../../git/admin.ts";
 import type { Repository } from "../clone/repository.ts";
 import { endCommand, runInTree } from "../tree/user_command.ts";
@@ -14,7 +15,7 @@ import { readIndexEntries, unhide, withIndexCopy } from "../tree/snapshot.ts";
 function differences({ git: main }: Repository, tree: Tree): Promise<string[]> {
   // A disk that has no modes shows every file as executable.
   const hasModes = !((fileInfo(`${tree.path}/.git`)?.mode ?? 0o100) & 0o100) &&
-    fileTraits(Deno.build.os).hasModes;
+    fileTraits().hasModes;
   const git = (hasModes ? main.with("core.fileMode=true") : main).at(tree).with(
     "core.ignoreStat=false",
   ).with("core.checkStat=default")
@@ -71,7 +72,7 @@ export async function checkExact(
 
 /** A signal that is sent to cleat alone ends the check too. */
 async function endingOnSignal<T>(tree: Tree, work: () => Promise<T>): Promise<T> {
-  const names: Deno.Signal[] = Deno.build.os === "windows" ? [] : ["SIGINT", "SIGTERM", "SIGHUP"];
+  const names = sendable("SIGINT", "SIGTERM", "SIGHUP");
   let received: Deno.Signal | undefined;
   const listeners = names.map((name) =>
     [name, () => {

@@ -4,7 +4,6 @@ import {
   adminFolders,
   adminOf,
   isAttached,
-  isSamePath,
   pathOf,
   spellingOf,
   type Tree,
@@ -22,6 +21,7 @@ import {
 import { changedSince } from "../../system/disk.ts";
 import { exists, fileInfo } from "../../system/files.ts";
 import { basename, dirname, realPath } from "../../system/path.ts";
+import { isSamePath } from "../../system/platform.ts";
 import { trashIn } from "../clone/layout.ts";
 import { foldersOf, type RepoPaths, type Repository } from "../clone/repository.ts";
 import { adminTrash, readEntries, recordedFolder } from "../remove/record.ts";

@@ -60,7 +60,7 @@ export function keepFiles(tree: Pick<Tree, "path">, files: string[], folder: str
     Deno.copyFileSync(source, target);
     copies.push(target);
   }
-  if (!fileTraits(Deno.build.os).syncsFolders) return;
+  if (!fileTraits().syncsFolders) return;
   for (const path of copies) thenClose(Deno.openSync(path), (file) => file.syncSync());
   for (
     const dir of new Set([
