@@ -33,7 +33,8 @@ export async function runInForeground(
 ): Promise<Ending> {
   let child: Deno.ChildProcess | undefined;
   const pass = (signal: Deno.Signal) => child && signalChild(child, signal);
-  const listeners = relaySignals(pass, onStop);
+  const isOnTerminal = [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
+  const listeners = relaySignals(pass, onStop, isOnTerminal);
   for (const listener of listeners) Deno.addSignalListener(...listener);
   try {
     const { program, ...options } = spawnableHere(path, args);

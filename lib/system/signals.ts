@@ -13,11 +13,11 @@ export function sendable(...signals: Deno.Signal[]): Deno.Signal[] {
 export function relaySignals(
   pass: (signal: Deno.Signal) => unknown,
   onStop: () => Promise<unknown>,
+  isOnTerminal: boolean,
 ): [Deno.Signal, () => unknown][] {
   // A console tells each of its programs everything.
   if (IS_WINDOWS) return [["SIGINT", () => {}], ["SIGBREAK", () => {}], ["SIGHUP", onStop]];
   // A terminal sends its keys' signals to both processes, and twice would mean "quit now".
-  const isOnTerminal = [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
   const key = (signal: Deno.Signal) => () => isOnTerminal || pass(signal);
   const stop = (signal: Deno.Signal) => () => onStop().then(() => pass(signal));
   return [
