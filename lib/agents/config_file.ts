@@ -10,14 +10,18 @@ import { decodeUtf8 } from "../system/text.ts";
 export type Scope = "user" | "project";
 
 export function configDirOf({ wiring }: Adapter, env: Env = processEnv): string {
-  const home = homeDir(Deno.build.os, env);
+  const home = homeDir(env);
   if (!home) throw new Failure("no_home", "Cannot find the agents' settings", { fix: "Set HOME" });
   return resolve(wiring.configDir(env, home));
 }
 
+/** A name that other programs have too is no sign of the agent. */
+export function isOnPath({ launch }: Adapter): boolean {
+  return !launch.isAgent && findProgram(launch.program) !== undefined;
+}
+
 export function isPresent(adapter: Adapter): boolean {
-  const { program, hasCommonName } = adapter.launch;
-  return exists(configDirOf(adapter)) || (!hasCommonName && findProgram(program) !== undefined);
+  return exists(configDirOf(adapter)) || isOnPath(adapter);
 }
 
 export function configPathOf(adapter: Adapter, scope: Scope, cwd: string): string {

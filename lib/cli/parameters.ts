@@ -5,15 +5,14 @@ import { listClosed } from "../conversations/episodes/query.ts";
 import { listNames } from "../conversations/names/bind.ts";
 import { projectOf } from "../git/checkout.ts";
 import { isUsable, likelyFolder } from "../git/tree_paths.ts";
+import { skipProblem } from "../state/record.ts";
 import { listDir } from "../system/files.ts";
 import { DEFAULT_NAMESPACE } from "../workspaces/clone/identity.ts";
 import { number, text } from "./command.ts";
 import type { Context } from "./context.ts";
 
-const ignore = () => {};
-
 function namesIn(stateDir: string): string[] {
-  return listNames(stateDir, projectOf("."), ignore).map(({ name }) => name);
+  return listNames(stateDir, projectOf("."), skipProblem).map(({ name }) => name);
 }
 
 function names(context: Context): string[] {
@@ -22,11 +21,11 @@ function names(context: Context): string[] {
 
 function episodes(context: Context): string[] {
   const stateDir = context.enter("episodes");
-  const { open } = readConversations(stateDir, ignore);
+  const { open } = readConversations(stateDir, skipProblem);
   return [
     ...namesIn(stateDir),
     ...open.flatMap(({ name }) => name ?? []),
-    ...[...open, ...listClosed(stateDir, 20, ignore)].map(({ id }) => shortId(id)),
+    ...[...open, ...listClosed(stateDir, 20, skipProblem)].map(({ id }) => shortId(id)),
   ];
 }
 

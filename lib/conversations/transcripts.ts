@@ -10,7 +10,7 @@ import { someOf } from "../system/text.ts";
 import { EPISODE, type ListedEpisode } from "./episodes/episode.ts";
 import { lastRecordOf } from "./episodes/records.ts";
 import { namePath, readName } from "./names/records.ts";
-import { newRecord } from "../state/record.ts";
+import { newRecord, skipProblem } from "../state/record.ts";
 import { configDirOf } from "../agents/config_file.ts";
 
 const MIN_PREFIX = 8;
@@ -125,7 +125,7 @@ export async function findStored(
     named
       ? agent === named.agent && id === named.token
       : id === which || (which.length >= MIN_PREFIX && id.startsWith(which));
-  const stored = await Promise.all(adapters.map((adapter) => storedBy(adapter, () => {})));
+  const stored = await Promise.all(adapters.map((adapter) => storedBy(adapter, skipProblem)));
   const found = stored.flat().filter(isMeant).flatMap((each) => standIn(each) ?? []);
   if (named && !found.length) {
     throw new Failure("not_found", noTranscript(named.agent, named.token).problem);

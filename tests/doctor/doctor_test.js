@@ -82,7 +82,7 @@ test("install and uninstall name the hooks whose approval they void, and no othe
   file.hooks.Interrupt.push(other("unconfirmed"));
   file.hooks.PostCompact[0].hooks[0].timeout = 1;
   box.write(path, JSON.stringify(file));
-  const tables = codex.judge.approvals(dir, path, JSON.stringify(file))
+  const tables = codex.configCheck.approvals(dir, path, JSON.stringify(file))
     .filter(({ command }) => command !== "unapproved")
     .map(({ place, hash }) => `[hooks.state.'${path}:${place}']\ntrusted_hash = "${hash}"\n`);
   box.write(`${dir}/config.toml`, tables.join(""));
@@ -100,4 +100,11 @@ test("install and uninstall name the hooks whose approval they void, and no othe
 test("doctor sees that -A cannot be narrowed", async (box) => {
   const { stdout } = await runSource(box, ["-A", `${ROOT}/cli.ts`, "doctor", "--json"]);
   equal(JSON.parse(stdout).narrowing, false);
+});
+
+test("a state dir that cannot be made is broken", async (box) => {
+  await box.ok(["install", "claude"]);
+  Deno.symlinkSync(`${box.root}/absent/deeper`, `${box.root}/link`);
+  const { code, stdout } = await box.run(["doctor", "--state-dir", `${box.root}/link/state`]);
+  deepEqual([code, /Cannot write in/.test(stdout)], [1, true]);
 });

@@ -178,7 +178,7 @@ Deno.test("an adapter knows no other's variables or code, and only the registrie
     const imported = importsOf(path).flatMap((to) => to.match(IN_ADAPTER)?.[1] ?? []);
     const others = adapters.map(({ name }) => name).filter((name) => name !== own);
     const named = others.filter((name) => code(path).includes(`${name.toUpperCase()}_`));
-    const isRegistry = /^lib\/agents\/(all|hooks|own_rules|mocks)\.ts$/.test(path);
+    const isRegistry = /^lib\/agents\/(all|hooks)\.ts$/.test(path);
     deepEqual([path, named, isRegistry ? [] : imported.filter((name) => name !== own)], [
       path,
       [],
@@ -194,6 +194,14 @@ Deno.test("only the command line narrows, one module runs programs, and one writ
   const writes =
     /\b(write\w+|remove|rename)\((this\.#openPath|(activity|closed|interrupted)Path)|writeRecord\([^;]*, (EPISODE|OPENING),/;
   deepEqual(having(writes), ["lib/conversations/episodes/writer.ts"]);
+});
+
+Deno.test("only system/ asks which system it is, or reads /proc", () => {
+  const asks =
+    /Deno\.build\b(?!\.standalone)|\b(process|navigator)\.platform|"(windows|darwin|linux)"|["`]\/proc\b/;
+  // opencode runs its plugin, which can import nothing of cleat's.
+  const exempt = /^lib\/(system\/|agents\/opencode\/plugin)/;
+  deepEqual(SOURCES.filter((path) => !exempt.test(path) && asks.test(code(path))), []);
 });
 
 Deno.test("lib has no `using`, whose disposal the minifier drops", () => {

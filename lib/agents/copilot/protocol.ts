@@ -10,6 +10,7 @@ import {
 } from "../common/payload.ts";
 import { type CallOutcome, readToolCall, type ToolTable } from "../common/tools.ts";
 import { type AgentProtocol, type Delivery, Match, type Payload } from "../protocol.ts";
+import { rules } from "./rules.ts";
 
 const EVENTS: EventTable = {
   sessionStart: "start",
@@ -120,7 +121,7 @@ export function configDir(env: Env, home: string): string {
 /** Few of its payloads name the transcript, but that always lies in one place. */
 function transcriptOf(id: string, payload: Payload, env: Env): string | undefined {
   const given = textOf(payload.transcriptPath ?? payload.transcript_path);
-  const home = given ? undefined : homeDir(Deno.build.os, env);
+  const home = given ? undefined : homeDir(env);
   return home && /^[\w-]+$/.test(id)
     ? `${configDir(env, home)}/session-state/${id}/events.jsonl`
     : given;
@@ -128,6 +129,7 @@ function transcriptOf(id: string, payload: Payload, env: Env): string | undefine
 
 export const protocol: AgentProtocol = {
   name: "copilot",
+  rules,
   match(payload) {
     if ("sessionId" in payload) return Match.certain;
     if (!("timestamp" in payload)) return Match.none;
