@@ -39,6 +39,6 @@ export type { Removal } from "./lib/workspaces/remove/remove.ts";
 export type { Asker } from "./lib/workspaces/occupants.ts";
 export type { Emptied, EmptyOptions } from "./lib/workspaces/remove/empty.ts";
 export type { TrashEntry } from "./lib/workspaces/remove/trash.ts";
-export type { Pruned, PruneOptions } from "./lib/workspaces/remove/prune.ts";
+export type { Pruned, PruneOptions } from "./lib/workspaces/prune.ts";
 export type { WorktreeStatus } from "./lib/workspaces/list.ts";
 export { Workspaces, type WorkspacesOptions } from "./lib/workspaces/workspaces.ts";

@@ -4,7 +4,7 @@ import { Git } from "../git/git.ts";
 import { isWhole, leftBehindAt } from "../workspaces/remove/record.ts";
 import { readLimits } from "../workspaces/remove/limits.ts";
 import { describeAbsence, wholeEntries } from "../workspaces/remove/trash.ts";
-import { findTrashes } from "../workspaces/remove/all_trashes.ts";
+import { findTrashes } from "../workspaces/trashes.ts";
 import { type Finding, warning } from "../system/finding.ts";
 
 /** The size of all trashes, and what is wrong with them. */

@@ -21,7 +21,7 @@ import { type Merge, merge, type MergeOptions } from "./merge/merge.ts";
 import { type Asker, checkVacant, isVacant } from "./occupants.ts";
 import { followMove } from "./place/follow.ts";
 import { findRepository } from "./place/locate.ts";
-import { prune, type Pruned, type PruneOptions } from "./remove/prune.ts";
+import { prune, type Pruned, type PruneOptions } from "./prune.ts";
 import { listRemote, type RemoteWorkspace, retire, type Retirement } from "./remote/fleet.ts";
 import { type Emptied, type EmptyOptions, emptyTrash } from "./remove/empty.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";

@@ -28,7 +28,7 @@ export const gc = command<{ retention?: number; dryRun: boolean }>({
   },
   async run(context, { retention, dryRun }) {
     const { findTrashes, foldersOfTrash, sweepTrashes } = await import(
-      "../../workspaces/remove/all_trashes.ts"
+      "../../workspaces/trashes.ts"
     );
     const trashes = findTrashes(resolveStateDir(context.flags.stateDir), skipProblem);
     const stateDir = context.enter("workspace", { write: trashes.flatMap(foldersOfTrash) });

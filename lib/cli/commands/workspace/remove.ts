@@ -1,5 +1,5 @@
 import { printable, someOf } from "../../../system/text.ts";
-import type { Pruned } from "../../../workspaces/remove/prune.ts";
+import type { Pruned } from "../../../workspaces/prune.ts";
 import { restoreCommand } from "../../../workspaces/clone/layout.ts";
 import type { Removal } from "../../../workspaces/remove/remove.ts";
 import { command, timeSpan } from "../../command.ts";

@@ -1,30 +1,26 @@
 // Removal in bulk, of only what is finished.
-import {
-  type Conversations,
-  placesOf,
-  readConversations,
-} from "../../conversations/conversations.ts";
-import { shortId } from "../../conversations/episodes/episode_id.ts";
-import { treeAt } from "../../git/admin.ts";
-import { isMerged } from "../../git/merged.ts";
-import { skipProblem } from "../../state/record.ts";
-import { changedSince } from "../../system/disk.ts";
-import { asFailure } from "../../system/error.ts";
-import { exists } from "../../system/files.ts";
-import { isInside } from "../../system/path.ts";
-import { lazy } from "../../system/schema.ts";
-import { type Claim, readClaim } from "../clone/claim.ts";
-import { refs } from "../clone/layout.ts";
-import { branchNow, ownCommits, readReflogs } from "../clone/reflog.ts";
-import type { Repository } from "../clone/repository.ts";
-import { namedTargets } from "../clone/target.ts";
-import { claimAt, lastUse, listWorktrees } from "../clone/worktrees.ts";
-import { checkVacantAmong } from "../occupants.ts";
-import { ifWorkspaceIsFree } from "./finish.ts";
-import { judgeBranch, release } from "./release.ts";
-import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove.ts";
-import { checkSavable } from "./unsavable.ts";
-import { uncommittedIn } from "../tree/snapshot.ts";
+import { type Conversations, placesOf, readConversations } from "../conversations/conversations.ts";
+import { shortId } from "../conversations/episodes/episode_id.ts";
+import { treeAt } from "../git/admin.ts";
+import { isMerged } from "../git/merged.ts";
+import { skipProblem } from "../state/record.ts";
+import { changedSince } from "../system/disk.ts";
+import { asFailure } from "../system/error.ts";
+import { exists } from "../system/files.ts";
+import { isInside } from "../system/path.ts";
+import { lazy } from "../system/schema.ts";
+import { type Claim, readClaim } from "./clone/claim.ts";
+import { refs } from "./clone/layout.ts";
+import { branchNow, ownCommits, readReflogs } from "./clone/reflog.ts";
+import type { Repository } from "./clone/repository.ts";
+import { namedTargets } from "./clone/target.ts";
+import { claimAt, lastUse, listWorktrees } from "./clone/worktrees.ts";
+import { checkVacantAmong } from "./occupants.ts";
+import { ifWorkspaceIsFree } from "./remove/finish.ts";
+import { judgeBranch, release } from "./remove/release.ts";
+import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
+import { checkSavable } from "./remove/unsavable.ts";
+import { uncommittedIn } from "./tree/snapshot.ts";
 
 /** Which workspaces to prune. With neither filter, all that can be removed. */
 export interface PruneOptions {

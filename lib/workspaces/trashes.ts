@@ -1,18 +1,18 @@
 // The trashes lie outside the state dir, so only the `gc` command reaches them, not its daily run.
-import { commonDirOf, projectOf } from "../../git/checkout.ts";
-import { likelyFolder } from "../../git/tree_paths.ts";
-import { asFailure, type OnProblem, tolerate } from "../../system/error.ts";
-import { exists, isOlder, listDir, remove, TEMP_SUFFIX } from "../../system/files.ts";
-import { directoryIfAny } from "../../system/path.ts";
-import { DAY_MS } from "../../system/time.ts";
-import { foldersOf, type RepoPaths } from "../clone/repository.ts";
-import { findHome } from "../place/home.ts";
-import { findRepository } from "../place/locate.ts";
-import { readLimits } from "./limits.ts";
-import { adminTrash } from "./record.ts";
-import { knownTrashes } from "./registry.ts";
-import { boundTrash } from "./trash.ts";
-import { finishAll } from "../unfinished.ts";
+import { commonDirOf, projectOf } from "../git/checkout.ts";
+import { likelyFolder } from "../git/tree_paths.ts";
+import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
+import { exists, isOlder, listDir, remove, TEMP_SUFFIX } from "../system/files.ts";
+import { directoryIfAny } from "../system/path.ts";
+import { DAY_MS } from "../system/time.ts";
+import { foldersOf, type RepoPaths } from "./clone/repository.ts";
+import { findHome } from "./place/home.ts";
+import { findRepository } from "./place/locate.ts";
+import { readLimits } from "./remove/limits.ts";
+import { adminTrash } from "./remove/record.ts";
+import { knownTrashes } from "./remove/registry.ts";
+import { boundTrash } from "./remove/trash.ts";
+import { finishAll } from "./unfinished.ts";
 
 /** The trashes that the state dir knows of, and that of the repository here even if it is empty. */
 export function findTrashes(stateDir: string, onProblem: OnProblem): RepoPaths[] {
