@@ -72,7 +72,11 @@ export type Killable = Pick<Deno.ChildProcess, "kill" | "status">;
 /** A child that was started `detached`, with all that it starts. */
 export function groupOf(child: Deno.ChildProcess): Killable {
   child.ref();
-  return { kill: (signal) => Deno.kill(-child.pid, signal), status: child.status };
+  const kill = (signal?: Deno.Signal | number) =>
+    Deno.build.os === "windows"
+      ? new Deno.Command("taskkill", { args: ["/f", "/t", "/pid", `${child.pid}`] }).outputSync()
+      : Deno.kill(-child.pid, signal);
+  return { kill, status: child.status };
 }
 
 /** Sends a signal, and waits for the end. */

@@ -25,7 +25,7 @@ variables=()
 for each in "${given[@]}"; do
   case ${each^^} in
     PATH=*) windows_path=${each#*=} ;;
-    =* | WINE*) ;;
+    =* | WINE* | TMPDIR=*) ;;
     *) variables+=("${each//C:\//"$drive/"}") ;;
   esac
 done

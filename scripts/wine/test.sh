@@ -7,7 +7,7 @@ here=$PWD/scripts/wine
 
 if ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release || [ "$(uname -m) $(id -u)" != "x86_64 0" ]; then
   echo "The tests under Wine need Debian 12 on x64, and root" >&2
-  exit 77
+  exit 1
 fi
 
 # A change to the rig gives a new one.

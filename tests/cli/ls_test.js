@@ -3,7 +3,7 @@ import { table } from "../../lib/cli/table.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
 import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
-import { SILENT, snapshot, test, until } from "../support/box.js";
+import { IS_WINDOWS, SILENT, snapshot, test, until } from "../support/box.js";
 
 async function populate(box) {
   await box.initRepo();
@@ -74,7 +74,9 @@ test("titles, paths and ids cannot send control sequences", async (box) => {
   await box.hook("builder", { event: "start", providerSession: evil, title: evil, cwd: evil });
   const [{ id, title }] = await box.json(["ls"]);
   equal(title, evil);
-  for (const args of [["ls"], ["ls", "--json"], ["show", id], ["show", evil]]) {
+  // cleat.cmd can be given no line break.
+  const typed = IS_WINDOWS ? evil.replace("\r\n", "") : evil;
+  for (const args of [["ls"], ["ls", "--json"], ["show", id], ["show", typed]]) {
     const { stdout, stderr } = await box.run(args);
     doesNotMatch((stdout + stderr).replaceAll("\n", ""), /[\p{Cc}\u202e]/u);
   }

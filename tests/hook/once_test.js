@@ -104,7 +104,7 @@ test("--file is found from the project's root, and reads the same however it was
 });
 
 test("a text over the limit is fitted with a pointer, and doctor reports it", async (box) => {
-  const text = "é🙂".repeat(4000);
+  const text = "é🙂".repeat(2000);
   const sent = await once(box, recording("codex/headless-basic")[0], ["--text", text], {
     agent: "codex",
   });

@@ -1,7 +1,7 @@
 import { deepEqual, equal, match } from "../support/assert.js";
 import { listDir } from "../../lib/system/files.ts";
 import { exec } from "../../scripts/lib/task.ts";
-import { claudePayload, kill, posixTest, until } from "../support/box.js";
+import { claudePayload, kill, posixTest, test, until } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 import { Terminal } from "../support/terminal.js";
 
@@ -10,7 +10,7 @@ const open = (box, SCRIPT, args = X, cwd) => box.run(args, { env: { SCRIPT }, cw
 const token = async (box, name = "x") => (await box.json(["name", "get", name]))?.token;
 const WHOLE = "talk one; ev SessionEnd one";
 
-posixTest("open creates, then resumes in the first directory with the first flags", async (box) => {
+test("open creates, then resumes in the first directory with the first flags", async (box) => {
   const launches = fakeAgent(box);
   await box.initRepo({ "src/a": "" });
   const src = `${box.project}/src`;
@@ -33,7 +33,7 @@ posixTest("open creates, then resumes in the first directory with the first flag
   ]);
 });
 
-posixTest("a launch that cannot bind or resume says so, and keeps the token", async (box) => {
+test("a launch that cannot bind or resume says so, and keeps the token", async (box) => {
   fakeAgent(box);
   match((await open(box, "true")).stderr, /not bound, since no hook of Claude Code/);
   match((await open(box, "ev SessionStart s; ev SessionEnd s")).stderr, /before its first prompt/);
@@ -45,7 +45,7 @@ posixTest("a launch that cannot bind or resume says so, and keeps the token", as
   equal(await token(box), "one");
 });
 
-posixTest("a binding made between a launch and its first prompt stands", async (box) => {
+test("a binding made between a launch and its first prompt stands", async (box) => {
   fakeAgent(box);
   const bind = (id) => `cleat name bind x --agent=claude --provider-session=${id}`;
   await open(box, `${bind("theirs")}; ${WHOLE}`);
@@ -54,7 +54,7 @@ posixTest("a binding made between a launch and its first prompt stands", async (
   equal(await token(box), "newer");
 });
 
-posixTest("a nested agent never takes its parent's name", async (box) => {
+test("a nested agent never takes its parent's name", async (box) => {
   fakeAgent(box);
   fakeAgent(box, "codex");
   await open(
@@ -70,7 +70,7 @@ posixTest("a nested agent never takes its parent's name", async (box) => {
   deepEqual([await token(box), await token(box, "y")], ["one", "two"]);
 });
 
-posixTest("what cannot be opened gets its own code", async (box) => {
+test("what cannot be opened gets its own code", async (box) => {
   await box.ok(["name", "bind", "g", "--agent", "gemini", "--provider-session", "t"]);
   await box.ok(["name", "bind", "c", "--agent", "claude", "--provider-session", "t"]);
   const env = { PATH: `${box.root}/bin` };
@@ -87,7 +87,7 @@ posixTest("what cannot be opened gets its own code", async (box) => {
   ) equal((await box.error(["open", ...args], { env })).code, code);
 });
 
-posixTest("of two concurrent opens one is busy, and is told who has the name", async (box) => {
+test("of two concurrent opens one is busy, and is told who has the name", async (box) => {
   const launches = fakeAgent(box);
   const SCRIPT = "while [ ! -e go ]; do sleep 0.05; done";
   const both = [1, 2].map(() => open(box, SCRIPT, [...X, "--json"]));
@@ -245,7 +245,7 @@ posixTest(
   },
 );
 
-posixTest(
+test(
   "a conversation in a moved folder is resumed there, unless the user names another",
   async (box) => {
     fakeAgent(box);

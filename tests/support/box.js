@@ -8,6 +8,8 @@ export { SILENT } from "../../scripts/lib/sandbox.ts";
 export { kill } from "../../scripts/lib/task.ts";
 export { times, until } from "../../scripts/lib/wait.ts";
 
+export const IS_WINDOWS = Deno.build.os === "windows";
+
 /** A test with a fresh sandbox. */
 export function test(name, body, { ignore = false } = {}) {
   ignore ||= isSkipped(name);
@@ -21,9 +23,9 @@ export function test(name, body, { ignore = false } = {}) {
   });
 }
 
-/** A test that needs sh, signals, links or modes. */
+/** A test that needs signals, links, modes, or POSIX tools on PATH. */
 export function posixTest(name, body, { ignore = false } = {}) {
-  test(name, body, { ignore: ignore || Deno.build.os === "windows" });
+  test(name, body, { ignore: ignore || IS_WINDOWS });
 }
 
 function onlyField(object, name) {

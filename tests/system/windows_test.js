@@ -4,13 +4,13 @@ import { dirname, realPath, resolve } from "../../lib/system/path.ts";
 import { run } from "../../lib/system/run.ts";
 import { exec, kill, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
-import { test } from "../support/box.js";
+import { IS_WINDOWS, test } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { installLikeNpm } from "../support/npm_launcher.js";
 import { writeClaude } from "../support/transcripts.js";
 import { ensure, sh } from "../support/workspace.js";
 
-const windowsTest = (name, body) => test(name, body, { ignore: Deno.build.os !== "windows" });
+const windowsTest = (name, body) => test(name, body, { ignore: !IS_WINDOWS });
 
 windowsTest("a path never climbs out of its drive", () => {
   deepEqual(

@@ -3,25 +3,27 @@ import { exists, readText } from "../../lib/system/files.ts";
 import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 import { groupOf } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
-import { posixTest, until } from "../support/box.js";
+import { IS_WINDOWS, test, until } from "../support/box.js";
 import { addSubmodule, ensure, repoWithEnv, sh, stateOf } from "../support/workspace.js";
 
 const MERGE = ["workspace", "merge", "x"];
 const merge = (box, ...args) => box.json([...MERGE, ...args]);
+/** On Windows only git's shell has the POSIX tools. */
+const checkBy = (line) => ["--", "sh", "-c", line];
 const main = (box) => box.git(["rev-parse", "main"]);
 const subjects = (box, ref = "main") => box.git(["log", "--first-parent", "--format=%s", ref]);
 const refs = (box) => box.git(["for-each-ref", "--format=%(refname)"]);
 
 /** The workspace `x` has two commits, and main has one that it lacks. */
-function jobTest(name, body) {
-  posixTest(name, async (box) => {
+function jobTest(name, body, options) {
+  test(name, async (box) => {
     await repoWithEnv(box);
     const { path } = await ensure(box, "x");
     await box.commit(path, "one");
     await box.commit(path, "two");
     await box.commit(box.project, "theirs");
     await body(box, path);
-  });
+  }, options);
 }
 
 async function refused(box, path, code, ...args) {
@@ -39,7 +41,7 @@ async function refused(box, path, code, ...args) {
 /** Starts a merge whose check goes on only once the file `go` exists, and resolves when that runs. */
 async function inCheck(box, name = "x") {
   const script = `echo >> ~/checks; until [ -e ~/go ]; do sleep 0.05; done`;
-  const child = box.spawn(["workspace", "merge", name, "--json", "--", "sh", "-c", script], {}, {
+  const child = box.spawn(["workspace", "merge", name, "--json", ...checkBy(script)], {}, {
     detached: true,
   });
   box.own(groupOf(child));
@@ -59,10 +61,7 @@ jobTest(
     const from = await main(box);
     const result = await merge(
       box,
-      "--",
-      "sh",
-      "-c",
-      "cat one theirs .env && git rev-parse HEAD >~/saw",
+      ...checkBy("cat one theirs .env && git rev-parse HEAD >~/saw"),
     );
     deepEqual([result.from, result.to, result.target], [
       from,
@@ -81,7 +80,7 @@ jobTest(
   },
 );
 
-posixTest(
+test(
   "a job on top of its target lands as it is, and one with no commits is refused",
   async (box) => {
     await box.initRepo();
@@ -101,7 +100,7 @@ jobTest(
       "echo 3 >three; git add .; git commit -qm three --author 'Other <o@example.invalid>'",
     );
     const tip = await box.git(["rev-parse", "HEAD"], path);
-    const { removal } = await merge(box, "--squash", "--", "touch", "litter");
+    const { removal } = await merge(box, "--squash", ...checkBy("touch litter"));
     equal(
       await box.git(["log", "-1", "--format=%an%n%B"]),
       "dev\none\n\ntwo\n\nthree\n\nCo-authored-by: Other <o@example.invalid>",
@@ -149,7 +148,7 @@ jobTest(
     ) {
       await sh(box, box.project, script);
       match(
-        await refused(box, path, "target_dirty", "--", "false"),
+        await refused(box, path, "target_dirty", ...checkBy("false")),
         new RegExp(`in the way: ${file},`),
       );
       equal(readText(`${box.project}/${file}`), "mine\n");
@@ -171,7 +170,7 @@ jobTest(
   async (box, path) => {
     const env = { CLAUDE_PID: `${box.idleProcess().pid}` };
     await box.claude("UserPromptSubmit", "s", { cwd: path }, env);
-    await refused(box, path, "occupied", "--", "false");
+    await refused(box, path, "occupied", ...checkBy("false"));
     await box.claude("Stop", "s", { cwd: path }, env);
     const { to, removal, keptBecause } = await merge(box, "--squash");
     deepEqual([removal, await main(box), await box.git(["rev-parse", "HEAD"], path)], [
@@ -189,7 +188,7 @@ jobTest(
     const before = await main(box);
     await box.git(["rebase", "-q", "main"], path);
     const commit = "git -c user.name=a -c user.email=a@b commit -q --allow-empty -m Late";
-    equal((await box.error([...MERGE, "--", "sh", "-c", commit])).code, "moved_meanwhile");
+    equal((await box.error([...MERGE, ...checkBy(commit)])).code, "moved_meanwhile");
     const child = await inCheck(box);
     await box.claude("UserPromptSubmit", "s", { cwd: path }, {
       CLAUDE_PID: `${box.idleProcess().pid}`,
@@ -221,7 +220,7 @@ jobTest(
 jobTest("a second merge waits for the first, and is checked with its work", async (box) => {
   await box.commit((await ensure(box, "y")).path, "why");
   const first = await inCheck(box);
-  const second = box.own(box.spawn(["workspace", "merge", "y", "--", "cat", "one", "why"]));
+  const second = box.own(box.spawn(["workspace", "merge", "y", ...checkBy("cat one why")]));
   match(
     new TextDecoder().decode((await second.stderr.getReader().read()).value),
     /Waiting for another merge/,
@@ -256,10 +255,9 @@ jobTest("a check may call cleat, but not to merge into its own target", async (b
   await box.commit((await ensure(box, "y")).path, "why");
   await merge(
     box,
-    "--",
-    "sh",
-    "-c",
-    "cleat workspace checkpoint x && cleat workspace list && test -e theirs && cleat workspace merge y --json | grep own_lock",
+    ...checkBy(
+      "cleat workspace checkpoint x && cleat workspace list && test -e theirs && cleat workspace merge y --json | grep own_lock",
+    ),
   );
   equal(exists(`${box.project}/why`), false);
 });
@@ -267,7 +265,7 @@ jobTest("a check may call cleat, but not to merge into its own target", async (b
 for (const flags of [[], ["--squash"]]) {
   jobTest(`a failed check is fixed in the workspace, on the result ${flags}`, async (box, path) => {
     const [before, tip] = [await main(box), await box.git(["rev-parse", "HEAD"], path)];
-    const check = [...MERGE, ...flags, "--", "grep", "-q", "fixed", "theirs"];
+    const check = [...MERGE, ...flags, ...checkBy("grep -q fixed theirs")];
     match((await box.error([...MERGE, "--", "no-such-program"])).message, /did not start/);
     equal((await box.error(check)).code, "check_failed");
     deepEqual([
@@ -293,8 +291,8 @@ jobTest("a signal ends the check, and the same merge goes on after a kill", asyn
   }
   equal(await main(box), before);
   const checked = await box.git(["rev-parse", "HEAD"], path);
-  equal((await merge(box, "--", "true")).to, checked);
-});
+  equal((await merge(box, ...checkBy("true"))).to, checked);
+}, { ignore: IS_WINDOWS });
 
 jobTest("the same merge succeeds again once the workspace has gone", async (box) => {
   await box.git(["branch", "other", "main~"]);
@@ -310,7 +308,7 @@ jobTest("a merge that has landed is only finished when it is run again", async (
   await box.git(["config", "cleat.teardown", "exit 3"]);
   match((await merge(box, "--squash")).keptBecause, /cleat.teardown exited with status 3/);
   await box.git(["config", "cleat.teardown", ""]);
-  const { from, to, removal } = await merge(box, "--squash", "--", "false");
+  const { from, to, removal } = await merge(box, "--squash", ...checkBy("false"));
   deepEqual([to, removal.removed, await box.git(["branch"])], [from, true, "* main"]);
 });
 
@@ -356,7 +354,7 @@ jobTest("a commit that is made while the check runs stays checked out", async (b
   equal(await box.git(["rev-parse", "HEAD"], path), commit);
 });
 
-posixTest("commits below a job that its diff does not show land only with --into", async (box) => {
+test("commits below a job that its diff does not show land only with --into", async (box) => {
   await repoWithEnv(box);
   await box.commit(box.project, "secret");
   const { path } = await ensure(box, "x");
@@ -367,7 +365,7 @@ posixTest("commits below a job that its diff does not show land only with --into
   ok(exists(`${box.project}/secret`));
 });
 
-posixTest("a squash leaves the commits of a remote that is ahead as they are", async (box) => {
+test("a squash leaves the commits of a remote that is ahead as they are", async (box) => {
   await repoWithEnv(box);
   await box.commit(box.project, "published");
   await sh(box, box.project, "git update-ref refs/remotes/up/main HEAD; git reset -q --hard HEAD~");
@@ -399,7 +397,7 @@ for (
 ) {
   jobTest(`a check that fixes ${what} lands nothing`, async (box, path) => {
     const before = await main(box);
-    const { code } = await box.error([...MERGE, "--", "sh", "-c", script]);
+    const { code } = await box.error([...MERGE, ...checkBy(script)]);
     deepEqual([code, await main(box), await sh(box, path, "grep -h fixed one theirs")], [
       "uncommitted",
       before,
@@ -410,12 +408,12 @@ for (
 
 jobTest("no check runs on an edit that an index flag hides", async (box, path) => {
   await sh(box, path, "git update-index --skip-worktree one; echo passes > one");
-  const { code, message } = await box.error([...MERGE, "--", "touch", `${box.home}/ran`]);
+  const { code, message } = await box.error([...MERGE, ...checkBy("touch ~/ran")]);
   deepEqual([code, exists(`${box.home}/ran`)], ["uncommitted", false]);
   match(message, /one in .* differs/);
 });
 
-posixTest("no check runs on a submodule that is not at the result's commit", async (box) => {
+test("no check runs on a submodule that is not at the result's commit", async (box) => {
   await repoWithEnv(box);
   await addSubmodule(box, box.project);
   await box.git(["config", "diff.ignoreSubmodules", "all"]);
@@ -424,7 +422,7 @@ posixTest("no check runs on a submodule that is not at the result's commit", asy
   await box.commit(path, "one");
   await box.commit(`${box.home}/lib`, "newer");
   await sh(box, box.project, "git -C sub pull -q; git add sub; git commit -qm Newer --allow-empty");
-  const check = [...MERGE, "--", "test", "-e", "sub/newer"];
+  const check = [...MERGE, ...checkBy("test -e sub/newer")];
   match((await box.error(check)).message, /sub in .*git submodule update/);
   await sh(box, path, "git submodule update -q");
   await box.ok(check);
@@ -432,7 +430,7 @@ posixTest("no check runs on a submodule that is not at the result's commit", asy
 
 jobTest("the target gets the checked files whatever its merge options are", async (box) => {
   await box.git(["config", "branch.main.mergeoptions", "--no-ff --squash -s ours"]);
-  await merge(box, "--", "sh", "-c", "git rev-parse HEAD^{tree} >~/saw");
+  await merge(box, ...checkBy("git rev-parse HEAD^{tree} >~/saw"));
   deepEqual([
     await box.git(["rev-parse", "main^{tree}"]),
     await box.git(["status", "--porcelain"]),
@@ -443,7 +441,7 @@ jobTest("the target gets the checked files whatever its merge options are", asyn
 jobTest("an ignored file in the way of the check is named", async (box, path) => {
   await sh(box, box.project, "git add -f .env; git commit -qm env");
   box.write(`${path}/.env`, "mine");
-  match(await refused(box, path, "target_dirty", "--", "true"), /in the way: \.env/);
+  match(await refused(box, path, "target_dirty", ...checkBy("true")), /in the way: \.env/);
 });
 
 jobTest("a piped diff applies, with its binary files", async (box, path) => {
@@ -453,7 +451,7 @@ jobTest("a piped diff applies, with its binary files", async (box, path) => {
   equal(readText(`${box.project}/blob`), "\0\x01");
 });
 
-posixTest("in a .bare layout a target that is checked out nowhere moves", async (box) => {
+test("in a .bare layout a target that is checked out nowhere moves", async (box) => {
   box.useProcesses();
   await box.initRepo();
   const script = `git clone -q --bare project b/.bare; cd b; echo 'gitdir: ./.bare' > .git
@@ -463,7 +461,7 @@ posixTest("in a .bare layout a target that is checked out nowhere moves", async 
   equal(await sh(box, box.home, script), "job");
 });
 
-posixTest("a request shows only its own work, and cleat says when it has gone on", async (box) => {
+test("a request shows only its own work, and cleat says when it has gone on", async (box) => {
   await box.initRepo();
   const cwd = `${box.home}/clone`;
   await sh(box, box.home, "git clone -q project clone");
@@ -545,7 +543,7 @@ jobTest(
 );
 
 for (const flag of ["--pr=3", "--branch=request"]) {
-  posixTest(`${flag} on a branch that was never fetched does not land that branch`, async (box) => {
+  test(`${flag} on a branch that was never fetched does not land that branch`, async (box) => {
     await box.initRepo();
     const cwd = `${box.home}/clone`;
     await sh(box, box.home, "git clone -q project clone; git -C project switch -qc develop");
@@ -583,7 +581,7 @@ jobTest("what a reviewer has added to the job's pushed branch lands", async (box
 
 /** The project has a request of two commits on the branch `request`, and `clone` has a clone of it. */
 function requestTest(name, flags, body) {
-  posixTest(name, async (box) => {
+  test(name, async (box) => {
     await box.initRepo();
     await box.git(["switch", "-qc", "request"]);
     await box.commit(box.project, "one");
@@ -636,7 +634,7 @@ for (
 ) {
   jobTest(`no check runs on ${what}`, async (box, path) => {
     await sh(box, path, script);
-    const { code, message } = await box.error([...MERGE, "--", "true"]);
+    const { code, message } = await box.error([...MERGE, ...checkBy("true")]);
     deepEqual([code, / one\b/.test(message)], ["uncommitted", true]);
-  });
+  }, { ignore: IS_WINDOWS && script.includes("chmod") });
 }
