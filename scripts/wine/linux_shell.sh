@@ -10,7 +10,7 @@ if [ -L "$0" ]; then
   for variable in $(compgen -e); do
     [ "$variable" = PATH ] || export "$variable=${!variable//"$drive/"/C:/}"
   done
-  [ "$name" = git ] && program=(git.exe) || program=(cmd.exe /c "$name")
+  [ "$name" = git ] && program=(C:/git/bin/git.exe) || program=(C:/windows/system32/cmd.exe /c "$name")
   # Wine takes these names in place of the ones that it keeps for itself.
   export WINEHOME=$HOME WINEPREFIX=$rig/prefix WINEDEBUG=-all LANG=C.UTF-8
   exec "$rig/wine/usr/lib/wine/wine64" "${program[@]}" "${@//"$drive/"/C:/}"
