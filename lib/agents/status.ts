@@ -15,6 +15,8 @@ export interface RecordedState {
   pid: number | null;
   /** How many dialogs came at once, and are not known to be answered. */
   dialogs: number;
+  /** What those dialogs ask. */
+  asks: string | null;
   /** Whether subagents are at work. */
   hasSubagents: boolean;
   processes(): ProcessTable | undefined;
@@ -47,7 +49,7 @@ export function approvedCommand(
 ): ClientStatus | undefined {
   if (state !== "waiting") return undefined;
   const command = processes()?.values().filter((process) =>
-    process.isLeader && process.startedAt >= since && isOwn(process) && startedAfter(process, since)
+    process.isLeader && startedAfter(process, since) && isOwn(process)
   ).drop(Math.max(0, needed - 1)).next().value;
-  return command && { state: "working", at: command.startedAt };
+  return command && { state: "working", at: Math.max(command.startedAt, since) };
 }

@@ -132,6 +132,7 @@ function ask<T>(
       since: Date.parse(episode.since ?? episode.lastSeenAt),
       pid: isElsewhere || !isLive(episode) ? null : pid,
       dialogs: episode.dialogs.length,
+      asks: episode.asks,
       hasSubagents: episode.running.length > 0,
       processes: system.processes,
     })

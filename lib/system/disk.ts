@@ -1,7 +1,7 @@
 // Whole folders and large files. Deno cannot name a file whose name is not UTF-8, so what must reach
 // every file goes through the system's own tools.
 import { ifReadable, unlessBug } from "./error.ts";
-import { fileInfo, remove, thenClose } from "./files.ts";
+import { fileInfo, listDir, remove, thenClose } from "./files.ts";
 import { run } from "./run.ts";
 
 export interface Walked {
@@ -110,4 +110,9 @@ export function changedSince(top: string, time: number): string | undefined {
     const found = entries.map(({ name }) => folder ? `${folder}/${name}` : name).find(isNewer);
     if (found) return found;
   }
+}
+
+/** The names in a folder, less the file that the Finder leaves wherever it looks. */
+export function contentsOf(dir: string): string[] {
+  return listDir(dir).filter((name) => name !== ".DS_Store");
 }

@@ -109,8 +109,17 @@ export function appendText(path: string, text: string): void {
   unlessAbsent("write", path, () => thenClose(openPrivate(path, { append: true }), append));
 }
 
+/** On macOS Deno asks for F_FULLFSYNC, which an SMB share refuses. It has no plainer flush to offer. */
+export function syncFile(file: Pick<Deno.FsFile, "syncSync">): void {
+  try {
+    file.syncSync();
+  } catch (error) {
+    if (!(error instanceof Error && /^Operation not supported/.test(error.message))) throw error;
+  }
+}
+
 export function syncDir(dir: string): void {
-  if (traits.syncsFolders) thenClose(Deno.openSync(dir), (folder) => folder.syncSync());
+  if (traits.syncsFolders) thenClose(Deno.openSync(dir), syncFile);
 }
 
 export function rename(from: string, to: string): void {
@@ -153,7 +162,7 @@ export function writeAtomic(
   try {
     thenClose(openPrivate(temp, { createNew: true }), (file) => {
       for (const piece of typeof text === "string" ? [text] : text) writeAll(file, piece);
-      if (options.durable) file.syncSync();
+      if (options.durable) syncFile(file);
     });
     // Only root may give a file away.
     if (options.owner && fileInfo(temp)?.uid === 0) {

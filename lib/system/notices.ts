@@ -22,11 +22,18 @@ export function noticeCommand(os: Os, title: string, body: string): string[] | u
   return ["notify-send", "--app-name=cleat", "--", title, plain];
 }
 
-/** Resolves to whether there was a desktop to take the notice. */
+/** What the person must allow first, on a system that drops a notice and reports success. */
+export function noticeSetting(): string | undefined {
+  if (Deno.build.os !== "darwin") return undefined;
+  return "For notices on the desktop, allow Script Editor in System Settings > Notifications";
+}
+
+/** Resolves to whether the desktop is known to have taken the notice. */
 export async function notifyDesktop(title: string, body: string): Promise<boolean> {
   const command = noticeCommand(Deno.build.os, title, body);
   if (!command || !findProgram(command[0])) return false;
-  return await run(command, { timeoutMs: TIMEOUT_MS }).then(({ code }) => code === 0, () => false);
+  const result = await run(command, { timeoutMs: TIMEOUT_MS }).catch(() => undefined);
+  return result?.code === 0 && !noticeSetting();
 }
 
 /** A bell and OSC 9. Inside tmux the second is wrapped, for `allow-passthrough`. */

@@ -54,3 +54,8 @@ export function stateHome(env: Env, os: Os = Deno.build.os): string | undefined 
   const home = homeDir(env, os);
   return home && `${home}/.local/state`;
 }
+
+/** One spelling for all the names that a disk may take for the same: in any case, with accents composed or not. */
+export function foldName(path: string): string {
+  return path.normalize().toLowerCase();
+}

@@ -3,21 +3,47 @@ import { startTicks } from "./boot.ts";
 import type { Os } from "./platform.ts";
 import { outputOf, type RunningProcess } from "./processes.ts";
 
-/** Whether a process started at `time` or later, also where whole seconds cannot tell. */
-export function startedAfter({ pid, startedAt }: RunningProcess, time: number): boolean {
-  if (startedAt < time || startedAt >= time + 1100) return startedAt >= time;
+/** How far the start in a list of processes may be off, as ps counts whole seconds and takes time. */
+const START_ERROR_MS = 2000;
+
+/** When a process started: to a hundredth of a second on Linux, and elsewhere the whole second. */
+function exactStart(pid: number): number {
+  if (Deno.build.os !== "linux") {
+    const date = outputOf(["ps", "-o", "lstart=", "-p", String(pid)], 0, {
+      LC_ALL: "C",
+      TZ: "UTC",
+    });
+    return Date.parse(`${date.trim()} UTC`);
+  }
   const [uptime, stat = ""] = outputOf(["cat", "/proc/uptime", `/proc/${pid}/stat`]).split("\n");
-  return Date.now() - parseFloat(uptime) * 1000 + parseInt(startTicks(stat)) * 10 >= time;
+  return Date.now() - parseFloat(uptime) * 1000 + parseInt(startTicks(stat)) * 10;
 }
 
-/** A variable's value in a process's environment, as of its start. Outside Linux it ends at a space. */
-export function variablesOf(pid: number): (name: string) => string | undefined {
+/** Whether a process is known to have started at `time` or later. Each look gives the same answer. */
+export function startedAfter({ pid, startedAt }: RunningProcess, time: number): boolean {
+  return (Math.abs(startedAt - time) > START_ERROR_MS ? startedAt : exactStart(pid)) >= time;
+}
+
+function environmentOf(pid: number): string[] {
+  if (Deno.build.os === "windows") return [];
   const entries = Deno.build.os === "linux" && outputOf(["cat", `/proc/${pid}/environ`]);
-  const words = entries
-    ? entries.split("\0")
-    : outputOf(["ps", "eww", "-o", "args=", "-p", String(pid)]).split(/\s/);
+  if (entries) return entries.split("\0");
+  // ps puts only a space between two variables, and a value may have spaces too.
+  return outputOf(["ps", "eww", "-o", "args=", "-p", String(pid)]).trimEnd().split(/ (?=[^\s=]+=)/);
+}
+
+export type Variables = (name: string) => string | undefined;
+
+/** A variable's value in a process's environment, as of its start. */
+export function variablesOf(pid: number): Variables {
+  const entries = environmentOf(pid);
   return (name) =>
-    words.findLast((word) => word.startsWith(`${name}=`))?.slice(name.length + 1) || undefined;
+    entries.findLast((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1) || undefined;
+}
+
+/** macOS shows no variable of the programs that come with it, such as /bin/zsh. */
+export function areHidden(variables: Variables): boolean {
+  return Deno.build.os === "darwin" && variables("HOME") === undefined;
 }
 
 /** The device of a process's terminal. */
@@ -41,7 +67,8 @@ export function directoriesCommand(
   pids: number[] = [],
 ): string[] | undefined {
   if (os === "windows") return undefined;
-  if (os !== "linux") return ["lsof", "-w", "-a", "-d", "cwd", "-F0pn"];
+  // lsof waits for each dead network mount: 15 seconds, unless -S says otherwise.
+  if (os !== "linux") return ["lsof", "-S", "5", "-w", "-a", "-d", "cwd", "-F0pn"];
   return [
     "find",
     ...pids.map((pid) => `/proc/${pid}/cwd`),

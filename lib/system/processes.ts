@@ -3,7 +3,7 @@ import type { Os } from "./platform.ts";
 export interface RunningProcess {
   pid: number;
   parent: number;
-  /** Epoch milliseconds, up to a second late. */
+  /** Epoch milliseconds, up to a second off. */
   startedAt: number;
   /** It leads a session, as a command does that an agent runs for the model. */
   isLeader: boolean;
@@ -59,11 +59,15 @@ export function mayRun(command: string): boolean {
  * What a program that describes the system prints, or `""` where the caller may not, or cannot, run
  * it. A status above `worstStatus` means that the output may be cut short, so that gives `""` too.
  */
-export function outputOf([command, ...args]: string[], worstStatus = 1): string {
+export function outputOf(
+  [command, ...args]: string[],
+  worstStatus = 1,
+  env: Record<string, string> = {},
+): string {
   if (!mayRun(command)) return "";
   try {
     // Some versions of ps cut their lines to the terminal's width.
-    const { code, stdout } = new Deno.Command(command, { args, env: { COLUMNS: "65536" } })
+    const { code, stdout } = new Deno.Command(command, { args, env: { ...env, COLUMNS: "65536" } })
       .outputSync();
     return code > worstStatus ? "" : new TextDecoder().decode(stdout);
   } catch {

@@ -90,3 +90,21 @@ posixTest("fish completes a name as text, and else a path", async (box) => {
     `${NAME}\nfile.md\n--file=file.md\n`,
   );
 }, { ignore: !findProgram("fish") });
+
+posixTest(
+  "the bash script completes a value after =, whether bash has split the word or not",
+  async (box) => {
+    const proposed = (words) =>
+      check([
+        "bash",
+        "-c",
+        `eval "$(cleat completions bash)"; COMP_WORDS=(cleat open x ${words})
+      COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _cleat; echo "\${COMPREPLY[@]}"`,
+      ], box.options());
+    // The first is how macOS's bash 3.2 gives them.
+    deepEqual([await proposed("--agent=gem"), await proposed("--agent = gem")], [
+      "gemini\n",
+      "gemini\n",
+    ]);
+  },
+);

@@ -2,7 +2,7 @@ import { parsePicks } from "../../lib/cli/commands/resume.ts";
 import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 import { throwProblem } from "../../lib/state/record.ts";
 import { readText } from "../../lib/system/files.ts";
-import { findProgram } from "../../lib/system/shell.ts";
+import { findProgram, quote } from "../../lib/system/shell.ts";
 import { Watcher } from "../../lib/watch/watcher.ts";
 import { deepEqual, doesNotMatch, equal, match, throws } from "../support/assert.js";
 import { until } from "../support/box.js";
@@ -10,8 +10,16 @@ import { blocksUnder } from "../support/docs.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { tmuxTest } from "../support/tmux.js";
 
+// macOS hides the variables of the fake agent's /bin/sh. A real agent shows its own, as this does.
+const DENO = `${quote("posix", Deno.execPath())} eval --no-config`;
+const STARTER = Deno.build.os === "darwin"
+  ? `${DENO} 'new Deno.Command("claude").spawn()'`
+  : "claude";
+
 const agentLine = (id, ...events) =>
-  `SCRIPT='${events.map((name) => `ev ${name} ${id}; `).join("")}echo in-${id}; read -r x' claude`;
+  `SCRIPT='${
+    events.map((name) => `ev ${name} ${id}; `).join("")
+  }echo in-${id}; read -r x' ${STARTER}`;
 const listed = (box, count) =>
   until("the agents", async () => (await box.ok(["ls", "--count"])) === count);
 
@@ -78,7 +86,7 @@ tmuxTest(
     // The terminal's own tmux must stay out of sight, and so must the shell that knows of it.
     box.write(
       "agent",
-      `echo '{"event":"prompt","providerSession":"s","cwd":"${cwd}","pid":'$$'}' | cleat hook bot; exec sleep 600`,
+      `echo '{"event":"prompt","providerSession":"s","cwd":"${cwd}","pid":'$$'}' | cleat hook bot; exec ${DENO} "setTimeout(() => {}, 600000)"`,
     );
     await terminal.enter("(WEZTERM_PANE='7 b' sh agent </dev/tty &)");
     await listed(box, "1 working");

@@ -7,7 +7,13 @@ export async function startWatch(box, args, options) {
   eachLine(child.stdout, (line) => seen.lines.push(line));
   const ready = Promise.withResolvers();
   child.stderr.pipeThrough(new TextDecoderStream()).pipeTo(
-    new WritableStream({ write: (text) => ready.resolve(seen.errors += text) }),
+    new WritableStream({
+      write(text) {
+        seen.errors += text;
+        if (seen.errors.includes("Watching")) ready.resolve();
+      },
+      close: ready.resolve,
+    }),
   );
   await ready.promise;
   return seen;

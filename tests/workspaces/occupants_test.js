@@ -119,7 +119,6 @@ posixTest(
       `vim (pid ${editor.pid})`,
     ]);
   },
-  linux,
 );
 
 posixTest(
@@ -141,7 +140,6 @@ posixTest(
     match(stderr, /in use by claude \(pid/);
     equal(stdout, "1\n0\n");
   },
-  linux,
 );
 
 posixTest("an agent that starts during the teardown keeps its tree", async (box) => {

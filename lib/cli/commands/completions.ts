@@ -6,9 +6,12 @@ import type { Context } from "../context.ts";
 // Each script asks cleat itself, and takes every line of the answer as plain text.
 const SCRIPTS = {
   bash: String.raw`_cleat() {
-  local word
+  local word kept=@{COMP_WORDS[COMP_CWORD]}
+  # Bash 3.2 does not split a word at = or :, and yet replaces only the piece after it.
+  case $kept in *[!=:]*) kept=@{kept%"@{kept##*[=:]}"} ;; *) kept= ;; esac
   COMPREPLY=()
   while IFS= read -r word; do
+    word=@{word#"$kept"}
     COMPREPLY+=("$(printf %q "$word")")
   done < <(cleat completions bash -- "@{COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
 }

@@ -4,7 +4,7 @@ import { projectOf } from "../../git/checkout.ts";
 import { belongingTo } from "../../git/tree_paths.ts";
 import { asFailure, Failure, hasCode, quoted } from "../../system/error.ts";
 import { writeAll } from "../../system/files.ts";
-import { notifyDesktop, terminalNotice } from "../../system/notices.ts";
+import { noticeSetting, notifyDesktop, terminalNotice } from "../../system/notices.ts";
 import { currentDirectory } from "../../system/path.ts";
 import { run } from "../../system/run.ts";
 import { findProgram } from "../../system/shell.ts";
@@ -88,6 +88,8 @@ export const watch = command<{ here: boolean; notify: boolean }>({
       feed?.(json);
     });
     endOnSignal();
+    const setting = notify && noticeSetting();
+    if (setting) context.note(setting);
     context.note("Watching for changes. Ctrl-C ends it");
     for await (const change of watcher.changes()) {
       if (!belongs(change.episode.cwd)) continue;

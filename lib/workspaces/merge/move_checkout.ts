@@ -4,9 +4,9 @@
 // `git merge --ff-only` leaves half the files behind on a full disk, and all of them staged if the
 // ref is then refused, where the user's next commit takes them along. So this holds the index's
 // lock throughout, writes the files, moves the ref, and only then shows the new index.
-import { walk } from "../../system/disk.ts";
+import { contentsOf, walk } from "../../system/disk.ts";
 import { Failure, ifReadable } from "../../system/error.ts";
-import { exists, fileInfo, listDir, readText, remove } from "../../system/files.ts";
+import { exists, fileInfo, readText, remove } from "../../system/files.ts";
 import { readProcessTable } from "../../system/processes.ts";
 import { someOf } from "../../system/text.ts";
 import { sleep } from "../../system/time.ts";
@@ -155,7 +155,7 @@ export async function settleCheckout(repository: Repository, tree: Tree): Promis
 function submodulesInTheWay(git: Git, changes: Changes): string[] {
   const replaced = filesOf(changes, "DT").filter((file) =>
     ifReadable(() =>
-      fileInfo(`${git.dir}/${file}`)?.isDirectory && listDir(`${git.dir}/${file}`).length
+      fileInfo(`${git.dir}/${file}`)?.isDirectory && contentsOf(`${git.dir}/${file}`).length
     )
   );
   const placed = filesOf(changes, "AT");

@@ -5,6 +5,7 @@ import { removeAll, unseal } from "../../system/disk.ts";
 import { asFailure, Failure, messageOf } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
 import { someOf } from "../../system/text.ts";
+import { isSamePath } from "../../system/platform.ts";
 import type { Repository } from "../clone/repository.ts";
 import { keyOfWorkspace, refs } from "../clone/layout.ts";
 import { ownAdminFiles } from "../tree/admin_files.ts";
@@ -44,7 +45,9 @@ export async function heldWork(
   const { unkeepable } = ownAdminFiles(repository, tree);
   if (unkeepable) return `${tree.admin}/${unkeepable} is not git's, and cannot be copied`;
   const submodules = entry.submodules.map(({ path }) => path);
-  const clones = surveyFolders(tree.path).repositories.filter((path) => !submodules.includes(path));
+  const clones = surveyFolders(tree.path).repositories.filter((path) =>
+    !submodules.some((each) => isSamePath(each, path))
+  );
   return await innerWork(repository, tree, submodules, clones);
 }
 

@@ -2,7 +2,7 @@
 // ones, and beside them the exact copies of files that a ref would bring back otherwise, and the admin
 // folder's own files.
 import { isSameFile, walk } from "../../system/disk.ts";
-import { exists, remove, syncDir, thenClose } from "../../system/files.ts";
+import { exists, remove, syncDir, syncFile, thenClose } from "../../system/files.ts";
 import { dirname } from "../../system/path.ts";
 import { fileTraits } from "../../system/platform.ts";
 import { someOf } from "../../system/text.ts";
@@ -61,7 +61,7 @@ export function keepFiles(tree: Pick<Tree, "path">, files: string[], folder: str
     copies.push(target);
   }
   if (!fileTraits().syncsFolders) return;
-  for (const path of copies) thenClose(Deno.openSync(path), (file) => file.syncSync());
+  for (const path of copies) thenClose(Deno.openSync(path), syncFile);
   for (
     const dir of new Set([
       dirname(folder),

@@ -2,10 +2,12 @@
 import { lockReason, type Tree } from "../../git/admin.ts";
 import { withParents } from "../../git/file_names.ts";
 import type { Git } from "../../git/git.ts";
-import { walk } from "../../system/disk.ts";
+import { contentsOf, walk } from "../../system/disk.ts";
 import { Failure } from "../../system/error.ts";
 import { exists, fileInfo, listDir } from "../../system/files.ts";
 import { basename, isInside } from "../../system/path.ts";
+import { isSamePath } from "../../system/platform.ts";
+import { someOf } from "../../system/text.ts";
 import { innerTree, moduleDirs } from "../tree/inner.ts";
 import { cannotSave, checkTop, readIndexEntries, type Submodule } from "../tree/snapshot.ts";
 import { listIgnored } from "./ignored.ts";
@@ -59,11 +61,11 @@ async function checkSubmodules(git: Git, tree: Tree, prefix = ""): Promise<Submo
     if (!file.isWellFormed()) {
       throw cannotSave(tree, `the name of the submodule ${dir} is not UTF-8`, "Rename it");
     }
-    if (!fileInfo(dir)?.isDirectory || !listDir(dir).length) continue;
+    if (!fileInfo(dir)?.isDirectory || !contentsOf(dir).length) continue;
     if (!exists(`${dir}/.git`)) {
       throw cannotSave(
         tree,
-        `${dir} holds files, but is a submodule that was never set up`,
+        `${dir} holds ${someOf(contentsOf(dir))}, but is a submodule that was never set up`,
         "Move them away",
       );
     }
@@ -105,12 +107,16 @@ export async function checkSavable(
   }
   const submodules = await checkSubmodules(main.at(tree), tree);
   const { repositories } = surveyFolders(tree.path);
-  const clones = repositories.filter((folder) => !submodules.some(({ path }) => path === folder));
-  const ignored = new Set(clones.length ? await listIgnored(main, tree, submodules) : []);
+  const clones = repositories.filter((folder) =>
+    !submodules.some(({ path }) => isSamePath(path, folder))
+  );
+  const ignored = clones.length ? await listIgnored(main, tree, submodules) : [];
   // The trash holds an ignored clone whole, but a move cuts a linked worktree from its repository.
   const stranger = clones.find((folder) => {
     const { admin } = innerTree(tree, folder);
-    return !withParents(folder).some((path) => ignored.has(`${path}/`)) ||
+    return !withParents(folder).some((path) =>
+      ignored.some((each) => isSamePath(each, `${path}/`))
+    ) ||
       !isInside(admin, tree.path) || listDir(`${admin}/worktrees`).length > 0;
   });
   if (stranger) {

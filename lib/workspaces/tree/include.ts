@@ -45,7 +45,8 @@ async function copyLinks(from: string, tree: Tree, links: string[]): Promise<voi
       copies.push([`${from}/${file}`, `${tree.path}/${file}`]);
     } else remade.push([target, `${tree.path}/${file}`]);
   }
-  await eachPair(["cp", "-Pp"], copies);
+  // Before macOS 13, cp follows a link unless it has -R too.
+  await eachPair(["cp", "-RPp"], copies);
   await eachPair(["ln", "-s"], remade);
 }
 

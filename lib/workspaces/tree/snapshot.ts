@@ -9,6 +9,7 @@ import { exists, fileInfo, readText, remove, writeAtomic } from "../../system/fi
 import { realPath } from "../../system/path.ts";
 import { openObject } from "../../system/schema.ts";
 import { someOf } from "../../system/text.ts";
+import { foldName } from "../../system/platform.ts";
 import type { Repository } from "../clone/repository.ts";
 import { copiedFiles } from "./private_files.ts";
 
@@ -258,10 +259,10 @@ export async function untrackedAt(git: Git, added: string[]): Promise<string[]> 
     ...[...folders].filter((folder) => infoOf(folder)?.isDirectory === false),
   ];
   if (!taken.length) return [];
-  // Where the disk ignores case, a file may be in the way under another spelling.
-  const places = new Set(taken.map((path) => path.toLowerCase()));
+  // Where the disk ignores case or the form of an accent, a file may be in the way under another spelling.
+  const places = new Set(taken.map(foldName));
   return (await git.list(["ls-files", "-z", "--others"])).filter((file) =>
-    withParents(file.toLowerCase()).some((path) => places.has(path))
+    withParents(foldName(file)).some((path) => places.has(path))
   );
 }
 
