@@ -39,7 +39,9 @@ test("a day's tour: wire an agent, follow it, land its job, and take another bac
   match((await json("workspace", "diff", "fix")).patch, /^\+work$/m);
   await send("SessionEnd");
   await kill(agent);
-  await json("workspace", "merge", "fix", "--commit", "Fix", "--", "git", "diff", "--quiet");
+  await box.git(["add", "-A"], path);
+  await box.git(["commit", "-qm", "Fix"], path);
+  await json("workspace", "merge", "fix", "--", "git", "diff", "--quiet");
   equal(readText(`${cwd}/r\u00e9sum\u00e9.ts`).trim(), "work");
   equal(exists(path), false);
 

@@ -11,5 +11,6 @@ runs:
       run: sudo apt-get update -qq && sudo apt-get install -y -qq tmux jq zsh fish
       shell: bash
     - if: runner.os == 'macOS'
-      run: brew install tmux fish
+      # A socket's path may have 103 bytes there, and the usual temp folder takes over half of them.
+      run: brew install tmux fish && echo TMPDIR=/private/tmp >>"$GITHUB_ENV"
       shell: bash
