@@ -102,7 +102,7 @@ test("doctor sees that -A cannot be narrowed", async (box) => {
   equal(JSON.parse(stdout).narrowing, false);
 });
 
-test("a state dir that cannot be made is broken", async (box) => {
+posixTest("a state dir that cannot be made is broken", async (box) => {
   await box.ok(["install", "claude"]);
   Deno.symlinkSync(`${box.root}/absent/deeper`, `${box.root}/link`);
   const { code, stdout } = await box.run(["doctor", "--state-dir", `${box.root}/link/state`]);

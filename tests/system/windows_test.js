@@ -34,7 +34,8 @@ windowsTest("a repository directly below a drive gets its workspace beside it", 
 windowsTest("set-up, post-checkout and teardown run in git's shell", async (box) => {
   box.useProcesses();
   await box.initRepo();
-  const note = (what) => `echo "${what}" 'a\\\\b "*"' "\${GIT_DIR-}$(cat a.txt)" >>~/ran`;
+  const note = (what) =>
+    `printf '%s %s %s\\n' "${what}" 'a\\\\b "*"' "\${GIT_DIR-}$(cat a.txt)" >>~/ran`;
   box.write(".git/hooks/post-checkout", `#!/bin/sh\n${note("hook")}\n`);
   await box.git(["config", "cleat.setup", note("$0 $CLEAT_WORKSPACE")]);
   await box.git(["config", "cleat.teardown", `${note("$0")}; exit 3`]);
