@@ -50,8 +50,11 @@ export class Sandbox {
   constructor(program: string) {
     this.program = program;
     Deno.mkdirSync(this.project, { recursive: true });
-    if (basename(program).startsWith("cleat-") && Deno.build.os !== "windows") {
-      // A release binary's name holds its target, and hook configs call it `cleat`.
+    // A release binary's name holds its target, and hook configs call it `cleat`.
+    if (basename(program).startsWith("cleat-") && Deno.build.os === "windows") {
+      this.write(`${this.root}/bin/cleat.cmd`, `@"${program}" %*\r\n`);
+      this.write(`${this.root}/bin/cleat`, `#!/bin/sh\nexec "${program}" "$@"\n`);
+    } else if (basename(program).startsWith("cleat-")) {
       Deno.mkdirSync(`${this.root}/bin`);
       Deno.symlinkSync(program, `${this.root}/bin/cleat`);
     }

@@ -14,7 +14,7 @@ eval "$SCRIPT"
 /** Git's shell has pids and paths of its own, so the agent's are handed to it. */
 function windowsAgent(agent, log) {
   const script = `PWD=$AGENT_DIR\n${scriptOf(agent)}`;
-  return `const cwd = Deno.cwd().replaceAll("\\", "/");
+  return String.raw`const cwd = Deno.cwd().replaceAll("\\", "/");
 const launch = [cwd, ...Deno.args, "\x01"].join("\0");
 Deno.writeTextFileSync(${JSON.stringify(log)}, launch, { append: true });
 const { program, args } = ${JSON.stringify(spawnable("windows", "sh", ["-c", script]))};

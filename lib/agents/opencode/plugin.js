@@ -92,7 +92,8 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     // On Windows only a shell finds and runs cleat.cmd. Called by a bare name in quotes, a batch file
     // would not know its own folder.
     const shell = process.platform === "win32" && !COMMAND[0].endsWith(".exe");
-    const [program, ...args] = COMMAND.map((word) => shell && /\W/.test(word) ? `"${word}"` : word);
+    const line = COMMAND.map((word) => /\W/.test(word) ? `"${word}"` : word).join(" ");
+    const [program, ...args] = shell ? [line] : COMMAND;
     return queue = queue.then(() => run(program, args, { shell, limit: LIMIT_MS }, event));
   }
 
