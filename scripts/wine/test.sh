@@ -37,7 +37,7 @@ cd "$drive/src"
 # Wine has no network, so Deno for Linux fetches the packages.
 DENO_DIR=$drive/deno-dir deno install --frozen --quiet
 
-(($#)) || set -- tests/system/windows_test.js
+(($#)) || set -- tests/system tests/jobs/open_test.js
 # Through a pipe, since Wine would write over the start of a file that both streams share.
 { rig deno.exe run -A tests/support/program.js && rig deno.exe test -A --no-check "$@"; } \
   </dev/null 2>&1 8>&- | cat

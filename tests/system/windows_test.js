@@ -1,4 +1,5 @@
 // What only Windows can show: drives, batch files, git's shell, and folders that are in use.
+import { PLUGIN_TEXT } from "../../lib/agents/opencode/plugin_text.ts";
 import { exists, readText } from "../../lib/system/files.ts";
 import { dirname, realPath, resolve } from "../../lib/system/path.ts";
 import { run } from "../../lib/system/run.ts";
@@ -108,7 +109,7 @@ windowsTest("a hand-over reaches an agent that npm installed", async (box) => {
 
 windowsTest("opencode's plugin in a project finds cleat.cmd on PATH", async (box) => {
   box.useProcesses();
-  const plugin = box.write("cleat.js", readText(`${ROOT}/lib/agents/opencode/plugin.js`));
+  const plugin = box.write(".opencode/plugins/cleat.js", PLUGIN_TEXT);
   const input = [{ hook: "chat.message", input: { sessionID: "s" }, output: { parts: [] } }];
   const host = [Deno.execPath(), "run", "-A", "--no-config", `${ROOT}/tests/support/plugin.js`];
   equal((await exec([...host, plugin], box.options({ input }))).stderr, "");
