@@ -7,7 +7,8 @@
 //   protocol.ts  its payloads and replies, with rules.ts, the rule files that it loads itself
 //   wiring.ts    its config file, by way of common/hooks_file.ts or common/plugin_file.ts
 //   launch.ts    its command line
-//   mod.ts       the adapter, which may add config_check.ts, status.ts, transcript.ts and mock.ts
+//   mod.ts       the adapter, which may add config_check.ts, status.ts and mock.ts, and for its
+//                transcripts entries.ts and transcript.ts
 // Then list the protocol in hooks.ts and the adapter here, and give the client its row in
 // tests/agents/adapter_test.js.
 import { Failure, quoted } from "../system/error.ts";

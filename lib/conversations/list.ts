@@ -5,7 +5,7 @@
 //    it `waiting`, and the end of a turn makes it `idle`.
 // 2. `withLiveness`: if no process has the conversation any more, it is `lost`.
 // 3. `withClientStatus`: some moments have no hook, such as a dialog that is dismissed. The client's
-//    own files tell of those (`agents/<client>/status.ts`), and `mergeStatus` takes the later word.
+//    own files tell of those (`agents/<client>/status.ts`), and `mergeStatus` takes the newer.
 // 4. `justResumed`: an agent that cleat has resumed, and that has sent no event yet, is `idle`.
 // 5. `withName`: the episode gets its conversation's present name.
 //

@@ -1,3 +1,4 @@
+// Records a hook's event: in its conversation's episode, in the names, and for the process that sent it.
 import type { AgentEvent } from "../agents/event.ts";
 import { protocolOf } from "../agents/hooks.ts";
 import { closeUnlessSeenSince } from "../conversations/episodes/amend.ts";

@@ -1,3 +1,4 @@
+// Lists tmux's panes, goes to one, and opens new windows.
 import { Failure } from "../system/error.ts";
 import { afterLogin } from "../system/login.ts";
 import { realPath } from "../system/path.ts";

@@ -1,10 +1,11 @@
-// One git worktree for each job. Every method of `Workspaces` finds the job's claim (find.ts), and
-// leaves the rest to one folder. One that writes first finishes what a killed command has left.
+// One git worktree for each job. Every method of `Workspaces` finds the job's claim (find.ts), which
+// is the commit that records its branch, path and target, and leaves the rest to one folder. A method
+// that writes first finishes what a killed command has left.
 //
 //   create/ensure.ts   makes a workspace           clone/   claims, refs, locks and names
 //   merge/merge.ts     lands it on its target      tree/    one worktree's files and set-up
 //   remove/remove.ts   removes and restores it     place/   where a clone and its trees are
-//   remote/join.ts     shares it with a fleet
+//   remote/join.ts     shares it with other machines (a fleet), through a git remote
 import { resolveStateDir } from "../state/state_dir.ts";
 import { asFailure, type OnProblem } from "../system/error.ts";
 import { closeDead, freeNames } from "./remove/conversations.ts";

@@ -1,3 +1,4 @@
+// A claim is the commit that makes a worktree cleat's. It records the job, its branch, path and target.
 import { treeAt } from "../../git/admin.ts";
 import { type Commit, readCommit, writeCommit } from "../../git/commit.ts";
 import { isUsable } from "../../git/tree_paths.ts";
@@ -42,7 +43,7 @@ export const originFields = lazy(() => {
     givenBranch: textOrNull,
     /** The pull request that its branch began at. */
     pr: numberOrNull,
-    /** The branch that it was made from. */
+    /** The branch that it was made from, or for a given branch or a request the default one. */
     target: textOrNull,
   };
 });

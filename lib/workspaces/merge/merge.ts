@@ -1,7 +1,10 @@
-// A merge, in this order. It only goes forward, and the target changes in step 4 alone.
+// A merge lands a job on its target: the local branch that `--into` names, or else the one that was
+// recorded when the workspace was made (../clone/target.ts). It only goes forward, in this order, and
+// the target changes in step 4 alone.
 // 1. Refuse a working agent and uncommitted work.
 // 2. Make the result from git's objects (below.ts, combine.ts).
-// 3. With a check: move the job on to the result, where it stays, and run the check (check.ts).
+// 3. With a check: move the job's branch and worktree on to the result, where they stay, and run
+//    the check (check.ts).
 // 4. Move the target to a commit with those same files (land.ts). If the target has moved
 //    meanwhile, go back to step 2.
 // 5. Remove the workspace. After a kill, the same merge finds its work landed and does only this.
@@ -34,7 +37,7 @@ import { moveCheckout, settleCheckout } from "./move_checkout.ts";
 
 /** How to finish a job. */
 export interface MergeOptions {
-  /** The local branch to move. By default the one that the workspace was made from. */
+  /** The local branch to move. By default the one that was recorded with the workspace. */
   into?: string;
   /** Land the work as one commit. */
   squash?: boolean;
@@ -61,7 +64,7 @@ export interface Merge {
 }
 
 /** What only the episodes know. Each throws `occupied`. */
-export interface Watch {
+export interface OccupancyChecks {
   checkAtRest(path: string): void;
   checkVacant(path: string): string[];
 }
@@ -136,7 +139,7 @@ async function checkAndLand(
   job: Job,
   name: string,
   { into, squash = false, check = [] }: MergeOptions,
-  watch: Watch,
+  occupancy: OccupancyChecks,
 ): Promise<{ job: Job; from: string; to: string }> {
   const { git, note } = repository;
   const { tree } = job;
@@ -155,14 +158,14 @@ async function checkAndLand(
     if (check.length) {
       await checkWay(repository, target, landing);
       // The wait for another merge may have been long.
-      watch.checkAtRest(tree.path);
+      occupancy.checkAtRest(tree.path);
       const isBehind = job.tip !== joined;
       job = await moveJob(repository, job, joined);
       if (isBehind) note(`Merged ${name} into ${job.label}, so that the check runs on the result`);
       await checkExact(repository, tree, target.commit);
       await runCheck(repository, claim.key, tree, check);
     }
-    watch.checkAtRest(tree.path);
+    occupancy.checkAtRest(tree.path);
     if (await git.at(tree).commitOf("HEAD") !== job.tip) {
       throw movedMeanwhile(`HEAD in ${tree.path} has moved`);
     }
@@ -174,7 +177,7 @@ async function checkAndLand(
     if (!await land(repository, target, landing)) continue;
     tolerate(
       (error) => note(`${asFailure(error).problem}, whose files the merge has changed`),
-      () => target.checkout && watch.checkAtRest(target.checkout),
+      () => target.checkout && occupancy.checkAtRest(target.checkout),
     );
     return { job, from: target.commit, to: landing };
   }
@@ -198,12 +201,12 @@ async function mergeLocked(
   claim: Claim,
   tree: Tree,
   options: MergeOptions,
-  watch: Watch,
+  occupancy: OccupancyChecks,
 ): Promise<Merge> {
   const { note } = repository;
   const { key, path } = claim;
   const { into, keep } = options;
-  watch.checkAtRest(path);
+  occupancy.checkAtRest(path);
   await checkReady(repository, tree, keep);
   const [start, target] = await Promise.all([
     readJob(repository, claim, tree),
@@ -224,7 +227,7 @@ async function mergeLocked(
     name,
     async () => {
       await settleTarget(repository, target);
-      return await checkAndLand(repository, claim, start, name, options, watch);
+      return await checkAndLand(repository, claim, start, name, options, occupancy);
     },
   );
 
@@ -237,7 +240,7 @@ async function mergeLocked(
   const merge = { path, target: name, from, to, removal: null, keptBecause: null };
   let keptBecause = null;
   try {
-    const plan = { checkVacant: watch.checkVacant, landed: { tip: job.tip, target: name, to } };
+    const plan = { checkVacant: occupancy.checkVacant, landed: { tip: job.tip, target: name, to } };
     if (!keep) return { ...merge, removal: await removeClaimed(repository, claim, plan) };
   } catch (error) {
     keptBecause = asFailure(error).message;
@@ -268,14 +271,14 @@ export function merge(
   unlocked: Repository,
   key: WorkspaceKey,
   options: MergeOptions,
-  watch: Watch,
+  occupancy: OccupancyChecks,
 ): Promise<Merge> {
   return withWorkspaceLock(unlocked, key, async (repository) => {
     await finishWorkspace(repository, key);
     const claim = await readClaim(repository, key);
     const tree = claim && finishedTree(repository, claim);
     if (tree && exists(tree.path)) {
-      return await mergeLocked(repository, claim, tree, options, watch);
+      return await mergeLocked(repository, claim, tree, options, occupancy);
     }
     const finished = !tree && await finishedMerge(repository, key, options.into);
     if (finished) return finished;

@@ -1,10 +1,10 @@
 // Removal and restore. A removal deletes no file, and goes in this order:
 // 1. Refuse an occupied tree, and one that holds what no ref can (unsavable.ts). Run the teardown.
 // 2. Write the trash entry's record (record.ts), and hold the tree's git objects in a ref.
-// 3. Rename the admin folder and the tree into the trash (move.ts). From here on no write to the
-//    tree's path can succeed, so none is missed.
+// 3. Rename the tree and its admin folder (`.git/worktrees/<name>`) into the trash (move.ts). From
+//    here on no write to the tree's path can succeed, so none is missed.
 // 4. Save the tree, as it lies there, to a ref (save.ts). If that fails, move it back.
-// 5. Save the stray commits (history.ts), and drop the branch if it is finished (release.ts).
+// 5. Save the commits that no branch has (history.ts), and drop a finished branch (release.ts).
 //
 // The entry then lies in the trash (trash.ts) until a limit or the user ends it. Expiry deletes the
 // tree, and keeps the ref and the small ignored files (expire.ts).
