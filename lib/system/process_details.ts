@@ -1,5 +1,6 @@
 // What `ps -A` does not tell. Each answer is empty where the system does not give it.
 import { startTicks } from "./boot.ts";
+import { ifReadable } from "./error.ts";
 import type { Os } from "./platform.ts";
 import { outputOf, type RunningProcess } from "./processes.ts";
 
@@ -106,7 +107,21 @@ export function workingDirectories(pids: Iterable<number>): Map<number, string> 
   return directories.has(Deno.pid) ? directories : undefined;
 }
 
-/** A process's arguments, which `ps` runs together. Outside Linux only the program's path keeps its spaces. */
+/** The most spaces that a script's path is tried with. */
+const MAX_SPACES = 8;
+
+/** Joins the pieces of the first argument that is no flag, where together they name a file. */
+function withScriptWhole(words: string[]): string[] {
+  const start = words.findIndex((word, i) => i > 0 && !word.startsWith("-"));
+  if (!words[start]?.startsWith("/")) return words;
+  for (let end = Math.min(words.length, start + MAX_SPACES + 1); end > start + 1; end--) {
+    const path = words.slice(start, end).join(" ");
+    if (ifReadable(() => Deno.statSync(path))) return words.toSpliced(start, end - start, path);
+  }
+  return words;
+}
+
+/** A process's arguments, which `ps` runs together. Outside Linux only the paths of the program and its script keep their spaces. */
 export function argumentsOf({ pid, command }: RunningProcess): string[] {
   if (Deno.build.os === "linux") {
     const words = outputOf(["cat", `/proc/${pid}/cmdline`]).split("\0").filter(Boolean);
@@ -115,8 +130,8 @@ export function argumentsOf({ pid, command }: RunningProcess): string[] {
   } else if (command.startsWith("/")) {
     const path = outputOf(["ps", "-o", "comm=", "-p", String(pid)]).trim();
     if (path && command.startsWith(path)) {
-      return [path, ...command.slice(path.length).split(" ").filter(Boolean)];
+      return withScriptWhole([path, ...command.slice(path.length).split(" ").filter(Boolean)]);
     }
   }
-  return command.split(" ");
+  return withScriptWhole(command.split(" "));
 }

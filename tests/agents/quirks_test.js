@@ -1,3 +1,4 @@
+import { protocol as cursor } from "../../lib/agents/cursor/protocol.ts";
 import { activityPath, keyOf, readEpisode } from "../../lib/conversations/episodes/records.ts";
 import { deepEqual, equal, ok } from "../support/assert.js";
 import { posixTest, recording, test } from "../support/box.js";
@@ -119,4 +120,18 @@ posixTest("the opencode plugin never throws, whatever it gets and with cleat gon
   const calls = [...nonsense, ...recording("opencode/skill-use")];
   deepEqual(await callPlugin(box, calls, false), calls.map(({ output }) => output ?? null));
   deepEqual(await box.episodes(), []);
+});
+
+Deno.test("Cursor's ApplyPatch is an edit of the files that it names", () => {
+  const patch = "*** Begin Patch\n*** Update File: /app/a.ts\n*** End Patch";
+  for (const tool_input of [patch, { patch }]) {
+    const payload = {
+      hook_event_name: "postToolUse",
+      conversation_id: "c",
+      tool_name: "ApplyPatch",
+      tool_input,
+    };
+    const { tool } = cursor.toEvent(payload, { env: () => undefined });
+    deepEqual([tool.kind, tool.paths], ["edit", ["/app/a.ts"]]);
+  }
 });

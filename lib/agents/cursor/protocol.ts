@@ -30,6 +30,8 @@ const TOOLS: ToolTable = {
   Read: ["read", "file_path"],
   Write: ["edit", "file_path"],
   Delete: ["edit", "file_path"],
+  // Some models edit with this, which its documentation does not list.
+  ApplyPatch: ["patch", "patch"],
 };
 
 const OUTCOMES: Record<string, CallOutcome> = { postToolUse: "done", postToolUseFailure: "failed" };
