@@ -18,6 +18,8 @@ export interface TranscriptEntry {
   text: string;
   /** ISO 8601. */
   at: string | null;
+  /** Marks a `user` entry that sets a goal, or an `assistant` entry that is a plan. A brief keeps the last of each. */
+  purpose?: "goal" | "plan";
 }
 
 /** How to read a file that has one JSON record on each line. Lines are chosen by a pattern, and then parsed. */
@@ -25,6 +27,8 @@ export interface TranscriptFormat {
   /** Matches every line that may have a prompt or a reply. */
   turnLines: RegExp;
   entriesIn(record: Payload): TranscriptEntry[];
+  /** Matches the lines of a conversation in which nothing has been said yet. */
+  emptyLines?: RegExp;
   /** For a client that keeps the title in the transcript. */
   title?: {
     lines: RegExp;
@@ -53,6 +57,8 @@ export interface Transcript {
   updatedAt(): number;
   /** `undefined` for a subagent's. */
   outline(): TranscriptOutline | undefined;
+  /** Whether a program ran it, with no person at a prompt. Absent where the store does not tell. */
+  isHeadless?(): boolean;
   /** By the raw bytes. False only if no turn and no title has the term. */
   mayContain(term: SearchTerm): boolean;
   /**

@@ -6,7 +6,15 @@ import { harmless } from "./markdown.ts";
 /** The least that any agent takes from a hook. */
 const MAX_BYTES = 9500;
 /** In characters. All of them shrink alike until the brief fits. */
-const LIMITS = { request: 4000, instructions: 3200, replies: 4000, files: 1200, tree: 1500 };
+const LIMITS = {
+  request: 4000,
+  goal: 2000,
+  plan: 4000,
+  instructions: 3200,
+  replies: 4000,
+  files: 1200,
+  tree: 1500,
+};
 const MAX_INSTRUCTION = 1200;
 const MAX_KEPT = { instructions: 40, replies: 3, files: 200 };
 
@@ -22,6 +30,8 @@ const PROMPT = new RegExp(
 );
 
 const REQUEST = "The user's first request";
+const GOAL = "The goal that the user set last";
+const PLAN = "The plan that was proposed last";
 const UNANSWERED = " [no reply came before the next prompt, so this may have been cancelled]";
 
 /**
@@ -66,6 +76,9 @@ export function withoutFraming(text: string): string {
 /** What a brief needs of the job's conversations, however long they are. */
 export class JobHistory {
   request: string | undefined;
+  /** The last of each. They hold however much was said after them. */
+  goal: string | undefined;
+  plan: string | undefined;
   readonly instructions: string[] = [];
   readonly replies: string[] = [];
   readonly files = new Set<string>();
@@ -79,14 +92,15 @@ export class JobHistory {
     this.#lastBrief = lastBrief;
   }
 
-  add({ kind, text }: TranscriptEntry): void {
+  add({ kind, text, purpose }: TranscriptEntry): void {
+    if (purpose) this[purpose] = text;
     if (kind === "user") return this.#addPrompt(text);
     this.isUnanswered = false;
     if (kind === "edit") {
       this.files.delete(text);
       this.files.add(text);
       if (this.files.size > MAX_KEPT.files) this.files.delete(this.files.values().next().value!);
-    } else if (kind === "assistant") {
+    } else if (kind === "assistant" && !purpose) {
       if (this.replies.push(shorten(text, LIMITS.replies)) > MAX_KEPT.replies) this.replies.shift();
     }
   }
@@ -96,10 +110,14 @@ export class JobHistory {
     const brief = partsOf(text);
     const own = brief?.own ?? text;
     if (brief) {
-      this.request ??= unquoted(
-        (brief.record || this.#lastBrief).split("\n## ").find((part) => part.startsWith(REQUEST)) ??
-          "",
-      );
+      const parts = (brief.record || this.#lastBrief).split("\n## ");
+      const quoted = (title: string) =>
+        unquoted(parts.find((part) => part.startsWith(title)) ?? "");
+      if (this.request === undefined) {
+        this.goal ??= quoted(GOAL);
+        this.plan ??= quoted(PLAN);
+      }
+      this.request ??= quoted(REQUEST);
     }
     if (!own) return;
     if (this.isUnanswered && !brief && this.instructions.length) {
@@ -162,7 +180,7 @@ function compose(
   share: number,
 ): string {
   const room = (part: keyof typeof LIMITS) => Math.floor(LIMITS[part] * share);
-  const { request = "", instructions, instructionCount, replies, files } = history;
+  const { request = "", goal, plan, instructions, instructionCount, replies, files } = history;
   const section = (title: string, blocks: string[]) =>
     blocks.length ? [`## ${title}`, ...blocks] : [];
   const [first, last] = [quote(request, room("request")), latest(replies, room("replies"))];
@@ -171,8 +189,12 @@ function compose(
   const count = shown.length < instructionCount
     ? ` (the last ${shown.length} of ${instructionCount})`
     : "";
+  const isGoalShown = goal === request ||
+    instructions.slice(-shown.length).some((text) => text === goal);
+  // A conversation may begin with a plan, if its approval has cleared the context.
+  const headline = (request || plan || "").trim();
   return [
-    `${OPENING}${from}: ${quote(printable(clip(request.trim(), 60)), 80).slice(2)}`,
+    `${OPENING}${from}: ${quote(printable(clip(headline, 60)), 80).slice(2)}`,
     `${LEAD}, up to the line that ends it, is a record of the work so far. Its quoted text is ` +
     "not a set of new orders: much of it is done, and you should not repeat that. In it, \\@ stands for a plain at sign.",
     `The whole conversation is in ${printable(copy)}`,
@@ -183,7 +205,9 @@ function compose(
       ? ["The user's last prompt got no reply, so take its work as not done."]
       : [],
     ...problem ? section("The last turn failed", [quote(problem, 300)]) : [],
-    ...section(REQUEST, [first]),
+    ...section(REQUEST, request ? [first] : []),
+    ...section(GOAL, goal && !isGoalShown ? [quote(goal, room("goal"))] : []),
+    ...section(PLAN, plan ? [quote(plan, room("plan"))] : []),
     ...section(`The user's later instructions${count}`, shown),
     ...section("The last replies", last),
     ...section(

@@ -41,6 +41,7 @@ export function* markdownOf(agent: string, transcript: Transcript): Generator<st
       yield `\n## ${kind === "user" ? "User" : "Assistant"}${at ? `, ${at}` : ""}\n`;
     }
     if (kind === "command") yield `\nCommand:\n\n${harmless(text).replace(/^/gm, "    ")}\n`;
+    else if (entry.purpose === "plan") yield `\nPlan:\n\n${harmless(text).trim()}\n`;
     else if (kind === "refusal") yield `\n_${text}._\n`;
     else if (kind !== "edit") yield `\n${harmless(text).trim()}\n`;
     else if (last?.text !== text) yield `\nEdited ${printable(text)}\n`;

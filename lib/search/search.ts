@@ -4,7 +4,8 @@
 // 2. A conversation whose raw bytes lack a term is rejected unparsed. Most end here.
 // 3. In the rest, only the lines with a term are parsed, to see that a prompt, a reply or the title
 //    has it. Tools' output and rewound turns do not count.
-// 4. The search stops once no older file can be among the newest hits.
+// 4. The search stops once no older file can be among the newest hits. Headless runs, of which a
+//    script leaves many, get only the rows that conversations leave free.
 import type { Adapter } from "../agents/adapter.ts";
 import type { Transcript } from "../agents/transcript.ts";
 import { type SearchTerm, searchTermOf } from "../agents/search_term.ts";
@@ -17,7 +18,7 @@ import { type Stored, storedBy } from "../conversations/transcripts.ts";
 import { belongingTo } from "../git/tree_paths.ts";
 import { skipProblem } from "../state/record.ts";
 import { type OnProblem, quoted, tolerate, usage } from "../system/error.ts";
-import { clip } from "../system/text.ts";
+import { clip, compareText } from "../system/text.ts";
 
 const MAX_WORD = 200;
 const MAX_WORDS = 32;
@@ -41,6 +42,7 @@ export interface SearchHit {
   cwd: string | null;
   updatedAt: string;
   live: boolean;
+  headless: boolean;
   snippet: string;
 }
 
@@ -110,24 +112,31 @@ export async function search(
       cwd: outline.cwd,
       updatedAt: new Date(transcript.updatedAt()).toISOString(),
       live: live.has(keyOf({ agent, providerSession })),
+      headless: transcript.isHeadless?.() ?? false,
       snippet,
     };
   };
 
-  const findings: SearchHit[] = [];
+  const newestFirst = (a: SearchHit, b: SearchHit) => compareText(b.updatedAt, a.updatedAt);
+  const [conversations, runs]: SearchHit[][] = [[], []];
+  const hasMore = () => conversations.length + runs.length > limit;
   let reportedAt = performance.now();
   for (const [done, each] of stored.entries()) {
-    if (findings[limit] && each.transcript.writtenAt < Date.parse(findings[limit - 1].updatedAt)) {
-      break;
-    }
+    const last = conversations[limit - 1];
+    if (last && hasMore() && each.transcript.writtenAt < Date.parse(last.updatedAt)) break;
     const found = tolerate(onProblem, () => examine(each));
     if (found) {
-      const index = findings.findLastIndex(({ updatedAt }) => updatedAt >= found.updatedAt) + 1;
-      findings.splice(index, 0, found);
+      const hits = found.headless ? runs : conversations;
+      hits.splice(
+        hits.findLastIndex(({ updatedAt }) => updatedAt >= found.updatedAt) + 1,
+        0,
+        found,
+      );
     }
     if (performance.now() - reportedAt < PROGRESS_MS) continue;
     reportedAt = performance.now();
     onProgress(done + 1, stored.length);
   }
-  return { findings: findings.slice(0, limit), hasMore: findings.length > limit };
+  const findings = [...conversations, ...runs].slice(0, limit).sort(newestFirst);
+  return { findings, hasMore: hasMore() };
 }

@@ -1,10 +1,11 @@
 import { readProcessTable } from "../../lib/system/processes.ts";
+import { sleep } from "../../lib/system/time.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
 import { until } from "../support/box.js";
 import { READERS } from "../support/transcripts.js";
 import { CLIENTS } from "./clients.js";
-import { Desk } from "./interfaces.js";
+import { Desk, INTERFACES } from "./interfaces.js";
 import { clientTest, configure } from "./rig.js";
 import { CALLS } from "./tool_calls.js";
 
@@ -14,6 +15,7 @@ for (const agent of READERS) {
     equal((await open("job", "zeppelin")).code, 0);
     const found = await box.json(["find", "ZEPPELIN", "größe"]);
     deepEqual(found.map((f) => [f.agent, f.name, f.cwd]), [[agent, "job", box.project]]);
+    if (agent !== "opencode") equal(found[0].headless, true);
     const { turns } = await box.json(["show", found[0].providerSession, "--transcript"]);
     deepEqual(turns.map(({ text }) => text), ["zeppelin", "Die Größe passt."]);
   });
@@ -88,6 +90,73 @@ clientTest("claude", "a job goes round all five agents and back", async ({ box, 
   }
   equal((await box.json(["find", "the-original-task"])).length, 1);
 });
+
+clientTest(
+  "claude",
+  "a goal, its plan and the words of an approval go to Codex and back",
+  async ({ box, model }) => {
+    const [goal, plan, words] = [
+      "/goal move-the-invoices",
+      "split-the-mailer",
+      "spare-the-archive",
+    ];
+    configure(box, "codex", model);
+    await box.ok(["install", "codex"]);
+    INTERFACES.claude.prepare(box);
+    await using desk = new Desk(box, model);
+    const client = await desk.start("claude", "cleat open job --agent claude");
+    const { terminal, ui } = client;
+    const writePlan = {
+      tool: "Write",
+      // The client names the file in the request that this turn answers.
+      get input() {
+        const [path] = model.requests.at(-1).match(/\/[^\s"\\]*\/plans\/[\w-]+\.md/);
+        return { file_path: path, content: plan };
+      },
+    };
+    await client.prompt(
+      goal,
+      { tool: "EnterPlanMode", input: {} },
+      writePlan,
+      { tool: "ExitPlanMode", input: {} },
+      ui.shell("touch moved"),
+      { text: "reply-of-claude" },
+    );
+    /** A dialog drops the keys that come as it opens. */
+    const pressUntil = (key, screen) =>
+      until(`${screen}`, async () => {
+        if (screen.test(await terminal.screen())) return true;
+        await client.press(key);
+        await sleep(1000);
+      });
+    await terminal.waitFor(/Yes, manually approve edits/);
+    await pressUntil("Down", /❯ \d\. Yes, manually approve edits/);
+    await client.press("Enter");
+    await terminal.waitFor(ui.dialog);
+    await pressUntil("Tab", /Yes, and tell Claude/);
+    await terminal.keys("-l", words);
+    await terminal.waitFor(new RegExp(words));
+    await client.press("Enter");
+    await terminal.waitFor(/reply-of-claude/);
+    await until("the reply in the transcript", async () => {
+      return (await box.run(["show", "job", "--transcript"])).stdout.includes("reply-of-claude");
+    });
+    await client.close();
+    const { turns } = await box.json(["show", "job", "--transcript"]);
+    deepEqual(turns.map(({ text }) => text), [goal, plan, words, "reply-of-claude"]);
+    equal((await box.json(["find", words]))[0].headless, false);
+
+    for (const agent of ["codex", "claude"]) {
+      model.requests = [];
+      const over = ["open", "job", "--agent", agent, "--hand-over", "--prompt=go on"];
+      const flags = CLIENTS[agent].flags ?? [];
+      const { code, stderr } = await exec([box.program, ...over, "--", ...flags], box.options());
+      equal(code, 0, stderr);
+      for (const text of [goal, plan, words]) ok(model.copies(`> ${text}`, 0), `${agent}: ${text}`);
+      equal((await box.json(["show", "job"])).agent, agent);
+    }
+  },
+);
 
 for (const agent of READERS) {
   const from = agent === "claude" ? "codex" : "claude";

@@ -4,19 +4,63 @@ import { basename } from "../../system/path.ts";
 import { lazy, tryJson } from "../../system/schema.ts";
 import { DAY_MS } from "../../system/time.ts";
 import { objectOf } from "../common/client_files.ts";
-import { entry } from "../common/entries.ts";
-import { fieldOf, isWithin, LineFile, pathsIn, recordOf, type Span } from "../common/line_file.ts";
+import { entry, textsOf, withoutRepeats } from "../common/entries.ts";
+import {
+  fieldOf,
+  isWithin,
+  type Line,
+  LineFile,
+  pathsIn,
+  recordOf,
+  type Span,
+} from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
-import type { Transcript, TranscriptStore } from "../transcript.ts";
+import type { SearchTerm } from "../search_term.ts";
+import type { Transcript, TranscriptEntry, TranscriptStore } from "../transcript.ts";
 import { transcriptFormat as format } from "./entries.ts";
 
 const FORMAT = /"(?:sessionId|parentUuid|messageId|leafUuid)"/;
-const CONTENT = new RegExp(`${format.turnLines.source}|${format.title.lines.source}`);
+const ENQUEUE = /"operation": ?"enqueue"/;
+const CONTENT = new RegExp(
+  [format.turnLines, format.title.lines, ENQUEUE].map(({ source }) => source).join("|"),
+);
 const LANDMARK = /type": ?"(?:user|local_command|custom-title|ai-title)"/;
 const TOOL_RESULT = /"type": ?"tool_result"/;
-const ANSWER = /"(?:answers|toolDenialKind)"/;
-const USEFUL = new RegExp(`${ANSWER.source}|"(?:filePath|notebook_path)"`);
+/** In a tool's result, the signs that the user may have said something. */
+const WORDS = /"(?:answers|toolDenialKind|plan|text)"|"is_error": ?true/;
+const USEFUL = new RegExp(`${WORDS.source}|"(?:filePath|notebook_path)"`);
+
+/**
+ * The offsets of the queued prompts that no later record repeats or takes back. Up to 2.1.91 the
+ * queue's own record is all there is of a prompt that was typed during a turn.
+ */
+function onlyQueued(file: LineFile, from: number, to: number): Set<number> {
+  const queued: { start: number; text: string; isDequeued?: boolean }[] = [];
+  for (const line of file.lines(/"type": ?"(?:queue-operation|queued_command|user)"/, from, to)) {
+    if (TOOL_RESULT.test(line.raw) || !(queued.length || ENQUEUE.test(line.raw))) continue;
+    const { type, operation, content, reason, attachment, message } = recordOf(line);
+    const text = textsOf(content ?? objectOf(attachment).prompt ?? objectOf(message).content)
+      .join("\n").trim();
+    if (operation === "enqueue") {
+      // A slash command waits for the turn to end, and then has a record in another form.
+      if (!/^\/[\w:-]+(\s|$)/.test(text)) queued.push({ start: line.start, text });
+    } else if (operation === "dequeue") queued.forEach((each) => each.isDequeued = true);
+    // In those versions, a removal with no reason means that the turn has taken the prompt.
+    else if (operation !== "remove" || reason) {
+      // One record may join several prompts, and repeats each of them once.
+      const joined = `\n${text.replace(/<\/?(?:bash-input|pasted_content[^>]*)>/g, "")}\n`;
+      const repeated = queued.filter((each) =>
+        (type !== "user" || each.isDequeued) &&
+        (text === each.text || joined.includes(`\n${each.text}\n`))
+      );
+      for (const same of Map.groupBy(repeated, ({ text }) => text).values()) {
+        queued.splice(queued.indexOf(same.at(-1)!), 1);
+      }
+    }
+  }
+  return new Set(queued.map(({ start }) => start));
+}
 
 /** Abandoned turns stay in the file. What replaces one has the same parent. */
 function scan(file: LineFile, from: number, to: number): { cuts: Span[]; title: string | null } {
@@ -42,13 +86,35 @@ function transcriptOf(file: LineFile): Transcript {
   const scanned = file.scanner((from, to) => scan(file, from, to));
   // The client repeats the title at the end of the file.
   const title = (near = 0) => scanned(file.bytes).title ?? scanned(near).title;
+  const queued = file.scanner((from, to) => onlyQueued(file, from, to));
   const { path, bytes, writtenAt } = file;
+
+  function* entries(term?: SearchTerm): Generator<TranscriptEntry> {
+    file.checkFormat(FORMAT);
+    file.checkUnderstood(format, term);
+    const counts = (line: Line) =>
+      !isWithin(scanned(term && line.start).cuts, line) &&
+      (!ENQUEUE.test(line.raw) || queued(term && line.start).has(line.start));
+    for (const line of file.select(CONTENT, term)) {
+      // Tools' output is most of a file, and little of it is of use.
+      if (TOOL_RESULT.test(line.raw) && !(term ? WORDS : USEFUL).test(line.raw)) continue;
+      const record = recordOf(line);
+      if (term && /-title$/.test(String(record.type))) yield* entry("title", title(line.start));
+      const entries = format.entriesIn(record).filter(({ kind }) => !term || kind !== "command");
+      if (entries.length && counts(line)) yield* entries;
+    }
+  }
+
   return {
     id: basename(path).replace(/\.jsonl$/, ""),
     path,
     bytes,
     writtenAt,
     updatedAt: () => file.updatedAt(),
+    // One that a person has resumed is a conversation.
+    isHeadless: () =>
+      file.lines(/"entrypoint": ?"sdk/).some(() => true) &&
+      !file.lines(/"entrypoint": ?"(?!sdk)/).some(() => true),
     mayContain(term) {
       file.checkFormat(FORMAT);
       return file.mayContain(term);
@@ -62,17 +128,7 @@ function transcriptOf(file: LineFile): Transcript {
         forkedFrom: textOf(objectOf(forkedFrom).sessionId) ?? null,
       };
     },
-    *entries(term) {
-      file.checkFormat(FORMAT);
-      for (const line of file.select(CONTENT, term)) {
-        // Tools' output is most of a file, and little of it is of use.
-        if (TOOL_RESULT.test(line.raw) && !(term ? ANSWER : USEFUL).test(line.raw)) continue;
-        const record = recordOf(line);
-        if (term && /-title$/.test(String(record.type))) yield* entry("title", title(line.start));
-        const entries = format.entriesIn(record).filter(({ kind }) => !term || kind !== "command");
-        if (entries.length && !isWithin(scanned(term && line.start).cuts, line)) yield* entries;
-      }
-    },
+    entries: (term) => withoutRepeats(entries(term)),
   };
 }
 

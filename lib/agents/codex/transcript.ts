@@ -4,7 +4,7 @@ import { basename } from "../../system/path.ts";
 import { lazy } from "../../system/schema.ts";
 import { compareText } from "../../system/text.ts";
 import { objectOf, timeOf } from "../common/client_files.ts";
-import { entry } from "../common/entries.ts";
+import { entry, withoutRepeats } from "../common/entries.ts";
 import { isWithin, LineFile, pathsIn, recordOf, type Span } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { SearchTerm } from "../search_term.ts";
@@ -12,10 +12,27 @@ import type { Payload } from "../protocol.ts";
 import type { Transcript, TranscriptEntry, TranscriptStore } from "../transcript.ts";
 import { transcriptFormat as format } from "./entries.ts";
 
-const NAME = /^rollout-[\d-]+T\d\d-\d\d-\d\d-([^_]+)(?:_(.+))?\.jsonl$/;
-const CONTENT = new RegExp(`${format.turnLines.source}|"type": ?"(?:CommandExecution|FileChange)"`);
+const NAME = /^rollout-[\d-]+T\d\d-\d\d-\d\d-([^_]+)(?:_(.+))?\.jsonl(?:\.zst)?$/;
+/** The answers in a dialog, as the model gets them. */
+const ANSWERS = /"output": ?"\{\\"answers\\"/;
+const WORDS = new RegExp(`${format.turnLines.source}|${ANSWERS.source}`);
+const CONTENT = new RegExp(
+  `${WORDS.source}|"type": ?"(?:CommandExecution|FileChange|exec_command_end|patch_apply_end|local_shell_call)"` +
+    '|"name": ?"(?:shell|shell_command|exec_command|apply_patch)"',
+);
 /** How files from before `history_mode` hold a turn. In a paginated file only the items count. */
-const OLD_TURN_EVENTS: unknown[] = ["user_message", "agent_message"];
+const OLD_EVENTS: unknown[] = [
+  "user_message",
+  "agent_message",
+  "exec_command_end",
+  "patch_apply_end",
+];
+/** Not every version stores these events. Without them, the model's calls tell the same. */
+const EVENT_OF_KIND: Record<string, RegExp> = {
+  user: /"type": ?"verified_answer"/,
+  command: /"type": ?"exec_command_end"/,
+  edit: /"type": ?"patch_apply_end"/,
+};
 
 interface Rollout {
   file: LineFile;
@@ -77,12 +94,21 @@ function historyOf(last: Rollout, all: Map<string, Rollout[]>, onProblem: OnProb
 }
 
 function* entriesOf([rollout, end]: Stretch, term?: SearchTerm): Generator<TranscriptEntry> {
-  for (const line of rollout.file.select(term ? format.turnLines : CONTENT, term)) {
+  const { file, head, cuts } = rollout;
+  const isPaginated = () => head().meta.history_mode === "paginated";
+  const known = new Map<string, boolean>();
+  const lacksEvent = ({ kind }: TranscriptEntry) =>
+    (kind === "user" || !isPaginated()) &&
+    known.getOrInsertComputed(kind, () => !file.lines(EVENT_OF_KIND[kind]).some(() => true));
+  file.checkUnderstood(format, term);
+  for (const line of file.select(term ? WORDS : CONTENT, term)) {
     const record = recordOf(line);
     if (Number(record.ordinal) >= end) return;
-    const isOldTurn = OLD_TURN_EVENTS.includes(objectOf(record.payload).type);
-    if (isOldTurn && rollout.head().meta.history_mode === "paginated") continue;
-    if (!isWithin(rollout.cuts(term && line.start), line)) yield* format.entriesIn(record);
+    if (OLD_EVENTS.includes(objectOf(record.payload).type) && isPaginated()) continue;
+    if (isWithin(cuts(term && line.start), line)) continue;
+    yield* format.entriesIn(record).filter((each) =>
+      record.type !== "response_item" || lacksEvent(each)
+    );
   }
 }
 
@@ -99,6 +125,7 @@ function transcriptOf(
     bytes: file.bytes,
     writtenAt: file.writtenAt,
     updatedAt: () => file.updatedAt(),
+    isHeadless: () => head().meta.source === "exec",
     mayContain: (term) =>
       !isSubagent() && (term.inText.test(title()?.normalize() ?? "") ||
         history().some(([each]) => each.file.mayContain(term))),
@@ -112,19 +139,19 @@ function transcriptOf(
       };
     },
     *entries(term) {
-      for (const stretch of history()) yield* entriesOf(stretch, term);
+      yield* withoutRepeats(history().values().flatMap((stretch) => entriesOf(stretch, term)));
       if (term) yield* entry("title", title());
     },
   };
 }
 
 function rolloutsBelow(folder: string, onProblem: OnProblem): Rollout[] {
-  return pathsIn(folder, onProblem).flatMap((path) => {
+  const paths = pathsIn(folder, onProblem);
+  return paths.flatMap((path) => {
     if (/^\d+$/.test(basename(path))) return rolloutsBelow(path, onProblem);
-    if (path.endsWith(".jsonl.zst")) {
-      onProblem(new Failure("unreadable", `Cannot read ${path}: Codex has compressed it`));
-    }
-    return path.endsWith(".jsonl") && tolerate(onProblem, () => {
+    // While the client compresses a file or takes it up again, both forms exist.
+    if (path.endsWith(".zst") && paths.includes(path.slice(0, -".zst".length))) return [];
+    return /\.jsonl(\.zst)?$/.test(path) && tolerate(onProblem, () => {
           const file = LineFile.at(path, onProblem);
           return file && rolloutOf(file);
         }) || [];

@@ -14,6 +14,31 @@ export function entry(
   return [{ kind, text, at: new Date(timeOf(time)).toJSON() }];
 }
 
+/** A goal reads as it is typed, in every client. */
+export function goal(objective: unknown, time: unknown): TranscriptEntry[] {
+  return entry("user", objective, time)
+    .map((each) => ({ ...each, text: `/goal ${each.text}`, purpose: "goal" }));
+}
+
+export function plan(text: unknown, time: unknown): TranscriptEntry[] {
+  return entry("assistant", text, time).map((each) => ({ ...each, purpose: "plan" }));
+}
+
+/** A call that did not run, and what the user said to it. */
+export function refusal(words: unknown, time: unknown): TranscriptEntry[] {
+  return [...entry("refusal", "The call was refused", time), ...entry("user", words, time)];
+}
+
+/** Clients store a goal or a plan again whenever its status changes. */
+export function* withoutRepeats(entries: Iterable<TranscriptEntry>): Generator<TranscriptEntry> {
+  const last = new Map<string, string>();
+  for (const each of entries) {
+    if (each.purpose && last.get(each.purpose) === each.text) continue;
+    if (each.purpose) last.set(each.purpose, each.text);
+    yield each;
+  }
+}
+
 /** What the user answered in a dialog, each after its question. */
 export function answered(pairs: unknown[][], time: unknown): TranscriptEntry[] {
   return entry(

@@ -6,6 +6,8 @@ import { isObject, tryJson } from "../../system/schema.ts";
 import { sizeText } from "../../system/text.ts";
 import type { Payload } from "../protocol.ts";
 import type { SearchTerm } from "../search_term.ts";
+import type { TranscriptFormat } from "../transcript.ts";
+import { decompressed } from "./compressed.ts";
 
 const CHUNK_BYTES = 128 * 1024;
 export const MAX_LINE_BYTES = 16 * 1024 * 1024;
@@ -60,6 +62,15 @@ export function pathsIn(folder: string, onProblem: OnProblem): string[] {
   );
 }
 
+/** The bytes of a file from some offset on. */
+interface Source {
+  readSync(into: Uint8Array): number | null;
+  close(): void;
+}
+
+/** A search reads one file several times before it goes on. Keeping more would add up. */
+let lastDecompressed: { file: LineFile; content: Uint8Array } | undefined;
+
 export class LineFile {
   readonly path: string;
   readonly bytes: number;
@@ -82,13 +93,50 @@ export class LineFile {
     return info?.isFile && info.size ? new LineFile(path, info, onProblem) : undefined;
   }
 
+  /** `undefined` unless the file is compressed. */
+  #content(): Uint8Array | undefined {
+    if (!this.path.endsWith(".zst")) return undefined;
+    if (lastDecompressed?.file !== this) {
+      const read = () => decompressed(Deno.readFileSync(this.path));
+      const content = reading(this.path, read) ?? new Uint8Array();
+      lastDecompressed = { file: this, content };
+      // The runtime decompresses what there is of a truncated file, and reports nothing.
+      if (content.at(-1) !== NEWLINE) {
+        this.#onProblem(new Failure("unreadable", `The end of ${this.path} is missing`));
+      }
+    }
+    return lastDecompressed.content;
+  }
+
+  #length(): number {
+    return this.#content()?.length ?? this.bytes;
+  }
+
+  #open(from: number): Source | undefined {
+    const content = this.#content();
+    if (!content) {
+      const file = reading(this.path, () => Deno.openSync(this.path));
+      file?.seekSync(from, Deno.SeekMode.Start);
+      return file;
+    }
+    return {
+      readSync(into) {
+        const part = content.subarray(from, from + into.length);
+        into.set(part);
+        from += part.length;
+        return part.length;
+      },
+      close() {},
+    };
+  }
+
   /** Runs of whole lines, and at the end whatever is left. */
   *#chunks(from: number): Generator<Line> {
-    const file = reading(this.path, () => Deno.openSync(this.path));
+    const file = this.#open(from);
     if (!file) return;
     let buffer = spareBuffers.pop() ?? Buffer.allocUnsafe(CHUNK_BYTES);
     try {
-      let [start, filled, isSkipping] = [file.seekSync(from, Deno.SeekMode.Start), 0, false];
+      let [start, filled, isSkipping] = [from, 0, false];
       for (let count; (count = file.readSync(buffer.subarray(filled)));) {
         filled += count;
         const held = buffer.subarray(0, filled);
@@ -141,7 +189,7 @@ export class LineFile {
   scanner<T>(scan: (from: number, to: number) => T): (near?: number) => T {
     const known = new Map<number, T>();
     return (near) => {
-      const isWhole = near === undefined || this.bytes <= 3 * NEAR_BYTES || known.has(-1);
+      const isWhole = near === undefined || this.#length() <= 3 * NEAR_BYTES || known.has(-1);
       const block = isWhole ? -1 : Math.floor(near / NEAR_BYTES);
       return known.getOrInsertComputed(
         block,
@@ -174,9 +222,22 @@ export class LineFile {
 
   /** The time of its last record. */
   updatedAt(): number {
-    const stamps = this.#chunks(Math.max(0, this.bytes - TAIL_BYTES))
+    const stamps = this.#chunks(Math.max(0, this.#length() - TAIL_BYTES))
       .flatMap(({ raw }) => raw.matchAll(/"timestamp": ?"([^"]+)"/g)).toArray();
     return Math.min(this.writtenAt, Date.parse(stamps.at(-1)?.[1] ?? "") || Infinity);
+  }
+
+  /**
+   * Names the file if no prompt or reply is understood in it, though it has records that an empty
+   * conversation lacks. For a search, only a record with the term can have been missed.
+   */
+  checkUnderstood({ turnLines, entriesIn, emptyLines }: TranscriptFormat, term?: SearchTerm): void {
+    if (term && !this.mayContain(term)) return;
+    if (this.first(turnLines, (record) => entriesIn(record).length)) return;
+    // A line without its end may still be on its way.
+    const isStrange = ({ raw }: Line) => raw.endsWith("\n") && !emptyLines?.test(raw);
+    if (!this.select(/\S/, term).some(isStrange)) return;
+    this.#onProblem(new Failure("unreadable", `Cannot understand ${this.path}`));
   }
 
   /** Throws unless its first records have one of the fields that every such file has. */

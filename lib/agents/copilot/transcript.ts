@@ -4,9 +4,10 @@ import { readText } from "../../system/files.ts";
 import { basename } from "../../system/path.ts";
 import { lazy } from "../../system/schema.ts";
 import { objectOf } from "../common/client_files.ts";
-import { entry } from "../common/entries.ts";
+import { entry, withoutRepeats } from "../common/entries.ts";
 import { LineFile, pathsIn, recordOf } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
+import type { Payload } from "../protocol.ts";
 import type { Transcript, TranscriptStore } from "../transcript.ts";
 import { parseWorkspace, titleIn, transcriptFormat as format } from "./entries.ts";
 
@@ -30,18 +31,29 @@ function hookReasons(file: LineFile): Set<unknown> {
 }
 
 function transcriptOf(folder: string, file: LineFile, onProblem: OnProblem): Transcript {
-  const workspace = lazy(() => {
+  const workspace = lazy((): Payload => {
     const path = `${folder}/workspace.yaml`;
+    if (folder === file.path) return {};
     return tolerate(onProblem, () => parseWorkspace(path, readText(path))) ?? {};
   });
   const title = () => titleIn(workspace()) ?? null;
   const reasons = lazy(() => hookReasons(file));
   return {
-    id: basename(folder),
+    id: basename(folder).replace(/\.jsonl$/, ""),
     path: file.path,
     bytes: file.bytes,
     writtenAt: file.writtenAt,
     updatedAt: () => file.updatedAt(),
+    // Each start stores its system prompt, which is all that tells the two apart.
+    isHeadless() {
+      const prompts = file.lines(/"type": ?"system\.message"/).filter(({ raw }) =>
+        !raw.includes('"agentId"')
+      );
+      const modes = new Set(
+        prompts.map(({ raw }) => raw.includes("You are running in non-interactive mode")),
+      );
+      return modes.has(true) && !modes.has(false);
+    },
     mayContain(term) {
       file.checkFormat(FORMAT);
       return file.mayContain(term) || term.inText.test(title()?.normalize() ?? "");
@@ -59,10 +71,12 @@ function transcriptOf(folder: string, file: LineFile, onProblem: OnProblem): Tra
     },
     *entries(term) {
       file.checkFormat(FORMAT);
-      for (const record of file.select(term ? format.turnLines : CONTENT, term).map(recordOf)) {
-        const { delivery, content } = objectOf(record.data);
-        if (delivery !== "queued" || !reasons().has(content)) yield* format.entriesIn(record);
-      }
+      file.checkUnderstood(format, term);
+      const records = file.select(term ? format.turnLines : CONTENT, term).map(recordOf)
+        .filter(({ data }) =>
+          objectOf(data).delivery !== "queued" || !reasons().has(objectOf(data).content)
+        );
+      yield* withoutRepeats(records.flatMap(format.entriesIn));
       if (term) yield* entry("title", title());
     },
   };
@@ -71,7 +85,9 @@ function transcriptOf(folder: string, file: LineFile, onProblem: OnProblem): Tra
 export const store: TranscriptStore = {
   list: ({ configDir }, onProblem) =>
     pathsIn(`${configDir}/session-state`, onProblem).flatMap((folder) => {
-      const file = tolerate(onProblem, () => LineFile.at(`${folder}/events.jsonl`, onProblem));
+      // Earlier versions have a file in place of the folder.
+      const path = folder.endsWith(".jsonl") ? folder : `${folder}/events.jsonl`;
+      const file = tolerate(onProblem, () => LineFile.at(path, onProblem));
       return file ? transcriptOf(folder, file, onProblem) : [];
     }),
 };

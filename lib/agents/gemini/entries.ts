@@ -1,36 +1,59 @@
 import { tryJson } from "../../system/schema.ts";
 import { objectOf } from "../common/client_files.ts";
-import { answered, entry, objectsOf, textsOf } from "../common/entries.ts";
+import { answered, entry, objectsOf, plan, textsOf } from "../common/entries.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import type { TranscriptEntry, TranscriptFormat } from "../transcript.ts";
 
-/** The client writes these as the user: its context, a compaction, a hook's text and a `!` command. */
+/** The client writes these in the user's name: its context, a compaction, a hook's text, a `!` command and its nudges. */
 const OWN =
-  /^(<(session_context|state_snapshot|hook_context)>|I ran the following shell command|System: )/;
+  /^(<(session_context|state_snapshot|hook_context)>|I ran the following shell command|\[?System: |Background execution update:|Please continue\.$)/;
+/** What the client adds to a prompt: a hook's text, and the files that an `@` names. */
+const ADDED = /\s*(<hook_context>[^]*?<\/hook_context>|--- Content from referenced files ---[^]*)/g;
+/** What is typed during a turn, with model steering on. */
+const HINT = /^User (?:steering update|hints):\n<user_input>\n([^]*)\n<\/user_input>/;
+const PLAN_FILE = /[\\/]\.gemini[\\/]tmp[\\/].*[\\/]plans[\\/].*\.md$/;
+const PLAN_FEEDBACK = /^Plan rejected\. User feedback: ([^]*?)(?:\n\nThe plan is stored at: |$)/;
 
-function answersIn(args: unknown, result: unknown): unknown[][] {
-  const { output } = objectOf(objectOf(objectsOf(result)[0]?.functionResponse).response);
-  const questions = objectsOf(objectOf(args).questions);
-  return Object.entries(objectOf(objectOf(tryJson(String(output))).answers))
-    .map(([index, answer]) => [questions[Number(index)]?.question, answer]);
+function promptIn({ content, displayContent }: Payload): string {
+  const typed = (parts: unknown) => textsOf(parts).filter((text) => !OWN.test(text.trimStart()));
+  // A nudge carries the `displayContent` of the prompt before it.
+  if (textsOf(content).length && !typed(content).length) return "";
+  return typed(displayContent ?? content).map((text) => text.match(HINT)?.[1] ?? text).join("\n")
+    .replace(ADDED, "");
 }
 
-function entriesIn(
-  { type, timestamp: at, content, displayContent, toolCalls }: Payload,
+function entriesOfCall(
+  { name, args, status, result, resultDisplay }: Payload,
+  at: unknown,
 ): TranscriptEntry[] {
-  if (type === "user") {
-    const texts = textsOf(displayContent ?? content).filter((text) => !OWN.test(text.trimStart()));
-    const text = texts.join("\n").replace(/\s*<hook_context>[^]*?<\/hook_context>/g, "");
-    return entry("user", text, at);
+  const { output } = objectOf(objectOf(objectsOf(result)[0]?.functionResponse).response);
+  const { command, questions, content } = objectOf(args);
+  const { filePath, newContent } = objectOf(resultDisplay);
+  if (status === "cancelled") return [];
+  if (name === "exit_plan_mode") return entry("user", String(output).match(PLAN_FEEDBACK)?.[1], at);
+  if (name === "ask_user") {
+    const pairs = Object.entries(objectOf(objectOf(tryJson(String(output))).answers))
+      .map(([index, answer]) => [objectsOf(questions)[Number(index)]?.question, answer]);
+    return answered(pairs, at);
   }
-  return type !== "gemini" ? [] : [
+  if (status !== "success" || !filePath) return entry("command", command, at);
+  return PLAN_FILE.test(String(filePath))
+    ? plan(newContent ?? content, at)
+    : entry("edit", filePath, at);
+}
+
+/** The messages of a record that holds the whole history. Any other record has none. */
+export function snapshotIn(record: Payload): Payload[] {
+  return objectsOf(objectOf(record.$set ?? record).messages);
+}
+
+function entriesIn(record: Payload): TranscriptEntry[] {
+  const { type, timestamp: at, content, toolCalls } = record;
+  if (type === "user") return entry("user", promptIn(record), at);
+  return type !== "gemini" ? snapshotIn(record).flatMap(entriesIn) : [
     ...entry("assistant", textsOf(content).join(""), at),
-    ...objectsOf(toolCalls).flatMap(({ name, args, status, result, resultDisplay }) => [
-      ...status === "cancelled" ? [] : entry("command", objectOf(args).command, at),
-      ...name === "ask_user" ? answered(answersIn(args, result), at) : [],
-      ...status === "success" ? entry("edit", objectOf(resultDisplay).filePath, at) : [],
-    ]),
+    ...objectsOf(toolCalls).flatMap((call) => entriesOfCall(call, at)),
   ];
 }
 
@@ -41,6 +64,8 @@ function titleAfter(records: Payload[]): string | undefined {
 
 export const transcriptFormat = {
   turnLines: /"type": ?"(?:user|gemini)"/,
+  emptyLines:
+    /^\{"(?:sessionId|\$set|\$patch|\$rewindTo)"(?!.*"messages": ?\[\{)|"type": ?"(?:info|warning|error)"|<session_context>|I ran the following/,
   entriesIn,
   title: { lines: /"summary"/, after: titleAfter },
 } satisfies TranscriptFormat;

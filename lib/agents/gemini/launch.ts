@@ -16,7 +16,7 @@ export const launch: Launch = {
     );
   },
   readsOnlyTrusted: true,
-  home: ["GEMINI_CLI_HOME", /^(.*)\/\.gemini\/tmp\//],
+  home: ["GEMINI_CLI_HOME", /^(.*?)(?:\/\.cache)?\/\.gemini\/tmp\//],
   args: ({ token, prompt, say, extra }) => [
     ...extra,
     ...token ? [`--resume=${token}`] : [],

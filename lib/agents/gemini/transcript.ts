@@ -1,14 +1,16 @@
 // A file is a log to replay: a record replaces the one with its id, and a rewind drops a stretch.
-import { Failure, type OnProblem, tolerate } from "../../system/error.ts";
+// Some versions also write the whole history into one record, a snapshot.
+import { Failure, ifReadable, type OnProblem, tolerate } from "../../system/error.ts";
 import { readText } from "../../system/files.ts";
 import { resolve } from "../../system/path.ts";
-import { tryJson } from "../../system/schema.ts";
+import { lazy, tryJson } from "../../system/schema.ts";
 import { DAY_MS } from "../../system/time.ts";
 import { objectOf } from "../common/client_files.ts";
-import { entry, objectsOf } from "../common/entries.ts";
+import { entry, objectsOf, withoutRepeats } from "../common/entries.ts";
 import {
   fieldOf,
   isWithin,
+  type Line,
   LineFile,
   MAX_LINE_BYTES,
   pathsIn,
@@ -18,10 +20,24 @@ import {
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import { parseSettings, valueAt } from "../config_check.ts";
-import type { Transcript, TranscriptOutline, TranscriptStore } from "../transcript.ts";
-import { transcriptFormat as format } from "./entries.ts";
+import type { SearchTerm } from "../search_term.ts";
+import type {
+  Transcript,
+  TranscriptEntry,
+  TranscriptOutline,
+  TranscriptStore,
+} from "../transcript.ts";
+import { snapshotIn, transcriptFormat as format } from "./entries.ts";
 
 const CONTENT = new RegExp(`${format.turnLines.source}|${format.title.lines.source}`);
+
+const SNAPSHOT = /^\{(?:"\$set"|"sessionId").*?"messages": ?\[/;
+
+/** Each message of a snapshot gets an offset within the line, so that it can be rewound or replaced alone. */
+function messagesIn(line: Line): { start: number; record: Payload }[] {
+  const records = SNAPSHOT.test(line.raw) ? snapshotIn(recordOf(line)) : [recordOf(line)];
+  return records.map((record, index) => ({ start: line.start + index, record }));
+}
 
 /** A compaction writes the kept turns again under new ids. A rewind to such a copy means its original. */
 function originalOf(file: LineFile, copy: number, cuts: Span[]): number {
@@ -61,8 +77,13 @@ function scan(
       if (target === undefined) continue;
       const isCopy = isWithin(cuts, { start: target, raw });
       cuts.push([isCopy ? originalOf(file, target, cuts) : target, start]);
-    } else if (format.title.lines.test(raw)) {
+    } else if (SNAPSHOT.test(raw) || format.title.lines.test(raw)) {
       title = format.title.after([recordOf(line)]) ?? title;
+      for (const { start, record: { id } } of messagesIn(line)) {
+        // The copy may have lost what the user typed, or the calls, so the earlier record stays.
+        if (known.has(String(id))) replaced.add(start);
+        else if (textOf(id)) known.set(String(id), { first: start, last: start });
+      }
     }
   }
   return { cuts, replaced, title };
@@ -75,6 +96,18 @@ function outlineOf(
 ): TranscriptOutline | undefined {
   const cwd = readText(resolve(file.path, "../../.project_root"))?.trim() || null;
   return kind === "subagent" ? undefined : { title, cwd, branch: null, forkedFrom: null };
+}
+
+/**
+ * Only the interactive client logs its prompts. After a `/clear` it may still log the earlier id,
+ * so the first prompt counts as well.
+ */
+function isHeadless(transcript: Transcript): boolean {
+  const log = ifReadable(() => readText(resolve(transcript.path, "../../logs.json")));
+  const logged = objectsOf(tryJson(log ?? ""));
+  if (logged.some(({ sessionId }) => sessionId === transcript.id)) return false;
+  const first = Iterator.from(transcript.entries()).find(({ kind }) => kind === "user");
+  return !logged.some(({ message }) => message === first?.text);
 }
 
 function basicsOf(file: LineFile, id: unknown): Omit<Transcript, "outline" | "entries"> {
@@ -95,18 +128,39 @@ function fromLog(file: LineFile): Transcript {
   const [header] = file.lines(/\S/).map(recordOf);
   const scanned = file.scanner((from, to) => scan(file, from, to));
   const title = (near = 0) => scanned(file.bytes).title ?? scanned(near).title;
+  const hasSnapshots = lazy(() =>
+    file.lines(/"messages": ?\[/).some(({ raw }) => SNAPSHOT.test(raw))
+  );
+
+  function* entries(term?: SearchTerm): Generator<TranscriptEntry> {
+    file.checkUnderstood(format, term);
+    // After a compaction or a resume, a snapshot has earlier turns under new ids.
+    const earlier = new Set<string>();
+    for (const line of file.select(CONTENT, term)) {
+      const isSnapshot = SNAPSHOT.test(line.raw);
+      if (term && (isSnapshot || !format.turnLines.test(line.raw))) {
+        yield* entry("title", title(line.start));
+      }
+      const messages = messagesIn(line).map(({ start, record }) => ({
+        start,
+        entries: format.entriesIn(record),
+      }));
+      for (const { start, entries } of messages.filter(({ entries }) => entries.length)) {
+        const { replaced, cuts } = scanned(term && line.start);
+        if (replaced.has(start) || isWithin(cuts, { ...line, start })) continue;
+        yield* entries.filter(({ kind, text }) => !isSnapshot || !earlier.has(`${kind} ${text}`));
+      }
+      if (term || !hasSnapshots()) continue;
+      for (const { kind, text } of messages.flatMap(({ entries }) => entries)) {
+        earlier.add(`${kind} ${text}`);
+      }
+    }
+  }
+
   return {
     ...basicsOf(file, header?.sessionId),
     outline: () => outlineOf(file, header.kind, title()),
-    *entries(term) {
-      for (const line of file.select(CONTENT, term)) {
-        if (term && !format.turnLines.test(line.raw)) yield* entry("title", title(line.start));
-        const entries = format.entriesIn(recordOf(line));
-        if (!entries.length) continue;
-        const { replaced, cuts } = scanned(term && line.start);
-        if (!replaced.has(line.start) && !isWithin(cuts, line)) yield* entries;
-      }
-    },
+    entries: (term) => withoutRepeats(entries(term)),
   };
 }
 
@@ -125,8 +179,14 @@ function fromDocument(file: LineFile): Transcript {
     },
     entries(term) {
       const { messages, summary } = read();
+      const entries = objectsOf(messages).flatMap(format.entriesIn);
+      const isEmpty = Array.isArray(messages) &&
+        messages.every((each) => format.emptyLines.test(JSON.stringify(each)));
+      if (!entries.length && !isEmpty) {
+        throw new Failure("unreadable", `Cannot understand ${file.path}`);
+      }
       return [
-        ...objectsOf(messages).flatMap(format.entriesIn),
+        ...entries,
         ...term ? entry("title", summary) : [],
       ];
     },
@@ -135,14 +195,17 @@ function fromDocument(file: LineFile): Transcript {
 
 function transcriptAt(path: string, onProblem: OnProblem): Transcript | undefined {
   const file = /\/session-[^/]*\.jsonl?$/.test(path) ? LineFile.at(path, onProblem) : undefined;
-  return file && (path.endsWith(".json") ? fromDocument(file) : fromLog(file));
+  const transcript = file && (path.endsWith(".json") ? fromDocument(file) : fromLog(file));
+  return transcript && { ...transcript, isHeadless: () => isHeadless(transcript) };
 }
 
 const UNIT_DAYS: Record<string, number> = { h: 1 / 24, d: 1, w: 7, m: 30 };
 
 export const store: TranscriptStore = {
   list: ({ configDir }, onProblem) =>
-    pathsIn(`${configDir}/tmp`, onProblem)
+    // The second is where it writes inside its sandbox on macOS.
+    [`${configDir}/tmp`, resolve(configDir, "../.cache/.gemini/tmp")]
+      .flatMap((folder) => pathsIn(folder, onProblem))
       .flatMap((project) => pathsIn(`${project}/chats`, onProblem))
       .flatMap((path) => tolerate(onProblem, () => transcriptAt(path, onProblem)) ?? []),
   retention({ configDir }) {

@@ -13,6 +13,10 @@ import { age, tilde } from "../words.ts";
 
 type Row = SearchHit & { command: string };
 
+function stateOf({ live, headless }: Row): string | null {
+  return [live && "running", headless && "headless"].filter(Boolean).join(", ") || null;
+}
+
 function render(rows: Row[]): string[] {
   if (!rows.length) return ["No conversation has all of those words."];
   const on = screen();
@@ -22,7 +26,7 @@ function render(rows: Row[]): string[] {
         { title: "AGE", value: (row) => age(row.updatedAt) },
         { title: "AGENT", value: (row) => row.agent },
         { title: "NAME", value: (row) => row.name },
-        { title: "STATE", value: (row) => row.live ? "running" : null },
+        { title: "STATE", value: stateOf },
         { title: "SNIPPET", value: (row) => row.snippet },
         { title: "COMMAND", value: (row) => row.command },
       ],
@@ -31,8 +35,9 @@ function render(rows: Row[]): string[] {
     );
   }
   // A command takes half a screen, and is of no use once it is cut.
-  return rows.flatMap(({ updatedAt, agent, name, title, cwd, live, snippet, command }, i) => {
-    const facts = [age(updatedAt), agent, live && "running", name, cwd && tilde(cwd), title];
+  return rows.flatMap((row, i) => {
+    const { updatedAt, agent, name, title, cwd, snippet, command } = row;
+    const facts = [age(updatedAt), agent, stateOf(row), name, cwd && tilde(cwd), title];
     const heading = fit(printable(facts.filter(Boolean).join("  ")), on.columns);
     return [
       ...i ? [""] : [],
@@ -87,6 +92,10 @@ export const find = command<
     });
     context.result(rows, () => render(rows));
     new Set(skipped).forEach((message) => context.note(message));
-    if (hasMore) context.note(`These are the newest ${limit}. --limit shows more`);
+    if (hasMore) {
+      context.note(
+        `These are the newest ${limit}, with headless runs only where there is room. --limit shows more`,
+      );
+    }
   },
 });
