@@ -1,5 +1,4 @@
 import { readProcessTable } from "../../lib/system/processes.ts";
-import { sleep } from "../../lib/system/time.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, ok } from "../support/assert.js";
 import { until } from "../support/box.js";
@@ -122,13 +121,16 @@ clientTest(
       ui.shell("touch moved"),
       { text: "reply-of-claude" },
     );
-    /** A dialog drops the keys that come as it opens. */
-    const pressUntil = (key, screen) =>
-      until(`${screen}`, async () => {
+    /** A dialog drops the keys that come as it opens. A slow screen must not earn a second key. */
+    const pressUntil = (key, screen) => {
+      let pressedAt = -Infinity;
+      return until(`${screen}`, async () => {
         if (screen.test(await terminal.screen())) return true;
+        if (performance.now() - pressedAt < 8000) return;
         await client.press(key);
-        await sleep(1000);
+        pressedAt = performance.now();
       });
+    };
     await terminal.waitFor(/Yes, manually approve edits/);
     await pressUntil("Down", /❯ \d\. Yes, manually approve edits/);
     await client.press("Enter");
@@ -143,7 +145,9 @@ clientTest(
     });
     await client.close();
     const { turns } = await box.json(["show", "job", "--transcript"]);
-    deepEqual(turns.map(({ text }) => text), [goal, plan, words, "reply-of-claude"]);
+    // The client takes up an unmet goal again after a minute.
+    const texts = turns.map(({ text }) => text).filter((text) => text !== "Done.");
+    deepEqual(texts, [goal, plan, words, "reply-of-claude"]);
     equal((await box.json(["find", words]))[0].headless, false);
 
     for (const agent of ["codex", "claude"]) {
