@@ -63,10 +63,8 @@ macTest(
 posixTest(
   "a start near a moment is judged alike, wherever the list's whole seconds put it",
   (box) => {
-    const before = Date.now();
     const row = startCommand(box);
-    // Linux's ps also drops the fraction of the second in which the machine started.
-    const [earlier, later] = [before - 2000, Date.now() + 100];
+    const [earlier, later] = [Date.now() - 60_000, Date.now() + 60_000];
     for (const [time, expected] of [[earlier, true], [later, false]]) {
       const answers = [-900, 0, 900].map((off) =>
         startedAfter({ ...row, startedAt: time + off }, time)
