@@ -10,6 +10,8 @@ import type { StatusReader } from "./status.ts";
 export interface Adapter {
   name: string;
   label: string;
+  /** The major versions that the tests run. `doctor` names any other. */
+  testedMajors?: number[];
   protocol: AgentProtocol;
   wiring: Wiring;
   launch: Launch;

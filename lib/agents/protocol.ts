@@ -50,6 +50,8 @@ export interface Protocol {
   oneConversationPerProcess?: boolean;
   /** Like that, but a conversation which the process has left may still finish its turn. */
   finishesLeftTurns?: boolean;
+  /** Whether the process with this command line is an exception, whose pid stands for no one conversation. */
+  servesMany?(command: string): boolean;
 }
 
 /** The wiring sets it to 0 if the hook can open the terminal. The hook itself has no such access. */

@@ -51,7 +51,9 @@ export function listEpisodes(
   const shared = records.shared.flatMap((episode) => inOtherProcess(episode, system) ?? [])
     // Its process has gone on to another conversation.
     .filter(({ pid }) => !own.some((episode) => episode.pid === pid));
-  const open = [...own, ...shared].map((episode) => withClientStatus(episode, system));
+  const open = [...own, ...shared].map((episode) =>
+    withClientStatus(withOwnPid(episode, system), system)
+  );
 
   const live = new Set(open.filter(isLive).map(keyOf));
   const resumed = new Map(
@@ -88,6 +90,13 @@ function withLiveness(episode: EpisodeRecord, system: System): ListedEpisode {
     return reading;
   }
   return inOtherProcess(episode, system) ?? { ...reading, state: "lost", since: lastSeenAt };
+}
+
+/** A server's pid tells that its conversations are alive, but not where one is, or how to end it. */
+function withOwnPid(episode: ListedEpisode, system: System): ListedEpisode {
+  const { servesMany } = adapterOf(episode.agent)?.protocol ?? {};
+  const command = servesMany && episode.pid && system.processes()?.get(episode.pid)?.command;
+  return command && servesMany(command) ? { ...episode, pid: null } : episode;
 }
 
 /** How long a client's status may trail its hooks. */

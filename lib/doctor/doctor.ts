@@ -1,8 +1,8 @@
 // `doctor` says what keeps cleat from working, and names the fix. It repairs nothing. It looks at
 // the state dir (state.ts), then at each agent's wiring (wiring.ts) and at the calls of cleat that a
-// person wrote there (commands.ts), then at the programs and processes around (surroundings.ts),
+// person wrote there (commands.ts), with the evidence that it works (evidence.ts), then at the programs and processes around (surroundings.ts),
 // and last at the rules, the conversations that will expire, and the trash (trash.ts).
-import { adapters } from "../agents/all.ts";
+import { adapters, requireAdapter } from "../agents/all.ts";
 import { skipProblem } from "../state/record.ts";
 import { ifReadable } from "../system/error.ts";
 import { isAbsolute, realPath } from "../system/path.ts";
@@ -13,6 +13,7 @@ import { inspectRules, unseenRules } from "../install/rules.ts";
 import { readWiredFiles } from "../install/wired.ts";
 import { inspectCommands } from "./commands.ts";
 import { type Advice, type Finding, warning } from "../system/finding.ts";
+import { howToConfirm, unconfirmedFiles, untestedVersion } from "./evidence.ts";
 import { inspectState } from "./state.ts";
 import { reachOfProjectFile, silentAgents, unusablePrograms } from "./surroundings.ts";
 import { inspectTrashes } from "./trash.ts";
@@ -24,6 +25,8 @@ export interface AgentReport {
   files: string[];
   commandExists: boolean | null;
   lastEventAt: string | null;
+  /** An event has come since its files last changed. */
+  confirmed: boolean;
 }
 
 /** Checks the state dir, and each agent's wiring as the current directory sees it. */
@@ -36,7 +39,7 @@ export async function examine(
   findings: Finding[];
   advice: Advice[];
 }> {
-  const { lastEvents, findings } = inspectState(stateDir);
+  const { episodes, findings } = inspectState(stateDir);
   const agents: AgentReport[] = [];
   const advice: Advice[] = [];
   const heard: string[] = [];
@@ -44,8 +47,12 @@ export async function examine(
     const { files, stateDirs, findings: own } = inspectWiring(adapter, Deno.cwd(), self);
     const wired = files.length > 0;
     const commandExists = wired ? !own.some(({ code }) => code === "missing_command") : null;
-    const lastEventAt = lastEvents.get(adapter.name) ?? null;
-    agents.push({ agent: adapter.name, wired, files, commandExists, lastEventAt });
+    const seen = episodes.filter(({ agent }) => agent === adapter.name);
+    const lastEventAt = seen.at(-1)?.lastSeenAt ?? null;
+    const unconfirmed = unconfirmedFiles(adapter, files, seen, Deno.cwd());
+    const confirmed = wired && !unconfirmed.length;
+    agents.push({ agent: adapter.name, wired, files, commandExists, lastEventAt, confirmed });
+    if (unconfirmed.length) advice.push(howToConfirm(adapter, unconfirmed));
     findings.push(...own);
     const others = stateDirs.filter((each) =>
       isAbsolute(each) && realPath(each) !== realPath(stateDir)
@@ -75,6 +82,7 @@ export async function examine(
   }
   findings.push(...unusablePrograms(), ...silentAgents(stateDir, heard));
   const wired = agents.filter(({ wired }) => wired).map(({ agent }) => agent);
+  findings.push(...(await Promise.all(wired.map(requireAdapter).map(untestedVersion))).flat());
   findings.push(...inspectRules(wired, Deno.cwd(), self));
   advice.push(...[unseenRules(wired, Deno.cwd(), self) ?? []].flat());
   const names = ifReadable(() => allNames(stateDir, skipProblem)) ?? [];

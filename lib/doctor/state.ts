@@ -1,3 +1,4 @@
+import type { EpisodeRecord } from "../conversations/episodes/episode.ts";
 import { listClosed, readOpenRecords } from "../conversations/episodes/query.ts";
 import { CLOSED } from "../conversations/episodes/records.ts";
 import { CONVERSATION_FOLDERS } from "../conversations/folders.ts";
@@ -57,8 +58,8 @@ function writeAccess(stateDir: string): Finding[] {
 }
 
 export interface StateReport {
-  /** For each agent, when its latest event came. */
-  lastEvents: Map<string, string>;
+  /** The open and the latest closed episodes, in the order of their last events. */
+  episodes: EpisodeRecord[];
   findings: Finding[];
 }
 
@@ -96,7 +97,7 @@ export function inspectState(stateDir: string): StateReport {
     ...attempt(() => swallowedErrors(stateDir)),
   ];
   return {
-    lastEvents: new Map(episodes.map((e) => [e.agent, e.lastSeenAt])),
+    episodes,
     findings: [...problems.values(), ...setAside, ...others],
   };
 }

@@ -17,7 +17,7 @@ import { handOverBrief } from "./brief.ts";
 import type { HookContext } from "./context.ts";
 import { deliverFrom, type MessageSource, textChannel } from "./deliver.ts";
 import { heldTexts } from "./once.ts";
-import { applyEvent } from "./record.ts";
+import { applyEvent, withoutSharedPid } from "./record.ts";
 import { WindowLedger } from "./window_ledger.ts";
 
 /** How to read a hook's event. */
@@ -48,7 +48,8 @@ export async function readAndRecord(
   const onProblem = options.onProblem ?? ((problem) => logProblem(stateDir, problem));
   const survive = (error: unknown) => onProblem(asFailure(error));
   const payload = options.payload ?? await readPayload();
-  const event = toEvent(payload, { ...options, env: processEnv, isLenient });
+  const read = toEvent(payload, { ...options, env: processEnv, isLenient });
+  const event = withoutSharedPid(stateDir, read, onProblem);
   const stamp = onRead?.(event);
   // A damaged episode is no reason to keep text from the model.
   const applied = await applyEvent(stateDir, event, onProblem, stamp).catch(survive);

@@ -13,6 +13,7 @@ import { namesOf } from "../conversations/names/records.ts";
 import { type BootInfo, isFromThisBoot, readBootInfo } from "../system/boot.ts";
 import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
+import { readProcessTable } from "../system/processes.ts";
 
 /** A start follows the end of `/clear` at once. Much later, the pid may be another process's. */
 const CLEAR_WINDOW_MS = 60_000;
@@ -71,6 +72,32 @@ export function bootInfoFor(
   return isKnown ? last.stamp! : readBootInfo();
 }
 
+/** The latest episode of the event's process, if that is another conversation's. */
+function otherInProcess(
+  stateDir: string,
+  { agent, providerSession, pid }: AgentEvent,
+  onProblem: OnProblem,
+): EpisodeRecord | undefined {
+  const episode = tolerate(onProblem, () => lastEpisodeInProcess(stateDir, agent, pid!));
+  return episode?.providerSession === providerSession ? undefined : episode;
+}
+
+/**
+ * The event without its pid, if that is a server's, so that it closes none of the server's other
+ * conversations. Finding that out takes a subprocess, so it is done only where it might close one.
+ */
+export function withoutSharedPid(
+  stateDir: string,
+  event: AgentEvent,
+  onProblem: OnProblem,
+): AgentEvent {
+  const { servesMany } = protocolOf(event.agent);
+  if (!servesMany || !event.pid || !["start", "prompt"].includes(event.kind)) return event;
+  const command = otherInProcess(stateDir, event, onProblem) &&
+    readProcessTable(true)?.get(event.pid)?.command;
+  return command && servesMany(command) ? { ...event, pid: null } : event;
+}
+
 /** Applies an event to the episodes and names. Every hook command calls this, in any order or all at once. */
 export async function applyEvent(
   stateDir: string,
@@ -81,10 +108,7 @@ export async function applyEvent(
   const { agent, providerSession, kind, source } = event;
   const { oneConversationPerProcess, finishesLeftTurns } = protocolOf(agent);
   const pid = oneConversationPerProcess || finishesLeftTurns ? event.pid : undefined;
-  const other = (): EpisodeRecord | undefined => {
-    const episode = tolerate(onProblem, () => lastEpisodeInProcess(stateDir, agent, pid!));
-    return episode?.providerSession === providerSession ? undefined : episode;
-  };
+  const other = () => otherInProcess(stateDir, event, onProblem);
 
   const replaced = pid && kind === "start" && source === "clear" ? other() : undefined;
   const cleared = replaced && wasJustCleared(replaced) ? replaced : undefined;
@@ -102,8 +126,10 @@ export async function applyEvent(
   // A conversation that is still open may be one that the process had left.
   const mayBeBack = finishesLeftTurns && kind === "prompt" && !event.subagent;
   if (pid && open?.pid === pid && (open.id !== before?.id || before.pid !== pid || mayBeBack)) {
-    // A prompt under a new id means that the process has left the old one, with no event to say so.
-    const left = cleared ?? (kind === "prompt" ? other() : undefined);
+    // Work under a new id means that the process has left the old one, with no event to say so. A
+    // start does not, since it may be a new process with the old one's pid.
+    const hasMovedOn = finishesLeftTurns ? kind === "prompt" : kind !== "start";
+    const left = cleared ?? (hasMovedOn ? other() : undefined);
     if (
       left && left.state !== "closed" && (cleared || !finishesLeftTurns || left.state === "idle")
     ) {

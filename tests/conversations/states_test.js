@@ -1,7 +1,8 @@
-// The moments that hooks tell. Those that only a witness sees are in tests/agents.
+// The moments that hooks tell. Those that only a client's files tell are in tests/agents.
 import { deepEqual, doesNotMatch, equal, match } from "../support/assert.js";
-import { exec } from "../../scripts/lib/task.ts";
+import { exec, start } from "../../scripts/lib/task.ts";
 import { posixTest, test } from "../support/box.js";
+import { fakeAgent } from "../support/fake_agent.js";
 import { callPlugin } from "../support/replay.js";
 import { Terminal } from "../support/terminal.js";
 
@@ -84,7 +85,9 @@ test("opencode ends a session that was left once it is idle, and tells why a tur
 });
 
 test("Codex's /clear closes the old episode, but not by the pid of its daemon", async (box) => {
-  const [own, daemon] = [{}, { PATH: `/x/packages/app-server-daemon/1/bin:${box.env.PATH}` }];
+  const [own, daemon] = [{}, {
+    PATH: `/shims:/x/packages/app-server-daemon/1/bin:${box.env.PATH}`,
+  }];
   await Promise.all([["a", own], ["b", daemon]].map(async ([id, env]) => {
     const send = (hook_event_name, n, source) =>
       box.hook("codex", { hook_event_name, session_id: id + n, source }, {
@@ -104,6 +107,48 @@ test("Codex's /clear closes the old episode, but not by the pid of its daemon", 
     "a1 clear",
   ]);
   deepEqual((await rows(box)).map(([id]) => id), ["a2", "b1", "b2", "b3"]);
+});
+
+posixTest(
+  "a Codex server closes none of its threads for another, whatever PATH is",
+  async (box) => {
+    fakeAgent(box, "codex");
+    const options = box.options({ env: { SCRIPT: "wait_here" } });
+    const server = box.own(start([`${box.root}/bin/codex`, "app-server"], options));
+    await server.stdout.getReader().read();
+    const send = (hook_event_name, session_id, source) =>
+      box.hook("codex", { hook_event_name, session_id, source }, {
+        args: ["--pid", `${server.pid}`],
+      });
+    for (const id of ["a", "b", "a", "c"]) {
+      if (id === "c") await send("SessionStart", id, "clear");
+      await send("UserPromptSubmit", id);
+      await send("Stop", id);
+    }
+    deepEqual(
+      (await box.json(["ls"])).map((e) => [e.providerSession, e.state, e.pid]).sort(),
+      ["a", "b", "c"].map((id) => [id, "idle", null]),
+    );
+  },
+);
+
+test("a process that works under a new id has left its old conversation", async (box) => {
+  const env = { CLAUDE_PID: `${Deno.pid}` };
+  const send = (hook_event_name, session_id) =>
+    box.hook("claude", { hook_event_name, session_id }, { env });
+  await send("UserPromptSubmit", "old");
+  await send("PostToolUse", "new");
+  deepEqual(await rows(box), [["new", "working", null]]);
+});
+
+test("a turn that Cursor ends with an error has failed", async (box) => {
+  const send = (hook_event_name, status) =>
+    box.hook("cursor", { hook_event_name, status, cursor_version: "3", conversation_id: "c" });
+  for (const [status, problem] of [["error", "The turn failed"], ["aborted", null]]) {
+    await send("beforeSubmitPrompt");
+    await send("stop", status);
+    deepEqual(await rows(box), [["c", "idle", problem]]);
+  }
 });
 
 posixTest(
@@ -140,7 +185,7 @@ test("doctor names the setting that ends Codex's daemon, and never makes it", as
   );
   equal(Deno.readTextFileSync(config), "# daemon_auto_start = false\n");
   box.write(config, "[features]\r\ndaemon_auto_start=false\r\n");
-  deepEqual(JSON.parse((await box.run(["doctor", "--json"])).stdout).advice, []);
+  doesNotMatch((await box.run(["doctor"])).stdout, /daemon_auto_start/);
 });
 
 test("of opencode's dialogs, the one on screen is told, whatever tools finish meanwhile", async (box) => {

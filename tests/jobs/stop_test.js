@@ -51,14 +51,14 @@ posixTest(
 
 posixTest("stop signals nothing that it cannot prove to be that agent's alone", async (box) => {
   const [server, two, later] = await Promise.all([
-    agent(box, "wait_here", "codex", "app-server"),
+    agent(box, "wait_here", "opencode", "serve"),
     agent(box, "wait_here", "copilot"),
     agent(box, "wait_here", "gemini"),
   ]);
   const other = box.own(start(["sleep", "600"], {}));
   const cases = {
     unknown: ["codex", undefined, /knows no process/],
-    server: ["codex", server.pid, /a server that others share/],
+    server: ["opencode", server.pid, /a server that others share/],
     one: ["copilot", two.pid, /also runs the conversation/],
     another: ["copilot", two.pid, /also runs the conversation/],
     program: ["claude", other.pid, /nothing proves/],

@@ -1,4 +1,6 @@
+import { adapters } from "../../lib/agents/all.ts";
 import { readText } from "../../lib/system/files.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import { Sandbox } from "../../scripts/lib/sandbox.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { runInProcess } from "./in_process.js";
@@ -13,6 +15,11 @@ const needsProcess = (args) => PROCESS_COMMANDS.includes(args[0]) || args.includ
 /** Stands first on PATH while the program may be unbuilt, or built from older sources. */
 const TRIPWIRE = '#!/bin/sh\necho "cleat $*" >> "$0.calls"; exit 1\n';
 
+/** `doctor` asks an agent for its version, and no test may run one that the machine has. */
+const MACHINES_AGENTS = adapters.map(({ launch }) => launch.program).filter((each) =>
+  findProgram(each)
+);
+
 /** A sandbox that runs commands in the test's own process, until the test asks for real ones. */
 export class TestSandbox extends Sandbox {
   #usesProcesses = IS_GIVEN;
@@ -22,6 +29,9 @@ export class TestSandbox extends Sandbox {
   constructor() {
     super(CLEAT);
     if (!IS_GIVEN) this.write(this.#tripwire, TRIPWIRE, 0o755);
+    for (const program of MACHINES_AGENTS) {
+      this.write(`${this.root}/bin/${program}`, "#!/bin/sh\nexit 1\n", 0o755);
+    }
   }
 
   /**

@@ -11,6 +11,7 @@ import { worktrees } from "./worktrees.ts";
 export const claude: Adapter = {
   name: protocol.name,
   label: "Claude Code",
+  testedMajors: [2],
   protocol,
   wiring,
   launch,

@@ -1,4 +1,5 @@
 import type { Launch } from "../adapter.ts";
+import { servesMany } from "./protocol.ts";
 
 function directoryIn(args: string[]): string | undefined {
   return args.join("\0").match(/\0(?:--cd[=\0]|-C[=\0]?)([^\0]+)/)?.[1];
@@ -9,7 +10,7 @@ export const launch: Launch = {
   canFork: true,
   leavesScreen: true,
   isServer: (command) => / app-server( |$)/.test(command) && command.includes("daemon"),
-  isShared: (command) => / (app|mcp)-server( |$)/.test(command),
+  isShared: servesMany,
   directoryIn,
   home: ["CODEX_HOME", /^(.*)\/sessions\/\d{4}\//],
   args({ token, fork, prompt, say, extra: given, movedTo }) {

@@ -10,6 +10,7 @@ import { statusReader } from "./status.ts";
 export const codex: Adapter = {
   name: protocol.name,
   label: "Codex",
+  testedMajors: [0],
   protocol,
   wiring,
   launch,

@@ -44,9 +44,17 @@ function mentionedSkills(prompt = ""): string[] {
 
 export const QUESTION_TOOL = "request_user_input";
 
-/** The daemon serves every session, so its pid says nothing about one. It runs from a copy of its own. */
+/**
+ * The daemon serves every session, so its pid says nothing about one. It puts a folder of its own on
+ * PATH, and the user's shell may put others in front.
+ */
 function isUnderDaemon({ env }: Caller): boolean {
-  return /^[^:]*\/app-server-daemon\//.test(env("PATH") ?? "");
+  return /[\\/]app-server-daemon[\\/]/.test(env("PATH") ?? "");
+}
+
+/** The daemon, and the servers of the desktop app and of the editor extension. */
+export function servesMany(command: string): boolean {
+  return /codex.* (app|mcp)-server( |$)/.test(command);
 }
 
 export const protocol: AgentProtocol = {
@@ -62,6 +70,7 @@ export const protocol: AgentProtocol = {
   shellVariable: "CODEX_SESSION_ID",
   commandVariables: ({ providerSession }) => ({ CODEX_THREAD_ID: providerSession }),
   finishesLeftTurns: true,
+  servesMany,
   toEvent(payload, caller) {
     const pid = isUnderDaemon(caller) ? null : caller.pid ?? null;
     const event = { ...commonEvent(EVENTS, payload, caller), pid };

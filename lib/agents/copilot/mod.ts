@@ -10,6 +10,7 @@ import { statusReader } from "./status.ts";
 export const copilot: Adapter = {
   name: protocol.name,
   label: "Copilot CLI",
+  testedMajors: [1],
   protocol,
   wiring,
   launch,

@@ -81,6 +81,7 @@ export const protocol: AgentProtocol = {
         fields.session_id || "",
       subagent: fields.subagent_id || undefined,
       reason: fields.reason === "window_close" ? "interrupted" : fields.reason ?? undefined,
+      problem: kind === "stop" && payload.status === "error" ? "The turn failed" : undefined,
       cwd,
       prompt,
       pid: caller.pid,

@@ -10,6 +10,7 @@ import { statusReader } from "./status.ts";
 export const gemini: Adapter = {
   name: protocol.name,
   label: "Gemini CLI",
+  testedMajors: [0],
   protocol,
   wiring,
   launch,

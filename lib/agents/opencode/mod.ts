@@ -8,6 +8,7 @@ import { wiring } from "./wiring.ts";
 export const opencode: Adapter = {
   name: protocol.name,
   label: "opencode",
+  testedMajors: [1],
   protocol,
   wiring,
   launch,

@@ -51,7 +51,9 @@ export const doctor = command({
           }. See \`cleat workspace trash\` in each repository`,
         ]
         : [],
-      ...findings.length ? findings.flatMap(describe) : ["Nothing is wrong."],
+      ...findings.length
+        ? findings.flatMap(describe)
+        : [agents.every((a) => a.confirmed || !a.wired) ? "Nothing is wrong." : "Found no fault."],
       ...advice.flatMap((each) => describe({ ...each, level: "note" })),
     ]);
     if (!ok) context.process.exitCode = 1;
