@@ -46,14 +46,14 @@ test("rules tells which match a path, and why each is sent or skipped", async (b
 test("install and doctor mention --rules only while a wired agent misses a rule", async (box) => {
   await box.initRepo({ "AGENTS.md": "Text", "deep/er/AGENTS.md": "More" });
   doesNotMatch(await box.ok(["install", "claude"]), /--rules/);
-  deepEqual(codes((await doctor(box)).advice), ["unconfirmed"]);
+  deepEqual(codes((await doctor(box)).advice), []);
   match(await box.ok(["install", "codex"]), /Codex does not see 1\. `cleat install --rules`/);
-  deepEqual(codes((await doctor(box)).advice), ["unconfirmed", "unconfirmed", "unseen_rules"]);
+  deepEqual(codes((await doctor(box)).advice), ["unseen_rules"]);
   await box.ok(["install", "codex", "--rules"]);
   doesNotMatch(await box.ok(["install", "codex"]), /--rules/);
   box.write(".claude/rules/a.md", "---\npaths: a");
   const { advice, findings } = await doctor(box);
-  deepEqual([codes(advice), codes(findings)], [["unconfirmed", "unconfirmed"], ["bad_rule"]]);
+  deepEqual([codes(advice), codes(findings)], [[], ["bad_rule"]]);
 });
 
 test("--rules stays until uninstall --rules, which changes nothing else [long]", async (box) => {

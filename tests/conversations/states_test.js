@@ -113,7 +113,7 @@ posixTest(
   "a Codex server closes none of its threads for another, whatever PATH is",
   async (box) => {
     fakeAgent(box, "codex");
-    const options = box.options({ env: { SCRIPT: "wait_here" } });
+    const options = { ...box.options({ env: { SCRIPT: "wait_here" } }), stdout: "piped" };
     const server = box.own(start([`${box.root}/bin/codex`, "app-server"], options));
     await server.stdout.getReader().read();
     const send = (hook_event_name, session_id, source) =>
