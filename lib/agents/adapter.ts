@@ -62,6 +62,8 @@ export interface LaunchRequest {
   readable?: string;
   /** Where the conversation is to go on, if that is not where it last ran. */
   movedTo?: string;
+  /** What the program prints for `--version`, where its launch `needsVersion`. */
+  version?: string;
 }
 
 export interface ResumeRequest extends Pick<LaunchRequest, "say"> {
@@ -89,6 +91,8 @@ export interface Launch {
   leavesScreen?: boolean;
   /** It would ask the user to trust `readable`, and so is not given that. */
   readsOnlyTrusted?: boolean;
+  /** Its versions take different arguments. */
+  needsVersion?: boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
   /** What the arguments cannot say. */

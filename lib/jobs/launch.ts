@@ -30,6 +30,7 @@ import { Failure, quoted } from "../system/error.ts";
 import { exists, remove } from "../system/files.ts";
 import { dirname, isInside, realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
+import { run } from "../system/run.ts";
 import { findProgram } from "../system/shell.ts";
 import { restoreCommand } from "../workspaces/clone/layout.ts";
 import { endLaunch } from "./end_agent.ts";
@@ -106,6 +107,13 @@ function movedHome(
   return { [variable]: value };
 }
 
+const VERSION_TIMEOUT_MS = 30_000;
+
+async function versionOf(program: string): Promise<string> {
+  const { stdout } = await run([program, "--version"], { timeoutMs: VERSION_TIMEOUT_MS });
+  return new TextDecoder().decode(stdout);
+}
+
 async function runAgent(
   stateDir: string,
   plan: LaunchPlan,
@@ -118,6 +126,7 @@ async function runAgent(
   if (former && resumes && !exists(former)) {
     launch.checkResume?.({ moved: { from: former, to: cwd } });
   }
+  const version = launch.needsVersion ? await versionOf(program) : undefined;
   const id = crypto.randomUUID();
   const path = launchPath(stateDir, id);
   const record = newRecord(LAUNCH, {
@@ -139,6 +148,7 @@ async function runAgent(
     ...plan,
     readable: copy && exists(copy) ? dirname(copy) : undefined,
     movedTo: former && cwd,
+    version,
   };
   const env: Record<string, string> = {
     [LAUNCH_VARIABLE]: id,

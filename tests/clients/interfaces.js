@@ -120,12 +120,12 @@ export const INTERFACES = {
   },
 };
 
-/** The pids of `root` and of all below it, but for Codex's daemon, which outlives its terminal. */
+/** The pids of `root` and of all below it, but for the shared servers, which outlive a terminal. */
 function family(root) {
   const table = readProcessTable(true);
   const isBelow = (pid) => {
     const process = table.get(pid);
-    if (!process || / app-server /.test(process.command)) return false;
+    if (!process || / app-server | serve --service/.test(process.command)) return false;
     return pid === root || isBelow(process.parent);
   };
   return [...table.keys()].filter(isBelow);

@@ -12,6 +12,9 @@ if (readText(`${CLIENTS_DIR}/installed`) !== pins) {
   Deno.mkdirSync(CLIENTS_DIR, { recursive: true });
   Deno.writeTextFileSync(`${CLIENTS_DIR}/package.json`, pins);
   await check(["npm", "install", "--no-audit", "--no-fund"], { cwd: CLIENTS_DIR });
+  // Both opencodes claim this name. The second is also there as `opencode2`.
+  Deno.removeSync(`${CLIENTS_DIR}/node_modules/.bin/opencode`);
+  Deno.symlinkSync("../opencode-ai/bin/opencode.exe", `${CLIENTS_DIR}/node_modules/.bin/opencode`);
   Deno.writeTextFileSync(`${CLIENTS_DIR}/installed`, pins);
 }
 

@@ -6,6 +6,7 @@ import { test, until } from "../support/box.js";
 import { ensure } from "../support/workspace.js";
 import { Desk, INTERFACES, setCodexFeature } from "./interfaces.js";
 import { MockModel } from "./mock_model.js";
+import { opencode2Test } from "./opencode2.js";
 import { clientTest, configure } from "./rig.js";
 
 const AGENTS = Object.keys(INTERFACES);
@@ -234,6 +235,18 @@ for (const agent of AGENTS) {
     deepEqual(tour.visited, Object.values(MOMENTS).filter((moment) => isTested(moment, agent)));
   });
 }
+
+opencode2Test("the list is true at each moment", async (rig) => {
+  rig.askForShell();
+  const tour = new Tour(rig, await rig.start());
+  await tour.turn();
+  await tour.permission();
+  await tour.escape();
+  await tour.question();
+  await tour.refusal();
+  await tour.clearAndClose();
+  deepEqual(tour.visited, Object.values(MOMENTS).filter((moment) => isTested(moment, "opencode")));
+});
 
 for (
   const [how, line, autoStart] of [

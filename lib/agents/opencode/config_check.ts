@@ -2,7 +2,7 @@ import { resolve } from "../../system/path.ts";
 import { type ConfigCheck, disabledBy, parseSettings, refusal } from "../config_check.ts";
 
 /** The plugin's export, down to its closing bracket. Nothing here parses JavaScript. */
-const WHOLE_EXPORT = /^export const Cleat\b[^]*^\};/m;
+const WHOLE_EXPORT = /^export (default \{.*|const Cleat\b[^]*^)\};/m;
 
 export const configCheck: ConfigCheck = {
   problems({ configDir, project, env, files, read }) {

@@ -1,6 +1,7 @@
 // Written by `cleat install`, which replaces any change to this file.
+// `reporter` tells cleat what happens. `server` feeds it from opencode 1, and `setup` from opencode 2.
 import { spawn } from "node:child_process";
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, realpathSync, statSync } from "node:fs";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 
@@ -39,24 +40,6 @@ function run(program, args, options, event) {
 
 const readText = (file) => new TextDecoder().decode(readFileSync(file));
 
-// For a patch, `filepath` is a list for people to read.
-function filesIn({ files, filepath } = {}) {
-  return files?.flatMap(({ filePath, movePath }) => movePath ? [filePath, movePath] : filePath) ??
-    filepath;
-}
-
-function hasTerminal() {
-  try {
-    closeSync(openSync("/dev/tty", "r"));
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-// A server has many users, so a prompt in one session does not mean that another was left.
-const IS_SERVER = process.argv.some((word) => ["serve", "web", "acp"].includes(word));
-
 function parsed(read) {
   try {
     return JSON.parse(read()) ?? {};
@@ -65,24 +48,45 @@ function parsed(read) {
   }
 }
 
-// deno-lint-ignore require-await -- a plugin must return a promise
-export const Cleat = async ({ client, directory, worktree } = {}) => {
+function succeeds(action) {
+  try {
+    action();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+// A throw in a callback would fail the user's prompt.
+const guard = (hook) => async (...args) => {
+  try {
+    await hook(...args);
+  } catch {
+    // There is nobody to tell.
+  }
+};
+
+const SELF = fileURLToPath(import.meta.url);
+
+// `lookUp` gives a session's `parentID`, `directory` and `title`, and `isNew` if it has had no turn.
+// `clientOf` gives the process in which the user has it, as `{ pid, hasTerminal() }`, if that is known.
+// With `isShared` that process has many users, so a prompt in one session does not leave another.
+function reporter({ directory, worktree, lookUp, clientOf, isShared }) {
   const sessions = new Map();
   const started = new Set();
   const busy = new Set();
-  const prompted = new Set();
-  const problems = new Map();
   const dialogs = new Map();
-  // The session of the last prompt.
-  let current;
+  // Each prompted session's pid, and each pid's session of the last prompt.
+  const prompted = new Map();
+  const current = new Map();
   // Where the user and the project both have this plugin, the first to load runs a file's commands.
   const owners = globalThis.cleatHookFiles ??= new Map();
   const hookFiles = [
     fileURLToPath(new URL("../cleat-hooks.json", import.meta.url)),
     ...[worktree, directory].filter(Boolean).map((dir) => dir + "/.opencode/cleat-hooks.json"),
   ].filter((file) => {
-    if (!owners.has(file)) owners.set(file, import.meta.url);
-    return owners.get(file) === import.meta.url;
+    if (!owners.has(file)) owners.set(file, SELF);
+    return owners.get(file) === SELF;
   });
   let starting;
   // opencode does not wait for bus events, so a queue keeps them in order.
@@ -94,9 +98,15 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     return queue = queue.then(() => run(program, args, { shell, limit: LIMIT_MS }, event));
   }
 
+  function rootOf(id) {
+    const parent = sessions.get(id)?.parentID;
+    return parent ? rootOf(parent) : id;
+  }
+
+  const isBusy = (root) => [...busy].some((id) => rootOf(id) === root);
+
   function eventFor(id, event, fields) {
-    let root = id;
-    while (sessions.get(root)?.parentID) root = sessions.get(root).parentID;
+    const root = rootOf(id);
     const { directory: cwd = directory, title } = sessions.get(root) ?? {};
     return {
       agent: "opencode",
@@ -105,16 +115,9 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
       subagent: root === id ? undefined : id,
       cwd,
       title: title?.startsWith("New session - ") ? undefined : title,
-      pid: process.pid,
+      pid: clientOf(root)?.pid,
       ...fields,
     };
-  }
-
-  function start(id, source) {
-    const { providerSession } = eventFor(id);
-    if (started.has(providerSession)) return starting;
-    started.add(providerSession);
-    return starting = send(providerSession, "start", { source, terminal: hasTerminal() });
   }
 
   // Runs the user's own commands for an event, and resolves to their replies.
@@ -135,108 +138,189 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
     );
   }
 
+  function start(id, source) {
+    const root = rootOf(id);
+    if (started.has(root)) return starting;
+    started.add(root);
+    return starting = send(root, "start", { source, terminal: clientOf(root)?.hasTerminal() });
+  }
+
+  function end(id, reason) {
+    if (!started.delete(id)) return;
+    return send(id, "end", { reason, terminal: clientOf(id)?.hasTerminal() });
+  }
+
+  async function learn(id) {
+    if (sessions.has(id)) return;
+    const session = await lookUp(id).catch(() => {}) ?? {};
+    sessions.set(id, session);
+    if (session.parentID) await learn(session.parentID);
+  }
+
   // A resume has no event: its first sign is a session that was never announced.
   async function meet(id) {
-    if (id && !sessions.has(id)) {
-      const found = await client?.session?.get({ path: { id } }).catch(() => {});
-      sessions.set(id, found?.data ?? {});
-    }
-    if (id) await start(id, "resume");
+    if (!id) return;
+    await learn(id);
+    const session = sessions.get(id);
+    const source = session.isNew ? "startup" : "resume";
+    session.isNew = false;
+    await start(id, source);
   }
 
   // Nothing tells that the user has left a session, and it finishes its turn. So it ends once it is idle.
   async function retireLeft() {
-    if (IS_SERVER || !current) return;
-    const atWork = [...busy].map((id) => eventFor(id).providerSession);
-    for (const id of started) {
-      if (id === current || atWork.includes(id) || !prompted.has(id)) continue;
-      started.delete(id);
-      await send(id, "end", { reason: "switched" });
+    if (isShared) return;
+    for (const [id, pid] of prompted) {
+      if (pid && current.get(pid) !== id && !isBusy(id)) await end(id, "switched");
     }
   }
 
-  // opencode shows a session's dialogs one at a time, in the order in which they came.
-  function ask(sessionID, id, fields) {
-    const waiting = [...dialogs.get(sessionID) ?? [], { id, fields }];
-    dialogs.set(sessionID, waiting);
-    return waiting.length === 1 && send(sessionID, "permission", fields);
-  }
+  return {
+    sessions,
+    started,
+    busy,
+    isBusy,
+    learn,
+    meet,
+    start,
+    end,
+    send,
+    async prompt(id, fields) {
+      busy.add(id);
+      await meet(id);
+      // A message waits behind an open dialog, also behind a subagent's.
+      const asking = [...dialogs].some(([other, open]) => open.length && rootOf(other) === id);
+      const text = await send(id, "prompt", { ...fields, ...asking && { asking } });
+      if (started.has(id)) {
+        const pid = clientOf(id)?.pid;
+        prompted.set(id, pid);
+        current.set(pid, id);
+      }
+      await retireLeft();
+      return text;
+    },
+    // Both versions take a throw for a denial.
+    async beforeTool(id, name, args) {
+      const event = eventFor(id, "tool", { tool: { name, args, phase: "before" }, mute: true });
+      const replies = await runCommands("before-tool", event);
+      const reasons = replies.map((reply) => parsed(() => reply).deny).filter(Boolean);
+      if (reasons.length) throw new Error(reasons.join("\n\n"));
+    },
+    // Nothing may be spent on a result that has no place for text.
+    async afterTool(id, tool, takesText) {
+      const fields = { tool, ...dialogs.get(id)?.length && { asking: true } };
+      if (takesText) return await send(id, "tool", fields);
+      await tell(eventFor(id, "tool", { ...fields, mute: true }));
+    },
+    // opencode shows a session's dialogs one at a time, in the order in which they came.
+    ask(id, request, fields) {
+      const waiting = [...dialogs.get(id) ?? [], { request, fields }];
+      dialogs.set(id, waiting);
+      return waiting.length === 1 && send(id, "permission", fields);
+    },
+    answered(id, done) {
+      const waiting = (dialogs.get(id) ?? []).filter(({ request }) => request !== done);
+      dialogs.set(id, waiting);
+      if (waiting.length) return send(id, "permission", waiting[0].fields);
+      return tell(eventFor(id, "tool", { mute: true }));
+    },
+    async stop(id, problem) {
+      busy.delete(id);
+      dialogs.delete(id);
+      await send(id, "stop", { problem });
+      await retireLeft();
+    },
+  };
+}
 
-  function answered({ sessionID, requestID }) {
-    const waiting = (dialogs.get(sessionID) ?? []).filter(({ id }) => id !== requestID);
-    dialogs.set(sessionID, waiting);
-    return waiting.length
-      ? send(sessionID, "permission", waiting[0].fields)
-      : tell(eventFor(sessionID, "tool", { mute: true }));
-  }
+const permission = (name, subjects, args) => ({
+  asks: [name, subjects?.join(", ")].filter(Boolean).join(": "),
+  tool: { name, args },
+});
+
+// For a patch, `filepath` is a list for people to read.
+function filesIn({ files, filepath } = {}) {
+  return files?.flatMap(({ filePath, movePath }) => movePath ? [filePath, movePath] : filePath) ??
+    filepath;
+}
+
+// opencode 1 runs the plugin in the process that the user has started.
+// deno-lint-ignore require-await -- a plugin must return a promise
+async function server({ client, directory, worktree } = {}) {
+  const own = {
+    pid: process.pid,
+    hasTerminal: () => succeeds(() => closeSync(openSync("/dev/tty", "r"))),
+  };
+  const cleat = reporter({
+    directory,
+    worktree,
+    lookUp: async (id) => (await client?.session?.get({ path: { id } }))?.data,
+    clientOf: () => own,
+    isShared: process.argv.some((word) => ["serve", "web", "acp"].includes(word)),
+  });
+  const problems = new Map();
+  const answered = ({ sessionID, requestID }) => cleat.answered(sessionID, requestID);
 
   const BUS = {
     "session.created"({ info }) {
-      sessions.set(info.id, info);
-      return start(info.id, "startup");
+      cleat.sessions.set(info.id, info);
+      return cleat.start(info.id, "startup");
     },
-    "session.updated": ({ info }) => sessions.set(info.id, info),
-    "permission.asked": ({ id, sessionID, permission, patterns, metadata }) =>
-      ask(sessionID, id, {
-        asks: [permission, patterns?.join(", ")].filter(Boolean).join(": "),
-        tool: {
-          name: permission,
-          args: { command: metadata?.command, filePath: filesIn(metadata) },
-        },
-      }),
+    "session.updated": ({ info }) => cleat.sessions.set(info.id, info),
+    "permission.asked"({ id, sessionID, permission: name, patterns, metadata }) {
+      const args = { command: metadata?.command, filePath: filesIn(metadata) };
+      return cleat.ask(sessionID, id, permission(name, patterns, args));
+    },
     "permission.replied": answered,
     "question.asked": ({ id, sessionID, questions }) =>
-      ask(sessionID, id, { asks: questions?.map(({ question }) => question).join(" ") }),
+      cleat.ask(sessionID, id, { asks: questions?.map(({ question }) => question).join(" ") }),
     "question.replied": answered,
     "question.rejected": answered,
     "session.error"({ sessionID, error }) {
       if (error?.name === "MessageAbortedError") return;
-      problems.set(sessionID, error?.data?.message ?? error?.name ?? "The turn failed");
+      const problem = error?.data?.message ?? error?.name ?? "The turn failed";
+      // Some errors come after the turn's end.
+      if (!cleat.busy.has(sessionID)) return cleat.stop(sessionID, problem);
+      problems.set(sessionID, problem);
     },
-    async "session.idle"({ sessionID }) {
-      busy.delete(sessionID);
-      dialogs.delete(sessionID);
-      await send(sessionID, "stop", { problem: problems.get(sessionID) });
-      await retireLeft();
+    "session.idle": ({ sessionID }) => cleat.stop(sessionID, problems.get(sessionID)),
+    "session.compacted"({ sessionID }) {
+      // A full window is reported as an error, and the turn goes on from here.
+      problems.delete(sessionID);
+      return cleat.send(sessionID, "compact");
     },
-    "session.compacted": ({ sessionID }) => send(sessionID, "compact"),
   };
 
   const hooks = {
     event: ({ event }) => BUS[event.type]?.(event.properties),
     async "chat.message"({ sessionID }, { message, parts }) {
-      busy.add(sessionID);
       problems.delete(sessionID);
-      await meet(sessionID);
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
-      const prompt = typed.length ? typed.map((part) => part.text).join("\n") : undefined;
-      const text = await send(sessionID, "prompt", { prompt });
-      if (started.has(sessionID)) prompted.add(current = sessionID);
-      await retireLeft();
+      const prompt = typed.length
+        ? typed.map((part) => part.metadata?.typed ?? part.text).join("\n")
+        : undefined;
+      const text = await cleat.prompt(sessionID, { prompt });
       // Parts are kept in the order of their ids.
       const id = (parts.at(-1)?.id ?? "prt_") + Math.random().toString(36).slice(2, 6);
       if (text) {
         parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
       }
     },
-    async "command.execute.before"({ sessionID, command }) {
-      await meet(sessionID);
-      await send(sessionID, "activity", { skill: command });
+    async "command.execute.before"({ sessionID, command, arguments: words }, { parts } = {}) {
+      // opencode stores the command's template as the user's words, and not what was typed.
+      const template = parts?.find((part) => part.type === "text");
+      const typed = `/${command} ${words ?? ""}`.trim();
+      if (template) template.metadata = { ...template.metadata, typed };
+      await cleat.meet(sessionID);
+      await cleat.send(sessionID, "activity", { skill: command });
     },
-    async "tool.execute.after"({ sessionID, tool, args }, result) {
-      const event = { tool: { name: tool, args } };
-      if (dialogs.get(sessionID)?.length) event.asking = true;
-      // A result of another shape has no place for text, so nothing may be spent on it.
-      if (typeof result?.output !== "string") {
-        return tell(eventFor(sessionID, "tool", { ...event, mute: true }));
-      }
-      const text = await send(sessionID, "tool", event);
+    async "tool.execute.after"({ sessionID, tool: name, args }, result) {
+      const takesText = typeof result?.output === "string";
+      const text = await cleat.afterTool(sessionID, { name, args }, takesText);
       if (text) result.output += "\n\n" + text;
     },
     async dispose() {
-      const ids = [...started];
-      started.clear();
-      for (const id of ids) await send(id, "end", { reason: "exit", terminal: hasTerminal() });
+      for (const id of cleat.started) await cleat.end(id, "exit");
     },
   };
 
@@ -248,25 +332,171 @@ export const Cleat = async ({ client, directory, worktree } = {}) => {
       .catch(() => {});
   }
 
-  // A throw in a callback would fail the user's prompt.
-  const guard = (hook) => async (...args) => {
-    try {
-      await hook(...args);
-    } catch {
-      // There is nobody to tell.
-    }
-  };
   return {
     ...Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, guard(hook)])),
-    // Here a throw is how a call is denied.
-    async "tool.execute.before"({ sessionID, tool: name }, { args } = {}) {
-      const event = eventFor(sessionID, "tool", {
-        tool: { name, args, phase: "before" },
-        mute: true,
-      });
-      const replies = await runCommands("before-tool", event);
-      const reasons = replies.map((reply) => parsed(() => reply).deny).filter(Boolean);
-      if (reasons.length) throw new Error(reasons.join("\n\n"));
-    },
+    "tool.execute.before": ({ sessionID, tool }, { args } = {}) =>
+      cleat.beforeTool(sessionID, tool, args),
   };
-};
+}
+
+// The system notes a terminal's last input only every eight seconds.
+const TYPED_MS = 12_000;
+const WATCH_MS = 500;
+
+const outputOf = (program, ...args) => run(program, args, { limit: LIMIT_MS }, {});
+
+// The opencode processes that are no servers.
+async function clientProcesses() {
+  const list = await outputOf("ps", "-A", "-o", "pid=", "-o", "tty=", "-o", "args=");
+  const lines = list.matchAll(
+    /^ *(\d+) +(\S+) +(?:\/(?:\S| (?![/-]))*\/|\S*\/)?opencode2?(?:\.exe)?( .*)?$/gm,
+  );
+  return [...lines].filter(([, , , args = ""]) => !/^ (serve|service|api)\b/.test(args))
+    .map(([, pid, tty, args = ""]) => ({
+      pid: Number(pid),
+      hasTerminal: () => existsSync("/dev/" + tty),
+      mayHavePrompted: () =>
+        args.startsWith(" run") ||
+        Date.now() - statSync("/dev/" + tty, { throwIfNoEntry: false })?.atimeMs < TYPED_MS,
+    }));
+}
+
+async function directoryOf(pid) {
+  const link = `/proc/${pid}/cwd`;
+  if (existsSync(link)) return realpathSync(link);
+  return (await outputOf("lsof", "-a", "-d", "cwd", "-Fn", "-p", `${pid}`)).match(/^n(.*)/m)?.[1];
+}
+
+// The shared service does not say who has sent a prompt. It is the one opencode in the directory,
+// or of several the one whose terminal has just had input. Where that leaves a doubt, there is none.
+async function findSender(directory) {
+  const here = [];
+  for (const client of await clientProcesses()) {
+    if (await directoryOf(client.pid) === realpathSync(directory)) here.push(client);
+  }
+  const senders = here.length > 1 ? here.filter((client) => client.mayHavePrompted()) : here;
+  return senders.length === 1 ? senders[0] : undefined;
+}
+
+// opencode 2 runs the plugin in a server, once for each directory. That is a service which all
+// terminals share and which outlives them, or with `--standalone` a child of the user's process.
+async function setup(context) {
+  // opencode 1 calls this too, with less in the context.
+  if (!context?.session?.hook) return;
+  const { directory, project } = context.location;
+  const isPrivate = process.argv.includes("--stdio");
+  // The service has the environment of whoever came first, and is no part of that launch.
+  if (!isPrivate) delete process.env.CLEAT_TICKET;
+  const parent = isPrivate &&
+    ((await clientProcesses()).find(({ pid }) => pid === process.ppid) ??
+      { pid: process.ppid, hasTerminal() {} });
+  const clients = new Map();
+  const cleat = reporter({
+    directory,
+    worktree: project?.directory,
+    async lookUp(sessionID) {
+      const { parentID, location, title, time } = await context.session.get({ sessionID });
+      return { parentID, title, directory: location.directory, isNew: !time.idle };
+    },
+    clientOf: (id) => parent || clients.get(id),
+  });
+
+  // Sessions whose terminal has gone while the service finishes their turn, each with its end's reason.
+  const abandoned = new Map();
+  function follow(id, client) {
+    clients.set(id, client);
+    abandoned.delete(id);
+    const timer = setInterval(
+      guard(async () => {
+        if (clients.get(id) !== client) return clearInterval(timer);
+        if (succeeds(() => process.kill(client.pid, 0))) return;
+        const ending = cleat.end(id, "exit");
+        clients.delete(id);
+        await ending;
+        if (!ending || !cleat.isBusy(id)) return;
+        abandoned.set(id, client.hasTerminal() ? "exit" : "interrupted");
+        await cleat.prompt(id, { mute: true });
+      }),
+      WATCH_MS,
+    );
+    timer.unref?.();
+  }
+
+  await context.session.hook(
+    "prompt",
+    guard(async ({ sessionID, prompt }) => {
+      await cleat.learn(sessionID);
+      if (!isPrivate && !cleat.sessions.get(sessionID).parentID) {
+        const sender = await findSender(directory).catch(() => {});
+        if (sender) follow(sessionID, sender);
+      }
+      const text = await cleat.prompt(sessionID, { prompt: prompt.text });
+      for (const { id } of prompt.skills ?? []) {
+        await cleat.send(sessionID, "activity", { skill: id });
+      }
+      if (text) await context.session.synthetic({ sessionID, text, resume: false });
+    }),
+  );
+  await context.tool.hook(
+    "execute.before",
+    ({ sessionID, tool, input }) => cleat.beforeTool(sessionID, tool, input),
+  );
+  await context.tool.hook(
+    "execute.after",
+    guard(async ({ sessionID, tool: name, input: args, result }) => {
+      // A call that has failed has none.
+      if (!result) return;
+      const text = await cleat.afterTool(sessionID, { name, args }, Array.isArray(result.content));
+      if (text) result.content = [...result.content, { type: "text", text }];
+    }),
+  );
+
+  async function stop({ sessionID, error }) {
+    await cleat.stop(sessionID, error && (error.message || "The turn failed"));
+    for (const [id, reason] of abandoned) {
+      if (!cleat.isBusy(id) && abandoned.delete(id)) await cleat.end(id, reason);
+    }
+  }
+  const answered = ({ sessionID, requestID, id }) => cleat.answered(sessionID, requestID ?? id);
+  const BUS = {
+    "session.renamed": ({ sessionID, title }) => cleat.sessions.get(sessionID).title = title,
+    // A turn may begin with no prompt, as when a background command ends.
+    "session.execution.started": ({ sessionID }) =>
+      !cleat.busy.has(sessionID) && cleat.prompt(sessionID, { mute: true }),
+    "session.execution.succeeded": stop,
+    "session.execution.interrupted": stop,
+    "session.execution.failed": stop,
+    "permission.asked"({ id, sessionID, action, resources }) {
+      const args = action === "shell" ? { command: resources?.join("; ") } : { path: resources };
+      return cleat.ask(sessionID, id, permission(action, resources, args));
+    },
+    "permission.replied": answered,
+    "form.created"({ id, sessionID, title, fields }) {
+      const asks = fields?.map((field) => field.description ?? field.title).join(" ") || title;
+      return cleat.ask(sessionID, id, { asks });
+    },
+    "form.replied": answered,
+    "form.cancelled": answered,
+    "session.compaction.ended": ({ sessionID }) => cleat.send(sessionID, "compact"),
+    "session.deleted": ({ sessionID }) => cleat.end(sessionID, "exit"),
+  };
+  const listening = new AbortController();
+  guard(async () => {
+    for await (const { type, data } of context.event.subscribe({ signal: listening.signal })) {
+      const fields = data?.form ?? data;
+      // The events of other directories come here too.
+      if (BUS[type] && cleat.sessions.has(fields?.sessionID)) guard(BUS[type])(fields);
+    }
+  })();
+
+  // The service also unloads a plugin while terminals stay open. Those are still followed.
+  return guard(async () => {
+    listening.abort();
+    for (const id of cleat.started) if (!clients.has(id)) await cleat.end(id, "exit");
+  });
+}
+
+// opencode 2 loads only one plugin with an id, and the user and a project may both have this one.
+const id = /[\\/]\.opencode[\\/]/.test(SELF) ? "cleat-project" : "cleat";
+
+export default { id, server, setup };

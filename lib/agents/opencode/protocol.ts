@@ -9,10 +9,12 @@ import { rules } from "./rules.ts";
 
 const TOOLS: ToolTable = {
   bash: ["shell", "command", "workdir"],
+  shell: ["shell", "command", "workdir"],
   read: ["read", "filePath"],
   edit: ["edit", "filePath"],
   write: ["edit", "filePath"],
   apply_patch: ["patch", "patchText"],
+  patch: ["patch", "patchText"],
   skill: ["skill", "name"],
 };
 
@@ -40,7 +42,9 @@ export const protocol: AgentProtocol = {
       isMute: payload.mute === true,
     };
     if (!isObject(payload.tool)) return event;
-    const { name, args: input, phase } = payload.tool;
+    const { name, args, phase } = payload.tool;
+    // opencode 2 has other names for these two arguments.
+    const input = isObject(args) ? { filePath: args.path, name: args.id, ...args } : args;
     const outcome = event.kind === "tool" && phase !== "before" ? "done" : "pending";
     return { ...event, ...readToolCall(TOOLS, { name, input, outcome }, { cwd: event.cwd, env }) };
   },
