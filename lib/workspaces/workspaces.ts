@@ -1,10 +1,11 @@
-// One git worktree for each job. Every method of `Workspaces` finds the job's claim (find.ts), and
-// leaves the rest to one folder. One that writes first finishes what a killed command has left.
+// One git worktree for each job. Every method of `Workspaces` finds the job's claim (find.ts), which
+// is the commit that records its branch, path and target, and leaves the rest to one folder. A method
+// that writes first finishes what a killed command has left.
 //
 //   create/ensure.ts   makes a workspace           clone/   claims, refs, locks and names
 //   merge/merge.ts     lands it on its target      tree/    one worktree's files and set-up
 //   remove/remove.ts   removes and restores it     place/   where a clone and its trees are
-//   remote/join.ts     shares it with a fleet
+//   remote/join.ts     shares it with other machines (a fleet), through a git remote
 import { resolveStateDir } from "../state/state_dir.ts";
 import { asFailure, type OnProblem } from "../system/error.ts";
 import { closeDead, freeNames } from "./remove/conversations.ts";
@@ -21,7 +22,7 @@ import { type Merge, merge, type MergeOptions } from "./merge/merge.ts";
 import { type Asker, checkVacant, isVacant } from "./occupants.ts";
 import { followMove } from "./place/follow.ts";
 import { findRepository } from "./place/locate.ts";
-import { prune, type Pruned, type PruneOptions } from "./remove/prune.ts";
+import { prune, type Pruned, type PruneOptions } from "./prune.ts";
 import { listRemote, type RemoteWorkspace, retire, type Retirement } from "./remote/fleet.ts";
 import { type Emptied, type EmptyOptions, emptyTrash } from "./remove/empty.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
