@@ -200,7 +200,9 @@ Deno.test("the docs' table of moments is the one that is tested", () => {
   const [head, , ...rows] = table.trim().split("\n").map((line) =>
     line.split("|").slice(1, -1).map((cell) => cell.trim())
   );
-  deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), AGENTS);
+  // Each version of opencode has a column.
+  const columns = AGENTS.flatMap((agent) => agent === "opencode" ? [agent, agent] : agent);
+  deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), columns);
   const claim = (cell) => ["not tested", "not under its daemon"].includes(cell) ? cell : "right";
   const proof = (moment, agent) => {
     if (!isTested(moment, agent)) return "not tested";
@@ -214,7 +216,7 @@ Deno.test("the docs' table of moments is the one that is tested", () => {
       return [
         moment.title,
         moment.state ? shown : "offered by `resume`",
-        ...AGENTS.map((agent) => proof(moment, agent)),
+        ...columns.map((agent) => proof(moment, agent)),
       ];
     }),
   );
