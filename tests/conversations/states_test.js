@@ -20,24 +20,22 @@ test("a question waits on every client, and is dropped with its dialog", async (
     });
   const copilot = (event, more) =>
     box.hook("copilot", { sessionId: "p", ...more }, { args: ["--event", event] });
-  await Promise.all([
-    box.claude("UserPromptSubmit", "c"),
-    codex("UserPromptSubmit"),
-    copilot("userPromptSubmitted"),
-  ]);
+  await box.claude("UserPromptSubmit", "c");
+  await codex("UserPromptSubmit");
+  await copilot("userPromptSubmitted");
   const notice = { notification_type: "elicitation_dialog", message: "Fill in" };
-  await Promise.all([
-    box.claude("Notification", "c", notice),
-    codex("PreToolUse"),
-    copilot("notification", notice),
-  ]);
+  await box.claude("Notification", "c", notice);
+  await codex("PreToolUse");
+  await copilot("notification", notice);
   deepEqual(await rows(box), [
     ["c", "waiting", "Fill in"],
     ["p", "waiting", "Fill in"],
     ["x", "waiting", questions[0].question.slice(0, 500)],
   ]);
   match(await box.ok(["ls"]), /Which\?\ufffd\[2J/);
-  await Promise.all([box.claude("SessionEnd", "c"), codex("PostToolUse"), copilot("agentStop")]);
+  await box.claude("SessionEnd", "c");
+  await codex("PostToolUse");
+  await copilot("agentStop");
   doesNotMatch(JSON.stringify(box.stateFiles()), /Which|Fill in/);
 });
 
