@@ -6,6 +6,7 @@ import { test, until } from "../support/box.js";
 import { ensure } from "../support/workspace.js";
 import { Desk, INTERFACES, setCodexFeature } from "./interfaces.js";
 import { MockModel } from "./mock_model.js";
+import { opencode2Test } from "./opencode2.js";
 import { clientTest, configure } from "./rig.js";
 
 const AGENTS = Object.keys(INTERFACES);
@@ -199,7 +200,9 @@ Deno.test("the docs' table of moments is the one that is tested", () => {
   const [head, , ...rows] = table.trim().split("\n").map((line) =>
     line.split("|").slice(1, -1).map((cell) => cell.trim())
   );
-  deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), AGENTS);
+  // Each version of opencode has a column.
+  const columns = AGENTS.flatMap((agent) => agent === "opencode" ? [agent, agent] : agent);
+  deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), columns);
   const claim = (cell) => ["not tested", "not under its daemon"].includes(cell) ? cell : "right";
   const proof = (moment, agent) => {
     if (!isTested(moment, agent)) return "not tested";
@@ -213,7 +216,7 @@ Deno.test("the docs' table of moments is the one that is tested", () => {
       return [
         moment.title,
         moment.state ? shown : "offered by `resume`",
-        ...AGENTS.map((agent) => proof(moment, agent)),
+        ...columns.map((agent) => proof(moment, agent)),
       ];
     }),
   );
@@ -234,6 +237,18 @@ for (const agent of AGENTS) {
     deepEqual(tour.visited, Object.values(MOMENTS).filter((moment) => isTested(moment, agent)));
   });
 }
+
+opencode2Test("the list is true at each moment", async (rig) => {
+  rig.askForShell();
+  const tour = new Tour(rig, await rig.start());
+  await tour.turn();
+  await tour.permission();
+  await tour.escape();
+  await tour.question();
+  await tour.refusal();
+  await tour.clearAndClose();
+  deepEqual(tour.visited, Object.values(MOMENTS).filter((moment) => isTested(moment, "opencode")));
+});
 
 for (
   const [how, line, autoStart] of [
