@@ -245,7 +245,7 @@ posixTest(
   },
 );
 
-test(
+posixTest(
   "a conversation in a moved folder is resumed there, unless the user names another",
   async (box) => {
     fakeAgent(box);
