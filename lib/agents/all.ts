@@ -18,6 +18,7 @@ import { copilot } from "./copilot/mod.ts";
 import { cursor } from "./cursor/mod.ts";
 import { gemini } from "./gemini/mod.ts";
 import { opencode } from "./opencode/mod.ts";
+import { qwen } from "./qwen/mod.ts";
 
 /** Every known agent. `open` starts the first that it finds. */
 export const adapters: readonly Adapter[] = [
@@ -27,6 +28,7 @@ export const adapters: readonly Adapter[] = [
   gemini,
   cursor,
   opencode,
+  qwen,
 ];
 
 export function adapterOf(agent: string): Adapter | undefined {

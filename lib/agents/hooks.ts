@@ -9,6 +9,7 @@ import { custom } from "./custom/protocol.ts";
 import { type AgentProtocol, Match, type Payload, type Protocol } from "./protocol.ts";
 import { protocol as gemini } from "./gemini/protocol.ts";
 import { protocol as opencode } from "./opencode/protocol.ts";
+import { protocol as qwen } from "./qwen/protocol.ts";
 import type { OwnRules, RuleFormat } from "./rule_format.ts";
 
 /** The order is also that in which rule folders are read. */
@@ -19,6 +20,7 @@ export const protocols: readonly AgentProtocol[] = [
   copilot,
   gemini,
   opencode,
+  qwen,
 ];
 
 /** Any word that names no adapter is a home-made agent. */

@@ -98,6 +98,21 @@ const ROWS = {
     asks: ["bash: touch one.txt", "edit: w.txt"],
     skip: { recordings: "its recordings are callbacks of the plugin, not payloads" },
   },
+  qwen: {
+    prompt: recording("qwen/headless-basic")[2],
+    reply: common("UserPromptSubmit"),
+    transcript: /^\/home\/dev\/\.qwen\/projects\/.*\.jsonl$/,
+    calls: [
+      "shell $ ls",
+      "read hello.txt",
+      "edit hello.txt",
+      "edit new.txt",
+      "shell $ exit 3",
+      "shell $ touch one.txt; sleep 2",
+      "edit w.txt",
+    ],
+    asks: ["run_shell_command: touch one.txt; sleep 2", `write_file: ${PROJECT}/w.txt`],
+  },
   cursor: {
     prompt: cursor("beforeSubmitPrompt"),
     reply: { additional_context: "T" },

@@ -111,6 +111,13 @@ const EXPECTED = {
     "A:working": ["headless-sigkill"],
     "": ["no-prompt"],
   },
+  // Only the wiring tells that a run is headless, or that its terminal is gone.
+  qwen: {
+    "A:idle": ["headless-basic"],
+    "A:working": ["headless-api-error"],
+    "A:prompt_input_exit": ["permission-and-interrupt"],
+    "A:clear B:prompt_input_exit<0": ["commands-and-clear"],
+  },
   // The plugin's process has ended by the time of the listing.
   opencode: {
     "A:exit": [
@@ -130,7 +137,7 @@ const EXPECTED = {
 /** Like `replay`, without a process for each of the many lines. */
 async function apply(box, agent, name) {
   const env = (variable) => variable === "CLAUDE_PID" ? `${Deno.pid}` : undefined;
-  const pid = ["gemini", "copilot"].includes(agent) ? Deno.pid : undefined;
+  const pid = ["gemini", "copilot", "qwen"].includes(agent) ? Deno.pid : undefined;
   for (const line of recording(`${agent}/${name}`)) {
     const event = toEvent(line.payload ?? line, { agent, env, pid, eventName: line.event });
     await applyEvent(box.state, event, fail);
@@ -175,6 +182,8 @@ for (
     "claude/permission": "idle working working waiting waiting working idle -",
     "claude/ctrl-c": "idle working idle -",
     "codex/permission-and-interrupt": "idle working working waiting working idle working idle -",
+    "qwen/permission-and-interrupt": "idle working idle idle working waiting waiting working " +
+      "working working idle idle working waiting waiting idle working idle -",
     "copilot/permission": "working working working working waiting working idle",
   })
 ) {

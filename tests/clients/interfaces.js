@@ -7,6 +7,7 @@ import { readProcessTable } from "../../lib/system/processes.ts";
 import { sleep } from "../../lib/system/time.ts";
 import { until } from "../support/box.js";
 import { Terminal } from "../support/terminal.js";
+import { SHORT_LIST } from "./short_list.js";
 
 /** Clients take a key that comes right after a paste, or a new dialog, for part of it or a slip. */
 const KEY_GUARD_MS = 400;
@@ -147,7 +148,7 @@ class Client {
   constructor(agent, model, terminal) {
     this.#model = model;
     this.agent = agent;
-    this.ui = INTERFACES[agent];
+    this.ui = INTERFACES[agent] ?? SHORT_LIST[agent].ui;
     this.terminal = terminal;
   }
 

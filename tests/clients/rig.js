@@ -5,17 +5,21 @@ import { equal } from "../support/assert.js";
 import { test } from "../support/box.js";
 import { CLIENTS } from "./clients.js";
 import { MockModel } from "./mock_model.js";
-import { CLIENTS_DIR } from "./paths.js";
+import { CLIENTS_DIR, NODE_DIR } from "./paths.js";
+import { SHORT_LIST } from "./short_list.js";
 
 export const BIN = `${CLIENTS_DIR}/node_modules/.bin`;
+
+const clientOf = (agent) => CLIENTS[agent] ?? SHORT_LIST[agent];
 
 /** Points a client at the mock model, in the sandbox's home. It is not wired yet. */
 export function configure(box, agent, model) {
   const path = [BIN, dirname(box.program), dirname(findProgram("node")), "/usr/bin", "/bin"];
+  if (SHORT_LIST[agent]) path.splice(2, 0, `${NODE_DIR}/bin`);
   Object.assign(
     box.env,
     { PATH: path.join(":"), LANG: "C.UTF-8" },
-    CLIENTS[agent].configure(box, model.url),
+    clientOf(agent).configure(box, model.url),
   );
 }
 
@@ -23,7 +27,7 @@ export function configure(box, agent, model) {
 export function clientTest(agent, name, body) {
   test(`${agent}: ${name}`, async (box, t) => {
     using model = new MockModel();
-    const client = CLIENTS[agent];
+    const client = clientOf(agent);
     const program = `${BIN}/${agent}`;
     await box.initRepo();
     configure(box, agent, model);

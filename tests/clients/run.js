@@ -1,10 +1,10 @@
 // Installs the pinned agent clients, and runs tests/clients/*.e2e.js against them.
 // Arguments go to `deno test`.
-import { listDir, readText } from "../../lib/system/files.ts";
+import { exists, listDir, readText } from "../../lib/system/files.ts";
 import { findProgram } from "../../lib/system/shell.ts";
 import { check, exec, ROOT } from "../../scripts/lib/task.ts";
 import { buildProgram, CLEAT } from "../support/program.js";
-import { CLIENTS_DIR } from "./paths.js";
+import { CLIENTS_DIR, NODE_DIR } from "./paths.js";
 
 const pins = readText(`${ROOT}/tests/clients/pins.json`);
 if (readText(`${CLIENTS_DIR}/installed`) !== pins) {
@@ -13,6 +13,13 @@ if (readText(`${CLIENTS_DIR}/installed`) !== pins) {
   Deno.writeTextFileSync(`${CLIENTS_DIR}/package.json`, pins);
   await check(["npm", "install", "--no-audit", "--no-fund"], { cwd: CLIENTS_DIR });
   Deno.writeTextFileSync(`${CLIENTS_DIR}/installed`, pins);
+}
+
+const [major, minor] = (await exec(["node", "-p", "process.versions.node"])).stdout.split(".");
+if ((major < 22 || (major === "22" && minor < 19)) && !exists(`${NODE_DIR}/bin/node`)) {
+  if (!findProgram("micromamba")) throw new Error("Some clients need Node 22.19, or micromamba");
+  console.log(`Installing Node 22 into ${NODE_DIR}`);
+  await check(["micromamba", "create", "-qy", "-p", NODE_DIR, "-c", "conda-forge", "nodejs=22"]);
 }
 
 // Everything that needs the network happens before it is taken away.

@@ -7,8 +7,10 @@ import { ensure } from "../support/workspace.js";
 import { Desk, INTERFACES, setCodexFeature } from "./interfaces.js";
 import { MockModel } from "./mock_model.js";
 import { clientTest, configure } from "./rig.js";
+import { SHORT_LIST } from "./short_list.js";
 
 const AGENTS = Object.keys(INTERFACES);
+const TOURED = [...AGENTS, ...Object.keys(SHORT_LIST)];
 const LIMIT_MS = 3000;
 const SECOND_LOOK_MS = 500;
 
@@ -199,7 +201,7 @@ Deno.test("the docs' table of moments is the one that is tested", () => {
   const [head, , ...rows] = table.trim().split("\n").map((line) =>
     line.split("|").slice(1, -1).map((cell) => cell.trim())
   );
-  deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), AGENTS);
+  deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), TOURED);
   const claim = (cell) => ["not tested", "not under its daemon"].includes(cell) ? cell : "right";
   const proof = (moment, agent) => {
     if (!isTested(moment, agent)) return "not tested";
@@ -213,15 +215,15 @@ Deno.test("the docs' table of moments is the one that is tested", () => {
       return [
         moment.title,
         moment.state ? shown : "offered by `resume`",
-        ...AGENTS.map((agent) => proof(moment, agent)),
+        ...TOURED.map((agent) => proof(moment, agent)),
       ];
     }),
   );
 });
 
-for (const agent of AGENTS) {
+for (const agent of TOURED) {
   clientTest(agent, "the list is true at each moment", async (rig) => {
-    INTERFACES[agent].prepare?.(rig.box);
+    (INTERFACES[agent] ?? SHORT_LIST[agent].ui).prepare?.(rig.box);
     await using desk = new Desk(rig.box, rig.model);
     const tour = new Tour(rig, await desk.start(agent), { underDaemon: agent === "codex" });
     await tour.turn();

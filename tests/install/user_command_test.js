@@ -63,7 +63,8 @@ for (const scope of ["user", "project"]) {
       await box.ok(["install", "--check", ...words]);
       await box.ok(["install", "--check", ...ALL, `--scope=${scope}`]);
       await box.ok(["uninstall", ...words]);
-      deepEqual([texts(), exists(outcomes.at(-1).path)], [before, false]);
+      const added = outcomes.filter(({ path }) => !base.some((other) => other.path === path));
+      deepEqual([texts(), [...new Set(added.map(({ path }) => exists(path)))]], [before, [false]]);
     },
   );
 }

@@ -32,7 +32,7 @@ function onlyField(object, name) {
 }
 
 function textOf(reply, agent) {
-  if (["claude", "codex", "gemini"].includes(agent)) {
+  if (["claude", "codex", "gemini", "qwen"].includes(agent)) {
     const { hookEventName, ...rest } = onlyField(reply, "hookSpecificOutput");
     match(hookEventName, /^[A-Z]\w+$/);
     return onlyField(rest, "additionalContext");

@@ -23,7 +23,7 @@ export async function replay(box, name, afterEach = () => {}, lines = recording(
   for (const line of lines) {
     const args = [
       ...line.payload ? ["--event", line.event] : [],
-      ...["gemini", "copilot"].includes(agent) ? ["--pid", `${Deno.pid}`] : [],
+      ...["gemini", "copilot", "qwen"].includes(agent) ? ["--pid", `${Deno.pid}`] : [],
     ];
     await box.hook(agent, line.payload ?? line, { args, env: { CLAUDE_PID: `${Deno.pid}` } });
     await afterEach();
