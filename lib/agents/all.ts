@@ -19,6 +19,7 @@ import { copilot } from "./copilot/mod.ts";
 import { cursor } from "./cursor/mod.ts";
 import { gemini } from "./gemini/mod.ts";
 import { opencode } from "./opencode/mod.ts";
+import { pi } from "./pi/mod.ts";
 import { qwen } from "./qwen/mod.ts";
 
 /** Every known agent. `open` starts the first that it finds. */
@@ -30,6 +31,7 @@ export const adapters: readonly Adapter[] = [
   cursor,
   opencode,
   qwen,
+  pi,
 ];
 
 export function adapterOf(agent: string): Adapter | undefined {

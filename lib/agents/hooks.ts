@@ -9,6 +9,7 @@ import { custom } from "./custom/protocol.ts";
 import { type AgentProtocol, Match, type Payload, type Protocol } from "./protocol.ts";
 import { protocol as gemini } from "./gemini/protocol.ts";
 import { protocol as opencode } from "./opencode/protocol.ts";
+import { protocol as pi } from "./pi/protocol.ts";
 import { protocol as qwen } from "./qwen/protocol.ts";
 import type { OwnRules, RuleFormat } from "./rule_format.ts";
 
@@ -21,6 +22,7 @@ export const protocols: readonly AgentProtocol[] = [
   gemini,
   opencode,
   qwen,
+  pi,
 ];
 
 /** Any word that names no adapter is a home-made agent. */

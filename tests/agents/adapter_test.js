@@ -113,6 +113,22 @@ const ROWS = {
     ],
     asks: ["run_shell_command: touch one.txt; sleep 2", `write_file: ${PROJECT}/w.txt`],
   },
+  pi: {
+    prompt: { ...recording("pi/headless-basic")[1], pid: undefined },
+    reply: { context: "T" },
+    transcript: /^\/home\/dev\/\.pi\/agent\/sessions\/.*\.jsonl$/,
+    calls: [
+      "shell $ ls",
+      "read hello.txt",
+      "edit hello.txt",
+      "edit new.txt",
+      "shell $ exit 3",
+      "shell $ touch one.txt; sleep 2",
+    ],
+    asks: ["May it run touch one.txt; sleep 2"],
+    // It takes the word after these for their value, whatever that looks like.
+    valueFlags: ["--session"],
+  },
   cursor: {
     prompt: cursor("beforeSubmitPrompt"),
     reply: { additional_context: "T" },
@@ -242,7 +258,8 @@ for (const { name: agent, protocol, wiring, launch } of adapters) {
   Deno.test(`${agent}: a prompt or an id that looks like a flag stays a value`, () => {
     const args = launch.args({ token: "--id", prompt: "--help", extra: [] });
     const end = args.includes("--") ? args.indexOf("--") : args.length;
-    deepEqual(args.slice(0, end).filter((arg) => arg === "--id" || arg === "--help"), []);
+    const flags = args.slice(0, end).filter((_, i) => !row.valueFlags?.includes(args[i - 1]));
+    deepEqual(flags.filter((arg) => arg === "--id" || arg === "--help"), []);
     ok(["--id", "--help"].every((value) => args.some((arg) => arg.endsWith(value))));
   });
 

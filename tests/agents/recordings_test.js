@@ -118,6 +118,10 @@ const EXPECTED = {
     "A:prompt_input_exit": ["permission-and-interrupt"],
     "A:clear B:prompt_input_exit<0": ["commands-and-clear"],
   },
+  pi: {
+    "A:exit": ["headless-basic"],
+    "A:clear B:interrupted<0": ["interactive-new-terminal-closed"],
+  },
   // The plugin's process has ended by the time of the listing.
   opencode: {
     "A:exit": [

@@ -27,7 +27,7 @@ async function read(box, agent, onProblem = fail) {
   });
 }
 
-for (const agent of [...READERS, "qwen"]) {
+for (const agent of [...READERS, "qwen", "pi"]) {
   for (const set of ["headless", "lifecycle"]) {
     test(`${agent}: the ${set} recording reads as it was spoken`, async (box) => {
       const expected = installSample(box, set, agent);

@@ -12,6 +12,25 @@ const qwenShell = (command) => ({
   input: { command, is_background: false },
 });
 
+const piShell = (command) => ({ tool: "bash", input: { command } });
+
+/** pi has no dialog of its own. Its users add such an extension. */
+const PI_DIALOGS = `export default function (pi) {
+  pi.on("tool_call", async ({ toolName, input }, ctx) => {
+    if (toolName !== "bash" || await ctx.ui.confirm("May it run " + input.command, "")) return;
+    ctx.abort();
+    return { block: true };
+  });
+  pi.registerTool({
+    name: "question",
+    description: "Ask",
+    parameters: { type: "object", properties: { text: { type: "string" } } },
+    async execute(_id, { text }, _signal, _update, ctx) {
+      return { content: [{ type: "text", text: await ctx.ui.select(text, ["Postgres", "SQLite"]) }] };
+    },
+  });
+}`;
+
 export const SHORT_LIST = {
   qwen: {
     configure(box, url) {
@@ -44,6 +63,38 @@ export const SHORT_LIST = {
         input: { questions: [{ question, header: "Database", options, multiSelect: false }] },
       }),
       clear: "/clear",
+      exit: "/quit",
+    },
+  },
+  pi: {
+    configure(box, url) {
+      const models = [{ id: "mock-model" }];
+      write(box, ".pi/agent/models.json", {
+        providers: {
+          mock: { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: "dummy", models },
+        },
+      });
+      write(box, ".pi/agent/settings.json", {
+        defaultProvider: "mock",
+        defaultModel: "mock-model",
+        enableInstallTelemetry: false,
+      });
+      return { PI_OFFLINE: "1", PI_TELEMETRY: "0" };
+    },
+    headless: (prompt, id) => [...id ? ["--session", id] : [], "-p", prompt],
+    calls: {
+      shell: piShell,
+      read: (path) => ({ tool: "read", input: { path } }),
+      write: (path) => ({ tool: "write", input: { path, content: "new\n" } }),
+    },
+    ui: {
+      prepare: (box) => box.write(`${box.home}/.pi/agent/extensions/dialogs.js`, PI_DIALOGS),
+      ready: /mock-model/,
+      busy: /Working/,
+      dialog: /May it run/,
+      shell: piShell,
+      question: (text) => ({ tool: "question", input: { text } }),
+      clear: "/new",
       exit: "/quit",
     },
   },

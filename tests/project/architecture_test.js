@@ -87,7 +87,7 @@ Deno.test("every source file is reachable from an entry", () => {
       ),
     ),
     // It reaches a user as a text.
-    new Set(["lib/agents/opencode/plugin.js"]),
+    new Set(["lib/agents/opencode/plugin.js", "lib/agents/pi/plugin.js"]),
   );
 });
 

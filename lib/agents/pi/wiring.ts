@@ -1,0 +1,14 @@
+import { pluginWiring } from "../common/plugin_file.ts";
+import { onlyFromTheRoot } from "../wiring.ts";
+import { PLUGIN_TEXT } from "./plugin_text.ts";
+
+export const wiring = pluginWiring({
+  agent: "pi",
+  configDir: (env, home) => env("PI_CODING_AGENT_DIR") ?? `${home}/.pi/agent`,
+  userFile: "extensions/cleat.js",
+  projectFile: ".pi/extensions/cleat.js",
+  findsProjectFile: onlyFromTheRoot,
+  moments: { start: "start", prompt: "prompt", "before-tool": "before-tool", "after-tool": "tool" },
+  commandsFile: "../cleat-hooks.json",
+  source: PLUGIN_TEXT,
+});
