@@ -52,7 +52,7 @@ posixTest("another project imports the library, the tests' module and the comman
   }
   const sh = await shellIn(box, `${box.project}/node_modules/.bin`);
   const deno = "NO_COLOR=1 node_modules/@deno/*/deno";
-  match(await sh(`${deno} test -A guard_test.ts`), /5 passed/);
+  match(await sh(`${deno} test -A guard_test.ts`), /7 passed/);
   match(await sh(`${deno} run -A npm:@cleat/cleat/cli install opencode`), /wired in/);
   equal((await sh("cleat --version")).trim(), config.version);
 });
