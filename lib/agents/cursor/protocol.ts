@@ -30,6 +30,8 @@ const TOOLS: ToolTable = {
   Read: ["read", "file_path"],
   Write: ["edit", "file_path"],
   Delete: ["edit", "file_path"],
+  // Some models edit with this, which its documentation does not list.
+  ApplyPatch: ["patch", "patch"],
 };
 
 const OUTCOMES: Record<string, CallOutcome> = { postToolUse: "done", postToolUseFailure: "failed" };
@@ -81,6 +83,7 @@ export const protocol: AgentProtocol = {
         fields.session_id || "",
       subagent: fields.subagent_id || undefined,
       reason: fields.reason === "window_close" ? "interrupted" : fields.reason ?? undefined,
+      problem: kind === "stop" && payload.status === "error" ? "The turn failed" : undefined,
       cwd,
       prompt,
       pid: caller.pid,

@@ -8,6 +8,7 @@ import { wiring } from "./wiring.ts";
 export const pi: Adapter = {
   name: protocol.name,
   label: "pi",
+  testedMajors: [1],
   protocol,
   wiring,
   launch,

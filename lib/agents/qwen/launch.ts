@@ -1,11 +1,12 @@
 import type { Launch } from "../adapter.ts";
 import { refuseMoved } from "../common/resume.ts";
+import { protocol } from "./protocol.ts";
 
 export const launch: Launch = {
   program: "qwen",
   canFork: true,
   checkResume: (request) => refuseMoved("Qwen Code", request),
-  isShared: (command) => /qwen\S* (serve|(.* )?--acp)( |$)/.test(command),
+  isShared: protocol.servesMany,
   home: ["QWEN_HOME", /^(.*)\/projects\/[^/]+\/chats\/[^/]+$/],
   args: ({ token, fork, prompt, say, extra, readable }) => [
     ...extra,

@@ -9,6 +9,7 @@ import { wiring } from "./wiring.ts";
 export const qwen: Adapter = {
   name: protocol.name,
   label: "Qwen Code",
+  testedMajors: [0],
   protocol,
   wiring,
   launch,

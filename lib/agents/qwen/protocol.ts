@@ -66,6 +66,7 @@ export const protocol: AgentProtocol = {
       : Match.none,
   commandVariables: ({ providerSession }) => ({ QWEN_CODE_SESSION_ID: providerSession }),
   oneConversationPerProcess: true,
+  servesMany: (command) => /(qwen\S*|cli\.js) (serve|(.* )?--acp)( |$)/.test(command),
   projectDir: (env) => env("QWEN_PROJECT_DIR"),
   toEvent(payload, caller) {
     const event = commonEvent(EVENTS, payload, caller);
