@@ -70,6 +70,7 @@ export function treeTranscript(file: LineFile, id: string, tree: TreeFormat): Tr
     outline: () => ({ ...tree.outline(file), title: title() }),
     *entries(term) {
       file.checkFormat(mark);
+      file.checkUnderstood(format, term);
       for (const line of file.select(format.turnLines, term)) {
         const entries = format.entriesIn(recordOf(line));
         if (entries.length && !isWithin(cuts(), line)) yield* entries;

@@ -31,6 +31,8 @@ function entriesIn({ customType, data, message, timestamp: at }: Payload): Trans
 
 export const transcriptFormat = {
   turnLines: /"role": ?"(?:user|assistant)"|"customType": ?"cleat-input"/,
+  emptyLines:
+    /"type": ?"(?:session(?:_info)?|\w+_change|custom\w*)"|"role": ?"(?:system|bashExecution)"/,
   entriesIn,
   title: { lines: /"type": ?"session_info"/, after: (records) => textOf(records.at(-1)?.name) },
 } satisfies TranscriptFormat;

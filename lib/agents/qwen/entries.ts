@@ -1,5 +1,5 @@
 import { objectOf } from "../common/client_files.ts";
-import { answered, entry, objectsOf, textsOf } from "../common/entries.ts";
+import { answered, entry, goal, objectsOf, plan, refusal, textsOf } from "../common/entries.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import type { TranscriptEntry, TranscriptFormat } from "../transcript.ts";
@@ -19,7 +19,7 @@ function promptIn(parts: unknown, { displayText }: Payload): string {
 
 function resultIn({ status, resultDisplay }: Payload, at: unknown): TranscriptEntry[] {
   const { filePath, answers } = objectOf(resultDisplay);
-  if (status === "cancelled") return entry("refusal", "The call was refused", at);
+  if (status === "cancelled") return refusal(undefined, at);
   return status !== "success" ? [] : [
     ...entry("edit", filePath, at),
     ...answered(objectsOf(answers).map(({ question, answer }) => [question, answer]), at),
@@ -35,15 +35,14 @@ function entriesIn(record: Payload): TranscriptEntry[] {
     const calls = objectsOf(parts).map(({ functionCall }) => objectOf(objectOf(functionCall).args));
     return [
       ...entry("assistant", textsOf(parts).join(""), at),
-      ...calls.flatMap(({ plan }) => entry("assistant", plan, at)),
+      ...calls.flatMap((args) => plan(args.plan, at)),
       ...calls.flatMap(({ command }) => entry("command", command, at)),
     ];
   }
   // A command that the client expands into the next prompt.
   if (details.sentToModel === true) return entry("user", details.rawCommand, at);
   if (subtype === "goal_state" && /^(create|replace|edit)$/.test(String(details.cause))) {
-    const objective = textOf(objectOf(objectOf(details.snapshot).goal).objective);
-    return entry("user", objective && `/goal ${objective}`, at);
+    return goal(objectOf(objectOf(details.snapshot).goal).objective, at);
   }
   // The other subtypes are the turns that a goal, a schedule or a finished task starts.
   const isTyped = type === "user" && provenance === "real_user" &&
@@ -53,6 +52,7 @@ function entriesIn(record: Payload): TranscriptEntry[] {
 
 export const transcriptFormat = {
   turnLines: /"(?:sub)?type": ?"(?:user|assistant|tool_result|slash_command|goal_state)"/,
+  emptyLines: /"type": ?"system"/,
   entriesIn,
   title: {
     lines: /"subtype": ?"custom_title"/,
