@@ -6,6 +6,7 @@ import { test, until } from "../support/box.js";
 import { ensure } from "../support/workspace.js";
 import { Desk, INTERFACES, setCodexFeature } from "./interfaces.js";
 import { MockModel } from "./mock_model.js";
+import { opencode2Test } from "./opencode2.js";
 import { clientTest, configure } from "./rig.js";
 import { SHORT_LIST } from "./short_list.js";
 
@@ -201,7 +202,9 @@ Deno.test("the docs' table of moments is the one that is tested", () => {
   const [head, , ...rows] = table.trim().split("\n").map((line) =>
     line.split("|").slice(1, -1).map((cell) => cell.trim())
   );
-  deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), TOURED);
+  // Each version of opencode has a column.
+  const columns = TOURED.flatMap((agent) => agent === "opencode" ? [agent, agent] : agent);
+  deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), columns);
   const claim = (cell) => ["not tested", "not under its daemon"].includes(cell) ? cell : "right";
   const proof = (moment, agent) => {
     if (!isTested(moment, agent)) return "not tested";
@@ -215,7 +218,7 @@ Deno.test("the docs' table of moments is the one that is tested", () => {
       return [
         moment.title,
         moment.state ? shown : "offered by `resume`",
-        ...TOURED.map((agent) => proof(moment, agent)),
+        ...columns.map((agent) => proof(moment, agent)),
       ];
     }),
   );
@@ -236,6 +239,18 @@ for (const agent of TOURED) {
     deepEqual(tour.visited, Object.values(MOMENTS).filter((moment) => isTested(moment, agent)));
   });
 }
+
+opencode2Test("the list is true at each moment", async (rig) => {
+  rig.askForShell();
+  const tour = new Tour(rig, await rig.start());
+  await tour.turn();
+  await tour.permission();
+  await tour.escape();
+  await tour.question();
+  await tour.refusal();
+  await tour.clearAndClose();
+  deepEqual(tour.visited, Object.values(MOMENTS).filter((moment) => isTested(moment, "opencode")));
+});
 
 for (
   const [how, line, autoStart] of [
