@@ -8,8 +8,10 @@ import { Desk, INTERFACES, setCodexFeature } from "./interfaces.js";
 import { MockModel } from "./mock_model.js";
 import { opencode2Test } from "./opencode2.js";
 import { clientTest, configure } from "./rig.js";
+import { SHORT_LIST } from "./short_list.js";
 
 const AGENTS = Object.keys(INTERFACES);
+const TOURED = [...AGENTS, ...Object.keys(SHORT_LIST)];
 const LIMIT_MS = 3000;
 const SECOND_LOOK_MS = 500;
 
@@ -201,7 +203,7 @@ Deno.test("the docs' table of moments is the one that is tested", () => {
     line.split("|").slice(1, -1).map((cell) => cell.trim())
   );
   // Each version of opencode has a column.
-  const columns = AGENTS.flatMap((agent) => agent === "opencode" ? [agent, agent] : agent);
+  const columns = TOURED.flatMap((agent) => agent === "opencode" ? [agent, agent] : agent);
   deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), columns);
   const claim = (cell) => ["not tested", "not under its daemon"].includes(cell) ? cell : "right";
   const proof = (moment, agent) => {
@@ -222,9 +224,9 @@ Deno.test("the docs' table of moments is the one that is tested", () => {
   );
 });
 
-for (const agent of AGENTS) {
+for (const agent of TOURED) {
   clientTest(agent, "the list is true at each moment", async (rig) => {
-    INTERFACES[agent].prepare?.(rig.box);
+    (INTERFACES[agent] ?? SHORT_LIST[agent].ui).prepare?.(rig.box);
     await using desk = new Desk(rig.box, rig.model);
     const tour = new Tour(rig, await desk.start(agent), { underDaemon: agent === "codex" });
     await tour.turn();
