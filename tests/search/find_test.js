@@ -21,6 +21,15 @@ test("all words must occur in what was said, in any case, and noise never counts
   deepEqual((await box.json(["find", "fix", "greeting"])).map((f) => f.agent), ["opencode"]);
 });
 
+test("find reads the database of another channel of opencode", async (box) => {
+  const { id } = installSample(box, "headless", "opencode").at(-1);
+  const folder = `${box.home}/.local/share/opencode`;
+  for (const { name } of [...Deno.readDirSync(folder)]) {
+    Deno.renameSync(`${folder}/${name}`, `${folder}/${name.replace(".db", "-stable.db")}`);
+  }
+  deepEqual(await ids(box, "zeppelin"), [id]);
+});
+
 test("forks have their history, and rewound turns, subagents and old titles are not found", async (box) => {
   const all = READERS.flatMap((agent) => installSample(box, "lifecycle", agent));
   const noise = ["golf", "juliet", "subreply", "subtask", "summarytext", "bangcmd", "autotitle"];

@@ -274,3 +274,12 @@ test("the worktree hook honours worktree.baseRef", async (box) => {
   box.write(`${cwd}/.claude/settings.json`, '{"worktree": {"baseRef": "fresh"}}');
   notEqual(await headOf("fresh"), local);
 });
+
+test("a name that a disk takes for another by its case is refused as that", async (box) => {
+  await box.initRepo();
+  await box.ok(["workspace", "ensure", "fix"]);
+  // Where the disk ignores case, this writes the ref itself again.
+  await box.git(["update-ref", "refs/cleat/claims/cleat/n-Fix", "refs/cleat/claims/cleat/n-fix"]);
+  const { code, message } = await box.error(["workspace", "ensure", "Fix"]);
+  deepEqual([code, message.split(",")[0]], ["path_taken", "The workspace fix exists"]);
+});

@@ -1,6 +1,8 @@
 // Both versions use one database. Version 1 has a row for each part of a message, and version 2 one for
 // each message. A part has nearly the same shape in both.
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { listDir } from "../../system/files.ts";
+import { dirname } from "../../system/path.ts";
 import { tryJson } from "../../system/schema.ts";
 import { objectOf } from "../common/client_files.ts";
 import { answered, entry, objectsOf } from "../common/entries.ts";
@@ -141,26 +143,34 @@ function transcriptOf(
   };
 }
 
+function transcriptsIn(path: string): Transcript[] {
+  if (!reading(path, () => Deno.statSync(path))?.isFile) return [];
+  const database = reading(path, () => new DatabaseSync(path, { readOnly: true }))!;
+  database.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
+  const statements = new Map<string, StatementSync>();
+  const query: Query = (sql, ...values) =>
+    reading(
+      path,
+      () => statements.getOrInsertComputed(sql, () => database.prepare(sql)).all(...values),
+    )!;
+  const tables = query("SELECT name FROM sqlite_master").map(({ name }) => name);
+  const found = VERSIONS.filter(({ table }) => tables.includes(table));
+  return (found.length ? found : VERSIONS).flatMap(({ table, keys, entriesOf }) => {
+    // A store of another shape is named once, and not for each conversation.
+    query(keys, "");
+    return query(`SELECT * FROM ${table} WHERE parent_id IS NULL`)
+      .map((session) => transcriptOf(path, session, () => entriesOf(query, session)));
+  });
+}
+
 export const store: TranscriptStore = {
   list({ env }) {
     const path = databaseOf(env);
-    if (!path || !reading(path, () => Deno.statSync(path))?.isFile) return [];
-    const database = reading(path, () => new DatabaseSync(path, { readOnly: true }))!;
-    database.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
-    const statements = new Map<string, StatementSync>();
-    const query: Query = (sql, ...values) =>
-      reading(
-        path,
-        () => statements.getOrInsertComputed(sql, () => database.prepare(sql)).all(...values),
-      )!;
-    const tables = query("SELECT name FROM sqlite_master").map(({ name }) => name);
-    const found = VERSIONS.filter(({ table }) => tables.includes(table));
-    const transcripts = (found.length ? found : VERSIONS).flatMap(({ table, keys, entriesOf }) => {
-      // A store of another shape is named once, and not for each conversation.
-      query(keys, "");
-      return query(`SELECT * FROM ${table} WHERE parent_id IS NULL`)
-        .map((session) => transcriptOf(path, session, () => entriesOf(query, session)));
-    });
+    if (!path) return [];
+    // A build of another channel, as Nix makes, has a database of its own beside the usual one.
+    const others = env("OPENCODE_DB") ? [] : listDir(dirname(path), ".db")
+      .filter((name) => name.startsWith("opencode-")).map((name) => `${dirname(path)}/${name}`);
+    const transcripts = [...others, path].flatMap(transcriptsIn);
     // Version 2 copies the conversations of version 1. The one that went on last counts.
     transcripts.sort((a, b) => a.writtenAt - b.writtenAt);
     return [...new Map(transcripts.map((each) => [each.id, each])).values()];

@@ -108,8 +108,17 @@ export function claimIn(
 ): Claim {
   const record = parseRecord(source, commit.body, CLAIM);
   const { identity } = record;
+  const own = keyOfWorkspace(identity);
+  // Git keeps a ref in a file, so a disk that ignores case finds it under any spelling.
+  if (own !== key && own.toLowerCase() === key.toLowerCase()) {
+    throw new Failure(
+      "path_taken",
+      `The workspace ${identity.workspaceName} exists, and this disk does not tell names apart by case`,
+      { fix: "Spell it that way, or use another name" },
+    );
+  }
   if (
-    !isUsable(namespaceOf(identity), identity.workspaceName) || keyOfWorkspace(identity) !== key ||
+    !isUsable(namespaceOf(identity), identity.workspaceName) || own !== key ||
     !commit.parents[0]
   ) {
     throw corruptRecord(source, "it is not a claim on this workspace");
