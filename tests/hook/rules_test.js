@@ -90,6 +90,14 @@ test("nested folders' rules come outer first, but for those that the agent loads
   deepEqual(await read("claude", "a/b/f.ts"), ["A", "X", "B"]);
 });
 
+test("opencode gets a rule that CLAUDE.md has too, since version 2 does not load that", async (box) => {
+  await box.initRepo({
+    "CLAUDE.md": "MARKSTYLE",
+    ".cursor/rules/a.mdc": mdc("**/*.ts", "MARKSTYLE"),
+  });
+  deepEqual(await got(conversation(box, "opencode").read("src/a.ts")), ["STYLE"]);
+});
+
 test("one text in several files comes once, or not at all if the agent has it", async (box) => {
   const body = "# Style\n\nMARKSTYLE";
   writeAll(box, {
