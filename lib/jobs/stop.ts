@@ -68,13 +68,20 @@ async function end(
   const others = open.filter((other) => other.id !== episode.id && isLive(other));
   const running = provenAgent(episode, others, system);
   const { pid } = running.root;
+  const tty = terminalOf(pid);
+  const restoreScreen = () =>
+    tty && outputOf(["sh", "-c", 'printf %s "$1" >"$0"', tty, PLAIN_SCREEN]);
+  const { leavesScreen } = adapterOf(episode.agent)?.launch ?? {};
   await markStopping(stateDir, episode);
+  // Afterwards this would wipe out the prompt that the shell has printed on the agent's screen.
+  if (leavesScreen) restoreScreen();
   const { killed = [], left = [pid] } = await endAgent(stateDir, running, others, POLITE_MS) ?? {};
   if (left.includes(pid)) throw refusal(episode, `no signal has ended pid ${pid}`);
   if (left.length) {
     const pids = someOf(left.map((each) => `pid ${each}`));
     onProblem(new Failure("cannot_stop", `No signal has ended ${pids}, which the agent started`));
   }
+  if (killed.includes(pid) && !leavesScreen) restoreScreen();
   return killed.includes(pid) ? "firmly" : "politely";
 }
 
@@ -97,11 +104,7 @@ export async function stopEpisode(
   episode: ListedEpisode,
 ): Promise<Stopped> {
   const { stateDir } = conversations;
-  const tty = isLive(episode) && episode.pid ? terminalOf(episode.pid) : undefined;
   const how = isLive(episode) ? await end(conversations, episode) : "dismissed";
-  if (tty && (how === "firmly" || adapterOf(episode.agent)?.launch.leavesScreen)) {
-    outputOf(["sh", "-c", 'printf %s "$1" >"$0"', tty, PLAIN_SCREEN]);
-  }
   await closeFinished(stateDir, episode, "stopped");
   if (how !== "dismissed") await launcherLeaves(stateDir, episode);
   return how;
