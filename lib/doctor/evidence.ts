@@ -43,16 +43,20 @@ export function howToConfirm({ label }: Adapter, files: string[]): Advice {
       files.join(" and ")
     } changed`,
     fix: `Start ${label} here, send a prompt, and run \`cleat doctor\` again. ` +
-      "If this stays, the client does not accept something in that file",
+      "If this stays, the client refuses something in that file, or does not trust this project",
   };
 }
 
-/** Asks the client for its version. One that gives none is passed over. */
+/** Asks the client for its version. One that fails to give any is passed over. */
 export async function untestedVersion(adapter: Adapter): Promise<Finding[]> {
   const { label, launch: { program }, testedMajors } = adapter;
   if (!testedMajors || !findProgram(program)) return [];
   const answer = await run([program, "--version"], { timeoutMs: VERSION_TIMEOUT_MS })
     .catch(unlessBug);
+  if (answer?.exceeded) {
+    const message = `${label} did not answer \`${program} --version\`, so its version is unchecked`;
+    return [warning("untested_version", message, "Run that command to see what holds it up")];
+  }
   const text = answer?.code === 0 ? new TextDecoder().decode(answer.stdout) : "";
   const [version, major] = text.match(/(\d+)\.\d+(?:\.\d+)?/) ?? [];
   if (!version || testedMajors.includes(Number(major))) return [];

@@ -172,3 +172,19 @@ test("a conversation is not called gone while its record cannot be read", async 
   box.write(`${box.state}/activity/claude+s.json`, "{");
   deepEqual([whileReadable, await isGone()], [true, false]);
 });
+
+test("pi's and Qwen's folders may start with ~, and Qwen's settings may move its chats", async (box) => {
+  const all = ["pi", "qwen"].flatMap((agent) => installSample(box, "headless", agent));
+  Deno.renameSync(`${box.home}/.pi/agent`, `${box.home}/p`);
+  Deno.renameSync(`${box.home}/.qwen`, `${box.home}/chats`);
+  box.write(`${box.home}/q/settings.json`, '{"advanced":{"runtimeOutputDir":"~/chats"}}');
+  Object.assign(box.env, { PI_CODING_AGENT_DIR: "~/p", QWEN_HOME: "~/q" });
+  deepEqual((await ids(box, "greeting")).sort(), all.map(({ id }) => id).sort());
+});
+
+posixTest("a file in which only the edits are understood is named", async (box) => {
+  installSample(box, "headless", "qwen");
+  const script = `perl -pi -e 's/"message":[{]/"body":{/' .qwen/projects/*/chats/*.jsonl`;
+  await check(["sh", "-c", script], { cwd: box.home });
+  match((await box.run(["find", "greeting"])).stderr, /Cannot understand/);
+});

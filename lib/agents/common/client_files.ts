@@ -1,5 +1,6 @@
 // Bounded reads of a client's own files, which may be huge, half written, or not there.
 import { fileInfo } from "../../system/files.ts";
+import { type Env, homeDir } from "../../system/platform.ts";
 import { isObject, tryJson } from "../../system/schema.ts";
 import type { Payload } from "../protocol.ts";
 
@@ -32,6 +33,11 @@ export function objectOf(value: unknown): Payload {
 
 export function readObject(path: string): Payload {
   return objectOf(tryJson(readPart(path, "head")));
+}
+
+/** For a client that takes a leading `~` in the name of a folder as a shell would. */
+export function withHome(path: string, env: Env): string {
+  return path.replace(/^~(?=[\\/]|$)/, (text) => homeDir(env) ?? text);
 }
 
 const MAX_REMEMBERED = 1000;

@@ -6,7 +6,7 @@ import { isObject, tryJson } from "../../system/schema.ts";
 import { sizeText } from "../../system/text.ts";
 import type { Payload } from "../protocol.ts";
 import type { SearchTerm } from "../search_term.ts";
-import type { TranscriptFormat } from "../transcript.ts";
+import type { TranscriptEntry, TranscriptFormat } from "../transcript.ts";
 import { decompressed } from "./compressed.ts";
 
 const CHUNK_BYTES = 128 * 1024;
@@ -233,7 +233,9 @@ export class LineFile {
    */
   checkUnderstood({ turnLines, entriesIn, emptyLines }: TranscriptFormat, term?: SearchTerm): void {
     if (term && !this.mayContain(term)) return;
-    if (this.first(turnLines, (record) => entriesIn(record).length)) return;
+    // An edit is read from a tool's result, which may keep its shape when that of the turns changes.
+    const isTurn = ({ kind }: TranscriptEntry) => kind !== "edit";
+    if (this.first(turnLines, (record) => entriesIn(record).some(isTurn))) return;
     // A line without its end may still be on its way.
     const isStrange = ({ raw }: Line) => raw.endsWith("\n") && !emptyLines?.test(raw);
     if (!this.select(/\S/, term).some(isStrange)) return;

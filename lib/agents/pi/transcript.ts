@@ -1,6 +1,6 @@
 import { tolerate } from "../../system/error.ts";
 import { basename, resolve } from "../../system/path.ts";
-import { readObject } from "../common/client_files.ts";
+import { readObject, withHome } from "../common/client_files.ts";
 import { fieldOf, LineFile, pathsIn } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import { type TreeFormat, treeTranscript } from "../common/tree_file.ts";
@@ -31,7 +31,7 @@ export const store: TranscriptStore = {
     // A folder that the user has chosen has the files of all projects.
     const chosen = env("PI_CODING_AGENT_SESSION_DIR") ??
       textOf(readObject(`${configDir}/settings.json`).sessionDir);
-    const own = chosen ? [resolve(chosen.replace(/^~(?=\/)/, () => env("HOME") ?? "~"))] : [];
+    const own = chosen ? [resolve(withHome(chosen, env))] : [];
     return [...pathsIn(`${configDir}/sessions`, onProblem), ...own]
       .flatMap((folder) => pathsIn(folder, onProblem))
       .filter((path) => path.endsWith(".jsonl"))

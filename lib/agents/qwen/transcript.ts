@@ -1,10 +1,10 @@
 import { tolerate } from "../../system/error.ts";
 import { basename } from "../../system/path.ts";
-import { objectOf } from "../common/client_files.ts";
+import { objectOf, readObject, withHome } from "../common/client_files.ts";
 import { fieldOf, LineFile, pathsIn } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import { type TreeFormat, treeTranscript } from "../common/tree_file.ts";
-import type { TranscriptStore } from "../transcript.ts";
+import type { StoreLocation, TranscriptStore } from "../transcript.ts";
 import { transcriptFormat as format } from "./entries.ts";
 
 const TREE: TreeFormat = {
@@ -27,9 +27,17 @@ const TREE: TreeFormat = {
   },
 };
 
+function runtimeDir({ configDir, env }: StoreLocation): string {
+  const { advanced } = readObject(`${configDir}/settings.json`);
+  return withHome(
+    env("QWEN_RUNTIME_DIR") ?? textOf(objectOf(advanced).runtimeOutputDir) ?? configDir,
+    env,
+  );
+}
+
 export const store: TranscriptStore = {
-  list: ({ configDir, env }, onProblem) =>
-    pathsIn(`${env("QWEN_RUNTIME_DIR") ?? configDir}/projects`, onProblem)
+  list: (location, onProblem) =>
+    pathsIn(`${runtimeDir(location)}/projects`, onProblem)
       .flatMap((project) => [`${project}/chats`, `${project}/chats/archive`])
       .flatMap((folder) => pathsIn(folder, onProblem))
       // Other logs lie beside them, as `ID.KIND.jsonl`.

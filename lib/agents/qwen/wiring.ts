@@ -1,4 +1,5 @@
 import { commandLine } from "../../system/shell.ts";
+import { withHome } from "../common/client_files.ts";
 import { hookWords, neverFailing, withPid } from "../common/hook_line.ts";
 import { hooksFileWiring, inGroup } from "../common/hooks_file.ts";
 import { TERMINAL_VARIABLE } from "../protocol.ts";
@@ -35,7 +36,7 @@ const PROBES: Record<string, string> = {
 
 export const wiring = hooksFileWiring({
   agent: "qwen",
-  configDir: (env, home) => env("QWEN_HOME") ?? `${home}/.qwen`,
+  configDir: (env, home) => withHome(env("QWEN_HOME") ?? `${home}/.qwen`, env),
   userFile: "settings.json",
   projectFile: ".qwen/settings.json",
   events: EVENTS,
