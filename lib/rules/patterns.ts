@@ -71,11 +71,13 @@ function matches(given: string, path: string, { likeGitignore, anchors }: GlobSt
 }
 
 /** Takes checked patterns, and a path relative to the rule's folder. The last match decides. */
-export function covers(patterns: string[], path: string, style: GlobStyle): boolean {
+export function covers(patterns: string[], givenPath: string, style: GlobStyle): boolean {
+  // macOS may spell an accent in a name as a character of its own.
+  const path = givenPath.normalize();
   const lowerPath = path.toLowerCase();
   const isNegated = (pattern: string) => style.negates && pattern.startsWith("!");
   const last = patterns.findLast((given) => {
-    const pattern = isNegated(given) ? given.slice(1) : given;
+    const pattern = (isNegated(given) ? given.slice(1) : given).normalize();
     return mayMatch(pattern, lowerPath) &&
       expansionsOf(pattern).some((each) => mayMatch(each, lowerPath) && matches(each, path, style));
   });

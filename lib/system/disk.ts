@@ -114,5 +114,10 @@ export function changedSince(top: string, time: number): string | undefined {
 
 /** The names in a folder, less the file that the Finder leaves wherever it looks. */
 export function contentsOf(dir: string): string[] {
-  return listDir(dir).filter((name) => name !== ".DS_Store");
+  return listDir(dir).filter((name) => !isFinderFile(name));
+}
+
+/** macOS puts one into each folder that it shows, and it is nobody's work. */
+export function isFinderFile(name: string): boolean {
+  return name === ".DS_Store";
 }

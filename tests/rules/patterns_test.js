@@ -56,3 +56,10 @@ Deno.test("patterns built to explode are refused or answered", () => {
     equal(both([`${pattern}[b]`], path).join(), "false,false");
   }
 });
+
+Deno.test("an accent matches in either spelling", () => {
+  deepEqual(
+    [both(["caf\u00e9/**"], "cafe\u0301/a.ts"), both(["cafe\u0301/**"], "caf\u00e9/a.ts")].flat(),
+    [true, true, true, true],
+  );
+});

@@ -126,6 +126,12 @@ posixTest(
   },
 );
 
+posixTest("an ignored .DS_Store is not kept as work", async (box) => {
+  await box.initRepo({ ".gitignore": ".DS_Store\n" });
+  box.write(`${(await ensure(box, "x")).path}/.DS_Store`, "view");
+  equal((await box.json(["workspace", "remove", "x"])).savedFiles, null);
+});
+
 /** Stands in for a disk that ignores case: a look at button.tsx finds Button.tsx. */
 const FOLDING = `#define _GNU_SOURCE
 #include <dlfcn.h>

@@ -83,7 +83,7 @@ windowsTest("a merge from inside lands, and names the folder that is in use", as
     "",
   ]);
   ok(keptBecause.startsWith(`Cannot move ${path}: the folder is in use`), keptBecause);
-  ok(keptBecause.includes(`cd ${box.project}`), keptBecause);
+  ok(keptBecause.includes(`cd "${box.project}"`), keptBecause);
   equal(await box.git(["rev-parse", "HEAD"], path), tip);
 
   await kill(shell);

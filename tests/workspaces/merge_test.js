@@ -266,7 +266,10 @@ for (const flags of [[], ["--squash"]]) {
   jobTest(`a failed check is fixed in the workspace, on the result ${flags}`, async (box, path) => {
     const [before, tip] = [await main(box), await box.git(["rev-parse", "HEAD"], path)];
     const check = [...MERGE, ...flags, ...checkBy("grep -q fixed theirs")];
-    match((await box.error([...MERGE, "--", "no-such-program"])).message, /did not start/);
+    match(
+      (await box.error([...MERGE, "--", "no-such-program"])).message,
+      /did not start.* needs \.\/ in front/,
+    );
     equal((await box.error(check)).code, "check_failed");
     deepEqual([
       await main(box),

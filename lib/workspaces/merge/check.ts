@@ -101,7 +101,11 @@ export async function runCheck(
     throw new Failure(
       "check_failed",
       `The check ${quoted(command.join(" "))} ${failed.cause}, so nothing was merged`,
-      { fix: `${tree.path} holds what was checked. Commit a fix there, and merge again` },
+      {
+        fix: failed.hasStarted
+          ? `${tree.path} holds what was checked. Commit a fix there, and merge again`
+          : "Correct the command. A program in the workspace needs ./ in front of its name",
+      },
     );
   }
   const files = await differences(repository, tree);

@@ -4,8 +4,9 @@ import { ifReadable } from "../../system/error.ts";
 import type { Tree } from "../../git/admin.ts";
 import { withParents } from "../../git/file_names.ts";
 import type { Git } from "../../git/git.ts";
-import { isSameFile } from "../../system/disk.ts";
+import { isFinderFile, isSameFile } from "../../system/disk.ts";
 import { exists, fileInfo } from "../../system/files.ts";
+import { basename } from "../../system/path.ts";
 import type { Repository } from "../clone/repository.ts";
 import { innerTree } from "../tree/inner.ts";
 import { copiedFiles } from "../tree/private_files.ts";
@@ -137,7 +138,7 @@ export async function sortIgnored(
   const copied = new Set(copiedFiles(tree));
   const others = [...new Set([...byTool.get(undefined) ?? [], ...[...copied].filter(infoOf)])];
   const own = others.filter((file) =>
-    !(copied.has(file) && infoOf(file)?.isSymlink) &&
+    !isFinderFile(basename(file)) && !(copied.has(file) && infoOf(file)?.isSymlink) &&
     !isSameFile(`${tree.path}/${file}`, `${main}/${file}`)
   );
   const sizes = new Map(own.flatMap((file) => {

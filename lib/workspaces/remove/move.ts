@@ -54,7 +54,7 @@ export function moveToTrash(
     } catch (error) {
       if (!isInUse(error)) throw error;
       throw new Failure("unwritable", `Cannot move ${tree.path}: the folder is in use`, {
-        fix: `Take each shell out of it, as with \`cd ${repository.main}\`, ` +
+        fix: `Take each shell out of it, as with \`cd "${repository.main}"\`, ` +
           "and close the programs that have its files open",
         cause: error,
       });
