@@ -1,5 +1,5 @@
 import type { Sandbox } from "../lib/sandbox.ts";
-import { cleat, emptyDeno, payload } from "./hooks.ts";
+import { emptyDeno, hookRun, payload } from "./hooks.ts";
 import { type Case, interleave, report } from "./measure.ts";
 
 const BODY = "Keep functions short, and name them for what they do.\n".repeat(30);
@@ -27,7 +27,7 @@ async function project(box: Sandbox, rules: number, files: number): Promise<stri
 
 export async function rules(box: Sandbox, rounds: number): Promise<void> {
   const event = (cwd: string, tool: string, id: string, flags = ["--collisions", "--rules"]) =>
-    cleat(box, ["hook", "claude", ...flags], {
+    hookRun(box, ["hook", "claude", ...flags], {
       ...payload("PostToolUse", id),
       cwd,
       tool_name: tool,

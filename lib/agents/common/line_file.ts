@@ -232,10 +232,10 @@ export class LineFile {
    * conversation lacks. For a search, only a record with the term can have been missed.
    */
   checkUnderstood({ turnLines, entriesIn, emptyLines }: TranscriptFormat, term?: SearchTerm): void {
-    if (term && !this.mayContain(term)) return;
     // An edit is read from a tool's result, which may keep its shape when that of the turns changes.
     const isTurn = ({ kind }: TranscriptEntry) => kind !== "edit";
     if (this.first(turnLines, (record) => entriesIn(record).some(isTurn))) return;
+    if (term && !this.mayContain(term)) return;
     // A line without its end may still be on its way.
     const isStrange = ({ raw }: Line) => raw.endsWith("\n") && !emptyLines?.test(raw);
     if (!this.select(/\S/, term).some(isStrange)) return;
