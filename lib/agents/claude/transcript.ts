@@ -113,8 +113,8 @@ function transcriptOf(file: LineFile): Transcript {
     updatedAt: () => file.updatedAt(),
     // One that a person has resumed is a conversation.
     isHeadless: () =>
-      file.lines(/"entrypoint": ?"sdk/).some(() => true) &&
-      !file.lines(/"entrypoint": ?"(?!sdk)/).some(() => true),
+      !file.lines(/"entrypoint": ?"(?!sdk)/).some(() => true) &&
+      file.lines(/"entrypoint": ?"sdk/).some(() => true),
     mayContain(term) {
       file.checkFormat(FORMAT);
       return file.mayContain(term);
