@@ -35,6 +35,7 @@ export class HookCall {
   #hasReplied = false;
   #last: Promise<unknown> = Promise.resolve();
 
+  /** Use `HookCall.read` or `runHook` to get one. */
   protected constructor(context: unknown, pending: unknown) {
     // Only `runHook` extends this class. The parameters are typed loosely, since the published
     // declarations must not name an internal type.
