@@ -41,6 +41,8 @@ export async function withLock<T>(
         const result = work();
         return result instanceof Promise ? await result : result;
       } finally {
+        // Closing is not enough: a child that another thread is just starting has the file open too.
+        file.unlockSync();
         file.close();
       }
     }

@@ -1,6 +1,8 @@
 import { isSameFile } from "../../lib/system/disk.ts";
 import { exists, listDir, readText } from "../../lib/system/files.ts";
 import { basename } from "../../lib/system/path.ts";
+import { withWorkspaceLock } from "../../lib/workspaces/clone/locks.ts";
+import { findRepository } from "../../lib/workspaces/place/locate.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, ok, rejects } from "../support/assert.js";
 import { test } from "../support/box.js";
@@ -335,3 +337,11 @@ trashTest(
     ok(!exists(trash));
   },
 );
+
+trashTest("--empty names an entry that it skips for another command", async (box, ws) => {
+  const { trash } = await ws.remove();
+  const repository = await findRepository(box.project, box.state, () => {});
+  await withWorkspaceLock(repository, "cleat/n-x", () => ws.all.emptyTrash());
+  match(ws.said(), /Skipped x, which another command/);
+  ok(exists(trash));
+});

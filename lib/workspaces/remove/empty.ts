@@ -157,12 +157,15 @@ export async function emptyTrash(
   const freed: RemovalRecord[] = [];
   const failures: CleatError[] = [];
   for (const each of going) {
+    let wasFree = false;
     await withEntry(repository, each, async (locked, entry) => {
+      wasFree = true;
       if (force) await discard(locked, entry);
       else entry = await expire(locked, entry);
       if (entry.heldBecause && !force) note(describeExpiry(locked, entry));
       else freed.push(each);
     }, (failure) => failures.push(failure));
+    if (!wasFree) note(`Skipped ${each.identity.workspaceName}, which another command has in hand`);
   }
   // An entry that has stayed after all still needs what was saved of it.
   const { doomed, ...result } = resultOf(freed);
