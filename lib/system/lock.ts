@@ -1,4 +1,4 @@
-import { Failure } from "./error.ts";
+import { Failure, ifReadable } from "./error.ts";
 import { openPrivate } from "./files.ts";
 import { sleep } from "./time.ts";
 
@@ -42,7 +42,8 @@ export async function withLock<T>(
         return result instanceof Promise ? await result : result;
       } finally {
         // Closing is not enough: a child that another thread is just starting has the file open too.
-        file.unlockSync();
+        // Where unlocking fails, as under Wine, closing still lets go.
+        ifReadable(() => file.unlockSync());
         file.close();
       }
     }

@@ -126,6 +126,9 @@ tmuxTest(
       });
     await lose("gone", `${box.root}/gone`);
     await lose("plain", box.project);
+    // The windows open newest first, and two records may otherwise share a millisecond.
+    const lostAt = Date.now();
+    await until("a later time", () => Date.now() > lostAt);
     await lose("named", cwd);
     await box.ok(["name", "bind", "#{pid} x;", "--agent=claude", "--provider-session=named"], {
       cwd,
