@@ -1,7 +1,8 @@
 // `doctor` says what keeps cleat from working, and names the fix. It repairs nothing. It looks at
-// the state dir (state.ts), then at each agent's wiring (wiring.ts) and at the calls of cleat that a
-// person wrote there (commands.ts), with the evidence that it works (evidence.ts), then at the programs and processes around (surroundings.ts),
-// and last at the rules, the conversations that will expire, and the trash (trash.ts).
+// the state dir (state.ts), then at each agent's wiring (wiring.ts) and at the calls of cleat that
+// a person wrote there (commands.ts), with the evidence that it works (evidence.ts), then at the
+// programs and processes around (surroundings.ts), and last at the rules, the conversations that
+// will expire, and the trash (trash.ts).
 import { adapters, requireAdapter } from "../agents/all.ts";
 import { skipProblem } from "../state/record.ts";
 import { ifReadable } from "../system/error.ts";
