@@ -4,7 +4,7 @@ import { fields, lazy, openEnum, openObject } from "../../system/schema.ts";
 import { newRecord, recordKind, type RecordOf } from "../../state/record.ts";
 
 /** What an episode is doing. Later releases may add states. */
-export type EpisodeState = "working" | "waiting" | "idle" | "lost" | "closed";
+export type EpisodeState = "starting" | "working" | "waiting" | "idle" | "lost" | "closed";
 
 /** One stretch of an agent's work, from start to end. Times are ISO 8601, in UTC. */
 export interface Episode {
