@@ -62,6 +62,8 @@ export interface LaunchRequest {
   extra: string[];
   /** A folder outside the project that the agent may read without asking. */
   readable?: string;
+  /** Where its launch `needsGitFolders`: the folders outside `cwd` that a commit there writes to. */
+  writable?: { cwd: string; folders: string[] };
   /** Where the conversation is to go on, if that is not where it last ran. */
   movedTo?: string;
   /** What the program prints for `--version`, where its launch `needsVersion`. */
@@ -95,6 +97,8 @@ export interface Launch {
   readsOnlyTrusted?: boolean;
   /** Its versions take different arguments. */
   needsVersion?: boolean;
+  /** Its sandbox keeps it from committing in a workspace. */
+  needsGitFolders?: boolean;
   canFork: boolean;
   args(request: LaunchRequest): string[];
   /** What the arguments cannot say. */

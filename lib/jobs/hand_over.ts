@@ -16,7 +16,6 @@ import { skipProblem } from "../state/record.ts";
 import { Failure, messageOf, quoted } from "../system/error.ts";
 import { readText, writeAtomic } from "../system/files.ts";
 import { commandLine } from "../system/shell.ts";
-import type { Note } from "./launch.ts";
 
 /** Refuses while the name's agent is in a turn. Returns whether it is still open, at its prompt. */
 export function checkAtRest(stateDir: string, record: NameRecord): boolean {
@@ -49,7 +48,7 @@ interface Stage {
 export async function conversationsOf(
   stateDir: string,
   record: NameRecord,
-  note: Note,
+  note: (message: string) => void,
 ): Promise<Stage[]> {
   const found: Stage[] = [];
   const missing: Failure[] = [];

@@ -7,8 +7,14 @@ import { readConversations } from "../conversations/conversations.ts";
 import { isLive } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { openRecordOf } from "../conversations/episodes/query.ts";
-import { type NameKey, namePath, readName } from "../conversations/names/records.ts";
+import {
+  type NameKey,
+  namePath,
+  type NameRecord,
+  readName,
+} from "../conversations/names/records.ts";
 import { type LaunchRecord, listLaunches } from "../conversations/launches/launch_record.ts";
+import { checkAtRest } from "./hand_over.ts";
 
 function goThere(which: string): string {
   return `Go there with \`${commandLine("posix", ["cleat", "go", which])}\`, or wait until it ends`;
@@ -54,6 +60,47 @@ export function holdName<T>(
   const isHolder = ({ key }: LaunchRecord) => key?.name === name && key.project === project;
   const kind = handOvers ? `name-${handOvers}` : "name";
   return holding(stateDir, [kind, project, name], `The name ${quoted(name)}`, isHolder, work);
+}
+
+/** `isOpen`: the agent that hands the name over still runs, and so has the old lock. */
+export function holdForHandOver<T>(
+  stateDir: string,
+  { project, name, handOvers }: NameRecord,
+  isOpen: boolean,
+  work: () => Promise<T>,
+): Promise<T> {
+  const start = () => holdName(stateDir, { project, name }, work, handOvers + 1);
+  // The old lock keeps the old conversation from being resumed meanwhile, unless that is open.
+  return isOpen ? start() : holdName(stateDir, { project, name }, start);
+}
+
+/** The part of a `LaunchPlan` that says what its name was bound to. */
+interface Planned {
+  key: NameKey | null;
+  token?: string;
+  fork?: boolean;
+  replaces?: string;
+}
+
+/** Holds the name of a plan that was made without it, or in another process, if that still fits. */
+export function holdPlannedName<T>(
+  stateDir: string,
+  { key, token, fork, replaces }: Planned,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (!key) return work();
+  const read = () => readName(namePath(stateDir, key));
+  const ifUnchanged = () => {
+    if (read()?.token === (replaces ?? (fork ? undefined : token))) return work();
+    throw new Failure("busy", `Another command has just changed the name ${quoted(key.name)}`, {
+      fix: "Try again",
+      retryable: true,
+    });
+  };
+  const old = replaces !== undefined && read();
+  return old
+    ? holdForHandOver(stateDir, old, checkAtRest(stateDir, old), ifUnchanged)
+    : holdName(stateDir, key, ifUnchanged);
 }
 
 /** Also refuses a conversation that is live in an agent that cleat did not launch. */

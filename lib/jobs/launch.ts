@@ -4,6 +4,7 @@
 import type { Adapter, LaunchRequest } from "../agents/adapter.ts";
 import { configDirOf } from "../agents/config_file.ts";
 import { markReopened, recordExit, type SilentEnd } from "../conversations/episodes/amend.ts";
+import { mintEpisodeId } from "../conversations/episodes/episode_id.ts";
 import { lastRecordOf } from "../conversations/episodes/records.ts";
 import {
   amendLaunch,
@@ -36,7 +37,7 @@ import { restoreCommand } from "../workspaces/clone/layout.ts";
 import { endLaunch } from "./end_agent.ts";
 import { type Ending, runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
-import { workspaceVariables } from "./workplace.ts";
+import { gitFoldersOf, workspaceVariables } from "./workplace.ts";
 
 export interface LaunchPlan extends LaunchRequest {
   adapter: Adapter;
@@ -48,6 +49,8 @@ export interface LaunchPlan extends LaunchRequest {
   timeoutMs?: number;
   /** The conversation of another agent from which the name is handed over. */
   replaces?: string;
+  /** The id of its launch record, for a caller that watches that. */
+  id?: string;
 }
 
 export type Note = (message: string) => void;
@@ -127,7 +130,8 @@ async function runAgent(
     launch.checkResume?.({ moved: { from: former, to: cwd } });
   }
   const version = launch.needsVersion ? await versionOf(program) : undefined;
-  const id = crypto.randomUUID();
+  const folders = launch.needsGitFolders ? await gitFoldersOf(cwd, note) : [];
+  const id = plan.id ?? crypto.randomUUID();
   const path = launchPath(stateDir, id);
   const record = newRecord(LAUNCH, {
     agent,
@@ -139,6 +143,8 @@ async function runAgent(
     ...plan.kept ?? { args: extra },
     replaces: plan.replaces,
     isHeadless: prompt !== undefined,
+    hasPrompt: (prompt ?? plan.say) !== undefined,
+    episodeId: mintEpisodeId(Date.now()),
     bindsAtStart: launch.hidesPrompt?.({ prompt }) ?? false,
     stamp: readBootInfo(),
   });
@@ -149,6 +155,7 @@ async function runAgent(
     readable: copy && exists(copy) ? dirname(copy) : undefined,
     movedTo: former && cwd,
     version,
+    writable: folders.length ? { cwd, folders } : undefined,
   };
   const env: Record<string, string> = {
     [LAUNCH_VARIABLE]: id,
@@ -181,7 +188,9 @@ async function runAgent(
       env,
       title: `cleat:${key?.name ?? agent}`,
       timeout: { ms: plan.timeoutMs, endTree: (pid) => endLaunch(stateDir, agent, id, pid) },
-      onStart: (childPid) => amendLaunch(stateDir, path, () => ({ childPid })).catch(log),
+      // A process that is younger than its stamp would be taken for a later owner of the pid.
+      onStart: (childPid) =>
+        amendLaunch(stateDir, path, () => ({ childPid, stamp: readBootInfo() })).catch(log),
       onStop: () =>
         amendLaunch(stateDir, path, () => ({ interrupted: prompt === undefined })).catch(log),
     });
@@ -252,7 +261,7 @@ function exitWarning(
     isKept ? `stays with ${bound.agent}` : "is not bound"
   }`;
   if (bound && !isKept) return `${unbound} to this conversation, since another took it meanwhile`;
-  if (seen.length || status.signal) {
+  if (seen.length || !status.success) {
     return `${unbound}, since the session ended before its first prompt`;
   }
   return `${unbound}, since no hook of ${label} reached cleat. If you sent a prompt, its hooks are not ` +
@@ -281,7 +290,8 @@ async function noteExit(
 ): Promise<void> {
   const { agent, key, createdAt, isHeadless } = record;
   const providerSession = conversationOf(record);
-  if (providerSession === null) return;
+  // Before its first prompt a new conversation has not taken the name.
+  if (providerSession === null || (record.redeemedBy ?? record.resumes) === null) return;
   const hasExited = isHeadless && !isKilled(ending);
   await recordExit(stateDir, { agent, providerSession }, {
     startedAt: createdAt,

@@ -4,13 +4,15 @@
 // 2. Hold the name, so that no second `open` can take it (`hold.ts`).
 // 3. Choose the directory, and make or restore its workspace (`workplace.ts`).
 // 4. For a hand-over, write the brief for the new agent (`hand_over.ts`).
-// 5. Run the agent (`launch.ts`). Its first prompt binds the name.
+// 5. Run the agent (`launch.ts`). Its first prompt binds the name. With `-d`, this step happens in a
+//    new window (`detach.ts`).
 //
 // `resume.ts` launches from an episode instead of a name. `go.ts` and `stop.ts` act on one that runs.
 import type { Adapter } from "../agents/adapter.ts";
-import { adapters, requireAdapter } from "../agents/all.ts";
+import { adapterOf, adapters, requireAdapter } from "../agents/all.ts";
 import { isOnPath } from "../agents/config_file.ts";
-import { holdName } from "./hold.ts";
+import { openWindowFor, type Started } from "./detach.ts";
+import { holdForHandOver, holdName } from "./hold.ts";
 import { directoryOf } from "../conversations/lookup.ts";
 import { labelOf } from "../conversations/markdown.ts";
 import { checkName, conflict } from "../conversations/names/bind.ts";
@@ -20,8 +22,11 @@ import {
   type NameRecord,
   readName,
 } from "../conversations/names/records.ts";
+import { Git } from "../git/git.ts";
 import { workspaceAround } from "../git/tree_paths.ts";
 import { Failure, quoted, usage } from "../system/error.ts";
+import { findProgram, type Invocation } from "../system/shell.ts";
+import { checkWindows } from "../terminals/window.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { checkAtRest, conversationsOf, prepareBrief } from "./hand_over.ts";
 import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
@@ -46,14 +51,34 @@ export interface OpenRequest {
   workspaces?: Workspaces;
 }
 
-function defaultAgent(note: Note): Adapter {
+/** What is done with the plan, while its name is held. */
+type Use<T> = (plan: LaunchPlan) => Promise<T>;
+
+/** Outside a repository git reads the user's own config. */
+async function configuredAgent(cwd: string): Promise<Adapter | undefined> {
+  const name = findProgram("git") && await new Git(cwd).ask(["config", "--get", "cleat.agent"]);
+  if (!name) return undefined;
+  const adapter = adapterOf(name);
+  if (adapter) return adapter;
+  throw new Failure("unknown_agent", `The git setting cleat.agent is ${quoted(name)}`, {
+    fix: `Set it to one of ${adapters.map((each) => each.name).join(", ")}`,
+  });
+}
+
+async function defaultAgent(cwd: string, note: Note): Promise<Adapter> {
+  const configured = await configuredAgent(cwd);
+  if (configured) return configured;
   const found = adapters.filter(isOnPath);
   if (!found.length) {
     throw new Failure("agent_missing", "Found no agent on PATH", {
       fix: "Install one, or give --agent",
     });
   }
-  if (found.length > 1) note(`Starting ${found[0].label}. --agent chooses another`);
+  if (found.length > 1) {
+    note(
+      `Starting ${found[0].label}. --agent chooses another, and so does \`git config cleat.agent\``,
+    );
+  }
   return found[0];
 }
 
@@ -126,53 +151,44 @@ function recordToHandOver(stateDir: string, { key, agent, forkFrom }: OpenReques
   throw usage(`${quoted(key.name)} is with ${agent} already. Leave out --hand-over to resume it`);
 }
 
-function handOver(stateDir: string, request: OpenRequest, note: Note): Promise<Deno.CommandStatus> {
+function handOver<T>(stateDir: string, request: OpenRequest, note: Note, use: Use<T>): Promise<T> {
   const { key, prompt, say, timeoutMs } = request;
   const first = recordToHandOver(stateDir, request);
   const adapter = requireAdapter(request.agent!);
   checkLaunchable({ adapter, cwd: stateDir });
-  const isOpen = checkAtRest(stateDir, first);
-  const start = () =>
-    holdName(stateDir, key, async () => {
-      const existing = recordToHandOver(stateDir, request);
-      const conversations = await conversationsOf(stateDir, existing, note);
-      const home = directoryOf(stateDir, existing);
-      const cwd = await workplaceFor(stateDir, { ...request, home, existing }, note);
-      checkLaunchable({ adapter, cwd });
-      const instruction = prompt ?? say;
-      const opening = await prepareBrief(stateDir, existing, conversations, {
-        adapter,
-        cwd,
-        instruction,
-      });
-      if (checkAtRest(stateDir, existing)) {
-        note(
-          `${labelOf(existing.agent)} is still open. What you tell it from now on is not passed on`,
-        );
-      }
-      return launch(stateDir, {
-        adapter,
-        key,
-        cwd,
-        ...argumentsFor(request),
-        [prompt === undefined ? "say" : "prompt"]: opening,
-        timeoutMs,
-        replaces: existing.token,
-      }, note);
-    }, first.handOvers + 1);
-  // The old lock keeps the old conversation from being resumed meanwhile, unless that is open.
-  return isOpen ? start() : holdName(stateDir, key, start);
+  return holdForHandOver(stateDir, first, checkAtRest(stateDir, first), async () => {
+    const existing = recordToHandOver(stateDir, request);
+    const conversations = await conversationsOf(stateDir, existing, note);
+    const home = directoryOf(stateDir, existing);
+    const cwd = await workplaceFor(stateDir, { ...request, home, existing }, note);
+    checkLaunchable({ adapter, cwd });
+    const instruction = prompt ?? say;
+    const opening = await prepareBrief(stateDir, existing, conversations, {
+      adapter,
+      cwd,
+      instruction,
+    });
+    if (checkAtRest(stateDir, existing)) {
+      note(
+        `${labelOf(existing.agent)} is still open. What you tell it from now on is not passed on`,
+      );
+    }
+    return use({
+      adapter,
+      key,
+      cwd,
+      ...argumentsFor(request),
+      [prompt === undefined ? "say" : "prompt"]: opening,
+      timeoutMs,
+      replaces: existing.token,
+    });
+  });
 }
 
-/** Resumes the conversation of a name, or starts the one that will have it. */
-export function openName(
-  stateDir: string,
-  request: OpenRequest,
-  note: Note,
-): Promise<Deno.CommandStatus> {
+function planName<T>(stateDir: string, request: OpenRequest, note: Note, use: Use<T>): Promise<T> {
   const { key, agent, prompt, say, timeoutMs } = request;
   checkName(key.name);
-  if (request.handOver) return handOver(stateDir, request, note);
+  if (request.handOver) return handOver(stateDir, request, note, use);
   const read = () => {
     const existing = readName(namePath(stateDir, key));
     const record = forkSource(stateDir, request, existing) ?? existing;
@@ -184,12 +200,14 @@ export function openName(
   return holdName(stateDir, key, async () => {
     const { existing, record } = read();
     const chosen = record?.agent ?? agent;
-    const adapter = chosen === undefined ? defaultAgent(note) : requireAdapter(chosen);
+    const adapter = chosen === undefined
+      ? await defaultAgent(request.cwd, note)
+      : requireAdapter(chosen);
     checkLaunchable({ adapter, cwd: stateDir });
     if (record) adapter.launch.checkResume?.({ say });
     const home = record && directoryOf(stateDir, record);
     const cwd = await workplaceFor(stateDir, { ...request, home, existing }, note);
-    return launch(stateDir, {
+    return use({
       adapter,
       key,
       cwd,
@@ -199,6 +217,29 @@ export function openName(
       timeoutMs,
       token: record?.token,
       fork: record !== existing,
-    }, note);
+    });
   });
+}
+
+/** Resumes the conversation of a name on this terminal, or starts the one that will have it. */
+export function openName(
+  stateDir: string,
+  request: OpenRequest,
+  note: Note,
+): Promise<Deno.CommandStatus> {
+  return planName(stateDir, request, note, (plan) => launch(stateDir, plan, note));
+}
+
+/** `openName` in a new window. It resolves once the agent is launched. */
+export async function startName(
+  stateDir: string,
+  request: OpenRequest,
+  cleat: Invocation,
+  note: Note,
+): Promise<Started> {
+  checkWindows();
+  const plan = await planName(stateDir, request, note, (plan) => Promise.resolve(plan));
+  const options = { cleat, name: request.key.name, variables: "caller" } as const;
+  const launched = await openWindowFor(stateDir, plan, options);
+  return await launched();
 }

@@ -6,23 +6,7 @@ import { realPath } from "../system/path.ts";
 import { terminalOf, variablesOf } from "../system/process_details.ts";
 import { lineageOf, type ProcessTable } from "../system/processes.ts";
 import { ownSocket, type Pane, panesOf, socketIn } from "../terminals/tmux.ts";
-
-/** By these, terminals and multiplexers name a window, or say how to reach them. */
-export const TERMINAL_VARIABLES = [
-  "TERM_PROGRAM",
-  "TERM_SESSION_ID",
-  "ITERM_SESSION_ID",
-  "KITTY_WINDOW_ID",
-  "KITTY_LISTEN_ON",
-  "WEZTERM_PANE",
-  "WEZTERM_UNIX_SOCKET",
-  "ZELLIJ_PANE_ID",
-  "ZELLIJ_SESSION_NAME",
-  "WT_SESSION",
-  "WINDOWID",
-  "STY",
-  "WINDOW",
-];
+import { TERMINAL_VARIABLES } from "../terminals/window.ts";
 
 export interface AgentTerminal {
   pid: number | null;

@@ -1,8 +1,9 @@
 // The directory that `open` starts an agent in.
 import type { NameKey, NameRecord } from "../conversations/names/records.ts";
 import { findCheckout, projectOf } from "../git/checkout.ts";
+import { commitFolders } from "../git/commit_folders.ts";
 import { workspaceAround } from "../git/tree_paths.ts";
-import { asFailure, Failure, hasCode, isIoError, quoted } from "../system/error.ts";
+import { asFailure, Failure, hasCode, isIoError, quoted, unlessBug } from "../system/error.ts";
 import { exists, fileInfo } from "../system/files.ts";
 import { basename, dirname, isInside, realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
@@ -37,6 +38,21 @@ export function workspaceVariables(stateDir: string, cwd: string): Record<string
   if (admin) return variablesFor(project, path, portOf(stateDir, { path, admin }));
   const inherited = Object.keys(variablesFor("", "")).filter(processEnv);
   return Object.fromEntries(inherited.map((name) => [name, ""]));
+}
+
+/** What a sandbox must let an agent write, so that it can commit in its workspace. */
+export async function gitFoldersOf(
+  cwd: string,
+  note: (message: string) => void,
+): Promise<string[]> {
+  const tree = workspaceAround(cwd, projectOf(cwd));
+  try {
+    return tree ? await commitFolders(tree) : [];
+  } catch (error) {
+    unlessBug(error);
+    note(`The agent's sandbox may keep it from committing: ${asFailure(error).message}`);
+    return [];
+  }
 }
 
 /** The folder of `tree` that matches `dir` in `top`. It may be a link back to the main checkout. */

@@ -1,11 +1,12 @@
 // Lists tmux's panes, goes to one, and opens new windows.
-import { Failure } from "../system/error.ts";
+import { Failure, unlessBug } from "../system/error.ts";
 import { afterLogin } from "../system/login.ts";
 import { realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
 import { run } from "../system/run.ts";
 import { commandLine, findProgram } from "../system/shell.ts";
 import { clip, printable } from "../system/text.ts";
+import type { NewWindow, OpenedWindow } from "./new_window.ts";
 
 const TIMEOUT_MS = 10_000;
 
@@ -107,41 +108,46 @@ export async function focus(pane: Pane): Promise<void> {
   }
 }
 
-export interface WindowRequest {
-  name: string;
-  cwd: string;
-  command: string[];
-  /** The path of a program that the command must find, also if the login's PATH lacks it. */
-  needs: string;
-  isFocused?: boolean;
-}
-
 /** The session that gets new windows when cleat runs outside tmux. */
-export const OWN_SESSION = "cleat";
+const OWN_SESSION = "cleat";
 
-/** Opens a window in this terminal's session, or outside tmux in cleat's own. It has the login's environment. */
-export async function openWindow(
-  { name, cwd, command, needs, isFocused }: WindowRequest,
-): Promise<void> {
+/** Opens a window in this terminal's session, or outside tmux in cleat's own. */
+export async function openTmuxWindow(
+  { name, cwd, command, isFocused }: NewWindow,
+): Promise<OpenedWindow> {
   const socket = ownSocket();
   // tmux expands formats in both, in a name even twice, and a format can run a command.
   const label = clip(printable(name), 60).replaceAll("#", "_");
   const rest = [
     ...isFocused ? [] : ["-d"],
-    "-n",
-    label,
-    "-c",
-    cwd.replaceAll("#", "##"),
+    ...["-P", "-F", "pid=#{pane_pid}"],
+    ...["-n", label],
+    ...["-c", cwd.replaceAll("#", "##")],
     "--",
-    // The server has the variables of whichever shell started it, and tmux adds this one's PATH.
-    ...afterLogin(command, { cwd, isInteractive: true, needs }),
+    ...command,
   ];
-  const has = socket ||
-    await tmux(undefined, ["has-session", "-t", `=${OWN_SESSION}`]).then(() => true, () => false);
-  const verb = socket
-    ? ["new-window"]
-    : has
-    ? ["new-window", "-t", `=${OWN_SESSION}:`]
-    : ["new-session", "-s", OWN_SESSION];
-  await tmux(socket, [...verb, ...rest]);
+  const open = (...verb: string[]) => tmux(socket, [...verb, ...rest]);
+  const hasSession = () =>
+    tmux(undefined, ["has-session", "-t", `=${OWN_SESSION}`]).then(() => true, () => false);
+  const join = () => open("new-window", "-t", `=${OWN_SESSION}:`);
+  const begin = () =>
+    open("new-session", "-s", OWN_SESSION).catch(async (error) => {
+      // Another cleat has just made it.
+      if (await hasSession()) return await join();
+      throw error;
+    });
+  const printed = await (socket ? open("new-window") : await hasSession() ? join() : begin());
+  return {
+    name: label,
+    // The login that starts a server may print something too.
+    pid: Number(printed.match(/pid=(\d+)\s*$/)?.[1]),
+    attach: socket ? null : `tmux attach -t ${OWN_SESSION}`,
+  };
+}
+
+export async function textOfOwnPane(): Promise<string> {
+  const pane = processEnv("TMUX_PANE");
+  if (!pane) return "";
+  return await tmux(ownSocket(), ["capture-pane", "-p", "-J", "-S", "-", "-t", pane])
+    .catch((error) => unlessBug(error) ?? "");
 }

@@ -36,7 +36,7 @@ jobTest(
     match((await box.error(OVER.slice(0, 3))).message, /--hand-over/);
     const [brief] = toldIn(await box.ok([...OVER, "--prompt=now test"], talk("new")));
     const [[cwd, ...args]] = job.codex();
-    deepEqual([cwd, args.slice(0, -1), await holder(box)], [job.tree, ["exec", "--"], "new"]);
+    deepEqual([cwd, args[0], args.at(-2), await holder(box)], [job.tree, "exec", "--", "new"]);
     match(
       brief,
       /not a set of new orders[^]*> THE TASK[^]*> use tabs[^]*> LAST REPLY[^]*\?\? unsaved/,

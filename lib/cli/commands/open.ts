@@ -1,16 +1,20 @@
 import { quoted, usage } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
 import { realPath } from "../../system/path.ts";
+import { commandLine } from "../../system/shell.ts";
 import { printable } from "../../system/text.ts";
+import { shortId } from "../../conversations/episodes/episode_id.ts";
 import { namesakesOf } from "../../conversations/names/bind.ts";
 import { type NameKey, namePath } from "../../conversations/names/records.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
-import { checkPrompts, needsWorkspaces, openName } from "../../jobs/open.ts";
+import { runInWindow, type Started } from "../../jobs/detach.ts";
+import { checkPrompts, needsWorkspaces, openName, startName } from "../../jobs/open.ts";
 import { followProject } from "../../jobs/project.ts";
 import { checkStart, type StartingPoint } from "../../workspaces/create/start.ts";
 import { command, text, timeSpan } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, nameArg, nameOrJobArg } from "../parameters.ts";
+import { programOn } from "../program.ts";
 import { tilde } from "../words.ts";
 import {
   enterAll,
@@ -24,6 +28,8 @@ import {
 interface Flags extends Which, StartingPoint {
   agent?: string;
   workspace: boolean;
+  detach: boolean;
+  inWindow?: string;
   forkFrom?: string;
   handOver: boolean;
   say?: string;
@@ -59,6 +65,21 @@ function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: 
   return choice.project;
 }
 
+function startedLine(name: string, { episode, window, attach }: Started): string {
+  const who = episode ? ` (${episode.agent}, id ${shortId(episode.id)})` : "";
+  if (!episode || episode.state === "closed") return `Ran ${name}${who}, which has finished`;
+  const way = attach ?? commandLine("posix", ["cleat", "go", name]);
+  return `Started ${name}${who} in the window ${window}. To see it: ${way}`;
+}
+
+/** The window would close over a failure before anyone could read it. */
+async function serveWindow(context: Context, id: string): Promise<void> {
+  const failure = await runInWindow(context.enter("episodes"), id, context.note);
+  if (!failure) return;
+  context.note(failure);
+  prompt("Enter closes this window");
+}
+
 export const open = command<Flags, [string?]>({
   brief: "Start a job under a name, or go back to its conversation",
   details:
@@ -66,19 +87,24 @@ export const open = command<Flags, [string?]>({
     "prompt. Arguments after -- go to the agent, and are used again until you give others.\n" +
     "Every flag that describes a workspace implies -w.",
   usage: [
-    "<name> [-w] [--base REF | --branch B | --pr N] [--say TEXT] [-- ARGS...]",
-    "<name> --agent A --hand-over [--say TEXT | --prompt TEXT]",
+    "<name> [-w] [-d] [--base REF | --branch B | --pr N] [--say TEXT] [-- ARGS...]",
+    "<name> --agent A --hand-over [-d] [--say TEXT | --prompt TEXT]",
     "[<name>] --key K --external-id X --prompt TEXT [--timeout TIME] [-- ARGS...]",
   ],
   examples: [
-    'cleat open fix-auth -w --agent codex --say "Fix the token refresh"',
+    'cleat open fix-auth -w -d --agent codex --say "Fix the token refresh"',
     "cleat open fix-auth -- --model opus",
     'cleat open review --pr 42 --prompt "Review the change" --timeout 10m',
   ],
   args: [nameOrJobArg],
   flags: {
-    agent: { ...agentFlag, brief: "The agent for a new name (default: the first on PATH)" },
+    agent: {
+      ...agentFlag,
+      brief: "The agent for a new name (default: git config cleat.agent, or the first on PATH)",
+    },
     workspace: { brief: "Work in the worktree of this name, and make it if need be", short: "w" },
+    detach: { brief: "Start it in a new tmux window, and return once it is launched", short: "d" },
+    inWindow: { ...text("ID", "Run the launch that -d has prepared"), hidden: true },
     ...startFlags,
     forkFrom: { ...nameArg, placeholder: "NAME", brief: "Start from a copy of that conversation" },
     handOver: { brief: "Move the job to --agent, with a brief of the conversation so far" },
@@ -90,6 +116,7 @@ export const open = command<Flags, [string?]>({
   trailing: true,
   collects: true,
   async run(context, flags, given) {
+    if (flags.inWindow !== undefined) return await serveWindow(context, flags.inWindow);
     const { agent, forkFrom, handOver, say, prompt, timeout: timeoutMs, base, branch, pr } = flags;
     checkPrompts({ say, prompt, timeoutMs });
     checkStart({ base, branch, pr });
@@ -122,9 +149,12 @@ export const open = command<Flags, [string?]>({
       timeoutMs,
       job,
       workspaces,
+      args: context.trailing,
     };
-    await context.endLike(
-      await openName(stateDir, { ...request, args: context.trailing }, context.note),
-    );
+    if (!flags.detach) {
+      return await context.endLike(await openName(stateDir, request, context.note));
+    }
+    const started = await startName(stateDir, request, programOn(stateDir), context.note);
+    context.result(started, () => [printable(startedLine(key.name, started))]);
   },
 });

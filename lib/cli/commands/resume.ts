@@ -3,11 +3,11 @@ import type { Episode, EpisodeRecord } from "../../conversations/episodes/episod
 import { shortId } from "../../conversations/episodes/episode_id.ts";
 import { shown } from "../../conversations/list.ts";
 import { followProject } from "../../jobs/project.ts";
-import { resumeCommand, resumeEpisode, resumeInWindow } from "../../jobs/resume.ts";
-import { asFailure, hasCode, usage } from "../../system/error.ts";
+import { openWindowToResume, resumeCommand, resumeEpisode } from "../../jobs/resume.ts";
+import { asFailure, usage } from "../../system/error.ts";
 import { directoryIfAny } from "../../system/path.ts";
 import { printable } from "../../system/text.ts";
-import { OWN_SESSION, ownSocket } from "../../terminals/tmux.ts";
+import { checkWindows } from "../../terminals/window.ts";
 import { command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { columns } from "../episode_columns.ts";
@@ -54,47 +54,59 @@ async function inWindows(
   stateDir: string,
   episodes: EpisodeRecord[],
 ): Promise<void> {
-  const rows = await Array.fromAsync(episodes, async (episode) => {
-    try {
-      return {
-        ...shown(episode),
-        window: await resumeInWindow(stateDir, episode, programOn(stateDir)),
-        skipped: null,
-      };
-    } catch (error) {
-      if (hasCode(error, "no_tmux")) throw error;
-      return { ...shown(episode), window: null, skipped: asFailure(error).message };
-    }
-  });
-  const isOutside = rows.some(({ window }) => window) && !ownSocket();
+  checkWindows();
+  const outcomes: Promise<{ window?: string; attach?: string | null; skipped?: string }>[] = [];
+  for (const episode of episodes) {
+    const opening = openWindowToResume(stateDir, episode, programOn(stateDir));
+    const outcome = opening.then((launched) => launched());
+    outcomes.push(outcome.catch((error) => ({ skipped: asFailure(error).message })));
+    // The windows open in order, and their agents start side by side.
+    await Promise.allSettled([opening]);
+  }
+  const results = await Promise.all(outcomes);
+  const rows = results.map(({ window = null, skipped = null }, i) => ({
+    ...shown(episodes[i]),
+    window,
+    skipped,
+  }));
+  const attach = results.find((result) => result.attach)?.attach;
   context.result(rows, () => [
     ...rows.map(({ agent, id, window, skipped }) =>
       printable(
         window ? `Resumed ${agent} in the window ${window}` : `Skipped ${shortId(id)}: ${skipped}`,
       )
     ),
-    ...isOutside ? [`To see them: tmux attach -t ${OWN_SESSION}`] : [],
+    ...attach ? [`To see them: ${attach}`] : [],
   ]);
   if (rows.some(({ skipped }) => skipped)) context.process.exitCode = 1;
 }
 
-export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, string[]>({
+interface Flags {
+  all: boolean;
+  print: boolean;
+  detach: boolean;
+  tmux: boolean;
+}
+
+export const resume = command<Flags, string[]>({
   brief: "Go back to what was lost or interrupted",
   details:
     "With no argument it lists them, and on a terminal it lets you pick. Several get a tmux window each:\nin this session, or outside tmux in one called cleat.",
-  examples: ["cleat resume", "cleat resume --all --tmux", "cleat resume --all --print"],
-  usage: ["[--tmux | --print] [--json] [--state-dir DIR] [--all | <episode>...]"],
+  examples: ["cleat resume", "cleat resume --all -d", "cleat resume --all --print"],
+  usage: ["[-d | --print] [--json] [--state-dir DIR] [--all | <episode>...]"],
   args: [episodeArg],
   variadic: true,
   flags: {
-    all: { brief: "All of them, with --tmux or --print. Alone it only lists them" },
-    tmux: { brief: "Each in a named tmux window" },
+    all: { brief: "All of them, with -d or --print. Alone it only lists them" },
+    detach: { brief: "Each in a new window, and return once they are launched", short: "d" },
+    tmux: { brief: "As -d, in tmux" },
     print: { brief: "Print a shell command for each, and run nothing" },
   },
   collects: true,
-  async run(context, { all, print, tmux }, ...which) {
+  async run(context, { all, print, ...flags }, ...which) {
+    const detach = flags.detach || flags.tmux;
     if (all && which.length) throw usage("Give names or --all, not both");
-    if (print && tmux) throw usage("Give --print or --tmux, not both");
+    if (print && detach) throw usage("Give --print or -d, not both");
     const stateDir = context.enter("episodes");
     if (directoryIfAny()) await followProject(stateDir, ".", context.note);
     const conversations = readConversations(stateDir, context.warn);
@@ -109,18 +121,18 @@ export const resume = command<{ all: boolean; print: boolean; tmux: boolean }, s
       }));
       return context.result(rows, () => rows.map((row) => row.command));
     }
-    const isChosen = which.length > 0 || (all && tmux);
+    const isChosen = which.length > 0 || (all && detach);
     const canAsk = !all && !context.flags.json && Deno.stdin.isTerminal() &&
       Deno.stdout.isTerminal();
     if (!episodes.length || !(isChosen || canAsk)) {
-      if (tmux && episodes.length) {
-        throw usage("With no terminal to ask on, --tmux needs --all or a name");
+      if (detach && episodes.length) {
+        throw usage("With no terminal to ask on, -d needs --all or a name");
       }
       const rows = episodes.map(shown);
       return context.result(rows, () => render(rows, { ...columns.id, optional: false }));
     }
     const chosen = isChosen ? episodes : pick(context, episodes);
-    if (tmux || chosen.length > 1) return await inWindows(context, stateDir, chosen);
+    if (detach || chosen.length > 1) return await inWindows(context, stateDir, chosen);
     if (chosen.length) {
       await context.endLike(await resumeEpisode(stateDir, chosen[0], context.note));
     }

@@ -32,6 +32,8 @@ async function bindAtFirstPrompt(
   }
   return {
     ownerPid: launch.ownerPid ?? event.pid ?? null,
+    first: launch.first ?? token,
+    firstAt: launch.firstAt ?? new Date().toISOString(),
     seen: [...new Set([...launch.seen, kind])],
     redeemedBy: isPrompt ? token : null,
   };
@@ -59,10 +61,10 @@ function conversationChange(
 /** Notes a top-level start, prompt or end in the launch record, and returns what that record adds to the event. */
 export async function attachToLaunch(
   stateDir: string,
-  id: string,
+  launchId: string,
   event: AgentEvent,
-): Promise<Pick<EpisodeEvent, "reason" | "launchedPid" | "follows">> {
-  const path = launchPath(stateDir, id);
+): Promise<Pick<EpisodeEvent, "reason" | "launchedPid" | "follows" | "id" | "awaitsPrompt">> {
+  const path = launchPath(stateDir, launchId);
   let launch = await launchOrSetAside(stateDir, path);
   if (launch && (launch.redeemedBy === null || conversationChange(launch, event))) {
     launch = await amendLaunch(stateDir, path, async (old) => ({
@@ -74,12 +76,14 @@ export async function attachToLaunch(
   const { kind, providerSession: token } = event;
   if (kind === "end") return launch.interrupted ? { reason: "interrupted" } : {};
   const isFollower = launch.followers.includes(token);
+  const id = launch.first === token && launch.episodeId || undefined;
   if (kind === "start") {
     const left = launch.current ?? launch.resumes;
     // Where the process ties the two conversations, only `/clear` hands a name on.
     const isTied = protocolOf(event.agent).oneConversationPerProcess && event.source !== "clear";
-    return isFollower && left && left !== token && !isTied ? { follows: left } : {};
+    const follows = isFollower && left && left !== token && !isTied ? left : undefined;
+    return { id, follows, awaitsPrompt: launch.hasPrompt && launch.redeemedBy === null };
   }
   const isOwn = isFollower || launch.redeemedBy === token;
-  return isOwn && launch.childPid ? { launchedPid: launch.childPid } : {};
+  return isOwn && launch.childPid ? { id, launchedPid: launch.childPid } : { id };
 }

@@ -32,6 +32,13 @@ export const LAUNCH = recordKind(1, (field) => {
     args: texts,
     headlessArgs: z._default(z.nullable(texts), null),
     isHeadless: flagOrFalse,
+    /** The agent was given its first prompt as an argument. */
+    hasPrompt: flagOrFalse,
+    /** The id of the launch's row in `ls`. A new conversation's first episode takes it over. */
+    episodeId: textOrNull,
+    /** The conversation of the first event, and when that came. */
+    first: textOrNull,
+    firstAt: textOrNull,
     /** The conversation that is being resumed. No other may take the name. */
     resumes: z.nullable(text),
     /** The conversation of another agent that hands the name over at the first prompt. */
@@ -66,9 +73,9 @@ export const LAUNCHES: Folder = {
   expiry: { canDelete },
 };
 
-/** The conversation that the launched agent is in, as far as is known. */
-export function conversationOf({ current, redeemedBy, resumes }: LaunchRecord): string | null {
-  return current ?? redeemedBy ?? resumes;
+/** The conversation that the launched agent is in, as far as is known, or else what its row has for one. */
+export function conversationOf(launch: LaunchRecord): string | null {
+  return launch.current ?? launch.redeemedBy ?? launch.resumes ?? launch.first ?? launch.episodeId;
 }
 
 /** What has become of the launched agent, or of the launcher until it has started one. */

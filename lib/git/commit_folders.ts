@@ -1,0 +1,25 @@
+// Where git writes when a linked worktree commits. An agent's sandbox must allow those folders.
+import { exists } from "../system/files.ts";
+import { dirname } from "../system/path.ts";
+import { commonDirBehind, findCheckout } from "./checkout.ts";
+import { Git } from "./git.ts";
+
+async function refFolders(git: Git, common: string): Promise<string[]> {
+  const branch = await git.ask(["symbolic-ref", "-q", "HEAD"]);
+  if (!branch) return [];
+  // One set of tables holds every branch.
+  if (exists(`${common}/reftable`)) return [`${common}/reftable`];
+  // A ref is replaced through a lock file beside it, so its own file would not be enough.
+  const [refs, logs] = [common, `${common}/logs`].map((top) => dirname(`${top}/${branch}`));
+  // Packing the refs removes their folders. Locking the branch makes its folder again.
+  if (!exists(refs)) await git.updateRefs(`verify ${branch} HEAD`);
+  return [refs, logs];
+}
+
+/** The folders outside the worktree at `tree` that a commit on its present branch writes to. */
+export async function commitFolders(tree: string): Promise<string[]> {
+  const admin = findCheckout(tree)?.gitDir;
+  const common = admin && commonDirBehind(admin);
+  if (!common || common === admin) return [];
+  return [admin, `${common}/objects`, ...await refFolders(new Git(tree), common)].filter(exists);
+}
