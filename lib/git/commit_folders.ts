@@ -1,6 +1,7 @@
 // Where git writes when a linked worktree commits. An agent's sandbox must allow those folders.
 import { exists } from "../system/files.ts";
 import { dirname } from "../system/path.ts";
+import { run } from "../system/run.ts";
 import { commonDirBehind, findCheckout } from "./checkout.ts";
 import { Git } from "./git.ts";
 
@@ -11,8 +12,9 @@ async function refFolders(git: Git, common: string): Promise<string[]> {
   if (exists(`${common}/reftable`)) return [`${common}/reftable`];
   // A ref is replaced through a lock file beside it, so its own file would not be enough.
   const [refs, logs] = [common, `${common}/logs`].map((top) => dirname(`${top}/${branch}`));
-  // Packing the refs removes their folders. Locking the branch makes its folder again.
-  if (!exists(refs)) await git.updateRefs(`verify ${branch} HEAD`);
+  // Packing the refs removes their folders, and no git command brings one back without a new ref.
+  // Like git, a subprocess may write here, which `resume` itself may not.
+  if (!exists(refs)) await run(["mkdir", "-p", refs]);
   return [refs, logs];
 }
 

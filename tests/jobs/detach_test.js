@@ -100,6 +100,7 @@ posixTest("a job keeps one row, id and name from its launch to its first prompt"
     return all.length && all;
   });
   deepEqual([await rows(box), providerSession], [[[id, "job", "starting"]], null]);
+  equal((await box.error(["name", "bind", "other", "--episode=job"])).code, "busy");
   box.write(`${box.home}/a`, "");
   await until("the start", () => readText(`${box.home}/up`) === "");
   deepEqual(await rows(box), [[id, "job", "starting"]]);
