@@ -22,6 +22,8 @@ export interface Parameter<T> {
   mayBeBare?: boolean;
   /** Given several times, it has the values of all. */
   repeats?: boolean;
+  /** For cleat's own use, and so in no help. */
+  hidden?: boolean;
   complete?: Completer;
 }
 
@@ -97,7 +99,7 @@ export function hideLineEnds(arg: string): string {
 }
 
 function toStricli(
-  { brief, placeholder, parse, required, mayBeBare, repeats, complete }: Parameter<unknown>,
+  { brief, placeholder, parse, required, mayBeBare, repeats, hidden, complete }: Parameter<unknown>,
 ): object {
   if (!parse) return { kind: "boolean", brief, withNegated: false, optional: true };
   return {
@@ -108,6 +110,7 @@ function toStricli(
     optional: !required,
     inferEmpty: mayBeBare,
     variadic: repeats,
+    hidden,
     proposeCompletions(this: Context): ReturnType<Completer> {
       return complete && ifIntact(() => complete(this)) || [];
     },

@@ -4,6 +4,7 @@ import { JOURNAL } from "./episodes/journal.ts";
 import { PROCESS_LINKS } from "./episodes/process_link.ts";
 import { ACTIVITY, CLOSED, INTERRUPTED, OPEN, SHARED } from "./episodes/records.ts";
 import { LAUNCHES } from "./launches/launch_record.ts";
+import { WINDOW_REQUESTS } from "./launches/window_request.ts";
 import { COPIES } from "./names/copies.ts";
 import { PROJECTS } from "./names/projects.ts";
 import { NAME_INDEX, NAMES } from "./names/records.ts";
@@ -22,5 +23,6 @@ export const CONVERSATION_FOLDERS: Folder[] = [
   NAME_INDEX,
   PROJECTS,
   LAUNCHES,
+  WINDOW_REQUESTS,
   COPIES,
 ];

@@ -6,7 +6,7 @@
 // 2. `withLiveness`: if no process has the conversation any more, it is `lost`.
 // 3. `withClientStatus`: some moments have no hook, such as a dialog that is dismissed. The client's
 //    own files tell of those (`agents/<client>/status.ts`), and `mergeStatus` takes the newer.
-// 4. `justResumed`: an agent that cleat has resumed, and that has sent no event yet, is `idle`.
+// 4. `launches/rows.ts`: an agent that cleat has launched has a row before its first event.
 // 5. `withName`: the episode gets its conversation's present name.
 //
 // So a row says `waiting` because a hook or the client's files told of a dialog, its process still
@@ -33,8 +33,9 @@ import {
   publicEpisode,
 } from "./episodes/episode.ts";
 import type { OpenRecords } from "./episodes/query.ts";
-import { keyOf, lastRecordOf } from "./episodes/records.ts";
-import { type LaunchRecord, livenessOfLaunch } from "./launches/launch_record.ts";
+import { keyOf } from "./episodes/records.ts";
+import type { LaunchRecord } from "./launches/launch_record.ts";
+import { withLaunched, withLaunchName } from "./launches/rows.ts";
 import { NAME_INDEX, nameStatusOf } from "./names/records.ts";
 
 const MAX_SUMMARY = 200;
@@ -55,14 +56,10 @@ export function listEpisodes(
     withClientStatus(withOwnPid(episode, system), system)
   );
 
-  const live = new Set(open.filter(isLive).map(keyOf));
-  const resumed = new Map(
-    justResumed(stateDir, launches, system, onProblem)
-      .filter((episode) => !live.has(keyOf(episode)))
-      .map((episode) => [keyOf(episode), episode]),
-  );
-  const all = [...open.filter((episode) => !resumed.has(keyOf(episode))), ...resumed.values()];
-  return withNames(stateDir, all, onProblem).sort((a, b) => compareText(a.id, b.id));
+  const all = withLaunched(stateDir, open, launches, system, onProblem);
+  return withNames(stateDir, all, onProblem)
+    .map((episode) => withLaunchName(episode, launches, system))
+    .sort((a, b) => compareText(a.id, b.id));
 }
 
 /** How long an episode whose process cannot be looked at may be silent before it counts as lost. */
@@ -110,6 +107,8 @@ export function mergeStatus<T extends EpisodeRecord>(
 ): T {
   if (!status || !isLive(episode)) return episode;
   const { state, at, isCurrent } = status;
+  // The client is idle too, until it takes the prompt that it was launched with.
+  if (episode.state === "starting" && state === "idle") return episode;
   const since = Date.parse(episode.since ?? episode.lastSeenAt);
   // A turn that has ended stays so, though a tool that was cut short may report later.
   const endsTurn = state === "idle" && episode.state !== "waiting" && episode.turnAt;
@@ -186,38 +185,6 @@ export function summarised(episode: ListedEpisode): ListedEpisode {
 
 export function lastReply(episode: ListedEpisode): string | undefined {
   return transcriptEndsOf(episode)?.lastReply();
-}
-
-/** Some agents say nothing before their first prompt. Until then the launch tells that they are back. */
-function justResumed(
-  stateDir: string,
-  launches: LaunchRecord[],
-  system: System,
-  onProblem: OnProblem,
-): ListedEpisode[] {
-  return launches.flatMap((launch) => {
-    const { agent, resumes: providerSession, seen, childPid: pid, createdAt } = launch;
-    if (!providerSession || seen.length || !pid || livenessOfLaunch(launch, system) !== "alive") {
-      return [];
-    }
-    const last = orReport(
-      onProblem,
-      () => lastRecordOf(stateDir, { agent, providerSession }),
-    );
-    const unended = { endedAt: null, endReason: null, problem: null };
-    return last
-      ? {
-        ...last,
-        ...unended,
-        state: "idle" as const,
-        pid,
-        since: createdAt,
-        lastSeenAt: createdAt,
-        stamp: launch.stamp,
-        isStandIn: true,
-      }
-      : [];
-  });
 }
 
 /** An episode under its conversation's present name. A closed one keeps the name that it had. */

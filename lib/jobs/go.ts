@@ -6,11 +6,12 @@ import { run } from "../system/run.ts";
 import { commandLine, type Invocation } from "../system/shell.ts";
 import { shellOf } from "../system/shell.ts";
 import { attachCommand, focus, ownSocket } from "../terminals/tmux.ts";
+import { TERMINAL_VARIABLES } from "../terminals/window.ts";
 import { needsUser, selectEpisodes } from "../watch/listing.ts";
 import { runInForeground } from "./foreground.ts";
 import type { Note } from "./launch.ts";
 import { resumeEpisode, resumeInWindow } from "./resume.ts";
-import { type AgentTerminal, TERMINAL_VARIABLES, whereIs } from "./terminal.ts";
+import { type AgentTerminal, whereIs } from "./terminal.ts";
 
 const GO_VARIABLE = "CLEAT_GO";
 const GO_TIMEOUT_MS = 30_000;
@@ -83,8 +84,8 @@ async function bringBack(
 ): Promise<GoResult> {
   const arrival = { via: "resume", pid: null, tty: null, pane: null } as const;
   if (ownSocket() && (keepsTerminal || !hasTerminal)) {
-    const name = await resumeInWindow(stateDir, episode, cleat, true);
-    return { arrival, message: `Resumed in the window ${name}` };
+    const { window } = await resumeInWindow(stateDir, episode, cleat, true);
+    return { arrival, message: `Resumed in the window ${window}` };
   }
   if (hasTerminal) {
     return {

@@ -10,7 +10,7 @@ import {
   livenessOfLaunch,
 } from "../conversations/launches/launch_record.ts";
 import { Failure } from "../system/error.ts";
-import { livenessOf, lookAtSystem, type System } from "../system/liveness.ts";
+import { livenessOf, lookAtSystem } from "../system/liveness.ts";
 import { terminalOf } from "../system/process_details.ts";
 import { outputOf } from "../system/processes.ts";
 import { someOf } from "../system/text.ts";
@@ -36,7 +36,7 @@ function refusal({ id }: ListedEpisode, cause: string): Failure {
 function provenAgent(
   episode: ListedEpisode,
   others: ListedEpisode[],
-  system: System,
+  { system, launches }: Conversations,
 ): RunningAgent {
   const { pid, agent, providerSession } = episode;
   if (episode.isElsewhere) {
@@ -49,7 +49,12 @@ function provenAgent(
   // The list gives a pid the benefit of the doubt for its program's name. A signal must not.
   const isSame = process &&
     livenessOf(episode, agent, { ...system, commandOf: () => "" }) === "alive";
-  if (!isSame || pid === 1 || (adapterOf(agent) && !process.command.includes(agent))) {
+  const isLaunched = launches.some((launch) =>
+    launch.childPid === pid && launch.launcherPid === process?.parent
+  );
+  if (
+    !isSame || pid === 1 || (adapterOf(agent) && !isLaunched && !process.command.includes(agent))
+  ) {
     throw refusal(episode, `nothing proves that pid ${pid} is ${agent}`);
   }
   if (isShared(process)) throw refusal(episode, `pid ${pid} is a server that others share`);
@@ -62,11 +67,12 @@ function provenAgent(
 }
 
 async function end(
-  { stateDir, open, system, onProblem }: Conversations,
+  conversations: Conversations,
   episode: ListedEpisode,
 ): Promise<Stopped> {
+  const { stateDir, open, onProblem } = conversations;
   const others = open.filter((other) => other.id !== episode.id && isLive(other));
-  const running = provenAgent(episode, others, system);
+  const running = provenAgent(episode, others, conversations);
   const { pid } = running.root;
   const tty = terminalOf(pid);
   const restoreScreen = () =>

@@ -83,6 +83,10 @@ export async function waitFor(
     let episode = seen;
     for (const [id, target] of pending) {
       if (episode.id !== id && keyOf(episode) !== keyOf(target)) continue;
+      // A launch's row has no record, so nothing has noted its end.
+      if (seen.state === "closed" && seen.endedAt === null) {
+        throw new Failure("launch_failed", `${label(seen)} has ended before it sent any event`);
+      }
       if (!until || seen.state === "closed" || seen.state === "lost") {
         episode = await afterExit(stateDir, seen, signal);
       }

@@ -247,10 +247,15 @@ export class Desk {
     this.#model = model;
   }
 
+  /** Runs `line` in a new window, which stays and shows its exit status. */
+  async run(line) {
+    this.#server ??= await Terminal.start(this.#box);
+    return await this.#server.window(`${line}; echo exited-$?; exec cat`);
+  }
+
   /** Runs `line`, which starts `agent`, in a new window, and waits for its prompt or for `screen`. */
   async start(agent, line = agent, screen) {
-    this.#server ??= await Terminal.start(this.#box);
-    const terminal = await this.#server.window(`${line}; echo exited-$?; exec cat`);
+    const terminal = await this.run(line);
     const client = new Client(agent, this.#model, terminal);
     await client.ui.greet?.(this.#box, terminal);
     await (screen ? terminal.waitFor(screen) : client.atPrompt());

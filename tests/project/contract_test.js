@@ -124,6 +124,9 @@ tmuxTest("the shape of every command's JSON [long]", async (box, _terminal, serv
   box.write(`${box.home}/.profile`, "export SCRIPT=wait_here");
   await pinWith(1, "resume --all --tmux");
   await pin("go n", "stop n");
+  box.env.SCRIPT = "talk d; wait_here";
+  await pin("open d -d --agent claude");
+  await box.ok(["stop", "d"]);
   await box.ok(["open", "ran", "--agent", "claude"], { env: { SCRIPT: "talk r" } });
   await box.claude("SessionStart", "r", { source: "resume" });
   await pin("log", "name forget n");

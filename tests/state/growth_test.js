@@ -1,6 +1,7 @@
 // Records grow from release to release, so a writer must keep what it does not know.
 import { dump, load } from "js-yaml";
 import { readLaunch } from "../../lib/conversations/launches/launch_record.ts";
+import { writeRequest } from "../../lib/conversations/launches/window_request.ts";
 import { STATE_FOLDERS } from "../../lib/gc/leftovers.ts";
 import { listDir } from "../../lib/system/files.ts";
 import { deepEqual, doesNotMatch, equal } from "../support/assert.js";
@@ -139,6 +140,7 @@ posixTest("whatever is written to the state dir lies in a declared folder", asyn
     return listDir(box.state).includes("rule-headers");
   });
   await box.claude("SessionEnd", "s", { reason: "other" }, { CLAUDE_CODE_SESSION_ATTENDED: "1" });
+  writeRequest(box.state, "id", null);
   deepEqual(
     listDir(box.state).sort(),
     [...STATE_FOLDERS.map(({ name }) => name), "cleat.log", "last-gc", "locks"].sort(),

@@ -21,6 +21,14 @@ export class Terminal {
     return terminal;
   }
 
+  /** The window of that name on the same server. */
+  sibling(name) {
+    const terminal = new Terminal();
+    terminal.#box = this.#box;
+    terminal.#pane = `:=${name}`;
+    return terminal;
+  }
+
   async #create(verb, ...args) {
     this.#pane = (await this.#tmux(verb, "-d", "-P", "-F", "#{pane_id}", ...args)).trim();
   }

@@ -168,7 +168,7 @@ posixTest("remove refuses while any agent is inside, and names it", async (box) 
 
   fakeAgent(box, "codex");
   const launcher = await running(box, ["open", "x", "--agent=codex", "--workspace"], "wait_here");
-  match((await refusal(box)).message, /codex \(pid \d+, just launched/);
+  match((await refusal(box)).message, /codex \((x, id \w+, starting|pid \d+, just launched)/);
   launcher.kill();
   await launcher.status;
   await box.claude("UserPromptSubmit", "dead", { cwd: path }, { CLAUDE_PID: "4000000" });

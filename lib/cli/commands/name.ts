@@ -1,4 +1,5 @@
 import { readConversations } from "../../conversations/conversations.ts";
+import { isOnlyLaunched } from "../../conversations/episodes/episode.ts";
 import {
   adoptNames,
   bindName,
@@ -15,7 +16,7 @@ import {
 import { projectOf } from "../../git/checkout.ts";
 import { followProject, movedDirectory } from "../../jobs/project.ts";
 import { expiriesOf, type Expiry, expiryWarnings } from "../../search/retention.ts";
-import { quoted, usage } from "../../system/error.ts";
+import { Failure, quoted, usage } from "../../system/error.ts";
 import { printable } from "../../system/text.ts";
 import { command, group, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -59,6 +60,12 @@ async function meantConversation(
     throw usage("Give either --episode, or --agent and --provider-session");
   }
   const found = await readConversations(stateDir, context.warn).find(episode);
+  if (isOnlyLaunched(found)) {
+    throw new Failure("busy", `${found.agent} is still starting, and has no conversation to name`, {
+      fix: "Give it a prompt first",
+      retryable: true,
+    });
+  }
   return { agent: found.agent, token: found.providerSession ?? "", cwd: found.launchDir };
 }
 

@@ -13,7 +13,7 @@ export interface Applied extends Transition {
 
 function decide(before: EpisodeRecord | undefined, event: EpisodeEvent): Applied {
   const now = Date.now();
-  const mintId = () => mintEpisodeId(now, (before ?? event.cleared)?.id);
+  const mintId = () => (!before && event.id) || mintEpisodeId(now, (before ?? event.cleared)?.id);
   return { before, ...transition(before, event, new Date(now).toISOString(), mintId) };
 }
 

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { bootSchema } from "../../system/boot.ts";
 import { fields, lazy, openEnum, openObject } from "../../system/schema.ts";
 import { newRecord, recordKind, type RecordOf } from "../../state/record.ts";
+import { isEpisodeId } from "./episode_id.ts";
 
 /** What an episode is doing. Later releases may add states. */
 export type EpisodeState = "starting" | "working" | "waiting" | "idle" | "lost" | "closed";
@@ -12,7 +13,7 @@ export interface Episode {
   id: string;
   /** The client, such as `claude`. */
   agent: string;
-  /** The agent's own id for the conversation, or `null` for the hand episode. */
+  /** The agent's own id for the conversation, or `null` for the hand episode and before an agent's first event. */
   providerSession: string | null;
   /** What it is doing. */
   state: EpisodeState;
@@ -157,9 +158,15 @@ export function fromOpening(opening: Opening): EpisodeRecord {
   };
 }
 
+/** Whether it is the row of a launch whose agent has told no id yet, and so has cleat's own for one. */
+export function isOnlyLaunched({ id, providerSession }: EpisodeRecord): boolean {
+  return providerSession === id && isEpisodeId(id);
+}
+
 /** The promised fields, and no others. */
 export function publicEpisode(record: ListedEpisode): Episode {
-  const { id, agent, providerSession, state, name, title, cwd } = record;
+  const { id, agent, state, name, title, cwd } = record;
+  const providerSession = isOnlyLaunched(record) ? null : record.providerSession;
   const { startedAt, lastSeenAt, endedAt, endReason, continues } = record;
   return {
     id,

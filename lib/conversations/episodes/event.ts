@@ -27,6 +27,10 @@ export interface EpisodeEvent {
   cleared?: EpisodeRecord;
   /** The conversation that a launched agent has left for this new one, where no pid ties them. */
   follows?: string;
+  /** The id under which `ls` has listed a launch. It serves for a conversation's first episode. */
+  id?: string;
+  /** The agent has started, and is about to take the prompt that it was launched with. */
+  awaitsPrompt?: boolean;
   stamp?: BootInfo;
   asks?: string;
   /** Why the turn that stops has failed. */

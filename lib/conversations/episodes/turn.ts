@@ -94,10 +94,11 @@ function dialogAfter(
 /** The state where no dialog is open. */
 function stateAfter(
   before: Turn,
-  { kind, subagent }: EpisodeEvent,
+  { kind, subagent, awaitsPrompt }: EpisodeEvent,
   isTurnOver: boolean,
   running: string[],
 ): Turn["state"] {
+  if (awaitsPrompt && before.state === "idle") return "starting";
   if (kind === "stop" && isTurnOver) return running.length ? "working" : "idle";
   if (kind === "prompt" || before.state === "waiting") return "working";
   return kind === "tool" && !subagent ? "working" : before.state;
