@@ -1,14 +1,15 @@
 import type { Episode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
-import { jobOf } from "../conversations/job_name.ts";
 import { basename } from "../system/path.ts";
 import type { EpisodeWithCollisions } from "../watch/collisions.ts";
+import { endingOf } from "../watch/ending.ts";
 import { statusOf, whatOf } from "../watch/listing.ts";
 import { type Colour, type Column, type Screen, screen, table } from "./table.ts";
 import { age, duration, tilde } from "./words.ts";
 
 const COLOURS: Record<string, Colour> = {
   waiting: "yellow",
+  starting: "yellow",
   failed: "red",
   idle: "cyan",
   working: "green",
@@ -17,11 +18,12 @@ const COLOURS: Record<string, Colour> = {
 
 /** The columns that `log` and `resume` choose from. */
 export const columns = {
-  ending: { title: "ENDING", value: (e) => e.endReason ?? e.state, cut: "end" },
+  ending: { title: "ENDING", value: endingOf, cut: "end", max: 40 },
   agent: { title: "AGENT", value: (e) => e.agent, cut: "end" },
   name: {
     title: "NAME",
-    value: (e) => e.name ?? (e.summary && `"${e.summary}"`),
+    value: (e) =>
+      [e.name, e.summary && e.summary !== e.name && `"${e.summary}"`].filter(Boolean).join(" "),
     max: 60,
     cut: "end",
   },
@@ -35,28 +37,27 @@ export const columns = {
   id: { title: "ID", value: (e) => shortId(e.id), colour: () => "dim", optional: true },
 } satisfies Record<string, Column<Episode>>;
 
-function markedWhat(row: EpisodeWithCollisions): string | null {
+function markedWhat(row: EpisodeWithCollisions): string {
   const [first, ...rest] = new Set(row.collisions?.flatMap(({ files }) => files));
-  if (!first) return whatOf(row);
-  const mark = `[collision: ${basename(first)}${rest.length ? ` +${rest.length}` : ""}]`;
-  return `${mark} ${whatOf(row) ?? ""}`.trimEnd();
+  const collision = first &&
+    `[collision: ${basename(first)}${rest.length ? ` +${rest.length}` : ""}]`;
+  return [row.unseen && "[unseen]", collision, whatOf(row)].filter(Boolean).join(" ");
 }
 
-/** The table of open episodes. It keeps each directory's job, so a board can draw it often. */
+/** The table of open episodes. */
 export function openTable(): (episodes: EpisodeWithCollisions[], on?: Screen) => string[] {
-  const jobs = new Map<string, string | null>();
-  const job = (e: Episode) => {
-    const key = `${e.name}\n${e.cwd}`;
-    if (!jobs.has(key)) jobs.set(key, jobOf(e));
-    return jobs.get(key);
-  };
   return (episodes, on = screen()) =>
     table<EpisodeWithCollisions>(
       [
         { title: "STATE", value: statusOf, colour: (e) => COLOURS[statusOf(e)] },
         { title: "FOR", value: (e) => age(e.since ?? e.lastSeenAt) },
         columns.agent,
-        { title: "JOB", value: job, cut: "start", max: Math.min(40, Math.ceil(on.columns / 4)) },
+        {
+          title: "JOB",
+          value: (e) => e.job,
+          cut: "start",
+          max: Math.min(40, Math.ceil(on.columns / 4)),
+        },
         { title: "WHAT", value: markedWhat, cut: "end", max: 100 },
         columns.id,
       ],

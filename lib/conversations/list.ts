@@ -8,6 +8,7 @@
 //    own files tell of those (`agents/<client>/status.ts`), and `mergeStatus` takes the newer.
 // 4. `justResumed`: an agent that cleat has resumed, and that has sent no event yet, is `idle`.
 // 5. `withName`: the episode gets its conversation's present name.
+// 6. `withSeen`: a finished turn is unseen until the user has looked at it (`episodes/seen.ts`).
 //
 // So a row says `waiting` because a hook or the client's files told of a dialog, its process still
 // runs, and nothing later has told of an answer. `failed` is how `watch/listing.ts` shows an `idle`
@@ -29,12 +30,15 @@ import {
   type Episode,
   type EpisodeRecord,
   isLive,
+  isUnfinished,
   type ListedEpisode,
   publicEpisode,
 } from "./episodes/episode.ts";
 import type { OpenRecords } from "./episodes/query.ts";
 import { keyOf, lastRecordOf } from "./episodes/records.ts";
+import { withSeen } from "./episodes/seen.ts";
 import { type LaunchRecord, livenessOfLaunch } from "./launches/launch_record.ts";
+import { withLocation } from "./location.ts";
 import { NAME_INDEX, nameStatusOf } from "./names/records.ts";
 
 const MAX_SUMMARY = 200;
@@ -62,7 +66,10 @@ export function listEpisodes(
       .map((episode) => [keyOf(episode), episode]),
   );
   const all = [...open.filter((episode) => !resumed.has(keyOf(episode))), ...resumed.values()];
-  return withNames(stateDir, all, onProblem).sort((a, b) => compareText(a.id, b.id));
+  return withNames(stateDir, all, onProblem).map((episode) => withSeen(stateDir, episode)).sort((
+    a,
+    b,
+  ) => compareText(a.id, b.id));
 }
 
 /** How long an episode whose process cannot be looked at may be silent before it counts as lost. */
@@ -73,7 +80,7 @@ function inOtherProcess(episode: EpisodeRecord, system: System): ListedEpisode |
   for (const other of episode.others.filter(isLive).reverse()) {
     const liveness = livenessOf(other, episode.agent, system);
     if (liveness !== "alive") continue;
-    const unknown = { endedAt: null, endReason: null, asks: null, problem: null };
+    const unknown = { endedAt: null, endReason: null, asks: null, problem: null, isCutOff: false };
     // Its own episode was closed as superseded, so it takes that id only when no other is open.
     const id = episode.state === "closed" ? other.id : episode.id;
     return { ...episode, ...other, ...unknown, id, since: other.lastSeenAt };
@@ -84,12 +91,17 @@ function inOtherProcess(episode: EpisodeRecord, system: System): ListedEpisode |
 function withLiveness(episode: EpisodeRecord, system: System): ListedEpisode {
   const { agent, lastSeenAt } = episode;
   const liveness = livenessOf(episode, agent, system);
-  if (liveness === "alive") return episode;
+  if (liveness === "alive") {
+    // The turn that it found unfinished may go on in the process that had the conversation first.
+    const goesOn = episode.isCutOff && inOtherProcess(episode, system);
+    return goesOn ? { ...episode, isCutOff: false } : episode;
+  }
   const reading = { ...episode, isElsewhere: liveness === "elsewhere" };
   if (liveness !== "gone" && system.now - Date.parse(lastSeenAt) <= SILENCE_LIMIT_MS) {
     return reading;
   }
-  return inOtherProcess(episode, system) ?? { ...reading, state: "lost", since: lastSeenAt };
+  return inOtherProcess(episode, system) ??
+    { ...reading, state: "lost", since: lastSeenAt, isCutOff: isUnfinished(episode) };
 }
 
 /** A server's pid tells that its conversations are alive, but not where one is, or how to end it. */
@@ -175,8 +187,21 @@ export function withClientStatus(episode: ListedEpisode, system: System): Listed
   return mergeStatus(episode, status && { ...status, asks, problem }, system.now);
 }
 
-/** The episode with its summary, which costs reads, and so is only for what is shown. */
-export function summarised(episode: ListedEpisode): ListedEpisode {
+/** A client may exit at a failed turn with no hook for that, and leave the cause in its own files. */
+function withLastFailure(episode: ListedEpisode): ListedEpisode {
+  const { turnAt, endedAt, isTurnOver, problem, exitCode } = episode;
+  if (!turnAt || !endedAt || isTurnOver || problem || exitCode === 0) return episode;
+  const status = ask(episode, lookAtSystem(), (reader, recorded) => reader.state(recorded));
+  // The conversation's other episodes write to the same files.
+  const isOwn = status && status.at >= Date.parse(turnAt) && status.at <= Date.parse(endedAt);
+  return isOwn && status.problem
+    ? { ...episode, problem: oneLine(causeIn(status.problem), MAX_DETAIL) }
+    : episode;
+}
+
+/** The episode with its summary and location, which cost reads, and so are only for what is shown. */
+export function summarised(listed: ListedEpisode): ListedEpisode {
+  const episode = withLocation(withLastFailure(listed));
   if (episode.handedTo) return { ...episode, summary: `Handed over to ${episode.handedTo}` };
   const ends = transcriptEndsOf(episode);
   const text = ask(episode, lookAtSystem(), (reader, recorded) => reader.title?.(recorded)) ??
@@ -214,6 +239,8 @@ function justResumed(
         since: createdAt,
         lastSeenAt: createdAt,
         stamp: launch.stamp,
+        isCutOff: isUnfinished(last),
+        exitCode: null,
         isStandIn: true,
       }
       : [];

@@ -1,10 +1,12 @@
 import type { Conversations } from "../conversations/conversations.ts";
 import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
+import { markSeen } from "../conversations/episodes/seen.ts";
 import { Failure } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
 import { run } from "../system/run.ts";
 import { commandLine, type Invocation } from "../system/shell.ts";
 import { shellOf } from "../system/shell.ts";
+import { compareText } from "../system/text.ts";
 import { attachCommand, focus, ownSocket } from "../terminals/tmux.ts";
 import { needsUser, selectEpisodes } from "../watch/listing.ts";
 import { runInForeground } from "./foreground.ts";
@@ -40,10 +42,12 @@ export interface GoOptions {
   note: Note;
 }
 
-/** Whoever has waited longest. */
+/** The first in the list who needs the user. Dialogs that the user has left open come last, and take turns. */
 export function firstInLine({ open }: Conversations): ListedEpisode {
-  // The hand episode is the user's own.
-  const found = selectEpisodes(open).find((e) => needsUser(e) && e.providerSession && !e.handedTo);
+  const [found] = selectEpisodes(open)
+    // The hand episode is the user's own.
+    .filter((e) => needsUser(e) && (e.providerSession || e.state === "starting") && !e.handedTo)
+    .sort((a, b) => compareText(a.seenAt ?? "", b.seenAt ?? ""));
   if (found) return found;
   throw new Failure("not_found", "No agent needs you", { fix: "Name one, or see `cleat ls`" });
 }
@@ -106,6 +110,17 @@ export async function goTo(
   options: GoOptions,
 ): Promise<GoResult> {
   if (!isLive(episode)) return await bringBack(conversations.stateDir, episode, options);
+  const result = await reach(conversations, episode, options);
+  // Also where cleat could only say where it is, or `go` would never get past this agent.
+  markSeen(conversations.stateDir, episode, ({ message }) => options.note(message));
+  return result;
+}
+
+async function reach(
+  conversations: Conversations,
+  episode: ListedEpisode,
+  options: GoOptions,
+): Promise<GoResult> {
   const where = await whereIs(episode, conversations);
   const { pid, tty, pane } = where;
   const arrival = (via: Arrival["via"]) => ({ via, pid, tty, pane: pane?.label ?? null });

@@ -1,17 +1,33 @@
 // Which open episodes a list shows, in what order, and what it calls them.
-import type { Episode, ListedEpisode } from "../conversations/episodes/episode.ts";
+import {
+  type Episode,
+  isLive,
+  isUnseen,
+  type ListedEpisode,
+} from "../conversations/episodes/episode.ts";
 import { belongingTo } from "../git/tree_paths.ts";
+import { CUT_OFF, endingOf, failureOf } from "./ending.ts";
 
 /** Whoever needs the user comes first. */
-export const STATUSES = ["waiting", "failed", "idle", "working", "lost"];
+export const STATUSES = ["waiting", "starting", "failed", "idle", "working", "lost"];
+
+/** An agent that is silent for longer after its launch is most likely at a dialog. */
+export const START_MS = 5000;
 
 /** The state, with `failed` for an idle episode that has a problem. */
 export function statusOf({ state, problem }: Pick<Episode, "state" | "problem">): string {
   return state === "idle" && problem !== null ? "failed" : state;
 }
 
-export function needsUser({ state }: Pick<Episode, "state">): boolean {
-  return state === "waiting" || state === "idle";
+function isSlowToStart(
+  { state, since, lastSeenAt }: Pick<Episode, "state" | "since" | "lastSeenAt">,
+): boolean {
+  return state === "starting" && Date.now() - Date.parse(since ?? lastSeenAt) >= START_MS;
+}
+
+/** Whether it cannot go on without the user, or has finished a turn that is unseen. */
+export function needsUser(episode: ListedEpisode): boolean {
+  return episode.state === "waiting" || isSlowToStart(episode) || isUnseen(episode);
 }
 
 /** Whether the episode has one of these states, among which `failed` is a kind of `idle`. */
@@ -29,16 +45,24 @@ export function selectEpisodes(
   episodes: ListedEpisode[],
   { states, project }: Filter = {},
 ): ListedEpisode[] {
-  const rank = (e: ListedEpisode) => STATUSES.indexOf(statusOf(e));
-  // Among those that need the user, the longest wait leads. Elsewhere the latest to begin does.
-  const time = (e: ListedEpisode) => Date.parse(e.since ?? e.lastSeenAt) * (needsUser(e) ? 1 : -1);
+  // An agent that has handed its job over belongs below the one that has the job now.
+  const rank = (e: ListedEpisode) =>
+    STATUSES.indexOf(e.handedTo && e.state === "idle" ? "lost" : statusOf(e));
+  const isSeen = (e: ListedEpisode) => Number(!isUnseen(e));
+  // Among those at rest, the longest wait leads. Elsewhere the latest to begin does.
+  const time = (e: ListedEpisode) =>
+    Date.parse(e.since ?? e.lastSeenAt) * (isLive(e) && e.state !== "working" ? 1 : -1);
   const belongs = belongingTo(project);
   return episodes
     .filter((e) => (!states || isIn(e, states)) && belongs(e.cwd))
-    .sort((a, b) => rank(a) - rank(b) || time(a) - time(b));
+    .sort((a, b) => rank(a) - rank(b) || isSeen(a) - isSeen(b) || time(a) - time(b));
 }
 
 /** What the episode wants, why it failed, or else what it is about. */
-export function whatOf({ state, asks, problem, summary }: Episode): string | null {
-  return asks ?? (state === "idle" ? problem : null) ?? summary;
+export function whatOf(episode: Episode): string | null {
+  const { state, asks, summary, cutOff } = episode;
+  if (isSlowToStart(episode)) return asks ?? "Needs you: it may be at a dialog, or want a prompt";
+  const failure = failureOf(episode);
+  if (failure) return state === "closed" ? endingOf(episode) : failure;
+  return asks ?? (cutOff ? `[${CUT_OFF}] ${summary ?? ""}`.trimEnd() : summary);
 }

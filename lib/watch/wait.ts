@@ -1,35 +1,50 @@
-// `cleat wait`. A headless run of `open` begins before its first event, and has its exit status only
-// after its last, so this also waits for the launch at both ends.
+// `cleat wait`. It finds each episode, and then follows it: from a starting row to the episode that
+// replaces it, and into another process that resumes it. A headless run of `open` begins before its
+// first event and has its exit status only after its last, so this also waits for its launch.
 import { adapterOf } from "../agents/all.ts";
 import { readConversations } from "../conversations/conversations.ts";
-import type { Episode } from "../conversations/episodes/episode.ts";
+import { type Episode, isLive } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { keyOf } from "../conversations/episodes/records.ts";
 import { type LaunchRecord, listLaunches } from "../conversations/launches/launch_record.ts";
 import { shown } from "../conversations/list.ts";
-import { checkRecorded } from "../conversations/lookup.ts";
+import { checkRecorded, latestOf } from "../conversations/lookup.ts";
 import { projectOf } from "../git/checkout.ts";
 import { skipProblem } from "../state/record.ts";
 import { Failure, type OnProblem } from "../system/error.ts";
-import { livenessOf, lookAtSystem } from "../system/liveness.ts";
 import { directoryIfAny } from "../system/path.ts";
 import { LONGEST_TIMER_MS, sleep } from "../system/time.ts";
+import { CUT_OFF, failureOf } from "./ending.ts";
 import { isIn } from "./listing.ts";
-import { Watcher } from "./watcher.ts";
+import { isRunning, launchOf } from "./runs.ts";
+import { type EpisodeChange, POLL_MS, Watcher } from "./watcher.ts";
 
 export interface WaitOptions {
-  /** By default every state but `working` and `lost`. */
+  /** By default every state but `starting`, `working` and `lost`. */
   until?: string[];
   /** One episode is enough. */
   any?: boolean;
   timeoutMs?: number;
 }
 
-const CHECK_MS = 100;
 const AT_REST = ["waiting", "idle", "closed"];
 
 function label({ agent, name, id }: Pick<Episode, "agent" | "name" | "id">): string {
   return `${agent} (${name ? `${name}, ` : ""}id ${shortId(id)})`;
+}
+
+function hasDied({ state, endReason }: Episode): boolean {
+  return state === "lost" || endReason === "interrupted" || endReason === "lost";
+}
+
+/** Why an episode that has arrived is no success, unless `until` has asked for just that. */
+export function complaintAbout(episode: Episode, until: string[] = []): string | undefined {
+  if (until.includes(hasDied(episode) ? "lost" : "failed")) return undefined;
+  const failure = failureOf(episode);
+  if (failure) return `${label(episode)} has failed: ${failure}`;
+  return episode.cutOff && episode.state === "closed"
+    ? `${label(episode)} was ${CUT_OFF}`
+    : undefined;
 }
 
 /** Whether the episode is as wanted. Throws if it never will be. */
@@ -37,13 +52,14 @@ function hasArrived(episode: Episode, until: string[] | undefined): boolean {
   const { state, endReason, id } = episode;
   // Another process has taken the conversation up, and its episode is next.
   if (endReason === "superseded") return false;
-  const hasDied = state === "lost" || endReason === "interrupted" || endReason === "lost";
+  const isDead = hasDied(episode);
+  if (until?.includes("failed") && failureOf(episode)) return true;
   if (
     until
-      ? isIn(episode, until) || (hasDied && until.includes("lost"))
-      : !hasDied && isIn(episode, AT_REST)
+      ? isIn(episode, until) || (isDead && until.includes("lost"))
+      : !isDead && isIn(episode, AT_REST)
   ) return true;
-  if (hasDied) {
+  if (isDead) {
     throw new Failure(
       "lost",
       `${label(episode)} has died${
@@ -58,6 +74,71 @@ function hasArrived(episode: Episode, until: string[] | undefined): boolean {
   throw new Failure("closed", `${label(episode)} has ended without being ${until!.join(" or ")}`);
 }
 
+/** One of the episodes that are waited for. */
+class Target {
+  episode: Episode;
+  isThere = false;
+  readonly #stateDir: string;
+  readonly #until: string[] | undefined;
+  /** It is a headless run that has yet to exit, so its state does not count. */
+  #isHeld = false;
+  /** Meanwhile it has passed through a state of `until`. */
+  #hasPassed = false;
+  #hasNeverStarted = false;
+
+  constructor(stateDir: string, episode: Episode, until: string[] | undefined) {
+    this.#stateDir = stateDir;
+    this.#until = until;
+    this.episode = episode;
+    this.#see(episode);
+  }
+
+  follow({ from, episode, replaces }: EpisodeChange): void {
+    const { id, providerSession } = this.episode;
+    const isSame = episode.id === id || replaces === id ||
+      (providerSession !== null && keyOf(episode) === keyOf(this.episode));
+    if (this.isThere || !isSame) return;
+    this.#hasNeverStarted = from === "starting" && episode.state === "closed" &&
+      episode.exitCode === null;
+    this.#see(episode);
+  }
+
+  /** The end of a launch may come with no change of state. */
+  lookAgain(): void {
+    if (this.#isHeld && !this.#isHeadlessRun()) this.#see(this.#latest());
+  }
+
+  #isHeadlessRun(): boolean {
+    return launchOf(this.#stateDir, this.episode)?.isHeadless ?? false;
+  }
+
+  #latest(): Episode {
+    if (this.episode.providerSession === null) return this.episode;
+    const conversations = readConversations(this.#stateDir, skipProblem);
+    const latest = latestOf(conversations, this.episode);
+    return latest ? shown(conversations.latest(latest)) : this.episode;
+  }
+
+  #see(episode: Episode): void {
+    const until = this.#until;
+    const { state, endReason, exitCode } = this.episode = episode;
+    const isBusy = state === "starting" || state === "working" || (state === "waiting" && !!until);
+    this.#isHeld = !isBusy && this.#isHeadlessRun();
+    if (this.#isHeld) {
+      this.#hasPassed ||= state === "idle" && isIn(episode, until ?? []);
+      return;
+    }
+    if (this.#hasNeverStarted) {
+      this.episode = { ...episode, problem: episode.problem ?? "it ended before it had started" };
+    } else if (!isLive(episode) && exitCode === null && endReason !== "superseded") {
+      // The launch may have recorded the status and gone since the episode was read.
+      const latest = this.#latest();
+      if (latest.id === episode.id && !isLive(latest)) this.episode = latest;
+    }
+    this.isThere = hasArrived(this.episode, this.#hasPassed && !isBusy ? undefined : until);
+  }
+}
+
 /** Resolves to the episodes as each was when it arrived, however briefly, in the order of `which`. */
 export async function waitFor(
   stateDir: string,
@@ -69,87 +150,57 @@ export async function waitFor(
     ? AbortSignal.timeout(Math.ceil(timeoutMs))
     : undefined;
   for (const name of which) await runStarted(stateDir, name, signal);
+  const { watcher, episodes } = await watchFrom(stateDir, which, onProblem);
+  const targets = episodes.map((episode) => new Target(stateDir, episode, until));
+  const there = () => targets.filter(({ isThere }) => isThere);
+  const isDone = () => there().length >= (any ? 1 : targets.length);
+  while (!isDone()) {
+    if (signal?.aborted) {
+      const late = targets.filter(({ isThere }) => !isThere).map(({ episode }) => label(episode));
+      throw gaveUp(late.join(" and "));
+    }
+    await sleep(POLL_MS);
+    for (const change of await watcher.round()) {
+      if (!isDone()) targets.forEach((target) => target.follow(change));
+    }
+    if (!isDone()) targets.forEach((target) => target.lookAgain());
+  }
+  return there().map(({ episode }) => episode);
+}
+
+/** The episodes that `which` means, each once, and a watcher that tells all their later changes. */
+async function watchFrom(
+  stateDir: string,
+  which: string[],
+  onProblem: OnProblem,
+): Promise<{ watcher: Watcher; episodes: Episode[] }> {
   const watcher = new Watcher(stateDir, onProblem);
   // After the watcher has begun, so that no change falls between the two.
   const conversations = readConversations(stateDir, onProblem);
-  const found = await Array.fromAsync(
-    which,
-    async (text) => conversations.latest(checkRecorded(await conversations.find(text))),
+  const found = await Array.fromAsync(which, async (text) => {
+    const episode = await conversations.find(text);
+    return episode.state === "starting" ? episode : conversations.latest(checkRecorded(episode));
+  });
+  // The watcher tells what replaces a starting row only if it has seen that row.
+  const isMissed = found.some(({ id, state }) =>
+    state === "starting" && !watcher.episodes.some((known) => known.id === id)
   );
-  const targets = new Map(found.map((episode) => [episode.id, episode]));
-  const pending = new Map(targets);
-  const arrived = new Map<string, Episode>();
-  const see = async (seen: Episode) => {
-    let episode = seen;
-    for (const [id, target] of pending) {
-      if (episode.id !== id && keyOf(episode) !== keyOf(target)) continue;
-      if (!until || seen.state === "closed" || seen.state === "lost") {
-        episode = await afterExit(stateDir, seen, signal);
-      }
-      if (!hasArrived(episode, until)) continue;
-      arrived.set(id, episode);
-      pending.delete(id);
-    }
-  };
-  const isDone = () => any ? arrived.size > 0 : !pending.size;
-  for (const episode of targets.values()) await see(shown(episode));
-  if (!isDone()) {
-    for await (const { episode } of watcher.changes(signal)) {
-      await see(episode);
-      if (isDone()) break;
-    }
-  }
-  if (isDone()) return [...targets.keys()].flatMap((id) => arrived.get(id) ?? []);
-  const late = [...pending.values()].map(label).join(" and ");
-  throw new Failure("timeout", `Gave up waiting for ${late}`, { retryable: true });
+  if (isMissed) return await watchFrom(stateDir, which, onProblem);
+  return { watcher, episodes: [...new Map(found.map((e) => [e.id, e])).values()].map(shown) };
 }
 
-function hasLauncher({ launcherPid: pid, createdAt: lastSeenAt, stamp }: LaunchRecord): boolean {
-  return livenessOf({ pid, lastSeenAt, stamp }, "cleat", lookAtSystem()) === "alive";
+function gaveUp(what: string): Failure {
+  return new Failure("timeout", `Gave up waiting for ${what}`, { retryable: true });
 }
 
-/** Resolves to whether it had to wait. */
-async function whileRunning(
-  stateDir: string,
-  what: string,
-  isMeant: (launch: LaunchRecord) => boolean,
-  signal?: AbortSignal,
-): Promise<boolean> {
-  const runs = () =>
-    listLaunches(stateDir).some((t) => t.isHeadless && isMeant(t) && hasLauncher(t));
-  let hasWaited = false;
-  for (; runs(); hasWaited = true) {
-    if (signal?.aborted) {
-      throw new Failure("timeout", `Gave up waiting for ${what}`, { retryable: true });
-    }
-    await sleep(CHECK_MS);
-  }
-  return hasWaited;
-}
-
-/** Until then the name stands for no episode, or for that of the run before. */
-async function runStarted(
-  stateDir: string,
-  name: string,
-  signal?: AbortSignal,
-): Promise<void> {
+/** Until a headless run's first prompt, its name stands for no episode, or for that of the run before. */
+async function runStarted(stateDir: string, name: string, signal?: AbortSignal): Promise<void> {
   const cwd = directoryIfAny();
-  const isMeant = ({ key, redeemedBy }: LaunchRecord) =>
-    redeemedBy === null && key?.name === name && !!cwd && key.project === projectOf(cwd);
-  await whileRunning(stateDir, `${name} to start`, isMeant, signal);
-}
-
-/** An episode whose turn is over, once its process is too. */
-async function afterExit(
-  stateDir: string,
-  episode: Episode,
-  signal?: AbortSignal,
-): Promise<Episode> {
-  const { id, agent, providerSession, state, name } = episode;
-  if (state === "working" || state === "waiting") return episode;
-  const isMeant = (launch: LaunchRecord) =>
-    launch.agent === agent && (launch.current ?? launch.redeemedBy) === providerSession;
-  const hasWaited = await whileRunning(stateDir, `${name ?? agent} to exit`, isMeant, signal);
-  const now = shown(await readConversations(stateDir, skipProblem).find(id));
-  return hasWaited || now.exitCode !== null ? now : episode;
+  const isMeant = ({ key, redeemedBy, isHeadless }: LaunchRecord) =>
+    isHeadless && redeemedBy === null && key?.name === name && !!cwd &&
+    key.project === projectOf(cwd);
+  while (listLaunches(stateDir).some((launch) => isMeant(launch) && isRunning(launch))) {
+    if (signal?.aborted) throw gaveUp(`${name} to start`);
+    await sleep(POLL_MS);
+  }
 }

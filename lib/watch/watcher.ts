@@ -20,6 +20,7 @@ import { Failure, onceEach, type OnProblem } from "../system/error.ts";
 import { lookAtSystem } from "../system/liveness.ts";
 import { sleep } from "../system/time.ts";
 import { statusOf } from "./listing.ts";
+import { launchOf } from "./runs.ts";
 
 /** One change of an episode's state. */
 export interface EpisodeChange {
@@ -29,9 +30,11 @@ export interface EpisodeChange {
   from: EpisodeState | null;
   /** The episode in its new state. */
   episode: Episode;
+  /** The id of the `starting` row whose place the episode takes, if that differs. That row gets no further change. */
+  replaces?: string;
 }
 
-const POLL_MS = 100;
+export const POLL_MS = 100;
 /** Looks come as often as a small share of one core allows, within these bounds. */
 const LOOK = { minMs: 1000, maxMs: 3000, pauseFactor: 100 };
 
@@ -62,6 +65,10 @@ export class Watcher {
   #nextLook = 0;
   /** The episodes for which the last look waits for the next one's word. */
   #doubted = new Set<string>();
+  /** The starting rows that have been replaced since the last look was compared. */
+  readonly #replaced = new Set<string>();
+  /** The headless runs that have closed, and are told once they have their exit status. */
+  readonly #exiting = new Map<string, ListedEpisode>();
 
   /** A change from this moment on is told, or else reported as `missed_changes`. */
   constructor(stateDir: string, onProblem: OnProblem) {
@@ -83,16 +90,24 @@ export class Watcher {
   /** Every change, until `signal` aborts. */
   async *changes(signal?: AbortSignal): AsyncGenerator<EpisodeChange> {
     for (; !signal?.aborted; await sleep(POLL_MS)) {
-      const seen = performance.now() >= this.#nextLook ? this.#look() : undefined;
-      // After the look, so that no entry is older than what the look would tell.
-      const entries = await this.#journal.next((since) => this.#onProblem(missedSince(since)));
-      const changes = entries.flatMap((entry) => this.#apply(entry) ?? []);
-      if (seen) changes.push(...this.#compare(seen, new Set(entries.map(({ id }) => id))));
-      for (const change of changes) {
+      for (const change of await this.round()) {
         if (signal?.aborted) return;
         yield change;
       }
     }
+  }
+
+  /** The changes since the last round. */
+  async round(): Promise<EpisodeChange[]> {
+    const seen = performance.now() >= this.#nextLook ? this.#look() : undefined;
+    // After the look, so that no entry is older than what the look would tell.
+    const entries = await this.#journal.next((since) => this.#onProblem(missedSince(since)));
+    const exiting = [...this.#exiting.values()];
+    return [
+      ...exiting.flatMap((episode) => this.#tell(episode) ?? []),
+      ...entries.flatMap((entry) => this.#apply(entry) ?? []),
+      ...seen ? this.#compare(seen, new Set([...exiting, ...entries].map(({ id }) => id))) : [],
+    ];
   }
 
   #look(): Map<string, ListedEpisode> {
@@ -101,9 +116,11 @@ export class Watcher {
     const now = performance.now();
     this.#nextLook = now +
       Math.min(LOOK.maxMs, Math.max(LOOK.minMs, (now - began) * LOOK.pauseFactor));
-    this.#standIns = episodes.filter(({ isStandIn }) => isStandIn);
+    this.#standIns = episodes.filter(({ isStandIn, state }) => isStandIn && state !== "starting");
     return new Map(
-      episodes.filter(({ isStandIn }) => !isStandIn).map((episode) => [episode.id, episode]),
+      episodes.filter((episode) => !this.#standIns.includes(episode)).map((
+        episode,
+      ) => [episode.id, episode]),
     );
   }
 
@@ -130,11 +147,15 @@ export class Watcher {
       asks: null,
       endedAt: null,
       endReason: null,
+      exitCode: null,
+      isCutOff: false,
       problem: state === "idle" ? stored.problem : null,
+      ...from === null && { turnAt: null, isTurnOver: false },
     };
     const episode = isLatest ? stored : { ...stored, ...past, state };
     const told = this.#known.get(id);
-    if (!told && state === "closed") return undefined;
+    // A run that failed with no event opens and closes in one entry.
+    if (!told && state === "closed" && from !== null) return undefined;
     // Some clients stop a failed turn as they do any other, and write the cause to a file.
     const settled = isLatest && state === "idle"
       ? withClientStatus(episode, lookAtSystem())
@@ -145,29 +166,73 @@ export class Watcher {
 
   /** The changes that a look has found, apart from those that the journal has just told. */
   #compare(seen: Map<string, ListedEpisode>, told: Set<string>): EpisodeChange[] {
-    const gone = [...this.#known.values()].filter(({ id }) => !seen.has(id) && !told.has(id))
+    const missing = [...this.#known.values()].filter(({ id }) => !seen.has(id) && !told.has(id));
+    const gone = missing.filter(({ state }) => state !== "starting")
       .flatMap((episode) => this.#stored(episode) ?? { ...episode, state: "closed" as const })
       .filter(({ state }) => state === "closed");
-    const looked = [...seen.values()].filter(({ id }) => !told.has(id));
+    // The journal may have told of the episode that took a starting row's place after this look.
+    const looked = [...seen.values()].filter(({ id }) => !told.has(id) && !this.#replaced.has(id));
+    this.#replaced.clear();
+    // The journal may be about to tell what has become of a starting row. Otherwise its agent has gone.
+    const left = missing.filter(({ state }) => state === "starting");
     this.#doubted = new Set(
-      looked.filter((now) => !this.#doubted.has(now.id) && isDoubtful(now, this.#known.get(now.id)))
-        .map(({ id }) => id),
+      [...left, ...looked.filter((now) => isDoubtful(now, this.#known.get(now.id)))]
+        .map(({ id }) => id).filter((id) => !this.#doubted.has(id)),
     );
-    return [...gone, ...looked.filter(({ id }) => !this.#doubted.has(id))]
-      .flatMap((episode) => this.#tell(episode) ?? []);
+    const isSure = ({ id }: ListedEpisode) => !this.#doubted.has(id);
+    const changes = [...gone, ...looked].filter(isSure).flatMap((episode) =>
+      this.#tell(episode) ?? []
+    );
+    const ended = {
+      state: "closed",
+      endReason: "exit",
+      endedAt: new Date().toISOString(),
+    } as const;
+    const unstarted = left.filter((row) => isSure(row) && this.#known.has(row.id));
+    return [...changes, ...unstarted.flatMap((row) => this.#tell({ ...row, ...ended }) ?? [])];
   }
 
-  #tell(now: ListedEpisode, isNews = false): EpisodeChange | undefined {
-    // `stop` is about to close it.
-    if (now.state === "lost" && now.isStopping) return undefined;
-    const before = this.#known.get(now.id);
+  /** Drops the starting row whose place an episode with another id takes, and returns it. */
+  #replace(episode: ListedEpisode): ListedEpisode | undefined {
+    const { agent, pid, providerSession } = episode;
+    const row = this.#known.values().find((known) =>
+      known.state === "starting" && known.agent === agent &&
+      ((pid !== null && known.pid === pid) ||
+        (providerSession !== null && known.providerSession === providerSession))
+    );
+    if (row) {
+      this.#known.delete(row.id);
+      this.#replaced.add(row.id);
+    }
+    return row;
+  }
+
+  /** A closed episode with its exit status, or `undefined` while its headless run has yet to exit. */
+  #afterExit(episode: ListedEpisode): ListedEpisode | undefined {
+    this.#exiting.delete(episode.id);
+    if (episode.exitCode !== null || episode.providerSession === null) return episode;
+    const launch = launchOf(this.#stateDir, episode);
+    // A later launch is the conversation's next run.
+    if (!launch?.isHeadless || launch.createdAt > episode.startedAt) {
+      const stored = this.#stored(episode);
+      return stored?.endedAt === episode.endedAt ? stored : episode;
+    }
+    this.#exiting.set(episode.id, episode);
+  }
+
+  #tell(found: ListedEpisode, isNews = false): EpisodeChange | undefined {
+    const now = found.state === "closed" ? this.#afterExit(found) : found;
+    // `stop` is about to close a lost one.
+    if (!now || (now.state === "lost" && now.isStopping)) return undefined;
+    const before = this.#known.get(now.id) ?? this.#replace(now);
     if (now.state === "closed") this.#known.delete(now.id);
     else this.#known.set(now.id, now);
     const hasFailed = before && statusOf(now) === "failed" && statusOf(before) !== "failed";
-    if (before?.state === now.state && !hasFailed && !isNews) return undefined;
+    const replaces = before && before.id !== now.id && { replaces: before.id };
+    if (before?.state === now.state && !hasFailed && !isNews && !replaces) return undefined;
     const episode = publicEpisode(now);
     // Nothing tells when a process died.
     const at = now.state !== "lost" && episode.since || new Date().toISOString();
-    return { at, from: before?.state ?? null, episode };
+    return { at, from: before?.state ?? null, episode, ...replaces };
   }
 }

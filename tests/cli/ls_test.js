@@ -40,7 +40,7 @@ test("ls puts whoever needs the user first, and fits the width", async (box) => 
   for (const { id } of await box.json(["ls"])) steady = steady.replaceAll(id.slice(-5), "xxxxx");
   // After the ids, of which one may start like a time.
   snapshot("ls.txt", steady.replace(/ \d+s */g, " FOR  "));
-  equal(await box.ok(["ls", "--count"]), "1 waiting, 1 failed, 1 idle, 1 working");
+  equal(await box.ok(["ls", "--count"]), "1 waiting, 1 failed (1 unseen), 1 idle, 1 working");
   deepEqual(await box.run(["ls", "--count", "--state", "lost"]), SILENT);
 });
 

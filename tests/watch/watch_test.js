@@ -67,7 +67,7 @@ posixTest(
     ]);
     equal(seen.errors.split("\x07\x1b]9;cleat: ").length, 4);
     equal(seen.errors.split("\x1b").length, 4);
-    match(seen.lines.join("\n"), /^\d\d:\d\d:\d\d {2}failed {3}bot {2}project {2}\w{5} {2}429$/m);
+    match(seen.lines.join("\n"), /^\d\d:\d\d:\d\d {2}failed {4}bot {7}project {23}\w{5} {2}429$/m);
     deepEqual(noticeCommand("darwin", "a", '" & b').slice(-3), ["--", "a", '" & b']);
   },
   { ignore: Deno.build.os !== "linux" },
@@ -181,6 +181,9 @@ test("wait returns each episode as it arrived, and tells a death from a timeout"
     "a idle",
   ]]);
   await Promise.all(failures);
-  deepEqual(await states(box.json(["wait", "a", "d"])), ["a idle", "d closed"]);
+  const { code, stdout, stderr } = await box.run(["wait", "a", "d", "--json"]);
+  deepEqual([code, await states(JSON.parse(stdout))], [1, ["a idle", "d closed"]]);
+  match(stderr, /has failed: 429/);
+  await box.ok(["wait", "a", "--until=failed"]);
   equal((await box.error(["wait", "a", "b", "--timeout", "0.1s"])).code, "timeout");
 });

@@ -9,7 +9,7 @@ import { programOn } from "../program.ts";
 export const go = command<object, [string?]>({
   brief: "Go to an agent's terminal, or resume it",
   details:
-    "With no argument, to whoever has waited longest. It finds a tmux pane itself. For another terminal\nit runs the command in CLEAT_GO, or else says where the agent is.",
+    "With no argument, to the next agent that waits for you or has a finished turn that is unseen. It\nfinds a tmux pane itself. For another terminal it runs the command in CLEAT_GO, or else says where\nthe agent is.",
   examples: ["cleat go", "cleat go fix-auth"],
   args: [episodeArg],
   async run(context, _flags, which) {

@@ -1,5 +1,5 @@
-import { readConversations } from "../../conversations/conversations.ts";
-import type { ListedEpisode } from "../../conversations/episodes/episode.ts";
+import { type Conversations, readConversations } from "../../conversations/conversations.ts";
+import { isUnseen, type ListedEpisode } from "../../conversations/episodes/episode.ts";
 import { summarised } from "../../conversations/list.ts";
 import { projectOf } from "../../git/checkout.ts";
 import { type OnProblem, usage } from "../../system/error.ts";
@@ -7,7 +7,7 @@ import { currentDirectory } from "../../system/path.ts";
 import { printable } from "../../system/text.ts";
 import { sleep } from "../../system/time.ts";
 import { type EpisodeWithCollisions, withCollisions } from "../../watch/collisions.ts";
-import { selectEpisodes, STATUSES, statusOf } from "../../watch/listing.ts";
+import { type Filter, selectEpisodes, STATUSES, statusOf } from "../../watch/listing.ts";
 import { runBoard } from "../board/board.ts";
 import { fit } from "../cells.ts";
 import { choices, command } from "../command.ts";
@@ -42,13 +42,21 @@ function hint(count: number): string[] {
   return count ? ["", fit(text, screen().columns)] : [];
 }
 
-function printCount(context: Context, listed: ListedEpisode[]): void {
-  const counts = STATUSES.map((status) =>
-    [status, listed.filter((e) => statusOf(e) === status).length] as const
+function printCount(context: Context, conversations: Conversations, filter: Filter): void {
+  const listed = selectEpisodes(conversations.open, filter);
+  const groups = STATUSES.map((status) =>
+    [status, listed.filter((e) => statusOf(e) === status)] as const
   );
-  const line = counts.filter(([, count]) => count).map(([status, count]) => `${count} ${status}`)
-    .join(", ");
-  context.result(Object.fromEntries(counts), () => line ? [line] : []);
+  // A shutdown lets agents close their episodes, which are then in no list but that of `resume`.
+  const offered = filter.states?.includes("lost") === false ? [] : conversations.resumable;
+  const interrupted = selectEpisodes(offered, { ...filter, states: ["closed"] });
+  const all = [...groups, ["interrupted", interrupted] as const];
+  const line = all.filter(([, group]) => group.length).map(([status, group]) => {
+    const unseen = group.filter(isUnseen).length;
+    return `${group.length} ${status}${unseen ? ` (${unseen} unseen)` : ""}`;
+  }).join(", ");
+  const counts = Object.fromEntries(all.map(([status, group]) => [status, group.length]));
+  context.result({ ...counts, unseen: listed.filter(isUnseen).length }, () => line ? [line] : []);
 }
 
 /** Prints the frame whenever it has changed, until a signal comes. */
@@ -63,8 +71,9 @@ async function repeat(context: Context, frame: () => string[]): Promise<never> {
 export const ls = command<Flags>({
   brief: "Show who needs you: the open conversations of all agents",
   details:
-    "Whoever has waited longest comes first: waiting (a dialog is open), failed, idle (its turn\n" +
-    "is over), then working and lost (its process is gone). WHAT is the question, the failure or the title.",
+    "Whoever has waited longest comes first: waiting (a dialog is open), starting (it has sent no\n" +
+    "event yet), failed, idle (its turn is over), then working and lost (its process is gone). WHAT is\n" +
+    "the question, the failure or the title. A finished turn is unseen until `go` or `show`.",
   examples: ["cleat ls --watch", "cleat ls --here --state waiting,idle", "cleat ls --count"],
   flags: {
     here: hereFlag,
@@ -91,10 +100,7 @@ export const ls = command<Flags>({
     };
     if (!flags.watch) {
       if (flags.count) {
-        return printCount(
-          context,
-          selectEpisodes(readConversations(stateDir, context.warn).open, filter),
-        );
+        return printCount(context, readConversations(stateDir, context.warn), filter);
       }
       const { listed, lines } = view(context.warn);
       return context.result(listed, lines);

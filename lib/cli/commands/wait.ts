@@ -1,6 +1,6 @@
 import { usage } from "../../system/error.ts";
 import { STATUSES } from "../../watch/listing.ts";
-import { waitFor } from "../../watch/wait.ts";
+import { complaintAbout, waitFor } from "../../watch/wait.ts";
 import { choices, command, required, timeSpan } from "../command.ts";
 import { openTable } from "../episode_columns.ts";
 import { episodeArg } from "../parameters.ts";
@@ -8,7 +8,7 @@ import { episodeArg } from "../parameters.ts";
 export const wait = command<{ until?: string[]; any: boolean; timeout?: number }, string[]>({
   brief: "Wait until agents no longer work",
   details:
-    "Fails with `timeout`, with `lost` for an agent that died, and with `closed` for one that ended\nwithout reaching --until.",
+    "Fails with `timeout`, with `lost` for an agent that died, and with `closed` for one that ended\nwithout reaching --until. After a turn or a run that failed it prints the table and exits 1, unless\n--until has `failed`.",
   examples: ["cleat wait fix-auth review --timeout 10m", "cleat wait fix-auth --until idle,closed"],
   args: [required(episodeArg)],
   variadic: true,
@@ -26,5 +26,8 @@ export const wait = command<{ until?: string[]; any: boolean; timeout?: number }
       context.warn,
     );
     context.result(episodes, () => openTable()(episodes));
+    const complaints = episodes.flatMap((episode) => complaintAbout(episode, until) ?? []);
+    complaints.forEach(context.note);
+    if (complaints.length) context.process.exitCode = 1;
   },
 });

@@ -1,5 +1,5 @@
+import { publicEpisode } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
-import { jobOf } from "../../conversations/job_name.ts";
 import { projectOf } from "../../git/checkout.ts";
 import { belongingTo } from "../../git/tree_paths.ts";
 import { asFailure, Failure, hasCode, quoted } from "../../system/error.ts";
@@ -10,27 +10,32 @@ import { run } from "../../system/run.ts";
 import { findProgram } from "../../system/shell.ts";
 import { printable } from "../../system/text.ts";
 import { ownSocket } from "../../terminals/tmux.ts";
+import { endingOf } from "../../watch/ending.ts";
 import { statusOf, whatOf } from "../../watch/listing.ts";
 import { type Notice, noticer } from "../../watch/notices.ts";
 import { type EpisodeChange, Watcher } from "../../watch/watcher.ts";
+import { fit, widthOf } from "../cells.ts";
 import { command } from "../command.ts";
 import { type Context, endOnSignal, safeJson } from "../context.ts";
 import { hereFlag } from "../parameters.ts";
 
 const COMMAND_TIMEOUT_MS = 30_000;
 
+/** A line cannot know the later ones, so each column has a fixed width. */
+function cell(text: string | null, width: number, cut: "start" | "end" = "end"): string {
+  const fitted = fit(printable(text ?? "-"), width, cut);
+  return fitted + " ".repeat(width - widthOf(fitted));
+}
+
 function describe({ at, episode }: EpisodeChange): string {
-  const { agent, id, endReason } = episode;
-  const what = endReason ?? whatOf(episode);
-  const words = [
+  return [
     new Date(at).toTimeString().slice(0, 8),
-    statusOf(episode).padEnd(7),
-    agent,
-    jobOf(episode),
-    shortId(id),
-    what,
-  ];
-  return printable(words.filter(Boolean).join("  "));
+    cell(statusOf(episode), 8),
+    cell(episode.agent, 8),
+    cell(episode.job, 28, "start"),
+    shortId(episode.id),
+    printable((episode.state === "closed" ? endingOf(episode) : whatOf(episode)) ?? ""),
+  ].join("  ").trimEnd();
 }
 
 async function raise({ title, body }: Notice): Promise<void> {
@@ -77,9 +82,6 @@ export const watch = command<{ here: boolean; notify: boolean }>({
     const stateDir = context.enter("episodes");
     const belongs = belongingTo(here ? projectOf(currentDirectory()) : undefined);
     const feed = context.trailing?.length ? feeder(context.trailing, context) : undefined;
-    const notice = notify
-      ? noticer(stateDir, (each) => raise(each).catch((error) => context.warn(asFailure(error))))
-      : undefined;
     const watcher = new Watcher(stateDir, (problem) => {
       context.warn(problem);
       if (!hasCode(problem, "missed_changes")) return;
@@ -91,6 +93,13 @@ export const watch = command<{ here: boolean; notify: boolean }>({
     const setting = notify && noticeSetting();
     if (setting) context.note(setting);
     context.note("Watching for changes. Ctrl-C ends it");
+    const notice = notify
+      ? noticer(
+        stateDir,
+        watcher.episodes.filter(({ cwd }) => belongs(cwd)).map(publicEpisode),
+        (each) => raise(each).catch((error) => context.warn(asFailure(error))),
+      )
+      : undefined;
     for await (const change of watcher.changes()) {
       if (!belongs(change.episode.cwd)) continue;
       const json = safeJson(change);

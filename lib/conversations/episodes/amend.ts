@@ -2,8 +2,9 @@
 import { Failure, type OnProblem, quoted } from "../../system/error.ts";
 import { checkConversation } from "../../state/conversation.ts";
 import type { EpisodeRecord } from "./episode.ts";
+import { mintEpisodeId } from "./episode_id.ts";
 import { type Conversation, idOf, keyOf } from "./records.ts";
-import { close } from "./transition.ts";
+import { begin, close } from "./transition.ts";
 import { type Closing, ConversationFiles, writeEpisodes } from "./writer.ts";
 
 /**
@@ -46,12 +47,25 @@ export function recordExit(
   const { startedAt, exitCode, reason, boundName } = exit;
   return writeEpisodes(stateDir, [conversation], async (files) => {
     const { last } = files;
-    if (!last || last.lastSeenAt < startedAt) return;
-    if (last.state === "closed") {
+    if (!last) return;
+    const now = new Date().toISOString();
+    if (last.lastSeenAt < startedAt) {
+      // A run that fails with no event gets an episode, or the run before would pass for its result.
+      // A conversation that was lost or interrupted stays so, and on the list of those to resume.
+      if (!reason || !exitCode || last.state !== "closed" || last.endReason === "interrupted") {
+        return;
+      }
+      const start = {
+        agent: last.agent,
+        providerSession: idOf(last).value,
+        kind: "start",
+      } as const;
+      const run = begin(last, start, startedAt, mintEpisodeId(Date.parse(startedAt), last.id));
+      await files.close(close({ ...run, exitCode }, { reason, boundName }, now));
+    } else if (last.state === "closed") {
       files.amendClosed(reason === "timeout" ? { exitCode, endReason: reason } : { exitCode });
       if (reason === "timeout") files.dismiss();
     } else if (reason) {
-      const now = new Date().toISOString();
       await files.close(close({ ...last, exitCode }, { reason, boundName }, now));
     } else await files.keep({ ...last, exitCode });
   });

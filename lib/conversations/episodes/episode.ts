@@ -46,7 +46,23 @@ export interface Episode {
   transcript: string | null;
   /** The status that its process ended with, if `cleat open` or `cleat resume` ran that. */
   exitCode: number | null;
+  /** The job as `cleat ls` prints it, such as `shop/fix-auth`. */
+  job: string | null;
+  /** The path of the project's main checkout, or outside git of `cwd`. */
+  project: string | null;
+  /** The name of the cleat workspace that `cwd` is in. */
+  workspace: string | null;
+  /** The branch that is checked out in `cwd` now. */
+  branch: string | null;
+  /** Its turn is over, and the user has neither gone there nor read the reply. */
+  unseen: boolean;
+  /** Its last turn was cut off, as by a reboot. After a resume this holds until the next turn. */
+  cutOff: boolean;
+  /** The machine that it runs on, or `null` for this one. */
+  host: string | null;
 }
+
+export type Location = Pick<Episode, "job" | "project" | "workspace" | "branch">;
 
 const openingFields = lazy(() => {
   const { text, textOrNull, numberOrNull } = fields();
@@ -117,6 +133,8 @@ export const EPISODE = recordKind(1, (field) => {
     turnAt: textOrNull,
     /** The main agent has stopped, whatever its subagents do. */
     isTurnOver: flagOrFalse,
+    /** The last turn was cut off, here or in the episode that this one continues. */
+    isCutOff: flagOrFalse,
     /** What each dialog asks, where several came at once and the client shows one after the other. */
     dialogs: textsOrEmpty,
     /** The subagents that are at work. */
@@ -130,6 +148,9 @@ export type OtherProcess = EpisodeRecord["others"][number];
 /** A record with what a reader has found out. It is never written. */
 export interface ListedEpisode extends EpisodeRecord {
   summary?: string | null;
+  location?: Location;
+  /** When the user last looked at it, if that was in its present state. */
+  seenAt?: string;
   /** Its process cannot be seen from here, so it may run even if it is `lost`. */
   isElsewhere?: boolean;
   /** The agent that has taken its job over, if it has had no turn since. */
@@ -181,7 +202,22 @@ export function publicEpisode(record: ListedEpisode): Episode {
     pid: record.pid,
     transcript: record.transcript,
     exitCode: record.exitCode,
+    ...record.location ?? { job: null, project: null, workspace: null, branch: null },
+    unseen: isUnseen(record),
+    cutOff: record.isCutOff,
+    host: null,
   };
+}
+
+export function isUnseen(episode: ListedEpisode): boolean {
+  const { state, turnAt, isTurnOver, seenAt, handedTo, isStandIn } = episode;
+  const hasHadTurn = (turnAt !== null || isTurnOver) && !isStandIn;
+  return state === "idle" && hasHadTurn && !seenAt && !handedTo;
+}
+
+/** Whether its conversation is left in mid-turn if its process goes now. */
+export function isUnfinished({ state, isCutOff }: EpisodeRecord): boolean {
+  return isCutOff || state === "working" || state === "waiting";
 }
 
 export function isLive(episode: Pick<Episode, "state">): boolean {

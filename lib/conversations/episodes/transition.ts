@@ -1,5 +1,11 @@
 import type { BootInfo } from "../../system/boot.ts";
-import { type EpisodeRecord, fromOpening, isLive, type OtherProcess } from "./episode.ts";
+import {
+  type EpisodeRecord,
+  fromOpening,
+  isLive,
+  isUnfinished,
+  type OtherProcess,
+} from "./episode.ts";
 import type { EpisodeEvent } from "./event.ts";
 import { MAX_SUBAGENTS, turnAfter } from "./turn.ts";
 
@@ -10,6 +16,17 @@ export interface Transition {
 }
 
 const MAX_OTHERS = 4;
+
+/** An agent that ends by itself may have had its turn dismissed with no hook, so only these cut one off. */
+const FROM_OUTSIDE = [
+  "interrupted",
+  "lost",
+  "stopped",
+  "timeout",
+  "superseded",
+  "merged",
+  "removed",
+];
 
 /**
  * The whole life of an episode. `last` is the conversation's latest episode, open or closed.
@@ -81,6 +98,7 @@ export function close(
     name,
     endedAt,
     endReason: reason ?? "end",
+    isCutOff: FROM_OUTSIDE.includes(reason ?? "") ? isUnfinished(episode) : episode.isCutOff,
     subagents: [],
     running: [],
     asks: null,
@@ -88,7 +106,7 @@ export function close(
   };
 }
 
-function begin(
+export function begin(
   last: EpisodeRecord | undefined,
   event: EpisodeEvent,
   now: string,
@@ -114,6 +132,7 @@ function begin(
       title: before?.title ?? null,
       name: before?.name ?? null,
       prompted: before?.prompted || event.source === "resume",
+      isCutOff: before !== undefined && isUnfinished(before),
       clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? event.follows ?? null,
       transcript: before?.transcript ?? null,
       others: before ? othersBeside(before, event.pid) : [],

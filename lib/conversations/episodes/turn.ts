@@ -13,6 +13,7 @@ type Turn = Pick<
   | "problem"
   | "turnAt"
   | "isTurnOver"
+  | "isCutOff"
   | "running"
   | "dialogs"
 >;
@@ -39,6 +40,7 @@ export function turnAfter(before: Turn, event: EpisodeEvent, now: string): Turn 
     problem: isWork ? null : (isStop ? problem : undefined) ?? before.problem,
     turnAt: isNewTurn ? now : before.turnAt,
     isTurnOver,
+    isCutOff: before.isCutOff && !isWork,
     running,
   };
 }

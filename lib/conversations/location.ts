@@ -1,0 +1,46 @@
+// Where an episode works. This reads git's files, since a process for each row would be too slow.
+import { findCheckout, projectOf } from "../git/checkout.ts";
+import { namesakeOf, treeAround, workspaceAround } from "../git/tree_paths.ts";
+import { ifReadable } from "../system/error.ts";
+import { readText } from "../system/files.ts";
+import { basename, dirname, isInside } from "../system/path.ts";
+import type { ListedEpisode, Location } from "./episodes/episode.ts";
+import { jobOf } from "./job_name.ts";
+
+/** A program that uses the library may have less, and Deno would then ask its user. */
+function mayReadAbove(dir: string): boolean {
+  if (dirname(dir) !== dir) return mayReadAbove(dirname(dir));
+  return Deno.permissions.querySync({ name: "read", path: dir }).state === "granted";
+}
+
+function branchIn(gitDir: string): string | null {
+  const branch = readText(`${gitDir}/HEAD`)?.match(/^ref: refs\/heads\/(.+)$/m)?.[1];
+  // A repository with a reftable keeps only this placeholder in the file.
+  return branch && branch !== ".invalid" ? branch : null;
+}
+
+function checkoutAt(cwd: string): Omit<Location, "job"> {
+  const checkout = findCheckout(cwd);
+  const named = checkout?.root === cwd ? undefined : treeAround(cwd);
+  if (named && !(checkout && isInside(checkout.root, named))) {
+    // The workspace has been removed, and only its path still tells of it.
+    const project = namesakeOf(dirname(dirname(named))) ?? null;
+    return { project, workspace: basename(named), branch: null };
+  }
+  const project = projectOf(cwd);
+  const tree = checkout && checkout.root !== project &&
+    (treeAround(cwd) ?? workspaceAround(cwd, project));
+  return {
+    project,
+    workspace: tree ? basename(tree) : null,
+    branch: checkout ? branchIn(checkout.gitDir) : null,
+  };
+}
+
+export function withLocation(episode: ListedEpisode): ListedEpisode {
+  const { cwd, name } = episode;
+  const unknown = { job: name, project: null, workspace: null, branch: null };
+  const found = cwd && mayReadAbove(cwd) &&
+    { job: jobOf(episode), ...ifReadable(() => checkoutAt(cwd)) };
+  return { ...episode, location: { ...unknown, ...found } };
+}
