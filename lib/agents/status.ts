@@ -23,7 +23,7 @@ export interface RecordedState {
 }
 
 export interface StatusReader {
-  /** Asked only about a live episode. */
+  /** Asked about a live episode, and about one that closed in mid-turn. */
   state(recorded: RecordedState): ClientStatus | undefined;
   /** A title that the client keeps outside the transcript. */
   title?(recorded: RecordedState): string | undefined;

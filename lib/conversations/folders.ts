@@ -3,6 +3,7 @@ import { CONTESTED, EDITS } from "./episodes/edits.ts";
 import { JOURNAL } from "./episodes/journal.ts";
 import { PROCESS_LINKS } from "./episodes/process_link.ts";
 import { ACTIVITY, CLOSED, INTERRUPTED, OPEN, SHARED } from "./episodes/records.ts";
+import { SEEN } from "./episodes/seen.ts";
 import { LAUNCHES } from "./launches/launch_record.ts";
 import { COPIES } from "./names/copies.ts";
 import { PROJECTS } from "./names/projects.ts";
@@ -14,6 +15,7 @@ export const CONVERSATION_FOLDERS: Folder[] = [
   ACTIVITY,
   INTERRUPTED,
   SHARED,
+  SEEN,
   PROCESS_LINKS,
   JOURNAL,
   EDITS,

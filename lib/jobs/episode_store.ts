@@ -1,10 +1,6 @@
 import { readConversations } from "../conversations/conversations.ts";
 import { applyToEpisode } from "../conversations/episodes/apply.ts";
-import {
-  type Episode,
-  type EpisodeRecord,
-  publicEpisode,
-} from "../conversations/episodes/episode.ts";
+import type { Episode, EpisodeRecord } from "../conversations/episodes/episode.ts";
 import type { ProviderSessionId } from "../conversations/episodes/provider_session_id.ts";
 import { listClosed, openRecordOf } from "../conversations/episodes/query.ts";
 import { shown } from "../conversations/list.ts";
@@ -98,7 +94,7 @@ export class EpisodeStore {
       pid,
       stamp: readBootInfo(),
     } as const;
-    return publicEpisode((await applyToEpisode(this.dir, event)).open!);
+    return shown((await applyToEpisode(this.dir, event)).open!);
   }
 
   /** Closes the conversation's episode and returns it, or `null` if none was open. */

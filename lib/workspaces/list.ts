@@ -1,5 +1,6 @@
 import { placesOf, readConversations } from "../conversations/conversations.ts";
 import { type Episode, isLive, publicEpisode } from "../conversations/episodes/episode.ts";
+import { withLocation } from "../conversations/location.ts";
 import { pathOf, type Tree, treeAt } from "../git/admin.ts";
 import { targetsFor } from "../git/merged.ts";
 import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
@@ -90,7 +91,7 @@ export async function survey(
     const { path, branch, head } = worktree;
     const claim = await claimAt(repository, path).catch(or(undefined));
     const occupants = live.filter((e) => placesOf(e).some((place) => homeOf(place) === path)).map(
-      publicEpisode,
+      (e) => publicEpisode(withLocation(e)),
     );
     const usual = path === main ? undefined : chooseTarget(branches, branch);
     const target = claim ? tolerate(onProblem, () => targetOf(repository, branches, claim)) : usual;

@@ -139,7 +139,7 @@ openTest(
     });
     deepEqual([code, stdout, await ending()], [3, "answer\n", ["closed", "exit", 3]]);
     await open(["x", "--prompt=p"], { SCRIPT: "exit 9" });
-    equal((await ending())[2], 3);
+    equal((await ending())[2], 9);
     await open(["x", "--prompt=p"], { SCRIPT: "talk s; kill -9 $$" });
     match((await box.error(["wait", "x"])).message, /has died, with status 137/);
 
@@ -153,7 +153,7 @@ openTest(
       equal((await box.error(["wait", "x", "--timeout=1s"])).code, "timeout");
       box.write(`${box.home}/${n}`, "");
     }
-    equal((await box.json(["wait", "x"]))[0].exitCode, 4);
+    equal((await box.json(["wait", "x", "--until=failed"]))[0].exitCode, 4);
   },
 );
 
@@ -163,7 +163,7 @@ openTest(
     await open(["x"]);
     const SCRIPT = "trap '' TERM; sleep 600 & echo $! >~/pid; talk s; wait";
     const { code, stderr } = await open(["x", "--prompt=p", "--timeout=4s"], { SCRIPT });
-    const { endReason, exitCode } = (await box.json(["wait", "x"]))[0];
+    const { endReason, exitCode } = (await box.json(["wait", "x", "--until=failed"]))[0];
     const isLeft = readProcessTable().has(Number(readText(`${box.home}/pid`)));
     deepEqual([code, endReason, exitCode, isLeft, await box.json(["resume"])], [
       124,

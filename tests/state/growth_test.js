@@ -127,6 +127,7 @@ posixTest("whatever is written to the state dir lies in a declared folder", asyn
     const input = { event: "tool", providerSession, edited: `${box.project}/a.txt` };
     await box.ok(["hook", "builder", "--collisions"], { input });
   }
+  await box.ok(["show", "a"]);
   await until("a rule old enough to be remembered", async () => {
     await box.ok(["hook", "builder", "--rules"], {
       input: {

@@ -1,6 +1,6 @@
 import { readConversations } from "../../conversations/conversations.ts";
-import { type EpisodeRecord, publicEpisode } from "../../conversations/episodes/episode.ts";
-import { withName } from "../../conversations/list.ts";
+import type { EpisodeRecord } from "../../conversations/episodes/episode.ts";
+import { shown, withName } from "../../conversations/list.ts";
 import { checkRecorded } from "../../conversations/lookup.ts";
 import { startOrEnd } from "../../hook/by_hand.ts";
 import { relink as relinkEpisode } from "../../jobs/relink.ts";
@@ -23,7 +23,7 @@ async function send(context: Context, eventName: "start" | "end", given: Flags):
 
 function print(context: Context, stateDir: string, episode: EpisodeRecord | undefined): void {
   context.result(
-    episode ? publicEpisode(withName(stateDir, episode, context.warn)) : null,
+    episode ? shown(withName(stateDir, episode, context.warn)) : null,
     () => [episode?.id ?? "No such episode is open."],
   );
 }
