@@ -3,6 +3,7 @@ import { CONTESTED, EDITS } from "./episodes/edits.ts";
 import { JOURNAL } from "./episodes/journal.ts";
 import { PROCESS_LINKS } from "./episodes/process_link.ts";
 import { ACTIVITY, CLOSED, INTERRUPTED, OPEN, SHARED } from "./episodes/records.ts";
+import { SEEN } from "./episodes/seen.ts";
 import { LAUNCHES } from "./launches/launch_record.ts";
 import { WINDOW_REQUESTS } from "./launches/window_request.ts";
 import { COPIES } from "./names/copies.ts";
@@ -15,6 +16,7 @@ export const CONVERSATION_FOLDERS: Folder[] = [
   ACTIVITY,
   INTERRUPTED,
   SHARED,
+  SEEN,
   PROCESS_LINKS,
   JOURNAL,
   EDITS,

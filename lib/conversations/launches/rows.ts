@@ -6,7 +6,7 @@
 import { newRecord, orReport } from "../../state/record.ts";
 import type { OnProblem } from "../../system/error.ts";
 import type { System } from "../../system/liveness.ts";
-import { EPISODE, isLive, type ListedEpisode } from "../episodes/episode.ts";
+import { EPISODE, isLive, isUnfinished, type ListedEpisode } from "../episodes/episode.ts";
 import { keyOf, lastRecordOf } from "../episodes/records.ts";
 import { type LaunchRecord, livenessOfLaunch } from "./launch_record.ts";
 
@@ -41,7 +41,16 @@ function rowOf(
   const now = { state, pid: launch.childPid, since: createdAt, lastSeenAt: createdAt, stamp };
   const last = resumes && lastOf(resumes);
   if (last) {
-    return { ...last, ...now, endedAt: null, endReason: null, problem: null, isStandIn: true };
+    return {
+      ...last,
+      ...now,
+      endedAt: null,
+      endReason: null,
+      problem: null,
+      exitCode: null,
+      isCutOff: isUnfinished(last),
+      isStandIn: true,
+    };
   }
   if (!episodeId) return undefined;
   return newRecord(EPISODE, {
