@@ -20,6 +20,10 @@ export class CleatError extends Error {
   readonly code: string;
   /** Whether the same call can succeed later with nothing changed by the caller. */
   readonly retryable: boolean;
+  /** With `merge_conflict`: the files that conflict, from the top of the repository. */
+  declare readonly files?: string[];
+  /** With `check_failed` and `commit_failed`: the end of what the check, or git and its hooks, printed. */
+  declare readonly output?: string;
 
   /** Makes an error that is terminal unless `retryable` is set. */
   constructor(code: string, message: string, options?: { retryable?: boolean; cause?: unknown }) {
@@ -40,11 +44,19 @@ export class Failure extends CleatError {
   constructor(
     code: ErrorCode,
     problem: string,
-    options: { fix?: string; retryable?: boolean; cause?: unknown } = {},
+    options: {
+      fix?: string;
+      retryable?: boolean;
+      cause?: unknown;
+      files?: string[];
+      output?: string;
+    } = {},
   ) {
     super(code, options.fix ? `${problem}. ${options.fix}` : problem, options);
     this.problem = problem;
     this.fix = options.fix;
+    const { files, output } = options;
+    Object.assign(this, files && { files }, output !== undefined && { output });
   }
 }
 

@@ -3,7 +3,7 @@
 // since an agent may not be wired. If it finds nobody but could not see everything, it refuses.
 import { processesIn } from "../agents/programs.ts";
 import { type Conversations, placesOf, readConversations } from "../conversations/conversations.ts";
-import type { EpisodeRecord } from "../conversations/episodes/episode.ts";
+import type { EpisodeRecord, ListedEpisode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { unreadableOpen } from "../conversations/episodes/query.ts";
 import { livenessOfLaunch } from "../conversations/launches/launch_record.ts";
@@ -58,6 +58,12 @@ function cannotTell(path: string, cause: string, fix: string): Failure {
   });
 }
 
+/** Whether a conversation is known to be idle, in every process that has it open. */
+export function isAtRest({ state, isElsewhere, damagedFile, others }: ListedEpisode): boolean {
+  return state === "idle" && !isElsewhere && !damagedFile &&
+    !others.some((other) => other.state === "working" || other.state === "waiting");
+}
+
 export interface VacancyOptions {
   asker?: Asker;
   /** An agent that is known to be idle does not count. */
@@ -91,10 +97,7 @@ export function checkVacantAmong(
   const isHere = (place: string) => isInside(place, path);
   const episodes = conversations.open.filter((episode) => !isAsker(episode));
   const present = conversations.inside(path).filter((episode) => !isAsker(episode));
-  const idle = present.filter((e) =>
-    allowsIdle && e.state === "idle" && !e.isElsewhere && !e.damagedFile &&
-    !e.others.some((other) => other.state === "working" || other.state === "waiting")
-  );
+  const idle = allowsIdle ? present.filter(isAtRest) : [];
   const inside = present.filter((e) => !idle.includes(e));
   if (inside.length) {
     const who = inside.map(({ agent, name, id, state, isElsewhere }) =>
@@ -111,8 +114,10 @@ export function checkVacantAmong(
           shortId(unseen.id)
         }\``
         : `End that first: ${
-          inside.map(({ providerSession, id }) =>
-            `cleat ${providerSession ? "stop" : "episode end"} ${shortId(id)}`
+          inside.map(({ providerSession, state, id }) =>
+            `cleat ${providerSession || state === "starting" ? "stop" : "episode end"} ${
+              shortId(id)
+            }`
           ).join("; ")
         }`,
     );

@@ -14,7 +14,7 @@ import type { Claim } from "./clone/claim.ts";
 import { checkCoherent, type IdentityFields } from "./clone/identity.ts";
 import type { Repository } from "./clone/repository.ts";
 import { ensure, type EnsureOptions, type Workspace } from "./create/ensure.ts";
-import { mentionForeignSetup } from "./create/foreign_setup.ts";
+import { mentionLacks } from "./create/lacks.ts";
 import { type Diff, diff, type DiffOptions } from "./diff.ts";
 import { findClaim, findWorkspaceKey, identityAt } from "./find.ts";
 import { survey, type WorktreeStatus } from "./list.ts";
@@ -107,8 +107,10 @@ export class Workspaces {
       options,
       (path) => isVacant(repository.stateDir, path),
     );
-    if (workspace.created && !options.setup?.length) {
-      await mentionForeignSetup(repository, workspace.path);
+    if (workspace.created) {
+      // Advice that fails must not cost the caller a workspace that is ready.
+      await mentionLacks(repository, workspace.path, !!options.setup?.length)
+        .catch((error) => this.#onProblem(asFailure(error)));
     }
     return workspace;
   }

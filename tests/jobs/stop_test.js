@@ -96,3 +96,22 @@ posixTest("stop takes what is lost or interrupted off the list to resume", async
   for (const id of ["lost", "cut"]) equal((await box.json(["stop", id])).stopped, "dismissed");
   deepEqual((await box.json(["resume"])).map((e) => e.providerSession), ["kept"]);
 });
+
+posixTest("stop goes on after a job that fails, names it, and exits 1", async (box) => {
+  for (const providerSession of ["one", "two"]) {
+    await applyToEpisode(box.state, {
+      agent: "claude",
+      providerSession,
+      kind: "prompt",
+      pid: 4000000,
+    });
+  }
+  const asText = await box.run(["stop", "none", "one"]);
+  match(asText.stderr, /Did not stop "none"/);
+  const { code, stdout } = await box.run(["stop", "none", "two", "--json"]);
+  deepEqual(JSON.parse(stdout).map(({ job, stopped, error }) => [job, stopped ?? error.code]), [
+    ["none", "not_found"],
+    ["two", "dismissed"],
+  ]);
+  deepEqual([asText.code, code, await box.json(["resume"])], [1, 1, []]);
+});

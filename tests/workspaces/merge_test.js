@@ -320,7 +320,7 @@ jobTest("a merge frees the names of its workspace, and no others", async (box, p
     for (const event of ["UserPromptSubmit", "SessionEnd"]) await box.claude(event, name, { cwd });
     await box.ok(["name", "bind", name, "--agent=claude", `--provider-session=${name}`]);
   }
-  match((await box.run(MERGE)).stderr, /name inside is free again/);
+  equal((await box.run(MERGE)).stderr, "");
   deepEqual((await box.json(["name", "list"])).map(({ name }) => name), ["outside"]);
 });
 
@@ -334,7 +334,7 @@ jobTest("a merge takes its dead conversations off the lists, and no others", asy
   await box.ok(["name", "bind", "job", "--agent=claude", "--provider-session=lost"]);
   const listed = async (list) => (await box.json([list])).map((e) => e.providerSession).sort();
   deepEqual(await listed("resume"), ["cut", "lost", "other"]);
-  equal((await box.run(MERGE)).stderr.match(/off the list to resume/g).length, 2);
+  equal((await box.run(MERGE)).stderr, "");
   deepEqual([await listed("resume"), await listed("ls")], [["other"], ["other"]]);
   const { name, endReason } = await box.json(["show", "lost"]);
   deepEqual([name, endReason], ["job", "merged"]);

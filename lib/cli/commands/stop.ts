@@ -6,6 +6,7 @@ import { shown } from "../../conversations/list.ts";
 import { checkRecorded } from "../../conversations/lookup.ts";
 import { stopEpisode, type Stopped } from "../../jobs/stop.ts";
 import { unlessCorrupt } from "../../state/record.ts";
+import { asFailure, type OnProblem, quoted, usage } from "../../system/error.ts";
 import { printable } from "../../system/text.ts";
 import { command, required } from "../command.ts";
 import { episodeArg } from "../parameters.ts";
@@ -16,29 +17,52 @@ const OUTCOMES: Record<Stopped, string> = {
   dismissed: "It was not running, and is off the list of `cleat resume`:",
 };
 
-export const stop = command<object, [string]>({
-  brief: "End an agent, or take a dead one off the list to resume",
+interface Outcome {
+  data: { stopped: Stopped; episode: ReturnType<typeof shown> };
+  line: string;
+}
+
+async function stopJob(stateDir: string, which: string, warn: OnProblem): Promise<Outcome> {
+  const conversations = readConversations(stateDir, warn);
+  const episode = conversations.reachable(checkRecorded(await conversations.find(which)));
+  const stopped = await stopEpisode(conversations, episode);
+  const { agent, id } = episode;
+  const job = jobOf(episode);
+  const closed = unlessCorrupt(() => readClosed(stateDir, id), warn);
+  return {
+    data: { stopped, episode: shown(closed ?? episode) },
+    line: printable(`${OUTCOMES[stopped]} ${agent}${job ? ` in ${job}` : ""} (id ${shortId(id)})`),
+  };
+}
+
+export const stop = command<object, string[]>({
+  brief: "End agents, or take dead ones off the list to resume",
   details:
-    "It ends the agent and what that has started, background jobs included: with SIGTERM, and after 5\nseconds with SIGKILL. It signals only what is provably the agent's, and no server that others share.\n`cleat resume <episode>` still brings the conversation back.",
-  examples: ["cleat stop fix-auth"],
+    "It ends the agent and what that has started, background jobs included: with SIGTERM, and after 5\nseconds with SIGKILL. It signals only what is provably the agent's, and no server that others share.\n`cleat resume <job>` still brings the conversation back. If one job fails, it goes on with the others.",
+  examples: ["cleat stop fix-auth", "cleat stop fix-auth docs"],
   args: [required(episodeArg)],
-  async run(context, _flags, which) {
+  variadic: true,
+  async run(context, _flags, ...jobs) {
     const stateDir = context.enter("episodes");
-    const conversations = readConversations(stateDir, context.warn);
-    const episode = conversations.reachable(checkRecorded(await conversations.find(which)));
-    const stopped = await stopEpisode(conversations, episode);
-    const { agent, id } = episode;
-    const job = jobOf(episode);
-    context.result(
-      {
-        stopped,
-        episode: shown(unlessCorrupt(() => readClosed(stateDir, id), context.warn) ?? episode),
-      },
-      () => [
-        printable(
-          `${OUTCOMES[stopped]} ${agent}${job ? ` in ${job}` : ""} (id ${shortId(id)})`,
-        ),
-      ],
-    );
+    if (!jobs.length) throw usage("Give the job to stop, as `cleat ls` shows it");
+    if (jobs.length === 1) {
+      const { data, line } = await stopJob(stateDir, jobs[0], context.warn);
+      return context.result(data, () => [line]);
+    }
+    const results: object[] = [];
+    const lines: string[] = [];
+    for (const job of new Set(jobs)) {
+      try {
+        const { data, line } = await stopJob(stateDir, job, context.warn);
+        results.push({ job, ...data });
+        lines.push(line);
+      } catch (error) {
+        const { code, message, retryable } = asFailure(error);
+        results.push({ job, error: { code, message, retryable } });
+        if (!context.flags.json) context.note(`Did not stop ${quoted(job)}: ${message}`);
+        context.process.exitCode = 1;
+      }
+    }
+    context.result(results, () => lines);
   },
 });

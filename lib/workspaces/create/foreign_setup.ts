@@ -32,10 +32,12 @@ function adoption(setting: string, { variables }: SetupFile, script: string): st
   return `git config ${setting} ${word}`;
 }
 
+/** Resolves to whether it has offered a set-up. */
 export async function mentionForeignSetup(
   { git, note, checkout }: Repository,
   tree: string,
-): Promise<void> {
+): Promise<boolean> {
+  let hasOffered = false;
   for (const file of [CONDUCTOR, ...adapters.flatMap(({ setupFile }) => setupFile ?? [])]) {
     const scripts = tolerate(({ message }) => note(message), () => {
       for (const path of [tree, checkout ?? tree].map((dir) => `${dir}/${file.path}`)) {
@@ -50,6 +52,7 @@ export async function mentionForeignSetup(
       if (typeof script !== "string" || !script.trim()) continue;
       if (kind === "teardown" && await configured(git, "cleat.teardown")) continue;
       const line = adoption(`cleat.${kind}`, file, script.replaceAll("\r\n", "\n").trim());
+      hasOffered ||= kind === "setup";
       note(
         `Did not run the ${
           kind === "setup" ? "set-up" : kind
@@ -57,4 +60,5 @@ export async function mentionForeignSetup(
       );
     }
   }
+  return hasOffered;
 }

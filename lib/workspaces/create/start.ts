@@ -1,5 +1,6 @@
 // What a new workspace starts from: a base, a branch of the user's, or a pull request.
 import { asFailure, Failure, hasCode, quoted, unlessBug, usage } from "../../system/error.ts";
+import { commandLine } from "../../system/shell.ts";
 import type { Claim, Origin } from "../clone/claim.ts";
 import { fetchRefs } from "../remote/remote.ts";
 import type { Git } from "../../git/git.ts";
@@ -7,6 +8,7 @@ import { withRepositoryLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
 import { branchOf } from "../clone/layout.ts";
 import { chooseTarget, readBranches } from "../clone/target.ts";
+import { parseRequest, remotesWith } from "./request.ts";
 
 /** What a workspace starts from. Give at most one. */
 export interface StartingPoint {
@@ -14,8 +16,8 @@ export interface StartingPoint {
   base?: string;
   /** A branch to work on, of this clone or of a remote. cleat never deletes it. */
   branch?: string;
-  /** The number of a pull request on GitHub, or of a merge request on GitLab. */
-  pr?: number;
+  /** A pull request or a merge request: its number, or the address of its page on a remote's server. */
+  pr?: number | string;
 }
 
 export interface Start extends Origin {
@@ -30,9 +32,7 @@ export function checkStart({ base, branch, pr }: StartingPoint, remote?: string 
   if ([base, branch, pr].filter((given) => given !== undefined).length > 1) {
     throw usage("Give only one of --base, --branch and --pr");
   }
-  if (pr !== undefined && !(Number.isSafeInteger(pr) && pr > 0)) {
-    throw usage(`${pr} is not the number of a pull request`);
-  }
+  if (pr !== undefined) parseRequest(pr);
   if (remote && (branch ?? pr) !== undefined) {
     throw usage("A job on --remote has a branch of its own, so it takes no --branch or --pr");
   }
@@ -172,24 +172,33 @@ async function fetchCommit(
   return commit;
 }
 
+/** A request's ref takes no push, and git does not tell its branch. Only one at the same commit can be it. */
+async function howToPush(git: Git, remote: string, { tip, target }: Start): Promise<string> {
+  const twins = await git.lines([
+    "for-each-ref",
+    `--points-at=${tip}`,
+    "--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=3)%(end)",
+    `refs/remotes/${remote}`,
+  ]);
+  return twins.length === 1 && twins[0] !== target
+    ? commandLine("posix", ["git", "push", remote, `HEAD:${twins[0]}`])
+    : "git push URL HEAD:BRANCH, with the repository and the branch that the request's page names";
+}
+
 /** In a fork the requests are those of `upstream`. */
-async function fromRequest(repository: Repository, pr: number): Promise<Start> {
+async function fromRequest(repository: Repository, given: number | string): Promise<Start> {
   const { git, note } = repository;
-  const remotes = await remotesOf(git, "upstream", "origin");
+  const pr = parseRequest(given).number;
+  const remotes = await remotesWith(git, given, await remotesOf(git, "upstream", "origin"));
   for (const remote of remotes) {
     for (const ref of [`refs/pull/${pr}/head`, `refs/merge-requests/${pr}/head`]) {
       const tip = await fetchCommit(repository, remote, ref);
       if (!tip) continue;
-      const [twin] = await git.lines([
-        "for-each-ref",
-        `--points-at=${tip}`,
-        "--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2)%(end)",
-        `refs/remotes/${remote}`,
-      ]);
-      const hint = twin ? `. To push to ${twin} instead, give --branch ${twin}` : "";
-      note(`Starting from ${ref} of ${remote}, which \`git pull\` follows${hint}`);
       const from = await fromTip(repository, tip, null, remote);
-      return { ...from, givenBranch: null, pr, upstream: { remote, ref } };
+      const start = { ...from, givenBranch: null, pr, upstream: { remote, ref } };
+      const push = await howToPush(git, remote, start);
+      note(`Starting from ${ref} of ${remote}, which \`git pull\` follows. To push: ${push}`);
+      return start;
     }
   }
   throw new Failure(
@@ -214,8 +223,15 @@ export async function isOn(
   held: Origin & Pick<Claim, "identity">,
   { branch, pr }: StartingPoint,
 ): Promise<boolean> {
-  if (pr !== undefined) return pr === held.pr;
   const own = held.givenBranch ?? branchOf(held.identity);
+  if (pr !== undefined) {
+    const { number, place } = parseRequest(pr);
+    if (number !== held.pr || !place) return number === held.pr;
+    // A fork and its upstream count their requests apart.
+    const remotes = await remotesWith(git, pr, await remotesOf(git));
+    const followed = await git.ask(["config", `branch.${own}.remote`]);
+    return !followed || remotes.includes(followed);
+  }
   return branch === undefined || branch === own ||
     (await remotesOf(git)).some((remote) => branch === `${remote}/${own}`);
 }

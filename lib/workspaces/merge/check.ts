@@ -11,6 +11,9 @@ import { endCommand, runInTree } from "../tree/user_command.ts";
 import type { WorkspaceKey } from "../clone/layout.ts";
 import { readIndexEntries, unhide, withIndexCopy } from "../tree/snapshot.ts";
 
+/** How much of a failed check's output its error holds. A summary comes last. */
+const OUTPUT_CHARACTERS = 64 * 1024;
+
 /** The tracked files and submodules that differ from HEAD, whatever a setting or an index flag hides. */
 function differences({ git: main }: Repository, tree: Tree): Promise<string[]> {
   // A disk that has no modes shows every file as executable.
@@ -96,7 +99,15 @@ export async function runCheck(
   tree: Tree,
   command: string[],
 ): Promise<void> {
-  const failed = await endingOnSignal(tree, () => runInTree(repository, key, tree, command));
+  const decoder = new TextDecoder();
+  let output = "";
+  const onShown = (chunk: Uint8Array) => {
+    output = (output + decoder.decode(chunk, { stream: true })).slice(-OUTPUT_CHARACTERS);
+  };
+  const failed = await endingOnSignal(
+    tree,
+    () => runInTree(repository, key, tree, command, { onShown }),
+  );
   if (failed) {
     throw new Failure(
       "check_failed",
@@ -105,6 +116,7 @@ export async function runCheck(
         fix: failed.hasStarted
           ? `${tree.path} holds what was checked. Commit a fix there, and merge again`
           : "Correct the command. A program in the workspace needs ./ in front of its name",
+        output,
       },
     );
   }

@@ -1,5 +1,6 @@
 // Makes the commit that a merge would land. It writes only objects, so a conflict changes nothing.
 import { Failure } from "../../system/error.ts";
+import { commandLine } from "../../system/shell.ts";
 import { someOf } from "../../system/text.ts";
 import type { Tree } from "../../git/admin.ts";
 import { IDENTITY, writeCommit } from "../../git/commit.ts";
@@ -88,9 +89,18 @@ async function squash(
   return await commit(git, tree, [target], message || job.label, commits[0]?.author);
 }
 
-function conflict({ label, tree }: Job, target: Branch, problem: string, todo: string): Failure {
-  return new Failure("merge_conflict", `${label} ${problem}, so nothing was changed`, {
-    fix: `In ${tree.path}, merge or rebase onto ${target.name} and ${todo}`,
+function conflict(
+  { label, tree }: Job,
+  target: Branch,
+  files: string[],
+  problem: string,
+  todo: string,
+): Failure {
+  const git = (...words: string[]) => commandLine("posix", ["git", "-C", tree.path, ...words]);
+  return new Failure("merge_conflict", `${label} ${problem}, so nothing was merged`, {
+    fix: `Run \`${git("merge", target.name)}\`, ${todo}, commit with \`git commit -a\` there, ` +
+      "and run the same `cleat merge` again",
+    files,
   });
 }
 
@@ -113,12 +123,13 @@ async function mergedTree(
   if (typeof tree !== "string") {
     // It was squashed elsewhere, and the target has changed those lines since.
     if (await isHeldBy(git, tip, [target.commit])) return undefined;
-    throw conflict(job, target, `conflicts with ${target.name} in ${someOf(tree)}`, "resolve that");
+    const problem = `conflicts with ${target.name} in ${someOf(tree)}`;
+    throw conflict(job, target, tree, problem, "resolve the conflicts that it marks");
   }
   const undone = await takenBack(git, fork, tip, target.commit, rewritten);
   if (undone.length) {
     const problem = `has taken back changes to ${someOf(undone)} that ${target.name} has`;
-    throw conflict(job, target, problem, "take them back again if they are to go");
+    throw conflict(job, target, undone, problem, "take them back again if they are to go");
   }
   return tree === theirs ? undefined : tree;
 }

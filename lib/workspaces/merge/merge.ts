@@ -1,7 +1,7 @@
 // A merge lands a job on its target: the local branch that `--into` names, or else the one that was
 // recorded when the workspace was made (../clone/target.ts). It only goes forward, in this order, and
 // the target changes in step 4 alone.
-// 1. Refuse a working agent and uncommitted work.
+// 1. Refuse a working agent. Commit what is left if that was asked for (commit.ts), or refuse it.
 // 2. Make the result from git's objects (below.ts, combine.ts).
 // 3. With a check: move the job's branch and worktree on to the result, where they stay, and run
 //    the check (check.ts).
@@ -26,12 +26,12 @@ import { saveHistory } from "../remove/history.ts";
 import { homeOf, readEntries } from "../remove/record.ts";
 import { type Removal, removalOf, removeClaimed } from "../remove/remove.ts";
 import { checkSavable, operationIn } from "../remove/unsavable.ts";
-import { uncommittedIn } from "../tree/snapshot.ts";
 import { finishedTree } from "../tree/tree.ts";
 import { endCommand } from "../tree/user_command.ts";
 import { findBelow } from "./below.ts";
 import { checkExact, runCheck } from "./check.ts";
 import { combine, type Job } from "./combine.ts";
+import { commitWork, workLeftIn } from "./commit.ts";
 import { checkWay, land, settleTarget } from "./land.ts";
 import { moveCheckout, settleCheckout } from "./move_checkout.ts";
 
@@ -45,6 +45,10 @@ export interface MergeOptions {
   keep?: boolean;
   /** A program and its arguments, which must succeed on the result. Its output goes to stderr. */
   check?: string[];
+  /** First commit what is left in the workspace with this message, through the repository's hooks. */
+  commit?: string;
+  /** Gets the workspace's folder once the target has the work. If it rejects, the workspace stays. */
+  onLanded?: (path: string) => Promise<void>;
 }
 
 /** What a merge has landed. */
@@ -57,6 +61,8 @@ export interface Merge {
   from: string;
   /** Its commit now, which is `from` if it had the work already. */
   to: string;
+  /** The commit that `commit` has made, or `null` if there was none to make. */
+  committed: string | null;
   /** What became of the workspace, or `null` if it stays. */
   removal: Removal | null;
   /** Why it stays, unless that was asked for. */
@@ -87,7 +93,7 @@ async function findTarget(repository: Repository, claim: Claim, into?: string): 
   );
 }
 
-async function checkReady(repository: Repository, tree: Tree, keep?: boolean): Promise<void> {
+async function checkSettled(repository: Repository, tree: Tree): Promise<void> {
   // A merge that was killed may have left its check running, or be moving the tree still.
   await endCommand(tree);
   await settleCheckout(repository, tree);
@@ -97,10 +103,19 @@ async function checkReady(repository: Repository, tree: Tree, keep?: boolean): P
       fix: "Finish or abort it",
     });
   }
-  const files = await uncommittedIn(repository, tree);
+}
+
+async function checkCommitted(
+  repository: Repository,
+  tree: Tree,
+  { commit, keep }: MergeOptions,
+): Promise<void> {
+  const files = await workLeftIn(repository, tree);
   if (files.length) {
     throw new Failure("uncommitted", `${tree.path} has uncommitted work: ${someOf(files)}`, {
-      fix: "Commit it there, as with `git add -A && git commit`, or take it away",
+      fix: commit === undefined
+        ? "Give --commit MESSAGE to commit it, or take it away"
+        : "A git hook has changed that, or it is inside a submodule. Commit it there, and merge again",
     });
   }
   // The target must not come to point at a submodule's commit that only this tree has.
@@ -205,14 +220,14 @@ async function mergeLocked(
 ): Promise<Merge> {
   const { note } = repository;
   const { key, path } = claim;
-  const { into, keep } = options;
+  const { into, keep, commit, onLanded } = options;
   occupancy.checkAtRest(path);
-  await checkReady(repository, tree, keep);
-  const [start, target] = await Promise.all([
+  await checkSettled(repository, tree);
+  const [found, target] = await Promise.all([
     readJob(repository, claim, tree),
     findTarget(repository, claim, into),
   ]);
-  const [{ branch }, { name }] = [start, target];
+  const [{ branch }, { name }] = [found, target];
   if (branch === name) throw usage(`${name} is the workspace's own branch. Give another --into`);
   if (branch !== claim.branch) {
     note(`Merging ${branch ?? "the detached HEAD"}, which is checked out, and not ${claim.branch}`);
@@ -220,6 +235,9 @@ async function mergeLocked(
   if (into === undefined && claim.target && !namedTargets(repository, claim).includes(name)) {
     note(`There is no local branch ${claim.target}, so the target is ${name}`);
   }
+  const committed = commit === undefined ? null : await commitWork(repository, tree, commit);
+  await checkCommitted(repository, tree, options);
+  const start = committed ? await readJob(repository, claim, tree) : found;
 
   const { job, from, to } = await withTargetLock(
     repository,
@@ -237,9 +255,10 @@ async function mergeLocked(
     ({ message }) => note(message),
     () => amendLocalState(repository, claim, { mergedInto: name }),
   );
-  const merge = { path, target: name, from, to, removal: null, keptBecause: null };
+  const merge = { path, target: name, from, to, committed, removal: null, keptBecause: null };
   let keptBecause = null;
   try {
+    await onLanded?.(path);
     const plan = { checkVacant: occupancy.checkVacant, landed: { tip: job.tip, target: name, to } };
     if (!keep) return { ...merge, removal: await removeClaimed(repository, claim, plan) };
   } catch (error) {
@@ -264,7 +283,7 @@ async function finishedMerge(
   const path = homeOf(repository, entry);
   const { givenBranch } = entry;
   const removal = removalOf(repository, entry, givenBranch);
-  return { path, target, from: to, to, removal, keptBecause: null };
+  return { path, target, from: to, to, committed: null, removal, keptBecause: null };
 }
 
 export function merge(
@@ -273,6 +292,7 @@ export function merge(
   options: MergeOptions,
   occupancy: OccupancyChecks,
 ): Promise<Merge> {
+  if (options.commit?.trim() === "") throw usage("--commit needs a message");
   return withWorkspaceLock(unlocked, key, async (repository) => {
     await finishWorkspace(repository, key);
     const claim = await readClaim(repository, key);

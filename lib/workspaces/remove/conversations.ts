@@ -6,7 +6,6 @@ import { directoryOf } from "../../conversations/lookup.ts";
 import { forgetName, listNames } from "../../conversations/names/bind.ts";
 import { skipProblem } from "../../state/record.ts";
 import { isInside } from "../../system/path.ts";
-import { commandLine } from "../../system/shell.ts";
 import type { Repository } from "../clone/repository.ts";
 
 /** Takes the lost and the interrupted that began in a workspace off the lists. They could not start there. */
@@ -17,26 +16,18 @@ export async function closeDead(
 ): Promise<void> {
   for (const episode of readConversations(stateDir, skipProblem).cutOffIn(path)) {
     await closeFinished(stateDir, episode, reason);
+    if (reason === "merged") continue;
     const id = shortId(episode.id);
-    const way = reason === "removed" ? `. After a restore, \`cleat resume ${id}\` still works` : "";
-    note(`The ${episode.agent} conversation ${id} is off the list to resume${way}`);
+    note(
+      `The ${episode.agent} conversation ${id} is off the list to resume. ` +
+        `After a restore, \`cleat resume ${id}\` still works`,
+    );
   }
 }
 
 /** Frees the names whose conversations began in a workspace that has been merged. */
 export async function freeNames({ stateDir, main, note }: Repository, path: string): Promise<void> {
   for (const record of listNames(stateDir, main, ({ message }) => note(message))) {
-    if (!isInside(directoryOf(stateDir, record), path)) continue;
-    const { name, agent, token } = record;
-    await forgetName(stateDir, record);
-    const words = [
-      "cleat",
-      "name",
-      "bind",
-      name,
-      `--agent=${agent}`,
-      `--provider-session=${token}`,
-    ];
-    note(`The name ${name} is free again. To keep it: ${commandLine("posix", words)}`);
+    if (isInside(directoryOf(stateDir, record), path)) await forgetName(stateDir, record);
   }
 }

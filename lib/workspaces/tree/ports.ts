@@ -2,6 +2,7 @@
 import { ifReadable } from "../../system/error.ts";
 import { exists, readText, writeAtomic } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
+import { listeningPorts } from "../../system/listening.ts";
 import { withLock } from "../../system/lock.ts";
 import { fileIn, type Folder } from "../../state/folder.ts";
 import { ifIntact, orSetAside, readRecord, recordKind, writeRecord } from "../../state/record.ts";
@@ -43,14 +44,18 @@ export function portOf(stateDir: string, tree: Tree): number | undefined {
   return block && block.path === tree.path ? port : undefined;
 }
 
-/** A tree gets the ports that it had, if they are free. Resolves to `undefined` once all are taken. */
+/**
+ * A tree keeps its ports. Otherwise it gets a block that no workspace has and on which nothing
+ * listens, if possible the one that it had. Resolves to `undefined` once all are taken.
+ */
 export async function reservePorts(stateDir: string, tree: Tree): Promise<number | undefined> {
   return portOf(stateDir, tree) ?? await withLock(lockIn(stateDir), () => {
     // So that the workspaces of another state dir seldom get the same.
     const offset = parseInt(digest(tree.path).slice(0, 8), 16);
     const ports = Array.from({ length: BLOCKS }, (_, i) => FIRST + (offset + i) % BLOCKS * SIZE);
+    const busy = new Set([...WELL_KNOWN, ...listeningPorts()].map((port) => port - port % SIZE));
     for (const port of [lastPort(tree), ...ports]) {
-      if (!port || WELL_KNOWN.includes(port)) continue;
+      if (!port || busy.has(port)) continue;
       const file = fileIn(stateDir, PORTS, `${port}`);
       const old = orSetAside(file, () => readRecord(file, BLOCK));
       if (old?.path !== tree.path && !isFree(old?.path)) continue;

@@ -49,7 +49,9 @@ export async function setUp(
     : await configured(repository.git, "cleat.setup") ?? [];
   if (!command.length) return remove(`${tree.admin}/cleat-setup-due`);
   requireSetup(tree, command);
-  const failed = await runInTree(repository, key, tree, command);
+  // It may ask a person who sees the question. Input from a pipe is meant for someone else.
+  const inheritsStdin = Deno.stdin.isTerminal() && Deno.stderr.isTerminal();
+  const failed = await runInTree(repository, key, tree, command, { inheritsStdin });
   if (!failed) return writeAtomic(done, JSON.stringify(command));
   const name = isConfigured(command) ? "in cleat.setup" : quoted(command[0]);
   throw new Failure("setup_failed", `The set-up ${name} ${failed.cause} in ${tree.path}`, {

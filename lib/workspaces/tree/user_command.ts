@@ -4,7 +4,7 @@ import { messageOf } from "../../system/error.ts";
 import { readText, remove, writeAtomic } from "../../system/files.ts";
 import { basename } from "../../system/path.ts";
 import { isSameProcess } from "../../system/processes.ts";
-import { run } from "../../system/run.ts";
+import { run, type RunOptions } from "../../system/run.ts";
 import type { Tree } from "../../git/admin.ts";
 import { cleanEnv, type Git } from "../../git/git.ts";
 import { lendingLock } from "../clone/locks.ts";
@@ -52,6 +52,7 @@ export async function runInTree(
   key: WorkspaceKey,
   tree: Tree,
   command: string[],
+  streams: Pick<RunOptions, "onShown" | "inheritsStdin"> = {},
 ): Promise<Failed | undefined> {
   const { path, admin } = tree;
   const mark = `${admin}/cleat-setup-running`;
@@ -64,6 +65,7 @@ export async function runInTree(
   try {
     const { code, signal } = await lendingLock(repository, key, (loan) =>
       run(command, {
+        ...streams,
         cwd: path,
         env: { ...cleanEnv(), ...variables, ...loan, PWD: path },
         messages: "show",

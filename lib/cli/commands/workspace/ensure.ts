@@ -25,6 +25,7 @@ export const ensure = command<
   examples: [
     'cd "$(cleat workspace ensure fix-auth -- npm ci)"',
     "cleat workspace ensure review --branch bob/fix",
+    "cleat workspace ensure review --pr https://github.com/acme/app/pull/42",
     "cleat workspace ensure --key login --external-id TICKET-7 --remote origin",
   ],
   args: [jobArg],

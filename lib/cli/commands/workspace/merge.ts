@@ -1,6 +1,7 @@
+import { type Finished, finishJob } from "../../../jobs/finish.ts";
+import { resolveStateDir } from "../../../state/state_dir.ts";
 import { isInside, realPath } from "../../../system/path.ts";
-import { printable } from "../../../system/text.ts";
-import type { Merge } from "../../../workspaces/merge/merge.ts";
+import { printable, someOf } from "../../../system/text.ts";
 import { command, text } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import {
@@ -10,29 +11,42 @@ import {
   WHICH_TREE,
   whichFlags,
 } from "../../workspace_args.ts";
-import { describeRemoval } from "./remove.ts";
 
-function describe({ target, from, to, removal, keptBecause }: Merge): string[] {
-  const lines = [
-    from === to
-      ? `${target} has this work already, or the job changes nothing.`
-      : `Merged into ${target}: ${from.slice(0, 12)}..${to.slice(0, 12)}`,
-    ...keptBecause
-      ? [`Kept the workspace: ${keptBecause}`, "After that, the same merge tidies up."]
-      : [],
+/** The trash and the saved history are what every merge leaves, so only the JSON names them. */
+function describe({ target, from, to, stopped, removal, keptBecause }: Finished): string[] {
+  const isNew = from !== to;
+  const sentences = [
+    isNew && `Merged into ${target}: ${from.slice(0, 12)}..${to.slice(0, 12)}.`,
+    stopped.length && `Stopped ${someOf(stopped.map(({ agent }) => agent))}.`,
+    removal && "Removed the workspace.",
+    !isNew && `${removal ? "Its" : "The job's"} work was already merged into ${target}.`,
+    removal?.keptBranch && `The branch ${removal.keptBranch} stays.`,
   ];
-  return [...lines.map(printable), ...removal ? describeRemoval(removal, true) : []];
+  return [
+    sentences.filter(Boolean).join(" "),
+    keptBecause && `Kept the workspace: ${keptBecause}`,
+    removal?.savedRef && `Saved what came after the merge in ${removal.savedRef}`,
+    removal?.processes.length && `Still running in it: ${someOf(removal.processes)}`,
+  ].flatMap((line) => line ? printable(line) : []);
 }
 
-export const merge = command<Which & { squash: boolean; into?: string; keep: boolean }, [string?]>({
+export const merge = command<
+  Which & { commit?: string; stop: boolean; squash: boolean; into?: string; keep: boolean },
+  [string?]
+>({
   brief: "Land a job on its target branch, and remove its workspace",
   details:
     "For the check after --, the job moves on to the result of the merge, and stays there if it fails.\n" +
     "The target gets exactly the files that passed, or does not change at all. It never pushes.",
-  usage: [`${WHICH_TREE} [--squash] [--into B] [--keep] [-- CHECK...]`],
-  examples: ["cleat workspace merge fix-auth --squash -- npm test"],
+  usage: [`${WHICH_TREE} [--commit MSG] [--stop] [--squash] [--into B] [--keep] [-- CHECK...]`],
+  examples: [
+    'cleat merge fix-auth --commit "Fix the token refresh" --stop -- npm test',
+    "cleat merge fix-auth --squash",
+  ],
   args: [workspaceArg],
   flags: {
+    commit: text("MSG", "First commit what is left, untracked files too, through git's hooks"),
+    stop: { brief: "Once it has landed, end the job's idle agents" },
     squash: { brief: "Land the work as one commit" },
     into: text(
       "B",
@@ -43,10 +57,12 @@ export const merge = command<Which & { squash: boolean; into?: string; keep: boo
     ...whichFlags,
   },
   trailing: true,
-  async run(context, { squash, into, keep, ...which }, ws) {
+  async run(context, { commit, stop, squash, into, keep, ...which }, ws) {
     const [workspaces, job] = await enterWorkspace(context, ws, which);
     const cwd = realPath(".");
-    const result = await workspaces.merge(job, { squash, into, keep, check: context.trailing });
+    const stateDir = resolveStateDir(context.flags.stateDir);
+    const options = { commit, stop, squash, into, keep, check: context.trailing };
+    const result = await finishJob(stateDir, workspaces, job, options, context.warn);
     context.result(result, () => describe(result));
     if (result.removal && isInside(cwd, result.path)) {
       context.note("Your shell is in the removed folder, so cd out of it");
