@@ -77,13 +77,13 @@ export class Context implements CommandContext {
   fail(error: unknown): void {
     // The reader has gone, as `head` does.
     if (error instanceof Deno.errors.BrokenPipe) return;
-    const { code, message, retryable, cause } = asFailure(error);
+    const { code, message, retryable, cause, files, output } = asFailure(error);
     this.process.exitCode = 1;
     if (code === "unexpected" && processEnv("CLEAT_DEBUG") === "1" && cause instanceof Error) {
       cause.stack?.split("\n").forEach(this.note);
     }
     if (!this.flags.json) return this.note(message);
-    ifReadable(() => this.result({ error: { code, message, retryable } }, () => []));
+    ifReadable(() => this.result({ error: { code, message, retryable, files, output } }, () => []));
   }
 }
 

@@ -7,7 +7,7 @@ import { exists } from "../system/files.ts";
 import { DEFAULT_NAMESPACE, Identity } from "../workspaces/clone/identity.ts";
 import { checkUsable, parseExternalName } from "../workspaces/clone/layout.ts";
 import { Workspaces } from "../workspaces/workspaces.ts";
-import { number, text } from "./command.ts";
+import { text } from "./command.ts";
 import type { Context } from "./context.ts";
 
 /** The flags that say which job is meant, in place of a name or beside it. */
@@ -55,12 +55,7 @@ export const startFlags = {
     "Work on this branch, of this clone or of a remote",
     async (context) => [...await localBranches(context), ...await refNames(context, 3, "remotes")],
   ),
-  pr: number(
-    "N",
-    "Start from this pull request or merge request",
-    (n) => Number.isSafeInteger(n) && n > 0,
-    "a number",
-  ),
+  pr: text("N", "Start from this pull request or merge request: its number, or its address"),
 };
 
 /** A folder cannot hold the slash of `feat/login`. */

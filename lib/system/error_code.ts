@@ -18,6 +18,7 @@ export type ErrorCode =
   | "check_failed"
   | "closed"
   | "command_failed"
+  | "commit_failed"
   | "corrupt_record"
   | "directory_missing"
   | "foreign_commits"

@@ -20,6 +20,10 @@ export interface RunOptions {
   input?: string | Uint8Array<ArrayBuffer>;
   /** `drop`: nobody reads its stderr. `show`: both streams go to this process's stderr. */
   messages?: "drop" | "show";
+  /** With `show`: gets all that is shown. The program then writes to a pipe, and not to a terminal. */
+  onShown?(chunk: Uint8Array): void;
+  /** Without `input`, it reads this process's stdin. */
+  inheritsStdin?: boolean;
   /** Wait for the end of stdout. A part would be a wrong answer, and a writer would die of SIGPIPE. */
   needsWholeOutput?: boolean;
   /** In a session of its own it finds no terminal, and its children can be ended with it. */
@@ -53,15 +57,25 @@ function end(child: Deno.ChildProcess, startedAt: number, isGroup: boolean): Pro
   return endChild(child, endTree, isGroup);
 }
 
-/** Through a pipe of ours, a server that the program leaves running would die at its next line. */
-function withStdoutOnStderr(
+/**
+ * Joins stdout and stderr. They go through a pipe of ours only for `onShown`, since a server that
+ * the program leaves running would then die at its next line.
+ */
+function withOneStream(
   name: string,
   words: string[],
-  cwd = ".",
+  { cwd = ".", onShown }: RunOptions,
 ): { program: string; args: string[] } {
   const path = findProgram(name.includes("/") ? resolve(cwd, name) : name);
   if (!path) throw new Deno.errors.NotFound("there is no such program");
-  return { program: "/bin/sh", args: ["-c", 'exec "$0" "$@" >&2', path, ...words] };
+  return {
+    program: "/bin/sh",
+    args: ["-c", `exec "$0" "$@" ${onShown ? "2>&1" : ">&2"}`, path, ...words],
+  };
+}
+
+function stderrOf({ messages, onShown }: RunOptions): "null" | "inherit" | "piped" {
+  return messages === "drop" ? "null" : messages === "show" && !onShown ? "inherit" : "piped";
 }
 
 function spawn(
@@ -71,16 +85,16 @@ function spawn(
 ): Deno.ChildProcess {
   const { cwd, env, input, messages } = options;
   const { program, ...args } = messages === "show" && Deno.build.os !== "windows"
-    ? withStdoutOnStderr(name, words, cwd)
+    ? withOneStream(name, words, options)
     : spawnable(Deno.build.os, locate(name, cwd), words);
   const child = new Deno.Command(program, {
     ...args,
     cwd,
     env,
     clearEnv: env !== undefined,
-    stdin: input === undefined ? "null" : "piped",
+    stdin: input !== undefined ? "piped" : options.inheritsStdin ? "inherit" : "null",
     stdout: "piped",
-    stderr: messages === "drop" ? "null" : messages === "show" ? "inherit" : "piped",
+    stderr: stderrOf(options),
     detached,
   }).spawn();
   child.ref();
@@ -107,7 +121,7 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
   };
   startClock();
 
-  const pipes = (messages ? [child.stdout] : [child.stdout, child.stderr]).map(
+  const pipes = (stderrOf(options) === "piped" ? [child.stdout, child.stderr] : [child.stdout]).map(
     (stream, isStderr) => {
       let size = 0;
       const reader = stream.getReader();
@@ -117,6 +131,7 @@ export async function run(words: string[], options: RunOptions = {}): Promise<Ru
           if (options.isSilenceLimit) startClock();
           if (isStderr && size > maxBytes) continue;
           if ((size += chunk.length) > maxBytes && !isStderr) return limit.resolve("size");
+          options.onShown?.(chunk);
           if (messages === "show") ifReadable(() => writeAll(Deno.stderr, chunk));
           else chunks.push(chunk);
         }

@@ -28,16 +28,15 @@ clientTest(
     await run(configure);
     const ui = INTERFACES.claude;
     ui.prepare(box);
-    const commit = "git add . && git -c user.name=a -c user.email=a@b commit -qm Fix";
-    model.script.push(ui.shell(`echo fixed > auth.js && ${commit}`));
+    await run("git config user.name a && git config user.email a@b");
+    model.script.push(ui.shell("echo fixed > auth.js"));
     await using desk = new Desk(box, model);
     const client = await desk.start("claude", start, ui.dialog);
     await client.press("Enter");
     await box.ok(["wait", "fix-auth", "--until=idle"]);
     equal(model.copies("Fix the token refresh"), 1);
     match(await run(diff), /^\+fixed$/m);
-    await box.ok(["stop", "fix-auth"]);
-    await run(merge);
+    match(await run(merge), /Stopped claude\. Removed the workspace/);
     deepEqual(
       [
         readText(`${box.project}/auth.js`),

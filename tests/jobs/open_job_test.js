@@ -68,7 +68,7 @@ openTest(
     await box.commit(path, "work");
     const agent = await running(box, ["open", "x"], "wait_here");
     await until("the list", async () => (await box.json(["ls"])).length);
-    match(await box.ok(["workspace", "merge", "x"]), /Merged into main[^]*cleat stop/);
+    match(await box.ok(["workspace", "merge", "x"]), /Merged into main[^]*with --stop/);
     await kill(groupOf(agent));
     await box.ok(["workspace", "merge", "x"]);
     const [line] = (await box.run(["resume", "s"])).stderr.match(/cleat workspace ensure .*/);

@@ -71,10 +71,14 @@ tmuxTest("the shape of every command's JSON [long]", async (box, _terminal, serv
   const results = new Map();
   /** Each line must end with `status`. A line that is run again adds to its type. */
   const pinWith = async (status, line) => {
-    const { code, stdout, stderr } = await box.run([...line.split(" "), "--json"]);
+    const { code, stdout, stderr } = await box.run(line.replace(/ -- |$/, " --json$&").split(" "));
     equal(code, status, `${line}: ${stdout}${stderr}`);
     const value = JSON.parse(stdout);
-    equal(isRecord(value) && "error" in value, line === "show none", `${line}: ${stdout}`);
+    equal(
+      isRecord(value) && "error" in value,
+      line === "show none" || line.endsWith("-- false"),
+      `${line}: ${stdout}`,
+    );
     results.set(line, [...results.get(line) ?? [], value]);
     return value;
   };
@@ -151,6 +155,8 @@ tmuxTest("the shape of every command's JSON [long]", async (box, _terminal, serv
   box.write(`${w}/.env`, "KEY=changed");
   await pin("workspace remove w", "workspace trash", "workspace diff job");
   await box.claude("SessionStart", "idle", { cwd: job });
+  await pinWith(1, "workspace merge job -- false");
+  await pinWith(1, "stop none nothing");
   await pin("workspace merge job");
   await box.claude("SessionEnd", "idle", { cwd: job });
   await pin("workspace merge job", "workspace trash --empty");
