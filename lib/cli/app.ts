@@ -30,6 +30,8 @@ import { go } from "./commands/go.ts";
 import { stop } from "./commands/stop.ts";
 import { wait } from "./commands/wait.ts";
 import { watch } from "./commands/watch.ts";
+import { diff } from "./commands/workspace/diff.ts";
+import { merge } from "./commands/workspace/merge.ts";
 import { workspace } from "./commands/workspace/mod.ts";
 import { Context } from "./context.ts";
 import { restoreVariables } from "./environment.ts";
@@ -38,7 +40,7 @@ import { misuse, noSuchCommand } from "./mistakes.ts";
 const root: ReturnType<typeof group> = group({
   brief: "Keep track of your coding agents",
   sections: {
-    "EVERY DAY": { ls, go, open, resume, find, workspace },
+    "EVERY DAY": { open, ls, go, diff, merge, find, resume, workspace },
     "WATCH AND LOOK BACK": { watch, wait, stop, show, log, name },
     "SET UP": {
       install,

@@ -2,6 +2,7 @@ import { adapters } from "../agents/all.ts";
 import { readConversations } from "../conversations/conversations.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { listClosed } from "../conversations/episodes/query.ts";
+import { jobOf } from "../conversations/job_name.ts";
 import { listNames } from "../conversations/names/bind.ts";
 import { projectOf } from "../git/checkout.ts";
 import { isUsable, likelyFolder } from "../git/tree_paths.ts";
@@ -19,12 +20,13 @@ function names(context: Context): string[] {
   return namesIn(context.enter("episodes"));
 }
 
-function episodes(context: Context): string[] {
+function jobs(context: Context): string[] {
   const stateDir = context.enter("episodes");
   const { open } = readConversations(stateDir, skipProblem);
   return [
     ...namesIn(stateDir),
-    ...open.flatMap(({ name }) => name ?? []),
+    ...workspaces(),
+    ...open.flatMap((episode) => [episode.name, jobOf(episode)].flatMap((each) => each ?? [])),
     ...[...open, ...listClosed(stateDir, 20, skipProblem)].map(({ id }) => shortId(id)),
   ];
 }
@@ -36,9 +38,9 @@ function workspaces(): string[] {
 }
 
 export const episodeArg = text(
-  "episode",
-  "A name, an id from `ls` or `log`, or the agent's own id",
-  episodes,
+  "job",
+  "A name, project/name, a workspace's name or path, or an id",
+  jobs,
 );
 export const nameArg = text("name", "A conversation's name in this project", names);
 export const nameOrJobArg = {
@@ -46,7 +48,7 @@ export const nameOrJobArg = {
   complete: (context: Context): string[] => [...names(context), ...workspaces()],
 };
 export const jobArg = text("name", "The job's name. A / becomes +", workspaces);
-export const workspaceArg = text("ws", "A workspace's name, or its path", workspaces);
+export const workspaceArg = episodeArg;
 export const agentFlag = text("A", "The agent", () => adapters.map(({ name }) => name));
 export const sessionFlag = text("ID", "The agent's own id for the conversation");
 export const hereFlag = { brief: "Only this project and its worktrees" };

@@ -1,6 +1,10 @@
-import { projectOf, withSuperprojects } from "../git/checkout.ts";
+import { noSuchJob, readConversations } from "../conversations/conversations.ts";
+import { folderName, isPath, qualified } from "../conversations/job_name.ts";
+import { commonDirOf, projectOf, withSuperprojects } from "../git/checkout.ts";
 import { Git } from "../git/git.ts";
-import { isUsable, likelyFolder } from "../git/tree_paths.ts";
+import { isUsable, parseTreePath } from "../git/tree_paths.ts";
+import { findWorkspace, hasNoWorkspace } from "../jobs/find_workspace.ts";
+import { followProject } from "../jobs/project.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { usage } from "../system/error.ts";
 import { exists } from "../system/files.ts";
@@ -63,17 +67,12 @@ export const startFlags = {
   ),
 };
 
-/** A folder cannot hold the slash of `feat/login`. */
-function folderName(name: string): string {
-  return name.replaceAll("/", "+");
-}
-
 export function identityOf(repo: string, name: string | undefined, which: Which = {}): Identity {
   const { key, externalId, generation, namespace = DEFAULT_NAMESPACE } = which;
   if (name !== undefined && (key ?? externalId ?? generation) === undefined) {
     // `../x` and `/x` are paths, and no slash may make them safe.
-    const isPath = name.split("/").some((part) => /^\.*$/.test(part));
-    return Identity.fromName(namespace, which.repo ?? repo, isPath ? name : folderName(name));
+    const hasDots = name.split("/").some((part) => /^\.*$/.test(part));
+    return Identity.fromName(namespace, which.repo ?? repo, hasDots ? name : folderName(name));
   }
   if (name === undefined && key !== undefined && externalId !== undefined) {
     return Identity.fromExternal(namespace, which.repo ?? repo, key, externalId, generation);
@@ -100,46 +99,90 @@ export async function enterRepository(context: Context, dir = "."): Promise<Work
   return workspaces;
 }
 
-/** Reads `<ws>`, a name or a path, and gives the path. Without it the flags give an identity. */
+/** Where a workspace of that name is, or would be. */
+function pathIn({ folder }: Workspaces, namespace: string, name: string): string {
+  checkUsable(namespace, name);
+  return `${folder}/${namespace}/${name}`;
+}
+
+/** The workspace of that name in this repository, or in one that it is a submodule of. */
+async function findHere(
+  context: Context,
+  name: string,
+  given?: string,
+): Promise<[Workspaces, string] | undefined> {
+  // The name of a from-external workspace starts with its namespace.
+  const spaces = given ? [given] : [parseExternalName(name)?.namespace ?? [], DEFAULT_NAMESPACE];
+  for (const dir of commonDirOf(".") ? withSuperprojects(".") : []) {
+    const workspaces = await openRepository(context, dir);
+    const folders = [workspaces.folder, ...workspaces.formerFolders];
+    const namespace = spaces.flat().find((space) =>
+      isUsable(space, name) && folders.some((folder) => exists(`${folder}/${space}/${name}`))
+    );
+    if (!namespace) continue;
+    if (dir !== ".") {
+      context.note(
+        `${name} is a workspace of ${projectOf(dir)}, so run any \`ensure\` for it from there`,
+      );
+    }
+    return [workspaces, pathIn(workspaces, namespace, name)];
+  }
+}
+
+/** The workspace that another form of `<job>` leads to. */
+async function findByJob(
+  context: Context,
+  text: string,
+  isRemoval: boolean,
+): Promise<[Workspaces, string] | undefined> {
+  const stateDir = resolveStateDir(context.flags.stateDir);
+  await followProject(stateDir, ".", context.note);
+  const place = findWorkspace(readConversations(stateDir, context.warn), text);
+  if (!place) return undefined;
+  if (!place.tree) {
+    if (isRemoval) return undefined;
+    throw hasNoWorkspace(text, place);
+  }
+  const { namespace, name } = parseTreePath(place.tree)!;
+  const job = qualified(place.project, name);
+  if (folderName(text) === name && commonDirOf(".") && place.project !== projectOf(".")) {
+    // A script that removes or merges twice must not reach another project the second time.
+    const trash = await (await openRepository(context, ".")).trash();
+    if (trash.some((entry) => entry.name === name)) return undefined;
+    if (isRemoval) return void context.note(`To remove the workspace of another project: ${job}`);
+    context.note(`This project has no ${name}, so this is ${job}`);
+  }
+  const workspaces = await openRepository(context, place.project);
+  return [workspaces, pathIn(workspaces, namespace, name)];
+}
+
+/** Reads `<job>`, and gives its workspace's path. Without it the flags give an identity. */
 export async function enterWorkspace(
   context: Context,
-  ws: string | undefined,
+  text: string | undefined,
   which: Which,
+  { isRemoval = false } = {},
 ): Promise<[Workspaces, string | Identity]> {
-  const { namespace: given, key, externalId, generation, repo } = which;
-  if ((ws ?? key ?? externalId) === undefined) {
-    throw usage(
-      "Give a workspace's name, `.` for the one that you are in, or --key and --external-id",
-    );
+  const { namespace, key, externalId, generation, repo } = which;
+  if ((text ?? key ?? externalId) === undefined) {
+    throw usage("Give a job, `.` for the workspace that you are in, or --key and --external-id");
   }
-  if (ws === undefined || (key ?? externalId ?? generation ?? repo) !== undefined) {
+  if (text === undefined || (key ?? externalId ?? generation ?? repo) !== undefined) {
     const workspaces = await enterRepository(context);
-    return [workspaces, identityOf(workspaces.repo, ws, which)];
+    return [workspaces, identityOf(workspaces.repo, text, which)];
   }
-  if (/^(\.\.?($|[\\/])|[\\/]|\w:[\\/])/.test(ws) || (ws.includes("/") && exists(`${ws}/.git`))) {
-    return [await enterRepository(context, ws), ws];
+  if (isPath(text)) return [await enterRepository(context, text), text];
+  const name = folderName(text);
+  const found = await findHere(context, name, namespace) ??
+    (namespace ? undefined : await findByJob(context, text, isRemoval));
+  if (found) {
+    enterAll(context, [found[0]]);
+    return found;
   }
-  const name = folderName(ws);
-  // The name of a from-external workspace starts with its namespace.
-  const own = parseExternalName(name)?.namespace;
-  const spaces = given ? [given] : [own ?? DEFAULT_NAMESPACE, DEFAULT_NAMESPACE];
-  const owner = withSuperprojects(".").find((dir) =>
-    spaces.some((space) =>
-      isUsable(space, name) && exists(`${likelyFolder(projectOf(dir))}/${space}/${name}`)
-    )
-  );
-  if (owner && owner !== ".") {
-    context.note(
-      `${name} is a workspace of ${projectOf(owner)}, so run any \`ensure\` for it from there`,
-    );
-  }
-  const workspaces = await enterRepository(context, owner);
-  const folders = [workspaces.folder, ...workspaces.formerFolders];
-  const namespace = given ??
-    (own && folders.some((folder) => exists(`${folder}/${own}/${name}`)) ? own : DEFAULT_NAMESPACE);
-  checkUsable(namespace, name);
-  return [workspaces, `${workspaces.folder}/${namespace}/${name}`];
+  if (!commonDirOf(".")) throw noSuchJob(text);
+  const workspaces = await enterRepository(context);
+  return [workspaces, pathIn(workspaces, namespace ?? DEFAULT_NAMESPACE, name)];
 }
 
 export const WHICH = "(<name> | --key K --external-id X [--generation G])";
-export const WHICH_TREE = WHICH.replace("<name>", "<ws>");
+export const WHICH_TREE = WHICH.replace("<name>", "<job>");

@@ -18,7 +18,8 @@ import { listInterrupted, type OpenRecords, readOpenRecords } from "./episodes/q
 import { type Conversation, keyOf } from "./episodes/records.ts";
 import { type LaunchRecord, listLaunches, livenessOfLaunch } from "./launches/launch_record.ts";
 import { listEpisodes, withName } from "./list.ts";
-import { findRecorded, latestOf } from "./lookup.ts";
+import { JobText } from "./job_name.ts";
+import { findByIdOrTitle, findEnded, findJob, latestOf } from "./lookup.ts";
 import { findStored } from "./transcripts.ts";
 
 /** A record that cannot be read is left out, and goes to `onProblem`. */
@@ -69,18 +70,18 @@ export class Conversations {
   }
 
   /**
-   * The episode that a user means by a name, an id, a part of one, the agent's own id, or a title.
-   * A conversation that only its client has stored comes in the shape of a closed episode.
+   * The episode that a user means by any form of `<job>`. A conversation that only its client has
+   * stored comes in the shape of a closed episode.
    */
   async find(text: string): Promise<ListedEpisode> {
-    const recorded = findRecorded(this, text);
+    const wanted = new JobText(text);
+    const job = findJob(this, wanted);
+    const recorded = job ? job.episode : findByIdOrTitle(this, text) ?? findEnded(this, wanted);
     if (recorded) return this.#named(recorded);
-    const stored = await findStored(this.stateDir, text);
+    const stored = await findStored(text, job?.record);
     // The text may be the start of an id under which cleat knows the conversation.
     if (stored) return this.latest(stored);
-    throw new Failure("not_found", `No name or id matches ${quoted(text)}`, {
-      fix: "See `cleat ls`, `cleat log` and `cleat find`",
-    });
+    throw noSuchJob(text);
   }
 
   /** The conversation's open episode. */
@@ -151,6 +152,12 @@ export class Conversations {
       .filter((episode) => !withName(stateDir, { ...episode, name: null }, skipProblem).handedTo)
       .sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));
   }
+}
+
+export function noSuchJob(text: string): Failure {
+  return new Failure("not_found", `There is no job ${quoted(text)}`, {
+    fix: "See `cleat ls`, `cleat log` and `cleat find`",
+  });
 }
 
 /** Every directory that an episode works in. */

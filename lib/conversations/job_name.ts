@@ -1,21 +1,98 @@
+// What a job is called. `jobOf` is the form that lists print, and `JobText` reads any form back.
 import { findCheckout, projectOf } from "../git/checkout.ts";
 import { namesakeOf, treeAround } from "../git/tree_paths.ts";
 import { ifReadable } from "../system/error.ts";
-import { basename, dirname, isInside } from "../system/path.ts";
+import { exists } from "../system/files.ts";
+import { basename, directoryIfAny, dirname, isInside, realPath } from "../system/path.ts";
 import type { Episode } from "./episodes/episode.ts";
 
-function projectAndTreeOf(cwd: string): (string | undefined)[] {
+export interface Place {
+  project: string;
+  /** The worktree, unless that is the main checkout. */
+  tree?: string;
+}
+
+function readPlace(cwd: string): Place {
   const root = findCheckout(cwd)?.root;
   const tree = root === cwd ? undefined : treeAround(cwd);
   const isRemoved = tree && !(root && isInside(root, tree));
-  return isRemoved ? [namesakeOf(dirname(dirname(tree))), tree] : [projectOf(cwd), root];
+  if (isRemoved) return { project: namesakeOf(dirname(dirname(tree)))!, tree };
+  const project = projectOf(cwd);
+  return { project, tree: root === project ? undefined : root };
+}
+
+/** The project and worktree of a directory, also of one whose workspace has been removed. */
+export function placeOf(cwd: string): Place {
+  return ifReadable(() => readPlace(cwd)) ?? { project: cwd };
+}
+
+/** `shop/fix-auth`, or `shop` for what has no name of its own. */
+export function qualified(project: string, own?: string | null): string {
+  return (basename(project) || project) + (own ? `/${own}` : "");
 }
 
 /** The project, and the conversation's name or else its worktree's: `shop/fix-auth`. */
 export function jobOf({ cwd, name }: Pick<Episode, "cwd" | "name">): string | null {
   if (!cwd) return name;
-  const [project, root] = ifReadable(() => projectAndTreeOf(cwd)) ??
-    [cwd];
-  const own = name ?? (root && root !== project ? basename(root) : null);
-  return (basename(project!) || project) + (own ? `/${own}` : "");
+  const { project, tree } = placeOf(cwd);
+  return qualified(project, name ?? (tree && basename(tree)));
+}
+
+/** A folder cannot hold the slash of `feat/login`. */
+export function folderName(name: string): string {
+  return name.replaceAll("/", "+");
+}
+
+/** `shop/fix` is a job, unless it is the way to a checkout from here. */
+export function isPath(text: string): boolean {
+  return /^(\.\.?($|[\\/])|[\\/]|\w:[\\/])/.test(text) ||
+    (text.includes("/") && !!ifReadable(() => exists(`${text}/.git`)));
+}
+
+/** What a user has typed for a job, in the folder where they typed it. */
+export class JobText {
+  readonly text: string;
+  /** The project that the user is in. */
+  readonly project: string | undefined;
+  /** The place that the text names, if it is a path. */
+  readonly place: Place | undefined;
+
+  constructor(text: string) {
+    const cwd = directoryIfAny();
+    this.text = text;
+    this.project = cwd && projectOf(cwd);
+    this.place = isPath(text) && cwd ? placeOf(realPath(text)) : undefined;
+  }
+
+  /** The names that the text may hold: itself, and what follows `project/`. */
+  get names(): string[] {
+    const { text } = this;
+    return [...new Set([text, text.slice(text.indexOf("/") + 1)])];
+  }
+
+  /** Whether the text is this name, alone or after its project. */
+  isName(project: string, name: string): boolean {
+    return this.text === name || this.isPrinted(qualified(project, name));
+  }
+
+  /** Whether the text is this worktree's name or path. */
+  isTree({ project, tree }: Place): boolean {
+    if (this.place) return this.place.project === project && this.place.tree === tree;
+    if (!tree) return false;
+    const name = basename(tree);
+    // `feat/login` is the name of the folder `feat+login`.
+    return this.isName(project, name) || this.isName(project, name.replaceAll("+", "/"));
+  }
+
+  /** A table cuts the start off a job that is too long for its column. */
+  isPrinted(job: string): boolean {
+    const { text } = this;
+    return text === job || (/^…./.test(text) && job.endsWith(text.slice(1)));
+  }
+
+  /** Those of `found` that are in the user's project, if any are. */
+  nearest<T extends { project: string }>(found: T[]): T[] {
+    const here = found.filter(({ project }) => project === this.project);
+    return here.length ? here : found;
+  }
 }

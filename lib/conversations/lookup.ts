@@ -1,23 +1,31 @@
-// Which episode a user means by a text. `Conversations.find` is the way in.
+// What a user means by `<job>`. `Conversations.find` is the way in, and tries these in order:
+//
+// 1. `findJob`: a name or a workspace, alone, after its project or as a path.
+// 2. `findByIdOrTitle`: an id as any table prints it, the agent's own id, or a title.
+// 3. `findEnded`: a name or a workspace that only recent history still knows.
+//
+// The project that the user is in wins over the others, and there a running job over an ended one.
+// What is still ambiguous is refused with the choices.
 import { adapters } from "../agents/all.ts";
-import { projectOf } from "../git/checkout.ts";
 import { skipProblem } from "../state/record.ts";
 import { Failure, type OnProblem, quoted } from "../system/error.ts";
 import { exists } from "../system/files.ts";
-import { directoryIfAny } from "../system/path.ts";
+import { someOf } from "../system/text.ts";
 import { DAY_MS } from "../system/time.ts";
-import type { EpisodeRecord, ListedEpisode } from "./episodes/episode.ts";
+import { type EpisodeRecord, isLive, type ListedEpisode } from "./episodes/episode.ts";
 import { isEpisodeId, isShortId, shortId } from "./episodes/episode_id.ts";
 import {
   closedBefore,
   closedIds,
   lastClosedOf,
+  listClosed,
   openRecordOf,
   readClosed,
 } from "./episodes/query.ts";
 import { activityPath, type Conversation, keyOf } from "./episodes/records.ts";
-import { jobOf } from "./job_name.ts";
-import { namePath, type NameRecord, readName } from "./names/records.ts";
+import { jobOf, type JobText, type Place, placeOf, qualified } from "./job_name.ts";
+import { namesakesOf } from "./names/bind.ts";
+import { namePath, type NameRecord, readLastUse } from "./names/records.ts";
 
 /** The part of a reading of the conversations that a search needs. */
 interface Known {
@@ -27,10 +35,11 @@ interface Known {
   interrupted: EpisodeRecord[];
 }
 
-/** The episode with that name, id, part of an id, agent's own id or title, tried in this order. */
-export function findRecorded(known: Known, text: string): ListedEpisode | undefined {
-  return findByName(known, text) ?? findById(known, text) ?? findByConversation(known, text) ??
-    findByTitle(known, text);
+/** A job, with its name's record and its latest episode. It has at least one of the two. */
+export interface Job {
+  project: string;
+  record?: NameRecord;
+  episode?: ListedEpisode;
 }
 
 /** A conversation's open episode, or else its last closed one. */
@@ -42,20 +51,77 @@ export function latestOf(
     lastClosedOf(stateDir, conversation, onProblem);
 }
 
-function findByName(known: Known, name: string): ListedEpisode | undefined {
-  const cwd = directoryIfAny();
-  const here = cwd && readName(namePath(known.stateDir, { project: projectOf(cwd), name }));
-  if (here) return latestOf(known, { agent: here.agent, providerSession: here.token });
-  // `ls` shows the names of other projects too.
-  const found = known.open.filter((episode) =>
-    episode.name === name || (episode.name && jobOf(episode) === name)
+function ambiguous(text: string, jobs: Job[]): Failure {
+  const choices = jobs.map(({ project, record, episode }) =>
+    episode
+      ? `${shortId(episode.id)} (${episode.agent} in ${episode.cwd ?? project})`
+      : `${qualified(project, record!.name)} (${record!.agent} in ${project})`
   );
-  if (found.length < 2) return found[0];
-  throw new Failure(
-    "ambiguous",
-    `Several projects have the name ${quoted(name)}`,
-    { fix: "Give the episode's id" },
+  return new Failure("ambiguous", `${quoted(text)} could be ${jobs.length} jobs`, {
+    fix: `Give one of these: ${someOf(choices)}`,
+  });
+}
+
+/** The one job that is meant. In each project, a job of an earlier tier hides those of the later. */
+function choose(wanted: JobText, tiers: Job[][]): Job | undefined {
+  const projects = new Set(wanted.nearest(tiers.flat()).map(({ project }) => project));
+  const best = [...projects].flatMap((project) =>
+    tiers.map((tier) => tier.filter((job) => job.project === project)).find(({ length }) => length)!
   );
+  const running = best.filter(({ episode }) => episode && isLive(episode) && !episode.handedTo);
+  const jobs = running.length ? running : best;
+  if (jobs.length > 1) throw ambiguous(wanted.text, jobs);
+  return jobs[0];
+}
+
+function placed(episodes: ListedEpisode[]): (Place & { episode: ListedEpisode })[] {
+  return episodes.flatMap((episode) => episode.cwd ? { ...placeOf(episode.cwd), episode } : []);
+}
+
+/** A name moves at the first prompt after `/clear`, but is meant for the new conversation at once. */
+function jobOfName(known: Known, record: NameRecord): Job {
+  const { project, agent, token } = record;
+  const episode = known.open.find((each) => each.agent === agent && each.clearedFrom === token) ??
+    latestOf(known, { agent, providerSession: token });
+  return { project, record, episode: episode && { ...episode, name: record.name } };
+}
+
+function namesMeant({ stateDir }: Known, wanted: JobText): NameRecord[] {
+  const { project, text } = wanted;
+  // A damaged record in the user's own project is an error, and no reason to look elsewhere.
+  if (project) readLastUse(namePath(stateDir, { project, name: text }));
+  return wanted.names.flatMap((name) => namesakesOf(stateDir, name))
+    .filter(({ project, name }) => wanted.isName(project, name));
+}
+
+export function findJob(known: Known, wanted: JobText): Job | undefined {
+  const named = namesMeant(known, wanted).map((record) => jobOfName(known, record));
+  const open = placed(known.open);
+  const launched = open.filter(({ project, episode: { name, providerSession } }) =>
+    name && !providerSession && wanted.isName(project, name)
+  );
+  return choose(wanted, [
+    launched,
+    named.filter(({ record }) => !record!.mergedAt),
+    open.filter(({ episode }) => wanted.isPrinted(jobOf(episode)!)),
+    open.filter((place) => wanted.isTree(place)),
+    named.filter(({ record }) => record!.mergedAt),
+  ]);
+}
+
+/** How far back `findEnded` looks. An older conversation is still found by its id. */
+const RECENT = 500;
+
+export function findEnded(known: Known, wanted: JobText): ListedEpisode | undefined {
+  const found = placed(listClosed(known.stateDir, RECENT, skipProblem)).filter((job) =>
+    wanted.isTree(job) || (job.episode.name && wanted.isName(job.project, job.episode.name))
+  );
+  const latest = Map.groupBy(found, ({ project }) => project).values().map(([first]) => first);
+  return choose(wanted, [[...latest]])?.episode;
+}
+
+export function findByIdOrTitle(known: Known, text: string): ListedEpisode | undefined {
+  return findById(known, text) ?? findByConversation(known, text) ?? findByTitle(known, text);
 }
 
 /** The ids that end in `short`. An open episode's hides those of history, which takes long to list. */
@@ -76,8 +142,8 @@ export function findById({ stateDir, open }: Known, text: string): ListedEpisode
     ],
   );
   if (ids.size > 1) {
-    const message = `Several episodes ${short.length ? "end" : "start"} with ${quoted(text)}`;
-    throw new Failure("ambiguous", message, { fix: "Give more of the id" });
+    const message = `Several ids ${short.length ? "end" : "start"} with ${quoted(text)}`;
+    throw new Failure("ambiguous", message, { fix: `Give more of the id: ${someOf([...ids])}` });
   }
   const [id] = ids;
   return open.find((episode) => episode.id === id) ?? (id && readClosed(stateDir, id) || undefined);
@@ -95,7 +161,7 @@ function findByConversation(known: Known, providerSession: string): ListedEpisod
   if (found.length < 2) return found[0];
   const users = found.map(({ agent }) => agent).join(" and ");
   throw new Failure("ambiguous", `${users} both use ${quoted(providerSession)}`, {
-    fix: "Give the episode's id",
+    fix: `Give one of cleat's ids: ${someOf(found.map(({ id }) => shortId(id)))}`,
   });
 }
 

@@ -3,13 +3,11 @@ import type { Adapter } from "../agents/adapter.ts";
 import { adapterOf, adapters } from "../agents/all.ts";
 import type { StoreLocation, Transcript } from "../agents/transcript.ts";
 import { Failure, type OnProblem, quoted, tolerate } from "../system/error.ts";
-import { projectOf } from "../git/checkout.ts";
-import { directoryIfAny } from "../system/path.ts";
 import { type Env, processEnv } from "../system/platform.ts";
 import { someOf } from "../system/text.ts";
 import { EPISODE, type ListedEpisode } from "./episodes/episode.ts";
 import { lastRecordOf } from "./episodes/records.ts";
-import { namePath, readName } from "./names/records.ts";
+import type { NameRecord } from "./names/records.ts";
 import { newRecord, skipProblem } from "../state/record.ts";
 import { configDirOf } from "../agents/config_file.ts";
 
@@ -112,15 +110,11 @@ function standIn({ agent, transcript }: Stored): ListedEpisode | undefined {
   });
 }
 
-/** The conversation in a client's store that has this name in this project, or whose id begins so. */
+/** The conversation in a client's store that the name is bound to, or else whose id begins so. */
 export async function findStored(
-  stateDir: string,
   which: string,
+  named?: NameRecord,
 ): Promise<ListedEpisode | undefined> {
-  const cwd = directoryIfAny();
-  const named = cwd
-    ? readName(namePath(stateDir, { project: projectOf(cwd), name: which }))
-    : undefined;
   const isMeant = ({ agent, transcript: { id } }: Stored) =>
     named
       ? agent === named.agent && id === named.token

@@ -65,12 +65,22 @@ export function workspaceAround(dir: string, project: string): string | undefine
   return folders && treeAround(dir, folders, project);
 }
 
+export interface Project {
+  path: string;
+  /** Where it was before a move, unless another project is there now. */
+  formerPaths: string[];
+}
+
 /** A test for the directories of a project, also in a removed workspace. With no project, all pass. */
-export function belongingTo(project: string | undefined): (dir: string | null) => boolean {
+export function belongingTo(project: Project | undefined): (dir: string | null) => boolean {
   if (!project) return () => true;
-  const folders = ifReadable(() => foldersOf(project)) ?? [];
+  const { path, formerPaths } = project;
+  const folders = [
+    ...ifReadable(() => foldersOf(path)) ?? [],
+    ...formerPaths.flatMap((former) => [former, treesFolder(former)]),
+  ];
   return (dir) =>
     dir !== null &&
     (folders.some((folder) => isInside(dir, folder)) ||
-      !!ifReadable(() => isInside(projectOf(dir), project)));
+      !!ifReadable(() => isInside(projectOf(dir), path)));
 }

@@ -15,7 +15,7 @@ import { isLive } from "../conversations/episodes/episode.ts";
 import { keyOf } from "../conversations/episodes/records.ts";
 import { namesOf } from "../conversations/names/records.ts";
 import { type Stored, storedBy } from "../conversations/transcripts.ts";
-import { belongingTo } from "../git/tree_paths.ts";
+import { belongingTo, type Project } from "../git/tree_paths.ts";
 import { skipProblem } from "../state/record.ts";
 import { type OnProblem, quoted, tolerate, usage } from "../system/error.ts";
 import { clip, compareText } from "../system/text.ts";
@@ -28,7 +28,7 @@ const PROGRESS_MS = 2000;
 export interface Query {
   words: string[];
   adapters: readonly Adapter[];
-  project?: string;
+  project?: Project;
   /** In epoch milliseconds. */
   since?: number;
   limit: number;
@@ -103,7 +103,7 @@ export async function search(
     const providerSession = transcript.id;
     const names = tolerate(onProblem, () => namesOf(stateDir, agent, providerSession)) ?? [];
     // A name follows its project through a move.
-    if (!names.some((each) => each.project === project) && !belongs(outline.cwd)) return;
+    if (!names.some((each) => each.project === project?.path) && !belongs(outline.cwd)) return;
     return {
       agent,
       providerSession,

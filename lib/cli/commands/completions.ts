@@ -60,7 +60,7 @@ function withValueApart(words: string[]): { words: string[]; prefix: string } {
 export function completions(app: () => Application<Context>): Command<Context> {
   return command<object, [keyof typeof SCRIPTS]>({
     brief: "Print the completion script for a shell",
-    details: "It completes commands, flags, names, episodes, workspaces and branches.",
+    details: "It completes commands, flags, jobs and branches.",
     examples: [
       'eval "$(cleat completions bash)"',
       'eval "$(cleat completions zsh)"',

@@ -1,5 +1,5 @@
 import { adapters, requireAdapter } from "../../agents/all.ts";
-import { projectOf } from "../../git/checkout.ts";
+import { followProject } from "../../jobs/project.ts";
 import { commandLine, shellOf } from "../../system/shell.ts";
 import { printable } from "../../system/text.ts";
 import { search, type SearchHit } from "../../search/search.ts";
@@ -71,7 +71,7 @@ export const find = command<
     const query = {
       words: [...words, ...context.trailing ?? []],
       adapters: only ? [only] : adapters,
-      project: here ? projectOf(".") : undefined,
+      project: here ? await followProject(stateDir, ".", context.note) : undefined,
       since: since === undefined ? undefined : Date.now() - since,
       limit,
     };

@@ -5,8 +5,8 @@ import type { Counts } from "../../gc/sweep.ts";
 import { command, timeSpan } from "../command.ts";
 
 const LABELS: Counts<string> & { trash: string } = {
-  closed: "Lost episodes closed",
-  episodes: "Closed episodes dropped",
+  closed: "Lost conversations closed",
+  episodes: "Ended conversations dropped",
   ledgers: "Ledgers dropped",
   tickets: "Launch records dropped",
   tempFiles: "Stray temp files dropped",

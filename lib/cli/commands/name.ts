@@ -41,10 +41,8 @@ async function enter(
   willBind = false,
 ): Promise<{ stateDir: string; project: string }> {
   const stateDir = context.enter("episodes");
-  return {
-    stateDir,
-    project: await followProject(stateDir, given.project ?? ".", context.note, willBind),
-  };
+  const { path } = await followProject(stateDir, given.project ?? ".", context.note, willBind);
+  return { stateDir, project: path };
 }
 
 async function meantConversation(

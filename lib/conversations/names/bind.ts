@@ -4,7 +4,7 @@ import { ifIntact, orReport, orSetAside, readRecord, writeRecord } from "../../s
 import { Failure, hasCode, type OnProblem, quoted } from "../../system/error.ts";
 import { safeFileName } from "../../system/file_name.ts";
 import { exists, listDir, remove, syncDir } from "../../system/files.ts";
-import { pooledLock, withLock, withLocks } from "../../system/lock.ts";
+import { withLock, withLocks } from "../../system/lock.ts";
 import { dirname, realPath, resolve } from "../../system/path.ts";
 import { compareText } from "../../system/text.ts";
 import { copyPath } from "./copies.ts";
@@ -16,11 +16,13 @@ import {
   type LaunchSettings,
   NAME,
   type NameKey,
+  nameLock,
   namePath,
   type NameRecord,
   NAMES,
   namesOf,
   projectFolder,
+  readLastUse,
   readName,
 } from "./records.ts";
 
@@ -41,10 +43,6 @@ export function conflict({ name, agent }: NameRecord): Failure {
     `The name ${quoted(name)} belongs to ${agent}`,
     { fix: "`cleat open --hand-over` moves the job to another agent. Or choose another name" },
   );
-}
-
-function lockOf(stateDir: string, { project, name }: NameKey): string {
-  return pooledLock(`${stateDir}/locks/names`, `${project}\n${name}`);
 }
 
 /** Under the name's lock. The index goes first, since a stale entry in it does no harm. */
@@ -106,7 +104,7 @@ export function bindName(
   checkName(name);
   checkConversation(agent, token);
   if (!token.trim()) throw new Failure("usage", "Cannot bind a name to a blank session id");
-  return withLock(lockOf(stateDir, binding), () => {
+  return withLock(nameLock(stateDir, binding), () => {
     const path = namePath(stateDir, binding);
     const old = orSetAside(path, () => readName(path));
     if (expected !== undefined && (old?.token ?? null) !== expected) return old;
@@ -130,6 +128,7 @@ export function bindName(
       headlessArgs,
       earlier: earlierFor(old, binding),
       handOvers: (old?.handOvers ?? 0) + (left ? 1 : 0),
+      mergedAt: null,
     });
   });
 }
@@ -151,7 +150,7 @@ export async function moveNames(
 export async function forgetName(stateDir: string, key: NameKey): Promise<boolean> {
   const path = namePath(stateDir, key);
   if (!exists(path)) return false;
-  await withLock(lockOf(stateDir, key), () => {
+  await withLock(nameLock(stateDir, key), () => {
     orReport((problem) => {
       if (hasCode(problem, "newer_format")) throw problem;
     }, () => orSetAside(path, () => readName(path)));
@@ -162,12 +161,35 @@ export async function forgetName(stateDir: string, key: NameKey): Promise<boolea
   return true;
 }
 
+/** Frees the name of a merged job, or with `null` gives it back. It leaves a name that has moved on. */
+export function setMerged(
+  stateDir: string,
+  record: NameRecord,
+  mergedAt: string | null,
+): Promise<void> {
+  return withLock(nameLock(stateDir, record), async () => {
+    const old = readLastUse(namePath(stateDir, record));
+    if (old?.token !== record.token) return;
+    await write(stateDir, { ...old, mergedAt });
+    if (mergedAt) remove(dirname(copyPath(stateDir, record)), { recursive: true });
+  });
+}
+
 /** A project's names, in order. */
 export function listNames(stateDir: string, project: string, onProblem: OnProblem): NameRecord[] {
+  return listLastUses(stateDir, project, onProblem).filter(({ mergedAt }) => !mergedAt);
+}
+
+/** The same with the names of merged jobs. */
+export function listLastUses(
+  stateDir: string,
+  project: string,
+  onProblem: OnProblem,
+): NameRecord[] {
   const folder = projectFolder(stateDir, project);
   return (orReport(onProblem, () => listDir(folder, ".json")) ?? [])
     .filter((file) => !isStray(file))
-    .flatMap((file) => orReport(onProblem, () => readName(`${folder}/${file}`)) ?? [])
+    .flatMap((file) => orReport(onProblem, () => readLastUse(`${folder}/${file}`)) ?? [])
     .sort((a, b) => compareText(a.name, b.name));
 }
 
@@ -177,10 +199,10 @@ export function allNames(stateDir: string, onProblem: OnProblem): NameRecord[] {
   );
 }
 
-/** The records of a name in all projects, the last to be used first. */
+/** The records of a name in all projects, merged jobs' too, the last to be used first. */
 export function namesakesOf(stateDir: string, name: string): NameRecord[] {
   return directoriesOf(stateDir, NAMES)
-    .flatMap((folder) => ifIntact(() => readName(`${folder}/${safeFileName(name)}.json`)) ?? [])
+    .flatMap((folder) => ifIntact(() => readLastUse(`${folder}/${safeFileName(name)}.json`)) ?? [])
     .sort((a, b) => compareText(b.updated, a.updated));
 }
 
@@ -195,8 +217,8 @@ function adoptName(
   moved: Moved,
 ): Promise<boolean> {
   const to = { project, name: from.name };
-  return withLocks([lockOf(stateDir, from), lockOf(stateDir, to)], async () => {
-    const old = readName(namePath(stateDir, from));
+  return withLocks([nameLock(stateDir, from), nameLock(stateDir, to)], async () => {
+    const old = readLastUse(namePath(stateDir, from));
     if (!old || exists(namePath(stateDir, to))) return false;
     const cwd = old.cwd && moved(old.project, project, old.cwd);
     await write(stateDir, { ...old, project, cwd });
@@ -216,9 +238,9 @@ export async function adoptNames(
   const [adopted, skipped]: string[][] = [[], []];
   // The old path may now be a link to the new one.
   const places = new Set([resolve(old), realPath(old)]).difference(new Set([project]));
-  for (const record of [...places].flatMap((place) => listNames(stateDir, place, onProblem))) {
+  for (const record of [...places].flatMap((place) => listLastUses(stateDir, place, onProblem))) {
     const hasMoved = await adoptName(stateDir, record, project, moved);
-    (hasMoved ? adopted : skipped).push(record.name);
+    if (!record.mergedAt) (hasMoved ? adopted : skipped).push(record.name);
   }
   return { adopted, skipped };
 }

@@ -5,7 +5,13 @@ import { ifReadable } from "../../system/error.ts";
 import { fileInfo, isOlder, listDir } from "../../system/files.ts";
 import { projectFolder } from "./records.ts";
 
-const LAST_PLACE = recordKind(1, ({ text }) => ({ project: text }));
+const LAST_PLACE = recordKind(1, ({ text, textsOrEmpty }) => ({
+  project: text,
+  /** Where it was before, which is where its earlier conversations say that they ran. */
+  former: textsOrEmpty,
+}));
+
+const MAX_FORMER = 8;
 
 export const PROJECTS: Folder = {
   name: "projects",
@@ -29,10 +35,11 @@ function pathFor(stateDir: string, folder: string): string | undefined {
     : undefined;
 }
 
-/** `folder` is the project's git dir, or outside git the project itself. */
-export function lastSeenAt(stateDir: string, folder: string): string | undefined {
+/** The latest first. `folder` is the project's git dir, or outside git the project itself. */
+export function placesSeen(stateDir: string, folder: string): string[] {
   const path = pathFor(stateDir, folder);
-  return path && ifIntact(() => readRecord(path, LAST_PLACE))?.project;
+  const record = path && ifIntact(() => readRecord(path, LAST_PLACE));
+  return record ? [record.project, ...record.former] : [];
 }
 
 export function notePlace(stateDir: string, folder: string, project: string): void {
@@ -40,5 +47,7 @@ export function notePlace(stateDir: string, folder: string, project: string): vo
   if (!path) return;
   // One that cannot be read for another reason, such as a newer release's, stays as it is.
   const old = ifIntact(() => ({ ...orSetAside(path, () => readRecord(path, LAST_PLACE)) }));
-  if (old && old.project !== project) writeRecord(path, LAST_PLACE, { ...old, project });
+  if (!old || old.project === project) return;
+  const former = placesSeen(stateDir, folder).filter((place) => place !== project);
+  writeRecord(path, LAST_PLACE, { ...old, project, former: former.slice(0, MAX_FORMER) });
 }

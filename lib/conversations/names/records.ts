@@ -49,6 +49,8 @@ export const NAME = recordKind(1, (field) => {
     /** The conversations that the job had before this one, the first first. */
     earlier: z._default(z.array(earlier), () => []),
     handOvers: numberOrZero,
+    /** When its job was merged. The name is then free, but leads to the job until it is used again. */
+    mergedAt: textOrNull,
   };
 });
 
@@ -69,6 +71,11 @@ export const NAMES: Folder = {
   suffix: ".json",
   subfolders: /^[^.]/,
   read: readName,
+  expiry: {
+    canDelete: (path, { retentionMs }) =>
+      Date.now() - Date.parse(readLastUse(path)?.mergedAt ?? "") > retentionMs,
+    lock: (stateDir, path) => nameLock(stateDir, readLastUse(path)!),
+  },
 };
 
 /** The way from a conversation to its names, for a hook, which lists no folder. It is only a hint. */
@@ -101,8 +108,18 @@ export function indexLock(stateDir: string, path: string): string {
   return pooledLock(`${stateDir}/locks/name-index`, path.slice(stateDir.length));
 }
 
-export function readName(path: string): NameRecord | undefined {
+export function nameLock(stateDir: string, { project, name }: NameKey): string {
+  return pooledLock(`${stateDir}/locks/names`, `${project}\n${name}`);
+}
+
+/** What a name is bound to, or was until its job was merged. */
+export function readLastUse(path: string): NameRecord | undefined {
   return readRecord(path, NAME);
+}
+
+export function readName(path: string): NameRecord | undefined {
+  const record = readLastUse(path);
+  return record?.mergedAt ? undefined : record;
 }
 
 function readIndex(path: string): NameKey[] {
