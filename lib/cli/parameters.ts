@@ -43,10 +43,6 @@ export const episodeArg = text(
   jobs,
 );
 export const nameArg = text("name", "A conversation's name in this project", names);
-export const nameOrJobArg = {
-  ...nameArg,
-  complete: (context: Context): string[] => [...names(context), ...workspaces()],
-};
 export const jobArg = text("name", "The job's name. A / becomes +", workspaces);
 export const workspaceArg = episodeArg;
 export const agentFlag = text("A", "The agent", () => adapters.map(({ name }) => name));

@@ -4,7 +4,6 @@ import { commonDirOf, projectOf, withSuperprojects } from "../git/checkout.ts";
 import { Git } from "../git/git.ts";
 import { isUsable, parseTreePath } from "../git/tree_paths.ts";
 import { findWorkspace, hasNoWorkspace } from "../jobs/find_workspace.ts";
-import { followProject } from "../jobs/project.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { usage } from "../system/error.ts";
 import { exists } from "../system/files.ts";
@@ -13,6 +12,7 @@ import { checkUsable, parseExternalName } from "../workspaces/clone/layout.ts";
 import { Workspaces } from "../workspaces/workspaces.ts";
 import { text } from "./command.ts";
 import type { Context } from "./context.ts";
+import { enterAll, projectHere } from "./job_args.ts";
 
 /** The flags that say which job is meant, in place of a name or beside it. */
 export interface Which {
@@ -80,14 +80,6 @@ export function openRepository(context: Context, dir: string): Promise<Workspace
   return Workspaces.open(dir, { stateDir, onNote: context.note });
 }
 
-/** Keeps write access only to these repositories. */
-export function enterAll(context: Context, all: Workspaces[]): void {
-  const write = all.flatMap((
-    { gitDir, folder, formerFolders },
-  ) => [gitDir, folder, ...formerFolders]);
-  context.enter("workspace", { write });
-}
-
 export async function enterRepository(context: Context, dir = "."): Promise<Workspaces> {
   const workspaces = await openRepository(context, dir);
   enterAll(context, [workspaces]);
@@ -131,7 +123,7 @@ async function findByJob(
   isRemoval: boolean,
 ): Promise<[Workspaces, string] | undefined> {
   const stateDir = resolveStateDir(context.flags.stateDir);
-  await followProject(stateDir, ".", context.note);
+  await projectHere(context);
   const place = findWorkspace(readConversations(stateDir, context.warn), text);
   if (!place) return undefined;
   if (!place.tree) {

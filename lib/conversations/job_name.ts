@@ -56,10 +56,13 @@ export class JobText {
   readonly project: string | undefined;
   /** The place that the text names, if it is a path. */
   readonly place: Place | undefined;
+  readonly #isBareNameHere: boolean;
 
-  constructor(text: string) {
+  /** With `isBareNameHere`, a name alone is never that of another project's job. */
+  constructor(text: string, { isBareNameHere = false } = {}) {
     const cwd = directoryIfAny();
     this.text = text;
+    this.#isBareNameHere = isBareNameHere;
     this.project = cwd && projectOf(cwd);
     this.place = isPath(text) && cwd ? placeOf(realPath(text)) : undefined;
   }
@@ -72,7 +75,8 @@ export class JobText {
 
   /** Whether the text is this name, alone or after its project. */
   isName(project: string, name: string): boolean {
-    return this.text === name || this.isPrinted(qualified(project, name));
+    if (this.text === name) return !this.#isBareNameHere || project === this.project;
+    return this.isPrinted(qualified(project, name));
   }
 
   /** Whether the text is this worktree's name or path. */

@@ -235,10 +235,15 @@ function withNames(
   onProblem: OnProblem,
 ): ListedEpisode[] {
   const indexed = new Set(orReport(onProblem, () => filesIn(stateDir, NAME_INDEX)));
-  return open.map((e) =>
+  const named = (e: ListedEpisode) =>
     indexed.has(fileIn(stateDir, NAME_INDEX, keyOf(e)))
       ? withName(stateDir, e, onProblem)
-      : { ...e, name: null }
+      : { ...e, name: null };
+  return open.map(named).map((e) =>
+    // After `/clear` the name moves at the first prompt, but the job is the same at once.
+    e.name === null && e.clearedFrom
+      ? { ...e, name: named({ ...e, providerSession: e.clearedFrom }).name }
+      : e
   );
 }
 

@@ -1,11 +1,11 @@
 // Where an episode works. This reads git's files, since a process for each row would be too slow.
-import { findCheckout, projectOf } from "../git/checkout.ts";
-import { namesakeOf, treeAround, workspaceAround } from "../git/tree_paths.ts";
+import { findCheckout } from "../git/checkout.ts";
+import { treeAround, workspaceAround } from "../git/tree_paths.ts";
 import { ifReadable } from "../system/error.ts";
 import { readText } from "../system/files.ts";
-import { basename, dirname, isInside } from "../system/path.ts";
+import { basename, dirname } from "../system/path.ts";
 import type { ListedEpisode, Location } from "./episodes/episode.ts";
-import { jobOf } from "./job_name.ts";
+import { jobOf, placeOf } from "./job_name.ts";
 
 /** A program that uses the library may have less, and Deno would then ask its user. */
 function mayReadAbove(dir: string): boolean {
@@ -20,20 +20,15 @@ function branchIn(gitDir: string): string | null {
 }
 
 function checkoutAt(cwd: string): Omit<Location, "job"> {
+  const { project, tree } = placeOf(cwd);
   const checkout = findCheckout(cwd);
-  const named = checkout?.root === cwd ? undefined : treeAround(cwd);
-  if (named && !(checkout && isInside(checkout.root, named))) {
-    // The workspace has been removed, and only its path still tells of it.
-    const project = namesakeOf(dirname(dirname(named))) ?? null;
-    return { project, workspace: basename(named), branch: null };
-  }
-  const project = projectOf(cwd);
-  const tree = checkout && checkout.root !== project &&
-    (treeAround(cwd) ?? workspaceAround(cwd, project));
+  // A workspace that has been removed may have lain in another checkout.
+  const isThere = checkout && (!tree || checkout.root === tree);
+  const workspace = tree && (treeAround(cwd) ?? workspaceAround(cwd, project));
   return {
     project,
-    workspace: tree ? basename(tree) : null,
-    branch: checkout ? branchIn(checkout.gitDir) : null,
+    workspace: workspace ? basename(workspace) : null,
+    branch: isThere ? branchIn(checkout.gitDir) : null,
   };
 }
 

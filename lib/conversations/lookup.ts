@@ -97,13 +97,16 @@ function namesMeant({ stateDir }: Known, wanted: JobText): NameRecord[] {
 export function findJob(known: Known, wanted: JobText): Job | undefined {
   const named = namesMeant(known, wanted).map((record) => jobOfName(known, record));
   const open = placed(known.open);
-  const launched = open.filter(({ project, episode: { name, providerSession } }) =>
-    name && !providerSession && wanted.isName(project, name)
+  const launched = open.filter(({ project, episode }) =>
+    episode.state === "starting" && episode.name && wanted.isName(project, episode.name)
   );
   return choose(wanted, [
+    // During a hand-over the name is still bound to the agent that it leaves.
     launched,
     named.filter(({ record }) => !record!.mergedAt),
-    open.filter(({ episode }) => wanted.isPrinted(jobOf(episode)!)),
+    open.filter(({ project, episode }) =>
+      wanted.isPrinted(jobOf(episode)!) || (episode.name && wanted.isName(project, episode.name))
+    ),
     open.filter((place) => wanted.isTree(place)),
     named.filter(({ record }) => record!.mergedAt),
   ]);

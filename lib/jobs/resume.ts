@@ -1,27 +1,59 @@
-import { requireAdapter } from "../agents/all.ts";
+import { adapterOf, requireAdapter } from "../agents/all.ts";
 import { type EpisodeRecord, isLive } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
-import { jobOf } from "../conversations/job_name.ts";
+import { jobOf, placeOf } from "../conversations/job_name.ts";
 import { openWindowFor, type Started } from "./detach.ts";
 import { holdPlannedName } from "./hold.ts";
 import { directoryOf } from "../conversations/lookup.ts";
+import { listLastUses, setMerged } from "../conversations/names/bind.ts";
 import { namesOf } from "../conversations/names/records.ts";
+import { workspaceAround } from "../git/tree_paths.ts";
+import { skipProblem } from "../state/record.ts";
 import { Failure } from "../system/error.ts";
+import { exists } from "../system/files.ts";
 import { currentDirectory } from "../system/path.ts";
 import { commandLine, type Invocation, shellOf } from "../system/shell.ts";
-import { launch, type LaunchPlan, type Note } from "./launch.ts";
+import type { Workspaces } from "../workspaces/workspaces.ts";
+import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
+import { workplaceFor } from "./workplace.ts";
 
 /** How to launch an episode's conversation again. */
 function resumePlan(
   stateDir: string,
   { id, agent, providerSession: token, launchDir }: EpisodeRecord,
 ): LaunchPlan {
-  if (!token) throw new Failure("cannot_resume", `Episode ${id} has no conversation to resume`);
+  if (!token) throw new Failure("cannot_resume", `${shortId(id)} is no conversation of an agent`);
   const adapter = requireAdapter(agent);
   const [named] = namesOf(stateDir, agent, token);
   if (!named) return { adapter, token, key: null, cwd: launchDir ?? currentDirectory(), extra: [] };
   const { project, name, args } = named;
   return { adapter, token, key: { project, name }, cwd: directoryOf(stateDir, named), extra: args };
+}
+
+/** The project of a conversation whose workspace has been merged or removed. */
+export function projectToRestoreIn(stateDir: string, episode: EpisodeRecord): string | undefined {
+  if (!episode.providerSession || !adapterOf(episode.agent)) return undefined;
+  const { key, cwd } = resumePlan(stateDir, episode);
+  if (exists(cwd)) return undefined;
+  const project = key?.project ?? placeOf(cwd).project;
+  return workspaceAround(cwd, project) && project;
+}
+
+/** Brings a conversation's workspace back, and the name that a merge has freed, if that is still free. */
+export async function restoreJob(
+  stateDir: string,
+  episode: EpisodeRecord,
+  project: string,
+  workspaces: Workspaces,
+  note: Note,
+): Promise<void> {
+  const { adapter, token, cwd: home } = resumePlan(stateDir, episode);
+  checkLaunchable({ adapter, cwd: stateDir });
+  const key = { project, name: episode.name ?? "" };
+  await workplaceFor(stateDir, { key, cwd: project, home, workspaces }, note);
+  for (const record of listLastUses(stateDir, project, skipProblem)) {
+    if (record.mergedAt && record.token === token) await setMerged(stateDir, record, null);
+  }
 }
 
 export function resumeEpisode(

@@ -5,7 +5,7 @@ import {
   isUnseen,
   type ListedEpisode,
 } from "../conversations/episodes/episode.ts";
-import { belongingTo } from "../git/tree_paths.ts";
+import { belongingTo, type Project } from "../git/tree_paths.ts";
 import { CUT_OFF, endingOf, failureOf } from "./ending.ts";
 
 /** Whoever needs the user comes first. */
@@ -38,7 +38,7 @@ export function isIn(episode: Pick<Episode, "state" | "problem">, states: string
 export interface Filter {
   states?: string[];
   /** Only this project and its worktrees. */
-  project?: string;
+  project?: Project;
 }
 
 export function selectEpisodes(

@@ -178,6 +178,10 @@ posixTest(
       "",
     );
     equal(await token(box), "c");
+    // Copilot runs the hooks of a start and its prompt side by side, so either may come first.
+    const late = "say userPromptSubmitted d; say sessionStart d new";
+    equal((await open(box, `${say} begin c resume; say sessionEnd c; ${late}`, args)).stderr, "");
+    equal(await token(box), "d");
   },
 );
 

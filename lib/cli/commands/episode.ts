@@ -7,6 +7,7 @@ import { relink as relinkEpisode } from "../../jobs/relink.ts";
 import { usage } from "../../system/error.ts";
 import { command, group, required } from "../command.ts";
 import type { Context } from "../context.ts";
+import { enterJobs } from "../job_args.ts";
 import { agentFlag, episodeArg, sessionFlag } from "../parameters.ts";
 
 interface Flags {
@@ -51,7 +52,7 @@ const end = command<Flags, [string?]>({
     if (given.agent ?? given.providerSession) {
       throw usage("Give an episode or its agent's id, not both");
     }
-    const stateDir = context.enter("episodes");
+    const stateDir = await enterJobs(context);
     const found = await readConversations(stateDir, context.warn).find(which);
     const { agent, providerSession, state } = checkRecorded(found);
     const meant = { agent, providerSession: providerSession ?? "" };
@@ -71,7 +72,7 @@ const relink = command<{ providerSession: string }, [string]>({
   args: [required(episodeArg)],
   flags: { providerSession: required(sessionFlag) },
   async run(context, { providerSession }, which) {
-    const stateDir = context.enter("episodes");
+    const stateDir = await enterJobs(context);
     const found = checkRecorded(await readConversations(stateDir, context.warn).find(which));
     print(context, stateDir, await relinkEpisode(stateDir, found, providerSession));
   },

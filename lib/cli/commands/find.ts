@@ -1,11 +1,11 @@
 import { adapters, requireAdapter } from "../../agents/all.ts";
-import { followProject } from "../../jobs/project.ts";
 import { commandLine, shellOf } from "../../system/shell.ts";
 import { printable } from "../../system/text.ts";
 import { search, type SearchHit } from "../../search/search.ts";
 import { noTranscript } from "../../conversations/transcripts.ts";
 import { fit } from "../cells.ts";
 import { command, text, timeSpan } from "../command.ts";
+import { projectHere } from "../job_args.ts";
 import { agentFlag, hereFlag, limitFlag } from "../parameters.ts";
 import { programToPrint } from "../program.ts";
 import { paint, screen, table } from "../table.ts";
@@ -71,7 +71,7 @@ export const find = command<
     const query = {
       words: [...words, ...context.trailing ?? []],
       adapters: only ? [only] : adapters,
-      project: here ? await followProject(stateDir, ".", context.note) : undefined,
+      project: here ? await projectHere(context) : undefined,
       since: since === undefined ? undefined : Date.now() - since,
       limit,
     };

@@ -1,10 +1,31 @@
-import { readConversations } from "../../conversations/conversations.ts";
+import { type Conversations, readConversations } from "../../conversations/conversations.ts";
+import type { ListedEpisode } from "../../conversations/episodes/episode.ts";
 import { shown } from "../../conversations/list.ts";
 import { firstInLine, goTo } from "../../jobs/go.ts";
 import { printable } from "../../system/text.ts";
 import { command } from "../command.ts";
+import type { Context } from "../context.ts";
+import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 import { programOn } from "../program.ts";
+
+export async function goThere(
+  context: Context,
+  conversations: Conversations,
+  episode: ListedEpisode,
+): Promise<void> {
+  const hasTerminal = !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
+  const { arrival, message, takeOver } = await goTo(conversations, episode, {
+    hasTerminal,
+    cleat: programOn(conversations.stateDir),
+    note: context.note,
+  });
+  if (takeOver) return await context.endLike(await takeOver());
+  context.result(
+    { ...arrival, episode: shown(episode) },
+    () => message ? [printable(message)] : [],
+  );
+}
 
 export const go = command<object, [string?]>({
   brief: "Go to an agent's terminal, or resume it",
@@ -13,21 +34,11 @@ export const go = command<object, [string?]>({
   examples: ["cleat go", "cleat go fix-auth"],
   args: [episodeArg],
   async run(context, _flags, which) {
-    const stateDir = context.enter("episodes");
+    const stateDir = await enterJobs(context);
     const conversations = readConversations(stateDir, context.warn);
     const episode = which === undefined
       ? firstInLine(conversations)
       : conversations.reachable(await conversations.find(which));
-    const hasTerminal = !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
-    const { arrival, message, takeOver } = await goTo(conversations, episode, {
-      hasTerminal,
-      cleat: programOn(stateDir),
-      note: context.note,
-    });
-    if (takeOver) return await context.endLike(await takeOver());
-    context.result(
-      { ...arrival, episode: shown(episode) },
-      () => message ? [printable(message)] : [],
-    );
+    await goThere(context, conversations, episode);
   },
 });

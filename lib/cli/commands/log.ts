@@ -2,11 +2,11 @@ import type { EpisodeRecord } from "../../conversations/episodes/episode.ts";
 import { listClosed } from "../../conversations/episodes/query.ts";
 import { shown, withName } from "../../conversations/list.ts";
 import { namesakesOf } from "../../conversations/names/bind.ts";
-import { projectOf } from "../../git/checkout.ts";
 import { belongingTo } from "../../git/tree_paths.ts";
 import { skipProblem } from "../../state/record.ts";
 import { command } from "../command.ts";
 import { columns } from "../episode_columns.ts";
+import { projectHere } from "../job_args.ts";
 import { hereFlag, limitFlag, nameArg } from "../parameters.ts";
 import { table } from "../table.ts";
 
@@ -19,9 +19,9 @@ export const log = command<{ limit?: number; here: boolean; name?: string }>({
     name: { ...nameArg, placeholder: "NAME", brief: "Only those that had this name" },
   },
   collects: true,
-  run(context, { limit = 20, here, name: wanted }) {
+  async run(context, { limit = 20, here, name: wanted }) {
     const stateDir = context.enter("episodes");
-    const belongs = belongingTo(here ? projectOf(".") : undefined);
+    const belongs = belongingTo(here ? await projectHere(context) : undefined);
     const before = new Set(
       wanted === undefined
         ? []

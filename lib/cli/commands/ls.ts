@@ -1,9 +1,7 @@
 import { type Conversations, readConversations } from "../../conversations/conversations.ts";
 import { isUnseen, type ListedEpisode } from "../../conversations/episodes/episode.ts";
 import { summarised } from "../../conversations/list.ts";
-import { projectOf } from "../../git/checkout.ts";
 import { type OnProblem, usage } from "../../system/error.ts";
-import { currentDirectory } from "../../system/path.ts";
 import { printable } from "../../system/text.ts";
 import { sleep } from "../../system/time.ts";
 import { type EpisodeWithCollisions, withCollisions } from "../../watch/collisions.ts";
@@ -13,6 +11,7 @@ import { fit } from "../cells.ts";
 import { choices, command } from "../command.ts";
 import { type Context, endOnSignal } from "../context.ts";
 import { openTable } from "../episode_columns.ts";
+import { projectHere } from "../job_args.ts";
 import { hereFlag } from "../parameters.ts";
 import { programOn } from "../program.ts";
 import { screen } from "../table.ts";
@@ -86,7 +85,7 @@ export const ls = command<Flags>({
     const stateDir = context.enter("episodes");
     const filter = {
       states: flags.state,
-      project: flags.here ? projectOf(currentDirectory()) : undefined,
+      project: flags.here ? await projectHere(context) : undefined,
     };
     const view = (onProblem: OnProblem) => {
       const conversations = readConversations(stateDir, onProblem);

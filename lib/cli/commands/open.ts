@@ -1,29 +1,40 @@
 import { quoted, usage } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
-import { realPath } from "../../system/path.ts";
+import { isInside, realPath } from "../../system/path.ts";
 import { commandLine } from "../../system/shell.ts";
 import { printable } from "../../system/text.ts";
+import {
+  type Conversations,
+  noSuchJob,
+  readConversations,
+} from "../../conversations/conversations.ts";
+import { isLive } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
+import { isPath, jobOf } from "../../conversations/job_name.ts";
+import { shown } from "../../conversations/list.ts";
 import { namesakesOf } from "../../conversations/names/bind.ts";
-import { type NameKey, namePath } from "../../conversations/names/records.ts";
+import { type NameKey, namePath, type NameRecord } from "../../conversations/names/records.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
 import { runInWindow, type Started } from "../../jobs/detach.ts";
 import { checkPrompts, needsWorkspaces, openName, startName } from "../../jobs/open.ts";
+import { findOpenTarget, type OpenTarget } from "../../jobs/open_target.ts";
 import { followProject } from "../../jobs/project.ts";
+import { resumeEpisode, resumeInWindow } from "../../jobs/resume.ts";
 import { checkStart, type StartingPoint } from "../../workspaces/create/start.ts";
 import { command, text, timeSpan } from "../command.ts";
 import type { Context } from "../context.ts";
-import { agentFlag, nameArg, nameOrJobArg } from "../parameters.ts";
+import { enterAll, enterToResume } from "../job_args.ts";
+import { agentFlag, episodeArg, nameArg } from "../parameters.ts";
 import { programOn } from "../program.ts";
-import { tilde } from "../words.ts";
+import { age, tilde } from "../words.ts";
 import {
-  enterAll,
   identityOf,
   openRepository,
   startFlags,
   type Which,
   whichFlags,
 } from "../workspace_args.ts";
+import { goThere } from "./go.ts";
 
 interface Flags extends Which, StartingPoint {
   agent?: string;
@@ -39,7 +50,9 @@ interface Flags extends Which, StartingPoint {
 
 /** For a name that is new here: the project whose name the user means. */
 function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: boolean): string {
-  const others = exists(namePath(stateDir, key)) ? [] : namesakesOf(stateDir, key.name);
+  const others = exists(namePath(stateDir, key))
+    ? []
+    : namesakesOf(stateDir, key.name).filter(({ mergedAt }) => !mergedAt);
   for (const { project, agent } of others.slice(0, 9)) {
     const way = exists(project)
       ? ""
@@ -65,6 +78,71 @@ function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: 
   return choice.project;
 }
 
+function wantsWorkspace({ workspace, base, branch, pr, namespace, repo }: Flags): boolean {
+  return workspace || (base ?? branch ?? pr ?? namespace ?? repo) !== undefined;
+}
+
+/** A folder's name or a title may be any word, so they do not stand in the way of a job that is plainly new. */
+async function targetFor(
+  conversations: Conversations,
+  given: string,
+  flags: Flags,
+): Promise<OpenTarget | undefined> {
+  const target = await findOpenTarget(conversations, given);
+  if (!target) {
+    if (isPath(given) && exists(given)) throw noSuchJob(given);
+    return undefined;
+  }
+  if (target.key) return target;
+  const { job, title, workspace } = shown(target.episode!);
+  const isWord = !given.includes("/") && [job, title, workspace].includes(given);
+  const isNew = flags.prompt !== undefined || (wantsWorkspace(flags) && workspace !== given);
+  return isWord && isNew ? undefined : target;
+}
+
+/** Goes to a job that runs, or resumes a conversation that has no name. Resolves to whether it did. */
+async function reopen(
+  context: Context,
+  conversations: Conversations,
+  { key, episode: found }: OpenTarget,
+  { agent, handOver, say, prompt, detach }: Flags,
+): Promise<boolean> {
+  const { stateDir } = conversations;
+  const episode = conversations.reachable(found!);
+  const id = shortId(episode.id);
+  const asksMore = handOver || (say ?? prompt ?? context.trailing) !== undefined ||
+    (agent ?? episode.agent) !== episode.agent;
+  if (key && (asksMore || !isLive(episode))) return false;
+  if (asksMore) {
+    throw usage(
+      `That is a conversation of ${episode.agent} with no name, so it can only be opened as it is. ` +
+        `Name it first: cleat name bind <name> --episode ${id}`,
+    );
+  }
+  await enterToResume(context, [episode]);
+  if (isLive(episode) && detach) {
+    const line = `${jobOf(episode) ?? id} is running already. To see it: cleat go ${id}`;
+    context.result(
+      { episode: shown(episode), window: null, attach: null },
+      () => [printable(line)],
+    );
+  } else if (isLive(episode)) {
+    await goThere(context, conversations, episode);
+  } else if (detach) {
+    const started = await resumeInWindow(stateDir, episode, programOn(stateDir));
+    context.result(started, () => [printable(startedLine(id, started))]);
+  } else {
+    await context.endLike(await resumeEpisode(stateDir, episode, context.note));
+  }
+  return true;
+}
+
+function startsAnew({ name, agent, token, mergedAt }: NameRecord): string {
+  const back = commandLine("posix", ["cleat", "resume", token]);
+  return `${quoted(name)} was merged ${age(mergedAt!)} ago, so this starts a new job. ` +
+    `To go back to the earlier ${agent} conversation: ${back}`;
+}
+
 function startedLine(name: string, { episode, window, attach }: Started): string {
   const who = episode ? ` (${episode.agent}, id ${shortId(episode.id)})` : "";
   if (!episode || episode.state === "closed") return `Ran ${name}${who}, which has finished`;
@@ -87,8 +165,8 @@ export const open = command<Flags, [string?]>({
     "prompt. Arguments after -- go to the agent, and are used again until you give others.\n" +
     "Every flag that describes a workspace implies -w.",
   usage: [
-    "<name> [-w] [-d] [--base REF | --branch B | --pr N] [--say TEXT] [-- ARGS...]",
-    "<name> --agent A --hand-over [-d] [--say TEXT | --prompt TEXT]",
+    "<job> [-w] [-d] [--base REF | --branch B | --pr N] [--say TEXT] [-- ARGS...]",
+    "<job> --agent A --hand-over [-d] [--say TEXT | --prompt TEXT]",
     "[<name>] --key K --external-id X --prompt TEXT [--timeout TIME] [-- ARGS...]",
   ],
   examples: [
@@ -96,7 +174,7 @@ export const open = command<Flags, [string?]>({
     "cleat open fix-auth -- --model opus",
     'cleat open review --pr 42 --prompt "Review the change" --timeout 10m',
   ],
-  args: [nameOrJobArg],
+  args: [episodeArg],
   flags: {
     agent: {
       ...agentFlag,
@@ -122,18 +200,29 @@ export const open = command<Flags, [string?]>({
     checkStart({ base, branch, pr });
     const isExternal = (flags.key ?? flags.externalId ?? flags.generation) !== undefined;
     if (given === undefined && !isExternal) throw usage("Give a name");
-    const isIsolated = flags.workspace || isExternal ||
-      (base ?? branch ?? pr ?? flags.namespace ?? flags.repo) !== undefined;
     const stateDir = resolveStateDir(context.flags.stateDir);
-    const here = await followProject(stateDir, realPath("."), context.note, true);
-    const project = given === undefined || forkFrom !== undefined || handOver
-      ? here
-      : meantProject(context, stateDir, { project: here, name: given }, prompt === undefined);
-    const cwd = project === here ? realPath(".") : project;
+    const here = (await followProject(stateDir, realPath("."), context.note, true)).path;
+    const conversations = readConversations(stateDir, context.warn);
+    const target = given === undefined || isExternal || forkFrom !== undefined
+      ? undefined
+      : await targetFor(conversations, given, flags);
+    if (target?.episode && await reopen(context, conversations, target, flags)) return;
+    const name = target?.key!.name ?? given;
+    const project = target?.key!.project ??
+      (name === undefined || forkFrom !== undefined || handOver
+        ? here
+        : meantProject(context, stateDir, { project: here, name }, prompt === undefined));
+    const start = target?.tree ?? project;
+    const cwd = project === here && (!target?.tree || isInside(realPath("."), start))
+      ? realPath(".")
+      : start;
+    if (target?.merged && !handOver) context.note(startsAnew(target.merged));
+    // A job that has had a workspace must not go on in the main checkout unasked.
+    const isIsolated = wantsWorkspace(flags) || isExternal || (!!target?.merged && !handOver);
 
     const own = isIsolated ? await openRepository(context, cwd) : undefined;
-    const identity = own && identityOf(own.repo, isExternal ? undefined : given, flags);
-    const key = { project, name: given ?? identity!.workspaceName };
+    const identity = own && identityOf(own.repo, isExternal ? undefined : name, flags);
+    const key = { project, name: name ?? identity!.workspaceName };
     const workspaces = own ??
       (needsWorkspaces(stateDir, key, forkFrom) ? await openRepository(context, cwd) : undefined);
     enterAll(context, workspaces ? [workspaces] : []);

@@ -2,8 +2,8 @@ import { readConversations } from "../../conversations/conversations.ts";
 import type { Episode, EpisodeRecord } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
 import { shown } from "../../conversations/list.ts";
-import { followProject } from "../../jobs/project.ts";
 import { openWindowToResume, resumeCommand, resumeEpisode } from "../../jobs/resume.ts";
+import { resolveStateDir } from "../../state/state_dir.ts";
 import { asFailure, usage } from "../../system/error.ts";
 import { directoryIfAny } from "../../system/path.ts";
 import { printable } from "../../system/text.ts";
@@ -11,6 +11,7 @@ import { checkWindows } from "../../terminals/window.ts";
 import { command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { columns } from "../episode_columns.ts";
+import { enterToResume, projectHere } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 import { programOn, programToPrint } from "../program.ts";
 import { type Column, table } from "../table.ts";
@@ -93,7 +94,7 @@ export const resume = command<Flags, string[]>({
   details:
     "With no argument it lists them, and on a terminal it lets you pick. Several get a tmux window each:\nin this session, or outside tmux in one called cleat.",
   examples: ["cleat resume", "cleat resume --all -d", "cleat resume --all --print"],
-  usage: ["[-d | --print] [--json] [--state-dir DIR] [--all | <episode>...]"],
+  usage: ["[-d | --print] [--json] [--state-dir DIR] [--all | <job>...]"],
   args: [episodeArg],
   variadic: true,
   flags: {
@@ -107,12 +108,13 @@ export const resume = command<Flags, string[]>({
     const detach = flags.detach || flags.tmux;
     if (all && which.length) throw usage("Give names or --all, not both");
     if (print && detach) throw usage("Give --print or -d, not both");
-    const stateDir = context.enter("episodes");
-    if (directoryIfAny()) await followProject(stateDir, ".", context.note);
+    const stateDir = resolveStateDir(context.flags.stateDir);
+    if (directoryIfAny()) await projectHere(context);
     const conversations = readConversations(stateDir, context.warn);
     const episodes = which.length
       ? await Array.fromAsync(which, (each) => conversations.find(each))
       : conversations.resumable;
+    await enterToResume(context, which.length && !print ? episodes : []);
     if (print) {
       const cleat = programToPrint(stateDir);
       const rows = episodes.map((e) => ({

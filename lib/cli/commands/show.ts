@@ -5,13 +5,12 @@ import { markSeen } from "../../conversations/episodes/seen.ts";
 import { lastReply, shown } from "../../conversations/list.ts";
 import { markdownOf, turnOf } from "../../conversations/markdown.ts";
 import { noTranscript, transcriptOf } from "../../conversations/transcripts.ts";
-import { followProject } from "../../jobs/project.ts";
 import { writeAll } from "../../system/files.ts";
-import { directoryIfAny } from "../../system/path.ts";
 import { endingOf } from "../../watch/ending.ts";
 import { statusOf, whatOf } from "../../watch/listing.ts";
 import { wrap } from "../cells.ts";
 import { command, required } from "../command.ts";
+import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 import { fieldLines, screen } from "../table.ts";
 import { age, tilde } from "../words.ts";
@@ -50,8 +49,7 @@ export const show = command<{ transcript: boolean }, [string]>({
   args: [required(episodeArg)],
   flags: { transcript: { brief: "Print the conversation, as Markdown" } },
   async run(context, flags, which) {
-    const stateDir = context.enter("episodes");
-    if (directoryIfAny()) await followProject(stateDir, ".", context.note);
+    const stateDir = await enterJobs(context);
     const found = await readConversations(stateDir, context.warn).find(which);
     const episode = shown(found);
     if (!flags.transcript) {

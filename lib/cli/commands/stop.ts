@@ -9,6 +9,7 @@ import { unlessCorrupt } from "../../state/record.ts";
 import { asFailure, type OnProblem, quoted, usage } from "../../system/error.ts";
 import { printable } from "../../system/text.ts";
 import { command, required } from "../command.ts";
+import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 
 const OUTCOMES: Record<Stopped, string> = {
@@ -43,7 +44,7 @@ export const stop = command<object, string[]>({
   args: [required(episodeArg)],
   variadic: true,
   async run(context, _flags, ...jobs) {
-    const stateDir = context.enter("episodes");
+    const stateDir = await enterJobs(context);
     if (!jobs.length) throw usage("Give the job to stop, as `cleat ls` shows it");
     if (jobs.length === 1) {
       const { data, line } = await stopJob(stateDir, jobs[0], context.warn);

@@ -3,6 +3,7 @@ import { STATUSES } from "../../watch/listing.ts";
 import { complaintAbout, waitFor } from "../../watch/wait.ts";
 import { choices, command, required, timeSpan } from "../command.ts";
 import { openTable } from "../episode_columns.ts";
+import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 
 export const wait = command<{ until?: string[]; any: boolean; timeout?: number }, string[]>({
@@ -20,7 +21,7 @@ export const wait = command<{ until?: string[]; any: boolean; timeout?: number }
   async run(context, { until, any, timeout: timeoutMs }, ...which) {
     if (!which.length) throw usage("Give a name or an id to wait for");
     const episodes = await waitFor(
-      context.enter("episodes"),
+      await enterJobs(context),
       which,
       { until, any, timeoutMs },
       context.warn,

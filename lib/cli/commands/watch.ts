@@ -1,11 +1,9 @@
 import { publicEpisode } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
-import { projectOf } from "../../git/checkout.ts";
 import { belongingTo } from "../../git/tree_paths.ts";
 import { asFailure, Failure, hasCode, quoted } from "../../system/error.ts";
 import { writeAll } from "../../system/files.ts";
 import { noticeSetting, notifyDesktop, terminalNotice } from "../../system/notices.ts";
-import { currentDirectory } from "../../system/path.ts";
 import { run } from "../../system/run.ts";
 import { findProgram } from "../../system/shell.ts";
 import { printable } from "../../system/text.ts";
@@ -17,6 +15,7 @@ import { type EpisodeChange, Watcher } from "../../watch/watcher.ts";
 import { fit, widthOf } from "../cells.ts";
 import { command } from "../command.ts";
 import { type Context, endOnSignal, safeJson } from "../context.ts";
+import { projectHere } from "../job_args.ts";
 import { hereFlag } from "../parameters.ts";
 
 const COMMAND_TIMEOUT_MS = 30_000;
@@ -80,7 +79,7 @@ export const watch = command<{ here: boolean; notify: boolean }>({
   trailing: true,
   async run(context, { here, notify }) {
     const stateDir = context.enter("episodes");
-    const belongs = belongingTo(here ? projectOf(currentDirectory()) : undefined);
+    const belongs = belongingTo(here ? await projectHere(context) : undefined);
     const feed = context.trailing?.length ? feeder(context.trailing, context) : undefined;
     const watcher = new Watcher(stateDir, (problem) => {
       context.warn(problem);

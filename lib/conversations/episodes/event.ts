@@ -25,8 +25,6 @@ export interface EpisodeEvent {
   boundName?: string | null;
   /** The episode that `/clear` replaced in the same process. */
   cleared?: EpisodeRecord;
-  /** The conversation that a launched agent has left for this new one, where no pid ties them. */
-  follows?: string;
   /** The id under which `ls` has listed a launch. It serves for a conversation's first episode. */
   id?: string;
   /** The agent has started, and is about to take the prompt that it was launched with. */

@@ -133,7 +133,7 @@ export function begin(
       name: before?.name ?? null,
       prompted: before?.prompted || event.source === "resume",
       isCutOff: before !== undefined && isUnfinished(before),
-      clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? event.follows ?? null,
+      clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? null,
       transcript: before?.transcript ?? null,
       others: before ? othersBeside(before, event.pid) : [],
     },

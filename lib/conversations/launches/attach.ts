@@ -2,7 +2,7 @@ import type { AgentEvent } from "../../agents/event.ts";
 import { protocolOf } from "../../agents/hooks.ts";
 import { processEnv } from "../../system/platform.ts";
 import type { EpisodeEvent } from "../episodes/event.ts";
-import { bindName } from "../names/bind.ts";
+import { bindName, moveNames } from "../names/bind.ts";
 import { amendLaunch, launchOrSetAside, launchPath, type LaunchRecord } from "./launch_record.ts";
 
 /** An agent that the launched one starts inherits the launch id with the rest of the environment. */
@@ -41,21 +41,37 @@ async function bindAtFirstPrompt(
 
 const MAX_FOLLOWERS = 8;
 
+/** Whether a start is that of a new conversation in place of the one before, as after `/clear`. */
+function isFollowing(launch: LaunchRecord, event: AgentEvent): boolean {
+  const { current, previous, resumes, seen, followers } = launch;
+  const { providerSession: token, source = "" } = event;
+  if (["resume", "compact"].includes(source) || followers.includes(token)) return false;
+  // Where the process ties the two conversations, only `/clear` hands a name on.
+  if (protocolOf(event.agent).oneConversationPerProcess && source !== "clear") return false;
+  // An agent that no longer knows a conversation may start a new one unasked, which is no `/clear`.
+  return (token === current ? previous : current) !== null ||
+    (resumes !== null && token !== resumes && (source === "clear" || seen.includes("end")));
+}
+
 /** What an event changes about which conversation the launched agent is in. */
 function conversationChange(
   launch: LaunchRecord,
   event: AgentEvent,
 ): Partial<LaunchRecord> | undefined {
-  const { current, resumes, seen, followers } = launch;
-  const { providerSession: token, kind, source = "" } = event;
-  if (!isLaunched(launch, event) || token === current) return undefined;
-  if (kind === "prompt") return { current: token };
-  if (kind !== "start" || ["resume", "compact"].includes(source)) return undefined;
-  // An agent that no longer knows a conversation may start a new one unasked, which is no `/clear`.
-  const hasLeft = current !== null ||
-    (resumes !== null && token !== resumes && (source === "clear" || seen.includes("end")));
-  if (!hasLeft || followers.includes(token)) return undefined;
-  return { followers: [...followers, token].slice(-MAX_FOLLOWERS) };
+  const { current, followers } = launch;
+  const { providerSession: token, kind } = event;
+  if (!isLaunched(launch, event)) return undefined;
+  if (kind === "prompt" && token !== current) return { current: token, previous: current };
+  if (kind !== "start" || !isFollowing(launch, event)) return undefined;
+  return { followers: [...followers, token].slice(-MAX_FOLLOWERS), heir: token };
+}
+
+/** It takes the new conversation's start and its first prompt. Copilot runs those two hooks side by side. */
+async function handNamesOn(stateDir: string, launch: LaunchRecord): Promise<LaunchRecord> {
+  const { agent, heir, current, previous, resumes } = launch;
+  if (heir === null || heir !== current) return launch;
+  await moveNames(stateDir, agent, (previous ?? resumes)!, heir, "clear");
+  return { ...launch, heir: null };
 }
 
 /** Notes a top-level start, prompt or end in the launch record, and returns what that record adds to the event. */
@@ -63,27 +79,26 @@ export async function attachToLaunch(
   stateDir: string,
   launchId: string,
   event: AgentEvent,
-): Promise<Pick<EpisodeEvent, "reason" | "launchedPid" | "follows" | "id" | "awaitsPrompt">> {
+): Promise<Pick<EpisodeEvent, "reason" | "launchedPid" | "id" | "awaitsPrompt">> {
   const path = launchPath(stateDir, launchId);
   let launch = await launchOrSetAside(stateDir, path);
   if (launch && (launch.redeemedBy === null || conversationChange(launch, event))) {
-    launch = await amendLaunch(stateDir, path, async (old) => ({
-      ...conversationChange(old, event),
-      ...await bindAtFirstPrompt(stateDir, old, event),
-    }));
+    launch = await amendLaunch(stateDir, path, async (old) =>
+      await handNamesOn(stateDir, {
+        ...old,
+        ...conversationChange(old, event),
+        ...await bindAtFirstPrompt(stateDir, old, event),
+      }));
   }
   if (!launch || !isLaunched(launch, event)) return {};
   const { kind, providerSession: token } = event;
   if (kind === "end") return launch.interrupted ? { reason: "interrupted" } : {};
   const isFollower = launch.followers.includes(token);
   const id = launch.first === token && launch.episodeId || undefined;
-  if (kind === "start") {
-    const left = launch.current ?? launch.resumes;
-    // Where the process ties the two conversations, only `/clear` hands a name on.
-    const isTied = protocolOf(event.agent).oneConversationPerProcess && event.source !== "clear";
-    const follows = isFollower && left && left !== token && !isTied ? left : undefined;
-    return { id, follows, awaitsPrompt: launch.hasPrompt && launch.redeemedBy === null };
-  }
-  const isOwn = isFollower || launch.redeemedBy === token;
-  return isOwn && launch.childPid ? { id, launchedPid: launch.childPid } : { id };
+  const isOwn = launch.current === token && (isFollower || launch.redeemedBy === token);
+  return {
+    id,
+    awaitsPrompt: kind === "start" && launch.hasPrompt && launch.redeemedBy === null,
+    launchedPid: isOwn && launch.childPid || undefined,
+  };
 }

@@ -54,6 +54,10 @@ export const LAUNCH = recordKind(1, (field) => {
     redeemedBy: textOrNull,
     /** The conversation of the latest prompt. */
     current: textOrNull,
+    /** The one before that. */
+    previous: textOrNull,
+    /** The follower that gets the names, once it has had a prompt. */
+    heir: textOrNull,
     /** The latest conversations that the agent began in place of an earlier one, as by `/clear`. */
     followers: textsOrEmpty,
     stamp: z._default(z.nullable(bootSchema()), null),

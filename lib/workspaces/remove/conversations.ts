@@ -3,7 +3,7 @@ import { readConversations } from "../../conversations/conversations.ts";
 import { closeFinished } from "../../conversations/episodes/amend.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
 import { directoryOf } from "../../conversations/lookup.ts";
-import { forgetName, listNames } from "../../conversations/names/bind.ts";
+import { listNames, setMerged } from "../../conversations/names/bind.ts";
 import { skipProblem } from "../../state/record.ts";
 import { isInside } from "../../system/path.ts";
 import type { Repository } from "../clone/repository.ts";
@@ -20,7 +20,7 @@ export async function closeDead(
     const id = shortId(episode.id);
     note(
       `The ${episode.agent} conversation ${id} is off the list to resume. ` +
-        `After a restore, \`cleat resume ${id}\` still works`,
+        `\`cleat resume ${id}\` brings it back, with its workspace`,
     );
   }
 }
@@ -28,6 +28,7 @@ export async function closeDead(
 /** Frees the names whose conversations began in a workspace that has been merged. */
 export async function freeNames({ stateDir, main, note }: Repository, path: string): Promise<void> {
   for (const record of listNames(stateDir, main, ({ message }) => note(message))) {
-    if (isInside(directoryOf(stateDir, record), path)) await forgetName(stateDir, record);
+    if (!isInside(directoryOf(stateDir, record), path)) continue;
+    await setMerged(stateDir, record, new Date().toISOString());
   }
 }

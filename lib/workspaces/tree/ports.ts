@@ -4,7 +4,7 @@ import { exists, readText, writeAtomic } from "../../system/files.ts";
 import { digest } from "../../system/hash.ts";
 import { listeningPorts } from "../../system/listening.ts";
 import { withLock } from "../../system/lock.ts";
-import { fileIn, type Folder } from "../../state/folder.ts";
+import { fileIn, filesIn, type Folder } from "../../state/folder.ts";
 import { ifIntact, orSetAside, readRecord, recordKind, writeRecord } from "../../state/record.ts";
 import type { Tree } from "../../git/admin.ts";
 
@@ -31,6 +31,12 @@ export const PORTS: Folder = {
   read: (path) => readRecord(path, BLOCK),
   expiry: { canDelete: (path) => isFree(readRecord(path, BLOCK)?.path), lock: lockIn },
 };
+
+/** The paths of the workspaces on this machine, in all repositories. Some may have been removed. */
+export function knownTrees(stateDir: string): string[] {
+  const blocks = filesIn(stateDir, PORTS).map((path) => ifIntact(() => readRecord(path, BLOCK)));
+  return [...new Set(blocks.flatMap((block) => block?.path ?? []))];
+}
 
 function lastPort({ admin }: Tree): number | undefined {
   return Number(readText(`${admin}/cleat-port`)?.match(/^\d{5}$/)?.[0]) || undefined;

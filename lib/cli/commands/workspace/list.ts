@@ -9,7 +9,8 @@ import { command, text } from "../../command.ts";
 import type { Context } from "../../context.ts";
 import { type Column, table } from "../../table.ts";
 import { age, tilde } from "../../words.ts";
-import { enterAll, enterRepository, openRepository } from "../../workspace_args.ts";
+import { enterAll } from "../../job_args.ts";
+import { enterRepository, openRepository } from "../../workspace_args.ts";
 
 function overlapLines(rows: WorktreeStatus[]): string[] {
   return rows.flatMap(({ name, overlaps }) =>

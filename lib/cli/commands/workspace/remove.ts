@@ -62,7 +62,7 @@ export const remove = command<
     ...whichFlags,
   },
   async run(context, { force, purge, noTeardown, ...which }, ws) {
-    const [workspaces, job] = await enterWorkspace(context, ws, which);
+    const [workspaces, job] = await enterWorkspace(context, ws, which, { isRemoval: true });
     const removal = await workspaces.remove(job, { force, purge, skipTeardown: noTeardown });
     context.result(removal, () => describeRemoval(removal));
   },
