@@ -20,7 +20,8 @@ function namingTest(name, body) {
   });
 }
 
-const WORK = "talk s; echo x >x; git add x; git commit -qm x; ev SessionEnd s";
+const WORK =
+  "talk s; echo x >x; git add x; git -c user.name=a -c user.email=a@b commit -qm x; ev SessionEnd s";
 
 namingTest("every form of a job reaches it, from any folder", async (t) => {
   const { box, api, shop, tree } = t;
@@ -35,7 +36,7 @@ namingTest("every form of a job reaches it, from any folder", async (t) => {
     }
   }
   for (const form of ["api/limits", tree, id.slice(-5)]) await t.open([form], shop, "");
-  deepEqual(t.launches().slice(1), Array(3).fill([tree, "--resume", "s"]));
+  deepEqual(t.launches().slice(1), Array(3).fill([tree, "--resume=s"]));
 });
 
 namingTest("`open` goes to a job that runs, by any text that `ls` prints", async (t) => {
@@ -97,7 +98,7 @@ namingTest("a merged job is shown and resumed by its name, and `open` starts ane
   equal((await box.json(["show", "limits"], inApi)).providerSession, "s");
 
   await box.ok(["resume", "limits"], inApi);
-  deepEqual(t.launches()[1], [tree, "--resume", "s"]);
+  deepEqual(t.launches()[1], [tree, "--resume=s"]);
   equal((await box.json(["name", "get", "limits"], inApi)).token, "s");
 
   await box.ok(["merge", "limits"], inApi);
@@ -140,7 +141,7 @@ namingTest("a project that has moved keeps its jobs and its history", async (t) 
   await box.claude("SessionEnd", "plain", { cwd: api });
   const cwd = `${box.root}/moved`;
   Deno.renameSync(api, cwd);
-  equal((await box.json(["wait", "moved/limits"], { cwd })).providerSession, "s");
+  equal((await box.json(["wait", "moved/limits"], { cwd }))[0].providerSession, "s");
   const ended = await box.json(["log", "--here"], { cwd });
   deepEqual(ended.map((each) => each.providerSession).sort(), ["plain", "s"]);
   await box.ok(["merge", "moved/limits"], { cwd });
