@@ -3,6 +3,7 @@ import { find } from "./bench/find.ts";
 import { gc } from "./bench/gc.ts";
 import { emptyDeno, hookCases } from "./bench/hooks.ts";
 import { interleave, report } from "./bench/measure.ts";
+import { listing } from "./bench/listing.ts";
 import { memory } from "./bench/memory.ts";
 import { removal } from "./bench/removal.ts";
 import { rivalCases } from "./bench/rivals.ts";
@@ -21,6 +22,7 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
   },
   find,
   gc,
+  listing,
   memory,
   removal,
   rules,

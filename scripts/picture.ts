@@ -12,7 +12,7 @@ import { Sandbox } from "./lib/sandbox.ts";
 import { check, ROOT, runTask } from "./lib/task.ts";
 import { until } from "./lib/wait.ts";
 
-const [COLUMNS, ROWS] = [78, 10];
+const [COLUMNS, ROWS] = [112, 11];
 const [CELL, LINE, MARGIN] = [8.4, 20, 16];
 const PLAIN = "#d8dee9";
 const COLOURS: Record<string, string> = {
@@ -40,10 +40,41 @@ const JOBS: [string, string, string, string, number, object][] = [
   ["claude", "site", "dark-mode", "Add a dark theme", 12, {}],
 ];
 
+/** By job: the file that it changes, how many lines it gives that, and whether it has committed them. */
+const WORK: Record<string, [string, number, boolean]> = {
+  "fix-auth": ["auth.ts", 42, false],
+  docs: ["guide.md", 118, true],
+  paging: ["orders.ts", 64, true],
+  "dark-mode": ["theme.css", 27, false],
+};
+
+function linesOf(word: string, count: number): string {
+  return Array.from({ length: count }, (_, i) => `${word} ${i}\n`).join("");
+}
+
+/** Makes the projects, and gives each job's workspace. */
+async function makeWorkspaces(box: Sandbox): Promise<Map<string, string>> {
+  const files = Object.values(WORK).map(([file, count]) => [file, linesOf("old", count >> 2)]);
+  for (const project of new Set(JOBS.map(([, project]) => project))) {
+    await box.initRepo(Object.fromEntries(files), `${box.home}/${project}`);
+  }
+  const paths = new Map<string, string>();
+  for (const [, project, name] of JOBS) {
+    const path = await box.ok(["workspace", "ensure", name], { cwd: `${box.home}/${project}` });
+    paths.set(name, path);
+    if (!WORK[name]) continue;
+    const [file, count, isCommitted] = WORK[name];
+    if (isCommitted) await box.commit(path, file, linesOf(name, count));
+    else box.write(`${path}/${file}`, linesOf(name, count));
+  }
+  await box.commit(`${box.home}/api`, "orders.ts", linesOf("landed", 20));
+  return paths;
+}
+
 async function play(box: Sandbox): Promise<void> {
-  for (const [agent, project, name, title, minutes, last] of JOBS) {
-    const cwd = `${box.home}/${project}`;
-    Deno.mkdirSync(cwd, { recursive: true });
+  const paths = await makeWorkspaces(box);
+  for (const [agent, , name, title, minutes, last] of JOBS) {
+    const cwd = paths.get(name)!;
     const prompt = {
       ...payloadOf(agent, "prompt", { session: name, cwd }),
       session_title: title,
@@ -96,7 +127,10 @@ await runTask(async () => {
     check(["tmux", "-u", "-f", "/dev/null", "-S", `${box.root}/tmux`, ...args], box.options());
   await tmux("new-session", "-d", "-x", `${COLUMNS}`, "-y", `${ROWS}`, "cleat ls --watch");
   try {
-    await until("the board", async () => (await tmux("capture-pane", "-p")).includes("quit"));
+    await until("every job's branch", async () => {
+      const text = await tmux("capture-pane", "-p");
+      return JOBS.every(([, , name]) => text.includes(`cleat/${name} `));
+    });
     Deno.writeTextFileSync(`${ROOT}/docs/board.svg`, svgOf(await tmux("capture-pane", "-p", "-e")));
   } finally {
     await tmux("kill-server");

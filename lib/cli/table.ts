@@ -33,6 +33,8 @@ export interface Column<Row> {
   cut?: "start" | "end";
   /** The most cells that it takes, however wide the screen is. */
   max?: number;
+  /** The fewest cells in which it is still readable, if that is more than usual. */
+  min?: number;
   /** The column is left out before the others become unreadable. */
   optional?: boolean;
 }
@@ -52,15 +54,15 @@ export function table<Row>(columns: Column<Row>[], rows: Row[], on: Screen = scr
     )
   );
   let excess = widths.reduce((sum, width) => sum + width + GAP.length, -GAP.length) - on.columns;
-  const shrink = (floor: number, canGive: (column: Column<Row>) => unknown) => {
+  const shrink = (floor: number, canGive: (column: Column<Row>, width: number) => unknown) => {
     for (; excess > 0; excess--) {
-      const giving = widths.map((width, i) => canGive(columns[i]) ? width : 0);
+      const giving = widths.map((width, i) => canGive(columns[i], width) ? width : 0);
       const widest = Math.max(...giving);
       if (widest <= floor) return;
       widths[giving.indexOf(widest)]--;
     }
   };
-  shrink(READABLE_WIDTH, (column) => column.cut);
+  shrink(READABLE_WIDTH, (column, width) => column.cut && width > (column.min ?? 0));
   const spare = columns.findLastIndex((column) => column.optional);
   if (excess > 0 && spare >= 0) return table(columns.toSpliced(spare, 1), rows, on);
   shrink(1, () => true);

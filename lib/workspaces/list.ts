@@ -1,24 +1,15 @@
 import { placesOf, readConversations } from "../conversations/conversations.ts";
 import { type Episode, isLive, publicEpisode } from "../conversations/episodes/episode.ts";
 import { pathOf, type Tree, treeAt } from "../git/admin.ts";
-import { targetsFor } from "../git/merged.ts";
-import { asFailure, type OnProblem, tolerate } from "../system/error.ts";
+import { type OnProblem, tolerate } from "../system/error.ts";
 import { exists } from "../system/files.ts";
-import { isInside } from "../system/path.ts";
+import { dirname } from "../system/path.ts";
 import { namespaceOf } from "./clone/identity.ts";
 import type { Repository } from "./clone/repository.ts";
-import { chooseTarget, readBranches, targetOf } from "./clone/target.ts";
-import {
-  claimAt,
-  countUnpushed,
-  lastUse,
-  listWorktrees,
-  type Worktree,
-} from "./clone/worktrees.ts";
-import { NO_PROGRESS, type Overlap, overlapsOf, progressOf } from "./progress.ts";
+import { lastUse, listWorktrees } from "./clone/worktrees.ts";
+import { type Overlap, overlapsOf, readProgress } from "./progress.ts";
 import { portOf } from "./tree/ports.ts";
 import { isSetupDue } from "./tree/setup.ts";
-import { uncommittedIn } from "./tree/snapshot.ts";
 
 /** One worktree of a repository, cleat's or not. */
 export interface WorktreeStatus {
@@ -40,7 +31,7 @@ export interface WorktreeStatus {
   dirty: boolean;
   /** Its set-up has failed, or has not finished. */
   needsSetup: boolean;
-  /** How many of its commits no remote has. Without a remote, how many the main checkout lacks. */
+  /** How many of its own commits no remote has. Without a remote, how many the main checkout lacks. */
   unpushed: number;
   /** The branch that it would be merged into, if there is one. */
   target: string | null;
@@ -50,6 +41,8 @@ export interface WorktreeStatus {
   behind: number;
   /** It has commits of its own, and they have landed, by a squash or a rebase too. */
   merged: boolean;
+  /** The files in which its work, committed or not, conflicts with the target, or `null` if cleat cannot tell. */
+  conflicts: string[] | null;
   /** The other workspaces that change the same files. */
   overlaps: Overlap[];
   /** The first of its ten ports, if it has any. */
@@ -60,7 +53,20 @@ export interface WorktreeStatus {
   lastUsedAt: string;
 }
 
-const AT_ONCE = 8;
+/** The live episodes by the worktree that they are in. Where one lies inside another, the inner one counts. */
+function occupantsOf(
+  stateDir: string,
+  paths: string[],
+  onProblem: OnProblem,
+): Map<string, Episode[]> {
+  const found = new Map(paths.map((path) => [path, [] as Episode[]]));
+  const homeOf = (place: string): Episode[] | undefined =>
+    found.get(place) ?? (dirname(place) === place ? undefined : homeOf(dirname(place)));
+  for (const episode of readConversations(stateDir, onProblem).open.filter(isLive)) {
+    for (const home of new Set(placesOf(episode).map(homeOf))) home?.push(publicEpisode(episode));
+  }
+  return found;
+}
 
 /** `strays` are the trees that git has on record where they were before a move. */
 export async function survey(
@@ -68,42 +74,23 @@ export async function survey(
   strays: Tree[],
   onProblem: OnProblem,
 ): Promise<WorktreeStatus[]> {
-  const { git, main, commonDir, stateDir } = repository;
-  const [recorded, branches, mainLines, remoteRef] = await Promise.all([
-    listWorktrees(repository),
-    readBranches(git),
-    targetsFor(git, []),
-    git.run(["for-each-ref", "--count=1", "refs/remotes"]),
-  ]);
+  const { main, commonDir, stateDir } = repository;
   const moved = new Map(strays.map((tree) => [pathOf(tree.admin), tree]));
-  const worktrees = recorded.map((worktree) => ({ ...worktree, ...moved.get(worktree.path) }));
-  const live = readConversations(stateDir, onProblem).open.filter(isLive);
-  // One worktree may lie inside another, and then the inner one counts.
-  const innermostFirst = worktrees.map(({ path }) => path).sort((a, b) => b.length - a.length);
-  const homeOf = (place: string) => innermostFirst.find((path) => isInside(place, path));
-  const or = <T>(fallback: T) => (error: unknown) => {
-    onProblem(asFailure(error));
-    return fallback;
-  };
-
-  const look = async (worktree: Worktree) => {
-    const { path, branch, head } = worktree;
-    const claim = await claimAt(repository, path).catch(or(undefined));
-    const occupants = live.filter((e) => placesOf(e).some((place) => homeOf(place) === path)).map(
-      publicEpisode,
-    );
-    const usual = path === main ? undefined : chooseTarget(branches, branch);
-    const target = claim ? tolerate(onProblem, () => targetOf(repository, branches, claim)) : usual;
-    const lines = mainLines.filter((commit) => commit !== head || !!claim);
-    const [changed, unpushed, { files, ...progress }] = await Promise.all([
-      uncommittedIn(repository, worktree, claim ? "all" : "normal").catch(or(undefined)),
-      countUnpushed(repository, worktree, !!remoteRef).catch(or(0)),
-      progressOf(git, worktree, claim, target, lines).catch(or(NO_PROGRESS)),
-    ]);
-    const used = tolerate(onProblem, () => lastUse(repository, path, changed ?? [], claim)) ??
+  const worktrees = (await listWorktrees(repository))
+    .map((worktree) => ({ ...worktree, ...moved.get(worktree.path) }));
+  const rows = await readProgress(repository, worktrees, onProblem);
+  const inside = occupantsOf(stateDir, worktrees.map(({ path }) => path), onProblem);
+  const overlaps = overlapsOf(rows.map(({ claim, files, uncommitted }) => ({
+    name: claim?.identity.workspaceName ?? "",
+    files: claim ? [...files, ...uncommitted ?? []] : [],
+  })));
+  return rows.map((row, i) => {
+    const { path, branch, claim, uncommitted, unpushed, ahead, behind, merged, conflicts } = row;
+    const occupants = inside.get(path)!;
+    const used = tolerate(onProblem, () => lastUse(repository, path, uncommitted ?? [], claim)) ??
       lastUse(repository, path, []);
     const tree = claim && treeAt(commonDir, path);
-    const status = {
+    return {
       project: main,
       path,
       name: claim?.identity.workspaceName ?? null,
@@ -111,26 +98,19 @@ export async function survey(
       changeId: claim?.identity.changeId ?? null,
       branch,
       missing: !exists(path),
-      dirty: changed?.length !== 0,
+      dirty: uncommitted?.length !== 0,
       needsSetup: !!tree && isSetupDue(tree),
       unpushed,
-      target: target?.name ?? null,
-      ...progress,
+      target: row.target?.name ?? null,
+      ahead,
+      behind,
+      merged,
+      conflicts,
       port: (tree && portOf(stateDir, tree)) ?? null,
       occupants,
       lastUsedAt: new Date(Math.max(used, ...occupants.map((e) => Date.parse(e.lastSeenAt))))
         .toISOString(),
+      overlaps: overlaps[i],
     };
-    return { status, files: claim ? [...files, ...changed ?? []] : [] };
-  };
-
-  const rows: Awaited<ReturnType<typeof look>>[] = [];
-  const queue = worktrees.entries();
-  await Promise.all(Array.from({ length: AT_ONCE }, async () => {
-    for (const [i, worktree] of queue) rows[i] = await look(worktree);
-  }));
-  const overlaps = overlapsOf(
-    rows.map(({ status, files }) => ({ name: status.name ?? "", files })),
-  );
-  return rows.map(({ status }, i) => ({ ...status, overlaps: overlaps[i] }));
+  });
 }

@@ -2,20 +2,23 @@
 import { type Conversations, placesOf, readConversations } from "../conversations/conversations.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { treeAt } from "../git/admin.ts";
-import { isMerged } from "../git/merged.ts";
+import { inTurns } from "../git/batch.ts";
+import { branchRef, compare } from "../git/merged.ts";
 import { skipProblem } from "../state/record.ts";
 import { changedSince } from "../system/disk.ts";
-import { asFailure } from "../system/error.ts";
+import { asFailure, tolerate, unlessBug } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { isInside } from "../system/path.ts";
-import { lazy } from "../system/schema.ts";
+import { isSamePath } from "../system/platform.ts";
 import { type Claim, readClaim } from "./clone/claim.ts";
-import { refs } from "./clone/layout.ts";
+import { readClaims } from "./clone/all_claims.ts";
+import type { WorkspaceKey } from "./clone/layout.ts";
 import { branchNow, ownCommits, readReflogs } from "./clone/reflog.ts";
 import type { Repository } from "./clone/repository.ts";
-import { namedTargets } from "./clone/target.ts";
-import { claimAt, lastUse, listWorktrees } from "./clone/worktrees.ts";
+import { namedTargets, readBranches } from "./clone/target.ts";
+import { lastUse, listWorktrees } from "./clone/worktrees.ts";
 import { checkVacantAmong } from "./occupants.ts";
+import { branchReflogs, hasCommit } from "./progress.ts";
 import { ifWorkspaceIsFree } from "./remove/finish.ts";
 import { judgeBranch, release } from "./remove/release.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
@@ -40,34 +43,68 @@ export interface Pruned extends Removal {
   wasLeftover: boolean;
 }
 
-/** Why a workspace does not count as merged. */
-async function unmerged(repository: Repository, claim: Claim): Promise<string | undefined> {
-  const { path, base } = claim;
-  const tree = treeAt(repository.commonDir, path);
-  const git = tree && exists(path) ? repository.git.at(tree) : repository.git;
-  if ((await uncommittedIn(repository, { path })).length) return "has uncommitted work";
-  const { name, tip } = await branchNow(repository.git, claim);
-  const own = [`refs/heads/${name}`];
-  const head = git === repository.git ? undefined : await git.commitOf("HEAD");
-  const tips = [...new Set([tip, head])].filter((id) => id !== undefined);
-  if (tips.every((id) => id === base)) return "has no commits";
-  for (const id of tips) {
-    if (id !== base && !await isMerged(repository.git, id, own, namedTargets(repository, claim))) {
-      return "not merged";
+/** All workspaces are looked at together, so their git calls take turns. */
+const inTurn = inTurns();
+
+/** Tells why a workspace does not count as merged. */
+type MergeTest = (claim: Claim) => Promise<string | undefined>;
+
+/** Reads the history once for all of `claims`. */
+async function mergeTestFor(repository: Repository, claims: Claim[]): Promise<MergeTest> {
+  const { git, commonDir } = repository;
+  const [worktrees, { local }] = await Promise.all([listWorktrees(repository), readBranches(git)]);
+  const heads = new Map(worktrees.filter(hasCommit).map(({ path, head }) => [path, head]));
+  const headAt = (path: string) =>
+    heads.get(path) ?? [...heads].find(([each]) => isSamePath(each, path))?.[1];
+  const jobs = new Map(
+    await Promise.all(claims.map(async (claim) => {
+      const known = local.get(claim.branch);
+      const { name, tip } = known
+        ? { name: known.name, tip: known.commit }
+        : await inTurn(() => branchNow(git, claim));
+      const head = exists(claim.path) ? headAt(claim.path) : undefined;
+      const tips = [...new Set([tip, head])].filter((id) => id !== undefined)
+        .filter((id) => id !== claim.base);
+      const targets = tolerate(skipProblem, () => namedTargets(repository, claim)) ?? [];
+      return [claim.key, { ref: branchRef(name), head, tips, targets }] as const;
+    })),
+  );
+  const all = [...jobs.values()];
+  const { isMerged } = await compare(
+    git,
+    all.flatMap(({ tips }) => tips),
+    all.flatMap(({ targets }) => targets.map(branchRef)),
+  );
+  const reflogOf = branchReflogs(git);
+
+  return async (claim) => {
+    const { path } = claim;
+    const { ref, head, tips } = jobs.get(claim.key)!;
+    if ((await inTurn(() => uncommittedIn(repository, { path }))).length) {
+      return "has uncommitted work";
     }
-  }
-  const log = await readReflogs(git, ...own, ...head ? ["HEAD"] : []);
-  return !claim.givenBranch && log.length && !ownCommits(log, claim).size
-    ? "has no commits"
-    : undefined;
+    if (!tips.length) return "has no commits";
+    for (const id of tips) {
+      if (!await isMerged(id, [ref], namedTargets(repository, claim))) return "not merged";
+    }
+    const log = await reflogOf(ref);
+    if (claim.givenBranch || ownCommits(log, claim).size) return undefined;
+    // Its commits may have been made on a detached HEAD.
+    const tree = head && treeAt(commonDir, path);
+    const headLog = tree ? await inTurn(() => readReflogs(git.at(tree), "HEAD")) : [];
+    return log.length + headLog.length && !ownCommits(headLog, claim).size
+      ? "has no commits"
+      : undefined;
+  };
 }
 
-/** Why a workspace is left alone, if it is. */
+/** Why a workspace is left alone, if it is. Without `unmerged` the history is read anew. */
 async function reasonToKeep(
   repository: Repository,
   claim: Claim,
   { merged, olderThanMs }: PruneOptions,
   conversations: Conversations,
+  unmerged?: MergeTest,
 ): Promise<string | undefined> {
   const { path } = claim;
   const [waiting] = conversations.resumable.filter((e) =>
@@ -78,52 +115,52 @@ async function reasonToKeep(
   }
   if (olderThanMs !== undefined) {
     const since = Date.now() - olderThanMs;
-    if (lastUse(repository, path, await uncommittedIn(repository, { path }), claim) > since) {
+    if (
+      lastUse(repository, path, await inTurn(() => uncommittedIn(repository, { path })), claim) >
+        since
+    ) {
       return "used recently";
     }
     const file = exists(path) ? changedSince(path, since) : undefined;
     if (file) return `used recently (${file})`;
   }
-  return merged ? await unmerged(repository, claim) : undefined;
+  if (!merged) return undefined;
+  return await (unmerged ?? await mergeTestFor(repository, [claim]))(claim);
 }
 
-async function pruneOne(
+function kept(path: string, reason: string): Pruned {
+  return { ...NOTHING_REMOVED, path, reason, wasLeftover: false };
+}
+
+/** What a removal would do, by a reading that may be out of date. */
+async function foresee(
+  { git, commonDir }: Repository,
+  { path }: Claim,
+  conversations: Conversations,
+): Promise<Pruned> {
+  const processes = checkVacantAmong(conversations, path);
+  if (exists(path)) await checkSavable(git, treeAt(commonDir, path)!);
+  return { ...NOTHING_REMOVED, removed: true, path, processes, reason: null, wasLeftover: false };
+}
+
+/** Decides again under the workspace's lock, by a new reading. */
+async function removeIfFinished(
   repository: Repository,
-  path: string,
+  { key, path }: Claim,
   options: PruneOptions,
   look: () => Conversations,
 ): Promise<Pruned> {
-  const kept = (reason: string): Pruned => ({
-    ...NOTHING_REMOVED,
-    path,
-    reason,
-    wasLeftover: false,
-  });
-  try {
-    const claim = await claimAt(repository, path);
-    if (!claim) return kept("not made by cleat");
-    let reason: string | undefined;
-    const vacancy = (path: string) => checkVacantAmong(look(), path);
-    const mayGo = async (claim: Claim) => {
+  let reason: string | undefined;
+  const removal = await removeWorkspace(repository, key, {
+    checkVacant: (path) => checkVacantAmong(look(), path),
+    async mayGo(claim) {
       reason = await reasonToKeep(repository, claim, options, look());
       return reason === undefined;
-    };
-    if (!options.dryRun) {
-      const removal = await removeWorkspace(repository, claim.key, {
-        checkVacant: vacancy,
-        mayGo,
-      });
-      return removal.removed
-        ? { ...removal, reason: null, wasLeftover: false }
-        : kept(reason ?? "already gone");
-    }
-    const processes = vacancy(path);
-    if (!await mayGo(claim)) return kept(reason!);
-    if (exists(path)) await checkSavable(repository.git, treeAt(repository.commonDir, path)!);
-    return { ...NOTHING_REMOVED, removed: true, path, processes, reason: null, wasLeftover: false };
-  } catch (error) {
-    return kept(asFailure(error).message);
-  }
+    },
+  });
+  return removal.removed
+    ? { ...removal, reason: null, wasLeftover: false }
+    : kept(path, reason ?? "already gone");
 }
 
 /** A workspace that was removed before its work was merged has left its branch and its claim. */
@@ -131,11 +168,10 @@ async function clearLeftovers(
   repository: Repository,
   options: PruneOptions,
   look: () => Conversations,
+  keys: WorkspaceKey[],
 ): Promise<Pruned[]> {
-  const prefix = refs.claim("");
-  const claims = await repository.git.lines(["for-each-ref", "--format=%(refname)", prefix]);
   const cleared: Pruned[] = [];
-  for (const key of claims.map((ref) => ref.slice(prefix.length))) {
+  for (const key of keys) {
     const clear = async (locked: Repository) => {
       const claim = await readClaim(locked, key);
       if (!claim || treeAt(locked.commonDir, claim.path) || exists(claim.path)) return;
@@ -163,11 +199,39 @@ async function clearLeftovers(
 
 export async function prune(repository: Repository, options: PruneOptions): Promise<Pruned[]> {
   const read = () => readConversations(repository.stateDir, skipProblem);
-  // One reading serves a whole dry run. A real run reads again for each workspace, under its lock.
-  const look = options.dryRun ? lazy(read) : read;
-  const others = (await listWorktrees(repository)).filter(({ path }) => path !== repository.main);
-  return [
-    ...await Array.fromAsync(others, ({ path }) => pruneOne(repository, path, options, look)),
-    ...options.merged ? await clearLeftovers(repository, options, look) : [],
-  ];
+  const conversations = read();
+  const look = options.dryRun ? () => conversations : read;
+  const [worktrees, claims] = await Promise.all([
+    listWorktrees(repository),
+    readClaims(repository),
+  ]);
+  const paths = worktrees.map(({ path }) => path).filter((path) => path !== repository.main);
+  // A claim that cannot be read is its worktree's reason, below.
+  const ours = paths.flatMap((path) => tolerate(skipProblem, () => claims.at(path)) ?? []);
+  // If one of them spoils the shared reading, each gets its own, and only that one stays.
+  const unmerged = options.merged
+    ? await mergeTestFor(repository, ours).catch(unlessBug)
+    : undefined;
+
+  // One reading picks out those that may go, and serves a whole dry run.
+  const pick = async (path: string): Promise<Pruned | Claim> => {
+    const claim = claims.at(path);
+    if (!claim) return kept(path, "not made by cleat");
+    const reason = await reasonToKeep(repository, claim, options, conversations, unmerged);
+    if (reason) return kept(path, reason);
+    return options.dryRun ? await inTurn(() => foresee(repository, claim, conversations)) : claim;
+  };
+  const keptFor = (path: string) => (error: unknown) => kept(path, asFailure(error).message);
+  const picked = await Promise.all(paths.map((path) => pick(path).catch(keptFor(path))));
+  const results = await Array.fromAsync(
+    picked,
+    (each) =>
+      "removed" in each
+        ? each
+        : removeIfFinished(repository, each, options, look).catch(keptFor(each.path)),
+  );
+  if (!options.merged) return results;
+  const withTree = new Set(ours.map(({ key }) => key));
+  const others = claims.keys.filter((key) => !withTree.has(key));
+  return [...results, ...await clearLeftovers(repository, options, look, others)];
 }

@@ -23,8 +23,13 @@ const CLIENTS: Record<string, [(id: string) => string, object]> = {
 };
 
 /** The worst case for a reader: no title and no end of a turn, so it reads every window in full. */
-export async function startAgents(box: Sandbox): Promise<void> {
-  await box.initRepo();
+export async function startAgents(
+  box: Sandbox,
+  folderOf?: (agent: number) => Promise<string>,
+): Promise<void> {
+  await box.initRepo(
+    Object.fromEntries(Array.from({ length: 200 }, (_, i) => [`d${i % 10}/${i}.txt`, `${i}\n`])),
+  );
   const filler = `${JSON.stringify({ type: "reply", text: "wörd ".repeat(200) })}\n`;
   const files = Object.entries(CLIENTS).map(([agent, [pathOf, prompt]]) => {
     const text = `${JSON.stringify(prompt)}\n${filler.repeat(TRANSCRIPT_BYTES / filler.length)}`;
@@ -36,7 +41,13 @@ export async function startAgents(box: Sandbox): Promise<void> {
     const transcript = box.write(`${box.home}/.${agent}/${pathOf(providerSession)}`, "");
     Deno.copyFileSync(model, transcript);
     const { pid } = box.own(start(["sleep", "3600"], {}));
-    const event = { agent, providerSession, transcript, pid, cwd: box.project };
+    const event = {
+      agent,
+      providerSession,
+      transcript,
+      pid,
+      cwd: await folderOf?.(i) ?? box.project,
+    };
     await applyToEpisode(box.state, { ...event, kind: "prompt" });
     if (i % 3 === 0) await applyToEpisode(box.state, { ...event, kind: "permission" });
   }

@@ -7,6 +7,7 @@ import { until } from "../lib/wait.ts";
 import { startAgents } from "./statuses.ts";
 
 const QUIET_MS = 30_000;
+const SETTLE_MS = 3000;
 
 /** From the start of the hook's process to the line of `watch`. */
 async function latency(box: Sandbox, rounds: number): Promise<void> {
@@ -50,7 +51,9 @@ async function quietBoard(box: Sandbox): Promise<void> {
     ),
   );
   try {
-    await until("the board", async () => (await tmux("capture-pane", "-p")).includes("working"));
+    await until("the board", async () => (await tmux("capture-pane", "-p")).includes("to commit"));
+    // What was written just before the first reading is read once more.
+    await sleep(SETTLE_MS);
     // Its own time and that of its children, in hundredths of a second.
     const ticks = async () =>
       (await check(["cat", `/proc/${pid}/stat`], {})).split(") ")[1].split(" ").slice(11, 15)
@@ -59,7 +62,9 @@ async function quietBoard(box: Sandbox): Promise<void> {
     await sleep(QUIET_MS);
     const share = (await ticks() - before) * 10 / QUIET_MS;
     console.log(
-      `A quiet board with 20 agents, and its ps: ${(share * 100).toFixed(1)}% of a core\n`,
+      `A quiet board with 20 agents in 20 workspaces, and its ps: ${
+        (share * 100).toFixed(1)
+      }% of a core\n`,
     );
   } finally {
     await exec([...words, "kill-server"], box.options());
@@ -67,7 +72,12 @@ async function quietBoard(box: Sandbox): Promise<void> {
 }
 
 export async function watch(box: Sandbox, rounds: number): Promise<void> {
-  await startAgents(box);
+  await startAgents(box, async (i) => {
+    const path = await box.ok(["workspace", "ensure", `job-${i}`]);
+    await box.commit(path, `${i}.txt`);
+    box.write(`${path}/a.txt`, `${i}\n`);
+    return path;
+  });
   if (Deno.build.os === "linux" && findProgram("tmux")) await quietBoard(box);
   else console.log("The board is not measured: that needs Linux and tmux");
   await latency(box, rounds);

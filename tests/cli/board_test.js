@@ -1,6 +1,7 @@
 import { boardFrame } from "../../lib/cli/board/frame.ts";
 import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
-import { doesNotMatch, equal, match, ok } from "../support/assert.js";
+import { selectEpisodes } from "../../lib/watch/listing.ts";
+import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { tmuxTest } from "../support/tmux.js";
 
@@ -91,4 +92,62 @@ Deno.test("a board never exceeds its screen, and always shows the selected row",
       ok(lines.includes(`> row${selected}`));
     }
   }
+});
+
+tmuxTest(
+  "the board follows the work of jobs in two repositories, and shows a diff",
+  async (box, terminal) => {
+    const paths = {};
+    for (const [name, cwd] of [["one", box.project], ["two", `${box.home}/other`]]) {
+      await box.initRepo({ "a.txt": "a\n" }, cwd);
+      paths[name] = await box.ok(["workspace", "ensure", name], { cwd });
+      const event = { agent: "claude", providerSession: name, cwd: paths[name] };
+      await applyToEpisode(box.state, { ...event, kind: name === "one" ? "start" : "prompt" });
+    }
+    await box.commit(paths.one, "a.txt", "mine\x1b[2J\n");
+    await terminal.resize(140, 20);
+    await terminal.enter("cleat ls --watch");
+    await terminal.waitFor(/cleat\/one +\+1 -1 +ready[^]*cleat\/two +- +-/);
+    box.write(`${paths.two}/new`, "1\n2\n");
+    await box.commit(box.project, "a.txt", "theirs\n");
+    await terminal.waitFor(
+      /one +\+1 -1 +conflict[^]*two +\+2 -0 +to commit[^]*Conflicts in a\.txt/,
+    );
+    await terminal.keys("d");
+    await terminal.waitFor(/^-a\n\+mine\ufffd\[2J/m);
+    await terminal.keys("q", "?");
+    await terminal.waitFor(/^ +s +Stop the agent/m);
+    await terminal.keys("q");
+    await terminal.waitFor(/> idle[^]*\? keys/);
+  },
+);
+
+tmuxTest("the board stops an agent only after a yes", async (box, terminal) => {
+  const { pid, status } = box.idleProcess();
+  const event = { agent: "mine", providerSession: "a", pid, cwd: box.project };
+  await applyToEpisode(box.state, { ...event, kind: "prompt" });
+  await terminal.enter("cleat ls --watch; cleat ls --count; read -r _; cleat ls --watch");
+  await terminal.waitFor(/> working/);
+  await terminal.keys("s");
+  await terminal.waitFor(/Stop mine in project\? \(y\/n\)/);
+  // Quitting waits for a stop that is under way.
+  await terminal.keys("Enter", "q");
+  await terminal.waitFor(/^1 working/m);
+  await terminal.keys("Enter");
+  await terminal.waitFor(/> working/);
+  await terminal.keys("s", "y");
+  await terminal.waitFor(/Stopped mine in project/);
+  equal((await status).signal, "SIGTERM");
+});
+
+Deno.test("an agent that has handed its job over is listed below its successor", () => {
+  const episode = (id, state, more) => ({
+    id,
+    state,
+    problem: null,
+    lastSeenAt: "2026-01-01",
+    ...more,
+  });
+  const all = [episode("old", "idle", { handedTo: "codex" }), episode("new", "working")];
+  deepEqual(selectEpisodes(all).map(({ id }) => id), ["new", "old"]);
 });

@@ -28,6 +28,9 @@ trashTest("no reader writes, even where a killed command has left work", async (
   });
   editEntry(box, entries[0], { stage: "saved" });
   editEntry(box, entries[1], { removedAt: daysAgo(15) });
+  // A conflict with uncommitted work takes new objects to find.
+  box.write(`${path}/both`, "the job's");
+  await box.commit(box.project, "both");
   const before = everything(box);
   for (
     const line of [

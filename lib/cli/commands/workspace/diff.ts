@@ -1,20 +1,16 @@
 import { writeAll } from "../../../system/files.ts";
-import { printable } from "../../../system/text.ts";
 import type { FileChange } from "../../../workspaces/diff.ts";
-import { command } from "../../command.ts";
+import { command, text } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
-import { type Colour, paint, screen, table } from "../../table.ts";
-import { enterWorkspace, type Which, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
-
-const COLOURS: Record<string, Colour> = { "+": "green", "-": "red", "@": "cyan", d: "yellow" };
-
-function forTerminal(patch: string): string {
-  const { colour } = screen();
-  return patch.split("\n").map((line) => {
-    const text = line.split("\t").map(printable).join("\t");
-    return colour ? paint(text, COLOURS[line[0]]) : text;
-  }).join("\n");
-}
+import { colourOfPatch, patchLines } from "../../patch.ts";
+import { paint, screen, table } from "../../table.ts";
+import {
+  enterWorkspace,
+  localBranches,
+  type Which,
+  WHICH_TREE,
+  whichFlags,
+} from "../../workspace_args.ts";
 
 function statTable(files: FileChange[]): string[] {
   return table<FileChange>([
@@ -28,29 +24,44 @@ function statTable(files: FileChange[]): string[] {
   ], files);
 }
 
-export const diff = command<Which & { stat: boolean }, [string?]>({
+export const diff = command<Which & { stat: boolean; base?: string }, [string?]>({
   brief: "Show all of a job's work, committed or not",
   details: "It starts where the job left its target, and has the untracked files too.",
-  usage: [`${WHICH_TREE} [--stat]`],
-  examples: ["cleat workspace diff fix-auth", "cleat workspace diff fix-auth --stat"],
+  usage: [`${WHICH_TREE} [--stat] [--base REF]`],
+  examples: [
+    "cleat diff fix-auth",
+    "cleat diff fix-auth --stat",
+    "cleat diff fix-auth --base HEAD",
+  ],
   args: [workspaceArg],
   flags: {
     stat: { brief: "Only the files, and how many lines each gains and loses" },
+    base: text(
+      "REF",
+      "Start where the job left REF. With HEAD, only what is not committed",
+      localBranches,
+    ),
     ...whichFlags,
   },
-  async run(context, { stat, ...which }, ws) {
+  async run(context, { stat, base, ...which }, ws) {
     const [workspaces, job] = await enterWorkspace(context, ws, which);
     const { json } = context.flags;
     const binary = !json && !Deno.stdout.isTerminal();
-    const result = await workspaces.diff(job, { stat, binary });
-    if (!result.files.length && !json) return context.note("The job has changed nothing");
+    const result = await workspaces.diff(job, { stat, binary, base });
+    if (!result.files.length && !json) {
+      return context.note(`The job has changed nothing${base ? ` since ${base}` : ""}`);
+    }
     if (result.patch && binary) {
       return writeAll(Deno.stdout, result.patch);
     }
     const patch = result.patch && new TextDecoder().decode(result.patch);
+    const { colour } = screen();
     context.result(
       { ...result, patch },
-      () => patch ? [forTerminal(patch.replace(/\n$/, ""))] : statTable(result.files),
+      () =>
+        patch
+          ? patchLines(patch).map((line) => colour ? paint(line, colourOfPatch(line)) : line)
+          : statTable(result.files),
     );
   },
 });

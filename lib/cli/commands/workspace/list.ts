@@ -2,25 +2,42 @@ import { messageOf, usage } from "../../../system/error.ts";
 import { basename } from "../../../system/path.ts";
 import { printable, someOf } from "../../../system/text.ts";
 import { resolveStateDir } from "../../../state/state_dir.ts";
+import { statusOf } from "../../../watch/listing.ts";
 import type { WorktreeStatus } from "../../../workspaces/list.ts";
 import type { RemoteWorkspace } from "../../../workspaces/remote/fleet.ts";
 import { knownProjects } from "../../../workspaces/place/locate.ts";
 import { command, text } from "../../command.ts";
 import type { Context } from "../../context.ts";
+import { mergeColumn } from "../../merge_column.ts";
 import { type Column, table } from "../../table.ts";
 import { age, tilde } from "../../words.ts";
 import { enterAll, enterRepository, openRepository } from "../../workspace_args.ts";
 
-function overlapLines(rows: WorktreeStatus[]): string[] {
-  return rows.flatMap(({ name, overlaps }) =>
-    overlaps.filter((other) => other.name > name!).map((other) =>
-      printable(`${name} and ${other.name} both change ${someOf(other.files, 3)}`)
-    )
-  );
+/** One line for each group of workspaces that change the same files, and no more lines than workspaces. */
+function overlapLines(rows: WorktreeStatus[], isAll: boolean): string[] {
+  const groups = [...Map.groupBy(rows, (w) => w.project)].flatMap(([project, own]) => {
+    const changes = own.flatMap(({ name, overlaps }) =>
+      [...new Set(overlaps.flatMap(({ files }) => files))].map((file) => ({ file, name: name! }))
+    );
+    const files = [...Map.groupBy(changes, ({ file }) => file)]
+      .map(([file, each]) => ({ file, names: each.map(({ name }) => name).sort() }));
+    return [...Map.groupBy(files, ({ names }) => names.join()).values()]
+      .map((same) => ({
+        project,
+        names: same[0].names,
+        files: same.map(({ file }) => file).sort(),
+      }));
+  }).sort((a, b) => b.names.length - a.names.length);
+  const lines = groups.slice(0, rows.length).map(({ project, names, files }) => {
+    const who = names.length === 2 ? `${names.join(" and ")} both` : `${someOf(names, 5)} all`;
+    return printable(`${isAll ? `${basename(project)}: ` : ""}${who} change ${someOf(files, 3)}`);
+  });
+  const left = groups.length - lines.length;
+  return left ? [...lines, `--json has ${left} more of these overlaps`] : lines;
 }
 
 function localTable(rows: WorktreeStatus[], isAll: boolean): string[] {
-  const overlaps = overlapLines(rows);
+  const overlaps = overlapLines(rows, isAll);
   const project: Column<WorktreeStatus> = {
     title: "PROJECT",
     value: (w) => basename(w.project),
@@ -28,21 +45,23 @@ function localTable(rows: WorktreeStatus[], isAll: boolean): string[] {
   };
   const lines = table<WorktreeStatus>([
     ...isAll ? [project] : [],
-    { title: "NAME", value: (w) => w.name, cut: "end" },
+    { title: "NAME", value: (w) => w.name, cut: "end", min: 24 },
     { title: "BRANCH", value: (w) => w.branch ?? "(detached)", cut: "end", optional: true },
-    { title: "OCCUPANT", value: (w) => w.occupants.map((e) => e.agent).join(", "), cut: "end" },
+    {
+      title: "AGENT",
+      value: (w) => w.occupants.map((e) => `${e.agent} ${statusOf(e)}`).join(", "),
+      cut: "end",
+      min: 16,
+    },
     {
       title: "FILES",
       value: (w) =>
         w.missing ? "missing" : w.needsSetup ? "not set up" : w.dirty ? "dirty" : "clean",
       colour: (w) => w.dirty || w.needsSetup ? "yellow" : undefined,
     },
-    {
-      title: "AHEAD",
-      value: (w) => w.merged ? "merged" : w.target && String(w.ahead),
-      colour: (w) => w.merged ? "green" : undefined,
-    },
-    { title: "BEHIND", value: (w) => w.target && String(w.behind) },
+    mergeColumn((w) => w.target ? w : undefined),
+    { title: "AHEAD", value: (w) => w.target && String(w.ahead) },
+    { title: "BEHIND", value: (w) => w.target && String(w.behind), optional: true },
     { title: "TARGET", value: (w) => w.target, cut: "end", optional: true },
     { title: "UNPUSHED", value: (w) => String(w.unpushed), optional: true },
     { title: "USED", value: (w) => age(w.lastUsedAt) },
