@@ -132,17 +132,6 @@ function kept(path: string, reason: string): Pruned {
   return { ...NOTHING_REMOVED, path, reason, wasLeftover: false };
 }
 
-/** What a removal would do, by a reading that may be out of date. */
-async function foresee(
-  { git, commonDir }: Repository,
-  { path }: Claim,
-  conversations: Conversations,
-): Promise<Pruned> {
-  const processes = checkVacantAmong(conversations, path);
-  if (exists(path)) await checkSavable(git, treeAt(commonDir, path)!);
-  return { ...NOTHING_REMOVED, removed: true, path, processes, reason: null, wasLeftover: false };
-}
-
 /** Decides again under the workspace's lock, by a new reading. */
 async function removeIfFinished(
   repository: Repository,
@@ -217,9 +206,13 @@ export async function prune(repository: Repository, options: PruneOptions): Prom
   const pick = async (path: string): Promise<Pruned | Claim> => {
     const claim = claims.at(path);
     if (!claim) return kept(path, "not made by cleat");
+    const processes = checkVacantAmong(conversations, path);
     const reason = await reasonToKeep(repository, claim, options, conversations, unmerged);
     if (reason) return kept(path, reason);
-    return options.dryRun ? await inTurn(() => foresee(repository, claim, conversations)) : claim;
+    if (!options.dryRun) return claim;
+    const { git, commonDir } = repository;
+    if (exists(path)) await inTurn(() => checkSavable(git, treeAt(commonDir, path)!));
+    return { ...NOTHING_REMOVED, removed: true, path, processes, reason: null, wasLeftover: false };
   };
   const keptFor = (path: string) => (error: unknown) => kept(path, asFailure(error).message);
   const picked = await Promise.all(paths.map((path) => pick(path).catch(keptFor(path))));

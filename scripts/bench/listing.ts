@@ -1,3 +1,4 @@
+import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 import { Identity, Workspaces } from "../../mod.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { cleat } from "./hooks.ts";
@@ -18,7 +19,7 @@ async function cpuSeconds(box: Sandbox, line: string): Promise<number> {
   return samples.sort((a, b) => a - b)[RUNS >> 1];
 }
 
-/** Every job has a commit to the same file, and every third has uncommitted work. */
+/** Every job has a commit to the same file. A third have uncommitted work, and a third two agents. */
 export async function listing(box: Sandbox): Promise<void> {
   await box.initRepo(
     Object.fromEntries(Array.from({ length: 20 }, (_, i) => [`src/${i}.txt`, `${i}\n`])),
@@ -39,6 +40,10 @@ export async function listing(box: Sandbox): Promise<void> {
       const { path } = await workspaces.ensure(job);
       box.write(`${path}/src/0.txt`, `job ${made}\n`);
       await box.git(["commit", "-qam", "Work"], path);
+      for (const agent of made % 3 === 1 ? ["claude", "codex"] : []) {
+        const event = { agent, providerSession: `${made}`, cwd: path, pid: Deno.pid };
+        await applyToEpisode(box.state, { ...event, kind: "prompt" });
+      }
       if (made % 3 === 0) box.write(`${path}/notes-${made}.txt`, "Not committed\n");
     }
     await report(count, "at first", "list");
