@@ -42,22 +42,33 @@ function markedWhat(row: EpisodeWithCollisions): string | null {
   return `${mark} ${whatOf(row) ?? ""}`.trimEnd();
 }
 
-/** The table of open episodes. It keeps each directory's job, so a board can draw it often. */
-export function openTable(): (episodes: EpisodeWithCollisions[], on?: Screen) => string[] {
+/** The table of open episodes. It keeps each directory's job, so a board can draw it often, with `more` columns. */
+export function openTable(): (
+  episodes: EpisodeWithCollisions[],
+  on?: Screen,
+  more?: Column<Episode>[],
+) => string[] {
   const jobs = new Map<string, string | null>();
   const job = (e: Episode) => {
     const key = `${e.name}\n${e.cwd}`;
     if (!jobs.has(key)) jobs.set(key, jobOf(e));
     return jobs.get(key);
   };
-  return (episodes, on = screen()) =>
+  return (episodes, on = screen(), more = []) =>
     table<EpisodeWithCollisions>(
       [
         { title: "STATE", value: statusOf, colour: (e) => COLOURS[statusOf(e)] },
         { title: "FOR", value: (e) => age(e.since ?? e.lastSeenAt) },
         columns.agent,
-        { title: "JOB", value: job, cut: "start", max: Math.min(40, Math.ceil(on.columns / 4)) },
-        { title: "WHAT", value: markedWhat, cut: "end", max: 100 },
+        {
+          title: "JOB",
+          value: job,
+          cut: "start",
+          min: 20,
+          max: Math.min(40, Math.ceil(on.columns / 4)),
+        },
+        ...more,
+        { title: "WHAT", value: markedWhat, cut: "end", min: 24, max: 100 },
         columns.id,
       ],
       episodes,

@@ -34,6 +34,8 @@ export class Conversations {
   /** The launches that have not tidied up, newest first. */
   readonly launches: LaunchRecord[];
   readonly #records: OpenRecords;
+  /** `prune` asks who is inside each workspace, and following a path's links is slow. */
+  readonly #places = new WeakMap<ListedEpisode, string[]>();
   #system?: System;
   #open?: ListedEpisode[];
   #interrupted?: EpisodeRecord[];
@@ -109,7 +111,8 @@ export class Conversations {
   inside(path: string): ListedEpisode[] {
     const isHere = (place: string | null) => place !== null && isInside(realPath(place), path);
     return this.open.filter((episode) =>
-      ((isLive(episode) || episode.isElsewhere) && placesOf(episode).some(isHere)) ||
+      ((isLive(episode) || episode.isElsewhere) &&
+        this.#placesOf(episode).some((place) => isInside(place, path))) ||
       episode.others.some((other) =>
         isLive(other) && isHere(other.cwd) &&
         livenessOf(other, episode.agent, this.system) === "alive"
@@ -127,6 +130,11 @@ export class Conversations {
       .flatMap((record) => this.openOf(record) ?? [])
       .filter(({ state, isElsewhere }) => state === "lost" && !isElsewhere);
     return [...lost, ...this.interrupted.filter(beganHere)];
+  }
+
+  #placesOf(episode: ListedEpisode): string[] {
+    if (!this.#places.has(episode)) this.#places.set(episode, placesOf(episode));
+    return this.#places.get(episode)!;
   }
 
   /** An open episode has its name already. */

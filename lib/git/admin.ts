@@ -33,7 +33,12 @@ export function pathOf(admin: string): string | undefined {
 
 /** The worktree that git has on record at `path`. Its folder may be gone. */
 export function treeAt(commonDir: string, path: string): Tree | undefined {
-  const admin = adminFolders(commonDir).find((each) => isSamePath(pathOf(each), path));
+  const isIts = (admin: string) => isSamePath(pathOf(admin), path);
+  // Git names it after the folder where it can, so a list of many workspaces need not search for each.
+  const usual = `${commonDir}/worktrees/${basename(path)}`;
+  const admin = fileInfo(usual)?.isDirectory && isIts(usual)
+    ? usual
+    : adminFolders(commonDir).find(isIts);
   return admin ? { path, admin } : undefined;
 }
 

@@ -201,7 +201,7 @@ posixTest("list tells ahead, behind, merged and overlaps, in a few git calls eac
   };
   const before = await calls();
   await box.commit((await ensure(box, "more", "--base=main~")).path, "more");
-  equal(await calls() - before, 7);
+  equal(await calls() - before, 1);
 });
 
 posixTest(

@@ -299,7 +299,7 @@ test("prune knows a squash merge, and gives a reason for each one kept", async (
   ], [true, 2, "open", null]);
   match(
     await box.ok(["workspace", "list"]),
-    /^busy +cleat\/busy +claude +clean +0 +4 +main +0 +\d+s/m,
+    /^busy +cleat\/busy +claude idle +clean +- +0 +4 +main +0 +\d+s/m,
   );
 
   const prune = async (...args) =>

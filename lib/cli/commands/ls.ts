@@ -70,7 +70,7 @@ export const ls = command<Flags>({
     here: hereFlag,
     state: choices(STATUSES, "Only these states"),
     count: { brief: "One line for a status bar, or nothing" },
-    watch: { brief: "A board: j/k select, Enter goes there, q quits" },
+    watch: { brief: "A board with each job's changes. ? lists its keys" },
   },
   collects: true,
   async run(context, flags) {

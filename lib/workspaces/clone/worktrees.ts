@@ -53,17 +53,6 @@ export async function claimAt(repository: Repository, path: string): Promise<Cla
   return isSamePath(claim?.path, path) ? claim : undefined;
 }
 
-/** How many commits no remote has. Without a remote, how many the main checkout does not have. */
-export async function countUnpushed(
-  { git }: Repository,
-  { head }: Worktree,
-  hasRemote: boolean,
-): Promise<number> {
-  if (/^0+$/.test(head)) return 0;
-  const args = ["--count", "--ignore-missing", head, "--not", hasRemote ? "--remotes" : "HEAD"];
-  return Number(await git.run(["rev-list", ...args, "--"]));
-}
-
 /** When git or cleat last did something in the worktree, or a `changed` file was written, in epoch milliseconds. */
 export function lastUse(
   repository: Repository,
