@@ -44,24 +44,29 @@ function markedWhat(row: EpisodeWithCollisions): string {
   return [row.unseen && "[unseen]", collision, whatOf(row)].filter(Boolean).join(" ");
 }
 
-/** The table of open episodes. */
-export function openTable(): (episodes: EpisodeWithCollisions[], on?: Screen) => string[] {
-  return (episodes, on = screen()) =>
-    table<EpisodeWithCollisions>(
-      [
-        { title: "STATE", value: statusOf, colour: (e) => COLOURS[statusOf(e)] },
-        { title: "FOR", value: (e) => age(e.since ?? e.lastSeenAt) },
-        columns.agent,
-        {
-          title: "JOB",
-          value: (e) => e.job,
-          cut: "start",
-          max: Math.min(40, Math.ceil(on.columns / 4)),
-        },
-        { title: "WHAT", value: markedWhat, cut: "end", max: 100 },
-        columns.id,
-      ],
-      episodes,
-      on,
-    );
+/** The table of open episodes. The board has `more` columns. */
+export function openTable(
+  episodes: EpisodeWithCollisions[],
+  on: Screen = screen(),
+  more: Column<Episode>[] = [],
+): string[] {
+  return table<EpisodeWithCollisions>(
+    [
+      { title: "STATE", value: statusOf, colour: (e) => COLOURS[statusOf(e)] },
+      { title: "FOR", value: (e) => age(e.since ?? e.lastSeenAt) },
+      columns.agent,
+      {
+        title: "JOB",
+        value: (e) => e.job,
+        cut: "start",
+        min: 20,
+        max: Math.min(40, Math.ceil(on.columns / 4)),
+      },
+      ...more,
+      { title: "WHAT", value: markedWhat, cut: "end", min: 24, max: 100 },
+      columns.id,
+    ],
+    episodes,
+    on,
+  );
 }

@@ -26,7 +26,7 @@ interface Flags {
 const REDRAW_MS = 1000;
 
 function render(listed: EpisodeWithCollisions[], all: ListedEpisode[]): string[] {
-  if (listed.length) return openTable()(listed);
+  if (listed.length) return openTable(listed);
   if (all.length) return [`No open conversation matches. \`cleat ls\` shows all ${all.length}.`];
   return [
     "No conversation is open. Start an agent that `cleat install` has wired.",
@@ -78,7 +78,7 @@ export const ls = command<Flags>({
     here: hereFlag,
     state: choices(STATUSES, "Only these states"),
     count: { brief: "One line for a status bar, or nothing" },
-    watch: { brief: "A board: j/k select, Enter goes there, q quits" },
+    watch: { brief: "A board with each job's changes. ? lists its keys" },
   },
   collects: true,
   async run(context, flags) {

@@ -26,7 +26,7 @@ export const wait = command<{ until?: string[]; any: boolean; timeout?: number }
       { until, any, timeoutMs },
       context.warn,
     );
-    context.result(episodes, () => openTable()(episodes));
+    context.result(episodes, () => openTable(episodes));
     const complaints = episodes.flatMap((episode) => complaintAbout(episode, until) ?? []);
     complaints.forEach(context.note);
     if (complaints.length) context.process.exitCode = 1;
