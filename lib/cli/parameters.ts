@@ -2,7 +2,7 @@ import { adapters } from "../agents/all.ts";
 import { readConversations } from "../conversations/conversations.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { listClosed } from "../conversations/episodes/query.ts";
-import { jobOf } from "../conversations/job_name.ts";
+import { jobOf, placeOf } from "../conversations/job_name.ts";
 import { listNames } from "../conversations/names/bind.ts";
 import { projectOf } from "../git/checkout.ts";
 import { isUsable, likelyFolder } from "../git/tree_paths.ts";
@@ -26,7 +26,8 @@ function jobs(context: Context): string[] {
   return [
     ...namesIn(stateDir),
     ...workspaces(),
-    ...open.flatMap((episode) => [episode.name, jobOf(episode)].flatMap((each) => each ?? [])),
+    ...open.filter(({ cwd }) => cwd && placeOf(cwd).project !== projectOf("."))
+      .flatMap((episode) => jobOf(episode) ?? []),
     ...[...open, ...listClosed(stateDir, 20, skipProblem)].map(({ id }) => shortId(id)),
   ];
 }
@@ -44,7 +45,7 @@ export const episodeArg = text(
 );
 export const nameArg = text("name", "A conversation's name in this project", names);
 export const jobArg = text("name", "The job's name. A / becomes +", workspaces);
-export const workspaceArg = episodeArg;
+export const workspaceArg = { ...episodeArg, complete: workspaces };
 export const agentFlag = text("A", "The agent", () => adapters.map(({ name }) => name));
 export const sessionFlag = text("ID", "The agent's own id for the conversation");
 export const hereFlag = { brief: "Only this project and its worktrees" };

@@ -33,7 +33,6 @@ import { dirname, isInside, realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
 import { run } from "../system/run.ts";
 import { findProgram } from "../system/shell.ts";
-import { restoreCommand } from "../workspaces/clone/layout.ts";
 import { endLaunch } from "./end_agent.ts";
 import { type Ending, runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
@@ -76,7 +75,7 @@ export function checkLaunchable(
       `The conversation's directory ${cwd} is gone`,
       {
         fix: tree
-          ? `To get its workspace back, run this in the project: ${restoreCommand(tree)}`
+          ? "`cleat resume <job>` brings it back, with its workspace"
           : "Make it again, or a link there to its new place",
       },
     );

@@ -9,7 +9,7 @@ import { sh } from "../support/workspace.js";
 const NAME = "fix $(touch pwned)";
 const bind = (box) => box.ok(["name", "bind", NAME, "--agent=claude", "--provider-session=s"]);
 
-test("commands, flags, names, episodes and workspaces are proposed", async (box) => {
+test("commands, flags, names, ids and workspaces are proposed", async (box) => {
   await box.initRepo();
   await bind(box);
   await box.claude("SessionStart", "s");
@@ -29,10 +29,10 @@ test("commands, flags, names, episodes and workspaces are proposed", async (box)
       [["fi"], ["find"]],
       [["ws", "merge", ""], ["tree"]],
       [["install", "--on", "b"], ["before-tool"]],
-      [["show", ""], [NAME, id.slice(-5)]],
+      [["show", ""], [NAME, "tree", id.slice(-5)]],
       [["workspace", "remove", ""], ["tree"]],
       [["workspace", "ensure", ""], ["tree"]],
-      [["open", ""], [NAME, "tree"]],
+      [["open", ""], [NAME, "tree", id.slice(-5)]],
     ]
   ) deepEqual((await box.ok(["completions", "bash", "--", ...words])).split("\n"), expected);
   equal(await box.ok(["completions", "zsh", "--", "go", "fix"], { cwd: box.home }), NAME);

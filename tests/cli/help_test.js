@@ -5,8 +5,8 @@ import { posixTest, test } from "../support/box.js";
 test("the help fits a screen, has each command once, and answers to its other names", async (box) => {
   const help = await box.ok(["--help"]);
   const names = help.match(/(?<=^ {2})\w+(?= {2})/gm);
-  ok(help.split("\n").length <= 36);
-  deepEqual([names[0], new Set(names).size], ["ls", names.length]);
+  ok(help.split("\n").length <= 40);
+  deepEqual([names[0], new Set(names).size], ["open", names.length]);
   for (const words of [[], ["help"], ["-h"]]) equal(await box.ok(words), help);
   equal(
     await box.ok(["help", "workspace", "remove"]),
@@ -21,7 +21,7 @@ test("the help fits a screen, has each command once, and answers to its other na
 test("a mistake is told in one line, and a guess is close and harmless", async (box) => {
   const rows = {
     "lst": 'There is no command "lst" (did you mean `ls`?)',
-    "diff": 'There is no command "diff" (did you mean `workspace diff`?)',
+    "trash": 'There is no command "trash" (did you mean `workspace trash`?)',
     "help status": 'There is no command "status"',
     "workspace remve": 'There is no command "remve"',
     "unistall": 'There is no command "unistall"',
@@ -39,7 +39,7 @@ test("a mistake is told in one line, and a guess is close and harmless", async (
     "ls --here --here": "Give --here only once",
     "log --limit": "Give --limit a value",
     "log --limit=x": 'Cannot use "x" for --limit: it must be a whole number above 0',
-    "show": "Give <episode>",
+    "show": "Give <job>",
     "--here ls": "Give a command before any flag",
   };
   await Promise.all(

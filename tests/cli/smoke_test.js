@@ -224,16 +224,18 @@ smoke("workspace list", "lists a workspace", async (box, run) => {
   deepEqual((await run()).map((row) => row.path), [box.project, path]);
 });
 
-smoke("workspace diff", "shows a job's work", async (box, run) => {
-  await box.commit(await workspace(box), "new", "work");
-  match((await run("x")).patch, /^\+work$/m);
-});
+for (const group of ["", "workspace "]) {
+  smoke(`${group}diff`, "shows a job's work", async (box, run) => {
+    await box.commit(await workspace(box), "new", "work");
+    match((await run("x")).patch, /^\+work$/m);
+  });
 
-smoke("workspace merge", "lands a job's work", async (box, run) => {
-  await box.commit(await workspace(box), "new", "work");
-  await run("x");
-  equal(readText(`${box.project}/new`), "work");
-});
+  smoke(`${group}merge`, "lands a job's work", async (box, run) => {
+    await box.commit(await workspace(box), "new", "work");
+    await run("x");
+    equal(readText(`${box.project}/new`), "work");
+  });
+}
 
 smoke("workspace checkpoint", "pushes uncommitted work", async (box, run) => {
   box.write(`${await published(box)}/new`, "work");

@@ -152,7 +152,10 @@ tmuxTest(
     ]);
     await until("both", () => launches().length === 2);
     deepEqual(launches().sort(), [[cwd, "--resume=named"], [box.project, "--resume=plain"]]);
-    match((await box.error(["open", "#{pid} x;"], { cwd })).message, /`cleat go '#\{pid\} x;'`/);
+    match(
+      (await box.error(["open", "#{pid} x;", "-d"], { cwd })).message,
+      /`cleat go '#\{pid\} x;'`/,
+    );
     doesNotMatch(await tmux("list-panes", "-a", "-F", "#{pane_current_path}"), /home$/m);
 
     box.write(`${box.root}/gone/file`, "");

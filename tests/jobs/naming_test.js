@@ -52,7 +52,7 @@ namingTest("`open` goes to a job that runs, by any text that `ls` prints", async
       deepEqual([via, episode.id], ["command", id], form);
     }
   }
-  equal((await box.json(["open", "x", "-d"])).episode.name, "x");
+  equal((await box.error(["open", "x"])).code, "busy");
   equal((await box.error(["open", "x", "--prompt=more"])).code, "busy");
   deepEqual([rows.length, t.launches().length], [2, 1]);
   // A job that is plainly new may have the name of another project's folder.

@@ -62,7 +62,7 @@ openTest("a flag's value may have several lines", async (_box, open, launches) =
 });
 
 openTest(
-  "a resumed agent that has said nothing lets a merge land, and a merged job names its way back",
+  "a resumed agent that has said nothing lets a merge land, and a merged job comes back",
   async (box, open, _launches, path) => {
     await open(["x", "-w"]);
     await box.commit(path, "work");
@@ -71,9 +71,8 @@ openTest(
     match(await box.ok(["workspace", "merge", "x"]), /Merged into main[^]*with --stop/);
     await kill(groupOf(agent));
     await box.ok(["workspace", "merge", "x"]);
-    const [line] = (await box.run(["resume", "s"])).stderr.match(/cleat workspace ensure .*/);
-    await sh(box, box.project, line);
     await box.ok(["resume", "s"]);
+    equal(exists(`${path}/work`), true);
   },
 );
 

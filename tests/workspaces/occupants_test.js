@@ -210,12 +210,12 @@ test("an agent with no known process is not left to a stop that would refuse", a
   equal((await box.json(["workspace", "remove", "x"])).removed, true);
 });
 
-posixTest("resume names the restore of a workspace that was behind a link", async (box) => {
+posixTest("resume brings back a workspace that was behind a link", async (box) => {
   fakeAgent(box);
   await box.initRepo();
   Deno.mkdirSync(`${box.home}/disk`);
   Deno.symlinkSync(`${box.home}/disk`, `${box.project}.cleat`);
   await box.ok(["open", "x", "-w", "--agent=claude"], { env: { SCRIPT: "talk s" } });
   await box.ok(["workspace", "remove", "x"]);
-  match((await box.error(["resume", "x"])).message, /cleat workspace ensure x --restore/);
+  match((await box.run(["resume", "x"])).stderr, /Brought back the workspace .*\/disk\/cleat\/x\n/);
 });

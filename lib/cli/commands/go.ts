@@ -1,7 +1,7 @@
 import { type Conversations, readConversations } from "../../conversations/conversations.ts";
 import type { ListedEpisode } from "../../conversations/episodes/episode.ts";
 import { shown } from "../../conversations/list.ts";
-import { firstInLine, goTo } from "../../jobs/go.ts";
+import { firstInLine, type GoResult, goTo } from "../../jobs/go.ts";
 import { printable } from "../../system/text.ts";
 import { command } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -9,17 +9,21 @@ import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 import { programOn } from "../program.ts";
 
-export async function goThere(
+export function goFromHere(
   context: Context,
   conversations: Conversations,
   episode: ListedEpisode,
-): Promise<void> {
+): Promise<GoResult> {
   const hasTerminal = !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
-  const { arrival, message, takeOver } = await goTo(conversations, episode, {
-    hasTerminal,
-    cleat: programOn(conversations.stateDir),
-    note: context.note,
-  });
+  const cleat = programOn(conversations.stateDir);
+  return goTo(conversations, episode, { hasTerminal, cleat, note: context.note });
+}
+
+export async function arrive(
+  context: Context,
+  episode: ListedEpisode,
+  { arrival, message, takeOver }: GoResult,
+): Promise<void> {
   if (takeOver) return await context.endLike(await takeOver());
   context.result(
     { ...arrival, episode: shown(episode) },
@@ -39,6 +43,6 @@ export const go = command<object, [string?]>({
     const episode = which === undefined
       ? firstInLine(conversations)
       : conversations.reachable(await conversations.find(which));
-    await goThere(context, conversations, episode);
+    await arrive(context, episode, await goFromHere(context, conversations, episode));
   },
 });

@@ -10,7 +10,7 @@ import {
 } from "../../conversations/conversations.ts";
 import { isLive } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
-import { isPath, jobOf } from "../../conversations/job_name.ts";
+import { isPath } from "../../conversations/job_name.ts";
 import { shown } from "../../conversations/list.ts";
 import { namesakesOf } from "../../conversations/names/bind.ts";
 import { type NameKey, namePath, type NameRecord } from "../../conversations/names/records.ts";
@@ -34,7 +34,7 @@ import {
   type Which,
   whichFlags,
 } from "../workspace_args.ts";
-import { goThere } from "./go.ts";
+import { arrive, goFromHere } from "./go.ts";
 
 interface Flags extends Which, StartingPoint {
   agent?: string;
@@ -119,16 +119,18 @@ async function reopen(
         `Name it first: cleat name bind <name> --episode ${id}`,
     );
   }
+  if (isLive(episode)) {
+    const way = detach ? undefined : await goFromHere(context, conversations, episode);
+    // Where cleat cannot take the user there, the refusal says who has the job.
+    if (way && way.arrival.via !== "none") {
+      context.enter("episodes");
+      await arrive(context, episode, way);
+      return true;
+    }
+    if (key) return false;
+  }
   await enterToResume(context, [episode]);
-  if (isLive(episode) && detach) {
-    const line = `${jobOf(episode) ?? id} is running already. To see it: cleat go ${id}`;
-    context.result(
-      { episode: shown(episode), window: null, attach: null },
-      () => [printable(line)],
-    );
-  } else if (isLive(episode)) {
-    await goThere(context, conversations, episode);
-  } else if (detach) {
+  if (detach) {
     const started = await resumeInWindow(stateDir, episode, programOn(stateDir));
     context.result(started, () => [printable(startedLine(id, started))]);
   } else {
@@ -207,8 +209,8 @@ export const open = command<Flags, [string?]>({
       ? undefined
       : await targetFor(conversations, given, flags);
     if (target?.episode && await reopen(context, conversations, target, flags)) return;
-    const name = target?.key!.name ?? given;
-    const project = target?.key!.project ??
+    const name = target?.key?.name ?? given;
+    const project = target?.key?.project ??
       (name === undefined || forkFrom !== undefined || handOver
         ? here
         : meantProject(context, stateDir, { project: here, name }, prompt === undefined));
