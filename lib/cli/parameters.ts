@@ -27,7 +27,7 @@ function jobs(context: Context): string[] {
     ...namesIn(stateDir),
     ...workspaces(),
     ...open.filter(({ cwd }) => cwd && placeOf(cwd).project !== projectOf("."))
-      .flatMap((episode) => jobOf(episode) ?? []),
+      .flatMap((episode) => [episode.name, jobOf(episode)].flatMap((each) => each ?? [])),
     ...[...open, ...listClosed(stateDir, 20, skipProblem)].map(({ id }) => shortId(id)),
   ];
 }

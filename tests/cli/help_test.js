@@ -57,7 +57,7 @@ test("a mistake in a group points to that group's help", async (box) => {
 });
 
 test("a usage line has an argument in one pair of brackets", async (box) => {
-  match(await box.ok(["help", "go"]), / \[<episode>\]\n/);
+  match(await box.ok(["help", "go"]), / \[<job>\]\n/);
   equal(await box.ok(["help", "help"]), await box.ok(["help"]));
 });
 
