@@ -110,16 +110,17 @@ namingTest("a merged job is shown and resumed by its name, and `open` starts ane
 
 namingTest("`gc` drops the name of a merged job with its history, and no other", async (t) => {
   const { box, api } = t;
-  await t.open(["limits", "-w"], api, WORK);
   await t.open(["kept"], api, "talk k; ev SessionEnd k");
+  await t.open(["limits", "-w"], api, WORK);
   await box.ok(["merge", "limits"], { cwd: api });
   const names = () => Object.keys(box.stateFiles(`${box.state}/names`)).length;
   await box.ok(["gc"]);
   equal(names(), 2);
   await until("the name to go", async () => {
     await box.ok(["gc"], { env: { CLEAT_RETENTION: "1s" } });
-    return names() === 1;
+    return names() < 2;
   });
+  await box.ok(["gc"], { env: { CLEAT_RETENTION: "1s" } });
   equal((await box.json(["name", "get", "kept"], { cwd: api })).token, "k");
 });
 

@@ -157,6 +157,7 @@ export async function emptyTrash(
   const freed: RemovalRecord[] = [];
   const failures: CleatError[] = [];
   for (const each of going) {
+    const failedBefore = failures.length;
     let wasFree = false;
     await withEntry(repository, each, async (locked, entry) => {
       wasFree = true;
@@ -165,7 +166,8 @@ export async function emptyTrash(
       if (entry.heldBecause && !force) note(describeExpiry(locked, entry));
       else freed.push(each);
     }, (failure) => failures.push(failure));
-    if (!wasFree) note(`Skipped ${each.identity.workspaceName}, which another command has in hand`);
+    if (wasFree || failures.length > failedBefore) continue;
+    note(`Skipped ${each.identity.workspaceName}, which another command has in hand`);
   }
   // An entry that has stayed after all still needs what was saved of it.
   const { doomed, ...result } = resultOf(freed);
