@@ -4,6 +4,7 @@ import type { Project } from "../git/tree_paths.ts";
 import { followProject } from "../jobs/project.ts";
 import { projectToRestoreIn, restoreJob } from "../jobs/resume.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
+import { asFailure } from "../system/error.ts";
 import { currentDirectory, directoryIfAny } from "../system/path.ts";
 import { Workspaces } from "../workspaces/workspaces.ts";
 import type { Context } from "./context.ts";
@@ -32,7 +33,11 @@ export async function enterToResume(context: Context, episodes: EpisodeRecord[])
   }
   enterAll(context, gone.map(({ workspaces }) => workspaces));
   for (const { episode, project, workspaces } of gone) {
-    await restoreJob(stateDir, episode, project, workspaces, context.note);
+    // Its launch then fails by itself, and costs the others nothing.
+    await restoreJob(stateDir, episode, project, workspaces, context.note).catch((error) => {
+      if (episodes.length === 1) throw error;
+      context.warn(asFailure(error));
+    });
   }
 }
 

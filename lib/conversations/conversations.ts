@@ -143,6 +143,14 @@ export class Conversations {
     return episode.state === "closed" ? withName(this.stateDir, episode, this.onProblem) : episode;
   }
 
+  /** Whether the conversation that `/clear` replaced can be resumed in this one's place. */
+  #leadsBack({ agent, clearedFrom, startedAt }: EpisodeRecord, taken: Set<string>): boolean {
+    if (!clearedFrom) return false;
+    const replaced = { agent, providerSession: clearedFrom };
+    const last = !taken.has(keyOf(replaced)) && latestOf(this, replaced);
+    return !!last && last.prompted && last.startedAt <= startedAt;
+  }
+
   #listResumable(): ListedEpisode[] {
     const { stateDir, open } = this;
     // A running launch holds what it has resumed, though it may have gone on to another conversation.
@@ -153,9 +161,8 @@ export class Conversations {
     const interrupted = this.interrupted.filter((episode) => !taken.has(keyOf(episode)))
       .map((episode) => this.#named(episode));
     return [...open.filter(({ state }) => state === "lost"), ...interrupted]
-      .filter(({ agent, prompted, providerSession }) =>
-        prompted && providerSession && adapterOf(agent)
-      )
+      .filter(({ agent, providerSession }) => providerSession && adapterOf(agent))
+      .filter((episode) => episode.prompted || this.#leadsBack(episode, taken))
       // A closed episode keeps its name, and only without that is the hand-over looked up.
       .filter((episode) => !withName(stateDir, { ...episode, name: null }, skipProblem).handedTo)
       .sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));

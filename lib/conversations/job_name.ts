@@ -13,10 +13,12 @@ export interface Place {
 }
 
 function readPlace(cwd: string): Place {
-  const root = findCheckout(cwd)?.root;
-  const tree = root === cwd ? undefined : treeAround(cwd);
-  const isRemoved = tree && !(root && isInside(root, tree));
-  if (isRemoved) return { project: namesakeOf(dirname(dirname(tree)))!, tree };
+  const { root, gitDir } = findCheckout(cwd) ?? {};
+  const tree = treeAround(cwd);
+  // Of a workspace that was removed, or cut off by its project's move, only the path tells.
+  if (tree && !(root && isInside(root, tree) && exists(gitDir!))) {
+    return { project: namesakeOf(dirname(dirname(tree)))!, tree };
+  }
   const project = projectOf(cwd);
   return { project, tree: root === project ? undefined : root };
 }
@@ -59,11 +61,14 @@ export class JobText {
   readonly #isBareNameHere: boolean;
 
   /** With `isBareNameHere`, a name alone is never that of another project's job. */
-  constructor(text: string, { isBareNameHere = false } = {}) {
+  constructor(
+    text: string,
+    { isBareNameHere = false, project }: { isBareNameHere?: boolean; project?: string } = {},
+  ) {
     const cwd = directoryIfAny();
     this.text = text;
     this.#isBareNameHere = isBareNameHere;
-    this.project = cwd && projectOf(cwd);
+    this.project = project ?? (cwd && projectOf(cwd));
     this.place = isPath(text) && cwd ? placeOf(realPath(text)) : undefined;
   }
 
@@ -84,8 +89,9 @@ export class JobText {
     if (this.place) return this.place.project === project && this.place.tree === tree;
     if (!tree) return false;
     const name = basename(tree);
-    // `feat/login` is the name of the folder `feat+login`.
-    return this.isName(project, name) || this.isName(project, name.replaceAll("+", "/"));
+    // `feat/login` is the name of the folder `feat+login`, and the board shows its branch.
+    const branch = `${basename(dirname(tree))}/${name}`;
+    return [name, name.replaceAll("+", "/"), branch].some((each) => this.isName(project, each));
   }
 
   /** A table cuts the start off a job that is too long for its column. */

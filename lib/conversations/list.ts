@@ -30,6 +30,7 @@ import {
   type Episode,
   type EpisodeRecord,
   isLive,
+  isOnlyLaunched,
   isUnfinished,
   type ListedEpisode,
   publicEpisode,
@@ -216,10 +217,11 @@ export function withName(
   onProblem: OnProblem,
 ): ListedEpisode {
   if (episode.state === "closed" && episode.name !== null) return episode;
-  const status = orReport(
-    onProblem,
-    () => nameStatusOf(stateDir, episode.agent, episode.providerSession, onProblem),
-  );
+  const statusOf = (token: string | null) =>
+    orReport(onProblem, () => nameStatusOf(stateDir, episode.agent, token, onProblem));
+  const own = statusOf(episode.providerSession);
+  // After `/clear` the name moves at the first prompt, but the job is the same at once.
+  const status = episode.clearedFrom && !own?.names.length ? statusOf(episode.clearedFrom) : own;
   if (!status) return episode;
   const { names, handOver } = status;
   if (names.length) return { ...episode, name: names[0].name };
@@ -235,15 +237,11 @@ function withNames(
   onProblem: OnProblem,
 ): ListedEpisode[] {
   const indexed = new Set(orReport(onProblem, () => filesIn(stateDir, NAME_INDEX)));
-  const named = (e: ListedEpisode) =>
-    indexed.has(fileIn(stateDir, NAME_INDEX, keyOf(e)))
+  const isIndexed = (e: ListedEpisode) => indexed.has(fileIn(stateDir, NAME_INDEX, keyOf(e)));
+  return open.map((e) =>
+    e.clearedFrom || isIndexed(e)
       ? withName(stateDir, e, onProblem)
-      : { ...e, name: null };
-  return open.map(named).map((e) =>
-    // After `/clear` the name moves at the first prompt, but the job is the same at once.
-    e.name === null && e.clearedFrom
-      ? { ...e, name: named({ ...e, providerSession: e.clearedFrom }).name }
-      : e
+      : { ...e, name: isOnlyLaunched(e) ? e.name : null }
   );
 }
 

@@ -81,8 +81,12 @@ function placed(episodes: ListedEpisode[]): (Place & { episode: ListedEpisode })
 /** A name moves at the first prompt after `/clear`, but is meant for the new conversation at once. */
 function jobOfName(known: Known, record: NameRecord): Job {
   const { project, agent, token } = record;
-  const episode = known.open.find((each) => each.agent === agent && each.clearedFrom === token) ??
-    latestOf(known, { agent, providerSession: token });
+  const own = latestOf(known, { agent, providerSession: token });
+  const isHeir = (each: EpisodeRecord) =>
+    each.agent === agent && each.clearedFrom === token && each.startedAt >= (own?.startedAt ?? "");
+  const episode = own && isLive(own)
+    ? own
+    : known.open.find(isHeir) ?? known.interrupted.find(isHeir) ?? own;
   return { project, record, episode: episode && { ...episode, name: record.name } };
 }
 

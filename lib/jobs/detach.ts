@@ -197,11 +197,18 @@ export async function runInWindow(
   try {
     if (order.env) adoptVariables(order.env);
     const plan = { ...order.plan, adapter: requireAdapter(order.agent), id };
-    const { code } = await holdPlannedName(stateDir, plan, () => launch(stateDir, plan, note));
+    // They come after the agent's own last words have been read off the screen.
+    const notes: string[] = [];
+    const { code } = await holdPlannedName(
+      stateDir,
+      plan,
+      () => launch(stateDir, plan, (text) => notes.push(text)),
+    );
     const isTold = await tell(async () => ({
       exitCode: code,
       output: gistOf(await textOfOwnWindow()),
     }));
+    notes.forEach(note);
     // A signal is someone's wish to end the agent.
     if (!isTold && code > 0 && code <= 128) {
       return `${plan.adapter.label} exited with status ${code}`;

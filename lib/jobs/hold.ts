@@ -14,6 +14,8 @@ import {
   readName,
 } from "../conversations/names/records.ts";
 import { type LaunchRecord, listLaunches } from "../conversations/launches/launch_record.ts";
+import { qualified } from "../conversations/job_name.ts";
+import { projectOf } from "../git/checkout.ts";
 import { checkAtRest } from "./hand_over.ts";
 
 function goThere(which: string): string {
@@ -37,7 +39,9 @@ async function holding<T>(
     const holder = listLaunches(stateDir).find(isHolder);
     const who = holder &&
       `${holder.agent} (pid ${holder.childPid ?? holder.launcherPid}, in ${holder.cwd})`;
-    throw busy(what, who ?? "a cleat that has just started", goThere(parts.at(-1)!));
+    const { project, name = parts.at(-1)! } = holder?.key ?? {};
+    const job = project && project !== projectOf(".") ? qualified(project, name) : name;
+    throw busy(what, who ?? "a cleat that has just started", goThere(job));
   }
   try {
     return await work();

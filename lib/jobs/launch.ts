@@ -9,6 +9,8 @@ import { lastRecordOf } from "../conversations/episodes/records.ts";
 import {
   amendLaunch,
   conversationOf,
+  dropUnstarted,
+  isUnstarted,
   LAUNCH,
   LAUNCH_VARIABLE,
   launchOrSetAside,
@@ -147,6 +149,10 @@ async function runAgent(
     bindsAtStart: launch.hidesPrompt?.({ prompt }) ?? false,
     stamp: readBootInfo(),
   });
+  dropUnstarted(
+    stateDir,
+    (old) => old.key?.name === key?.name && old.key?.project === key?.project,
+  );
   writeRecord(path, LAUNCH, record);
   const copy = key && copyPath(stateDir, key);
   const request = {
@@ -179,6 +185,8 @@ async function runAgent(
     ? undefined
     : await markReopened(stateDir, { agent, providerSession: resumes }).catch(log);
   let silentEnd: SilentEnd | undefined = "failed";
+  // The record of a job whose terminal went before it had started is all that tells of the job.
+  let isCutOff = false;
   try {
     const status = await runInForeground({
       path: program,
@@ -196,6 +204,7 @@ async function runAgent(
     try {
       const final = await launchOrSetAside(stateDir, path) ?? record;
       silentEnd = silentEndOf(final, status);
+      isCutOff = final.interrupted && isUnstarted(final);
       await noteExit(stateDir, final, status);
       const message = status.wasTooLate
         ? `${plan.adapter.label} was ended, since it ran past --timeout`
@@ -207,7 +216,7 @@ async function runAgent(
     return status;
   } finally {
     if (silentEnd) await settle?.(silentEnd).catch(log);
-    remove(path);
+    if (!isCutOff) remove(path);
   }
 }
 
@@ -288,7 +297,8 @@ async function noteExit(
   ending: Ending,
 ): Promise<void> {
   const { agent, key, createdAt, isHeadless } = record;
-  const providerSession = conversationOf(record);
+  // After `/clear` the process ends in the new conversation, though that has had no prompt.
+  const providerSession = record.heir ?? conversationOf(record);
   // Before its first prompt a new conversation has not taken the name.
   if (providerSession === null || (record.redeemedBy ?? record.resumes) === null) return;
   const hasExited = isHeadless && !isKilled(ending);

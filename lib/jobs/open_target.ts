@@ -40,19 +40,23 @@ function targetOf({ stateDir }: Conversations, episode: ListedEpisode): OpenTarg
   return { key: record && { project: record.project, name: record.name }, episode };
 }
 
-/** `undefined` for a name that is new in the user's project. */
+/** `undefined` for a name that is new in `inProject`, by default the user's. */
 export async function findOpenTarget(
   known: Conversations,
   text: string,
+  inProject?: string,
 ): Promise<OpenTarget | undefined> {
-  const wanted = new JobText(text, { isBareNameHere: true });
+  const wanted = new JobText(text, { isBareNameHere: true, project: inProject });
   const { project, record, episode } = findJob(known, wanted) ?? {};
   if (record) {
     const key = { project: record.project, name: record.name };
     return record.mergedAt ? { key, merged: record } : { key, episode };
   }
   // A launch has its name before the first prompt binds it.
-  if (episode?.name) return { key: { project: project!, name: episode.name }, episode };
+  if (episode?.name) {
+    const { tree } = placeOf(episode.cwd!);
+    return { key: { project: project!, name: episode.name }, episode, tree };
+  }
   const found = episode ?? await findConversation(known, wanted);
   if (found) return targetOf(known, found);
 

@@ -1,5 +1,5 @@
 import { adapterOf, requireAdapter } from "../agents/all.ts";
-import { type EpisodeRecord, isLive } from "../conversations/episodes/episode.ts";
+import { type EpisodeRecord, isLive, isOnlyLaunched } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { jobOf, placeOf } from "../conversations/job_name.ts";
 import { openWindowFor, type Started } from "./detach.ts";
@@ -7,6 +7,7 @@ import { holdPlannedName } from "./hold.ts";
 import { directoryOf } from "../conversations/lookup.ts";
 import { listLastUses, setMerged } from "../conversations/names/bind.ts";
 import { namesOf } from "../conversations/names/records.ts";
+import { findCheckout } from "../git/checkout.ts";
 import { workspaceAround } from "../git/tree_paths.ts";
 import { skipProblem } from "../state/record.ts";
 import { Failure } from "../system/error.ts";
@@ -20,8 +21,18 @@ import { workplaceFor } from "./workplace.ts";
 /** How to launch an episode's conversation again. */
 function resumePlan(
   stateDir: string,
-  { id, agent, providerSession: token, launchDir }: EpisodeRecord,
+  episode: EpisodeRecord,
 ): LaunchPlan {
+  const { id, agent, launchDir } = episode;
+  // A conversation that `/clear` began cannot be resumed before its first prompt.
+  const token = episode.clearedFrom ?? episode.providerSession;
+  if (isOnlyLaunched(episode)) {
+    throw new Failure("cannot_resume", `${jobOf(episode)} has had no conversation yet`, {
+      fix: `Start it with \`${
+        commandLine("posix", ["cleat", "open", jobOf(episode)!])
+      } --say TEXT\``,
+    });
+  }
   if (!token) throw new Failure("cannot_resume", `${shortId(id)} is no conversation of an agent`);
   const adapter = requireAdapter(agent);
   const [named] = namesOf(stateDir, agent, token);
@@ -30,11 +41,11 @@ function resumePlan(
   return { adapter, token, key: { project, name }, cwd: directoryOf(stateDir, named), extra: args };
 }
 
-/** The project of a conversation whose workspace has been merged or removed. */
+/** The project of a conversation whose workspace was merged, removed, or cut off by the project's move. */
 export function projectToRestoreIn(stateDir: string, episode: EpisodeRecord): string | undefined {
-  if (!episode.providerSession || !adapterOf(episode.agent)) return undefined;
+  if (!episode.providerSession || !adapterOf(episode.agent) || isOnlyLaunched(episode)) return;
   const { key, cwd } = resumePlan(stateDir, episode);
-  if (exists(cwd)) return undefined;
+  if (exists(cwd) && exists(findCheckout(cwd)?.gitDir ?? cwd)) return undefined;
   const project = key?.project ?? placeOf(cwd).project;
   return workspaceAround(cwd, project) && project;
 }

@@ -6,6 +6,7 @@ import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import {
   conversationOf,
+  dropUnstarted,
   listLaunches,
   livenessOfLaunch,
 } from "../conversations/launches/launch_record.ts";
@@ -113,5 +114,6 @@ export async function stopEpisode(
   const how = isLive(episode) ? await end(conversations, episode) : "dismissed";
   await closeFinished(stateDir, episode, "stopped");
   if (how !== "dismissed") await launcherLeaves(stateDir, episode);
+  dropUnstarted(stateDir, ({ episodeId }) => episodeId === episode.id);
   return how;
 }

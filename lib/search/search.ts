@@ -12,11 +12,11 @@ import { type SearchTerm, searchTermOf } from "../agents/search_term.ts";
 import { withoutFraming } from "../conversations/brief.ts";
 import { readConversations } from "../conversations/conversations.ts";
 import { isLive } from "../conversations/episodes/episode.ts";
-import { keyOf } from "../conversations/episodes/records.ts";
+import { keyOf, lastRecordOf } from "../conversations/episodes/records.ts";
 import { namesOf } from "../conversations/names/records.ts";
 import { type Stored, storedBy } from "../conversations/transcripts.ts";
 import { belongingTo, type Project } from "../git/tree_paths.ts";
-import { skipProblem } from "../state/record.ts";
+import { ifIntact, skipProblem } from "../state/record.ts";
 import { type OnProblem, quoted, tolerate, usage } from "../system/error.ts";
 import { clip, compareText } from "../system/text.ts";
 
@@ -107,7 +107,9 @@ export async function search(
     return {
       agent,
       providerSession,
-      name: names[0]?.name ?? null,
+      // A merged job's conversation keeps the name that it had.
+      name: names[0]?.name ??
+        ifIntact(() => lastRecordOf(stateDir, { agent, providerSession }))?.name ?? null,
       title: outline.title,
       cwd: outline.cwd,
       updatedAt: new Date(transcript.updatedAt()).toISOString(),

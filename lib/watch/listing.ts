@@ -54,6 +54,8 @@ export function selectEpisodes(
     Date.parse(e.since ?? e.lastSeenAt) * (isLive(e) && e.state !== "working" ? 1 : -1);
   const belongs = belongingTo(project);
   return episodes
+    // Nobody has to bring back an agent that has handed its job over.
+    .filter((e) => isLive(e) || !e.handedTo)
     .filter((e) => (!states || isIn(e, states)) && belongs(e.cwd))
     .sort((a, b) => rank(a) - rank(b) || isSeen(a) - isSeen(b) || time(a) - time(b));
 }
@@ -62,6 +64,9 @@ export function selectEpisodes(
 export function whatOf(episode: Episode): string | null {
   const { state, asks, summary, cutOff } = episode;
   if (isSlowToStart(episode)) return asks ?? "Needs you: it may be at a dialog, or want a prompt";
+  if (state === "lost" && episode.providerSession === null && episode.problem) {
+    return episode.problem;
+  }
   const failure = failureOf(episode);
   if (failure) return state === "closed" ? endingOf(episode) : failure;
   return asks ?? (cutOff ? `[${CUT_OFF}] ${summary ?? ""}`.trimEnd() : summary);

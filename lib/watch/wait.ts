@@ -156,7 +156,9 @@ export async function waitFor(
   const isDone = () => there().length >= (any ? 1 : targets.length);
   while (!isDone()) {
     if (signal?.aborted) {
-      const late = targets.filter(({ isThere }) => !isThere).map(({ episode }) => label(episode));
+      const late = targets.filter(({ isThere }) => !isThere).map(({ episode }) =>
+        `${label(episode)}, which is ${episode.state}`
+      );
       throw gaveUp(late.join(" and "));
     }
     await sleep(POLL_MS);

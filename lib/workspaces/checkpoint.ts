@@ -78,7 +78,7 @@ export function checkpoint(unlocked: Repository, key: WorkspaceKey): Promise<Che
 export function noWorkspace(): Failure {
   return new Failure(
     "not_found",
-    "There is no such workspace in this repository",
-    { fix: "See `cleat workspace list`" },
+    "There is no such workspace in this repository. It may have been merged or removed",
+    { fix: "See `cleat workspace list` and `cleat workspace trash`" },
   );
 }

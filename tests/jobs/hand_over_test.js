@@ -48,7 +48,7 @@ jobTest(
       0o600,
       "?? unsaved",
     ]);
-    equal((await box.json(["find", "tabs"]))[0].name, null);
+    equal((await box.json(["find", "tabs"]))[0].name, "job");
     equal((await box.error(OVER)).code, "usage");
 
     const back = await box.run(["open", "job", "--agent=claude", "--hand-over"], talk("third"));

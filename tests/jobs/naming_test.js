@@ -82,7 +82,8 @@ namingTest(
     match(stderr, /api\/limits/);
     const own = (await box.ok(["workspace", "ensure", "limits"], { cwd: shop })).trim();
     await box.commit(own, "ours");
-    for (const _time of [1, 2]) await box.ok(["merge", "limits"], { cwd: shop });
+    match(await box.ok(["merge", "limits"], { cwd: shop }), /^Merged into main/);
+    match(await box.ok(["merge", "limits"], { cwd: shop }), /^The job is already merged/);
     deepEqual([exists(tree), exists(`${api}/theirs`), exists(`${shop}/ours`)], [true, false, true]);
     await box.ok(["merge", "api/limits"], { cwd: shop });
     equal(exists(`${api}/theirs`), true);
@@ -156,4 +157,56 @@ namingTest("`open` starts in a workspace that has had no conversation", async (t
   await t.open(["feat/login"], box.project, "");
   await t.open([path], shop, "");
   deepEqual(t.launches(), [[path], [path]]);
+});
+
+namingTest("a job that a reboot ends right after /clear comes back, once", async (t) => {
+  const { box } = t;
+  const clear = `printf '{"hook_event_name":"SessionStart","session_id":"new","source":"clear"}' |
+    cleat hook claude`;
+  const script = `talk old; ev SessionEnd old; ${clear}; wait_here`;
+  const child = await running(box, ["open", "x", "--agent=claude"], script);
+  Deno.kill(-child.pid, "SIGHUP");
+  await child.status;
+  deepEqual((await box.json(["resume"])).map(({ name }) => name), ["x"]);
+  deepEqual((await box.json(["log"])).map(({ exitCode }) => exitCode), [null]);
+  await box.ok(["resume", "x"], { env: { SCRIPT: "talk old; ev SessionEnd old" } });
+  deepEqual([t.launches()[1][1], await box.json(["resume"])], ["--resume=old", []]);
+});
+
+for (const signal of ["SIGHUP", "SIGKILL"]) {
+  namingTest(`a job that ${signal} ends before it took its prompt stays listed`, async (t) => {
+    const { box } = t;
+    await box.initRepo();
+    for (const name of ["again", "dropped"]) {
+      const args = ["open", name, "-w", "--agent=claude", "--say=Begin"];
+      const child = await running(box, args, "wait_here");
+      await until("its row", async () => (await box.json(["ls"])).some((e) => e.name === name));
+      Deno.kill(-child.pid, signal);
+      await child.status;
+    }
+    await box.ok(["gc"]);
+    const isLost = async () => (await box.ok(["ls"])).match(/^lost.*It never took/gm)?.length === 2;
+    await until("both to be lost", isLost);
+    equal((await box.error(["resume", "again"])).code, "cannot_resume");
+    await t.open(["again"], box.project, "talk s; ev SessionEnd s");
+    deepEqual(t.launches()[2], [`${box.project}.cleat/cleat/again`]);
+    await box.ok(["stop", "dropped"]);
+    deepEqual(await box.json(["ls"]), []);
+  });
+}
+
+namingTest("outside git, `open` goes back to the one job of that name", async (t) => {
+  await t.open(["limits", "-w"], t.api, WORK);
+  await t.open(["limits"], t.box.root, "");
+  deepEqual(t.launches()[1], [t.tree, "--resume=s"]);
+});
+
+namingTest("`resume` links a workspace to its project again after a move", async (t) => {
+  const { box, api, tree } = t;
+  await t.open(["limits", "-w"], api, WORK);
+  const cwd = `${box.root}/moved`;
+  Deno.renameSync(api, cwd);
+  equal((await box.json(["log"], { cwd }))[0].job, "api/limits");
+  await box.ok(["resume", "limits"], { cwd, env: { SCRIPT: "" } });
+  equal(await box.git(["status", "--short"], tree), "");
 });

@@ -92,7 +92,7 @@ openTest(
     });
     match((await open(["x"])).stderr, /in use by claude .*working\) already/);
     match(
-      (await open(["x"], { SCRIPT: "", cwd: box.home })).stderr,
+      (await open(["x", "--prompt=go"], { SCRIPT: "", cwd: box.home })).stderr,
       /"x" is new here, .* in ~\/project/,
     );
   },

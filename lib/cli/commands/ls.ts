@@ -25,9 +25,14 @@ interface Flags {
 
 const REDRAW_MS = 1000;
 
-function render(listed: EpisodeWithCollisions[], all: ListedEpisode[]): string[] {
+function render(
+  listed: EpisodeWithCollisions[],
+  all: ListedEpisode[],
+  resumable: number,
+): string[] {
   if (listed.length) return openTable(listed);
   if (all.length) return [`No open conversation matches. \`cleat ls\` shows all ${all.length}.`];
+  if (resumable) return ["No conversation is open."];
   return [
     "No conversation is open. Start an agent that `cleat install` has wired.",
     "`cleat log` shows those that have ended.",
@@ -94,7 +99,10 @@ export const ls = command<Flags>({
       const listed = withCollisions(stateDir, chosen, all, onProblem);
       return {
         listed,
-        lines: () => [...render(listed, all), ...hint(conversations.resumable.length)],
+        lines: () => [
+          ...render(listed, selectEpisodes(all), conversations.resumable.length),
+          ...hint(conversations.resumable.length),
+        ],
       };
     };
     if (!flags.watch) {

@@ -10,10 +10,11 @@ import {
 } from "../../conversations/conversations.ts";
 import { isLive } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
-import { isPath } from "../../conversations/job_name.ts";
+import { isPath, qualified } from "../../conversations/job_name.ts";
 import { shown } from "../../conversations/list.ts";
 import { namesakesOf } from "../../conversations/names/bind.ts";
 import { type NameKey, namePath, type NameRecord } from "../../conversations/names/records.ts";
+import { commonDirOf } from "../../git/checkout.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
 import { runInWindow, type Started } from "../../jobs/detach.ts";
 import { checkPrompts, needsWorkspaces, openName, startName } from "../../jobs/open.ts";
@@ -53,9 +54,14 @@ function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: 
   const others = exists(namePath(stateDir, key))
     ? []
     : namesakesOf(stateDir, key.name).filter(({ mergedAt }) => !mergedAt);
+  const choices = [key, ...others.filter(({ project }) => exists(project)).slice(0, 9)];
+  const canAsk = mayAsk && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
+  // A folder outside git is seldom a project of its own, but only where the user happens to be.
+  const isOutside = !commonDirOf(key.project) && choices.length === 2;
+  if (mayAsk && !canAsk && isOutside && commonDirOf(choices[1].project)) return choices[1].project;
   for (const { project, agent } of others.slice(0, 9)) {
     const way = exists(project)
-      ? ""
+      ? `. That one is ${qualified(project, key.name)}`
       : `, which is gone. If that is this project, run \`cleat name adopt ${project}\``;
     context.note(
       `${quoted(key.name)} is new here, and names a ${agent} conversation in ${
@@ -63,10 +69,7 @@ function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: 
       }${way}`,
     );
   }
-  const choices = [key, ...others.filter(({ project }) => exists(project)).slice(0, 9)];
-  if (!mayAsk || choices.length < 2 || !Deno.stdin.isTerminal() || !Deno.stdout.isTerminal()) {
-    return key.project;
-  }
+  if (!canAsk || choices.length < 2) return key.project;
   context.print(
     ...choices.map(({ project }, i) =>
       printable(`${i + 1}  ${i ? `Resume the one in ${tilde(project)}` : "Start a new one here"}`)
@@ -205,15 +208,18 @@ export const open = command<Flags, [string?]>({
     const stateDir = resolveStateDir(context.flags.stateDir);
     const here = (await followProject(stateDir, realPath("."), context.note, true)).path;
     const conversations = readConversations(stateDir, context.warn);
-    const target = given === undefined || isExternal || forkFrom !== undefined
-      ? undefined
-      : await targetFor(conversations, given, flags);
+    let project = here;
+    let target: OpenTarget | undefined;
+    if (given !== undefined && !isExternal && forkFrom === undefined) {
+      target = await targetFor(conversations, given, flags);
+      if (!target && !handOver) {
+        project = meantProject(context, stateDir, { project, name: given }, prompt === undefined);
+        if (project !== here) target = await findOpenTarget(conversations, given, project);
+      }
+    }
     if (target?.episode && await reopen(context, conversations, target, flags)) return;
     const name = target?.key?.name ?? given;
-    const project = target?.key?.project ??
-      (name === undefined || forkFrom !== undefined || handOver
-        ? here
-        : meantProject(context, stateDir, { project: here, name }, prompt === undefined));
+    project = target?.key?.project ?? project;
     const start = target?.tree ?? project;
     const cwd = project === here && (!target?.tree || isInside(realPath("."), start))
       ? realPath(".")

@@ -114,8 +114,8 @@ export const resume = command<Flags, string[]>({
     const episodes = which.length
       ? await Array.fromAsync(which, (each) => conversations.find(each))
       : conversations.resumable;
-    await enterToResume(context, which.length && !print ? episodes : []);
     if (print) {
+      context.enter("episodes");
       const cleat = programToPrint(stateDir);
       const rows = episodes.map((e) => ({
         ...shown(e),
@@ -127,6 +127,7 @@ export const resume = command<Flags, string[]>({
     const canAsk = !all && !context.flags.json && Deno.stdin.isTerminal() &&
       Deno.stdout.isTerminal();
     if (!episodes.length || !(isChosen || canAsk)) {
+      context.enter("episodes");
       if (detach && episodes.length) {
         throw usage("With no terminal to ask on, -d needs --all or a name");
       }
@@ -134,6 +135,7 @@ export const resume = command<Flags, string[]>({
       return context.result(rows, () => render(rows, { ...columns.id, optional: false }));
     }
     const chosen = isChosen ? episodes : pick(context, episodes);
+    await enterToResume(context, chosen);
     if (detach || chosen.length > 1) return await inWindows(context, stateDir, chosen);
     if (chosen.length) {
       await context.endLike(await resumeEpisode(stateDir, chosen[0], context.note));

@@ -1,4 +1,5 @@
 import { readConversations } from "../../conversations/conversations.ts";
+import { isLive } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
 import { readClosed } from "../../conversations/episodes/query.ts";
 import { jobOf } from "../../conversations/job_name.ts";
@@ -6,9 +7,10 @@ import { shown } from "../../conversations/list.ts";
 import { checkRecorded } from "../../conversations/lookup.ts";
 import { stopEpisode, type Stopped } from "../../jobs/stop.ts";
 import { unlessCorrupt } from "../../state/record.ts";
-import { asFailure, type OnProblem, quoted, usage } from "../../system/error.ts";
+import { asFailure, quoted, usage } from "../../system/error.ts";
 import { printable } from "../../system/text.ts";
 import { command, required } from "../command.ts";
+import type { Context } from "../context.ts";
 import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 
@@ -23,11 +25,19 @@ interface Outcome {
   line: string;
 }
 
-async function stopJob(stateDir: string, which: string, warn: OnProblem): Promise<Outcome> {
+async function stopJob(stateDir: string, which: string, { warn, note }: Context): Promise<Outcome> {
   const conversations = readConversations(stateDir, warn);
   const episode = conversations.reachable(checkRecorded(await conversations.find(which)));
   const stopped = await stopEpisode(conversations, episode);
   const { agent, id } = episode;
+  for (const other of conversations.open) {
+    if (!other.handedTo || !isLive(other) || other.id === id || other.cwd !== episode.cwd) continue;
+    note(
+      `${other.agent}, which handed a job over there, still runs. To end it: cleat stop ${
+        shortId(other.id)
+      }`,
+    );
+  }
   const job = jobOf(episode);
   const closed = unlessCorrupt(() => readClosed(stateDir, id), warn);
   return {
@@ -47,14 +57,14 @@ export const stop = command<object, string[]>({
     const stateDir = await enterJobs(context);
     if (!jobs.length) throw usage("Give the job to stop, as `cleat ls` shows it");
     if (jobs.length === 1) {
-      const { data, line } = await stopJob(stateDir, jobs[0], context.warn);
+      const { data, line } = await stopJob(stateDir, jobs[0], context);
       return context.result(data, () => [line]);
     }
     const results: object[] = [];
     const lines: string[] = [];
     for (const job of new Set(jobs)) {
       try {
-        const { data, line } = await stopJob(stateDir, job, context.warn);
+        const { data, line } = await stopJob(stateDir, job, context);
         results.push({ job, ...data });
         lines.push(line);
       } catch (error) {

@@ -11,7 +11,7 @@ import {
 } from "../../state/record.ts";
 import { bootSchema } from "../../system/boot.ts";
 import { safeFileName } from "../../system/file_name.ts";
-import { exists } from "../../system/files.ts";
+import { exists, remove } from "../../system/files.ts";
 import { type Liveness, livenessOf, lookAtSystem, type System } from "../../system/liveness.ts";
 import { pooledLock, withLock } from "../../system/lock.ts";
 import { basename } from "../../system/path.ts";
@@ -88,13 +88,29 @@ export function livenessOfLaunch(launch: LaunchRecord, system: System): Liveness
   return livenessOf({ pid: childPid ?? launcherPid, lastSeenAt, stamp }, agent, system);
 }
 
+/** Whether a new job's agent has sent nothing, though it was given a prompt. Only the launch knows of such a job. */
+export function isUnstarted({ hasPrompt, isHeadless, resumes, seen }: LaunchRecord): boolean {
+  return hasPrompt && !isHeadless && resumes === null && !seen.length;
+}
+
+/** Forgets the jobs that were cut off before they had started. */
+export function dropUnstarted(stateDir: string, isMeant: (launch: LaunchRecord) => boolean): void {
+  for (const path of filesIn(stateDir, LAUNCHES)) {
+    const launch = ifIntact(() => readLaunch(path));
+    if (!launch || !isUnstarted(launch) || !isMeant(launch)) continue;
+    if (livenessOfLaunch(launch, lookAtSystem()) === "gone") remove(path);
+  }
+}
+
 /** Whether the launch was killed before it could tidy up. */
 function canDelete(path: string, { processes, retentionMs }: Sweeping): boolean {
   const launch = readLaunch(path);
   if (!launch) return false;
   const liveness = livenessOfLaunch(launch, lookAtSystem());
   if (liveness === "alive") return false;
-  if (liveness !== "gone") return Date.now() - Date.parse(launch.createdAt) > retentionMs;
+  if (liveness !== "gone" || isUnstarted(launch)) {
+    return Date.now() - Date.parse(launch.createdAt) > retentionMs;
+  }
   return ![launch.childPid, launch.ownerPid].some((pid) => processes?.has(pid ?? -1));
 }
 

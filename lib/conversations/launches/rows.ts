@@ -3,12 +3,13 @@
 //
 // Nothing tells those two apart, so such a launch is `starting`. Only a conversation that is resumed
 // with no prompt is `idle` at once, since it has been through the dialogs and has nothing to do.
+// A job that a reboot ends before it has taken its prompt stays, as `lost`.
 import { newRecord, orReport } from "../../state/record.ts";
 import type { OnProblem } from "../../system/error.ts";
 import type { System } from "../../system/liveness.ts";
 import { EPISODE, isLive, isUnfinished, type ListedEpisode } from "../episodes/episode.ts";
 import { keyOf, lastRecordOf } from "../episodes/records.ts";
-import { type LaunchRecord, livenessOfLaunch } from "./launch_record.ts";
+import { isUnstarted, type LaunchRecord, livenessOfLaunch } from "./launch_record.ts";
 
 /** A hook writes to the launch first, and to the episode well within this time. */
 const HOOK_MS = 30_000;
@@ -19,6 +20,16 @@ function isFrom(launch: LaunchRecord, episode: ListedEpisode): boolean {
   if (episode.agent !== agent || !isLive(episode)) return false;
   return [first, resumes].some((token) => token && token === episode.providerSession) ||
     [childPid, ownerPid].some((pid) => pid && pid === episode.pid);
+}
+
+const NEVER_STARTED = "It never took its prompt. Give that to `cleat open` again";
+
+/** A launcher that still runs is about to tidy up, and to tell its user. */
+function isLost(launch: LaunchRecord, system: System): boolean {
+  return isUnstarted(launch) &&
+    [launch, { ...launch, childPid: null }].every((each) =>
+      livenessOfLaunch(each, system) === "gone"
+    );
 }
 
 function rowOf(
@@ -35,7 +46,9 @@ function rowOf(
     if (!first || !(system.now - Date.parse(firstAt ?? "") < HOOK_MS)) return undefined;
     if ((lastOf(first)?.endedAt ?? "") >= createdAt) return undefined;
   }
-  if (!launch.childPid || livenessOfLaunch(launch, system) !== "alive") return undefined;
+  if (!launch.childPid) return undefined;
+  const isAlive = livenessOfLaunch(launch, system) === "alive";
+  if (!isAlive && !isLost(launch, system)) return undefined;
 
   const state = resumes && !launch.hasPrompt ? "idle" as const : "starting" as const;
   const now = { state, pid: launch.childPid, since: createdAt, lastSeenAt: createdAt, stamp };
@@ -62,6 +75,7 @@ function rowOf(
     cwd,
     launchDir: cwd,
     startedAt: createdAt,
+    ...!isAlive && { state: "lost" as const, name: launch.key?.name, problem: NEVER_STARTED },
   });
 }
 

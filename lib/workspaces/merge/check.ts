@@ -115,7 +115,8 @@ export async function runCheck(
       {
         fix: failed.hasStarted
           ? `${tree.path} holds what was checked. Commit a fix there, and merge again`
-          : "Correct the command. A program in the workspace needs ./ in front of its name",
+          : "Give the command's words with no quotes around them all, or as `sh -c '...'`. " +
+            "A program in the workspace needs ./ in front of its name",
         output,
       },
     );

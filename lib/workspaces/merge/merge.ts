@@ -100,7 +100,11 @@ async function checkSettled(repository: Repository, tree: Tree): Promise<void> {
   const operation = await operationIn(repository.git, tree);
   if (operation) {
     throw new Failure("uncommitted", `A ${operation} is under way in ${tree.path}`, {
-      fix: "Finish or abort it",
+      fix: operation === "merge"
+        ? `Resolve the files that git has marked, run \`${
+          commandLine("posix", ["git", "-C", tree.path, "commit", "-a"])
+        }\`, and merge again`
+        : "Finish or abort it",
     });
   }
 }

@@ -2,6 +2,7 @@
 import { readConversations } from "../../conversations/conversations.ts";
 import { closeFinished } from "../../conversations/episodes/amend.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
+import { dropUnstarted } from "../../conversations/launches/launch_record.ts";
 import { directoryOf } from "../../conversations/lookup.ts";
 import { listNames, setMerged } from "../../conversations/names/bind.ts";
 import { skipProblem } from "../../state/record.ts";
@@ -14,6 +15,7 @@ export async function closeDead(
   path: string,
   reason: "merged" | "removed",
 ): Promise<void> {
+  dropUnstarted(stateDir, ({ cwd }) => isInside(cwd, path));
   for (const episode of readConversations(stateDir, skipProblem).cutOffIn(path)) {
     await closeFinished(stateDir, episode, reason);
     if (reason === "merged") continue;

@@ -1,5 +1,6 @@
 import { type Finished, finishJob } from "../../../jobs/finish.ts";
 import { resolveStateDir } from "../../../state/state_dir.ts";
+import { exists } from "../../../system/files.ts";
 import { isInside, realPath } from "../../../system/path.ts";
 import { printable, someOf } from "../../../system/text.ts";
 import { command, text } from "../../command.ts";
@@ -13,7 +14,13 @@ import {
 } from "../../workspace_args.ts";
 
 /** The trash and the saved history are what every merge leaves, so only the JSON names them. */
-function describe({ target, from, to, stopped, removal, keptBecause }: Finished): string[] {
+function describe(
+  { target, from, to, stopped, removal, keptBecause }: Finished,
+  wasThere: boolean,
+): string[] {
+  if (!wasThere) {
+    return [printable(`The job is already merged into ${target}, and its workspace removed.`)];
+  }
   const isNew = from !== to;
   const sentences = [
     isNew && `Merged into ${target}: ${from.slice(0, 12)}..${to.slice(0, 12)}.`,
@@ -60,10 +67,14 @@ export const merge = command<
   async run(context, { commit, stop, squash, into, keep, ...which }, ws) {
     const [workspaces, job] = await enterWorkspace(context, ws, which);
     const cwd = realPath(".");
+    const wasThere = typeof job !== "string" ||
+      [workspaces.folder, ...workspaces.formerFolders].some((folder) =>
+        exists(job.replace(workspaces.folder, folder))
+      );
     const stateDir = resolveStateDir(context.flags.stateDir);
     const options = { commit, stop, squash, into, keep, check: context.trailing };
     const result = await finishJob(stateDir, workspaces, job, options, context.warn);
-    context.result(result, () => describe(result));
+    context.result(result, () => describe(result, wasThere || result.from !== result.to));
     if (result.removal && isInside(cwd, result.path)) {
       context.note("Your shell is in the removed folder, so cd out of it");
     }
