@@ -24,6 +24,25 @@ export interface Adapter {
   transcripts?(): Promise<{ store: TranscriptStore }>;
   worktrees?: WorktreeHooks;
   setupFile?: SetupFile;
+  /** Makes an idle agent take a prompt, for a client that watches no bell. Resolves to why it cannot. */
+  wake?(sleeper: Sleeper): Promise<string | undefined>;
+  /** The user's setting against messages from outside, if one is on. */
+  inbound?(configDir: string, project: string): Inbound | undefined;
+}
+
+export interface Sleeper {
+  providerSession: string;
+  transcript: string | null;
+  /** For a command of the client's. */
+  env: Record<string, string>;
+  /** Ask just before waking. It is false if a wake-up is on its way. */
+  isMyTurn(): Promise<boolean>;
+}
+
+export interface Inbound {
+  /** Otherwise a message waits for a prompt of the user's. */
+  refuses: boolean;
+  reason: string;
 }
 
 /** A JSON file in which a project tells another tool how to set up a worktree. */

@@ -50,6 +50,12 @@ export interface AgentEvent extends HookEvent {
   asks?: string;
   /** The agent's own file with the conversation. It may not exist yet. */
   transcript?: string;
+  /** The main agent has itself ended its turn: no subagent, interrupt, failure or later reminder. */
+  isOwnEnd?: boolean;
+  /** The reply to that end makes the agent go on. */
+  goesOn?: boolean;
+  /** The hook has `--messages`, and the client is ready for them. */
+  takesMessages?: boolean;
   /** Why the turn that stops has failed. */
   problem?: string;
   /** Every subagent that is still at work, where the agent lists them. */

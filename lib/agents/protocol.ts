@@ -34,6 +34,22 @@ export interface Protocol {
   reply(event: AgentEvent, text: string): object;
   /** The JSON that stops the event's tool call, or `undefined` if no reply to it can. */
   denial(event: AgentEvent, reason: string): object | undefined;
+  /** For a client that lets a reply to an event with `isOwnEnd` make the agent go on. */
+  goOn?: {
+    reply(text: string): object;
+    /** After so many such replies the client ends the turn anyway. */
+    maxInARow?: number;
+  };
+  /** The fields of a reply that show `text` to the person. */
+  notice?(text: string): object;
+  /** For a client that can itself watch a file for its hooks. */
+  bell?: {
+    /** The events whose reply must name the file. The first begins the watch. */
+    askedOn: string[];
+    watch(event: AgentEvent, path: string, reply?: object): object;
+    /** The event that tells of a change. Any output of its hook wakes the agent. */
+    ringsAs: string;
+  };
   /** The text in such a reply: `""` if it has none, `undefined` for JSON that is no reply. */
   textIn(reply: Payload): string | undefined;
   /** Where the agent was started, if it tells its hooks. */
@@ -56,6 +72,12 @@ export interface Protocol {
 
 /** The wiring sets it to 0 if the hook can open the terminal. The hook itself has no such access. */
 export const TERMINAL_VARIABLE = "CLEAT_TTY";
+
+/** The event with which a plugin asks for messages. See `conversations/messages/mailbox.ts`. */
+export const MAIL_EVENT = "mail";
+
+/** The prompt that wakes an idle agent. The hook on that prompt adds the messages. */
+export const WAKE_UP = "A message has come through cleat.";
 
 /** How much a payload looks like one agent's. Their shapes overlap, and the best match counts. */
 export const Match = { none: 0, possible: 1, likely: 2, certain: 3 } as const;

@@ -21,6 +21,8 @@ export interface HookOptions {
   /** With `rules`: the files that the user's own settings make the agent load, joined by commas. */
   loads: string;
   worktrees: boolean;
+  /** The agent takes what `cleat tell` sends. */
+  messages: boolean;
 }
 
 export interface ConfigFile {

@@ -28,6 +28,7 @@ import { rules } from "./commands/rules.ts";
 import { show } from "./commands/show.ts";
 import { go } from "./commands/go.ts";
 import { stop } from "./commands/stop.ts";
+import { tell } from "./commands/tell.ts";
 import { wait } from "./commands/wait.ts";
 import { watch } from "./commands/watch.ts";
 import { diff } from "./commands/workspace/diff.ts";
@@ -40,7 +41,7 @@ import { misuse, noSuchCommand } from "./mistakes.ts";
 const root: ReturnType<typeof group> = group({
   brief: "Keep track of your coding agents",
   sections: {
-    "EVERY DAY": { open, ls, go, diff, merge, find, resume, workspace },
+    "EVERY DAY": { open, ls, go, tell, diff, merge, find, resume, workspace },
     "WATCH AND LOOK BACK": { watch, wait, stop, show, log, name },
     "SET UP": {
       install,

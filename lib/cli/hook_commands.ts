@@ -2,6 +2,7 @@ import type { AgentEvent } from "../agents/event.ts";
 import { collisions } from "../hook/collisions.ts";
 import type { HookContext } from "../hook/context.ts";
 import { HOOK_FLAGS } from "../hook/flags.ts";
+import { buildReplyWithMail, expectingMail } from "../hook/mail.ts";
 import { claimKey, type OnceOptions, say } from "../hook/once.ts";
 import { buildReply, readAndRecord } from "../hook/pipeline.ts";
 import { bootInfoFor } from "../hook/record.ts";
@@ -31,6 +32,7 @@ function record(
   agent: string | undefined,
   [args, stateDir, onProblem]: Parameters<HookCommand>,
   narrowFor: (event: AgentEvent) => void,
+  amend?: (event: AgentEvent) => AgentEvent,
 ): Promise<HookContext> {
   const options = {
     agent,
@@ -40,11 +42,16 @@ function record(
     stateDir,
     onProblem,
   };
-  return readAndRecord(options, (event) => {
-    const stamp = bootInfoFor(stateDir, event, onProblem);
-    narrowFor(event);
-    return stamp;
-  });
+  return readAndRecord(
+    options,
+    (event) => {
+      const stamp = bootInfoFor(stateDir, event, onProblem);
+      narrowFor(event);
+      return stamp;
+    },
+    false,
+    amend,
+  );
 }
 
 function wrapped(args: HookArgs, onProblem: OnProblem): Wrapped {
@@ -70,6 +77,8 @@ const hook: HookCommand = async (args, stateDir, onProblem) => {
   if (agent === undefined || more.length || args.command) {
     throw usage("Give one agent: cleat hook <agent>");
   }
+  // The user has allowed messages for this agent, and not for another that runs its config.
+  const hasMail = (event: AgentEvent) => flags.has("messages") && event.agent === agent;
   const sources = flags.has("collisions") ? [collisions] : [];
   const context = await record(agent, [args, stateDir, onProblem], (event) => {
     const ruleContext = flags.has("rules")
@@ -79,8 +88,8 @@ const hook: HookCommand = async (args, stateDir, onProblem) => {
     // An agent that runs another's config would take that one's settings for its own.
     const loads = event.agent === agent ? splitNames(flags.get("loads")) : [];
     if (ruleContext) sources.push(rulesSource(ruleContext, loads));
-  });
-  return await buildReply(context, sources);
+  }, (event) => hasMail(event) ? expectingMail(stateDir, event, onProblem) : event);
+  return await (hasMail(context.event) ? buildReplyWithMail : buildReply)(context, sources);
 };
 
 const once: HookCommand = async (args, stateDir, onProblem) => {

@@ -6,6 +6,10 @@ import { ACTIVITY, CLOSED, INTERRUPTED, OPEN, SHARED } from "./episodes/records.
 import { SEEN } from "./episodes/seen.ts";
 import { LAUNCHES } from "./launches/launch_record.ts";
 import { WINDOW_REQUESTS } from "./launches/window_request.ts";
+import { BELLS } from "./messages/bell.ts";
+import { HOPS } from "./messages/hops.ts";
+import { MAILBOXES } from "./messages/mailbox.ts";
+import { RECEIPTS } from "./messages/receipts.ts";
 import { COPIES } from "./names/copies.ts";
 import { PROJECTS } from "./names/projects.ts";
 import { NAME_INDEX, NAMES } from "./names/records.ts";
@@ -27,4 +31,8 @@ export const CONVERSATION_FOLDERS: Folder[] = [
   LAUNCHES,
   WINDOW_REQUESTS,
   COPIES,
+  MAILBOXES,
+  BELLS,
+  RECEIPTS,
+  HOPS,
 ];

@@ -41,9 +41,11 @@ export interface Channel extends Delivery {
 export type MessageSource = (
   context: HookContext,
   channel: Channel,
+  /** What the sources before it have to say. */
+  earlier?: Message[],
 ) => Message[] | Promise<Message[]>;
 
-const SEPARATOR = "\n\n";
+export const SEPARATOR = "\n\n";
 const MAX_HELD = 16;
 const MAX_HELD_LENGTH = 100_000;
 
@@ -148,7 +150,7 @@ export async function deliverFrom(
   const messages: Message[] = [];
   for (const source of sources) {
     try {
-      messages.push(...await source(context, channel));
+      messages.push(...await source(context, channel, messages));
     } catch (error) {
       context.onProblem(asFailure(error));
     }

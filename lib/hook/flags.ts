@@ -19,6 +19,7 @@ export const HOOK_FLAGS: Record<string, Flags> = {
   hook: {
     collisions: ["", "Tell the agent when another has just edited the same file"],
     rules: ["", "Send the project's rules. The hook then reads the project too"],
+    messages: ["", "Pass on what `cleat tell` sends"],
     loads: ["F,...", "With --rules: what your own settings make the agent load"],
     ...EVENT,
   },

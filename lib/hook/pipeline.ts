@@ -1,7 +1,8 @@
 // What happens when an agent calls a hook. Every hook command takes these steps, in this order:
 // 1. read the event;
 // 2. record it, in the episodes and names (`record.ts`) and then in the ledger (`window_ledger.ts`);
-// 3. ask each source for messages (`brief.ts`, `once.ts`, `offer.ts`, `collisions.ts`, `rules.ts`);
+// 3. ask each source for messages (`brief.ts`, `once.ts`, `offer.ts`, `collisions.ts`, `rules.ts`,
+//    `mail.ts`);
 // 4. send them in one reply (`deliver.ts`), since every client drops a second.
 // A hook in TypeScript (`hook_call.ts`, `run_hook.ts`) runs its own code as step 3.
 // To add a source, write a `MessageSource` and give it to `buildReply`.
@@ -16,6 +17,7 @@ import { processEnv } from "../system/platform.ts";
 import { handOverBrief } from "./brief.ts";
 import type { HookContext } from "./context.ts";
 import { deliverFrom, type MessageSource, textChannel } from "./deliver.ts";
+import { canGoOn } from "./go_on.ts";
 import { heldTexts } from "./once.ts";
 import { applyEvent, withoutSharedPid } from "./record.ts";
 import { WindowLedger } from "./window_ledger.ts";
@@ -43,20 +45,23 @@ export async function readAndRecord(
   options: HookOptions,
   onRead?: (event: AgentEvent) => BootInfo | undefined,
   isLenient?: boolean,
+  amend: (event: AgentEvent) => AgentEvent = (event) => event,
 ): Promise<HookContext> {
   const stateDir = resolveStateDir(options.stateDir);
   const onProblem = options.onProblem ?? ((problem) => logProblem(stateDir, problem));
   const survive = (error: unknown) => onProblem(asFailure(error));
   const payload = options.payload ?? await readPayload();
   const read = toEvent(payload, { ...options, env: processEnv, isLenient });
-  const event = withoutSharedPid(stateDir, read, onProblem);
+  const event = amend(withoutSharedPid(stateDir, read, onProblem));
   const stamp = onRead?.(event);
   // A damaged episode is no reason to keep text from the model.
   const applied = await applyEvent(stateDir, event, onProblem, stamp).catch(survive);
   const wasOver = applied?.before?.state === "idle" || applied?.before?.isTurnOver === true;
   const window = new WindowLedger(stateDir, event, wasOver, onProblem);
   await window.observe().catch(survive);
-  return { stateDir, payload: payload ?? {}, event, window, onProblem };
+  const mayGoOn = !!applied?.before && canGoOn(event, applied.before);
+  const episode = applied?.open ?? applied?.closed;
+  return { stateDir, payload: payload ?? {}, event, episode, mayGoOn, window, onProblem };
 }
 
 /** The line for the agent, or `null`. No source is asked on an event that delivers no text. */

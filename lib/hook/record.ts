@@ -9,6 +9,7 @@ import { lastEpisodeInProcess, linkProcess } from "../conversations/episodes/pro
 import { lastRecordOf } from "../conversations/episodes/records.ts";
 import { attachToLaunch } from "../conversations/launches/attach.ts";
 import { LAUNCH_VARIABLE } from "../conversations/launches/launch_record.ts";
+import { isTypedByUser } from "../conversations/messages/text.ts";
 import { moveNames } from "../conversations/names/bind.ts";
 import { namesOf } from "../conversations/names/records.ts";
 import { type BootInfo, isFromThisBoot, readBootInfo } from "../system/boot.ts";
@@ -115,7 +116,12 @@ export async function applyEvent(
   const cleared = replaced && wasJustCleared(replaced) ? replaced : undefined;
   const applied = await applyToEpisode(
     stateDir,
-    { ...await withBinding(stateDir, event, onProblem), cleared, stamp },
+    {
+      ...await withBinding(stateDir, event, onProblem),
+      cleared,
+      stamp,
+      isTyped: isTypedByUser(event.prompt),
+    },
     onProblem,
   );
 

@@ -19,6 +19,8 @@ export interface InstallRequest {
   worktrees: boolean;
   /** With `install`, also `--rules`. With `uninstall`, only that. */
   rules: boolean;
+  /** With `install`, also `--messages`. With `uninstall`, only that. */
+  messages: boolean;
   noCollisions: boolean;
   /** The request is about this command, and not about cleat's own hooks. */
   command?: UserCommand;
@@ -62,6 +64,7 @@ export function planInstall(target: Target, request: InstallRequest): Plan {
     collisions: chosen.collisions && !request.noCollisions,
     rules: chosen.rules || request.rules,
     worktrees: chosen.worktrees || request.worktrees,
+    messages: chosen.messages || request.messages,
   };
   const keep = ({ stateDir }: HookOptions) => ({ stateDir: request.stateDir ?? stateDir });
   const differences = compare(adapter, file, options, keep);
@@ -81,32 +84,40 @@ export function planInstall(target: Target, request: InstallRequest): Plan {
   };
 }
 
-/** `uninstall --rules` writes the entries that have the flag again, and leaves the other events. */
-function withoutRules(adapter: Adapter, file: WiredFile, self: string[]): EntryChange[] {
-  const withRules = file.entries.filter((entry) => isInstalled(entry) && entry.options.rules);
-  if (!withRules.length) return [];
-  const { program } = withRules[0].options;
-  const options = { ...chosenOptions(adapter, file, self), program, rules: false };
+/** What `uninstall` can take off the lines. */
+const FLAGS = ["rules", "messages"] as const;
+type Flag = typeof FLAGS[number];
+
+/** Writes the entries that have one of the flags again without them, and leaves the other events. */
+function without(flags: Flag[], adapter: Adapter, file: WiredFile, self: string[]): EntryChange[] {
+  const flagged = file.entries.filter((entry) =>
+    isInstalled(entry) && flags.some((flag) => entry.options[flag])
+  );
+  if (!flagged.length) return [];
+  const { program } = flagged[0].options;
+  const options = { ...chosenOptions(adapter, file, self), program };
+  for (const flag of flags) options[flag] = false;
   return compare(adapter, file, options, ({ program, stateDir }) => ({ program, stateDir }))
-    .filter(({ event }) => withRules.some((entry) => entry.event === event));
+    .filter(({ event }) => flagged.some((entry) => entry.event === event));
 }
 
 export function planUninstall(target: Target, request: InstallRequest): Plan {
   const { adapter } = target;
-  const { rules, worktrees, self } = request;
+  const { worktrees, self } = request;
+  const flags = FLAGS.filter((flag) => request[flag]);
   const file = readTarget(target, request);
-  const isWhole = !rules && !worktrees;
+  const isWhole = !flags.length && !worktrees;
   const changes = [
-    ...rules ? withoutRules(adapter, file, self) : [],
+    ...without(flags, adapter, file, self),
     ...file.entries.filter(isInstalled)
       .filter(({ options }) => isWhole || (worktrees && options.worktrees))
       .map((found) => ({ found })),
   ];
   const left = file.entries.filter((entry) => !isInstalled(entry))
-    .filter(({ options }) => isWhole || (rules && options.rules));
+    .filter(({ options }) => isWhole || flags.some((flag) => options[flag]));
   const events = someOf([...new Set(left.map(({ event }) => event))]);
-  const todo = rules
-    ? `Delete --rules from your own lines on ${events} too.`
+  const todo = flags.length
+    ? `Delete --${flags.join(" and --")} from your own lines on ${events} too.`
     : `Lines of your own still run cleat on ${events}.`;
   return {
     ...target,

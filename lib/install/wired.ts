@@ -64,6 +64,7 @@ export function chosenOptions(
     collisions: true,
     rules: entries.some(({ options }) => options.rules),
     worktrees: installed.some(({ options }) => options.worktrees),
+    messages: installed.some(({ options }) => options.messages),
   };
   // `--no-collisions` shows only as a missing flag. 0.1.0 had no such flag, so there it is no choice.
   const events = adapter.wiring.wantedEntries(options, isShared)

@@ -1,6 +1,7 @@
 import type { Adapter } from "../adapter.ts";
 import { protocol } from "./protocol.ts";
 import { configCheck } from "./config_check.ts";
+import { inbound } from "./inbound.ts";
 import { launch } from "./launch.ts";
 import { mock } from "./mock.ts";
 import { wiring } from "./wiring.ts";
@@ -20,5 +21,6 @@ export const claude: Adapter = {
   transcriptFormat,
   transcripts: () => import("./transcript.ts"),
   statusReader,
+  inbound,
   worktrees,
 };

@@ -3,6 +3,8 @@ import { clip } from "../../system/text.ts";
 import {
   commonDenial,
   commonEvent,
+  commonGoOn,
+  commonNotice,
   commonReply,
   commonTextIn,
   withTool,
@@ -30,6 +32,7 @@ const EVENTS: EventTable = {
   PreCompact: "activity",
   PostCompact: "activity",
   CwdChanged: "activity",
+  FileChanged: "activity",
   WorktreeCreate: "activity",
   WorktreeRemove: "activity",
   SessionEnd: "end",
@@ -122,6 +125,17 @@ export const protocol: AgentProtocol = {
   delivery: ({ name }) =>
     DELIVERING.includes(name) ? { limit: 10_000, unit: "characters" } : undefined,
   reply: commonReply,
+  goOn: { reply: commonGoOn, maxInARow: 8 },
+  notice: commonNotice,
+  bell: {
+    // A change of directory drops the watch.
+    askedOn: ["SessionStart", "CwdChanged"],
+    watch({ name }, path, reply = {}) {
+      const { hookSpecificOutput: own } = reply as { hookSpecificOutput?: object };
+      return { ...reply, hookSpecificOutput: { ...own, hookEventName: name, watchPaths: [path] } };
+    },
+    ringsAs: "FileChanged",
+  },
   denial: commonDenial,
   textIn: commonTextIn,
 };

@@ -1,6 +1,7 @@
 import { commandLine, findProgram, type Shell, shellOf } from "../../system/shell.ts";
 import { asOneCommand, hookWords, neverFailing, stateDirFlag } from "../common/hook_line.ts";
 import { hooksFileWiring, inGroup, type Slot } from "../common/hooks_file.ts";
+import { WAKE_UP } from "../protocol.ts";
 import { HOOK_TIMEOUT_SECONDS, type HookOptions, onlyFromTheRoot } from "../wiring.ts";
 import { worktrees } from "./worktrees.ts";
 
@@ -21,6 +22,14 @@ const EVENTS = [
   "SessionEnd",
 ];
 
+const RING = "FileChanged";
+
+/** With `asyncRewake`, exit status 2 starts a turn. The other two are what the model and the person read. */
+const BELL_SLOTS: Slot[] = [{ event: "CwdChanged" }, {
+  event: RING,
+  fields: { asyncRewake: true, rewakeMessage: "cleat:", rewakeSummary: WAKE_UP },
+}];
+
 // Two slashes start at the root: the user's own skills lie outside the project.
 const SKILL_READS = "Read(//**/SKILL.md)";
 
@@ -36,6 +45,14 @@ function slotsOn(event: string, { rules }: HookOptions, isShared: boolean): Slot
 
 function plainLine(options: HookOptions, shell: Shell): string {
   return neverFailing(shell, commandLine(shell, hookWords(options, "claude")));
+}
+
+/** Only output wakes the agent, so that a cleat which fails or is missing never does. */
+function ringLine(options: HookOptions, shell: Shell): string {
+  const call = commandLine(shell, hookWords(options, "claude"));
+  return shell === "posix"
+    ? `${call} 2>/dev/null | grep . >&2 && exit 2; exit 0`
+    : `try { ${call} | ForEach-Object { [Console]::Error.WriteLine($_); exit 2 } } catch {}; exit 0`;
 }
 
 /** A worktree hook's failure must reach the agent. */
@@ -59,13 +76,15 @@ export const wiring = hooksFileWiring({
   findsProjectFile: onlyFromTheRoot,
   slots: (options, isShared) =>
     [...EVENTS, ...options.worktrees ? worktrees.events : []]
-      .flatMap((event) => slotsOn(event, options, isShared)),
+      .flatMap((event) => slotsOn(event, options, isShared)).concat(
+        options.messages ? BELL_SLOTS : [],
+      ),
   purposeOf: (fields) => fields.if === SKILL_READS ? "the reads of skills" : undefined,
   // Cursor also runs this file, and appends the payload as a here-document.
   hookLine: (options, event, shell) =>
     worktrees.events.includes(event)
       ? worktreeLine(options, shell)
-      : asOneCommand(shell, plainLine(options, shell)),
+      : asOneCommand(shell, (event === RING ? ringLine : plainLine)(options, shell)),
   oldHookLine: (options, _event, shell) => plainLine(options, shell),
   sharedLine: (options, event) =>
     worktrees.events.includes(event) ? worktreeLine(options, "posix") : undefined,

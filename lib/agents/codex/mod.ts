@@ -6,6 +6,7 @@ import { mock } from "./mock.ts";
 import { wiring } from "./wiring.ts";
 import { transcriptFormat } from "./entries.ts";
 import { statusReader } from "./status.ts";
+import { wake } from "./wake.ts";
 
 export const codex: Adapter = {
   name: protocol.name,
@@ -19,4 +20,5 @@ export const codex: Adapter = {
   transcriptFormat,
   transcripts: () => import("./transcript.ts"),
   statusReader,
+  wake,
 };

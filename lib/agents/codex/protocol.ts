@@ -1,6 +1,8 @@
 import {
   commonDenial,
   commonEvent,
+  commonGoOn,
+  commonNotice,
   commonReply,
   commonTextIn,
   withTool,
@@ -94,6 +96,8 @@ export const protocol: AgentProtocol = {
   // Codex cuts the middle out of text over about 10 kB.
   delivery: ({ name }) => DELIVERING.includes(name) ? { limit: 9_500, unit: "bytes" } : undefined,
   reply: commonReply,
+  goOn: { reply: commonGoOn },
+  notice: commonNotice,
   denial: commonDenial,
   textIn: commonTextIn,
 };

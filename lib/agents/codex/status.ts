@@ -10,10 +10,11 @@ import {
 } from "../status.ts";
 import { launch } from "./launch.ts";
 
+export const TURN_MARKS = /"type":"(task_started|task_complete|turn_aborted)"/;
+
 /** A failed turn has no hook, and neither has a review. */
 function endedTurn({ transcript, hasSubagents }: RecordedState): ClientStatus | undefined {
-  const marks = /"type":"(task_started|task_complete|turn_aborted)"/;
-  const last = recordsIn(transcript, "tail", marks).find(({ type }) => type === "event_msg");
+  const last = recordsIn(transcript, "tail", TURN_MARKS).find(({ type }) => type === "event_msg");
   const { type, error } = objectOf(last?.payload);
   if (type !== "turn_aborted" && !(type === "task_complete" && (error || !hasSubagents))) {
     return undefined;

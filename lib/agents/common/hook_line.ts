@@ -4,11 +4,12 @@ import { commandLine, commandsIn, quote, type Shell } from "../../system/shell.t
 import { TERMINAL_VARIABLE } from "../protocol.ts";
 import type { HookOptions, Moment, UserCommand } from "../wiring.ts";
 
-function messageFlags({ collisions, rules, loads }: HookOptions): string[] {
+function messageFlags({ collisions, rules, loads, messages }: HookOptions): string[] {
   return [
     ...collisions ? ["--collisions"] : [],
     ...rules ? ["--rules"] : [],
     ...rules && loads ? ["--loads", loads] : [],
+    ...messages ? ["--messages"] : [],
   ];
 }
 
@@ -108,6 +109,7 @@ export function optionsOf(program: string[], args: string[]): HookOptions {
     rules: args.includes("--rules"),
     loads: valueOf("--loads") ?? "",
     worktrees: args[0] === "workspace",
+    messages: args.includes("--messages"),
   };
 }
 

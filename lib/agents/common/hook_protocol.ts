@@ -42,6 +42,7 @@ export function commonEvent(
     title: fields.session_title || undefined,
     prompt: kind === "prompt" ? fields.prompt ?? undefined : undefined,
     pid: caller.pid,
+    isOwnEnd: (name === "Stop" || name === "AfterAgent") && !fields.agent_id || undefined,
     transcript: textOf(payload.transcript_path),
   };
 }
@@ -49,6 +50,14 @@ export function commonEvent(
 /** The reply that goes with that shape. */
 export function commonReply({ name }: AgentEvent, text: string): object {
   return { hookSpecificOutput: { hookEventName: name, additionalContext: text } };
+}
+
+export function commonGoOn(reason: string): object {
+  return { decision: "block", reason };
+}
+
+export function commonNotice(systemMessage: string): object {
+  return { systemMessage };
 }
 
 export function commonDenial({ name }: AgentEvent, reason: string): object | undefined {

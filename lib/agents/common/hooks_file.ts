@@ -186,7 +186,7 @@ function writerOf(
     ...first === "cleat" ? linesOf(format, sharedHandler(format, options, event)) : [],
   ];
   if (forms.includes(line)) return "cleat";
-  const plain = { ...options, collisions: false, rules: false };
+  const plain = { ...options, collisions: false, rules: false, messages: false };
   const isOld = SHELLS.some((shell) => format.oldHookLine?.(plain, event, shell) === line);
   return isOld ? "cleat 0.1.0" : "user";
 }

@@ -8,8 +8,9 @@ import {
   textInField,
   textOf,
 } from "../common/payload.ts";
+import { commonGoOn } from "../common/hook_protocol.ts";
 import { type CallOutcome, readToolCall, type ToolTable } from "../common/tools.ts";
-import { type AgentProtocol, type Delivery, Match, type Payload } from "../protocol.ts";
+import { type AgentProtocol, type Delivery, MAIL_EVENT, Match, type Payload } from "../protocol.ts";
 import { rules } from "./rules.ts";
 
 const EVENTS: EventTable = {
@@ -28,6 +29,7 @@ const EVENTS: EventTable = {
   preCompact: "compact",
   errorOccurred: "activity",
   sessionEnd: "end",
+  [MAIL_EVENT]: "activity",
 };
 
 /** A payload's event, by the first of these fields that it has. */
@@ -168,6 +170,7 @@ export const protocol: AgentProtocol = {
       cwd,
       prompt,
       pid: caller.pid,
+      isOwnEnd: name === "agentStop" && !subagent || undefined,
       windowUnknown: isDialog && !subagent,
       occurrence: payload.timestamp
         ? String(new Date(payload.timestamp as string).getTime())
@@ -181,6 +184,7 @@ export const protocol: AgentProtocol = {
   },
   delivery: ({ name }) => DELIVERY[name],
   reply: (_event, text) => ({ additionalContext: text }),
+  goOn: { reply: commonGoOn, maxInARow: 8 },
   denial: ({ name }, reason) =>
     name === "preToolUse"
       ? { permissionDecision: "deny", permissionDecisionReason: reason }

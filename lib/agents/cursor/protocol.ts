@@ -84,6 +84,7 @@ export const protocol: AgentProtocol = {
       subagent: fields.subagent_id || undefined,
       reason: fields.reason === "window_close" ? "interrupted" : fields.reason ?? undefined,
       problem: kind === "stop" && payload.status === "error" ? "The turn failed" : undefined,
+      isOwnEnd: kind === "stop" && payload.status === "completed" || undefined,
       cwd,
       prompt,
       pid: caller.pid,
@@ -98,6 +99,7 @@ export const protocol: AgentProtocol = {
   delivery: ({ name }) =>
     DELIVERING.includes(name) ? { limit: 10_000, unit: "characters" } : undefined,
   reply: (_event, text) => ({ additional_context: text }),
+  goOn: { reply: (text) => ({ followup_message: text }), maxInARow: 5 },
   denial: ({ name }, reason) =>
     name === "preToolUse"
       ? { permission: "deny", user_message: reason, agent_message: reason }

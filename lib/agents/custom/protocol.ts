@@ -7,7 +7,7 @@ import {
   textOf,
 } from "../common/payload.ts";
 import { readToolCall, type ToolTable } from "../common/tools.ts";
-import type { Protocol } from "../protocol.ts";
+import { MAIL_EVENT, type Protocol } from "../protocol.ts";
 
 export const EVENTS: EventTable = {
   start: "start",
@@ -18,6 +18,7 @@ export const EVENTS: EventTable = {
   compact: "compact",
   activity: "activity",
   end: "end",
+  [MAIL_EVENT]: "activity",
 };
 
 const schema = textFields(

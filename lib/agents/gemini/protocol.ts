@@ -1,5 +1,12 @@
 import { isObject } from "../../system/schema.ts";
-import { commonEvent, commonReply, commonTextIn, withTool } from "../common/hook_protocol.ts";
+import {
+  commonEvent,
+  commonGoOn,
+  commonNotice,
+  commonReply,
+  commonTextIn,
+  withTool,
+} from "../common/hook_protocol.ts";
 import { type EventTable, textOf } from "../common/payload.ts";
 import {
   describeCall,
@@ -90,6 +97,8 @@ export const protocol: AgentProtocol = {
   delivery: ({ name, hasFailed }) =>
     DELIVERING.includes(name) && !hasFailed ? { limit: 60_000, unit: "characters" } : undefined,
   reply: commonReply,
+  goOn: { reply: commonGoOn },
+  notice: commonNotice,
   denial: ({ name }, reason) => name === "BeforeTool" ? { decision: "deny", reason } : undefined,
   textIn: commonTextIn,
 };

@@ -3,6 +3,8 @@ import { clip } from "../../system/text.ts";
 import {
   commonDenial,
   commonEvent,
+  commonGoOn,
+  commonNotice,
   commonReply,
   commonTextIn,
   withTool,
@@ -109,6 +111,8 @@ export const protocol: AgentProtocol = {
     if (kind === "start" || kind === "prompt") return { ...delivery, lostOnResume: !prompt };
   },
   reply: commonReply,
+  goOn: { reply: commonGoOn, maxInARow: 8 },
+  notice: commonNotice,
   denial: commonDenial,
   textIn: commonTextIn,
 };

@@ -17,6 +17,7 @@ interface Flags {
   scope?: Scope;
   worktrees: boolean;
   rules: boolean;
+  messages: boolean;
   noCollisions?: boolean;
   dryRun: boolean;
   check: boolean;
@@ -27,12 +28,12 @@ function describe(
   action: Action,
   dryRun: boolean,
   { agent, path, changed, todo, diff, repairs = [], editedLines = [] }: Outcome,
-  onlyRules: boolean,
+  only: string[],
 ): string[] {
   const [done, planned, unchanged] = action === "install"
     ? ["wired in", "would change", "already wired in"]
     : [
-      onlyRules ? "removed --rules from" : "removed from",
+      only.length ? `removed ${only.join(" and ")} from` : "removed from",
       "would change",
       "nothing to remove from",
     ];
@@ -77,7 +78,7 @@ async function userCommand(
   const isShared = flags.scope === "project";
   if (!flags.on && !words?.length) return undefined;
   if (!flags.on || !words?.[0]) throw usage("Give both --on and, after --, a command");
-  if (flags.rules || flags.worktrees || flags.noCollisions) {
+  if (flags.rules || flags.messages || flags.worktrees || flags.noCollisions) {
     throw usage("--on wires your command alone. Give the other flags in a run of their own");
   }
   const { checkWords } = await import("../../install/user_command.ts");
@@ -92,7 +93,11 @@ async function change(
   flags: Flags,
   names: string[],
 ): Promise<void> {
-  const { scope = "user", worktrees, rules, check } = flags;
+  const { scope = "user", worktrees, rules, messages, check } = flags;
+  if (messages && scope === "project" && action === "install") {
+    throw usage("--messages is each user's own choice, so it needs --scope user");
+  }
+  const only = [...rules ? ["--rules"] : [], ...messages ? ["--messages"] : []];
   const dryRun = flags.dryRun || check;
   const { applyWiring, chooseTargets, foldersOf } = await import(
     "../../install/install.ts"
@@ -113,6 +118,7 @@ async function change(
     stateDir: context.flags.stateDir && !isShared ? resolve(context.flags.stateDir) : undefined,
     worktrees,
     rules,
+    messages,
     noCollisions: flags.noCollisions ?? false,
     command,
   };
@@ -136,12 +142,15 @@ async function change(
         diff,
       })),
       () => [
-        ...outcomes.flatMap((outcome) => describe(action, dryRun, outcome, rules)),
+        ...outcomes.flatMap((outcome) => describe(action, dryRun, outcome, only)),
         ...action === "install" && rules && !dryRun && outcomes.length &&
             !outcomes.some(({ blocksRules }) => blocksRules)
           ? ["", "These agents now get each project's rules. `cleat rules` lists them."]
           : [],
-        ...action === "uninstall" && !worktrees && !rules && !command && hasChanged
+        ...action === "install" && messages && !dryRun && hasChanged
+          ? ["", "`cleat tell` reaches the agents that you start from now on."]
+          : [],
+        ...action === "uninstall" && !worktrees && !only.length && !command && hasChanged
           ? leftBehind(scope, outcomes, stateDir)
           : [],
         ...hint ? ["", printable(hint)] : [],
@@ -155,7 +164,7 @@ function declare(
   action: Action,
   brief: string,
   details: string,
-  own: Partial<Record<"rules" | "noCollisions" | "worktrees", { brief: string }>>,
+  own: Partial<Record<"rules" | "messages" | "noCollisions" | "worktrees", { brief: string }>>,
 ): Command<Context> {
   return command<Flags, string[]>({
     brief,
@@ -191,9 +200,10 @@ function declare(
 export const install = declare(
   "install",
   "Wire cleat into your agents' hooks",
-  "With no agent named, it wires those that it finds. The rest of each file stays as it is.\n--rules stays until `cleat uninstall --rules`.",
+  "With no agent named, it wires those that it finds. The rest of each file stays as it is.\n--rules and --messages stay until `cleat uninstall` with the same flag.",
   {
     rules: { brief: "Also send each project's rules to the agents that do not load them" },
+    messages: { brief: "Also let `cleat tell` send messages to the agents" },
     noCollisions: { brief: "Do not tell an agent that another has just edited its file" },
     worktrees: { brief: "Also let cleat make and remove Claude Code's worktrees" },
   },
@@ -205,6 +215,7 @@ export const uninstall = declare(
   "Removes only the entries that `cleat install` wrote.",
   {
     rules: { brief: "Only stop sending rules" },
+    messages: { brief: "Only stop taking messages" },
     worktrees: { brief: "Remove only the worktree hooks" },
   },
 );

@@ -87,7 +87,7 @@ export type Opening = RecordOf<typeof OPENING>;
 
 /** An episode with what only cleat needs to know about it. `Episode` explains the public fields. */
 export const EPISODE = recordKind(1, (field) => {
-  const { text, textOrNull, numberOrNull, textsOrEmpty, flagOrFalse } = field;
+  const { text, textOrNull, numberOrNull, numberOrZero, textsOrEmpty, flagOrFalse } = field;
   const state = openEnum<EpisodeState>();
   const stamp = z._default(z.nullable(bootSchema()), null);
   const otherProcess = openObject({
@@ -140,6 +140,14 @@ export const EPISODE = recordKind(1, (field) => {
     dialogs: textsOrEmpty,
     /** The subagents that are at work. */
     running: textsOrEmpty,
+    /** How often in a row a hook has made the agent go on at the end of its turn. */
+    timesGoneOn: numberOrZero,
+    /** Its hooks have `--messages`. */
+    takesMessages: flagOrFalse,
+    /** What its messages are filed under. */
+    mailbox: textOrNull,
+    /** When the user last typed a prompt. */
+    typedAt: textOrNull,
   };
 });
 

@@ -34,6 +34,11 @@ export interface EpisodeEvent {
   /** Why the turn that stops has failed. */
   problem?: string;
   transcript?: string;
+  /** The reply to this stop makes the agent go on, so its turn is not over. */
+  goesOn?: boolean;
+  takesMessages?: boolean;
+  /** It is a prompt that the user has typed. */
+  isTyped?: boolean;
   /** Every subagent that is still at work, where the agent lists them. */
   running?: string[];
   hasTerminal?: boolean;

@@ -134,6 +134,7 @@ export function begin(
       prompted: before?.prompted || event.source === "resume",
       isCutOff: before !== undefined && isUnfinished(before),
       clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? null,
+      mailbox: cleared?.mailbox ?? event.id ?? id,
       transcript: before?.transcript ?? null,
       others: before ? othersBeside(before, event.pid) : [],
     },
@@ -176,6 +177,8 @@ function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): Epis
     prompted: episode.prompted || isPrompt || event.kind === "tool",
     clearedFrom: isPrompt ? null : episode.clearedFrom,
     subagents: subagentsAfter(episode, event),
+    takesMessages: episode.takesMessages || event.takesMessages === true,
+    typedAt: isPrompt && event.isTyped ? later(episode, now) : episode.typedAt,
   };
 }
 

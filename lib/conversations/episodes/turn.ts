@@ -16,14 +16,15 @@ type Turn = Pick<
   | "isCutOff"
   | "running"
   | "dialogs"
+  | "timesGoneOn"
 >;
 
 export const MAX_SUBAGENTS = 32;
 
 export function turnAfter(before: Turn, event: EpisodeEvent, now: string): Turn {
-  const { kind, subagent, problem } = event;
-  const isWork = !subagent && (kind === "prompt" || kind === "tool");
-  const isStop = !subagent && kind === "stop";
+  const { kind, subagent, problem, goesOn } = event;
+  const isWork = !subagent && (kind === "prompt" || kind === "tool" || goesOn === true);
+  const isStop = !subagent && kind === "stop" && !goesOn;
   const isNewTurn = isWork && (kind === "prompt" || before.isTurnOver);
   const isTurnOver = isStop || (before.isTurnOver && !isWork);
   const running = runningAfter(before, event);
@@ -42,6 +43,7 @@ export function turnAfter(before: Turn, event: EpisodeEvent, now: string): Turn 
     isTurnOver,
     isCutOff: before.isCutOff && !isWork,
     running,
+    timesGoneOn: isStop ? 0 : before.timesGoneOn + (goesOn ? 1 : 0),
   };
 }
 
@@ -96,12 +98,12 @@ function dialogAfter(
 /** The state where no dialog is open. */
 function stateAfter(
   before: Turn,
-  { kind, subagent, awaitsPrompt }: EpisodeEvent,
+  { kind, subagent, awaitsPrompt, goesOn }: EpisodeEvent,
   isTurnOver: boolean,
   running: string[],
 ): Turn["state"] {
   if (awaitsPrompt && before.state === "idle") return "starting";
   if (kind === "stop" && isTurnOver) return running.length ? "working" : "idle";
-  if (kind === "prompt" || before.state === "waiting") return "working";
+  if (kind === "prompt" || goesOn || before.state === "waiting") return "working";
   return kind === "tool" && !subagent ? "working" : before.state;
 }

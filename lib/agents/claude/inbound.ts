@@ -1,0 +1,20 @@
+import { resolve } from "../../system/path.ts";
+import type { Inbound } from "../adapter.ts";
+import { readObject } from "../common/client_files.ts";
+
+const SETTING = "crossSessionInbound";
+
+/** The strictest of the user's and the project's settings counts. Claude Code takes a word that it does not know for `hold`. */
+export function inbound(configDir: string, project: string): Inbound | undefined {
+  const found = [
+    resolve(configDir, "settings.json"),
+    resolve(project, ".claude/settings.json"),
+    resolve(project, ".claude/settings.local.json"),
+  ].map((path) => ({ path, value: readObject(path)[SETTING] }))
+    .filter(({ value }) => value !== undefined && value !== "accept");
+  const strictest = found.find(({ value }) => value === "refuse") ?? found[0];
+  return strictest && {
+    refuses: strictest.value === "refuse",
+    reason: `${SETTING} is ${JSON.stringify(strictest.value)} in ${strictest.path}`,
+  };
+}

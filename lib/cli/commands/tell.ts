@@ -1,0 +1,47 @@
+import { tellJob, type Told } from "../../jobs/tell.ts";
+import { usage } from "../../system/error.ts";
+import { decodeUtf8, printable } from "../../system/text.ts";
+import { command, required, text, timeSpan } from "../command.ts";
+import { enterJobs } from "../job_args.ts";
+import { episodeArg } from "../parameters.ts";
+
+async function readStdin(): Promise<string> {
+  return decodeUtf8("stdin", await new Response(Deno.stdin.readable).bytes()).trimEnd();
+}
+
+function describe(job: string, { status, reason, reply }: Told): string[] {
+  if (reply !== undefined) {
+    return reply.split(/\r?\n/).map((line) => line.split("\t").map(printable).join("\t"));
+  }
+  const lines = {
+    delivered: `Delivered to ${job}.`,
+    queued: `Queued for ${job}: ${reason}.`,
+    held: `Held for ${job}: ${reason}. It gets the message with your next prompt there.`,
+  };
+  return [printable(lines[status])];
+}
+
+export const tell = command<{ wait: boolean; timeout?: number }, [string, string?]>({
+  brief: "Send a message to a running agent",
+  details:
+    "It needs `cleat install --messages`. A busy agent gets the message after its next tool or at the end\nof its turn, and an idle one is woken. The receipt is `delivered`, `queued`, or `held` with the reason.",
+  examples: [
+    'cleat tell fix-auth "Also cover the expired token"',
+    'cleat tell fix-auth "What is left?" --wait --timeout 10m',
+    "git diff | cleat tell review -",
+  ],
+  args: [required(episodeArg), text("text", "The message, or - to read it from stdin")],
+  trailing: true,
+  flags: {
+    wait: { brief: "Print the answer to this message" },
+    timeout: timeSpan("Give up after this long, such as 10m"),
+  },
+  async run(context, { wait, timeout: timeoutMs }, job, given) {
+    const words = [...given === undefined ? [] : [given], ...context.trailing ?? []];
+    if (words.length !== 1) throw usage("Give the message as one argument, or - for stdin");
+    const stateDir = await enterJobs(context);
+    const message = given === "-" ? await readStdin() : words[0];
+    const told = await tellJob(stateDir, job, message, { wait, timeoutMs }, context.warn);
+    context.result(told, () => describe(job, told));
+  },
+});
