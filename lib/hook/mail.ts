@@ -25,7 +25,9 @@ export function expectingMail(
   const { bell } = protocolOf(event.agent);
   // A client that has read its new hooks in mid-conversation watches no bell.
   const takesMessages = !bell || bell.askedOn.includes(event.name);
-  return { ...event, takesMessages, goesOn: goesOnForMail(stateDir, event, onProblem) };
+  // The end of a headless run's turn may stand for the end of the run.
+  const stop = { ...event, kind: "stop" as const, takesMessages, goesOn: true };
+  return goesOnForMail(stateDir, stop, onProblem) ? stop : { ...event, takesMessages };
 }
 
 function goesOnForMail(stateDir: string, event: AgentEvent, onProblem: OnProblem): boolean {

@@ -60,8 +60,10 @@ export function compare(
 export function outdatedEntries(adapter: Adapter, file: WiredFile, self: string[]): Difference[] {
   const options = chosenOptions(adapter, file, self);
   const isWired = (event: string) => file.entries.some((entry) => entry.event === event);
+  // Only the user's file can have the entries that messages need.
+  const isExtra = (event: string) => options.messages && !adapter.wiring.events?.includes(event);
   return compare(adapter, file, options, ({ program, stateDir }) => ({ program, stateDir }))
-    .filter(({ kind, event }) => kind !== "double" && isWired(event));
+    .filter(({ kind, event }) => kind !== "double" && (isWired(event) || isExtra(event)));
 }
 
 /** One line for each detail, with the events that it holds for. */

@@ -2,6 +2,7 @@
 // waiting in the mailbox, taken by a hook, delivered, and with `wait` answered.
 // `conversations/messages/mailbox.ts` tells the whole protocol.
 import { adapterOf } from "../agents/all.ts";
+import { protocolOf } from "../agents/hooks.ts";
 import { type Conversations, readConversations } from "../conversations/conversations.ts";
 import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
 import { markSeen } from "../conversations/episodes/seen.ts";
@@ -84,8 +85,8 @@ class Sending {
     for (const deadline = performance.now() + timeoutMs;; await sleep(POLL_MS)) {
       this.#look();
       if (this.#stage === "delivered") {
-        const reply = wait ? await this.#answer() : undefined;
         if (!wait) return { status: "delivered", reason: null };
+        const reply = await this.#answer();
         if (reply !== undefined) return { status: "delivered", reason: null, reply };
       } else {
         const told = this.#stage === "taken"
@@ -190,11 +191,14 @@ class Sending {
     if (this.#hasEnded && (text === undefined || episode.isCutOff)) {
       throw new Failure(this.#endCode, `${problem} has ended before its answer`);
     }
-    if (text !== undefined) markSeen(stateDir, episode, skipProblem);
-    else if (this.#stillMs > PATIENCE_MS) {
-      throw new Failure("no_answer", `${problem} its turn has ended with no answer`);
+    // What it said before an Esc is no answer.
+    const isCutShort = isLive(episode) && protocolOf(episode.agent).goOn && !episode.hasEndedTurn;
+    if (text !== undefined && !isCutShort) {
+      markSeen(stateDir, episode, skipProblem);
+      return text;
     }
-    return text;
+    if (this.#stillMs <= PATIENCE_MS) return undefined;
+    throw new Failure("no_answer", `${problem} its turn has ended with no answer`);
   }
 
   get #endCode(): ErrorCode {

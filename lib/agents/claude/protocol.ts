@@ -3,7 +3,6 @@ import { clip } from "../../system/text.ts";
 import {
   commonDenial,
   commonEvent,
-  commonGoOn,
   commonNotice,
   commonReply,
   commonTextIn,
@@ -125,7 +124,11 @@ export const protocol: AgentProtocol = {
   delivery: ({ name }) =>
     DELIVERING.includes(name) ? { limit: 10_000, unit: "characters" } : undefined,
   reply: commonReply,
-  goOn: { reply: commonGoOn, maxInARow: 8 },
+  goOn: {
+    // A `block` would give the model the text twice, and show the user an error.
+    reply: (text) => ({ hookSpecificOutput: { hookEventName: "Stop", additionalContext: text } }),
+    maxInARow: 8,
+  },
   notice: commonNotice,
   bell: {
     // A change of directory drops the watch.

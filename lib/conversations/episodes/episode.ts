@@ -142,6 +142,8 @@ export const EPISODE = recordKind(1, (field) => {
     running: textsOrEmpty,
     /** How often in a row a hook has made the agent go on at the end of its turn. */
     timesGoneOn: numberOrZero,
+    /** The agent has ended its last turn itself, where its client tells that from an interrupt. */
+    hasEndedTurn: flagOrFalse,
     /** Its hooks have `--messages`. */
     takesMessages: flagOrFalse,
     /** What its messages are filed under. */

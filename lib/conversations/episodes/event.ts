@@ -36,6 +36,7 @@ export interface EpisodeEvent {
   transcript?: string;
   /** The reply to this stop makes the agent go on, so its turn is not over. */
   goesOn?: boolean;
+  isOwnEnd?: boolean;
   takesMessages?: boolean;
   /** It is a prompt that the user has typed. */
   isTyped?: boolean;

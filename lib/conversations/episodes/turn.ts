@@ -17,6 +17,7 @@ type Turn = Pick<
   | "running"
   | "dialogs"
   | "timesGoneOn"
+  | "hasEndedTurn"
 >;
 
 export const MAX_SUBAGENTS = 32;
@@ -43,6 +44,7 @@ export function turnAfter(before: Turn, event: EpisodeEvent, now: string): Turn 
     isTurnOver,
     isCutOff: before.isCutOff && !isWork,
     running,
+    hasEndedTurn: !isWork && (before.hasEndedTurn || event.isOwnEnd === true),
     timesGoneOn: isStop ? 0 : before.timesGoneOn + (goesOn ? 1 : 0),
   };
 }

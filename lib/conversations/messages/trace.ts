@@ -2,7 +2,7 @@
 import { adapterOf } from "../../agents/all.ts";
 import type { TranscriptEntry } from "../../agents/transcript.ts";
 import { ifReadable, type OnProblem } from "../../system/error.ts";
-import { fileInfo } from "../../system/files.ts";
+import { fileInfo, thenClose } from "../../system/files.ts";
 import { isObject, tryJson } from "../../system/schema.ts";
 import type { EpisodeRecord } from "../episodes/episode.ts";
 import { transcriptOf } from "../transcripts.ts";
@@ -21,16 +21,21 @@ export interface Answer {
 }
 
 function linesFrom(path: string, offset: number): string[] {
-  using file = Deno.openSync(path);
-  const { size } = file.statSync();
-  // A shorter file has been written anew.
-  const start = file.seekSync(size < offset ? 0 : offset, Deno.SeekMode.Start);
-  const bytes = new Uint8Array(size - start);
-  let length = 0;
-  for (let read; length < bytes.length && (read = file.readSync(bytes.subarray(length)));) {
-    length += read;
-  }
-  return new TextDecoder().decode(bytes.subarray(0, length)).split("\n");
+  let text = "";
+  thenClose(Deno.openSync(path), (file) => {
+    const { size } = file.statSync();
+    // A shorter file has been written anew.
+    const start = file.seekSync(size < offset ? 0 : offset, Deno.SeekMode.Start);
+    const bytes = new Uint8Array(size - start);
+    let length = 0;
+    while (length < bytes.length) {
+      const read = file.readSync(bytes.subarray(length));
+      if (!read) break;
+      length += read;
+    }
+    text = new TextDecoder().decode(bytes.subarray(0, length));
+  });
+  return text.split("\n");
 }
 
 export class Trace {
