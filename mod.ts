@@ -13,6 +13,13 @@ export {
   type StartOptions,
   type WatchOptions,
 } from "./lib/jobs/episode_store.ts";
+export { Jobs, type JobsOptions } from "./lib/jobs/jobs.ts";
+export type { JobOptions } from "./lib/jobs/start.ts";
+export type { Started } from "./lib/jobs/detach.ts";
+export type { WaitOptions } from "./lib/watch/wait.ts";
+export type { Answer } from "./lib/conversations/answer.ts";
+export type { Stopped, StoppedJob } from "./lib/jobs/stop.ts";
+export type { Finished, FinishOptions } from "./lib/jobs/finish.ts";
 export type { EpisodeChange } from "./lib/watch/watcher.ts";
 export { ProviderSessionId } from "./lib/conversations/episodes/provider_session_id.ts";
 export type { LedgerEntry, LedgerSource } from "./lib/ledger/entry.ts";

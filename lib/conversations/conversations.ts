@@ -12,7 +12,7 @@ import { adapterOf } from "../agents/all.ts";
 import { skipProblem } from "../state/record.ts";
 import { type CleatError, Failure, type OnProblem, quoted } from "../system/error.ts";
 import { livenessOf, lookAtSystem, type System } from "../system/liveness.ts";
-import { isInside, realPath } from "../system/path.ts";
+import { directoryIfAny, isInside, realPath } from "../system/path.ts";
 import { type EpisodeRecord, isLive, type ListedEpisode } from "./episodes/episode.ts";
 import { listInterrupted, type OpenRecords, readOpenRecords } from "./episodes/query.ts";
 import { type Conversation, keyOf } from "./episodes/records.ts";
@@ -22,9 +22,13 @@ import { JobText } from "./job_name.ts";
 import { findByIdOrTitle, findEnded, findJob, latestOf } from "./lookup.ts";
 import { findStored } from "./transcripts.ts";
 
-/** A record that cannot be read is left out, and goes to `onProblem`. */
-export function readConversations(stateDir: string, onProblem: OnProblem): Conversations {
-  return new Conversations(stateDir, onProblem);
+/** A record that cannot be read is left out, and goes to `onProblem`. A `<job>` is read from `cwd`. */
+export function readConversations(
+  stateDir: string,
+  onProblem: OnProblem,
+  cwd?: string,
+): Conversations {
+  return new Conversations(stateDir, onProblem, cwd);
 }
 
 export class Conversations {
@@ -35,6 +39,7 @@ export class Conversations {
   /** The launches that have not tidied up, newest first. */
   readonly launches: LaunchRecord[];
   readonly #records: OpenRecords;
+  readonly #cwd: string | undefined;
   /** `prune` asks who is inside each workspace, and following a path's links is slow. */
   readonly #places = new WeakMap<ListedEpisode, string[]>();
   #system?: System;
@@ -42,12 +47,18 @@ export class Conversations {
   #interrupted?: EpisodeRecord[];
   #resumable?: ListedEpisode[];
 
-  constructor(stateDir: string, onProblem: OnProblem) {
+  constructor(stateDir: string, onProblem: OnProblem, cwd?: string) {
     this.stateDir = stateDir;
+    this.#cwd = cwd;
     this.onProblem = onProblem;
     this.#records = readOpenRecords(stateDir, (problem) => this.problems.push(problem));
     this.launches = listLaunches(stateDir);
     for (const problem of this.problems) onProblem(problem);
+  }
+
+  /** Where the user is, by default in this process's directory. That may have been deleted. */
+  get cwd(): string | undefined {
+    return this.#cwd ?? directoryIfAny();
   }
 
   /** The processes. They are listed only if an answer depends on them. */
@@ -76,7 +87,7 @@ export class Conversations {
    * stored comes in the shape of a closed episode.
    */
   async find(text: string): Promise<ListedEpisode> {
-    const wanted = new JobText(text);
+    const wanted = new JobText(text, this.cwd);
     const job = findJob(this, wanted);
     const recorded = job ? job.episode : findByIdOrTitle(this, text) ?? findEnded(this, wanted);
     if (recorded) return this.#named(recorded);

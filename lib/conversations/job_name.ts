@@ -3,7 +3,7 @@ import { findCheckout, projectOf } from "../git/checkout.ts";
 import { namesakeOf, treeAround } from "../git/tree_paths.ts";
 import { ifReadable } from "../system/error.ts";
 import { exists } from "../system/files.ts";
-import { basename, directoryIfAny, dirname, isInside, realPath } from "../system/path.ts";
+import { basename, dirname, isInside, realPath, resolve } from "../system/path.ts";
 import type { Episode } from "./episodes/episode.ts";
 
 export interface Place {
@@ -45,10 +45,10 @@ export function folderName(name: string): string {
   return name.replaceAll("/", "+");
 }
 
-/** `shop/fix` is a job, unless it is the way to a checkout from here. */
-export function isPath(text: string): boolean {
+/** `shop/fix` is a job, unless it is the way to a checkout from `cwd`. */
+export function isPath(text: string, cwd: string | undefined): boolean {
   return /^(\.\.?($|[\\/])|[\\/]|\w:[\\/])/.test(text) ||
-    (text.includes("/") && !!ifReadable(() => exists(`${text}/.git`)));
+    (text.includes("/") && !!cwd && !!ifReadable(() => exists(resolve(cwd, text, ".git"))));
 }
 
 /** What a user has typed for a job, in the folder where they typed it. */
@@ -63,13 +63,13 @@ export class JobText {
   /** With `isBareNameHere`, a name alone is never that of another project's job. */
   constructor(
     text: string,
+    cwd: string | undefined,
     { isBareNameHere = false, project }: { isBareNameHere?: boolean; project?: string } = {},
   ) {
-    const cwd = directoryIfAny();
     this.text = text;
     this.#isBareNameHere = isBareNameHere;
     this.project = project ?? (cwd && projectOf(cwd));
-    this.place = isPath(text) && cwd ? placeOf(realPath(text)) : undefined;
+    this.place = cwd && isPath(text, cwd) ? placeOf(realPath(resolve(cwd, text))) : undefined;
   }
 
   /** The names that the text may hold: itself, and what follows `project/`. */

@@ -38,9 +38,9 @@ import { holdPlannedName } from "./hold.ts";
 import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
 
 /** An agent that has neither spoken nor ended after this long counts as launched. */
-const SETTLE_MS = 3000;
+export const SETTLE_MS = 3000;
 const START_MS = 60_000;
-const CHECK_MS = 50;
+export const CHECK_MS = 50;
 /** Listing the processes takes a subprocess. */
 const LOOK_MS = 1000;
 const MAX_OUTPUT = 800;
@@ -54,17 +54,18 @@ export interface WindowOptions {
   isFocused?: boolean;
 }
 
+/** An agent that has been launched. */
 export interface Started {
   /** `null` if a headless run is over already, and no hook has told of it. */
   episode: Episode | null;
-  /** The window's name. */
-  window: string;
+  /** The window's name, or `null` if none was opened. */
+  window: string | null;
   /** A shell line that shows the window, if it is not among those of this terminal. */
   attach: string | null;
 }
 
 /** An agent that has the prompt, or has come up with none to take, has got past its start. */
-function hasSpoken({ redeemedBy, hasPrompt, seen }: LaunchRecord): boolean {
+export function hasSpoken({ redeemedBy, hasPrompt, seen }: LaunchRecord): boolean {
   return redeemedBy !== null || (!hasPrompt && seen.includes("start"));
 }
 
@@ -124,7 +125,7 @@ function checkAnswer(
   throw new Failure("launch_failed", output ? `${ending}: ${output}` : ending);
 }
 
-function episodeOf(stateDir: string, launch: LaunchRecord): Episode | null {
+export function episodeOf(stateDir: string, launch: LaunchRecord): Episode | null {
   const conversations = readConversations(stateDir, skipProblem);
   const episode = findById(conversations, launch.episodeId ?? "") ??
     latestOf(conversations, { agent: launch.agent, providerSession: conversationOf(launch) });

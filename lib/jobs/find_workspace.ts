@@ -34,7 +34,7 @@ function placeOfConversation(known: Conversations, wanted: JobText): Place | und
 
 /** A job that has no workspace comes with its project alone. The workspace may have been removed. */
 export function findWorkspace(known: Conversations, text: string): Place | undefined {
-  const wanted = new JobText(text);
+  const wanted = new JobText(text, known.cwd);
   const place = placeOfConversation(known, wanted);
   return place?.tree ? place : findTree(known.stateDir, wanted) ?? place;
 }

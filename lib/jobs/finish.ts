@@ -3,16 +3,19 @@
 import { type Conversations, readConversations } from "../conversations/conversations.ts";
 import type { ListedEpisode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
-import { asFailure, type OnProblem, unlessBug } from "../system/error.ts";
-import { isInside, realPath } from "../system/path.ts";
+import { placeOf, qualified } from "../conversations/job_name.ts";
+import { asFailure, Failure, type OnProblem, unlessBug } from "../system/error.ts";
+import { basename, isInside, realPath } from "../system/path.ts";
+import { commandLine } from "../system/shell.ts";
 import type { IdentityFields } from "../workspaces/clone/identity.ts";
+import { Conflict } from "../workspaces/merge/combine.ts";
 import type { Merge, MergeOptions } from "../workspaces/merge/merge.ts";
 import { isAtRest } from "../workspaces/occupants.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { stopEpisode } from "./stop.ts";
 
 /** How to finish a job. */
-export interface FinishOptions extends Omit<MergeOptions, "onLanded"> {
+export interface FinishOptions extends Omit<MergeOptions, "onLanded" | "relaysSignals"> {
   /** Once the work has landed, end the idle agents that began in the workspace. */
   stop?: boolean;
 }
@@ -54,19 +57,39 @@ async function stopIdleAgents(
   return stopped;
 }
 
+/** Adds the line that has the job's own agent resolve the conflict. */
+function withOffer(
+  conversations: Conversations,
+  { problem, fix, files, path, prompt }: Conflict,
+): Failure {
+  const agents = idleAgents(conversations, path).filter(({ handedTo }) => !handedTo);
+  const job = qualified(placeOf(path).project, basename(path));
+  const words = agents.length
+    ? ["tell", agents.length > 1 ? shortId(agents.at(-1)!.id) : job, prompt]
+    : ["open", job, "--say", prompt];
+  return new Failure("merge_conflict", problem, {
+    fix: `${fix}. Or ask its agent: ${commandLine("posix", ["cleat", ...words])}`,
+    files,
+  });
+}
+
 /** Merges a job. If it rejects, the target has not moved and no agent was ended. */
 export async function finishJob(
   stateDir: string,
   workspaces: Workspaces,
   job: IdentityFields | string,
-  { stop, ...options }: FinishOptions,
+  { stop, ...options }: FinishOptions & Pick<MergeOptions, "relaysSignals">,
   onProblem: OnProblem,
 ): Promise<Finished> {
   let stopped: Finished["stopped"] = [];
   const onLanded = async (path: string) => {
     if (stop) stopped = await stopIdleAgents(stateDir, path, onProblem);
   };
-  const merge = await workspaces.merge(job, { ...options, onLanded });
+  const merge = await workspaces.merge(job, { ...options, onLanded }).catch((error) => {
+    throw error instanceof Conflict
+      ? withOffer(readConversations(stateDir, onProblem), error)
+      : error;
+  });
   const idle = merge.keptBecause && !stop
     ? idleAgents(readConversations(stateDir, onProblem), merge.path)
     : [];

@@ -12,6 +12,10 @@ export interface Foreground {
   env: Record<string, string>;
   /** What this process is called meanwhile. tmux names the window after it, or else `deno`. */
   title?: string;
+  /** It gets no stdout, since that is this process's own. */
+  isQuiet?: boolean;
+  /** It runs beside a program that is not cleat, which keeps its stdin, its signals and its terminal. */
+  isBeside?: boolean;
   /** After `ms` it is ended, and `endTree` ends all that it has started. */
   timeout?: { ms?: number; endTree(pid: number): Promise<Ended | undefined> };
   /** Must not reject, nor must `onStop`: the program runs by then. */
@@ -29,17 +33,20 @@ const TIMED_OUT: Ending = { success: false, code: 124, signal: null, wasTooLate:
 
 /** Runs a program on this terminal, and passes it the signals that only this process got. */
 export async function runInForeground(
-  { path, args, cwd, env, title, timeout, onStart, onStop }: Foreground,
+  { path, args, cwd, env, title, isQuiet, isBeside, timeout, onStart, onStop }: Foreground,
 ): Promise<Ending> {
   let child: Deno.ChildProcess | undefined;
   const pass = (signal: Deno.Signal) => child && signalChild(child, signal);
-  const isOnTerminal = [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
-  const listeners = relaySignals(pass, onStop, isOnTerminal);
+  const isOnTerminal = !isBeside &&
+    [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
+  const listeners = isBeside ? [] : relaySignals(pass, onStop, isOnTerminal);
   for (const listener of listeners) Deno.addSignalListener(...listener);
   try {
     const { program, ...options } = spawnableHere(path, args);
     try {
-      child = new Deno.Command(program, { ...options, cwd, env }).spawn();
+      const stdin = isBeside ? "null" : "inherit";
+      const stdout = isQuiet ? "null" : "inherit";
+      child = new Deno.Command(program, { ...options, cwd, env, stdin, stdout }).spawn();
     } catch (error) {
       throw new Failure("launch_failed", `Cannot start ${path}: ${messageOf(error)}`);
     }

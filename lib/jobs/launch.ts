@@ -36,11 +36,11 @@ import { processEnv } from "../system/platform.ts";
 import { run } from "../system/run.ts";
 import { findProgram } from "../system/shell.ts";
 import { endLaunch } from "./end_agent.ts";
-import { type Ending, runInForeground } from "./foreground.ts";
+import { type Ending, type Foreground, runInForeground } from "./foreground.ts";
 import { holdConversation } from "./hold.ts";
 import { gitFoldersOf, workspaceVariables } from "./workplace.ts";
 
-export interface LaunchPlan extends LaunchRequest {
+export interface LaunchPlan extends LaunchRequest, Pick<Foreground, "isQuiet" | "isBeside"> {
   adapter: Adapter;
   /** The name that the first prompt binds. */
   key: NameKey | null;
@@ -52,6 +52,8 @@ export interface LaunchPlan extends LaunchRequest {
   replaces?: string;
   /** The id of its launch record, for a caller that watches that. */
   id?: string;
+  /** Gets the launch record as it is when the agent has exited. */
+  onExit?(record: LaunchRecord): void;
 }
 
 export type Note = (message: string) => void;
@@ -193,6 +195,8 @@ async function runAgent(
       args: launch.args(request),
       cwd,
       env,
+      isQuiet: plan.isQuiet,
+      isBeside: plan.isBeside,
       title: `cleat:${key?.name ?? agent}`,
       timeout: { ms: plan.timeoutMs, endTree: (pid) => endLaunch(stateDir, agent, id, pid) },
       // A process that is younger than its stamp would be taken for a later owner of the pid.
@@ -203,6 +207,7 @@ async function runAgent(
     });
     try {
       const final = await launchOrSetAside(stateDir, path) ?? record;
+      plan.onExit?.(final);
       silentEnd = silentEndOf(final, status);
       isCutOff = final.interrupted && isUnstarted(final);
       await noteExit(stateDir, final, status);

@@ -1,11 +1,11 @@
 // This folder starts, reaches and ends agents. `cleat open` is its main path, in this order:
 //
-// 1. Read the name, which says whether this is a new conversation, a resume or a fork.
+// 1. Read the name (`start.ts`), which says whether this is a new conversation, a resume or a fork.
 // 2. Hold the name, so that no second `open` can take it (`hold.ts`).
 // 3. Choose the directory, and make or restore its workspace (`workplace.ts`).
 // 4. For a hand-over, write the brief for the new agent (`hand_over.ts`).
 // 5. Run the agent (`launch.ts`). Its first prompt binds the name. With `-d`, this step happens in a
-//    new window (`detach.ts`).
+//    new window (`detach.ts`). `headless.ts` runs it for a caller that wants data.
 //
 // `resume.ts` launches from an episode instead of a name. `go.ts` and `stop.ts` act on one that runs.
 import type { Adapter } from "../agents/adapter.ts";
@@ -117,7 +117,9 @@ export function needsWorkspaces(stateDir: string, key: NameKey, forkFrom?: strin
   return !!record && !!workspaceAround(directoryOf(stateDir, record), key.project);
 }
 
-export function checkPrompts({ prompt, say, timeoutMs }: Partial<OpenRequest>): void {
+export function checkPrompts(
+  { prompt, say, timeoutMs }: Pick<OpenRequest, "prompt" | "say" | "timeoutMs">,
+): void {
   if (prompt !== undefined && say !== undefined) throw usage("Give either --say or --prompt");
   if (say?.trim() === "") throw usage("--say needs a text");
   if (timeoutMs !== undefined && prompt === undefined) throw usage("--timeout needs --prompt");
@@ -185,7 +187,12 @@ function handOver<T>(stateDir: string, request: OpenRequest, note: Note, use: Us
   });
 }
 
-function planName<T>(stateDir: string, request: OpenRequest, note: Note, use: Use<T>): Promise<T> {
+export function planName<T>(
+  stateDir: string,
+  request: OpenRequest,
+  note: Note,
+  use: Use<T>,
+): Promise<T> {
   const { key, agent, prompt, say, timeoutMs } = request;
   checkName(key.name);
   if (request.handOver) return handOver(stateDir, request, note, use);

@@ -46,7 +46,7 @@ export async function findOpenTarget(
   text: string,
   inProject?: string,
 ): Promise<OpenTarget | undefined> {
-  const wanted = new JobText(text, { isBareNameHere: true, project: inProject });
+  const wanted = new JobText(text, known.cwd, { isBareNameHere: true, project: inProject });
   const { project, record, episode } = findJob(known, wanted) ?? {};
   if (record) {
     const key = { project: record.project, name: record.name };

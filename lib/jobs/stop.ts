@@ -2,20 +2,25 @@ import { adapterOf } from "../agents/all.ts";
 import { isShared } from "../agents/programs.ts";
 import type { Conversations } from "../conversations/conversations.ts";
 import { closeFinished, markStopping } from "../conversations/episodes/amend.ts";
-import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
+import { type Episode, isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
+import { readClosed } from "../conversations/episodes/query.ts";
 import {
   conversationOf,
   dropUnstarted,
   listLaunches,
   livenessOfLaunch,
 } from "../conversations/launches/launch_record.ts";
+import { shown } from "../conversations/list.ts";
+import { checkRecorded } from "../conversations/lookup.ts";
+import { unlessCorrupt } from "../state/record.ts";
 import { Failure } from "../system/error.ts";
 import { livenessOf, lookAtSystem } from "../system/liveness.ts";
 import { terminalOf } from "../system/process_details.ts";
 import { outputOf } from "../system/processes.ts";
 import { someOf } from "../system/text.ts";
 import { sleep } from "../system/time.ts";
+import { type Caller, conversationsFor } from "./caller.ts";
 import { endAgent, type RunningAgent } from "./end_agent.ts";
 
 const POLITE_MS = 5000;
@@ -26,6 +31,14 @@ const PLAIN_SCREEN = "\x1b[<u\x1b[?1000;1002;1003;1004;1006;1049l\x1b[?25h";
 
 /** `dismissed`: it was not running, and `resume` no longer offers it. */
 export type Stopped = "politely" | "firmly" | "dismissed";
+
+/** What `stop` has done. */
+export interface StoppedJob {
+  /** How the agent ended. */
+  stopped: Stopped;
+  /** Its episode, as that is now. */
+  episode: Episode;
+}
 
 function refusal({ id }: ListedEpisode, cause: string): Failure {
   return new Failure("cannot_stop", `Cannot stop ${shortId(id)}: ${cause}`, {
@@ -116,4 +129,22 @@ export async function stopEpisode(
   if (how !== "dismissed") await launcherLeaves(stateDir, episode);
   dropUnstarted(stateDir, ({ episodeId }) => episodeId === episode.id);
   return how;
+}
+
+export async function stopJob(caller: Caller, which: string): Promise<StoppedJob> {
+  const { stateDir, note, warn } = caller;
+  const conversations = await conversationsFor(caller);
+  const episode = conversations.reachable(checkRecorded(await conversations.find(which)));
+  const stopped = await stopEpisode(conversations, episode);
+  const { id } = episode;
+  for (const other of conversations.open) {
+    if (!other.handedTo || !isLive(other) || other.id === id || other.cwd !== episode.cwd) continue;
+    note(
+      `${other.agent}, which handed a job over there, still runs. To end it: cleat stop ${
+        shortId(other.id)
+      }`,
+    );
+  }
+  const closed = unlessCorrupt(() => readClosed(stateDir, id), warn);
+  return { stopped, episode: shown({ ...closed ?? episode, name: closed?.name ?? episode.name }) };
 }

@@ -11,21 +11,25 @@ import { shown } from "../conversations/list.ts";
 import { checkRecorded, latestOf } from "../conversations/lookup.ts";
 import { projectOf } from "../git/checkout.ts";
 import { skipProblem } from "../state/record.ts";
-import { Failure, type OnProblem } from "../system/error.ts";
+import { Failure, type OnProblem, quoted, usage } from "../system/error.ts";
 import { directoryIfAny } from "../system/path.ts";
 import { LONGEST_TIMER_MS, sleep } from "../system/time.ts";
 import { CUT_OFF, failureOf } from "./ending.ts";
-import { isIn } from "./listing.ts";
+import { isIn, STATUSES } from "./listing.ts";
 import { isRunning, launchOf } from "./runs.ts";
 import { type EpisodeChange, POLL_MS, Watcher } from "./watcher.ts";
 
+/** What to wait for, and how long. */
 export interface WaitOptions {
   /** By default every state but `starting`, `working` and `lost`. */
   until?: string[];
   /** One episode is enough. */
   any?: boolean;
+  /** After this long it fails with `timeout`. */
   timeoutMs?: number;
 }
+
+export const AWAITABLE: string[] = [...STATUSES, "closed"];
 
 const AT_REST = ["waiting", "idle", "closed"];
 
@@ -145,12 +149,16 @@ export async function waitFor(
   which: string[],
   { until, any, timeoutMs = Infinity }: WaitOptions,
   onProblem: OnProblem,
+  cwd: string | undefined = directoryIfAny(),
 ): Promise<Episode[]> {
+  if (!which.length) throw usage("Give a name or an id to wait for");
+  const unknown = until?.find((state) => !AWAITABLE.includes(state));
+  if (unknown !== undefined) throw usage(`${quoted(unknown)} is none of ${AWAITABLE.join(", ")}`);
   const signal = timeoutMs <= LONGEST_TIMER_MS
     ? AbortSignal.timeout(Math.ceil(timeoutMs))
     : undefined;
-  for (const name of which) await runStarted(stateDir, name, signal);
-  const { watcher, episodes } = await watchFrom(stateDir, which, onProblem);
+  for (const name of which) await runStarted(stateDir, name, cwd, signal);
+  const { watcher, episodes } = await watchFrom(stateDir, which, onProblem, cwd);
   const targets = episodes.map((episode) => new Target(stateDir, episode, until));
   const there = () => targets.filter(({ isThere }) => isThere);
   const isDone = () => there().length >= (any ? 1 : targets.length);
@@ -175,10 +183,11 @@ async function watchFrom(
   stateDir: string,
   which: string[],
   onProblem: OnProblem,
+  cwd: string | undefined,
 ): Promise<{ watcher: Watcher; episodes: Episode[] }> {
   const watcher = new Watcher(stateDir, onProblem);
   // After the watcher has begun, so that no change falls between the two.
-  const conversations = readConversations(stateDir, onProblem);
+  const conversations = readConversations(stateDir, onProblem, cwd);
   const found = await Array.fromAsync(which, async (text) => {
     const episode = await conversations.find(text);
     return episode.state === "starting" ? episode : conversations.latest(checkRecorded(episode));
@@ -187,7 +196,7 @@ async function watchFrom(
   const isMissed = found.some(({ id, state }) =>
     state === "starting" && !watcher.episodes.some((known) => known.id === id)
   );
-  if (isMissed) return await watchFrom(stateDir, which, onProblem);
+  if (isMissed) return await watchFrom(stateDir, which, onProblem, cwd);
   return { watcher, episodes: [...new Map(found.map((e) => [e.id, e])).values()].map(shown) };
 }
 
@@ -196,8 +205,12 @@ function gaveUp(what: string): Failure {
 }
 
 /** Until a headless run's first prompt, its name stands for no episode, or for that of the run before. */
-async function runStarted(stateDir: string, name: string, signal?: AbortSignal): Promise<void> {
-  const cwd = directoryIfAny();
+async function runStarted(
+  stateDir: string,
+  name: string,
+  cwd: string | undefined,
+  signal?: AbortSignal,
+): Promise<void> {
   const isMeant = ({ key, redeemedBy, isHeadless }: LaunchRecord) =>
     isHeadless && redeemedBy === null && key?.name === name && !!cwd &&
     key.project === projectOf(cwd);

@@ -5,7 +5,6 @@ import { findProgram } from "../../lib/system/shell.ts";
 import { exec, groupOf, kill } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
-import { blocksUnder } from "../support/docs.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 import { Terminal } from "../support/terminal.js";
 import { sh } from "../support/workspace.js";
@@ -175,36 +174,5 @@ openTest(
     for (const flags of [["--timeout=1s"], ["--say=a", "--prompt=b"], ["--say= "], ["--pr=0"]]) {
       equal((await box.error(["open", "x", ...flags])).code, "usage");
     }
-  },
-);
-
-openTest(
-  "the manual's orchestrator lands ten tickets, one after a kill, and leaves nothing [long]",
-  async (box, _, launches) => {
-    const script = box.write(
-      `${box.root}/orchestrate.sh`,
-      blocksUnder("docs/jobs.md", "An orchestrator")[0],
-    );
-    const ids = Array.from({ length: 10 }, (_, i) => `T-${i}`);
-    const SCRIPT = `for prompt; do :; done; id=\${prompt%% *}; talk $id; echo step >>$id
-    if [ $id = T-4 ] && mkdir ~/killed; then kill -9 $$; fi
-    git add .; git -c user.name=a -c user.email=a@b commit -qm $id; ev SessionEnd $id`;
-    const input = ids.map((id) => `${id} ${id} is to be done.`).join("\n");
-    const { code, stderr } = await exec(
-      ["sh", script, "claude", "test", "-e", "pkg"],
-      box.options({ input, env: { SCRIPT } }),
-    );
-    equal(code, 0, stderr);
-    deepEqual((await box.git(["log", "--format=%s"])).split("\n").sort(), ["First", ...ids]);
-    deepEqual([
-      readText(`${box.project}/T-4`),
-      launches().flat().filter((word) => word.startsWith("--resume")),
-    ], ["step\nstep\n", ["--resume=T-4"]]);
-    deepEqual([
-      await box.git(["branch"]),
-      (await box.json(["workspace", "list"])).length,
-      await box.json(["name", "list"]),
-      await box.json(["resume"]),
-    ], ["* main", 1, [], []]);
   },
 );

@@ -5,11 +5,13 @@ import { KEY_SIGNALS, sendable } from "../../system/signals.ts";
 const ENDING_SIGNALS: Deno.Signal[] = [...KEY_SIGNALS, ...sendable("SIGTERM", "SIGHUP")];
 
 // Without line wrap, a character that the terminal draws wider than expected cannot move the rest.
-const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l";
-const LEAVE = "\x1b[?7h\x1b[?25h\x1b[?1049l";
+// A paste comes marked, so that its letters and line ends do not act as keys.
+const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
+const LEAVE = "\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 
 // deno-lint-ignore no-control-regex
-const KEY = /\x1b[[O][\d;]*[A-Z~]|[^]/g;
+const KEY = /\x1b[[O][\d;]*[A-Z~]|[^]/gu;
+const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
 
 /** The terminal's alternate screen, with keys unbuffered. A signal that ends the process restores it too. */
 export class FullScreen {
@@ -56,11 +58,23 @@ export class FullScreen {
   }
 
   /** The keys as they come. Nothing is read between two of them, so another program may have the terminal then. */
-  async *keys(): AsyncGenerator<string> {
+  async *keys(): AsyncGenerator<string | { pasted: string }> {
     if (!Deno.stdin.isTerminal()) await new Promise(() => {});
     const buffer = new Uint8Array(256);
+    const decoder = new TextDecoder();
+    let pasted: string | undefined;
     for (let count; (count = await Deno.stdin.read(buffer));) {
-      yield* new TextDecoder().decode(buffer.subarray(0, count)).match(KEY) ?? [];
+      for (
+        const key of decoder.decode(buffer.subarray(0, count), { stream: true }).match(KEY) ?? []
+      ) {
+        if (pasted === undefined) {
+          if (key === PASTE_START) pasted = "";
+          else yield key;
+        } else if ((pasted += key).endsWith(PASTE_END)) {
+          yield { pasted: pasted.slice(0, -PASTE_END.length) };
+          pasted = undefined;
+        }
+      }
     }
   }
 }

@@ -1,40 +1,26 @@
 import { quoted, usage } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
-import { isInside, realPath } from "../../system/path.ts";
 import { commandLine } from "../../system/shell.ts";
 import { printable } from "../../system/text.ts";
-import {
-  type Conversations,
-  noSuchJob,
-  readConversations,
-} from "../../conversations/conversations.ts";
-import { isLive } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
-import { isPath, qualified } from "../../conversations/job_name.ts";
-import { shown } from "../../conversations/list.ts";
+import { qualified } from "../../conversations/job_name.ts";
 import { namesakesOf } from "../../conversations/names/bind.ts";
-import { type NameKey, namePath, type NameRecord } from "../../conversations/names/records.ts";
+import { type NameKey, namePath } from "../../conversations/names/records.ts";
 import { commonDirOf } from "../../git/checkout.ts";
-import { resolveStateDir } from "../../state/state_dir.ts";
 import { runInWindow, type Started } from "../../jobs/detach.ts";
-import { checkPrompts, needsWorkspaces, openName, startName } from "../../jobs/open.ts";
-import { findOpenTarget, type OpenTarget } from "../../jobs/open_target.ts";
-import { followProject } from "../../jobs/project.ts";
+import { runForReply } from "../../jobs/headless.ts";
+import { openName, startName } from "../../jobs/open.ts";
 import { resumeEpisode, resumeInWindow } from "../../jobs/resume.ts";
-import { checkStart, type StartingPoint } from "../../workspaces/create/start.ts";
+import { readStart, type Start } from "../../jobs/start.ts";
+import type { Which } from "../../jobs/which_workspace.ts";
+import type { StartingPoint } from "../../workspaces/create/start.ts";
 import { command, text, timeSpan } from "../command.ts";
 import type { Context } from "../context.ts";
-import { enterAll, enterToResume } from "../job_args.ts";
+import { callerOf, enterToResume } from "../job_args.ts";
 import { agentFlag, episodeArg, nameArg } from "../parameters.ts";
 import { programOn } from "../program.ts";
-import { age, tilde } from "../words.ts";
-import {
-  identityOf,
-  openRepository,
-  startFlags,
-  type Which,
-  whichFlags,
-} from "../workspace_args.ts";
+import { tilde } from "../words.ts";
+import { startFlags, whichFlags } from "../workspace_args.ts";
 import { arrive, goFromHere } from "./go.ts";
 
 interface Flags extends Which, StartingPoint {
@@ -81,48 +67,17 @@ function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: 
   return choice.project;
 }
 
-function wantsWorkspace({ workspace, base, branch, pr, namespace, repo }: Flags): boolean {
-  return workspace || (base ?? branch ?? pr ?? namespace ?? repo) !== undefined;
-}
-
-/** A folder's name or a title may be any word, so they do not stand in the way of a job that is plainly new. */
-async function targetFor(
-  conversations: Conversations,
-  given: string,
-  flags: Flags,
-): Promise<OpenTarget | undefined> {
-  const target = await findOpenTarget(conversations, given);
-  if (!target) {
-    if (isPath(given) && exists(given)) throw noSuchJob(given);
-    return undefined;
-  }
-  if (target.key) return target;
-  const { job, title, workspace } = shown(target.episode!);
-  const isWord = !given.includes("/") && [job, title, workspace].includes(given);
-  const isNew = flags.prompt !== undefined || (wantsWorkspace(flags) && workspace !== given);
-  return isWord && isNew ? undefined : target;
-}
-
-/** Goes to a job that runs, or resumes a conversation that has no name. Resolves to whether it did. */
+/** Tells or goes to a job that runs, or resumes a conversation that has no name. Resolves to whether it did. */
 async function reopen(
   context: Context,
-  conversations: Conversations,
-  { key, episode: found }: OpenTarget,
-  { agent, handOver, say, prompt, detach }: Flags,
+  { conversations, only, isNameless }: Start,
+  { detach }: Flags,
 ): Promise<boolean> {
+  if (!only) return false;
   const { stateDir } = conversations;
-  const episode = conversations.reachable(found!);
-  const id = shortId(episode.id);
-  const asksMore = handOver || (say ?? prompt ?? context.trailing) !== undefined ||
-    (agent ?? episode.agent) !== episode.agent;
-  if (key && (asksMore || !isLive(episode))) return false;
-  if (asksMore) {
-    throw usage(
-      `That is a conversation of ${episode.agent} with no name, so it can only be opened as it is. ` +
-        `Name it first: cleat name bind <name> --episode ${id}`,
-    );
-  }
-  if (isLive(episode)) {
+  const { action, episode } = only;
+  //TELL
+  if (action === "go") {
     const way = detach ? undefined : await goFromHere(context, conversations, episode);
     // Where cleat cannot take the user there, the refusal says who has the job.
     if (way && way.arrival.via !== "none") {
@@ -130,22 +85,16 @@ async function reopen(
       await arrive(context, episode, way);
       return true;
     }
-    if (key) return false;
+    if (!isNameless) return false;
   }
   await enterToResume(context, [episode]);
   if (detach) {
     const started = await resumeInWindow(stateDir, episode, programOn(stateDir));
-    context.result(started, () => [printable(startedLine(id, started))]);
+    context.result(started, () => [printable(startedLine(shortId(episode.id), started))]);
   } else {
     await context.endLike(await resumeEpisode(stateDir, episode, context.note));
   }
   return true;
-}
-
-function startsAnew({ name, agent, token, mergedAt }: NameRecord): string {
-  const back = commandLine("posix", ["cleat", "resume", token]);
-  return `${quoted(name)} was merged ${age(mergedAt!)} ago, so this starts a new job. ` +
-    `To go back to the earlier ${agent} conversation: ${back}`;
 }
 
 function startedLine(name: string, { episode, window, attach }: Started): string {
@@ -200,58 +149,26 @@ export const open = command<Flags, [string?]>({
   collects: true,
   async run(context, flags, given) {
     if (flags.inWindow !== undefined) return await serveWindow(context, flags.inWindow);
-    const { agent, forkFrom, handOver, say, prompt, timeout: timeoutMs, base, branch, pr } = flags;
-    checkPrompts({ say, prompt, timeoutMs });
-    checkStart({ base, branch, pr });
-    const isExternal = (flags.key ?? flags.externalId ?? flags.generation) !== undefined;
-    if (given === undefined && !isExternal) throw usage("Give a name");
-    const stateDir = resolveStateDir(context.flags.stateDir);
-    const here = (await followProject(stateDir, realPath("."), context.note, true)).path;
-    const conversations = readConversations(stateDir, context.warn);
-    let project = here;
-    let target: OpenTarget | undefined;
-    if (given !== undefined && !isExternal && forkFrom === undefined) {
-      target = await targetFor(conversations, given, flags);
-      if (!target && !handOver) {
-        project = meantProject(context, stateDir, { project, name: given }, prompt === undefined);
-        if (project !== here) target = await findOpenTarget(conversations, given, project);
-      }
+    const caller = callerOf(context);
+    const { stateDir } = caller;
+    const isHeadless = flags.prompt !== undefined;
+    const start = await readStart(
+      caller,
+      given,
+      { ...flags, timeoutMs: flags.timeout, args: context.trailing },
+      (key) => meantProject(context, stateDir, key, !isHeadless),
+    );
+    if (await reopen(context, start, flags)) return;
+    const request = await start.request();
+    if (flags.detach) {
+      const started = await startName(stateDir, request, programOn(stateDir), context.note);
+      context.result(started, () => [printable(startedLine(request.key.name, started))]);
+    } else if (isHeadless && context.flags.json) {
+      const { status, reply, episode } = await runForReply(caller, request);
+      context.result({ reply, exitCode: status.code, episode }, () => []);
+      await context.endLike(status);
+    } else {
+      await context.endLike(await openName(stateDir, request, context.note));
     }
-    if (target?.episode && await reopen(context, conversations, target, flags)) return;
-    const name = target?.key?.name ?? given;
-    project = target?.key?.project ?? project;
-    const start = target?.tree ?? project;
-    const cwd = project === here && (!target?.tree || isInside(realPath("."), start))
-      ? realPath(".")
-      : start;
-    if (target?.merged && !handOver) context.note(startsAnew(target.merged));
-    // A job that has had a workspace must not go on in the main checkout unasked.
-    const isIsolated = wantsWorkspace(flags) || isExternal || (!!target?.merged && !handOver);
-
-    const own = isIsolated ? await openRepository(context, cwd) : undefined;
-    const identity = own && identityOf(own.repo, isExternal ? undefined : name, flags);
-    const key = { project, name: name ?? identity!.workspaceName };
-    const workspaces = own ??
-      (needsWorkspaces(stateDir, key, forkFrom) ? await openRepository(context, cwd) : undefined);
-    enterAll(context, workspaces ? [workspaces] : []);
-    const job = identity && { identity, base, branch, pr };
-    const request = {
-      key,
-      cwd,
-      agent,
-      forkFrom,
-      handOver,
-      say,
-      prompt,
-      timeoutMs,
-      job,
-      workspaces,
-      args: context.trailing,
-    };
-    if (!flags.detach) {
-      return await context.endLike(await openName(stateDir, request, context.note));
-    }
-    const started = await startName(stateDir, request, programOn(stateDir), context.note);
-    context.result(started, () => [printable(startedLine(key.name, started))]);
   },
 });

@@ -56,7 +56,8 @@ async function inWindows(
   episodes: EpisodeRecord[],
 ): Promise<void> {
   checkWindows();
-  const outcomes: Promise<{ window?: string; attach?: string | null; skipped?: string }>[] = [];
+  const outcomes: Promise<{ window?: string | null; attach?: string | null; skipped?: string }>[] =
+    [];
   for (const episode of episodes) {
     const opening = openWindowToResume(stateDir, episode, programOn(stateDir));
     const outcome = opening.then((launched) => launched());

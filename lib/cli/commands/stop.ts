@@ -1,17 +1,9 @@
-import { readConversations } from "../../conversations/conversations.ts";
-import { isLive } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
-import { readClosed } from "../../conversations/episodes/query.ts";
-import { jobOf } from "../../conversations/job_name.ts";
-import { shown } from "../../conversations/list.ts";
-import { checkRecorded } from "../../conversations/lookup.ts";
-import { stopEpisode, type Stopped } from "../../jobs/stop.ts";
-import { unlessCorrupt } from "../../state/record.ts";
+import { stopJob, type Stopped, type StoppedJob } from "../../jobs/stop.ts";
 import { asFailure, quoted, usage } from "../../system/error.ts";
 import { printable } from "../../system/text.ts";
 import { command, required } from "../command.ts";
-import type { Context } from "../context.ts";
-import { enterJobs } from "../job_args.ts";
+import { callerOf } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 
 const OUTCOMES: Record<Stopped, string> = {
@@ -20,30 +12,8 @@ const OUTCOMES: Record<Stopped, string> = {
   dismissed: "It was not running, and is off the list of `cleat resume`:",
 };
 
-interface Outcome {
-  data: { stopped: Stopped; episode: ReturnType<typeof shown> };
-  line: string;
-}
-
-async function stopJob(stateDir: string, which: string, { warn, note }: Context): Promise<Outcome> {
-  const conversations = readConversations(stateDir, warn);
-  const episode = conversations.reachable(checkRecorded(await conversations.find(which)));
-  const stopped = await stopEpisode(conversations, episode);
-  const { agent, id } = episode;
-  for (const other of conversations.open) {
-    if (!other.handedTo || !isLive(other) || other.id === id || other.cwd !== episode.cwd) continue;
-    note(
-      `${other.agent}, which handed a job over there, still runs. To end it: cleat stop ${
-        shortId(other.id)
-      }`,
-    );
-  }
-  const job = jobOf(episode);
-  const closed = unlessCorrupt(() => readClosed(stateDir, id), warn);
-  return {
-    data: { stopped, episode: shown(closed ?? episode) },
-    line: printable(`${OUTCOMES[stopped]} ${agent}${job ? ` in ${job}` : ""} (id ${shortId(id)})`),
-  };
+function lineOf({ stopped, episode: { agent, job, id } }: StoppedJob): string {
+  return printable(`${OUTCOMES[stopped]} ${agent}${job ? ` in ${job}` : ""} (id ${shortId(id)})`);
 }
 
 export const stop = command<object, string[]>({
@@ -54,19 +24,20 @@ export const stop = command<object, string[]>({
   args: [required(episodeArg)],
   variadic: true,
   async run(context, _flags, ...jobs) {
-    const stateDir = await enterJobs(context);
+    context.enter("episodes");
+    const caller = callerOf(context);
     if (!jobs.length) throw usage("Give the job to stop, as `cleat ls` shows it");
     if (jobs.length === 1) {
-      const { data, line } = await stopJob(stateDir, jobs[0], context);
-      return context.result(data, () => [line]);
+      const data = await stopJob(caller, jobs[0]);
+      return context.result(data, () => [lineOf(data)]);
     }
     const results: object[] = [];
     const lines: string[] = [];
     for (const job of new Set(jobs)) {
       try {
-        const { data, line } = await stopJob(stateDir, job, context);
+        const data = await stopJob(caller, job);
         results.push({ job, ...data });
-        lines.push(line);
+        lines.push(lineOf(data));
       } catch (error) {
         const { code, message, retryable } = asFailure(error);
         results.push({ job, error: { code, message, retryable } });

@@ -1,6 +1,4 @@
-import { usage } from "../../system/error.ts";
-import { STATUSES } from "../../watch/listing.ts";
-import { complaintAbout, waitFor } from "../../watch/wait.ts";
+import { AWAITABLE, complaintAbout, waitFor } from "../../watch/wait.ts";
 import { choices, command, required, timeSpan } from "../command.ts";
 import { openTable } from "../episode_columns.ts";
 import { enterJobs } from "../job_args.ts";
@@ -14,12 +12,11 @@ export const wait = command<{ until?: string[]; any: boolean; timeout?: number }
   args: [required(episodeArg)],
   variadic: true,
   flags: {
-    until: choices([...STATUSES, "closed"], "Wait for one of these states"),
+    until: choices(AWAITABLE, "Wait for one of these states"),
     any: { brief: "One of them is enough" },
     timeout: timeSpan("Give up after this long, such as 10m"),
   },
   async run(context, { until, any, timeout: timeoutMs }, ...which) {
-    if (!which.length) throw usage("Give a name or an id to wait for");
     const episodes = await waitFor(
       await enterJobs(context),
       which,

@@ -98,16 +98,15 @@ export async function runCheck(
   key: WorkspaceKey,
   tree: Tree,
   command: string[],
+  relaysSignals: boolean,
 ): Promise<void> {
   const decoder = new TextDecoder();
   let output = "";
   const onShown = (chunk: Uint8Array) => {
     output = (output + decoder.decode(chunk, { stream: true })).slice(-OUTPUT_CHARACTERS);
   };
-  const failed = await endingOnSignal(
-    tree,
-    () => runInTree(repository, key, tree, command, { onShown }),
-  );
+  const check = () => runInTree(repository, key, tree, command, { onShown });
+  const failed = await (relaysSignals ? endingOnSignal(tree, check) : check());
   if (failed) {
     throw new Failure(
       "check_failed",

@@ -89,19 +89,29 @@ async function squash(
   return await commit(git, tree, [target], message || job.label, commits[0]?.author);
 }
 
-function conflict(
-  { label, tree }: Job,
-  target: Branch,
-  files: string[],
-  problem: string,
-  todo: string,
-): Failure {
-  const git = (...words: string[]) => commandLine("posix", ["git", "-C", tree.path, ...words]);
-  return new Failure("merge_conflict", `${label} ${problem}, so nothing was merged`, {
-    fix: `Run \`${git("merge", target.name)}\`, ${todo}, commit with \`git commit -a\` there, ` +
-      "and run the same `cleat merge` again",
-    files,
-  });
+/** A conflict that can be resolved in the workspace. */
+export class Conflict extends Failure {
+  /** The workspace's folder. */
+  readonly path: string;
+  /** The same steps, as a prompt for the job's agent. */
+  readonly prompt: string;
+
+  constructor(
+    { label, tree }: Job,
+    target: Branch,
+    files: string[],
+    problem: string,
+    todo: string,
+  ) {
+    const merge = commandLine("posix", ["git", "-C", tree.path, "merge", target.name]);
+    super("merge_conflict", `${label} ${problem}, so nothing was merged`, {
+      fix: `Run \`${merge}\`, ${todo}, commit with \`git commit -a\` there, ` +
+        "and run the same `cleat merge` again",
+      files,
+    });
+    this.path = tree.path;
+    this.prompt = `Merge ${target.name} into your branch with git, ${todo}, and commit.`;
+  }
 }
 
 /** The job's files merged with the target's, or `undefined` if the target has that work already. */
@@ -124,12 +134,12 @@ async function mergedTree(
     // It was squashed elsewhere, and the target has changed those lines since.
     if (await isHeldBy(git, tip, [target.commit])) return undefined;
     const problem = `conflicts with ${target.name} in ${someOf(tree)}`;
-    throw conflict(job, target, tree, problem, "resolve the conflicts that it marks");
+    throw new Conflict(job, target, tree, problem, "resolve the conflicts that it marks");
   }
   const undone = await takenBack(git, fork, tip, target.commit, rewritten);
   if (undone.length) {
     const problem = `has taken back changes to ${someOf(undone)} that ${target.name} has`;
-    throw conflict(job, target, undone, problem, "take them back again if they are to go");
+    throw new Conflict(job, target, undone, problem, "take them back again if they are to go");
   }
   return tree === theirs ? undefined : tree;
 }

@@ -45,6 +45,8 @@ export interface MergeOptions {
   keep?: boolean;
   /** A program and its arguments, which must succeed on the result. Its output goes to stderr. */
   check?: string[];
+  /** During the check, listen for the signals that end this process, and end the check first. */
+  relaysSignals?: boolean;
   /** First commit what is left in the workspace with this message, through the repository's hooks. */
   commit?: string;
   /** Gets the workspace's folder once the target has the work. If it rejects, the workspace stays. */
@@ -157,7 +159,7 @@ async function checkAndLand(
   claim: Claim,
   job: Job,
   name: string,
-  { into, squash = false, check = [] }: MergeOptions,
+  { into, squash = false, check = [], relaysSignals = false }: MergeOptions,
   occupancy: OccupancyChecks,
 ): Promise<{ job: Job; from: string; to: string }> {
   const { git, note } = repository;
@@ -182,7 +184,7 @@ async function checkAndLand(
       job = await moveJob(repository, job, joined);
       if (isBehind) note(`Merged ${name} into ${job.label}, so that the check runs on the result`);
       await checkExact(repository, tree, target.commit);
-      await runCheck(repository, claim.key, tree, check);
+      await runCheck(repository, claim.key, tree, check, relaysSignals);
     }
     occupancy.checkAtRest(tree.path);
     if (await git.at(tree).commitOf("HEAD") !== job.tip) {

@@ -1,16 +1,11 @@
+import { type Which } from "../../../jobs/which_workspace.ts";
 import { writeAll } from "../../../system/files.ts";
 import type { FileChange } from "../../../workspaces/diff.ts";
 import { command, text } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import { colourOfPatch, patchLines } from "../../patch.ts";
 import { paint, screen, table } from "../../table.ts";
-import {
-  enterWorkspace,
-  localBranches,
-  type Which,
-  WHICH_TREE,
-  whichFlags,
-} from "../../workspace_args.ts";
+import { enterWorkspace, localBranches, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
 
 function statTable(files: FileChange[]): string[] {
   return table<FileChange>([

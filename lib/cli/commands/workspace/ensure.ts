@@ -1,15 +1,9 @@
+import { identityOf, type Which } from "../../../jobs/which_workspace.ts";
 import { printable } from "../../../system/text.ts";
 import type { EnsureOptions } from "../../../workspaces/create/ensure.ts";
 import { command, text } from "../../command.ts";
 import { jobArg } from "../../parameters.ts";
-import {
-  enterRepository,
-  identityOf,
-  startFlags,
-  WHICH,
-  type Which,
-  whichFlags,
-} from "../../workspace_args.ts";
+import { enterRepository, startFlags, WHICH, whichFlags } from "../../workspace_args.ts";
 
 export const ensure = command<
   Which & Pick<EnsureOptions, "base" | "branch" | "pr" | "remote" | "restore" | "from">,

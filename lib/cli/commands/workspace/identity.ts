@@ -1,14 +1,9 @@
 // The commands that act on a job's identity, and need no worktree.
+import { identityOf, type Which } from "../../../jobs/which_workspace.ts";
 import { command, required, text } from "../../command.ts";
 import { jobArg } from "../../parameters.ts";
 import { fieldLines } from "../../table.ts";
-import {
-  enterRepository,
-  identityOf,
-  WHICH,
-  type Which,
-  whichFlags,
-} from "../../workspace_args.ts";
+import { enterRepository, WHICH, whichFlags } from "../../workspace_args.ts";
 
 export const id = command<Which, [string?]>({
   brief: "Show a job's identity, and make nothing",

@@ -1,3 +1,4 @@
+import { openRepository } from "../../../jobs/caller.ts";
 import { messageOf, usage } from "../../../system/error.ts";
 import { basename } from "../../../system/path.ts";
 import { printable, someOf } from "../../../system/text.ts";
@@ -11,8 +12,8 @@ import type { Context } from "../../context.ts";
 import { mergeColumn } from "../../merge_column.ts";
 import { type Column, table } from "../../table.ts";
 import { age, tilde } from "../../words.ts";
-import { enterAll } from "../../job_args.ts";
-import { enterRepository, openRepository } from "../../workspace_args.ts";
+import { callerOf, enterAll } from "../../job_args.ts";
+import { enterRepository } from "../../workspace_args.ts";
 
 /** One line for each group of workspaces that change the same files, and no more lines than workspaces. */
 function overlapLines(rows: WorktreeStatus[], isAll: boolean): string[] {
@@ -75,7 +76,10 @@ function localTable(rows: WorktreeStatus[], isAll: boolean): string[] {
 async function listAll(context: Context): Promise<WorktreeStatus[]> {
   const skip = (error: unknown) => (context.note(`Skipped a project: ${messageOf(error)}`), []);
   const dirs = knownProjects(resolveStateDir(context.flags.stateDir));
-  const found = await Array.fromAsync(dirs, (dir) => openRepository(context, dir).catch(skip));
+  const found = await Array.fromAsync(
+    dirs,
+    (dir) => openRepository(callerOf(context), dir).catch(skip),
+  );
   const all = [...new Map(found.flat().map((each) => [each.gitDir, each])).values()];
   enterAll(context, all);
   return (await Array.fromAsync(all, (each) => each.list().catch(skip))).flat();

@@ -1,3 +1,4 @@
+import { type Which } from "../../../jobs/which_workspace.ts";
 import { type Finished, finishJob } from "../../../jobs/finish.ts";
 import { resolveStateDir } from "../../../state/state_dir.ts";
 import { exists } from "../../../system/files.ts";
@@ -5,13 +6,7 @@ import { isInside, realPath } from "../../../system/path.ts";
 import { printable, someOf } from "../../../system/text.ts";
 import { command, text } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
-import {
-  enterWorkspace,
-  localBranches,
-  type Which,
-  WHICH_TREE,
-  whichFlags,
-} from "../../workspace_args.ts";
+import { enterWorkspace, localBranches, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
 
 /** The trash and the saved history are what every merge leaves, so only the JSON names them. */
 function describe(
@@ -72,7 +67,15 @@ export const merge = command<
         exists(job.replace(workspaces.folder, folder))
       );
     const stateDir = resolveStateDir(context.flags.stateDir);
-    const options = { commit, stop, squash, into, keep, check: context.trailing };
+    const options = {
+      commit,
+      stop,
+      squash,
+      into,
+      keep,
+      check: context.trailing,
+      relaysSignals: true,
+    };
     const result = await finishJob(stateDir, workspaces, job, options, context.warn);
     context.result(result, () => describe(result, wasThere || result.from !== result.to));
     if (result.removal && isInside(cwd, result.path)) {

@@ -1,6 +1,7 @@
+import { identityOf } from "../../../jobs/which_workspace.ts";
 import { readPayload } from "../../../agents/stdin.ts";
 import { command, group } from "../../command.ts";
-import { enterRepository, identityOf } from "../../workspace_args.ts";
+import { enterRepository } from "../../workspace_args.ts";
 import { diff } from "./diff.ts";
 import { ensure } from "./ensure.ts";
 import { id, retire } from "./identity.ts";

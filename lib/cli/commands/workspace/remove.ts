@@ -1,3 +1,4 @@
+import { type Which } from "../../../jobs/which_workspace.ts";
 import { printable, someOf } from "../../../system/text.ts";
 import type { Pruned } from "../../../workspaces/prune.ts";
 import { restoreCommand } from "../../../workspaces/clone/layout.ts";
@@ -5,13 +6,7 @@ import type { Removal } from "../../../workspaces/remove/remove.ts";
 import { command, timeSpan } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import { tilde } from "../../words.ts";
-import {
-  enterRepository,
-  enterWorkspace,
-  type Which,
-  WHICH_TREE,
-  whichFlags,
-} from "../../workspace_args.ts";
+import { enterRepository, enterWorkspace, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
 
 export function describeRemoval(removal: Removal, isMerged = false): string[] {
   const { removed, path, savedRef, savedFiles, keptBranch, savedHistory, trash } = removal;
