@@ -17,6 +17,7 @@ export { Jobs, type JobsOptions } from "./lib/jobs/jobs.ts";
 export type { JobOptions } from "./lib/jobs/start.ts";
 export type { Started } from "./lib/jobs/detach.ts";
 export type { WaitOptions } from "./lib/watch/wait.ts";
+export type { TellOptions, Told } from "./lib/jobs/tell.ts";
 export type { Answer } from "./lib/conversations/answer.ts";
 export type { Stopped, StoppedJob } from "./lib/jobs/stop.ts";
 export type { Finished, FinishOptions } from "./lib/jobs/finish.ts";

@@ -112,7 +112,7 @@ export async function lastAnswer(
     answer ??= (await read(stateDir, earlier, onProblem)).answer;
   }
   if (!answer) {
-    throw new Failure("no_transcript", `${quoted(which)} has given no answer yet`, {
+    throw new Failure("no_answer", `${quoted(which)} has given no answer yet`, {
       fix: "`cleat show` tells how it stands",
     });
   }

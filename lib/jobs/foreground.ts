@@ -39,7 +39,8 @@ export async function runInForeground(
   const pass = (signal: Deno.Signal) => child && signalChild(child, signal);
   const isOnTerminal = !isBeside &&
     [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
-  const listeners = isBeside ? [] : relaySignals(pass, onStop, isOnTerminal);
+  let stopping: Promise<unknown> | undefined;
+  const listeners = isBeside ? [] : relaySignals(pass, () => stopping = onStop(), isOnTerminal);
   for (const listener of listeners) Deno.addSignalListener(...listener);
   try {
     const { program, ...options } = spawnableHere(path, args);
@@ -59,6 +60,8 @@ export async function runInForeground(
     const status = await child.status;
     if (timer) clearTimeout(timer);
     await ending;
+    // A hang-up reaches the program too, which may be gone before that is on record.
+    await stopping;
     // A shell repairs the terminal's modes only after a child of its own was killed.
     if (status.signal && isOnTerminal) {
       outputOf(["sh", "-c", "stty icanon isig echo opost icrnl </dev/tty"]);

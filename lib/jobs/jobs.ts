@@ -14,8 +14,9 @@ import { type Finished, finishJob, type FinishOptions } from "./finish.ts";
 import { startBeside } from "./headless.ts";
 import { startName } from "./open.ts";
 import { resumeInWindow } from "./resume.ts";
-import { type JobOptions, readStart, restoreJobs } from "./start.ts";
+import { type JobOptions, readStart, restoreJobs, tellInstead } from "./start.ts";
 import { stopJob, type StoppedJob } from "./stop.ts";
+import { tellJob, type TellOptions, type Told } from "./tell.ts";
 import { whichWorkspace } from "./which_workspace.ts";
 
 /** Where the jobs are. */
@@ -73,12 +74,13 @@ export class Jobs {
   /**
    * `cleat open -d`: starts a job or goes on with it, and resolves once its agent is launched. With
    * `prompt` the agent runs headless, as a child of this program. Otherwise it gets a new window.
+   * A job that runs already is told `say`, and the result then has the receipt.
    */
-  start(job: string, options: JobOptions = {}): Promise<Started> {
+  start(job: string, options: JobOptions = {}): Promise<Started & Partial<Told>> {
     return this.#call(async (caller) => {
       const { stateDir, note } = caller;
       const { only, isNameless, request } = await readStart(caller, job, options);
-      //TELL
+      if (only?.action === "tell") return await tellInstead(caller, only.episode, options.say!);
       if (options.prompt !== undefined) return await startBeside(caller, await request());
       const cleat = this.#cleat();
       if (!only || !isNameless) return await startName(stateDir, await request(), cleat, note);
@@ -110,7 +112,14 @@ export class Jobs {
     });
   }
 
-  //METHOD
+  /** `cleat tell`: sends a message to a running agent, and resolves to the receipt. With `wait` that has the `reply`. */
+  tell(job: string, text: string, options: TellOptions = {}): Promise<Told> {
+    return this.#call(async (caller) => {
+      const { id } = await (await conversationsFor(caller)).find(job);
+      return await tellJob(caller.stateDir, id, text, options, caller.warn);
+    });
+  }
+
   /** `cleat last`: the job's last answer, also if the job has ended. Its turn then counts as seen. */
   last(job: string): Promise<Answer> {
     return this.#call(async (caller) =>

@@ -19,10 +19,12 @@ import { isInside, realPath, resolve } from "../system/path.ts";
 import { commandLine } from "../system/shell.ts";
 import { checkStart, type StartingPoint } from "../workspaces/create/start.ts";
 import { type Caller, directoryOfCaller, openRepository } from "./caller.ts";
+import type { Started } from "./detach.ts";
 import { checkPrompts, needsWorkspaces, type OpenRequest } from "./open.ts";
 import { findOpenTarget, type OpenTarget } from "./open_target.ts";
 import { followProject } from "./project.ts";
 import { projectToRestoreIn, restoreJob } from "./resume.ts";
+import { tellJob, type Told } from "./tell.ts";
 import { identityOf, type Which } from "./which_workspace.ts";
 
 /** How to start a job, or go on with one. `base`, `branch` and `pr` imply `workspace`. */
@@ -163,6 +165,16 @@ export async function readStart(
     isNameless,
     request: () => requestFor(caller, { name: key?.name ?? given, project, cwd }, merged, options),
   };
+}
+
+/** What `say` does to a job that runs. */
+export async function tellInstead(
+  { stateDir, warn }: Caller,
+  episode: ListedEpisode,
+  say: string,
+): Promise<Started & Told> {
+  const told = await tellJob(stateDir, episode.id, say, {}, warn);
+  return { episode: shown(episode), window: null, attach: null, ...told };
 }
 
 /** Brings back the workspaces that have gone, before these conversations are resumed. */

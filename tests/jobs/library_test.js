@@ -122,7 +122,7 @@ test("last waits for a transcript that lags, prints all of the answer, and marks
   for (const kind of ["start", "prompt"]) {
     await applyToEpisode(box.state, { agent: "claude", providerSession: "s", kind });
   }
-  equal((await box.error(["last", "s"])).code, "no_transcript");
+  equal((await box.error(["last", "s"])).code, "no_answer");
   writeClaude(box, "s", ["one", "Old", "two"]);
   await applyToEpisode(box.state, { agent: "claude", providerSession: "s", kind: "stop" });
   const at = new Date();

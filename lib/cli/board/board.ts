@@ -1,11 +1,12 @@
 // The board is a list of the open conversations, with a table of keys. A key may cover the list with
-// a text (`pager.ts`) or ask a question. Whatever takes time runs beside the keys and the drawing.
+// a text (`pager.ts`) or ask a question, or take a line (`input.ts`). Whatever takes time runs beside the keys and the drawing.
 import { readConversations } from "../../conversations/conversations.ts";
 import { type ListedEpisode, publicEpisode } from "../../conversations/episodes/episode.ts";
 import { jobOf } from "../../conversations/job_name.ts";
 import { lastReply } from "../../conversations/list.ts";
 import { type GoOptions, goTo } from "../../jobs/go.ts";
 import { stopEpisode } from "../../jobs/stop.ts";
+import { tellJob } from "../../jobs/tell.ts";
 import { skipProblem } from "../../state/record.ts";
 import { asFailure, onceEach, type OnProblem } from "../../system/error.ts";
 import { processEnv } from "../../system/platform.ts";
@@ -19,9 +20,11 @@ import { WorkFollower } from "../../workspaces/follow_work.ts";
 import { fit } from "../cells.ts";
 import { openTable } from "../episode_columns.ts";
 import { colourOfPatch, patchLines } from "../patch.ts";
+import { receiptOf } from "../receipt.ts";
 import { paint, screen } from "../table.ts";
 import { boardFrame } from "./frame.ts";
 import { FullScreen } from "./full_screen.ts";
+import { Input } from "./input.ts";
 import { BACK, hintsOf, type Key, keyLines, moveKeys } from "./keys.ts";
 import { Pager } from "./pager.ts";
 import { describeWork, workColumns } from "./work.ts";
@@ -64,6 +67,10 @@ class Board {
   #chosen = "";
   #message = "";
   #pager?: Pager;
+  /** It takes every key until its line is done. */
+  #input?: Input;
+  /** The messages that have no receipt yet. Leaving half way would leave an idle agent unwoken. */
+  #telling: Promise<unknown> = Promise.resolve();
   /** It takes the next key. */
   #question?: { text: string; onYes(): void };
 
@@ -81,6 +88,13 @@ class Board {
       does: "Show the job's diff, committed or not",
       hint: "d diff",
       run: this.#withSelected((episode) => this.#showDiff(episode)),
+    },
+    {
+      sends: ["m"],
+      label: "m",
+      does: "Send the agent a message",
+      hint: "m message",
+      run: this.#withSelected((episode) => this.#askForMessage(episode)),
     },
     {
       sends: ["s"],
@@ -127,7 +141,7 @@ class Board {
       await Promise.race([this.#readKeys(), follow(), tick(), work]);
       this.#quit.abort();
       this.#terminal.close();
-      await Promise.all(this.#stopping.values());
+      await Promise.all([...this.#stopping.values(), this.#telling]);
       await Promise.race([Promise.all([work, this.#reading]), after(TIDY_MS)]);
     } finally {
       this.#quit.abort();
@@ -137,11 +151,17 @@ class Board {
 
   async #readKeys(): Promise<void> {
     for await (const sent of this.#terminal.keys()) {
+      if (typeof sent !== "string") {
+        this.#input?.paste(sent.pasted);
+        this.#draw();
+        continue;
+      }
       if (INTERRUPTS.includes(sent)) return;
       const question = this.#question;
       [this.#message, this.#question] = ["", undefined];
       try {
-        if (!question) {
+        if (this.#input) this.#input.press(sent);
+        else if (!question) {
           await (this.#pager?.keys ?? this.#keys).find(({ sends }) => sends.includes(sent))?.run(
             sent,
           );
@@ -178,7 +198,8 @@ class Board {
     // Those that wait may have scrolled out of sight.
     const waiting = listed.filter(({ state }) => state === "waiting").length;
     const hints = Deno.stdin.isTerminal() ? hintsOf(this.#keys) : "Ctrl-C quits";
-    const footer = this.#question?.text ?? `${waiting ? `${waiting} to answer   ` : ""}${hints}`;
+    const footer = this.#input?.line(size.columns) ?? this.#question?.text ??
+      `${waiting ? `${waiting} to answer   ` : ""}${hints}`;
     return boardFrame({ table, selected: this.#index, detail, footer }, size);
   }
 
@@ -230,6 +251,21 @@ class Board {
     ).then((lines) => {
       pager.lines = lines;
       this.#draw();
+    });
+  }
+
+  #askForMessage(episode: ListedEpisode): void {
+    const name = nameOf(episode);
+    this.#input = new Input(`Tell ${name}`, (text) => {
+      this.#input = undefined;
+      if (text === undefined) return;
+      this.#message = `Telling ${name}…`;
+      const telling = tellJob(this.#stateDir, episode.id, text, {}, skipProblem)
+        .then((told) => receiptOf(name, told), textOf).then((message) => {
+          this.#message = message;
+          this.#draw();
+        });
+      this.#telling = Promise.all([this.#telling, telling]);
     });
   }
 

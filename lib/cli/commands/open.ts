@@ -11,7 +11,7 @@ import { runInWindow, type Started } from "../../jobs/detach.ts";
 import { runForReply } from "../../jobs/headless.ts";
 import { openName, startName } from "../../jobs/open.ts";
 import { resumeEpisode, resumeInWindow } from "../../jobs/resume.ts";
-import { readStart, type Start } from "../../jobs/start.ts";
+import { readStart, type Start, tellInstead } from "../../jobs/start.ts";
 import type { Which } from "../../jobs/which_workspace.ts";
 import type { StartingPoint } from "../../workspaces/create/start.ts";
 import { command, text, timeSpan } from "../command.ts";
@@ -19,6 +19,7 @@ import type { Context } from "../context.ts";
 import { callerOf, enterToResume } from "../job_args.ts";
 import { agentFlag, episodeArg, nameArg } from "../parameters.ts";
 import { programOn } from "../program.ts";
+import { receiptOf } from "../receipt.ts";
 import { tilde } from "../words.ts";
 import { startFlags, whichFlags } from "../workspace_args.ts";
 import { arrive, goFromHere } from "./go.ts";
@@ -71,12 +72,17 @@ function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: 
 async function reopen(
   context: Context,
   { conversations, only, isNameless }: Start,
-  { detach }: Flags,
+  { detach, say }: Flags,
 ): Promise<boolean> {
   if (!only) return false;
   const { stateDir } = conversations;
   const { action, episode } = only;
-  //TELL
+  if (action === "tell") {
+    context.enter("episodes");
+    const told = await tellInstead(callerOf(context), episode, say!);
+    context.result(told, () => [printable(receiptOf(told.episode?.job ?? episode.agent, told))]);
+    return true;
+  }
   if (action === "go") {
     const way = detach ? undefined : await goFromHere(context, conversations, episode);
     // Where cleat cannot take the user there, the refusal says who has the job.
@@ -140,8 +146,8 @@ export const open = command<Flags, [string?]>({
     ...startFlags,
     forkFrom: { ...nameArg, placeholder: "NAME", brief: "Start from a copy of that conversation" },
     handOver: { brief: "Move the job to --agent, with a brief of the conversation so far" },
-    say: text("TEXT", "Start the agent's own interface with this prompt"),
-    prompt: text("TEXT", "Run this one prompt, headless"),
+    say: text("TEXT", "Start the agent's own interface with this prompt, or tell a running job"),
+    prompt: text("TEXT", "Run this one prompt, headless. With --json, print its reply as JSON"),
     timeout: timeSpan("With --prompt: end the agent after this long, and exit 124"),
     ...whichFlags,
   },
