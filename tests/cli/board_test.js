@@ -42,7 +42,7 @@ tmuxTest(
     await terminal.resize(3, 4);
     await terminal.waitFor(/^> ?…/m);
     await terminal.resize(70, 8);
-    await terminal.waitFor(/WHAT +ID\n[^]*> idle[^]*q quits/);
+    await terminal.waitFor(/WHAT +ID\n[^]*> idle[^]*\? keys/);
     await terminal.keys("q");
     await terminal.enter("NO_COLOR=1 cleat ls");
     await terminal.waitFor(/idle/);

@@ -27,7 +27,7 @@ clientTest(
     await claude.prompt("Get a review", ...lines.map(INTERFACES.claude.shell), {
       text: "all-done",
     });
-    await until("Claude's last turn", () => !model.script.length, 180_000);
+    await until("Claude's last turn", () => !model.script.length);
     await claude.answered("all-done");
 
     const { messages } = JSON.parse(model.requests.findLast((body) => !isCodex(body)));

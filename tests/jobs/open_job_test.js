@@ -2,7 +2,7 @@
 import { exists, readText } from "../../lib/system/files.ts";
 import { readProcessTable } from "../../lib/system/processes.ts";
 import { findProgram } from "../../lib/system/shell.ts";
-import { exec, groupOf, kill } from "../../scripts/lib/task.ts";
+import { groupOf, kill } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";

@@ -61,7 +61,7 @@ tmuxTest(
     await terminal.keys("-l", "mdropped");
     await terminal.waitFor(/Tell claude.*: dropped_/);
     await terminal.keys("Escape");
-    await terminal.waitFor(/m message/);
+    await terminal.waitFor(/m tell/);
     await terminal.keys("-l", "mqé😀\x7f\x1b[200~ one\rsy\x1b[201~");
     await terminal.waitFor(/: qé one sy_/);
     await terminal.keys("Enter");

@@ -93,7 +93,7 @@ class Board {
       sends: ["m"],
       label: "m",
       does: "Send the agent a message",
-      hint: "m message",
+      hint: "m tell",
       run: this.#withSelected((episode) => this.#askForMessage(episode)),
     },
     {

@@ -1,4 +1,4 @@
-import { type Which } from "../../../jobs/which_workspace.ts";
+import type { Which } from "../../../jobs/which_workspace.ts";
 import { writeAll } from "../../../system/files.ts";
 import type { FileChange } from "../../../workspaces/diff.ts";
 import { command, text } from "../../command.ts";

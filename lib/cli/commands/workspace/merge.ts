@@ -1,4 +1,4 @@
-import { type Which } from "../../../jobs/which_workspace.ts";
+import type { Which } from "../../../jobs/which_workspace.ts";
 import { type Finished, finishJob } from "../../../jobs/finish.ts";
 import { resolveStateDir } from "../../../state/state_dir.ts";
 import { exists } from "../../../system/files.ts";

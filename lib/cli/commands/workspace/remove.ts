@@ -1,4 +1,4 @@
-import { type Which } from "../../../jobs/which_workspace.ts";
+import type { Which } from "../../../jobs/which_workspace.ts";
 import { printable, someOf } from "../../../system/text.ts";
 import type { Pruned } from "../../../workspaces/prune.ts";
 import { restoreCommand } from "../../../workspaces/clone/layout.ts";
