@@ -1,5 +1,8 @@
 import { deepEqual, equal } from "../support/assert.js";
+import { blocksUnder } from "../support/docs.js";
+import { runSource } from "../support/source.js";
 import { CLIENTS } from "./clients.js";
+import { Desk } from "./interfaces.js";
 import { clientTest } from "./rig.js";
 import { SHORT_LIST } from "./short_list.js";
 
@@ -17,3 +20,26 @@ for (const agent of Object.keys({ ...CLIENTS, ...SHORT_LIST })) {
     },
   );
 }
+
+clientTest(
+  "codex",
+  "the library's example lands a job, with no terminal",
+  async ({ box, model }) => {
+    await box.commit(box.project, "package.json", '{"scripts":{"test":"grep fixed auth.js"}}');
+    const settings = {
+      "user.name": "a",
+      "user.email": "a@b",
+      "cleat.setup": "echo fixed >auth.js",
+    };
+    for (const setting of Object.entries(settings)) await box.git(["config", ...setting]);
+    Object.assign(box.env, { npm_config_offline: "true", npm_config_update_notifier: "false" });
+    // Codex runs no hook until its user has approved that.
+    await using desk = new Desk(box, model);
+    await desk.start("codex");
+    await desk.kill();
+    const path = box.write(`${box.root}/example.ts`, blocksUnder("docs/library.md", "Jobs")[0]);
+    const { stdout, stderr } = await runSource(box, ["-A", path]);
+    equal(stdout, "Done.\n", stderr);
+    equal(await box.git(["log", "-1", "--format=%s"]), "Fix the token refresh");
+  },
+);
