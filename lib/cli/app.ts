@@ -18,6 +18,7 @@ import { find } from "./commands/find.ts";
 import { gc } from "./commands/gc.ts";
 import { hook, offer, once } from "./commands/hook_help.ts";
 import { install, uninstall } from "./commands/install.ts";
+import { last } from "./commands/last.ts";
 import { ledger } from "./commands/ledger.ts";
 import { log } from "./commands/log.ts";
 import { ls } from "./commands/ls.ts";
@@ -42,7 +43,7 @@ const root: ReturnType<typeof group> = group({
   brief: "Keep track of your coding agents",
   sections: {
     "EVERY DAY": { open, ls, go, tell, diff, merge, find, resume, workspace },
-    "WATCH AND LOOK BACK": { watch, wait, stop, show, log, name },
+    "WATCH AND LOOK BACK": { watch, wait, stop, show, last, log, name },
     "SET UP": {
       install,
       uninstall,

@@ -1,5 +1,6 @@
 /** Every code that this release reports. To callers a code is any string, so this list may grow. */
 export type ErrorCode =
+  | "agent_failed"
   | "agent_missing"
   | "ambiguous"
   | "bad_candidate"

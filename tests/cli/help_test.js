@@ -20,7 +20,7 @@ test("the help fits a screen, has each command once, and answers to its other na
 
 test("a mistake is told in one line, and a guess is close and harmless", async (box) => {
   const rows = {
-    "lst": 'There is no command "lst" (did you mean `ls`?)',
+    "lss": 'There is no command "lss" (did you mean `ls`?)',
     "trash": 'There is no command "trash" (did you mean `workspace trash`?)',
     "help status": 'There is no command "status"',
     "workspace remve": 'There is no command "remve"',

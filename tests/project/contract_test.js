@@ -165,6 +165,9 @@ tmuxTest("the shape of every command's JSON [long]", async (box, _terminal, serv
   await pin("workspace merge job", "workspace trash --empty");
 
   for (const id of ["found", "r"]) writeClaude(box, id, ["word"]);
+  writeClaude(box, "r", ["word", "answer"]);
+  box.env.SCRIPT = "talk p";
+  await pin("last ran", "open once --agent claude --prompt p");
   await pin("find word", "show found --transcript", "gc");
   await pinWith(1, "show none");
 

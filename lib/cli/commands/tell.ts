@@ -4,21 +4,18 @@ import { decodeUtf8, printable } from "../../system/text.ts";
 import { command, required, text, timeSpan } from "../command.ts";
 import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
+import { receiptOf } from "../receipt.ts";
 
 async function readStdin(): Promise<string> {
   return decodeUtf8("stdin", await new Response(Deno.stdin.readable).bytes()).trimEnd();
 }
 
-function describe(job: string, { status, reason, reply }: Told): string[] {
+function describe(job: string, told: Told): string[] {
+  const { reply } = told;
   if (reply !== undefined) {
     return reply.split(/\r?\n/).map((line) => line.split("\t").map(printable).join("\t"));
   }
-  const lines = {
-    delivered: `Delivered to ${job}.`,
-    queued: `Queued for ${job}: ${reason}.`,
-    held: `Held for ${job}: ${reason}. It gets the message with your next prompt there.`,
-  };
-  return [printable(lines[status])];
+  return [printable(receiptOf(job, told))];
 }
 
 export const tell = command<{ wait: boolean; timeout?: number }, [string, string?]>({
