@@ -1,7 +1,7 @@
 import { ROOT } from "../../scripts/lib/task.ts";
 import { equal } from "../support/assert.js";
 
-for (const agent of ["opencode", "pi"]) {
+for (const agent of ["copilot", "opencode", "pi"]) {
   Deno.test(`the text of the ${agent} plugin is current, or UPDATE_SNAPSHOTS=1 makes it so`, () => {
     const folder = `${ROOT}/lib/agents/${agent}`;
     const wanted = `// deno-fmt-ignore-file

@@ -72,13 +72,18 @@ function writeCommand(
   return document.isBlank([]) && !fileInfo(path)?.isSymlink ? undefined : document.text;
 }
 
+/** A plugin's source, with the words that start cleat. */
+export function withCommand(source: string, words: string[]): string {
+  return source.replace(COMMAND_LINE, () => `const COMMAND = ${JSON.stringify(words)};`);
+}
+
 export function pluginWiring(format: PluginFormat): Wiring {
   const { agent, source } = format;
   return {
     ...format,
     wantedEntries(options) {
-      const command = JSON.stringify(hookWords(options, agent));
-      const text = source.replace(COMMAND_LINE, () => `const COMMAND = ${command};`);
+      const words = hookWords(options, agent);
+      const [command, text] = [JSON.stringify(words), withCommand(source, words)];
       return [{ event: EVENT, fields: { command, code: codeOf(source) }, options, text }];
     },
     readWiring: (file) => readWiring(format, file),

@@ -16,6 +16,8 @@ function promptIn(
   if (source === "autopilot-objective") {
     return goal(textOf(content)?.replace(/^Autopilot objective: /, ""), at);
   }
+  // cleat's extension sends a message as a prompt.
+  if (textOf(content)?.startsWith("[cleat message ")) return [];
   // Any other source is a skill, another agent or the client.
   return isAutopilotContinuation || (source && source !== "user") ? [] : entry("user", content, at);
 }

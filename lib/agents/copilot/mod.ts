@@ -3,7 +3,7 @@ import { protocol } from "./protocol.ts";
 import { configCheck } from "./config_check.ts";
 import { launch } from "./launch.ts";
 import { mock } from "./mock.ts";
-import { wiring } from "./wiring.ts";
+import { wiring, WITH_EXTENSIONS } from "./wiring.ts";
 import { transcriptFormat } from "./entries.ts";
 import { statusReader } from "./status.ts";
 
@@ -19,4 +19,6 @@ export const copilot: Adapter = {
   transcriptFormat,
   transcripts: () => import("./transcript.ts"),
   statusReader,
+  // Its extension watches the bell, so this is asked only where that has not loaded.
+  wake: () => Promise.resolve(`Copilot CLI can be woken only if it runs ${WITH_EXTENSIONS}`),
 };

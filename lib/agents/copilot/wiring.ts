@@ -1,8 +1,15 @@
 import { commandLine, type Shell } from "../../system/shell.ts";
 import { hookWords, neverFailing, withPid, withTerminalProbe } from "../common/hook_line.ts";
 import { hooksFileWiring, ungrouped } from "../common/hooks_file.ts";
+import { withCommand } from "../common/plugin_file.ts";
+import { MAIL_EVENT } from "../protocol.ts";
 import { HOOK_TIMEOUT_SECONDS, type HookOptions } from "../wiring.ts";
+import { PLUGIN_TEXT } from "./plugin_text.ts";
 import { configDir } from "./protocol.ts";
+
+/** That switch turns on more than extensions, so it is the user's to set. */
+export const WITH_EXTENSIONS =
+  'with --experimental, or with "experimental": true in its settings.json';
 
 const PROBES_TERMINAL = ["sessionStart", "userPromptSubmitted", "sessionEnd"];
 
@@ -12,7 +19,7 @@ function plainLine(options: HookOptions, event: string, shell: Shell): string {
   return neverFailing(shell, withPid(shell, commandLine(shell, words)));
 }
 
-export const wiring = hooksFileWiring({
+const hooks = hooksFileWiring({
   agent: "copilot",
   configDir,
   userFile: "hooks/cleat.json",
@@ -50,3 +57,15 @@ export const wiring = hooksFileWiring({
   required: { version: 1 },
   canDelete: ({ hooks }) => !hooks,
 });
+
+const extension = {
+  file: "../extensions/cleat/extension.mjs",
+  header: PLUGIN_TEXT.split("\n", 1)[0],
+  text(options: HookOptions): string {
+    const plain = { ...options, collisions: false, rules: false };
+    return withCommand(PLUGIN_TEXT, hookWords(plain, "copilot", "--event", MAIL_EVENT));
+  },
+  afterInstall: `A message wakes Copilot CLI only if it runs ${WITH_EXTENSIONS}.`,
+};
+
+export const wiring = { ...hooks, extension };

@@ -1,12 +1,22 @@
 // Written by `cleat install`, which replaces any change to this file.
 // `reporter` tells cleat what happens. `server` feeds it from opencode 1, and `setup` from opencode 2.
 import { spawn } from "node:child_process";
-import { closeSync, existsSync, openSync, readFileSync, realpathSync, statSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  watch,
+} from "node:fs";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 
 const COMMAND = ["cleat", "hook", "opencode"];
 const LIMIT_MS = 10_000;
+// One begins each message of `cleat tell`.
+const MARKS = /\[cleat message \w+/g;
 
 // Resolves to the program's stdout, or to "" if it fails. Status 2 is a denial, as on other agents.
 function run(program, args, options, event) {
@@ -69,9 +79,10 @@ const guard = (hook) => async (...args) => {
 const SELF = fileURLToPath(import.meta.url);
 
 // `lookUp` gives a session's `parentID`, `directory` and `title`, and `isNew` if it has had no turn.
-// `clientOf` gives the process in which the user has it, as `{ pid, hasTerminal() }`, if that is known.
+// `clientOf` gives the process in which the user has it, as `{ pid, hasTerminal(), isHeadless }`, if
+// that is known. `submit` gives a session a prompt, and `notify` shows the person a line.
 // With `isShared` that process has many users, so a prompt in one session does not leave another.
-function reporter({ directory, worktree, lookUp, clientOf, isShared }) {
+function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, notify }) {
   const sessions = new Map();
   const started = new Set();
   const busy = new Set();
@@ -88,6 +99,11 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared }) {
     if (!owners.has(file)) owners.set(file, SELF);
     return owners.get(file) === SELF;
   });
+  // Each session's watch on its bell, and the prompt that this plugin is sending it.
+  const watchers = new Map();
+  const submitted = new Map();
+  // The marks of the messages that cleat has handed over, until opencode has stored them.
+  const unconfirmed = new Set();
   let starting;
   // opencode does not wait for bus events, so a queue keeps them in order.
   let queue = Promise.resolve();
@@ -98,7 +114,11 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared }) {
     const shell = process.platform === "win32" && !COMMAND[0].endsWith(".exe");
     const line = COMMAND.map((word) => /\W/.test(word) ? `"${word}"` : word).join(" ");
     const [program, ...args] = shell ? [line] : COMMAND;
-    return queue = queue.then(() => run(program, args, { shell, limit: LIMIT_MS }, event));
+    return queue = queue.then(async () => {
+      const reply = await run(program, args, { shell, limit: LIMIT_MS }, event);
+      for (const mark of reply.match(MARKS) ?? []) unconfirmed.add(mark);
+      return reply;
+    });
   }
 
   function rootOf(id) {
@@ -136,9 +156,66 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared }) {
     const event = eventFor(id, name, fields);
     const own = await tell(event);
     const replies = await runCommands(name, event);
-    return [own, ...replies].map((reply) => parsed(() => reply).context).filter(Boolean).join(
-      "\n\n",
-    );
+    const { notice } = parsed(() => own);
+    if (notice && !event.ownEnd) await guard(notify)(id, notice);
+    return [own, ...replies]
+      .map((reply) => parsed(() => reply)[event.ownEnd ? "goOn" : "context"])
+      .filter(Boolean).join("\n\n");
+  }
+
+  // A headless run exits as soon as its session is idle, and would leave another prompt unread.
+  const takesPrompts = (id) => started.has(id) && !clientOf(id)?.isHeadless;
+
+  async function startTurn(id, text) {
+    busy.add(id);
+    submitted.set(id, text);
+    try {
+      // A transcript shows a message, whose heading names its sender, but no hook's words.
+      await submit(id, text, text.match(MARKS) ? undefined : { typed: "" });
+    } catch (error) {
+      submitted.delete(id);
+      await stop(id, `opencode refused a prompt from cleat: ${error?.message ?? error}`);
+    }
+  }
+
+  // While a session works, the replies to its events bring the messages.
+  let collecting = Promise.resolve();
+  const collect = (id) =>
+    collecting = collecting.then(guard(async () => {
+      if (!watchers.has(id) || !takesPrompts(id) || isBusy(id)) return;
+      const reply = await tell(eventFor(id, "mail", { take: true }));
+      const { text } = parsed(() => reply);
+      if (text) await startTurn(id, text);
+    }));
+
+  const listen = guard(async (id) => {
+    if (!COMMAND.includes("--messages") || watchers.has(id) || !takesPrompts(id)) return;
+    const reply = await tell(eventFor(id, "mail"));
+    const { bell } = parsed(() => reply);
+    if (!bell || watchers.has(id)) return;
+    watchers.set(id, watch(bell, { persistent: false }, () => collect(id)).on("error", () => {}));
+  });
+
+  function stopListening(id) {
+    watchers.get(id)?.close();
+    watchers.delete(id);
+  }
+
+  // `isOwnEnd` is false after Esc, a refused dialog or a failure.
+  async function stop(id, problem, isOwnEnd) {
+    busy.delete(id);
+    dialogs.delete(id);
+    const ownEnd = isOwnEnd && !problem && takesPrompts(id);
+    // Until the reply is here, a ring must not start a turn with later messages.
+    const stopping = send(id, "stop", { problem, ownEnd });
+    collecting = collecting.then(guard(async () => {
+      const text = await stopping;
+      if (text && ownEnd) await startTurn(id, text);
+    }));
+    if (await stopping && ownEnd) return;
+    // Nothing rings when a subagent is the last to stop.
+    if (rootOf(id) !== id) collect(rootOf(id));
+    await retireLeft();
   }
 
   function start(id, source) {
@@ -150,6 +227,7 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared }) {
 
   function end(id, reason) {
     if (!started.delete(id)) return;
+    stopListening(id);
     return send(id, "end", { reason, terminal: clientOf(id)?.hasTerminal() });
   }
 
@@ -188,8 +266,21 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared }) {
     start,
     end,
     send,
+    stop,
+    stopListening,
+    isSubmitted: (id, prompt) => prompt !== undefined && submitted.get(id) === prompt,
+    // `text` is something that opencode has put into the conversation.
+    stored(id, text) {
+      const marks = String(text).match(MARKS)?.filter((mark) => unconfirmed.delete(mark));
+      return marks?.length && tell(eventFor(id, "mail", { received: marks.join("\n") }));
+    },
     async prompt(id, fields) {
       busy.add(id);
+      if (this.isSubmitted(id, fields.prompt)) {
+        submitted.delete(id);
+        // The user has not typed it, nor come back to this session.
+        return await send(id, "prompt", { ...fields, prompt: undefined });
+      }
       await meet(id);
       // A message waits behind an open dialog, also behind a subagent's.
       const asking = [...dialogs].some(([other, open]) => open.length && rootOf(other) === id);
@@ -198,6 +289,7 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared }) {
         const pid = clientOf(id)?.pid;
         prompted.set(id, pid);
         current.set(pid, id);
+        await listen(id);
       }
       await retireLeft();
       return text;
@@ -227,12 +319,6 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared }) {
       if (waiting.length) return send(id, "permission", waiting[0].fields);
       return tell(eventFor(id, "tool", { mute: true }));
     },
-    async stop(id, problem) {
-      busy.delete(id);
-      dialogs.delete(id);
-      await send(id, "stop", { problem });
-      await retireLeft();
-    },
   };
 }
 
@@ -253,13 +339,25 @@ async function server({ client, directory, worktree } = {}) {
   const own = {
     pid: process.pid,
     hasTerminal: () => succeeds(() => closeSync(openSync("/dev/tty", "r"))),
+    isHeadless: process.argv.includes("run"),
   };
+  // Each session's agent and model. A prompt without them would leave plan mode, for one.
+  const choices = new Map();
+  // The sessions whose last message is a whole answer.
+  const complete = new Set();
   const cleat = reporter({
     directory,
     worktree,
     lookUp: async (id) => (await client?.session?.get({ path: { id } }))?.data,
     clientOf: () => own,
     isShared: process.argv.some((word) => ["serve", "web", "acp"].includes(word)),
+    submit: (id, text, metadata) =>
+      client.session.promptAsync({
+        path: { id },
+        body: { ...choices.get(id), parts: [{ type: "text", text, metadata }] },
+        throwOnError: true,
+      }),
+    notify: (_id, message) => client.tui.showToast({ body: { message, variant: "info" } }),
   });
   const problems = new Map();
   const answered = ({ sessionID, requestID }) => cleat.answered(sessionID, requestID);
@@ -286,7 +384,15 @@ async function server({ client, directory, worktree } = {}) {
       if (!cleat.busy.has(sessionID)) return cleat.stop(sessionID, problem);
       problems.set(sessionID, problem);
     },
-    "session.idle": ({ sessionID }) => cleat.stop(sessionID, problems.get(sessionID)),
+    "message.updated"({ info: { sessionID, role, finish, error } }) {
+      if (role !== "assistant") return;
+      if (finish && finish !== "tool-calls" && !error) complete.add(sessionID);
+      else complete.delete(sessionID);
+    },
+    "message.part.updated": ({ part }) =>
+      cleat.stored(part.sessionID, part.text ?? part.state?.output),
+    "session.idle": ({ sessionID }) =>
+      cleat.stop(sessionID, problems.get(sessionID), complete.delete(sessionID)),
     "session.compacted"({ sessionID }) {
       // A full window is reported as an error, and the turn goes on from here.
       problems.delete(sessionID);
@@ -296,11 +402,12 @@ async function server({ client, directory, worktree } = {}) {
 
   const hooks = {
     event: ({ event }) => BUS[event.type]?.(event.properties),
-    async "chat.message"({ sessionID }, { message, parts }) {
+    async "chat.message"({ sessionID, variant }, { message, parts }) {
+      choices.set(sessionID, { agent: message?.agent, model: message?.model, variant });
       problems.delete(sessionID);
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       const prompt = typed.length
-        ? typed.map((part) => part.metadata?.typed ?? part.text).join("\n")
+        ? typed.map((part) => part.metadata?.typed || part.text).join("\n")
         : undefined;
       const text = await cleat.prompt(sessionID, { prompt });
       // Parts are kept in the order of their ids.
@@ -358,6 +465,7 @@ async function clientProcesses() {
     .map(([, pid, tty, args = ""]) => ({
       pid: Number(pid),
       hasTerminal: () => existsSync("/dev/" + tty),
+      isHeadless: / run( |$)/.test(args.replace(/ --prompt[= ].*/, "")),
       mayHavePrompted: () =>
         args.startsWith(" run") ||
         Date.now() - statSync("/dev/" + tty, { throwIfNoEntry: false })?.atimeMs < TYPED_MS,
@@ -402,6 +510,9 @@ async function setup(context) {
       return { parentID, title, directory: location.directory, isNew: !time.idle };
     },
     clientOf: (id) => parent || clients.get(id),
+    submit: (sessionID, text, metadata) => context.session.prompt({ sessionID, text, metadata }),
+    notify: (sessionID, text) =>
+      context.session.synthetic({ sessionID, text, description: text, resume: false }),
   });
 
   // Sessions whose terminal has gone while the service finishes their turn, each with its end's reason.
@@ -429,11 +540,13 @@ async function setup(context) {
     "prompt",
     guard(async ({ sessionID, prompt }) => {
       await cleat.learn(sessionID);
-      if (!isPrivate && !cleat.sessions.get(sessionID).parentID) {
+      const isOwn = cleat.isSubmitted(sessionID, prompt.text);
+      if (!isOwn && !isPrivate && !cleat.sessions.get(sessionID).parentID) {
         const sender = await findSender(directory).catch(() => {});
         if (sender) follow(sessionID, sender);
       }
-      const text = await cleat.prompt(sessionID, { prompt: prompt.text });
+      // The reply's text goes before the prompt, where later messages would overtake this one.
+      const text = await cleat.prompt(sessionID, { prompt: prompt.text, mute: isOwn || undefined });
       for (const { id } of prompt.skills ?? []) {
         await cleat.send(sessionID, "activity", { skill: id });
       }
@@ -454,8 +567,9 @@ async function setup(context) {
     }),
   );
 
-  async function stop({ sessionID, error }) {
-    await cleat.stop(sessionID, error && (error.message || "The turn failed"));
+  async function stop({ sessionID, error }, isOwnEnd) {
+    const problem = error && (error.message || "The turn failed");
+    await cleat.stop(sessionID, problem, isOwnEnd && !abandoned.has(sessionID));
     for (const [id, reason] of abandoned) {
       if (!cleat.isBusy(id) && abandoned.delete(id)) await cleat.end(id, reason);
     }
@@ -466,7 +580,7 @@ async function setup(context) {
     // A turn may begin with no prompt, as when a background command ends.
     "session.execution.started": ({ sessionID }) =>
       !cleat.busy.has(sessionID) && cleat.prompt(sessionID, { mute: true }),
-    "session.execution.succeeded": stop,
+    "session.execution.succeeded": (fields) => stop(fields, true),
     "session.execution.interrupted": stop,
     "session.execution.failed": stop,
     "permission.asked"({ id, sessionID, action, resources }) {
@@ -480,6 +594,9 @@ async function setup(context) {
     },
     "form.replied": answered,
     "form.cancelled": answered,
+    "session.inbox.enqueued": ({ sessionID, item }) => cleat.stored(sessionID, item.payload?.text),
+    "session.tool.success": ({ sessionID, content }) =>
+      cleat.stored(sessionID, content?.at(-1)?.text),
     "session.compaction.ended": ({ sessionID }) => cleat.send(sessionID, "compact"),
     "session.deleted": ({ sessionID }) => cleat.end(sessionID, "exit"),
   };
@@ -495,6 +612,7 @@ async function setup(context) {
   // The service also unloads a plugin while terminals stay open. Those are still followed.
   return guard(async () => {
     listening.abort();
+    for (const id of cleat.started) cleat.stopListening(id);
     for (const id of cleat.started) if (!clients.has(id)) await cleat.end(id, "exit");
   });
 }

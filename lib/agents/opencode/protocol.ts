@@ -2,6 +2,7 @@
 import { resolve } from "../../system/path.ts";
 import { type Env, homeDir } from "../../system/platform.ts";
 import { isObject } from "../../system/schema.ts";
+import { PLUGIN_REPLIES } from "../common/plugin_protocol.ts";
 import { readToolCall, type ToolTable } from "../common/tools.ts";
 import { custom } from "../custom/protocol.ts";
 import { type AgentProtocol, Match } from "../protocol.ts";
@@ -27,6 +28,7 @@ export function databaseOf(env: Env): string | undefined {
 
 export const protocol: AgentProtocol = {
   ...custom,
+  ...PLUGIN_REPLIES,
   name: "opencode",
   rules,
   match: ({ agent }) => agent === "opencode" ? Match.certain : Match.none,
@@ -40,6 +42,7 @@ export const protocol: AgentProtocol = {
       // The plugin tells only of the one that is on screen.
       isNextDialog: true,
       isMute: payload.mute === true,
+      isOwnEnd: payload.ownEnd === true || undefined,
     };
     if (!isObject(payload.tool)) return event;
     const { name, args, phase } = payload.tool;

@@ -102,8 +102,8 @@ function* version2Entries(query: Query, session: Payload): Iterable<TranscriptEn
   for (const { id, row, at } of query(MESSAGES, String(session.id))) {
     if (id === messageID) break;
     for (const { type, data } of query(MESSAGE, row as number)) {
-      const { text, content } = objectOf(tryJson(String(data)));
-      if (type === "user") yield* entry("user", unquoted(text), at);
+      const { text, content, metadata } = objectOf(tryJson(String(data)));
+      if (type === "user") yield* entry("user", objectOf(metadata).typed ?? unquoted(text), at);
       else yield* objectsOf(content).flatMap((part) => partEntries(part, type, at));
     }
   }

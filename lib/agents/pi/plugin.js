@@ -1,10 +1,13 @@
 // Written by `cleat install`, which replaces any change to this file.
 import { spawn } from "node:child_process";
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync, watch } from "node:fs";
 import process from "node:process";
 
 const COMMAND = ["cleat", "hook", "pi"];
 const LIMIT_MS = 10_000;
+// It begins each message of `cleat tell`.
+const MARK = "[cleat message ";
+const START_MS = 1000;
 // Only the file beside this one: pi loads a project's extension once the user trusts the project.
 const COMMANDS_FILE = new URL("../cleat-hooks.json", import.meta.url);
 
@@ -79,6 +82,7 @@ function eventOf({ sessionManager: session, cwd }, event, fields) {
 }
 
 const hidden = (content) => ({ customType: "cleat", content, display: false });
+const shown = (content) => ({ customType: "cleat", content, display: true });
 
 export default function (pi) {
   // pi does not wait for the handlers of a dialog, so a queue keeps the events in order.
@@ -86,6 +90,8 @@ export default function (pi) {
   // What was entered, and has not yet become a message.
   let inputs = [];
   let problem;
+  let isAsking = false;
+  let watcher;
 
   function tell(event) {
     const shell = COMMAND[0].endsWith(".cmd");
@@ -96,27 +102,55 @@ export default function (pi) {
   // Sends an event, runs the user's own commands for it, and returns all text for the model.
   async function send(ctx, name, fields) {
     const event = eventOf(ctx, name, fields);
-    return joined([await tell(event), ...await runCommands(name, event)], "context");
+    const own = await tell(event);
+    if (own.notice) ctx.ui.notify(own.notice);
+    return joined([own, ...await runCommands(name, event)], event.ownEnd ? "goOn" : "context");
+  }
+
+  // Unlike a prompt, a message of this kind is not the user's, and is never expanded as a command.
+  const startTurn = (text) => pi.sendMessage(shown(text), { triggerTurn: true });
+
+  // While pi works, the replies to its events bring the messages.
+  async function collect(ctx) {
+    if (!watcher || isAsking || !ctx.isIdle()) return;
+    const { text } = await tell(eventOf(ctx, "mail", { take: true }));
+    if (text) startTurn(text);
+  }
+
+  async function listen(ctx) {
+    // A headless run would exit with the message unread.
+    if (!COMMAND.includes("--messages") || !ctx.hasUI) return;
+    const { bell } = await tell(eventOf(ctx, "mail"));
+    if (!bell) return;
+    // A throw here would end pi. The sender hears that its message has not come.
+    let last = Promise.resolve();
+    const ring = () => last = last.then(() => collect(ctx)).catch(() => {});
+    watcher = watch(bell, { persistent: false }, ring).on("error", () => {});
+    // pi may have a first prompt to send, which takes what waits.
+    setTimeout(ring, START_MS).unref();
   }
 
   pi.on("session_start", async ({ reason }, ctx) => {
-    if (reason === "reload") return;
+    if (reason === "reload") return await listen(ctx);
     const hasHistory = ctx.sessionManager.getEntries().some(({ type }) => type === "message");
     const source = SOURCES[reason] ?? (hasHistory ? "resume" : "startup");
     const text = await send(ctx, "start", { source, terminal: hasTerminal() });
     if (text) pi.sendMessage(hidden(text));
+    await listen(ctx);
   });
 
   pi.on("input", ({ text, source, streamingBehavior }) => {
     // What an extension sends between turns is the only trace of the words typed after its command.
     const isInjected = source === "extension" && streamingBehavior;
-    inputs.push({ text, typed: isInjected ? undefined : text });
+    inputs.push({ text, source, typed: isInjected ? undefined : text });
   });
 
   pi.on("before_agent_start", async ({ messageType }, ctx) => {
     problem = undefined;
-    const prompt = messageType === "custom" ? undefined : inputs.at(-1)?.typed;
-    const text = await send(ctx, "prompt", { prompt, skill: prompt?.match(/^\/skill:(\S+)/)?.[1] });
+    const { typed, source } = messageType !== "custom" && inputs.at(-1) || {};
+    // Only the user's own prompt may end the limits on agents that keep each other going.
+    const prompt = source === "extension" ? undefined : typed;
+    const text = await send(ctx, "prompt", { prompt, skill: typed?.match(/^\/skill:(\S+)/)?.[1] });
     if (text) return { message: hidden(text) };
   });
 
@@ -129,6 +163,13 @@ export default function (pi) {
       inputs.find(({ text }) => text.startsWith("/"));
     inputs = inputs.filter((other) => other !== input);
     if (input && input.typed !== stored) pi.appendEntry("cleat-input", { typed: input.typed });
+  });
+
+  // pi writes no transcript before its first answer, so the sender cannot look there.
+  pi.on("message_end", async ({ message: { role, content } }, ctx) => {
+    if (!COMMAND.includes("--messages") || (role !== "custom" && role !== "toolResult")) return;
+    const received = typeof content === "string" ? content : content.at(-1)?.text;
+    if (received?.includes(MARK)) await tell(eventOf(ctx, "mail", { received }));
   });
 
   pi.on("tool_call", async ({ toolName: name, input: args }, ctx) => {
@@ -145,8 +186,12 @@ export default function (pi) {
     if (text) return { content: [...content, { type: "text", text }], structuredContent };
   });
 
-  pi.on("ui_prompt_start", ({ title }, ctx) => send(ctx, "permission", { asks: title }));
+  pi.on("ui_prompt_start", ({ title }, ctx) => {
+    isAsking = true;
+    return send(ctx, "permission", { asks: title });
+  });
   pi.on("ui_prompt_end", (_, ctx) => {
+    isAsking = false;
     return tell(eventOf(ctx, ctx.isIdle() ? "stop" : "tool", { mute: true }));
   });
 
@@ -158,7 +203,10 @@ export default function (pi) {
 
   pi.on("agent_settled", async ({ aborted }, ctx) => {
     inputs = [];
-    await send(ctx, "stop", { problem: aborted ? undefined : problem });
+    const ownEnd = !aborted && !problem;
+    const text = await send(ctx, "stop", { problem: aborted ? undefined : problem, ownEnd });
+    // A headless run waits for this turn too.
+    if (text && ownEnd) startTurn(text);
   });
 
   // A move to another branch also takes texts out of the context window.
@@ -167,6 +215,8 @@ export default function (pi) {
   }
 
   pi.on("session_shutdown", async ({ reason }, ctx) => {
+    watcher?.close();
+    watcher = undefined;
     if (reason === "reload") return;
     await send(ctx, "end", { reason: END_REASONS[reason] ?? "switched", terminal: hasTerminal() });
   });

@@ -1,5 +1,6 @@
 // pi has no hook commands. The extension sends cleat's own event JSON, with a few more fields.
 import { isObject } from "../../system/schema.ts";
+import { PLUGIN_REPLIES } from "../common/plugin_protocol.ts";
 import { readToolCall, type ToolTable } from "../common/tools.ts";
 import { custom } from "../custom/protocol.ts";
 import { type AgentProtocol, Match } from "../protocol.ts";
@@ -15,6 +16,7 @@ const TOOLS: ToolTable = {
 
 export const protocol: AgentProtocol = {
   ...custom,
+  ...PLUGIN_REPLIES,
   name: "pi",
   rules,
   match: ({ agent }) => agent === "pi" ? Match.certain : Match.none,
@@ -25,6 +27,7 @@ export const protocol: AgentProtocol = {
       ...custom.toEvent(payload, caller),
       hasTerminal: typeof payload.terminal === "boolean" ? payload.terminal : undefined,
       isMute: payload.mute === true,
+      isOwnEnd: payload.ownEnd === true || undefined,
     };
     if (!isObject(payload.tool)) return event;
     const { name, args: input, outcome: told } = payload.tool;

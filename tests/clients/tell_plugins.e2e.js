@@ -1,0 +1,97 @@
+// `cleat tell` on the clients that run cleat as a plugin. One start of each serves all moments.
+import { deepEqual, equal, match } from "../support/assert.js";
+import { until } from "../support/box.js";
+import { Desk, INTERFACES } from "./interfaces.js";
+import { opencode2Test } from "./opencode2.js";
+import { clientTest } from "./rig.js";
+import { SHORT_LIST } from "./short_list.js";
+
+const NAME = "a message arrives once at each moment, and the receipt is true";
+
+async function tour({ box, model }, client, { wakes = true } = {}) {
+  const { terminal, ui } = client;
+  await client.say("hello");
+  const row = async () => (await box.json(["ls"]))[0];
+  const reaches = (state) => until(state, async () => (await row())?.state === state);
+  await reaches("idle");
+  const { providerSession: job } = await row();
+  const tell = (text) => box.json(["tell", job, text]);
+  const seen = (text) => terminal.waitFor(new RegExp(text));
+  async function finished(answer) {
+    await client.answered(answer);
+    await reaches("idle");
+  }
+
+  async function tellIdle(text) {
+    model.script = [{ text: `re-${text.toLowerCase()}` }];
+    const { status, reason } = await tell(text);
+    equal(status, wakes ? "delivered" : "held", reason);
+    if (!wakes) return match(reason, /experimental/);
+    await finished(`re-${text.toLowerCase()}`);
+    await seen(text);
+  }
+
+  await terminal.keys("-l", "half-a-draft");
+  await seen("half-a-draft");
+  await tellIdle("MAIL-IDLE");
+  await seen("half-a-draft");
+  equal(model.copies("half-a-draft"), 0);
+
+  await client.prompt("ask me", ui.shell("touch approved"), { text: "after-the-dialog" });
+  equal(model.copies("MAIL-IDLE"), 1);
+  await terminal.waitFor(ui.dialog);
+  await reaches("waiting");
+  equal((await tell("MAIL-DIALOG")).status, "queued");
+  match(await terminal.screen(), ui.dialog);
+  equal((await row()).state, "waiting");
+  const next = model.requests.length;
+  await client.press("Enter");
+  await finished("after-the-dialog");
+  equal(model.copies("MAIL-DIALOG", next), 1, "right after the tool");
+  if (wakes) await seen("cleat: a message");
+
+  const slow = Promise.withResolvers();
+  await client.prompt("think", { text: "thought", after: slow.promise }, { text: "went-on" });
+  for (const text of ["MAIL-FIRST", "MAIL-SECOND"]) equal((await tell(text)).status, "queued");
+  slow.resolve();
+  await finished("went-on");
+  await seen("MAIL-SECOND");
+
+  await client.prompt("hang", { hang: true });
+  await client.interrupt();
+  await reaches("idle");
+  await tellIdle("MAIL-ESC");
+
+  await client.say("goodbye");
+  deepEqual(
+    model.requests.at(-1).match(/MAIL-[A-Z]+/g),
+    ["MAIL-IDLE", "MAIL-DIALOG", "MAIL-FIRST", "MAIL-SECOND", "MAIL-ESC"],
+  );
+  // On opencode `tell --wait` finds a message's answer by its turn, which names the sender.
+  if (client.agent === "opencode") return;
+  const { turns } = await box.json(["show", job, "--transcript"]);
+  deepEqual(turns.filter(({ role, text }) => role === "user" && text.includes("MAIL-")), []);
+}
+
+for (
+  const [agent, line, options] of [
+    ["opencode", "opencode"],
+    ["pi", "pi"],
+    ["copilot", "copilot --experimental"],
+    ["copilot", "copilot", { wakes: false }],
+  ]
+) {
+  clientTest(agent, `${NAME} (${line})`, async (rig) => {
+    const { box, model } = rig;
+    await box.ok(["install", agent, "--messages"]);
+    (INTERFACES[agent] ?? SHORT_LIST[agent].ui).prepare?.(box);
+    await using desk = new Desk(box, model);
+    await tour(rig, await desk.start(agent, line), options);
+  });
+}
+
+opencode2Test(NAME, async (rig) => {
+  await rig.box.ok(["install", "opencode", "--messages"]);
+  rig.askForShell();
+  await tour(rig, await rig.start("opencode"));
+});
