@@ -1,4 +1,5 @@
 // `cleat tell` on the clients that run cleat as a plugin. One start of each serves all moments.
+import { listDir } from "../../lib/system/files.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { until } from "../support/box.js";
 import { Desk, INTERFACES } from "./interfaces.js";
@@ -7,6 +8,10 @@ import { clientTest } from "./rig.js";
 import { SHORT_LIST } from "./short_list.js";
 
 const NAME = "a message arrives once at each moment, and the receipt is true";
+const COMMANDS = {
+  opencode: ".config/opencode/cleat-hooks.json",
+  pi: ".pi/agent/cleat-hooks.json",
+};
 
 async function tour({ box, model }, client, { wakes = true } = {}) {
   const { terminal, ui } = client;
@@ -15,18 +20,19 @@ async function tour({ box, model }, client, { wakes = true } = {}) {
   const reaches = (state) => until(state, async () => (await row())?.state === state);
   await reaches("idle");
   const { providerSession: job } = await row();
-  const tell = (text) => box.json(["tell", job, text]);
+  const tell = (...words) => box.json(["tell", job, ...words]);
   const seen = (text) => terminal.waitFor(new RegExp(text));
   async function finished(answer) {
     await client.answered(answer);
     await reaches("idle");
   }
 
-  async function tellIdle(text) {
+  async function tellIdle(text, ...flags) {
     model.script = [{ text: `re-${text.toLowerCase()}` }];
-    const { status, reason } = await tell(text);
+    const { status, reason, reply } = await tell(text, ...flags);
     equal(status, wakes ? "delivered" : "held", reason);
     if (!wakes) return match(reason, /experimental/);
+    if (flags.length) equal(reply, `re-${text.toLowerCase()}`);
     await finished(`re-${text.toLowerCase()}`);
     await seen(text);
   }
@@ -60,17 +66,26 @@ async function tour({ box, model }, client, { wakes = true } = {}) {
   await client.prompt("hang", { hang: true });
   await client.interrupt();
   await reaches("idle");
-  await tellIdle("MAIL-ESC");
+  await tellIdle("MAIL-ESC", ...wakes ? ["--wait"] : []);
+
+  if (COMMANDS[client.agent]) {
+    const hook = `rm go-on 2>/dev/null && echo '{"goOn":"HOOK-SAYS"}'`;
+    box.write(`${box.home}/${COMMANDS[client.agent]}`, JSON.stringify({ stop: [hook] }));
+    box.write("go-on", "");
+    await client.prompt("finish", { text: "first-try" }, { text: "second-try" });
+    await finished("second-try");
+    equal(model.copies("HOOK-SAYS"), 1);
+  }
 
   await client.say("goodbye");
   deepEqual(
     model.requests.at(-1).match(/MAIL-[A-Z]+/g),
     ["MAIL-IDLE", "MAIL-DIALOG", "MAIL-FIRST", "MAIL-SECOND", "MAIL-ESC"],
   );
-  // On opencode `tell --wait` finds a message's answer by its turn, which names the sender.
-  if (client.agent === "opencode") return;
   const { turns } = await box.json(["show", job, "--transcript"]);
-  deepEqual(turns.filter(({ role, text }) => role === "user" && text.includes("MAIL-")), []);
+  // On opencode `tell --wait` finds an answer by the message's turn, which names its sender.
+  const notTyped = client.agent === "opencode" ? /HOOK-/ : /HOOK-|MAIL-/;
+  deepEqual(turns.filter(({ text }) => notTyped.test(text)), []);
 }
 
 for (
@@ -95,3 +110,28 @@ opencode2Test(NAME, async (rig) => {
   rig.askForShell();
   await tour(rig, await rig.start("opencode"));
 });
+
+async function tellHeadless({ box, model, open }, agent, goesOn) {
+  await box.ok(["install", agent, "--messages"]);
+  const slow = Promise.withResolvers();
+  model.script = [{ text: "thought", after: slow.promise }];
+  const run = open("job", "think");
+  await until("the request", () => model.requests.length);
+  const telling = box.run(["tell", "job", "MAIL-LATE", "--wait", "--json"]);
+  await until("the message", () => listDir(`${box.state}/mail`, ".json").length);
+  slow.resolve();
+  const [{ code, stdout, stderr }] = await Promise.all([telling, run]);
+  deepEqual([code === 0, model.copies("MAIL-LATE")], [goesOn, Number(goesOn)], stdout + stderr);
+  match(stdout + stderr, goesOn ? /"Done\."/ : /taken back|no sign/);
+  // The hook logs a message that was left unread.
+  if (!goesOn) box.write(`${box.state}/cleat.log`, "");
+}
+
+const HEADLESS = "a headless run answers a late message, or its sender hears that it has not";
+clientTest("copilot", HEADLESS, (rig) => {
+  rig.box.write(`${rig.box.home}/.copilot/settings.json`, '{"experimental":true}');
+  return tellHeadless(rig, "copilot", true);
+});
+clientTest("pi", HEADLESS, (rig) => tellHeadless(rig, "pi", true));
+clientTest("opencode", HEADLESS, (rig) => tellHeadless(rig, "opencode", false));
+opencode2Test(HEADLESS, (rig) => tellHeadless(rig, "opencode", false));
