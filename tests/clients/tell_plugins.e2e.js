@@ -63,6 +63,12 @@ async function tour({ box, model }, client, { wakes = true } = {}) {
   await finished("went-on");
   await seen("MAIL-SECOND");
 
+  await client.prompt("hang first", { hang: true }, { text: "picked-up" });
+  equal((await tell("MAIL-LEFT")).status, "queued");
+  await client.interrupt();
+  // An Esc before Copilot's first reply takes back the prompt, and any message that came with it.
+  await (wakes ? finished("picked-up") : client.say("carry on"));
+
   await client.prompt("hang", { hang: true });
   await client.interrupt();
   await reaches("idle");
@@ -80,7 +86,7 @@ async function tour({ box, model }, client, { wakes = true } = {}) {
   await client.say("goodbye");
   deepEqual(
     model.requests.at(-1).match(/MAIL-[A-Z]+/g),
-    ["MAIL-IDLE", "MAIL-DIALOG", "MAIL-FIRST", "MAIL-SECOND", "MAIL-ESC"],
+    ["MAIL-IDLE", "MAIL-DIALOG", "MAIL-FIRST", "MAIL-SECOND", "MAIL-LEFT", "MAIL-ESC"],
   );
   const { turns } = await box.json(["show", job, "--transcript"]);
   // On opencode `tell --wait` finds an answer by the message's turn, which names its sender.
@@ -126,6 +132,16 @@ async function tellHeadless({ box, model, open }, agent, goesOn) {
   // The hook logs a message that was left unread.
   if (!goesOn) box.write(`${box.state}/cleat.log`, "");
 }
+
+clientTest("opencode", "a message does not end plan mode", async ({ box, model }) => {
+  await box.ok(["install", "opencode", "--messages"]);
+  await using desk = new Desk(box, model);
+  const client = await desk.start("opencode", "opencode --agent plan");
+  await client.say("hello");
+  const [{ providerSession }] = await box.json(["ls"]);
+  await box.ok(["tell", providerSession, "MAIL-PLAN", "--wait"]);
+  match(model.requests.at(-1), /MAIL-PLAN.*Plan mode ACTIVE/i);
+});
 
 const HEADLESS = "a headless run answers a late message, or its sender hears that it has not";
 clientTest("copilot", HEADLESS, (rig) => {
