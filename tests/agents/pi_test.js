@@ -1,4 +1,5 @@
 import { pathToFileURL } from "node:url";
+import { withCommand } from "../../lib/agents/common/plugin_file.ts";
 import { deepEqual } from "../support/assert.js";
 import { test } from "../support/box.js";
 
@@ -43,4 +44,23 @@ test("pi: a transcript follows the last branch, without a skill's or a file's te
     "left, and taken up again",
     "last",
   ]);
+});
+
+test("pi: a prompt that an extension sends is not reported as the user's", async (box) => {
+  const { path } = (await box.json(["install", "pi"]))[0];
+  // It stands in for cleat, whose state dir this process does not share with the sandbox.
+  const record =
+    `Deno.writeTextFileSync(Deno.args[0], await new Response(Deno.stdin.readable).text())`;
+  const command = [Deno.execPath(), "eval", record, `${box.root}/event.json`];
+  box.write(path, withCommand(Deno.readTextFileSync(path), command));
+  const handlers = {};
+  (await import(pathToFileURL(path))).default({ on: (name, handler) => handlers[name] = handler });
+  const sessionManager = { getSessionId: () => "s", getSessionFile() {}, getSessionName() {} };
+  const prompts = [];
+  for (const source of ["interactive", "extension"]) {
+    handlers.input({ text: "go on", source });
+    await handlers.before_agent_start({}, { sessionManager, cwd: box.root });
+    prompts.push(JSON.parse(Deno.readTextFileSync(command.at(-1))).prompt);
+  }
+  deepEqual(prompts, ["go on", undefined]);
 });
