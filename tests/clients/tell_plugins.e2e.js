@@ -128,8 +128,8 @@ async function tellHeadless({ box, model, open }, agent, goesOn) {
   slow.resolve();
   const [{ code, stdout, stderr }] = await Promise.all([telling, run]);
   deepEqual([code === 0, model.copies("MAIL-LATE")], [goesOn, Number(goesOn)], stdout + stderr);
-  match(stdout + stderr, goesOn ? /"Done\."/ : /taken back|no sign/);
-  // The hook logs a message that was left unread.
+  // A message that was left unread is in the log, unless its sender took it back first.
+  match(stdout + stderr + box.log, goesOn ? /"Done\."/ : /taken back|messages unread/);
   if (!goesOn) box.write(`${box.state}/cleat.log`, "");
 }
 
