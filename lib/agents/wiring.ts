@@ -93,6 +93,15 @@ export interface ConfigPlaces {
 
 /** None of these functions writes. Two return a file's new text, or `undefined` to delete it. */
 export interface Wiring extends ConfigPlaces {
+  /** A file that a client with hook commands must also load, to be woken by a message. */
+  extension?: {
+    /** From the folder of the hooks' file. */
+    file: string;
+    /** The line that marks it as cleat's. */
+    header: string;
+    text(options: HookOptions): string;
+    afterInstall: string;
+  };
   wantedEntries(options: HookOptions, isShared: boolean): WantedEntry[];
   /** `self` is the words that start this cleat, which may have another name. */
   readWiring(file: ConfigFile, self: string[]): FoundEntry[];

@@ -18,6 +18,7 @@ import { exists } from "../system/files.ts";
 import { currentDirectory, dirname } from "../system/path.ts";
 import { printable } from "../system/text.ts";
 import { configProblems, voidedApprovals } from "./config_check.ts";
+import { extensionPathOf, planExtension } from "./extension.ts";
 import {
   type Action,
   type InstallRequest,
@@ -80,9 +81,11 @@ function* plansFor(target: Target, request: InstallRequest): Generator<Plan> {
   if (action === "install" && (!command || needsPlugin(target, request))) {
     const plan = planInstall(target, request);
     yield { ...plan, todo: [...plan.todo, ...todoAfterInstall(plan, self)] };
+    yield* planExtension(plan, request);
   } else if (action === "uninstall" && !command) {
     const plan = planUninstall(target, request);
     yield { ...plan, todo: [...plan.todo, ...todoAfterUninstall(plan)] };
+    yield* planExtension(plan, request);
   }
   if (command) yield planUserCommand(target, command, request);
 }
@@ -122,7 +125,7 @@ export function chooseTargets(
 
 /** The folders that a change to the file writes in. */
 export function foldersOf({ adapter, path }: Target): string[] {
-  return [path, adapter.wiring.commandsPath(path)]
+  return [path, adapter.wiring.commandsPath(path), extensionPathOf({ adapter, path }) ?? path]
     .flatMap((each) => [dirname(each), dirname(targetOf(each))]);
 }
 

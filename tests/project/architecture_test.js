@@ -87,7 +87,7 @@ Deno.test("every source file is reachable from an entry", () => {
       ),
     ),
     // It reaches a user as a text.
-    new Set(["lib/agents/opencode/plugin.js", "lib/agents/pi/plugin.js"]),
+    new Set(["copilot", "opencode", "pi"].map((agent) => `lib/agents/${agent}/plugin.js`)),
   );
 });
 
@@ -199,8 +199,8 @@ Deno.test("only the command line narrows, one module runs programs, and one writ
 Deno.test("only system/ asks which system it is, or reads /proc", () => {
   const asks =
     /Deno\.build\b(?!\.standalone)|\b(process|navigator)\.platform|"(windows|darwin|linux)"|["`]\/proc\b/;
-  // opencode runs its plugin, which can import nothing of cleat's.
-  const exempt = /^lib\/(system\/|agents\/opencode\/plugin)/;
+  // A client runs its plugin, which can import nothing of cleat's.
+  const exempt = /^lib\/(system\/|agents\/(opencode|copilot)\/plugin)/;
   deepEqual(SOURCES.filter((path) => !exempt.test(path) && asks.test(code(path))), []);
 });
 
