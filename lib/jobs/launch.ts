@@ -113,6 +113,9 @@ function movedHome(
   return { [variable]: value };
 }
 
+/** The status of a program that SIGHUP has ended. */
+const HUNG_UP = 129;
+
 const VERSION_TIMEOUT_MS = 30_000;
 
 async function versionOf(program: string): Promise<string> {
@@ -209,7 +212,8 @@ async function runAgent(
       const final = await launchOrSetAside(stateDir, path) ?? record;
       plan.onExit?.(final);
       silentEnd = silentEndOf(final, status);
-      isCutOff = final.interrupted && isUnstarted(final);
+      // The agent may be gone before this process has heard of the hang-up.
+      isCutOff = (final.interrupted || status.code === HUNG_UP) && isUnstarted(final);
       await noteExit(stateDir, final, status);
       const message = status.wasTooLate
         ? `${plan.adapter.label} was ended, since it ran past --timeout`

@@ -66,6 +66,20 @@ smoke("show", "shows a conversation", async (box, run) => {
   equal((await run("s")).state, "working");
 });
 
+smoke("tell", "queues a message for a busy agent", async (box, run) => {
+  const hook = (name, fields) =>
+    box.ok(["hook", "claude", "--messages"], { input: claudePayload(name, "s", fields) });
+  await hook("SessionStart");
+  await hook("UserPromptSubmit");
+  deepEqual(await run("s", "Hello"), { status: "queued", reason: "it is working" });
+  match(await hook("PostToolUse", { tool_name: "Bash", tool_input: {} }), /From the user:\\nHello/);
+});
+
+smoke("last", "prints the last answer", async (box, run) => {
+  writeClaude(box, "s", ["question", "answer"]);
+  equal((await run("s")).text, "answer");
+});
+
 smoke("log", "lists an ended conversation", async (box, run) => {
   await talk(box);
   await box.claude("SessionEnd", "s");

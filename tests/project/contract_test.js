@@ -168,6 +168,10 @@ tmuxTest("the shape of every command's JSON [long]", async (box, _terminal, serv
   writeClaude(box, "r", ["word", "answer"]);
   box.env.SCRIPT = "talk p";
   await pin("last ran", "open once --agent claude --prompt p");
+  await box.ok(["hook", "builder", "--messages"], {
+    input: { event: "prompt", providerSession: "m" },
+  });
+  await pin("tell m Hello");
   await pin("find word", "show found --transcript", "gc");
   await pinWith(1, "show none");
 

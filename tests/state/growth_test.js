@@ -1,4 +1,5 @@
 // Records grow from release to release, so a writer must keep what it does not know.
+import { countHops } from "../../lib/conversations/messages/hops.ts";
 import { dump, load } from "js-yaml";
 import { readLaunch } from "../../lib/conversations/launches/launch_record.ts";
 import { writeRequest } from "../../lib/conversations/launches/window_request.ts";
@@ -142,6 +143,12 @@ posixTest("whatever is written to the state dir lies in a declared folder", asyn
   });
   await box.claude("SessionEnd", "s", { reason: "other" }, { CLAUDE_CODE_SESSION_ATTENDED: "1" });
   writeRequest(box.state, "id", null);
+  const mail = (event, more) =>
+    box.ok(["hook", "builder", "--messages"], { input: { event, providerSession: "m", ...more } });
+  await mail("prompt");
+  await mail("mail", { received: "[cleat message 0123456789ab]" });
+  await box.ok(["tell", "m", "Hello"]);
+  await countHops(box.state, "m", { turnAt: null }, 1);
   deepEqual(
     listDir(box.state).sort(),
     [...STATE_FOLDERS.map(({ name }) => name), "cleat.log", "last-gc", "locks"].sort(),
