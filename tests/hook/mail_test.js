@@ -1,6 +1,8 @@
+import { Mailbox } from "../../lib/conversations/messages/mailbox.ts";
 import { tellJob } from "../../lib/jobs/tell.ts";
 import { throwProblem } from "../../lib/state/record.ts";
 import { appendText, listDir, readText } from "../../lib/system/files.ts";
+import { pooledLock, tryLock } from "../../lib/system/lock.ts";
 import { sleep } from "../../lib/system/time.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { claudePayload, kill, posixTest, test, until } from "../support/box.js";
@@ -181,6 +183,16 @@ posixTest("a job that is still starting gets its message with its first prompt",
   equal((await box.json(["tell", "x", "-"], { input: "early\n" })).reason, "it is starting");
   box.write(go, "");
   await until("the message", () => readText(reply)?.includes("early"));
+});
+
+test("nobody takes a message while another holds the mailbox", async (box) => {
+  const mailbox = new Mailbox(box.state, "a");
+  await mailbox.post({ id: "1", from: null, text: "Hello", needsUser: false }, "a");
+  const lock = tryLock(pooledLock(`${box.state}/locks/mail`, mailboxes(box)[0]));
+  const taking = mailbox.take(() => true);
+  equal(mailbox.waiting.length, 1);
+  lock.close();
+  deepEqual([(await taking).length, mailbox.waiting], [1, []]);
 });
 
 test("a full mailbox refuses the next message", async (box) => {
