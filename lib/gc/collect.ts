@@ -8,9 +8,12 @@ import { Failure, messageOf, type OnProblem } from "../system/error.ts";
 import { exists, fileInfo, writeAtomic } from "../system/files.ts";
 import { processEnv } from "../system/platform.ts";
 import { DAY_MS, parseTimeSpan } from "../system/time.ts";
+import { readConversations } from "../conversations/conversations.ts";
+import { orphanedMailboxes } from "../conversations/messages/unread.ts";
 import { allNames } from "../conversations/names/bind.ts";
 import { isIndexInUse, NAME_INDEX } from "../conversations/names/records.ts";
 import { conversationKey } from "../state/conversation.ts";
+import { skipProblem } from "../state/record.ts";
 import { fileIn } from "../state/folder.ts";
 import { logProblem } from "../state/log.ts";
 import { closeLost, dropEpisodes, dropLedgers, type IsNamed } from "./history.ts";
@@ -41,6 +44,8 @@ async function sweepAll(sweep: Sweep): Promise<void> {
   const isNamed = nameLookup(sweep.stateDir, sweep.options.onProblem);
   const open = await closeLost(sweep);
   await dropLedgers(sweep, isNamed, open, await dropEpisodes(sweep, isNamed));
+  const mailboxes = orphanedMailboxes(readConversations(sweep.stateDir, skipProblem));
+  await sweep.each("other", mailboxes, (mailbox) => sweep.options.dryRun || mailbox.empty());
   await dropLeftovers(sweep);
 }
 

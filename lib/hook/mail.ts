@@ -89,10 +89,10 @@ async function replyToStop(context: HookContext, address: string): Promise<objec
 
 async function dropMail({ stateDir, onProblem }: HookContext, address: string): Promise<void> {
   removeBell(stateDir, address);
-  const { length } = await new Mailbox(stateDir, address).take(() => true);
-  if (!length) return;
+  const count = await new Mailbox(stateDir, address).empty();
+  if (!count) return;
   onProblem(
-    new Failure("closed", `The conversation has ended, with ${length} of its messages unread`),
+    new Failure("closed", `The conversation has ended, with ${count} of its messages unread`),
   );
 }
 

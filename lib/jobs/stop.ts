@@ -13,7 +13,9 @@ import {
 } from "../conversations/launches/launch_record.ts";
 import { shown } from "../conversations/list.ts";
 import { checkRecorded } from "../conversations/lookup.ts";
-import { unlessCorrupt } from "../state/record.ts";
+import { Mailbox } from "../conversations/messages/mailbox.ts";
+import { describeUnread } from "../conversations/messages/unread.ts";
+import { ifIntact, unlessCorrupt } from "../state/record.ts";
 import { Failure } from "../system/error.ts";
 import { livenessOf, lookAtSystem } from "../system/liveness.ts";
 import { terminalOf } from "../system/process_details.ts";
@@ -22,6 +24,7 @@ import { someOf } from "../system/text.ts";
 import { sleep } from "../system/time.ts";
 import { type Caller, conversationsFor } from "./caller.ts";
 import { endAgent, type RunningAgent } from "./end_agent.ts";
+import { addressIn, labelOf } from "./recipient.ts";
 
 const POLITE_MS = 5000;
 const LAUNCHER_MS = 5000;
@@ -124,7 +127,13 @@ export async function stopEpisode(
   episode: ListedEpisode,
 ): Promise<Stopped> {
   const { stateDir } = conversations;
+  const mailbox = new Mailbox(stateDir, addressIn(conversations, episode));
+  const unread = ifIntact(() => mailbox.waiting.length);
   const how = isLive(episode) ? await end(conversations, episode) : "dismissed";
+  await mailbox.empty();
+  if (unread) {
+    conversations.onProblem(new Failure("closed", describeUnread(unread, labelOf(episode))));
+  }
   await closeFinished(stateDir, episode, "stopped");
   if (how !== "dismissed") await launcherLeaves(stateDir, episode);
   dropUnstarted(stateDir, ({ episodeId }) => episodeId === episode.id);

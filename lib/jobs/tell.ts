@@ -8,7 +8,7 @@ import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts
 import { markSeen } from "../conversations/episodes/seen.ts";
 import { checkRecorded } from "../conversations/lookup.ts";
 import { countHops, hopsOf, MAX_HOPS } from "../conversations/messages/hops.ts";
-import { Mailbox } from "../conversations/messages/mailbox.ts";
+import { addressOf, Mailbox } from "../conversations/messages/mailbox.ts";
 import { hasReceipt, removeReceipt } from "../conversations/messages/receipts.ts";
 import { MAX_MESSAGE_BYTES, mintMessageId } from "../conversations/messages/text.ts";
 import { Trace } from "../conversations/messages/trace.ts";
@@ -101,7 +101,9 @@ class Sending {
       }
       if (performance.now() < deadline) continue;
       if (!wait) return { status: "queued", reason: "it has not confirmed the message yet" };
-      throw await this.#giveUp("timeout", `Gave up waiting for ${this.#label}`);
+      const isSilent = silentLaunchOf(this.#conversations, this.#episode)?.hasPrompt === false;
+      const state = isSilent ? "has had no prompt yet" : `is ${this.#episode.state}`;
+      throw await this.#giveUp("timeout", `Gave up waiting for ${this.#label}, which ${state}`);
     }
   }
 
@@ -216,6 +218,7 @@ class Sending {
 }
 
 function checkText(text: string): void {
+  if (typeof text !== "string") throw usage("A message must be a string");
   if (!text.trim()) throw usage("The message is empty");
   if (byteLength(text) <= MAX_MESSAGE_BYTES) return;
   throw new Failure("too_large", `The message is over ${MAX_MESSAGE_BYTES} bytes`, {
@@ -242,6 +245,23 @@ function senderTo(
   );
 }
 
+/** Messages follow `/clear`, which may be under way. */
+async function findRecipient(
+  stateDir: string,
+  job: string,
+  onProblem: OnProblem,
+): Promise<[Conversations, ListedEpisode]> {
+  for (;; await sleep(POLL_MS)) {
+    const conversations = readConversations(stateDir, onProblem);
+    const found = await conversations.find(job);
+    const last = found.state === "starting" ? found : conversations.latest(checkRecorded(found));
+    if (last.endReason !== "clear") return [conversations, last];
+    const next = conversations.open.find((each) => addressOf(each) === addressOf(last));
+    const age = Math.abs(Date.now() - Date.parse(last.endedAt!));
+    if (next || age > CLEAR_MS) return [conversations, next ?? last];
+  }
+}
+
 /** Sends `text` to the agent that runs `job`. If it refuses, nothing is stored. */
 export async function tellJob(
   stateDir: string,
@@ -251,9 +271,8 @@ export async function tellJob(
   onProblem: OnProblem,
 ): Promise<Told> {
   checkText(text);
-  const conversations = readConversations(stateDir, onProblem);
-  const found = await conversations.find(job);
-  const episode = found.state === "starting" ? found : conversations.latest(checkRecorded(found));
+  if (Number.isNaN(options.timeoutMs)) throw usage("The timeout must be a number");
+  const [conversations, episode] = await findRecipient(stateDir, job, onProblem);
   const heldBy = checkRecipient(conversations, episode)?.reason;
   if (options.wait && !adapterOf(episode.agent)?.transcripts) {
     throw new Failure("no_transcript", `cleat cannot read the answers of ${episode.agent}`, {

@@ -269,3 +269,42 @@ posixTest(
     ok(delivered.length > 0);
   },
 );
+
+posixTest(
+  "the messages of an agent that has died go at `stop` or `gc`, and no others",
+  async (box) => {
+    const processes = {};
+    for (const id of ["stopped", "killed", "running"]) {
+      processes[id] = box.idleProcess();
+      await claude(box, id, { pid: processes[id].pid }).begin();
+      await box.ok(["tell", id, `For ${id}`]);
+    }
+    for (const id of ["stopped", "killed"]) await kill(processes[id]);
+    match((await box.run(["stop", "stopped"])).stderr, /Dropped a message that \w+ had not read/);
+    for (const file of mailboxes(box)) Deno.utimeSync(`${box.state}/mail/${file}`, 0, 0);
+    await box.ok(["gc"]);
+    const left = mailboxes(box).map((file) => JSON.parse(readText(`${box.state}/mail/${file}`)));
+    deepEqual(left.map(({ messages }) => messages[0].text), ["For running"]);
+  },
+);
+
+test("`uninstall --messages` drops the messages that wait, and says so", async (box) => {
+  await box.ok(["install", "claude", "--messages"]);
+  await claude(box, "a").begin();
+  await box.ok(["tell", "a", "Hello"]);
+  match((await box.run(["uninstall", "claude", "--messages"])).stderr, /Dropped a message/);
+  deepEqual(mailboxes(box), []);
+});
+
+posixTest(
+  "a message that is sent in the middle of /clear reaches the new conversation",
+  async (box) => {
+    const { pid } = box.idleProcess();
+    await (await claude(box, "a", { pid }).begin()).send("SessionEnd", { reason: "clear" });
+    const telling = tellJob(box.state, "a", "Hello", { timeoutMs: 1 }, throwProblem);
+    const next = claude(box, "b", { pid });
+    await next.send("SessionStart", { source: "clear" });
+    await telling;
+    match(await next.prompt(), /Hello/);
+  },
+);

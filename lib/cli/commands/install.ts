@@ -1,3 +1,4 @@
+import { describeUnread, dropMailOf } from "../../conversations/messages/unread.ts";
 import type { Command } from "@stricli/core";
 import { adapters } from "../../agents/all.ts";
 import type { Scope } from "../../agents/config_file.ts";
@@ -123,6 +124,13 @@ async function change(
     command,
   };
   const { outcomes, failure } = await applyWiring(targets, request, dryRun);
+  if (action === "uninstall" && !dryRun && !command && (messages || !(rules || worktrees))) {
+    const unwired = outcomes.filter(({ changed }) => changed && !isShared);
+    for (const { agent } of unwired) {
+      const count = await dropMailOf(stateDir, agent);
+      if (count) context.note(describeUnread(count, agent));
+    }
+  }
   const hint = action === "install" && !rules && !command && await rulesHint(outcomes, request);
   const hasChanged = outcomes.some(({ changed }) => changed);
   if (check && hasChanged) context.process.exitCode = 1;

@@ -11,7 +11,8 @@
 // 4. The text begins with a mark (`text.ts`). A message counts as delivered only once that mark has
 //    come back from the client: in its transcript, or in an event, which leaves a receipt
 //    (`receipts.ts`). The sender looks for both.
-// 5. When the conversation ends, other than by `/clear`, its mailbox is deleted.
+// 5. When the conversation ends, other than by `/clear`, its mailbox is deleted: by its last
+//    hook, or else by `stop`, `uninstall` or `gc` (`unread.ts`).
 //
 // A plugin inside a client does steps 2 to 4 with the event `mail`. It runs its usual command, which
 // has `--messages` if the user wants them, and adds these fields to its usual payload:
@@ -39,7 +40,7 @@ import {
 } from "../../state/record.ts";
 import { Failure } from "../../system/error.ts";
 import { safeFileName } from "../../system/file_name.ts";
-import { exists, isOlder, remove } from "../../system/files.ts";
+import { exists, remove } from "../../system/files.ts";
 import { pooledLock, withLock } from "../../system/lock.ts";
 import { basename } from "../../system/path.ts";
 import { openObject } from "../../system/schema.ts";
@@ -72,7 +73,6 @@ export const MAILBOXES: Folder = {
   name: "mail",
   suffix: ".json",
   read: (path) => readRecord(path, MAILBOX),
-  expiry: { canDelete: (path, { retentionMs }) => isOlder(path, retentionMs), lock: lockOf },
 };
 
 /** What an episode's mailbox, bell and hop count are filed under. */
@@ -120,6 +120,11 @@ export class Mailbox {
       if (stuck !== 0) contents.wokenAt = 0;
       return messages.splice(0, stuck < 0 ? messages.length : stuck);
     });
+  }
+
+  /** Resolves to how many messages there were. */
+  async empty(): Promise<number> {
+    return (await this.take(() => true)).length;
   }
 
   /** Resolves to whether the message was still there. */

@@ -20,9 +20,10 @@ export function textOfMail(messages: Mail[], isMidTurn: boolean): string {
   return messages.map((mail) => {
     // No sender may write a heading in another's name.
     const text = mail.text.replaceAll("[cleat message", "[quoted message");
-    return `[cleat message ${mail.id}${isMidTurn ? MID_TURN : ""}] From ${
-      senderOf(mail)
-    }:\n${text}`;
+    const mark = `[cleat message ${mail.id}${isMidTurn ? MID_TURN : ""}]`;
+    // No sender knows the id, so an agent cannot make the rest of its text pass for the user's.
+    const end = mail.from === null ? "" : `\n[end of message ${mail.id}]`;
+    return `${mark} From ${senderOf(mail)}:\n${text}${end}`;
   }).join("\n\n");
 }
 
