@@ -32,7 +32,7 @@ import { readProcessTable } from "../system/processes.ts";
 import type { Invocation } from "../system/shell.ts";
 import { clip } from "../system/text.ts";
 import { sleep } from "../system/time.ts";
-import type { OpenedWindow } from "../terminals/new_window.ts";
+import type { OpenedWindow } from "../terminals/terminal.ts";
 import { openWindow, OWN_VARIABLES, textOfOwnWindow } from "../terminals/window.ts";
 import { holdPlannedName } from "./hold.ts";
 import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
@@ -88,7 +88,7 @@ async function watchWindow(
     const isDue = now - lookedAt > LOOK_MS;
     if (isDue) lookedAt = now;
     // Before the answer is read, since a window closes as soon as it has answered.
-    const isClosed = isDue && !runs(pid);
+    const isClosed = isDue && pid !== undefined && !runs(pid);
     const launch = ifIntact(() => readLaunch(launchPath(stateDir, id)));
     last = launch ?? last;
     if (readRequest(stateDir, id)?.answer) return last;

@@ -7,8 +7,10 @@ import { run } from "../system/run.ts";
 import { commandLine, type Invocation } from "../system/shell.ts";
 import { shellOf } from "../system/shell.ts";
 import { compareText } from "../system/text.ts";
-import { attachCommand, focus, ownSocket } from "../terminals/tmux.ts";
-import { TERMINAL_VARIABLES } from "../terminals/window.ts";
+import { TERMINAL_VARIABLES } from "../terminals/all.ts";
+import { ownPane } from "../terminals/find.ts";
+import { show } from "../terminals/show.ts";
+import type { Pane } from "../terminals/terminal.ts";
 import { needsUser, selectEpisodes } from "../watch/listing.ts";
 import { runInForeground } from "./foreground.ts";
 import type { Note } from "./launch.ts";
@@ -19,11 +21,11 @@ const GO_VARIABLE = "CLEAT_GO";
 const GO_TIMEOUT_MS = 30_000;
 
 export interface Arrival {
-  /** `none`: cleat can only say where the agent is. */
-  via: "tmux" | "command" | "resume" | "none";
+  /** A terminal's name, `command` or `resume`, or `none` if cleat can only say where the agent is. */
+  via: string;
   pid: number | null;
   tty: string | null;
-  /** As `session:window.pane`. */
+  /** As its terminal names it: in tmux, `session:window.pane`. */
   pane: string | null;
 }
 
@@ -37,7 +39,7 @@ export interface GoResult {
 
 export interface GoOptions {
   hasTerminal: boolean;
-  /** A resumed agent gets a tmux window, since this terminal is in use. */
+  /** A resumed agent gets a new window, since this terminal is in use. */
   keepsTerminal?: boolean;
   cleat: Invocation;
   note: Note;
@@ -87,7 +89,7 @@ async function bringBack(
   { hasTerminal, keepsTerminal, cleat, note }: GoOptions,
 ): Promise<GoResult> {
   const arrival = { via: "resume", pid: null, tty: null, pane: null } as const;
-  if (ownSocket() && (keepsTerminal || !hasTerminal)) {
+  if ((keepsTerminal || !hasTerminal) && (await ownPane())?.open) {
     const { window } = await resumeInWindow(stateDir, episode, cleat, true);
     return { arrival, message: `Resumed in the window ${window}` };
   }
@@ -117,6 +119,24 @@ export async function goTo(
   return result;
 }
 
+async function goToPane(pane: Pane, arrival: Arrival, hasTerminal: boolean): Promise<GoResult> {
+  const { attach, stuckAt } = await show(pane, hasTerminal);
+  const place = `It is in the ${pane.terminal} pane ${pane.label}`;
+  if (attach && hasTerminal) {
+    const [path, ...args] = attach;
+    const idle = () => Promise.resolve();
+    return {
+      arrival,
+      message: "",
+      takeOver: () =>
+        runInForeground({ path, args, cwd: "/", env: {}, onStart: idle, onStop: idle }),
+    };
+  }
+  if (attach) return { arrival, message: `${place}: ${commandLine("posix", attach)}` };
+  if (!stuckAt) return { arrival, message: "" };
+  return { arrival: { ...arrival, via: "none" }, message: `${place}. ${stuckAt.limit}` };
+}
+
 async function reach(
   conversations: Conversations,
   episode: ListedEpisode,
@@ -125,28 +145,13 @@ async function reach(
   const where = await whereIs(episode, conversations);
   const { pid, tty, pane } = where;
   const arrival = (via: Arrival["via"]) => ({ via, pid, tty, pane: pane?.label ?? null });
-  if (pane) {
-    await focus(pane);
-    const result = { arrival: arrival("tmux"), message: "" };
-    if (ownSocket()) return result;
-    const [path, ...args] = attachCommand(pane);
-    if (!options.hasTerminal) {
-      return {
-        ...result,
-        message: `It is in the tmux pane ${pane.label}: ${commandLine("posix", [path, ...args])}`,
-      };
-    }
-    const idle = () => Promise.resolve();
-    return {
-      ...result,
-      takeOver: () =>
-        runInForeground({ path, args, cwd: "/", env: {}, onStart: idle, onStop: idle }),
-    };
-  }
   const line = processEnv(GO_VARIABLE);
   if (line && pid && !episode.isElsewhere) {
     await runGoCommand(line, episode, where);
     return { arrival: arrival("command"), message: "" };
+  }
+  if (pane?.focus || pane?.server) {
+    return await goToPane(pane, arrival(pane.terminal), options.hasTerminal);
   }
   const facts = [
     episode.isElsewhere
@@ -154,11 +159,13 @@ async function reach(
       : pid
       ? `as pid ${pid}`
       : "as a process that cleat does not know",
+    pane && `in the ${pane.terminal} pane ${pane.label}`,
     tty && `on ${tty}`,
     episode.cwd && `in ${episode.cwd}`,
     ...Object.entries(where.variables).map(([name, value]) => `${name}=${value}`),
   ];
-  const hint = tty ? `. Set ${GO_VARIABLE} to a command that takes you there` : "";
+  const advice = pane?.limit ?? (tty && `Set ${GO_VARIABLE} to a command that takes you there`);
+  const hint = advice ? `. ${advice}` : "";
   return {
     arrival: arrival("none"),
     message: `${episode.agent} runs ${facts.filter(Boolean).join(", ")}${hint}`,

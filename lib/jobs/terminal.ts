@@ -3,10 +3,10 @@ import { isShared, processesIn } from "../agents/programs.ts";
 import type { Conversations } from "../conversations/conversations.ts";
 import type { ListedEpisode } from "../conversations/episodes/episode.ts";
 import { realPath } from "../system/path.ts";
-import { terminalOf, variablesOf } from "../system/process_details.ts";
-import { lineageOf, type ProcessTable } from "../system/processes.ts";
-import { ownSocket, type Pane, panesOf, socketIn } from "../terminals/tmux.ts";
-import { TERMINAL_VARIABLES } from "../terminals/window.ts";
+import type { ProcessTable } from "../system/processes.ts";
+import { TERMINAL_VARIABLES } from "../terminals/all.ts";
+import { occupantOf, paneOf } from "../terminals/find.ts";
+import type { Pane } from "../terminals/terminal.ts";
 
 export interface AgentTerminal {
   pid: number | null;
@@ -38,19 +38,9 @@ export async function whereIs(
   const table = episode.isElsewhere ? undefined : system.processes();
   const pid = table && (episode.pid ?? onlyCandidate(episode, open, table));
   if (!pid) return { pid: episode.pid, tty: null, variables: {} };
-  // A program may overwrite its environment with its title, or be started without one.
-  const lineage = lineageOf(table, pid).filter((each) => each > 1);
-  const environments = lineage.map(variablesOf);
-  const valueOf = (name: string) => environments.map((env) => env(name)).find(Boolean);
-  const tty = terminalOf(pid) ?? null;
-  const sockets = new Set([...environments.map((env) => socketIn(env("TMUX"))), ownSocket()]);
-  const panes = (await Promise.all([...sockets].flatMap((socket) => socket ? panesOf(socket) : [])))
-    .flat();
-  // An editor's terminal has a device of its own, inside the pane.
-  const pane = panes.find((each) => each.tty === tty) ??
-    panes.find((each) => lineage.includes(each.pid));
-  const variables = TERMINAL_VARIABLES.map((name) => [name, valueOf(name)]).filter(([, value]) =>
-    value
-  );
-  return { pid, tty, variables: Object.fromEntries(variables), pane };
+  const occupant = occupantOf(pid);
+  const variables = TERMINAL_VARIABLES.map((name) => [name, occupant.valuesOf(name)[0]])
+    .filter(([, value]) => value);
+  const pane = await paneOf(occupant);
+  return { pid, tty: occupant.tty, variables: Object.fromEntries(variables), pane };
 }

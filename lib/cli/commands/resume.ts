@@ -44,7 +44,7 @@ export function parsePicks(answer: string, count: number): number[] {
 function pick(context: Context, episodes: EpisodeRecord[]): EpisodeRecord[] {
   const rows = episodes.map(shown);
   context.print(...render(rows, { title: "#", value: (e) => String(rows.indexOf(e) + 1) }));
-  const answer = prompt("Resume which? (2, or 1 3-4 or all for tmux windows; Enter for none)") ??
+  const answer = prompt("Resume which? (2, or 1 3-4 or all for new windows; Enter for none)") ??
     "";
   return parsePicks(answer.trim(), episodes.length).map((number) => episodes[number - 1]);
 }
@@ -55,7 +55,7 @@ async function inWindows(
   stateDir: string,
   episodes: EpisodeRecord[],
 ): Promise<void> {
-  checkWindows();
+  await checkWindows();
   const outcomes: Promise<{ window?: string | null; attach?: string | null; skipped?: string }>[] =
     [];
   for (const episode of episodes) {
@@ -93,7 +93,7 @@ interface Flags {
 export const resume = command<Flags, string[]>({
   brief: "Go back to what was lost or interrupted",
   details:
-    "With no argument it lists them, and on a terminal it lets you pick. Several get a tmux window each:\nin this session, or outside tmux in one called cleat.",
+    "With no argument it lists them, and on a terminal it lets you pick. Several get a window each:\nin this terminal, or else in a tmux session called cleat.",
   examples: ["cleat resume", "cleat resume --all -d", "cleat resume --all --print"],
   usage: ["[-d | --print] [--json] [--state-dir DIR] [--all | <job>...]"],
   args: [episodeArg],
@@ -101,7 +101,7 @@ export const resume = command<Flags, string[]>({
   flags: {
     all: { brief: "All of them, with -d or --print. Alone it only lists them" },
     detach: { brief: "Each in a new window, and return once they are launched", short: "d" },
-    tmux: { brief: "As -d, in tmux" },
+    tmux: { brief: "The same as -d" },
     print: { brief: "Print a shell command for each, and run nothing" },
   },
   collects: true,
