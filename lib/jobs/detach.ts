@@ -18,11 +18,13 @@ import {
 import {
   amendRequest,
   readRequest,
+  WINDOW_REQUESTS,
   type WindowRequest,
   writeRequest,
 } from "../conversations/launches/window_request.ts";
 import { findById, latestOf } from "../conversations/lookup.ts";
 import { shown } from "../conversations/list.ts";
+import { fileIn } from "../state/folder.ts";
 import { ifIntact, skipProblem } from "../state/record.ts";
 import { asFailure, Failure, quoted } from "../system/error.ts";
 import type { ErrorCode } from "../system/error_code.ts";
@@ -32,6 +34,7 @@ import { readProcessTable } from "../system/processes.ts";
 import type { Invocation } from "../system/shell.ts";
 import { clip } from "../system/text.ts";
 import { sleep } from "../system/time.ts";
+import { TERMINAL_VARIABLES } from "../terminals/all.ts";
 import type { OpenedWindow } from "../terminals/terminal.ts";
 import { openWindow, OWN_VARIABLES, textOfOwnWindow } from "../terminals/window.ts";
 import { holdPlannedName } from "./hold.ts";
@@ -67,6 +70,11 @@ export interface Started {
 /** An agent that has the prompt, or has come up with none to take, has got past its start. */
 export function hasSpoken({ redeemedBy, hasPrompt, seen }: LaunchRecord): boolean {
   return redeemedBy !== null || (!hasPrompt && seen.includes("start"));
+}
+
+/** Among the requests, where the next one sweeps what a killed command has left. */
+function scratchPath(stateDir: string): string {
+  return fileIn(stateDir, WINDOW_REQUESTS, crypto.randomUUID());
 }
 
 /** Without a list of processes, doubt counts as running. */
@@ -148,14 +156,16 @@ export async function openWindowFor(
   const env = variables === "caller" ? Deno.env.toObject() : null;
   const words = [...cleat.words, "open", `--in-window=${id}`, ...cleat.flags];
   // A terminal's server has the variables of whichever shell started it.
-  const command = env ? words : afterLogin(words, { cwd, isInteractive: true, needs });
+  const login = { cwd, isInteractive: true, needs, keeps: TERMINAL_VARIABLES };
+  const command = env ? words : afterLogin(words, login);
   const withdraw = () => amendRequest(stateDir, id, null);
   const giveUp = async (error: unknown): Promise<never> => {
     await withdraw();
     throw error;
   };
   writeRequest(stateDir, id, { agent, env, plan: rest });
-  const window = await openWindow({ name, cwd, command, isFocused }).catch(giveUp);
+  const scratch = scratchPath(stateDir);
+  const window = await openWindow({ name, cwd, command, isFocused, scratch }).catch(giveUp);
   return async () => {
     const launch = await watchWindow(stateDir, id, window).catch(giveUp);
     checkAnswer((await withdraw())?.answer, plan, name);
@@ -207,7 +217,7 @@ export async function runInWindow(
     );
     const isTold = await tell(async () => ({
       exitCode: code,
-      output: gistOf(await textOfOwnWindow()),
+      output: gistOf(await textOfOwnWindow(scratchPath(stateDir))),
     }));
     notes.forEach(note);
     // A signal is someone's wish to end the agent.

@@ -1,8 +1,14 @@
+import { kittyTerminal } from "./kitty.ts";
+import { screenTerminal } from "./screen.ts";
 import type { Terminal } from "./terminal.ts";
 import { tmuxTerminal } from "./tmux.ts";
+import { zellijTerminal } from "./zellij.ts";
 
 export const TERMINALS: Terminal[] = [
   tmuxTerminal,
+  screenTerminal,
+  zellijTerminal,
+  kittyTerminal,
 ];
 
 /** By these, terminals and multiplexers name a window, or say how to reach them. */

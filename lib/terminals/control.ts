@@ -1,5 +1,5 @@
 // What the terminals' files share.
-import { Failure, unlessBug } from "../system/error.ts";
+import { Failure, ifReadable, unlessBug } from "../system/error.ts";
 import { run, type RunOptions } from "../system/run.ts";
 import { findProgram } from "../system/shell.ts";
 import { clip, printable } from "../system/text.ts";
@@ -32,4 +32,13 @@ export function noAnswer(error: unknown): string {
 /** A job's name as a tab's title. */
 export function titleOf(name: string): string {
   return clip(printable(name), MAX_TITLE);
+}
+
+/** Removes the file at `path` once `use` has ended. */
+export async function withScratch<T>(path: string, use: () => Promise<T>): Promise<T> {
+  try {
+    return await use();
+  } finally {
+    ifReadable(() => Deno.removeSync(path));
+  }
 }

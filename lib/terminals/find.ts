@@ -28,7 +28,9 @@ export async function paneOf(occupant: Occupant): Promise<Pane | undefined> {
   const distance = ({ pid = 0 }: Pane) =>
     lineage.includes(pid) ? lineage.indexOf(pid) : lineage.length;
   const panes = await Promise.all(TERMINALS.map((terminal) => terminal.find(occupant)));
-  return panes.filter((pane) => !!pane).sort((a, b) => distance(a) - distance(b))[0];
+  // A tie is a terminal's own process that is also the first in a multiplexer's pane.
+  return panes.filter((pane) => !!pane)
+    .sort((a, b) => distance(a) - distance(b) || Number(!!a.server) - Number(!!b.server))[0];
 }
 
 export function ownPane(): Promise<Pane | undefined> {

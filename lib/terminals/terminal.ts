@@ -41,8 +41,8 @@ export interface Pane {
   focus?(): Promise<void>;
   /** Runs a command in a new tab beside this pane. That closes when the command ends. */
   open?(window: NewWindow): Promise<OpenedWindow>;
-  /** What has been printed in it. */
-  text?(): Promise<string>;
+  /** What has been printed in it. `scratch` is as in `NewWindow`. */
+  text?(scratch: string): Promise<string>;
   /** Only a multiplexer has one. */
   server?: Server;
 }
@@ -66,6 +66,8 @@ export interface NewWindow {
   /** Other users can read these words. It needs none of the caller's variables. */
   command: string[];
   isFocused?: boolean;
+  /** A free path in a private folder, for a terminal that needs a file. cleat may write nowhere else. */
+  scratch: string;
 }
 
 export interface OpenedWindow {

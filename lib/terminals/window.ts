@@ -36,7 +36,7 @@ export async function openWindow(window: NewWindow): Promise<OpenedWindow> {
 }
 
 /** What has been printed in this process's window. Empty if the terminal does not tell. */
-export async function textOfOwnWindow(): Promise<string> {
+export async function textOfOwnWindow(scratch: string): Promise<string> {
   const pane = await ownPane();
-  return await pane?.text?.().catch(noAnswer) ?? "";
+  return await pane?.text?.(scratch).catch(noAnswer) ?? "";
 }

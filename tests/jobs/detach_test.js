@@ -20,9 +20,10 @@ tmuxTest(
     await box.initRepo();
     const tmux = server("default");
     box.env.SERVER_KEY = "1";
-    const shell = await tmux.start("new-session", "sh");
+    const shell = await tmux.start("new-session", "sh", "-s", "cleat");
     delete box.env.SERVER_KEY;
     const TMUX = await tmux("display-message", "-p", "#{socket_path},#{pid},0");
+    // This process is in no pane of that server, so the variable is stale.
     const SCRIPT = 'env >~/env; talk s; [ -z "$TMUX_PANE" ] || wait_here; ev SessionEnd s';
     const env = { SCRIPT, TMUX, KEY: "private-key" };
     const seen = () =>
@@ -34,7 +35,12 @@ tmuxTest(
 
     const args = ["open", "job", "-d", "--json", "--say=private-words", "--", "--model=m"];
     const { episode, window, attach } = JSON.parse(await box.ok(args, { env }));
-    deepEqual([episode.name, window, attach, seen()], ["job", "job", null, plain]);
+    deepEqual([episode.name, window, attach, seen()], [
+      "job",
+      "job",
+      "tmux attach -t cleat",
+      plain,
+    ]);
     deepEqual(launches()[1].slice(1), ["--model=m", "--resume=s", "--", "private-words"]);
     equal(await tmux("display-message", "-p", "#{pane_id}"), shell);
     doesNotMatch(await tmux("list-panes", "-a", "-F", "#{pane_start_command}"), /private/);

@@ -201,8 +201,7 @@ tmuxTest(
     Object.assign(box.env, shopShell(box));
     const tmux = server("default");
     await tmux.start("new-session", "sh");
-    const TMUX = await tmux("display-message", "-p", "#{socket_path},#{pid},0");
-    const { stderr } = await box.run(["go", "s"], { env: { TMUX, OTHER_KEY: "shop" } });
+    const stderr = await tmux("run-shell", `cd ${box.project}; OTHER_KEY=shop cleat go s 2>&1`);
     doesNotMatch(await seen() + stderr, /shop|_KEY/);
     match(await seen(), /^FROM_PROFILE=1$/m);
   },

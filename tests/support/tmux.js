@@ -18,12 +18,12 @@ export function userServer(box, servers, name) {
 }
 
 /** A test with a terminal that is no tmux's, as far as its programs can tell. */
-export function tmuxTest(name, body) {
+export function tmuxTest(name, body, { ignore = false } = {}) {
   posixTest(name, async (box) => {
     Object.assign(box.env, { TMUX_TMPDIR: box.root, SHELL: "/bin/sh", LANG: "C.UTF-8" });
     await using terminal = await Terminal.start(box);
     await using servers = new AsyncDisposableStack();
     await terminal.enter("unset TMUX TMUX_PANE");
     await body(box, terminal, (name) => userServer(box, servers, name));
-  }, { ignore: !findProgram("tmux") });
+  }, { ignore: ignore || !findProgram("tmux") });
 }
