@@ -9,7 +9,7 @@ import type { NewWindow, Occupant, OpenedWindow, Pane, Terminal } from "./termin
 const SERVER = /^(.*\/)?zellij --server /;
 const CLIENT = /^(\S*\/)?zellij(?!.* (action|run) )( |$)/;
 const CHECK_MS = 50;
-const READ_TRIES = 3;
+const READ_TRIES = 5;
 
 function action(session: string, ...args: string[]): Promise<string> {
   return control(["zellij", `--session=${session}`, "action", ...args]);
@@ -97,17 +97,19 @@ async function open(
 /** Only the pane with the focus can be read, so this goes there and back. */
 function text(session: string, id: string, scratch: string): Promise<string> {
   return withScratch(scratch, async () => {
-    for (let tries = 0; tries < READ_TRIES; tries++) {
+    let [home, printed] = [0, ""];
+    // The first dump of a tab that was hidden can be empty.
+    for (let tries = 0; tries < READ_TRIES && !printed.trim(); tries++) {
       const { shown } = await tabsOf(session);
-      const wasShown = await isShown(session, id);
+      if (!await isShown(session, id)) home = shown;
       await focus(session, id);
       await action(session, "dump-screen", "--full", scratch);
+      await sleep(CHECK_MS);
       // The command that opened the tab, or the user, may have moved on to another pane meanwhile.
-      if (!await isShown(session, id)) continue;
-      if (!wasShown) await goToTab(session, shown);
-      return readText(scratch) ?? "";
+      if (await isShown(session, id)) printed = readText(scratch) ?? "";
     }
-    return "";
+    await goToTab(session, home);
+    return printed;
   });
 }
 
