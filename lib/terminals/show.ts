@@ -31,7 +31,8 @@ export async function show(pane: Pane, canAttach: boolean): Promise<Shown> {
   const outermost = there.at(-1)!;
   const isAtHand = !canAttach || here.at(-1)?.terminal === outermost.terminal;
   if (!outermost.server && outermost.focus && isAtHand) return await focusAll(there);
-  if (pane.server.bring && here[0]?.terminal === pane.terminal) {
+  const canMove = pane.server.bring && here[0]?.terminal === pane.terminal;
+  if (canMove && (await here[0].server?.clients())?.length) {
     return await focusAll([pane], here[0]);
   }
   return { ...await focusAll([pane]), attach: pane.server.attach };
