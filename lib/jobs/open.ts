@@ -244,7 +244,7 @@ export async function startName(
   cleat: Invocation,
   note: Note,
 ): Promise<Started> {
-  checkWindows();
+  await checkWindows();
   const plan = await planName(stateDir, request, note, (plan) => Promise.resolve(plan));
   const options = { cleat, name: request.key.name, variables: "caller" } as const;
   const launched = await openWindowFor(stateDir, plan, options);

@@ -201,7 +201,9 @@ Deno.test("only system/ asks which system it is, or reads /proc", () => {
     /Deno\.build\b(?!\.standalone)|\b(process|navigator)\.platform|"(windows|darwin|linux)"|["`]\/proc\b/;
   // A client runs its plugin, which can import nothing of cleat's.
   const exempt = /^lib\/(system\/|agents\/(opencode|copilot)\/plugin)/;
-  deepEqual(SOURCES.filter((path) => !exempt.test(path) && asks.test(code(path))), []);
+  // screen has a command of that name.
+  const source = (path) => code(path).replace('"-Q", "windows"', "");
+  deepEqual(SOURCES.filter((path) => !exempt.test(path) && asks.test(source(path))), []);
 });
 
 Deno.test("lib has no `using`, whose disposal the minifier drops", () => {
