@@ -2,6 +2,7 @@ import { parseArgs } from "node:util";
 import { find } from "./bench/find.ts";
 import { gc } from "./bench/gc.ts";
 import { emptyDeno, hookCases } from "./bench/hooks.ts";
+import { hosts } from "./bench/hosts.ts";
 import { interleave, report } from "./bench/measure.ts";
 import { listing } from "./bench/listing.ts";
 import { memory } from "./bench/memory.ts";
@@ -22,6 +23,7 @@ const SUITES: Record<string, (box: Sandbox, rounds: number) => Promise<void>> = 
   },
   find,
   gc,
+  hosts,
   listing,
   memory,
   removal,

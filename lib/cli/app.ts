@@ -37,6 +37,7 @@ import { merge } from "./commands/workspace/merge.ts";
 import { workspace } from "./commands/workspace/mod.ts";
 import { Context } from "./context.ts";
 import { restoreVariables } from "./environment.ts";
+import { serveRequest } from "./hosts/serve.ts";
 import { misuse, noSuchCommand } from "./mistakes.ts";
 
 const root: ReturnType<typeof group> = group({
@@ -112,11 +113,16 @@ function buildApp(firstWord = ""): Application<Context> {
 
 export async function runApp(args: string[]): Promise<number> {
   restoreVariables();
+  return await serveRequest((words, input) => runWords(words, { input })) ?? await runWords(args);
+}
+
+async function runWords(args: string[], asked?: Context["asked"]): Promise<number> {
   const split = args.indexOf("--");
   const own = split < 0 ? args : args.slice(0, split);
   const context = new Context(split < 0 ? undefined : args.slice(split + 1), {
     json: own.includes("--json"),
   });
+  context.asked = asked;
   const words = own[0] === "help" ? [...own.filter((word) => word !== "help"), "--help"] : own;
   await run(buildApp(words[0]), words.map(hideLineEnds), context).catch((error) =>
     context.fail(error)

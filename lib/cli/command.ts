@@ -5,6 +5,7 @@ import { parseTimeSpan } from "../system/time.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { collectIfDue } from "../gc/collect.ts";
 import type { CommonFlags, Context } from "./context.ts";
+import { type FarJob, farJobOf } from "./hosts/far_job.ts";
 
 /** Every value that could stand here. */
 type Completer = (context: Context) => readonly string[] | Promise<readonly string[]>;
@@ -43,6 +44,8 @@ interface Spec<Flags, Args extends unknown[]> {
   noJson?: boolean;
   /** Afterwards, `gc` runs if it is due. */
   collects?: boolean;
+  /** Runs in place of `run` if the first argument is `host:job`. `words` are the command line for that host, less the command's name. */
+  far?(context: Context, job: FarJob, words: string[], ...args: Args): Promise<void>;
   run(context: Context, flags: Flags, ...args: Args): void | Promise<void>;
 }
 
@@ -100,13 +103,18 @@ export function hideLineEnds(arg: string): string {
 
 function toStricli(
   { brief, placeholder, parse, required, mayBeBare, repeats, hidden, complete }: Parameter<unknown>,
+  name?: string,
 ): object {
   if (!parse) return { kind: "boolean", brief, withNegated: false, optional: true };
   return {
     kind: "parsed",
     brief,
     placeholder,
-    parse: (value: string) => parse(value.replace(/\0./g, (mark) => LINE_ENDS[Number(mark[1])])),
+    parse(this: Context, value: string): unknown {
+      const typed = value.replace(/\0./g, (mark) => LINE_ENDS[Number(mark[1])]);
+      if (name) this.typed.set(name, typed);
+      return parse(typed);
+    },
     optional: !required,
     inferEmpty: mayBeBare,
     variadic: repeats,
@@ -115,6 +123,16 @@ function toStricli(
       return complete && ifIntact(() => complete(this)) || [];
     },
   };
+}
+
+/** The flags as words again, for another machine, which has a state dir of its own. */
+export function flagWords({ flags, typed }: Context): string[] {
+  return Object.entries(flags).flatMap(([name, value]) => {
+    if (name === "stateDir" || value === undefined || value === false) return [];
+    const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+    const given = typed.get(name);
+    return given === undefined ? [flag] : given ? [`${flag}=${given}`] : [flag, ""];
+  });
 }
 
 function examplesBlock(examples: string[]): string {
@@ -130,7 +148,7 @@ export function command<Flags = object, Args extends unknown[] = []>(
     ...spec.noJson ? {} : { json: { brief: "Print JSON" } },
     stateDir: text("DIR", "Where cleat keeps its state"),
   };
-  const args = (spec.args ?? []).map(toStricli);
+  const args = (spec.args ?? []).map((arg) => toStricli(arg));
   const { brief, details, examples } = spec;
   const fullDescription = [`${brief}.`, ...details ? [details] : [], examplesBlock(examples)].join(
     "\n\n",
@@ -144,7 +162,7 @@ export function command<Flags = object, Args extends unknown[] = []>(
       // With no prototype, `--constructor` is not taken for a flag.
       flags: Object.setPrototypeOf(
         Object.fromEntries(
-          Object.entries(flags).map(([name, flag]) => [name, toStricli(withValue(flag))]),
+          Object.entries(flags).map(([name, flag]) => [name, toStricli(withValue(flag), name)]),
         ),
         null,
       ),
@@ -165,6 +183,14 @@ export function command<Flags = object, Args extends unknown[] = []>(
       try {
         if (this.trailing?.length && !spec.trailing) {
           throw usage(`This command takes nothing after --, but got ${quoted(this.trailing[0])}`);
+        }
+        const [job, ...more] = rest as (string | undefined)[];
+        const far = spec.far && farJobOf(this, job);
+        if (far) {
+          this.enter("episodes");
+          const args = [far.job, ...more.filter((arg) => arg !== undefined)];
+          const trailing = this.trailing ? ["--", ...this.trailing] : [];
+          return await spec.far!(this, far, [...args, ...flagWords(this), ...trailing], ...rest);
         }
         await spec.run(this, values, ...rest);
         if (spec.collects) await collectIfDue(resolveStateDir(values.stateDir));

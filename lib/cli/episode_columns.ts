@@ -1,9 +1,11 @@
 import type { Episode } from "../conversations/episodes/episode.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { basename } from "../system/path.ts";
+import { printable } from "../system/text.ts";
 import type { EpisodeWithCollisions } from "../watch/collisions.ts";
 import { endingOf } from "../watch/ending.ts";
 import { statusOf, whatOf } from "../watch/listing.ts";
+import { fit, widthOf } from "./cells.ts";
 import { type Colour, type Column, type Screen, screen, table } from "./table.ts";
 import { age, duration, tilde } from "./words.ts";
 
@@ -15,6 +17,28 @@ const COLOURS: Record<string, Colour> = {
   working: "green",
   lost: "red",
 };
+
+/** What a long host leaves of a job's name, at the least. */
+const SHORTEST_JOB = 14;
+
+/** The id as commands take it. */
+export function idOf({ host, id }: Episode): string {
+  return (host ? `${host}:` : "") + shortId(id);
+}
+
+/** The job, cut at its start. Its host stays whole, or the text would mean a job of this machine. */
+export function fitJob({ host, job }: Episode, width: number): string {
+  const prefix = host ? `${host}:` : "";
+  const room = host ? Math.max(SHORTEST_JOB, width - widthOf(prefix)) : width;
+  return prefix + fit(printable(job ?? "-").slice(prefix.length), room, "start");
+}
+
+function jobColumn(episodes: Episode[], on: Screen): Column<Episode> {
+  const max = Math.min(40, Math.ceil(on.columns / 4));
+  return episodes.some(({ host }) => host)
+    ? { title: "JOB", value: (e) => fitJob(e, max) }
+    : { title: "JOB", value: (e) => e.job, cut: "start", min: 20, max };
+}
 
 /** The columns that `log` and `resume` choose from. */
 export const columns = {
@@ -34,7 +58,7 @@ export const columns = {
     value: (e) => duration(Date.parse(e.lastSeenAt) - Date.parse(e.startedAt)),
     optional: true,
   },
-  id: { title: "ID", value: (e) => shortId(e.id), colour: () => "dim", optional: true },
+  id: { title: "ID", value: idOf, colour: () => "dim", optional: true },
 } satisfies Record<string, Column<Episode>>;
 
 function markedWhat(row: EpisodeWithCollisions): string {
@@ -55,13 +79,7 @@ export function openTable(
       { title: "STATE", value: statusOf, colour: (e) => COLOURS[statusOf(e)] },
       { title: "FOR", value: (e) => age(e.since ?? e.lastSeenAt) },
       columns.agent,
-      {
-        title: "JOB",
-        value: (e) => e.job,
-        cut: "start",
-        min: 20,
-        max: Math.min(40, Math.ceil(on.columns / 4)),
-      },
+      jobColumn(episodes, on),
       ...more,
       { title: "WHAT", value: markedWhat, cut: "end", min: 24, max: 100 },
       columns.id,

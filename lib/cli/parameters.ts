@@ -8,8 +8,10 @@ import { projectOf } from "../git/checkout.ts";
 import { isUsable, likelyFolder } from "../git/tree_paths.ts";
 import { skipProblem } from "../state/record.ts";
 import { listDir } from "../system/files.ts";
+import { usage } from "../system/error.ts";
+import { hostsOf } from "../watch/hosts/list.ts";
 import { DEFAULT_NAMESPACE } from "../workspaces/clone/identity.ts";
-import { number, text } from "./command.ts";
+import { number, type Parameter, text } from "./command.ts";
 import type { Context } from "./context.ts";
 
 function namesIn(stateDir: string): string[] {
@@ -49,6 +51,17 @@ export const workspaceArg = { ...episodeArg, complete: workspaces };
 export const agentFlag = text("A", "The agent", () => adapters.map(({ name }) => name));
 export const sessionFlag = text("ID", "The agent's own id for the conversation");
 export const hereFlag = { brief: "Only this project and its worktrees" };
+export const hostFlag = {
+  ...text("H", "Add that machine, over ssh (default: CLEAT_HOSTS)"),
+  repeats: true,
+} as Parameter<unknown> as Parameter<string[]>;
+
+/** The other machines to ask. A project is a folder of this one, so `--here` asks none. */
+export function hostsFor({ here, host }: { here: boolean; host?: string[] }): string[] {
+  if (here && host?.length) throw usage("--here means a project on this machine: leave out --host");
+  return here ? [] : hostsOf(host);
+}
+
 export const limitFlag = number(
   "N",
   "How many (default 20)",

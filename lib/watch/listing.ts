@@ -41,23 +41,38 @@ export interface Filter {
   project?: Project;
 }
 
+type Row = Episode | ListedEpisode;
+
+/** The order of a list. */
+export function byNeed(a: Row, b: Row): number {
+  // An agent that has handed its job over belongs below the one that has the job now.
+  const rank = (e: Row) =>
+    STATUSES.indexOf("handedTo" in e && e.handedTo && e.state === "idle" ? "lost" : statusOf(e));
+  const isSeen = (e: Row) => Number(!("isTurnOver" in e ? isUnseen(e) : e.unseen));
+  // Among those at rest, the longest wait leads. Elsewhere the latest to begin does.
+  const time = (e: Row) =>
+    Date.parse(e.since ?? e.lastSeenAt) * (isLive(e) && e.state !== "working" ? 1 : -1);
+  return rank(a) - rank(b) || isSeen(a) - isSeen(b) || time(a) - time(b);
+}
+
 export function selectEpisodes(
   episodes: ListedEpisode[],
   { states, project }: Filter = {},
 ): ListedEpisode[] {
-  // An agent that has handed its job over belongs below the one that has the job now.
-  const rank = (e: ListedEpisode) =>
-    STATUSES.indexOf(e.handedTo && e.state === "idle" ? "lost" : statusOf(e));
-  const isSeen = (e: ListedEpisode) => Number(!isUnseen(e));
-  // Among those at rest, the longest wait leads. Elsewhere the latest to begin does.
-  const time = (e: ListedEpisode) =>
-    Date.parse(e.since ?? e.lastSeenAt) * (isLive(e) && e.state !== "working" ? 1 : -1);
   const belongs = belongingTo(project);
   return episodes
     // Nobody has to bring back an agent that has handed its job over.
     .filter((e) => isLive(e) || !e.handedTo)
     .filter((e) => (!states || isIn(e, states)) && belongs(e.cwd))
-    .sort((a, b) => rank(a) - rank(b) || isSeen(a) - isSeen(b) || time(a) - time(b));
+    .sort(byNeed);
+}
+
+/** The lists of several machines as one, in which each keeps its own order. */
+export function mergeLists<T extends Episode>(lists: T[][], states?: string[]): T[] {
+  const rests = lists.map((list) => list.filter((episode) => !states || isIn(episode, states)));
+  return rests.flat().map(() =>
+    rests.filter((rest) => rest.length).reduce((a, b) => byNeed(a[0], b[0]) <= 0 ? a : b).shift()!
+  );
 }
 
 /** What the episode wants, why it failed, or else what it is about. */

@@ -33,8 +33,8 @@ export const AWAITABLE: string[] = [...STATUSES, "closed"];
 
 const AT_REST = ["waiting", "idle", "closed"];
 
-function label({ agent, name, id }: Pick<Episode, "agent" | "name" | "id">): string {
-  return `${agent} (${name ? `${name}, ` : ""}id ${shortId(id)})`;
+function label({ agent, name, id, host }: Episode): string {
+  return `${agent} (${name ? `${name}, ` : ""}id ${shortId(id)})${host ? ` on ${host}` : ""}`;
 }
 
 function hasDied({ state, endReason }: Episode): boolean {

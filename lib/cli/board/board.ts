@@ -1,11 +1,10 @@
 // The board is a list of the open conversations, with a table of keys. A key may cover the list with
 // a text (`pager.ts`) or ask a question, or take a line (`input.ts`). Whatever takes time runs beside the keys and the drawing.
 import { readConversations } from "../../conversations/conversations.ts";
-import { type ListedEpisode, publicEpisode } from "../../conversations/episodes/episode.ts";
-import { jobOf } from "../../conversations/job_name.ts";
+import { type Episode, type ListedEpisode } from "../../conversations/episodes/episode.ts";
 import { lastReply } from "../../conversations/list.ts";
 import { type GoOptions, goTo } from "../../jobs/go.ts";
-import { stopEpisode } from "../../jobs/stop.ts";
+import { stopEpisode, type Stopped } from "../../jobs/stop.ts";
 import { tellJob } from "../../jobs/tell.ts";
 import { skipProblem } from "../../state/record.ts";
 import { asFailure, onceEach, type OnProblem } from "../../system/error.ts";
@@ -14,11 +13,14 @@ import { printable } from "../../system/text.ts";
 import { after } from "../../system/time.ts";
 import { ownSocket } from "../../terminals/tmux.ts";
 import { withCollisions } from "../../watch/collisions.ts";
-import { type Filter, selectEpisodes, whatOf } from "../../watch/listing.ts";
+import type { HostFollower } from "../../watch/hosts/follow.ts";
+import { downLines } from "../../watch/hosts/list.ts";
+import { type Filter, mergeLists, selectEpisodes, whatOf } from "../../watch/listing.ts";
 import { Watcher } from "../../watch/watcher.ts";
 import { WorkFollower } from "../../workspaces/follow_work.ts";
 import { fit } from "../cells.ts";
 import { openTable } from "../episode_columns.ts";
+import { attach, canAttach, farRow, patchOfFar, stopFar, tellFar } from "../hosts/actions.ts";
 import { colourOfPatch, patchLines } from "../patch.ts";
 import { receiptOf } from "../receipt.ts";
 import { paint, screen } from "../table.ts";
@@ -36,15 +38,13 @@ const TIDY_MS = 1000;
 /** Ctrl-C and Ctrl-D, which quit from any view. */
 const INTERRUPTS = ["\x03", "\x04"];
 
-function detailOf(episode: ListedEpisode | undefined): string {
-  if (!episode) return "";
-  const { summary, ...fields } = publicEpisode(episode);
-  return whatOf({ ...fields, summary: null }) ?? lastReply(episode) ?? summary ?? "";
+/** Two machines that share a home folder list the same ids. */
+function keyOf({ host, id }: Episode): string {
+  return `${host ?? ""}:${id}`;
 }
 
-function nameOf(episode: ListedEpisode): string {
-  const job = jobOf(episode);
-  return job ? `${episode.agent} in ${job}` : episode.agent;
+function nameOf({ agent, job }: Episode): string {
+  return job ? `${agent} in ${job}` : agent;
 }
 
 function textOf(error: unknown): string {
@@ -54,6 +54,7 @@ function textOf(error: unknown): string {
 class Board {
   readonly #stateDir: string;
   readonly #filter: Filter;
+  readonly #hosts: HostFollower[];
   readonly #goOptions: GoOptions;
   readonly #watcher: Watcher;
   readonly #work: WorkFollower;
@@ -62,7 +63,10 @@ class Board {
   /** The agents that are being stopped, by id. Leaving half way would leave one running. */
   readonly #stopping = new Map<string, Promise<void>>();
   #reading?: Promise<void>;
+  /** The conversations of this machine. */
   #listed: ListedEpisode[] = [];
+  /** The rows of all machines. */
+  #rows: Episode[] = [];
   #index = 0;
   #chosen = "";
   #message = "";
@@ -114,7 +118,8 @@ class Board {
     { sends: BACK, label: "q, Esc", does: "Quit", hint: "q quits", run: () => this.#quit.abort() },
   ];
 
-  constructor(stateDir: string, filter: Filter, goOptions: GoOptions) {
+  constructor(stateDir: string, filter: Filter, hosts: HostFollower[], goOptions: GoOptions) {
+    this.#hosts = hosts;
     this.#stateDir = stateDir;
     this.#filter = filter;
     this.#goOptions = goOptions;
@@ -138,7 +143,8 @@ class Board {
     try {
       this.#draw();
       const work = this.#work.follow(signal, () => this.#listed, () => this.#draw());
-      await Promise.race([this.#readKeys(), follow(), tick(), work]);
+      const far = this.#hosts.map((host) => host.follow({ onView: () => this.#draw() }, signal));
+      await Promise.race([this.#readKeys(), follow(), tick(), work, ...far]);
       this.#quit.abort();
       this.#terminal.close();
       await Promise.all([...this.#stopping.values(), this.#telling]);
@@ -181,38 +187,67 @@ class Board {
   #listFrame(size: { rows: number; columns: number }): string[] {
     const all = this.#watcher.episodes;
     const listed = this.#listed = selectEpisodes(all, this.#filter);
+    const views = this.#hosts.map(({ view }) => view);
+    const own = withCollisions(this.#stateDir, listed, all, skipProblem);
+    const far = views.map(({ episodes }) => episodes);
+    const rows = this.#rows = mergeLists([own, ...far], this.#filter.states);
     // The selection stays with its episode as the order changes, so a key never acts on another.
-    const found = listed.findIndex(({ id }) => id === this.#chosen);
+    const found = rows.findIndex((row) => keyOf(row) === this.#chosen);
     this.#select(found < 0 ? this.#index : found);
-    const selected: ListedEpisode | undefined = listed[this.#index];
+    const selected: Episode | undefined = rows[this.#index];
     const on = { ...screen(), columns: size.columns - 2 };
-    const more = listed.some((episode) => this.#work.progressOf(episode))
-      ? workColumns((episode) => this.#work.progressOf(episode))
-      : [];
-    const table = listed.length
-      ? openTable(withCollisions(this.#stateDir, listed, all, skipProblem), on, more)
+    // A far row's folder may also be one of this machine.
+    const progressOf = (row: Episode) => row.host ? undefined : this.#work.progressOf(row);
+    const table = rows.length
+      ? openTable(rows, on, rows.some(progressOf) ? workColumns(progressOf) : [])
       : [fit("No conversation is open.", on.columns)];
-    const progress = selected && this.#work.progressOf(selected);
-    const about = [progress && describeWork(progress), detailOf(selected)].filter(Boolean);
-    const detail = [this.#message, about.join("\n")].filter(Boolean).join("\n\n");
+    const progress = selected && progressOf(selected);
+    const about = [progress && describeWork(progress), selected && this.#detailOf(selected)];
+    const detail = [this.#message, downLines(views).join("\n"), about.filter(Boolean).join("\n")]
+      .filter(Boolean).join("\n\n");
     // Those that wait may have scrolled out of sight.
-    const waiting = listed.filter(({ state }) => state === "waiting").length;
+    const waiting = rows.filter(({ state }) => state === "waiting").length;
     const hints = Deno.stdin.isTerminal() ? hintsOf(this.#keys) : "Ctrl-C quits";
     const footer = this.#input?.line(size.columns) ?? this.#question?.text ??
       `${waiting ? `${waiting} to answer   ` : ""}${hints}`;
     return boardFrame({ table, selected: this.#index, detail, footer }, size);
   }
 
+  /** The record behind a row of this machine. */
+  #recordOf({ id }: Episode): ListedEpisode {
+    return this.#listed.find((episode) => episode.id === id)!;
+  }
+
+  #detailOf(row: Episode): string | null {
+    const host = this.#hosts.find(({ view }) => view.host === row.host);
+    return whatOf({ ...row, summary: null }) ??
+      (host ? host.replyOf(row) : lastReply(this.#recordOf(row))) ?? row.summary;
+  }
+
   #select(index: number): void {
-    this.#index = Math.max(0, Math.min(index, this.#listed.length - 1));
-    this.#chosen = this.#listed[this.#index]?.id ?? "";
+    this.#index = Math.max(0, Math.min(index, this.#rows.length - 1));
+    const row = this.#rows[this.#index];
+    this.#chosen = row ? keyOf(row) : "";
   }
 
-  #withSelected(act: (episode: ListedEpisode) => void | Promise<void>): Key["run"] {
-    return () => this.#listed[this.#index] && act(this.#listed[this.#index]);
+  #withSelected(act: (row: Episode) => void | Promise<void>): Key["run"] {
+    return () => this.#rows[this.#index] && act(this.#rows[this.#index]);
   }
 
-  async #go(episode: ListedEpisode): Promise<void> {
+  async #goFar(row: Episode): Promise<void> {
+    const far = farRow(this.#stateDir, row);
+    if (!await canAttach(far)) {
+      this.#message = `${nameOf(row)} is in no terminal that ssh can attach to`;
+      return;
+    }
+    this.#terminal.close();
+    const { code } = await attach(far).finally(() => this.#terminal.open());
+    if (code) this.#message = `Going to ${nameOf(row)} ended with status ${code}`;
+  }
+
+  async #go(row: Episode): Promise<void> {
+    if (row.host) return await this.#goFar(row);
+    const episode = this.#recordOf(row);
     const result = await goTo(readConversations(this.#stateDir, skipProblem), episode, {
       ...this.#goOptions,
       note: (text) => this.#message = text,
@@ -234,19 +269,22 @@ class Board {
     });
   }
 
-  #showDiff(episode: ListedEpisode): void {
+  async #patchOf(row: Episode): Promise<string | null> {
+    if (row.host) return await patchOfFar(farRow(this.#stateDir, row));
+    const { files, patch } = await this.#work.diffOf(this.#recordOf(row));
+    return files.length ? new TextDecoder().decode(patch!) : null;
+  }
+
+  #showDiff(episode: Episode): void {
     const { colour } = screen();
     const pager = this.#pager = new Pager(
-      `The changes of ${jobOf(episode) ?? episode.agent}`,
+      `The changes of ${episode.job ?? episode.agent}`,
       ["Reading…"],
       () => this.#pager = undefined,
       (shown, line) => paint(shown, colour ? colourOfPatch(line) : undefined),
     );
-    this.#reading = this.#work.diffOf(episode).then(
-      ({ files, patch }) =>
-        files.length
-          ? patchLines(new TextDecoder().decode(patch!))
-          : ["The job has changed nothing."],
+    this.#reading = this.#patchOf(episode).then(
+      (patch) => patch ? patchLines(patch) : ["The job has changed nothing."],
       (error) => [printable(textOf(error))],
     ).then((lines) => {
       pager.lines = lines;
@@ -254,13 +292,16 @@ class Board {
     });
   }
 
-  #askForMessage(episode: ListedEpisode): void {
+  #askForMessage(episode: Episode): void {
     const name = nameOf(episode);
     this.#input = new Input(`Tell ${name}`, (text) => {
       this.#input = undefined;
       if (text === undefined) return;
       this.#message = `Telling ${name}…`;
-      const telling = tellJob(this.#stateDir, episode.id, text, {}, skipProblem)
+      const sending = episode.host
+        ? tellFar(farRow(this.#stateDir, episode), text)
+        : tellJob(this.#stateDir, episode.id, text, {}, skipProblem);
+      const telling = sending
         .then((told) => receiptOf(name, told), textOf).then((message) => {
           this.#message = message;
           this.#draw();
@@ -269,15 +310,21 @@ class Board {
     });
   }
 
-  #askToStop(episode: ListedEpisode): void {
-    const { id } = episode;
+  /** Resolves to how it has ended the agent, unless that has ended already. */
+  async #stop(row: Episode): Promise<Stopped | undefined> {
+    if (row.host) return (await stopFar(farRow(this.#stateDir, row))).stopped;
+    // The user may have taken long to answer.
+    const conversations = readConversations(this.#stateDir, skipProblem);
+    const now = conversations.open.find(({ id }) => id === row.id);
+    return now && await stopEpisode(conversations, now);
+  }
+
+  #askToStop(episode: Episode): void {
+    const id = keyOf(episode);
     const name = nameOf(episode);
     const stop = async () => {
-      // The user may have taken long to answer.
-      const conversations = readConversations(this.#stateDir, skipProblem);
-      const now = conversations.open.find((each) => each.id === id);
-      if (!now) return `${name} has ended already`;
-      const how = await stopEpisode(conversations, now);
+      const how = await this.#stop(episode);
+      if (!how) return `${name} has ended already`;
       return how === "dismissed"
         ? `${name} was not running, and is off the list`
         : `Stopped ${name}`;
@@ -299,6 +346,11 @@ class Board {
 }
 
 /** The list that follows every change, until the user quits. */
-export function runBoard(stateDir: string, filter: Filter, goOptions: GoOptions): Promise<void> {
-  return new Board(stateDir, filter, goOptions).run();
+export function runBoard(
+  stateDir: string,
+  filter: Filter,
+  hosts: HostFollower[],
+  goOptions: GoOptions,
+): Promise<void> {
+  return new Board(stateDir, filter, hosts, goOptions).run();
 }

@@ -1,20 +1,56 @@
 import { type Conversations, readConversations } from "../../conversations/conversations.ts";
-import type { ListedEpisode } from "../../conversations/episodes/episode.ts";
+import { type ListedEpisode, publicEpisode } from "../../conversations/episodes/episode.ts";
 import { shown } from "../../conversations/list.ts";
 import { firstInLine, type GoResult, goTo } from "../../jobs/go.ts";
-import { printable } from "../../system/text.ts";
-import { command } from "../command.ts";
+import { compareText, printable } from "../../system/text.ts";
+import { hasCode } from "../../system/error.ts";
+import { downLines, hostsOf, listHosts } from "../../watch/hosts/list.ts";
+import { byNeed } from "../../watch/listing.ts";
+import { command, flagWords } from "../command.ts";
 import type { Context } from "../context.ts";
+import { attach, canAttach, farRow } from "../hosts/actions.ts";
+import type { FarJob } from "../hosts/far_job.ts";
+import { forward } from "../hosts/forward.ts";
 import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 import { programOn } from "../program.ts";
+
+function ownsTerminal(context: Context): boolean {
+  return !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
+}
+
+async function goFar(context: Context, far: FarJob): Promise<void> {
+  if (ownsTerminal(context) && await canAttach(far)) {
+    return await context.endLike(await attach(far));
+  }
+  if (!context.flags.json) context.note(`What follows is about ${far.host}, where the job runs`);
+  await forward(context, far, ["go", far.job, ...flagWords(context)]);
+}
+
+/** The far job that is first in line, unless one of this machine is. Each machine names its own first. */
+async function firstIfFar(context: Context, here: Conversations): Promise<FarJob | undefined> {
+  const views = await listHosts(here.stateDir, hostsOf());
+  downLines(views).forEach(context.note);
+  const line = views.flatMap(({ episodes, next }) =>
+    episodes.filter(({ id }) => id === next?.id).map((row) => ({ ...row, seenAt: next?.seenAt }))
+  );
+  if (!line.length) return undefined;
+  try {
+    const own = firstInLine(here);
+    line.unshift({ ...publicEpisode(own), seenAt: own.seenAt });
+  } catch (error) {
+    if (!hasCode(error, "not_found")) throw error;
+  }
+  const [first] = line.sort((a, b) => compareText(a.seenAt ?? "", b.seenAt ?? "") || byNeed(a, b));
+  return first.host ? farRow(here.stateDir, first) : undefined;
+}
 
 export function goFromHere(
   context: Context,
   conversations: Conversations,
   episode: ListedEpisode,
 ): Promise<GoResult> {
-  const hasTerminal = !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
+  const hasTerminal = ownsTerminal(context);
   const cleat = programOn(conversations.stateDir);
   return goTo(conversations, episode, { hasTerminal, cleat, note: context.note });
 }
@@ -34,12 +70,15 @@ export async function arrive(
 export const go = command<object, [string?]>({
   brief: "Go to an agent's terminal, or resume it",
   details:
-    "With no argument, to the next agent that waits for you or has a finished turn that is unseen. It\nfinds a tmux pane itself. For another terminal it runs the command in CLEAT_GO, or else says where\nthe agent is.",
+    "With no argument, to the next agent that waits for you or has a finished turn that is unseen. It\nfinds a tmux pane itself. For another terminal it runs the command in CLEAT_GO, or else says where\nthe agent is. With host:job it attaches over ssh.",
   examples: ["cleat go", "cleat go fix-auth"],
   args: [episodeArg],
+  far: goFar,
   async run(context, _flags, which) {
     const stateDir = await enterJobs(context);
     const conversations = readConversations(stateDir, context.warn);
+    const far = which === undefined && await firstIfFar(context, conversations);
+    if (far) return await goFar(context, far);
     const episode = which === undefined
       ? firstInLine(conversations)
       : conversations.reachable(await conversations.find(which));

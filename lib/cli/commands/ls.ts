@@ -1,37 +1,48 @@
 import { type Conversations, readConversations } from "../../conversations/conversations.ts";
-import { isUnseen, type ListedEpisode } from "../../conversations/episodes/episode.ts";
+import { publicEpisode } from "../../conversations/episodes/episode.ts";
 import { summarised } from "../../conversations/list.ts";
 import { type OnProblem, usage } from "../../system/error.ts";
 import { printable } from "../../system/text.ts";
 import { sleep } from "../../system/time.ts";
 import { type EpisodeWithCollisions, withCollisions } from "../../watch/collisions.ts";
-import { type Filter, selectEpisodes, STATUSES, statusOf } from "../../watch/listing.ts";
+import { HostFollower } from "../../watch/hosts/follow.ts";
+import { downLines, type HostView, listHosts } from "../../watch/hosts/list.ts";
+import {
+  type Filter,
+  mergeLists,
+  selectEpisodes,
+  STATUSES,
+  statusOf,
+} from "../../watch/listing.ts";
 import { runBoard } from "../board/board.ts";
 import { fit } from "../cells.ts";
 import { choices, command } from "../command.ts";
 import { type Context, endOnSignal } from "../context.ts";
 import { openTable } from "../episode_columns.ts";
 import { projectHere } from "../job_args.ts";
-import { hereFlag } from "../parameters.ts";
+import { hereFlag, hostFlag, hostsFor } from "../parameters.ts";
 import { programOn } from "../program.ts";
 import { screen } from "../table.ts";
 
 interface Flags {
   here: boolean;
+  host?: string[];
   state?: string[];
   count: boolean;
   watch: boolean;
 }
 
 const REDRAW_MS = 1000;
+/** The exit status of a JSON list that lacks a host. With 1 a program would expect an error object. */
+const INCOMPLETE = 2;
 
 function render(
   listed: EpisodeWithCollisions[],
-  all: ListedEpisode[],
+  all: number,
   resumable: number,
 ): string[] {
   if (listed.length) return openTable(listed);
-  if (all.length) return [`No open conversation matches. \`cleat ls\` shows all ${all.length}.`];
+  if (all) return [`No open conversation matches. \`cleat ls\` shows all ${all}.`];
   if (resumable) return ["No conversation is open."];
   return [
     "No conversation is open. Start an agent that `cleat install` has wired.",
@@ -46,21 +57,31 @@ function hint(count: number): string[] {
   return count ? ["", fit(text, screen().columns)] : [];
 }
 
-function printCount(context: Context, conversations: Conversations, filter: Filter): void {
-  const listed = selectEpisodes(conversations.open, filter);
+function printCount(
+  context: Context,
+  conversations: Conversations,
+  filter: Filter,
+  views: HostView[],
+): void {
+  const own = selectEpisodes(conversations.open, filter).map(publicEpisode);
+  const listed = mergeLists([own, ...views.map(({ episodes }) => episodes)], filter.states);
   const groups = STATUSES.map((status) =>
     [status, listed.filter((e) => statusOf(e) === status)] as const
   );
   // A shutdown lets agents close their episodes, which are then in no list but that of `resume`.
   const offered = filter.states?.includes("lost") === false ? [] : conversations.resumable;
-  const interrupted = selectEpisodes(offered, { ...filter, states: ["closed"] });
+  const interrupted = selectEpisodes(offered, { ...filter, states: ["closed"] }).map(publicEpisode);
   const all = [...groups, ["interrupted", interrupted] as const];
-  const line = all.filter(([, group]) => group.length).map(([status, group]) => {
-    const unseen = group.filter(isUnseen).length;
+  const parts = all.filter(([, group]) => group.length).map(([status, group]) => {
+    const unseen = group.filter((e) => e.unseen).length;
     return `${group.length} ${status}${unseen ? ` (${unseen} unseen)` : ""}`;
-  }).join(", ");
+  });
+  const line = [...parts, ...downLines(views)].join(", ");
   const counts = Object.fromEntries(all.map(([status, group]) => [status, group.length]));
-  context.result({ ...counts, unseen: listed.filter(isUnseen).length }, () => line ? [line] : []);
+  context.result(
+    { ...counts, unseen: listed.filter((e) => e.unseen).length },
+    () => line ? [line] : [],
+  );
 }
 
 /** Prints the frame whenever it has changed, until a signal comes. */
@@ -81,6 +102,7 @@ export const ls = command<Flags>({
   examples: ["cleat ls --watch", "cleat ls --here --state waiting,idle", "cleat ls --count"],
   flags: {
     here: hereFlag,
+    host: hostFlag,
     state: choices(STATUSES, "Only these states"),
     count: { brief: "One line for a status bar, or nothing" },
     watch: { brief: "A board with each job's changes. ? lists its keys" },
@@ -88,35 +110,53 @@ export const ls = command<Flags>({
   collects: true,
   async run(context, flags) {
     const stateDir = context.enter("episodes");
+    const hosts = hostsFor(flags);
     const filter = {
       states: flags.state,
       project: flags.here ? await projectHere(context) : undefined,
     };
-    const view = (onProblem: OnProblem) => {
+    const view = (onProblem: OnProblem, views: HostView[]) => {
       const conversations = readConversations(stateDir, onProblem);
       const all = conversations.open;
       const chosen = selectEpisodes(all, filter).map(summarised);
-      const listed = withCollisions(stateDir, chosen, all, onProblem);
+      const own = withCollisions(stateDir, chosen, all, onProblem);
+      const far = views.map(({ episodes }) => episodes);
+      const listed = mergeLists([own, ...far], filter.states);
+      const down = downLines(views);
       return {
         listed,
         lines: () => [
-          ...render(listed, selectEpisodes(all), conversations.resumable.length),
+          ...render(
+            listed,
+            selectEpisodes(all).length + far.flat().length,
+            conversations.resumable.length,
+          ),
+          ...down.length ? ["", ...down] : [],
           ...hint(conversations.resumable.length),
         ],
       };
     };
     if (!flags.watch) {
-      if (flags.count) {
-        return printCount(context, readConversations(stateDir, context.warn), filter);
+      const views = await listHosts(stateDir, hosts);
+      for (const { host, problems = [] } of views) {
+        for (const { message } of problems) context.note(`On ${host}: ${message}`);
       }
-      const { listed, lines } = view(context.warn);
+      if (context.flags.json && views.some(({ down }) => down)) {
+        downLines(views).forEach(context.note);
+        context.process.exitCode = INCOMPLETE;
+      }
+      if (flags.count) {
+        return printCount(context, readConversations(stateDir, context.warn), filter, views);
+      }
+      const { listed, lines } = view(context.warn, views);
       return context.result(listed, lines);
     }
     if (context.flags.json || flags.count) {
       throw usage("--watch draws a table: leave out --json and --count, or use `cleat watch`");
     }
+    const followers = hosts.map((host) => new HostFollower(stateDir, host));
     if (Deno.stdout.isTerminal()) {
-      await runBoard(stateDir, filter, {
+      await runBoard(stateDir, filter, followers, {
         hasTerminal: true,
         keepsTerminal: true,
         cleat: programOn(stateDir),
@@ -125,9 +165,12 @@ export const ls = command<Flags>({
       // A read of the keyboard cannot be called off.
       Deno.exit(0);
     }
-    await repeat(context, () => {
+    const frame = () => {
       const problems: string[] = [];
-      return [...view(({ message }) => problems.push(printable(message))).lines(), ...problems];
-    });
+      const views = followers.map((follower) => follower.view);
+      const { lines } = view(({ message }) => problems.push(printable(message)), views);
+      return [...lines(), ...problems];
+    };
+    await Promise.all([repeat(context, frame), ...followers.map((each) => each.follow({}))]);
   },
 });

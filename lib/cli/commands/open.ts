@@ -13,9 +13,12 @@ import { openName, startName } from "../../jobs/open.ts";
 import { resumeEpisode, resumeInWindow } from "../../jobs/resume.ts";
 import { readStart, type Start, tellInstead } from "../../jobs/start.ts";
 import type { Which } from "../../jobs/which_workspace.ts";
+import { hasAnswered } from "../../watch/hosts/known.ts";
+import { hostsOf } from "../../watch/hosts/list.ts";
 import type { StartingPoint } from "../../workspaces/create/start.ts";
 import { command, text, timeSpan } from "../command.ts";
 import type { Context } from "../context.ts";
+import { farJobOf } from "../hosts/far_job.ts";
 import { callerOf, enterToResume } from "../job_args.ts";
 import { agentFlag, episodeArg, nameArg } from "../parameters.ts";
 import { programOn } from "../program.ts";
@@ -155,6 +158,13 @@ export const open = command<Flags, [string?]>({
   collects: true,
   async run(context, flags, given) {
     if (flags.inWindow !== undefined) return await serveWindow(context, flags.inWindow);
+    const far = farJobOf(context, given);
+    if (far && (hasAnswered(far.stateDir, far.host) || hostsOf().includes(far.host))) {
+      throw usage(
+        `${quoted(given!)} means a job on ${far.host}, and \`open\` starts agents only here. ` +
+          `To go there: ${commandLine("posix", ["cleat", "go", given!])}`,
+      );
+    }
     const caller = callerOf(context);
     const { stateDir } = caller;
     const isHeadless = flags.prompt !== undefined;

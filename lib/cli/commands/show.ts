@@ -14,6 +14,7 @@ import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 import { fieldLines, screen } from "../table.ts";
 import { age, tilde } from "../words.ts";
+import { forward } from "../hosts/forward.ts";
 
 function stateOf(episode: Episode): string {
   const time = age(episode.since ?? episode.lastSeenAt);
@@ -48,6 +49,7 @@ export const show = command<{ transcript: boolean }, [string]>({
   examples: ["cleat show fix-auth", "cleat show 0mxl4k2p9 --transcript"],
   args: [required(episodeArg)],
   flags: { transcript: { brief: "Print the conversation, as Markdown" } },
+  far: (context, job, words) => forward(context, job, ["show", ...words]),
   async run(context, flags, which) {
     const stateDir = await enterJobs(context);
     const found = await readConversations(stateDir, context.warn).find(which);

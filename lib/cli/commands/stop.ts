@@ -5,6 +5,8 @@ import { printable } from "../../system/text.ts";
 import { command, required } from "../command.ts";
 import { callerOf } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
+import { stopFar } from "../hosts/actions.ts";
+import { farJobOf } from "../hosts/far_job.ts";
 
 const OUTCOMES: Record<Stopped, string> = {
   politely: "Stopped",
@@ -26,16 +28,20 @@ export const stop = command<object, string[]>({
   async run(context, _flags, ...jobs) {
     context.enter("episodes");
     const caller = callerOf(context);
+    const stopOne = (job: string) => {
+      const far = farJobOf(context, job);
+      return far ? stopFar(far) : stopJob(caller, job);
+    };
     if (!jobs.length) throw usage("Give the job to stop, as `cleat ls` shows it");
     if (jobs.length === 1) {
-      const data = await stopJob(caller, jobs[0]);
+      const data = await stopOne(jobs[0]);
       return context.result(data, () => [lineOf(data)]);
     }
     const results: object[] = [];
     const lines: string[] = [];
     for (const job of new Set(jobs)) {
       try {
-        const data = await stopJob(caller, job);
+        const data = await stopOne(job);
         results.push({ job, ...data });
         lines.push(lineOf(data));
       } catch (error) {

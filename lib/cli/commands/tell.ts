@@ -5,6 +5,7 @@ import { command, required, text, timeSpan } from "../command.ts";
 import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 import { receiptOf } from "../receipt.ts";
+import { forward } from "../hosts/forward.ts";
 
 async function readStdin(): Promise<string> {
   return decodeUtf8("stdin", await new Response(Deno.stdin.readable).bytes()).trimEnd();
@@ -33,11 +34,15 @@ export const tell = command<{ wait: boolean; timeout?: number }, [string, string
     wait: { brief: "Print the answer to this message" },
     timeout: timeSpan("Give up after this long, such as 10m"),
   },
+  async far(context, job, words, _job, given) {
+    const input = given === "-" ? await readStdin() : undefined;
+    await forward(context, job, ["tell", ...words], { input });
+  },
   async run(context, { wait, timeout: timeoutMs }, job, given) {
     const words = [...given === undefined ? [] : [given], ...context.trailing ?? []];
     if (words.length !== 1) throw usage("Give the message as one argument, or - for stdin");
     const stateDir = await enterJobs(context);
-    const message = given === "-" ? await readStdin() : words[0];
+    const message = given === "-" ? context.asked?.input ?? await readStdin() : words[0];
     const told = await tellJob(stateDir, job, message, { wait, timeoutMs }, context.warn);
     context.result(told, () => describe(job, told));
   },

@@ -1,8 +1,32 @@
-import { AWAITABLE, complaintAbout, waitFor } from "../../watch/wait.ts";
-import { choices, command, required, timeSpan } from "../command.ts";
+import * as z from "zod/mini";
+import type { Episode } from "../../conversations/episodes/episode.ts";
+import { episodeSchema } from "../../watch/hosts/protocol.ts";
+import { AWAITABLE, complaintAbout, waitFor, type WaitOptions } from "../../watch/wait.ts";
+import { choices, command, flagWords, required, timeSpan } from "../command.ts";
+import type { Context } from "../context.ts";
 import { openTable } from "../episode_columns.ts";
+import { farJobOf } from "../hosts/far_job.ts";
+import { askJson } from "../hosts/forward.ts";
 import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
+
+/** Each machine waits for its own jobs. */
+async function waitAnywhere(
+  context: Context,
+  which: string[],
+  options: WaitOptions,
+): Promise<Episode[]> {
+  const stateDir = await enterJobs(context);
+  const here = (jobs: string[]) => waitFor(stateDir, jobs, options, context.warn);
+  const farJobs = which.map((job) => farJobOf(context, job));
+  if (!farJobs.some(Boolean)) return await here(which);
+  const words = ["wait", ...flagWords(context).filter((word) => word !== "--json")];
+  const waits = farJobs.map((far, i) =>
+    far ? askJson(far, words, () => z.array(episodeSchema())) : here([which[i]])
+  );
+  const episodes = options.any ? await Promise.race(waits) : (await Promise.all(waits)).flat();
+  return [...new Map(episodes.map((e) => [`${e.host}:${e.id}`, e])).values()];
+}
 
 export const wait = command<{ until?: string[]; any: boolean; timeout?: number }, string[]>({
   brief: "Wait until agents no longer work",
@@ -17,12 +41,7 @@ export const wait = command<{ until?: string[]; any: boolean; timeout?: number }
     timeout: timeSpan("Give up after this long, such as 10m"),
   },
   async run(context, { until, any, timeout: timeoutMs }, ...which) {
-    const episodes = await waitFor(
-      await enterJobs(context),
-      which,
-      { until, any, timeoutMs },
-      context.warn,
-    );
+    const episodes = await waitAnywhere(context, which, { until, any, timeoutMs });
     context.result(episodes, () => openTable(episodes));
     const complaints = episodes.flatMap((episode) => complaintAbout(episode, until) ?? []);
     complaints.forEach(context.note);

@@ -1,5 +1,4 @@
 import { publicEpisode } from "../../conversations/episodes/episode.ts";
-import { shortId } from "../../conversations/episodes/episode_id.ts";
 import { belongingTo } from "../../git/tree_paths.ts";
 import { asFailure, Failure, hasCode, quoted } from "../../system/error.ts";
 import { writeAll } from "../../system/files.ts";
@@ -9,30 +8,35 @@ import { findProgram } from "../../system/shell.ts";
 import { printable } from "../../system/text.ts";
 import { ownSocket } from "../../terminals/tmux.ts";
 import { endingOf } from "../../watch/ending.ts";
+import { HostFollower } from "../../watch/hosts/follow.ts";
+import { downLines, type HostView } from "../../watch/hosts/list.ts";
 import { statusOf, whatOf } from "../../watch/listing.ts";
 import { type Notice, noticer } from "../../watch/notices.ts";
 import { type EpisodeChange, Watcher } from "../../watch/watcher.ts";
 import { fit, widthOf } from "../cells.ts";
 import { command } from "../command.ts";
 import { type Context, endOnSignal, safeJson } from "../context.ts";
+import { fitJob, idOf } from "../episode_columns.ts";
 import { projectHere } from "../job_args.ts";
-import { hereFlag } from "../parameters.ts";
+import { hereFlag, hostFlag, hostsFor } from "../parameters.ts";
 
 const COMMAND_TIMEOUT_MS = 30_000;
+const JOB_WIDTH = 28;
 
 /** A line cannot know the later ones, so each column has a fixed width. */
-function cell(text: string | null, width: number, cut: "start" | "end" = "end"): string {
-  const fitted = fit(printable(text ?? "-"), width, cut);
+function cell(text: string | null, width: number): string {
+  const fitted = fit(printable(text ?? "-"), width);
   return fitted + " ".repeat(width - widthOf(fitted));
 }
 
 function describe({ at, episode }: EpisodeChange): string {
+  const job = fitJob(episode, JOB_WIDTH);
   return [
     new Date(at).toTimeString().slice(0, 8),
     cell(statusOf(episode), 8),
     cell(episode.agent, 8),
-    cell(episode.job, 28, "start"),
-    shortId(episode.id),
+    job + " ".repeat(Math.max(0, JOB_WIDTH - widthOf(job))),
+    idOf(episode),
     printable((episode.state === "closed" ? endingOf(episode) : whatOf(episode)) ?? ""),
   ].join("  ").trimEnd();
 }
@@ -66,27 +70,43 @@ function feeder(words: string[], context: Context): (json: string) => void {
   };
 }
 
-export const watch = command<{ here: boolean; notify: boolean }>({
+function noteNews(context: Context, view: HostView, before: HostView): void {
+  const { host, down, problems = [] } = view;
+  if (down !== before.down) context.note(downLines([view])[0] ?? `Connected to ${host}`);
+  for (const { message } of problems) context.note(`On ${host}: ${message}`);
+}
+
+export const watch = command<{ here: boolean; host?: string[]; notify: boolean }>({
   brief: "Print each change of state as it happens",
   details:
     "With --json each line is one object: at, from and episode. CMD runs once for each change, with\nthat on its stdin. If it has missed changes, as while it was suspended, it says so: in JSON with a\nline that has only at and missed.",
-  usage: ["[--here] [--notify] [--json] [-- CMD...]"],
+  usage: ["[--here | --host H...] [--notify] [--json] [-- CMD...]"],
   examples: ["cleat watch --notify", "cleat watch --here -- ./on-change.sh"],
   flags: {
     here: hereFlag,
+    host: hostFlag,
     notify: { brief: "Raise a notice when an agent needs you, fails or finishes" },
   },
   trailing: true,
-  async run(context, { here, notify }) {
+  async run(context, { here, host, notify }) {
+    const hosts = hostsFor({ here, host });
     const stateDir = context.enter("episodes");
     const belongs = belongingTo(here ? await projectHere(context) : undefined);
     const feed = context.trailing?.length ? feeder(context.trailing, context) : undefined;
-    const watcher = new Watcher(stateDir, (problem) => {
-      context.warn(problem);
-      if (!hasCode(problem, "missed_changes")) return;
-      const json = safeJson({ at: new Date().toISOString(), missed: true });
+    const tellMissed = (host?: string) => {
+      const json = safeJson({ at: new Date().toISOString(), missed: true, host });
       if (context.flags.json) context.print(json);
       feed?.(json);
+    };
+    const tellChange = (change: EpisodeChange) => {
+      const json = safeJson(change);
+      context.print(context.flags.json ? json : describe(change));
+      feed?.(json);
+    };
+    const onNotice = (each: Notice) => raise(each).catch((error) => context.warn(asFailure(error)));
+    const watcher = new Watcher(stateDir, (problem) => {
+      context.warn(problem);
+      if (hasCode(problem, "missed_changes")) tellMissed();
     });
     endOnSignal();
     const setting = notify && noticeSetting();
@@ -96,15 +116,23 @@ export const watch = command<{ here: boolean; notify: boolean }>({
       ? noticer(
         stateDir,
         watcher.episodes.filter(({ cwd }) => belongs(cwd)).map(publicEpisode),
-        (each) => raise(each).catch((error) => context.warn(asFailure(error))),
+        onNotice,
       )
       : undefined;
-    for await (const change of watcher.changes()) {
-      if (!belongs(change.episode.cwd)) continue;
-      const json = safeJson(change);
-      context.print(context.flags.json ? json : describe(change));
-      feed?.(json);
-      notice?.(change);
-    }
+    const followHere = async () => {
+      for await (const change of watcher.changes()) {
+        if (!belongs(change.episode.cwd)) continue;
+        tellChange(change);
+        notice?.(change);
+      }
+    };
+    const followHost = (host: string) =>
+      new HostFollower(stateDir, host).follow({
+        onView: (view, before) => noteNews(context, view, before),
+        onChange: tellChange,
+        onMissed: () => tellMissed(host),
+        onNotice: notify ? onNotice : undefined,
+      });
+    await Promise.all([followHere(), ...hosts.map(followHost)]);
   },
 });

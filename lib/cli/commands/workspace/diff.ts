@@ -6,6 +6,7 @@ import { workspaceArg } from "../../parameters.ts";
 import { colourOfPatch, patchLines } from "../../patch.ts";
 import { paint, screen, table } from "../../table.ts";
 import { enterWorkspace, localBranches, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
+import { forward } from "../../hosts/forward.ts";
 
 function statTable(files: FileChange[]): string[] {
   return table<FileChange>([
@@ -38,6 +39,7 @@ export const diff = command<Which & { stat: boolean; base?: string }, [string?]>
     ),
     ...whichFlags,
   },
+  far: (context, job, words) => forward(context, job, ["diff", ...words], { isPatch: true }),
   async run(context, { stat, base, ...which }, ws) {
     const [workspaces, job] = await enterWorkspace(context, ws, which);
     const { json } = context.flags;

@@ -7,6 +7,7 @@ import { printable, someOf } from "../../../system/text.ts";
 import { command, text } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import { enterWorkspace, localBranches, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
+import { forward } from "../../hosts/forward.ts";
 
 /** The trash and the saved history are what every merge leaves, so only the JSON names them. */
 function describe(
@@ -59,6 +60,7 @@ export const merge = command<
     ...whichFlags,
   },
   trailing: true,
+  far: (context, job, words) => forward(context, job, ["merge", ...words]),
   async run(context, { commit, stop, squash, into, keep, ...which }, ws) {
     const [workspaces, job] = await enterWorkspace(context, ws, which);
     const cwd = realPath(".");
