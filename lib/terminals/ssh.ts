@@ -30,11 +30,6 @@ export function checkHost(text: string): string {
   );
 }
 
-/** Windows's ssh has no shared connections, and its processes have no sessions. */
-export function isPosixSsh(): boolean {
-  return shellOf() === "posix";
-}
-
 function socketOf(stateDir: string, host: string): string {
   return `${stateDir}/ssh/${digest(host).slice(0, 12)}`;
 }
@@ -46,7 +41,8 @@ export function dropConnection(stateDir: string, host: string): void {
 
 async function sharing(ssh: string, host: string, options: SshOptions): Promise<string[]> {
   const { stateDir, limitMs, kind } = options;
-  if (!isPosixSsh()) return [];
+  // Windows's ssh has no shared connections.
+  if (shellOf() !== "posix") return [];
   if (kind === "stream") return ["-oControlMaster=no"];
   // The user's own shared connection may be the only way past a password or a second factor.
   const { stdout } = await run([ssh, "-G", "--", host], { timeoutMs: limitMs });

@@ -1,3 +1,4 @@
+import { exists, listDir } from "../../lib/system/files.ts";
 import { findProgram } from "../../lib/system/shell.ts";
 import { FarMachine, HAS_SSHD } from "../../scripts/lib/sshd.ts";
 import { exec } from "../../scripts/lib/task.ts";
@@ -122,6 +123,30 @@ farTest("a far job is diffed, checked and merged over there [long]", async (box,
   equal(await far.git(["log", "-1", "--format=%B", "main"]), HOSTILE);
 });
 
+farTest("a far command ends when the near one is killed [long]", async (box, far) => {
+  far.setCleat(`touch started; exec '${far.program}' "$@"`);
+  const waiting = box.own(box.spawn(["wait", "build:project"]));
+  await until("the far wait", () => exists(`${far.home}/started`));
+  waiting.kill("SIGKILL");
+  await until("its end", () => hasEnded(far.session.command));
+});
+
+farTest("a shared connection that hangs is not used again [long]", async (box) => {
+  const count = (env) => box.ok(["ls", "--count", "--host", "build"], { env });
+  await count();
+  const socket = `${box.state}/ssh/${listDir(`${box.state}/ssh`)[0]}`;
+  const { stderr } = await exec(["ssh", "-F", "/dev/null", "-S", socket, "-O", "check", "build"]);
+  const pid = Number(stderr.match(/pid=(\d+)/)[1]);
+  Deno.kill(pid, "SIGSTOP");
+  try {
+    match(await count({ CLEAT_HOST_TIMEOUT: "0.5s" }), /no answer/);
+    ok(!exists(socket));
+    equal(await count(), "1 working");
+  } finally {
+    Deno.kill(pid, "SIGKILL");
+  }
+});
+
 farTest("wait and stop mix machines [long]", async (box, _far, send) => {
   const env = { CLAUDE_PID: `${box.idleProcess().pid}` };
   for (const event of ["UserPromptSubmit", "Stop"]) await box.claude(event, "here", {}, env);
@@ -132,6 +157,10 @@ farTest("wait and stop mix machines [long]", async (box, _far, send) => {
   equal((await box.error(["wait", ...jobs, "--timeout", "0.1s"])).code, "timeout");
   await send("Stop");
   deepEqual(await hosts(), ["build", null]);
+  for (const { pid } of await box.json(["ls", "--host", "build"])) {
+    Deno.kill(pid, "SIGKILL");
+    await until("the agent's end", () => hasEnded(pid));
+  }
   deepEqual((await box.json(["stop", ...jobs])).map(({ episode }) => episode.host), [
     "build",
     null,

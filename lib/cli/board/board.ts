@@ -1,7 +1,7 @@
 // The board is a list of the open conversations, with a table of keys. A key may cover the list with
 // a text (`pager.ts`) or ask a question, or take a line (`input.ts`). Whatever takes time runs beside the keys and the drawing.
 import { readConversations } from "../../conversations/conversations.ts";
-import { type Episode, type ListedEpisode } from "../../conversations/episodes/episode.ts";
+import type { Episode, ListedEpisode } from "../../conversations/episodes/episode.ts";
 import { lastReply } from "../../conversations/list.ts";
 import { type GoOptions, goTo } from "../../jobs/go.ts";
 import { stopEpisode, type Stopped } from "../../jobs/stop.ts";

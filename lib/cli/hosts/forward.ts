@@ -39,8 +39,7 @@ async function withCall<T>(
   const { columns } = screen();
   const request = { kind: "run", words, ...Number.isFinite(columns) && { columns } } as const;
   try {
-    await using call = await Call.open(host, request, { ...options, stateDir });
-    return await read(call);
+    return await Call.make(host, request, { ...options, stateDir }, read);
   } catch (error) {
     if (!hasCode(error, "host_unreachable")) throw error;
     const { message, retryable } = error;

@@ -4,10 +4,10 @@ import { ByteReader } from "../../system/byte_reader.ts";
 import { signalChild } from "../../system/end_processes.ts";
 import { Failure, unlessBug } from "../../system/error.ts";
 import { processEnv } from "../../system/platform.ts";
-import { spawnableHere } from "../../system/shell.ts";
+import { startPiped } from "../../system/run.ts";
 import { clip, printable } from "../../system/text.ts";
 import { after, parseTimeSpan } from "../../system/time.ts";
-import { dropConnection, isPosixSsh, sshCommand } from "../../terminals/ssh.ts";
+import { dropConnection, sshCommand } from "../../terminals/ssh.ts";
 import { noteAnswer } from "./known.ts";
 import { farLine, GREETING, NO_CLEAT, type Origin, type Request } from "./protocol.ts";
 
@@ -46,10 +46,15 @@ export class Call implements Origin {
   readonly #messages: Promise<void>;
   #lastMessage = "";
   readonly #kill = (): void => signalChild(this.#child, "SIGTERM");
-  readonly #abort = (): void => void this[Symbol.asyncDispose]();
+  readonly #abort = (): void => void this.#close();
 
-  /** Resolves once the far cleat has greeted. */
-  static async open(host: string, request: Request, options: CallOptions): Promise<Call> {
+  /** Calls `read` once the far cleat has greeted, and ends ssh after it. */
+  static async make<T>(
+    host: string,
+    request: Request,
+    options: CallOptions,
+    read: (call: Call) => Promise<T>,
+  ): Promise<T> {
     const limitMs = answerLimitMs();
     const kind = request.kind === "follow" ? "stream" : "call";
     const words = await sshCommand(host, farLine(request), { ...options, limitMs, kind });
@@ -57,26 +62,17 @@ export class Call implements Origin {
     try {
       await call.within(limitMs, call.#greeting());
       noteAnswer(options.stateDir, host);
-      return call;
-    } catch (error) {
-      await call[Symbol.asyncDispose]();
-      throw error;
+      return await read(call);
+    } finally {
+      await call.#close();
     }
   }
 
-  private constructor(host: string, [path, ...args]: string[], options: CallOptions) {
+  private constructor(host: string, words: string[], options: CallOptions) {
     this.host = host;
     this.#options = options;
-    const { program, ...words } = spawnableHere(path, args);
-    this.#child = new Deno.Command(program, {
-      ...words,
-      stdin: "piped",
-      stdout: "piped",
-      stderr: "piped",
-      // The ssh to a jump host does not inherit BatchMode, and would ask on the terminal.
-      detached: isPosixSsh(),
-    }).spawn();
-    this.#child.ref();
+    // With no terminal: the ssh to a jump host does not inherit BatchMode, and would ask there.
+    this.#child = startPiped(words);
     this.stdout = new ByteReader(this.#child.stdout);
     this.#stderr = new ByteReader(this.#child.stderr);
     this.#messages = this.#readMessages();
@@ -110,7 +106,7 @@ export class Call implements Origin {
     return unreachable(this.#lastMessage || `its cleat ended with status ${code}`);
   }
 
-  async [Symbol.asyncDispose](): Promise<void> {
+  async #close(): Promise<void> {
     removeEventListener("unload", this.#kill);
     this.#options.signal?.removeEventListener("abort", this.#abort);
     this.#kill();

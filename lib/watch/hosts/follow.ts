@@ -52,10 +52,15 @@ export class HostFollower {
 
   /** Connects again and again, until `signal` aborts. */
   async follow(listener: HostListener, signal?: AbortSignal): Promise<void> {
+    const { host } = this.view;
+    const options = { stateDir: this.#stateDir, signal };
+    const listen = (call: Call) => this.#listen(call, listener);
     while (!signal?.aborted) {
-      await this.#listen(listener, signal).catch((error) => {
-        if (!signal?.aborted) this.#show(downView(this.view.host, error), listener);
-      });
+      await Call.make(host, { kind: "follow", after: this.#last?.now }, options, listen).catch(
+        (error) => {
+          if (!signal?.aborted) this.#show(downView(host, error), listener);
+        },
+      );
       await after(this.#pauseMs);
       this.#pauseMs = Math.min(2 * this.#pauseMs, RETRY.lastMs);
     }
@@ -67,10 +72,7 @@ export class HostFollower {
     onView?.(view, before);
   }
 
-  async #listen(listener: HostListener, signal?: AbortSignal): Promise<never> {
-    const { host } = this.view;
-    const request = { kind: "follow", after: this.#last?.now } as const;
-    await using call = await Call.open(host, request, { stateDir: this.#stateDir, signal });
+  async #listen(call: Call, listener: HostListener): Promise<never> {
     for (let isFirst = true;; isFirst = false) {
       const report = await nextReport(call, 2 * HEARTBEAT_MS + answerLimitMs());
       const before = isFirst && this.#last?.episodes;
@@ -88,7 +90,7 @@ export class HostFollower {
         listener.onChange?.({ ...change, at: nearTime(call, change.at), episode });
       }
       for (const { title, body } of report.notices) {
-        listener.onNotice?.({ title: printable(`${host}: ${title}`), body: printable(body) });
+        listener.onNotice?.({ title: printable(`${call.host}: ${title}`), body: printable(body) });
       }
     }
   }

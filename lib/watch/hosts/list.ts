@@ -49,10 +49,8 @@ export function downView(host: string, error: unknown): HostView {
 
 /** Asks all hosts side by side. */
 export function listHosts(stateDir: string, hosts: string[]): Promise<HostView[]> {
-  const ask = async (host: string) => {
-    await using call = await Call.open(host, { kind: "list" }, { stateDir });
-    return viewOf(call, await nextReport(call, answerLimitMs()));
-  };
+  const read = async (call: Call) => viewOf(call, await nextReport(call, answerLimitMs()));
+  const ask = (host: string) => Call.make(host, { kind: "list" }, { stateDir }, read);
   return Promise.all(hosts.map((host) => ask(host).catch((error) => downView(host, error))));
 }
 
