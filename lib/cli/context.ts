@@ -32,6 +32,10 @@ export class Context implements CommandContext {
   };
   readonly trailing: string[] | undefined;
   flags: CommonFlags;
+  /** The values of the flags, as they were typed. */
+  readonly typed: Map<string, string> = new Map();
+  /** Set if another machine's cleat has sent the command. This one then asks no further machine. */
+  asked?: { input: string };
 
   constructor(trailing: string[] | undefined, flags: CommonFlags) {
     this.trailing = trailing;

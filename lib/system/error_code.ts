@@ -25,6 +25,7 @@ export type ErrorCode =
   | "foreign_commits"
   | "git_failed"
   | "held"
+  | "host_unreachable"
   | "invalid_agent"
   | "invalid_external_id"
   | "invalid_generation"

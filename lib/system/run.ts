@@ -103,6 +103,16 @@ function spawn(
   return child;
 }
 
+/** Starts a program to talk to through its three streams. It finds no terminal to ask on. */
+export function startPiped([name, ...words]: string[]): Deno.ChildProcess {
+  const { program, ...args } = spawnable(Deno.build.os, locate(name), words);
+  const streams = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
+  const detached = Deno.build.os !== "windows";
+  const child = new Deno.Command(program, { ...args, ...streams, detached }).spawn();
+  child.ref();
+  return child;
+}
+
 /** Runs a program to its end. It rejects only if that did not start. */
 export async function run(words: string[], options: RunOptions = {}): Promise<RunResult> {
   const { messages, timeoutMs, maxBytes = Infinity } = options;
