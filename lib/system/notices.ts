@@ -1,3 +1,4 @@
+import { unlessBug } from "./error.ts";
 import type { Os } from "./platform.ts";
 import { run } from "./run.ts";
 import { findProgram } from "./shell.ts";
@@ -36,9 +37,14 @@ export async function notifyDesktop(title: string, body: string): Promise<boolea
   return result?.code === 0 && !noticeSetting();
 }
 
-/** A bell and OSC 9. Inside tmux the second is wrapped, for `allow-passthrough`. */
+/** A bell and OSC 9. For a tmux that cleat cannot get past, the second is wrapped, for `allow-passthrough`. */
 export function terminalNotice(text: string, isInTmux: boolean): string {
   // A number in front would make it another command.
   const sequence = `\x1b]9;cleat: ${printable(text)}\x07`;
   return `\x07${isInTmux ? `\x1bPtmux;\x1b${sequence}\x1b\\` : sequence}`;
+}
+
+/** Through a program, which can be ended: a write to the terminal of a stalled connection never returns. */
+export async function writeToDevice(tty: string, text: string): Promise<void> {
+  await run(["tee", tty], { input: text, timeoutMs: TIMEOUT_MS }).catch(unlessBug);
 }

@@ -21,6 +21,8 @@ export async function startWatch(box, args, options) {
 
 /** Puts a `notify-send` on PATH, and returns a function that lists the title and body of each call. */
 export function fakeDesktop(box, status = 0) {
+  // Whoever runs the tests may have come by ssh.
+  Object.assign(box.env, { SSH_CONNECTION: "", TERM: "xterm" });
   const log = box.write(`${box.root}/notices`, "");
   box.write(
     `${box.root}/bin/notify-send`,

@@ -53,6 +53,8 @@ posixTest(
   "a notice says which and why, and a dialog that is answered at once raises none",
   async (box) => {
     const notices = fakeDesktop(box, 1);
+    // A tmux in which the tests run must not get the notices.
+    box.write(`${box.root}/bin/tmux`, "#!/bin/sh\nexit 1\n", 0o755);
     const seen = await startWatch(box, ["--notify"]);
     await play(box, "quick", "prompt permission tool");
     await play(box, "dismissed", "prompt permission stop");
