@@ -53,7 +53,7 @@ export async function tellApp(
  * by its own rules or types into a shell that cleat does not know, so they get only this path.
  */
 export async function openByScript(
-  { name, cwd, command }: NewWindow,
+  { name, cwd, command, scratch }: NewWindow,
   start: (path: string) => Promise<unknown>,
 ): Promise<OpenedWindow> {
   const title = titleOf(name);
@@ -63,10 +63,10 @@ export async function openByScript(
     commandLine("posix", ["printf", "\\033]0;%s\\007", title]),
     `cd ${quote("posix", cwd)} && exec ${commandLine("posix", command)}`,
   ];
-  const path = Deno.makeTempFileSync({ prefix: "cleat-", suffix: ".command" });
+  // Terminal.app runs a file with this ending.
+  const path = `${scratch}.command`;
   try {
-    Deno.writeTextFileSync(path, `${lines.join("\n")}\n`);
-    Deno.chmodSync(path, 0o700);
+    Deno.writeTextFileSync(path, `${lines.join("\n")}\n`, { createNew: true, mode: 0o700 });
     await start(path);
   } catch (error) {
     ifReadable(() => Deno.removeSync(path));

@@ -30,7 +30,7 @@ async function drive(box, app, verb, { env = {}, window } = {}) {
   const given = JSON.stringify({ app, env, tty: TTY, verb, window });
   const { stdout, stderr } = await exec(
     [Deno.execPath(), "eval", "--no-check", "--config", config, DRIVER, given],
-    { env: { ...Deno.env.toObject(), PATH: box.env.PATH, TMPDIR: box.root } },
+    { env: { ...Deno.env.toObject(), PATH: box.env.PATH } },
   );
   equal(stderr, "");
   return JSON.parse(stdout);
@@ -42,7 +42,7 @@ function windowIn(box, name) {
   Deno.mkdirSync(cwd);
   const command = ["/bin/sh", "-c", 'printf %s "$1" > got', "sh", EVIL];
   const hasRun = () => until("the command", () => readText(`${cwd}/got`) === EVIL);
-  return [{ name: EVIL, cwd, command }, hasRun];
+  return [{ name: EVIL, cwd, command, scratch: `${box.root}/scratch${name}` }, hasRun];
 }
 
 test("an app is known by its program, and not by an argument that names it", () => {
@@ -122,3 +122,16 @@ posixTest("Windows Terminal gets no word that it would split or expand", async (
   const [move, start] = commandsIn(script, "powershell");
   deepEqual([move.words.at(-1), start.words], [window.cwd, window.command]);
 });
+
+posixTest(
+  "`open -d` from iTerm2 starts the job in a tab, with cleat's own permissions",
+  async (box) => {
+    box.useProcesses();
+    const calls = standIn(box, "osascript", `${RUNS_LAST} echo done`);
+    standIn(box, "claude", `printf %s "$CLEAT_TICKET" >> '${box.root}/started'`);
+    const line = 'exec -a /Applications/iTerm.app/Contents/MacOS/iTerm2 bash -c "$0"';
+    await exec(["bash", "-c", line, "cleat open -d --agent claude job; exit"], box.options());
+    equal(calls().length, 1);
+    await until("the agent", () => readText(`${box.root}/started`));
+  },
+);
