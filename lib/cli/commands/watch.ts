@@ -2,15 +2,14 @@ import { publicEpisode } from "../../conversations/episodes/episode.ts";
 import { shortId } from "../../conversations/episodes/episode_id.ts";
 import { belongingTo } from "../../git/tree_paths.ts";
 import { asFailure, Failure, hasCode, quoted } from "../../system/error.ts";
-import { writeAll } from "../../system/files.ts";
-import { noticeSetting, notifyDesktop, terminalNotice } from "../../system/notices.ts";
+import { noticeSetting } from "../../system/notices.ts";
 import { run } from "../../system/run.ts";
 import { findProgram } from "../../system/shell.ts";
 import { printable } from "../../system/text.ts";
-import { ownSocket } from "../../terminals/tmux.ts";
+import { noticeRaiser } from "../../terminals/notice.ts";
 import { endingOf } from "../../watch/ending.ts";
 import { statusOf, whatOf } from "../../watch/listing.ts";
-import { type Notice, noticer } from "../../watch/notices.ts";
+import { noticer } from "../../watch/notices.ts";
 import { type EpisodeChange, Watcher } from "../../watch/watcher.ts";
 import { fit, widthOf } from "../cells.ts";
 import { command } from "../command.ts";
@@ -35,12 +34,6 @@ function describe({ at, episode }: EpisodeChange): string {
     shortId(episode.id),
     printable((episode.state === "closed" ? endingOf(episode) : whatOf(episode)) ?? ""),
   ].join("  ").trimEnd();
-}
-
-async function raise({ title, body }: Notice): Promise<void> {
-  if (await notifyDesktop(title, body)) return;
-  const stream = Deno.stdout.isTerminal() ? Deno.stdout : Deno.stderr;
-  writeAll(stream, terminalNotice(`${title}: ${body}`, ownSocket() !== undefined));
 }
 
 /** Makes the function that hands each change to the user's command: in order, and without holding up the next line. */
@@ -92,6 +85,7 @@ export const watch = command<{ here: boolean; notify: boolean }>({
     const setting = notify && noticeSetting();
     if (setting) context.note(setting);
     context.note("Watching for changes. Ctrl-C ends it");
+    const raise = noticeRaiser();
     const notice = notify
       ? noticer(
         stateDir,
