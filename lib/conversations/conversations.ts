@@ -182,7 +182,9 @@ export class Conversations {
 
 export function noSuchJob(text: string): Failure {
   return new Failure("not_found", `There is no job ${quoted(text)}`, {
-    fix: "See `cleat ls`, `cleat log` and `cleat find`",
+    fix: /^[\w.@+-]+:\S/.test(text)
+      ? "`cleat go host:job` reaches a job on another machine, and resumes it there"
+      : "See `cleat ls`, `cleat log` and `cleat find`",
   });
 }
 

@@ -162,7 +162,8 @@ async function reach(
     pane && `in the ${pane.terminal} pane ${pane.label}`,
     tty && `on ${tty}`,
     episode.cwd && `in ${episode.cwd}`,
-    ...Object.entries(where.variables).map(([name, value]) => `${name}=${value}`),
+    // They help to write a CLEAT_GO for a terminal that cleat does not know.
+    ...Object.entries(pane ? {} : where.variables).map(([name, value]) => `${name}=${value}`),
   ];
   const advice = pane?.limit ?? (tty && `Set ${GO_VARIABLE} to a command that takes you there`);
   const hint = advice ? `. ${advice}` : "";

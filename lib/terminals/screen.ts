@@ -1,6 +1,8 @@
 // GNU screen. Its `-X` expands variables and escapes in each word, so nobody's text goes through it.
 import { messageOf } from "../system/error.ts";
 import { readText } from "../system/files.ts";
+import { variablesOf } from "../system/process_details.ts";
+import { readProcessTable } from "../system/processes.ts";
 import { commandLine } from "../system/shell.ts";
 import { clientsOf } from "./clients.ts";
 import { control, noAnswer, terminalFailure, titleOf, withScratch } from "./control.ts";
@@ -69,6 +71,13 @@ async function markedWindow(session: string, [mark]: string[]): Promise<string |
   return [...windows.matchAll(/(\d+) env \w+=(\S+)/g)].find((match) => match[2] === mark)?.[1];
 }
 
+/** Whether another of the server's windows began with this number, so that one of the two has left it. */
+function isReused(number: string, server: number, lineage: number[]): boolean {
+  return [...readProcessTable()?.values() ?? []].some(({ pid, parent }) =>
+    parent === server && !lineage.includes(pid) && variablesOf(pid)("WINDOW") === number
+  );
+}
+
 async function find({ lineage, valuesOf }: Occupant): Promise<Pane | undefined> {
   // A session's name begins with its server's pid.
   const name = valuesOf("STY").find((each) => lineage.includes(parseInt(each)));
@@ -80,8 +89,20 @@ async function find({ lineage, valuesOf }: Occupant): Promise<Pane | undefined> 
     const limit = "`screen -ls` does not list its session. Check PATH and SCREENDIR";
     return { terminal: "screen", label: name, pid, limit };
   }
-  const number = await markedWindow(session, valuesOf(MARK)) ?? valuesOf("WINDOW")[0];
+  const marked = await markedWindow(session, valuesOf(MARK));
+  const number = marked ?? valuesOf("WINDOW")[0];
   if (!/^\d+$/.test(number ?? "")) return undefined;
+  if (!marked && isReused(number, pid, lineage)) {
+    const limit =
+      `Its window began as number ${number}, and so did another. screen does not tell which has it now`;
+    return {
+      terminal: "screen",
+      label: session,
+      pid,
+      limit,
+      open: (window) => open(session, window),
+    };
+  }
   const names = [session, String(pid), session.replace(/^\d+\./, "")];
   return {
     terminal: "screen",

@@ -148,6 +148,25 @@ terminalTest(
 );
 
 terminalTest(
+  "screen",
+  "go stays away from a screen window that has taken the number of the agent's",
+  async ({ box, cleat, start }) => {
+    const shown = await start();
+    await cleat(["--version"]);
+    const screen = (...words) => ask(box, "screen", "-S", "work", ...words);
+    const agent = box.write(`${box.root}/agent`, `SCRIPT='${WAITS}' cleat open job --agent=claude`);
+    await screen("-X", "screen", "4", "sh", agent);
+    await until("the agent", async () => await box.ok(["ls", "--count"]) === "1 working");
+    await screen("-p", "4", "-X", "number", "9");
+    await screen("-X", "screen", "-t", "other", "4", "sleep", "600");
+    await screen("-X", "select", "0");
+    equal(await shown(), "home");
+    match(await cleat(["go", "job"]), /began as number 4, and so did another/);
+    equal(await shown(), "home");
+  },
+);
+
+terminalTest(
   "kitty",
   "tmux in kitty gets the new window, and go from another tab shows both",
   async ({ box, server, path, cleat, start }) => {
@@ -192,6 +211,11 @@ tmuxTest(
     };
     match(await box.ok(["open", "job", "-d", "--agent=claude"], { env }), /tmux attach -t cleat/);
     equal((await box.json(["go", "job"], { env })).via, "tmux");
+    const plain = { ...env, SCRIPT: "talk t; cleat go plain --json" };
+    const { via, pane } = JSON.parse(
+      await box.ok(["open", "plain", "--agent=claude"], { env: plain }),
+    );
+    deepEqual([via, pane], ["none", null]);
     equal((await box.json(["go", "job"], { env: { CLEAT_GO: "true" } })).via, "command");
   },
 );
@@ -211,7 +235,13 @@ tmuxTest(
     const clients = async () => (await one("list-clients", "-F", "#S")).split("\n").sort().join();
     await until("both clients", async () => await clients() === "mine,theirs");
     await until("the agent", async () => await box.ok(["ls", "--count"]) === "1 working");
-    await cleat(["go", "job", "--json"]);
-    equal(await clients(), "mine,theirs");
+    const attached = () => one("list-clients", "-F", "#{client_pid} #S");
+    const before = await attached();
+    // With no client of the caller's to move, it only says how to attach.
+    match(await cleat(["go", "job"]), /attach-session/);
+    deepEqual([await attached(), await one("list-windows", "-a", "-F", "#S")], [
+      before,
+      "mine\ntheirs",
+    ]);
   },
 );

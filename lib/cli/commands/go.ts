@@ -23,7 +23,7 @@ async function goFar(context: Context, far: FarJob): Promise<void> {
   if (ownsTerminal(context) && await canAttach(far)) {
     return await context.endLike(await attach(far));
   }
-  if (!context.flags.json) context.note(`What follows is about ${far.host}, where the job runs`);
+  if (!context.flags.json) context.print(`On ${far.host}:`);
   await forward(context, far, ["go", far.job, ...flagWords(context)]);
 }
 

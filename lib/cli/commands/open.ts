@@ -144,7 +144,10 @@ export const open = command<Flags, [string?]>({
       brief: "The agent for a new name (default: git config cleat.agent, or the first on PATH)",
     },
     workspace: { brief: "Work in the worktree of this name, and make it if need be", short: "w" },
-    detach: { brief: "Start it in a new tmux window, and return once it is launched", short: "d" },
+    detach: {
+      brief: "Start it in a new window or tab, and return once it is launched",
+      short: "d",
+    },
     inWindow: { ...text("ID", "Run the launch that -d has prepared"), hidden: true },
     ...startFlags,
     forkFrom: { ...nameArg, placeholder: "NAME", brief: "Start from a copy of that conversation" },

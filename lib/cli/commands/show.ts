@@ -49,7 +49,10 @@ export const show = command<{ transcript: boolean }, [string]>({
   examples: ["cleat show fix-auth", "cleat show 0mxl4k2p9 --transcript"],
   args: [required(episodeArg)],
   flags: { transcript: { brief: "Print the conversation, as Markdown" } },
-  far: (context, job, words) => forward(context, job, ["show", ...words]),
+  far(context, job, words) {
+    if (!context.flags.json && !words.includes("--transcript")) context.print(`On ${job.host}:`);
+    return forward(context, job, ["show", ...words]);
+  },
   async run(context, flags, which) {
     const stateDir = await enterJobs(context);
     const found = await readConversations(stateDir, context.warn).find(which);

@@ -1,5 +1,8 @@
 import * as z from "zod/mini";
 import type { Episode } from "../../conversations/episodes/episode.ts";
+import { Failure } from "../../system/error.ts";
+import { after, LONGEST_TIMER_MS } from "../../system/time.ts";
+import { answerLimitMs } from "../../watch/hosts/call.ts";
 import { episodeSchema } from "../../watch/hosts/protocol.ts";
 import { AWAITABLE, complaintAbout, waitFor, type WaitOptions } from "../../watch/wait.ts";
 import { choices, command, flagWords, required, timeSpan } from "../command.ts";
@@ -24,7 +27,13 @@ async function waitAnywhere(
   const waits = farJobs.map((far, i) =>
     far ? askJson(far, words, () => z.array(episodeSchema())) : here([which[i]])
   );
-  const episodes = options.any ? await Promise.race(waits) : (await Promise.all(waits)).flat();
+  const done = options.any ? Promise.race(waits) : Promise.all(waits).then((all) => all.flat());
+  // The far cleat keeps the time, but a connection that has stalled would not pass that on.
+  const limitMs = (options.timeoutMs ?? Infinity) + answerLimitMs();
+  const episodes = await (limitMs > LONGEST_TIMER_MS ? done : Promise.race([done, after(limitMs)]));
+  if (episodes === "late") {
+    throw new Failure("timeout", `Gave up waiting for ${which.join(" and ")}`, { retryable: true });
+  }
   return [...new Map(episodes.map((e) => [`${e.host}:${e.id}`, e])).values()];
 }
 

@@ -10,7 +10,7 @@ import { endingOf } from "../../watch/ending.ts";
 import { HostFollower } from "../../watch/hosts/follow.ts";
 import { downLines, type HostView } from "../../watch/hosts/list.ts";
 import { statusOf, whatOf } from "../../watch/listing.ts";
-import { noticer } from "../../watch/notices.ts";
+import { type Notice, noticer } from "../../watch/notices.ts";
 import { type EpisodeChange, Watcher } from "../../watch/watcher.ts";
 import { fit, widthOf } from "../cells.ts";
 import { command } from "../command.ts";

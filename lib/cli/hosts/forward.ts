@@ -19,6 +19,8 @@ import type { FarJob } from "./far_job.ts";
 
 type Options = Omit<CallOptions, "stateDir">;
 
+const CHANGES_THINGS = ["merge", "tell", "stop"];
+
 const errorSchema = lazy(() => {
   const { text, texts, flagOrFalse, optionalText } = fields();
   return z.object({
@@ -38,11 +40,20 @@ async function withCall<T>(
 ): Promise<T> {
   const { columns } = screen();
   const request = { kind: "run", words, ...Number.isFinite(columns) && { columns } } as const;
+  let hasBegun = false;
   try {
-    return await Call.make(host, request, { ...options, stateDir }, read);
+    return await Call.make(host, request, { ...options, stateDir }, (call) => {
+      hasBegun = true;
+      return read(call);
+    });
   } catch (error) {
     if (!hasCode(error, "host_unreachable")) throw error;
     const { message, retryable } = error;
+    if (hasBegun && CHANGES_THINGS.includes(words[0])) {
+      throw new Failure("host_unreachable", `Lost ${host} during the command: ${message}`, {
+        fix: "It may have done some or all of its work there. Look before you run it again",
+      });
+    }
     throw new Failure("host_unreachable", `Cannot ask ${host}: ${message}`, { retryable });
   }
 }

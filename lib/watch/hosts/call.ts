@@ -2,7 +2,7 @@
 // `host_unreachable`, whose message is the reason alone.
 import { ByteReader } from "../../system/byte_reader.ts";
 import { signalChild } from "../../system/end_processes.ts";
-import { Failure, unlessBug } from "../../system/error.ts";
+import { Failure, messageOf, unlessBug, usage } from "../../system/error.ts";
 import { processEnv } from "../../system/platform.ts";
 import { startPiped } from "../../system/run.ts";
 import { clip, printable } from "../../system/text.ts";
@@ -28,7 +28,11 @@ export interface CallOptions {
 
 /** How long a host may take to answer. */
 export function answerLimitMs(): number {
-  return parseTimeSpan(processEnv("CLEAT_HOST_TIMEOUT") ?? "4s");
+  try {
+    return parseTimeSpan(processEnv("CLEAT_HOST_TIMEOUT") ?? "4s");
+  } catch (error) {
+    throw usage(`CLEAT_HOST_TIMEOUT: ${messageOf(error)}`);
+  }
 }
 
 function unreachable(reason: string): Failure {
@@ -144,6 +148,9 @@ export class Call implements Origin {
     const version = !code && last.match(/\d+\.\d+\.\d+\S*$/)?.[0];
     if (version) throw unreachable(`its cleat ${version} is older than this one. Upgrade it there`);
     const said = this.#lastMessage.replace(/^ssh: /, "") || `ssh ended with status ${code}`;
+    if (said.startsWith("Host key verification failed")) {
+      throw unreachable(`${said} See why with \`ssh ${this.host}\``);
+    }
     throw unreachable(
       /Permission denied \(/.test(said) ? `${said} cleat needs a key, and types no password` : said,
     );
