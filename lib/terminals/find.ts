@@ -38,11 +38,11 @@ export function ownPane(): Promise<Pane | undefined> {
 }
 
 /** The pane, the pane of a client that shows it, and so on outwards. */
-export async function withOuterPanes(pane: Pane | undefined): Promise<Pane[]> {
+export async function withOuterPanes(pane: Pane | undefined, near?: Pane[]): Promise<Pane[]> {
   const panes = pane ? [pane] : [];
   for (const { server } of panes) {
     for (const client of await server?.clients() ?? []) {
-      const outer = await paneOf(occupantOf(client));
+      const outer = await paneOf({ ...occupantOf(client), near });
       // Two servers may show each other.
       if (!outer || panes.some((each) => isSameServer(each, outer))) continue;
       panes.push(outer);

@@ -21,10 +21,11 @@ async function focusAll(panes: Pane[], from?: Pane): Promise<Shown> {
 /** With `canAttach`, the caller has a terminal in which it can run a multiplexer's client. */
 export async function show(pane: Pane, canAttach: boolean): Promise<Shown> {
   if (!pane.server) return await focusAll([pane]);
-  const [there, here] = await Promise.all([withOuterPanes(pane), ownPane().then(withOuterPanes)]);
+  const [there, own] = await Promise.all([withOuterPanes(pane), ownPane()]);
+  const here = await withOuterPanes(own, there);
   // A server that the user already looks at must not be attached inside itself.
   for (const [i, each] of there.entries()) {
-    const from = here.find((own) => isSameServer(own, each));
+    const from = here.find((mine) => isSameServer(mine, each));
     if (from) return await focusAll(there.slice(0, i + 1), from);
   }
   // A desktop's window is no use to a user who sits elsewhere, such as at the far end of ssh.

@@ -8,6 +8,8 @@ export interface Occupant {
   lineage: number[];
   /** Each value that the variable has in the lineage, the nearest first. Any of them may be stale. */
   valuesOf(name: string): string[];
+  /** Panes whose servers it may be in, though no variable says so. macOS hides those of its shells. */
+  near?: Pane[];
   /** The nearest process of the lineage whose command line matches. */
   ancestor(command: RegExp): number | undefined;
 }

@@ -215,9 +215,14 @@ function outsidePanes(value: string, pid: number): Pane {
   };
 }
 
-async function find({ tty, lineage, valuesOf }: Occupant): Promise<Pane | undefined> {
+async function find({ tty, lineage, valuesOf, near = [] }: Occupant): Promise<Pane | undefined> {
   const values = valuesOf("TMUX");
-  const sockets = new Set([...values.map(socketIn), ownSocket()].flatMap((each) => each ?? []));
+  const nearSockets = near.map(({ terminal, server }) =>
+    terminal === "tmux" ? server?.id : undefined
+  );
+  const sockets = new Set(
+    [...values.map(socketIn), ownSocket(), ...nearSockets].flatMap((each) => each ?? []),
+  );
   const panes = (await Promise.all([...sockets].map(panesOf))).flat();
   // An editor's terminal has a device of its own, inside the pane.
   for (const pid of lineage) {

@@ -221,6 +221,28 @@ tmuxTest(
 );
 
 tmuxTest(
+  "go moves the client of the caller's session, and no other",
+  async (box, terminal, server) => {
+    fakeAgent(box);
+    const tmux = server("one");
+    const { path, cleat } = shellIn(box);
+    box.cwd = box.project;
+    await tmux.start("new-session", "sh", "-s", "theirs");
+    await tmux.start("new-session", "sh", "-s", "mine");
+    await tmux.start("new-window", path, "-t", "mine:");
+    await tmux.start("new-session", `SCRIPT='${WAITS}' cleat open job --agent=claude`, "-s", "job");
+    const clients = async () => (await tmux("list-clients", "-F", "#S")).split("\n").sort().join();
+    await terminal.window("TMUX= tmux -L one attach -t theirs");
+    await until("their client", async () => await clients() === "theirs");
+    await terminal.window("TMUX= tmux -L one attach -t mine");
+    await until("both clients", async () => await clients() === "mine,theirs");
+    await until("the agent", async () => await box.ok(["ls", "--count"]) === "1 working");
+    await cleat(["go", "job"]);
+    equal(await clients(), "job,theirs");
+  },
+);
+
+tmuxTest(
   "go leaves a script's control client and another session's client alone",
   async (box, terminal, server) => {
     fakeAgent(box);
