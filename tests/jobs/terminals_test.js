@@ -237,7 +237,7 @@ tmuxTest(
     await terminal.window("TMUX= tmux -L one attach -t mine");
     await until("both clients", async () => await clients() === "mine,theirs");
     await until("the agent", async () => await box.ok(["ls", "--count"]) === "1 working");
-    await cleat(["go", "job"]);
+    await cleat(["go", "job", "--json"]);
     equal(await clients(), "job,theirs");
   },
 );
