@@ -130,7 +130,8 @@ function checkAnswer(
   const { exitCode, output } = answer;
   if (exitCode === 0 && prompt !== undefined) return;
   const ending = `${adapter.label} exited at once in ${quoted(name)}, with status ${exitCode}`;
-  throw new Failure("launch_failed", output ? `${ending}: ${output}` : ending);
+  if (output) throw new Failure("launch_failed", `${ending}: ${output}`);
+  throw new Failure("launch_failed", ending, { fix: "Run it without -d to see what it prints" });
 }
 
 export function episodeOf(stateDir: string, launch: LaunchRecord): Episode | null {

@@ -15,9 +15,18 @@ function action(session: string, ...args: string[]): Promise<string> {
   return control(["zellij", `--session=${session}`, "action", ...args]);
 }
 
+/** A busy zellij gives up on a question after a second, and exits 0 with no answer. */
+async function ask(session: string, question: string, answer: RegExp): Promise<string> {
+  for (const deadline = performance.now() + TIMEOUT_MS;; await sleep(CHECK_MS)) {
+    const text = await action(session, question);
+    if (answer.test(text)) return text;
+    if (performance.now() > deadline) throw terminalFailure(`zellij does not answer ${question}`);
+  }
+}
+
 /** The pane that each client has the focus in. */
 async function focusedPanes(session: string): Promise<string[]> {
-  const text = await action(session, "list-clients");
+  const text = await ask(session, "list-clients", /^CLIENT_ID/m);
   return [...text.matchAll(/^\d+ +(\S+)/gm)].map(([, pane]) => pane);
 }
 
@@ -27,7 +36,7 @@ async function isShown(session: string, id: string): Promise<boolean> {
 
 /** The number of tabs, the position of the one that is shown, and the layout of a new one. */
 async function tabsOf(session: string) {
-  const layout = await action(session, "dump-layout");
+  const layout = await ask(session, "dump-layout", /^ {4}tab name=/m);
   const tabs = layout.match(/^ {4}tab name=.*/gm) ?? [];
   return {
     count: tabs.length,
@@ -36,8 +45,14 @@ async function tabsOf(session: string) {
   };
 }
 
+/** The command returns before the tab has changed. A tab may also have closed meanwhile. */
 async function goToTab(session: string, position: number): Promise<void> {
-  if (position) await action(session, "go-to-tab", String(position));
+  if (!position) return;
+  for (const deadline = performance.now() + TIMEOUT_MS; performance.now() < deadline;) {
+    await action(session, "go-to-tab", String(position));
+    const { count, shown } = await tabsOf(session);
+    if (shown === position || count < position || !shown) return;
+  }
 }
 
 /** Looks for the pane in each tab, since a tab's name may be changed or shared. */

@@ -63,9 +63,14 @@ const START = {
       `TMPDIR=${box.root} ZELLIJ_SOCKET_DIR=${box.root}/z zellij -c ${config} -s work`,
     );
     return async () => {
-      const action = (name) => ask(box, "zellij", "-s", "work", "action", name);
-      const tabs = (await action("dump-layout")).match(/^ {4}tab name=.*/gm);
-      const names = (await action("query-tab-names")).split("\n");
+      // A busy zellij may give no answer.
+      const action = (name, answer) =>
+        until(
+          name,
+          async () => (await ask(box, "zellij", "-s", "work", "action", name)).match(answer),
+        );
+      const tabs = await action("dump-layout", /^ {4}tab name=.*/gm);
+      const names = await action("query-tab-names", /.+/g);
       return names[tabs.findIndex((line) => line.includes("focus=true"))];
     };
   },
@@ -114,7 +119,10 @@ for (const kind of Object.keys(START)) {
         cleat(["open", name, "-d", "--json", "--agent=claude"], script);
       match(
         await openJob("bad", "echo unknown option >&2; exit 2"),
-        /exited at once .* status 2: unknown option/,
+        // On a busy machine zellij's dump of a new tab can stay empty.
+        kind === "zellij"
+          ? /exited at once .* status 2(: unknown option|\. Run it without -d)/
+          : /exited at once .* status 2: unknown option/,
       );
       const home = await shown();
       const { window, attach, episode } = JSON.parse(await openJob(job, WAITS));
