@@ -43,6 +43,10 @@ export interface Load {
   anywhere?: boolean;
   /** It does not enter a subfolder that is a link. */
   skipsLinks?: boolean;
+  /** It follows no link among its rules, and no import, out of the folder where it was started. */
+  staysInStart?: boolean;
+  /** Only some versions load it. So the file is not sent, but a rule with the same text is. */
+  isUnsure?: boolean;
   /** How it matches their patterns. */
   style?: GlobStyle;
   /** Files that take its place in the same folder. */
@@ -81,3 +85,11 @@ export interface OwnRules {
 
 /** The one rule file that is no client's own. It covers its folder and all below. */
 export const FOLDER_RULE = "AGENTS.md";
+
+/** Some client's own instructions. They stand in for those of an agent that finds none. */
+export const STAND_INS = [
+  "CLAUDE.md",
+  "GEMINI.md",
+  ".cursorrules",
+  ".github/copilot-instructions.md",
+];

@@ -1,7 +1,7 @@
 // `hook --collisions`: tells an agent that another conversation has just edited the same file.
 import { type OnProblem, quoted, tolerate } from "../system/error.ts";
 import { printable, someOf } from "../system/text.ts";
-import { type Editor, noteEdit } from "../conversations/episodes/edits.ts";
+import { type Editor, isKnownGone, noteEdit } from "../conversations/episodes/edits.ts";
 import { shortId } from "../conversations/episodes/episode_id.ts";
 import { hasClosed, keyOf, lastRecordOf } from "../conversations/episodes/records.ts";
 import { namesOf } from "../conversations/names/records.ts";
@@ -14,6 +14,7 @@ const MAX_FILES = 5;
 function titleOf(stateDir: string, editor: Editor, onProblem: OnProblem): string | undefined {
   const episode = tolerate(onProblem, () => lastRecordOf(stateDir, editor));
   if (!episode || episode.state === "closed" || hasClosed(stateDir, episode.id)) return undefined;
+  if (isKnownGone(stateDir, episode)) return undefined;
   const { agent, providerSession } = editor;
   const name = tolerate(onProblem, () => namesOf(stateDir, agent, providerSession)[0]?.name) ??
     episode.name;

@@ -77,6 +77,15 @@ function fingerprintsIn(ledger: Ledger): Set<string | undefined> {
   return new Set(rules.map(([, { digest }]) => digest));
 }
 
+/** Marks a rule as decided, without saying that the window has its text. */
+function withheldDigest(rule: Rule): string {
+  return `withheld ${rule.fingerprint}`;
+}
+
+function isWithheld({ verdict: { kind } }: RuleDecision): boolean {
+  return kind === "needless" || kind === "private";
+}
+
 /** A message for each rule. It has no text if the window gets the rule in another way. */
 function messagesFor(
   { event, window }: HookContext,
@@ -94,8 +103,10 @@ function messagesFor(
     const text = wholeText(rule, here);
     return kind === "send" && fits(text, channel) ? text : pointerText(rule);
   };
-  const mark = ({ rule, verdict }: RuleDecision, { window: ledger, notes }: Ledgers): void => {
-    const [id, digest] = [RULE_PREFIX + rule.path, rule.fingerprint];
+  const mark = (decision: RuleDecision, { window: ledger, notes }: Ledgers): void => {
+    const { rule, verdict } = decision;
+    const id = RULE_PREFIX + rule.path;
+    const digest = isWithheld(decision) ? withheldDigest(rule) : rule.fingerprint;
     if (subagentTool && event.tool && !ledger.isLoaded(id)) (notes.unsure ??= []).push(id);
     if (ledger.get(id)?.digest !== digest) {
       ledger.markRecommended(id, 1);
@@ -107,7 +118,7 @@ function messagesFor(
     const { rule, verdict } = decision;
     return {
       name: rule.path,
-      text: textOf(decision),
+      text: isWithheld(decision) ? "" : textOf(decision),
       claim(ledgers) {
         // A hook on a parallel tool call may have sent it since this one looked.
         const isKnown = (known ??= fingerprintsIn(ledgers.window)).has(rule.fingerprint);
@@ -166,7 +177,8 @@ async function search(
   );
   const isNew = (rule: Rule) => {
     const shown = window.last.ledger.get(RULE_PREFIX + rule.path)?.digest;
-    return shown !== rule.fingerprint && applies(files, rule, workingSet);
+    return shown !== rule.fingerprint && shown !== withheldDigest(rule) &&
+      applies(files, rule, workingSet);
   };
   if (!rules.some(isNew)) return { applying: [], problems };
 

@@ -1,7 +1,7 @@
 // What `install` and `doctor` say about a project's rules.
 import type { Adapter } from "../agents/adapter.ts";
 import { requireAdapter } from "../agents/all.ts";
-import { RuleQuery } from "../rules/explain.ts";
+import { faultsOf, RuleQuery } from "../rules/explain.ts";
 import { relativeTo } from "../rules/message.ts";
 import { Failure, isIoError } from "../system/error.ts";
 import { type Advice, type Finding, warning } from "../system/finding.ts";
@@ -65,7 +65,14 @@ export function inspectRules(agents: string[], cwd: string, self: string[]): Fin
   const served = agents.map(requireAdapter).filter((adapter) => getsRules(adapter, cwd, self));
   if (!served.length) return [];
   const findings = served.flatMap((adapter) => gapsOf(adapter, cwd, self));
-  const broken = (askProject(cwd, (query) => query.decisions("")) ?? [])
+  const decisions = askProject(cwd, (query) => query.decisions("")) ?? [];
+  for (const { rule } of decisions) {
+    const faults = faultsOf(rule);
+    if (!faults.length) continue;
+    const message = `In ${relativeTo(rule.root, rule.path)}, ${someOf(faults)}`;
+    findings.push(warning("bad_rule", message, "Correct it, or take it out"));
+  }
+  const broken = decisions
     .filter(({ rule }) => rule.scope.kind === "broken")
     .map(({ rule }) => relativeTo(rule.root, rule.path));
   if (!broken.length) return findings;

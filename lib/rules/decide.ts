@@ -9,6 +9,7 @@ import { dirname } from "../system/path.ts";
 import {
   type AgentLoads,
   appliesTo,
+  ownInstructions,
   type OwnText,
   ownTexts,
   type ProjectPath,
@@ -20,6 +21,10 @@ export type Verdict =
   /** It does not apply, is off, or cannot be read. */
   | { kind: "idle" }
   | { kind: "send" }
+  /** It is another client's instruction file, and the agent has its own, `from`. */
+  | { kind: "needless"; from: string }
+  /** It is another client's instruction file, and may be personal. */
+  | { kind: "private" }
   /** The agent has its text from the file `from`. */
   | { kind: "own"; from: string }
   /** The agent loads `from` on another way to the file, and would then have the text twice. */
@@ -43,6 +48,7 @@ function verdictsFor(
   applying: Rule[],
   own: OwnText[],
   isWhole: (rule: Rule) => boolean,
+  withheld: (rule: Rule) => Verdict | undefined,
 ): Map<Rule, Verdict> {
   // Whole lines, so that "Use tabs" is not found in "Use tabs only in Makefiles".
   const framed = (text: string) => `\n${normalisedText(text)}\n`;
@@ -57,6 +63,8 @@ function verdictsFor(
       : held.filter((each) => each.text.includes(text));
     const loaded = holders.find(({ isLoaded }) => isLoaded);
     if (loaded) return { kind: "own", from: loaded.path };
+    const refusal = withheld(rule);
+    if (refusal) return refusal;
     const original = sent.get(text) ?? folderRules.find(([whole]) => whole.includes(text))?.[1];
     if (original) return { kind: "duplicate", from: original.path };
     sent.set(text, rule);
@@ -79,7 +87,7 @@ export function rulesAbove(files: RuleFiles, { here, touches }: WorkingSet): Rul
 export function applies(files: RuleFiles, rule: Rule, { here, touches }: WorkingSet): boolean {
   files.budget.check();
   if (rule.scope.kind === "always" && appliesTo(rule, here)) return true;
-  return touches.some((touch) => appliesTo(rule, touch));
+  return touches.some((touch) => appliesTo(rule, touch, files.budget));
 }
 
 export function decide(
@@ -90,10 +98,17 @@ export function decide(
 ): RuleDecision[] {
   const rules = rulesAbove(files, workingSet);
   const applying = rules.filter((rule) => applies(files, rule, workingSet));
+  const withheld = (rule: Rule): Verdict | undefined => {
+    if (!rule.standIn) return undefined;
+    const from = ownInstructions(files, agentLoads, rule);
+    if (from) return { kind: "needless", from };
+    return files.isShared(rule) ? undefined : { kind: "private" };
+  };
   const verdicts = verdictsFor(
     applying,
     ownTexts(files, agentLoads, workingSet.touches, rules),
     isWhole,
+    withheld,
   );
   return rules.map((rule) => ({ rule, verdict: verdicts.get(rule) ?? { kind: "idle" } }));
 }

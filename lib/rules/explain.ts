@@ -1,13 +1,14 @@
 // `cleat rules`: what the hook would do with each rule, and why.
 import { adapterOf, adapters } from "../agents/all.ts";
 import { protocolOf, RULE_FORMATS } from "../agents/hooks.ts";
-import { FOLDER_RULE, type RuleFormat } from "../agents/rule_format.ts";
+import { FOLDER_RULE, type RuleFormat, STAND_INS } from "../agents/rule_format.ts";
 import { fits } from "../ledger/fit.ts";
 import { Failure, ifReadable, quoted } from "../system/error.ts";
 import { resolve } from "../system/path.ts";
 import { decide, type RuleDecision } from "./decide.ts";
 import { patternsOf, relativeTo, wholeText } from "./message.ts";
 import { appliesTo, type ProjectPath } from "./own_texts.ts";
+import { deadPatterns } from "./patterns.ts";
 import { Project } from "./project.ts";
 import { agentLoadsOf, settingsOf } from "./reader.ts";
 import { type Rule, RuleFiles } from "./rule_files.ts";
@@ -100,9 +101,16 @@ function reasonOf(query: RuleQuery, { rule, verdict }: RuleDecision, agent: stri
     const when = query.isAlwaysOn(rule) ? "with the first prompt" : "with a file that it covers";
     return query.isWhole(agent, rule) ? when : `${when}, as a pointer: it is over the limit`;
   }
+  if (verdict.kind === "private") return "it may be personal: git does not show it as tracked";
   const from = relativeTo(query.here.root, verdict.from);
+  if (verdict.kind === "needless") return `${agent} has its own ${from}`;
   if (verdict.kind === "duplicate") return `its text goes with ${from}`;
   return `${agent} loads ${verdict.from === rule.path ? "it itself" : `its text from ${from}`}`;
+}
+
+/** Names the patterns that can never match, of a rule that works otherwise. */
+export function faultsOf({ scope }: Rule): string[] {
+  return scope.kind === "patterns" ? deadPatterns(scope.patterns).faults : [];
 }
 
 /** With no `path` the rows are all the project's rules, and only those that are always on match. */
@@ -133,7 +141,7 @@ export function explainRules(
       patterns: patternsOf(rule),
       matches,
       sent: matches && kind === "send",
-      reason: reasonOf(query, decision, agent ?? "") + except,
+      reason: [reasonOf(query, decision, agent ?? "") + except, ...faultsOf(rule)].join("; "),
     };
   });
 }
@@ -147,7 +155,9 @@ function foldersWithRules(
   formats: RuleFormat[],
   most: number,
 ): { folders: string[]; isComplete: boolean } {
-  const signs = [FOLDER_RULE, ...formats.map(({ folder }) => folder.split("/")[0])];
+  const signs = [FOLDER_RULE, ...STAND_INS, ...formats.map(({ folder }) => folder)].map((path) =>
+    path.split("/")[0]
+  );
   const queue = [root];
   const folders: string[] = [];
   for (let i = 0; i < Math.min(queue.length, most); i++) {

@@ -32,8 +32,15 @@ function namesPatterns(line: string): boolean {
 
 /** A field for patterns near the top, outside any example, is a header whose dashes went wrong. */
 function withoutHeader(text: string): { lines: string[]; body: string } {
-  const top = text.slice(0, 1000).split(/```|~~~/, 1)[0].split("\n", 6);
-  if (top.some((line) => /^(---.?.?)?(paths|globs|applyTo) *:/.test(line))) {
+  const top = text.slice(0, 1000).split(/```|~~~/, 1)[0].split("\n");
+  // Further down it counts only if a fence follows, as below a long description.
+  const end = Math.max(
+    6,
+    top.findLastIndex((line) => /^\s*([-+\u2013\u2014]{2,}|\u2014)\s*$/.test(line)),
+  );
+  const field =
+    /^(\W{0,8}(paths|globs|applyTo)["']? *[:=]\s*\S*[*/[]|(---.?.?)? *(paths|globs|applyTo) *:)/;
+  if (top.slice(0, end).some((line) => field.test(line))) {
     throw badHeader("does not start with a line of ---");
   }
   return { lines: [], body: text };
@@ -131,6 +138,18 @@ function isTrue(fields: Map<string, string[][]>, name: string): boolean {
   throw badHeader(`has ${name}: ${quoted(value)}, which is neither true nor false`);
 }
 
+/** The names that other tools, and slips of the hand, give to a field for patterns. */
+const LIKE_PATTERN_FIELD =
+  /^(p[ath]{3}s?|globs?|appl(y|ies)(to)?|files?|includes?|folders?|dirs?|directories)$|(path|glob|pattern|match)(s|es)?$/;
+
+/** Whether a field that cleat does not know may have been meant to limit the rule. */
+function mayHoldPatterns(name: string, lines: string[]): boolean {
+  const text = lines.join(" ").trim();
+  if (PROSE_FIELDS.includes(name)) return /\b(paths|globs|applyTo): *\S*[*/]/.test(text);
+  if (/\*[./]|\/\*/.test(text)) return true;
+  return !PATTERN_FIELDS.includes(name) && LIKE_PATTERN_FIELD.test(name) && text !== "";
+}
+
 function scopeOf(lines: string[], { field, alwaysField, catchAll, optOut }: RuleFormat): RuleScope {
   const { fields, stray } = fieldsIn(lines);
   const word = optOut && valuesOf(fields, optOut[0]).find((each) => optOut.includes(each, 1));
@@ -150,8 +169,11 @@ function scopeOf(lines: string[], { field, alwaysField, catchAll, optOut }: Rule
   // It may be the very line that was meant to limit the rule.
   if (stray) throw badHeader(`has a line that is no field: ${quoted(stray)}`);
   for (const [name, values] of fields) {
-    if (PROSE_FIELDS.includes(name) || !/\*[./]|\/\*/.test(values.join())) continue;
+    if (!mayHoldPatterns(name, values.flat())) continue;
     throw badHeader(`has patterns under ${quoted(name)}, in place of ${field}`);
+  }
+  if (!alwaysField && valuesOf(fields, "alwaysApply").length && !isTrue(fields, "alwaysApply")) {
+    throw badHeader(`has alwaysApply: false, and no ${field}`);
   }
   if (!alwaysField) return { kind: "always" };
   return { kind: "off", why: `it has neither ${field} nor ${alwaysField}: true` };

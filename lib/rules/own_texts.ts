@@ -1,6 +1,7 @@
 // What an agent has loaded itself, or would: its adapter's data, applied to one project.
 import { dirname, isInside, resolve } from "../system/path.ts";
 import type { Access, GlobStyle, Load } from "../agents/rule_format.ts";
+import type { Budget } from "./checkout_files.ts";
 import { checkPatterns, covers } from "./patterns.ts";
 import { foldersDownTo, type Rule, type RuleFiles } from "./rule_files.ts";
 
@@ -38,6 +39,7 @@ const PLAIN: GlobStyle = { likeGitignore: false, negates: false, anchors: ["./"]
 export function appliesTo(
   rule: Rule,
   { root, path, isAny }: ProjectPath,
+  budget?: Budget,
   style?: GlobStyle,
 ): boolean {
   if (rule.root !== root || !isInside(path, rule.base)) return false;
@@ -46,11 +48,12 @@ export function appliesTo(
         rule.scope.patterns,
         path.slice((style?.fromRoot ? root : rule.base).length + 1),
         style ?? { likeGitignore: rule.format!.likeGitignore, negates: true, anchors: ["/", "./"] },
+        budget,
       );
 }
 
-/** A text, and the files of the checkout that it pulls in with `@path`. */
-function withImports(files: RuleFiles, root: string, first: OwnText): OwnText[] {
+/** A text, and the files of `within` that it pulls in with `@path`. */
+function withImports(files: RuleFiles, root: string, within: string, first: OwnText): OwnText[] {
   const texts = [first];
   let looks = 0;
   for (const { path: from, text: whole } of texts) {
@@ -59,7 +62,7 @@ function withImports(files: RuleFiles, root: string, first: OwnText): OwnText[] 
     for (const [, name] of prose.matchAll(/(?:^|\s)@([^\s`]+)/g)) {
       if (++looks > MAX_IMPORTS) return texts;
       const path = resolve(dirname(from), name);
-      if (!isInside(path, root) || texts.some((known) => known.path === path)) continue;
+      if (!isInside(path, within) || texts.some((known) => known.path === path)) continue;
       const text = files.text(root, path);
       if (text) texts.push({ path, text, isLoaded: first.isLoaded });
     }
@@ -79,7 +82,7 @@ function preloaded(
   return [
     ...named.map((path) => ({ path, text: files.text(root, path) ?? "" })),
     ...rules.filter((rule) =>
-      rule.root === root && covers(globs, rule.path.slice(root.length + 1), PLAIN)
+      rule.root === root && covers(globs, rule.path.slice(root.length + 1), PLAIN, files.budget)
     ).map(({ path, body }) => ({ path, text: body() })),
   ].map((text) => ({ ...text, isLoaded: true }));
 }
@@ -103,16 +106,18 @@ export function ownTexts(
     names.some((name) => files.text(folders.get(folder)!, `${folder}/${name}`) !== undefined);
 
   const texts = agentLoads.preloads.length ? preloaded(files, agentLoads, rules) : [];
-  for (const { source, on, anywhere, skipsLinks, style, hiddenBy, turnedOffBy, imports } of loads) {
+  for (const load of loads) {
+    const { source, on, anywhere, skipsLinks, style, hiddenBy, turnedOffBy, imports } = load;
     if (atStart.some((folder) => has(folder, turnedOffBy))) continue;
     for (const [folder, root] of folders) {
       const isAtStart = atStart.includes(folder);
       if (!isAtStart && !(on.length && (anywhere || isInside(folder, start.path)))) continue;
+      const within = load.staysInStart ? start.path : root;
       const add = (path: string, read: () => string, isAlways: boolean, by: TouchedFile[]) => {
         const isLoaded = (isAlways && isAtStart) || by.some(({ access }) => on.includes(access));
         if (!isLoaded && !by.length) return;
         const own = { path, text: read(), isLoaded };
-        texts.push(...imports ? withImports(files, root, own) : [own]);
+        texts.push(...imports ? withImports(files, root, within, own) : [own]);
       };
       const inFolder = files.rulesIn(root, folder).filter(({ format }) =>
         format?.folder === source
@@ -120,14 +125,27 @@ export function ownTexts(
       for (const rule of inFolder) {
         files.budget.check();
         if (skipsLinks && rule.isBehindLink) continue;
-        const by = touches.filter((touch) => appliesTo(rule, touch, style));
+        if (rule.real && rule.real !== rule.path && !isInside(rule.real, within)) continue;
+        const by = touches.filter((touch) => appliesTo(rule, touch, files.budget, style));
         add(rule.path, rule.body, rule.scope.kind === "always", by);
       }
       const text = !inFolder.length && files.text(root, `${folder}/${source}`);
       if (!text || has(folder, hiddenBy)) continue;
       const inside = touches.filter(({ path }) => isInside(path, folder));
-      add(`${folder}/${source}`, () => text, true, inside);
+      add(`${folder}/${source}`, () => load.isUnsure ? "" : text, true, inside);
     }
   }
   return texts;
+}
+
+/** The agent's own instruction file, beside or above another client's, which makes that needless. */
+export function ownInstructions(
+  files: RuleFiles,
+  { loads }: AgentLoads,
+  { root, base, standIn }: Rule,
+): string | undefined {
+  if (loads.some(({ source }) => source === standIn)) return undefined;
+  return foldersDownTo(root, base)
+    .flatMap((folder) => loads.map(({ source }) => `${folder}/${source}`))
+    .find((path) => files.text(root, path)?.trim());
 }

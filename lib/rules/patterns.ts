@@ -1,19 +1,14 @@
-// Whether a rule's patterns cover a path. `ignore` does the matching, in both styles.
+// Whether a rule's patterns cover a path, in both styles.
 import { expand } from "brace-expansion";
 import { Failure, quoted } from "../system/error.ts";
 import type { GlobStyle } from "../agents/rule_format.ts";
-import { restoreProcess } from "./without_process.ts";
-import ignore from "ignore";
-
-restoreProcess();
+import { whyNoPathMatches } from "../git/dead_pattern.ts";
+import type { Budget } from "./checkout_files.ts";
+import { matchesGlob } from "./glob.ts";
 
 const MAX_PATTERNS = 1000;
 const MAX_LENGTH = 1000;
-/** The time of a match that fails grows with the path's depth to this power. */
 const MAX_GLOBSTARS = 4;
-
-/** Ends a pattern and a path, so that the pattern cannot match one of the path's folders. */
-const END = "\x01";
 
 function refusal(cause: string): Failure {
   return new Failure("bad_rule", cause);
@@ -43,35 +38,56 @@ export function checkPatterns(patterns: string[]): void {
   }
 }
 
-/** Most patterns fail on their plain start or end, which spares expanding and compiling them. */
+/** Most patterns fail on their plain start or end, which spares expanding and matching them. */
 function mayMatch(pattern: string, lowerPath: string): boolean {
   const pieces = pattern.toLowerCase().split(/[*?\\[\]{}]/);
   const isInPath = (piece: string) => lowerPath.includes(piece.replace(/^\.?\/|\/$/g, ""));
   return isInPath(pieces[0]) && isInPath(pieces.at(-1)!);
 }
 
-const compiled = new Map<string, ReturnType<typeof ignore>>();
-
-function compile(pattern: string, ignoreCase: boolean): ReturnType<typeof ignore> {
-  // `[id]` is a class of two letters, and also a folder's name in many web projects.
-  const literal = pattern.includes("[") ? [pattern.replace(/(?<!\\)[[\]]/g, "\\$&")] : [];
-  return ignore({ ignoreCase, allowRelativePaths: true }).add([pattern, ...literal]);
-}
-
 function matches(given: string, path: string, { likeGitignore, anchors }: GlobStyle): boolean {
   const [anchor = ""] = given.match(/^\.?\//) ?? [];
   if (anchor && !(anchors as string[]).includes(anchor)) return false;
-  const plain = (anchor && "/") + given.slice(anchor.length).replace(/^[#!]/, "\\$&");
-  const [pattern, subject] = likeGitignore
-    ? [plain.replace(/(?<=.)\/\*\*$/, ""), path]
-    : [plain.replace(/\/$/, "/**").replace(/(?<=^|\/)\*\*$/, "**/*") + END, path + END];
-  // A plain pattern's last character tells it from one of the other style.
-  if (!compiled.has(pattern)) compiled.set(pattern, compile(pattern, likeGitignore));
-  return compiled.get(pattern)!.ignores(subject);
+  const plain = (anchor && "/") + given.slice(anchor.length);
+  const pattern = likeGitignore ? plain.replace(/(?<=.)\/\*\*$/, "") : plain.replace(/\/$/, "/**");
+  const fromTop = /\/./.test(pattern) ? pattern.replace(/^\//, "") : `**/${pattern}`;
+  // As in `.gitignore`, a pattern may name a folder above the file, and with a last slash it must.
+  const globs = !likeGitignore
+    ? [fromTop]
+    : fromTop.endsWith("/")
+    ? [`${fromTop}**`]
+    : [fromTop, `${fromTop}/**`];
+  // `[id]` is a class of two letters, and also a folder's name in many web projects.
+  const literal = pattern.includes("[")
+    ? globs.map((glob) => glob.replace(/(?<!\\)[[\]]/g, "\\$&"))
+    : [];
+  return [...globs, ...literal].some((glob) =>
+    likeGitignore ? matchesGlob(glob.toLowerCase(), path.toLowerCase()) : matchesGlob(glob, path)
+  );
+}
+
+/** Names the patterns that can never match. With `isAll`, the rest cover no file either. */
+export function deadPatterns(patterns: string[]): { faults: string[]; isAll: boolean } {
+  const faults: string[] = [];
+  let isAll = true;
+  for (const pattern of patterns) {
+    const why = whyNoPathMatches(pattern.replace(/^!?(\.\/)?/, ""));
+    if (why) faults.push(`the pattern ${quoted(pattern)} can never match: ${why}`);
+    else if (!pattern.startsWith("!")) isAll = false;
+  }
+  if (isAll && !faults.length) {
+    faults.push(`${quoted(patterns[0])} only excludes, and no pattern includes`);
+  }
+  return { faults, isAll };
 }
 
 /** Takes checked patterns, and a path relative to the rule's folder. The last match decides. */
-export function covers(patterns: string[], givenPath: string, style: GlobStyle): boolean {
+export function covers(
+  patterns: string[],
+  givenPath: string,
+  style: GlobStyle,
+  budget?: Budget,
+): boolean {
   // macOS may spell an accent in a name as a character of its own.
   const path = givenPath.normalize();
   const lowerPath = path.toLowerCase();
@@ -79,7 +95,10 @@ export function covers(patterns: string[], givenPath: string, style: GlobStyle):
   const last = patterns.findLast((given) => {
     const pattern = (isNegated(given) ? given.slice(1) : given).normalize();
     return mayMatch(pattern, lowerPath) &&
-      expansionsOf(pattern).some((each) => mayMatch(each, lowerPath) && matches(each, path, style));
+      expansionsOf(pattern).some((each) => {
+        budget?.check();
+        return mayMatch(each, lowerPath) && matches(each, path, style);
+      });
   });
   return last !== undefined && !isNegated(last);
 }

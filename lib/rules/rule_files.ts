@@ -1,6 +1,7 @@
 // Finds rules. It looks only in the folders above a path, so a big repository costs no more.
-import { FOLDER_RULE, type RuleFormat } from "../agents/rule_format.ts";
-import { hasCode } from "../system/error.ts";
+import { FOLDER_RULE, type RuleFormat, STAND_INS } from "../agents/rule_format.ts";
+import { Failure, hasCode } from "../system/error.ts";
+import { exists } from "../system/files.ts";
 import {
   Budget,
   filesBelow,
@@ -12,7 +13,7 @@ import {
 } from "./checkout_files.ts";
 import { readRule, type RuleScope } from "./header.ts";
 import { HeaderCache } from "./header_cache.ts";
-import { checkPatterns } from "./patterns.ts";
+import { checkPatterns, deadPatterns } from "./patterns.ts";
 import { Tracked } from "./tracked.ts";
 
 export interface Rule {
@@ -23,6 +24,10 @@ export interface Rule {
   base: string;
   /** Absent for a folder's own rule. */
   format?: RuleFormat;
+  /** Its name among `STAND_INS`, if it is one of those. */
+  standIn?: string;
+  /** Where a file of a rule folder really is. */
+  real?: string;
   isBehindLink?: boolean;
   scope: RuleScope | { kind: "broken"; why: string };
   /** It may be read only now, and then throws `bad_rule`. */
@@ -91,7 +96,11 @@ function contentIn(file: Found, format: RuleFormat, cache: HeaderCache | undefin
     return { ...header, body: () => text ??= readRule(file.read(), format).body };
   }
   const { scope, body } = readRule(file.read(), format);
-  if (scope.kind === "patterns") checkPatterns(scope.patterns);
+  if (scope.kind === "patterns") {
+    checkPatterns(scope.patterns);
+    const { faults, isAll } = deadPatterns(scope.patterns);
+    if (isAll) throw new Failure("bad_rule", faults.join("; "));
+  }
   const content = contentOf(scope, body);
   if (stamp) {
     cache.set(stamp, { scope: content.scope as RuleScope, fingerprint: content.fingerprint });
@@ -134,6 +143,28 @@ export class RuleFiles {
     return this.#texts.get(path);
   }
 
+  /** Only git's index shows that no list ignores a file. Outside git nothing is ignored. */
+  isShared({ root, path }: Rule): boolean {
+    return !exists(`${root}/.git`) || this.#tracked.has(root, path) === true;
+  }
+
+  #standIn(root: string, base: string, name: string): Rule | undefined {
+    const path = `${base}/${name}`;
+    const content = orBroken(() => {
+      const body = ruleAt(root, path, this.#tracked)?.trim();
+      if (body === undefined) return undefined;
+      const isImport = (word: string) =>
+        [FOLDER_RULE, ...STAND_INS].some((file) => word === `@${file}` || word === `@./${file}`);
+      return body.split(/\s+/).every(isImport)
+        ? contentOf({ kind: "off", why: "it only imports another instruction file" }, body)
+        : contentOf({ kind: "always" }, body);
+    });
+    if (!content) return undefined;
+    // It was written for one client, which may well read it, so it is no fault of the project's.
+    if (content.scope.kind === "broken") content.scope = { kind: "off", why: content.scope.why };
+    return { path, root, base, standIn: name, ...content };
+  }
+
   #read(root: string, base: string): Rule[] {
     this.budget.check();
     const path = `${base}/${FOLDER_RULE}`;
@@ -143,6 +174,9 @@ export class RuleFiles {
     });
     this.#texts.set(path, own?.body());
     const rules: Rule[] = own ? [{ path, root, base, ...own }] : [];
+    rules.push(...STAND_INS.flatMap((name) => this.#standIn(root, base, name) ?? []));
+    // A file that holds another's text must come first, so that the other counts as its copy.
+    rules.sort((a, b) => b.body().length - a.body().length);
     let cache: HeaderCache | undefined;
     for (const format of this.#formats) {
       const folder = `${base}/${format.folder}`;
@@ -152,6 +186,7 @@ export class RuleFiles {
         const content = orBroken(() => contentIn(file, format, cache));
         rules.push({
           path: file.path,
+          real: file.real,
           isBehindLink: file.isBehindLink,
           root,
           base,

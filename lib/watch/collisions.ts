@@ -1,6 +1,6 @@
 // Which open episodes have lately edited the same files.
 import type { OnProblem } from "../system/error.ts";
-import { contestedFiles } from "../conversations/episodes/edits.ts";
+import { contestedFiles, noteGone } from "../conversations/episodes/edits.ts";
 import {
   type Episode,
   type ListedEpisode,
@@ -24,6 +24,7 @@ export function withCollisions(
   open: ListedEpisode[],
   onProblem: OnProblem,
 ): EpisodeWithCollisions[] {
+  for (const episode of open) if (episode.state === "lost") noteGone(stateDir, episode);
   const contested = contestedFiles(stateDir, onProblem);
   const alive = contested.length ? open.filter(({ state }) => state !== "lost") : [];
   const ids = new Map(alive.map((episode) => [keyOf(episode), episode.id]));

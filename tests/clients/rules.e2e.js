@@ -65,6 +65,32 @@ for (const agent of Object.keys(CLIENTS)) {
     });
   }
 
+  clientTest(
+    agent,
+    "has a foreign instruction file, a link and an import once",
+    async ({ box, model }) => {
+      writeAll(box, {
+        "CLAUDE.md": "MARKMEMORY\n@docs/more.md",
+        "docs/more.md": "More",
+        "docs/style.md": "MARKLINKED",
+        ".claude/rules/keep": "",
+        "api/keep": "",
+      });
+      if (agent === "claude") {
+        writeAll(box, { "CLAUDE.md": "MARKMEMORY\n@AGENTS.md", "AGENTS.md": "MARKIMPORTED" });
+      }
+      Deno.symlinkSync("../../docs/style.md", `${box.project}/.claude/rules/style.md`);
+      await box.git(["add", "."]);
+      await box.ok(["install", agent, "--rules"]);
+      await check(
+        [`${BIN}/${agent}`, ...CLIENTS[agent].headless("one")],
+        box.options({ cwd: `${box.project}/api` }),
+      );
+      const words = ["MEMORY", "LINKED", ...agent === "claude" ? ["IMPORTED"] : []];
+      deepEqual(copiesOf(model, words), once(words));
+    },
+  );
+
   clientTest(agent, "a print and a write, then a read, double no rule", async (rig) => {
     const { box, model, say } = rig;
     const file = writeEveryKind(box);

@@ -1,6 +1,7 @@
 import { listDir, readText } from "../../lib/system/files.ts";
 import { checksumOf } from "../../lib/system/checksum.ts";
 import { pooledLock } from "../../lib/system/lock.ts";
+import { withCollisions } from "../../lib/watch/collisions.ts";
 import { deepEqual, doesNotMatch, equal, match } from "../support/assert.js";
 import { contextOf, test } from "../support/box.js";
 import { overtake, raceTest } from "../support/race.js";
@@ -82,4 +83,14 @@ raceTest("of two edits at once, the later one is told of the other", async (box)
     () => talk(box, "codex").edit("a.ts"),
   );
   match(contextOf(stdout, "builder"), /\(codex, /);
+});
+
+test("an agent that a reader has found gone is no collision, until its next event", async (box) => {
+  const first = talk(box, "claude");
+  await first.edit("a.ts");
+  const [episode] = await box.json(["ls"]);
+  withCollisions(box.state, [], [{ ...episode, state: "lost" }], () => {});
+  equal(await talk(box, "codex").edit("a.ts"), "");
+  await first.prompt();
+  match(await talk(box, "gemini").edit("a.ts"), /\(claude, /);
 });

@@ -16,14 +16,23 @@ export const rules: OwnRules = {
     {
       source: format.folder,
       on: ["read", "edit", "print"],
+      staysInStart: true,
       style: { likeGitignore: true, negates: true, anchors: ["/"] },
     },
     ...MEMORY.map((source) => ({
       source,
       on: ["read" as const, "edit" as const, "print" as const],
       imports: true,
+      staysInStart: true,
     })),
-    { source: FOLDER_RULE, on: ["read"], hiddenBy: MEMORY, turnedOffBy: MEMORY, imports: true },
+    {
+      source: FOLDER_RULE,
+      on: ["read"],
+      hiddenBy: MEMORY,
+      turnedOffBy: MEMORY,
+      imports: true,
+      staysInStart: true,
+    },
   ],
   prints: /^(cat|nl|sed -n|head|tail) [^|;&<>\n]*$/,
 };

@@ -13,5 +13,8 @@ const format: RuleFormat = {
 export const rules: OwnRules = {
   format,
   loads: () =>
-    [format.folder, FOLDER_RULE].map((source): Load => ({ source, on: ["read", "edit"] })),
+    [format.folder, FOLDER_RULE, "CLAUDE.md", ".cursorrules"].map((source): Load => ({
+      source,
+      on: ["read", "edit"],
+    })),
 };

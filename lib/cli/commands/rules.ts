@@ -6,7 +6,7 @@ import { thisProgram } from "../program.ts";
 import { table } from "../table.ts";
 
 const NONE =
-  "Found no AGENTS.md, .claude/rules/*.md, .cursor/rules/*.mdc or .github/instructions/*.instructions.md.";
+  "Found no AGENTS.md, CLAUDE.md or the like, and no .claude/rules/*.md, .cursor/rules/*.mdc or .github/instructions/*.instructions.md.";
 
 /** With no path, `matches` only says whether a rule is always on. */
 function render(rows: RuleRow[], hasPath: boolean): string[] {

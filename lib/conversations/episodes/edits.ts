@@ -10,11 +10,12 @@ import {
   writeRecord,
 } from "../../state/record.ts";
 import { checksumOf } from "../../system/checksum.ts";
-import type { OnProblem } from "../../system/error.ts";
-import { isOlder, writeAtomic } from "../../system/files.ts";
+import { ifReadable, type OnProblem } from "../../system/error.ts";
+import { isOlder, readText, writeAtomic } from "../../system/files.ts";
 import { pooledLock, withLock } from "../../system/lock.ts";
 import { basename } from "../../system/path.ts";
 import { openObject } from "../../system/schema.ts";
+import type { Episode } from "./episode.ts";
 import { keyOf } from "./records.ts";
 
 /** How long an edit counts. */
@@ -97,4 +98,25 @@ export function contestedFiles(stateDir: string, onProblem: OnProblem): Edits[] 
       return record ? { ...record, editors: recent(record.editors) } : [];
     },
   );
+}
+
+/** A hook cannot look at processes, so a reader that finds an agent gone leaves word here. */
+export const GONE: Folder = {
+  name: "gone",
+  suffix: "",
+  expiry: { canDelete: (path) => isOlder(path, RECENT_MS) },
+};
+
+type LastSeen = Pick<Episode, "agent" | "providerSession" | "lastSeenAt">;
+
+/** The mark holds the time of the last event, so any later event voids it. */
+export function isKnownGone(stateDir: string, episode: LastSeen): boolean {
+  return ifReadable(() => readText(fileIn(stateDir, GONE, keyOf(episode)))) === episode.lastSeenAt;
+}
+
+export function noteGone(stateDir: string, episode: LastSeen): void {
+  const mayHaveEdits = Date.now() - Date.parse(episode.lastSeenAt) <= RECENT_MS;
+  if (!mayHaveEdits || !episode.providerSession || isKnownGone(stateDir, episode)) return;
+  // A reader works on a state dir that it cannot write to, too.
+  ifReadable(() => writeAtomic(fileIn(stateDir, GONE, keyOf(episode)), episode.lastSeenAt));
 }

@@ -1,13 +1,14 @@
 // Gives a new tree the ignored files that `.worktreeinclude` names, and links to shared folders.
-import { messageOf, unlessBug } from "../../system/error.ts";
-import { exists, fileInfo } from "../../system/files.ts";
+import { messageOf, quoted, unlessBug } from "../../system/error.ts";
+import { exists, fileInfo, readBytes } from "../../system/files.ts";
 import { dirname, isAbsolute, isInside, realPath, resolve } from "../../system/path.ts";
 import { run } from "../../system/run.ts";
 import { someOf } from "../../system/text.ts";
 import type { Tree } from "../../git/admin.ts";
+import { whyGitNeverMatches } from "../../git/dead_pattern.ts";
 import { encodeNames } from "../../git/file_names.ts";
 import type { Repository } from "../clone/repository.ts";
-import { copyPlain, includedIn, isCheckout, noteCopied } from "./private_files.ts";
+import { copyPlain, INCLUDE_FILE, includedIn, isCheckout, noteCopied } from "./private_files.ts";
 
 /** The checkouts that have the user's private files: the one that the caller is in, then the main one. */
 export async function sourcesOf({ git, main, checkout }: Repository): Promise<string[]> {
@@ -81,6 +82,21 @@ async function copyFrom(
   }
 }
 
+/** Git is silent about a pattern that can never match, and the tree would just lack the file. */
+function nameDeadPatterns({ note }: Repository, sources: string[]): void {
+  const folder = sources.find((dir) => exists(`${dir}/${INCLUDE_FILE}`));
+  const bytes = folder && readBytes(`${folder}/${INCLUDE_FILE}`);
+  if (!bytes) return;
+  const text = new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
+  for (const line of text.split(/[\r\n]+/).filter((each) => !/^\s*(#|$)/.test(each))) {
+    const pattern = line.replace(/^!/, "").trimEnd();
+    const why = sources.some((dir) => pattern.startsWith(`${dir}/`))
+      ? "a path starts at the checkout's root"
+      : whyGitNeverMatches(pattern);
+    if (why) note(`The pattern ${quoted(line)} in ${INCLUDE_FILE} can never match: ${why}`);
+  }
+}
+
 /** Copies what `.worktreeinclude` names and git ignores. It overwrites nothing. */
 export async function copyIncluded(
   repository: Repository,
@@ -88,6 +104,7 @@ export async function copyIncluded(
   isWanted: (file: string) => boolean = () => true,
 ): Promise<void> {
   const sources = (await sourcesOf(repository)).filter((dir) => dir !== tree.path);
+  nameDeadPatterns(repository, sources);
   for (const from of sources) {
     const files = (await includedIn(repository.git.in(from), ...sources)).filter((file) =>
       isWanted(file) && !exists(`${tree.path}/${file}`)
