@@ -1,5 +1,5 @@
 import type { Folder } from "../state/folder.ts";
-import { CONTESTED, EDITS } from "./episodes/edits.ts";
+import { CONTESTED, EDITS, GONE } from "./episodes/edits.ts";
 import { JOURNAL } from "./episodes/journal.ts";
 import { PROCESS_LINKS } from "./episodes/process_link.ts";
 import { ACTIVITY, CLOSED, INTERRUPTED, OPEN, SHARED } from "./episodes/records.ts";
@@ -25,6 +25,7 @@ export const CONVERSATION_FOLDERS: Folder[] = [
   JOURNAL,
   EDITS,
   CONTESTED,
+  GONE,
   NAMES,
   NAME_INDEX,
   PROJECTS,

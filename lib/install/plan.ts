@@ -21,7 +21,8 @@ export interface InstallRequest {
   rules: boolean;
   /** With `install`, also `--messages`. With `uninstall`, only that. */
   messages: boolean;
-  noCollisions: boolean;
+  /** `undefined` keeps the earlier choice. */
+  collisions?: boolean;
   /** The request is about this command, and not about cleat's own hooks. */
   command?: UserCommand;
 }
@@ -61,7 +62,7 @@ export function planInstall(target: Target, request: InstallRequest): Plan {
     ...chosen,
     // An earlier state dir stays until another is given, or the agents would leave their state behind.
     stateDir: request.stateDir ?? chosen.stateDir,
-    collisions: chosen.collisions && !request.noCollisions,
+    collisions: request.collisions ?? chosen.collisions,
     rules: chosen.rules || request.rules,
     worktrees: chosen.worktrees || request.worktrees,
     messages: chosen.messages || request.messages,

@@ -96,7 +96,6 @@ Deno.test("a hook loads only the light packages, and of the adapters only their 
   deepEqual(graph.filter((name) => !name.endsWith(".ts")).sort(), [
     "@noble/hashes/sha2.js",
     "brace-expansion",
-    "ignore",
     "pathe",
     "zod/mini",
   ]);

@@ -19,6 +19,7 @@ interface Flags {
   worktrees: boolean;
   rules: boolean;
   messages: boolean;
+  collisions?: boolean;
   noCollisions?: boolean;
   dryRun: boolean;
   check: boolean;
@@ -79,7 +80,7 @@ async function userCommand(
   const isShared = flags.scope === "project";
   if (!flags.on && !words?.length) return undefined;
   if (!flags.on || !words?.[0]) throw usage("Give both --on and, after --, a command");
-  if (flags.rules || flags.messages || flags.worktrees || flags.noCollisions) {
+  if (flags.rules || flags.messages || flags.worktrees || flags.collisions || flags.noCollisions) {
     throw usage("--on wires your command alone. Give the other flags in a run of their own");
   }
   const { checkWords } = await import("../../install/user_command.ts");
@@ -120,7 +121,7 @@ async function change(
     worktrees,
     rules,
     messages,
-    noCollisions: flags.noCollisions ?? false,
+    collisions: flags.noCollisions ? false : flags.collisions || undefined,
     command,
   };
   const { outcomes, failure } = await applyWiring(targets, request, dryRun);
@@ -172,7 +173,9 @@ function declare(
   action: Action,
   brief: string,
   details: string,
-  own: Partial<Record<"rules" | "messages" | "noCollisions" | "worktrees", { brief: string }>>,
+  own: Partial<
+    Record<"rules" | "messages" | "collisions" | "noCollisions" | "worktrees", { brief: string }>
+  >,
 ): Command<Context> {
   return command<Flags, string[]>({
     brief,
@@ -212,6 +215,7 @@ export const install = declare(
   {
     rules: { brief: "Also send each project's rules to the agents that do not load them" },
     messages: { brief: "Also let `cleat tell` send messages to the agents" },
+    collisions: { brief: "Undo an earlier --no-collisions" },
     noCollisions: { brief: "Do not tell an agent that another has just edited its file" },
     worktrees: { brief: "Also let cleat make and remove Claude Code's worktrees" },
   },
