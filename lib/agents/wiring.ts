@@ -4,12 +4,19 @@
 import type { Env } from "../system/platform.ts";
 
 /** An event that every agent has. */
-export type Moment = "start" | "prompt" | "before-tool" | "after-tool";
+export type Moment = "start" | "prompt" | "before-tool" | "after-tool" | "stop";
 
-export const MOMENTS: readonly Moment[] = ["start", "prompt", "before-tool", "after-tool"];
+export const MOMENTS: readonly Moment[] = ["start", "prompt", "before-tool", "after-tool", "stop"];
 
 /** The limit that `install` sets on a hook. It leaves room for a full wait on a lock. */
 export const HOOK_TIMEOUT_SECONDS = 10;
+
+/** The limit on a user's hook at the end of a turn, where it may run the project's tests. */
+export const STOP_TIMEOUT_SECONDS = 600;
+
+/** What a script hook may ask for, beyond the state dir. */
+export const RIGHTS = ["run", "read", "write"] as const;
+export type Right = typeof RIGHTS[number];
 
 /** All that is chosen at `install`. It is stored nowhere but in the entries themselves. */
 export interface HookOptions {
@@ -67,8 +74,26 @@ export interface EntryChange {
 /** A command of the user's, which `install --on` wires. */
 export interface UserCommand {
   moments: Moment[];
+  /** With none, `uninstall` means every hook on those moments. */
   words: string[];
+  /** The words that start cleat. */
+  program: string[];
   stateDir?: string;
+  rights: Right[];
+}
+
+/** A user's command on one moment. */
+export interface OwnHook {
+  moment: Moment;
+  words: string[];
+}
+
+export interface FoundHook extends OwnHook {
+  /** Some lines of release 0.2.0 look like ones that a person might write, as `CMD || true` does. */
+  isCertain: boolean;
+  /** The cleat that runs it. Release 0.2.0 had none in the line. */
+  runner?: string;
+  rights?: Right[];
 }
 
 /** Where a client keeps its config, and what it calls its events. */
@@ -85,6 +110,8 @@ export interface ConfigPlaces {
   findsProjectFile?(cwd: string, root: string): boolean;
   /** The agent's own name for each. */
   moments: Record<Moment, string>;
+  /** The event that comes in place of `after-tool` when the tool has failed. */
+  failedTool?: string;
   /** The events that get a hook command. A plugin picks its own. */
   events?: string[];
   /** What the user must still do after `install`. */
@@ -112,6 +139,8 @@ export interface Wiring extends ConfigPlaces {
   commandsPath(path: string): string;
   /** Every shell line that the client itself runs from this file. */
   readCommands(file: ConfigFile): { event: string; line: string }[];
+  /** The hooks that `install --on` has wired in the file at `commandsPath`. */
+  readHooks(file: ConfigFile): FoundHook[];
   writeCommand(file: ConfigFile, command: UserCommand, isWanted: boolean): string | undefined;
 }
 

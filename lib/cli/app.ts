@@ -26,6 +26,7 @@ import { name } from "./commands/name.ts";
 import { open } from "./commands/open.ts";
 import { resume } from "./commands/resume.ts";
 import { rules } from "./commands/rules.ts";
+import { runHook } from "./commands/run_hook.ts";
 import { show } from "./commands/show.ts";
 import { go } from "./commands/go.ts";
 import { stop } from "./commands/stop.ts";
@@ -53,7 +54,7 @@ const root: ReturnType<typeof group> = group({
       completions: completions(buildApp),
       gc,
     },
-    "FOR HOOKS AND SCRIPTS": { once, offer, hook, ledger, episode },
+    "FOR HOOKS AND SCRIPTS": { once, offer, hook, "run-hook": runHook, ledger, episode },
   },
   aliases: { ws: "workspace" },
   examples: ["cleat help open"],

@@ -2,7 +2,7 @@ import { commandLine, findProgram, type Shell, shellOf } from "../../system/shel
 import { asOneCommand, hookWords, neverFailing, stateDirFlag } from "../common/hook_line.ts";
 import { hooksFileWiring, inGroup, type Slot } from "../common/hooks_file.ts";
 import { WAKE_UP } from "../protocol.ts";
-import { HOOK_TIMEOUT_SECONDS, type HookOptions, onlyFromTheRoot } from "../wiring.ts";
+import { type HookOptions, onlyFromTheRoot } from "../wiring.ts";
 import { worktrees } from "./worktrees.ts";
 
 // PreToolUse would double the cost of each tool call and tell nothing new.
@@ -71,7 +71,9 @@ export const wiring = hooksFileWiring({
     prompt: "UserPromptSubmit",
     "before-tool": "PreToolUse",
     "after-tool": "PostToolUse",
+    stop: "Stop",
   },
+  failedTool: "PostToolUseFailure",
   newWindow: ["SessionStart", "SubagentStart"],
   findsProjectFile: onlyFromTheRoot,
   slots: (options, isShared) =>
@@ -92,11 +94,11 @@ export const wiring = hooksFileWiring({
   // On Windows it runs commands in Git's bash, if that is there.
   shell: () => findProgram("git") ? "posix" : shellOf(),
   // The shell form, because Copilot and Cursor also run this file and drop `args`.
-  handler: (command, event, shell) => ({
+  handler: (command, event, shell, seconds) => ({
     type: "command",
     command,
     ...shell === "powershell" && { shell },
-    timeout: worktrees.events.includes(event) ? 600 : HOOK_TIMEOUT_SECONDS,
+    timeout: worktrees.events.includes(event) ? 600 : seconds,
   }),
   listItem: inGroup,
 });

@@ -2,7 +2,6 @@ import { projectOf } from "../../git/checkout.ts";
 import { commandLine } from "../../system/shell.ts";
 import { hookWords, neverFailing, withPid } from "../common/hook_line.ts";
 import { hooksFileWiring, inGroup } from "../common/hooks_file.ts";
-import { HOOK_TIMEOUT_SECONDS } from "../wiring.ts";
 import { QUESTION_TOOL } from "./protocol.ts";
 
 const EVENTS = [
@@ -29,6 +28,7 @@ export const wiring = hooksFileWiring({
     prompt: "UserPromptSubmit",
     "before-tool": "PreToolUse",
     "after-tool": "PostToolUse",
+    stop: "Stop",
   },
   newWindow: ["SessionStart"],
   // In a worktree it reads the main checkout's file.
@@ -39,11 +39,11 @@ export const wiring = hooksFileWiring({
     neverFailing(shell, withPid(shell, commandLine(shell, hookWords(options, "codex")))),
   oldHookLine: (options, _event, shell) =>
     neverFailing(shell, commandLine(shell, hookWords(options, "codex"))),
-  handler: (command, event) => ({
+  handler: (command, event, _shell, seconds) => ({
     type: "command",
     command,
     // Three seconds is the most that Codex allows these two.
-    timeout: event === "SessionEnd" || event === "Interrupt" ? 3 : HOOK_TIMEOUT_SECONDS,
+    timeout: event === "SessionEnd" || event === "Interrupt" ? 3 : seconds,
   }),
   listItem: inGroup,
   commandFields: ["command", "commandWindows"],

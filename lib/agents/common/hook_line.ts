@@ -2,7 +2,7 @@
 // which reads the options back. Codex asks for approval again after any change to a line.
 import { commandLine, commandsIn, quote, type Shell } from "../../system/shell.ts";
 import { TERMINAL_VARIABLE } from "../protocol.ts";
-import type { HookOptions, Moment, UserCommand } from "../wiring.ts";
+import type { HookOptions } from "../wiring.ts";
 
 function messageFlags({ collisions, rules, loads, messages }: HookOptions): string[] {
   return [
@@ -55,36 +55,6 @@ export function forBothShells(lineIn: (shell: Shell) => string): string {
   // A quoted word could end the string that hides one half from sh.
   if (powershell.includes("'")) return posix;
   return `echo "\\" | Out-Null; ${powershell} #" >/dev/null; ${posix}`;
-}
-
-const TO_ROOT = {
-  posix: 'cd "$(git rev-parse --show-toplevel 2>/dev/null)" 2>/dev/null; ',
-  powershell: "try { Set-Location (git rev-parse --show-toplevel) } catch {}; ",
-};
-
-/**
- * Its stdout is the reply. Of its statuses only a 2 before a tool gets through, which denies the
- * call: on some agents any other failure, or a missing program, would block the tool or the prompt.
- */
-export function userCommandLine(
-  { words, stateDir }: UserCommand,
-  moment: Moment,
-  shell: Shell,
-  isShared: boolean,
-): string {
-  const mayDeny = moment === "before-tool";
-  const [start, call] = [isShared ? TO_ROOT[shell] : "", commandLine(shell, words)];
-  if (shell === "posix") {
-    const variable = stateDir ? `CLEAT_STATE_DIR=${quote(shell, stateDir)} ` : "";
-    // Python and dash also exit 2 when their script is missing.
-    const script = /(^|\/)(python[\d.]*|(da)?sh)$/.test(words[0]) && /^[^-]/.test(words[1] ?? "") &&
-      words[1];
-    const denial = `; [ $? != 2 ] || ${script ? `[ ! -e ${quote(shell, script)} ] || ` : ""}exit 2`;
-    return `${start}${variable}${call}${mayDeny ? denial : " || true"}`;
-  }
-  const variable = stateDir ? `Set-Item env:CLEAT_STATE_DIR ${quote(shell, stateDir)}; ` : "";
-  const denial = mayDeny ? "if ($LASTEXITCODE -eq 2) { exit 2 }; " : "";
-  return `${start}${variable}try { ${call} } catch {}; ${denial}exit 0`;
 }
 
 /** The words of each command in a line, those inside `sh -c` included. */

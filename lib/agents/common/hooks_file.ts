@@ -1,19 +1,25 @@
 // The wiring of a client that reads hook commands from the `hooks` object of a JSON file.
 import { fileInfo } from "../../system/files.ts";
 import { JsonDocument, type JsonPath } from "../../system/json_document.ts";
-import { isObject } from "../../system/schema.ts";
+import { isObject, tryJson } from "../../system/schema.ts";
 import { type Shell, shellOf } from "../../system/shell.ts";
-import type {
-  ConfigFile,
-  ConfigPlaces,
-  EntryChange,
-  FoundEntry,
-  HookOptions,
-  UserCommand,
-  WantedEntry,
-  Wiring,
+import {
+  type ConfigFile,
+  type ConfigPlaces,
+  type EntryChange,
+  type FoundEntry,
+  type FoundHook,
+  HOOK_TIMEOUT_SECONDS,
+  type HookOptions,
+  type Moment,
+  MOMENTS,
+  STOP_TIMEOUT_SECONDS,
+  type UserCommand,
+  type WantedEntry,
+  type Wiring,
 } from "../wiring.ts";
-import { describeCommand, forBothShells, parseLine, userCommandLine } from "./hook_line.ts";
+import { describeCommand, forBothShells, parseLine } from "./hook_line.ts";
+import { isMeant, ownHookLine, parseOwnHook, runHookWords } from "./own_hook.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -46,7 +52,7 @@ export interface HooksFormat extends ConfigPlaces {
   shell?(): Shell;
 
   /** The handler for a line, with the time limit in the agent's own unit. */
-  handler(line: string, event: string, shell: Shell): Fields;
+  handler(line: string, event: string, shell: Shell, seconds: number): Fields;
   /** How a handler stands in its event's list: `inGroup` or `ungrouped`. */
   listItem(handler: Fields, matcher?: string): Fields;
   /** The fields of a handler that may hold a line, where that is not just `command`. */
@@ -77,6 +83,9 @@ export function hooksFileWiring(format: HooksFormat): Wiring {
     commandsPath: (path) => path,
     readCommands: (file) =>
       handlersIn(format, documentOf(file)).map(({ event, lines }) => ({ event, line: lines[0] })),
+    readHooks: (file) =>
+      hooksIn(format, documentOf(file)).filter(({ handler }) => handler.event !== format.failedTool)
+        .map(({ hook }) => hook),
     writeCommand: (file, command, isWanted) => writeCommand(format, file, command, isWanted),
   };
 }
@@ -92,8 +101,16 @@ function sharedHandler(format: HooksFormat, options: HookOptions, event: string)
   const { handler, windowsField } = format;
   const lineIn = (shell: Shell) => format.hookLine(options, event, shell);
   return windowsField
-    ? { ...handler(lineIn("posix"), event, "posix"), [windowsField]: lineIn("powershell") }
-    : handler(format.sharedLine?.(options, event) ?? forBothShells(lineIn), event, "posix");
+    ? {
+      ...handler(lineIn("posix"), event, "posix", HOOK_TIMEOUT_SECONDS),
+      [windowsField]: lineIn("powershell"),
+    }
+    : handler(
+      format.sharedLine?.(options, event) ?? forBothShells(lineIn),
+      event,
+      "posix",
+      HOOK_TIMEOUT_SECONDS,
+    );
 }
 
 /** A flag goes only on the events where it has work, since `--rules` lets a hook read the project. */
@@ -116,7 +133,7 @@ function wantedEntries(format: HooksFormat, all: HookOptions, isShared: boolean)
     const options = optionsOn(format, all, event);
     const handler = isShared
       ? sharedHandler(format, options, event)
-      : format.handler(format.hookLine(options, event, shell), event, shell);
+      : format.handler(format.hookLine(options, event, shell), event, shell, HOOK_TIMEOUT_SECONDS);
     const fields = { ...handler, ...more };
     const text = JSON.stringify(format.listItem(fields, matcher));
     return { event, purpose: format.purposeOf?.(fields), matcher, fields, options, text };
@@ -218,7 +235,7 @@ function readWiring(format: HooksFormat, file: ConfigFile, self: string[]): Foun
  */
 function staleFields(format: HooksFormat, found: FoundEntry, wanted: WantedEntry): string[] {
   const forOtherShells = SHELLS.flatMap((shell) =>
-    Object.entries(format.handler("", found.event, shell))
+    Object.entries(format.handler("", found.event, shell, HOOK_TIMEOUT_SECONDS))
   ).filter(([name, value]) => found.fields[name] === value).map(([name]) => name);
   const own = [...Object.keys(wanted.fields), ...commandFieldsOf(format), ...forOtherShells];
   return [...new Set(own)].filter((name) => found.fields[name] !== wanted.fields[name]);
@@ -319,27 +336,73 @@ function writeWiring(
   });
 }
 
+// The user's own hooks
+
+function eventsOf({ moments, failedTool }: HooksFormat, moment: Moment): string[] {
+  return [moments[moment], ...moment === "after-tool" && failedTool ? [failedTool] : []];
+}
+
+function hooksIn(
+  format: HooksFormat,
+  document: JsonDocument,
+): { handler: Handler; hook: FoundHook }[] {
+  return handlersIn(format, document).flatMap((handler) => {
+    const moment = MOMENTS.find((each) => eventsOf(format, each).includes(handler.event));
+    const hook = moment && parseOwnHook(handler.lines[0], moment);
+    return hook ? [{ handler, hook }] : [];
+  });
+}
+
+function ownHandler(
+  format: HooksFormat,
+  command: UserCommand,
+  moment: Moment,
+  isShared: boolean,
+): Fields {
+  const { windowsField, wrapCommand = (_, line) => line } = format;
+  const words = runHookWords(command, format.agent, moment, isShared);
+  const lineIn = (shell: Shell) => wrapCommand(shell, ownHookLine(words, moment, shell));
+  const seconds = moment === "stop" ? STOP_TIMEOUT_SECONDS : HOOK_TIMEOUT_SECONDS;
+  const handler = (line: string, shell: Shell) =>
+    format.handler(line, format.moments[moment], shell, seconds);
+  if (!isShared) return handler(lineIn(shellHere(format)), shellHere(format));
+  return windowsField
+    ? { ...handler(lineIn("posix"), "posix"), [windowsField]: lineIn("powershell") }
+    : handler(forBothShells(lineIn), "posix");
+}
+
 function writeCommand(
   format: HooksFormat,
   file: ConfigFile,
   command: UserCommand,
   isWanted: boolean,
 ): string | undefined {
-  const { isShared } = file;
-  const shell = isShared ? "posix" : shellHere(format);
-  return edited(format, file, (document) => {
+  const canDelete = (settings: Fields) =>
+    Object.keys(settings).every((key) => key in (format.required ?? {}));
+  const text = edited(format, file, (document) => {
+    const meant = (event: string) =>
+      hooksIn(format, document)
+        .filter(({ handler, hook }) => handler.event === event && isMeant(hook, command, isWanted))
+        .map(({ handler }) => handler);
     for (const moment of command.moments) {
-      const event = format.moments[moment];
-      const bare = userCommandLine(command, moment, shell, isShared);
-      const fields = format.handler(format.wrapCommand?.(shell, bare) ?? bare, event, shell);
-      if (isShared && format.windowsField) {
-        fields[format.windowsField] = userCommandLine(command, moment, "powershell", isShared);
+      for (const event of eventsOf(format, moment)) {
+        const found = meant(event);
+        const kept = isWanted ? found.shift() : undefined;
+        found.reverse().forEach((handler) => removeHandler(document, handler));
+        if (!isWanted) continue;
+        const fields = ownHandler(format, command, moment, file.isShared);
+        if (!kept) addHandler(format, document, { event, fields });
+        // In place, which keeps a matcher or a time limit that the user has set.
+        for (const name of kept ? commandFieldsOf(format) : []) {
+          if (kept!.fields[name] !== fields[name]) {
+            document.set([...kept!.path, name], fields[name]);
+          }
+        }
       }
-      const found = handlersIn(format, document).filter((handler) =>
-        handler.event === event && linesOf(format, fields).includes(handler.lines[0])
-      );
-      if (!isWanted) found.reverse().forEach((handler) => removeHandler(document, handler));
-      else if (!found.length) addHandler(format, document, { event, fields });
     }
   });
+  if (text === undefined || text === file.text || fileInfo(file.path)?.isSymlink) return text;
+  // A comment is something of the user's, and keeps the file.
+  const settings = tryJson(text);
+  return isObject(settings) && canDelete(settings) ? undefined : text;
 }

@@ -6,8 +6,18 @@ import { JsonDocument } from "../../system/json_document.ts";
 import { dirname, resolve } from "../../system/path.ts";
 import { tryJson } from "../../system/schema.ts";
 import { shellOf } from "../../system/shell.ts";
-import type { ConfigFile, ConfigPlaces, FoundEntry, UserCommand, Wiring } from "../wiring.ts";
-import { describeCommand, hookWords, optionsOf, userCommandLine } from "./hook_line.ts";
+import {
+  type ConfigFile,
+  type ConfigPlaces,
+  type FoundEntry,
+  type FoundHook,
+  type Moment,
+  MOMENTS,
+  type UserCommand,
+  type Wiring,
+} from "../wiring.ts";
+import { describeCommand, hookWords, optionsOf } from "./hook_line.ts";
+import { isMeant, ownHookLine, parseOwnHook, runHookWords } from "./own_hook.ts";
 
 /** What a client must say about its plugin. `pluginWiring` does the rest. */
 export interface PluginFormat extends ConfigPlaces {
@@ -44,8 +54,19 @@ function readWiring({ source, isOld }: PluginFormat, { text = "" }: ConfigFile):
 }
 
 /** The file is a list of shell lines for each event. */
-function writeCommand(
+function hooksOn(
   { moments }: PluginFormat,
+  document: JsonDocument,
+  moment: Moment,
+): { hook: FoundHook; index: number }[] {
+  return [document.get([moments[moment]])].flat().flatMap((line, index) => {
+    const hook = typeof line === "string" && parseOwnHook(line, moment);
+    return hook ? [{ hook, index }] : [];
+  });
+}
+
+function writeCommand(
+  format: PluginFormat,
   { path, text, isShared }: ConfigFile,
   command: UserCommand,
   isWanted: boolean,
@@ -53,19 +74,19 @@ function writeCommand(
   const document = new JsonDocument(path, text ?? "");
   const untouched = document.text;
   for (const moment of command.moments) {
-    const event = moments[moment];
+    const event = format.moments[moment];
     // On Windows the plugin's shell is cmd.exe.
-    const line = shellOf() !== "posix" && !isShared
-      ? command.words.map((word) => `"${word.replaceAll('"', '""')}"`).join(" ")
-      : userCommandLine(command, moment, "posix", isShared);
-    const index = [document.get([event])].flat().indexOf(line);
-    if (isWanted && index < 0) {
-      document.ensure([event], "array");
-      document.append([event], line);
-    } else if (!isWanted && index >= 0) {
-      document.remove([event, index]);
-      if (document.isBlank([event])) document.remove([event]);
-    }
+    const shell = shellOf() !== "posix" && !isShared ? "cmd" : "posix";
+    const line = ownHookLine(runHookWords(command, format.agent, moment, isShared), moment, shell);
+    const found = hooksOn(format, document, moment)
+      .filter(({ hook }) => isMeant(hook, command, isWanted)).map(({ index }) => index);
+    const kept = isWanted ? found.shift() : undefined;
+    for (const index of found.reverse()) document.remove([event, index]);
+    if (found.length && document.isBlank([event])) document.remove([event]);
+    if (!isWanted) continue;
+    document.ensure([event], "array");
+    if (kept === undefined) document.append([event], line);
+    else if (document.get([event, kept]) !== line) document.set([event, kept], line);
   }
   if (document.text === untouched) return text;
   // A link into the user's dotfiles stays, with a file at its end.
@@ -104,6 +125,10 @@ export function pluginWiring(format: PluginFormat): Wiring {
     },
     commandsPath: (path) => resolve(dirname(path), format.commandsFile),
     readCommands: () => [],
+    readHooks({ path, text = "" }) {
+      const document = new JsonDocument(path, text);
+      return MOMENTS.flatMap((moment) => hooksOn(format, document, moment)).map(({ hook }) => hook);
+    },
     writeCommand: (file, command, isWanted) => writeCommand(format, file, command, isWanted),
   };
 }

@@ -3,7 +3,7 @@ import { hookWords, neverFailing, withPid, withTerminalProbe } from "../common/h
 import { hooksFileWiring, ungrouped } from "../common/hooks_file.ts";
 import { withCommand } from "../common/plugin_file.ts";
 import { MAIL_EVENT } from "../protocol.ts";
-import { HOOK_TIMEOUT_SECONDS, type HookOptions } from "../wiring.ts";
+import type { HookOptions } from "../wiring.ts";
 import { PLUGIN_TEXT } from "./plugin_text.ts";
 import { configDir } from "./protocol.ts";
 
@@ -40,16 +40,18 @@ const hooks = hooksFileWiring({
     prompt: "userPromptSubmitted",
     "before-tool": "preToolUse",
     "after-tool": "postToolUse",
+    stop: "agentStop",
   },
+  failedTool: "postToolUseFailure",
   hookLine(options, event, shell) {
     const line = plainLine(options, event, shell);
     return PROBES_TERMINAL.includes(event) ? withTerminalProbe(shell, line) : line;
   },
   oldHookLine: plainLine,
-  handler: (command, _event, shell) => ({
+  handler: (command, _event, shell, seconds) => ({
     type: "command",
     [shell === "posix" ? "bash" : "powershell"]: command,
-    timeoutSec: HOOK_TIMEOUT_SECONDS,
+    timeoutSec: seconds,
   }),
   listItem: ungrouped,
   commandFields: ["bash", "powershell", "command"],

@@ -1,7 +1,7 @@
 import { commandLine, type Shell } from "../../system/shell.ts";
 import { asOneCommand, hookWords, neverFailing } from "../common/hook_line.ts";
 import { hooksFileWiring, ungrouped } from "../common/hooks_file.ts";
-import { HOOK_TIMEOUT_SECONDS, type HookOptions } from "../wiring.ts";
+import type { HookOptions } from "../wiring.ts";
 
 function call(options: HookOptions, shell: Shell): string {
   return commandLine(shell, hookWords(options, "cursor"));
@@ -26,7 +26,9 @@ export const wiring = hooksFileWiring({
     prompt: "beforeSubmitPrompt",
     "before-tool": "preToolUse",
     "after-tool": "postToolUse",
+    stop: "stop",
   },
+  failedTool: "postToolUseFailure",
   // In sh it appends the payload as a here-document. In PowerShell it pipes the payload into the
   // line, which must then be a single call.
   hookLine: (options, _event, shell) =>
@@ -37,7 +39,7 @@ export const wiring = hooksFileWiring({
   // The call alone is the same in both shells.
   sharedLine: (options) => call(options, "posix"),
   wrapCommand: asOneCommand,
-  handler: (command) => ({ command, timeout: HOOK_TIMEOUT_SECONDS }),
+  handler: (command, _event, _shell, seconds) => ({ command, timeout: seconds }),
   listItem: ungrouped,
   required: { version: 1 },
   afterInstall: "Support for Cursor follows its documentation, and has not been run against it.",

@@ -1,7 +1,7 @@
 import { commandLine, type Shell } from "../../system/shell.ts";
 import { hookWords, neverFailing, withPid, withTerminalProbe } from "../common/hook_line.ts";
 import { hooksFileWiring, inGroup } from "../common/hooks_file.ts";
-import { HOOK_TIMEOUT_SECONDS, type HookOptions, onlyFromTheRoot } from "../wiring.ts";
+import { type HookOptions, onlyFromTheRoot } from "../wiring.ts";
 
 const EVENTS = [
   "SessionStart",
@@ -30,6 +30,7 @@ export const wiring = hooksFileWiring({
     prompt: "BeforeAgent",
     "before-tool": "BeforeTool",
     "after-tool": "AfterTool",
+    stop: "AfterAgent",
   },
   findsProjectFile: onlyFromTheRoot,
   slots: () =>
@@ -39,7 +40,11 @@ export const wiring = hooksFileWiring({
     return PROBES_TERMINAL.includes(event) ? withTerminalProbe(shell, line) : line;
   },
   oldHookLine: plainLine,
-  handler: (command) => ({ type: "command", command, timeout: HOOK_TIMEOUT_SECONDS * 1000 }),
+  handler: (command, _event, _shell, seconds) => ({
+    type: "command",
+    command,
+    timeout: seconds * 1000,
+  }),
   listItem: inGroup,
   afterInstall: "Gemini runs hooks only in folders that you have trusted.",
 });

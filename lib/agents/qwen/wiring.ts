@@ -3,7 +3,7 @@ import { withHome } from "../common/client_files.ts";
 import { hookWords, neverFailing, withPid } from "../common/hook_line.ts";
 import { hooksFileWiring, inGroup } from "../common/hooks_file.ts";
 import { TERMINAL_VARIABLE } from "../protocol.ts";
-import { HOOK_TIMEOUT_SECONDS, onlyFromTheRoot } from "../wiring.ts";
+import { onlyFromTheRoot } from "../wiring.ts";
 import { LISTED_VARIABLE } from "./protocol.ts";
 
 // PreToolUse comes after a dialog, and so tells that the call was approved.
@@ -45,7 +45,9 @@ export const wiring = hooksFileWiring({
     prompt: "UserPromptSubmit",
     "before-tool": "PreToolUse",
     "after-tool": "PostToolUse",
+    stop: "Stop",
   },
+  failedTool: "PostToolUseFailure",
   findsProjectFile: onlyFromTheRoot,
   slots: () =>
     EVENTS.map((event) => ({
@@ -58,11 +60,11 @@ export const wiring = hooksFileWiring({
     const call = event === "StopFailure" ? line : withPid(shell, line);
     return `${shell === "posix" && PROBES[event] || ""}${neverFailing(shell, call)}`;
   },
-  handler: (command, _event, shell) => ({
+  handler: (command, _event, shell, seconds) => ({
     type: "command",
     command,
     ...shell === "powershell" && { shell },
-    timeout: HOOK_TIMEOUT_SECONDS,
+    timeout: seconds,
   }),
   listItem: inGroup,
 });

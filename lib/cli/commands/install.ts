@@ -12,9 +12,10 @@ import { choice, choices, command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag } from "../parameters.ts";
 import { thisProgram } from "../program.ts";
+import { RIGHT_FLAGS, type RightFlags, rightsOf } from "../rights.ts";
 import { tilde } from "../words.ts";
 
-interface Flags {
+interface Flags extends RightFlags {
   scope?: Scope;
   worktrees: boolean;
   rules: boolean;
@@ -57,7 +58,7 @@ function leftBehind(scope: Scope, outcomes: Outcome[], usual: string): string[] 
     "  Beside each repository, its workspaces and their trash in <checkout>.cleat",
     "  In each repository, the branches cleat/*, the refs refs/cleat/*, .git/cleat and .git/cleat-trash",
     `So does the wiring of \`--scope ${scope === "user" ? "project" : "user"}\`, if there is any.`,
-    "A command that `--on` wired stays until `uninstall` with the same words.",
+    "A command that `--on` wired stays until `cleat uninstall -- SCRIPT` or `--on EVENT`.",
   ];
 }
 
@@ -75,17 +76,25 @@ async function userCommand(
   action: Action,
   flags: Flags,
 ): Promise<UserCommand | undefined> {
-  const { trailing: words, flags: { stateDir } } = context;
+  const { trailing: words = [], flags: { stateDir } } = context;
   const isShared = flags.scope === "project";
-  if (!flags.on && !words?.length) return undefined;
-  if (!flags.on || !words?.[0]) throw usage("Give both --on and, after --, a command");
+  const rights = rightsOf(flags);
+  if (!flags.on && !words.length && !rights.length) return undefined;
+  if (action === "install" && (!flags.on || !words[0])) {
+    throw usage("Give both --on and, after --, a command");
+  }
   if (flags.rules || flags.messages || flags.worktrees || flags.noCollisions) {
     throw usage("--on wires your command alone. Give the other flags in a run of their own");
   }
   const { checkWords } = await import("../../install/user_command.ts");
-  if (action === "install") checkWords(words, isShared);
-  const moments = [...new Set(flags.on.flat())] as Moment[];
-  return { moments, words, stateDir: stateDir && !isShared ? resolve(stateDir) : undefined };
+  if (action === "install") checkWords(words, isShared, rights);
+  return {
+    moments: [...new Set(flags.on?.flat() ?? MOMENTS)] as Moment[],
+    words,
+    rights,
+    program: isShared ? ["cleat"] : thisProgram(),
+    stateDir: stateDir && !isShared ? resolve(stateDir) : undefined,
+  };
 }
 
 async function change(
@@ -198,6 +207,7 @@ function declare(
         placeholder: "EVENT",
         repeats: true,
       },
+      ...RIGHT_FLAGS,
       dryRun: { brief: "Show the diff, and change nothing" },
       check: { brief: "Like --dry-run, and exit 1 if anything would change" },
     },
