@@ -15,8 +15,7 @@ export const HOOK_TIMEOUT_SECONDS = 10;
 export const STOP_TIMEOUT_SECONDS = 600;
 
 /** What a script hook may ask for, beyond the state dir. */
-export const RIGHTS = ["run", "read", "write"] as const;
-export type Right = typeof RIGHTS[number];
+export type Right = "run" | "read" | "write";
 
 /** All that is chosen at `install`. It is stored nowhere but in the entries themselves. */
 export interface HookOptions {
@@ -93,7 +92,6 @@ export interface FoundHook extends OwnHook {
   isCertain: boolean;
   /** The cleat that runs it. Release 0.2.0 had none in the line. */
   runner?: string;
-  rights?: Right[];
 }
 
 /** Where a client keeps its config, and what it calls its events. */

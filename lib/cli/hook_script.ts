@@ -1,6 +1,5 @@
 // Runs a team's TypeScript or JavaScript hook in this process, so that a teammate needs only cleat.
 import { DENIED } from "../agents/common/own_hook.ts";
-import { readText } from "../system/files.ts";
 
 const LIBRARY = "cleat:library";
 const LOADED = "cleat:loaded";
@@ -18,16 +17,14 @@ export async function runScript(path: string, args: string[], onLoaded: () => vo
   const entry = pathToFileURL(Deno.realPathSync(path)).href;
   Object.assign(globalThis, { [Symbol.for(LIBRARY)]: library, [Symbol.for(LOADED)]: onLoaded });
   const handed = (name: string) => `globalThis[Symbol.for("${name}")]`;
+  const text = Deno.readTextFileSync(path);
   // Deno strips the types only from a source that it has read itself.
-  const codeOf = (file: string) =>
-    file.endsWith("ts")
-      ? stripTypeScriptTypes(readText(file), { mode: "transform" })
-      : readText(file);
+  const code = path.endsWith("ts") ? stripTypeScriptTypes(text, { mode: "transform" }) : text;
   const sources = new Map([
     [LIBRARY, `export const { ${Object.keys(library).join(", ")} } = ${handed(LIBRARY)};`],
     [LOADED, `${handed(LOADED)}();`],
     // A script may act only if it is the main module.
-    [entry, `import "${LOADED}"; Object.assign(import.meta, { main: true }); ${codeOf(path)}`],
+    [entry, `import "${LOADED}"; Object.assign(import.meta, { main: true }); ${code}`],
   ]);
   registerHooks({
     resolve(specifier, context, next) {

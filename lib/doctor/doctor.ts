@@ -1,6 +1,7 @@
 // `doctor` says what keeps cleat from working, and names the fix. It repairs nothing. It looks at
 // the state dir (state.ts), then at each agent's wiring (wiring.ts) and at the calls of cleat that
-// a person wrote there (commands.ts), with the evidence that it works (evidence.ts), then at the
+// a person wrote there (commands.ts) and their own hooks (own_hooks.ts),
+// with the evidence that it works (evidence.ts), then at the
 // programs and processes around (surroundings.ts), and last at the rules, the conversations that
 // will expire, and the trash (trash.ts).
 import { adapters, requireAdapter } from "../agents/all.ts";
@@ -15,6 +16,7 @@ import { readWiredFiles } from "../install/wired.ts";
 import { inspectCommands } from "./commands.ts";
 import { type Advice, type Finding, warning } from "../system/finding.ts";
 import { howToConfirm, unconfirmedFiles, untestedVersion } from "./evidence.ts";
+import { type HookReport, inspectOwnHooks } from "./own_hooks.ts";
 import { inspectState } from "./state.ts";
 import { unusablePrograms } from "./programs.ts";
 import { reachOfProjectFile, silentAgents } from "./surroundings.ts";
@@ -37,12 +39,14 @@ export async function examine(
   self: string[],
 ): Promise<{
   agents: AgentReport[];
+  hooks: HookReport[];
   trash: { entries: number; bytes: number };
   findings: Finding[];
   advice: Advice[];
 }> {
   const { episodes, findings } = inspectState(stateDir);
   const agents: AgentReport[] = [];
+  const hooks: HookReport[] = [];
   const advice: Advice[] = [];
   const heard: string[] = [];
   for (const adapter of adapters) {
@@ -56,6 +60,12 @@ export async function examine(
     agents.push({ agent: adapter.name, wired, files, commandExists, lastEventAt, confirmed });
     if (unconfirmed.length) advice.push(howToConfirm(adapter, unconfirmed));
     findings.push(...own);
+    const ofHooks = inspectOwnHooks(adapter, Deno.cwd(), self);
+    hooks.push(...ofHooks.hooks);
+    // A file that does not parse may be among the findings already.
+    findings.push(
+      ...ofHooks.findings.filter(({ message }) => !own.some((f) => f.message === message)),
+    );
     const others = stateDirs.filter((each) =>
       isAbsolute(each) && realPath(each) !== realPath(stateDir)
     );
@@ -90,5 +100,5 @@ export async function examine(
   const names = ifReadable(() => allNames(stateDir, skipProblem)) ?? [];
   findings.push(...expiryWarnings(await expiriesOf(stateDir, names)));
   const { trash, findings: ofTrash } = await inspectTrashes(stateDir);
-  return { agents, trash, findings: [...findings, ...ofTrash], advice };
+  return { agents, hooks, trash, findings: [...findings, ...ofTrash], advice };
 }

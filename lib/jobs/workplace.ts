@@ -1,4 +1,6 @@
 // The directory that `open` starts an agent in.
+import { adapters } from "../agents/all.ts";
+import { ownHooksOf } from "../agents/own_hooks.ts";
 import type { NameKey, NameRecord } from "../conversations/names/records.ts";
 import { findCheckout, projectOf } from "../git/checkout.ts";
 import { commitFolders } from "../git/commit_folders.ts";
@@ -25,6 +27,9 @@ interface Request {
   cwd: string;
   /** Where the conversation began that is resumed or forked. */
   home?: string;
+  /** The agent that was asked for, if one was. */
+  agent?: string;
+  handOver?: boolean;
   existing?: NameRecord;
   job?: WantedJob;
   workspaces?: Workspaces;
@@ -119,12 +124,32 @@ async function choose(request: Request, note: (message: string) => void): Promis
   return folder ?? path;
 }
 
+/** Some clients read a project's hooks only at the top of the checkout, so they start there. */
+function whereHooksRun(cwd: string, request: Request, note: (message: string) => void): string {
+  const top = findCheckout(cwd)?.root ?? cwd;
+  const agent = request.agent ?? request.existing?.agent;
+  const missing = adapters.find((adapter) =>
+    (agent ?? adapter.name) === adapter.name &&
+    adapter.wiring.findsProjectFile?.(cwd, top) === false &&
+    ownHooksOf(adapter, top, ({ message }) => note(message)).some(({ isShared }) => isShared)
+  );
+  if (!missing) return cwd;
+  const reason = `${missing.label} reads the project's hooks only at the top of the checkout`;
+  // Some agents know a conversation by its directory.
+  if (request.home && !request.handOver) {
+    note(`${reason}, and this conversation began below it, so they do not run. Use a new name`);
+    return cwd;
+  }
+  note(`${reason}, so this starts in ${top}`);
+  return top;
+}
+
 export async function workplaceFor(
   stateDir: string,
   request: Request,
   note: (message: string) => void,
 ): Promise<string> {
-  const cwd = await choose(request, note);
+  const cwd = whereHooksRun(await choose(request, note), request, note);
   const tree = workspaceAround(cwd, request.key.project);
   const { agent, token: providerSession } = request.existing ?? {};
   try {

@@ -71,7 +71,7 @@ for (const scope of ["user", "project"]) {
 
 posixTest("what could not work is refused or named", async (box) => {
   box.write("hook.ts", "");
-  const refused = [["--on=prompt"], ["--", "x"], ["--on=stop", "--", "x"], [
+  const refused = [["--on=prompt"], ["--", "x"], ["--on=never", "--", "x"], [
     "--on=prompt",
     "--rules",
     "--",

@@ -1,7 +1,7 @@
 // The shell line of a hook that `install --on` wires, and the way back from a line to the hook.
 // Each goes through `cleat run-hook`, which is what marks it as cleat's to list, replace and remove.
 import { commandLine, quote, type Shell } from "../../system/shell.ts";
-import { type FoundHook, type Moment, type OwnHook, RIGHTS, type UserCommand } from "../wiring.ts";
+import type { FoundHook, Moment, OwnHook, UserCommand } from "../wiring.ts";
 import { callsIn } from "./hook_line.ts";
 
 /**
@@ -90,8 +90,7 @@ export function parseOwnHook(line: string, moment: Moment): FoundHook | undefine
   for (const call of callsIn(posix.replace(/^try \{ (.*) \} catch \{\};.*/s, "$1"))) {
     const [at, end] = [call.indexOf("run-hook"), call.indexOf("--")];
     if (at < 1 || end < at || call[at + 1] !== "--agent" || end === call.length - 1) continue;
-    const rights = RIGHTS.filter((right) => call.slice(at, end).includes(`--allow-${right}`));
-    return { moment, words: call.slice(end + 1), isCertain: true, runner: call[0], rights };
+    return { moment, words: call.slice(end + 1), isCertain: true, runner: call[0] };
   }
   return parseOldLine(line, moment);
 }

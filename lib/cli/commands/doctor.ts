@@ -1,5 +1,7 @@
 import { printable, sizeText } from "../../system/text.ts";
 import type { AgentReport } from "../../doctor/doctor.ts";
+import type { HookReport } from "../../doctor/own_hooks.ts";
+import { commandLine } from "../../system/shell.ts";
 import { type Advice, warning } from "../../system/finding.ts";
 import { command } from "../command.ts";
 import { narrow, staysInside } from "../permissions.ts";
@@ -22,6 +24,16 @@ function agentTable(agents: AgentReport[]): string[] {
   ], agents);
 }
 
+function hookTable(hooks: HookReport[]): string[] {
+  return table<HookReport>([
+    { title: "AGENT", value: (h) => h.agent },
+    { title: "YOUR HOOK", value: (h) => commandLine("posix", h.command), cut: "start" },
+    { title: "ON", value: (h) => h.on.join(", ") },
+    { title: "CAN RUN", value: (h) => h.problem ? "no" : "yes" },
+    { title: "WIRED IN", value: (h) => tilde(h.path), cut: "start" },
+  ], hooks);
+}
+
 function describe({ level, message, fix }: Advice & { level: string }): string[] {
   return ["", printable(`${level}: ${message}`), printable(`  fix: ${fix}`)];
 }
@@ -33,15 +45,16 @@ export const doctor = command({
   async run(context) {
     const stateDir = context.enter("episodes");
     const { examine } = await import("../../doctor/doctor.ts");
-    const { agents, trash, findings, advice } = await examine(stateDir, thisProgram());
+    const { agents, hooks, trash, findings, advice } = await examine(stateDir, thisProgram());
 
     // Last, since there is no way back.
     narrow("hook", stateDir);
     const narrowing = staysInside(stateDir);
     if (!narrowing) findings.push(NOT_NARROWED);
     const ok = !findings.some(({ level }) => level === "broken");
-    context.result({ ok, stateDir, narrowing, agents, trash, findings, advice }, () => [
+    context.result({ ok, stateDir, narrowing, agents, hooks, trash, findings, advice }, () => [
       ...agentTable(agents),
+      ...hooks.length ? ["", ...hookTable(hooks)] : [],
       "",
       printable(`State: ${tilde(stateDir)}${narrowing ? " (hooks can reach nothing else)" : ""}`),
       ...trash.entries

@@ -12,10 +12,13 @@ import { ownHooksOf, runsInCleat, whyNotRunnable } from "../../agents/own_hooks.
 import { readWiredFiles } from "../../install/wired.ts";
 import { logProblem } from "../../state/log.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
-import { Failure, messageOf, tolerate, usage } from "../../system/error.ts";
+import { Failure, ifReadable, messageOf, tolerate, usage } from "../../system/error.ts";
+import { writeAll } from "../../system/files.ts";
 import { currentDirectory, resolve } from "../../system/path.ts";
 import { processEnv } from "../../system/platform.ts";
-import { commandLine, locate, spawnableHere } from "../../system/shell.ts";
+import { run as runToEnd } from "../../system/run.ts";
+import { commandLine } from "../../system/shell.ts";
+import { sendable } from "../../system/signals.ts";
 import { printable } from "../../system/text.ts";
 import { choice, command, text } from "../command.ts";
 import type { Context } from "../context.ts";
@@ -61,17 +64,19 @@ function isDue({ name }: Adapter, hook: OwnHook, payload: Payload, stateDir: str
 }
 
 /** Without a payload, the program reads this process's stdin. */
-async function runProgram([name, ...words]: string[], payload?: Payload): Promise<number> {
-  const { program, ...args } = spawnableHere(locate(name), words);
-  const child = new Deno.Command(program, { ...args, stdin: payload ? "piped" : "inherit" })
-    .spawn();
-  // A client that stops waiting ends only this process.
-  if (!Deno.stdin.isTerminal()) Deno.addSignalListener("SIGTERM", () => child.kill());
-  // A program may end before it has read all its input.
-  if (payload) {
-    new Blob([JSON.stringify(payload), "\n"]).stream().pipeTo(child.stdin).catch(() => {});
-  }
-  const { code } = await child.status;
+async function runProgram(words: string[], payload?: Payload): Promise<number> {
+  const { code, stdout, stderr } = await runToEnd(words, {
+    input: payload && `${JSON.stringify(payload)}\n`,
+    inheritsStdin: true,
+    onStart(pid) {
+      // A client that stops waiting ends only this process.
+      for (const signal of sendable("SIGTERM")) {
+        Deno.addSignalListener(signal, () => ifReadable(() => Deno.kill(pid, signal)));
+      }
+    },
+  });
+  writeAll(Deno.stdout, stdout);
+  writeAll(Deno.stderr, stderr);
   return code === 2 ? DENIED : code;
 }
 

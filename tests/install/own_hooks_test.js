@@ -1,0 +1,72 @@
+// The hooks that `install --on` wires are cleat's to run, list, replace and remove.
+import { exists, readText } from "../../lib/system/files.ts";
+import { exec } from "../../scripts/lib/task.ts";
+import { deepEqual, equal, match } from "../support/assert.js";
+import { posixTest } from "../support/box.js";
+
+const PROJECT = ["claude", "--scope=project"];
+const settingsOf = (box) => `${box.project}/.claude/settings.json`;
+const linesOn = (box, event) =>
+  JSON.parse(readText(settingsOf(box))).hooks[event].map(({ hooks }) => hooks[0].command);
+
+function fire(box, event, fields, env) {
+  const payload = { hook_event_name: event, session_id: "s", cwd: box.project, ...fields };
+  const options = box.options({ input: JSON.stringify(payload), env });
+  return exec(["sh", "-c", linesOn(box, event)[0]], options);
+}
+
+posixTest(
+  "a script runs inside cleat, with only the state dir, and is missed aloud",
+  async (box) => {
+    await box.useProcesses();
+    await box.initRepo({
+      "guard.ts": `import { runHook } from "@cleat/cleat";
+      const may = (name: string) => Deno.permissions.querySync({ name, path: "." }).state;
+      if (import.meta.main) runHook((call) => call.sayOnce("k", ["read", "write", "run"].map(may).join()));`,
+    });
+    await box.ok(["install", ...PROJECT, "--on=prompt", "--", "./guard.ts"]);
+    const prompt = () =>
+      fire(box, "UserPromptSubmit", { prompt: "hi", transcript_path: "/t.jsonl" });
+    match((await prompt()).stdout, /"prompt,prompt,prompt"/);
+    Deno.removeSync(`${box.project}/guard.ts`);
+    match((await prompt()).stdout, /guard.ts did not run/);
+  },
+);
+
+posixTest("Copilot skips Claude's line only where it has its own", async (box) => {
+  await box.initRepo({ a: "" });
+  const hook = ["--scope=project", "--on=prompt", "--", "echo", "ran"];
+  const asCopilot = async () =>
+    (await fire(box, "UserPromptSubmit", { timestamp: 1 }, { COPILOT_PROJECT_DIR: box.project }))
+      .stdout;
+  await box.ok(["install", "claude", ...hook]);
+  const alone = await asCopilot();
+  await box.ok(["install", "copilot", ...hook]);
+  deepEqual([alone, await asCopilot()], ["ran\n", ""]);
+});
+
+posixTest(
+  "a changed hook replaces an old release's line, and goes by its file's name",
+  async (box) => {
+    const command =
+      `/bin/sh -c 'cd "$''(git rev-parse --show-toplevel 2>/dev/null)" 2>/dev/null; deno run -A guard.ts || true'`;
+    await box.initRepo({
+      "guard.ts": "",
+      ".claude/settings.json": JSON.stringify({
+        hooks: { PostToolUse: [{ hooks: [{ command }] }] },
+      }),
+    });
+    const said = await box.ok(["install", ...PROJECT, "--on=after-tool", "--", "./guard.ts"]);
+    match(said, /replaces deno run -A guard.ts/);
+    equal(linesOn(box, "PostToolUse").length, 1);
+    deepEqual(linesOn(box, "PostToolUseFailure"), linesOn(box, "PostToolUse"));
+    await box.ok(["uninstall", ...PROJECT, "--", "guard.ts"]);
+    equal(exists(settingsOf(box)), false);
+  },
+);
+
+posixTest("a project's hook may hold no path of its author's home", async (box) => {
+  await box.initRepo({ a: "" });
+  const words = ["--on=prompt", "--", "deno", `--allow-read=.,${box.home}/state`];
+  equal((await box.error(["install", ...PROJECT, ...words])).code, "usage");
+});
