@@ -1,5 +1,4 @@
 // Runs a team's TypeScript or JavaScript hook in this process, so that a teammate needs only cleat.
-import { DENIED } from "../agents/common/own_hook.ts";
 
 const LIBRARY = "cleat:library";
 const LOADED = "cleat:loaded";
@@ -37,6 +36,5 @@ export async function runScript(path: string, args: string[], onLoaded: () => vo
     },
   });
   Object.defineProperty(Deno, "args", { value: args });
-  addEventListener("unload", () => Deno.exitCode === 2 && Deno.exit(DENIED));
   await import(entry);
 }

@@ -4,11 +4,8 @@ import { commandLine, quote, type Shell } from "../../system/shell.ts";
 import type { FoundHook, Moment, OwnHook, UserCommand } from "../wiring.ts";
 import { callsIn } from "./hook_line.ts";
 
-/**
- * How `run-hook` passes on a hook's status 2. A 2 from cleat itself is a usage error, as from a
- * teammate's older release, and must not deny every tool.
- */
-export const DENIED = 77;
+/** The status by which a hook denies a call. cleat's own failures are 1, and deny nothing. */
+const DENIED = 2;
 
 export function runHookWords(
   { program, words, stateDir, rights }: UserCommand,

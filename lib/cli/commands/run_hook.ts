@@ -1,7 +1,7 @@
 // `cleat run-hook` stands between a client and each hook that `install --on` has wired.
 import type { Adapter } from "../../agents/adapter.ts";
 import { adapterOf, adapters, requireAdapter } from "../../agents/all.ts";
-import { DENIED, hasSameWords } from "../../agents/common/own_hook.ts";
+import { hasSameWords } from "../../agents/common/own_hook.ts";
 import type { Payload } from "../../agents/protocol.ts";
 import { toEvent } from "../../agents/read_event.ts";
 import { readPayload } from "../../agents/stdin.ts";
@@ -77,7 +77,7 @@ async function runProgram(words: string[], payload?: Payload): Promise<number> {
   });
   writeAll(Deno.stdout, stdout);
   writeAll(Deno.stderr, stderr);
-  return code === 2 ? DENIED : code;
+  return code;
 }
 
 async function start(
@@ -144,7 +144,7 @@ export const runHook = command<Flags>({
   details:
     "`cleat install --on` wires this for you. CMD gets the payload on stdin, and its stdout\n" +
     "is the reply. A .ts or .js file with no #! line runs inside cleat, and reaches only the\n" +
-    `state dir. CMD's status 2, a denial, comes out as ${DENIED}.`,
+    "state dir. It exits with CMD's status.",
   usage: ["[--allow-run] [--allow-read] [--allow-write] -- CMD..."],
   examples: ["cleat run-hook -- ./guard.ts"],
   trailing: true,
