@@ -4,7 +4,7 @@ import { configPathOf, readConfig } from "./config_file.ts";
 import { scriptOf } from "./common/own_hook.ts";
 import type { FoundHook } from "./wiring.ts";
 import { asFailure, Failure, ifReadable, isIoError, type OnProblem } from "../system/error.ts";
-import { exists, readText } from "../system/files.ts";
+import { exists, readBytes, readText } from "../system/files.ts";
 import { resolve } from "../system/path.ts";
 import { findProgram } from "../system/shell.ts";
 
@@ -25,7 +25,10 @@ export function ownHooksOf(adapter: Adapter, cwd: string, onProblem: OnProblem):
       if (seen.has(path)) return [];
       seen.add(path);
       const isShared = scope === "project";
-      return wiring.readHooks({ path, text: readConfig(path), isShared })
+      // A client may read an encoding that `install` refuses to write.
+      const bytes = adapter.configCheck?.decode && readBytes(path);
+      const text = (bytes && adapter.configCheck?.decode?.(bytes)) ?? readConfig(path);
+      return wiring.readHooks({ path, text, isShared })
         .map((hook) => ({ ...hook, path, isShared }));
     } catch (error) {
       if (!(error instanceof Failure || isIoError(error))) throw error;
