@@ -27,7 +27,7 @@ test("the help of every command, each with an example [long]", async (box) => {
     const help = await box.ok([...words, "--help"]);
     match(help, /EXAMPLES\n {2}\S/);
     const commands = help.includes("<command>")
-      ? help.split("EXAMPLES")[0].match(/(?<=^ {2})\w+/gm)
+      ? help.split("EXAMPLES")[0].match(/(?<=^ {2})\w[\w-]*/gm)
       : [];
     return [
       `$ ${["cleat", ...words].join(" ")} --help\n${help}`,
