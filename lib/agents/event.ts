@@ -26,6 +26,8 @@ export interface HookEvent {
   skills?: string[];
   /** The call that a tool event is about, or that a dialog asks leave for. */
   tool?: ToolCall;
+  /** The main agent has itself ended its turn: no subagent, interrupt, failure or later reminder. */
+  endsTurn?: boolean;
 }
 
 /** One call of a tool by the model. */
@@ -40,12 +42,24 @@ export interface ToolCall {
   paths: string[];
   /** The shell's command line. */
   command?: string;
+  /** The arguments, in the agent's own shape. */
+  input?: unknown;
+  /** The new text of an edit. Several pieces, such as a patch's added lines, have newlines between them. */
+  written?: string;
+  /** What it gave back, or its error, as text. Only after the call. */
+  result?: string;
+  /** Whether the agent reports it as failed. Only after the call. */
+  failed?: boolean;
 }
 
 /** An event with what only cleat's own steps use. */
 export interface AgentEvent extends HookEvent {
   /** That call has failed. */
   hasFailed?: boolean;
+  /** Tells a hook in TypeScript from the others on the event. cleat's own have none. */
+  hook?: string;
+  /** How the text begins with which that hook sends the agent back. */
+  sentBackWith?: string;
   /** What the open dialog wants from the user. */
   asks?: string;
   /** The agent's own file with the conversation. It may not exist yet. */

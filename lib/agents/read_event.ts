@@ -40,6 +40,7 @@ export function toEvent(payload: Payload | undefined, options: EventOptions): Ag
     ...event,
     hasTerminal: probe ? probe === "0" : event.hasTerminal,
     problem: event.problem && clip(event.problem, MAX_DETAIL),
+    ...event.isOwnEnd && { endsTurn: true },
     agent,
     name: event.name ?? "",
     opensNothing: event.opensNothing || (options.isLenient && event.kind === "activity"),

@@ -6,7 +6,7 @@ import { deliver, deliverNow, type MessageSource, textChannel } from "./deliver.
 import { type Candidate, offer } from "./offer.ts";
 import { claimKey, type OnceOptions, say } from "./once.ts";
 import { PendingMessages } from "./pending_messages.ts";
-import { type HookOptions, readAndRecord } from "./pipeline.ts";
+import { type HookOptions, readForOwnHook } from "./pipeline.ts";
 
 /**
  * One event of any agent, for a hook written in TypeScript. `runHook` makes one and prints its
@@ -46,7 +46,7 @@ export class HookCall {
 
   /** Reads the event and records it, as `cleat hook` does. Rejects if the payload is of no use. */
   static async read(options: HookOptions = {}): Promise<HookCall> {
-    const context = await readAndRecord(options);
+    const context = await readForOwnHook(options, false);
     return new HookCall(context, new PendingMessages(context));
   }
 
@@ -87,7 +87,15 @@ export class HookCall {
     this.#pending.deny(reason);
   }
 
-  /** The line for all that `say`, `sayOnce` and `deny` were given, or `null`. `runHook` prints it itself. */
+  /**
+   * On an event with `endsTurn`, sends the agent back to work with `text`. It works once for each of
+   * the user's prompts, so it cannot loop.
+   */
+  keepGoing(text: string): void {
+    this.#pending.keepGoing(text);
+  }
+
+  /** The line for all that `say`, `sayOnce`, `deny` and `keepGoing` were given, or `null`. `runHook` prints it itself. */
   finish(): Promise<string | null> {
     return this.#answer(this.#pending.take());
   }

@@ -2,6 +2,8 @@ import { protocolOf } from "../agents/hooks.ts";
 import { asFailure, usage } from "../system/error.ts";
 import type { HookContext } from "./context.ts";
 import { deliverFrom, denialChannel, hold, type MessageSource, textChannel } from "./deliver.ts";
+import { noteDenial } from "./denials.ts";
+import { endTurn } from "./go_on.ts";
 import { type Candidate, offer } from "./offer.ts";
 import { dueText, heldTexts, say, type Saying } from "./once.ts";
 
@@ -11,6 +13,7 @@ export class PendingMessages {
   readonly #sayings: Saying[] = [];
   readonly #offers: MessageSource[] = [];
   readonly #reasons: string[] = [];
+  readonly #tasks: string[] = [];
   readonly #onDenial: () => void;
 
   constructor(context: HookContext, onDenial: () => void = () => {}) {
@@ -39,6 +42,12 @@ export class PendingMessages {
     } else onProblem(usage(`deny() did nothing on ${event.name}: it works only before a tool`));
   }
 
+  keepGoing(text: string): void {
+    const { event, onProblem } = this.#context;
+    if (event.endsTurn) this.#tasks.push(String(text ?? "").trim() || "A hook asks you to go on.");
+    else onProblem(usage(`keepGoing() did nothing on ${event.name}: it works only with endsTurn`));
+  }
+
   /**
    * Empties the collection, and returns the step that makes its line. Nothing is spent before that
    * step, so a hook that dies loses no text.
@@ -48,9 +57,25 @@ export class PendingMessages {
     const sayings = this.#sayings.splice(0);
     const sources = [heldTexts, ...sayings.map(say), ...this.#offers.splice(0)];
     const reason = this.#reasons.splice(0).join("\n\n");
-    if (reason) sources.unshift(() => [{ name: "deny", text: reason }]);
-    const channel = reason ? denialChannel(context.event) : textChannel(context.event);
+    const task = this.#tasks.splice(0).join("\n\n");
+    if (context.event.endsTurn) return () => endTurn(context, task);
+    if (reason) return () => this.#denyWith(reason, sources);
+    const channel = textChannel(context.event);
     return () => channel ? deliverFrom(context, channel, sources) : this.#holdForLater(sayings);
+  }
+
+  async #denyWith(reason: string, sources: MessageSource[]): Promise<string | null> {
+    const context = this.#context;
+    const channel = denialChannel(context.event);
+    let beside = "";
+    const format = (text: string) => {
+      beside = text.startsWith(reason) ? text.slice(reason.length).trim() : "";
+      return channel.format(text);
+    };
+    const denial = () => [{ name: "deny", text: reason }];
+    const line = await deliverFrom(context, { ...channel, format }, [denial, ...sources]);
+    await noteDenial(context, beside).catch((error) => context.onProblem(asFailure(error)));
+    return line;
   }
 
   async #holdForLater(sayings: Saying[]): Promise<null> {

@@ -12,6 +12,7 @@ import { readPayload } from "../agents/stdin.ts";
 import { logProblem } from "../state/log.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import type { BootInfo } from "../system/boot.ts";
+import { checksumOf } from "../system/checksum.ts";
 import { asFailure, type OnProblem } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
 import { handOverBrief } from "./brief.ts";
@@ -62,6 +63,23 @@ export async function readAndRecord(
   const mayGoOn = !!applied?.before && canGoOn(event, applied.before);
   const episode = applied?.open ?? applied?.closed;
   return { stateDir, payload: payload ?? {}, event, episode, mayGoOn, window, onProblem };
+}
+
+/**
+ * `readAndRecord` for a hook in TypeScript. With `decidesEnd` the end of a turn is left for `endTurn`
+ * to record, since the hook may yet send the agent back.
+ */
+export async function readForOwnHook(
+  options: HookOptions,
+  decidesEnd: boolean,
+): Promise<HookContext> {
+  const hook = checksumOf(JSON.stringify([Deno.mainModule, ...Deno.args]));
+  let event!: AgentEvent;
+  const context = await readAndRecord(options, undefined, decidesEnd, (read) => {
+    event = { ...read, hook };
+    return decidesEnd && event.isOwnEnd ? { ...event, kind: "activity", isOwnEnd: false } : event;
+  });
+  return { ...context, event };
 }
 
 /** The line for the agent, or `null`. No source is asked on an event that delivers no text. */

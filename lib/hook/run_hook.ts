@@ -10,7 +10,7 @@ import { HookCall } from "./hook_call.ts";
 import type { Candidate } from "./offer.ts";
 import type { OnceOptions, Text } from "./once.ts";
 import { PendingMessages } from "./pending_messages.ts";
-import { type HookOptions, readAndRecord } from "./pipeline.ts";
+import { type HookOptions, readForOwnHook } from "./pipeline.ts";
 
 /** From the start of the process. An agent that stops waiting, after 10 s, runs the tool. */
 const DENIAL_BY_MS = 8000;
@@ -105,7 +105,7 @@ export async function runHook(
   });
   try {
     const call = new CollectingCall(
-      await readAndRecord({ ...options, onProblem: report }, undefined, true),
+      await readForOwnHook({ ...options, onProblem: report }, true),
       () =>
         setTimeout(() => {
           report(new Failure("timeout", "The hook was cut short, so that its denial came in time"));

@@ -53,6 +53,8 @@ const LEDGER = recordKind(1, ({ text, texts, number, optionalText, numberOrZero 
     }))),
     /** The rules sent in this turn that a subagent may have got in place of its parent. */
     unsure: optionalTexts,
+    /** The latest denial of a tool call, with the texts that went beside its reason. */
+    denied: z.optional(openObject({ call: text, hook: text, text })),
     /** This and `sent` last for one event. */
     reset: z.optional(openObject({ kind: text, at: number })),
     /** The text sent so far, where only the last hook's text arrives. */

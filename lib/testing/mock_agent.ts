@@ -7,13 +7,20 @@ import { run } from "../system/run.ts";
 import { isObject, tryJson } from "../system/schema.ts";
 import { logPath } from "../state/log.ts";
 import { buildReply, readAndRecord } from "../hook/pipeline.ts";
-import { mockOf, type Outcome, payloadOf, type PayloadOptions, readReply } from "./protocol.ts";
+import {
+  type CallOptions,
+  mockOf,
+  type Outcome,
+  payloadOf,
+  type PayloadOptions,
+  readReply,
+} from "./protocol.ts";
 
 const TIMEOUT_MS = 60_000;
 
 /** How a hook is wired and run. */
 export interface MockAgentOptions {
-  /** The events of `cleat install --on`. By default all four. */
+  /** The events of `cleat install --on`. By default all. */
   on?: Moment[];
   /** The project. By default the current directory. */
   cwd?: string;
@@ -80,18 +87,25 @@ export class MockAgent {
   }
 
   /** The model reads a file, which need not exist. */
-  read(path: string): Promise<Outcome> {
-    return this.#call({ read: path });
+  read(path: string, options?: CallOptions): Promise<Outcome> {
+    return this.#call({ ...options, read: path });
   }
 
   /** The model edits a file. Nothing is written. */
-  edit(path: string): Promise<Outcome> {
-    return this.#call({ edit: path });
+  edit(path: string, options?: CallOptions): Promise<Outcome> {
+    return this.#call({ ...options, edit: path });
   }
 
   /** The model calls its shell. Nothing is run. */
-  shell(command: string): Promise<Outcome> {
-    return this.#call({ shell: command });
+  shell(command: string, options?: CallOptions): Promise<Outcome> {
+    return this.#call({ ...options, shell: command });
+  }
+
+  /** The agent ends its turn. The outcome's text, if any, is what sends it back to work. */
+  async stop(): Promise<Outcome> {
+    const outcome = await this.#send("stop");
+    const isPrompt = outcome.text && mockOf(this.#agent).promptsWhenSentBack;
+    return isPrompt ? joined([outcome, await this.prompt(outcome.text)]) : outcome;
   }
 
   /** The context window loses its history. */

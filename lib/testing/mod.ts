@@ -5,5 +5,12 @@
  * @module
  */
 export { MockAgent, type MockAgentOptions } from "./mock_agent.ts";
-export { AGENTS, type Outcome, payloadOf, type PayloadOptions, readReply } from "./protocol.ts";
+export {
+  AGENTS,
+  type CallOptions,
+  type Outcome,
+  payloadOf,
+  type PayloadOptions,
+  readReply,
+} from "./protocol.ts";
 export type { Moment } from "../agents/wiring.ts";

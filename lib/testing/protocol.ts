@@ -19,7 +19,7 @@ export interface Outcome {
 }
 
 /** What an event is about. An event of a tool needs one of `read`, `edit` and `shell`. */
-export interface PayloadOptions {
+export interface PayloadOptions extends CallOptions {
   /** The conversation's id. */
   session?: string;
   /** Where the agent works. By default the current directory. */
@@ -32,6 +32,16 @@ export interface PayloadOptions {
   edit?: string;
   /** The command line that is run. */
   shell?: string;
+}
+
+/** What a tool call writes, and how it ends. */
+export interface CallOptions {
+  /** The new text of an edit. */
+  written?: string;
+  /** What the tool gives back, or its error. */
+  result?: string;
+  /** The call fails. Codex does not tell its hooks. */
+  failed?: boolean;
 }
 
 export function mockOf(agent: string): Mock {
@@ -48,7 +58,7 @@ export function payloadOf(
   moment: Moment | "compact",
   options: PayloadOptions = {},
 ): Record<string, unknown> {
-  const { session = "session-1", prompt = "" } = options;
+  const { session = "session-1", prompt = "", written, result, failed } = options;
   const cwd = resolve(options.cwd ?? ".");
   const kinds = (["read", "edit", "shell"] as const).filter((kind) => options[kind] !== undefined);
   if (kinds.length !== Number(moment.endsWith("-tool"))) {
@@ -56,6 +66,9 @@ export function payloadOf(
   }
   const [tool] = kinds.map((kind) => ({
     kind,
+    written,
+    result,
+    failed,
     argument: kind === "shell" ? options.shell! : resolve(cwd, options[kind]!),
   }));
   return mockOf(agent).payload({ moment, session, cwd, prompt, tool });
@@ -63,6 +76,9 @@ export function payloadOf(
 
 /** What `agent` makes of a hook's stdout. Only one JSON object, in that agent's shape, counts. */
 export function readReply(agent: string, moment: Moment, stdout: string): Outcome {
+  if (moment === "stop") {
+    return { text: textOf(mockOf(agent).sentBack(objectOf(tryJson(stdout)))) ?? "", denied: null };
+  }
   const { text, denied } = mockOf(agent).read(objectOf(tryJson(stdout)), moment);
   return { text: textOf(text) ?? "", denied: moment === "before-tool" && textOf(denied) || null };
 }

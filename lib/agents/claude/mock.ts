@@ -1,5 +1,11 @@
 import type { Mock } from "../mock.ts";
-import { commonPayload, commonReader, type Tools } from "../common/mock.ts";
+import {
+  commonPayload,
+  commonReader,
+  commonSentBack,
+  failureFields,
+  type Tools,
+} from "../common/mock.ts";
 import { wiring } from "./wiring.ts";
 
 const TOOLS: Tools = {
@@ -7,7 +13,8 @@ const TOOLS: Tools = {
   read: (path) => ["Read", { file_path: path }],
   edit: (
     path,
-  ) => ["Edit", { file_path: path, old_string: "old", new_string: "new", replace_all: false }],
+    written = "new",
+  ) => ["Edit", { file_path: path, old_string: "old", new_string: written, replace_all: false }],
 };
 
 export const mock: Mock = {
@@ -15,7 +22,8 @@ export const mock: Mock = {
     const { moment, session, tool } = mockEvent;
     const name = wiring.moments[moment === "compact" ? "start" : moment];
     return {
-      ...commonPayload(mockEvent, name, TOOLS, {}),
+      ...commonPayload(mockEvent, name, TOOLS, { stdout: tool?.result ?? "", stderr: "" }),
+      ...failureFields(mockEvent),
       transcript_path: `/home/dev/.claude/projects/-project/${session}.jsonl`,
       ...moment === "compact" && { source: "compact" },
       ...name !== wiring.moments.start && { permission_mode: "default" },
@@ -23,4 +31,5 @@ export const mock: Mock = {
     };
   },
   read: commonReader(wiring.moments),
+  sentBack: (reply) => commonSentBack(reply) || commonReader(wiring.moments)(reply, "stop").text,
 };

@@ -42,6 +42,7 @@ const TOOLS: ToolTable = {
   PowerShell: ["shell", "command"],
   Read: ["read", "file_path"],
   Edit: ["edit", "file_path"],
+  MultiEdit: ["edit", "file_path"],
   Write: ["edit", "file_path"],
   NotebookEdit: ["edit", "notebook_path"],
   Skill: ["skill", "skill"],

@@ -1,15 +1,15 @@
 import { quote } from "../../system/shell.ts";
 import type { Mock } from "../mock.ts";
-import { commonPayload, commonReader, type Tools } from "../common/mock.ts";
+import { commonPayload, commonReader, commonSentBack, type Tools } from "../common/mock.ts";
 import { wiring } from "./wiring.ts";
 
 const TOOLS: Tools = {
   shell: (command) => ["Bash", { command }],
   read: (path) => ["Bash", { command: `sed -n '1,200p' ${quote("posix", path)}` }],
-  edit: (
-    path,
-  ) => ["apply_patch", {
-    command: `*** Begin Patch\n*** Update File: ${path}\n@@\n-old\n+new\n*** End Patch`,
+  edit: (path, written = "new") => ["apply_patch", {
+    command: `*** Begin Patch\n*** Update File: ${path}\n@@\n-old\n+${
+      written.replaceAll("\n", "\n+")
+    }\n*** End Patch`,
   }],
 };
 
@@ -18,7 +18,7 @@ export const mock: Mock = {
     const { moment, session, tool } = mockEvent;
     const name = moment === "compact" ? "PostCompact" : wiring.moments[moment];
     return {
-      ...commonPayload(mockEvent, name, TOOLS, ""),
+      ...commonPayload(mockEvent, name, TOOLS, tool?.result ?? ""),
       transcript_path:
         `/home/dev/.codex/sessions/2026/01/01/rollout-2026-01-01T00-00-00-${session}.jsonl`,
       model: "gpt-5.5",
@@ -28,4 +28,5 @@ export const mock: Mock = {
     };
   },
   read: commonReader(wiring.moments),
+  sentBack: commonSentBack,
 };

@@ -87,10 +87,11 @@ export function withTool<E extends Pick<AgentEvent, "kind" | "cwd">>(
   event: E,
   tools: ToolTable,
   outcome: CallOutcome,
-  { tool_name: name, tool_input: input }: Payload,
+  { tool_name: name, tool_input: input, tool_response: response, error }: Payload,
   { env }: Caller,
 ): E & Pick<AgentEvent, "tool" | "skills" | "asks"> {
-  const call = readToolCall(tools, { name, input, outcome }, { cwd: event.cwd, env });
+  const result = response ?? error;
+  const call = readToolCall(tools, { name, input, outcome, result }, { cwd: event.cwd, env });
   const asks = event.kind === "permission"
     ? questionIn(input) ?? describeCall(call.tool)
     : undefined;

@@ -6,7 +6,7 @@ import { objectOf } from "./client_files.ts";
 /** For each kind of call, the tool's name and its input. */
 export type Tools = Record<
   NonNullable<MockEvent["tool"]>["kind"],
-  (argument: string) => [string, unknown]
+  (argument: string, written?: string) => [string, unknown]
 >;
 
 /** The fields of the protocol that Claude Code introduced. `result` is that of a finished tool. */
@@ -16,7 +16,7 @@ export function commonPayload(
   tools: Tools,
   result: unknown,
 ): Payload {
-  const [toolName, input] = tool ? tools[tool.kind](tool.argument) : [];
+  const [toolName, input] = tool ? tools[tool.kind](tool.argument, tool.written) : [];
   return {
     session_id: session,
     cwd,
@@ -26,6 +26,17 @@ export function commonPayload(
     ...tool && { tool_name: toolName, tool_input: input },
     ...moment === "after-tool" && { tool_response: result },
   };
+}
+
+/** For a client that has another event for a call that has failed. */
+export function failureFields({ moment, tool }: MockEvent): Payload {
+  return moment === "after-tool" && tool?.failed
+    ? { hook_event_name: "PostToolUseFailure", tool_response: undefined, error: tool.result ?? "" }
+    : {};
+}
+
+export function commonSentBack({ decision, reason }: Payload): unknown {
+  return decision === "block" && reason;
 }
 
 export function commonReader(names: Record<Moment, string>): Mock["read"] {

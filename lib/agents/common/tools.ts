@@ -58,10 +58,58 @@ function* filesOf(does: ToolTable[string][0] | undefined, argument: unknown): Ge
   }
 }
 
+/** What the agents call the new text in a write, an edit, or one of a list of `edits`. */
+const NEW_TEXT = [
+  "content",
+  "contents",
+  "file_text",
+  "new_string",
+  "new_str",
+  "newString",
+  "newText",
+  "new_source",
+];
+
+function newTextsIn(input: unknown): string[] {
+  if (!isObject(input)) return [];
+  return [input, input.edits].flat().filter(isObject)
+    .flatMap((edit) => NEW_TEXT.map((name) => edit[name]))
+    .filter((text) => typeof text === "string");
+}
+
+function addedLines(patch: string): string[] {
+  return patch.split(/\r?\n/).filter((line) => line.startsWith("+")).map((line) => line.slice(1));
+}
+
+/** Where the agents keep the text of a result, or of one of its parts. */
+const RESULT_TEXT = ["llmContent", "textResultForLlm", "text_result_for_llm", "text"];
+
+function textOfResult(result: unknown): string {
+  if (typeof result === "string") return result;
+  if (Array.isArray(result)) return result.map(textOfResult).join("\n");
+  if (!isObject(result)) return String(result ?? "");
+  if ("stdout" in result) return [result.stdout, result.stderr].filter(Boolean).join("\n");
+  const text = RESULT_TEXT.map((name) => result[name]).find((each) => each !== undefined) ??
+    (isObject(result.file) ? result.file.content : undefined);
+  return text === undefined ? JSON.stringify(result) : textOfResult(text);
+}
+
+/** `cleat hook` reads none of these texts, which may be large, so each is made only when asked for. */
+function addText(tool: ToolCall, name: "written" | "result", make: () => string): void {
+  Object.defineProperty(tool, name, { get: make, enumerable: true });
+}
+
+interface OwnCall {
+  name: unknown;
+  input: unknown;
+  outcome: CallOutcome;
+  result?: unknown;
+}
+
 /** The tool call, and the skills that it has loaded into the context window. */
 export function readToolCall(
   tools: ToolTable,
-  { name, input, outcome }: { name: unknown; input: unknown; outcome: CallOutcome },
+  { name, input, outcome, result }: OwnCall,
   place: Place,
 ): { tool?: ToolCall; skills: string[]; hasFailed?: boolean } {
   if (typeof name !== "string") return { skills: [] };
@@ -82,8 +130,17 @@ export function readToolCall(
     kind,
     phase: outcome === "pending" ? "before" : "after",
     paths: [...new Set(paths)],
+    input,
   };
   if (kind === "shell" && value !== undefined) tool.command = value;
+  if (kind === "edit") {
+    const pieces = () => does === "patch" ? addedLines(value ?? "") : newTextsIn(input);
+    addText(tool, "written", () => pieces().join("\n"));
+  }
+  if (outcome !== "pending") {
+    tool.failed = outcome === "failed";
+    addText(tool, "result", () => textOfResult(result));
+  }
 
   if (outcome === "failed") return { tool, skills: [], hasFailed: true };
   if (outcome !== "done" || kind === "edit") return { tool, skills: [] };

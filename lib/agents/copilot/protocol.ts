@@ -159,6 +159,7 @@ export const protocol: AgentProtocol = {
       name: payload.toolName ?? payload.tool_name,
       input: payload.toolArgs ?? payload.tool_input ?? requested(payload),
       outcome: OUTCOMES[name!],
+      result: payload.toolResult ?? payload.tool_result ?? payload.error,
     };
     return {
       name: name!,

@@ -75,6 +75,7 @@ export const protocol: AgentProtocol = {
         name: payload.tool_name,
         input: payload.tool_input,
         outcome: OUTCOMES[name!] ?? "pending",
+        result: payload.tool_output ?? payload.error_message,
       };
     return {
       name: name!,

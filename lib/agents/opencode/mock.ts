@@ -5,12 +5,12 @@ import type { Tools } from "../common/mock.ts";
 const TOOLS: Tools = {
   shell: (command) => ["bash", { command }],
   read: (filePath) => ["read", { filePath }],
-  edit: (filePath) => ["edit", { filePath, oldString: "old", newString: "new" }],
+  edit: (filePath, written = "new") => ["edit", { filePath, oldString: "old", newString: written }],
 };
 
 export const mock: Mock = {
   payload({ moment, session, cwd, prompt, tool }) {
-    const [name, args] = tool ? TOOLS[tool.kind](tool.argument) : [];
+    const [name, args] = tool ? TOOLS[tool.kind](tool.argument, tool.written) : [];
     const isBefore = moment === "before-tool";
     return {
       agent: "opencode",
@@ -18,8 +18,16 @@ export const mock: Mock = {
       providerSession: session,
       cwd,
       ...moment === "start" && { source: "startup" },
+      ...moment === "stop" && { ownEnd: true },
       ...moment === "prompt" && { prompt },
-      ...tool && { tool: { name, args, ...isBefore && { phase: "before" } } },
+      ...tool &&
+        {
+          tool: {
+            name,
+            args,
+            ...isBefore ? { phase: "before" } : { result: tool.result, failed: tool.failed },
+          },
+        },
       ...isBefore && { mute: true },
     };
   },
@@ -27,4 +35,5 @@ export const mock: Mock = {
     text: ["prompt", "after-tool"].includes(moment) && context,
     denied: deny,
   }),
+  sentBack: ({ goOn }) => goOn,
 };

@@ -48,7 +48,26 @@ function run(program, args, options, event) {
   }).catch(() => "");
 }
 
-const readText = (file) => new TextDecoder().decode(readFileSync(file));
+// Strings come first, so that nothing inside one is taken for a comment or a comma.
+const COMMENTS = /("(?:[^"\\]|\\.)*")|\/\/[^\r\n]*|\/\*[^]*?\*\/|\ufeff/g;
+const LAST_COMMAS = /("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g;
+
+// Takes all that `cleat install` takes. A broken file turns its hooks off, so `warn` hears of it.
+function commandsIn(file, name, warn) {
+  try {
+    const json = readFileSync(file, "utf8").replace(COMMENTS, "$1 ").replace(LAST_COMMAS, "$1");
+    return [JSON.parse(json.trim() || "{}")[name] ?? []].flat();
+  } catch (error) {
+    if (error.code !== "ENOENT" && error.code !== "ENOTDIR") {
+      warn(`cleat: no hook in ${file} runs until you mend the file: ${error.message}`);
+    }
+    return [];
+  }
+}
+
+// cleat's own hook has no use for a tool's result, which may be large.
+const withoutResult = (event) =>
+  event.tool ? { ...event, tool: { ...event.tool, result: undefined } } : event;
 
 function parsed(read) {
   try {
@@ -145,7 +164,12 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
 
   // Runs the user's own commands for an event, and resolves to their replies.
   function runCommands(name, event) {
-    const lines = hookFiles.flatMap((file) => parsed(() => readText(file))[name] ?? []);
+    const id = event.providerSession;
+    // Once for each turn is enough.
+    const warn = (text) =>
+      name === "prompt" &&
+      (clientOf(id)?.isHeadless ? console.error(text) : guard(notify)(id, text));
+    const lines = hookFiles.flatMap((file) => commandsIn(file, name, warn));
     const options = { shell: true, cwd: directory, limit: 3 * LIMIT_MS };
     return Promise.all([...new Set(lines)].map((line) => run(line, [], options, event)));
   }
@@ -154,8 +178,10 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
   async function send(id, name, fields) {
     if (!id) return "";
     const event = eventFor(id, name, fields);
-    const own = await tell(event);
-    const replies = await runCommands(name, event);
+    // A command may send the agent back, so cleat hears of the end only after them.
+    const early = event.ownEnd && (queue = queue.then(() => runCommands(name, event)));
+    const own = await tell(withoutResult(event));
+    const replies = await (early || runCommands(name, event));
     const { notice } = parsed(() => own);
     if (notice && !event.ownEnd) await guard(notify)(id, notice);
     return [own, ...replies]
@@ -304,8 +330,8 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
     // Nothing may be spent on a result that has no place for text.
     async afterTool(id, tool, takesText) {
       const fields = { tool, ...dialogs.get(id)?.length && { asking: true } };
-      if (takesText) return await send(id, "tool", fields);
-      await tell(eventFor(id, "tool", { ...fields, mute: true }));
+      const text = await send(id, "tool", { ...fields, ...!takesText && { mute: true } });
+      return takesText ? text : "";
     },
     // opencode shows a session's dialogs one at a time, in the order in which they came.
     ask(id, request, fields) {
@@ -360,6 +386,8 @@ async function server({ client, directory, worktree } = {}) {
     notify: (_id, message) => client.tui.showToast({ body: { message, variant: "info" } }),
   });
   const problems = new Map();
+  // The calls that no hook has denied, until they end.
+  const running = new Set();
   const answered = ({ sessionID, requestID }) => cleat.answered(sessionID, requestID);
 
   const BUS = {
@@ -389,8 +417,13 @@ async function server({ client, directory, worktree } = {}) {
       if (finish && finish !== "tool-calls" && !error) complete.add(sessionID);
       else complete.delete(sessionID);
     },
-    "message.part.updated": ({ part }) =>
-      cleat.stored(part.sessionID, part.text ?? part.state?.output),
+    "message.part.updated"({ part: { callID, sessionID, text, tool: name, state } }) {
+      if (state?.status !== "error") return cleat.stored(sessionID, text ?? state?.output);
+      // No callback follows a call that has failed. After Esc it must not look like more work.
+      if (!running.delete(callID) || !cleat.busy.has(sessionID)) return;
+      const tool = { name, args: state.input, result: state.error, failed: true };
+      return cleat.afterTool(sessionID, tool, false);
+    },
     "session.idle": ({ sessionID }) =>
       cleat.stop(sessionID, problems.get(sessionID), complete.delete(sessionID)),
     "session.compacted"({ sessionID }) {
@@ -424,9 +457,14 @@ async function server({ client, directory, worktree } = {}) {
       await cleat.meet(sessionID);
       await cleat.send(sessionID, "activity", { skill: command });
     },
-    async "tool.execute.after"({ sessionID, tool: name, args }, result) {
+    async "tool.execute.after"({ sessionID, callID, tool: name, args }, result) {
+      running.delete(callID);
       const takesText = typeof result?.output === "string";
-      const text = await cleat.afterTool(sessionID, { name, args }, takesText);
+      const text = await cleat.afterTool(sessionID, {
+        name,
+        args,
+        result: result?.output ?? result?.content,
+      }, takesText);
       if (text) result.output += "\n\n" + text;
     },
     async dispose() {
@@ -444,8 +482,10 @@ async function server({ client, directory, worktree } = {}) {
 
   return {
     ...Object.fromEntries(Object.entries(hooks).map(([name, hook]) => [name, guard(hook)])),
-    "tool.execute.before": ({ sessionID, tool }, { args } = {}) =>
-      cleat.beforeTool(sessionID, tool, args),
+    async "tool.execute.before"({ sessionID, callID, tool }, { args } = {}) {
+      await cleat.beforeTool(sessionID, tool, args);
+      running.add(callID);
+    },
   };
 }
 
@@ -559,10 +599,16 @@ async function setup(context) {
   );
   await context.tool.hook(
     "execute.after",
-    guard(async ({ sessionID, tool: name, input: args, result }) => {
-      // A call that has failed has none.
-      if (!result) return;
-      const text = await cleat.afterTool(sessionID, { name, args }, Array.isArray(result.content));
+    guard(async ({ sessionID, tool: name, input: args, result, error }) => {
+      // A call that has failed has no result.
+      const ending = result
+        ? { result: result.content }
+        : { result: error?.message ?? error, failed: true };
+      const text = await cleat.afterTool(
+        sessionID,
+        { name, args, ...ending },
+        Array.isArray(result?.content),
+      );
       if (text) result.content = [...result.content, { type: "text", text }];
     }),
   );

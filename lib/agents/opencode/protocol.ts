@@ -45,11 +45,14 @@ export const protocol: AgentProtocol = {
       isOwnEnd: payload.ownEnd === true || undefined,
     };
     if (!isObject(payload.tool)) return event;
-    const { name, args, phase } = payload.tool;
+    const { name, args, phase, result, failed } = payload.tool;
     // opencode 2 has other names for these two arguments.
     const input = isObject(args) ? { filePath: args.path, name: args.id, ...args } : args;
-    const outcome = event.kind === "tool" && phase !== "before" ? "done" : "pending";
-    return { ...event, ...readToolCall(TOOLS, { name, input, outcome }, { cwd: event.cwd, env }) };
+    const ending = failed === true ? "failed" : "done";
+    const outcome = event.kind === "tool" && phase !== "before" ? ending : "pending";
+    const call = readToolCall(TOOLS, { name, input, outcome, result }, { cwd: event.cwd, env });
+    if (call.tool) call.tool.input = args;
+    return { ...event, ...call };
   },
   delivery: (event) => event.kind === "start" || event.isMute ? undefined : custom.delivery(event),
 };

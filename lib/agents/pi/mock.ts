@@ -5,12 +5,15 @@ import type { Mock } from "../mock.ts";
 const TOOLS: Tools = {
   shell: (command) => ["bash", { command }],
   read: (path) => ["read", { path }],
-  edit: (path) => ["edit", { path, edits: [{ oldText: "old", newText: "new" }] }],
+  edit: (
+    path,
+    written = "new",
+  ) => ["edit", { path, edits: [{ oldText: "old", newText: written }] }],
 };
 
 export const mock: Mock = {
   payload({ moment, session, cwd, prompt, tool }) {
-    const [name, args] = tool ? TOOLS[tool.kind](tool.argument) : [];
+    const [name, args] = tool ? TOOLS[tool.kind](tool.argument, tool.written) : [];
     const isBefore = moment === "before-tool";
     return {
       agent: "pi",
@@ -18,12 +21,23 @@ export const mock: Mock = {
       providerSession: session,
       cwd,
       ...moment === "start" && { source: "startup" },
+      ...moment === "stop" && { ownEnd: true },
       ...moment === "prompt" && { prompt },
-      ...tool && { tool: { name, args, outcome: isBefore ? "pending" : "done" }, mute: isBefore },
+      ...tool &&
+        {
+          tool: {
+            name,
+            args,
+            outcome: isBefore ? "pending" : tool.failed ? "failed" : "done",
+            ...!isBefore && { result: tool.result },
+          },
+          mute: isBefore,
+        },
     };
   },
   read: ({ context, deny }, moment) => ({
     text: moment !== "before-tool" && context,
     denied: deny,
   }),
+  sentBack: ({ goOn }) => goOn,
 };

@@ -14,6 +14,27 @@ const COMMANDS_FILE = new URL("../cleat-hooks.json", import.meta.url);
 const SOURCES = { new: "clear", resume: "resume", fork: "fork" };
 const END_REASONS = { quit: "exit", new: "clear" };
 
+// Strings come first, so that nothing inside one is taken for a comment or a comma.
+const COMMENTS = /("(?:[^"\\]|\\.)*")|\/\/[^\r\n]*|\/\*[^]*?\*\/|\ufeff/g;
+const LAST_COMMAS = /("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g;
+
+// Takes all that `cleat install` takes. A broken file turns its hooks off, so `warn` hears of it.
+function commandsIn(file, name, warn) {
+  try {
+    const json = readFileSync(file, "utf8").replace(COMMENTS, "$1 ").replace(LAST_COMMAS, "$1");
+    return [JSON.parse(json.trim() || "{}")[name] ?? []].flat();
+  } catch (error) {
+    if (error.code !== "ENOENT" && error.code !== "ENOTDIR") {
+      warn(`cleat: no hook in ${file} runs until you mend the file: ${error.message}`);
+    }
+    return [];
+  }
+}
+
+// cleat's own hook has no use for a tool's result, which may be large.
+const withoutResult = (event) =>
+  event.tool ? { ...event, tool: { ...event.tool, result: undefined } } : event;
+
 function parsed(read) {
   try {
     return JSON.parse(read()) ?? {};
@@ -51,8 +72,13 @@ function run(program, args, options, event) {
 }
 
 // Runs the user's own commands for an event, and resolves to their replies.
-function runCommands(name, event) {
-  const lines = [parsed(() => readFileSync(COMMANDS_FILE, "utf8"))[name] ?? []].flat();
+function runCommands(ctx, name, event) {
+  const lines = commandsIn(COMMANDS_FILE, name, (text) => {
+    // Once for each turn is enough.
+    if (name !== "prompt") return;
+    if (ctx.hasUI) ctx.ui.notify(text, "warning");
+    else console.error(text);
+  });
   const options = { shell: true, cwd: event.cwd, limit: 3 * LIMIT_MS };
   return Promise.all(lines.map((line) => run(line, [], options, event)));
 }
@@ -102,9 +128,12 @@ export default function (pi) {
   // Sends an event, runs the user's own commands for it, and returns all text for the model.
   async function send(ctx, name, fields) {
     const event = eventOf(ctx, name, fields);
-    const own = await tell(event);
+    // A command may send the agent back, so cleat hears of the end only after them.
+    const early = event.ownEnd && (queue = queue.then(() => runCommands(ctx, name, event)));
+    const own = await tell(withoutResult(event));
+    const replies = await (early || runCommands(ctx, name, event));
     if (own.notice) ctx.ui.notify(own.notice);
-    return joined([own, ...await runCommands(name, event)], event.ownEnd ? "goOn" : "context");
+    return joined([own, ...replies], event.ownEnd ? "goOn" : "context");
   }
 
   // Unlike a prompt, a message of this kind is not the user's, and is never expanded as a command.
@@ -174,13 +203,14 @@ export default function (pi) {
 
   pi.on("tool_call", async ({ toolName: name, input: args }, ctx) => {
     const event = eventOf(ctx, "tool", { tool: { name, args, outcome: "pending" }, mute: true });
-    const reason = joined(await runCommands("before-tool", event), "deny");
+    const reason = joined(await runCommands(ctx, "before-tool", event), "deny");
     if (reason) return { block: true, reason };
   });
 
   pi.on("tool_result", async (result, ctx) => {
     const { toolName: name, input: args, isError, content, structuredContent } = result;
-    const tool = { name, args, outcome: isError ? "failed" : "done" };
+    const said = content.flatMap((part) => part.text ?? []).join("\n");
+    const tool = { name, args, outcome: isError ? "failed" : "done", result: said };
     // The result of a call that a script has made goes to the script, and not to the model.
     const text = await send(ctx, "tool", { tool, mute: Boolean(result.parentToolCallId) });
     if (text) return { content: [...content, { type: "text", text }], structuredContent };

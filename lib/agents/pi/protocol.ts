@@ -30,9 +30,12 @@ export const protocol: AgentProtocol = {
       isOwnEnd: payload.ownEnd === true || undefined,
     };
     if (!isObject(payload.tool)) return event;
-    const { name, args: input, outcome: told } = payload.tool;
+    const { name, args: input, outcome: told, result } = payload.tool;
     const outcome = told === "pending" || told === "failed" ? told : "done";
-    const call = readToolCall(TOOLS, { name, input, outcome }, { ...caller, cwd: event.cwd });
+    const call = readToolCall(TOOLS, { name, input, outcome, result }, {
+      ...caller,
+      cwd: event.cwd,
+    });
     // The extension tells when a dialog closes. Meanwhile another tool may finish.
     return { ...event, ...call, answers: "none" };
   },

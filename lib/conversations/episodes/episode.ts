@@ -142,6 +142,10 @@ export const EPISODE = recordKind(1, (field) => {
     running: textsOrEmpty,
     /** How often in a row a hook has made the agent go on at the end of its turn. */
     timesGoneOn: numberOrZero,
+    /** The hooks that have made it go on, until it does. Each will also see the next end. */
+    goesOnFor: textsOrEmpty,
+    /** The hooks that have used `keepGoing` since the user's prompt, and how each text begins. */
+    sentBack: z._default(z.array(openObject({ hook: text, text })), () => []),
     /** The agent has ended its last turn itself, where its client tells that from an interrupt. */
     hasEndedTurn: flagOrFalse,
     /** Its hooks have `--messages`. */

@@ -37,6 +37,12 @@ export interface EpisodeEvent {
   /** The reply to this stop makes the agent go on, so its turn is not over. */
   goesOn?: boolean;
   isOwnEnd?: boolean;
+  /** Tells a hook in TypeScript from the others on the event. cleat's own have none. */
+  hook?: string;
+  /** How the text begins with which that hook sends the agent back. */
+  sentBackWith?: string;
+  /** It is only compared, and never stored. */
+  prompt?: string;
   takesMessages?: boolean;
   /** It is a prompt that the user has typed. */
   isTyped?: boolean;

@@ -7,7 +7,7 @@ import {
   type OtherProcess,
 } from "./episode.ts";
 import type { EpisodeEvent } from "./event.ts";
-import { MAX_SUBAGENTS, turnAfter } from "./turn.ts";
+import { goesOnForAfter, MAX_SUBAGENTS, turnAfter } from "./turn.ts";
 
 /** The episode that an event closed, and the one that is open after it. Neither: no change. */
 export interface Transition {
@@ -41,6 +41,8 @@ export function transition(
   const isOpen = last !== undefined && last.state !== "closed";
   if (event.kind === "end") {
     if (!isOpen || event.subagent) return {};
+    // The end of a headless run's turn may stand for the end of the run.
+    if (event.isOwnEnd && goesOnForAfter(last, event).length) return { open: last };
     return end(last, event, now);
   }
   if (!isOpen) {
@@ -69,8 +71,9 @@ function end(last: EpisodeRecord, event: EpisodeEvent, now: string): Transition 
 
 function opens(
   last: EpisodeRecord | undefined,
-  { kind, source, subagent, pid }: EpisodeEvent,
+  { kind, source, subagent, pid, sentBackWith }: EpisodeEvent,
 ): boolean {
+  if (sentBackWith) return true;
   if (!last) return kind === "start" || kind === "prompt" || kind === "tool";
   if (last.others.some((other) => other.pid === pid && isLive(other))) return true;
   return !subagent && (kind === "prompt" || (kind === "start" && source !== "compact"));
@@ -135,6 +138,7 @@ export function begin(
       isCutOff: before !== undefined && isUnfinished(before),
       clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? null,
       mailbox: cleared?.mailbox ?? event.id ?? id,
+      sentBack: before?.sentBack ?? [],
       transcript: before?.transcript ?? null,
       others: before ? othersBeside(before, event.pid) : [],
     },
@@ -155,6 +159,18 @@ function othersBeside(episode: EpisodeRecord, pid: EpisodeEvent["pid"]): OtherPr
 function bootInfoAfter({ pid, stamp }: EpisodeRecord, event: EpisodeEvent): BootInfo | null {
   if (pid !== null && !event.pid) return stamp;
   return event.stamp ?? (event.pid === pid && event.kind !== "start" ? stamp : null);
+}
+
+/** Some clients hand the text of `keepGoing` to the prompt hook, as if the user had typed it. */
+function isSentBack({ sentBack }: EpisodeRecord, { prompt }: EpisodeEvent): boolean {
+  return sentBack.some(({ text }) => prompt?.includes(text));
+}
+
+function sentBackAfter(episode: EpisodeRecord, event: EpisodeEvent): EpisodeRecord["sentBack"] {
+  const { kind, subagent, prompt, hook = "", sentBackWith: text } = event;
+  if (text) return [...episode.sentBack, { hook, text }];
+  const isNewPrompt = kind === "prompt" && !subagent && prompt !== undefined;
+  return isNewPrompt && !isSentBack(episode, event) ? [] : episode.sentBack;
 }
 
 function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): EpisodeRecord {
@@ -178,7 +194,10 @@ function advance(episode: EpisodeRecord, event: EpisodeEvent, now: string): Epis
     clearedFrom: isPrompt ? null : episode.clearedFrom,
     subagents: subagentsAfter(episode, event),
     takesMessages: episode.takesMessages || event.takesMessages === true,
-    typedAt: isPrompt && event.isTyped ? later(episode, now) : episode.typedAt,
+    sentBack: sentBackAfter(episode, event),
+    typedAt: isPrompt && event.isTyped && !isSentBack(episode, event)
+      ? later(episode, now)
+      : episode.typedAt,
   };
 }
 

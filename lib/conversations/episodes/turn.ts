@@ -17,15 +17,24 @@ type Turn = Pick<
   | "running"
   | "dialogs"
   | "timesGoneOn"
+  | "goesOnFor"
   | "hasEndedTurn"
 >;
 
 export const MAX_SUBAGENTS = 32;
 
+/** The hooks on one end of a turn come in any order, and one that sends the agent back prevails. */
+export function goesOnForAfter({ goesOnFor }: Turn, event: EpisodeEvent): string[] {
+  const { kind, subagent, isOwnEnd, goesOn, hook = "" } = event;
+  if (!isOwnEnd) return !subagent && ["prompt", "tool", "stop"].includes(kind) ? [] : goesOnFor;
+  return [...goesOnFor.filter((other) => other !== hook), ...goesOn ? [hook] : []];
+}
+
 export function turnAfter(before: Turn, event: EpisodeEvent, now: string): Turn {
   const { kind, subagent, problem, goesOn } = event;
+  const goesOnFor = goesOnForAfter(before, event);
   const isWork = !subagent && (kind === "prompt" || kind === "tool" || goesOn === true);
-  const isStop = !subagent && kind === "stop" && !goesOn;
+  const isStop = !subagent && kind === "stop" && !goesOn && !goesOnFor.length;
   const isNewTurn = isWork && (kind === "prompt" || before.isTurnOver);
   const isTurnOver = isStop || (before.isTurnOver && !isWork);
   const running = runningAfter(before, event);
@@ -44,7 +53,9 @@ export function turnAfter(before: Turn, event: EpisodeEvent, now: string): Turn 
     isTurnOver,
     isCutOff: before.isCutOff && !isWork,
     running,
-    hasEndedTurn: !isWork && (before.hasEndedTurn || event.isOwnEnd === true),
+    hasEndedTurn: !isWork &&
+      (before.hasEndedTurn || (event.isOwnEnd === true && !goesOnFor.length)),
+    goesOnFor,
     timesGoneOn: isStop ? 0 : before.timesGoneOn + (goesOn ? 1 : 0),
   };
 }
