@@ -1,11 +1,19 @@
+import { spawnSync } from "node:child_process";
 import { runHook } from "@cleat/cleat";
 
-await runHook(async (call) => {
-  const { tool } = call.event;
-  if (tool?.kind === "edit" && tool.paths.some((path) => path.endsWith(".sql"))) {
-    await call.sayOnce("sql", "Never edit a released migration.");
+const FORCE_PUSH = /\bgit\b[^;&|\n]*\spush\b[^;&|\n]*\s(--force(?!-)|-[a-z]*f|\+\S)/;
+const KEY = /AKIA[0-9A-Z]{16}|ghp_\w{36}|-----BEGIN [A-Z ]*PRIVATE KEY-----/;
+
+await runHook((call) => {
+  const { tool, endsTurn } = call.event;
+  if (tool?.phase === "before") {
+    if (FORCE_PUSH.test(tool.command ?? "")) call.deny("Use --force-with-lease.");
+    if (KEY.test(tool.written ?? "")) call.deny("That is a key. Read it from the environment.");
   }
-  if (tool?.phase === "before" && /push --force(?!-)/.test(tool.command ?? "")) {
-    call.deny("Use --force-with-lease.");
+  if (endsTurn) {
+    const tests = spawnSync("sh", ["test.sh"], { encoding: "utf8", maxBuffer: Infinity });
+    if (tests.error) throw tests.error;
+    const output = (tests.stdout + tests.stderr).slice(-2000);
+    if (tests.status !== 0) call.keepGoing(`The tests fail. Fix them first.\n${output}`);
   }
 });

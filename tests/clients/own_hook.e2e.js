@@ -1,41 +1,50 @@
 import { exists } from "../../lib/system/files.ts";
-import { dirname } from "../../lib/system/path.ts";
-import { check, denoDir, ROOT } from "../../scripts/lib/task.ts";
+import { check, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal } from "../support/assert.js";
 import { blocksUnder } from "../support/docs.js";
 import { clientTest } from "./rig.js";
+import { SHORT_LIST } from "./short_list.js";
 import { CALLS } from "./tool_calls.js";
 
-for (const [agent, calls] of Object.entries(CALLS)) {
-  clientTest(
-    agent,
-    "the manual's guard speaks on an edit and denies a command",
-    async ({ box, model, say }) => {
-      Object.assign(box.env, {
-        DENO_DIR: await denoDir(),
-        PATH: `${box.env.PATH}:${dirname(Deno.execPath())}`,
-      });
-      const line = blocksUnder("docs/hooks.md", "# A hook")[1].replace(
-        /^STATE=.*/,
-        `STATE=${box.state}`,
-      );
-      await check(
-        ["sh", "-c", line.replace("--on", `${agent} --on`)],
-        box.options({ cwd: `${ROOT}/docs/recipes` }),
-      );
-      const writes = ["a.sql", "b.sql"].map((name) => calls.write(`${box.project}/${name}`));
-      model.script.push(...writes, calls.shell("touch ran # push --force"));
-      await say("go", undefined, calls.mayWrite);
-      deepEqual(
-        ["Never edit a released migration.", "Use --force-with-lease"].map((text) =>
-          model.copies(text)
-        ),
-        [1, 1],
-      );
-      deepEqual(["b.sql", "ran"].map((name) => exists(`${box.project}/${name}`)), [true, false]);
-    },
-  );
+/** Stands in for the trust that a teammate gives the project once. */
+const TRUST = { copilot: ["--trust-folder"], pi: ["--approve"] };
 
+/** The author wires the guard with the manual's line, under another home, and the project pulls it. */
+async function pullGuard(box, agent) {
+  const [clone, home] = [`${box.root}/author`, `${box.root}/author-home`];
+  const shell = (line, cwd, env) => check(["sh", "-ec", line], box.options({ cwd, env }));
+  box.write(`${home}/.gitconfig`, "[user]\nname = Author\nemail = author@example.com\n");
+  await check(["git", "clone", "-q", box.project, clone], box.options());
+  box.write(`${clone}/guard.ts`, Deno.readTextFileSync(`${ROOT}/docs/recipes/guard.ts`));
+  box.write(`${clone}/test.sh`, "exit 1\n");
+  const line = blocksUnder("docs/hooks.md", "# A hook")[1].replace("install", `install ${agent}`);
+  await shell(`${line}\ngit add -A; git commit -qm Guard`, clone, { HOME: home });
+  await check(["git", "pull", "-q", clone], box.options());
+  for (const dir of [clone, home]) Deno.removeSync(dir, { recursive: true });
+}
+
+for (const agent of [...Object.keys(CALLS), ...Object.keys(SHORT_LIST)]) {
+  const calls = CALLS[agent] ?? SHORT_LIST[agent].calls;
+  clientTest(agent, "the manual's guard works for a teammate", async ({ box, model, say }) => {
+    await pullGuard(box, agent);
+    const write = JSON.stringify(calls.write(`${box.project}/key.txt`));
+    model.script.push(
+      calls.shell("touch pushed # git push --force"),
+      JSON.parse(write.replace("new\\n", `AKIA${"X".repeat(16)}\\n`)),
+      calls.write(`${box.project}/plain.txt`),
+    );
+    await say("go", undefined, [...calls.mayWrite ?? [], ...TRUST[agent] ?? []]);
+    const files = ["pushed", "key.txt", "plain.txt"];
+    deepEqual(files.filter((name) => exists(`${box.project}/${name}`)), ["plain.txt"]);
+    // `opencode run` exits at the end of its turn, whatever a plugin does.
+    const times = agent === "opencode" ? 0 : 1;
+    const told = ["Use --force-with-lease", "That is a key", "The tests fail"];
+    deepEqual(told.map((text) => model.copies(text) > 0), [true, true, times > 0]);
+    equal(model.requests.length, 4 + times);
+  });
+}
+
+for (const [agent, calls] of Object.entries(CALLS)) {
   clientTest(
     agent,
     "of a command's failures only status 2 before a tool blocks",

@@ -15,6 +15,8 @@ import { fileURLToPath } from "node:url";
 
 const COMMAND = ["cleat", "hook", "opencode"];
 const LIMIT_MS = 10_000;
+// A command at the end of a turn may run the project's tests.
+const STOP_LIMIT_MS = 600_000;
 // One begins each message of `cleat tell`.
 const MARKS = /\[cleat message \w+/g;
 
@@ -162,6 +164,9 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
     };
   }
 
+  const linesFor = (name, warn = () => {}) =>
+    hookFiles.flatMap((file) => commandsIn(file, name, warn));
+
   // Runs the user's own commands for an event, and resolves to their replies.
   function runCommands(name, event) {
     const id = event.providerSession;
@@ -169,8 +174,12 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
     const warn = (text) =>
       name === "prompt" &&
       (clientOf(id)?.isHeadless ? console.error(text) : guard(notify)(id, text));
-    const lines = hookFiles.flatMap((file) => commandsIn(file, name, warn));
-    const options = { shell: true, cwd: directory, limit: 3 * LIMIT_MS };
+    const lines = linesFor(name, warn);
+    const options = {
+      shell: true,
+      cwd: directory,
+      limit: name === "stop" ? STOP_LIMIT_MS : 3 * LIMIT_MS,
+    };
     return Promise.all([...new Set(lines)].map((line) => run(line, [], options, event)));
   }
 
@@ -179,7 +188,9 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
     if (!id) return "";
     const event = eventFor(id, name, fields);
     // A command may send the agent back, so cleat hears of the end only after them.
-    const early = event.ownEnd && (queue = queue.then(() => runCommands(name, event)));
+    const early = event.ownEnd && linesFor(name).length > 0 && await runCommands(name, event);
+    // The user may have begun the next turn meanwhile.
+    if (early && busy.has(id)) return "";
     const own = await tell(withoutResult(event));
     const replies = await (early || runCommands(name, event));
     const { notice } = parsed(() => own);

@@ -5,6 +5,8 @@ import process from "node:process";
 
 const COMMAND = ["cleat", "hook", "pi"];
 const LIMIT_MS = 10_000;
+// A command at the end of a turn may run the project's tests.
+const STOP_LIMIT_MS = 600_000;
 // It begins each message of `cleat tell`.
 const MARK = "[cleat message ";
 const START_MS = 1000;
@@ -79,7 +81,11 @@ function runCommands(ctx, name, event) {
     if (ctx.hasUI) ctx.ui.notify(text, "warning");
     else console.error(text);
   });
-  const options = { shell: true, cwd: event.cwd, limit: 3 * LIMIT_MS };
+  const options = {
+    shell: true,
+    cwd: event.cwd,
+    limit: name === "stop" ? STOP_LIMIT_MS : 3 * LIMIT_MS,
+  };
   return Promise.all(lines.map((line) => run(line, [], options, event)));
 }
 

@@ -1,0 +1,84 @@
+// What a hook in TypeScript can do at the end of a turn, and what it sees of a tool.
+import { pathToFileURL } from "node:url";
+import { toEvent } from "../../lib/agents/read_event.ts";
+import { AGENTS, MockAgent, payloadOf } from "../../lib/testing/mod.ts";
+import { ROOT } from "../../scripts/lib/task.ts";
+import { deepEqual, equal, match } from "../support/assert.js";
+import { claudePayload, contextOf, posixTest, test } from "../support/box.js";
+import { runSource } from "../support/source.js";
+
+const KEEP_GOING = `if (call.event.endsTurn) call.keepGoing("Go on.");`;
+const hookFile = (box, body, name = "hook.js") =>
+  box.write(name, `import { runHook } from "@cleat/cleat"; await runHook((call) => { ${body} });`);
+const run = (box, file, input) => runSource(box, ["-A", file], { input });
+const eventOf = (agent, moment, about) =>
+  toEvent(payloadOf(agent, moment, about), { env: () => undefined });
+
+test("keepGoing works once for each prompt, though its text comes to the prompt hook", async (box) => {
+  const options = { on: ["stop"], cwd: box.project, flags: [`--config=${ROOT}/deno.json`] };
+  using agent = new MockAgent("gemini", hookFile(box, KEEP_GOING), options);
+  await agent.prompt("first");
+  deepEqual([(await agent.stop()).text, (await agent.stop()).text], ["Go on.", ""]);
+  await agent.prompt("second");
+  equal((await agent.stop()).text, "Go on.");
+});
+
+test("an agent that is sent back is working, whichever hook comes first", async (box) => {
+  const file = hookFile(box, KEEP_GOING);
+  const hooks = [() => run(box, file, claudePayload("Stop", "s")), () => box.claude("Stop", "s")];
+  for (const order of [hooks, hooks.toReversed()]) {
+    await box.claude("UserPromptSubmit", "s", { prompt: "go" });
+    for (const state of ["working", "idle"]) {
+      for (const hook of order) await hook();
+      equal((await box.episodes())[0].state, state);
+    }
+  }
+});
+
+test("a text beside one of two denials comes again with the next event", async (box) => {
+  const call = { tool_name: "Bash", tool_input: { command: "ls" }, tool_use_id: "call" };
+  const bodies = [`call.deny("No."); call.sayOnce("key", "Mind this.");`, `call.deny("Never.");`];
+  for (const [i, body] of bodies.entries()) {
+    await run(box, hookFile(box, body, `${i}.js`), claudePayload("PreToolUse", "s", call));
+  }
+  equal(contextOf(await box.claude("UserPromptSubmit", "s")), "Mind this.");
+});
+
+Deno.test("every agent's events tell the end of a turn, an edit's text, a result and a failure", () => {
+  for (const agent of AGENTS) {
+    equal(eventOf(agent, "stop").endsTurn, true);
+    equal(eventOf(agent, "before-tool", { edit: "a", written: "x\n+y" }).tool.written, "x\n+y");
+    for (const failed of [false, true]) {
+      const { tool } = eventOf(agent, "after-tool", { shell: "ls", result: "out", failed });
+      deepEqual([tool.input.command, tool.result], ["ls", "out"]);
+      equal(tool.failed, failed && agent !== "codex");
+    }
+  }
+});
+
+posixTest(
+  "a plugin reads a hooks file with comments, and names one that is broken",
+  async (box) => {
+    const [{ path }] = await box.json(["install", "pi"]);
+    const [handlers, warnings] = [{}, []];
+    box.write(
+      path,
+      Deno.readTextFileSync(path).replace(/^const COMMAND.*/m, 'const COMMAND = ["true"];'),
+    );
+    (await import(pathToFileURL(path))).default({
+      on: (name, handler) => handlers[name] = handler,
+    });
+    const context = {
+      sessionManager: { getSessionId: () => "s", getSessionFile() {}, getSessionName() {} },
+      cwd: box.root,
+      hasUI: true,
+      ui: { notify: (text) => warnings.push(text) },
+    };
+    const file = `${box.home}/.pi/agent/cleat-hooks.json`;
+    box.write(file, '\ufeff{ // Ours\n"before-tool": ["echo a//b,] >&2; exit 2", /* c */ ], }');
+    equal((await handlers.tool_call({ toolName: "bash", input: {} }, context)).reason, "a//b,]");
+    box.write(file, "{ broken");
+    await handlers.before_agent_start({}, context);
+    match(warnings.join(), /no hook in .*cleat-hooks.json runs/);
+  },
+);
