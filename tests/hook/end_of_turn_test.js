@@ -41,7 +41,10 @@ test("a text beside one of two denials comes again with the next event", async (
   for (const [i, body] of bodies.entries()) {
     await run(box, hookFile(box, body, `${i}.js`), claudePayload("PreToolUse", "s", call));
   }
-  equal(contextOf(await box.claude("UserPromptSubmit", "s")), "Mind this.");
+  const { stdout } = await box.run(["hook", "claude"], {
+    input: claudePayload("UserPromptSubmit", "s"),
+  });
+  equal(contextOf(stdout), "Mind this.");
 });
 
 Deno.test("every agent's events tell the end of a turn, an edit's text, a result and a failure", () => {
