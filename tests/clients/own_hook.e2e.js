@@ -2,9 +2,12 @@ import { exists } from "../../lib/system/files.ts";
 import { check, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal } from "../support/assert.js";
 import { blocksUnder } from "../support/docs.js";
+import { CLIENTS_DIR } from "./paths.js";
 import { clientTest } from "./rig.js";
 import { SHORT_LIST } from "./short_list.js";
 import { CALLS } from "./tool_calls.js";
+
+const PACKAGES = ["node_modules", "package.json", "package-lock.json"];
 
 /** Stands in for the trust that a teammate gives the project once. */
 const TRUST = { copilot: ["--trust-folder"], pi: ["--approve"] };
@@ -27,6 +30,10 @@ for (const agent of [...Object.keys(CALLS), ...Object.keys(SHORT_LIST)]) {
   const calls = CALLS[agent] ?? SHORT_LIST[agent].calls;
   clientTest(agent, "the manual's guard works for a teammate", async ({ box, model, say }) => {
     await pullGuard(box, agent);
+    // With its plugin package in place, opencode has nothing to download for the project's folder.
+    for (const name of agent === "opencode" ? PACKAGES : []) {
+      Deno.symlinkSync(`${CLIENTS_DIR}/${name}`, `${box.project}/.opencode/${name}`);
+    }
     const write = JSON.stringify(calls.write(`${box.project}/key.txt`));
     model.script.push(
       calls.shell("touch pushed # git push --force"),
