@@ -40,6 +40,8 @@ export async function runScript(path: string, args: string[], onLoaded: () => vo
     },
   });
   Object.defineProperty(Deno, "args", { value: args });
+  // `runHook` tells one hook from another by these two.
+  Object.defineProperty(Deno, "mainModule", { value: entry });
   addEventListener("unload", () => Deno.exitCode === 2 && Deno.exit(DENIED));
   await import(entry);
 }
