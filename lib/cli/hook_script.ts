@@ -36,11 +36,7 @@ export async function runScript(path: string, args: string[], onLoaded: () => vo
     },
   });
   Object.defineProperty(Deno, "args", { value: args });
-<<<<<<< HEAD
-=======
-  // `runHook` tells one hook from another by these two.
+  // `runHook` tells one hook from another by its file and arguments.
   Object.defineProperty(Deno, "mainModule", { value: entry });
-  addEventListener("unload", () => Deno.exitCode === 2 && Deno.exit(DENIED));
->>>>>>> turn
   await import(entry);
 }

@@ -1,6 +1,7 @@
 // Reads one checkout's files for their text. No link leads out of it, and every read is bounded.
 import { Failure, ifReadable, messageOf, quoted } from "../system/error.ts";
-import { isInside, resolve } from "../system/path.ts";
+import { exists } from "../system/files.ts";
+import { dirname, isInside, resolve } from "../system/path.ts";
 import { compareText, encodingFault } from "../system/text.ts";
 import type { Tracked } from "./tracked.ts";
 
@@ -78,10 +79,20 @@ export function isGitName(name: string): boolean {
   return name.toLowerCase() === ".git";
 }
 
-/** A clone can bring a link to any private file, so a rule's link must lead to one that git tracks. */
+/** Whether nothing on the way to `path` has come with the clone, so that the user has made the link. */
+function isUsersOwn(root: string, path: string, tracked: Tracked): boolean {
+  if (path === root) return exists(`${root}/.git`);
+  return tracked.has(root, path) === false && isUsersOwn(root, dirname(path), tracked);
+}
+
+/**
+ * A clone can bring a link to any private file, so a rule's link must lead to one that git tracks.
+ * The user's own may lead to any Markdown file.
+ */
 function checkTarget(root: string, path: string, real: string, tracked: Tracked): void {
   const isTracked = real === path || tracked.has(root, real);
   if (isTracked) return;
+  if (/\.mdc?$/.test(real) && isInside(path, root) && isUsersOwn(root, path, tracked)) return;
   const why = isTracked === false
     ? "which git does not track"
     : "and git's index is split or unreadable, so cleat cannot tell whether git tracks that";

@@ -19,6 +19,7 @@ import { orReport } from "../state/record.ts";
 import { Failure, onceEach, type OnProblem } from "../system/error.ts";
 import { lookAtSystem } from "../system/liveness.ts";
 import { sleep } from "../system/time.ts";
+import { whileDeciding } from "./deciding.ts";
 import { statusOf } from "./listing.ts";
 import { launchOf } from "./runs.ts";
 
@@ -112,7 +113,9 @@ export class Watcher {
 
   #look(): Map<string, ListedEpisode> {
     const began = performance.now();
-    const episodes = readConversations(this.#stateDir, this.#onProblem).open.map(summarised);
+    const conversations = readConversations(this.#stateDir, this.#onProblem);
+    const episodes = conversations.open
+      .map((episode) => summarised(whileDeciding(episode, conversations.system)));
     const now = performance.now();
     this.#nextLook = now +
       Math.min(LOOK.maxMs, Math.max(LOOK.minMs, (now - began) * LOOK.pauseFactor));
@@ -142,6 +145,11 @@ export class Watcher {
     if (!stored) return undefined;
     // The record may be ahead of the entry, and then its details are a later state's.
     const isLatest = stored.state === state && (stored.since ?? at) <= at;
+    const system = lookAtSystem();
+    // A hook of the user's has sent the agent back, or still may. If it does not, a look will tell.
+    const goesOn = () =>
+      isLatest ? whileDeciding(stored, system) !== stored : stored.goesOnFor.length > 0;
+    if (state === "idle" && goesOn()) return undefined;
     const past = {
       since: at,
       asks: null,
@@ -157,9 +165,7 @@ export class Watcher {
     // A run that failed with no event opens and closes in one entry.
     if (!told && state === "closed" && from !== null) return undefined;
     // Some clients stop a failed turn as they do any other, and write the cause to a file.
-    const settled = isLatest && state === "idle"
-      ? withClientStatus(episode, lookAtSystem())
-      : episode;
+    const settled = isLatest && state === "idle" ? withClientStatus(episode, system) : episode;
     const isNewDialog = from === "waiting" && state === "waiting" && told?.since !== episode.since;
     return this.#tell({ ...episode, problem: settled.problem ?? episode.problem }, isNewDialog);
   }

@@ -91,10 +91,13 @@ test("opencode waits from a permission's question until its answer", async (box)
 
 test("opencode's prompts get a text once, after a compaction and in a new session", async (box) => {
   const [commands] = blocksUnder("docs/agents.md", "Text for the model");
-  box.write(".opencode/cleat-hooks.json", commands);
+  box.write(`${box.home}/.config/opencode/cleat-hooks.json`, commands);
+  // It has come with a clone, and opencode has loaded no plugin of the project's.
+  box.write(".opencode/cleat-hooks.json", '{"prompt": ["cleat once c --text CLONED"]}');
   box.write("STYLE.md", "Use tabs.");
   const calls = recording("opencode/interactive-compact-new");
   const prompts = (await callPlugin(box, calls)).filter((_, i) => calls[i].hook === "chat.message");
+  equal(JSON.stringify(prompts).includes("CLONED"), false);
   deepEqual(prompts.map(({ parts }) => parts.at(-1).text === "Use tabs."), [
     true,
     true,

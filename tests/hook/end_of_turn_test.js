@@ -1,10 +1,13 @@
 // What a hook in TypeScript can do at the end of a turn, and what it sees of a tool.
 import { pathToFileURL } from "node:url";
 import { toEvent } from "../../lib/agents/read_event.ts";
+import { throwProblem } from "../../lib/state/record.ts";
 import { AGENTS, MockAgent, payloadOf } from "../../lib/testing/mod.ts";
+import { Watcher } from "../../lib/watch/watcher.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
-import { claudePayload, contextOf, posixTest, test } from "../support/box.js";
+import { claudePayload, contextOf, posixTest, test, until } from "../support/box.js";
+import { fakeAgent, running } from "../support/fake_agent.js";
 import { runSource } from "../support/source.js";
 
 const KEEP_GOING = `if (call.event.endsTurn) call.keepGoing("Go on.");`;
@@ -85,3 +88,20 @@ posixTest(
     match(warnings.join(), /no hook in .*cleat-hooks.json runs/);
   },
 );
+
+posixTest("`wait` goes on while a hook of the user's decides on the end of a turn", async (box) => {
+  fakeAgent(box);
+  box.write("check", `#!/bin/sh\n: >began; until [ -e done ]; do sleep 0.05; done`, 0o755);
+  const script = `talk s; until [ -e go ]; do sleep 0.05; done
+    echo '{"hook_event_name":"Stop","session_id":"s"}' | cleat run-hook --agent claude --on stop -- ./check &
+    until [ -e began ]; do sleep 0.05; done; ev Stop s; wait_here`;
+  const starting = running(box, ["open", "x", "--agent=claude"], script);
+  await until("its turn", async () => await box.ok(["ls", "--count"]) === "1 working");
+  const watcher = new Watcher(box.state, throwProblem);
+  box.write("go", "");
+  await starting;
+  deepEqual(await watcher.round(), []);
+  equal((await box.error(["wait", "x", "--timeout=1s"])).code, "timeout");
+  box.write("done", "");
+  equal((await box.json(["wait", "x"]))[0].state, "idle");
+});

@@ -97,7 +97,10 @@ posixTest("the opencode plugin hands the model what cleat hook replies", async (
     plugin,
     Deno.readTextFileSync(plugin).replace('"hook","opencode"', '"once","k","--text","OWN"'),
   );
-  box.write(".opencode/cleat-hooks.json", '{"prompt": ["cleat once u --text USERS"]}');
+  box.write(
+    `${box.home}/.config/opencode/cleat-hooks.json`,
+    '{"prompt": ["cleat once u --text USERS"]}',
+  );
   const [created, prompt] = recording("opencode/interactive-compact-new");
   const { sessionID } = prompt.input;
   const bus = (type) => ({ hook: "event", input: { event: { type, properties: { sessionID } } } });

@@ -136,3 +136,14 @@ posixTest("outside git, no link is followed", async (box) => {
   link(box, { "sub/AGENTS.md": "../.env" });
   deepEqual(await sent(box), ["PLAIN"]);
 });
+
+posixTest(
+  "a link that the user has made may lead to untracked Markdown, and no other",
+  async (box) => {
+    link(box, { ".claude/rules/cloned.md": "../../private.md" });
+    await box.initRepo();
+    writeAll(box, { "own.md": "MARKOWN", "private.md": "MARKPRIVATE", ".env": "MARKPRIVATE" });
+    link(box, { ".claude/rules/own.md": "../../own.md", ".claude/rules/env.md": "../../.env" });
+    deepEqual(await sent(box), ["OWN"]);
+  },
+);

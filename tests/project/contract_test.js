@@ -96,6 +96,7 @@ tmuxTest("the shape of every command's JSON [long]", async (box, _terminal, serv
   await box.claude("UserPromptSubmit", "s", { session_title: "t" }, dead);
   await box.hook("claude", "{");
   // Codex is wired and not installed, which is a fault.
+  await box.ok(["install", "claude", "--on", "prompt", "--", "true"]);
   await pinWith(1, "doctor");
   await pin("uninstall codex");
 

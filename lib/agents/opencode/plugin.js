@@ -98,6 +98,7 @@ const guard = (hook) => async (...args) => {
 };
 
 const SELF = fileURLToPath(import.meta.url);
+const COMMANDS_FILE = fileURLToPath(new URL("../cleat-hooks.json", import.meta.url));
 
 // `lookUp` gives a session's `parentID`, `directory` and `title`, and `isNew` if it has had no turn.
 // `clientOf` gives the process in which the user has it, as `{ pid, hasTerminal(), isHeadless }`, if
@@ -111,15 +112,11 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
   // Each prompted session's pid, and each pid's session of the last prompt.
   const prompted = new Map();
   const current = new Map();
-  // Where the user and the project both have this plugin, the first to load runs a file's commands.
-  const owners = globalThis.cleatHookFiles ??= new Map();
-  const hookFiles = [
-    fileURLToPath(new URL("../cleat-hooks.json", import.meta.url)),
-    ...[worktree, directory].filter(Boolean).map((dir) => dir + "/.opencode/cleat-hooks.json"),
-  ].filter((file) => {
-    if (!owners.has(file)) owners.set(file, SELF);
-    return owners.get(file) === SELF;
-  });
+  // The project's commands run only through the project's plugin, which it is for opencode to load.
+  const unwired = [worktree, directory].filter(Boolean).find((dir) =>
+    existsSync(dir + "/.opencode/cleat-hooks.json") &&
+    !existsSync(dir + "/.opencode/plugins/cleat.js")
+  );
   // Each session's watch on its bell, and the prompt that this plugin is sending it.
   const watchers = new Map();
   const submitted = new Map();
@@ -164,8 +161,12 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
     };
   }
 
-  const linesFor = (name, warn = () => {}) =>
-    hookFiles.flatMap((file) => commandsIn(file, name, warn));
+  function linesFor(name, warn = () => {}) {
+    if (unwired) {
+      warn(`cleat: the hooks in ${unwired} need \`cleat install opencode --scope project\``);
+    }
+    return commandsIn(COMMANDS_FILE, name, warn);
+  }
 
   // Runs the user's own commands for an event, and resolves to their replies.
   function runCommands(name, event) {
