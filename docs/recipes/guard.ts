@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { runHook } from "@cleat/cleat";
 
 const FORCE_PUSH = /\bgit\b[^;&|\n]*\spush\b[^;&|\n]*\s(--force(?!-)|-[a-z]*f|\+\S)/;
@@ -11,9 +10,8 @@ await runHook((call) => {
     if (KEY.test(tool.written ?? "")) call.deny("That is a key. Read it from the environment.");
   }
   if (endsTurn) {
-    const tests = spawnSync("sh", ["test.sh"], { encoding: "utf8", maxBuffer: Infinity });
-    if (tests.error) throw tests.error;
-    const output = (tests.stdout + tests.stderr).slice(-2000);
-    if (tests.status !== 0) call.keepGoing(`The tests fail. Fix them first.\n${output}`);
+    const tests = new Deno.Command("sh", { args: ["-c", "sh test.sh 2>&1"] }).outputSync();
+    const output = new TextDecoder().decode(tests.stdout).slice(-2000);
+    if (!tests.success) call.keepGoing(`The tests fail. Fix them first.\n${output}`);
   }
 });

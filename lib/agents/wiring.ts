@@ -79,6 +79,8 @@ export interface UserCommand {
   program: string[];
   stateDir?: string;
   rights: Right[];
+  /** A hook has just these words, so `uninstall` takes them for no other hook's file name. */
+  isExact?: boolean;
 }
 
 /** A user's command on one moment. */
@@ -92,6 +94,8 @@ export interface FoundHook extends OwnHook {
   isCertain: boolean;
   /** The cleat that runs it. Release 0.2.0 had none in the line. */
   runner?: string;
+  /** The flags with which it may do more than reach the state dir. */
+  allows?: string[];
 }
 
 /** Where a client keeps its config, and what it calls its events. */

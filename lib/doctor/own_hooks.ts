@@ -2,13 +2,15 @@
 import type { Adapter } from "../agents/adapter.ts";
 import { hasSameWords, parseOwnHook } from "../agents/common/own_hook.ts";
 import { configDirOf } from "../agents/config_file.ts";
-import { ownHooksOf, whyNotRunnable, type WiredHook } from "../agents/own_hooks.ts";
+import { ownHooksOf, runsInCleat, whyNotRunnable, type WiredHook } from "../agents/own_hooks.ts";
 import type { Moment } from "../agents/wiring.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { configProblems } from "../install/config_check.ts";
 import { readWiredFiles } from "../install/wired.ts";
 import { ifReadable } from "../system/error.ts";
 import { broken, type Finding } from "../system/finding.ts";
+import { resolve } from "../system/path.ts";
+import { outputOf } from "../system/processes.ts";
 import { commandLine } from "../system/shell.ts";
 
 export interface HookReport {
@@ -18,6 +20,17 @@ export interface HookReport {
   command: string[];
   /** What keeps it from running. */
   problem: string | null;
+}
+
+/** A script's syntax and imports. None of it runs, since it may have come with a clone. */
+function whyNotLoadable(
+  { words, runner }: WiredHook,
+  top: string,
+  self: string[],
+): string | undefined {
+  const script = resolve(top, words[0]);
+  if (!runner || !runsInCleat(script)) return undefined;
+  return outputOf([...self, "run-hook", "--check", "--", script]).trim() || undefined;
 }
 
 function problemOf(adapter: Adapter, hook: WiredHook, cwd: string, self: string[]): string | null {
@@ -45,7 +58,8 @@ function problemOf(adapter: Adapter, hook: WiredHook, cwd: string, self: string[
   });
   const top = findCheckout(cwd)?.root ?? cwd;
   return (hook.runner && whyNotRunnable([hook.runner], top)) ?? whyNotRunnable(hook.words, top) ??
-    refusal?.message ?? (isUnapproved ? `it is not approved in ${adapter.label}` : null);
+    whyNotLoadable(hook, top, self) ?? refusal?.message ??
+    (isUnapproved ? `it is not approved. Start ${adapter.label}, and approve it` : null);
 }
 
 export function inspectOwnHooks(

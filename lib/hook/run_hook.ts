@@ -41,6 +41,13 @@ class CollectingCall extends HookCall {
   }
 }
 
+let wiredAs: string | undefined;
+
+/** For a hook that cleat has wired. It fails open, so its failure must not pass in silence. */
+export function tellModelOfFailures(name: string): void {
+  wiredAs = name;
+}
+
 function reporter({ stateDir, onProblem }: HookOptions): (error: unknown) => void {
   const log = ({ code, message }: CleatError) => {
     if (processEnv("CLEAT_DEBUG") === "1" || Deno.stdin.isTerminal()) {
@@ -112,7 +119,12 @@ export async function runHook(
           abandoned.resolve();
         }, Math.max(0, DENIAL_BY_MS - performance.now())),
     );
-    await Promise.race([Promise.try(handle, call), abandoned.promise]).catch(report);
+    await Promise.race([Promise.try(handle, call), abandoned.promise]).catch(async (error) => {
+      report(error);
+      if (!wiredAs) return;
+      const text = `cleat: The hook ${wiredAs} has failed: ${messageOf(error)}. Tell the user.`;
+      await call.sayOnce("cleat-hook-failed", text);
+    });
     const line = await call.finish();
     if (line) writeAll(Deno.stdout, `${line}\n`);
   } catch (error) {

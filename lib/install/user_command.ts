@@ -8,7 +8,7 @@ import { currentDirectory, isAbsolute, resolve } from "../system/path.ts";
 import { homeDir } from "../system/platform.ts";
 import { commandLine } from "../system/shell.ts";
 import { defaultStateDir } from "../state/state_dir.ts";
-import { hasSameWords } from "../agents/common/own_hook.ts";
+import { hasSameWords, isMeant } from "../agents/common/own_hook.ts";
 import { runsInCleat, whyNotRunnable } from "../agents/own_hooks.ts";
 import type { InstallRequest, Plan, Target } from "./plan.ts";
 import { readWiredFiles } from "./wired.ts";
@@ -33,17 +33,17 @@ export function checkWords(words: string[], isShared: boolean, rights: Right[]):
   const cwd = currentDirectory();
   const root = findCheckout(cwd)?.root ?? cwd;
   if (isShared) checkPortable(words, root);
-  if (rights.length && !runsInCleat(resolve(root, words[0]))) {
-    throw usage(
-      `--allow-${rights[0]} is for a .ts or .js file with no #! line, which cleat runs itself`,
-    );
-  }
   const isFile = (path: string) => ifReadable(() => Deno.statSync(path).isFile);
   const relative = words.find((word, i) =>
     (i > 0 || /[\\/]/.test(word) || runsInCleat(word)) && !isAbsolute(word) &&
     /[./\\]/.test(word) && isFile(word) &&
     (!isShared || !exists(resolve(root, word)))
   );
+  if (!relative && rights.length && !runsInCleat(resolve(root, words[0]))) {
+    throw usage(
+      `--allow-${rights[0]} is for a .ts or .js file with no #! line, which cleat runs itself`,
+    );
+  }
   if (!relative) return;
   throw usage(
     isShared
@@ -93,15 +93,22 @@ export function planUserCommand(
   const isInstall = request.action === "install";
   const path = adapter.wiring.commandsPath(target.path);
   const file = { path, text: readConfig(path), isShared: request.isShared };
-  const after = adapter.wiring.writeCommand(file, command, isInstall);
+  const found = adapter.wiring.readHooks(file);
+  const isExact = found.some((hook) => isMeant(hook, command, true));
+  const after = adapter.wiring.writeCommand(file, { ...command, isExact }, isInstall);
   const left = adapter.wiring.readHooks({ ...file, text: after });
   const isLeft = (hook: FoundHook) =>
     left.some((each) => each.moment === hook.moment && hasSameWords(each, hook));
-  const dropped = adapter.wiring.readHooks(file)
+  const dropped = found
     .filter((hook) => !isLeft(hook) && !hasSameWords(hook, command))
     .map(({ words, moment }) =>
       `That ${isInstall ? "replaces" : "is"} ${commandLine("posix", words)} on ${moment}.`
     );
+  const lost = new Set(
+    found.filter((hook) => isInstall && isMeant(hook, command, true))
+      .flatMap(({ allows = [] }) => allows),
+  ).difference(new Set(command.rights.map((right) => `--allow-${right}`)));
+  if (lost.size) dropped.push(`That takes away its ${[...lost].join(" and ")}.`);
   return {
     adapter,
     path,

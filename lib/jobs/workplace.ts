@@ -5,10 +5,13 @@ import type { NameKey, NameRecord } from "../conversations/names/records.ts";
 import { findCheckout, projectOf } from "../git/checkout.ts";
 import { commitFolders } from "../git/commit_folders.ts";
 import { workspaceAround } from "../git/tree_paths.ts";
+import { skipProblem } from "../state/record.ts";
 import { asFailure, Failure, hasCode, isIoError, quoted, unlessBug } from "../system/error.ts";
 import { exists, fileInfo } from "../system/files.ts";
 import { basename, dirname, isInside, realPath } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
+import { commandLine } from "../system/shell.ts";
+import { someOf } from "../system/text.ts";
 import type { IdentityFields } from "../workspaces/clone/identity.ts";
 import { keyForName, keyOfWorkspace } from "../workspaces/clone/layout.ts";
 import type { StartingPoint } from "../workspaces/create/start.ts";
@@ -144,6 +147,22 @@ function whereHooksRun(cwd: string, request: Request, note: (message: string) =>
   return top;
 }
 
+/** A workspace has only what is committed. */
+function mentionMissingHooks(project: string, tree: string, note: (message: string) => void): void {
+  const hooksIn = (dir: string) =>
+    new Set(
+      adapters.flatMap((adapter) => ownHooksOf(adapter, dir, skipProblem))
+        .filter(({ isShared, isCertain }) => isShared && isCertain)
+        .map(({ words }) => commandLine("posix", words)),
+    );
+  const missing = [...hooksIn(project).difference(hooksIn(tree))];
+  if (!missing.length) return;
+  note(
+    `The workspace lacks your checkout's hook ${someOf(missing)}, so that does not run there. ` +
+      "Commit it with the agent's settings, and merge that into the workspace",
+  );
+}
+
 export async function workplaceFor(
   stateDir: string,
   request: Request,
@@ -151,6 +170,7 @@ export async function workplaceFor(
 ): Promise<string> {
   const cwd = whereHooksRun(await choose(request, note), request, note);
   const tree = workspaceAround(cwd, request.key.project);
+  if (tree) mentionMissingHooks(request.key.project, tree, note);
   const { agent, token: providerSession } = request.existing ?? {};
   try {
     const asker = agent && providerSession ? { agent, providerSession } : undefined;

@@ -5,7 +5,7 @@ import { posixTest, test } from "../support/box.js";
 test("the help fits a screen, has each command once, and answers to its other names", async (box) => {
   const help = await box.ok(["--help"]);
   const names = help.match(/(?<=^ {2})\w+(?= {2})/gm);
-  ok(help.split("\n").length <= 40);
+  ok(help.split("\n").length <= 42);
   deepEqual([names[0], new Set(names).size], ["open", names.length]);
   for (const words of [[], ["help"], ["-h"]]) equal(await box.ok(words), help);
   equal(

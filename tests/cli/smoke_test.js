@@ -75,6 +75,14 @@ smoke("tell", "queues a message for a busy agent", async (box, run) => {
   match(await hook("PostToolUse", { tool_name: "Bash", tool_input: {} }), /From the user:\\nHello/);
 });
 
+smoke("run-hook", "runs a team's script", async (box) => {
+  box.write(
+    "hook.ts",
+    `import { runHook } from "@cleat/cleat"; await runHook((call) => call.say("Hi"));`,
+  );
+  equal(contextOf(await box.ok(["run-hook", "--", "./hook.ts"], { input })), "Hi");
+});
+
 smoke("last", "prints the last answer", async (box, run) => {
   writeClaude(box, "s", ["question", "answer"]);
   equal((await run("s")).text, "answer");

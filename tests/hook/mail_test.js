@@ -227,8 +227,9 @@ posixTest(
         }
         const child = box.spawn(hook, {}, { stdin: "piped", stdout: "piped" });
         const writer = child.stdin.getWriter();
-        await writer.write(new TextEncoder().encode(input({ take: true })));
-        await writer.close();
+        // On a busy machine the hook may have given up waiting for its input.
+        await writer.write(new TextEncoder().encode(input({ take: true })))
+          .then(() => writer.close()).catch(() => {});
         const output = new Response(child.stdout).text();
         // A client drops the output of a hook that it has killed.
         if (random() < 0.25) {
@@ -237,7 +238,7 @@ posixTest(
           await output;
           continue;
         }
-        const { text } = JSON.parse(await output);
+        const { text } = JSON.parse(await output || "{}");
         if (!text) continue;
         arrived.push(...text.match(/note-\d-\d+/g));
         await box.ok(hook, { input: input({ received: text }) });

@@ -3,6 +3,7 @@ import { exists, readText } from "../../lib/system/files.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { posixTest } from "../support/box.js";
+import { fakeAgent } from "../support/fake_agent.js";
 
 const PROJECT = ["claude", "--scope=project"];
 const settingsOf = (box) => `${box.project}/.claude/settings.json`;
@@ -70,3 +71,63 @@ posixTest("a project's hook may hold no path of its author's home", async (box) 
   const words = ["--on=prompt", "--", "deno", `--allow-read=.,${box.home}/state`];
   equal((await box.error(["install", ...PROJECT, ...words])).code, "usage");
 });
+
+posixTest("a script that cannot load fails doctor, and one that throws is told", async (box) => {
+  box.useProcesses();
+  await box.initRepo({ "guard.ts": `import "./lib.ts"; Deno.writeTextFileSync("ran", "");` });
+  await box.ok(["install", ...PROJECT, "--on=prompt", "--allow-run", "--", "./guard.ts"]);
+  const problem = async () =>
+    JSON.parse((await box.run(["doctor", "--json"])).stdout).hooks[0].problem;
+  match(await problem(), /lib\.ts/);
+  box.write("lib.ts", `Deno.writeTextFileSync("ran", "");`);
+  deepEqual([await problem(), exists(`${box.project}/ran`)], [null, false]);
+
+  box.write(
+    "guard.ts",
+    `import { runHook } from "@cleat/cleat"; runHook(() => new Deno.Command("true").outputSync());`,
+  );
+  match(
+    await box.ok(["install", ...PROJECT, "--on=prompt", "--", "./guard.ts"]),
+    /takes away its --allow-run/,
+  );
+  match(
+    (await fire(box, "UserPromptSubmit", { prompt: "hi" })).stdout,
+    /guard.ts has failed: Requires run access/,
+  );
+});
+
+posixTest(
+  "a hook in both scopes runs once, and `stop` only at the agent's own end",
+  async (box) => {
+    box.useProcesses();
+    await box.initRepo();
+    const path = box.write("audit.sh", "#!/bin/sh\necho ran", 0o755);
+    await box.ok(["install", ...PROJECT, "--on=prompt,stop", "--", "./audit.sh"]);
+    await box.ok(["install", "claude", "--on=prompt", "--", path]);
+    const printed = async (...event) => (await fire(box, ...event)).stdout;
+    deepEqual(
+      [
+        await printed("UserPromptSubmit"),
+        await printed("Stop"),
+        await printed("Stop", { agent_id: "sub" }),
+      ],
+      ["", "ran\n", ""],
+    );
+  },
+);
+
+posixTest(
+  "uninstall spares a namesake, and `open` names a hook that a workspace lacks",
+  async (box) => {
+    fakeAgent(box);
+    await box.initRepo({ "guard.ts": "", "other/guard.ts": "" });
+    for (const script of ["guard.ts", "other/guard.ts"]) {
+      await box.ok(["install", ...PROJECT, "--on=prompt", "--", script]);
+    }
+    await box.ok(["uninstall", ...PROJECT, "--", "guard.ts"]);
+    const { stderr } = await box.run(["open", "x", "-w", "--agent=claude"], {
+      env: { SCRIPT: "" },
+    });
+    match(stderr, /lacks your checkout's hook other\/guard.ts, so/);
+  },
+);

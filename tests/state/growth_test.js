@@ -143,6 +143,8 @@ posixTest("whatever is written to the state dir lies in a declared folder", asyn
   });
   await box.claude("SessionEnd", "s", { reason: "other" }, { CLAUDE_CODE_SESSION_ATTENDED: "1" });
   writeRequest(box.state, "id", null);
+  await box.claude("UserPromptSubmit", "dead", {}, { CLAUDE_PID: "4000000" });
+  await box.ok(["ls"]);
   const mail = (event, more) =>
     box.ok(["hook", "builder", "--messages"], { input: { event, providerSession: "m", ...more } });
   await mail("prompt");

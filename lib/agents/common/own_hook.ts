@@ -87,7 +87,8 @@ export function parseOwnHook(line: string, moment: Moment): FoundHook | undefine
   for (const call of callsIn(posix.replace(/^try \{ (.*) \} catch \{\};.*/s, "$1"))) {
     const [at, end] = [call.indexOf("run-hook"), call.indexOf("--")];
     if (at < 1 || end < at || call[at + 1] !== "--agent" || end === call.length - 1) continue;
-    return { moment, words: call.slice(end + 1), isCertain: true, runner: call[0] };
+    const allows = call.slice(at, end).filter((word) => word.startsWith("--allow-"));
+    return { moment, words: call.slice(end + 1), isCertain: true, runner: call[0], allows };
   }
   return parseOldLine(line, moment);
 }
@@ -122,5 +123,6 @@ export function isMeant(found: FoundHook, command: UserCommand, isInstall: boole
   if (!found.isCertain) return hasSameWords(found, command);
   if (!words.length || identityOf(found.words) === identityOf(words)) return true;
   const file = scriptOf(found.words) ?? found.words[0];
-  return !isInstall && words.length === 1 && [file, file.split(/[\\/]/).at(-1)].includes(words[0]);
+  return !isInstall && !command.isExact && words.length === 1 &&
+    [file, file.split(/[\\/]/).at(-1)].includes(words[0]);
 }

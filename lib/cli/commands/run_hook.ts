@@ -7,10 +7,11 @@ import { toEvent } from "../../agents/read_event.ts";
 import { readPayload } from "../../agents/stdin.ts";
 import { type Moment, MOMENTS, type OwnHook } from "../../agents/wiring.ts";
 import { findCheckout } from "../../git/checkout.ts";
-import { runHook as answer } from "../../hook/run_hook.ts";
+import { runHook as answer, tellModelOfFailures } from "../../hook/run_hook.ts";
 import { ownHooksOf, runsInCleat, whyNotRunnable } from "../../agents/own_hooks.ts";
 import { readWiredFiles } from "../../install/wired.ts";
 import { logProblem } from "../../state/log.ts";
+import { skipProblem } from "../../state/record.ts";
 import { resolveStateDir } from "../../state/state_dir.ts";
 import { Failure, ifReadable, messageOf, tolerate, usage } from "../../system/error.ts";
 import { writeAll } from "../../system/files.ts";
@@ -31,6 +32,7 @@ interface Flags extends RightFlags {
   agent?: string;
   on?: Moment;
   atTop: boolean;
+  check: boolean;
 }
 
 /** A hook shares its ledger with cleat's own entries, and a project's file cannot name the place. */
@@ -61,6 +63,15 @@ function isDue({ name }: Adapter, hook: OwnHook, payload: Payload, stateDir: str
   const guest = event.agent !== name && adapterOf(event.agent);
   return !guest || !ownHooksOf(guest, currentDirectory(), log)
     .some((other) => other.moment === hook.moment && hasSameWords(other, hook));
+}
+
+/** Whether the user's own config runs the same script. Where hooks need approval, that one may not run. */
+function isUsersToo(adapter: Adapter, { moment, words: [first, ...rest] }: OwnHook): boolean {
+  const words = [resolve(first), ...rest];
+  return !adapter.configCheck?.approvals &&
+    ownHooksOf(adapter, currentDirectory(), skipProblem).some((other) =>
+      !other.isShared && other.moment === moment && hasSameWords(other, { words })
+    );
 }
 
 /** Without a payload, the program reads this process's stdin. */
@@ -97,6 +108,7 @@ async function start(
     return await runProgram([...thisProgram(), "run-hook", ...rights, "--", ...words], payload);
   }
   const project = [findCheckout(cwd)?.root ?? cwd];
+  tellModelOfFailures(commandLine("posix", words));
   await runScript(
     script,
     words.slice(1),
@@ -115,13 +127,19 @@ function reportOff(words: string[], error: unknown, stateDir: string, payload?: 
   const message = `The hook ${commandLine("posix", words)} did not run: ${messageOf(error)}`;
   console.error(printable(`cleat: ${message}`));
   logProblem(stateDir, new Failure("bad_config", message));
-  const said = `cleat: ${message}. Tell the user, who can check it with \`cleat doctor\`.`;
+  const said = `cleat: ${
+    message.replace(/\.$/, "")
+  }. Tell the user, who can check it with \`cleat doctor\`.`;
   return answer((call) => call.sayOnce("cleat-hook-off", said), { stateDir, payload });
 }
 
 async function run(context: Context, flags: Flags): Promise<void> {
   const words = context.trailing;
   if (!words?.length) throw usage("Give the command to run after --");
+  if (flags.check) {
+    return await runScript(resolve(words[0]), [], () => Deno.exit(0))
+      .catch((error) => context.print(printable(messageOf(error).split("\n")[0])));
+  }
   const adapter = flags.agent === undefined ? undefined : requireAdapter(flags.agent);
   const stateDir = resolveStateDir(context.flags.stateDir ?? (adapter && wiredStateDir(adapter)));
   Deno.env.set("CLEAT_STATE_DIR", stateDir);
@@ -133,6 +151,7 @@ async function run(context: Context, flags: Flags): Promise<void> {
     }
     const top = flags.atTop && findCheckout(currentDirectory())?.root;
     if (top) Deno.chdir(top);
+    if (adapter && flags.atTop && isUsersToo(adapter, { moment: flags.on!, words })) return;
     context.process.exitCode = await start(words, flags, stateDir, payload);
   } catch (error) {
     await reportOff(words, error, stateDir, payload);
@@ -153,6 +172,7 @@ export const runHook = command<Flags>({
     agent: text("A", "The agent whose config has this line"),
     on: choice([...MOMENTS], "The event that it is wired to"),
     atTop: { brief: "Run at the top of the checkout" },
+    check: { brief: "Load the script, run none of it, and print what is wrong", hidden: true },
     ...RIGHT_FLAGS,
   },
   run,

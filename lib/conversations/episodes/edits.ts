@@ -104,7 +104,7 @@ export function contestedFiles(stateDir: string, onProblem: OnProblem): Edits[] 
 export const GONE: Folder = {
   name: "gone",
   suffix: "",
-  expiry: { canDelete: (path) => isOlder(path, RECENT_MS) },
+  expiry: { canDelete: (path, { retentionMs }) => isOlder(path, Math.min(RECENT_MS, retentionMs)) },
 };
 
 type LastSeen = Pick<Episode, "agent" | "providerSession" | "lastSeenAt">;
