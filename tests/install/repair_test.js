@@ -330,14 +330,7 @@ for (const scope of ["user", "project"]) {
     await box.initRepo();
     box.write(`${box.home}/.gemini/settings.json`, '{"context":{"fileName":["it\'s.md"]}}');
     const own = scope === "user" ? ["--worktrees", "--state-dir", `${box.root}/it's $mine`] : [];
-    for (
-      const flags of [[], ["--no-collisions"], ["--rules", ...own], [
-        "--on=prompt,before-tool",
-        "--",
-        "sh",
-        "/a b",
-      ]]
-    ) {
+    for (const flags of [[], ["--no-collisions"], ["--rules", ...own]]) {
       const args = [
         "install",
         ...Object.keys(FILES),
@@ -352,6 +345,23 @@ for (const scope of ["user", "project"]) {
       deepEqual(diffs(await box.ok(args)), diffs(await released(box, args, {}, "0.2.0")));
     }
   }, { ignore: !HAS_RELEASED });
+
+  posixTest(
+    `a hook that 0.2.0 has wired is replaced by the same words: ${scope} [long]`,
+    async (box) => {
+      await box.initRepo();
+      const on = ["--on=prompt,before-tool", "--", "sh", "/a b"];
+      const args = ["install", ...Object.keys(FILES), "--scope", scope, "--json", ...on];
+      const paths = JSON.parse(await box.ok(args)).map(({ path }) => path);
+      const contents = () => paths.map((path) => JSON.parse(readText(path)));
+      const fresh = contents();
+      paths.forEach((path) => box.remove(path));
+      await released(box, args, {}, "0.2.0");
+      await box.ok(args);
+      deepEqual(contents(), fresh);
+    },
+    { ignore: !HAS_RELEASED },
+  );
 }
 
 posixTest(
