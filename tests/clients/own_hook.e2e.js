@@ -67,6 +67,13 @@ for (const [agent, calls] of Object.entries(CALLS)) {
         false,
       ]);
       equal(model.copies("Not that") > 0, agent !== "copilot");
+      // The missing command is all that is logged.
+      const logged = box.log.trim().split("\n").map((line) => line.replace(/^\S+ /, ""));
+      deepEqual(
+        [...new Set(logged)],
+        ['bad_config The hook /absent did not run: "/absent" does not exist'],
+      );
+      box.remove(`${box.state}/cleat.log`);
     },
   );
 }
