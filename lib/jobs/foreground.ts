@@ -71,3 +71,9 @@ export async function runInForeground(
     for (const listener of listeners) Deno.removeSignalListener(...listener);
   }
 }
+
+/** Lends this terminal to a command that shows another one, as `tmux attach` and `ssh -t` do. */
+export function lendTerminal([path, ...args]: string[]): Promise<Ending> {
+  const idle = () => Promise.resolve();
+  return runInForeground({ path, args, cwd: "/", env: {}, onStart: idle, onStop: idle });
+}

@@ -12,7 +12,7 @@ import { ownPane } from "../terminals/find.ts";
 import { show } from "../terminals/show.ts";
 import type { Pane } from "../terminals/terminal.ts";
 import { needsUser, selectEpisodes } from "../watch/listing.ts";
-import { runInForeground } from "./foreground.ts";
+import { lendTerminal } from "./foreground.ts";
 import type { Note } from "./launch.ts";
 import { resumeEpisode, resumeInWindow } from "./resume.ts";
 import { type AgentTerminal, whereIs } from "./terminal.ts";
@@ -122,16 +122,7 @@ export async function goTo(
 async function goToPane(pane: Pane, arrival: Arrival, hasTerminal: boolean): Promise<GoResult> {
   const { attach, stuckAt } = await show(pane, hasTerminal);
   const place = `It is in the ${pane.terminal} pane ${pane.label}`;
-  if (attach && hasTerminal) {
-    const [path, ...args] = attach;
-    const idle = () => Promise.resolve();
-    return {
-      arrival,
-      message: "",
-      takeOver: () =>
-        runInForeground({ path, args, cwd: "/", env: {}, onStart: idle, onStop: idle }),
-    };
-  }
+  if (attach && hasTerminal) return { arrival, message: "", takeOver: () => lendTerminal(attach) };
   if (attach) return { arrival, message: `${place}: ${commandLine("posix", attach)}` };
   if (!stuckAt) return { arrival, message: "" };
   return { arrival: { ...arrival, via: "none" }, message: `${place}. ${stuckAt.limit}` };

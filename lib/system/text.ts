@@ -9,6 +9,11 @@ export function printable(text: string): string {
   return text.replace(/[\t\r\n]+/g, " ").replace(CONTROL_CHARACTERS, "\ufffd");
 }
 
+/** `printable` for one line of a longer text, whose tabs are part of its layout. */
+export function printableWithTabs(line: string): string {
+  return line.split("\t").map(printable).join("\t");
+}
+
 /** At most `length` UTF-16 units of `text`, never ending inside a character. */
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");

@@ -7,7 +7,7 @@ import type { Outcome } from "../../install/install.ts";
 import type { Action, InstallRequest } from "../../install/plan.ts";
 import { usage } from "../../system/error.ts";
 import { resolve } from "../../system/path.ts";
-import { printable } from "../../system/text.ts";
+import { printable, printableWithTabs } from "../../system/text.ts";
 import { choice, choices, command } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag } from "../parameters.ts";
@@ -42,7 +42,7 @@ function describe(
     ];
   return [
     printable(`${agent}: ${!changed ? unchanged : dryRun ? planned : done} ${tilde(path)}`),
-    ...diff?.trimEnd().split(/\r?\n/).map((line) => line.split("\t").map(printable).join("\t")) ??
+    ...diff?.trimEnd().split(/\r?\n/).map(printableWithTabs) ??
       [],
     ...repairs.map((repair) => printable(`  ${dryRun ? "Would repair" : "Repaired"} ${repair}`)),
     ...todo ? [`  ${todo}`] : [],

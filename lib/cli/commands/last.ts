@@ -1,6 +1,6 @@
 import { lastAnswer } from "../../conversations/answer.ts";
 import { conversationsFor } from "../../jobs/caller.ts";
-import { printable } from "../../system/text.ts";
+import { printableWithTabs } from "../../system/text.ts";
 import { command, required } from "../command.ts";
 import { callerOf } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
@@ -17,7 +17,7 @@ export const last = command<object, [string]>({
     const answer = await lastAnswer(await conversationsFor(callerOf(context)), which, context.note);
     context.result(
       answer,
-      () => answer.text.split(/\r?\n/).map((line) => line.split("\t").map(printable).join("\t")),
+      () => answer.text.split(/\r?\n/).map(printableWithTabs),
     );
   },
 });

@@ -1,6 +1,6 @@
 import { tellJob, type Told } from "../../jobs/tell.ts";
 import { usage } from "../../system/error.ts";
-import { decodeUtf8, printable } from "../../system/text.ts";
+import { decodeUtf8, printable, printableWithTabs } from "../../system/text.ts";
 import { command, required, text, timeSpan } from "../command.ts";
 import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
@@ -14,7 +14,7 @@ async function readStdin(): Promise<string> {
 function describe(job: string, told: Told): string[] {
   const { reply } = told;
   if (reply !== undefined) {
-    return reply.split(/\r?\n/).map((line) => line.split("\t").map(printable).join("\t"));
+    return reply.split(/\r?\n/).map(printableWithTabs);
   }
   return [printable(receiptOf(job, told))];
 }

@@ -1,7 +1,7 @@
 // What the commands and the board both do to a job on another machine.
 import * as z from "zod/mini";
 import type { Episode } from "../../conversations/episodes/episode.ts";
-import { runInForeground } from "../../jobs/foreground.ts";
+import { lendTerminal } from "../../jobs/foreground.ts";
 import type { StoppedJob } from "../../jobs/stop.ts";
 import type { Told } from "../../jobs/tell.ts";
 import { hasCode } from "../../system/error.ts";
@@ -51,7 +51,5 @@ export async function canAttach(far: FarJob): Promise<boolean> {
 export async function attach({ stateDir, host, job }: FarJob): Promise<Deno.CommandStatus> {
   const line = farLine({ kind: "attach", words: ["go", job] });
   const options = { stateDir, limitMs: answerLimitMs(), kind: "terminal" } as const;
-  const [path, ...args] = await sshCommand(host, line, options);
-  const idle = () => Promise.resolve();
-  return await runInForeground({ path, args, cwd: "/", env: {}, onStart: idle, onStop: idle });
+  return await lendTerminal(await sshCommand(host, line, options));
 }
