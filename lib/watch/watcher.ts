@@ -75,8 +75,10 @@ export class Watcher {
   constructor(stateDir: string, onProblem: OnProblem) {
     this.#stateDir = stateDir;
     this.#onProblem = onceEach(onProblem);
-    this.#known = this.#look();
+    // Before the look, which takes a while. A change that fell between the two would also hide the
+    // next one, if that led back to the state that the look saw.
     this.#journal = new JournalReader(stateDir);
+    this.#known = this.#look();
   }
 
   /** The open episodes, as of the last change that was told. */

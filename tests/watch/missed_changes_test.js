@@ -1,4 +1,5 @@
 import { exists } from "../../lib/system/files.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import { appendChanges, JournalReader } from "../../lib/conversations/episodes/journal.ts";
 import { EpisodeStore, ProviderSessionId } from "../../mod.ts";
 import { deepEqual, equal, match, rejects } from "../support/assert.js";
@@ -86,4 +87,19 @@ posixTest("a suspended watch says that it has missed changes, and goes on", asyn
   deepEqual([Object.keys(gap), gap.missed], [["at", "missed"], true]);
   equal(change.episode.providerSession, "last");
   match(text.lines[0], /idle/);
+});
+
+posixTest("a turn that begins while a watcher starts is told, and so is its end", async (box) => {
+  const event = (kind) =>
+    JSON.stringify({ event: kind, providerSession: "s", pid: Deno.pid, cwd: box.project });
+  box.useProcesses();
+  await box.hook("bot", event("start"));
+  // The first look runs `ps` when it has read the records.
+  const turn = `printf '%s' '${event("prompt")}' | cleat hook bot`;
+  const script = `#!/bin/sh\nmkdir ~/once 2>/dev/null && ${turn}\nexec ${findProgram("ps")} "$@"\n`;
+  box.write(`${box.root}/bin/ps`, script, 0o755);
+  const seen = await startWatch(box, ["--json"]);
+  await box.hook("bot", event("stop"));
+  await until("both changes", () => seen.lines.length === 2);
+  deepEqual(seen.lines.map((line) => JSON.parse(line).episode.state), ["working", "idle"]);
 });
