@@ -5,7 +5,7 @@ import { findProgram } from "../../lib/system/shell.ts";
 import { groupOf, start } from "../../scripts/lib/task.ts";
 import { deepEqual, equal } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
-import { fakeAgent, running } from "../support/fake_agent.js";
+import { fakeAgent, running, untilReady } from "../support/fake_agent.js";
 
 // macOS has no setsid, and hides the environment of its own programs.
 const linux = { ignore: Deno.build.os !== "linux" };
@@ -43,7 +43,7 @@ async function byHand(box, name, SCRIPT, env) {
     detached: true,
   });
   box.own(groupOf(child));
-  await child.stdout.getReader().read();
+  await untilReady(child);
   return child;
 }
 

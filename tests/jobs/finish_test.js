@@ -5,7 +5,7 @@ import { readProcessTable } from "../../lib/system/processes.ts";
 import { groupOf, start } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { posixTest } from "../support/box.js";
-import { fakeAgent } from "../support/fake_agent.js";
+import { fakeAgent, untilReady } from "../support/fake_agent.js";
 import { ensure, makeMess, repoWithEnv, sh } from "../support/workspace.js";
 
 const MERGE = ["workspace", "merge", "x"];
@@ -31,7 +31,7 @@ async function agent(box, cwd, script) {
     detached: true,
   });
   box.own(groupOf(child));
-  await child.stdout.getReader().read();
+  await untilReady(child);
   return child;
 }
 

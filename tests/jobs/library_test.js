@@ -6,7 +6,7 @@ import { exec, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { posixTest, test, until } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
-import { fakeAgent } from "../support/fake_agent.js";
+import { fakeAgent, untilReady } from "../support/fake_agent.js";
 import { runSource } from "../support/source.js";
 import { writeClaude } from "../support/transcripts.js";
 
@@ -145,7 +145,7 @@ jobsTest(
         env: { SCRIPT: "talk c; wait_here" },
       }),
     );
-    await agent.stdout.getReader().read();
+    await untilReady(agent);
     const { stdout, stderr } = await box.run(["last", "x"]);
     equal(stdout, "From Claude\n");
     match(stderr, /still working/);

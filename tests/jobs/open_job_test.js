@@ -145,7 +145,7 @@ openTest(
     await running(
       box,
       ["open", "x", "--prompt=p"],
-      `echo; ${step(1)}; talk s; ev Stop s; ev SessionEnd s; ${step(2)}; exit 4`,
+      `echo ready; ${step(1)}; talk s; ev Stop s; ev SessionEnd s; ${step(2)}; exit 4`,
     );
     for (const n of [1, 2]) {
       equal((await box.error(["wait", "x", "--timeout=1s"])).code, "timeout");

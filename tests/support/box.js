@@ -10,10 +10,14 @@ export { times, until } from "../../scripts/lib/wait.ts";
 
 export const IS_WINDOWS = Deno.build.os === "windows";
 
+/** A test that hangs fails by its name, and lets the others finish. */
+const TIMEOUT_MS = 10 * 60_000;
+
 /** A test with a fresh sandbox. */
 export function test(name, body, { ignore = false } = {}) {
   ignore ||= isSkipped(name);
-  Deno.test({ name, ignore, sanitizeResources: false, sanitizeOps: false }, async (t) => {
+  const options = { sanitizeResources: false, sanitizeOps: false, timeout: TIMEOUT_MS };
+  Deno.test({ name, ignore, ...options }, async (t) => {
     await using box = new TestSandbox();
     try {
       await body(box, t);

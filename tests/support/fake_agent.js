@@ -42,10 +42,19 @@ ${scriptOf(agent)}`;
     (readText(log) ?? "").split("\0\x01").slice(0, -1).map((launch) => launch.split("\0"));
 }
 
+/** Resolves once a fake agent has come to `wait_here`. A hook's reply may be printed before that. */
+export async function untilReady(child) {
+  let printed = "";
+  for await (const bytes of child.stdout.values({ preventCancel: true })) {
+    printed += new TextDecoder().decode(bytes);
+    if (/ready$/m.test(printed)) return child;
+  }
+  throw new Error(`The agent ended before it was ready: ${printed}`);
+}
+
 /** Starts cleat with a fake agent that ends in `wait_here`, and resolves once it is there. */
 export async function running(box, args, SCRIPT) {
   const child = box.spawn(args, { env: { SCRIPT } }, { detached: true });
   box.own(groupOf(child));
-  await child.stdout.getReader().read();
-  return child;
+  return await untilReady(child);
 }

@@ -16,7 +16,7 @@ posixTest("wait and watch hold a headless run until it has its exit status", asy
   await running(
     box,
     RUN,
-    `talk s; ev PermissionRequest s; echo; ${step(1)}; ev Stop s; ev SessionEnd s
+    `talk s; ev PermissionRequest s; echo ready; ${step(1)}; ev Stop s; ev SessionEnd s
     ${step(2)}; exit 4`,
   );
   const wait = (options) => waitFor(box.state, ["s"], options, fail);
