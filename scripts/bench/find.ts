@@ -1,4 +1,5 @@
 import { exists, readText } from "../../lib/system/files.ts";
+import { findProgram } from "../../lib/system/shell.ts";
 import type { Sandbox } from "../lib/sandbox.ts";
 import { ROOT } from "../lib/task.ts";
 import { cleat } from "./hooks.ts";
@@ -22,7 +23,7 @@ function writeConversation(box: Sandbox, id: string, bytes: number, hasWord: boo
 
 export async function find(box: Sandbox, rounds: number): Promise<void> {
   const store = `${box.home}/.claude`;
-  const grep = { command: ["grep", "-rli", WORD, store], options: box.options() ?? {} };
+  const peers = [["grep", "-rli"], ["rg", "-li"]].filter(([program]) => findProgram(program));
   for (const largest of [1, 700]) {
     box.remove(store);
     writeConversation(box, "wanted", largest * MB, true);
@@ -31,12 +32,15 @@ export async function find(box: Sandbox, rounds: number): Promise<void> {
       throw new Error("find missed");
     }
     const cases: Case[] = [
-      { name: `grep -rli, 1 GB, the largest file ${largest} MB`, next: () => grep },
+      ...peers.map((words) => ({
+        name: `${words.join(" ")}, 1 GB, the largest file ${largest} MB`,
+        next: () => ({ command: [...words, WORD, store], options: box.options() ?? {} }),
+      })),
       { name: "find", next: () => cleat(box, ["find", WORD]) },
     ];
     report(await interleave(cases, Math.ceil(rounds / 20)));
     if (Deno.build.os !== "linux" || !exists("/usr/bin/time")) continue;
-    const output = await execRun(await cases[1].next(0), ["/usr/bin/time", "-f", "%M"]);
+    const output = await execRun(await cases.at(-1)!.next(0), ["/usr/bin/time", "-f", "%M"]);
     console.log(`find peaks at ${(Number(output.match(/\d+\s*$/)) * 1024 / MB).toFixed(0)} MB\n`);
   }
 }
