@@ -90,7 +90,7 @@ test("opencode waits from a permission's question until its answer", async (box)
 });
 
 test("opencode's prompts get a text once, after a compaction and in a new session", async (box) => {
-  const [commands] = blocksUnder("docs/agents.md", "Text for the model");
+  const [commands] = blocksUnder("docs/hooks.md", "Hooks in opencode");
   box.write(`${box.home}/.config/opencode/cleat-hooks.json`, commands);
   // It has come with a clone, and opencode has loaded no plugin of the project's.
   box.write(".opencode/cleat-hooks.json", '{"prompt": ["cleat once c --text CLONED"]}');

@@ -253,6 +253,11 @@ export class Desk {
     return await this.#server.window(`${line}; echo exited-$?; exec cat`);
   }
 
+  /** The agent in a window that cleat has opened. */
+  client(agent, window) {
+    return new Client(agent, this.#model, this.#server.sibling(window));
+  }
+
   /** Runs `line`, which starts `agent`, in a new window, and waits for its prompt or for `screen`. */
   async start(agent, line = agent, screen) {
     const terminal = await this.run(line);

@@ -10,7 +10,8 @@ clientTest(
   "claude",
   "the manual's four lines take a job from its start to its merge",
   async ({ box, model }) => {
-    const [configure, start, diff, merge] = blocksUnder("docs/jobs.md", "# A job")[0].split("\n");
+    const [configure, start, diff, merge] = blocksUnder("docs/workspaces.md", "# Workspaces")[0]
+      .split("\n");
     const scripts = { prepare: "touch installed", test: "test -e installed && grep fixed auth.js" };
     await box.commit(box.project, "package.json", JSON.stringify({ name: "app", scripts }));
     await box.commit(

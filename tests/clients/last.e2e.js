@@ -37,7 +37,7 @@ clientTest(
     await using desk = new Desk(box, model);
     await desk.start("codex");
     await desk.kill();
-    const path = box.write(`${box.root}/example.ts`, blocksUnder("docs/library.md", "Jobs")[0]);
+    const path = box.write(`${box.root}/example.ts`, blocksUnder("docs/scripting.md", "Jobs")[0]);
     const { stdout, stderr } = await runSource(box, ["-A", path]);
     equal(stdout, "Done.\n", stderr);
     equal(await box.git(["log", "-1", "--format=%s"]), "Fix the token refresh");

@@ -20,7 +20,10 @@ async function pullGuard(box, agent) {
   await check(["git", "clone", "-q", box.project, clone], box.options());
   box.write(`${clone}/guard.ts`, Deno.readTextFileSync(`${ROOT}/docs/recipes/guard.ts`));
   box.write(`${clone}/test.sh`, "exit 1\n");
-  const line = blocksUnder("docs/hooks.md", "# A hook")[1].replace("install", `install ${agent}`);
+  const line = blocksUnder("docs/hooks.md", "# Write a hook")[1].replace(
+    "install",
+    `install ${agent}`,
+  );
   await shell(`${line}\ngit add -A; git commit -qm Guard`, clone, { HOME: home });
   await check(["git", "pull", "-q", clone], box.options());
   for (const dir of [clone, home]) Deno.removeSync(dir, { recursive: true });

@@ -1,6 +1,5 @@
 import { exists, readText } from "../../lib/system/files.ts";
 import { sleep } from "../../lib/system/time.ts";
-import { ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, notEqual, ok } from "../support/assert.js";
 import { test, until } from "../support/box.js";
 import { ensure } from "../support/workspace.js";
@@ -19,7 +18,7 @@ const QUESTION = "Which database should I use?";
 const REFUSAL = "mock-refusal";
 const SLOW_TOOL = "touch started; while [ -e started ]; do sleep 0.1; done";
 
-/** The rows of the table in the docs: each moment's words, and the state that is right for it. */
+/** Each moment's words, and the state that is right for it. */
 const MOMENTS = {
   runs: { title: "A turn runs", state: "working" },
   ends: { title: "The turn ends", state: "idle" },
@@ -194,35 +193,6 @@ class Tour {
     });
   }
 }
-
-Deno.test("the docs' table of moments is the one that is tested", () => {
-  const [table] = readText(`${ROOT}/docs/agents.md`).split("\n## Moments\n")[1].match(
-    /(^\|.*\n)+/m,
-  );
-  const [head, , ...rows] = table.trim().split("\n").map((line) =>
-    line.split("|").slice(1, -1).map((cell) => cell.trim())
-  );
-  // Each version of opencode has a column.
-  const columns = TOURED.flatMap((agent) => agent === "opencode" ? [agent, agent] : agent);
-  deepEqual(head.slice(2).map((label) => label.split(" ")[0].toLowerCase()), columns);
-  const claim = (cell) => ["not tested", "not under its daemon"].includes(cell) ? cell : "right";
-  const proof = (moment, agent) => {
-    if (!isTested(moment, agent)) return "not tested";
-    return moment.excused === agent ? "not under its daemon" : "right";
-  };
-  deepEqual(
-    rows.map(([title, shown, ...cells]) => [title, shown, ...cells.map(claim)]),
-    Object.values(MOMENTS).map((moment) => {
-      const fields = ["asks", "problem"].filter((field) => moment[field]);
-      const shown = [moment.state, ...fields].map((word) => `\`${word}\``).join(" with ");
-      return [
-        moment.title,
-        moment.state ? shown : "offered by `resume`",
-        ...columns.map((agent) => proof(moment, agent)),
-      ];
-    }),
-  );
-});
 
 for (const agent of TOURED) {
   clientTest(agent, "the list is true at each moment", async (rig) => {

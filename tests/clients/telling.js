@@ -1,4 +1,4 @@
-// Tells one real client something at each moment of the table in docs/messages.md.
+// Tells one real client something at each moment of the table in docs/agents.md.
 import { listDir, readText } from "../../lib/system/files.ts";
 import { ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
@@ -8,7 +8,7 @@ export const MOMENTS = ["Busy", "Idle, with a draft", "At a dialog", "After Esc"
 
 /** The receipts that the manual promises for a client, in the order of `MOMENTS`. */
 export function promisedFor(label) {
-  const [head, , ...rows] = readText(`${ROOT}/docs/messages.md`).split("\n## Clients\n")[1]
+  const [head, , ...rows] = readText(`${ROOT}/docs/agents.md`).split("\n## Messages\n")[1]
     .match(/(^\|.*\n)+/m)[0].trim().split("\n")
     .map((line) => line.split("|").slice(1, -1).map((cell) => cell.trim().replaceAll("`", "")));
   deepEqual(head.slice(1), MOMENTS);

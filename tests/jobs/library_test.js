@@ -157,7 +157,7 @@ jobsTest(
   "the manual's orchestrator lands six tickets, one after a kill, and leaves nothing [long]",
   async (box, _, launches) => {
     const path = `${ROOT}/docs/recipes/orchestrate.ts`;
-    equal(blocksUnder("docs/jobs.md", "An orchestrator")[0], readText(path));
+    equal(blocksUnder("docs/scripting.md", "An orchestrator")[0], readText(path));
     const ids = Array.from({ length: 6 }, (_, i) => `T-${i}`);
     const SCRIPT = `${ANSWER} talk $id; echo step >>$id
     if [ $id = T-4 ] && mkdir ~/killed; then kill -9 $$; fi

@@ -201,6 +201,7 @@ Deno.test("the package ships the sources and the manual, and nothing else", asyn
   );
   deepEqual([...new Set(tops)].sort(), [
     "CHANGELOG.md",
+    "CONTRIBUTING.md",
     "LICENSE",
     "README.md",
     "cli.ts",

@@ -4,7 +4,7 @@ import { check, ROOT } from "../../scripts/lib/task.ts";
 import { claudePayload, contextOf, posixTest } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
 
-const recipe = (heading) => blocksUnder("docs/recipes.md", heading);
+const recipe = (heading) => blocksUnder("docs/rules.md", heading);
 const prompt = (text, id = "s") => claudePayload("UserPromptSubmit", id, { prompt: text });
 const shell = (box, script, input, env) =>
   check(
@@ -35,7 +35,7 @@ posixTest(
   "both conversions of the marker-file hook speak once, and again after compaction",
   async (box) => {
     await box.initRepo();
-    for (const [id, script] of recipe("Converting").slice(1).entries()) {
+    for (const [id, script] of recipe("Replace a marker file").entries()) {
       match(await shell(box, script, prompt("a", `${id}`)), /First/);
       equal(await shell(box, script, prompt("b", `${id}`)), "");
       await box.claude("SessionStart", `${id}`, { source: "compact" });
@@ -48,8 +48,10 @@ Deno.test("the hooks' page has the guard and its test as they are", () => {
   const files = ["guard.ts", "guard_test.ts"].map((name) =>
     Deno.readTextFileSync(`${ROOT}/docs/recipes/${name}`).trim()
   );
-  const [guard, , own] = blocksUnder("docs/hooks.md", "# A hook");
-  deepEqual([guard.trim(), own.trim()], files);
+  const blocks = ["# Write a hook", "Test it"].map((heading) =>
+    blocksUnder("docs/hooks.md", heading)[0].trim()
+  );
+  deepEqual(blocks, files);
 });
 
 posixTest(
@@ -59,7 +61,7 @@ posixTest(
       ".claude/hooks/skill_rules.ts",
       Deno.readTextFileSync(`${ROOT}/docs/recipes/skill_rules.ts`),
     );
-    const [command] = recipe("An existing");
+    const command = recipe("Suggest skills").at(-1);
     const env = { PATH: `${dirname(Deno.execPath())}:${box.env.PATH}` };
     const offered = async (text, id, line = command) =>
       [...contextOf(await shell(box, line, prompt(text, id), env)).matchAll(/skill "(.*?)"/g)].map((

@@ -4,7 +4,6 @@ import { check, exec, ROOT } from "../../scripts/lib/task.ts";
 import { raceForJobs } from "../../scripts/stress/claims.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { kill, posixTest, times, until } from "../support/box.js";
-import { blocksUnder } from "../support/docs.js";
 import { runSource } from "../support/source.js";
 import { makeMess, repoWithEnv, stateOf } from "../support/workspace.js";
 
@@ -237,9 +236,7 @@ for (const language of ["shell", "TypeScript"]) {
   fleetTest(
     `the ${language} orchestrator of the manual outlasts an outage, and goes on from another machine [long]`,
     async (box, fleet, a, b) => {
-      const script = language === "shell"
-        ? box.write(`${box.root}/worker.sh`, blocksUnder("docs/fleet.md", "A worker")[0])
-        : `${ROOT}/docs/recipes/worker.ts`;
+      const script = `${ROOT}/docs/recipes/worker.${language === "shell" ? "sh" : "ts"}`;
       // It exits 0 once the job is done, and otherwise 1.
       const step = box.write(
         `${box.root}/step`,
