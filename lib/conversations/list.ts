@@ -6,6 +6,7 @@
 // 2. `withLiveness`: if no process has the conversation any more, it is `lost`.
 // 3. `withClientStatus`: some moments have no hook, such as a dialog that is dismissed. The client's
 //    own files tell of those (`agents/<client>/status.ts`), and `mergeStatus` takes the newer.
+//    `whileDeciding`: a turn goes on while a hook of the user's decides on its end.
 // 4. `launches/rows.ts`: an agent that cleat has launched has a row before its first event.
 // 5. `withName`: the episode gets its conversation's present name.
 // 6. `withSeen`: a finished turn is unseen until the user has looked at it (`episodes/seen.ts`).
@@ -26,6 +27,7 @@ import { livenessOf, lookAtSystem, type System } from "../system/liveness.ts";
 import { tryJson } from "../system/schema.ts";
 import { clip, compareText } from "../system/text.ts";
 import { headlineOf } from "./brief.ts";
+import { whileDeciding } from "./deciding.ts";
 import {
   type Episode,
   type EpisodeRecord,
@@ -58,7 +60,7 @@ export function listEpisodes(
     // Its process has gone on to another conversation.
     .filter(({ pid }) => !own.some((episode) => episode.pid === pid));
   const open = [...own, ...shared].map((episode) =>
-    withClientStatus(withOwnPid(episode, system), system)
+    whileDeciding(withClientStatus(withOwnPid(episode, system), system), system)
   );
 
   const all = withLaunched(stateDir, open, launches, system, onProblem);

@@ -14,7 +14,6 @@ import { skipProblem } from "../state/record.ts";
 import { Failure, type OnProblem, quoted, usage } from "../system/error.ts";
 import { directoryIfAny } from "../system/path.ts";
 import { LONGEST_TIMER_MS, sleep } from "../system/time.ts";
-import { whileDeciding } from "./deciding.ts";
 import { CUT_OFF, failureOf } from "./ending.ts";
 import { isIn, STATUSES } from "./listing.ts";
 import { isRunning, launchOf } from "./runs.ts";
@@ -191,9 +190,7 @@ async function watchFrom(
   const conversations = readConversations(stateDir, onProblem, cwd);
   const found = await Array.fromAsync(which, async (text) => {
     const episode = await conversations.find(text);
-    return episode.state === "starting"
-      ? episode
-      : whileDeciding(conversations.latest(checkRecorded(episode)), conversations.system);
+    return episode.state === "starting" ? episode : conversations.latest(checkRecorded(episode));
   });
   // The watcher tells what replaces a starting row only if it has seen that row.
   const isMissed = found.some(({ id, state }) =>

@@ -4,6 +4,7 @@
 // `listing.ts` orders the rows, `notices.ts` picks the changes to call the user for, and `wait.ts`
 // waits for a state.
 import { readConversations } from "../conversations/conversations.ts";
+import { whileDeciding } from "../conversations/deciding.ts";
 import {
   type Episode,
   type EpisodeState,
@@ -19,7 +20,6 @@ import { orReport } from "../state/record.ts";
 import { Failure, onceEach, type OnProblem } from "../system/error.ts";
 import { lookAtSystem } from "../system/liveness.ts";
 import { sleep } from "../system/time.ts";
-import { whileDeciding } from "./deciding.ts";
 import { statusOf } from "./listing.ts";
 import { launchOf } from "./runs.ts";
 
@@ -115,9 +115,7 @@ export class Watcher {
 
   #look(): Map<string, ListedEpisode> {
     const began = performance.now();
-    const conversations = readConversations(this.#stateDir, this.#onProblem);
-    const episodes = conversations.open
-      .map((episode) => summarised(whileDeciding(episode, conversations.system)));
+    const episodes = readConversations(this.#stateDir, this.#onProblem).open.map(summarised);
     const now = performance.now();
     this.#nextLook = now +
       Math.min(LOOK.maxMs, Math.max(LOOK.minMs, (now - began) * LOOK.pauseFactor));
