@@ -7,9 +7,9 @@ import { Git } from "./git.ts";
 
 async function refFolders(git: Git, common: string): Promise<string[]> {
   const branch = await git.ask(["symbolic-ref", "-q", "HEAD"]);
-  if (!branch) return [];
-  // One set of tables holds every branch.
-  if (exists(`${common}/reftable`)) return [`${common}/reftable`];
+  // Whoever may write a folder can move every branch in it, so it must hold cleat's branches alone.
+  // With reftable, one folder holds them all.
+  if (!branch?.startsWith("refs/heads/cleat/") || exists(`${common}/reftable`)) return [];
   // A ref is replaced through a lock file beside it, so its own file would not be enough.
   const [refs, logs] = [common, `${common}/logs`].map((top) => dirname(`${top}/${branch}`));
   // Packing the refs removes their folders, and no git command brings one back without a new ref.
@@ -18,7 +18,7 @@ async function refFolders(git: Git, common: string): Promise<string[]> {
   return [refs, logs];
 }
 
-/** The folders outside the worktree at `tree` that a commit on its present branch writes to. */
+/** The folders outside the worktree at `tree` that a commit writes to, bar any with the user's branches. */
 export async function commitFolders(tree: string): Promise<string[]> {
   const admin = findCheckout(tree)?.gitDir;
   const common = admin && commonDirBehind(admin);
