@@ -3,7 +3,7 @@ import { ifReadable } from "../system/error.ts";
 import { run } from "../system/run.ts";
 import { commandLine, quote } from "../system/shell.ts";
 import { terminalFailure, titleOf } from "./control.ts";
-import type { NewWindow, OpenedWindow } from "./terminal.ts";
+import type { NewWindow, OpenedWindow, Terminal } from "./terminal.ts";
 
 /** The first call waits for the user's answer to macOS's Automation prompt. */
 const PROMPT_TIMEOUT_MS = 60_000;
@@ -73,4 +73,22 @@ export async function openByScript(
     throw error;
   }
   return { name: title, attach: null };
+}
+
+/** For an app that knows a tab by its tty, which the AppleScript `focus` gets as `given`. */
+export function finderByTty(
+  terminal: Terminal["name"],
+  app: MacApp,
+  program: RegExp,
+  focus: string,
+  open: (window: NewWindow) => Promise<OpenedWindow>,
+): Terminal["find"] {
+  return ({ tty, ancestor }) => {
+    const pid = ancestor(program);
+    if (!pid) return Promise.resolve(undefined);
+    const ways = tty
+      ? { focus: () => tellApp(app, `go to the tab on ${tty}`, focus, tty) }
+      : { limit: `It has no tty, by which ${app.name} would find its tab` };
+    return Promise.resolve({ terminal, label: tty ?? "?", pid, open, ...ways });
+  };
 }

@@ -1,5 +1,5 @@
 // macOS's Terminal.app. A tab is known by its tty.
-import { openByScript, programCalled, tellApp } from "./app.ts";
+import { finderByTty, openByScript, programCalled } from "./app.ts";
 import { control } from "./control.ts";
 import type { NewWindow, OpenedWindow, Terminal } from "./terminal.ts";
 
@@ -38,12 +38,5 @@ function open(window: NewWindow): Promise<OpenedWindow> {
 export const appleTerminal: Terminal = {
   name: "terminal.app",
   variables: ["TERM_SESSION_ID"],
-  find({ tty, ancestor }) {
-    const pid = ancestor(PROGRAM);
-    if (!pid) return Promise.resolve(undefined);
-    const ways = tty
-      ? { focus: () => tellApp(APP, `go to the tab on ${tty}`, FOCUS, tty) }
-      : { limit: "It has no tty, by which Terminal would find its tab" };
-    return Promise.resolve({ terminal: "terminal.app", label: tty ?? "?", pid, open, ...ways });
-  },
+  find: finderByTty("terminal.app", APP, PROGRAM, FOCUS, open),
 };

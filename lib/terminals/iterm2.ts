@@ -1,6 +1,6 @@
 // iTerm2, by AppleScript. A session is known by its tty, which cannot go stale as its variable can.
 import { quote } from "../system/shell.ts";
-import { openByScript, programCalled, tellApp } from "./app.ts";
+import { finderByTty, openByScript, programCalled, tellApp } from "./app.ts";
 import type { NewWindow, OpenedWindow, Terminal } from "./terminal.ts";
 
 const APP = { name: "iTerm2", bundle: "com.googlecode.iterm2" };
@@ -41,12 +41,5 @@ function open(window: NewWindow): Promise<OpenedWindow> {
 export const iterm2: Terminal = {
   name: "iterm2",
   variables: ["ITERM_SESSION_ID", "TERM_SESSION_ID"],
-  find({ tty, ancestor }) {
-    const pid = ancestor(PROGRAM);
-    if (!pid) return Promise.resolve(undefined);
-    const ways = tty
-      ? { focus: () => tellApp(APP, `go to the tab on ${tty}`, FOCUS, tty) }
-      : { limit: "It has no tty, by which iTerm2 would find its tab" };
-    return Promise.resolve({ terminal: "iterm2", label: tty ?? "?", pid, open, ...ways });
-  },
+  find: finderByTty("iterm2", APP, PROGRAM, FOCUS, open),
 };
