@@ -173,9 +173,9 @@ class Sending {
     }
     throw new Failure(
       "message_lost",
-      `A hook took the message, but ${this.#label} shows no sign of it`,
+      `The message was picked up for ${this.#label}, but the agent shows no sign of having got it`,
       {
-        fix: "Look there, and send it again",
+        fix: "Check the conversation, and send the message again if it is missing",
       },
     );
   }
