@@ -81,8 +81,8 @@ clientTest("codex", "its sandbox commits in a workspace, and no further", async 
   box.write(`${box.root}/own/file`, "");
   setSandbox(box, `writable_roots = ["${box.root}/own"]`);
   model.script.push(commitTurn("given", `touch ${box.root}/own/new`));
-  await open("other", "Commit", "--branch=plain");
-  deepEqual([await subjectOf("plain"), exists(`${box.root}/own/new`)], ["given", true]);
+  await open("other", "Commit", "--branch=cleat/given");
+  deepEqual([await subjectOf("cleat/given"), exists(`${box.root}/own/new`)], ["given", true]);
 });
 
 clientTest("codex", "its interface commits in a workspace, new and resumed", async (rig) => {

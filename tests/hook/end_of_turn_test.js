@@ -101,6 +101,7 @@ posixTest("`wait` goes on while a hook of the user's decides on the end of a tur
   box.write("go", "");
   await starting;
   deepEqual(await watcher.round(), []);
+  equal(await box.ok(["ls", "--count"]), "1 working");
   equal((await box.error(["wait", "x", "--timeout=1s"])).code, "timeout");
   box.write("done", "");
   equal((await box.json(["wait", "x"]))[0].state, "idle");
