@@ -1,9 +1,7 @@
 import type { EpisodeRecord } from "../conversations/episodes/episode.ts";
 import { listClosed, readOpenRecords } from "../conversations/episodes/query.ts";
 import { CLOSED } from "../conversations/episodes/records.ts";
-import { CONVERSATION_FOLDERS } from "../conversations/folders.ts";
-import { LEDGER_FOLDERS } from "../ledger/paths.ts";
-import { RULE_HEADERS } from "../rules/header_cache.ts";
+import { STATE_FOLDERS } from "../gc/leftovers.ts";
 import { directoriesOf, type Folder, isStray } from "../state/folder.ts";
 import { logPath, readLog } from "../state/log.ts";
 import { SET_ASIDE_SUFFIX } from "../state/record.ts";
@@ -11,7 +9,6 @@ import { asFailure, type CleatError, messageOf, tolerate } from "../system/error
 import { listDir, remove, tempPathIn, writeAtomic } from "../system/files.ts";
 import { broken, type Finding, warning } from "../system/finding.ts";
 import { DAY_MS } from "../system/time.ts";
-import { WORKSPACE_FOLDERS } from "../workspaces/folders.ts";
 
 const RECENT_MS = 7 * DAY_MS;
 const CLOSED_TO_READ = 1000;
@@ -104,8 +101,7 @@ export function inspectState(stateDir: string): StateReport {
 
 /** The directories of those folders, but for the history of closed episodes, which may be huge. */
 export function recordFolders(stateDir: string): { path: string; read: Folder["read"] }[] {
-  const all = [...CONVERSATION_FOLDERS, ...LEDGER_FOLDERS, RULE_HEADERS, ...WORKSPACE_FOLDERS];
-  return all.filter((folder) => folder !== CLOSED).flatMap((folder) =>
+  return STATE_FOLDERS.filter((folder) => folder !== CLOSED).flatMap((folder) =>
     directoriesOf(stateDir, folder).map((path) => ({ path, read: folder.read }))
   );
 }

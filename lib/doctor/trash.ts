@@ -1,13 +1,14 @@
 import { skipProblem } from "../state/record.ts";
 import { asFailure, type CleatError, hasCode } from "../system/error.ts";
 import { Git } from "../git/git.ts";
+import { findHome } from "../workspaces/place/home.ts";
 import { isWhole, leftBehindAt } from "../workspaces/remove/record.ts";
 import { readLimits } from "../workspaces/remove/limits.ts";
 import { describeAbsence, wholeEntries } from "../workspaces/remove/trash.ts";
 import { findTrashes } from "../workspaces/trashes.ts";
 import { type Finding, warning } from "../system/finding.ts";
 
-/** The size of all trashes, and what is wrong with them. */
+/** The size of all trashes, and what is wrong with them and with the workspaces beside them. */
 export async function inspectTrashes(
   stateDir: string,
 ): Promise<{ trash: { entries: number; bytes: number }; findings: Finding[] }> {
@@ -18,7 +19,11 @@ export async function inspectTrashes(
     findings.push(warning(code, problem, fix));
   };
   for (const place of findTrashes(stateDir, skipProblem)) {
-    const { main, commonDir } = place;
+    const { main, commonDir, folder } = place;
+    for (const { path } of findHome(main, commonDir, folder).strays) {
+      const message = `A move has cut the workspace ${path} off from ${main}`;
+      findings.push(warning("workspace_cut_off", message, `Run \`cleat gc\` in ${main}`));
+    }
     await readLimits(new Git(commonDir, [], commonDir)).catch((error) => {
       // That git is missing is another finding.
       if (!hasCode(error, "bad_config")) return;

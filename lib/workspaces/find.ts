@@ -3,9 +3,9 @@ import { findCheckout } from "../git/checkout.ts";
 import { parseTreePath } from "../git/tree_paths.ts";
 import { Failure } from "../system/error.ts";
 import { exists } from "../system/files.ts";
-import { realPath } from "../system/path.ts";
+import { basename, realPath } from "../system/path.ts";
 import { noWorkspace } from "./checkpoint.ts";
-import { checkClaim, type Claim, readClaim } from "./clone/claim.ts";
+import { checkClaim, type Claim, differsOnlyInCase, readClaim } from "./clone/claim.ts";
 import { Identity, type IdentityFields, namespaceOf } from "./clone/identity.ts";
 import {
   checkUsable,
@@ -37,6 +37,11 @@ export async function findClaim(
   const claim = isInFolder && !exists(given)
     ? await readClaim(repository, keyForName(namespace!, name!))
     : await claimAt(repository, path);
+  // A disk that ignores case leads to the folder under any spelling.
+  const [asked, found] = [basename(workspace), claim?.identity.workspaceName];
+  if (found !== asked && found?.toLowerCase() === asked.toLowerCase() && given === path) {
+    throw differsOnlyInCase(found);
+  }
   if (claim || !exists(path)) return claim;
   throw new Failure(
     "not_ours",

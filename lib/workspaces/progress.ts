@@ -4,6 +4,7 @@
 // 1. The claims, the branches and the history since the worktrees parted are read once.
 // 2. That gives each one's commits, the files that they change, and whether they have landed.
 // 3. Where the target has moved on, the work is merged with it in a scratch folder (`preview.ts`).
+import { treeAt } from "../git/admin.ts";
 import { batched, inTurns } from "../git/batch.ts";
 import { withParents } from "../git/file_names.ts";
 import type { Git } from "../git/git.ts";
@@ -16,6 +17,8 @@ import type { Repository } from "./clone/repository.ts";
 import { withScratchObjects } from "./clone/scratch.ts";
 import { type Branch, chooseTarget, readBranches, targetOf } from "./clone/target.ts";
 import type { Worktree } from "./clone/worktrees.ts";
+import { findBelow } from "./merge/below.ts";
+import { withLanded } from "./merge/combine.ts";
 import { commitOfFiles, conflictsOf, type Size, sizeOf } from "./preview.ts";
 import { uncommittedIn } from "./tree/snapshot.ts";
 
@@ -128,6 +131,16 @@ function touches(files: string[], others: string[]): boolean {
   );
 }
 
+/** The last commits of the work under a job that its target has already, as after a squash. */
+async function landedOf(repository: Repository, job: Job): Promise<string[]> {
+  const { path, head, branch, claim, target } = job;
+  const tree = treeAt(repository.commonDir, path);
+  if (!claim || !target || !tree) return [];
+  const silent = { ...repository, note: () => {} };
+  const merging = { tree, branch, label: claim.branch, tip: head };
+  return (await findBelow(silent, claim, merging, target, true)).landed;
+}
+
 /** In the order of `worktrees`. What cannot be read of one goes to `onProblem`, and costs the others nothing. */
 export async function readProgress(
   repository: Repository,
@@ -179,6 +192,11 @@ export async function readProgress(
       row.conflicts = row.merged && tip === head
         ? []
         : await conflictsIn(`${target!.commit} ${tip}`);
+      if (!row.conflicts?.length) return;
+      // As in a merge, work that the target has under other ids does not count again.
+      const landed = await inTurn(() => landedOf(repository, row));
+      if (!landed.length) return;
+      row.conflicts = await conflictsIn(`${await withLanded(scratch, target!, landed)} ${tip}`);
     };
     await Promise.all(open.map((row) => preview(row).catch(report)));
   }).catch(report);

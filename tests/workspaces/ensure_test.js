@@ -283,3 +283,24 @@ test("a name that a disk takes for another by its case is refused as that", asyn
   const { code, message } = await box.error(["workspace", "ensure", "Fix"]);
   deepEqual([code, message.split(",")[0]], ["path_taken", "The workspace fix exists"]);
 });
+
+test("a new name that some disks cannot hold is refused on all", async (box) => {
+  await box.initRepo();
+  await ensure(box, "fix");
+  await box.git(["pack-refs", "--all"]);
+  match((await failure(box, "Fix")).message, /^The workspace fix exists/);
+  for (const name of ["aux", "NUL.txt"]) equal((await failure(box, name)).code, "invalid_name");
+  await ensure(box, "console");
+});
+
+posixTest(
+  "a path that some disks lead to another name's workspace removes nothing",
+  async (box) => {
+    await box.initRepo();
+    const { path } = await ensure(box, "K");
+    const other = path.replace(/K$/, "k");
+    if (!exists(other)) Deno.symlinkSync(path, other);
+    await box.error(["workspace", "remove", other]);
+    ok(exists(`${path}/.git`));
+  },
+);

@@ -641,3 +641,35 @@ for (
     deepEqual([code, / one\b/.test(message)], ["uncommitted", true]);
   }, { ignore: IS_WINDOWS && script.includes("chmod") });
 }
+
+for (const how of ["--ff-only", "--no-ff"]) {
+  test(`a request that develop took with ${how} does not land develop`, async (box) => {
+    await box.initRepo();
+    const cwd = `${box.home}/clone`;
+    await box.git(["switch", "-qc", "develop"]);
+    await box.commit(box.project, "unreleased");
+    await box.git(["switch", "-qc", "request"]);
+    await box.git(["update-ref", "refs/pull/3/head", await box.commit(box.project, "request")]);
+    await sh(
+      box,
+      box.project,
+      `git switch -q develop; git merge -q --no-edit ${how} request
+      git switch -q main; git clone -q . ~/clone`,
+    );
+    await box.ok(["workspace", "ensure", "x", "--pr=3"], { cwd });
+    match((await box.error(MERGE, { cwd })).message, /commits of develop/);
+    await box.ok([...MERGE, "--into=main"], { cwd });
+  });
+}
+
+test("a request that was fast-forwarded to develop does not land develop", async (box) => {
+  await box.initRepo();
+  const cwd = `${box.home}/clone`;
+  await box.git(["switch", "-qc", "develop"]);
+  await box.git(["update-ref", "refs/pull/3/head", await box.commit(box.project, "request")]);
+  await box.commit(box.project, "unreleased");
+  await sh(box, box.project, "git switch -q main; git clone -q . ~/clone");
+  const path = await box.ok(["workspace", "ensure", "x", "--pr=3"], { cwd });
+  await box.git(["merge", "-q", "--ff-only", "origin/develop"], path);
+  match((await box.error(MERGE, { cwd })).message, /commits of develop/);
+});

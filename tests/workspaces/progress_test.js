@@ -101,3 +101,12 @@ posixTest("a history that is read once agrees with git about every pair", async 
     }
   }
 });
+
+posixTest("list shows no conflict with squashed work that a job builds on", async (box) => {
+  await box.initRepo({ "a.txt": "1\n" });
+  await box.commit(await ensure(box, "first"), "a.txt", "first\n");
+  await box.commit(await ensure(box, "next", "--base=cleat/first"), "a.txt", "next\n");
+  await box.ok(["workspace", "merge", "first", "--squash"]);
+  deepEqual(await list(box, "conflicts"), { next: [] });
+  await box.ok(["workspace", "merge", "next", "--into=main"]);
+});

@@ -99,6 +99,14 @@ function isDerived({ repo }: Repository, { workspaceId }: IdentityFields): boole
   return workspaceId.startsWith(`${repo}/`);
 }
 
+export function differsOnlyInCase(existing: string): Failure {
+  return new Failure(
+    "path_taken",
+    `The workspace ${existing} exists, and some disks do not tell names apart by case`,
+    { fix: `Spell it ${existing}, or use another name` },
+  );
+}
+
 /** A claim may come from another machine, and its name becomes a path here. */
 export function claimIn(
   repository: Repository,
@@ -111,11 +119,7 @@ export function claimIn(
   const own = keyOfWorkspace(identity);
   // Git keeps a ref in a file, so a disk that ignores case finds it under any spelling.
   if (own !== key && own.toLowerCase() === key.toLowerCase()) {
-    throw new Failure(
-      "path_taken",
-      `The workspace ${identity.workspaceName} exists, and this disk does not tell names apart by case`,
-      { fix: "Spell it that way, or use another name" },
-    );
+    throw differsOnlyInCase(identity.workspaceName);
   }
   if (
     !isUsable(namespaceOf(identity), identity.workspaceName) || own !== key ||

@@ -3,7 +3,8 @@ import { Failure, messageOf } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
 import { dirname, realPath } from "../../system/path.ts";
 import { amendLocalState, dropLocalState } from "../clone/local_state.ts";
-import type { Claim } from "../clone/claim.ts";
+import { readClaims } from "../clone/all_claims.ts";
+import { type Claim, differsOnlyInCase } from "../clone/claim.ts";
 import { treeAt } from "../../git/admin.ts";
 import { branchNow } from "../clone/reflog.ts";
 import type { Repository } from "../clone/repository.ts";
@@ -21,6 +22,22 @@ import {
   type StartingPoint,
 } from "./start.ts";
 import { readBranches } from "../clone/target.ts";
+
+/** Windows takes these for devices, with any extension. */
+const DEVICE = /^(aux|con|nul|prn|(com|lpt)\d)(\.|$)/i;
+
+/** Refuses a new name that some disks cannot hold. It does so everywhere, since branches travel. */
+export async function checkPortable(repository: Repository, claim: Claim): Promise<void> {
+  const device = branchOf(claim.identity).split("/").find((part) => DEVICE.test(part));
+  if (device) {
+    throw new Failure("invalid_name", `Windows cannot have a folder or a branch named ${device}`, {
+      fix: "Use another name",
+    });
+  }
+  const twin = (await readClaims(repository)).keys
+    .find((key) => key !== claim.key && key.toLowerCase() === claim.key.toLowerCase());
+  if (twin) throw differsOnlyInCase(twin.replace(/^.*?\/n-/, ""));
+}
 
 /** Refuses a folder or a branch that someone else has put where a new claim's would go. */
 export async function checkFree({ git, commonDir }: Repository, claim: Claim): Promise<void> {

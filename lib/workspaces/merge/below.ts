@@ -67,6 +67,24 @@ async function sharedWithBranches(
   return found;
 }
 
+/** A branch may have merged what the job began with. Only its own line of commits is that branch's. */
+async function onOwnLines(
+  git: Git,
+  shared: Shared[],
+  range: Set<string>,
+  target: Branch,
+): Promise<Shared[]> {
+  const found: Shared[] = [];
+  for (const each of shared) {
+    const line = each.tip
+      ? await git.lines(["rev-list", "--first-parent", `${target.commit}..${each.tip}`, "--"])
+      : [each.commit];
+    const commit = line.find((id) => range.has(id));
+    if (commit) found.push({ ...each, commit });
+  }
+  return found;
+}
+
 /**
  * What other branches have of the job. Whatever was built on a commit that was made in the job is
  * the job's, so only a line of commits that began elsewhere can be another branch's.
@@ -84,18 +102,19 @@ async function otherBranches(
   ]);
   const own = ownCommits(log, claim);
   const unknown = roots.filter((id) => !own.has(id));
-  if (!unknown.length) return { shared: [], beganElsewhere: false };
-  const all = await sharedWithBranches(git, job, range, unknown);
+  const beganElsewhere = unknown.length > 0;
+  // Even a request of one commit was made elsewhere, and another branch may have gone on from it.
+  const suspects = claim.pr ? roots : unknown;
+  if (!suspects.length) return { shared: [], beganElsewhere };
+  const found = await sharedWithBranches(git, job, range, suspects);
+  const all = claim.pr || claim.givenBranch ? await onOwnLines(git, found, range, target) : found;
   // Such as the branch that a request comes from, with its copies.
-  names.push(...all.filter(({ commit }) => own.has(commit)).map(({ ref }) => nameOf(ref)));
-  const shared: Shared[] = [];
-  for (const each of all.filter(({ ref }) => !names.includes(nameOf(ref)))) {
-    // A branch for trying things out may have merged what the job began with.
-    const line = each.tip && (claim.pr || claim.givenBranch) &&
-      await git.lines(["rev-list", "--first-parent", `${target.commit}..${each.tip}`, "--"]);
-    if (!line || line.includes(each.commit)) shared.push(each);
-  }
-  return { shared, beganElsewhere: true };
+  const sources = all.filter(({ commit }) => own.has(commit)).map(({ ref }) => ref);
+  const onRemotes = new Set(sources.filter((ref) => ref.startsWith("refs/remotes/")).map(nameOf));
+  for (const name of [...names, target.name]) onRemotes.delete(name);
+  // Of two such branches, one may be the request's real target, which was fast-forwarded to it.
+  if (!claim.pr || onRemotes.size < 2) names.push(...sources.map(nameOf));
+  return { shared: all.filter(({ ref }) => !names.includes(nameOf(ref))), beganElsewhere };
 }
 
 /** The job's base, and what the job has merged of the target, where the target has dropped that since. */

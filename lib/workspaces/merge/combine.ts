@@ -114,6 +114,12 @@ export class Conflict extends Failure {
   }
 }
 
+/** The target with such parents that git merges as if the squashes of `landed` had been true merges. */
+export async function withLanded(git: Git, { commit }: Branch, landed: string[]): Promise<string> {
+  if (!landed.length) return commit;
+  return await writeCommit(git, `${commit}^{tree}`, [commit, ...landed], "target");
+}
+
 /** The job's files merged with the target's, or `undefined` if the target has that work already. */
 async function mergedTree(
   git: Git,
@@ -123,10 +129,7 @@ async function mergedTree(
 ): Promise<string | undefined> {
   const { tip, label } = job;
   const theirs = await git.run(["rev-parse", `${target.commit}^{tree}`]);
-  // With these parents git merges as if the squashes had been true merges.
-  const ours = landed.length
-    ? await writeCommit(git, theirs, [target.commit, ...landed], "target")
-    : target.commit;
+  const ours = await withLanded(git, target, landed);
   const fork = await git.ask(["merge-base", ours, tip]);
   if (!fork) throw new Failure("merge_conflict", `${label} and ${target.name} share no history`);
   const tree = await mergeTrees(git, ours, tip);
