@@ -39,7 +39,8 @@ function reachable(entries, kind) {
 
 const ROWS = [
   ["cli", "testing"],
-  ["doctor", "gc"],
+  ["doctor"],
+  ["gc"],
   ["jobs", "install", "hook"],
   ["workspaces", "watch", "search", "rules"],
   ["conversations", "ledger"],
