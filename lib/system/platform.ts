@@ -55,6 +55,15 @@ export function stateHome(env: Env, os: Os = Deno.build.os): string | undefined 
   return home && `${home}/.local/state`;
 }
 
+/** The folder in which an administrator keeps a program's settings for every user. */
+export function machineConfigDir(
+  names: { linux: string; other: string },
+  os: Os = Deno.build.os,
+): string {
+  if (os === "windows") return `C:/Program Files/${names.other}`;
+  return os === "darwin" ? `/Library/Application Support/${names.other}` : `/etc/${names.linux}`;
+}
+
 /** One spelling for all the names that a disk may take for the same: in any case, with accents composed or not. */
 export function foldName(path: string): string {
   return path.normalize().toLowerCase();

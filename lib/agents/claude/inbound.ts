@@ -1,12 +1,19 @@
 import { resolve } from "../../system/path.ts";
+import { machineConfigDir } from "../../system/platform.ts";
 import type { Inbound } from "../adapter.ts";
 import { readObject } from "../common/client_files.ts";
 
 const SETTING = "crossSessionInbound";
+const MANAGED_DIR = machineConfigDir({ linux: "claude-code", other: "ClaudeCode" });
 
-/** The strictest of the user's and the project's settings counts. Claude Code takes a word that it does not know for `hold`. */
-export function inbound(configDir: string, project: string): Inbound | undefined {
+/** The strictest of the company's, the user's and the project's settings counts. Claude Code takes a word that it does not know for `hold`. */
+export function inbound(
+  configDir: string,
+  project: string,
+  managedDir = MANAGED_DIR,
+): Inbound | undefined {
   const found = [
+    resolve(managedDir, "managed-settings.json"),
     resolve(configDir, "settings.json"),
     resolve(project, ".claude/settings.json"),
     resolve(project, ".claude/settings.local.json"),
