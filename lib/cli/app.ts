@@ -1,16 +1,8 @@
 // The table of commands. The argument library routes a command line through it, and prints the help.
-import {
-  type Application,
-  buildApplication,
-  type Command,
-  help,
-  run,
-  text_en,
-  version,
-} from "@stricli/core";
+import { type Application, buildApplication, help, run, text_en, version } from "@stricli/core";
 import config from "../../deno.json" with { type: "json" };
 import { hasCode, usage } from "../system/error.ts";
-import { group, hideLineEnds } from "./command.ts";
+import { type Declared, type Group, group, hideLineEnds } from "./command.ts";
 import { completions } from "./commands/completions.ts";
 import { doctor } from "./commands/doctor.ts";
 import { episode } from "./commands/episode.ts";
@@ -38,40 +30,32 @@ import { merge } from "./commands/workspace/merge.ts";
 import { workspace } from "./commands/workspace/mod.ts";
 import { Context } from "./context.ts";
 import { restoreVariables } from "./environment.ts";
+import { TOPICS } from "./help.ts";
 import { serveRequest } from "./hosts/serve.ts";
 import { misuse, noSuchCommand } from "./mistakes.ts";
 
-const root: ReturnType<typeof group> = group({
+export const root: Group = group({
   brief: "Keep track of your coding agents",
   sections: {
-    "EVERY DAY": { open, ls, go, tell, diff, merge, find, resume, workspace },
-    "WATCH AND LOOK BACK": { watch, wait, stop, show, last, log, name },
-    "SET UP": {
-      install,
-      uninstall,
-      doctor,
-      rules,
-      completions: completions(buildApp),
-      gc,
-    },
-    "FOR HOOKS AND SCRIPTS": { once, offer, hook, "run-hook": runHook, ledger, episode },
+    "EVERY DAY": { open, ls, go, tell, diff, merge, find, resume },
+    "NOW AND THEN": { wait, last, show, stop, watch, log, name, workspace },
+    "SET UP": { install, uninstall, doctor, rules, completions: completions(buildApp), gc },
   },
+  forScripts: { once, offer, hook, "run-hook": runHook, ledger, episode },
   aliases: { ws: "workspace" },
-  examples: ["cleat help open"],
+  examples: [
+    "cleat install --messages",
+    'cleat open fix-auth -w -d --say "Fix the token refresh"',
+    "cleat ls --watch",
+    'cleat merge fix-auth --commit "Fix the token refresh" --stop -- npm test',
+  ],
+  more: "More: cleat help <command>, cleat help jobs, cleat help scripts, cleat --version",
 });
-
-/** The commands of that name one level down, such as `workspace diff`. */
-function subcommandsNamed(name: string): string[] {
-  return root.getAllEntries().filter(({ target }) =>
-    "getAllEntries" in target &&
-    target.getAllEntries().some((entry) => entry.name.original === name)
-  ).map((entry) => `${entry.name.original} ${name}`);
-}
 
 /** A command line that cannot be read throws, so that `--json` covers that too. */
 function buildApp(firstWord = ""): Application<Context> {
   let path: readonly string[] = root.getRoutingTargetForInput(firstWord) ? [firstWord] : [];
-  let command: Command<Context>;
+  let command: Declared;
   const refuse = (problem: string): never => {
     throw usage(`${problem}. See \`${["cleat help", ...path].join(" ")}\``);
   };
@@ -88,8 +72,7 @@ function buildApp(firstWord = ""): Application<Context> {
       text: {
         ...text_en,
         noCommandRegisteredForInput({ input, corrections }): string {
-          const below = subcommandsNamed(input);
-          return refuse(noSuchCommand(input, below.length ? below : corrections));
+          return refuse(noSuchCommand(root.help, path, input, corrections));
         },
         exceptionWhileParsingArguments(error): string {
           // The library catches the refusal, and comes here with it once more.
@@ -105,7 +88,7 @@ function buildApp(firstWord = ""): Application<Context> {
       hooks: {
         "command:start"({ result: { prefix, target } }): void {
           path = prefix.slice(1);
-          command = target as Command<Context>;
+          command = target as Declared;
         },
       },
     },
@@ -124,6 +107,11 @@ async function runWords(args: string[], asked?: Context["asked"]): Promise<numbe
     json: own.includes("--json"),
   });
   context.asked = asked;
+  const topic = own[0] === "help" && TOPICS.get(own[1]);
+  if (topic) {
+    context.process.stdout.write(topic(root.help));
+    return 0;
+  }
   const words = own[0] === "help" ? [...own.filter((word) => word !== "help"), "--help"] : own;
   await run(buildApp(words[0]), words.map(hideLineEnds), context).catch((error) =>
     context.fail(error)

@@ -5,39 +5,37 @@ import { parseTimeSpan } from "../system/time.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { collectIfDue } from "../gc/collect.ts";
 import type { CommonFlags, Context } from "./context.ts";
+import {
+  type CommandHelp,
+  commandPage,
+  type Described,
+  flagName,
+  type GroupHelp,
+  groupPage,
+} from "./help.ts";
 import { type FarJob, farJobOf } from "./hosts/far_job.ts";
 
 /** Every value that could stand here. */
 type Completer = (context: Context) => readonly string[] | Promise<readonly string[]>;
 
 /** Describes one flag or argument whose value has type `T`. */
-export interface Parameter<T> {
-  brief: string;
-  placeholder?: string;
+export interface Parameter<T> extends Described {
   /** Absent for a switch. */
   parse?: (text: string) => NonNullable<T>;
-  required?: boolean;
-  /** Its one-letter form. */
-  short?: string;
   /** The flag may come with no value, which reads as "". */
   mayBeBare?: boolean;
   /** Given several times, it has the values of all. */
   repeats?: boolean;
-  /** For cleat's own use, and so in no help. */
-  hidden?: boolean;
   complete?: Completer;
 }
 
-interface Spec<Flags, Args extends unknown[]> {
-  brief: string;
-  details?: string;
-  examples: string[];
-  /** The forms of the call, where flags depend on each other. */
-  usage?: string[];
+/** A command as the argument library runs it, with its help. */
+export type Declared = Command<Context> & { help: CommandHelp };
+export type Group = RouteMap<Context> & { help: GroupHelp };
+
+interface Spec<Flags, Args extends unknown[]> extends Omit<CommandHelp, "flags"> {
   flags?: { [K in keyof Flags]-?: Parameter<Flags[K]> };
   args?: Parameter<string>[];
-  /** The one argument may be given any number of times. */
-  variadic?: boolean;
   /** The command takes words after `--`. */
   trailing?: boolean;
   /** The command prints no data, so it has no `--json`. */
@@ -55,6 +53,10 @@ export function text(placeholder: string, brief: string, complete?: Completer): 
 
 export function required<T>(parameter: Parameter<T>): Parameter<T> {
   return { ...parameter, required: true };
+}
+
+export function forScripts<T>(parameter: Parameter<T>): Parameter<T> {
+  return { ...parameter, forScripts: true };
 }
 
 export function choice<const T extends string>(values: readonly T[], brief: string): Parameter<T> {
@@ -129,40 +131,31 @@ function toStricli(
 export function flagWords({ flags, typed }: Context): string[] {
   return Object.entries(flags).flatMap(([name, value]) => {
     if (name === "stateDir" || value === undefined || value === false) return [];
-    const flag = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+    const flag = flagName(name);
     const given = typed.get(name);
     return given === undefined ? [flag] : given ? [`${flag}=${given}`] : [flag, ""];
   });
 }
 
-function examplesBlock(examples: string[]): string {
-  return ["EXAMPLES", ...examples].join("\n  ");
-}
-
 /** Declares a command, with the flags and the error handling that all of them share. */
 export function command<Flags = object, Args extends unknown[] = []>(
   spec: Spec<Flags, Args>,
-): Command<Context> {
+): Declared {
   const flags: Record<string, Parameter<unknown>> = {
     ...spec.flags,
-    ...spec.noJson ? {} : { json: { brief: "Print JSON" } },
-    stateDir: text("DIR", "Where cleat keeps its state"),
+    ...spec.noJson ? {} : { json: forScripts({ brief: "Print JSON" }) },
+    stateDir: forScripts(
+      text("DIR", "Where cleat keeps its records (default ~/.local/state/cleat)"),
+    ),
   };
   const args = (spec.args ?? []).map((arg) => toStricli(arg));
-  const { brief, details, examples } = spec;
-  const fullDescription = [`${brief}.`, ...details ? [details] : [], examplesBlock(examples)].join(
-    "\n\n",
-  );
-  // The library's list of flags does not name their values.
-  const withValue = (flag: Parameter<unknown>) =>
-    flag.placeholder ? { ...flag, brief: `${flag.placeholder}: ${flag.brief}` } : flag;
-  return buildCommand({
-    docs: { brief, fullDescription, customUsage: spec.usage },
+  const built = buildCommand<object, [], Context>({
+    docs: { brief: spec.brief },
     parameters: {
       // With no prototype, `--constructor` is not taken for a flag.
       flags: Object.setPrototypeOf(
         Object.fromEntries(
-          Object.entries(flags).map(([name, flag]) => [name, toStricli(withValue(flag), name)]),
+          Object.entries(flags).map(([name, flag]) => [name, toStricli(flag, name)]),
         ),
         null,
       ),
@@ -200,40 +193,21 @@ export function command<Flags = object, Args extends unknown[] = []>(
     },
     // `Spec` has already tied each flag to its type, in a form that stricli's types cannot follow.
   } as never);
+  const help = { ...spec, flags };
+  return { ...built, help, formatHelp: ({ prefix }) => commandPage(prefix, help) };
 }
 
-interface GroupSpec {
-  brief: string;
-  /** The commands, under their headings. */
-  sections: Record<string, Record<string, Command<Context> | RouteMap<Context>>>;
-  aliases?: Record<string, string>;
-  examples: string[];
-}
-
-/** Declares a group of commands. The library's own page would list each twice, and fill two screens. */
-export function group({ brief, sections, aliases = {}, examples }: GroupSpec): RouteMap<Context> {
-  const routes: GroupSpec["sections"][string] = Object.assign({}, ...Object.values(sections));
-  const width = Math.max(...Object.keys(routes).map((name) => name.length));
-  const row = (name: string) => {
-    const alias = Object.keys(aliases).find((each) => aliases[each] === name);
-    return `${name.padEnd(width)}  ${routes[name].brief}${alias ? ` (or ${alias})` : ""}`;
-  };
+/** Declares a group of commands. */
+export function group(help: GroupHelp): Group {
+  const routes = Object.assign({}, ...Object.values(help.sections), help.forScripts);
   return {
     // With no prototype, `constructor` is not taken for a command.
     ...buildRouteMap({
       routes: Object.setPrototypeOf(routes, null),
-      aliases: Object.setPrototypeOf(aliases, null),
-      docs: { brief },
+      aliases: Object.setPrototypeOf({ ...help.aliases }, null),
+      docs: { brief: help.brief },
     }),
-    formatHelp: ({ prefix }) =>
-      [
-        `${brief}.\nUsage: ${prefix.join(" ")} <command> [--help]${
-          prefix[1] ? "" : ", or --version"
-        }`,
-        ...Object.entries(sections).map(([title, own]) =>
-          [title, ...Object.keys(own).map(row)].join("\n  ")
-        ),
-        `${examplesBlock(examples)}\n`,
-      ].join("\n\n"),
+    help,
+    formatHelp: () => groupPage(help),
   };
 }

@@ -2,7 +2,6 @@
 import {
   AliasNotFoundError,
   ArgumentParseError,
-  type Command,
   FlagNotFoundError,
   UnexpectedFlagError,
   UnexpectedPositionalError,
@@ -10,29 +9,61 @@ import {
   UnsatisfiedPositionalError,
 } from "@stricli/core";
 import { messageOf, quoted } from "../system/error.ts";
-import type { Context } from "./context.ts";
+import type { Declared } from "./command.ts";
+import { entriesOf, type GroupHelp } from "./help.ts";
 
-/** Whoever has mistyped is never led to one of these. */
-const DESTRUCTIVE =
-  /(^| )(clear|end|forget|gc|merge|prune|remove|retire|rm|stop|uninstall|--empty|--force|--purge|--no-teardown)$/;
+/** Each command, with what people call it who know other tools. */
+const OTHER_NAMES: Record<string, string[]> = {
+  "ls": ["list", "status", "ps"],
+  "ls --watch": ["board", "top"],
+  "open": ["new", "start", "run", "create", "add"],
+  "go": ["attach", "switch"],
+  "tell": ["send", "say", "message"],
+  "stop": ["kill"],
+  "find": ["search", "grep"],
+  "log": ["history"],
+  "install": ["init", "setup"],
+  "--version": ["version"],
+  "help jobs": ["job", "jobs"],
+  "workspace": ["worktree"],
+  "workspace list": ["workspace status"],
+  "workspace ensure": ["workspace add", "workspace new", "workspace create"],
+  "workspace ensure --restore": ["restore", "workspace restore"],
+  "workspace remove": ["rm", "delete", "workspace delete"],
+  "name list": ["name ls"],
+  "name forget": ["name rm", "name remove", "name delete"],
+};
 
 function hint(guesses: readonly string[]): string {
-  const guess = guesses.length === 1 && guesses[0].replaceAll("`", "");
-  return guess && !DESTRUCTIVE.test(guess) ? ` (did you mean \`${guess}\`?)` : "";
+  if (!guesses.length) return "";
+  return ` (did you mean ${guesses.map((guess) => `\`${guess}\``).join(" or ")}?)`;
 }
 
-export function noSuchCommand(typed: string, guesses: readonly string[]): string {
+/** `group` leads to where the word was looked for. `similar` are the commands there that are spelt alike. */
+export function noSuchCommand(
+  root: GroupHelp,
+  group: readonly string[],
+  typed: string,
+  similar: readonly string[],
+): string {
   if (typed.startsWith("-")) return "Give a command before any flag";
-  return `There is no command ${quoted(typed)}${hint(guesses)}`;
+  const path = group.map((word) => root.aliases?.[word] ?? word);
+  const whole = [...path, typed].join(" ");
+  const guesses = [
+    Object.keys(OTHER_NAMES).filter((name) => OTHER_NAMES[name].includes(whole)),
+    entriesOf(root).map(({ name }) => name).filter((name) => name.split(" ").at(-1) === typed),
+    similar.map((name) => [...path, name.replaceAll("`", "")].join(" ")),
+  ].find(({ length }) => length) ?? [];
+  return `There is no command ${quoted(whole)}${hint(guesses.map((name) => `cleat ${name}`))}`;
 }
 
 /** Where an argument too many may belong. */
-function placeOfExtra(command: Command<Context>): string {
+function placeOfExtra(command: Declared): string {
   if (command.usesFlag("say", "original")) return ". A prompt goes after --say";
-  return / -- /.test(command.fullDescription!) ? ". A command goes after --" : "";
+  return / -- /.test(command.help.examples.join()) ? ". A command goes after --" : "";
 }
 
-export function misuse(error: unknown, command: Command<Context>): string {
+export function misuse(error: unknown, command: Declared): string {
   if (error instanceof FlagNotFoundError) {
     // The library takes `--no-x` for `--x`, which is its opposite.
     const guesses = error.corrections.filter((name) => error.input !== `no-${name}`);

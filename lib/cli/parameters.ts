@@ -42,17 +42,17 @@ function workspaces(): string[] {
 
 export const episodeArg = text(
   "job",
-  "A name, project/name, a workspace's name or path, or an id",
+  "A job's name or id. `cleat help jobs` has the other forms",
   jobs,
 );
 export const nameArg = text("name", "A conversation's name in this project", names);
-export const jobArg = text("name", "The job's name. A / becomes +", workspaces);
+export const jobArg = text("name", "The workspace's name. A / in it becomes +", workspaces);
 export const workspaceArg = { ...episodeArg, complete: workspaces };
 export const agentFlag = text("A", "The agent", () => adapters.map(({ name }) => name));
 export const sessionFlag = text("ID", "The agent's own id for the conversation");
 export const hereFlag = { brief: "Only this project and its worktrees" };
 export const hostFlag = {
-  ...text("H", "Add that machine, over ssh (default: CLEAT_HOSTS)"),
+  ...text("H", "Add the agents of H, over ssh. It can be repeated (default: $CLEAT_HOSTS)"),
   repeats: true,
 } as Parameter<unknown> as Parameter<string[]>;
 
@@ -64,7 +64,7 @@ export function hostsFor({ here, host }: { here: boolean; host?: string[] }): st
 
 export const limitFlag = number(
   "N",
-  "How many (default 20)",
+  "Show at most this many (default 20)",
   (n) => Number.isInteger(n) && n > 0,
   "a whole number above 0",
 );

@@ -2,9 +2,12 @@
 import type { Right } from "../agents/wiring.ts";
 
 export const RIGHT_FLAGS = {
-  allowRun: { brief: "Let a script hook run programs, which no sandbox covers" },
-  allowRead: { brief: "Let a script hook read the checkout" },
-  allowWrite: { brief: "Let a script hook write in the checkout" },
+  allowRun: {
+    brief: "Let your .ts or .js hook run programs, which have all your rights",
+    forScripts: true,
+  },
+  allowRead: { brief: "Let your .ts or .js hook read the checkout", forScripts: true },
+  allowWrite: { brief: "Let your .ts or .js hook write in the checkout", forScripts: true },
 };
 
 export type RightFlags = Partial<Record<keyof typeof RIGHT_FLAGS, boolean>>;

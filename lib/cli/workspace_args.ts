@@ -3,22 +3,27 @@ import { openRepository } from "../jobs/caller.ts";
 import { type Which, whichWorkspace } from "../jobs/which_workspace.ts";
 import { DEFAULT_NAMESPACE, type Identity } from "../workspaces/clone/identity.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
-import { text } from "./command.ts";
+import { forScripts, text } from "./command.ts";
 import type { Context } from "./context.ts";
 import { callerOf, enterAll } from "./job_args.ts";
 
-const namespaceFlag = text(
-  "N",
-  `Keeps one orchestrator's jobs from another's (default ${DEFAULT_NAMESPACE})`,
-);
-
 export const whichFlags = {
-  key: text("K", "With --external-id: a readable part for the folder's name"),
-  externalId: text("X", "Your own id for the unit of work"),
-  generation: text("G", "The attempt (default 1). A new one starts over"),
-  namespace: namespaceFlag,
-  repo: text("O/R", "The repository (default: from the origin URL or the folder)"),
+  externalId: forScripts(
+    text("X", "In place of a name: your own id for the job, such as a ticket's"),
+  ),
+  key: forScripts(text("K", "With --external-id: a readable part for the workspace's name")),
+  generation: forScripts(
+    text("G", "With --external-id: the attempt (default 1). A new one starts over"),
+  ),
+  namespace: forScripts(
+    text("N", `Keep one orchestrator's jobs apart from another's (default ${DEFAULT_NAMESPACE})`),
+  ),
+  repo: forScripts(text("O/R", "The repository's owner and name (default: from the origin's URL)")),
 };
+
+export const remoteFlag = forScripts(
+  text("R", "The git remote through which machines share their jobs"),
+);
 
 /** For completion: the refs below these folders of `refs/`, less their first `strip` parts. */
 function refNames(context: Context, strip: number, ...folders: string[]): Promise<string[]> {
@@ -35,15 +40,15 @@ export function localBranches(context: Context): Promise<string[]> {
 export const startFlags = {
   base: text(
     "REF",
-    "What a new workspace starts from (default HEAD)",
+    "Start a new workspace from this commit or branch (default HEAD)",
     (context) => refNames(context, 2, "heads", "remotes", "tags"),
   ),
   branch: text(
     "B",
-    "Work on this branch, of this clone or of a remote",
+    "Work on this existing branch, and fetch it if need be",
     async (context) => [...await localBranches(context), ...await refNames(context, 3, "remotes")],
   ),
-  pr: text("N", "Start from this pull request or merge request: its number, or its address"),
+  pr: text("N", "Start from the pull request or merge request with this number or address"),
 };
 
 export async function enterRepository(context: Context, dir = "."): Promise<Workspaces> {
@@ -63,6 +68,3 @@ export async function enterWorkspace(
   enterAll(context, [found[0]]);
   return found;
 }
-
-export const WHICH = "(<name> | --key K --external-id X [--generation G])";
-export const WHICH_TREE = WHICH.replace("<name>", "<job>");

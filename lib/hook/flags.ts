@@ -2,14 +2,14 @@
 type Flags = Record<string, [placeholder: string, brief: string]>;
 
 const EVENT: Flags = {
-  event: ["NAME", "The event, where the payload does not name it"],
-  "provider-session": ["ID", "Use this id. With no payload, the event is a start"],
+  event: ["NAME", "The event, where the hook's input does not name it"],
+  "provider-session": ["ID", "Use this id. With no input, the event is a start"],
   pid: ["PID", "The agent's process, so that cleat sees when it dies"],
   "state-dir": ["DIR", "Where cleat keeps its state"],
 };
 
 const WRAPPER: Flags = {
-  agent: ["A", "Who is calling, where the payload does not show it"],
+  agent: ["A", "Who is calling, where the hook's input does not show it"],
   timeout: ["SECONDS", "How long CMD may take (default 10)"],
   ...EVENT,
 };

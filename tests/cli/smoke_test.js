@@ -1,7 +1,9 @@
 // Each command, once, as a process of the program that ships: its bundle, flags and permissions.
+import { root } from "../../lib/cli/app.ts";
+import { entriesOf } from "../../lib/cli/help.ts";
 import { exists, readText } from "../../lib/system/files.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
-import { claudePayload, contextOf, posixTest, test, until } from "../support/box.js";
+import { claudePayload, contextOf, posixTest, until } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 import { mdc } from "../support/rules.js";
 import { writeClaude } from "../support/transcripts.js";
@@ -294,12 +296,7 @@ smoke("workspace hook", "makes the worktree that Claude Code asks for", async (b
   equal(readText(`${await box.ok(["workspace", "hook"], { input })}/a.txt`), "a\n");
 });
 
-test("every command in the help has a smoke test", async (box) => {
-  const commandsUnder = async (words) => {
-    const help = await box.ok(["help", ...words]);
-    if (!help.includes("<command>")) return [words.join(" ")];
-    const names = help.split("EXAMPLES")[0].match(/(?<=^ {2})[\w-]+(?= {2})/gm);
-    return (await Array.fromAsync(names, (name) => commandsUnder([...words, name]))).flat();
-  };
-  deepEqual(covered.toSorted(), (await commandsUnder([])).sort());
+Deno.test("every command has a smoke test", () => {
+  const commands = entriesOf(root.help).filter(({ help }) => "flags" in help);
+  deepEqual(covered.toSorted(), commands.map(({ name }) => name).sort());
 });

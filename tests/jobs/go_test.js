@@ -136,7 +136,7 @@ tmuxTest(
     const watcher = new Watcher(box.state, throwProblem);
     const { code, stdout } = await box.run(["resume", "--all", "--tmux"]);
     equal(code, 1);
-    match(stdout, /Skipped \w{5}: .*gone is gone[^]*tmux attach -t cleat/);
+    match(stdout, /Skipped .*\w{5}\)?: .*gone is gone[^]*tmux attach -t cleat/);
     equal(await box.ok(["ls", "--count"]), "2 idle, 1 lost");
     const stop = new AbortController();
     const first = watcher.changes(stop.signal).next();

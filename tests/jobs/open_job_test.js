@@ -101,7 +101,7 @@ openTest("on a terminal open asks which project is meant", async (box, open, lau
   await open(["x"]);
   await using terminal = await Terminal.start(box);
   await terminal.enter("cd; cleat open x; echo over-$?");
-  await terminal.waitFor(/2 {2}Resume the one in ~\/project\nWhich do you mean/);
+  await terminal.waitFor(/2 {2}Resume the job in ~\/project\nWhich do you mean/);
   await terminal.keys("2", "Enter");
   await terminal.waitFor(/over-0/);
   deepEqual(launches()[1], [box.project, "--resume=s"]);

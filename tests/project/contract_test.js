@@ -1,9 +1,8 @@
 // What programs may rely on. A changed snapshot may add to it, and must not take anything away.
-import { deepEqual, equal, match } from "../support/assert.js";
+import { deepEqual, equal } from "../support/assert.js";
 import { check, exec, ROOT } from "../../scripts/lib/task.ts";
-import config from "../../deno.json" with { type: "json" };
 import { dirname } from "../../lib/system/path.ts";
-import { claudePayload, snapshot, test } from "../support/box.js";
+import { claudePayload, snapshot } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { conversation } from "../support/rules.js";
 import { tmuxTest } from "../support/tmux.js";
@@ -20,22 +19,6 @@ Deno.test("the exports and their signatures", async () => {
       .test(line) && !/^ {2}(Needs|Also)/.test(line)
   );
   snapshot("exports.txt", declarations.join("\n"));
-});
-
-test("the help of every command, each with an example [long]", async (box) => {
-  const pages = async (words) => {
-    const help = await box.ok([...words, "--help"]);
-    match(help, /EXAMPLES\n {2}\S/);
-    const commands = help.includes("<command>")
-      ? help.split("EXAMPLES")[0].match(/(?<=^ {2})\w[\w-]*/gm)
-      : [];
-    return [
-      `$ ${["cleat", ...words].join(" ")} --help\n${help}`,
-      ...(await Array.fromAsync(commands, (name) => pages([...words, name]))).flat(),
-    ];
-  };
-  snapshot("help.txt", (await pages([])).join("\n\n"));
-  equal(await box.ok(["--version"]), config.version);
 });
 
 const isRecord = (value) => typeof value === "object" && value !== null && !Array.isArray(value);

@@ -1,6 +1,6 @@
-import { type Application, type Command, proposeCompletions } from "@stricli/core";
+import { type Application, proposeCompletions } from "@stricli/core";
 import { printable } from "../../system/text.ts";
-import { choice, command, required } from "../command.ts";
+import { choice, command, type Declared, required } from "../command.ts";
 import type { Context } from "../context.ts";
 
 // Each script asks cleat itself, and takes every line of the answer as plain text.
@@ -57,7 +57,7 @@ function withValueApart(words: string[]): { words: string[]; prefix: string } {
   return { words: [...words.slice(0, -1), flag, value], prefix: `${flag}=` };
 }
 
-export function completions(app: () => Application<Context>): Command<Context> {
+export function completions(app: () => Application<Context>): Declared {
   return command<object, [keyof typeof SCRIPTS]>({
     brief: "Print the completion script for a shell",
     details: "It completes commands, flags, jobs and branches.",

@@ -39,8 +39,9 @@ function describe({ level, message, fix }: Advice & { level: string }): string[]
 }
 
 export const doctor = command({
-  brief: "Check the wiring and the state, and name each fix",
-  details: "Reads your own config and this project's. Exits 1 if something is broken.",
+  brief: "Find out why an agent or a hook does not work",
+  details:
+    "It checks your own settings, this project's settings and cleat's records, and names the fix for each problem. It exits 1 if something is broken.",
   examples: ["cleat doctor"],
   async run(context) {
     const stateDir = context.enter("episodes");

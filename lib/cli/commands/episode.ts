@@ -31,7 +31,8 @@ function print(context: Context, stateDir: string, episode: EpisodeRecord | unde
 
 const start = command<Flags>({
   brief: "Open an episode, and print its id",
-  details: "With no id it is the hand episode, for work that you do yourself.",
+  details:
+    "An episode is one row of `cleat ls`. With no flags, it stands for work that you do yourself.",
   examples: ["cleat episode start", "cleat episode start --agent builder --provider-session job-7"],
   flags,
   run: (context, given) => send(context, "start", given),
@@ -40,7 +41,7 @@ const start = command<Flags>({
 const end = command<Flags, [string?]>({
   brief: "Close an episode",
   details:
-    "It changes only the record: `cleat stop` ends an agent. With no episode and no id it closes the\nhand episode. Closing one that is not open does nothing.",
+    "It changes only the record: `cleat stop` ends an agent. With no job and no flags, it closes the episode for your own work. Closing one that is not open does nothing.",
   examples: [
     "cleat episode end fix-auth",
     "cleat episode end --agent builder --provider-session job-7",
@@ -50,7 +51,7 @@ const end = command<Flags, [string?]>({
   async run(context, given, which) {
     if (which === undefined) return await send(context, "end", given);
     if (given.agent ?? given.providerSession) {
-      throw usage("Give an episode or its agent's id, not both");
+      throw usage("Give a job or --agent and --provider-session, not both");
     }
     const stateDir = await enterJobs(context);
     const found = await readConversations(stateDir, context.warn).find(which);
@@ -65,9 +66,8 @@ const end = command<Flags, [string?]>({
 });
 
 const relink = command<{ providerSession: string }, [string]>({
-  brief: "Move an open episode to another provider session id",
-  details:
-    "For a conversation whose id has changed. It keeps its episode, its name and its ledger.",
+  brief: "Tell cleat that an agent has changed a conversation's id",
+  details: "The conversation keeps its row, its name and the record of what it was told.",
   examples: ["cleat episode relink fix-auth --provider-session 8d35b725"],
   args: [required(episodeArg)],
   flags: { providerSession: required(sessionFlag) },
@@ -79,7 +79,7 @@ const relink = command<{ providerSession: string }, [string]>({
 });
 
 export const episode = group({
-  brief: "Open, close or relink an episode yourself",
+  brief: "Add a row to `cleat ls`, close one, or give it another id",
   sections: { COMMANDS: { start, end, relink } },
   examples: ["cleat episode start"],
 });

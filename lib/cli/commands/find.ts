@@ -52,16 +52,17 @@ export const find = command<
   { here: boolean; agent?: string; since?: number; limit?: number },
   string[]
 >({
-  brief: "Find a conversation of any agent by what was said in it",
-  details: "All the words must occur, in any case, in its prompts, its replies or its title.",
+  brief: "Search what was said in the conversations of all agents",
+  details:
+    "It lists the conversations that contain all the words, in their prompts, replies or title. Case does not matter. Put a word that begins with - after --.",
   examples: ["cleat find token refresh", "cleat find --here --since 2w -- --force"],
   args: [text("word", "A word, or a part of one")],
   variadic: true,
   trailing: true,
   flags: {
     here: hereFlag,
-    agent: { ...agentFlag, brief: "Only this agent's" },
-    since: timeSpan("Only those that went on within this time, such as 2w"),
+    agent: { ...agentFlag, brief: "Only this agent's conversations" },
+    since: timeSpan("Only conversations that were active within this time, such as 2w"),
     limit: limitFlag,
   },
   async run(context, { here, agent, since, limit = 20 }, ...words) {

@@ -7,7 +7,7 @@ import { command, timeSpan } from "../command.ts";
 const LABELS: Counts<string> & { trash: string } = {
   closed: "Lost conversations closed",
   episodes: "Ended conversations dropped",
-  ledgers: "Ledgers dropped",
+  ledgers: "Records of what a model was told dropped",
   tickets: "Launch records dropped",
   tempFiles: "Stray temp files dropped",
   other: "Other leftovers dropped, such as indexes and old hand-over copies",
@@ -17,10 +17,7 @@ const LABELS: Counts<string> & { trash: string } = {
 export const gc = command<{ retention?: number; dryRun: boolean }>({
   brief: "Drop old history, and free the trash",
   details:
-    "Closes what has been lost for 7 days, and drops what ended over 90 days ago. It never removes a\n" +
-    "name, the ledger of a named or open conversation, a binding or a worktree. It also runs by\n" +
-    "itself once a day. CLEAT_RETENTION sets the time for both, and `off` stops the automatic runs.\n" +
-    "Run by hand, it also frees what has expired in the trash of each repository.",
+    "It closes conversations that have been lost for 7 days, forgets those that ended over 90 days ago, and deletes what has expired in the trash of each repository. It never drops a name or a workspace, and never touches an agent's own files.\n\ncleat does this by itself once a day, except for the trash. Set CLEAT_RETENTION to change the 90 days, or to `off` to stop the daily run.",
   examples: ["cleat gc --dry-run", "cleat gc --retention 30d"],
   flags: {
     retention: timeSpan("How long to keep history (default 90d)"),

@@ -68,9 +68,9 @@ export async function arrive(
 }
 
 export const go = command<object, [string?]>({
-  brief: "Go to an agent's terminal, or resume it",
+  brief: "Go to an agent's window, or to the next that needs you",
   details:
-    "With no argument, to the next agent that waits for you or has a finished turn that is unseen. It\nfinds a tmux pane itself. For another terminal it runs the command in CLEAT_GO, or else says where\nthe agent is. With host:job it attaches over ssh.",
+    "With no job, it takes you to the next agent that is waiting, or that has finished a turn which you have not seen. If the job's agent is no longer running, it resumes the conversation. In a terminal that cleat cannot steer, it says where the agent is.",
   examples: ["cleat go", "cleat go fix-auth"],
   args: [episodeArg],
   far: goFar,

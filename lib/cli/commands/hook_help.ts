@@ -29,8 +29,9 @@ const SILENCE = "It always exits 0. Failures go to cleat.log, and with CLEAT_DEB
 export const hook = command<Record<string, string>>({
   ...shared,
   brief: "Record an agent's event",
-  details: "Reads the agent's payload on stdin. `cleat install` wires this for you. Any other\n" +
-    "lower-case word is a home-made agent, which sends cleat's own event JSON.\n" + SILENCE,
+  details:
+    "Reads the agent's event on stdin. `cleat install` wires this for you. Any other lower-case word is a home-made agent, which sends cleat's own event JSON.\n" +
+    SILENCE,
   examples: [
     `echo '{"event":"prompt","providerSession":"job-7"}' | cleat hook builder`,
     "cleat hook claude --provider-session job-7 --event end </dev/null",
@@ -46,19 +47,18 @@ export const once = command<Record<string, string>>({
   ...shared,
   brief: "Say a text once per context window",
   details:
-    "Says it again after a compaction, and when --text or --file changes. CMD gets the payload\n" +
-    "on stdin and prints the text. It does not run once the text has been said.\n" +
+    "A context window is what one model can see, until it is compacted. The text is said again after a compaction, and when --text or --file changes. CMD gets the hook's input on stdin and prints the text. It does not run once the text has been said.\n" +
     `${NO_BLOCKING}\n${SILENCE}`,
   usage: ["<key> [--per window|conversation] (--text T | --file F | --check | -- CMD...)"],
   examples: ["cleat once style --file docs/STYLE.md", "cleat once recent -- git log --oneline -5"],
-  args: [required(text("key", "What the text is called in the ledger"))],
+  args: [required(text("key", "A word of your choice, under which cleat remembers the text"))],
   flags: flagsOf("once"),
 });
 
 export const offer = command<Record<string, string>>({
   ...shared,
-  brief: "Pass on a recommender's new suggestions",
-  details: "CMD gets the payload on stdin, and prints one candidate on each line:\n" +
+  brief: "Suggest skills to the model, each only once",
+  details: "CMD gets the hook's input on stdin, and prints one candidate on each line:\n" +
     '  {"id": "pdf", "confidence": 0.9, "text": "Use the pdf skill."}\n' +
     `${NO_BLOCKING}\n${SILENCE}`,
   usage: ["[--high 0.8] -- CMD..."],

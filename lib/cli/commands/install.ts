@@ -1,5 +1,4 @@
 import { describeUnread, dropMailOf } from "../../conversations/messages/unread.ts";
-import type { Command } from "@stricli/core";
 import { adapters } from "../../agents/all.ts";
 import type { Scope } from "../../agents/config_file.ts";
 import { type Moment, MOMENTS, type UserCommand } from "../../agents/wiring.ts";
@@ -8,7 +7,7 @@ import type { Action, InstallRequest } from "../../install/plan.ts";
 import { usage } from "../../system/error.ts";
 import { resolve } from "../../system/path.ts";
 import { printable, printableWithTabs } from "../../system/text.ts";
-import { choice, choices, command } from "../command.ts";
+import { choice, choices, command, type Declared, forScripts } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag } from "../parameters.ts";
 import { thisProgram } from "../program.ts";
@@ -58,7 +57,9 @@ function leftBehind(scope: Scope, outcomes: Outcome[], usual: string): string[] 
     ...[...dirs].map((stateDir) => printable(`  The state dir, ${tilde(stateDir)}`)),
     "  Beside each repository, its workspaces and their trash in <checkout>.cleat",
     "  In each repository, the branches cleat/*, the refs refs/cleat/*, .git/cleat and .git/cleat-trash",
-    `So does the wiring of \`--scope ${scope === "user" ? "project" : "user"}\`, if there is any.`,
+    `cleat also stays in the files of \`--scope ${
+      scope === "user" ? "project" : "user"
+    }\`, if it is there.`,
     "A command that `--on` wired stays until `cleat uninstall -- SCRIPT` or `--on EVENT`.",
   ];
 }
@@ -185,17 +186,18 @@ function declare(
   own: Partial<
     Record<"rules" | "messages" | "collisions" | "noCollisions" | "worktrees", { brief: string }>
   >,
-): Command<Context> {
+): Declared {
   return command<Flags, string[]>({
     brief,
     details,
     examples: [
       `cleat ${action}`,
+      `cleat ${action} --rules --messages`,
       `cleat ${action} claude --scope project --dry-run`,
       `cleat ${action} --on before-tool,after-tool -- /home/dev/hook.ts`,
     ],
     trailing: true,
-    usage: ["[<agent>...]", "[<agent>...] --on EVENT[,EVENT...] [--scope user|project] -- CMD..."],
+    usage: ["[<agent>...] [flags]", "[<agent>...] --on EVENT[,EVENT...] [flags] -- CMD..."],
     args: [{
       ...agentFlag,
       placeholder: "agent",
@@ -203,16 +205,21 @@ function declare(
     }],
     variadic: true,
     flags: {
-      scope: choice(["user", "project"], "Your own settings (the default), or this repository's"),
+      scope: choice(
+        ["user", "project"],
+        "Change your own settings (the default), or this repository's",
+      ),
       ...own as Required<typeof own>,
       on: {
-        ...choices([...MOMENTS], `Only the command after --, on ${MOMENTS.join(", ")}`),
+        ...choices([...MOMENTS], `The events for a hook of your own: ${MOMENTS.join(", ")}`),
         placeholder: "EVENT",
         repeats: true,
       },
       ...RIGHT_FLAGS,
       dryRun: { brief: "Show the diff, and change nothing" },
-      check: { brief: "Like --dry-run, and exit 1 if anything would change" },
+      check: forScripts({
+        brief: "For `install` and `uninstall`: change nothing, and exit 1 if a file would change",
+      }),
     },
     run: (context, flags, ...names) => change(context, action, flags, names),
   });
@@ -220,8 +227,8 @@ function declare(
 
 export const install = declare(
   "install",
-  "Wire cleat into your agents' hooks",
-  "With no agent named, it wires those that it finds. The rest of each file stays as it is.\n--rules and --messages stay until `cleat uninstall` with the same flag.",
+  "Add cleat to your agents' hooks",
+  "This is called wiring an agent. With no agent named, it wires all that it finds. The rest of each settings file stays as it is. --rules, --messages and --worktrees stay on until you give the same flag to `cleat uninstall`.\n\nWith --on, it wires only the command after --, as a hook of your own.",
   {
     rules: { brief: "Also send each project's rules to the agents that do not load them" },
     messages: { brief: "Also let `cleat tell` send messages to the agents" },
@@ -234,10 +241,10 @@ export const install = declare(
 export const uninstall = declare(
   "uninstall",
   "Take cleat out of your agents' hooks",
-  "Removes only the entries that `cleat install` wrote.",
+  "It removes only what `cleat install` has written. A hook of your own stays, unless you name it after --, or its event with --on.",
   {
     rules: { brief: "Only stop sending rules" },
-    messages: { brief: "Only stop taking messages" },
-    worktrees: { brief: "Remove only the worktree hooks" },
+    messages: { brief: "Only turn messages off" },
+    worktrees: { brief: "Only stop making Claude Code's worktrees" },
   },
 );

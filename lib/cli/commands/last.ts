@@ -8,7 +8,7 @@ import { forward } from "../hosts/forward.ts";
 
 export const last = command<object, [string]>({
   brief: "Print a job's last answer",
-  details: "The job may have ended, or been merged or handed over. Its turn then counts as seen.",
+  details: "It also works after the job has ended, or has been merged or handed over.",
   examples: ["cleat last fix-auth", "cleat wait fix-auth && cleat last fix-auth --json"],
   args: [required(episodeArg)],
   far: (context, job, words) => forward(context, job, ["last", ...words]),

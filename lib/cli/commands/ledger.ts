@@ -46,7 +46,7 @@ function render(rows: LedgerRow[]): string[] {
 const show = command<Flags>({
   brief: "Tell what a context window was shown, and what it used",
   details:
-    "With CLEAT_KEEP_LAST_PROMPT=1 in the agent's environment, it also tells the prompt at\nwhich the model loaded a skill that nobody offered.",
+    "With CLEAT_KEEP_LAST_PROMPT=1 in the agent's environment, it also tells the prompt at which the model loaded a skill that nobody offered.",
   examples: [`cleat ledger show ${WHICH}`],
   flags,
   run(context, given) {
@@ -104,7 +104,7 @@ const clear = command<Flags>({
 });
 
 export const ledger = group({
-  brief: "See or change what a context window holds",
+  brief: "See or change the record of what a model has been told",
   sections: { COMMANDS: { show, claim, used, clear } },
   examples: [`cleat ledger show ${WHICH}`],
 });

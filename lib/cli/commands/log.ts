@@ -16,7 +16,7 @@ export const log = command<{ limit?: number; here: boolean; name?: string }>({
   flags: {
     limit: limitFlag,
     here: hereFlag,
-    name: { ...nameArg, placeholder: "NAME", brief: "Only those that had this name" },
+    name: { ...nameArg, placeholder: "NAME", brief: "Only conversations that had this name" },
   },
   collects: true,
   async run(context, { limit = 20, here, name: wanted }) {

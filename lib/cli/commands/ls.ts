@@ -94,18 +94,16 @@ async function repeat(context: Context, frame: () => string[]): Promise<never> {
 }
 
 export const ls = command<Flags>({
-  brief: "Show who needs you: the open conversations of all agents",
+  brief: "List your agents, with those that need you first",
   details:
-    "Whoever has waited longest comes first: waiting (a dialog is open), starting (it has sent no\n" +
-    "event yet), failed, idle (its turn is over), then working and lost (its process is gone). WHAT is\n" +
-    "the question, the failure or the title. A finished turn is unseen until `go` or `show`.",
+    "The states, in their order, are waiting (a dialog is open), starting (it has yet to take a prompt), failed, idle (the turn is over), working, and lost (the process is gone). WHAT is the agent's question, its failure or the title. A finished turn is marked unseen until you look at it with `go`, `show` or `last`.",
   examples: ["cleat ls --watch", "cleat ls --here --state waiting,idle", "cleat ls --count"],
   flags: {
     here: hereFlag,
     host: hostFlag,
-    state: choices(STATUSES, "Only these states"),
-    count: { brief: "One line for a status bar, or nothing" },
-    watch: { brief: "A board with each job's changes. ? lists its keys" },
+    state: choices(STATUSES, "Only these states, with commas between them"),
+    count: { brief: "Print only the counts, on one line, as for a status bar" },
+    watch: { brief: "Keep the list on screen, with each job's changes. Press ? for the keys" },
   },
   collects: true,
   async run(context, flags) {

@@ -18,7 +18,7 @@ import { followProject, movedDirectory } from "../../jobs/project.ts";
 import { expiriesOf, type Expiry, expiryWarnings } from "../../search/retention.ts";
 import { Failure, quoted, usage } from "../../system/error.ts";
 import { printable } from "../../system/text.ts";
-import { command, group, required, text } from "../command.ts";
+import { command, forScripts, group, required, text } from "../command.ts";
 import type { Context } from "../context.ts";
 import { agentFlag, episodeArg, nameArg, sessionFlag } from "../parameters.ts";
 import { fieldLines, table } from "../table.ts";
@@ -34,7 +34,9 @@ interface BindFlags extends Flags {
   episode?: string;
 }
 
-const flags = { project: text("DIR", "The project, if it is not the current directory's") };
+const flags = {
+  project: forScripts(text("DIR", "For `name`: the project, if it is not the one that you are in")),
+};
 
 async function enter(
   context: Context,
@@ -68,16 +70,21 @@ async function meantConversation(
 }
 
 const bind = command<BindFlags, [string]>({
-  brief: "Give a conversation a name",
+  brief: "Name a conversation that you started without cleat",
+  usage: ["<name> --episode ID", "<name> --agent A --provider-session ID"],
   examples: [
-    "cleat name bind fix-auth --episode 0mxl4k2p9",
+    "cleat name bind fix-auth --episode 7vnq0",
     "cleat name bind fix-auth --agent claude --provider-session 8d35b725",
   ],
   args: [required(nameArg)],
   flags: {
     agent: agentFlag,
     providerSession: sessionFlag,
-    episode: { ...episodeArg, placeholder: "E" },
+    episode: {
+      ...episodeArg,
+      placeholder: "ID",
+      brief: "The conversation's ID in `cleat ls`, `log` or `find`",
+    },
     ...flags,
   },
   async run(context, given, name) {
@@ -123,7 +130,10 @@ function timeLeft(expiry: Expiry | undefined): string | undefined {
 const list = command<Flags & { lossy: boolean }>({
   brief: "List the project's names",
   examples: ["cleat name list"],
-  flags: { lossy: { brief: "With --json, skip the records that cannot be read" }, ...flags },
+  flags: {
+    lossy: forScripts({ brief: "For `name list --json`: skip the names that cannot be read" }),
+    ...flags,
+  },
   async run(context, given) {
     const { stateDir, project } = await enter(context, given);
     const names = listNames(stateDir, project, (problem) => {
@@ -175,7 +185,7 @@ const forget = command<Flags, [string]>({
 
 const adopt = command<Flags, [string]>({
   brief: "Bring the names along after a project has moved",
-  details: "A name that this project already has stays as it is, in both.",
+  details: "If this project already has one of the names, that name is skipped.",
   examples: ["cleat name adopt ~/old/app"],
   args: [required(text("old-dir", "Where the project was"))],
   flags,
@@ -200,7 +210,7 @@ const adopt = command<Flags, [string]>({
 });
 
 export const name = group({
-  brief: "Manage the names of conversations",
-  sections: { COMMANDS: { bind, get, list, forget, adopt } },
+  brief: "List, give and drop the names of conversations",
+  sections: { COMMANDS: { list, get, bind, forget, adopt } },
   examples: ["cleat name list"],
 });

@@ -51,7 +51,7 @@ function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: 
   if (mayAsk && !canAsk && isOutside && commonDirOf(choices[1].project)) return choices[1].project;
   for (const { project, agent } of others.slice(0, 9)) {
     const way = exists(project)
-      ? `. That one is ${qualified(project, key.name)}`
+      ? `. To reach that job, call it ${qualified(project, key.name)}`
       : `, which is gone. If that is this project, run \`cleat name adopt ${project}\``;
     context.note(
       `${quoted(key.name)} is new here, and names a ${agent} conversation in ${
@@ -62,7 +62,7 @@ function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: 
   if (!canAsk || choices.length < 2) return key.project;
   context.print(
     ...choices.map(({ project }, i) =>
-      printable(`${i + 1}  ${i ? `Resume the one in ${tilde(project)}` : "Start a new one here"}`)
+      printable(`${i + 1}  ${i ? `Resume the job in ${tilde(project)}` : "Start a new job here"}`)
     ),
   );
   const answer = prompt("Which do you mean? (Enter for 1)");
@@ -124,17 +124,13 @@ async function serveWindow(context: Context, id: string): Promise<void> {
 export const open = command<Flags, [string?]>({
   brief: "Start a job under a name, or go back to its conversation",
   details:
-    "It runs in the agent's own interface, in its first directory. The name binds at the first\n" +
-    "prompt. Arguments after -- go to the agent, and are used again until you give others.\n" +
-    "Every flag that describes a workspace implies -w.",
-  usage: [
-    "<job> [-w] [-d] [--base REF | --branch B | --pr N] [--say TEXT] [-- ARGS...]",
-    "<job> --agent A --hand-over [-d] [--say TEXT | --prompt TEXT]",
-    "[<name>] --key K --external-id X --prompt TEXT [--timeout TIME] [-- ARGS...]",
-  ],
+    "The first `open` under a name starts an agent. A later one resumes that conversation in the folder where it began, or takes you to the agent if it is still running.\n\nArguments after -- go to the agent, and are used again until you give others. --base, --branch and --pr imply -w.",
+  usage: ["<job> [flags] [-- ARGUMENTS FOR THE AGENT...]"],
   examples: [
-    'cleat open fix-auth -w -d --agent codex --say "Fix the token refresh"',
-    "cleat open fix-auth -- --model opus",
+    'cleat open fix-auth -w -d --say "Fix the token refresh"',
+    "cleat open fix-auth",
+    "cleat open docs --agent codex -- --model gpt-5",
+    "cleat open fix-auth -d --agent codex --hand-over",
     'cleat open review --pr 42 --prompt "Review the change" --timeout 10m',
   ],
   args: [episodeArg],
@@ -143,17 +139,21 @@ export const open = command<Flags, [string?]>({
       ...agentFlag,
       brief: "The agent for a new name (default: git config cleat.agent, or the first on PATH)",
     },
-    workspace: { brief: "Work in the worktree of this name, and make it if need be", short: "w" },
+    workspace: { brief: "Give the job its own git worktree and branch", short: "w" },
     detach: {
-      brief: "Start it in a new window or tab, and return once it is launched",
+      brief: "Start the agent in a new window or tab, and stay here",
       short: "d",
     },
     inWindow: { ...text("ID", "Run the launch that -d has prepared"), hidden: true },
     ...startFlags,
-    forkFrom: { ...nameArg, placeholder: "NAME", brief: "Start from a copy of that conversation" },
+    forkFrom: {
+      ...nameArg,
+      placeholder: "NAME",
+      brief: "Start from a copy of the conversation that has this name",
+    },
     handOver: { brief: "Move the job to --agent, with a brief of the conversation so far" },
-    say: text("TEXT", "Start the agent's own interface with this prompt, or tell a running job"),
-    prompt: text("TEXT", "Run this one prompt, headless. With --json, print its reply as JSON"),
+    say: text("TEXT", "The first prompt, or a message if the job is running"),
+    prompt: text("TEXT", "Run this one prompt without the agent's interface, and exit"),
     timeout: timeSpan("With --prompt: end the agent after this long, and exit 124"),
     ...whichFlags,
   },

@@ -8,7 +8,7 @@ import { asFailure, usage } from "../../system/error.ts";
 import { directoryIfAny } from "../../system/path.ts";
 import { printable } from "../../system/text.ts";
 import { checkWindows } from "../../terminals/window.ts";
-import { command } from "../command.ts";
+import { command, forScripts } from "../command.ts";
 import type { Context } from "../context.ts";
 import { columns } from "../episode_columns.ts";
 import { enterToResume, projectHere } from "../job_args.ts";
@@ -73,9 +73,11 @@ async function inWindows(
   }));
   const attach = results.find((result) => result.attach)?.attach;
   context.result(rows, () => [
-    ...rows.map(({ agent, id, window, skipped }) =>
+    ...rows.map(({ agent, job, id, window, skipped }) =>
       printable(
-        window ? `Resumed ${agent} in the window ${window}` : `Skipped ${shortId(id)}: ${skipped}`,
+        window
+          ? `Resumed ${agent} in the window ${window}`
+          : `Skipped ${job ?? agent} (id ${shortId(id)}): ${skipped}`,
       )
     ),
     ...attach ? [`To see them: ${attach}`] : [],
@@ -91,23 +93,22 @@ interface Flags {
 }
 
 export const resume = command<Flags, string[]>({
-  brief: "Go back to what was lost or interrupted",
+  brief: "Bring back conversations after a reboot or a crash",
   details:
-    "With no argument it lists them, and on a terminal it lets you pick. Several get a window each:\nin this terminal, or else in a tmux session called cleat.",
-  examples: ["cleat resume", "cleat resume --all -d", "cleat resume --all --print"],
-  usage: ["[-d | --print] [--json] [--state-dir DIR] [--all | <job>...]"],
+    "With no job, it lists the conversations that were lost or interrupted, and lets you pick. With a job, it resumes that conversation, however it ended.",
+  examples: ["cleat resume", "cleat resume --all -d", "cleat resume fix-auth"],
   args: [episodeArg],
   variadic: true,
   flags: {
-    all: { brief: "All of them, with -d or --print. Alone it only lists them" },
-    detach: { brief: "Each in a new window, and return once they are launched", short: "d" },
-    tmux: { brief: "The same as -d" },
-    print: { brief: "Print a shell command for each, and run nothing" },
+    all: { brief: "With -d or --print: all that were lost or interrupted" },
+    detach: { brief: "Resume each in a new window or tab, and stay here", short: "d" },
+    tmux: forScripts({ brief: "For `resume`: the same as -d" }),
+    print: { brief: "Print the command that resumes each, and run nothing" },
   },
   collects: true,
   async run(context, { all, print, ...flags }, ...which) {
     const detach = flags.detach || flags.tmux;
-    if (all && which.length) throw usage("Give names or --all, not both");
+    if (all && which.length) throw usage("Give jobs or --all, not both");
     if (print && detach) throw usage("Give --print or -d, not both");
     const stateDir = resolveStateDir(context.flags.stateDir);
     if (directoryIfAny()) await projectHere(context);
@@ -130,7 +131,7 @@ export const resume = command<Flags, string[]>({
     if (!episodes.length || !(isChosen || canAsk)) {
       context.enter("episodes");
       if (detach && episodes.length) {
-        throw usage("With no terminal to ask on, -d needs --all or a name");
+        throw usage("With no terminal to ask on, -d needs --all or a job");
       }
       const rows = episodes.map(shown);
       return context.result(rows, () => render(rows, { ...columns.id, optional: false }));

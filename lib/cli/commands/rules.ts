@@ -25,15 +25,17 @@ function render(rows: RuleRow[], hasPath: boolean): string[] {
 }
 
 export const rules = command<{ agent?: string }, [string?]>({
-  brief: "Tell which of the project's rules match, and why each is sent or skipped",
+  brief: "List the project's rules, or those that cover a file",
   details:
-    "It answers for an agent that is started here, and reads the path with its own tool. With no\n" +
-    "path it lists every rule, and only those that are always on match.",
+    "With a path, it says which rules an agent gets when it reads that file, and why each other rule is not sent.",
   examples: ["cleat rules", "cleat rules src/api/users.ts --agent codex"],
   args: [text("path", "A file, which need not exist")],
   flags: {
     agent: {
-      ...choice(adapters.map(({ name }) => name), "Leave out what this agent loads itself"),
+      ...choice(
+        adapters.map(({ name }) => name),
+        "Answer for this agent, which may load some rules itself",
+      ),
       placeholder: "A",
     },
   },

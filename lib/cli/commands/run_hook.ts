@@ -161,9 +161,7 @@ async function run(context: Context, flags: Flags): Promise<void> {
 export const runHook = command<Flags>({
   brief: "Run a hook of your own",
   details:
-    "`cleat install --on` wires this for you. CMD gets the payload on stdin, and its stdout\n" +
-    "is the reply. A .ts or .js file with no #! line runs inside cleat, and reaches only the\n" +
-    "state dir. It exits with CMD's status.",
+    "`cleat install --on` wires this for you. CMD gets the hook's input on stdin, and its stdout is the reply. A .ts or .js file with no #! line runs inside cleat, and reaches only the state dir. It exits with CMD's status.",
   usage: ["[--allow-run] [--allow-read] [--allow-write] -- CMD..."],
   examples: ["cleat run-hook -- ./guard.ts"],
   trailing: true,

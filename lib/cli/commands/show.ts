@@ -45,8 +45,8 @@ function render(episode: Episode, reply: string | undefined): string[] {
 }
 
 export const show = command<{ transcript: boolean }, [string]>({
-  brief: "Show how a conversation stands, with its last reply, or its transcript",
-  examples: ["cleat show fix-auth", "cleat show 0mxl4k2p9 --transcript"],
+  brief: "Show a conversation's state and last reply, or its transcript",
+  examples: ["cleat show fix-auth", "cleat show fix-auth --transcript"],
   args: [required(episodeArg)],
   flags: { transcript: { brief: "Print the conversation, as Markdown" } },
   far(context, job, words) {

@@ -1,5 +1,5 @@
 import { shortId } from "../../conversations/episodes/episode_id.ts";
-import { stopJob, type Stopped, type StoppedJob } from "../../jobs/stop.ts";
+import { stopJob, type StoppedJob } from "../../jobs/stop.ts";
 import { asFailure, quoted, usage } from "../../system/error.ts";
 import { printable } from "../../system/text.ts";
 import { command, required } from "../command.ts";
@@ -8,20 +8,21 @@ import { episodeArg } from "../parameters.ts";
 import { stopFar } from "../hosts/actions.ts";
 import { farJobOf } from "../hosts/far_job.ts";
 
-const OUTCOMES: Record<Stopped, string> = {
-  politely: "Stopped",
-  firmly: "Killed, after it ignored the request to end:",
-  dismissed: "It was not running, and is off the list of `cleat resume`:",
-};
-
 function lineOf({ stopped, episode: { agent, job, id } }: StoppedJob): string {
-  return printable(`${OUTCOMES[stopped]} ${agent}${job ? ` in ${job}` : ""} (id ${shortId(id)})`);
+  const who = `${agent}${job ? ` in ${job}` : ""} (id ${shortId(id)})`;
+  return printable(
+    {
+      politely: `Stopped ${who}`,
+      firmly: `Killed ${who}, which ignored the request to end`,
+      dismissed: `Took ${who} off the list of \`cleat resume\`. It was not running`,
+    }[stopped],
+  );
 }
 
 export const stop = command<object, string[]>({
-  brief: "End agents, or take dead ones off the list to resume",
+  brief: "End a job's agent",
   details:
-    "It ends the agent and what that has started, background jobs included: with SIGTERM, and after 5\nseconds with SIGKILL. It signals only what is provably the agent's, and no server that others share.\n`cleat resume <job>` still brings the conversation back. If one job fails, it goes on with the others.",
+    "It ends the agent and everything that the agent has started, including background jobs. Whatever ignores SIGTERM is killed after 5 seconds. Shared servers such as tmux go on.\n\nThe conversation and the workspace stay, and `cleat resume <job>` brings the agent back. If the agent is already dead, `stop` takes it off the list that `cleat resume` offers.",
   examples: ["cleat stop fix-auth", "cleat stop fix-auth docs"],
   args: [required(episodeArg)],
   variadic: true,

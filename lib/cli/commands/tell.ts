@@ -21,8 +21,9 @@ function describe(job: string, told: Told): string[] {
 
 export const tell = command<{ wait: boolean; timeout?: number }, [string, string?]>({
   brief: "Send a message to a running agent",
+  usage: ["<job> <text> [flags]"],
   details:
-    "It needs `cleat install --messages`. A busy agent gets the message after its next tool or at the end\nof its turn, and an idle one is woken. The receipt is `delivered`, `queued`, or `held` with the reason.",
+    "The agent must have started after `cleat install --messages`. The receipt is `delivered` if the agent has taken the message, `queued` if it is busy and gets the message next, or `held` if it cannot be woken and gets the message with your next prompt.",
   examples: [
     'cleat tell fix-auth "Also cover the expired token"',
     'cleat tell fix-auth "What is left?" --wait --timeout 10m',
@@ -31,7 +32,7 @@ export const tell = command<{ wait: boolean; timeout?: number }, [string, string
   args: [required(episodeArg), text("text", "The message, or - to read it from stdin")],
   trailing: true,
   flags: {
-    wait: { brief: "Print the answer to this message" },
+    wait: { brief: "Wait for the agent's answer, and print it" },
     timeout: timeSpan("Give up after this long, such as 10m"),
   },
   async far(context, job, words, _job, given) {

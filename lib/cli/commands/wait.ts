@@ -38,15 +38,15 @@ async function waitAnywhere(
 }
 
 export const wait = command<{ until?: string[]; any: boolean; timeout?: number }, string[]>({
-  brief: "Wait until agents no longer work",
+  brief: "Wait until agents have finished or need you",
   details:
-    "Fails with `timeout`, with `lost` for an agent that died, and with `closed` for one that ended\nwithout reaching --until. After a turn or a run that failed it prints the table and exits 1, unless\n--until has `failed`.",
+    "It prints the jobs as they then are. It exits 1 if a turn has failed, if an agent has died or has ended without reaching --until, or if the time is up. An outcome that --until names is no failure.",
   examples: ["cleat wait fix-auth review --timeout 10m", "cleat wait fix-auth --until idle,closed"],
   args: [required(episodeArg)],
   variadic: true,
   flags: {
-    until: choices(AWAITABLE, "Wait for one of these states"),
-    any: { brief: "One of them is enough" },
+    until: choices(AWAITABLE, `Wait for one of these states: ${AWAITABLE.join(", ")}`),
+    any: { brief: "Return as soon as one of the jobs is there" },
     timeout: timeSpan("Give up after this long, such as 10m"),
   },
   async run(context, { until, any, timeout: timeoutMs }, ...which) {

@@ -70,10 +70,10 @@ function noteNews(context: Context, view: HostView, before: HostView): void {
 }
 
 export const watch = command<{ here: boolean; host?: string[]; notify: boolean }>({
-  brief: "Print each change of state as it happens",
+  brief: "Print each change of state, or raise a notice for it",
   details:
-    "With --json each line is one object: at, from and episode. CMD runs once for each change, with\nthat on its stdin. If it has missed changes, as while it was suspended, it says so: in JSON with a\nline that has only at and missed.",
-  usage: ["[--here | --host H...] [--notify] [--json] [-- CMD...]"],
+    "With --json, each line is an object with `at`, `from` and `episode`. CMD runs once for each change, with that line on its stdin. If changes were missed, as while `watch` was suspended, a line has `missed` and no `episode`.",
+  usage: ["[flags] [-- CMD...]"],
   examples: ["cleat watch --notify", "cleat watch --here -- ./on-change.sh"],
   flags: {
     here: hereFlag,

@@ -5,7 +5,7 @@ import { command, text } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import { colourOfPatch, patchLines } from "../../patch.ts";
 import { paint, screen, table } from "../../table.ts";
-import { enterWorkspace, localBranches, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
+import { enterWorkspace, localBranches, whichFlags } from "../../workspace_args.ts";
 import { forward } from "../../hosts/forward.ts";
 
 function statTable(files: FileChange[]): string[] {
@@ -22,8 +22,8 @@ function statTable(files: FileChange[]): string[] {
 
 export const diff = command<Which & { stat: boolean; base?: string }, [string?]>({
   brief: "Show all of a job's work, committed or not",
-  details: "It starts where the job left its target, and has the untracked files too.",
-  usage: [`${WHICH_TREE} [--stat] [--base REF]`],
+  details:
+    "The diff has the job's commits, its uncommitted changes and its untracked files. It starts where the job left the branch that it will be merged into.",
   examples: [
     "cleat diff fix-auth",
     "cleat diff fix-auth --stat",
@@ -31,10 +31,10 @@ export const diff = command<Which & { stat: boolean; base?: string }, [string?]>
   ],
   args: [workspaceArg],
   flags: {
-    stat: { brief: "Only the files, and how many lines each gains and loses" },
+    stat: { brief: "Show only the files, and how many lines each gains and loses" },
     base: text(
       "REF",
-      "Start where the job left REF. With HEAD, only what is not committed",
+      "Start where the job left REF. With HEAD, show only what is not committed",
       localBranches,
     ),
     ...whichFlags,
@@ -46,7 +46,9 @@ export const diff = command<Which & { stat: boolean; base?: string }, [string?]>
     const binary = !json && !Deno.stdout.isTerminal();
     const result = await workspaces.diff(job, { stat, binary, base });
     if (!result.files.length && !json) {
-      return context.note(`The job has changed nothing${base ? ` since ${base}` : ""}`);
+      return context.note(
+        `${ws ? `The job ${ws}` : "The job"} has changed nothing${base ? ` since ${base}` : ""}`,
+      );
     }
     if (result.patch && binary) {
       return writeAll(Deno.stdout, result.patch);

@@ -3,31 +3,31 @@ import { printable } from "../../../system/text.ts";
 import type { EnsureOptions } from "../../../workspaces/create/ensure.ts";
 import { command, text } from "../../command.ts";
 import { jobArg } from "../../parameters.ts";
-import { enterRepository, startFlags, WHICH, whichFlags } from "../../workspace_args.ts";
+import { enterRepository, remoteFlag, startFlags, whichFlags } from "../../workspace_args.ts";
 
 export const ensure = command<
   Which & Pick<EnsureOptions, "base" | "branch" | "pr" | "remote" | "restore" | "from">,
   [string?]
 >({
-  brief: "Find or make a job's worktree, and print its path",
+  brief: "Make a workspace or restore one, and print its path",
   details:
-    "Safe to repeat, and to run from many processes at once. The command after --, or else git's\n" +
-    "cleat.setup, runs until it has succeeded once. Files that .worktreeinclude names are copied in.",
-  usage: [
-    `${WHICH} [--base REF | --branch B | --pr N] [--remote R] [--restore [--from ID]] [-- SETUP CMD...]`,
-  ],
+    "If the workspace exists, it only prints the path, so it is safe to repeat. A new workspace gets the ignored files that .worktreeinclude names. The command after --, or else the one in `git config cleat.setup`, runs in the workspace until it has succeeded once.",
+  usage: ["<name> [flags] [-- SET-UP COMMAND...]"],
   examples: [
     'cd "$(cleat workspace ensure fix-auth -- npm ci)"',
+    "cleat workspace ensure fix-auth --restore",
     "cleat workspace ensure review --branch bob/fix",
     "cleat workspace ensure review --pr https://github.com/acme/app/pull/42",
-    "cleat workspace ensure --key login --external-id TICKET-7 --remote origin",
   ],
   args: [jobArg],
   flags: {
     ...startFlags,
-    remote: text("R", "Agree with other machines through this git remote"),
-    restore: { brief: "Bring back the latest removal that has work, or a later checkpoint" },
-    from: text("ID", "With --restore: another removal, by its id in `workspace trash`"),
+    remote: remoteFlag,
+    restore: { brief: "Bring back the work from the trash, or from a later checkpoint" },
+    from: text(
+      "ID",
+      "With --restore: bring back the removal that has this id in `workspace trash`",
+    ),
     ...whichFlags,
   },
   trailing: true,

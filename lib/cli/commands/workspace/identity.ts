@@ -1,13 +1,12 @@
 // The commands that act on a job's identity, and need no worktree.
 import { identityOf, type Which } from "../../../jobs/which_workspace.ts";
-import { command, required, text } from "../../command.ts";
+import { command, required } from "../../command.ts";
 import { jobArg } from "../../parameters.ts";
 import { fieldLines } from "../../table.ts";
-import { enterRepository, WHICH, whichFlags } from "../../workspace_args.ts";
+import { enterRepository, remoteFlag, whichFlags } from "../../workspace_args.ts";
 
 export const id = command<Which, [string?]>({
-  brief: "Show a job's identity, and make nothing",
-  usage: [WHICH],
+  brief: "Print a job's identity, without making a workspace",
   examples: ["cleat workspace id --repo acme/app --key login --external-id TICKET-7 --json"],
   args: [jobArg],
   flags: whichFlags,
@@ -19,12 +18,12 @@ export const id = command<Which, [string?]>({
 });
 
 export const retire = command<Which & { remote: string }, [string?]>({
-  brief: "Delete a finished job's ref from a remote",
+  brief: "Delete a finished job from a git remote",
   details: "Its last checkpoint is kept in a local ref. No worktree is touched.",
-  usage: [`${WHICH} --remote R`],
+  usage: ["<name> --remote R"],
   examples: ["cleat workspace retire --key login --external-id TICKET-7 --remote origin"],
   args: [jobArg],
-  flags: { remote: required(text("R", "The git remote")), ...whichFlags },
+  flags: { remote: required(remoteFlag), ...whichFlags },
   async run(context, flags, name) {
     const workspaces = await enterRepository(context);
     const result = await workspaces.retire(identityOf(workspaces.repo, name, flags), flags.remote);

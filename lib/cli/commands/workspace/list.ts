@@ -7,13 +7,13 @@ import { statusOf } from "../../../watch/listing.ts";
 import type { WorktreeStatus } from "../../../workspaces/list.ts";
 import type { RemoteWorkspace } from "../../../workspaces/remote/fleet.ts";
 import { knownProjects } from "../../../workspaces/place/locate.ts";
-import { command, text } from "../../command.ts";
+import { command } from "../../command.ts";
 import type { Context } from "../../context.ts";
 import { mergeColumn } from "../../merge_column.ts";
 import { type Column, table } from "../../table.ts";
 import { age, tilde } from "../../words.ts";
 import { callerOf, enterAll } from "../../job_args.ts";
-import { enterRepository } from "../../workspace_args.ts";
+import { enterRepository, remoteFlag } from "../../workspace_args.ts";
 
 /** One line for each group of workspaces that change the same files, and no more lines than workspaces. */
 function overlapLines(rows: WorktreeStatus[], isAll: boolean): string[] {
@@ -86,7 +86,7 @@ async function listAll(context: Context): Promise<WorktreeStatus[]> {
 }
 
 function remoteTable(rows: RemoteWorkspace[]): string[] {
-  if (!rows.length) return ["No job is claimed on that remote."];
+  if (!rows.length) return ["That remote has no jobs."];
   return table<RemoteWorkspace>([
     { title: "BRANCH", value: (w) => w.branch, cut: "end" },
     { title: "SCHEME", value: (w) => w.scheme },
@@ -96,14 +96,11 @@ function remoteTable(rows: RemoteWorkspace[]): string[] {
 }
 
 export const list = command<{ remote?: string; all: boolean }>({
-  brief: "List the repository's worktrees, cleat's or not",
-  examples: ["cleat workspace list", "cleat workspace list --remote origin"],
+  brief: "List the repository's worktrees, with their agents and their work",
+  examples: ["cleat workspace list", "cleat workspace list --all"],
   flags: {
-    all: { brief: "Those of every project that has a workspace" },
-    remote: {
-      ...text("R", "List the jobs on this remote instead (default origin)"),
-      mayBeBare: true,
-    },
+    all: { brief: "List the worktrees of every project that has a workspace" },
+    remote: { ...remoteFlag, mayBeBare: true },
   },
   async run(context, { remote, all }) {
     if (all && remote !== undefined) throw usage("Give either --all or --remote");

@@ -6,7 +6,7 @@ import { isInside, realPath } from "../../../system/path.ts";
 import { printable, someOf } from "../../../system/text.ts";
 import { command, text } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
-import { enterWorkspace, localBranches, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
+import { enterWorkspace, localBranches, whichFlags } from "../../workspace_args.ts";
 import { forward } from "../../hosts/forward.ts";
 
 /** The trash and the saved history are what every merge leaves, so only the JSON names them. */
@@ -37,26 +37,25 @@ export const merge = command<
   Which & { commit?: string; stop: boolean; squash: boolean; into?: string; keep: boolean },
   [string?]
 >({
-  brief: "Land a job on its target branch, and remove its workspace",
+  brief: "Merge a job's work, and remove its workspace",
   details:
-    "For the check after --, the job moves on to the result of the merge, and stays there if it fails.\n" +
-    "The target gets exactly the files that passed, or does not change at all. It never pushes.",
-  usage: [`${WHICH_TREE} [--commit MSG] [--stop] [--squash] [--into B] [--keep] [-- CHECK...]`],
+    "The work lands on the branch that the job was started from. Nothing is pushed.\n\nThe words after -- are a check, such as your tests. cleat merges that branch into the job and runs the check in the workspace. If the check fails, your branch does not change, and you can fix the job and merge again.",
+  usage: ["<job> [flags] [-- CHECK...]"],
   examples: [
     'cleat merge fix-auth --commit "Fix the token refresh" --stop -- npm test',
     "cleat merge fix-auth --squash",
   ],
   args: [workspaceArg],
   flags: {
-    commit: text("MSG", "First commit what is left, untracked files too, through git's hooks"),
-    stop: { brief: "Once it has landed, end the job's idle agents" },
+    commit: text("MSG", "First commit all uncommitted work, including untracked files"),
+    stop: { brief: "After the merge, end the job's idle agents" },
     squash: { brief: "Land the work as one commit" },
     into: text(
       "B",
-      "The local branch to move (default: the one that it was made from)",
+      "Merge into this local branch instead",
       localBranches,
     ),
-    keep: { brief: "Leave the workspace" },
+    keep: { brief: "Keep the workspace after the merge" },
     ...whichFlags,
   },
   trailing: true,

@@ -30,10 +30,13 @@ const hook = command({
 });
 
 export const workspace = group({
-  brief: "One git worktree for each job, removed without losing work",
-  sections: {
-    COMMANDS: { ensure, list, diff, merge, checkpoint, remove, prune, trash, retire, id, hook },
-  },
+  brief: "List, make, remove and restore the jobs' git worktrees",
+  sections: { COMMANDS: { list, ensure, diff, merge, checkpoint, remove, prune, trash } },
+  forScripts: { retire, id, hook },
   aliases: { rm: "remove", ls: "list" },
-  examples: ["cleat workspace ensure fix-auth"],
+  examples: [
+    "cleat workspace list",
+    "cleat workspace remove fix-auth",
+    "cleat workspace ensure fix-auth --restore",
+  ],
 });

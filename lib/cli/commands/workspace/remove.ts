@@ -6,7 +6,7 @@ import type { Removal } from "../../../workspaces/remove/remove.ts";
 import { command, timeSpan } from "../../command.ts";
 import { workspaceArg } from "../../parameters.ts";
 import { tilde } from "../../words.ts";
-import { enterRepository, enterWorkspace, WHICH_TREE, whichFlags } from "../../workspace_args.ts";
+import { enterRepository, enterWorkspace, whichFlags } from "../../workspace_args.ts";
 
 export function describeRemoval(removal: Removal, isMerged = false): string[] {
   const { removed, path, savedRef, savedFiles, keptBranch, savedHistory, trash } = removal;
@@ -26,10 +26,8 @@ export function describeRemoval(removal: Removal, isMerged = false): string[] {
 export const checkpoint = command<Which, [string?]>({
   brief: "Save a workspace's uncommitted work to a ref, and print the ref",
   details:
-    "It touches neither the index nor the files. If the workspace has a remote, the checkpoint is\n" +
-    "pushed there, untracked files included. Ignored files are never saved or pushed.",
+    "The workspace's files and index stay as they are. If the workspace was made with --remote, the checkpoint is pushed there, including untracked files. Ignored files are never saved or pushed.",
   examples: ["cleat workspace checkpoint fix-auth", "cleat workspace checkpoint ."],
-  usage: [WHICH_TREE],
   args: [workspaceArg],
   flags: whichFlags,
   async run(context, flags, ws) {
@@ -45,15 +43,13 @@ export const remove = command<
 >({
   brief: "Move a workspace to the trash, and save its work",
   details:
-    "Refuses while an agent is inside. An unmerged branch stays, and so does the job on its remote.\n" +
-    "No file is deleted: the whole tree stays in the trash for 14 days.",
+    "The whole worktree stays in the trash for 14 days, and `cleat workspace ensure <name> --restore` brings it back. A branch that is not merged stays. The command refuses while an agent is inside.",
   examples: ["cleat workspace remove fix-auth", "cleat workspace remove fix-auth --purge"],
-  usage: [`${WHICH_TREE} [--purge]`],
   args: [workspaceArg],
   flags: {
     purge: { brief: "Skip the trash: keep only uncommitted work and small ignored files" },
-    force: { brief: "Go on where cleat cannot tell whether an agent is inside" },
-    noTeardown: { brief: "Do not run git's cleat.teardown" },
+    force: { brief: "Remove it even if cleat cannot tell whether an agent is inside" },
+    noTeardown: { brief: "Do not run the command in `git config cleat.teardown`" },
     ...whichFlags,
   },
   async run(context, { force, purge, noTeardown, ...which }, ws) {
@@ -74,14 +70,17 @@ function describePruned(result: Pruned, dryRun: boolean, merged: boolean): strin
 }
 
 export const prune = command<{ merged: boolean; olderThan?: number; dryRun: boolean }>({
-  brief: "Remove workspaces in bulk, and say why each other one stays",
+  brief: "Remove many workspaces at once",
   details:
-    "Each goes as with `remove`. With no filter, that is every one that no agent is in,\nand whose conversation `cleat resume` does not offer.",
+    "Each workspace goes to the trash, as with `remove`. With no filter, that is every workspace, unless an agent is in it or `cleat resume` offers its conversation. It gives a reason for each workspace that stays.",
   examples: ["cleat workspace prune --merged --dry-run", "cleat workspace prune --older-than 7d"],
   flags: {
-    merged: { brief: "Only clean ones whose commits are merged, and what removed ones left" },
-    olderThan: timeSpan("Only those unused for this long, such as 7d"),
-    dryRun: { brief: "Decide, and remove nothing" },
+    merged: {
+      brief:
+        "Only clean workspaces whose commits are merged, and the merged branches of removed ones",
+    },
+    olderThan: timeSpan("Only workspaces in which no file has changed for this long, such as 7d"),
+    dryRun: { brief: "Show what would go, and remove nothing" },
   },
   async run(context, { merged, olderThan, dryRun }) {
     const results = await (await enterRepository(context)).prune({

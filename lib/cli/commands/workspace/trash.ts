@@ -57,15 +57,14 @@ function describePlan(
 export const trash = command<
   { empty: boolean; force: boolean; olderThan?: number; dryRun: boolean }
 >({
-  brief: "List the removed workspaces, or free them",
+  brief: "List the removed workspaces, or delete them",
   details:
-    "A removed tree is deleted after 14 days. Above 5 GiB, what a tool rebuilds goes sooner. Git's\n" +
-    "cleat.trashAge and cleat.trashSize set that. Uncommitted work and small ignored files stay.",
+    "A removed worktree is deleted after 14 days. If the trash has over 5 GiB, what a tool can rebuild is deleted sooner. `git config cleat.trashAge` and `cleat.trashSize` change those limits. Uncommitted work and small ignored files stay until you give --empty --force.",
   examples: ["cleat workspace trash", "cleat workspace trash --empty --older-than 7d"],
   flags: {
-    empty: { brief: "Delete the trees now, but keep uncommitted work and small ignored files" },
-    force: { brief: "With --empty: delete those too, and all other saved work" },
-    olderThan: timeSpan("Only what is older than this"),
+    empty: { brief: "Delete the worktrees now, but keep uncommitted work and small ignored files" },
+    force: { brief: "With --empty: also delete all saved work, for good" },
+    olderThan: timeSpan("Only what was removed longer ago than this, such as 7d"),
     dryRun: { brief: "With --empty: say what would go, and delete nothing" },
   },
   async run(context, { empty, force, olderThan: olderThanMs, dryRun }) {
