@@ -43,6 +43,11 @@ export class Context implements CommandContext {
     reportSetAsideTo(this.warn);
   }
 
+  /** Whether a person is there, to answer a question or to be taken to an agent. */
+  get hasTerminal(): boolean {
+    return !this.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
+  }
+
   /** Narrows the process to `profile`, and returns the state dir. A command calls this first. */
   enter(profile: Profile, extra?: ExtraPaths): string {
     const stateDir = resolveStateDir(this.flags.stateDir);

@@ -113,6 +113,7 @@ test("log takes --here and --name", async (box) => {
   }
   const log = async (...args) => (await box.json(["log", ...args])).map((e) => e.providerSession);
   deepEqual([await log("--here"), await log("--name=job", "--limit=1")], [["b", "a"], ["a"]]);
+  deepEqual([await log("--name=project/job"), await log("--name=other/job")], [["a"], []]);
 });
 
 test("name list and doctor tell of a conversation that its client will delete", async (box) => {

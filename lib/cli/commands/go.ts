@@ -15,12 +15,8 @@ import { enterJobs } from "../job_args.ts";
 import { episodeArg } from "../parameters.ts";
 import { programOn } from "../program.ts";
 
-function ownsTerminal(context: Context): boolean {
-  return !context.flags.json && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
-}
-
 async function goFar(context: Context, far: FarJob): Promise<void> {
-  if (ownsTerminal(context) && await canAttach(far)) {
+  if (context.hasTerminal && await canAttach(far)) {
     return await context.endLike(await attach(far));
   }
   if (!context.flags.json) context.print(`On ${far.host}:`);
@@ -50,9 +46,9 @@ export function goFromHere(
   conversations: Conversations,
   episode: ListedEpisode,
 ): Promise<GoResult> {
-  const hasTerminal = ownsTerminal(context);
+  const { hasTerminal, note } = context;
   const cleat = programOn(conversations.stateDir);
-  return goTo(conversations, episode, { hasTerminal, cleat, note: context.note });
+  return goTo(conversations, episode, { hasTerminal, cleat, note });
 }
 
 export async function arrive(

@@ -45,7 +45,8 @@ function render(
   if (all) return [`No open conversation matches. \`cleat ls\` shows all ${all}.`];
   if (resumable) return ["No conversation is open."];
   return [
-    "No conversation is open. Start an agent that `cleat install` has wired.",
+    "No conversation is open. Start one with `cleat open <name>`.",
+    "If an agent is running and is not listed, run `cleat doctor`.",
     "`cleat log` shows those that have ended.",
   ];
 }

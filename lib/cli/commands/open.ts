@@ -45,7 +45,7 @@ function meantProject(context: Context, stateDir: string, key: NameKey, mayAsk: 
     ? []
     : namesakesOf(stateDir, key.name).filter(({ mergedAt }) => !mergedAt);
   const choices = [key, ...others.filter(({ project }) => exists(project)).slice(0, 9)];
-  const canAsk = mayAsk && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
+  const canAsk = mayAsk && context.hasTerminal;
   // A folder outside git is seldom a project of its own, but only where the user happens to be.
   const isOutside = !commonDirOf(key.project) && choices.length === 2;
   if (mayAsk && !canAsk && isOutside && commonDirOf(choices[1].project)) return choices[1].project;

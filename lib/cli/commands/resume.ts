@@ -126,8 +126,7 @@ export const resume = command<Flags, string[]>({
       return context.result(rows, () => rows.map((row) => row.command));
     }
     const isChosen = which.length > 0 || (all && detach);
-    const canAsk = !all && !context.flags.json && Deno.stdin.isTerminal() &&
-      Deno.stdout.isTerminal();
+    const canAsk = !all && context.hasTerminal;
     if (!episodes.length || !(isChosen || canAsk)) {
       context.enter("episodes");
       if (detach && episodes.length) {

@@ -95,7 +95,7 @@ export async function askJson<T>(
 }
 
 /** Shows the lines of a far stderr on this one. */
-export function messagesTo(context: Context, { host }: FarJob): (line: string) => void {
+function messagesTo(context: Context, { host }: FarJob): (line: string) => void {
   return (line) =>
     context.process.stderr.write(
       `${patchLines(line.replace(/^cleat: /, `cleat: On ${host}: `))[0]}\n`,
