@@ -26,6 +26,8 @@ export interface Adapter {
   setupFile?: SetupFile;
   /** Makes an idle agent take a prompt, for a client that watches no bell. Resolves to why it cannot. */
   wake?(sleeper: Sleeper): Promise<string | undefined>;
+  /** `wake` also reaches a resumed conversation that has sent no event yet. */
+  wakesWhenResumed?: boolean;
   /** The user's setting against messages from outside, if one is on. */
   inbound?(configDir: string, project: string): Inbound | undefined;
 }

@@ -3,6 +3,7 @@ import type { AgentEvent } from "../agents/event.ts";
 import { protocolOf } from "../agents/hooks.ts";
 import { type Delivery, MAIL_EVENT, WAKE_UP } from "../agents/protocol.ts";
 import { makeBell, removeBell, ringBell } from "../conversations/messages/bell.ts";
+import { type EpisodeRecord, mailboxLeftBy } from "../conversations/episodes/episode.ts";
 import { addressOf, type Mail, Mailbox } from "../conversations/messages/mailbox.ts";
 import { writeReceipts } from "../conversations/messages/receipts.ts";
 import { isTypedByUser, noticeOf, textOfMail } from "../conversations/messages/text.ts";
@@ -87,8 +88,13 @@ async function replyToStop(context: HookContext, address: string): Promise<objec
   return text ? withNotice(event, protocolOf(event.agent).goOn!.reply(text), taken) : undefined;
 }
 
-async function dropMail({ stateDir, onProblem }: HookContext, address: string): Promise<void> {
+async function dropMail(
+  { stateDir, onProblem }: HookContext,
+  episode: EpisodeRecord,
+): Promise<void> {
+  const address = addressOf(episode);
   removeBell(stateDir, address);
+  if (mailboxLeftBy(episode)) return;
   const count = await new Mailbox(stateDir, address).empty();
   if (!count) return;
   onProblem(
@@ -133,7 +139,7 @@ export async function buildReplyWithMail(
 
   let reply: object | undefined;
   if (episode.state === "closed") {
-    if (episode.endReason !== "clear") await dropMail(context, address);
+    if (episode.endReason !== "clear") await dropMail(context, episode);
   } else if (event.name === MAIL_EVENT) reply = await replyToPlugin(context, address);
   else if (event.name === protocolOf(event.agent).bell?.ringsAs) {
     return hasDueMail(new Mailbox(stateDir, address)) ? WAKE_UP : null;

@@ -9,7 +9,6 @@ import { shortId } from "../conversations/episodes/episode_id.ts";
 import { jobOf } from "../conversations/job_name.ts";
 import type { LaunchRecord } from "../conversations/launches/launch_record.ts";
 import { hasBell, ringBell } from "../conversations/messages/bell.ts";
-import { addressOf } from "../conversations/messages/mailbox.ts";
 import { envWith, homeOnRecord } from "../conversations/transcripts.ts";
 import { skipProblem } from "../state/record.ts";
 import { Failure } from "../system/error.ts";
@@ -32,10 +31,6 @@ export function silentLaunchOf(
   return launches.find(({ childPid, episodeId }) =>
     isRow && childPid === episode.pid && (episode.isStandIn || episodeId === episode.id)
   );
-}
-
-export function addressIn(conversations: Conversations, episode: ListedEpisode): string {
-  return silentLaunchOf(conversations, episode)?.episodeId ?? addressOf(episode);
 }
 
 function homeOf(

@@ -13,7 +13,7 @@ import {
 } from "../conversations/launches/launch_record.ts";
 import { shown } from "../conversations/list.ts";
 import { checkRecorded } from "../conversations/lookup.ts";
-import { Mailbox } from "../conversations/messages/mailbox.ts";
+import { addressOf, Mailbox } from "../conversations/messages/mailbox.ts";
 import { describeUnread } from "../conversations/messages/unread.ts";
 import { ifIntact, unlessCorrupt } from "../state/record.ts";
 import { Failure } from "../system/error.ts";
@@ -24,7 +24,7 @@ import { someOf } from "../system/text.ts";
 import { sleep } from "../system/time.ts";
 import { type Caller, conversationsFor } from "./caller.ts";
 import { endAgent, type RunningAgent } from "./end_agent.ts";
-import { addressIn, labelOf } from "./recipient.ts";
+import { labelOf } from "./recipient.ts";
 
 const POLITE_MS = 5000;
 const LAUNCHER_MS = 5000;
@@ -127,7 +127,7 @@ export async function stopEpisode(
   episode: ListedEpisode,
 ): Promise<Stopped> {
   const { stateDir } = conversations;
-  const mailbox = new Mailbox(stateDir, addressIn(conversations, episode));
+  const mailbox = new Mailbox(stateDir, addressOf(episode));
   const unread = ifIntact(() => mailbox.waiting.length);
   const how = isLive(episode) ? await end(conversations, episode) : "dismissed";
   await mailbox.empty();

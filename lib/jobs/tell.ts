@@ -17,14 +17,7 @@ import { Failure, type OnProblem, usage } from "../system/error.ts";
 import type { ErrorCode } from "../system/error_code.ts";
 import { byteLength, clip } from "../system/text.ts";
 import { sleep } from "../system/time.ts";
-import {
-  addressIn,
-  callingAgent,
-  checkRecipient,
-  labelOf,
-  silentLaunchOf,
-  wake,
-} from "./recipient.ts";
+import { callingAgent, checkRecipient, labelOf, silentLaunchOf, wake } from "./recipient.ts";
 
 /** How to send a message. */
 export interface TellOptions {
@@ -76,7 +69,7 @@ class Sending {
     this.#episode = episode;
     this.#label = labelOf(episode);
     this.#trace = new Trace(this.id, episode);
-    this.address = addressIn(conversations, episode);
+    this.address = addressOf(episode);
     this.mailbox = new Mailbox(conversations.stateDir, this.address);
   }
 
@@ -120,11 +113,9 @@ class Sending {
     const { stateDir } = this.#conversations;
     const [before, stage] = [this.#episode, this.#stage];
     const conversations = this.#conversations = readConversations(stateDir, skipProblem);
-    const found = conversations.open.findLast((each) =>
-      addressIn(conversations, each) === this.address
-    );
+    const found = conversations.open.findLast((each) => addressOf(each) === this.address);
     const last = found ?? conversations.latest(before);
-    // A launch leaves no record, and a later episode of the conversation has another mailbox.
+    // A launch leaves no record, and a later episode of the conversation may have another mailbox.
     this.#episode = found ?? (isLive(last) ? { ...before, state: "closed" } : last);
     if (stage !== "delivered" && !this.mailbox.waiting.some(({ id }) => id === this.id)) {
       const hasArrived = hasReceipt(stateDir, this.id) || this.#trace.hasArrived(this.#episode);
@@ -142,7 +133,8 @@ class Sending {
     if (!isLive(episode)) return undefined;
     if (heldBy) return { status: "held", reason: heldBy };
     const launch = silentLaunchOf(conversations, episode);
-    if (launch && !launch.hasPrompt) {
+    const isWakeable = launch?.resumes && adapterOf(episode.agent)?.wakesWhenResumed;
+    if (launch && !launch.hasPrompt && !isWakeable) {
       // Some clients send their first event as they come up, and others only with a prompt.
       const isOverdue = Date.now() - Date.parse(launch.createdAt) > PATIENCE_MS;
       return isOverdue ? { status: "held", reason: "it has had no prompt yet" } : undefined;
@@ -234,7 +226,7 @@ function senderTo(
   const sender = callingAgent(conversations);
   if (!sender) return { from: null, hops: 0 };
   if (sender.id === recipient.id) throw usage(`${labelOf(sender)} cannot tell itself`);
-  const hops = hopsOf(conversations.stateDir, addressIn(conversations, sender), sender) + 1;
+  const hops = hopsOf(conversations.stateDir, addressOf(sender), sender) + 1;
   if (hops <= MAX_HOPS) return { from: clip(labelOf(sender), 200), hops };
   throw new Failure(
     "too_many_hops",

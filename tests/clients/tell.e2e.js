@@ -1,5 +1,5 @@
 import { adapterOf } from "../../lib/agents/all.ts";
-import { equal } from "../support/assert.js";
+import { deepEqual, equal } from "../support/assert.js";
 import { until } from "../support/box.js";
 import { Desk, INTERFACES } from "./interfaces.js";
 import { clientTest } from "./rig.js";
@@ -14,6 +14,27 @@ for (const agent of ["claude", "codex", "gemini", "qwen"]) {
     await tellAtEachMoment(rig, await desk.start(agent), adapterOf(agent).label);
   });
 }
+
+clientTest(
+  "codex",
+  "a message outlasts a crash, and the next one wakes the resumed agent",
+  async ({ box, model }) => {
+    await box.ok(["install", "codex", "--messages"]);
+    INTERFACES.codex.prepare?.(box);
+    await using desk = new Desk(box, model);
+    const client = await desk.start("codex", "cleat open x --agent codex");
+    await client.say("first-question");
+    await client.prompt("never-answered", { hang: true });
+    equal((await box.json(["tell", "x", "note-before"])).status, "queued");
+    Deno.kill((await box.json(["ls"]))[0].pid, "SIGKILL");
+    await client.terminal.waitFor(/exited-\d+/);
+    await desk.start("codex", "cleat resume x");
+    model.script = [{ text: "answer-after" }];
+    const { reply } = await box.json(["tell", "x", "note-after", "--wait", "--timeout", "60s"]);
+    equal(reply, "answer-after");
+    deepEqual([model.copies("note-before"), model.copies("note-after")], [1, 1]);
+  },
+);
 
 clientTest(
   "claude",

@@ -272,7 +272,7 @@ posixTest(
 );
 
 posixTest(
-  "the messages of an agent that has died go at `stop` or `gc`, and no others",
+  "the messages of a conversation that nobody will resume go at `stop` or `gc`, and no others",
   async (box) => {
     const processes = {};
     for (const id of ["stopped", "killed", "running"]) {
@@ -282,12 +282,30 @@ posixTest(
     }
     for (const id of ["stopped", "killed"]) await kill(processes[id]);
     match((await box.run(["stop", "stopped"])).stderr, /Dropped a message that \w+ had not read/);
+    await box.ok(["episode", "end", "killed"]);
     for (const file of mailboxes(box)) Deno.utimeSync(`${box.state}/mail/${file}`, 0, 0);
     await box.ok(["gc"]);
     const left = mailboxes(box).map((file) => JSON.parse(readText(`${box.state}/mail/${file}`)));
     deepEqual(left.map(({ messages }) => messages[0].text), ["For running"]);
   },
 );
+
+posixTest("a message waits for the resume of a conversation that was cut off", async (box) => {
+  for (const id of ["crashed", "hung-up"]) {
+    const process = box.idleProcess();
+    const before = await claude(box, id, { pid: process.pid }).begin();
+    await box.ok(["tell", id, `For ${id}`]);
+    if (id === "hung-up") {
+      await before.send("SessionEnd", { reason: "interrupted" });
+    }
+    await kill(process);
+    for (const file of mailboxes(box)) Deno.utimeSync(`${box.state}/mail/${file}`, 0, 0);
+    await box.ok(["gc"]);
+    const after = claude(box, id, { pid: box.idleProcess().pid });
+    await after.send("SessionStart", { source: "resume" });
+    match(await after.prompt(), new RegExp(`For ${id}`));
+  }
+});
 
 test("`uninstall --messages` drops the messages that wait, and says so", async (box) => {
   await box.ok(["install", "claude", "--messages"]);

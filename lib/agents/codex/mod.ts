@@ -21,4 +21,5 @@ export const codex: Adapter = {
   transcripts: () => import("./transcript.ts"),
   statusReader,
   wake,
+  wakesWhenResumed: true,
 };

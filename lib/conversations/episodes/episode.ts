@@ -241,6 +241,12 @@ export function isUnfinished({ state, isCutOff }: EpisodeRecord): boolean {
   return isCutOff || state === "working" || state === "waiting";
 }
 
+/** The mailbox that a resume takes over. Only a conversation that was cut off leaves one. */
+export function mailboxLeftBy({ state, endReason, mailbox }: EpisodeRecord): string | null {
+  const isCut = state !== "closed" || ["interrupted", "lost", "superseded"].includes(endReason!);
+  return isCut ? mailbox : null;
+}
+
 export function isLive(episode: Pick<Episode, "state">): boolean {
   return episode.state !== "lost" && episode.state !== "closed";
 }

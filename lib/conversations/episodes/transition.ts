@@ -4,6 +4,7 @@ import {
   fromOpening,
   isLive,
   isUnfinished,
+  mailboxLeftBy,
   type OtherProcess,
 } from "./episode.ts";
 import type { EpisodeEvent } from "./event.ts";
@@ -137,7 +138,7 @@ export function begin(
       prompted: before?.prompted || event.source === "resume",
       isCutOff: before !== undefined && isUnfinished(before),
       clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? null,
-      mailbox: cleared?.mailbox ?? event.id ?? id,
+      mailbox: cleared?.mailbox ?? (before && mailboxLeftBy(before)) ?? event.id ?? id,
       sentBack: before?.sentBack ?? [],
       transcript: before?.transcript ?? null,
       others: before ? othersBeside(before, event.pid) : [],

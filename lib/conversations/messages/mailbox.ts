@@ -11,8 +11,8 @@
 // 4. The text begins with a mark (`text.ts`). A message counts as delivered only once that mark has
 //    come back from the client: in its transcript, or in an event, which leaves a receipt
 //    (`receipts.ts`). The sender looks for both.
-// 5. When the conversation ends, other than by `/clear`, its mailbox is deleted: by its last
-//    hook, or else by `stop`, `uninstall` or `gc` (`unread.ts`).
+// 5. A conversation that is cut off keeps its mailbox for its resume. At any other end but `/clear`
+//    the mailbox is deleted: by the last hook, or else by `stop`, `uninstall` or `gc` (`unread.ts`).
 //
 // A plugin inside a client does steps 2 to 4 with the event `mail`. It runs its usual command, which
 // has `--messages` if the user wants them, and adds these fields to its usual payload:

@@ -4,21 +4,20 @@ import { skipProblem } from "../../state/record.ts";
 import { isOlder } from "../../system/files.ts";
 import { basename } from "../../system/path.ts";
 import type { Conversations } from "../conversations.ts";
-import { isLive } from "../episodes/episode.ts";
 import { readOpenRecords } from "../episodes/query.ts";
 import { addressOf, Mailbox, MAILBOXES } from "./mailbox.ts";
 
 /** After `/clear` a mailbox has no conversation for a moment. */
 const GRACE_MS = 60_000;
 
-/** The mailboxes of agents that no longer run. */
+/** The mailboxes of conversations that neither run nor wait to be resumed. */
 export function orphanedMailboxes(
-  { stateDir, open, launches, problems }: Conversations,
+  { stateDir, open, interrupted, launches, problems }: Conversations,
 ): Mailbox[] {
   // A record that cannot be read may be a running agent's.
   if (problems.length) return [];
   const inUse = new Set([
-    ...open.filter((each) => isLive(each) || each.isElsewhere).map(addressOf),
+    ...[...open, ...interrupted].map(addressOf),
     ...launches.map(({ episodeId }) => episodeId),
   ]);
   return filesIn(stateDir, MAILBOXES).filter((path) => isOlder(path, GRACE_MS))
