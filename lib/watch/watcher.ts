@@ -15,6 +15,7 @@ import {
 import { type JournalEntry, JournalReader } from "../conversations/episodes/journal.ts";
 import { readClosed } from "../conversations/episodes/query.ts";
 import { keyOf, lastRecordOf } from "../conversations/episodes/records.ts";
+import { withSeen } from "../conversations/episodes/seen.ts";
 import { summarised, withClientStatus, withName } from "../conversations/list.ts";
 import { orReport } from "../state/record.ts";
 import { Failure, onceEach, type OnProblem } from "../system/error.ts";
@@ -136,7 +137,7 @@ export class Watcher {
       () => lastRecordOf(stateDir, { agent, providerSession }),
     );
     const record = last?.id === id ? last : orReport(onProblem, () => readClosed(stateDir, id));
-    return record && summarised(withName(stateDir, record, onProblem));
+    return record && summarised(withSeen(stateDir, withName(stateDir, record, onProblem)));
   }
 
   #apply(entry: JournalEntry): EpisodeChange | undefined {

@@ -3,6 +3,7 @@ import { markSeen } from "../../lib/conversations/episodes/seen.ts";
 import { readConversations } from "../../lib/conversations/conversations.ts";
 import { deepEqual, doesNotMatch, equal, fail, match } from "../support/assert.js";
 import { posixTest, test, until } from "../support/box.js";
+import { fakeAgent, running } from "../support/fake_agent.js";
 import { writeClaude } from "../support/transcripts.js";
 import { fakeDesktop, startWatch } from "../support/watching.js";
 
@@ -37,6 +38,33 @@ test("a finished turn is unseen until its reply is shown, and so is the next", a
   await play(box, "read", "prompt stop");
   markSeen(box.state, earlier, fail);
   deepEqual(await unseen(box), ["other", "read"]);
+});
+
+test("a finished turn stays unseen over a reboot, until the user looks", async (box) => {
+  const ids = ["killed", "hung-up", "seen", "read-since", "quit"];
+  for (const id of ids) await play(box, id, "prompt stop");
+  await box.ok(["show", "seen"]);
+  for (const id of ids.slice(1, -1)) await play(box, id, "end", { reason: "interrupted" });
+  await play(box, "killed", "activity", { pid: 4000000 });
+  await play(box, "quit", "end", { reason: "other" });
+  await box.ok(["show", "read-since"]);
+  await box.ok(["gc"]);
+  // The second reboot comes before the user has looked.
+  for (const pid of [4000001, Deno.pid]) {
+    for (const id of ids) await play(box, id, "start", { source: "resume", pid });
+  }
+  deepEqual((await unseen(box)).sort(), ["hung-up", "killed"]);
+  await box.ok(["show", "killed"]);
+  equal((await box.json(["go"])).episode.providerSession, "hung-up");
+  deepEqual(await unseen(box), []);
+});
+
+posixTest("a resumed agent that has sent no event yet has its unseen turn", async (box) => {
+  fakeAgent(box);
+  await play(box, "s", "prompt stop", { pid: 4000000 });
+  await running(box, ["resume", "s"], "wait_here");
+  await until("its row", async () => (await box.json(["ls"]))[0].state === "idle");
+  deepEqual(await unseen(box), ["s"]);
 });
 
 test("go visits each dialog and unseen turn, and then the open dialogs in turn", async (box) => {

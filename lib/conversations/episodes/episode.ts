@@ -17,7 +17,7 @@ export interface Episode {
   providerSession: string | null;
   /** What it is doing. */
   state: EpisodeState;
-  /** The cleat name of the conversation. In the library, as of the episode's start or end, or of `cleat open`. */
+  /** The cleat name of the conversation. A closed episode keeps the one that it had at its end. */
   name: string | null;
   /** The agent's own title for the conversation. */
   title: string | null;
@@ -136,6 +136,8 @@ export const EPISODE = recordKind(1, (field) => {
     isTurnOver: flagOrFalse,
     /** The last turn was cut off, here or in the episode that this one continues. */
     isCutOff: flagOrFalse,
+    /** When the last turn ended, if that was in an earlier episode that the user did not end. */
+    earlierTurnEnd: textOrNull,
     /** What each dialog asks, where several came at once and the client shows one after the other. */
     dialogs: textsOrEmpty,
     /** The subagents that are at work. */
@@ -230,10 +232,21 @@ export function publicEpisode(record: ListedEpisode): Episode {
   };
 }
 
+/** For an episode at rest: when its last turn ended, if there is one for the user to see. */
+export function turnEndOf(episode: ListedEpisode): string | null {
+  const { turnAt, isTurnOver, isStandIn, since, lastSeenAt, earlierTurnEnd } = episode;
+  return (turnAt !== null || isTurnOver) && !isStandIn ? since ?? lastSeenAt : earlierTurnEnd;
+}
+
+/** The `earlierTurnEnd` of the episode that continues this one. Whoever ends an agent is done with its turn. */
+export function turnEndLeftBy(episode: EpisodeRecord): string | null {
+  const isEndedByUser = !["interrupted", "lost", null].includes(episode.endReason);
+  return isEndedByUser || isUnfinished(episode) ? null : turnEndOf(episode);
+}
+
 export function isUnseen(episode: ListedEpisode): boolean {
-  const { state, turnAt, isTurnOver, seenAt, handedTo, isStandIn } = episode;
-  const hasHadTurn = (turnAt !== null || isTurnOver) && !isStandIn;
-  return state === "idle" && hasHadTurn && !seenAt && !handedTo;
+  const { state, seenAt, handedTo } = episode;
+  return state === "idle" && turnEndOf(episode) !== null && !seenAt && !handedTo;
 }
 
 /** Whether its conversation is left in mid-turn if its process goes now. */

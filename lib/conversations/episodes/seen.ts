@@ -2,12 +2,10 @@
 import { fileIn, type Folder } from "../../state/folder.ts";
 import { ifIntact, orReport, readRecord, recordKind, writeRecord } from "../../state/record.ts";
 import type { OnProblem } from "../../system/error.ts";
-import { safeFileName } from "../../system/file_name.ts";
 import { isOlder } from "../../system/files.ts";
 import { basename } from "../../system/path.ts";
-import { isEpisodeId } from "./episode_id.ts";
-import { isLive, type ListedEpisode } from "./episode.ts";
-import { hasClosed } from "./records.ts";
+import { isLive, type ListedEpisode, turnEndLeftBy, turnEndOf } from "./episode.ts";
+import { activityPath, keyOf, readEpisode } from "./records.ts";
 
 const LOOK = recordKind(1, ({ text }) => ({
   at: text,
@@ -15,20 +13,25 @@ const LOOK = recordKind(1, ({ text }) => ({
   since: text,
 }));
 
-/** The user's latest look at each open episode. */
+/** The user's latest look at each conversation. It outlasts a reboot, as the turn does. */
 export const SEEN: Folder = {
   name: "seen",
   suffix: ".json",
   expiry: {
     canDelete(path, { stateDir, retentionMs }) {
-      const id = basename(path).slice(0, -SEEN.suffix.length);
-      return isOlder(path, retentionMs) || (isEpisodeId(id) && hasClosed(stateDir, id));
+      const key = basename(path).slice(0, -SEEN.suffix.length);
+      const last = ifIntact(() => readEpisode(activityPath(stateDir, key)));
+      return isOlder(path, retentionMs) || (!!last && !hasMoreToSee(last));
     },
   },
 };
 
-function pathOf(stateDir: string, { id }: ListedEpisode): string {
-  return fileIn(stateDir, SEEN, safeFileName(id));
+function hasMoreToSee(episode: ListedEpisode): boolean {
+  return isLive(episode) || turnEndLeftBy(episode) !== null;
+}
+
+function pathOf(stateDir: string, episode: ListedEpisode): string {
+  return fileIn(stateDir, SEEN, keyOf(episode));
 }
 
 function sinceOf({ since, lastSeenAt }: ListedEpisode): string {
@@ -37,7 +40,7 @@ function sinceOf({ since, lastSeenAt }: ListedEpisode): string {
 
 /** Notes that the user has gone to the episode or read its reply. A failure to write is only reported. */
 export function markSeen(stateDir: string, episode: ListedEpisode, onProblem: OnProblem): void {
-  if (!isLive(episode)) return;
+  if (!hasMoreToSee(episode)) return;
   const look = { at: new Date().toISOString(), since: sinceOf(episode) };
   orReport(onProblem, () => writeRecord(pathOf(stateDir, episode), LOOK, look));
 }
@@ -46,5 +49,6 @@ export function markSeen(stateDir: string, episode: ListedEpisode, onProblem: On
 export function withSeen(stateDir: string, episode: ListedEpisode): ListedEpisode {
   if (!isLive(episode) || episode.state === "working") return episode;
   const look = ifIntact(() => readRecord(pathOf(stateDir, episode), LOOK));
-  return look && look.since >= sinceOf(episode) ? { ...episode, seenAt: look.at } : episode;
+  const news = (episode.state === "idle" && turnEndOf(episode)) || sinceOf(episode);
+  return look && look.since >= news ? { ...episode, seenAt: look.at } : episode;
 }

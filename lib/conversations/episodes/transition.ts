@@ -5,6 +5,7 @@ import {
   isLive,
   isUnfinished,
   type OtherProcess,
+  turnEndLeftBy,
 } from "./episode.ts";
 import type { EpisodeEvent } from "./event.ts";
 import { goesOnForAfter, MAX_SUBAGENTS, turnAfter } from "./turn.ts";
@@ -136,6 +137,7 @@ export function begin(
       name: before?.name ?? null,
       prompted: before?.prompted || event.source === "resume",
       isCutOff: before !== undefined && isUnfinished(before),
+      earlierTurnEnd: before ? turnEndLeftBy(before) : null,
       clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? null,
       mailbox: cleared?.mailbox ?? event.id ?? id,
       sentBack: before?.sentBack ?? [],

@@ -7,7 +7,13 @@
 import { newRecord, orReport } from "../../state/record.ts";
 import type { OnProblem } from "../../system/error.ts";
 import type { System } from "../../system/liveness.ts";
-import { EPISODE, isLive, isUnfinished, type ListedEpisode } from "../episodes/episode.ts";
+import {
+  EPISODE,
+  isLive,
+  isUnfinished,
+  type ListedEpisode,
+  turnEndLeftBy,
+} from "../episodes/episode.ts";
 import { keyOf, lastRecordOf } from "../episodes/records.ts";
 import { isUnstarted, type LaunchRecord, livenessOfLaunch } from "./launch_record.ts";
 
@@ -62,6 +68,7 @@ function rowOf(
       problem: null,
       exitCode: null,
       isCutOff: isUnfinished(last),
+      earlierTurnEnd: turnEndLeftBy(last),
       isStandIn: true,
     };
   }
