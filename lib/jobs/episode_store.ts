@@ -3,8 +3,10 @@ import { applyToEpisode } from "../conversations/episodes/apply.ts";
 import type { Episode, EpisodeRecord } from "../conversations/episodes/episode.ts";
 import type { ProviderSessionId } from "../conversations/episodes/provider_session_id.ts";
 import { listClosed, openRecordOf } from "../conversations/episodes/query.ts";
-import { shown } from "../conversations/list.ts";
+import { withSeen } from "../conversations/episodes/seen.ts";
+import { shown, withName } from "../conversations/list.ts";
 import { findById } from "../conversations/lookup.ts";
+import { namesOf } from "../conversations/names/records.ts";
 import { skipProblem, throwProblem } from "../state/record.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import { readBootInfo } from "../system/boot.ts";
@@ -44,8 +46,9 @@ function reporterOf({ onProblem }: ListOptions): OnProblem {
   return onProblem ?? throwProblem;
 }
 
-function orNull(episode: EpisodeRecord | undefined): Episode | null {
-  return episode ? shown(episode) : null;
+/** A record as the commands show it. The name in it is that of its last start or end. */
+function shownNow(stateDir: string, record: EpisodeRecord, onProblem: OnProblem): Episode {
+  return shown(withSeen(stateDir, withName(stateDir, record, onProblem)));
 }
 
 /**
@@ -94,13 +97,16 @@ export class EpisodeStore {
       pid,
       stamp: readBootInfo(),
     } as const;
-    return shown((await applyToEpisode(this.dir, event)).open!);
+    return shownNow(this.dir, (await applyToEpisode(this.dir, event)).open!, skipProblem);
   }
 
   /** Closes the conversation's episode and returns it, or `null` if none was open. */
   async end(agent: string, id: ProviderSessionId, reason?: string): Promise<Episode | null> {
-    const event = { kind: "end", agent, providerSession: valueOf(id), reason } as const;
-    return orNull((await applyToEpisode(this.dir, event)).closed);
+    const providerSession = valueOf(id);
+    const boundName = namesOf(this.dir, agent, providerSession)[0]?.name ?? null;
+    const event = { kind: "end", agent, providerSession, reason, boundName } as const;
+    const { closed } = await applyToEpisode(this.dir, event);
+    return closed ? shownNow(this.dir, closed, skipProblem) : null;
   }
 
   /**
@@ -120,15 +126,19 @@ export class EpisodeStore {
       const conversation = { agent, providerSession: valueOf(id) };
       // Only this conversation's own records can fail the call.
       openRecordOf(this.dir, conversation, throwProblem);
-      return orNull(readConversations(this.dir, skipProblem).openOf(conversation));
+      const open = readConversations(this.dir, skipProblem).openOf(conversation);
+      return open ? shown(open) : null;
     });
   }
 
   /** The episode with this id, id prefix or short id, open or closed. Rejects with `ambiguous` for several. */
   find(idPrefix: string, options: ListOptions = {}): Promise<Episode | null> {
-    return Promise.try(() =>
-      orNull(findById(readConversations(this.dir, reporterOf(options)), idPrefix))
-    );
+    const onProblem = reporterOf(options);
+    return Promise.try(() => {
+      const found = findById(readConversations(this.dir, onProblem), idPrefix);
+      if (found?.state === "closed") return shownNow(this.dir, found, onProblem);
+      return found ? shown(found) : null;
+    });
   }
 
   /** Every open episode, oldest first. */
@@ -147,6 +157,9 @@ export class EpisodeStore {
 
   /** Up to `limit` closed episodes, newest first. */
   log(limit = 20, options: ListOptions = {}): Promise<Episode[]> {
-    return Promise.try(() => listClosed(this.dir, limit, reporterOf(options)).map(shown));
+    const onProblem = reporterOf(options);
+    return Promise.try(() =>
+      listClosed(this.dir, limit, onProblem).map((record) => shownNow(this.dir, record, onProblem))
+    );
   }
 }

@@ -2,6 +2,7 @@
 import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 import { exists, readText } from "../../lib/system/files.ts";
 import { sleep } from "../../lib/system/time.ts";
+import { EpisodeStore, ProviderSessionId, SessionStore } from "../../mod.ts";
 import { exec, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { posixTest, test, until } from "../support/box.js";
@@ -189,3 +190,22 @@ jobsTest(
     ], ["step\nstep\n", ["--resume=T-4"], "* main", [], []]);
   },
 );
+
+test("the library gives an episode the name that the commands show", async (box) => {
+  const [store, names] = [EpisodeStore.open(box.state), SessionStore.open(box.state)];
+  const [renamed, later] = ["renamed", "later"].map((id) => new ProviderSessionId(id));
+  const cwd = box.project;
+  await names.bind("bot", cwd, "old", "renamed");
+  const event = { agent: "bot", providerSession: "renamed", kind: "start", cwd, boundName: "old" };
+  await applyToEpisode(box.state, event);
+  await box.ok(["name", "forget", "old"]);
+  equal((await store.start("bot", renamed)).name, null);
+  await names.bind("bot", cwd, "new", "renamed");
+  equal((await store.end("bot", renamed)).name, "new");
+
+  await store.start("bot", later, { cwd });
+  const { id } = await store.end("bot", later);
+  await names.bind("bot", cwd, "afterwards", "later");
+  equal((await store.find(id)).name, "afterwards");
+  deepEqual(await store.log(), await box.json(["log"]));
+});
