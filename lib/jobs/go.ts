@@ -1,19 +1,22 @@
 import type { Conversations } from "../conversations/conversations.ts";
 import { isLive, type ListedEpisode } from "../conversations/episodes/episode.ts";
+import { shortId } from "../conversations/episodes/episode_id.ts";
 import { markSeen } from "../conversations/episodes/seen.ts";
+import { namesOf } from "../conversations/names/records.ts";
 import { Failure } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
 import { run } from "../system/run.ts";
-import { commandLine, type Invocation } from "../system/shell.ts";
-import { shellOf } from "../system/shell.ts";
+import { commandLine, type Invocation, shellOf } from "../system/shell.ts";
 import { compareText } from "../system/text.ts";
 import { TERMINAL_VARIABLES } from "../terminals/all.ts";
 import { ownPane } from "../terminals/find.ts";
 import { show } from "../terminals/show.ts";
 import type { Pane } from "../terminals/terminal.ts";
 import { needsUser, selectEpisodes } from "../watch/listing.ts";
+import { isLaunchOf } from "../watch/runs.ts";
 import { lendTerminal } from "./foreground.ts";
 import type { Note } from "./launch.ts";
+import { labelOf } from "./recipient.ts";
 import { resumeEpisode, resumeInWindow } from "./resume.ts";
 import { type AgentTerminal, whereIs } from "./terminal.ts";
 
@@ -102,8 +105,28 @@ async function bringBack(
   }
   throw new Failure(
     "cannot_resume",
-    `That conversation of ${episode.agent} is not running, and there is no terminal to resume it in`,
+    `${labelOf(episode)} is not running, and there is no terminal to resume it in`,
+    {
+      fix: `Run this in a terminal, or open a window with \`cleat resume -d ${
+        shortId(episode.id)
+      }\``,
+    },
   );
+}
+
+/** Where the agent is now that was launched for this conversation. Until it exits, nothing can resume that. */
+function movedOnFrom(
+  { stateDir, launches, open }: Conversations,
+  { agent, providerSession }: ListedEpisode,
+): ListedEpisode | undefined {
+  if (providerSession === null) return undefined;
+  const names = namesOf(stateDir, agent, providerSession);
+  const holders = launches.filter(({ key, resumes, redeemedBy, followers }) =>
+    resumes === providerSession ||
+    ([redeemedBy, ...followers].includes(providerSession) &&
+      names.some(({ project, name }) => project === key?.project && name === key.name))
+  );
+  return open.filter(isLive).findLast((each) => holders.some((launch) => isLaunchOf(launch, each)));
 }
 
 /** Takes the user to an episode's agent, and resumes one that is not running. */
@@ -112,10 +135,17 @@ export async function goTo(
   episode: ListedEpisode,
   options: GoOptions,
 ): Promise<GoResult> {
-  if (!isLive(episode)) return await bringBack(conversations.stateDir, episode, options);
-  const result = await reach(conversations, episode, options);
+  const running = isLive(episode) ? episode : movedOnFrom(conversations, episode);
+  if (running && running !== episode) {
+    options.note(
+      `The agent of ${labelOf(episode)} is now in another conversation, ${shortId(running.id)}`,
+    );
+  }
+  const result = running
+    ? await reach(conversations, running, options)
+    : await bringBack(conversations.stateDir, episode, options);
   // Also where cleat could only say where it is, or `go` would never get past this agent.
-  markSeen(conversations.stateDir, episode, ({ message }) => options.note(message));
+  markSeen(conversations.stateDir, running ?? episode, ({ message }) => options.note(message));
   return result;
 }
 

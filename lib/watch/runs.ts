@@ -16,15 +16,15 @@ export function isRunning(launch: LaunchRecord): boolean {
     livenessOfLaunch(launch, system) === "alive";
 }
 
-/** The running launch that has the episode's conversation or its process. */
-export function launchOf(
-  stateDir: string,
-  { agent, providerSession, pid }: Pick<Episode, "agent" | "providerSession" | "pid">,
-): LaunchRecord | undefined {
-  const isMeant = (launch: LaunchRecord) =>
-    (providerSession !== null && conversationOf(launch) === providerSession) ||
+type Agent = Pick<Episode, "agent" | "providerSession" | "pid">;
+
+/** Whether the launch runs, and has the episode's conversation or its process. */
+export function isLaunchOf(launch: LaunchRecord, { agent, providerSession, pid }: Agent): boolean {
+  const isMeant = (providerSession !== null && conversationOf(launch) === providerSession) ||
     (pid !== null && [launch.childPid, launch.ownerPid].includes(pid));
-  return listLaunches(stateDir).find((launch) =>
-    launch.agent === agent && isMeant(launch) && isRunning(launch)
-  );
+  return launch.agent === agent && isMeant && isRunning(launch);
+}
+
+export function launchOf(stateDir: string, episode: Agent): LaunchRecord | undefined {
+  return listLaunches(stateDir).find((launch) => isLaunchOf(launch, episode));
 }

@@ -5,9 +5,9 @@ import { readText } from "../../lib/system/files.ts";
 import { findProgram, quote } from "../../lib/system/shell.ts";
 import { Watcher } from "../../lib/watch/watcher.ts";
 import { deepEqual, doesNotMatch, equal, match, throws } from "../support/assert.js";
-import { until } from "../support/box.js";
+import { posixTest, until } from "../support/box.js";
 import { blocksUnder } from "../support/docs.js";
-import { fakeAgent } from "../support/fake_agent.js";
+import { fakeAgent, running } from "../support/fake_agent.js";
 import { tmuxTest } from "../support/tmux.js";
 
 // macOS hides the variables of the fake agent's /bin/sh. A real agent shows its own, as this does.
@@ -222,6 +222,18 @@ for (
     match(await seen(), /^FROM_RC=1$/m);
   });
 }
+
+posixTest("go reaches a name's agent that has gone on under another id", async (box) => {
+  fakeAgent(box);
+  await box.ok(["open", "x", "--agent=claude"], { env: { SCRIPT: "talk old; ev SessionEnd old" } });
+  await running(box, ["open", "x"], "talk new; wait_here");
+  await running(box, ["open", "y", "--agent=claude"], "talk a; ev SessionEnd a; talk b; wait_here");
+  const rows = await box.json(["ls"]);
+  for (const [name, id] of [["x", "new"], ["y", "b"]]) {
+    const { pid } = rows.find(({ providerSession }) => providerSession === id);
+    match(await box.ok(["go", name]), new RegExp(`claude runs as pid ${pid}\\b`));
+  }
+});
 
 Deno.test("the picker takes several", () => {
   deepEqual(["", "2", "3, 1 3", "2-4", "ALL"].map((answer) => parsePicks(answer, 4).join("")), [
