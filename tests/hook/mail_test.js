@@ -81,6 +81,19 @@ test("only the main agent's own end of a turn goes on, as often as the client al
   equal(await agent.send("FileChanged"), "");
 });
 
+test("a message that a killed hook has taken is reported as lost", async (box) => {
+  const agent = await claude(box, "a").begin();
+  const mailbox = new Mailbox(box.state, (await box.json(["ls"]))[0].id);
+  const asking = tellJob(box.state, "a", "hi", { wait: true }, throwProblem).catch((e) => e);
+  await until("the message", async () => (await mailbox.take(() => true)).length);
+  await agent.send("Stop");
+  // Each look at the clock finds it a minute later.
+  let now = performance.now();
+  performance.now = () => now += 60_000;
+  const { code } = await asking.finally(() => delete performance.now);
+  deepEqual([code, mailboxes(box)], ["message_lost", []]);
+});
+
 test("an agent that is not wired, started before that or has ended is refused", async (box) => {
   await claude(box, "a", { flags: [] }).begin();
   match((await box.error(["tell", "a", "hi"])).message, /cleat install claude --messages/);

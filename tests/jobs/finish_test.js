@@ -104,6 +104,28 @@ finishTest("nothing is committed or stopped under an agent that works", async (b
   deepEqual([await box.git(["status", "--porcelain"], path), runs(busy)], ["?? work", true]);
 });
 
+finishTest("--stop waits for a hook of the user's that decides on the turn", async (box, path) => {
+  const [began, done] = [`${box.root}/began`, `${box.root}/done`];
+  const check = box.write(
+    `${box.root}/check`,
+    `#!/bin/sh\n: >${began}; until [ -e ${done} ]; do sleep 0.05; done`,
+    0o755,
+  );
+  const deciding = await agent(
+    box,
+    path,
+    `talk a
+    echo '{"hook_event_name":"Stop","session_id":"a"}' | cleat run-hook --agent claude --on stop -- ${check} &
+    until [ -e ${began} ]; do sleep 0.05; done; ev Stop a`,
+  );
+  await box.commit(path, "work");
+  equal((await box.error([...MERGE, "--stop"])).code, "occupied");
+  ok(runs(deciding));
+  box.write(done, "");
+  await box.ok(["wait", "a"]);
+  equal((await box.json([...MERGE, "--stop"])).stopped.length, 1);
+});
+
 finishTest("--stop spares an agent that has got a prompt since the landing", async (box, path) => {
   const late = await agent(box, path, "talk a; ev Stop a");
   const prompt = JSON.stringify({
