@@ -41,9 +41,9 @@ import { holdPlannedName } from "./hold.ts";
 import { checkLaunchable, launch, type LaunchPlan, type Note } from "./launch.ts";
 
 /** An agent that has neither spoken nor ended after this long counts as launched. */
-export const SETTLE_MS = 3000;
+const SETTLE_MS = 3000;
 const START_MS = 60_000;
-export const CHECK_MS = 50;
+const CHECK_MS = 50;
 /** Listing the processes takes a subprocess. */
 const LOOK_MS = 1000;
 const MAX_OUTPUT = 800;
@@ -82,39 +82,51 @@ function runs(pid: number): boolean {
   return readProcessTable()?.has(pid) ?? true;
 }
 
-/** Resolves once the agent is launched or the window has answered, to the launch as last seen. */
-async function watchWindow(
+/** Resolves once the agent is launched or `isOver` says so, to the launch as last seen. */
+export async function untilLaunched(
+  stateDir: string,
+  id: string,
+  isOver: () => boolean,
+): Promise<LaunchRecord | undefined> {
+  let launchedAt = Infinity;
+  let last: LaunchRecord | undefined;
+  for (;; await sleep(CHECK_MS)) {
+    const launch = ifIntact(() => readLaunch(launchPath(stateDir, id)));
+    last = launch ?? last;
+    if (launch?.childPid) {
+      launchedAt = Math.min(launchedAt, performance.now());
+      const hasSettled = performance.now() - launchedAt > SETTLE_MS;
+      if ((hasSpoken(launch) || hasSettled) && runs(launch.childPid)) return last;
+    }
+    if (isOver()) return last;
+  }
+}
+
+/** `untilLaunched` for a window, which may answer instead, close, or start nothing. */
+function watchWindow(
   stateDir: string,
   id: string,
   { name, pid }: OpenedWindow,
 ): Promise<LaunchRecord | undefined> {
   const began = performance.now();
-  let [lookedAt, launchedAt] = [began, Infinity];
-  let last: LaunchRecord | undefined;
-  for (;; await sleep(CHECK_MS)) {
+  let lookedAt = began;
+  return untilLaunched(stateDir, id, () => {
     const now = performance.now();
     const isDue = now - lookedAt > LOOK_MS;
     if (isDue) lookedAt = now;
     // Before the answer is read, since a window closes as soon as it has answered.
     const isClosed = isDue && pid !== undefined && !runs(pid);
-    const launch = ifIntact(() => readLaunch(launchPath(stateDir, id)));
-    last = launch ?? last;
-    if (readRequest(stateDir, id)?.answer) return last;
-    if (launch?.childPid) {
-      launchedAt = Math.min(launchedAt, now);
-      if ((hasSpoken(launch) || now - launchedAt > SETTLE_MS) && runs(launch.childPid)) return last;
-    }
+    if (readRequest(stateDir, id)?.answer) return true;
     if (isClosed) {
       throw new Failure("launch_failed", `The window ${quoted(name)} closed before its agent ran`, {
         fix: "Run the job in this terminal to see why",
       });
     }
-    if (now - began > START_MS) {
-      throw new Failure("launch_failed", `No agent has started in the window ${quoted(name)}`, {
-        fix: "See what it shows",
-      });
-    }
-  }
+    if (now - began <= START_MS) return false;
+    throw new Failure("launch_failed", `No agent has started in the window ${quoted(name)}`, {
+      fix: "Look at that window to see why",
+    });
+  });
 }
 
 /** Throws what the window has answered, unless that is a headless run's success. */

@@ -1,16 +1,10 @@
 // A headless run for a caller that wants data, and not what the agent prints.
 import { answerSince } from "../conversations/answer.ts";
 import type { Episode } from "../conversations/episodes/episode.ts";
-import {
-  launchPath,
-  type LaunchRecord,
-  readLaunch,
-} from "../conversations/launches/launch_record.ts";
-import { ifIntact } from "../state/record.ts";
+import type { LaunchRecord } from "../conversations/launches/launch_record.ts";
 import { asFailure, Failure, quoted } from "../system/error.ts";
-import { sleep } from "../system/time.ts";
 import type { Caller } from "./caller.ts";
-import { CHECK_MS, episodeOf, hasSpoken, SETTLE_MS, type Started } from "./detach.ts";
+import { episodeOf, hasSpoken, type Started, untilLaunched } from "./detach.ts";
 import { launch, type LaunchPlan } from "./launch.ts";
 import { type OpenRequest, planName } from "./open.ts";
 
@@ -58,13 +52,10 @@ export async function startBeside(caller: Caller, request: OpenRequest): Promise
   const running = run(caller, request, { id, isBeside: true }).finally(() => isOver = true);
   // Whether a failure is thrown or reported is decided below, perhaps after it has come.
   running.catch(() => {});
-  for (let launchedAt = Infinity; !isOver; await sleep(CHECK_MS)) {
-    const record = ifIntact(() => readLaunch(launchPath(stateDir, id)));
-    if (!record?.childPid) continue;
-    launchedAt = Math.min(launchedAt, performance.now());
-    if (!hasSpoken(record) && performance.now() - launchedAt <= SETTLE_MS) continue;
+  const launched = await untilLaunched(stateDir, id, () => isOver);
+  if (!isOver) {
     running.catch((error) => caller.warn(asFailure(error)));
-    return started(record);
+    return started(launched);
   }
   const { status, record } = await running;
   if (status.success || (record && hasSpoken(record))) return started(record);

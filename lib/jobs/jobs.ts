@@ -115,8 +115,8 @@ export class Jobs {
   /** `cleat tell`: sends a message to a running agent, and resolves to the receipt. With `wait` that has the `reply`. */
   tell(job: string, text: string, options: TellOptions = {}): Promise<Told> {
     return this.#call(async (caller) => {
-      const { id } = await (await conversationsFor(caller)).find(job);
-      return await tellJob(caller.stateDir, id, text, options, caller.warn);
+      await followCaller(caller);
+      return await tellJob(caller.stateDir, job, text, options, caller.warn, caller.cwd);
     });
   }
 

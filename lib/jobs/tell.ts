@@ -250,9 +250,10 @@ async function findRecipient(
   stateDir: string,
   job: string,
   onProblem: OnProblem,
+  cwd?: string,
 ): Promise<[Conversations, ListedEpisode]> {
   for (;; await sleep(POLL_MS)) {
-    const conversations = readConversations(stateDir, onProblem);
+    const conversations = readConversations(stateDir, onProblem, cwd);
     const found = await conversations.find(job);
     const last = found.state === "starting" ? found : conversations.latest(checkRecorded(found));
     if (last.endReason !== "clear") return [conversations, last];
@@ -269,10 +270,11 @@ export async function tellJob(
   text: string,
   options: TellOptions,
   onProblem: OnProblem,
+  cwd?: string,
 ): Promise<Told> {
   checkText(text);
   if (Number.isNaN(options.timeoutMs)) throw usage("The timeout must be a number");
-  const [conversations, episode] = await findRecipient(stateDir, job, onProblem);
+  const [conversations, episode] = await findRecipient(stateDir, job, onProblem, cwd);
   const heldBy = checkRecipient(conversations, episode)?.reason;
   if (options.wait && !adapterOf(episode.agent)?.transcripts) {
     throw new Failure("no_transcript", `cleat cannot read the answers of ${episode.agent}`, {

@@ -4,6 +4,7 @@ import { writeAll } from "../system/files.ts";
 import { notifyDesktop, terminalNotice, writeToDevice } from "../system/notices.ts";
 import { processEnv } from "../system/platform.ts";
 import { clip, printable, someOf } from "../system/text.ts";
+import { sleep } from "../system/time.ts";
 import { tmux } from "./tmux.ts";
 import { type Viewer, viewers } from "./viewers.ts";
 
@@ -33,7 +34,7 @@ export function noticeRaiser(): (notice: { title: string; body: string }) => Pro
   const showOnAttach = async () => {
     let attached: Viewer[] = [];
     while (!attached.length) {
-      await new Promise((resolve) => setTimeout(resolve, ATTACH_POLL_MS));
+      await sleep(ATTACH_POLL_MS);
       attached = await viewers();
     }
     const text = `While you were away: ${someOf([...held].reverse())}`;

@@ -80,7 +80,7 @@ interface Client {
 }
 
 /** The clients that a person looks at, the last in use first. One without a terminal is a script. */
-async function clientsOf(socket: string): Promise<Client[]> {
+export async function clientsOf(socket: string): Promise<Client[]> {
   const format = "#{client_activity} #{client_name} #{client_pid} #{client_tty} #{session_id} " +
     "#{pane_id} #{client_control_mode}";
   const text = await tmux(socket, ["list-clients", "-F", format]);

@@ -5,7 +5,7 @@ import { variablesOf } from "../system/process_details.ts";
 import { programCalled } from "./app.ts";
 import { occupantOf, paneOf } from "./find.ts";
 import type { Pane } from "./terminal.ts";
-import { tmux } from "./tmux.ts";
+import { clientsOf as tmuxClientsOf } from "./tmux.ts";
 
 export interface Viewer {
   /** The device of a multiplexer's client. Without one, this process's own output gets there. */
@@ -31,11 +31,11 @@ async function clientsOf({ terminal, server }: Pane): Promise<Client[] | undefin
   if (terminal !== "tmux") return (await server?.clients())?.map((pid) => ({ pid }));
   // Those of the other sessions too. A client in control mode, as iTerm2's is, speaks a protocol.
   const socket = server!.id;
-  const format = "#{client_pid} #{client_control_mode} #{client_tty}";
-  const text = await tmux(socket, ["list-clients", "-F", format]);
-  // One without a device is a script.
-  return [...text.matchAll(/^(\d+) (\d) \S+$/gm)]
-    .map(([, pid, control]) => ({ pid: Number(pid), socket, isRaw: control === "1" }));
+  return (await tmuxClientsOf(socket)).map(({ pid, isControl }) => ({
+    pid,
+    socket,
+    isRaw: isControl,
+  }));
 }
 
 /** None while this process is in a multiplexer to which nobody is attached. */

@@ -1,6 +1,6 @@
 // WezTerm, by `wezterm cli`.
 import * as z from "zod/mini";
-import { lazy } from "../system/schema.ts";
+import { lazy, tryJson } from "../system/schema.ts";
 import { programCalled } from "./app.ts";
 import { control, noAnswer, terminalFailure, titleOf } from "./control.ts";
 import type { NewWindow, OpenedWindow, Terminal } from "./terminal.ts";
@@ -27,12 +27,7 @@ function cliAt(socket: string | undefined): Cli {
 
 async function panesOf(cli: Cli): Promise<z.infer<ReturnType<typeof listing>>> {
   const text = await cli("list", "--format", "json").catch(noAnswer);
-  try {
-    return listing().safeParse(JSON.parse(text)).data ?? [];
-  } catch (error) {
-    if (error instanceof SyntaxError) return [];
-    throw error;
-  }
+  return listing().safeParse(tryJson(text)).data ?? [];
 }
 
 async function focus(cli: Cli, id: string): Promise<void> {
