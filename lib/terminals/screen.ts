@@ -34,7 +34,9 @@ async function focus(session: string, number: string): Promise<void> {
   await screen(session, "-X", "select", number);
   // screen exits 0 for a window that is not there.
   if (await shownWindow(session) === number) return;
-  throw terminalFailure(`screen did not go to the window ${number} of ${session}`);
+  throw terminalFailure(
+    `screen did not go to the window ${number} of ${session}, which may have been renumbered. Choose it in screen's list of windows`,
+  );
 }
 
 async function open(
@@ -94,7 +96,7 @@ async function find({ lineage, valuesOf }: Occupant): Promise<Pane | undefined> 
   if (!/^\d+$/.test(number ?? "")) return undefined;
   if (!marked && isReused(number, pid, lineage)) {
     const limit =
-      `Its window began as number ${number}, and so did another. screen does not tell which has it now`;
+      `Its window began as number ${number}, and so did another. screen does not tell which has it now, so choose it in screen's list of windows`;
     return {
       terminal: "screen",
       label: session,
