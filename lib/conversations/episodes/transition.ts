@@ -6,6 +6,7 @@ import {
   isUnfinished,
   mailboxLeftBy,
   type OtherProcess,
+  turnEndLeftBy,
 } from "./episode.ts";
 import type { EpisodeEvent } from "./event.ts";
 import { goesOnForAfter, MAX_SUBAGENTS, turnAfter } from "./turn.ts";
@@ -137,6 +138,7 @@ export function begin(
       name: before?.name ?? null,
       prompted: before?.prompted || event.source === "resume",
       isCutOff: before !== undefined && isUnfinished(before),
+      earlierTurnEnd: before ? turnEndLeftBy(before) : null,
       clearedFrom: cleared?.clearedFrom ?? cleared?.providerSession ?? null,
       mailbox: cleared?.mailbox ?? (before && mailboxLeftBy(before)) ?? event.id ?? id,
       sentBack: before?.sentBack ?? [],

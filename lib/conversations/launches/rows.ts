@@ -13,6 +13,7 @@ import {
   isUnfinished,
   type ListedEpisode,
   mailboxLeftBy,
+  turnEndLeftBy,
 } from "../episodes/episode.ts";
 import { keyOf, lastRecordOf } from "../episodes/records.ts";
 import { isUnstarted, type LaunchRecord, livenessOfLaunch } from "./launch_record.ts";
@@ -69,6 +70,7 @@ function rowOf(
       exitCode: null,
       isCutOff: isUnfinished(last),
       mailbox: mailboxLeftBy(last) ?? episodeId,
+      earlierTurnEnd: turnEndLeftBy(last),
       isStandIn: true,
     };
   }
