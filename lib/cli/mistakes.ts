@@ -60,6 +60,7 @@ export function noSuchCommand(
 /** Where an argument too many may belong. */
 function placeOfExtra(command: Declared): string {
   if (command.usesFlag("say", "original")) return ". A prompt goes after --say";
+  if (command.help.args?.at(-1)?.placeholder === "text") return ". Put the text in quotes";
   return / -- /.test(command.help.examples.join()) ? ". A command goes after --" : "";
 }
 
@@ -67,7 +68,9 @@ export function misuse(error: unknown, command: Declared): string {
   if (error instanceof FlagNotFoundError) {
     // The library takes `--no-x` for `--x`, which is its opposite.
     const guesses = error.corrections.filter((name) => error.input !== `no-${name}`);
-    return `There is no flag --${error.input}${hint(guesses.map((name) => `--${name}`))}`;
+    const isAgents = !guesses.length && command.usesFlag("say", "original");
+    const more = isAgents ? ". The agent's own flags go after --" : "";
+    return `There is no flag --${error.input}${hint(guesses.map((name) => `--${name}`))}${more}`;
   }
   if (error instanceof ArgumentParseError) {
     const { externalFlagNameOrPlaceholder: name, input, exception } = error;

@@ -112,8 +112,8 @@ export async function lastAnswer(
     answer ??= (await read(stateDir, earlier, onProblem)).answer;
   }
   if (!answer) {
-    throw new Failure("no_answer", `${quoted(which)} has given no answer yet`, {
-      fix: "`cleat show` tells how it stands",
+    throw new Failure("no_answer", `${quoted(which)} has given no answer`, {
+      fix: "`cleat show` says whether it is still working, or how it ended",
     });
   }
   if (["starting", "working", "waiting"].includes(state)) {

@@ -18,6 +18,7 @@ import { type JobOptions, readStart, restoreJobs, tellInstead } from "./start.ts
 import { stopJob, type StoppedJob } from "./stop.ts";
 import { tellJob, type TellOptions, type Told } from "./tell.ts";
 import { whichWorkspace } from "./which_workspace.ts";
+import { checkFinishOptions, checkJobOptions } from "./options.ts";
 
 /** Where the jobs are. */
 export interface JobsOptions {
@@ -78,6 +79,7 @@ export class Jobs {
    */
   start(job: string, options: JobOptions = {}): Promise<Started & Partial<Told>> {
     return this.#call(async (caller) => {
+      checkJobOptions(options);
       const { stateDir, note } = caller;
       const { only, isNameless, request } = await readStart(caller, job, options);
       if (only?.action === "tell") return await tellInstead(caller, only.episode, options.say!);
@@ -138,6 +140,7 @@ export class Jobs {
    */
   merge(job: string, options: FinishOptions = {}): Promise<Finished> {
     return this.#call(async (caller) => {
+      checkFinishOptions(options);
       const [workspaces, workspace] = await whichWorkspace(caller, job);
       return await finishJob(caller.stateDir, workspaces, workspace, options, caller.warn);
     });

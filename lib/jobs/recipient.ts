@@ -53,13 +53,12 @@ export function checkRecipient(
   conversations: Conversations,
   episode: ListedEpisode,
 ): Inbound | undefined {
-  const { agent, name, id, launchDir, cwd } = episode;
+  const { agent, launchDir, cwd } = episode;
   const [label, adapter] = [labelOf(episode), adapterOf(agent)];
   if (!isLive(episode)) {
-    const words = name ? ["open", label] : ["resume", shortId(id)];
-    const line = commandLine("posix", ["cleat", ...words]);
-    throw new Failure("not_running", `${label} is not running`, {
-      fix: `Start it with \`${line}${name ? " --say TEXT" : ""}\``,
+    const cause = episode.state === "lost" ? "has died" : "is not running";
+    throw new Failure("not_running", `${label} ${cause}`, {
+      fix: `Bring it back with \`${commandLine("posix", ["cleat", "resume", label, "-d"])}\``,
     });
   }
   const configDir = adapter &&

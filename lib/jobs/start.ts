@@ -26,6 +26,8 @@ import { followProject } from "./project.ts";
 import { projectToRestoreIn, restoreJob } from "./resume.ts";
 import { tellJob, type Told } from "./tell.ts";
 import { identityOf, type Which } from "./which_workspace.ts";
+import { labelOf } from "./recipient.ts";
+import { notIsolated } from "./workplace.ts";
 
 /** How to start a job, or go on with one. `base`, `branch` and `pr` imply `workspace`. */
 export interface JobOptions extends StartingPoint {
@@ -90,10 +92,12 @@ function actionOn(episode: ListedEpisode, isNameless: boolean, options: Options)
   const { agent = episode.agent, handOver, say, prompt, args } = options;
   const needsLaunch = handOver || (prompt ?? args) !== undefined || agent !== episode.agent;
   if (!needsLaunch && isLive(episode)) {
-    if (say === undefined) return { action: "go", episode };
     // What was meant for a workspace must not be done in the main checkout.
-    const isInPlace = !wantsWorkspace(options) || (episode.cwd && placeOf(episode.cwd).tree);
-    if (isInPlace) return { action: "tell", episode };
+    const isInTree = [episode.launchDir, episode.cwd].some((dir) => dir && placeOf(dir).tree);
+    if (wantsWorkspace(options) && !isInTree) {
+      throw notIsolated(`${labelOf(episode)} is running in ${episode.cwd}`);
+    }
+    return { action: say === undefined ? "go" : "tell", episode };
   }
   if (!isNameless) return undefined;
   if (!needsLaunch && say === undefined) return { action: "resume", episode };
@@ -142,7 +146,9 @@ export async function readStart(
   const { stateDir, note, warn } = caller;
   checkPrompts(options);
   checkStart(options);
-  if (given === undefined && !isExternal(options)) throw usage("Give a name");
+  if (given === undefined && !isExternal(options)) {
+    throw usage("Give the job a name, as in `cleat open fix-auth`");
+  }
   const from = realPath(directoryOfCaller(caller));
   const here = (await followProject(stateDir, from, note, true)).path;
   const conversations = readConversations(stateDir, warn, from);

@@ -149,7 +149,7 @@ export async function stopJob(caller: Caller, which: string): Promise<StoppedJob
   for (const other of conversations.open) {
     if (!other.handedTo || !isLive(other) || other.id === id || other.cwd !== episode.cwd) continue;
     note(
-      `${other.agent}, which handed a job over there, still runs. To end it: cleat stop ${
+      `${other.agent}, which had this job before its hand-over, still runs. To end it: cleat stop ${
         shortId(other.id)
       }`,
     );

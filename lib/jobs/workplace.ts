@@ -98,20 +98,18 @@ async function returnTo(
   }
 }
 
+export function notIsolated(where: string): Failure {
+  return new Failure("not_isolated", `${where}, and a conversation cannot move to a workspace`, {
+    fix: "Use a new name, or leave out the flags for a workspace",
+  });
+}
+
 async function choose(request: Request, note: (message: string) => void): Promise<string> {
   const { key, cwd, home, existing, job } = request;
   const old = home && workspaceAround(home, key.project);
   if (existing && job && !(old && isPlaceOf(old, job.identity))) {
     const problem = `${quoted(key.name)} began in ${home}`;
-    if (!old || job.identity.scheme !== "from-name") {
-      throw new Failure(
-        "not_isolated",
-        `${problem}, and a conversation cannot move to a workspace`,
-        {
-          fix: "Use a new name, or leave out the flags for a workspace",
-        },
-      );
-    }
+    if (!old || job.identity.scheme !== "from-name") throw notIsolated(problem);
     note(`${problem}, and goes on there`);
   }
   if (old && request.workspaces && (existing || !job)) {

@@ -39,6 +39,7 @@ export function openEnum<T extends string>(): z.ZodMiniType<T, T> {
 }
 
 function flawOf(issue: z.core.$ZodIssue): string {
+  if (issue.code === "unrecognized_keys") return `has the unknown field ${issue.keys.join(", ")}`;
   if (issue.code !== "invalid_type") return "is not valid";
   const isMissing = issue.path.length && issue.input === undefined;
   return isMissing ? "is missing" : `must be of type ${issue.expected}`;

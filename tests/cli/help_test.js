@@ -41,6 +41,8 @@ test("a mistake is told in one line, with a guess for a near miss", async (box) 
     "ls --state-dir=": "Give --state-dir a value",
     "completions csh": 'Cannot use "csh" for <bash|zsh|fish>: it must be one of bash, zsh, fish',
     "ls -x": "There is no flag -x",
+    "tell x hello there": '"there" is one argument too many. Put the text in quotes',
+    "open x --model opus": "There is no flag --model. The agent's own flags go after --",
     "ls x": '"x" is one argument too many',
     "ls --here=3": "--here takes no value",
     "ls --here --here": "Give --here only once",

@@ -45,6 +45,20 @@ function jobsTest(name, body) {
 }
 
 jobsTest(
+  "a misspelt or mistyped option is refused, and starts nothing",
+  async (_, script, launches) => {
+    const [misspelt, mistyped] = await script(
+      `print((await failure(jobs.start("a", { worktree: true, prompt: "go" }))).message,
+      (await failure(jobs.merge("a", { check: "npm test" }))).message);`,
+      "",
+    );
+    match(misspelt, /unknown field worktree/);
+    match(mistyped, /"check" must be of type array/);
+    deepEqual(launches(), []);
+  },
+);
+
+jobsTest(
   "runs go side by side, and a refused merge tells the files or the output",
   async (box, script) => {
     const [exits, check, conflict, last, stdin] = await script(

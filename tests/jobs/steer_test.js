@@ -32,7 +32,7 @@ tmuxTest("Jobs opens a window, and tells the job that runs there", async (box, _
   );
   const env = { SCRIPT: `${LISTENS}; wait_here` };
   const { stdout, stderr } = await runSource(box, ["-A", path], { env });
-  equal(stdout, '["x","queued","queued","busy"]\n', stderr);
+  equal(stdout, '["x","queued","queued","not_isolated"]\n', stderr);
   match(await box.ok(["open", "x", "--say=note-three"]), /^Queued for .*x: it is working/);
   match(await nextMail(box), /note-one.*note-two.*note-three/);
   equal(launches().length, 1);

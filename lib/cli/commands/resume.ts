@@ -133,7 +133,10 @@ export const resume = command<Flags, string[]>({
         throw usage("With no terminal to ask on, -d needs --all or a job");
       }
       const rows = episodes.map(shown);
-      return context.result(rows, () => render(rows, { ...columns.id, optional: false }));
+      return context.result(rows, () => [
+        ...render(rows, { ...columns.id, optional: false }),
+        ...rows.length ? ["", "To bring them back: cleat resume --all -d"] : [],
+      ]);
     }
     const chosen = isChosen ? episodes : pick(context, episodes);
     await enterToResume(context, chosen);

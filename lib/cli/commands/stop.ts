@@ -14,7 +14,7 @@ function lineOf({ stopped, episode: { agent, job, id } }: StoppedJob): string {
     {
       politely: `Stopped ${who}`,
       firmly: `Killed ${who}, which ignored the request to end`,
-      dismissed: `Took ${who} off the list of \`cleat resume\`. It was not running`,
+      dismissed: `${who} was not running. \`cleat resume --all\` will leave it out`,
     }[stopped],
   );
 }
