@@ -135,12 +135,25 @@ test("name list and doctor tell of a conversation that its client will delete", 
   deepEqual(await codes(), ["conversation_gone"]);
 });
 
-test("in a large file a search still follows rewinds, and knows the title", async (box) => {
+test("in a large file a search follows a rewind from far away, and knows the title", async (box) => {
   const filler = `${JSON.stringify({ type: "progress", pad: "x".repeat(1e6) })}\n`.repeat(13);
-  const rewound = claudeLines("s", ["undone", "reply"]) +
+  const rewound = claudeLines("s", ["undone", "reply"]) + filler +
     claudeLines("s", ["kept"]).replace("u0", "v0");
   const title = '{"type":"custom-title","customTitle":"Large"}\n';
-  writeClaude(box, "s", `{"sessionId":"s"}\n${filler}${rewound}${filler}${title}`);
+  writeClaude(box, "s", rewound + title);
+  const line = (record) => `${JSON.stringify(record)}\n`;
+  const event = (payload) => line({ type: "event_msg", payload });
+  box.write(
+    `${box.home}/.codex/sessions/rollout-2026-01-01T00-00-00-c.jsonl`,
+    line({ type: "session_meta", payload: { id: "c" } }) +
+      event({ type: "user_message", message: "undone" }) + filler +
+      event({ type: "thread_rolled_back", num_turns: 1 }),
+  );
+  box.write(
+    `${box.home}/.gemini/tmp/p/chats/session-g.jsonl`,
+    line({ sessionId: "g" }) + line({ id: "1", type: "user", content: "undone" }) + filler +
+      line({ $rewindTo: "1" }),
+  );
   deepEqual([await ids(box, "undone"), (await box.json(["find", "kept"]))[0].title], [[], "Large"]);
 });
 

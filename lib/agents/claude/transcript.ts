@@ -35,9 +35,9 @@ const USEFUL = new RegExp(`${WORDS.source}|"(?:filePath|notebook_path)"`);
  * The offsets of the queued prompts that no later record repeats or takes back. Up to 2.1.91 the
  * queue's own record is all there is of a prompt that was typed during a turn.
  */
-function onlyQueued(file: LineFile, from: number, to: number): Set<number> {
+function onlyQueued(file: LineFile): Set<number> {
   const queued: { start: number; text: string; isDequeued?: boolean }[] = [];
-  for (const line of file.lines(/"type": ?"(?:queue-operation|queued_command|user)"/, from, to)) {
+  for (const line of file.lines(/"type": ?"(?:queue-operation|queued_command|user)"/)) {
     if (TOOL_RESULT.test(line.raw) || !(queued.length || ENQUEUE.test(line.raw))) continue;
     const { type, operation, content, reason, attachment, message } = recordOf(line);
     const text = textsOf(content ?? objectOf(attachment).prompt ?? objectOf(message).content)
@@ -63,12 +63,12 @@ function onlyQueued(file: LineFile, from: number, to: number): Set<number> {
 }
 
 /** Abandoned turns stay in the file. What replaces one has the same parent. */
-function scan(file: LineFile, from: number, to: number): { cuts: Span[]; title: string | null } {
+function scan(file: LineFile): { cuts: Span[]; title: string | null } {
   const cuts: Span[] = [];
   const titles: Payload[] = [];
   const children = new Map<string, { start: number; uuid?: string }>();
   const isChained = lazy(() => file.lines(/"parentUuid": ?"/).some(() => true));
-  for (const line of file.lines(LANDMARK, from, to)) {
+  for (const line of file.lines(LANDMARK)) {
     if (TOOL_RESULT.test(line.raw)) continue;
     const parent = fieldOf(line, /"parentUuid": ?("[^"]*"|null)/);
     if (!parent && format.title.lines.test(line.raw)) titles.push(recordOf(line));
@@ -83,23 +83,21 @@ function scan(file: LineFile, from: number, to: number): { cuts: Span[]; title: 
 }
 
 function transcriptOf(file: LineFile): Transcript {
-  const scanned = file.scanner((from, to) => scan(file, from, to));
-  // The client repeats the title at the end of the file.
-  const title = (near = 0) => scanned(file.bytes).title ?? scanned(near).title;
-  const queued = file.scanner((from, to) => onlyQueued(file, from, to));
+  const scanned = lazy(() => scan(file));
+  const queued = lazy(() => onlyQueued(file));
   const { path, bytes, writtenAt } = file;
 
   function* entries(term?: SearchTerm): Generator<TranscriptEntry> {
     file.checkFormat(FORMAT);
     file.checkUnderstood(format, term);
     const counts = (line: Line) =>
-      !isWithin(scanned(term && line.start).cuts, line) &&
-      (!ENQUEUE.test(line.raw) || queued(term && line.start).has(line.start));
+      !isWithin(scanned().cuts, line) &&
+      (!ENQUEUE.test(line.raw) || queued().has(line.start));
     for (const line of file.select(CONTENT, term)) {
       // Tools' output is most of a file, and little of it is of use.
       if (TOOL_RESULT.test(line.raw) && !(term ? WORDS : USEFUL).test(line.raw)) continue;
       const record = recordOf(line);
-      if (term && /-title$/.test(String(record.type))) yield* entry("title", title(line.start));
+      if (term && /-title$/.test(String(record.type))) yield* entry("title", scanned().title);
       const entries = format.entriesIn(record).filter(({ kind }) => !term || kind !== "command");
       if (entries.length && counts(line)) yield* entries;
     }
@@ -122,7 +120,7 @@ function transcriptOf(file: LineFile): Transcript {
     outline() {
       const { cwd, gitBranch, forkedFrom, isSidechain } = file.first(/"cwd"/, (r) => r.cwd) ?? {};
       return isSidechain ? undefined : {
-        title: title(),
+        title: scanned().title,
         cwd: textOf(cwd) ?? null,
         branch: textOf(gitBranch) ?? null,
         forkedFrom: textOf(objectOf(forkedFrom).sessionId) ?? null,

@@ -40,13 +40,13 @@ interface Rollout {
   segment: string | undefined;
   /** Its first record. */
   head(): { ordinal: number; at: number; meta: Payload };
-  cuts(near?: number): Span[];
+  cuts(): Span[];
 }
 
 /** Files from before `history_mode` keep a rewind as a count of turns. */
-function rollbacksIn(file: LineFile, from: number, to: number): Span[] {
+function rollbacksIn(file: LineFile): Span[] {
   const [cuts, prompts]: [Span[], number[]] = [[], []];
-  for (const line of file.lines(/"type": ?"(?:user_message|thread_rolled_back)"/, from, to)) {
+  for (const line of file.lines(/"type": ?"(?:user_message|thread_rolled_back)"/)) {
     if (!line.raw.includes('"thread_rolled_back"')) prompts.push(line.start);
     else {
       const count = Number(objectOf(recordOf(line).payload).num_turns);
@@ -65,9 +65,7 @@ function rolloutOf(file: LineFile): Rollout {
     return { ordinal: Number(ordinal ?? 0), at: timeOf(timestamp), meta };
   });
   const [, thread = String(head().meta.id), segment] = basename(file.path).match(NAME) ?? [];
-  const cuts = file.scanner((from, to) =>
-    head().meta.history_mode === "paginated" ? [] : rollbacksIn(file, from, to)
-  );
+  const cuts = lazy(() => head().meta.history_mode === "paginated" ? [] : rollbacksIn(file));
   return { file, thread, segment, head, cuts };
 }
 
@@ -105,7 +103,7 @@ function* entriesOf([rollout, end]: Stretch, term?: SearchTerm): Generator<Trans
     const record = recordOf(line);
     if (Number(record.ordinal) >= end) return;
     if (OLD_EVENTS.includes(objectOf(record.payload).type) && isPaginated()) continue;
-    if (isWithin(cuts(term && line.start), line)) continue;
+    if (isWithin(cuts(), line)) continue;
     yield* format.entriesIn(record).filter((each) =>
       record.type !== "response_item" || lacksEvent(each)
     );

@@ -52,15 +52,11 @@ function originalOf(file: LineFile, copy: number, cuts: Span[]): number {
   return original;
 }
 
-function scan(
-  file: LineFile,
-  from: number,
-  to: number,
-): { cuts: Span[]; replaced: Set<number>; title: string | null } {
+function scan(file: LineFile): { cuts: Span[]; replaced: Set<number>; title: string | null } {
   const [cuts, replaced] = [[] as Span[], new Set<number>()];
   const known = new Map<string, { first: number; last: number }>();
   let [title, snapshot]: [string | null, number | undefined] = [null, undefined];
-  for (const line of file.lines(/\{/, from, to)) {
+  for (const line of file.lines(/\{/)) {
     const { start, raw } = line;
     const id = fieldOf(line, /^\{"id": ?"([^"]*)"/);
     if (id) {
@@ -126,8 +122,7 @@ function basicsOf(file: LineFile, id: unknown): Omit<Transcript, "outline" | "en
 
 function fromLog(file: LineFile): Transcript {
   const [header] = file.lines(/\S/).map(recordOf);
-  const scanned = file.scanner((from, to) => scan(file, from, to));
-  const title = (near = 0) => scanned(file.bytes).title ?? scanned(near).title;
+  const scanned = lazy(() => scan(file));
   const hasSnapshots = lazy(() =>
     file.lines(/"messages": ?\[/).some(({ raw }) => SNAPSHOT.test(raw))
   );
@@ -139,14 +134,14 @@ function fromLog(file: LineFile): Transcript {
     for (const line of file.select(CONTENT, term)) {
       const isSnapshot = SNAPSHOT.test(line.raw);
       if (term && (isSnapshot || !format.turnLines.test(line.raw))) {
-        yield* entry("title", title(line.start));
+        yield* entry("title", scanned().title);
       }
       const messages = messagesIn(line).map(({ start, record }) => ({
         start,
         entries: format.entriesIn(record),
       }));
       for (const { start, entries } of messages.filter(({ entries }) => entries.length)) {
-        const { replaced, cuts } = scanned(term && line.start);
+        const { replaced, cuts } = scanned();
         if (replaced.has(start) || isWithin(cuts, { ...line, start })) continue;
         yield* entries.filter(({ kind, text }) => !isSnapshot || !earlier.has(`${kind} ${text}`));
       }
@@ -159,7 +154,7 @@ function fromLog(file: LineFile): Transcript {
 
   return {
     ...basicsOf(file, header?.sessionId),
-    outline: () => outlineOf(file, header.kind, title()),
+    outline: () => outlineOf(file, header.kind, scanned().title),
     entries: (term) => withoutRepeats(entries(term)),
   };
 }
