@@ -14,12 +14,20 @@ function bytePattern(text: string): string {
   return Array.from(new TextEncoder().encode(text), (byte) => `\\x${hex(byte, 2)}`).join("");
 }
 
+/** JSON may escape a slash, and some clients store a message of `cleat tell` as XML. */
+const ESCAPES: Record<string, string[]> = {
+  "/": ["\\/"],
+  "<": ["&lt;"],
+  ">": ["&gt;"],
+  "&": ["&amp;"],
+};
+
 /** The ways in which JSON writers spell one character. None escapes an ASCII letter or digit. */
 function spellings(character: string): string {
   if (/^[a-z0-9]$/i.test(character)) return character;
   const escaped = character.split("").map((unit) => `\\u${hex(unit.charCodeAt(0), 4)}`).join("");
   const plain = JSON.stringify(character).slice(1, -1);
-  const ways = [plain, escaped, ...character === "/" ? ["\\/"] : []];
+  const ways = [plain, escaped, ...ESCAPES[character] ?? []];
   return `(?:${ways.map(bytePattern).join("|")})`;
 }
 

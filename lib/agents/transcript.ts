@@ -2,7 +2,8 @@
 // their clients: a reader never writes, and skips what it does not know.
 //
 // 1. `<client>/entries.ts` is the `TranscriptFormat`: what one record of the file means. It alone
-//    decides what the user said and what the client wrote in the user's name.
+//    decides what the user said and what the client wrote in the user's name. Of the text that
+//    hooks have added, only the messages of `cleat tell` count (`told` in `common/entries.ts`).
 // 2. `<client>/transcript.ts` is the `TranscriptStore`, for `find`, `show` and a hand-over. It finds
 //    the files, passes their records to the format, and leaves out what later records undid.
 // 3. `common/transcript_ends.ts` passes the records at a file's two ends to the same format, for the
@@ -20,6 +21,8 @@ export interface TranscriptEntry {
   at: string | null;
   /** Marks a `user` entry that sets a goal, or an `assistant` entry that is a plan. A brief keeps the last of each. */
   purpose?: "goal" | "plan";
+  /** On a `user` entry that `cleat tell` has sent, the mark that began the message. */
+  mark?: string;
 }
 
 /** How to read a file that has one JSON record on each line. Lines are chosen by a pattern, and then parsed. */

@@ -85,6 +85,8 @@ export class JobHistory {
   instructionCount = 0;
   /** The agent has done nothing since the last prompt. */
   isUnanswered = false;
+  /** A message comes along with a prompt or with other messages, so that no reply parts them. */
+  #wasTold = false;
   readonly #lastBrief: string;
 
   /** `lastBrief` has the first request if the conversation in which that was made is gone. */
@@ -92,9 +94,9 @@ export class JobHistory {
     this.#lastBrief = lastBrief;
   }
 
-  add({ kind, text, purpose }: TranscriptEntry): void {
+  add({ kind, text, purpose, mark }: TranscriptEntry): void {
     if (purpose) this[purpose] = text;
-    if (kind === "user") return this.#addPrompt(text);
+    if (kind === "user") return this.#addPrompt(text, mark !== undefined);
     this.isUnanswered = false;
     if (kind === "edit") {
       this.files.delete(text);
@@ -105,7 +107,7 @@ export class JobHistory {
     }
   }
 
-  #addPrompt(text: string): void {
+  #addPrompt(text: string, isTold: boolean): void {
     // Of an earlier brief only the user's own words are news, unless its source is gone.
     const brief = partsOf(text);
     const own = brief?.own ?? text;
@@ -120,10 +122,11 @@ export class JobHistory {
       this.request ??= quoted(REQUEST);
     }
     if (!own) return;
-    if (this.isUnanswered && !brief && this.instructions.length) {
+    if (this.isUnanswered && !brief && !isTold && !this.#wasTold && this.instructions.length) {
       this.instructions.push(this.instructions.pop() + UNANSWERED);
     }
     this.isUnanswered = true;
+    this.#wasTold = isTold;
     if (this.request === undefined) {
       this.request = own;
       return;

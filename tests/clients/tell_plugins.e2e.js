@@ -6,6 +6,7 @@ import { Desk, INTERFACES } from "./interfaces.js";
 import { opencode2Test } from "./opencode2.js";
 import { clientTest } from "./rig.js";
 import { SHORT_LIST } from "./short_list.js";
+import { checkStored, TAIL } from "./telling.js";
 
 const NAME = "a message arrives once at each moment, and the receipt is true";
 const COMMANDS = {
@@ -20,7 +21,7 @@ async function tour({ box, model }, client, { wakes = true } = {}) {
   const reaches = (state) => until(state, async () => (await row())?.state === state);
   await reaches("idle");
   const { providerSession: job } = await row();
-  const tell = (...words) => box.json(["tell", job, ...words]);
+  const tell = (text, ...flags) => box.json(["tell", job, text + TAIL, ...flags]);
   const seen = (text) => terminal.waitFor(new RegExp(text));
   async function finished(answer) {
     await client.answered(answer);
@@ -84,14 +85,9 @@ async function tour({ box, model }, client, { wakes = true } = {}) {
   }
 
   await client.say("goodbye");
-  deepEqual(
-    model.requests.at(-1).match(/MAIL-[A-Z]+/g),
-    ["MAIL-IDLE", "MAIL-DIALOG", "MAIL-FIRST", "MAIL-SECOND", "MAIL-LEFT", "MAIL-ESC"],
-  );
-  const { turns } = await box.json(["show", job, "--transcript"]);
-  // On opencode `tell --wait` finds an answer by the message's turn, which names its sender.
-  const notTyped = client.agent === "opencode" ? /HOOK-/ : /HOOK-|MAIL-/;
-  deepEqual(turns.filter(({ text }) => notTyped.test(text)), []);
+  const all = ["MAIL-IDLE", "MAIL-DIALOG", "MAIL-FIRST", "MAIL-SECOND", "MAIL-LEFT", "MAIL-ESC"];
+  deepEqual(model.requests.at(-1).match(/MAIL-[A-Z]+/g), all);
+  await checkStored(box, job, all);
 }
 
 for (

@@ -15,13 +15,28 @@ export function promisedFor(label) {
   return rows.find(([client]) => client === label).slice(1);
 }
 
+/** Every message ends with what some clients escape. */
+export const TAIL = ` <a> & "b" 'c'`;
+
+/** The transcript has each message once, as the user's words, and no text of cleat's. `find` sees them. */
+export async function checkStored(box, job, messages) {
+  const { turns } = await box.json(["show", job, "--transcript"]);
+  const texts = turns.filter(({ role }) => role === "user").map(({ text }) => text);
+  deepEqual(
+    texts.filter((text) => /note-|MAIL-|HOOK-|message/.test(text)),
+    messages.map((text) => text + TAIL),
+  );
+  deepEqual(texts, [...new Set(texts)]);
+  equal((await box.json(["find", ...messages])).length, 1);
+}
+
 /** `client` is at its prompt, is wired with `--messages`, and asks before it runs a command. */
 export async function tellAtEachMoment({ box, model, t }, client, label) {
   await client.say("first-question");
   const [{ id }] = await box.json(["ls"]);
   const receipts = [];
   const tell = async (text) => {
-    const told = await box.json(["tell", id, text]);
+    const told = await box.json(["tell", id, text + TAIL]);
     receipts.push(told.status);
     if (told.status !== "delivered") match(told.reason, /\w/);
     return told.status;
@@ -52,7 +67,7 @@ export async function tellAtEachMoment({ box, model, t }, client, label) {
     const { promise: after, resolve } = Promise.withResolvers();
     await client.prompt("work", { after, text: "work-done" }, { text: "re-busy" });
     await tell("note-busy");
-    const asked = box.json(["tell", id, "note-asked", "--wait", "--timeout", "60s"]);
+    const asked = box.json(["tell", id, `note-asked${TAIL}`, "--wait", "--timeout", "60s"]);
     const mail = () => readText(`${box.state}/mail/${listDir(`${box.state}/mail`, ".json")[0]}`);
     await until("the second message", () => mail()?.includes("note-asked"));
     resolve();
@@ -72,7 +87,7 @@ export async function tellAtEachMoment({ box, model, t }, client, label) {
     await client.prompt("run", client.ui.shell("touch made"), { text: "re-dialog" });
     await client.terminal.waitFor(client.ui.dialog);
     await tell("note-dialog");
-    const asked = box.json(["tell", id, "note-too", "--wait", "--timeout", "60s"]);
+    const asked = box.json(["tell", id, `note-too${TAIL}`, "--wait", "--timeout", "60s"]);
     const mail = () => readText(`${box.state}/mail/${listDir(`${box.state}/mail`, ".json")[0]}`);
     await until("the second message", () => mail()?.includes("note-too"));
     ok(client.ui.dialog.test(await client.terminal.screen()), "The dialog has gone");
@@ -87,6 +102,14 @@ export async function tellAtEachMoment({ box, model, t }, client, label) {
     await tellIdle("escape");
   });
 
+  await checkStored(box, id, [
+    // Qwen Code does not store what a hook says at the end of a turn.
+    ...client.agent === "qwen" ? [] : ["note-busy", "note-asked"],
+    "note-idle",
+    "note-dialog",
+    "note-too",
+    "note-escape",
+  ]);
   deepEqual(receipts, promisedFor(label));
   deepEqual(listDir(`${box.state}/mail`), []);
 }

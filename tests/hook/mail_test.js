@@ -58,8 +58,11 @@ posixTest("messages go whole and in order to the main agent, and leave no file",
   }
   equal(Deno.statSync(`${box.state}/mail/${mailboxes(box)[0]}`).mode & 0o777, 0o600);
   equal(await agent.tool({ agent_id: "sub" }), "");
-  match(await agent.tool(), /^\[cleat message \w+, during your turn\] From the user:\nx{8000}$/);
-  match(await agent.tool(), /\ny{7000}\n\n.*\n\[quoted message 0+\] From the user$/);
+  match(
+    await agent.tool(),
+    /^\[cleat message (\w+), during your turn\] From the user:\nx{8000}\n\[end of message \1\]$/,
+  );
+  match(await agent.tool(), /\ny{7000}\n.*\n\n.*\n\[quoted message 0+\] From the user\n.*$/);
   deepEqual([await agent.tool(), mailboxes(box)], ["", []]);
 });
 
@@ -69,7 +72,7 @@ test("only the main agent's own end of a turn goes on, as often as the client al
     await box.ok(["tell", "a", `note-${i}`]);
     equal(await agent.send("SubagentStop", { agent_id: "sub" }), "");
     const { hookSpecificOutput, systemMessage } = await agent.send("Stop");
-    ok(hookSpecificOutput.additionalContext.endsWith(`note-${i}`));
+    ok(hookSpecificOutput.additionalContext.includes(`\nnote-${i}\n`));
     deepEqual([systemMessage, await stateOf(box)], ["cleat: a message from the user", "working"]);
   }
   await box.ok(["tell", "a", "ninth"]);
@@ -77,7 +80,7 @@ test("only the main agent's own end of a turn goes on, as often as the client al
   equal(await stateOf(box), "idle");
   equal(readText(`${box.state}/bells/${listDir(`${box.state}/bells`)[0]}`), "...");
   match(await agent.send("FileChanged"), /A message has come/);
-  match(await agent.prompt(), /ninth$/);
+  match(await agent.prompt(), /^ninth$/m);
   equal(await agent.send("FileChanged"), "");
 });
 
@@ -109,7 +112,7 @@ test("crossSessionInbound refuses a message, or holds it for a prompt of the use
     "",
   ]);
   equal(await agent.prompt("<task-notification>"), "");
-  match(await agent.prompt(), /note$/);
+  match(await agent.prompt(), /^note$/m);
 });
 
 posixTest("messages follow /clear, and end with the conversation", async (box) => {
@@ -119,7 +122,7 @@ posixTest("messages follow /clear, and end with the conversation", async (box) =
   await box.ok(["tell", "a", "follows"]);
   await old.send("SessionEnd", { reason: "clear" });
   await fresh.send("SessionStart", { source: "clear" });
-  match(await fresh.prompt(), /follows$/);
+  match(await fresh.prompt(), /^follows$/m);
   await box.ok(["tell", "b", "dropped"]);
   await fresh.send("SessionEnd", { reason: "logout" });
   deepEqual(mailboxes(box), []);

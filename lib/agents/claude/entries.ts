@@ -1,5 +1,14 @@
 import { objectOf } from "../common/client_files.ts";
-import { answered, entry, goal, objectsOf, plan, refusal, textsOf } from "../common/entries.ts";
+import {
+  answered,
+  entry,
+  goal,
+  objectsOf,
+  plan,
+  refusal,
+  textsOf,
+  told,
+} from "../common/entries.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import type { TranscriptEntry, TranscriptFormat } from "../transcript.ts";
@@ -105,6 +114,9 @@ function entriesIn(record: Payload): TranscriptEntry[] {
     case "attachment": {
       const attachment = objectOf(record.attachment);
       const { type, prompt, commandMode = "prompt" } = attachment;
+      if (type === "hook_additional_context") {
+        return told([attachment.content].flat().join("\n"), at);
+      }
       const isTyped = type === "queued_command" && commandMode === "prompt";
       return isTyped && isFromUser(attachment) ? promptIn(prompt, at) : [];
     }
@@ -125,7 +137,8 @@ function titleAfter(records: Payload[]): string | undefined {
 }
 
 export const transcriptFormat = {
-  turnLines: /"type": ?"(?:user|assistant|queued_command)"|"subtype": ?"local_command"/,
+  turnLines:
+    /"type": ?"(?:user|assistant|queued_command)"|"subtype": ?"local_command"|\[cleat message /,
   emptyLines: new RegExp(
     [
       /"type": ?"(?:system|attachment|progress|summary|queue-operation|last-prompt|cost-state)"/,

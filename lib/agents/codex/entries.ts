@@ -1,7 +1,16 @@
 import { tryJson } from "../../system/schema.ts";
 import { objectOf } from "../common/client_files.ts";
-import { answered, entry, goal, objectsOf, plan, textsOf } from "../common/entries.ts";
-import type { Payload } from "../protocol.ts";
+import {
+  answered,
+  entry,
+  goal,
+  objectsOf,
+  plan,
+  textsOf,
+  told,
+  unescaped,
+} from "../common/entries.ts";
+import { type Payload, WAKE_UP } from "../protocol.ts";
 import type { TranscriptEntry, TranscriptFormat } from "../transcript.ts";
 
 /** The client writes these in the user's name. */
@@ -15,6 +24,7 @@ const PLAN_OPENING = /^A previous agent produced the plan below .*\n+/;
 
 function promptIn(content: unknown, at: unknown): TranscriptEntry[] {
   const text = textsOf(content).filter((each) => !OWN.test(each.trimStart())).join("\n");
+  if (text === WAKE_UP) return [];
   return PLAN_OPENING.test(text)
     ? plan(text.replace(PLAN_OPENING, ""), at)
     : entry("user", text.replace(EDITOR_NOTE, ""), at);
@@ -85,13 +95,22 @@ function entriesOfCall(call: Payload, at: unknown): TranscriptEntry[] {
   return commandIn(command ?? cmd, at);
 }
 
+/** Hooks' text is a developer's message, or at the end of a turn a prompt in XML. */
+function toldIn({ role, content }: Payload, at: unknown): TranscriptEntry[] {
+  if (role === "developer") return told(content, at);
+  const xml = textsOf(content).filter((text) => role === "user" && text.startsWith("<hook_prompt"));
+  return told(unescaped(xml.join("\n")).replaceAll("&amp;", "&"), at);
+}
+
 function entriesIn({ type, timestamp: at, payload }: Payload): TranscriptEntry[] {
-  return (type === "response_item" ? entriesOfCall : entriesOfEvent)(objectOf(payload), at);
+  const item = objectOf(payload);
+  if (type !== "response_item") return entriesOfEvent(item, at);
+  return item.type === "message" ? toldIn(item, at) : entriesOfCall(item, at);
 }
 
 export const transcriptFormat: TranscriptFormat = {
   turnLines:
-    /"type": ?"(?:UserMessage|AgentMessage|user_message|agent_message|Plan|thread_goal_updated|verified_answer)"/,
+    /"type": ?"(?:UserMessage|AgentMessage|user_message|agent_message|Plan|thread_goal_updated|verified_answer)"|\[cleat message /,
   emptyLines:
     /"type": ?"(?:session_meta|turn_context|world_state|(?:thread|task|turn|token)_\w+)"|"role": ?"developer"|<environment_context>|<user_(?:instructions|shell_command)>|"user_shell"|# AGENTS\.md/,
   entriesIn,

@@ -105,7 +105,7 @@ function* entriesOf([rollout, end]: Stretch, term?: SearchTerm): Generator<Trans
     if (OLD_EVENTS.includes(objectOf(record.payload).type) && isPaginated()) continue;
     if (isWithin(cuts(), line)) continue;
     yield* format.entriesIn(record).filter((each) =>
-      record.type !== "response_item" || lacksEvent(each)
+      record.type !== "response_item" || each.mark || lacksEvent(each)
     );
   }
 }

@@ -29,6 +29,36 @@ export function refusal(words: unknown, time: unknown): TranscriptEntry[] {
   return [...entry("refusal", "The call was refused", time), ...entry("user", words, time)];
 }
 
+/** Begins each message of `cleat tell`, which `conversations/messages/text.ts` writes. */
+const MARK = "[cleat message ";
+const MESSAGE = /^(([0-9a-f]{12})[^\]\n]*\]) (?:From the user:\n)?([^]*)\n\[end of message \2\]/;
+
+/**
+ * The messages of `cleat tell` in what hooks have added, without any text around them. One from
+ * another agent keeps the line that names its sender.
+ */
+export function told(added: unknown, time: unknown): TranscriptEntry[] {
+  return textsOf(added).flatMap((text) => text.split(MARK).slice(1)).flatMap((piece) => {
+    const [, heading, , words] = piece.match(MESSAGE) ?? [];
+    return entry("user", words, time).map((each) => ({ ...each, mark: MARK + heading }));
+  });
+}
+
+/** For a client that appends hooks' text to a tool's output. What `own` has too, the tool has printed. */
+export function toldAfter(output: unknown, own: unknown, time: unknown): TranscriptEntry[] {
+  return told(output, time).filter(({ mark }) => !JSON.stringify([own]).includes(mark!));
+}
+
+/** Whether a prompt is one that cleat has sent, to pass on messages. */
+export function isMail(prompt: unknown): boolean {
+  return typeof prompt === "string" && prompt.startsWith(MARK);
+}
+
+/** Undoes the escapes of a client that puts hooks' text between tags. */
+export function unescaped(text: string): string {
+  return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">");
+}
+
 /** Clients store a goal or a plan again whenever its status changes. */
 export function* withoutRepeats(entries: Iterable<TranscriptEntry>): Generator<TranscriptEntry> {
   const last = new Map<string, string>();

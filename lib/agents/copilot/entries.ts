@@ -1,7 +1,16 @@
 import { yaml } from "../../state/yaml.ts";
 import { Failure, messageOf } from "../../system/error.ts";
 import { objectOf } from "../common/client_files.ts";
-import { answered, entry, goal, objectsOf, plan, refusal } from "../common/entries.ts";
+import {
+  answered,
+  entry,
+  goal,
+  isMail,
+  objectsOf,
+  plan,
+  refusal,
+  told,
+} from "../common/entries.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import type { TranscriptEntry, TranscriptFormat } from "../transcript.ts";
@@ -16,8 +25,7 @@ function promptIn(
   if (source === "autopilot-objective") {
     return goal(textOf(content)?.replace(/^Autopilot objective: /, ""), at);
   }
-  // cleat's extension sends a message as a prompt.
-  if (textOf(content)?.startsWith("[cleat message ")) return [];
+  if (isMail(content)) return [];
   // Any other source is a skill, another agent or the client.
   return isAutopilotContinuation || (source && source !== "user") ? [] : entry("user", content, at);
 }
@@ -44,10 +52,17 @@ function entriesOfResponse(response: Payload, at: unknown): TranscriptEntry[] {
 }
 
 function entriesIn({ type, agentId, data, timestamp: at }: Payload): TranscriptEntry[] {
-  const { content, response, error, fileEdits } = objectOf(data);
+  const { content, response, error, fileEdits, transformedContent, hookType, output } = objectOf(
+    data,
+  );
   switch (agentId ? undefined : type) {
     case "user.message":
-      return promptIn(objectOf(data), at);
+      return [...promptIn(objectOf(data), at), ...told(transformedContent ?? content, at)];
+    // The text of any other hook becomes part of a prompt.
+    case "hook.end":
+      return /^postToolUse/i.test(String(hookType))
+        ? told(objectOf(output).additionalContext, at)
+        : [];
     case "assistant.message":
       return entry("assistant", content, at);
     case "human_response.recorded":
@@ -66,7 +81,7 @@ function entriesIn({ type, agentId, data, timestamp: at }: Payload): TranscriptE
 
 export const transcriptFormat: TranscriptFormat = {
   turnLines:
-    /"type": ?"(?:(?:user|assistant)\.message|human_response\.recorded)"|"toolName": ?"(?:exit_plan_mode|task_complete)"|plan\.md"|"The user rejected this tool call/,
+    /"type": ?"(?:(?:user|assistant)\.message|human_response\.recorded)"|"toolName": ?"(?:exit_plan_mode|task_complete)"|plan\.md"|"The user rejected this tool call|\[cleat message /,
   emptyLines: /"type": ?"(?:session|system|hook|model|tool)\./,
   entriesIn,
 };

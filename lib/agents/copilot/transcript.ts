@@ -72,11 +72,12 @@ function transcriptOf(folder: string, file: LineFile, onProblem: OnProblem): Tra
     *entries(term) {
       file.checkFormat(FORMAT);
       file.checkUnderstood(format, term);
-      const records = file.select(term ? format.turnLines : CONTENT, term).map(recordOf)
-        .filter(({ data }) =>
-          objectOf(data).delivery !== "queued" || !reasons().has(objectOf(data).content)
-        );
-      yield* withoutRepeats(records.flatMap(format.entriesIn));
+      const records = file.select(term ? format.turnLines : CONTENT, term).map(recordOf);
+      yield* withoutRepeats(records.flatMap((record) => {
+        const { delivery, content } = objectOf(record.data);
+        const isHooks = delivery === "queued" && reasons().has(content);
+        return format.entriesIn(record).filter(({ mark }) => mark || !isHooks);
+      }));
       if (term) yield* entry("title", title());
     },
   };

@@ -1,6 +1,15 @@
 import { tryJson } from "../../system/schema.ts";
 import { objectOf } from "../common/client_files.ts";
-import { answered, entry, objectsOf, plan, textsOf } from "../common/entries.ts";
+import {
+  answered,
+  entry,
+  isMail,
+  objectsOf,
+  plan,
+  textsOf,
+  told,
+  unescaped,
+} from "../common/entries.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import type { TranscriptEntry, TranscriptFormat } from "../transcript.ts";
@@ -16,18 +25,27 @@ const PLAN_FILE = /[\\/]\.gemini[\\/]tmp[\\/].*[\\/]plans[\\/].*\.md$/;
 const PLAN_FEEDBACK = /^Plan rejected\. User feedback: ([^]*?)(?:\n\nThe plan is stored at: |$)/;
 
 function promptIn({ content, displayContent }: Payload): string {
-  const typed = (parts: unknown) => textsOf(parts).filter((text) => !OWN.test(text.trimStart()));
+  const typed = (parts: unknown) =>
+    textsOf(parts).filter((text) => !OWN.test(text.trimStart()) && !isMail(text));
   // A nudge carries the `displayContent` of the prompt before it.
   if (textsOf(content).length && !typed(content).length) return "";
   return typed(displayContent ?? content).map((text) => text.match(HINT)?.[1] ?? text).join("\n")
     .replace(ADDED, "");
 }
 
-function entriesOfCall(
-  { name, args, status, result, resultDisplay }: Payload,
-  at: unknown,
-): TranscriptEntry[] {
-  const { output } = objectOf(objectOf(objectsOf(result)[0]?.functionResponse).response);
+/** Hooks' text ends a prompt or a tool's result. */
+function toldAtEnd(text: unknown, at: unknown): TranscriptEntry[] {
+  const added = textOf(text)?.match(/<hook_context>([^<]*)<\/hook_context>\s*$/)?.[1];
+  return told(added && unescaped(added), at);
+}
+
+function responseOf({ result }: Payload): Payload {
+  return objectOf(objectOf(objectsOf(result)[0]?.functionResponse).response);
+}
+
+function entriesOfCall(call: Payload, at: unknown): TranscriptEntry[] {
+  const { name, args, status, resultDisplay } = call;
+  const { output } = responseOf(call);
   const { command, questions, content } = objectOf(args);
   const { filePath, newContent } = objectOf(resultDisplay);
   if (status === "cancelled") return [];
@@ -50,10 +68,20 @@ export function snapshotIn(record: Payload): Payload[] {
 
 function entriesIn(record: Payload): TranscriptEntry[] {
   const { type, timestamp: at, content, toolCalls } = record;
-  if (type === "user") return entry("user", promptIn(record), at);
+  if (type === "user") {
+    const [first = ""] = textsOf(content);
+    return [
+      ...entry("user", promptIn(record), at),
+      // What hooks say at the end of a turn is stored as a prompt.
+      ...OWN.test(first.trimStart()) ? [] : told(first.replace(ADDED, ""), at),
+      ...toldAtEnd(textsOf(content).at(-1), at),
+    ];
+  }
   return type !== "gemini" ? snapshotIn(record).flatMap(entriesIn) : [
     ...entry("assistant", textsOf(content).join(""), at),
-    ...objectsOf(toolCalls).flatMap((call) => entriesOfCall(call, at)),
+    ...objectsOf(toolCalls).flatMap((
+      call,
+    ) => [...entriesOfCall(call, at), ...toldAtEnd(responseOf(call).output, at)]),
   ];
 }
 

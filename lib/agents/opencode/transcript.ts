@@ -5,7 +5,7 @@ import { listDir } from "../../system/files.ts";
 import { dirname } from "../../system/path.ts";
 import { tryJson } from "../../system/schema.ts";
 import { objectOf } from "../common/client_files.ts";
-import { answered, entry, objectsOf } from "../common/entries.ts";
+import { answered, entry, isMail, objectsOf, told, toldAfter } from "../common/entries.ts";
 import { reading } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
@@ -22,7 +22,7 @@ const PART = `SELECT p.data, m.data ->> 'role' AS role, json_type(m.data, '$.sum
     AND instr(q.data, '"The following tool was executed by the user"')) AS isUsers
   FROM part p JOIN message m ON m.id = p.message_id WHERE p.rowid = ? AND json_valid(m.data)`;
 const MESSAGES = `SELECT rowid AS row, id, time_created AS at FROM session_message
-  WHERE session_id = ? AND type IN ('user', 'assistant') ORDER BY seq`;
+  WHERE session_id = ? AND type IN ('user', 'synthetic', 'assistant') ORDER BY seq`;
 const MESSAGE = "SELECT type, data FROM session_message WHERE rowid = ?";
 
 type Query = (sql: string, ...values: SQLInputValue[]) => Payload[];
@@ -41,7 +41,7 @@ function isRefusal(error: unknown): boolean {
 }
 
 function toolEntries({ name, state }: Payload, at: unknown): TranscriptEntry[] {
-  const { input, status, metadata, error } = objectOf(state);
+  const { input, status, metadata, error, output, content } = objectOf(state);
   const { command, filePath, path, questions } = objectOf(input);
   const { diff, filepath, files, answers } = objectOf(status === "completed" && metadata);
   // Outside git version 1 has no patches. Its edit's result has a diff, and its write's the path.
@@ -61,6 +61,8 @@ function toolEntries({ name, state }: Payload, at: unknown): TranscriptEntry[] {
     ...answered(replies.filter(([, answer]) => answer), at),
     ...isRefusal(error) ? entry("refusal", "The call was refused", at) : [],
     ...entry("user", feedbackIn(error), at),
+    // Version 1 has hooks' text at the end of the output, and version 2 in a part after the tool's own.
+    ...toldAfter(output ?? objectsOf(content).slice(1), metadata, at),
   ];
 }
 
@@ -71,16 +73,20 @@ function unquoted(text: unknown): unknown {
   return /(?<!\\)"/.test(inner) ? text : inner.replaceAll('\\"', '"');
 }
 
+function promptIn({ text, prompt, metadata }: Payload, at: unknown): TranscriptEntry[] {
+  if (isMail(text)) return told(text, at);
+  // For a slash command the text is its template, and the plugin has noted what was typed.
+  return entry("user", objectOf(metadata).typed ?? unquoted(text) ?? prompt, at);
+}
+
 function partEntries(part: Payload, role: unknown, at: unknown): TranscriptEntry[] {
-  const { type, text, prompt, files, metadata, synthetic, ignored } = part;
-  if (synthetic || ignored) return [];
+  const { type, text, files, synthetic, ignored } = part;
+  if (ignored) return [];
+  if (synthetic) return told(text, at);
   if (type === "tool") return toolEntries(part, at);
   if (type === "patch") return [files].flat().flatMap((path) => entry("edit", path, at));
   if (type !== "text" && type !== "subtask") return [];
-  // For a slash command the text is its template, and the plugin has noted what was typed.
-  return role === "user"
-    ? entry("user", objectOf(metadata).typed ?? unquoted(text) ?? prompt, at)
-    : entry("assistant", text, at);
+  return role === "user" ? promptIn(part, at) : entry("assistant", text, at);
 }
 
 /** Until the next prompt, an undo only marks where the conversation now ends. */
@@ -102,9 +108,10 @@ function* version2Entries(query: Query, session: Payload): Iterable<TranscriptEn
   for (const { id, row, at } of query(MESSAGES, String(session.id))) {
     if (id === messageID) break;
     for (const { type, data } of query(MESSAGE, row as number)) {
-      const { text, content, metadata } = objectOf(tryJson(String(data)));
-      if (type === "user") yield* entry("user", objectOf(metadata).typed ?? unquoted(text), at);
-      else yield* objectsOf(content).flatMap((part) => partEntries(part, type, at));
+      const message = objectOf(tryJson(String(data)));
+      if (type === "user") yield* promptIn(message, at);
+      else if (type === "synthetic") yield* told(message.text, at);
+      else yield* objectsOf(message.content).flatMap((part) => partEntries(part, type, at));
     }
   }
 }

@@ -1,5 +1,5 @@
 import { objectOf } from "../common/client_files.ts";
-import { entry, objectsOf, textsOf } from "../common/entries.ts";
+import { entry, objectsOf, textsOf, told } from "../common/entries.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import type { TranscriptEntry, TranscriptFormat } from "../transcript.ts";
@@ -15,10 +15,14 @@ function callIn({ name, arguments: given }: Payload, at: unknown): TranscriptEnt
     : entry("command", command, at);
 }
 
-function entriesIn({ customType, data, message, timestamp: at }: Payload): TranscriptEntry[] {
+function entriesIn(record: Payload): TranscriptEntry[] {
+  const { customType, data, message, timestamp: at } = record;
+  if (customType === "cleat") return told(record.content, at);
   // cleat's extension writes it before a message that is not what the user has typed.
   if (customType === "cleat-input") return entry("user", objectOf(data).typed, at);
   const { role, content } = objectOf(message);
+  // Hooks' text is a part after the tool's own.
+  if (role === "toolResult") return told(objectsOf(content).slice(1), at);
   const text = textsOf(content).join("\n");
   if (role === "user") {
     return entry("user", text.replace(FILES, "").replace(SKILL, "/skill:$1 ").trim(), at);
@@ -30,7 +34,7 @@ function entriesIn({ customType, data, message, timestamp: at }: Payload): Trans
 }
 
 export const transcriptFormat = {
-  turnLines: /"role": ?"(?:user|assistant)"|"customType": ?"cleat-input"/,
+  turnLines: /"role": ?"(?:user|assistant)"|"customType": ?"cleat-input"|\[cleat message /,
   emptyLines:
     /"type": ?"(?:session(?:_info)?|\w+_change|custom\w*)"|"role": ?"(?:system|bashExecution)"/,
   entriesIn,

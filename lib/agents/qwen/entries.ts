@@ -1,5 +1,16 @@
 import { objectOf } from "../common/client_files.ts";
-import { answered, entry, goal, objectsOf, plan, refusal, textsOf } from "../common/entries.ts";
+import {
+  answered,
+  entry,
+  goal,
+  objectsOf,
+  plan,
+  refusal,
+  textsOf,
+  told,
+  toldAfter,
+  unescaped,
+} from "../common/entries.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import type { TranscriptEntry, TranscriptFormat } from "../transcript.ts";
@@ -30,7 +41,12 @@ function entriesIn(record: Payload): TranscriptEntry[] {
   const { type, subtype, timestamp: at, provenance = "real_user" } = record;
   const [{ parts }, details] = [objectOf(record.message), objectOf(record.systemPayload)];
   if (record.isSidechain) return [];
-  if (type === "tool_result") return resultIn(objectOf(record.toolCallResult), at);
+  if (type === "tool_result") {
+    const result = objectOf(record.toolCallResult);
+    const { output, error } = objectOf(objectOf(objectsOf(parts)[0]?.functionResponse).response);
+    const text = unescaped(textOf(output ?? error) ?? "");
+    return [...resultIn(result, at), ...toldAfter(text, result.resultDisplay, at)];
+  }
   if (type === "assistant") {
     const calls = objectsOf(parts).map(({ functionCall }) => objectOf(objectOf(functionCall).args));
     return [
@@ -47,7 +63,11 @@ function entriesIn(record: Payload): TranscriptEntry[] {
   // The other subtypes are the turns that a goal, a schedule or a finished task starts.
   const isTyped = type === "user" && provenance === "real_user" &&
     (subtype === undefined || subtype === "mid_turn_user_message");
-  return isTyped ? entry("user", promptIn(parts, details), at) : [];
+  const added = textsOf(parts).filter((text) => OWN.test(text)).join("\n");
+  return [
+    ...isTyped ? entry("user", promptIn(parts, details), at) : [],
+    ...told(unescaped(added), at),
+  ];
 }
 
 export const transcriptFormat = {

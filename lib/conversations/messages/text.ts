@@ -1,4 +1,5 @@
 // A message as the model reads it. Its mark has no character that JSON or a client would escape.
+// `told` in `agents/common/entries.ts` reads it back from a transcript.
 import { WAKE_UP } from "../../agents/protocol.ts";
 import type { Mail } from "./mailbox.ts";
 
@@ -21,9 +22,8 @@ export function textOfMail(messages: Mail[], isMidTurn: boolean): string {
     // No sender may write a heading in another's name.
     const text = mail.text.replaceAll("[cleat message", "[quoted message");
     const mark = `[cleat message ${mail.id}${isMidTurn ? MID_TURN : ""}]`;
-    // No sender knows the id, so an agent cannot make the rest of its text pass for the user's.
-    const end = mail.from === null ? "" : `\n[end of message ${mail.id}]`;
-    return `${mark} From ${senderOf(mail)}:\n${text}${end}`;
+    // Another hook's text may follow. No sender knows the id, so none can end its message early.
+    return `${mark} From ${senderOf(mail)}:\n${text}\n[end of message ${mail.id}]`;
   }).join("\n\n");
 }
 

@@ -8,7 +8,7 @@ import type { EpisodeRecord } from "../episodes/episode.ts";
 import { transcriptOf } from "../transcripts.ts";
 import { idsIn, opensTurn } from "./text.ts";
 
-/** One record. A hook's text is in no entry, so only `raw` has its mark. */
+/** One record. `raw` has a message's mark in whatever shape the client stores it. */
 interface Stored {
   raw: string;
   entries: TranscriptEntry[];
@@ -61,7 +61,7 @@ export class Trace {
     for (const { raw, entries } of records.slice(start + 1)) {
       // Some clients store the whole history again.
       if (this.#hasMark(raw)) continue;
-      const isNext = opensTurn(raw) || entries.some(({ kind }) => kind === "user");
+      const isNext = opensTurn(raw) || entries.some(({ kind, mark }) => kind === "user" && !mark);
       if (isNext && text !== undefined) return { text, isFinal: true };
       text = entries.findLast(({ kind }) => kind === "assistant")?.text ?? text;
     }
@@ -94,6 +94,6 @@ export class Trace {
     }
     const transcript = await transcriptOf(stateDir, agent, providerSession!, onProblem);
     return [...transcript?.entries() ?? []].filter(({ at }) => (at ?? "") >= this.#sentAt)
-      .map((entry) => ({ raw: entry.text, entries: [entry] }));
+      .map((entry) => ({ raw: entry.mark ?? "", entries: [entry] }));
   }
 }
