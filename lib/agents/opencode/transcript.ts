@@ -5,7 +5,7 @@ import { listDir } from "../../system/files.ts";
 import { dirname } from "../../system/path.ts";
 import { tryJson } from "../../system/schema.ts";
 import { objectOf } from "../common/client_files.ts";
-import { answered, entry, isMail, objectsOf, told, toldAfter } from "../common/entries.ts";
+import { answered, entry, isMail, objectsOf, refusal, told, toldAfter } from "../common/entries.ts";
 import { reading } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
@@ -59,8 +59,7 @@ function toolEntries({ name, state }: Payload, at: unknown): TranscriptEntry[] {
     ...entry("command", command, at),
     ...edited.flatMap((file) => entry("edit", file, at)),
     ...answered(replies.filter(([, answer]) => answer), at),
-    ...isRefusal(error) ? entry("refusal", "The call was refused", at) : [],
-    ...entry("user", feedbackIn(error), at),
+    ...isRefusal(error) ? refusal(feedbackIn(error), at) : [],
     // Version 1 has hooks' text at the end of the output, and version 2 in a part after the tool's own.
     ...toldAfter(output ?? objectsOf(content).slice(1), metadata, at),
   ];
