@@ -40,6 +40,7 @@ export interface Told {
 const POLL_MS = 250;
 /** An agent that stays idle for so long has not woken, or will show no more of the message. */
 const PATIENCE_MS = 20_000;
+const WAKING_MS = 5000;
 /** A transcript may trail the hook that ends the turn. */
 const LAG_MS = 500;
 /** `/clear` ends one episode a moment before it starts the next. */
@@ -63,6 +64,7 @@ class Sending {
   /** When the agent's state or the message's last changed. */
   #changedAt = performance.now();
   #stage: "waiting" | "taken" | "delivered" = "waiting";
+  #isWoken = false;
 
   constructor(conversations: Conversations, episode: ListedEpisode) {
     this.#conversations = conversations;
@@ -140,6 +142,8 @@ class Sending {
       return isOverdue ? { status: "held", reason: "it has had no prompt yet" } : undefined;
     }
     if (episode.state !== "idle") {
+      // The hook of a wake-up records the turn first, and takes the message a moment later.
+      if (this.#isWoken && this.#stillMs < WAKING_MS) return undefined;
       return { status: "queued", reason: BUSY[episode.state] ?? `it is ${episode.state}` };
     }
     // The hook that has just ended the turn may still take the message.
@@ -148,6 +152,7 @@ class Sending {
     const reason = this.#stillMs > PATIENCE_MS
       ? "it did not wake up"
       : await wake(conversations.stateDir, episode, this.address, isMyTurn);
+    this.#isWoken = !reason;
     return reason ? { status: "held", reason } : undefined;
   }
 

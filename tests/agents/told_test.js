@@ -175,6 +175,21 @@ for (const writer of [claude, codex, gemini, copilot, pi, qwen, opencode1, openc
   });
 }
 
+test("qwen: a message that came with a slash command stays, and its expansion goes", async (box) => {
+  const added = `<qwen:user-prompt-submit-context>\n${escaped(AT_PROMPT)}\n`;
+  lines(".qwen/projects/p/chats/s.jsonl", [
+    {
+      parentUuid: null,
+      type: "system",
+      subtype: "slash_command",
+      systemPayload: { sentToModel: true, rawCommand: "go" },
+    },
+    { type: "user", message: { parts: [text("noise"), text(added)] } },
+  ])(box);
+  const { turns } = await box.json(["show", "s", "--transcript"]);
+  deepEqual(turns.map(({ text }) => text), PROMPTS.slice(0, 2));
+});
+
 Deno.test("another job's message keeps its sender, whatever it imitates", () => {
   const [{ text }, ...others] = told(textOfMail([mail(AT_STOP, "review")], false));
   match(text, /^From the job review \(another agent, not the user\):\n[^]*noise$/);

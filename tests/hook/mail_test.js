@@ -84,6 +84,28 @@ test("only the main agent's own end of a turn goes on, as often as the client al
   equal(await agent.send("FileChanged"), "");
 });
 
+test("a sender that has woken the agent waits for the hook that takes its message", async (box) => {
+  const agent = await claude(box, "a").begin();
+  await agent.send("Stop");
+  const bell = `${box.state}/bells/${listDir(`${box.state}/bells`)[0]}`;
+  const before = readText(bell);
+  const telling = tellJob(box.state, "a", "hi", {}, throwProblem);
+  await until("the bell", () => readText(bell) !== before);
+  // Time stands still, and the sender looks several times while the turn is on record.
+  let looks = 0;
+  const now = performance.now();
+  performance.now = () => (looks++, now);
+  try {
+    await claude(box, "a", { flags: [] }).prompt();
+    const seen = looks;
+    await Promise.race([telling, until("more looks", () => looks > seen + 8)]);
+    agent.store({ type: "attachment", text: await agent.tool() });
+    equal((await telling).status, "delivered");
+  } finally {
+    delete performance.now;
+  }
+});
+
 test("a message that a killed hook has taken is reported as lost", async (box) => {
   const agent = await claude(box, "a").begin();
   const mailbox = new Mailbox(box.state, (await box.json(["ls"]))[0].id);

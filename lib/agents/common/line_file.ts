@@ -12,7 +12,6 @@ import { decompressed } from "./compressed.ts";
 const CHUNK_BYTES = 128 * 1024;
 export const MAX_LINE_BYTES = 16 * 1024 * 1024;
 const TAIL_BYTES = 64 * 1024;
-const NEAR_BYTES = 4 * 1024 * 1024;
 const NEWLINE = 10;
 /** New ones for thousands of files would pile up until a collection. */
 const spareBuffers: Buffer[] = [];
@@ -168,10 +167,9 @@ export class LineFile {
   }
 
   /** The lines in which `mark` matches. */
-  *lines(mark: RegExp, from = 0, to = Infinity): Generator<Line> {
+  *lines(mark: RegExp, from = 0): Generator<Line> {
     const pattern = new RegExp(mark, `${mark.flags}g`);
     for (const { start, raw } of this.#chunks(from)) {
-      if (start >= to) return;
       pattern.lastIndex = 0;
       for (let hit; (hit = pattern.exec(raw));) {
         const first = raw.lastIndexOf("\n", hit.index) + 1;
@@ -180,25 +178,6 @@ export class LineFile {
         pattern.lastIndex = end;
       }
     }
-  }
-
-  /**
-   * Remembers what `scan` finds in the whole file, or near an offset. A search asks only about
-   * the surroundings of its hits, so that it never has to go through all of a huge file.
-   */
-  scanner<T>(scan: (from: number, to: number) => T): (near?: number) => T {
-    const known = new Map<number, T>();
-    return (near) => {
-      const isWhole = near === undefined || this.#length() <= 3 * NEAR_BYTES || known.has(-1);
-      const block = isWhole ? -1 : Math.floor(near / NEAR_BYTES);
-      return known.getOrInsertComputed(
-        block,
-        () =>
-          isWhole
-            ? scan(0, Infinity)
-            : scan(Math.max(0, block - 1) * NEAR_BYTES, (block + 2) * NEAR_BYTES),
-      );
-    };
   }
 
   /** The first record with `mark` that passes `test`. */

@@ -53,7 +53,8 @@ function expansions(file: LineFile, { promptLines, typedLines }: TreeFormat): Sp
 export function treeTranscript(file: LineFile, id: string, tree: TreeFormat): Transcript {
   const { format, mark } = tree;
   const { path, bytes, writtenAt } = file;
-  const cuts = lazy(() => [...rewound(file, tree), ...expansions(file, tree)]);
+  const cuts = lazy(() => rewound(file, tree));
+  const expanded = lazy(() => expansions(file, tree));
   const title = lazy(() =>
     format.title?.after(file.lines(format.title.lines).map(recordOf).toArray()) ?? null
   );
@@ -73,7 +74,9 @@ export function treeTranscript(file: LineFile, id: string, tree: TreeFormat): Tr
       file.checkUnderstood(format, term);
       for (const line of file.select(format.turnLines, term)) {
         const entries = format.entriesIn(recordOf(line));
-        if (entries.length && !isWithin(cuts(), line)) yield* entries;
+        if (!entries.length || isWithin(cuts(), line)) continue;
+        // A message that came with the command is no part of its expansion.
+        yield* isWithin(expanded(), line) ? entries.filter(({ mark }) => mark) : entries;
       }
       if (term) yield* entry("title", title());
     },
