@@ -56,6 +56,29 @@ trashTest("LFS content outlasts expiry and the emptying of LFS's store", async (
   equal(readText(`${path}/model.bin`), "weights");
 }, { files: { ".gitattributes": "*.bin filter=lfs -text\n" }, ignore: !HAS_LFS });
 
+for (const isPrunedFirst of [true, false]) {
+  for (const hasExpired of isPrunedFirst ? [true, false] : [true]) {
+    const order = isPrunedFirst
+      ? `a prune${hasExpired ? " and expiry" : ""}`
+      : "expiry and a prune";
+    trashTest(`LFS content that was only staged outlasts ${order}`, async (box, ws, path) => {
+      await box.git(["config", "filter.lfs.process", "git-lfs filter-process"]);
+      await sh(
+        box,
+        path,
+        `echo staged > edited.bin; echo gone > deleted.bin; git add .
+        echo later > edited.bin; rm deleted.bin`,
+      );
+      const { trash } = await ws.remove();
+      if (isPrunedFirst) await box.git(["lfs", "prune"]);
+      if (hasExpired) await expire(box, ws, trash);
+      await box.git(["lfs", "prune"]);
+      await ws.restore();
+      equal(await sh(box, path, "cat *.bin; git checkout -q .; cat *.bin"), "later\ngone\nstaged");
+    }, { files: { ".gitattributes": "*.bin filter=lfs -text\n" }, ignore: !HAS_LFS });
+  }
+}
+
 trashTest(
   "expiry keeps small ignored files in any folder, and names the rest",
   async (box, ws, path) => {

@@ -8,6 +8,14 @@ import { encodeNames } from "../../git/file_names.ts";
 import type { Git } from "../../git/git.ts";
 import { type Contents, withIndexCopy } from "../tree/snapshot.ts";
 
+/** The `filter` attribute of each file. */
+export async function filtersOf(git: Git, files: string[]): Promise<Map<string, string>> {
+  const attributes = await git.list(["check-attr", "-z", "--stdin", "filter"], {
+    input: encodeNames(files),
+  });
+  return new Map(files.map((file, i) => [file, attributes[i * 3 + 2]]));
+}
+
 /** The files whose line ends a checkout of `contents` would change. */
 async function withOtherLineEnds(git: Git, tree: Tree, contents: Contents): Promise<Set<string>> {
   const settings = await git.ask(["config", "--get-regexp", "^core\\.(autocrlf|eol)$"]) ?? "";
@@ -52,10 +60,7 @@ export async function inexactFiles(
     line.startsWith("100")
   )
     .map((line) => line.slice(line.indexOf("\t") + 1));
-  const attributes = await git.list(["check-attr", "-z", "--stdin", "filter"], {
-    input: encodeNames(plain),
-  });
-  const filters = new Map(plain.map((file, i) => [file, attributes[i * 3 + 2]]));
+  const filters = await filtersOf(git, plain);
   const isLfs = (file: string) => filters.get(file) === "lfs";
   const isFiltered = (file: string) => !/^(unspecified|unset|lfs)$/.test(filters.get(file)!);
   const converted = await withOtherLineEnds(git, tree, contents);

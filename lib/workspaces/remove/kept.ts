@@ -1,6 +1,6 @@
 // Files that are kept for good outside git's objects, in a folder for each removal: small ignored
-// ones, and beside them the exact copies of files that a ref would bring back otherwise, and the admin
-// folder's own files.
+// ones, and beside them the exact copies of files that a ref would bring back otherwise, LFS content
+// that was only staged, and the admin folder's own files.
 import { isSameFile, walk } from "../../system/disk.ts";
 import { exists, remove, syncDir, syncFile, thenClose } from "../../system/files.ts";
 import { dirname } from "../../system/path.ts";
@@ -25,20 +25,23 @@ export function exactFolder(repository: Repository, id: string): string {
   return `${keptFolder(repository, id)}.exact`;
 }
 
+export function stagedFolder(repository: Repository, id: string): string {
+  return `${keptFolder(repository, id)}.staged`;
+}
+
 export function keptAdminFolder(repository: Repository, id: string): string {
   return `${keptFolder(repository, id)}.admin`;
 }
 
 /** Those of a removal's folders that exist. */
 export function keptFolders(repository: Repository, id: string): string[] {
-  return [keptFolder, exactFolder, keptAdminFolder].map((of) => of(repository, id)).filter((path) =>
-    exists(path)
-  );
+  return [keptFolder, exactFolder, stagedFolder, keptAdminFolder].map((of) => of(repository, id))
+    .filter((path) => exists(path));
 }
 
 /** The removal that a folder in `keptRoot` belongs to. */
 export function ownerOfKept(name: string): string {
-  return name.replace(/\.(exact|admin)$/, "");
+  return name.replace(/\.(exact|staged|admin)$/, "");
 }
 
 /** Gives files of a tree in the trash a second name, on the disk for good. */
@@ -70,7 +73,7 @@ export function keepFiles(tree: Pick<Tree, "path">, files: string[], folder: str
   ) syncDir(dir);
 }
 
-function filesBelow(top: string): string[] {
+export function filesBelow(top: string): string[] {
   return [...walk(top)].flatMap(({ folder, entries = [] }) =>
     entries.filter(({ isFile }) => isFile).map(({ name }) => folder ? `${folder}/${name}` : name)
   );

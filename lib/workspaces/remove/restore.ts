@@ -16,6 +16,7 @@ import {
   restoreExact,
   restoreKept,
 } from "./kept.ts";
+import { restoreStagedLfs } from "./staged_lfs.ts";
 import { setAside } from "../tree/saved_refs.ts";
 import {
   type Contents,
@@ -156,6 +157,7 @@ export async function restore(
   let isAllBack = true;
   if (kept) {
     const hasIgnored = await restoreKept(repository, tree, kept);
+    await restoreStagedLfs(repository, tree, kept);
     const left = restoreAdminFiles(repository, tree, kept);
     if (left.length) {
       note(`Its git dir had ${someOf(left)}, now in ${keptAdminFolder(repository, kept)}`);

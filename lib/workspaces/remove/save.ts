@@ -10,6 +10,7 @@ import { saveHistory } from "./history.ts";
 import { sortIgnored } from "./ignored.ts";
 import { keepFiles, keptFolder, keptFolders } from "./kept.ts";
 import { release, type Released } from "./release.ts";
+import { keepStagedLfs } from "./staged_lfs.ts";
 import { saveCommit, setCheckpoint } from "../tree/saved_refs.ts";
 import {
   cannotSave,
@@ -64,6 +65,7 @@ export async function saveTrashed(
   }
   const small = ignored.small.filter((file) => file.isWellFormed());
   keepFiles(tree, small, keptFolder(repository, moved.id));
+  await keepStagedLfs(repository, tree, contents, moved.id);
   const snapshot = branch && await isClean(git, contents)
     ? undefined
     : await writeSnapshot(git, contents, moved.id);
