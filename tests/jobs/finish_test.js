@@ -55,7 +55,7 @@ finishTest("a commit that a hook refuses shows its words, and lands nothing", as
   match((await box.run([...MERGE, "--commit=Work", "--keep"])).stderr, /lint says yes/);
   equal(
     await box.ok([...MERGE, "--commit=Nothing is left"]),
-    "Removed the workspace. Its work was already merged into main.",
+    "The job is already merged into main. Its workspace is removed.",
   );
 });
 

@@ -1,7 +1,6 @@
 import type { Which } from "../../../jobs/which_workspace.ts";
 import { type Finished, finishJob } from "../../../jobs/finish.ts";
 import { resolveStateDir } from "../../../state/state_dir.ts";
-import { exists } from "../../../system/files.ts";
 import { isInside, realPath } from "../../../system/path.ts";
 import { printable, someOf } from "../../../system/text.ts";
 import { command, text } from "../../command.ts";
@@ -10,19 +9,15 @@ import { enterWorkspace, localBranches, whichFlags } from "../../workspace_args.
 import { forward } from "../../hosts/forward.ts";
 
 /** The trash and the saved history are what every merge leaves, so only the JSON names them. */
-function describe(
-  { target, from, to, stopped, removal, keptBecause }: Finished,
-  wasThere: boolean,
-): string[] {
-  if (!wasThere) {
-    return [printable(`The job is already merged into ${target}, and its workspace removed.`)];
-  }
+function describe({ target, from, to, stopped, removal, keptBecause }: Finished): string[] {
   const isNew = from !== to;
   const sentences = [
-    isNew && `Merged into ${target}: ${from.slice(0, 12)}..${to.slice(0, 12)}.`,
+    isNew
+      ? `Merged into ${target}: ${from.slice(0, 12)}..${to.slice(0, 12)}.`
+      : `The job is already merged into ${target}.`,
     stopped.length && `Stopped ${someOf(stopped.map(({ agent }) => agent))}.`,
-    removal && "Removed the workspace.",
-    !isNew && `${removal ? "Its" : "The job's"} work was already merged into ${target}.`,
+    // An earlier merge may have removed it.
+    removal && (isNew ? "Removed the workspace." : "Its workspace is removed."),
     removal?.keptBranch && `The branch ${removal.keptBranch} stays.`,
   ];
   return [
@@ -63,10 +58,6 @@ export const merge = command<
   async run(context, { commit, stop, squash, into, keep, ...which }, ws) {
     const [workspaces, job] = await enterWorkspace(context, ws, which);
     const cwd = realPath(".");
-    const wasThere = typeof job !== "string" ||
-      [workspaces.folder, ...workspaces.formerFolders].some((folder) =>
-        exists(job.replace(workspaces.folder, folder))
-      );
     const stateDir = resolveStateDir(context.flags.stateDir);
     const options = {
       commit,
@@ -78,7 +69,7 @@ export const merge = command<
       relaysSignals: true,
     };
     const result = await finishJob(stateDir, workspaces, job, options, context.warn);
-    context.result(result, () => describe(result, wasThere || result.from !== result.to));
+    context.result(result, () => describe(result));
     if (result.removal && isInside(cwd, result.path)) {
       context.note("Your shell is in the removed folder, so cd out of it");
     }
