@@ -3,9 +3,9 @@ import { findCheckout } from "../git/checkout.ts";
 import { parseTreePath } from "../git/tree_paths.ts";
 import { Failure } from "../system/error.ts";
 import { exists } from "../system/files.ts";
-import { basename, realPath } from "../system/path.ts";
+import { basename, dirname, realPath } from "../system/path.ts";
 import { noWorkspace } from "./checkpoint.ts";
-import { checkClaim, type Claim, differsOnlyInCase, readClaim } from "./clone/claim.ts";
+import { checkClaim, type Claim, differsOnlyInCase, isCaseTwin, readClaim } from "./clone/claim.ts";
 import { Identity, type IdentityFields, namespaceOf } from "./clone/identity.ts";
 import {
   checkUsable,
@@ -18,6 +18,13 @@ import {
 import { foldersOf, type Repository } from "./clone/repository.ts";
 import { claimAt } from "./clone/worktrees.ts";
 import { readEntries } from "./remove/record.ts";
+
+export function notOurs(path: string): Failure {
+  return new Failure(
+    "not_ours",
+    `${path} is not a workspace that cleat made, so cleat leaves it alone`,
+  );
+}
 
 export async function findClaim(
   repository: Repository,
@@ -38,15 +45,11 @@ export async function findClaim(
     ? await readClaim(repository, keyForName(namespace!, name!))
     : await claimAt(repository, path);
   // A disk that ignores case leads to the folder under any spelling.
-  const [asked, found] = [basename(workspace), claim?.identity.workspaceName];
-  if (found !== asked && found?.toLowerCase() === asked.toLowerCase() && given === path) {
-    throw differsOnlyInCase(found);
+  if (claim && isCaseTwin(claim.path, `${realPath(dirname(workspace))}/${basename(workspace)}`)) {
+    throw differsOnlyInCase(claim.identity.workspaceName);
   }
   if (claim || !exists(path)) return claim;
-  throw new Failure(
-    "not_ours",
-    `${path} is not a workspace that cleat made, so cleat leaves it alone`,
-  );
+  throw notOurs(path);
 }
 
 /** The key of a workspace that may have no claim any more. */

@@ -284,13 +284,35 @@ test("a name that a disk takes for another by its case is refused as that", asyn
   deepEqual([code, message.split(",")[0]], ["path_taken", "The workspace fix exists"]);
 });
 
-test("a new name that some disks cannot hold is refused on all", async (box) => {
+test("names that differ only in case are two workspaces where the disk allows", async (box) => {
   await box.initRepo();
   await ensure(box, "fix");
+  const lowerHead = `${box.project}/.git/head`;
+  if (!exists(lowerHead)) {
+    await ensure(box, "FIX");
+    await box.ok(["workspace", "remove", "FIX"]);
+    // From here on the disk seems to ignore case.
+    box.write(lowerHead, "");
+  }
   await box.git(["pack-refs", "--all"]);
   match((await failure(box, "Fix")).message, /^The workspace fix exists/);
-  for (const name of ["aux", "NUL.txt"]) equal((await failure(box, name)).code, "invalid_name");
+  await ensure(box, "fix");
+});
+
+test("the name of a device is refused only on Windows", async (box) => {
+  await box.initRepo();
+  for (const name of ["aux", "NUL.txt"]) {
+    if (Deno.build.os === "windows") equal((await failure(box, name)).code, "invalid_name");
+    else await ensure(box, name);
+  }
   await ensure(box, "console");
+});
+
+posixTest("a link to a workspace may have its name in another case", async (box) => {
+  await box.initRepo();
+  const { path } = await ensure(box, "fix");
+  Deno.symlinkSync(path, `${box.home}/Fix`);
+  await box.ok(["workspace", "checkpoint", `${box.home}/Fix`]);
 });
 
 posixTest(

@@ -99,10 +99,14 @@ function isDerived({ repo }: Repository, { workspaceId }: IdentityFields): boole
   return workspaceId.startsWith(`${repo}/`);
 }
 
+export function isCaseTwin(a: string, b: string): boolean {
+  return a !== b && a.toLowerCase() === b.toLowerCase();
+}
+
 export function differsOnlyInCase(existing: string): Failure {
   return new Failure(
     "path_taken",
-    `The workspace ${existing} exists, and some disks do not tell names apart by case`,
+    `The workspace ${existing} exists, and this disk does not tell names apart by case`,
     { fix: `Spell it ${existing}, or use another name` },
   );
 }
@@ -118,9 +122,7 @@ export function claimIn(
   const { identity } = record;
   const own = keyOfWorkspace(identity);
   // Git keeps a ref in a file, so a disk that ignores case finds it under any spelling.
-  if (own !== key && own.toLowerCase() === key.toLowerCase()) {
-    throw differsOnlyInCase(identity.workspaceName);
-  }
+  if (isCaseTwin(own, key)) throw differsOnlyInCase(identity.workspaceName);
   if (
     !isUsable(namespaceOf(identity), identity.workspaceName) || own !== key ||
     !commit.parents[0]

@@ -4,7 +4,7 @@ import { exists } from "../../system/files.ts";
 import { dirname, realPath } from "../../system/path.ts";
 import { amendLocalState, dropLocalState } from "../clone/local_state.ts";
 import { readClaims } from "../clone/all_claims.ts";
-import { type Claim, differsOnlyInCase } from "../clone/claim.ts";
+import { type Claim, differsOnlyInCase, isCaseTwin } from "../clone/claim.ts";
 import { treeAt } from "../../git/admin.ts";
 import { branchNow } from "../clone/reflog.ts";
 import type { Repository } from "../clone/repository.ts";
@@ -26,22 +26,25 @@ import { readBranches } from "../clone/target.ts";
 /** Windows takes these for devices, with any extension. */
 const DEVICE = /^(aux|con|nul|prn|(com|lpt)\d)(\.|$)/i;
 
-/** Refuses a new name that some disks cannot hold. It does so everywhere, since branches travel. */
-export async function checkPortable(repository: Repository, claim: Claim): Promise<void> {
-  const device = branchOf(claim.identity).split("/").find((part) => DEVICE.test(part));
-  if (device) {
+/** Refuses a name that this system or this disk cannot hold. */
+async function checkName(repository: Repository, { identity, key }: Claim): Promise<void> {
+  const device = branchOf(identity).split("/").find((part) => DEVICE.test(part));
+  if (device && Deno.build.os === "windows") {
     throw new Failure("invalid_name", `Windows cannot have a folder or a branch named ${device}`, {
       fix: "Use another name",
     });
   }
-  const twin = (await readClaims(repository)).keys
-    .find((key) => key !== claim.key && key.toLowerCase() === claim.key.toLowerCase());
+  // Only a disk that ignores case finds HEAD so. There a new ref would hide a packed one.
+  if (!exists(`${repository.commonDir}/head`)) return;
+  const twin = (await readClaims(repository)).keys.find((each) => isCaseTwin(each, key));
   if (twin) throw differsOnlyInCase(twin.replace(/^.*?\/n-/, ""));
 }
 
 /** Refuses a folder or a branch that someone else has put where a new claim's would go. */
-export async function checkFree({ git, commonDir }: Repository, claim: Claim): Promise<void> {
+export async function checkFree(repository: Repository, claim: Claim): Promise<void> {
+  const { git, commonDir } = repository;
   const { path, branch, givenBranch } = claim;
+  await checkName(repository, claim);
   if (exists(path) || treeAt(commonDir, path)) throw pathTaken(path);
   // Git would file the worktree under its real path, where cleat does not look for it.
   if (realPath(path) !== path) {

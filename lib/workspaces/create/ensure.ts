@@ -16,14 +16,7 @@ import { borrowingLock } from "../clone/locks.ts";
 import { branchNow } from "../clone/reflog.ts";
 import type { Repository } from "../clone/repository.ts";
 import { type IdentityFields, namespaceOf } from "../clone/identity.ts";
-import {
-  checkFree,
-  checkPortable,
-  claimLocally,
-  provideBranch,
-  stands,
-  startOf,
-} from "./claiming.ts";
+import { checkFree, claimLocally, provideBranch, stands, startOf } from "./claiming.ts";
 import { reservePorts } from "../tree/ports.ts";
 import {
   checkStart,
@@ -161,7 +154,7 @@ async function takeClaim(
   repository: Repository,
   identity: IdentityFields,
   options: EnsureOptions,
-  { local, removal, revived }: Past,
+  { local, revived }: Past,
   askedStart: () => Promise<Start>,
 ): Promise<Claimed> {
   const findStart = revived ? lazy(() => startOf(repository, revived)) : askedStart;
@@ -173,10 +166,7 @@ async function takeClaim(
   const draft = async () => {
     if (local) return local;
     const from = await findStart();
-    const claim = await draftClaim(repository, revived?.identity ?? identity, from.base, from);
-    // Work that was removed under such a name must still be able to come back.
-    if (!(removal && options.restore)) await checkPortable(repository, claim);
-    return await vet(claim);
+    return await vet(await draftClaim(repository, revived?.identity ?? identity, from.base, from));
   };
   // A tree that is made again must start from the fleet's latest work, asked for or not.
   const remote = options.remote ??
