@@ -1,7 +1,9 @@
 // Takes a key, a folder and a branch for a new workspace.
 import { Failure, messageOf } from "../../system/error.ts";
+import { isReservedOnWindows } from "../../system/file_name.ts";
 import { exists } from "../../system/files.ts";
 import { dirname, realPath } from "../../system/path.ts";
+import { fileTraits } from "../../system/platform.ts";
 import { amendLocalState, dropLocalState } from "../clone/local_state.ts";
 import { readClaims } from "../clone/all_claims.ts";
 import { type Claim, differsOnlyInCase, isCaseTwin } from "../clone/claim.ts";
@@ -23,13 +25,11 @@ import {
 } from "./start.ts";
 import { readBranches } from "../clone/target.ts";
 
-/** Windows takes these for devices, with any extension. */
-const DEVICE = /^(aux|con|nul|prn|(com|lpt)\d)(\.|$)/i;
-
 /** Refuses a name that this system or this disk cannot hold. */
 async function checkName(repository: Repository, { identity, key }: Claim): Promise<void> {
-  const device = branchOf(identity).split("/").find((part) => DEVICE.test(part));
-  if (device && Deno.build.os === "windows") {
+  const device = branchOf(identity).split("/").find(isReservedOnWindows);
+  // Windows is the one system without modes.
+  if (device && !fileTraits().hasModes) {
     throw new Failure("invalid_name", `Windows cannot have a folder or a branch named ${device}`, {
       fix: "Use another name",
     });
