@@ -25,9 +25,11 @@ export function expectingMail(
   const { bell } = protocolOf(event.agent);
   // A client that has read its new hooks in mid-conversation watches no bell.
   const takesMessages = !bell || bell.askedOn.includes(event.name);
+  // A project's hook, which takes no messages, may record the same end of the turn after this one.
+  const own = { ...event, takesMessages, hook: "messages" };
   // The end of a headless run's turn may stand for the end of the run.
-  const stop = { ...event, kind: "stop" as const, takesMessages, goesOn: true };
-  return goesOnForMail(stateDir, stop, onProblem) ? stop : { ...event, takesMessages };
+  const stop = { ...own, kind: "stop" as const, goesOn: true };
+  return goesOnForMail(stateDir, stop, onProblem) ? stop : own;
 }
 
 function goesOnForMail(stateDir: string, event: AgentEvent, onProblem: OnProblem): boolean {

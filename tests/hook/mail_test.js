@@ -309,3 +309,18 @@ posixTest(
     match(await next.prompt(), /Hello/);
   },
 );
+
+test("a project's hook beside the user's does not end a turn that goes on for a message", async (box) => {
+  const send = (name, ...flags) =>
+    box.ok(["hook", "codex", ...flags], { input: claudePayload(name, "a", { cwd: box.project }) });
+  await send("UserPromptSubmit", "--messages");
+  for (const order of [[["--messages"], []], [[], ["--messages"]]]) {
+    await box.ok(["tell", "a", "a-note"]);
+    let replies = "";
+    for (const flags of order) replies += await send("Stop", ...flags);
+    deepEqual([replies.match(/a-note/g).length, await stateOf(box)], [1, "working"]);
+  }
+  await send("Stop");
+  await send("Stop", "--messages");
+  equal(await stateOf(box), "idle");
+});
