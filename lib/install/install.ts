@@ -13,9 +13,13 @@ import {
   targetOf,
   writeConfig,
 } from "../agents/config_file.ts";
+import { ownHooksOf } from "../agents/own_hooks.ts";
+import type { FoundEntry } from "../agents/wiring.ts";
+import { skipProblem } from "../state/record.ts";
 import { asFailure, Failure, ifReadable, usage } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { currentDirectory, dirname } from "../system/path.ts";
+import { commandLine } from "../system/shell.ts";
 import { printable } from "../system/text.ts";
 import { configProblems, voidedApprovals } from "./config_check.ts";
 import { extensionPathOf, planExtension } from "./extension.ts";
@@ -30,9 +34,10 @@ import {
 } from "./plan.ts";
 import { planUserCommand, runsThroughCleat } from "./user_command.ts";
 import { outdatedEntries } from "./compare.ts";
+import { isInstalled, readWiredFiles } from "./wired.ts";
 
 export interface Outcome
-  extends Pick<Plan, "repairs" | "editedLines" | "blocksRules" | "stateDir"> {
+  extends Pick<Plan, "choices" | "repairs" | "editedLines" | "blocksRules" | "stateDir"> {
   agent: string;
   path: string;
   changed: boolean;
@@ -60,12 +65,32 @@ function todoAfterInstall({ adapter, path, before, after }: Plan, self: string[]
   return before !== after && afterInstall ? [...todo, afterInstall] : todo;
 }
 
-function todoAfterUninstall(plan: Plan): string[] {
-  const commands = plan.adapter.wiring.commandsPath(plan.path);
+/** What stays of what the request is about: cleat in the other scope, and the user's own hooks. */
+function todoAfterUninstall(plan: Plan, request: InstallRequest): string[] {
+  const { adapter, path } = plan;
+  const flags = (["rules", "messages", "worktrees"] as const).filter((flag) => request[flag]);
+  const remove = (isShared: boolean, more: string[]) => {
+    const words = ["cleat", "uninstall", adapter.name, ...isShared ? ["--scope", "project"] : []];
+    return `remove it with \`${commandLine("posix", [...words, ...more])}\`.`;
+  };
+  const isMeant = (entry: FoundEntry) =>
+    isInstalled(entry) && (!flags.length || flags.some((flag) => entry.options[flag]));
+  const wired = readWiredFiles(adapter, Deno.cwd(), request.self).files
+    .filter((file) => file.path !== path && file.entries.some(isMeant))
+    .map(({ path, isShared }) =>
+      `It is still wired in ${path}: ${remove(isShared, flags.map((flag) => `--${flag}`))}`
+    );
+  if (flags.length) return wired;
+  const hooks = ownHooksOf(adapter, Deno.cwd(), skipProblem).filter(({ isCertain }) => isCertain)
+    .map(({ path, isShared, words }) =>
+      `A hook of your own stays in ${path}: ${remove(isShared, ["--", ...words])}`
+    );
+  const commands = adapter.wiring.commandsPath(path);
   const isDeleted = plan.before !== undefined && plan.after === undefined;
-  return isDeleted && runsThroughCleat(plan) && exists(commands)
-    ? [`The commands in ${commands} no longer run without it.`]
+  const stopped = isDeleted && runsThroughCleat(plan) && exists(commands)
+    ? [`The commands in ${commands} no longer run without cleat's plugin.`]
     : [];
+  return [...stopped, ...wired, ...new Set(hooks)];
 }
 
 /** Whether a user's command would not run, since the plugin that runs it is missing or out of date. */
@@ -84,7 +109,7 @@ function* plansFor(target: Target, request: InstallRequest): Generator<Plan> {
     yield* planExtension(plan, request);
   } else if (action === "uninstall" && !command) {
     const plan = planUninstall(target, request);
-    yield { ...plan, todo: [...plan.todo, ...todoAfterUninstall(plan)] };
+    yield { ...plan, todo: [...plan.todo, ...todoAfterUninstall(plan, request)] };
     yield* planExtension(plan, request);
   }
   if (command) yield planUserCommand(target, command, request);

@@ -39,7 +39,9 @@ export interface Plan extends Target {
   after?: string;
   /** What the user must still do. */
   todo: string[];
-  /** What `install` changes in wiring that was there. */
+  /** The choices that `install` changes in wiring that was there. */
+  choices?: string[];
+  /** What was wrong with that wiring, by the choices that it had. */
   repairs?: string[];
   /** What `install` would write in place of the lines that are the user's. */
   editedLines?: string[];
@@ -52,6 +54,13 @@ export interface Plan extends Target {
 export function readTarget({ adapter, path }: Target, request: InstallRequest): WiredFile {
   const file = { path, text: readConfig(path), isShared: request.isShared };
   return { ...file, entries: adapter.wiring.readWiring(file, request.self) };
+}
+
+function newChoices(had: HookOptions, has: HookOptions): string[] {
+  const flags = (["rules", "messages", "worktrees", "collisions"] as const)
+    .filter((flag) => had[flag] !== has[flag]).map((flag) => `--${has[flag] ? "" : "no-"}${flag}`);
+  const moved = `--state-dir to ${has.stateDir}, in place of ${had.stateDir ?? "the default"}`;
+  return had.stateDir === has.stateDir ? flags : [...flags, moved];
 }
 
 export function planInstall(target: Target, request: InstallRequest): Plan {
@@ -69,6 +78,8 @@ export function planInstall(target: Target, request: InstallRequest): Plan {
   };
   const keep = ({ stateDir }: HookOptions) => ({ stateDir: request.stateDir ?? stateDir });
   const differences = compare(adapter, file, options, keep);
+  const faults = compare(adapter, file, chosen, ({ stateDir }) => ({ stateDir }));
+  const isWired = file.entries.some(isInstalled);
   const edited = editedEntries(adapter, file, options);
   const blocked = edited.filter(({ blocksRules }) => blocksRules).map(({ wanted }) => wanted.event);
   return {
@@ -78,8 +89,8 @@ export function planInstall(target: Target, request: InstallRequest): Plan {
     todo: blocked.length
       ? [`Not every rule arrives until you change your own line on ${someOf(blocked)}.`]
       : [],
-    // A first install repairs nothing.
-    repairs: file.entries.some(isInstalled) ? describeDifferences(differences) : [],
+    choices: isWired && differences.length ? newChoices(chosen, options) : [],
+    repairs: isWired ? describeDifferences(faults) : [],
     editedLines: describeEdited(edited),
     blocksRules: blocked.length > 0,
   };

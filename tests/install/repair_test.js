@@ -389,12 +389,37 @@ posixTest(
   },
 );
 
-test("a command that install replaces is named, once", async (box) => {
+test("a state dir that install replaces is named, once", async (box) => {
   await box.ok(["install", "copilot", "--state-dir", `${box.root}/other`]);
-  equal(
-    (await box.ok(["install", "copilot", "--state-dir", box.state])).match(
-      /Repaired .*: the command .*other/g,
-    ).length,
-    1,
+  match(
+    await box.ok(["install", "copilot", "--state-dir", box.state]),
+    /^copilot: wired in .*\n {2}Set --state-dir to .*, in place of .*other$/,
   );
+});
+
+test("a new choice is named as that, and only a fault as a repair", async (box) => {
+  await box.ok(["install", ...AGENTS]);
+  const said = await box.ok(["install", ...AGENTS, "--messages", "--rules", "--no-collisions"]);
+  doesNotMatch(said, /Repaired/);
+  equal(said.match(/Set --rules, --messages, --no-collisions\n/g).length, AGENTS.length);
+  await box.ok(["uninstall", "codex"]);
+  await spoilt(box, "codex", (hooks) => delete hooks.Stop);
+  match(
+    await box.ok(["install", "codex", "--messages"]),
+    /\n {2}Set --messages\n {2}Repaired Stop: no entry\n(?!.*Repaired)/,
+  );
+});
+
+test("uninstall names the other scope and the user's hooks, also if it removes nothing", async (box) => {
+  await box.initRepo({ "guard.ts": "" });
+  await box.ok(["install", "claude"]);
+  doesNotMatch(await box.ok(["uninstall", "claude"]), /still|your own/);
+  const project = ["claude", "--scope", "project"];
+  await box.ok(["install", ...project, "--rules"]);
+  await box.ok(["install", ...project, "--on=prompt,stop", "--", "./guard.ts"]);
+  const said = await box.ok(["uninstall", "claude"]);
+  match(said, /still wired in .*settings\.json: .*`cleat uninstall claude --scope project`/);
+  equal(said.match(/`cleat uninstall claude --scope project -- \.\/guard\.ts`/g).length, 1);
+  match(await box.ok(["uninstall", "claude", "--rules"]), /--scope project --rules`/);
+  doesNotMatch(await box.ok(["uninstall", "claude", "--messages"]), /still|your own/);
 });

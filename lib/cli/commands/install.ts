@@ -29,7 +29,7 @@ interface Flags extends RightFlags {
 function describe(
   action: Action,
   dryRun: boolean,
-  { agent, path, changed, todo, diff, repairs = [], editedLines = [] }: Outcome,
+  { agent, path, changed, todo, diff, choices = [], repairs = [], editedLines = [] }: Outcome,
   only: string[],
 ): string[] {
   const [done, planned, unchanged] = action === "install"
@@ -43,6 +43,7 @@ function describe(
     printable(`${agent}: ${!changed ? unchanged : dryRun ? planned : done} ${tilde(path)}`),
     ...diff?.trimEnd().split(/\r?\n/).map(printableWithTabs) ??
       [],
+    ...choices.length ? [printable(`  ${dryRun ? "Would set" : "Set"} ${choices.join(", ")}`)] : [],
     ...repairs.map((repair) => printable(`  ${dryRun ? "Would repair" : "Repaired"} ${repair}`)),
     ...todo ? [`  ${todo}`] : [],
     ...editedLines.map((line) => printable(`  ${line}`)),
@@ -57,10 +58,9 @@ function leftBehind(scope: Scope, outcomes: Outcome[], usual: string): string[] 
     ...[...dirs].map((stateDir) => printable(`  The state dir, ${tilde(stateDir)}`)),
     "  Beside each repository, its workspaces and their trash in <checkout>.cleat",
     "  In each repository, the branches cleat/*, the refs refs/cleat/*, .git/cleat and .git/cleat-trash",
-    `cleat also stays in the files of \`--scope ${
-      scope === "user" ? "project" : "user"
-    }\`, if it is there.`,
-    "A command that `--on` wired stays until `cleat uninstall -- SCRIPT` or `--on EVENT`.",
+    ...scope === "user"
+      ? ["Other repositories stay wired if you ran `cleat install --scope project` in them."]
+      : [],
   ];
 }
 
