@@ -88,7 +88,7 @@ Deno.test("every source file is reachable from an entry", () => {
       ),
     ),
     // It reaches a user as a text.
-    new Set(["copilot", "opencode", "pi"].map((agent) => `lib/agents/${agent}/plugin.js`)),
+    new Set(["common", "copilot", "opencode", "pi"].map((name) => `lib/agents/${name}/plugin.js`)),
   );
 });
 

@@ -1,92 +1,22 @@
 // Written by `cleat install`, which replaces any change to this file.
 // `reporter` tells cleat what happens. `server` feeds it from opencode 1, and `setup` from opencode 2.
-import { spawn } from "node:child_process";
-import {
-  closeSync,
-  existsSync,
-  openSync,
-  readFileSync,
-  realpathSync,
-  statSync,
-  watch,
-} from "node:fs";
+import { existsSync, realpathSync, statSync, watch } from "node:fs";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
+import {
+  callCleat,
+  commandsIn,
+  hasTerminal,
+  LIMIT_MS,
+  parsed,
+  run,
+  runLines,
+  succeeds,
+} from "../common/plugin.js";
 
 const COMMAND = ["cleat", "hook", "opencode"];
-const LIMIT_MS = 10_000;
-// A command at the end of a turn may run the project's tests.
-const STOP_LIMIT_MS = 600_000;
 // One begins each message of `cleat tell`.
 const MARKS = /\[cleat message \w+/g;
-
-// Resolves to the program's stdout, or to "" if it fails. Status 2 is a denial, as on other agents.
-function run(program, args, options, event) {
-  return new Promise((done) => {
-    const child = spawn(program, args, { ...options, stdio: ["pipe", "pipe", "pipe"] });
-    const timer = setTimeout(() => {
-      child.kill();
-      done("");
-    }, options.limit);
-    const finish = (text) => {
-      clearTimeout(timer);
-      done(text);
-    };
-    let output = "";
-    child.stdout.setEncoding("utf8").on("data", (chunk) => output += chunk);
-    let reason = "";
-    child.stderr.setEncoding("utf8").on("data", (chunk) => reason = (reason + chunk).slice(-8000));
-    const denial = () => JSON.stringify({ deny: reason.trim() || "A hook has denied this call." });
-    child.on("error", () => finish("")).on("exit", (code) => {
-      const end = () => finish(code === 0 ? output : code === 2 ? denial() : "");
-      // What it has left running may hold the pipes.
-      const late = setTimeout(end, 500);
-      child.on("close", () => {
-        clearTimeout(late);
-        end();
-      });
-    });
-    child.stdin.on("error", () => {}).end(JSON.stringify(event));
-  }).catch(() => "");
-}
-
-// Strings come first, so that nothing inside one is taken for a comment or a comma.
-const COMMENTS = /("(?:[^"\\]|\\.)*")|\/\/[^\r\n]*|\/\*[^]*?\*\/|\ufeff/g;
-const LAST_COMMAS = /("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g;
-
-// Takes all that `cleat install` takes. A broken file turns its hooks off, so `warn` hears of it.
-function commandsIn(file, name, warn) {
-  try {
-    const json = readFileSync(file, "utf8").replace(COMMENTS, "$1 ").replace(LAST_COMMAS, "$1");
-    return [JSON.parse(json.trim() || "{}")[name] ?? []].flat();
-  } catch (error) {
-    if (error.code !== "ENOENT" && error.code !== "ENOTDIR") {
-      warn(`cleat: no hook in ${file} runs until you mend the file: ${error.message}`);
-    }
-    return [];
-  }
-}
-
-// cleat's own hook has no use for a tool's result, which may be large.
-const withoutResult = (event) =>
-  event.tool ? { ...event, tool: { ...event.tool, result: undefined } } : event;
-
-function parsed(read) {
-  try {
-    return JSON.parse(read()) ?? {};
-  } catch {
-    return {};
-  }
-}
-
-function succeeds(action) {
-  try {
-    action();
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 // A throw in a callback would fail the user's prompt.
 const guard = (hook) => async (...args) => {
@@ -104,7 +34,7 @@ const COMMANDS_FILE = fileURLToPath(new URL("../cleat-hooks.json", import.meta.u
 // `clientOf` gives the process in which the user has it, as `{ pid, hasTerminal(), isHeadless }`, if
 // that is known. `submit` gives a session a prompt, and `notify` shows the person a line.
 // With `isShared` that process has many users, so a prompt in one session does not leave another.
-function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, notify }) {
+function reporter({ major, directory, worktree, lookUp, clientOf, isShared, submit, notify }) {
   const sessions = new Map();
   const started = new Set();
   const busy = new Set();
@@ -127,13 +57,8 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
   let queue = Promise.resolve();
 
   function tell(event) {
-    // On Windows only a shell finds and runs cleat.cmd. Called by a bare name in quotes, a batch file
-    // would not know its own folder.
-    const shell = process.platform === "win32" && !COMMAND[0].endsWith(".exe");
-    const line = COMMAND.map((word) => /\W/.test(word) ? `"${word}"` : word).join(" ");
-    const [program, ...args] = shell ? [line] : COMMAND;
     return queue = queue.then(async () => {
-      const reply = await run(program, args, { shell, limit: LIMIT_MS }, event);
+      const reply = await callCleat(COMMAND, event);
       for (const mark of reply.match(MARKS) ?? []) unconfirmed.add(mark);
       return reply;
     });
@@ -151,6 +76,7 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
     const { directory: cwd = directory, title } = sessions.get(root) ?? {};
     return {
       agent: "opencode",
+      major,
       event,
       providerSession: root,
       subagent: root === id ? undefined : id,
@@ -175,13 +101,7 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
     const warn = (text) =>
       name === "prompt" &&
       (clientOf(id)?.isHeadless ? console.error(text) : guard(notify)(id, text));
-    const lines = linesFor(name, warn);
-    const options = {
-      shell: true,
-      cwd: directory,
-      limit: name === "stop" ? STOP_LIMIT_MS : 3 * LIMIT_MS,
-    };
-    return Promise.all([...new Set(lines)].map((line) => run(line, [], options, event)));
+    return runLines(linesFor(name, warn), name, directory, event);
   }
 
   // Sends an event, runs the user's own commands for it, and returns all text for the model.
@@ -192,7 +112,7 @@ function reporter({ directory, worktree, lookUp, clientOf, isShared, submit, not
     const early = event.ownEnd && linesFor(name).length > 0 && await runCommands(name, event);
     // The user may have begun the next turn meanwhile.
     if (early && busy.has(id)) return "";
-    const own = await tell(withoutResult(event));
+    const own = await tell(event);
     const replies = await (early || runCommands(name, event));
     const { notice } = parsed(() => own);
     if (notice && !event.ownEnd) await guard(notify)(id, notice);
@@ -376,7 +296,7 @@ function filesIn({ files, filepath } = {}) {
 async function server({ client, directory, worktree } = {}) {
   const own = {
     pid: process.pid,
-    hasTerminal: () => succeeds(() => closeSync(openSync("/dev/tty", "r"))),
+    hasTerminal,
     isHeadless: process.argv.includes("run"),
   };
   // Each session's agent and model. A prompt without them would leave plan mode, for one.
@@ -384,6 +304,7 @@ async function server({ client, directory, worktree } = {}) {
   // The sessions whose last message is a whole answer.
   const complete = new Set();
   const cleat = reporter({
+    major: 1,
     directory,
     worktree,
     lookUp: async (id) => (await client?.session?.get({ path: { id } }))?.data,
@@ -555,6 +476,7 @@ async function setup(context) {
       { pid: process.ppid, hasTerminal() {} });
   const clients = new Map();
   const cleat = reporter({
+    major: 2,
     directory,
     worktree: project?.directory,
     async lookUp(sessionID) {

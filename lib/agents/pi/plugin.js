@@ -1,12 +1,9 @@
 // Written by `cleat install`, which replaces any change to this file.
-import { spawn } from "node:child_process";
-import { closeSync, openSync, readFileSync, watch } from "node:fs";
+import { watch } from "node:fs";
 import process from "node:process";
+import { callCleat, commandsIn, hasTerminal, parsed, runLines } from "../common/plugin.js";
 
 const COMMAND = ["cleat", "hook", "pi"];
-const LIMIT_MS = 10_000;
-// A command at the end of a turn may run the project's tests.
-const STOP_LIMIT_MS = 600_000;
 // It begins each message of `cleat tell`.
 const MARK = "[cleat message ";
 const START_MS = 1000;
@@ -16,89 +13,18 @@ const COMMANDS_FILE = new URL("../cleat-hooks.json", import.meta.url);
 const SOURCES = { new: "clear", resume: "resume", fork: "fork" };
 const END_REASONS = { quit: "exit", new: "clear" };
 
-// Strings come first, so that nothing inside one is taken for a comment or a comma.
-const COMMENTS = /("(?:[^"\\]|\\.)*")|\/\/[^\r\n]*|\/\*[^]*?\*\/|\ufeff/g;
-const LAST_COMMAS = /("(?:[^"\\]|\\.)*")|,(?=\s*[\]}])/g;
-
-// Takes all that `cleat install` takes. A broken file turns its hooks off, so `warn` hears of it.
-function commandsIn(file, name, warn) {
-  try {
-    const json = readFileSync(file, "utf8").replace(COMMENTS, "$1 ").replace(LAST_COMMAS, "$1");
-    return [JSON.parse(json.trim() || "{}")[name] ?? []].flat();
-  } catch (error) {
-    if (error.code !== "ENOENT" && error.code !== "ENOTDIR") {
-      warn(`cleat: no hook in ${file} runs until you mend the file: ${error.message}`);
-    }
-    return [];
-  }
-}
-
-// cleat's own hook has no use for a tool's result, which may be large.
-const withoutResult = (event) =>
-  event.tool ? { ...event, tool: { ...event.tool, result: undefined } } : event;
-
-function parsed(read) {
-  try {
-    return JSON.parse(read()) ?? {};
-  } catch {
-    return {};
-  }
-}
-
-// Resolves to the program's reply, which is empty if it fails. Status 2 is a denial.
-function run(program, args, options, event) {
-  return new Promise((done) => {
-    const child = spawn(program, args, options);
-    const output = { stdout: "", stderr: "" };
-    for (const name of ["stdout", "stderr"]) {
-      child[name].setEncoding("utf8").on("data", (chunk) => output[name] += chunk);
-    }
-    const finish = (code) => {
-      clearTimeout(timer);
-      child.stdout.destroy();
-      child.stderr.destroy();
-      if (code === 2) done({ deny: output.stderr.trim() || "A hook has denied this call." });
-      else done(code === 0 ? parsed(() => output.stdout) : {});
-    };
-    let timer = setTimeout(() => {
-      child.kill();
-      finish();
-    }, options.limit);
-    child.on("error", () => finish()).on("close", finish).on("exit", (code) => {
-      // What it has left running may hold the pipes.
-      clearTimeout(timer);
-      timer = setTimeout(finish, 500, code);
-    });
-    child.stdin.on("error", () => {}).end(JSON.stringify(event));
-  }).catch(() => ({}));
-}
-
 // Runs the user's own commands for an event, and resolves to their replies.
-function runCommands(ctx, name, event) {
+async function runCommands(ctx, name, event) {
   const lines = commandsIn(COMMANDS_FILE, name, (text) => {
     // Once for each turn is enough.
     if (name !== "prompt") return;
     if (ctx.hasUI) ctx.ui.notify(text, "warning");
     else console.error(text);
   });
-  const options = {
-    shell: true,
-    cwd: event.cwd,
-    limit: name === "stop" ? STOP_LIMIT_MS : 3 * LIMIT_MS,
-  };
-  return Promise.all(lines.map((line) => run(line, [], options, event)));
+  return (await runLines(lines, name, event.cwd, event)).map((reply) => parsed(() => reply));
 }
 
 const joined = (replies, field) => replies.flatMap((reply) => reply[field] || []).join("\n\n");
-
-function hasTerminal() {
-  try {
-    closeSync(openSync("/dev/tty", "r"));
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 function eventOf({ sessionManager: session, cwd }, event, fields) {
   return {
@@ -125,10 +51,9 @@ export default function (pi) {
   let isAsking = false;
   let watcher;
 
-  function tell(event) {
-    const shell = COMMAND[0].endsWith(".cmd");
-    const [program, ...args] = COMMAND.map((word) => shell ? `"${word}"` : word);
-    return queue = queue.then(() => run(program, args, { shell, limit: LIMIT_MS }, event));
+  async function tell(event) {
+    const reply = await (queue = queue.then(() => callCleat(COMMAND, event)));
+    return parsed(() => reply);
   }
 
   // Sends an event, runs the user's own commands for it, and returns all text for the model.
@@ -136,7 +61,7 @@ export default function (pi) {
     const event = eventOf(ctx, name, fields);
     // A command may send the agent back, so cleat hears of the end only after them.
     const early = event.ownEnd && (queue = queue.then(() => runCommands(ctx, name, event)));
-    const own = await tell(withoutResult(event));
+    const own = await tell(event);
     const replies = await (early || runCommands(ctx, name, event));
     if (own.notice) ctx.ui.notify(own.notice);
     return joined([own, ...replies], event.ownEnd ? "goOn" : "context");
