@@ -54,9 +54,13 @@ export interface ToolCall {
 
 /** An event with what only cleat's own steps use. */
 export interface AgentEvent extends HookEvent {
+  /** The client's major version, where its versions differ in the rules that they load. */
+  major?: number;
+  /** The call names more files than count. This is the first that its `paths` lack. */
+  firstSkippedFile?: string;
   /** That call has failed. */
   hasFailed?: boolean;
-  /** Tells a hook in TypeScript from the others on the event. cleat's own have none. */
+  /** Tells a hook that may send the agent back from the others on the event. */
   hook?: string;
   /** How the text begins with which that hook sends the agent back. */
   sentBackWith?: string;

@@ -45,8 +45,6 @@ export interface Load {
   skipsLinks?: boolean;
   /** It follows no link among its rules, and no import, out of the folder where it was started. */
   staysInStart?: boolean;
-  /** Only some versions load it. So the file is not sent, but a rule with the same text is. */
-  isUnsure?: boolean;
   /** How it matches their patterns. */
   style?: GlobStyle;
   /** Files that take its place in the same folder. */
@@ -59,8 +57,8 @@ export interface Load {
 
 export interface OwnRules {
   format?: RuleFormat;
-  /** `named` is what its settings name. */
-  loads(named: string[]): Load[];
+  /** `named` is what its settings name, and `major` its version, where that is known. */
+  loads(named: string[], major?: number): Load[];
   /** Patterns, from the project's root, of files that those settings make it load at its start. */
   preloads?(named: string[]): string[];
   /** The shell commands that count as `print`. */

@@ -15,6 +15,7 @@ const CLOSED_TO_READ = 1000;
 
 const LOG_FIXES: Record<string, string> = {
   text_too_long: "Shorten the text, or split it over several keys",
+  too_large: "If the agent needs what was left out, give it in smaller parts",
   bad_rule: "`cleat rules` in that project says why",
   usage: "Correct that command in the agent's hook config",
   command_failed: "Run the command by hand to see why",

@@ -8,8 +8,7 @@ import type { Held, Notes } from "../ledger/file.ts";
 import { fit, fits } from "../ledger/fit.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { Per } from "../ledger/paths.ts";
-import { asFailure, tolerate } from "../system/error.ts";
-import { clip } from "../system/text.ts";
+import { asFailure, Failure, type OnProblem, quoted, tolerate } from "../system/error.ts";
 import type { HookContext } from "./context.ts";
 import type { Ledgers } from "./window_ledger.ts";
 
@@ -47,7 +46,7 @@ export type MessageSource = (
 
 export const SEPARATOR = "\n\n";
 const MAX_HELD = 16;
-const MAX_HELD_LENGTH = 100_000;
+const LONGEST_HELD: Delivery = { limit: 100_000, unit: "characters" };
 
 /** `undefined` if the model would not see text sent on this event. */
 export function textChannel(event: AgentEvent): Channel | undefined {
@@ -63,21 +62,30 @@ export function denialChannel(event: AgentEvent): Channel {
 }
 
 /** Keeps a text in the ledger, for the next of cleat's hooks that can deliver it. */
-export function hold(notes: Notes, held: Held): void {
-  const text = clip(held.text, MAX_HELD_LENGTH);
+export function hold({ stateDir, onProblem }: HookContext, notes: Notes, held: Held): void {
+  const text = fit(stateDir, held.key ?? "say", held.text, LONGEST_HELD, onProblem, held.file);
   const isSame = (other: Held) =>
     other.key === held.key && (held.key !== undefined || other.text === text);
   const others = notes.held?.filter((other) => !isSame(other)) ?? [];
-  notes.held = [...others, { ...held, text }].slice(-MAX_HELD);
+  notes.held = [...others, { ...held, text }];
+  const oldest = notes.held.splice(0, notes.held.length - MAX_HELD);
+  reportDropped(oldest, `only ${MAX_HELD} texts can wait for a later event`, onProblem);
+}
+
+function reportDropped(texts: Held[], why: string, onProblem: OnProblem): void {
+  for (const { key, text } of texts) {
+    onProblem(new Failure("too_large", `Dropped the text ${quoted(key ?? text)}: ${why}`));
+  }
 }
 
 /** The texts that go out, in order. The first is cut to fit, and a later one goes whole or waits. */
 function pick(
-  { stateDir, onProblem }: HookContext,
+  context: HookContext,
   channel: Channel,
   messages: Message[],
   ledgers: Ledgers,
 ): string[] {
+  const { stateDir, onProblem } = context;
   const texts: string[] = [];
   for (const { name, text, file, claim, postpone } of messages) {
     if (!claim && texts.includes(text)) continue;
@@ -86,7 +94,7 @@ function pick(
       const isDue = claim?.(ledgers) ?? true;
       if (isDue && text) texts.push(fit(stateDir, name, text, channel, onProblem, file));
     } else if (claim) postpone?.(ledgers);
-    else hold(ledgers.notes, { text });
+    else hold(context, ledgers.notes, { text });
   }
   return texts;
 }
@@ -137,8 +145,11 @@ export function deliverNow(
   const plain = messages.filter(({ claim }) => !claim);
   const send = (ledgers: Ledgers) => compose(context, channel, plain, ledgers);
   const line = needsLedger(channel, plain) && tolerate(onProblem, () => window.tryUpdate(send));
-  return line ||
-    send({ window: new Ledger(), conversation: new Ledger(), notes: { ...window.last.notes } });
+  if (line) return line;
+  const notes: Notes = { ...window.last.notes, held: [] };
+  const unrecorded = send({ window: new Ledger(), conversation: new Ledger(), notes });
+  reportDropped(notes.held!, "the reply was full, and no ledger could keep it", onProblem);
+  return unrecorded;
 }
 
 /** Asks each source, and delivers. A source or a ledger that fails is logged, and the rest goes out. */

@@ -9,10 +9,11 @@ import { hold } from "./deliver.ts";
 const TRIES = 25;
 const PAUSE_MS = 20;
 
-function note(notes: Notes, call: string, hook: string, text: string): true {
+function note(context: HookContext, notes: Notes, call: string, text: string): true {
+  const { hook = "" } = context.event;
   const earlier = notes.denied;
   if (earlier?.call === call && earlier.hook !== hook) {
-    for (const each of [earlier.text, text]) if (each) hold(notes, { text: each });
+    for (const each of [earlier.text, text]) if (each) hold(context, notes, { text: each });
   }
   notes.denied = { call, hook, text };
   return true;
@@ -20,10 +21,10 @@ function note(notes: Notes, call: string, hook: string, text: string): true {
 
 /** `text` is what has gone out beside this hook's reason. */
 export async function noteDenial(context: HookContext, text: string): Promise<void> {
-  const { payload: { tool_use_id: call }, event: { hook = "" }, window } = context;
+  const { payload: { tool_use_id: call }, window } = context;
   if (typeof call !== "string" || !window.path) return;
   for (let tries = 0; tries < TRIES; tries++) {
-    if (window.tryUpdate(({ notes }) => note(notes, call, hook, text))) return;
+    if (window.tryUpdate(({ notes }) => note(context, notes, call, text))) return;
     await sleep(PAUSE_MS);
   }
 }

@@ -79,13 +79,14 @@ export class PendingMessages {
   }
 
   async #holdForLater(sayings: Saying[]): Promise<null> {
-    const { event: { kind }, window, onProblem } = this.#context;
+    const context = this.#context;
+    const { event: { kind }, window, onProblem } = context;
     // A prompt or a tool's result follows these soon, and every agent takes text with those.
     if (kind !== "start" && kind !== "tool") return null;
     for (const saying of sayings) {
       try {
-        const text = await dueText(this.#context, saying);
-        if (text) await window.update(({ notes }) => hold(notes, { ...saying, text }));
+        const text = await dueText(context, saying);
+        if (text) await window.update(({ notes }) => hold(context, notes, { ...saying, text }));
       } catch (error) {
         onProblem(asFailure(error));
       }

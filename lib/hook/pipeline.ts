@@ -6,6 +6,7 @@
 // 4. send them in one reply (`deliver.ts`), since every client drops a second.
 // A hook in TypeScript (`hook_call.ts`, `run_hook.ts`) runs its own code as step 3.
 // To add a source, write a `MessageSource` and give it to `buildReply`.
+import { MAX_PATHS } from "../agents/common/tools.ts";
 import type { AgentEvent } from "../agents/event.ts";
 import { toEvent } from "../agents/read_event.ts";
 import { readPayload } from "../agents/stdin.ts";
@@ -13,7 +14,7 @@ import { logProblem } from "../state/log.ts";
 import { resolveStateDir } from "../state/state_dir.ts";
 import type { BootInfo } from "../system/boot.ts";
 import { checksumOf } from "../system/checksum.ts";
-import { asFailure, type OnProblem } from "../system/error.ts";
+import { asFailure, Failure, type OnProblem, quoted } from "../system/error.ts";
 import { processEnv } from "../system/platform.ts";
 import { handOverBrief } from "./brief.ts";
 import type { HookContext } from "./context.ts";
@@ -54,6 +55,11 @@ export async function readAndRecord(
   const payload = options.payload ?? await readPayload();
   const read = toEvent(payload, { ...options, env: processEnv, isLenient });
   const event = amend(withoutSharedPid(stateDir, read, onProblem));
+  if (event.firstSkippedFile) {
+    const problem = `A call of ${event.tool?.name} names over ${MAX_PATHS} files`;
+    const first = quoted(event.firstSkippedFile);
+    onProblem(new Failure("too_large", `${problem}, so hooks do not see those from ${first} on`));
+  }
   const stamp = onRead?.(event);
   // A damaged episode is no reason to keep text from the model.
   const applied = await applyEvent(stateDir, event, onProblem, stamp).catch(survive);

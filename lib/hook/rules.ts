@@ -17,11 +17,12 @@ import { pointerText, wholeText } from "../rules/message.ts";
 import type { TouchedFile } from "../rules/own_texts.ts";
 import { Project } from "../rules/project.ts";
 import { agentLoadsOf, settingsOf } from "../rules/reader.ts";
-import { type Rule, RuleFiles } from "../rules/rule_files.ts";
+import { type Rule, RuleFiles, tooDeep } from "../rules/rule_files.ts";
 import { checksumOf } from "../system/checksum.ts";
 import { asFailure, Failure, type OnProblem } from "../system/error.ts";
 import { isAbsolute } from "../system/path.ts";
 import { processEnv } from "../system/platform.ts";
+import { someOf } from "../system/text.ts";
 import type { HookContext } from "./context.ts";
 import type { Channel, Message, MessageSource } from "./deliver.ts";
 import { peekAtEpisode } from "./record.ts";
@@ -88,7 +89,7 @@ function isWithheld({ verdict: { kind } }: RuleDecision): boolean {
 
 /** A message for each rule. It has no text if the window gets the rule in another way. */
 function messagesFor(
-  { event, window }: HookContext,
+  { event, window, onProblem }: HookContext,
   channel: Channel,
   decisions: RuleDecision[],
   { here, touches }: WorkingSet,
@@ -127,7 +128,7 @@ function messagesFor(
         return !isKnown;
       },
       postpone({ notes }) {
-        if (!postponed.size) setWaiting(notes, touches, touches);
+        if (!postponed.size) setWaiting(notes, touches, touches, onProblem);
         postponed.add(rule.path);
       },
     };
@@ -135,12 +136,21 @@ function messagesFor(
 }
 
 /** Replaces the files `looked` at in the waiting list. A parallel hook may have left others there. */
-function setWaiting(notes: Notes, looked: TouchedFile[], waiting: TouchedFile[]): void {
+function setWaiting(
+  notes: Notes,
+  looked: TouchedFile[],
+  waiting: TouchedFile[],
+  onProblem: OnProblem,
+): void {
   const others = notes.waiting?.filter(({ path }) => !looked.some((own) => own.path === path));
   const byPath = new Map(
     [...others ?? [], ...waiting].map(({ path, access }) => [path, { path, access }]),
   );
   notes.waiting = byPath.size ? [...byPath.values()].slice(-MAX_WAITING) : undefined;
+  const dropped = [...byPath.keys()].slice(0, -MAX_WAITING);
+  if (!dropped.length) return;
+  const problem = `Only ${MAX_WAITING} files wait for rules that found no room in a reply`;
+  onProblem(new Failure("too_large", `${problem}, so some may not come for ${someOf(dropped)}`));
 }
 
 /** Logs each problem once for each window. */
@@ -164,7 +174,7 @@ async function logOnce({ window, onProblem }: HookContext, problems: Failure[]):
 
 /** The rules that apply, or none if the window has them all, and what could not be read. */
 async function search(
-  { stateDir, event: { agent }, window }: HookContext,
+  { stateDir, event: { agent, major }, window }: HookContext,
   { project }: RuleContext,
   workingSet: WorkingSet,
   byUser: string[],
@@ -175,6 +185,7 @@ async function search(
   const problems = rules.flatMap(({ path, scope }) =>
     scope.kind === "broken" ? new Failure("bad_rule", `Skipped the rule ${path}: ${scope.why}`) : []
   );
+  problems.push(...workingSet.touches.flatMap(({ root, path }) => tooDeep(root, path) ?? []));
   const isNew = (rule: Rule) => {
     const shown = window.last.ledger.get(RULE_PREFIX + rule.path)?.digest;
     return shown !== rule.fingerprint && shown !== withheldDigest(rule) &&
@@ -186,7 +197,7 @@ async function search(
   const byProject = texts.length
     ? (await import("../rules/settings.ts")).namesAt(field, texts)
     : [];
-  const agentLoads = agentLoadsOf(agent, project.start, byProject, byUser);
+  const agentLoads = agentLoadsOf(agent, project.start, byProject, byUser, major);
   const decisions = decide(files, agentLoads, workingSet, isWhole);
   return { applying: decisions.filter(({ verdict }) => verdict.kind !== "idle"), problems };
 }
@@ -224,7 +235,7 @@ export function rulesSource(ruleContext: RuleContext, byUser: string[]): Message
     if (!earlier.length) return messages;
     // The files leave the waiting list in the update that sends their rules, so a kill loses none.
     const stopWaiting = ({ notes }: Ledgers) => {
-      setWaiting(notes, touches, []);
+      setWaiting(notes, touches, [], context.onProblem);
       return false;
     };
     return [{ name: "rules", text: "", claim: stopWaiting }, ...messages];

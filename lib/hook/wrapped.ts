@@ -63,7 +63,7 @@ async function candidatesFrom(
     ...recentPrompts.length ? { recentPrompts } : {},
   });
   let bad = 0;
-  return output.split("\n").flatMap((line, i) => {
+  const candidates = output.split("\n").flatMap((line, i) => {
     const refuse = (cause: string) =>
       new Failure(
         "bad_candidate",
@@ -78,6 +78,11 @@ async function candidatesFrom(
       return [];
     }
   });
+  if (bad > MAX_BAD_LINES) {
+    const problem = `Skipped ${bad - MAX_BAD_LINES} more lines from ${quoted(command.words[0])}`;
+    onProblem(new Failure("bad_candidate", problem));
+  }
+  return candidates;
 }
 
 /** Offers what a command recommends. A prompt that the client wrote itself is no reason to ask. */

@@ -1,9 +1,11 @@
 // `cleat rules`: what the hook would do with each rule, and why.
+import type { Adapter } from "../agents/adapter.ts";
 import { adapterOf, adapters } from "../agents/all.ts";
 import { protocolOf, RULE_FORMATS } from "../agents/hooks.ts";
 import { FOLDER_RULE, type RuleFormat, STAND_INS } from "../agents/rule_format.ts";
 import { fits } from "../ledger/fit.ts";
 import { Failure, ifReadable, quoted } from "../system/error.ts";
+import { exists } from "../system/files.ts";
 import { resolve } from "../system/path.ts";
 import { decide, type RuleDecision } from "./decide.ts";
 import { patternsOf, relativeTo, wholeText } from "./message.ts";
@@ -62,8 +64,11 @@ export class RuleQuery {
     this.#files = new RuleFiles(RULE_FORMATS);
   }
 
-  /** For an agent that reads with its own tool. Any name that has no adapter loads nothing itself. */
-  decisions(agent: string): RuleDecision[] {
+  /**
+   * For an agent that reads with its own tool, by default in its latest version. Any name that has
+   * no adapter loads nothing itself.
+   */
+  decisions(agent: string, major = adapterOf(agent)?.testedMajors?.at(-1)): RuleDecision[] {
     const adapter = adapterOf(agent);
     this.#files.budget.renew();
     const byProject = namesAt(...settingsOf(agent, this.#files, this.here));
@@ -72,6 +77,7 @@ export class RuleQuery {
       this.here,
       byProject,
       adapter ? loadsByUser(adapter) : [],
+      major,
     );
     const touches = this.#places.map((place) => ({ ...place, access: "read" as const }));
     const workingSet = { here: this.here, touches };
@@ -108,9 +114,39 @@ function reasonOf(query: RuleQuery, { rule, verdict }: RuleDecision, agent: stri
   return `${agent} loads ${verdict.from === rule.path ? "it itself" : `its text from ${from}`}`;
 }
 
-/** Names the patterns that can never match, of a rule that works otherwise. */
-export function faultsOf({ scope }: Rule): string[] {
-  return scope.kind === "patterns" ? deadPatterns(scope.patterns).faults : [];
+/** Where the checkouts of other machines usually are. */
+const USUAL_TOPS = ["home", "Users", "root", "workspace", "workspaces"];
+
+/** A first slash ties a pattern to its rule's folder, so only the folders that follow can tell. */
+function looksAbsolute(pattern: string, { root, base }: Rule): boolean {
+  const [, folders, top] = pattern.match(/^!?((\/[^/*?[{]+)(?:\/[^/*?[{]+)*)(?:\/|$)/) ?? [];
+  if (!folders || ifReadable(() => exists(base + folders))) return false;
+  return root.startsWith(`${top}/`) || root === top || USUAL_TOPS.includes(top.slice(1));
+}
+
+/** Names the patterns that can never match, of a rule that is not skipped for them. */
+export function faultsOf(rule: Rule): string[] {
+  if (rule.scope.kind !== "patterns") return [];
+  const { patterns } = rule.scope;
+  return [
+    ...deadPatterns(patterns).faults,
+    ...patterns.filter((pattern) => looksAbsolute(pattern, rule)).map((pattern) =>
+      `the pattern ${quoted(pattern)} looks like an absolute path, and matches no file: ` +
+      `a pattern starts at ${rule.base}`
+    ),
+  ];
+}
+
+/** For a rule that the client loads itself, its name. If only some versions do, those are named. */
+function loaderOf(query: RuleQuery, { name, testedMajors }: Adapter): (rule: Rule) => string[] {
+  const versions = (testedMajors ?? [undefined]).map((major) => {
+    const own = query.decisions(name, major).filter(({ verdict }) => verdict.kind === "own");
+    return { label: `${name} ${major}`, rules: new Set(own.map(({ rule }) => rule)) };
+  });
+  return (rule) => {
+    const loading = versions.filter(({ rules }) => rules.has(rule));
+    return loading.length === versions.length ? [name] : loading.map(({ label }) => label);
+  };
 }
 
 /** With no `path` the rows are all the project's rules, and only those that are always on match. */
@@ -122,14 +158,12 @@ export function explainRules(
 ): RuleRow[] {
   const query = new RuleQuery(cwd, path, MAX_FOLDERS);
   if (!query.isComplete) note(`Looked in the first ${MAX_FOLDERS} folders only. Give a path`);
-  const loaders = (agent ? [] : adapters).map(({ name }) => {
-    const own = query.decisions(name).filter(({ verdict }) => verdict.kind === "own");
-    return { name, rules: new Set(own.map(({ rule }) => rule)) };
-  });
+  const asked = adapters.filter(({ name }) => name === (agent ?? name));
+  const loaders = asked.map((adapter) => loaderOf(query, adapter));
   return query.decisions(agent ?? "").map((decision) => {
     const { rule, verdict: { kind } } = decision;
     const matches = kind !== "idle" && (path !== undefined || query.isAlwaysOn(rule));
-    const others = loaders.filter(({ rules }) => rules.has(rule)).map(({ name }) => name);
+    const others = loaders.flatMap((whoLoads) => whoLoads(rule));
     const except = kind === "send" && others.length
       ? `; loaded by ${others.join(", ")} anyway`
       : "";

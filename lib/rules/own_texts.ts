@@ -132,7 +132,7 @@ export function ownTexts(
       const text = !inFolder.length && files.text(root, `${folder}/${source}`);
       if (!text || has(folder, hiddenBy)) continue;
       const inside = touches.filter(({ path }) => isInside(path, folder));
-      add(`${folder}/${source}`, () => load.isUnsure ? "" : text, true, inside);
+      add(`${folder}/${source}`, () => text, true, inside);
     }
   }
   return texts;

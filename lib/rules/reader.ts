@@ -22,10 +22,11 @@ export function agentLoadsOf(
   start: ProjectPath,
   byProject: string[],
   byUser: string[],
+  major?: number,
 ): AgentLoads {
   const { loads, preloads, settings } = ownRulesOf(agent);
   const named = settings?.overrides && byProject.length ? byProject : [...byUser, ...byProject];
-  return { start, loads: loads(named), preloads: preloads?.(named) ?? [] };
+  return { start, loads: loads(named, major), preloads: preloads?.(named) ?? [] };
 }
 
 /** The value of `--loads`. */

@@ -47,6 +47,15 @@ export function foldersDownTo(root: string, dir: string): string[] {
   return folders;
 }
 
+/** The problem of a file that has more folders above it than are searched. */
+export function tooDeep(root: string, path: string): Failure | undefined {
+  if (path.slice(root.length + 1).split("/").length <= MAX_DEPTH + 1) return undefined;
+  return new Failure(
+    "too_large",
+    `Looked for rules only in the first ${MAX_DEPTH} folders of ${path}`,
+  );
+}
+
 /** The text without what editors and generators change freely: the ends of lines, and empty ones. */
 export function normalisedText(text: string): string {
   return text.split("\n").map((line) => line.trimEnd()).filter(Boolean).join("\n").trim();

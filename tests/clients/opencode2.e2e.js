@@ -81,3 +81,12 @@ opencode2Test("under its service each conversation has its own terminal", async 
   await until("one row", async () => (await box.json(["ls"])).length === 1);
   deepEqual([(await box.json(["ls"]))[0].id, await box.json(["resume"])], [row.id, []]);
 });
+
+opencode2Test("it gets one copy of CLAUDE.md, which it does not load", async (rig) => {
+  const { box, model, open } = rig;
+  box.write("CLAUDE.md", "MARKMEMORY");
+  await box.git(["add", "."]);
+  await box.ok(["install", "opencode", "--rules"]);
+  const { code, stderr } = await open("job", "one");
+  deepEqual([code, model.copies("MARKMEMORY")], [0, 1], stderr);
+});

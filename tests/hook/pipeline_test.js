@@ -1,5 +1,7 @@
 import { lockOfLedger } from "../../lib/ledger/file.ts";
 import { tryLock } from "../../lib/system/lock.ts";
+import { deliverNow, textChannel } from "../../lib/hook/deliver.ts";
+import { recommender } from "../../lib/hook/wrapped.ts";
 import { offer } from "../../lib/hook/offer.ts";
 import { say } from "../../lib/hook/once.ts";
 import { buildReply, readAndRecord } from "../../lib/hook/pipeline.ts";
@@ -134,4 +136,31 @@ test("--file starts from the calling agent's project, not from one that it inher
   };
   equal(await once(recording("codex/headless-basic")[1]), "here");
   equal(await once(claudePayload("UserPromptSubmit", "s")), "there");
+});
+
+test("a held text that is dropped or cut is named in the log", async (box) => {
+  const texts = Array.from({ length: 18 }, (_, i) => plain(`text ${i} ${"x".repeat(6000)}`));
+  await ask(box, texts);
+  match(box.log, /^\S+ too_large Dropped the text "text 1 x.*16 texts.*\n$/);
+  await ask(box, [plain("y".repeat(100_001))]);
+  const [, path] = box.log.match(/over 100000 characters.* pointer to (.*)/);
+  equal(Deno.readTextFileSync(path).length, 100_001);
+});
+
+test("a text that has no room, and no ledger to wait in, is named in the log", async (box) => {
+  const context = await read(box);
+  const lock = tryLock(lockOfLedger(context.window.path));
+  try {
+    const messages = ["a", "b"].map((name) => ({ name, text: name.repeat(6000) }));
+    match(deliverNow(context, textChannel(context.event), messages), /aaa/);
+  } finally {
+    lock.close();
+  }
+  match(box.log, /Dropped the text "bbb/);
+});
+
+test("a recommender's bad lines past the first five are counted in the log", async (box) => {
+  const words = [Deno.execPath(), "eval", 'console.log("bad\\n".repeat(8))'];
+  await ask(box, [recommender({ words, timeoutMs: 120_000 })], "PostToolUse");
+  match(box.log, /Skipped 3 more lines/);
 });

@@ -90,12 +90,15 @@ test("nested folders' rules come outer first, but for those that the agent loads
   deepEqual(await read("claude", "a/b/f.ts"), ["A", "X", "B"]);
 });
 
-test("opencode gets a rule that CLAUDE.md has too, since version 2 does not load that", async (box) => {
+test("opencode 2 gets CLAUDE.md, and version 1, which loads it, gets no copy of its text", async (box) => {
   await box.initRepo({
-    "CLAUDE.md": "MARKSTYLE",
+    "CLAUDE.md": "MARKMEMORY\nMARKSTYLE",
     ".cursor/rules/a.mdc": mdc("**/*.ts", "MARKSTYLE"),
   });
-  deepEqual(await got(conversation(box, "opencode").read("src/a.ts")), ["STYLE"]);
+  const read = (major) => got(conversation(box, "opencode", { fields: { major } }).read("a.ts"));
+  deepEqual([await read(2), await read(1)], [["MEMORY", "STYLE"], []]);
+  const [{ sent, reason }] = await box.json(["rules", "--agent", "opencode"]);
+  deepEqual([sent, reason], [true, "with the first prompt; loaded by opencode 1 anyway"]);
 });
 
 test("one text in several files comes once, or not at all if the agent has it", async (box) => {
@@ -323,4 +326,15 @@ test("--state-dir in front of the command keeps the rules on", async (box) => {
     await box.ok(["--state-dir", box.state, "hook", "claude", "--rules"], { input }),
     /Use tabs/,
   );
+});
+
+test("the files that a limit keeps from their rules are named in the log", async (box) => {
+  for (const name of "AB") box.write(`.cursor/rules/${name}.mdc`, mdc("*.ts", name.repeat(6000)));
+  const files = (count) => Array.from({ length: count }, (_, i) => `f${i}.ts`);
+  await conversation(box, "codex").edit(files(202));
+  match(box.log, /too_large .*200 files wait.*f0\.ts, \S*f1\.ts\n$/);
+  await conversation(box, "codex", { flags: [] }).edit(files(1001));
+  match(box.log, /too_large .*over 1000 files.*"f1000\.ts"/);
+  await conversation(box, "codex").read(`${"d/".repeat(65)}deep.md`);
+  match(box.log, /too_large .*first 64 folders.*deep\.md/);
 });

@@ -45,3 +45,13 @@ test("a pattern with many stars is answered, and the other rules are sent", asyn
   box.write(".claude/rules/b.md", claudeRule("a*", "MARKB"));
   equal(marksIn(await conversation(box, "codex").read("a".repeat(100))).join(), "B");
 });
+
+test("a pattern that is an absolute path is named, and one that is only anchored is not", async (box) => {
+  for (const pattern of [`${box.project}/src/**`, "/Users/ann/shop/src/*.ts"]) {
+    box.write(".claude/rules/a.md", claudeRule(pattern, "MARKA"));
+    match(await reasons(box), /looks like an absolute path/);
+  }
+  box.write("home/page.ts", "");
+  box.write(".claude/rules/a.md", claudeRule("/home/**, /dist/**, /lib/new/*.ts", "MARKA"));
+  match(await reasons(box), /^with a file that it covers; loaded by [^;]*$/);
+});

@@ -19,7 +19,7 @@ export interface Place {
   env: Env;
 }
 
-const MAX_PATHS = 1000;
+export const MAX_PATHS = 1000;
 const MAX_PATH_LENGTH = 4096;
 
 /** A skill's id is the name of the folder that holds its SKILL.md. */
@@ -111,7 +111,7 @@ export function readToolCall(
   tools: ToolTable,
   { name, input, outcome, result }: OwnCall,
   place: Place,
-): { tool?: ToolCall; skills: string[]; hasFailed?: boolean } {
+): { tool?: ToolCall; skills: string[]; hasFailed?: boolean; firstSkippedFile?: string } {
   if (typeof name !== "string") return { skills: [] };
   const [listed, argument = "", where] = Object.hasOwn(tools, name) ? tools[name] : [];
   const given = isObject(input) ? input[argument] : input;
@@ -119,8 +119,10 @@ export function readToolCall(
   // Some clients swap their edit tool for a patch by model, and keep its name.
   const does = listed === "edit" && isPatch(value ?? "") ? "patch" : listed;
   const folder = isObject(input) && where && textOf(input[where]) || [];
-  const files = Iterator.from(filesOf(does, given)).take(MAX_PATHS).toArray()
+  const files = Iterator.from(filesOf(does, given)).take(MAX_PATHS + 1).toArray()
     .map((steps) => [folder, steps].flat());
+  const [skipped] = files.splice(MAX_PATHS);
+  const cut = skipped && { firstSkippedFile: skipped.at(-1) };
   const paths = files.flatMap((steps) =>
     does === "shell" ? shellPathAt(steps, place) : pathAt(steps, place)
   );
@@ -142,9 +144,10 @@ export function readToolCall(
     addText(tool, "result", () => textOfResult(result));
   }
 
-  if (outcome === "failed") return { tool, skills: [], hasFailed: true };
-  if (outcome !== "done" || kind === "edit") return { tool, skills: [] };
+  if (outcome === "failed") return { ...cut, tool, skills: [], hasFailed: true };
+  if (outcome !== "done" || kind === "edit") return { ...cut, tool, skills: [] };
   return {
+    ...cut,
     tool,
     skills: does === "skill" && value ? [value] : files.flatMap((steps) => skillAt(steps, place)),
   };

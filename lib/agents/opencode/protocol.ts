@@ -37,6 +37,7 @@ export const protocol: AgentProtocol = {
     const event = {
       ...custom.toEvent(payload, caller),
       transcript: databaseOf(env),
+      major: typeof payload.major === "number" ? payload.major : undefined,
       hasTerminal: typeof payload.terminal === "boolean" ? payload.terminal : undefined,
       answers: payload.asking === true ? "none" as const : undefined,
       // The plugin tells only of the one that is on screen.

@@ -1,18 +1,19 @@
-import { FOLDER_RULE, type OwnRules } from "../rule_format.ts";
+import { FOLDER_RULE, type Load, type OwnRules } from "../rule_format.ts";
 
 const FILES = ["opencode.json", "opencode.jsonc"];
 
+const FALLBACK: Load = {
+  source: "CLAUDE.md",
+  on: ["read"],
+  hiddenBy: [FOLDER_RULE],
+  turnedOffBy: [FOLDER_RULE],
+};
+
 export const rules: OwnRules = {
-  loads: () => [
+  // Version 2 has dropped the fallback.
+  loads: (_named, major = 1) => [
     { source: FOLDER_RULE, on: ["read"] },
-    // Version 2 has dropped this fallback, but an event does not tell the version.
-    {
-      source: "CLAUDE.md",
-      on: ["read"],
-      hiddenBy: [FOLDER_RULE],
-      turnedOffBy: [FOLDER_RULE],
-      isUnsure: true,
-    },
+    ...major < 2 ? [FALLBACK] : [],
   ],
   preloads: (named) => named,
   settings: {
