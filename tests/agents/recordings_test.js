@@ -193,7 +193,9 @@ for (
 ) {
   test(`${name} passes through the right states`, async (box) => {
     const states = [];
-    await replay(box, name, async () => states.push((await box.json(["ls"]))[0]?.state ?? "-"));
+    const look = async () => states.push((await box.json(["ls"]))[0]?.state ?? "-");
+    // Another test's stop hook is a child of this process, and would make it an agent at work.
+    await replay(box, name, look, undefined, box.idleProcess().pid);
     equal(states.join(" "), expected);
   });
 }

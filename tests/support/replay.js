@@ -16,16 +16,22 @@ export async function callPlugin(box, calls, install = true) {
   return JSON.parse(stdout);
 }
 
-/** Feeds a recording to `cleat hook`, as the installed config would. This process is the agent. */
-export async function replay(box, name, afterEach = () => {}, lines = recording(name)) {
+/** Feeds a recording to `cleat hook`, as the installed config would. `pid` is the agent. */
+export async function replay(
+  box,
+  name,
+  afterEach = () => {},
+  lines = recording(name),
+  pid = Deno.pid,
+) {
   const [agent] = name.split("/");
   if (agent === "opencode") return await callPlugin(box, lines);
   for (const line of lines) {
     const args = [
       ...line.payload ? ["--event", line.event] : [],
-      ...["gemini", "copilot", "qwen"].includes(agent) ? ["--pid", `${Deno.pid}`] : [],
+      ...["gemini", "copilot", "qwen"].includes(agent) ? ["--pid", `${pid}`] : [],
     ];
-    await box.hook(agent, line.payload ?? line, { args, env: { CLAUDE_PID: `${Deno.pid}` } });
+    await box.hook(agent, line.payload ?? line, { args, env: { CLAUDE_PID: `${pid}` } });
     await afterEach();
   }
 }
