@@ -58,8 +58,6 @@ export interface AgentEvent extends HookEvent {
   major?: number;
   /** The call names more files than count. This is the first that its `paths` lack. */
   firstSkippedFile?: string;
-  /** That call has failed. */
-  hasFailed?: boolean;
   /** Tells a hook that may send the agent back from the others on the event. */
   hook?: string;
   /** How the text begins with which that hook sends the agent back. */

@@ -27,8 +27,8 @@ function ago(time: string): string {
 }
 
 export const collisions: MessageSource = async ({ stateDir, event, onProblem }) => {
-  const { tool, hasFailed, providerSession } = event;
-  if (tool?.kind !== "edit" || tool.phase !== "after" || hasFailed) return [];
+  const { tool, providerSession } = event;
+  if (tool?.kind !== "edit" || tool.phase !== "after" || tool.failed) return [];
   if (!providerSession.trim()) return [];
   const titles = new Map<string, string | undefined>();
   const title = (other: Editor) => {

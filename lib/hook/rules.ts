@@ -49,7 +49,7 @@ export function ruleContextOf(
   event: AgentEvent,
   onProblem: OnProblem,
 ): RuleContext | undefined {
-  const { kind, source, tool, hasFailed, providerSession } = event;
+  const { kind, source, tool, providerSession } = event;
   const protocol = protocolOf(event.agent);
   // Many a start is followed by no prompt. With no id there is no ledger, and no end of repeats.
   const isEarly = tool?.phase === "before" || (kind === "start" && source !== "compact");
@@ -64,7 +64,7 @@ export function ruleContextOf(
   if (!project) return undefined;
   // After a `cd` a folder's rules still come with its files, as they do from the agent itself.
   const { root } = cwd && project.admit(cwd) || project.start;
-  const places = (tool && !hasFailed ? tool.paths : []).map((path) => project.admitFile(path));
+  const places = (tool && !tool.failed ? tool.paths : []).map((path) => project.admitFile(path));
   return {
     project,
     here: root === project.start.root ? project.start : { root, path: root },

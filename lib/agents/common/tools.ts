@@ -111,7 +111,7 @@ export function readToolCall(
   tools: ToolTable,
   { name, input, outcome, result }: OwnCall,
   place: Place,
-): { tool?: ToolCall; skills: string[]; hasFailed?: boolean; firstSkippedFile?: string } {
+): { tool?: ToolCall; skills: string[]; firstSkippedFile?: string } {
   if (typeof name !== "string") return { skills: [] };
   const [listed, argument = "", where] = Object.hasOwn(tools, name) ? tools[name] : [];
   const given = isObject(input) ? input[argument] : input;
@@ -144,7 +144,6 @@ export function readToolCall(
     addText(tool, "result", () => textOfResult(result));
   }
 
-  if (outcome === "failed") return { ...cut, tool, skills: [], hasFailed: true };
   if (outcome !== "done" || kind === "edit") return { ...cut, tool, skills: [] };
   return {
     ...cut,

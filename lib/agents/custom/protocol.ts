@@ -86,3 +86,17 @@ export const custom: Protocol = {
       ? textOf(reply.context) ?? ""
       : undefined,
 };
+
+/** cleat's own plugins send a few more fields than a home-made agent, and heed more replies. */
+export const plugin: Protocol = {
+  ...custom,
+  toEvent: (payload, caller) => ({
+    ...custom.toEvent(payload, caller),
+    hasTerminal: typeof payload.terminal === "boolean" ? payload.terminal : undefined,
+    isMute: payload.mute === true,
+    isOwnEnd: payload.ownEnd === true || undefined,
+  }),
+  delivery: (event) => event.isMute ? undefined : custom.delivery(event),
+  goOn: { reply: (goOn) => ({ goOn }) },
+  notice: (notice) => ({ notice }),
+};

@@ -94,8 +94,8 @@ export const protocol: AgentProtocol = {
     return event;
   },
   // The result of a failed tool reaches the model without it.
-  delivery: ({ name, hasFailed }) =>
-    DELIVERING.includes(name) && !hasFailed ? { limit: 60_000, unit: "characters" } : undefined,
+  delivery: ({ name, tool }) =>
+    DELIVERING.includes(name) && !tool?.failed ? { limit: 60_000, unit: "characters" } : undefined,
   reply: commonReply,
   goOn: { reply: commonGoOn },
   notice: commonNotice,

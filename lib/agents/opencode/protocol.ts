@@ -2,9 +2,8 @@
 import { resolve } from "../../system/path.ts";
 import { type Env, homeDir } from "../../system/platform.ts";
 import { isObject } from "../../system/schema.ts";
-import { PLUGIN_REPLIES } from "../common/plugin_protocol.ts";
 import { readToolCall, type ToolTable } from "../common/tools.ts";
-import { custom } from "../custom/protocol.ts";
+import { plugin } from "../custom/protocol.ts";
 import { type AgentProtocol, Match } from "../protocol.ts";
 import { rules } from "./rules.ts";
 
@@ -27,23 +26,19 @@ export function databaseOf(env: Env): string | undefined {
 }
 
 export const protocol: AgentProtocol = {
-  ...custom,
-  ...PLUGIN_REPLIES,
+  ...plugin,
   name: "opencode",
   rules,
   match: ({ agent }) => agent === "opencode" ? Match.certain : Match.none,
   toEvent(payload, caller) {
     const { env } = caller;
     const event = {
-      ...custom.toEvent(payload, caller),
+      ...plugin.toEvent(payload, caller),
       transcript: databaseOf(env),
       major: typeof payload.major === "number" ? payload.major : undefined,
-      hasTerminal: typeof payload.terminal === "boolean" ? payload.terminal : undefined,
       answers: payload.asking === true ? "none" as const : undefined,
       // The plugin tells only of the one that is on screen.
       isNextDialog: true,
-      isMute: payload.mute === true,
-      isOwnEnd: payload.ownEnd === true || undefined,
     };
     if (!isObject(payload.tool)) return event;
     const { name, args, phase, result, failed } = payload.tool;
@@ -55,5 +50,5 @@ export const protocol: AgentProtocol = {
     if (call.tool) call.tool.input = args;
     return { ...event, ...call };
   },
-  delivery: (event) => event.kind === "start" || event.isMute ? undefined : custom.delivery(event),
+  delivery: (event) => event.kind === "start" ? undefined : plugin.delivery(event),
 };
