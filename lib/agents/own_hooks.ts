@@ -1,7 +1,8 @@
 // The hooks that `install --on` has wired, as a client finds them from one directory.
 import type { Adapter } from "./adapter.ts";
-import { configPathOf, readConfig } from "./config_file.ts";
-import { scriptOf } from "./common/own_hook.ts";
+import { configDirOf, configPathOf, readConfig } from "./config_file.ts";
+import type { Approval } from "./config_check.ts";
+import { hasSameWords, parseOwnHook, scriptOf } from "./common/own_hook.ts";
 import type { FoundHook } from "./wiring.ts";
 import { asFailure, Failure, ifReadable, isIoError, type OnProblem } from "../system/error.ts";
 import { exists, readBytes, readText } from "../system/files.ts";
@@ -36,6 +37,19 @@ export function ownHooksOf(adapter: Adapter, cwd: string, onProblem: OnProblem):
       return [];
     }
   });
+}
+
+/** Where a hook stands with its client. Most clients ask for no approval. */
+export function approvalOf(adapter: Adapter, hook: WiredHook): Approval["status"] | undefined {
+  const { configCheck, wiring } = adapter;
+  if (!configCheck?.approvals) return "approved";
+  const approvals = ifReadable(() =>
+    configCheck.approvals!(configDirOf(adapter), hook.path, readText(hook.path) ?? "")
+  );
+  return approvals?.find(({ event, command }) => {
+    const other = event === wiring.moments[hook.moment] && parseOwnHook(command, hook.moment);
+    return other && hasSameWords(other, hook);
+  })?.status;
 }
 
 /** Whether cleat's own runtime runs this file. A `#!` line asks for another. */

@@ -1,13 +1,16 @@
 // The hooks that `install --on` has wired, and whether each can run.
 import type { Adapter } from "../agents/adapter.ts";
-import { hasSameWords, parseOwnHook } from "../agents/common/own_hook.ts";
-import { configDirOf } from "../agents/config_file.ts";
-import { ownHooksOf, runsInCleat, whyNotRunnable, type WiredHook } from "../agents/own_hooks.ts";
+import {
+  approvalOf,
+  ownHooksOf,
+  runsInCleat,
+  whyNotRunnable,
+  type WiredHook,
+} from "../agents/own_hooks.ts";
 import type { Moment } from "../agents/wiring.ts";
 import { findCheckout } from "../git/checkout.ts";
 import { configProblems } from "../install/config_check.ts";
 import { readWiredFiles } from "../install/wired.ts";
-import { ifReadable } from "../system/error.ts";
 import { broken, type Finding } from "../system/finding.ts";
 import { resolve } from "../system/path.ts";
 import { outputOf } from "../system/processes.ts";
@@ -47,15 +50,8 @@ function problemOf(adapter: Adapter, hook: WiredHook, cwd: string, self: string[
   const refusal = runsItself
     ? configProblems(adapter, texts, cwd, self).find(({ isPartial }) => !isPartial)
     : undefined;
-  const approvals =
-    ifReadable(() =>
-      adapter.configCheck?.approvals?.(configDirOf(adapter), hook.path, texts.get(hook.path) ?? "")
-    ) ?? [];
   // "changed" may only be a hash that cleat cannot confirm.
-  const isUnapproved = approvals.some(({ command, status }) => {
-    const other = parseOwnHook(command, hook.moment);
-    return other && hasSameWords(other, hook) && status !== "approved" && status !== "changed";
-  });
+  const isUnapproved = ["new", "disabled"].includes(approvalOf(adapter, hook) ?? "");
   const top = findCheckout(cwd)?.root ?? cwd;
   return (hook.runner && whyNotRunnable([hook.runner], top)) ?? whyNotRunnable(hook.words, top) ??
     whyNotLoadable(hook, top, self) ?? refusal?.message ??
