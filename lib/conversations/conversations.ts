@@ -21,6 +21,7 @@ import { listEpisodes, withName } from "./list.ts";
 import { JobText } from "./job_name.ts";
 import { findByIdOrTitle, findEnded, findJob, latestOf } from "./lookup.ts";
 import { findStored } from "./transcripts.ts";
+import { commandLine } from "../system/shell.ts";
 
 /** A record that cannot be read is left out, and goes to `onProblem`. A `<job>` is read from `cwd`. */
 export function readConversations(
@@ -94,7 +95,7 @@ export class Conversations {
     const stored = await findStored(text, job?.record);
     // The text may be the start of an id under which cleat knows the conversation.
     if (stored) return this.latest(stored);
-    throw noSuchJob(text);
+    throw wanted.namesTreeHere ? noConversation(text) : noSuchJob(text);
   }
 
   /** The conversation's open episode. */
@@ -178,6 +179,12 @@ export class Conversations {
       .filter((episode) => !withName(stateDir, { ...episode, name: null }, skipProblem).handedTo)
       .sort((a, b) => Date.parse(b.lastSeenAt) - Date.parse(a.lastSeenAt));
   }
+}
+
+function noConversation(text: string): Failure {
+  return new Failure("not_found", `No agent has worked in the workspace ${quoted(text)} yet`, {
+    fix: `Start one with \`${commandLine("posix", ["cleat", "open", text])}\``,
+  });
 }
 
 export function noSuchJob(text: string): Failure {

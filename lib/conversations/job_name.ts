@@ -1,6 +1,6 @@
 // What a job is called. `jobOf` is the form that lists print, and `JobText` reads any form back.
 import { findCheckout, projectOf } from "../git/checkout.ts";
-import { namesakeOf, treeAround } from "../git/tree_paths.ts";
+import { likelyFolder, namesakeOf, treeAround } from "../git/tree_paths.ts";
 import { ifReadable } from "../system/error.ts";
 import { exists } from "../system/files.ts";
 import { basename, dirname, isInside, realPath, resolve } from "../system/path.ts";
@@ -76,6 +76,15 @@ export class JobText {
   get names(): string[] {
     const { text } = this;
     return [...new Set([text, text.slice(text.indexOf("/") + 1)])];
+  }
+
+  /** Whether the text is the name or the path of a workspace that the user's project has. */
+  get namesTreeHere(): boolean {
+    const { project, place, text } = this;
+    const tree = place
+      ? place.tree
+      : project && `${likelyFolder(project)}/cleat/${folderName(text)}`;
+    return !!tree && !!ifReadable(() => exists(`${tree}/.git`));
   }
 
   /** Whether the text is this name, alone or after its project. */

@@ -17,6 +17,8 @@ const LOG_FIXES: Record<string, string> = {
   text_too_long: "Shorten the text, or split it over several keys",
   too_large: "If the agent needs what was left out, give it in smaller parts",
   bad_rule: "`cleat rules` in that project says why",
+  not_permitted:
+    "If a hook of your own needs that right, wire it again with --allow-read, --allow-write or --allow-run",
   usage: "Correct that command in the agent's hook config",
   command_failed: "Run the command by hand to see why",
 };

@@ -1,4 +1,4 @@
-import { Failure } from "../system/error.ts";
+import { Failure, quoted } from "../system/error.ts";
 import { exists, fileInfo } from "../system/files.ts";
 import { someOf } from "../system/text.ts";
 import { amendLocalState } from "./clone/local_state.ts";
@@ -9,7 +9,7 @@ import type { Tree } from "../git/admin.ts";
 import type { Git } from "../git/git.ts";
 import { borrowingLock } from "./clone/locks.ts";
 import type { Repository } from "./clone/repository.ts";
-import { refs, type WorkspaceKey } from "./clone/layout.ts";
+import { nameInKey, refs, type WorkspaceKey } from "./clone/layout.ts";
 import { finishWorkspace } from "./remove/finish.ts";
 import { finishedTree } from "./tree/tree.ts";
 import { forgetRestore } from "./remove/restore.ts";
@@ -47,7 +47,7 @@ export function checkpoint(unlocked: Repository, key: WorkspaceKey): Promise<Che
     if (!isBorrowed) await finishWorkspace(repository, key);
     const claim = await readClaim(repository, key);
     const tree = claim && finishedTree(repository, claim);
-    if (!tree || !exists(tree.path)) throw noWorkspace();
+    if (!tree || !exists(tree.path)) throw noWorkspace(nameInKey(key));
     await unlockLate(repository, tree);
     const contents = await readContents(git, tree);
     const copies = contents.unsaved.filter((file) => !fileInfo(`${tree.path}/${file}`)?.isSymlink);
@@ -75,10 +75,10 @@ export function checkpoint(unlocked: Repository, key: WorkspaceKey): Promise<Che
   });
 }
 
-export function noWorkspace(): Failure {
+export function noWorkspace(name: string): Failure {
   return new Failure(
     "not_found",
-    "There is no such workspace in this repository. It may have been merged or removed",
-    { fix: "See `cleat workspace list` and `cleat workspace trash`" },
+    `This repository has no workspace ${quoted(name)}`,
+    { fix: "`cleat workspace trash` lists those that were merged or removed" },
   );
 }

@@ -65,7 +65,7 @@ async function workOf(
   }
   const { tip } = await branchNow(git, claim);
   const saved = await readSnapshot(git, refs.checkpoint(claim.key));
-  if (!tip && !saved) throw noWorkspace();
+  if (!tip && !saved) throw noWorkspace(claim.identity.workspaceName);
   note(`${claim.path} has been removed, so this is its saved work`);
   return saved && (!tip || !saved.branch || saved.head === tip)
     ? saved

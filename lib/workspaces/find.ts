@@ -62,7 +62,7 @@ export async function findWorkspaceKey(
     return claim?.key ?? keyOfWorkspace(workspace as IdentityFields);
   }
   const parts = parseTreePath(realPath(workspace));
-  if (!parts || !foldersOf(repository).includes(parts.folder)) throw noWorkspace();
+  if (!parts || !foldersOf(repository).includes(parts.folder)) throw noWorkspace(workspace);
   return keyForName(parts.namespace, parts.name);
 }
 
@@ -71,7 +71,7 @@ export async function identityAt(repository: Repository, path: string): Promise<
   const claim = await findClaim(repository, path);
   if (claim) return claim.identity;
   const parts = parseTreePath(realPath(path));
-  if (!parts) throw noWorkspace();
+  if (!parts) throw noWorkspace(path);
   const { namespace, name } = parts;
   const key = keyForName(namespace, name);
   const known = await readClaim(repository, key) ?? readEntries(repository, key).at(-1);

@@ -113,7 +113,7 @@ export function checkVacantAmong(
         ? `End that first. If it has died, close it with \`cleat episode end ${
           shortId(unseen.id)
         }\``
-        : `End that first: ${
+        : `${allowsIdle ? "Let its turn end, or end it" : "End that first"}: ${
           inside.map(({ providerSession, state, id }) =>
             `cleat ${providerSession || state === "starting" ? "stop" : "episode end"} ${
               shortId(id)

@@ -28,6 +28,7 @@ import { type Emptied, type EmptyOptions, emptyTrash } from "./remove/empty.ts";
 import { NOTHING_REMOVED, type Removal, removeWorkspace } from "./remove/remove.ts";
 import { boundTrash, listTrash, type TrashEntry } from "./remove/trash.ts";
 import { finishAll, mentionUnfinished } from "./unfinished.ts";
+import { basename } from "../system/path.ts";
 
 /** Where `Workspaces` keeps its state, and how it reports. */
 export interface WorkspacesOptions {
@@ -232,7 +233,11 @@ export class Workspaces {
 
   async #require(workspace: IdentityFields | string): Promise<Claim> {
     const claim = await findClaim(this.#repository, workspace);
-    if (!claim) throw noWorkspace();
+    if (!claim) {
+      throw noWorkspace(
+        typeof workspace === "string" ? basename(workspace) : workspace.workspaceName,
+      );
+    }
     return claim;
   }
 }

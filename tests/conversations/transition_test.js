@@ -113,7 +113,8 @@ Deno.test("transition: dialogs that come together are all told, until each is an
       asksAfter(...two, one),
       asksAfter(...two, one, one),
       asksAfter(...two, [3000, { asks: "c" }]),
+      asksAfter(...two, ...["x", "x"].map((call) => [5000, { ...one[1], call }])),
     ],
-    ["a; b", "b", null, "c"],
+    ["a; b", "b", null, "c", "b"],
   );
 });

@@ -103,6 +103,12 @@ posixTest("`wait` goes on while a hook of the user's decides on the end of a tur
   deepEqual(await watcher.round(), []);
   equal(await box.ok(["ls", "--count"]), "1 working");
   equal((await box.error(["wait", "x", "--timeout=1s"])).code, "timeout");
+  // The hook is no concern of a conversation that a process above it has in another folder.
+  for (const name of ["UserPromptSubmit", "Stop"]) {
+    const input = claudePayload(name, "other", { cwd: box.root });
+    await box.ok(["hook", "claude", `--pid=${Deno.pid}`], { input: JSON.stringify(input) });
+  }
+  equal((await box.json(["show", "other"])).state, "idle");
   box.write("done", "");
   equal((await box.json(["wait", "x"]))[0].state, "idle");
 });

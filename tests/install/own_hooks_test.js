@@ -1,4 +1,5 @@
 // The hooks that `install --on` wires are cleat's to run, list, replace and remove.
+import { codex } from "../../lib/agents/codex/mod.ts";
 import { exists, readText } from "../../lib/system/files.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
@@ -129,5 +130,28 @@ posixTest(
       env: { SCRIPT: "" },
     });
     match(stderr, /lacks your checkout's hook other\/guard.ts, so/);
+  },
+);
+
+posixTest(
+  "on Codex a hook in both scopes runs once, also before the user's is approved",
+  async (box) => {
+    box.useProcesses();
+    await box.initRepo();
+    const script = box.write("audit.sh", "#!/bin/sh\necho ran", 0o755);
+    const wire = async (...args) =>
+      (JSON.parse(await box.ok(["install", "codex", "--json", "--on=prompt", ...args])))[0].path;
+    const [shared, own] = [
+      await wire("--scope=project", "--", "./audit.sh"),
+      await wire("--", script),
+    ];
+    const { command } = JSON.parse(readText(shared)).hooks.UserPromptSubmit[0].hooks[0];
+    const printed = async () =>
+      (await exec(["sh", "-c", command], box.options({ input: "{}" }))).stdout;
+    equal(await printed(), "ran\n");
+    const dir = `${box.home}/.codex`;
+    const [{ place, hash }] = codex.configCheck.approvals(dir, own, readText(own));
+    box.write(`${dir}/config.toml`, `[hooks.state.'${own}:${place}']\ntrusted_hash = "${hash}"\n`);
+    equal(await printed(), "");
   },
 );

@@ -201,6 +201,13 @@ namingTest("outside git, `open` goes back to the one job of that name", async (t
   deepEqual(t.launches()[1], [t.tree, "--resume=s"]);
 });
 
+namingTest("a workspace that has no conversation is not called unknown", async ({ box, api }) => {
+  await box.ok(["workspace", "ensure", "bare"], { cwd: api });
+  const said = async (job) => (await box.error(["show", job], { cwd: api })).message;
+  match(await said("bare"), /No agent has worked .* `cleat open bare`/);
+  match(await said("baer"), /There is no job/);
+});
+
 namingTest("`resume` links a workspace to its project again after a move", async (t) => {
   const { box, api, tree } = t;
   await t.open(["limits", "-w"], api, WORK);

@@ -11,6 +11,7 @@ import type { EventTable } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
 import { type AgentProtocol, type Caller, Match } from "../protocol.ts";
 import { rules } from "./rules.ts";
+import { textOf } from "../common/payload.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -81,7 +82,7 @@ export const protocol: AgentProtocol = {
       event.kind = "permission";
     }
     // Each tool runs as soon as its own dialog is answered.
-    if (event.kind === "tool") event.answers = "one";
+    if (event.kind === "tool") [event.answers, event.call] = ["one", textOf(payload.tool_use_id)];
     if (event.kind !== "tool" && event.kind !== "permission") {
       return { ...event, skills: mentionedSkills(event.prompt) };
     }

@@ -8,7 +8,7 @@ import { readPayload } from "../../agents/stdin.ts";
 import { type Moment, MOMENTS, type OwnHook } from "../../agents/wiring.ts";
 import { findCheckout } from "../../git/checkout.ts";
 import { runHook as answer, tellModelOfFailures } from "../../hook/run_hook.ts";
-import { ownHooksOf, runsInCleat, whyNotRunnable } from "../../agents/own_hooks.ts";
+import { approvalOf, ownHooksOf, runsInCleat, whyNotRunnable } from "../../agents/own_hooks.ts";
 import { readWiredFiles } from "../../install/wired.ts";
 import { logProblem } from "../../state/log.ts";
 import { skipProblem } from "../../state/record.ts";
@@ -65,13 +65,13 @@ function isDue({ name }: Adapter, hook: OwnHook, payload: Payload, stateDir: str
     .some((other) => other.moment === hook.moment && hasSameWords(other, hook));
 }
 
-/** Whether the user's own config runs the same script. Where hooks need approval, that one may not run. */
+/** Whether the user's own config runs the same script. One that is not approved does not run. */
 function isUsersToo(adapter: Adapter, { moment, words: [first, ...rest] }: OwnHook): boolean {
   const words = [resolve(first), ...rest];
-  return !adapter.configCheck?.approvals &&
-    ownHooksOf(adapter, currentDirectory(), skipProblem).some((other) =>
-      !other.isShared && other.moment === moment && hasSameWords(other, { words })
-    );
+  return ownHooksOf(adapter, currentDirectory(), skipProblem).some((other) =>
+    !other.isShared && other.moment === moment && hasSameWords(other, { words }) &&
+    approvalOf(adapter, other) === "approved"
+  );
 }
 
 /** Without a payload, the program reads this process's stdin. */

@@ -140,6 +140,8 @@ export const EPISODE = recordKind(1, (field) => {
     earlierTurnEnd: textOrNull,
     /** What each dialog asks, where several came at once and the client shows one after the other. */
     dialogs: textsOrEmpty,
+    /** The tool call that has answered the last of those to go. */
+    answeredBy: textOrNull,
     /** The subagents that are at work. */
     running: textsOrEmpty,
     /** How often in a row a hook has made the agent go on at the end of its turn. */

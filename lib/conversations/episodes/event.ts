@@ -51,6 +51,8 @@ export interface EpisodeEvent {
   hasTerminal?: boolean;
   /** Which dialogs a finished tool shows to be answered. By default all in its window. */
   answers?: "one" | "none";
+  /** With `answers: "one"`, the tool call's id. A client that is wired twice reports each call twice. */
+  call?: string;
   /** The dialog takes the place of the open one. */
   isNextDialog?: boolean;
   /** The event is no sign that its id is a conversation's. */

@@ -16,6 +16,7 @@ type Turn = Pick<
   | "isCutOff"
   | "running"
   | "dialogs"
+  | "answeredBy"
   | "timesGoneOn"
   | "goesOnFor"
   | "hasEndedTurn"
@@ -47,6 +48,7 @@ export function turnAfter(before: Turn, event: EpisodeEvent, now: string): Turn 
     waitingIn: dialog?.waitingIn ?? null,
     asks: dialog?.asks ?? null,
     dialogs: dialog?.dialogs ?? [],
+    answeredBy: dialog ? event.call ?? before.answeredBy : null,
     // A failed turn may stop twice, and only the first says why.
     problem: isWork ? null : (isStop ? problem : undefined) ?? before.problem,
     turnAt: isNewTurn ? now : before.turnAt,
@@ -104,7 +106,7 @@ function dialogAfter(
   const { waitingIn, dialogs } = open;
   const isAnswered = waitingIn === null || waitingIn === subagent ||
     (!subagent && kind !== "tool" && !running.includes(waitingIn));
-  if (!isAnswered || answers === "none") return open;
+  if (!isAnswered || answers === "none" || event.call === open.answeredBy) return open;
   return answers === "one" && dialogs.length > 1 ? showing(waitingIn, dialogs.slice(1)) : undefined;
 }
 

@@ -26,6 +26,11 @@ export function keyOfWorkspace(identity: IdentityFields): WorkspaceKey {
   return keyForName(namespaceOf(identity), identity.workspaceName);
 }
 
+/** For a message. Of a from-external workspace a key has only the hash. */
+export function nameInKey(key: WorkspaceKey): string {
+  return key.replace(/^[^/]*\/[nx]-/, "");
+}
+
 export function checkUsable(namespace: string, name: string): void {
   if (isUsable(namespace, name)) return;
   const given = quoted(`${namespace}/${name}`);

@@ -16,7 +16,7 @@ import { commandLine } from "../../system/shell.ts";
 import { someOf } from "../../system/text.ts";
 import { noWorkspace } from "../checkpoint.ts";
 import { type Claim, readClaim } from "../clone/claim.ts";
-import { restoreCommand, type WorkspaceKey } from "../clone/layout.ts";
+import { nameInKey, restoreCommand, type WorkspaceKey } from "../clone/layout.ts";
 import { amendLocalState, localStateOf } from "../clone/local_state.ts";
 import { withTargetLock, withWorkspaceLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
@@ -197,7 +197,7 @@ async function checkAndLand(
     });
     if (!await land(repository, target, landing)) continue;
     tolerate(
-      (error) => note(`${asFailure(error).problem}, whose files the merge has changed`),
+      (error) => note(`The merge has changed files under an agent: ${asFailure(error).problem}`),
       () => target.checkout && occupancy.checkAtRest(target.checkout),
     );
     return { job, from: target.commit, to: landing };
@@ -308,7 +308,7 @@ export function merge(
     }
     const finished = !tree && await finishedMerge(repository, key, options.into);
     if (finished) return finished;
-    if (!claim) throw noWorkspace();
+    if (!claim) throw noWorkspace(nameInKey(key));
     throw new Failure("not_found", `${claim.path} has been removed`, {
       fix: `To get it back: ${restoreCommand(claim.path)}`,
     });

@@ -133,7 +133,12 @@ export async function restore(
   const saved = revision ? await readSnapshot(git, revision) : undefined;
   const kept = saved?.kept ?? removal?.id;
   if (!saved && !removal?.hasWork) {
-    note("There is no uncommitted work to restore");
+    const { workspaceName: name } = claim.identity;
+    note(
+      removal
+        ? `${name} had no uncommitted work to restore`
+        : `The trash has nothing to restore under the name ${name}. \`cleat workspace trash\` lists what it has`,
+    );
     if (removal && isFresh) sayMissing(repository, removal);
     return;
   }

@@ -12,7 +12,9 @@ export function describeRemoval(removal: Removal, isMerged = false): string[] {
   const { removed, path, savedRef, savedFiles, keptBranch, savedHistory, trash } = removal;
   const hasWork = savedRef ?? (isMerged ? null : keptBranch ?? savedFiles);
   return [
-    removed ? `Removed ${tilde(path!)}` : "There is no such worktree, so nothing was removed.",
+    removed
+      ? `Removed ${tilde(path!)}`
+      : "Nothing was removed: this repository has no such workspace. See `cleat workspace list`.",
     trash && `  Moved it to ${tilde(trash)}`,
     removed && keptBranch && `  Kept the branch ${keptBranch}`,
     savedRef && `  Saved its work in ${savedRef}`,
