@@ -151,7 +151,7 @@ function jobsPage(): string {
       ["build:fix-auth", "Any of these on the machine that ssh knows as build"],
     ]),
     prose(
-      "Names belong to a project, which is a git checkout with its worktrees, or a folder outside git. A bare name means the job of the project that you are in. If that project has no such job, cleat looks in your other projects, and lists the choices if there are several. `open` and `workspace remove` look in another project only if you name it.",
+      "Names belong to a project, which is a git checkout with its worktrees, or a folder outside git. A bare name means the job of the project that you are in. If that project has no such job, cleat looks in your other projects, and lists the choices if there are several. Inside git, `open` and `workspace remove` look in another project only if you name it.",
     ),
   );
 }
