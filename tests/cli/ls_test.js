@@ -61,7 +61,7 @@ test("the longest wait leads, and the id that is shown names an episode for good
 });
 
 test("ls filters by project and state, and says what to do when empty", async (box) => {
-  match(await box.ok(["ls"]), /`cleat install` has wired/);
+  match(await box.ok(["ls"]), /`cleat open <name>`[^]*`cleat doctor`/);
   await populate(box);
   const agents = async (...args) => (await box.json(["ls", ...args])).map((e) => e.agent);
   deepEqual(await agents("--here"), ["reviewer", "api", "builder"]);
