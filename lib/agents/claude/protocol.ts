@@ -1,13 +1,6 @@
 import { isObject } from "../../system/schema.ts";
 import { clip } from "../../system/text.ts";
-import {
-  commonDenial,
-  commonEvent,
-  commonNotice,
-  commonReply,
-  commonTextIn,
-  withTool,
-} from "../common/hook_protocol.ts";
+import { commonEvent, commonReplies, withTool } from "../common/hook_protocol.ts";
 import { type EventTable, textOf } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
 import { type AgentProtocol, type Caller, Match, type Payload } from "../protocol.ts";
@@ -81,6 +74,7 @@ function invokedSkills({ expansion_type: type, command_name: name }: Payload): s
 }
 
 export const protocol: AgentProtocol = {
+  ...commonReplies,
   name: "claude",
   rules,
   match: (payload) => "hook_event_name" in payload ? Match.possible : Match.none,
@@ -91,14 +85,10 @@ export const protocol: AgentProtocol = {
     const event = commonEvent(EVENTS, payload, caller);
     event.pid ??= Number(caller.env("CLAUDE_PID")) || undefined;
     if (event.prompt?.startsWith("<task-notification>")) event.prompt = undefined;
+    if (event.kind === "tool" || event.kind === "permission") {
+      return withTool(event, TOOLS, payload, caller);
+    }
     switch (event.name) {
-      case "PreToolUse":
-      case "PermissionRequest":
-        return withTool(event, TOOLS, "pending", payload, caller);
-      case "PostToolUse":
-        return withTool(event, TOOLS, "done", payload, caller);
-      case "PostToolUseFailure":
-        return withTool(event, TOOLS, "failed", payload, caller);
       case "UserPromptExpansion":
         return { ...event, skills: invokedSkills(payload) };
       case "Notification":
@@ -124,13 +114,11 @@ export const protocol: AgentProtocol = {
   },
   delivery: ({ name }) =>
     DELIVERING.includes(name) ? { limit: 10_000, unit: "characters" } : undefined,
-  reply: commonReply,
   goOn: {
     // A `block` would give the model the text twice, and show the user an error.
     reply: (text) => ({ hookSpecificOutput: { hookEventName: "Stop", additionalContext: text } }),
     maxInARow: 8,
   },
-  notice: commonNotice,
   bell: {
     // A change of directory drops the watch.
     askedOn: ["SessionStart", "CwdChanged"],
@@ -140,6 +128,4 @@ export const protocol: AgentProtocol = {
     },
     ringsAs: "FileChanged",
   },
-  denial: commonDenial,
-  textIn: commonTextIn,
 };

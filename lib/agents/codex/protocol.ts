@@ -1,17 +1,8 @@
-import {
-  commonDenial,
-  commonEvent,
-  commonGoOn,
-  commonNotice,
-  commonReply,
-  commonTextIn,
-  withTool,
-} from "../common/hook_protocol.ts";
-import type { EventTable } from "../common/payload.ts";
+import { commonEvent, commonReplies, withTool } from "../common/hook_protocol.ts";
+import { type EventTable, textOf } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
 import { type AgentProtocol, type Caller, Match } from "../protocol.ts";
 import { rules } from "./rules.ts";
-import { textOf } from "../common/payload.ts";
 
 const EVENTS: EventTable = {
   SessionStart: "start",
@@ -61,6 +52,7 @@ export function servesMany(command: string): boolean {
 }
 
 export const protocol: AgentProtocol = {
+  ...commonReplies,
   name: "codex",
   rules,
   match({ turn_id: turn, transcript_path: transcript, timestamp }) {
@@ -86,19 +78,8 @@ export const protocol: AgentProtocol = {
     if (event.kind !== "tool" && event.kind !== "permission") {
       return { ...event, skills: mentionedSkills(event.prompt) };
     }
-    return withTool(
-      event,
-      TOOLS,
-      event.name === "PostToolUse" ? "done" : "pending",
-      payload,
-      caller,
-    );
+    return withTool(event, TOOLS, payload, caller);
   },
   // Codex cuts the middle out of text over about 10 kB.
   delivery: ({ name }) => DELIVERING.includes(name) ? { limit: 9_500, unit: "bytes" } : undefined,
-  reply: commonReply,
-  goOn: { reply: commonGoOn },
-  notice: commonNotice,
-  denial: commonDenial,
-  textIn: commonTextIn,
 };

@@ -1,6 +1,6 @@
-// The payloads and replies that Claude Code introduced, and that Codex and Gemini took over.
+// The payloads and replies that Claude Code introduced, and that Codex, Gemini and Qwen took over.
 import { isObject } from "../../system/schema.ts";
-import type { Caller, Payload } from "../protocol.ts";
+import type { Caller, Payload, Protocol } from "../protocol.ts";
 import type { AgentEvent } from "../event.ts";
 import { type EventTable, kindOf, parsePayload, textFields, textOf } from "./payload.ts";
 import {
@@ -47,24 +47,8 @@ export function commonEvent(
   };
 }
 
-/** The reply that goes with that shape. */
-export function commonReply({ name }: AgentEvent, text: string): object {
-  return { hookSpecificOutput: { hookEventName: name, additionalContext: text } };
-}
-
 export function commonGoOn(reason: string): object {
   return { decision: "block", reason };
-}
-
-export function commonNotice(systemMessage: string): object {
-  return { systemMessage };
-}
-
-export function commonDenial({ name }: AgentEvent, reason: string): object | undefined {
-  const decision = { permissionDecision: "deny", permissionDecisionReason: reason };
-  return name === "PreToolUse"
-    ? { hookSpecificOutput: { hookEventName: name, ...decision } }
-    : undefined;
 }
 
 /** Fields by which a JSON object is such a reply, and not just text that is JSON. */
@@ -76,19 +60,35 @@ const REPLY_FIELDS = [
   "systemMessage",
 ];
 
-export function commonTextIn(reply: Payload): string | undefined {
-  if (!REPLY_FIELDS.some((name) => name in reply)) return undefined;
-  return isObject(reply.hookSpecificOutput) && textOf(reply.hookSpecificOutput.additionalContext) ||
-    "";
-}
+/** The replies that go with that shape. */
+export const commonReplies: Omit<Protocol, "toEvent" | "delivery"> = {
+  reply: ({ name }, text) => ({
+    hookSpecificOutput: { hookEventName: name, additionalContext: text },
+  }),
+  goOn: { reply: commonGoOn },
+  notice: (systemMessage) => ({ systemMessage }),
+  denial({ name }, reason) {
+    const decision = { permissionDecision: "deny", permissionDecisionReason: reason };
+    return name === "PreToolUse"
+      ? { hookSpecificOutput: { hookEventName: name, ...decision } }
+      : undefined;
+  },
+  textIn(reply) {
+    if (!REPLY_FIELDS.some((name) => name in reply)) return undefined;
+    const output = reply.hookSpecificOutput;
+    return isObject(output) && textOf(output.additionalContext) || "";
+  },
+};
+
+const OUTCOMES: Record<string, CallOutcome> = { PostToolUse: "done", PostToolUseFailure: "failed" };
 
 /** The event with the payload's tool call. */
-export function withTool<E extends Pick<AgentEvent, "kind" | "cwd">>(
+export function withTool<E extends Pick<AgentEvent, "name" | "kind" | "cwd">>(
   event: E,
   tools: ToolTable,
-  outcome: CallOutcome,
   { tool_name: name, tool_input: input, tool_response: response, error }: Payload,
   { env }: Caller,
+  outcome: CallOutcome = OUTCOMES[event.name] ?? "pending",
 ): E & Pick<AgentEvent, "tool" | "skills" | "asks"> {
   const result = response ?? error;
   const call = readToolCall(tools, { name, input, outcome, result }, { cwd: event.cwd, env });

@@ -1,12 +1,5 @@
 import { isObject } from "../../system/schema.ts";
-import {
-  commonEvent,
-  commonGoOn,
-  commonNotice,
-  commonReply,
-  commonTextIn,
-  withTool,
-} from "../common/hook_protocol.ts";
+import { commonEvent, commonReplies, withTool } from "../common/hook_protocol.ts";
 import { type EventTable, textOf } from "../common/payload.ts";
 import {
   describeCall,
@@ -55,6 +48,7 @@ function dialogOf({ details, message }: Payload, place: Place): Pick<AgentEvent,
 }
 
 export const protocol: AgentProtocol = {
+  ...commonReplies,
   name: "gemini",
   rules,
   match: (payload) =>
@@ -75,10 +69,10 @@ export const protocol: AgentProtocol = {
           prompt: event.prompt?.replace(/^<hook_context>[^<]*<\/hook_context>\s*/, ""),
         };
       case "BeforeTool":
-        return withTool(event, TOOLS, "pending", payload, caller);
+        return withTool(event, TOOLS, payload, caller);
       case "AfterTool": {
         const hasFailed = isObject(payload.tool_response) && payload.tool_response.error;
-        return withTool(event, TOOLS, hasFailed ? "failed" : "done", payload, caller);
+        return withTool(event, TOOLS, payload, caller, hasFailed ? "failed" : "done");
       }
       case "Notification":
         if (payload.notification_type !== "ToolPermission") return event;
@@ -96,9 +90,5 @@ export const protocol: AgentProtocol = {
   // The result of a failed tool reaches the model without it.
   delivery: ({ name, tool }) =>
     DELIVERING.includes(name) && !tool?.failed ? { limit: 60_000, unit: "characters" } : undefined,
-  reply: commonReply,
-  goOn: { reply: commonGoOn },
-  notice: commonNotice,
   denial: ({ name }, reason) => name === "BeforeTool" ? { decision: "deny", reason } : undefined,
-  textIn: commonTextIn,
 };

@@ -1,14 +1,6 @@
 import { isObject } from "../../system/schema.ts";
 import { clip } from "../../system/text.ts";
-import {
-  commonDenial,
-  commonEvent,
-  commonGoOn,
-  commonNotice,
-  commonReply,
-  commonTextIn,
-  withTool,
-} from "../common/hook_protocol.ts";
+import { commonEvent, commonGoOn, commonReplies, withTool } from "../common/hook_protocol.ts";
 import { type EventTable, textOf } from "../common/payload.ts";
 import type { ToolTable } from "../common/tools.ts";
 import { type AgentProtocol, type Caller, Match, type Payload } from "../protocol.ts";
@@ -58,6 +50,7 @@ function runningSubagents({ background_tasks: tasks }: Payload): string[] | unde
 }
 
 export const protocol: AgentProtocol = {
+  ...commonReplies,
   name: "qwen",
   rules,
   // Claude Code sends no time, and Gemini no mode. Variables prove nothing: Qwen sets those of both,
@@ -72,6 +65,9 @@ export const protocol: AgentProtocol = {
   projectDir: (env) => env("QWEN_PROJECT_DIR"),
   toEvent(payload, caller) {
     const event = commonEvent(EVENTS, payload, caller);
+    if (event.kind === "tool" || event.kind === "permission") {
+      return withTool(event, TOOLS, payload, caller);
+    }
     switch (event.name) {
       case "UserPromptSubmit": {
         const prompt = textOf(payload.submitted_prompt);
@@ -81,13 +77,6 @@ export const protocol: AgentProtocol = {
       }
       case "UserPromptExpansion":
         return { ...event, skills: textOf(payload.command_name)?.split(" ") };
-      case "PreToolUse":
-      case "PermissionRequest":
-        return withTool(event, TOOLS, "pending", payload, caller);
-      case "PostToolUse":
-        return withTool(event, TOOLS, "done", payload, caller);
-      case "PostToolUseFailure":
-        return withTool(event, TOOLS, "failed", payload, caller);
       case "Notification":
         // It comes at once, and is the only sign of an Esc.
         return payload.notification_type === "idle_prompt" ? { ...event, kind: "stop" } : event;
@@ -110,9 +99,5 @@ export const protocol: AgentProtocol = {
     // Only the text that goes with a submitted prompt is stored.
     if (kind === "start" || kind === "prompt") return { ...delivery, lostOnResume: !prompt };
   },
-  reply: commonReply,
   goOn: { reply: commonGoOn, maxInARow: 8 },
-  notice: commonNotice,
-  denial: commonDenial,
-  textIn: commonTextIn,
 };
