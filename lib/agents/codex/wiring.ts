@@ -33,8 +33,7 @@ export const wiring = hooksFileWiring({
   newWindow: ["SessionStart"],
   // In a worktree it reads the main checkout's file.
   checkoutFor: projectOf,
-  slots: () =>
-    EVENTS.map((event) => ({ event, matcher: event === "PreToolUse" ? QUESTION_TOOL : undefined })),
+  matchers: { PreToolUse: QUESTION_TOOL },
   hookLine: (options, _event, shell) =>
     neverFailing(shell, withPid(shell, commandLine(shell, hookWords(options, "codex")))),
   oldHookLine: (options, _event, shell) =>

@@ -36,6 +36,8 @@ export interface HooksFormat extends ConfigPlaces {
   events: string[];
   /** The events on which a context window may begin, and that deliver text. */
   newWindow?: string[];
+  /** For each event of which only some are wanted, the matcher that picks those. */
+  matchers?: Record<string, string>;
   /** The entries that the file needs, where that is not simply one for each event. */
   slots?(options: HookOptions, isShared: boolean): Slot[];
   /** What a handler is for, if it is the second one on its event. */
@@ -92,25 +94,29 @@ export function hooksFileWiring(format: HooksFormat): Wiring {
 
 // Rendering
 
-function shellHere(format: HooksFormat): Shell {
-  return format.shell?.() ?? shellOf();
+/** A shared file gets a line for every system, and any other file the line for this one. */
+function handlerOf(
+  format: HooksFormat,
+  { event, isShared, seconds }: { event: string; isShared: boolean; seconds: number },
+  lineIn: (shell: Shell) => string,
+  sharedLine?: string,
+): Fields {
+  const shell = isShared ? "posix" : format.shell?.() ?? shellOf();
+  const handler = (line: string) => format.handler(line, event, shell, seconds);
+  if (!isShared) return handler(lineIn(shell));
+  if (!format.windowsField) return handler(sharedLine ?? forBothShells(lineIn));
+  return { ...handler(lineIn("posix")), [format.windowsField]: lineIn("powershell") };
 }
 
-/** A shared file gets a line for every system. */
-function sharedHandler(format: HooksFormat, options: HookOptions, event: string): Fields {
-  const { handler, windowsField } = format;
+function cleatHandler(
+  format: HooksFormat,
+  options: HookOptions,
+  event: string,
+  isShared: boolean,
+): Fields {
   const lineIn = (shell: Shell) => format.hookLine(options, event, shell);
-  return windowsField
-    ? {
-      ...handler(lineIn("posix"), event, "posix", HOOK_TIMEOUT_SECONDS),
-      [windowsField]: lineIn("powershell"),
-    }
-    : handler(
-      format.sharedLine?.(options, event) ?? forBothShells(lineIn),
-      event,
-      "posix",
-      HOOK_TIMEOUT_SECONDS,
-    );
+  const place = { event, isShared, seconds: HOOK_TIMEOUT_SECONDS };
+  return handlerOf(format, place, lineIn, format.sharedLine?.(options, event));
 }
 
 /** A flag goes only on the events where it has work, since `--rules` lets a hook read the project. */
@@ -127,14 +133,11 @@ function optionsOn(format: HooksFormat, options: HookOptions, event: string): Ho
 }
 
 function wantedEntries(format: HooksFormat, all: HookOptions, isShared: boolean): WantedEntry[] {
-  const shell = shellHere(format);
-  const slots: Slot[] = format.slots?.(all, isShared) ?? format.events.map((event) => ({ event }));
+  const slots: Slot[] = format.slots?.(all, isShared) ??
+    format.events.map((event) => ({ event, matcher: format.matchers?.[event] }));
   return slots.map(({ event, matcher, fields: more }) => {
     const options = optionsOn(format, all, event);
-    const handler = isShared
-      ? sharedHandler(format, options, event)
-      : format.handler(format.hookLine(options, event, shell), event, shell, HOOK_TIMEOUT_SECONDS);
-    const fields = { ...handler, ...more };
+    const fields = { ...cleatHandler(format, options, event, isShared), ...more };
     const text = JSON.stringify(format.listItem(fields, matcher));
     return { event, purpose: format.purposeOf?.(fields), matcher, fields, options, text };
   });
@@ -200,7 +203,7 @@ function writerOf(
   if (rest.length && (rest[0] !== "run" || rest[1] !== "--quiet")) return "user";
   const forms = [
     ...SHELLS.map((shell) => format.hookLine(options, event, shell)),
-    ...first === "cleat" ? linesOf(format, sharedHandler(format, options, event)) : [],
+    ...first === "cleat" ? linesOf(format, cleatHandler(format, options, event, true)) : [],
   ];
   if (forms.includes(line)) return "cleat";
   const plain = { ...options, collisions: false, rules: false, messages: false };
@@ -359,16 +362,11 @@ function ownHandler(
   moment: Moment,
   isShared: boolean,
 ): Fields {
-  const { windowsField, wrapCommand = (_, line) => line } = format;
+  const { wrapCommand = (_, line) => line } = format;
   const words = runHookWords(command, format.agent, moment, isShared);
   const lineIn = (shell: Shell) => wrapCommand(shell, ownHookLine(words, moment, shell));
   const seconds = moment === "stop" ? STOP_TIMEOUT_SECONDS : HOOK_TIMEOUT_SECONDS;
-  const handler = (line: string, shell: Shell) =>
-    format.handler(line, format.moments[moment], shell, seconds);
-  if (!isShared) return handler(lineIn(shellHere(format)), shellHere(format));
-  return windowsField
-    ? { ...handler(lineIn("posix"), "posix"), [windowsField]: lineIn("powershell") }
-    : handler(forBothShells(lineIn), "posix");
+  return handlerOf(format, { event: format.moments[moment], isShared, seconds }, lineIn);
 }
 
 function writeCommand(

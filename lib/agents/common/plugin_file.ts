@@ -20,7 +20,7 @@ import { describeCommand, hookWords, optionsOf } from "./hook_line.ts";
 import { isMeant, ownHookLine, parseOwnHook, runHookWords } from "./own_hook.ts";
 
 /** What a client must say about its plugin. `pluginWiring` does the rest. */
-export interface PluginFormat extends ConfigPlaces {
+export interface PluginFormat extends Omit<ConfigPlaces, "moments"> {
   agent: string;
   /** Its first line marks it as cleat's, and a line `const COMMAND = [...];` starts cleat. */
   source: string;
@@ -31,6 +31,14 @@ export interface PluginFormat extends ConfigPlaces {
 }
 
 const EVENT = "each event";
+/** What cleat's plugins call each moment, in the file of the user's commands. */
+const NAMES: Record<Moment, string> = {
+  start: "start",
+  prompt: "prompt",
+  "before-tool": "before-tool",
+  "after-tool": "tool",
+  stop: "stop",
+};
 const COMMAND_LINE = /^const COMMAND = (.*);/m;
 
 /** Git may have checked a project's copy out with other line ends. */
@@ -54,12 +62,8 @@ function readWiring({ source, isOld }: PluginFormat, { text = "" }: ConfigFile):
 }
 
 /** The file is a list of shell lines for each event. */
-function hooksOn(
-  { moments }: PluginFormat,
-  document: JsonDocument,
-  moment: Moment,
-): { hook: FoundHook; index: number }[] {
-  return [document.get([moments[moment]])].flat().flatMap((line, index) => {
+function hooksOn(document: JsonDocument, moment: Moment): { hook: FoundHook; index: number }[] {
+  return [document.get([NAMES[moment]])].flat().flatMap((line, index) => {
     const hook = typeof line === "string" && parseOwnHook(line, moment);
     return hook ? [{ hook, index }] : [];
   });
@@ -74,11 +78,11 @@ function writeCommand(
   const document = new JsonDocument(path, text ?? "");
   const untouched = document.text;
   for (const moment of command.moments) {
-    const event = format.moments[moment];
+    const event = NAMES[moment];
     // On Windows the plugin's shell is cmd.exe.
     const shell = shellOf() !== "posix" && !isShared ? "cmd" : "posix";
     const line = ownHookLine(runHookWords(command, format.agent, moment, isShared), moment, shell);
-    const found = hooksOn(format, document, moment)
+    const found = hooksOn(document, moment)
       .filter(({ hook }) => isMeant(hook, command, isWanted)).map(({ index }) => index);
     const kept = isWanted ? found.shift() : undefined;
     for (const index of found.reverse()) document.remove([event, index]);
@@ -102,6 +106,7 @@ export function pluginWiring(format: PluginFormat): Wiring {
   const { agent, source } = format;
   return {
     ...format,
+    moments: NAMES,
     wantedEntries(options) {
       const words = hookWords(options, agent);
       const [command, text] = [JSON.stringify(words), withCommand(source, words)];
@@ -127,7 +132,7 @@ export function pluginWiring(format: PluginFormat): Wiring {
     readCommands: () => [],
     readHooks({ path, text = "" }) {
       const document = new JsonDocument(path, text);
-      return MOMENTS.flatMap((moment) => hooksOn(format, document, moment)).map(({ hook }) => hook);
+      return MOMENTS.flatMap((moment) => hooksOn(document, moment)).map(({ hook }) => hook);
     },
     writeCommand: (file, command, isWanted) => writeCommand(format, file, command, isWanted),
   };

@@ -33,8 +33,7 @@ export const wiring = hooksFileWiring({
     stop: "AfterAgent",
   },
   findsProjectFile: onlyFromTheRoot,
-  slots: () =>
-    EVENTS.map((event) => ({ event, matcher: event === "PreCompress" ? "manual" : undefined })),
+  matchers: { PreCompress: "manual" },
   hookLine(options, event, shell) {
     const line = plainLine(options, event, shell);
     return PROBES_TERMINAL.includes(event) ? withTerminalProbe(shell, line) : line;

@@ -7,13 +7,6 @@ export const wiring = pluginWiring({
     env("OPENCODE_CONFIG_DIR") ?? `${env("XDG_CONFIG_HOME") ?? `${home}/.config`}/opencode`,
   userFile: "plugins/cleat.js",
   projectFile: ".opencode/plugins/cleat.js",
-  moments: {
-    start: "start",
-    prompt: "prompt",
-    "before-tool": "before-tool",
-    "after-tool": "tool",
-    stop: "stop",
-  },
   commandsFile: "../cleat-hooks.json",
   source: PLUGIN_TEXT,
   // Every later plugin knows this variable.

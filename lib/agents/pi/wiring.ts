@@ -9,13 +9,6 @@ export const wiring = pluginWiring({
   userFile: "extensions/cleat.js",
   projectFile: ".pi/extensions/cleat.js",
   findsProjectFile: onlyFromTheRoot,
-  moments: {
-    start: "start",
-    prompt: "prompt",
-    "before-tool": "before-tool",
-    "after-tool": "tool",
-    stop: "stop",
-  },
   commandsFile: "../cleat-hooks.json",
   source: PLUGIN_TEXT,
 });

@@ -49,11 +49,7 @@ export const wiring = hooksFileWiring({
   },
   failedTool: "PostToolUseFailure",
   findsProjectFile: onlyFromTheRoot,
-  slots: () =>
-    EVENTS.map((event) => ({
-      event,
-      matcher: event === "Notification" ? "idle_prompt" : undefined,
-    })),
+  matchers: { Notification: "idle_prompt" },
   hookLine(options, event, shell) {
     const line = commandLine(shell, hookWords(options, "qwen"));
     // Qwen does not wait for this one, and leaves it to a helper process.
