@@ -31,7 +31,7 @@ export interface TranscriptFormat {
   turnLines: RegExp;
   entriesIn(record: Payload): TranscriptEntry[];
   /** Matches the lines of a conversation in which nothing has been said yet. */
-  emptyLines?: RegExp;
+  emptyLines: RegExp;
   /** For a client that keeps the title in the transcript. */
   title?: {
     lines: RegExp;

@@ -11,7 +11,11 @@ function fileError(verb: "read" | "write", path: string, cause: unknown): Failur
 }
 
 /** Only absence gives `undefined`. Any other failure is an error that names the path. */
-function unlessAbsent<T>(verb: "read" | "write", path: string, work: () => T): T | undefined {
+export function unlessAbsent<T>(
+  verb: "read" | "write",
+  path: string,
+  work: () => T,
+): T | undefined {
   try {
     return work();
   } catch (error) {

@@ -4,7 +4,7 @@ import { basename } from "../../system/path.ts";
 import { lazy, tryJson } from "../../system/schema.ts";
 import { DAY_MS } from "../../system/time.ts";
 import { objectOf } from "../common/client_files.ts";
-import { entry, textsOf, withoutRepeats } from "../common/entries.ts";
+import { anyOf, entry, textsOf, withoutRepeats } from "../common/entries.ts";
 import {
   fieldOf,
   isWithin,
@@ -22,14 +22,12 @@ import { transcriptFormat as format } from "./entries.ts";
 
 const FORMAT = /"(?:sessionId|parentUuid|messageId|leafUuid)"/;
 const ENQUEUE = /"operation": ?"enqueue"/;
-const CONTENT = new RegExp(
-  [format.turnLines, format.title.lines, ENQUEUE].map(({ source }) => source).join("|"),
-);
+const CONTENT = anyOf(format.turnLines, format.title.lines, ENQUEUE);
 const LANDMARK = /type": ?"(?:user|local_command|custom-title|ai-title)"/;
 const TOOL_RESULT = /"type": ?"tool_result"/;
 /** In a tool's result, the signs that the user may have said something. */
 const WORDS = /"(?:answers|toolDenialKind|plan|text)"|"is_error": ?true/;
-const USEFUL = new RegExp(`${WORDS.source}|"(?:filePath|notebook_path)"`);
+const USEFUL = anyOf(WORDS, /"(?:filePath|notebook_path)"/);
 
 /**
  * The offsets of the queued prompts that no later record repeats or takes back. Up to 2.1.91 the
@@ -85,7 +83,6 @@ function scan(file: LineFile): { cuts: Span[]; title: string | null } {
 function transcriptOf(file: LineFile): Transcript {
   const scanned = lazy(() => scan(file));
   const queued = lazy(() => onlyQueued(file));
-  const { path, bytes, writtenAt } = file;
 
   function* entries(term?: SearchTerm): Generator<TranscriptEntry> {
     file.checkFormat(FORMAT);
@@ -104,11 +101,8 @@ function transcriptOf(file: LineFile): Transcript {
   }
 
   return {
-    id: basename(path).replace(/\.jsonl$/, ""),
-    path,
-    bytes,
-    writtenAt,
-    updatedAt: () => file.updatedAt(),
+    id: basename(file.path).replace(/\.jsonl$/, ""),
+    ...file.facts(),
     // One that a person has resumed is a conversation.
     isHeadless: () =>
       !file.lines(/"entrypoint": ?"(?!sdk)/).some(() => true) &&

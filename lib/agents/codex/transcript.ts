@@ -4,7 +4,7 @@ import { basename } from "../../system/path.ts";
 import { lazy } from "../../system/schema.ts";
 import { compareText } from "../../system/text.ts";
 import { objectOf, timeOf } from "../common/client_files.ts";
-import { entry, withoutRepeats } from "../common/entries.ts";
+import { anyOf, entry, withoutRepeats } from "../common/entries.ts";
 import { isWithin, LineFile, pathsIn, recordOf, type Span } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { SearchTerm } from "../search_term.ts";
@@ -15,10 +15,11 @@ import { transcriptFormat as format } from "./entries.ts";
 const NAME = /^rollout-[\d-]+T\d\d-\d\d-\d\d-([^_]+)(?:_(.+))?\.jsonl(?:\.zst)?$/;
 /** The answers in a dialog, as the model gets them. */
 const ANSWERS = /"output": ?"\{\\"answers\\"/;
-const WORDS = new RegExp(`${format.turnLines.source}|${ANSWERS.source}`);
-const CONTENT = new RegExp(
-  `${WORDS.source}|"type": ?"(?:CommandExecution|FileChange|exec_command_end|patch_apply_end|local_shell_call)"` +
-    '|"name": ?"(?:shell|shell_command|exec_command|apply_patch)"',
+const WORDS = anyOf(format.turnLines, ANSWERS);
+const CONTENT = anyOf(
+  WORDS,
+  /"type": ?"(?:CommandExecution|FileChange|exec_command_end|patch_apply_end|local_shell_call)"/,
+  /"name": ?"(?:shell|shell_command|exec_command|apply_patch)"/,
 );
 /** How files from before `history_mode` hold a turn. In a paginated file only the items count. */
 const OLD_EVENTS: unknown[] = [
@@ -119,10 +120,7 @@ function transcriptOf(
     head().meta.thread_source === "subagent" || "subagent" in objectOf(head().meta.source);
   return {
     id: thread,
-    path: file.path,
-    bytes: file.bytes,
-    writtenAt: file.writtenAt,
-    updatedAt: () => file.updatedAt(),
+    ...file.facts(),
     isHeadless: () => head().meta.source === "exec",
     mayContain: (term) =>
       !isSubagent() && (term.inText.test(title()?.normalize() ?? "") ||

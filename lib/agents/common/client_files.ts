@@ -14,10 +14,10 @@ function plainFile(path: string): Deno.FileInfo | undefined {
 }
 
 /** The start or the end of a file. `""` for one that is missing, no plain file, or not this program's to read. */
-export function readPart(path: string, part: "head" | "tail", limit = WINDOW_BYTES): string {
+export function readPart(path: string, part: "head" | "tail"): string {
   const info = plainFile(path);
   if (!info) return "";
-  const bytes = new Uint8Array(Math.min(info.size, limit));
+  const bytes = new Uint8Array(Math.min(info.size, WINDOW_BYTES));
   const file = Deno.openSync(path);
   try {
     if (part === "tail") file.seekSync(info.size - bytes.length, Deno.SeekMode.Start);

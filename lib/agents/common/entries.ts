@@ -4,6 +4,11 @@ import type { TranscriptEntry } from "../transcript.ts";
 import { objectOf, timeOf } from "./client_files.ts";
 import { textOf } from "./payload.ts";
 
+/** A pattern that matches where one of these does. Their flags are dropped. */
+export function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join("|"));
+}
+
 /** One entry, or none for what is no text. */
 export function entry(
   kind: TranscriptEntry["kind"],

@@ -1,12 +1,13 @@
 // A file of JSON lines that may be huge. Lines are chosen on their raw bytes, since parsing is ten
 // times slower than matching.
 import { Buffer } from "node:buffer";
-import { Failure, messageOf, type OnProblem, tolerate } from "../../system/error.ts";
+import { Failure, type OnProblem, tolerate } from "../../system/error.ts";
+import { unlessAbsent } from "../../system/files.ts";
 import { isObject, tryJson } from "../../system/schema.ts";
 import { sizeText } from "../../system/text.ts";
 import type { Payload } from "../protocol.ts";
 import type { SearchTerm } from "../search_term.ts";
-import type { TranscriptEntry, TranscriptFormat } from "../transcript.ts";
+import type { Transcript, TranscriptEntry, TranscriptFormat } from "../transcript.ts";
 import { decompressed } from "./compressed.ts";
 
 const CHUNK_BYTES = 128 * 1024;
@@ -42,21 +43,11 @@ export function isWithin(spans: Span[], { start }: Line): boolean {
   return spans.some(([from, to]) => from <= start && start < to);
 }
 
-/** Reads `path`, and gives a failure its name. A client may delete a file at any moment. */
-export function reading<T>(path: string, read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return undefined;
-    throw new Failure("unreadable", `Cannot read ${path}: ${messageOf(error)}`, { cause: error });
-  }
-}
-
 /** The paths in a folder. One that cannot be listed is named, and costs the others nothing. */
 export function pathsIn(folder: string, onProblem: OnProblem): string[] {
   const list = () =>
     Deno.statSync(folder).isDirectory ? Array.from(Deno.readDirSync(folder), (e) => e.name) : [];
-  return (tolerate(onProblem, () => reading(folder, list)) ?? []).map((name) =>
+  return (tolerate(onProblem, () => unlessAbsent("read", folder, list)) ?? []).map((name) =>
     `${folder}/${name}`
   );
 }
@@ -88,7 +79,7 @@ export class LineFile {
 
   /** `undefined` for what is missing, empty or no plain file. */
   static at(path: string, onProblem: OnProblem): LineFile | undefined {
-    const info = reading(path, () => Deno.statSync(path));
+    const info = unlessAbsent("read", path, () => Deno.statSync(path));
     return info?.isFile && info.size ? new LineFile(path, info, onProblem) : undefined;
   }
 
@@ -97,7 +88,7 @@ export class LineFile {
     if (!this.path.endsWith(".zst")) return undefined;
     if (lastDecompressed?.file !== this) {
       const read = () => decompressed(Deno.readFileSync(this.path));
-      const content = reading(this.path, read) ?? new Uint8Array();
+      const content = unlessAbsent("read", this.path, read) ?? new Uint8Array();
       lastDecompressed = { file: this, content };
       // The runtime decompresses what there is of a truncated file, and reports nothing.
       if (content.at(-1) !== NEWLINE) {
@@ -114,7 +105,7 @@ export class LineFile {
   #open(from: number): Source | undefined {
     const content = this.#content();
     if (!content) {
-      const file = reading(this.path, () => Deno.openSync(this.path));
+      const file = unlessAbsent("read", this.path, () => Deno.openSync(this.path));
       file?.seekSync(from, Deno.SeekMode.Start);
       return file;
     }
@@ -199,8 +190,14 @@ export class LineFile {
     yield* this.lines(term.inBytes, this.#firstHits.get(term)).filter(({ raw }) => mark.test(raw));
   }
 
+  /** What a transcript in this file takes from the file itself. */
+  facts(): Pick<Transcript, "path" | "bytes" | "writtenAt" | "updatedAt"> {
+    const { path, bytes, writtenAt } = this;
+    return { path, bytes, writtenAt, updatedAt: () => this.#updatedAt() };
+  }
+
   /** The time of its last record. */
-  updatedAt(): number {
+  #updatedAt(): number {
     const stamps = this.#chunks(Math.max(0, this.#length() - TAIL_BYTES))
       .flatMap(({ raw }) => raw.matchAll(/"timestamp": ?"([^"]+)"/g)).toArray();
     return Math.min(this.writtenAt, Date.parse(stamps.at(-1)?.[1] ?? "") || Infinity);
@@ -216,7 +213,7 @@ export class LineFile {
     if (this.first(turnLines, (record) => entriesIn(record).some(isTurn))) return;
     if (term && !this.mayContain(term)) return;
     // A line without its end may still be on its way.
-    const isStrange = ({ raw }: Line) => raw.endsWith("\n") && !emptyLines?.test(raw);
+    const isStrange = ({ raw }: Line) => raw.endsWith("\n") && !emptyLines.test(raw);
     if (!this.select(/\S/, term).some(isStrange)) return;
     this.#onProblem(new Failure("unreadable", `Cannot understand ${this.path}`));
   }

@@ -173,7 +173,7 @@ export function isPatch(text: string): boolean {
 }
 
 /** The files that an `apply_patch` text adds, changes, deletes or moves, as it spells them. */
-export function filesInPatch(patch: string): Iterable<string> {
+function filesInPatch(patch: string): Iterable<string> {
   return patch.matchAll(FILE_LINE)
     // `^` also matches after a lone CR or U+2028, which may be inside a line of content.
     .filter(({ index }) => index === 0 || patch[index - 1] === "\n")

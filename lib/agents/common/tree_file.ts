@@ -2,7 +2,7 @@
 // the way back from the last one, so a rewind is a record whose parent lies further back.
 import { lazy } from "../../system/schema.ts";
 import type { Transcript, TranscriptFormat, TranscriptOutline } from "../transcript.ts";
-import { entry } from "./entries.ts";
+import { anyOf, entry } from "./entries.ts";
 import { fieldOf, isWithin, type Line, type LineFile, recordOf, type Span } from "./line_file.ts";
 
 export interface TreeFormat {
@@ -40,9 +40,7 @@ function rewound(file: LineFile, tree: TreeFormat): Span[] {
 function expansions(file: LineFile, { promptLines, typedLines }: TreeFormat): Span[] {
   const cuts: Span[] = [];
   let isNext = false;
-  for (
-    const { start, raw } of file.lines(new RegExp(`${promptLines.source}|${typedLines.source}`))
-  ) {
+  for (const { start, raw } of file.lines(anyOf(promptLines, typedLines))) {
     const isTyped = typedLines.test(raw);
     if (isNext && !isTyped) cuts.push([start, start + 1]);
     isNext = isTyped;
@@ -52,7 +50,6 @@ function expansions(file: LineFile, { promptLines, typedLines }: TreeFormat): Sp
 
 export function treeTranscript(file: LineFile, id: string, tree: TreeFormat): Transcript {
   const { format, mark } = tree;
-  const { path, bytes, writtenAt } = file;
   const cuts = lazy(() => rewound(file, tree));
   const expanded = lazy(() => expansions(file, tree));
   const title = lazy(() =>
@@ -60,10 +57,7 @@ export function treeTranscript(file: LineFile, id: string, tree: TreeFormat): Tr
   );
   return {
     id,
-    path,
-    bytes,
-    writtenAt,
-    updatedAt: () => file.updatedAt(),
+    ...file.facts(),
     mayContain(term) {
       file.checkFormat(mark);
       return file.mayContain(term);

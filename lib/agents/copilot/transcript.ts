@@ -4,7 +4,7 @@ import { readText } from "../../system/files.ts";
 import { basename } from "../../system/path.ts";
 import { lazy } from "../../system/schema.ts";
 import { objectOf } from "../common/client_files.ts";
-import { entry, withoutRepeats } from "../common/entries.ts";
+import { anyOf, entry, withoutRepeats } from "../common/entries.ts";
 import { LineFile, pathsIn, recordOf } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
@@ -12,7 +12,7 @@ import type { Transcript, TranscriptStore } from "../transcript.ts";
 import { parseWorkspace, titleIn, transcriptFormat as format } from "./entries.ts";
 
 const FORMAT = /"type": ?"\w+\.\w+"/;
-const CONTENT = new RegExp(`${format.turnLines.source}|"tool\\.execution_start"|"fileEdits"`);
+const CONTENT = anyOf(format.turnLines, /"tool\.execution_start"|"fileEdits"/);
 
 /** A fork of a fork has a copy of its parent's note before its own. */
 function parentOf(file: LineFile): string | null {
@@ -40,10 +40,7 @@ function transcriptOf(folder: string, file: LineFile, onProblem: OnProblem): Tra
   const reasons = lazy(() => hookReasons(file));
   return {
     id: basename(folder).replace(/\.jsonl$/, ""),
-    path: file.path,
-    bytes: file.bytes,
-    writtenAt: file.writtenAt,
-    updatedAt: () => file.updatedAt(),
+    ...file.facts(),
     // Each start stores its system prompt, which is all that tells the two apart.
     isHeadless() {
       const prompts = file.lines(/"type": ?"system\.message"/).filter(({ raw }) =>

@@ -6,7 +6,7 @@ import { resolve } from "../../system/path.ts";
 import { lazy, tryJson } from "../../system/schema.ts";
 import { DAY_MS } from "../../system/time.ts";
 import { objectOf } from "../common/client_files.ts";
-import { entry, objectsOf, withoutRepeats } from "../common/entries.ts";
+import { anyOf, entry, objectsOf, withoutRepeats } from "../common/entries.ts";
 import {
   fieldOf,
   isWithin,
@@ -29,7 +29,7 @@ import type {
 } from "../transcript.ts";
 import { snapshotIn, transcriptFormat as format } from "./entries.ts";
 
-const CONTENT = new RegExp(`${format.turnLines.source}|${format.title.lines.source}`);
+const CONTENT = anyOf(format.turnLines, format.title.lines);
 
 const SNAPSHOT = /^\{(?:"\$set"|"sessionId").*?"messages": ?\[/;
 
@@ -108,16 +108,7 @@ function isHeadless(transcript: Transcript): boolean {
 
 function basicsOf(file: LineFile, id: unknown): Omit<Transcript, "outline" | "entries"> {
   if (!textOf(id)) throw new Failure("unreadable", `Cannot understand ${file.path}`);
-  const { path, bytes, writtenAt } = file;
-  const updatedAt = () => file.updatedAt();
-  return {
-    id: String(id),
-    path,
-    bytes,
-    writtenAt,
-    updatedAt,
-    mayContain: (w) => file.mayContain(w),
-  };
+  return { id: String(id), ...file.facts(), mayContain: (term) => file.mayContain(term) };
 }
 
 function fromLog(file: LineFile): Transcript {

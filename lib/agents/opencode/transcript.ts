@@ -1,12 +1,11 @@
 // Both versions use one database. Version 1 has a row for each part of a message, and version 2 one for
 // each message. A part has nearly the same shape in both.
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
-import { listDir } from "../../system/files.ts";
+import { listDir, unlessAbsent } from "../../system/files.ts";
 import { dirname } from "../../system/path.ts";
 import { tryJson } from "../../system/schema.ts";
 import { objectOf } from "../common/client_files.ts";
 import { answered, entry, isMail, objectsOf, refusal, told, toldAfter } from "../common/entries.ts";
-import { reading } from "../common/line_file.ts";
 import { textOf } from "../common/payload.ts";
 import type { Payload } from "../protocol.ts";
 import type { Transcript, TranscriptEntry, TranscriptStore } from "../transcript.ts";
@@ -150,15 +149,14 @@ function transcriptOf(
 }
 
 function transcriptsIn(path: string): Transcript[] {
-  if (!reading(path, () => Deno.statSync(path))?.isFile) return [];
-  const database = reading(path, () => new DatabaseSync(path, { readOnly: true }))!;
+  if (!unlessAbsent("read", path, () => Deno.statSync(path))?.isFile) return [];
+  const database = unlessAbsent("read", path, () => new DatabaseSync(path, { readOnly: true }))!;
   database.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
   const statements = new Map<string, StatementSync>();
+  const prepared = (sql: string) =>
+    statements.getOrInsertComputed(sql, () => database.prepare(sql));
   const query: Query = (sql, ...values) =>
-    reading(
-      path,
-      () => statements.getOrInsertComputed(sql, () => database.prepare(sql)).all(...values),
-    )!;
+    unlessAbsent("read", path, () => prepared(sql).all(...values))!;
   const tables = query("SELECT name FROM sqlite_master").map(({ name }) => name);
   const found = VERSIONS.filter(({ table }) => tables.includes(table));
   return (found.length ? found : VERSIONS).flatMap(({ table, keys, entriesOf }) => {
