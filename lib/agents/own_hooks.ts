@@ -4,7 +4,8 @@ import { configDirOf, configPathOf, readConfig } from "./config_file.ts";
 import type { Approval } from "./config_check.ts";
 import { hasSameWords, parseOwnHook, scriptOf } from "./common/own_hook.ts";
 import type { FoundHook } from "./wiring.ts";
-import { asFailure, Failure, ifReadable, isIoError, type OnProblem } from "../system/error.ts";
+import { orReport } from "../state/record.ts";
+import { ifReadable, type OnProblem } from "../system/error.ts";
 import { exists, readBytes, readText } from "../system/files.ts";
 import { resolve } from "../system/path.ts";
 import { findProgram } from "../system/shell.ts";
@@ -18,8 +19,8 @@ export interface WiredHook extends FoundHook {
 export function ownHooksOf(adapter: Adapter, cwd: string, onProblem: OnProblem): WiredHook[] {
   const { wiring } = adapter;
   const seen = new Set<string>();
-  return (["user", "project"] as const).flatMap((scope) => {
-    try {
+  return (["user", "project"] as const).flatMap((scope) =>
+    orReport(onProblem, () => {
       const from = wiring.checkoutFor?.(cwd) ?? cwd;
       const path = wiring.commandsPath(configPathOf(adapter, scope, from));
       // In the home directory, the project's file may be the user's.
@@ -31,12 +32,8 @@ export function ownHooksOf(adapter: Adapter, cwd: string, onProblem: OnProblem):
       const text = (bytes && adapter.configCheck?.decode?.(bytes)) ?? readConfig(path);
       return wiring.readHooks({ path, text, isShared })
         .map((hook) => ({ ...hook, path, isShared }));
-    } catch (error) {
-      if (!(error instanceof Failure || isIoError(error))) throw error;
-      onProblem(asFailure(error));
-      return [];
-    }
-  });
+    }) ?? []
+  );
 }
 
 /** Where a hook stands with its client. Most clients ask for no approval. */

@@ -5,7 +5,7 @@
 // number, and lets the schema fill in what an earlier release did not write. A writer takes the
 // record's lock, reads it, sets it aside if it is corrupt, and writes it back with every field.
 import type * as z from "zod/mini";
-import { asFailure, Failure, hasCode, isIoError, type OnProblem } from "../system/error.ts";
+import { asFailure, Failure, hasCode, type OnProblem, unlessBug } from "../system/error.ts";
 import { readText, rename, writeAtomic, type WriteOptions } from "../system/files.ts";
 import {
   type Fields,
@@ -116,7 +116,7 @@ export function orReport<T>(onProblem: OnProblem, read: () => T): T | undefined 
   try {
     return read();
   } catch (error) {
-    if (!(error instanceof Failure || isIoError(error))) throw error;
+    unlessBug(error);
     onProblem(asFailure(error));
   }
 }

@@ -56,10 +56,8 @@ export function stateHome(env: Env, os: Os = Deno.build.os): string | undefined 
 }
 
 /** The folder in which an administrator keeps a program's settings for every user. */
-export function machineConfigDir(
-  names: { linux: string; other: string },
-  os: Os = Deno.build.os,
-): string {
+export function machineConfigDir(names: { linux: string; other: string }): string {
+  const { os } = Deno.build;
   if (os === "windows") return `C:/Program Files/${names.other}`;
   return os === "darwin" ? `/Library/Application Support/${names.other}` : `/etc/${names.linux}`;
 }

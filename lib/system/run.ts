@@ -6,7 +6,7 @@ import { writeAll } from "./files.ts";
 import { resolve } from "./path.ts";
 import { processGroups } from "./process_details.ts";
 import { isSameProcess } from "./processes.ts";
-import { findProgram, locate, spawnable } from "./shell.ts";
+import { findProgram, locate, spawnableHere } from "./shell.ts";
 import { after } from "./time.ts";
 
 /** Something that the program left running may hold its pipes for good. */
@@ -86,7 +86,7 @@ function spawn(
   const { cwd, env, input, messages } = options;
   const { program, ...args } = messages === "show" && Deno.build.os !== "windows"
     ? withOneStream(name, words, options)
-    : spawnable(Deno.build.os, locate(name, cwd), words);
+    : spawnableHere(locate(name, cwd), words);
   const child = new Deno.Command(program, {
     ...args,
     cwd,
@@ -105,7 +105,7 @@ function spawn(
 
 /** Starts a program to talk to through its three streams. It finds no terminal to ask on. */
 export function startPiped([name, ...words]: string[]): Deno.ChildProcess {
-  const { program, ...args } = spawnable(Deno.build.os, locate(name), words);
+  const { program, ...args } = spawnableHere(locate(name), words);
   const streams = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
   const detached = Deno.build.os !== "windows";
   const child = new Deno.Command(program, { ...args, ...streams, detached }).spawn();

@@ -1,4 +1,4 @@
-import { Failure, quoted } from "./error.ts";
+import { quoted, usage } from "./error.ts";
 
 export const DAY_MS = 86_400_000;
 
@@ -16,10 +16,7 @@ const UNIT_MS: Record<string, number> = {
 export function parseTimeSpan(value: string): number {
   const [, count, unit] = value.match(/^(\d+(?:\.\d+)?)([smhdw])$/) ?? [];
   if (count) return Number(count) * UNIT_MS[unit];
-  throw new Failure(
-    "usage",
-    `${quoted(value)} must be a number and one of s, m, h, d, w, such as 7d`,
-  );
+  throw usage(`${quoted(value)} must be a number and one of s, m, h, d, w, such as 7d`);
 }
 
 export function sleep(ms: number): Promise<void> {
