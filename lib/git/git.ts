@@ -193,6 +193,15 @@ export class Git {
     return code === 0 && /^[0-9a-f]+$/.test(stdout) ? stdout : undefined;
   }
 
+  treeOf(commit: string): Promise<string> {
+    return this.run(["rev-parse", `${commit}^{tree}`]);
+  }
+
+  /** The files that differ between two trees or commits. */
+  changedFiles(from: string, to: string, ...flags: string[]): Promise<string[]> {
+    return this.list(["diff-tree", "-r", "-z", "--name-only", ...flags, from, to]);
+  }
+
   async isAncestor(commit: string, of: string): Promise<boolean> {
     return await this.ask(["merge-base", "--is-ancestor", commit, of]) !== undefined;
   }

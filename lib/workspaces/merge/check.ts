@@ -36,7 +36,7 @@ async function leftOut({ git: main }: Repository, tree: Tree, target: string): P
   const git = main.at(tree);
   const skipped = (await readIndexEntries(git)).filter(({ tag }) => /s/i.test(tag));
   if (!skipped.length) return [];
-  const changed = new Set(await git.list(["diff-tree", "-r", "-z", "--name-only", target, "HEAD"]));
+  const changed = new Set(await git.changedFiles(target, "HEAD"));
   return skipped.map(({ file }) => file).filter((file) =>
     changed.has(file) && !exists(`${tree.path}/${file}`)
   );

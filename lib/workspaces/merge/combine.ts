@@ -128,7 +128,7 @@ async function mergedTree(
   { landed, rewritten }: Below,
 ): Promise<string | undefined> {
   const { tip, label } = job;
-  const theirs = await git.run(["rev-parse", `${target.commit}^{tree}`]);
+  const theirs = await git.treeOf(target.commit);
   const ours = await withLanded(git, target, landed);
   const fork = await git.ask(["merge-base", ours, tip]);
   if (!fork) throw new Failure("merge_conflict", `${label} and ${target.name} share no history`);
@@ -180,7 +180,6 @@ export async function combine(
     const [part, onto] = [{ ...job, tip: theirs }, { ...target, commit: base }];
     base = (await combine(git, part, onto, { landed: [], published: [] }, false))?.landing ?? base;
   }
-  const isAllTheirs = base !== target.commit &&
-    tree === await git.run(["rev-parse", `${base}^{tree}`]);
+  const isAllTheirs = base !== target.commit && tree === await git.treeOf(base);
   return { joined, landing: isAllTheirs ? base : await squash(git, tree, base, job, below.landed) };
 }

@@ -1,12 +1,11 @@
 // What a job has left uncommitted, and the commit that `--commit` makes of it.
 import type { Tree } from "../../git/admin.ts";
-import { encodeNames } from "../../git/file_names.ts";
 import { type Git, reasonIn } from "../../git/git.ts";
 import { Failure } from "../../system/error.ts";
 import { someOf } from "../../system/text.ts";
 import type { Repository } from "../clone/repository.ts";
 import { copiedFiles } from "../tree/private_files.ts";
-import { uncommittedIn } from "../tree/snapshot.ts";
+import { stageAllBut, uncommittedIn, updateIndex } from "../tree/snapshot.ts";
 import { linesOf } from "./move_checkout.ts";
 
 /** The files that cleat has copied in and HEAD lacks. The job's .gitignore may miss them. */
@@ -45,16 +44,8 @@ async function stageWork(git: Git, tree: Tree): Promise<void> {
   const secret = await privateFiles(git, tree);
   const secretAmong = async (...flags: string[]) =>
     secret.size ? (await git.list(["ls-files", "-z", ...flags])).filter((f) => secret.has(f)) : [];
-  const staged = await secretAmong("--cached");
-  if (staged.length) {
-    await git.run(["update-index", "--force-remove", "-z", "--stdin"], {
-      input: encodeNames(staged),
-    });
-  }
-  const notIgnored = await secretAmong("--others", "--exclude-standard");
-  await git.run(["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"], {
-    input: encodeNames([".", ...notIgnored.map((file) => `:(exclude,literal)${file}`)]),
-  });
+  await updateIndex(git, {}, "--force-remove", await secretAmong("--cached"));
+  await stageAllBut(git, {}, await secretAmong("--others", "--exclude-standard"));
 }
 
 /** Commits as the user would, hooks included. Resolves to the commit, or `null` if nothing was left. */

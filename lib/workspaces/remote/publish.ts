@@ -48,13 +48,9 @@ export async function checkRemoteIsKnown(repository: Repository, claim: Claim): 
   );
 }
 
-function changedFiles(git: Git, from: string, to: string, ...flags: string[]): Promise<string[]> {
-  return git.list(["diff-tree", "-r", "-z", "--name-only", ...flags, from, to]);
-}
-
 /** The untracked files of a snapshot that the remote's commit `earlier` did not have. */
 async function newlyUntracked(git: Git, snapshot: Snapshot, earlier: string): Promise<string[]> {
-  const added = (from: string) => changedFiles(git, from, snapshot.workTree, "--diff-filter=A");
+  const added = (from: string) => git.changedFiles(from, snapshot.workTree, "--diff-filter=A");
   const [untracked, fresh] = await Promise.all([added(snapshot.indexTree), added(earlier)]);
   return [...new Set(untracked).intersection(new Set(fresh))];
 }
@@ -74,7 +70,7 @@ async function withFleetsFiles(
     file.isWellFormed() &&
     ifReadable(() => fileInfo(`${tree.path}/${file}`))?.isDirectory === false;
   const hidden = earlier && await git.commitOf(earlier)
-    ? (await changedFiles(git, earlier, shown.workTree, "--diff-filter=D")).filter(isThere)
+    ? (await git.changedFiles(earlier, shown.workTree, "--diff-filter=D")).filter(isThere)
     : [];
   if (!hidden.length) return shown;
   const ignored = await git.list([
@@ -145,6 +141,6 @@ export async function publish(
   if (untracked.length) note(`Published untracked files to ${remote}: ${someOf(untracked, 20)}`);
   const hidden = isWhole
     ? []
-    : await changedFiles(git, shown.workTree, whole.workTree, "--diff-filter=d");
+    : await git.changedFiles(shown.workTree, whole.workTree, "--diff-filter=d");
   if (hidden.length) note(`Did not publish what an index flag hides: ${someOf(hidden, 20)}`);
 }

@@ -45,17 +45,7 @@ export async function inexactFiles(
   const git = main.at(tree);
   const infoOf = (file: string) => ifReadable(() => fileInfo(`${tree.path}/${file}`));
   const mayBePlain = (file: string) => !file.isWellFormed() || infoOf(file)?.isFile;
-  const changed = new Set(
-    await git.list([
-      "diff-tree",
-      "-r",
-      "-z",
-      "--name-only",
-      "--diff-filter=d",
-      stable,
-      contents.workTree,
-    ]),
-  );
+  const changed = new Set(await git.changedFiles(stable, contents.workTree, "--diff-filter=d"));
   const plain = (await git.list(["ls-tree", "-r", "-z", contents.workTree])).filter((line) =>
     line.startsWith("100")
   )

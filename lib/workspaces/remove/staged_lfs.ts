@@ -16,9 +16,7 @@ export async function keepStagedLfs(
   // What the store has lost already must not stop the removal.
   const git = repository.git.at(tree).with("lfs.skipdownloaderrors=true");
   const stagedUnlike = async (other: string) =>
-    new Set(
-      await git.list(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", other, indexTree]),
-    );
+    new Set(await git.changedFiles(other, indexTree, "--diff-filter=d"));
   if (indexTree === workTree) return;
   const onlyStaged = [...(await stagedUnlike(head)).intersection(await stagedUnlike(workTree))];
   const filters = await filtersOf(git, onlyStaged);

@@ -96,7 +96,7 @@ export async function readIndexEntries(
   });
 }
 
-async function flag(
+export async function updateIndex(
   git: Git,
   env: Record<string, string>,
   option: string,
@@ -107,6 +107,16 @@ async function flag(
   }
 }
 
+export async function stageAllBut(
+  git: Git,
+  env: Record<string, string>,
+  files: string[],
+): Promise<void> {
+  const args = ["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
+  const input = encodeNames([".", ...files.map((file) => `:(exclude,literal)${file}`)]);
+  await git.run(args, { env, input });
+}
+
 /** Makes git look at the files that a flag hides, but for those that a sparse checkout leaves out. */
 export async function unhide(
   git: Git,
@@ -115,15 +125,15 @@ export async function unhide(
 ): Promise<void> {
   const filesWith = (tags: string) =>
     entries.filter(({ tag }) => tags.includes(tag)).map(({ file }) => file);
-  await flag(git, env, "--no-assume-unchanged", filesWith("hs"));
+  await updateIndex(git, env, "--no-assume-unchanged", filesWith("hs"));
   const mayExist = (file: string) =>
     !file.isWellFormed() || ifReadable(() => exists(`${git.dir}/${file}`));
   const skipped = filesWith("Ss").filter(mayExist);
-  await flag(git, env, "--no-skip-worktree", skipped);
+  await updateIndex(git, env, "--no-skip-worktree", skipped);
   const unsure = skipped.filter((file) => !file.isWellFormed());
   if (!unsure.length) return;
   const absent = new Set(await git.list(["ls-files", "-z", "--deleted"], { env }));
-  await flag(git, env, "--skip-worktree", unsure.filter((file) => absent.has(file)));
+  await updateIndex(git, env, "--skip-worktree", unsure.filter((file) => absent.has(file)));
 }
 
 async function hiddenEdits(
@@ -134,9 +144,7 @@ async function hiddenEdits(
 ): Promise<Contents["flagged"]> {
   const marked = entries.filter(({ tag }) => "hsS".includes(tag));
   if (!marked.length) return undefined;
-  const edited = new Set(
-    await git.list(["diff-tree", "-r", "-z", "--name-only", indexTree, workTree]),
-  );
+  const edited = new Set(await git.changedFiles(indexTree, workTree));
   const [skipWorktree, assumeUnchanged] = ["Ss", "hs"].map((tags) =>
     marked.filter(({ tag, file }) => tags.includes(tag) && edited.has(file)).map(({ file }) => file)
   );
@@ -147,8 +155,8 @@ async function hiddenEdits(
 
 /** Hides a restored tree's edits as they were hidden, so that no checkpoint publishes them. */
 export async function hideAgain(git: Git, { flagged }: Contents): Promise<void> {
-  await flag(git, {}, "--skip-worktree", flagged?.skipWorktree ?? []);
-  await flag(git, {}, "--assume-unchanged", flagged?.assumeUnchanged ?? []);
+  await updateIndex(git, {}, "--skip-worktree", flagged?.skipWorktree ?? []);
+  await updateIndex(git, {}, "--assume-unchanged", flagged?.assumeUnchanged ?? []);
 }
 
 /**
@@ -177,25 +185,21 @@ export async function readContents(
       git.list(["ls-files", "-z", "--others", "--exclude-standard"], { env }),
     ]);
     const hasConflicts = entries.some(({ isConflict }) => isConflict);
-    const indexTree = await git.run(
-      hasConflicts ? ["rev-parse", `${head}^{tree}`] : ["write-tree"],
-      { env },
-    );
+    const indexTree = hasConflicts
+      ? await git.treeOf(head)
+      : await git.run(["write-tree"], { env });
     if (!onlyShown) await unhide(git, env, entries);
     const moved = submodules?.filter(({ path }) => entries.some(({ file }) => file === path)) ?? [];
     for (const { path, commit } of moved) {
       await git.run(["update-index", "--cacheinfo", "160000", commit, path], { env });
     }
-    await flag(git, env, "--assume-unchanged", moved.map(({ path }) => path));
+    await updateIndex(git, env, "--assume-unchanged", moved.map(({ path }) => path));
 
     const copied = new Set(copiedFiles(tree));
     // Git lists a repository inside the tree as a folder, and would store none of its files.
     const nested = untracked.filter((file) => file.endsWith("/"));
     const unsaved = untracked.filter((file) => copied.has(file));
-    const left = [...unsaved, ...nested];
-    const args = ["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    const input = encodeNames([".", ...left.map((file) => `:(exclude,literal)${file}`)]);
-    await git.with("core.safecrlf=false").run(args, { env, input });
+    await stageAllBut(git.with("core.safecrlf=false"), env, [...unsaved, ...nested]);
     const workTree = await git.run(["write-tree"], { env });
     const flagged = onlyShown ? undefined : await hiddenEdits(git, entries, indexTree, workTree);
     return { head, branch, indexTree, workTree, flagged, nested, unsaved, hasConflicts };
@@ -204,7 +208,7 @@ export async function readContents(
 
 /** A clean checkout of a commit. */
 export async function contentsAt(git: Git, head: string): Promise<Contents> {
-  const tree = await git.run(["rev-parse", `${head}^{tree}`]);
+  const tree = await git.treeOf(head);
   return { head, branch: null, indexTree: tree, workTree: tree };
 }
 
@@ -241,13 +245,7 @@ export async function readSnapshot(git: Git, revision: string): Promise<Snapshot
   if (!commit) return undefined;
   const { id, tree: workTree, parents: [head, index] } = commit;
   const record = parseRecord(revision, commit.body, SNAPSHOT);
-  return {
-    ...record,
-    id,
-    head,
-    workTree,
-    indexTree: await git.run(["rev-parse", `${index}^{tree}`]),
-  };
+  return { ...record, id, head, workTree, indexTree: await git.treeOf(index) };
 }
 
 /** The untracked and ignored files that lie at, above or below any of `added`. */
@@ -268,10 +266,9 @@ export async function untrackedAt(git: Git, added: string[]): Promise<string[]> 
 
 /** Git replaces an ignored file without a word, and `from` does not hold it. */
 async function checkNoOverwrite(git: Git, from: Contents, to: Contents): Promise<void> {
-  const names = ["-r", "-z", "--name-only"];
   const [added, all] = await Promise.all([
-    git.list(["diff-tree", ...names, "--diff-filter=A", from.workTree, to.workTree]),
-    git.list(["ls-tree", ...names, from.workTree]),
+    git.changedFiles(from.workTree, to.workTree, "--diff-filter=A"),
+    git.list(["ls-tree", "-r", "-z", "--name-only", from.workTree]),
   ]);
   const saved = new Set(all);
   const inTheWay = (await untrackedAt(git, added)).filter((file) => !saved.has(file));
