@@ -10,7 +10,7 @@ import { type Claim, differsOnlyInCase, isCaseTwin } from "../clone/claim.ts";
 import { treeAt } from "../../git/admin.ts";
 import { branchNow } from "../clone/reflog.ts";
 import type { Repository } from "../clone/repository.ts";
-import { branchOf, refs } from "../clone/layout.ts";
+import { branchOf, nameInKey, refs } from "../clone/layout.ts";
 import { dropClaim, holdsWork } from "../remove/release.ts";
 import { readSnapshot } from "../tree/snapshot.ts";
 import type { RemovalRecord } from "../remove/record.ts";
@@ -37,7 +37,7 @@ async function checkName(repository: Repository, { identity, key }: Claim): Prom
   // Only a disk that ignores case finds HEAD so. There a new ref would hide a packed one.
   if (!exists(`${repository.commonDir}/head`)) return;
   const twin = (await readClaims(repository)).keys.find((each) => isCaseTwin(each, key));
-  if (twin) throw differsOnlyInCase(twin.replace(/^.*?\/n-/, ""));
+  if (twin) throw differsOnlyInCase(nameInKey(twin));
 }
 
 /** Refuses a folder or a branch that someone else has put where a new claim's would go. */

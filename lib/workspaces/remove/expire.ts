@@ -5,7 +5,6 @@ import { removeAll, unseal } from "../../system/disk.ts";
 import { asFailure, Failure, messageOf } from "../../system/error.ts";
 import { exists } from "../../system/files.ts";
 import { someOf } from "../../system/text.ts";
-import { isSamePath } from "../../system/platform.ts";
 import type { Repository } from "../clone/repository.ts";
 import { keyOfWorkspace, refs } from "../clone/layout.ts";
 import { ownAdminFiles } from "../tree/admin_files.ts";
@@ -22,7 +21,7 @@ import {
   readSnapshot,
   writeSnapshot,
 } from "../tree/snapshot.ts";
-import { surveyFolders } from "./unsavable.ts";
+import { clonesIn, foldersIn } from "./unsavable.ts";
 import {
   dropEntry,
   homeOf,
@@ -46,10 +45,7 @@ export async function heldWork(
   const { unkeepable } = ownAdminFiles(repository, tree);
   if (unkeepable) return `${tree.admin}/${unkeepable} is not git's, and cannot be copied`;
   const submodules = entry.submodules.map(({ path }) => path);
-  const clones = surveyFolders(tree.path).repositories.filter((path) =>
-    !submodules.some((each) => isSamePath(each, path))
-  );
-  return await innerWork(repository, tree, submodules, clones);
+  return await innerWork(repository, tree, submodules, clonesIn(tree, entry.submodules));
 }
 
 /** The entry, with these among what a tool must build again. */
@@ -67,7 +63,7 @@ async function saveBeforeExpiry(
   const tree = trashedTree(repository, entry);
   const key = keyOfWorkspace(entry.identity);
   const held = (heldBecause: string) => ({ ...entry, heldBecause });
-  const wasSealed = exists(tree.path) && surveyFolders(tree.path).hasUnreadable;
+  const wasSealed = exists(tree.path) && foldersIn(tree).some(({ entries }) => !entries);
   if (wasSealed) await unseal(tree.path);
   const reason = await heldWork(repository, entry);
   if (reason) return held(reason);

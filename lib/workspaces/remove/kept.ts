@@ -1,7 +1,7 @@
 // Files that are kept for good outside git's objects, in a folder for each removal: small ignored
 // ones, and beside them the exact copies of files that a ref would bring back otherwise, LFS content
 // that was only staged, and the admin folder's own files.
-import { isSameFile, walk } from "../../system/disk.ts";
+import { isSameFile } from "../../system/disk.ts";
 import { exists, remove, syncDir, syncFile, thenClose } from "../../system/files.ts";
 import { dirname } from "../../system/path.ts";
 import { fileTraits } from "../../system/platform.ts";
@@ -10,7 +10,7 @@ import type { Tree } from "../../git/admin.ts";
 import type { Repository } from "../clone/repository.ts";
 import { SETTINGS } from "../tree/admin_files.ts";
 import { isWithin } from "./ignored.ts";
-import { copyPlain, noteCopied } from "../tree/private_files.ts";
+import { copyPlain, filesBelow, noteCopied } from "../tree/private_files.ts";
 import { readIndexEntries } from "../tree/snapshot.ts";
 
 export function keptRoot({ commonDir }: Repository): string {
@@ -71,12 +71,6 @@ export function keepFiles(tree: Pick<Tree, "path">, files: string[], folder: str
       ...files.map((file) => dirname(`${folder}/${file}`)),
     ])
   ) syncDir(dir);
-}
-
-export function filesBelow(top: string): string[] {
-  return [...walk(top)].flatMap(({ folder, entries = [] }) =>
-    entries.filter(({ isFile }) => isFile).map(({ name }) => folder ? `${folder}/${name}` : name)
-  );
 }
 
 /**

@@ -13,7 +13,6 @@ import { release, type Released } from "./release.ts";
 import { keepStagedLfs } from "./staged_lfs.ts";
 import { saveCommit, setCheckpoint } from "../tree/saved_refs.ts";
 import {
-  cannotSave,
   isClean,
   knownSnapshot,
   readContents,
@@ -24,6 +23,7 @@ import {
 import { hasNewWork } from "./choose.ts";
 import { homeOf, type RemovalRecord, trashedTree, writeEntry } from "./record.ts";
 import { cutLink, tidy } from "./move.ts";
+import { holdsRepository } from "./unsavable.ts";
 
 /** The checkpoint is a workspace's latest work, so a removal that has work takes its place. */
 async function replaceCheckpoint(
@@ -56,13 +56,7 @@ export async function saveTrashed(
     sortIgnored(repository, tree, moved.submodules),
   ]);
   const { head, branch, nested } = contents;
-  if (nested.length) {
-    throw cannotSave(
-      { path: homeOf(repository, moved) },
-      `${nested[0]} is a repository of its own`,
-      "Move it away or delete it",
-    );
-  }
+  if (nested.length) throw holdsRepository({ path: homeOf(repository, moved) }, nested[0]);
   const small = ignored.small.filter((file) => file.isWellFormed());
   keepFiles(tree, small, keptFolder(repository, moved.id));
   await keepStagedLfs(repository, tree, contents, moved.id);

@@ -3,9 +3,10 @@
 import type { Tree } from "../../git/admin.ts";
 import { encodeNames } from "../../git/file_names.ts";
 import type { Repository } from "../clone/repository.ts";
+import { filesBelow } from "../tree/private_files.ts";
 import { type Contents, withIndexCopy } from "../tree/snapshot.ts";
 import { filtersOf } from "./inexact.ts";
-import { filesBelow, stagedFolder } from "./kept.ts";
+import { stagedFolder } from "./kept.ts";
 
 export async function keepStagedLfs(
   repository: Repository,

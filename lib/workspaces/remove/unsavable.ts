@@ -2,7 +2,7 @@
 import { lockReason, type Tree } from "../../git/admin.ts";
 import { withParents } from "../../git/file_names.ts";
 import type { Git } from "../../git/git.ts";
-import { contentsOf, walk } from "../../system/disk.ts";
+import { contentsOf, walk, type Walked } from "../../system/disk.ts";
 import { Failure } from "../../system/error.ts";
 import { exists, fileInfo, listDir } from "../../system/files.ts";
 import { basename, isInside } from "../../system/path.ts";
@@ -31,22 +31,22 @@ export async function operationIn(main: Git, tree: Tree): Promise<string | undef
     Object.entries(OPERATIONS).find(([file]) => exists(`${tree.admin}/${file}`))?.[1];
 }
 
-/** What one pass over a tree's folders finds. */
-export interface Folders {
-  /** The folders that hold a `.git`. */
-  repositories: string[];
-  hasUnreadable: boolean;
+/** Every folder of a tree, but for git's own. */
+export function foldersIn({ path: top }: Tree): Generator<Walked> {
+  return walk(top, (path) => path === ".git" || path.endsWith("/.git"));
 }
 
-export function surveyFolders(top: string): Folders {
-  const found: Folders = { repositories: [], hasUnreadable: false };
-  for (
-    const { folder, entries } of walk(top, (path) => path === ".git" || path.endsWith("/.git"))
-  ) {
-    found.hasUnreadable ||= !entries;
-    if (folder && entries?.some(({ name }) => name === ".git")) found.repositories.push(folder);
-  }
-  return found;
+/** The folders of a tree that hold a `.git`, and are none of its submodules. */
+export function clonesIn(tree: Tree, submodules: Submodule[]): string[] {
+  return foldersIn(tree)
+    .filter(({ folder, entries }) => folder && entries?.some(({ name }) => name === ".git"))
+    .map(({ folder }) => folder)
+    .filter((folder) => !submodules.some(({ path }) => isSamePath(path, folder)))
+    .toArray();
+}
+
+export function holdsRepository(tree: Pick<Tree, "path">, folder: string): Failure {
+  return cannotSave(tree, `${folder} is a repository of its own`, "Move it away or delete it");
 }
 
 /** The submodules below `prefix` that are checked out. Refuses one with work that no remote has. */
@@ -106,10 +106,7 @@ export async function checkSavable(
     throw cannotSave(tree, `the submodule ${basename(host)} has worktrees`, "Remove them first");
   }
   const submodules = await checkSubmodules(main.at(tree), tree);
-  const { repositories } = surveyFolders(tree.path);
-  const clones = repositories.filter((folder) =>
-    !submodules.some(({ path }) => isSamePath(path, folder))
-  );
+  const clones = clonesIn(tree, submodules);
   const ignored = clones.length ? await listIgnored(main, tree, submodules) : [];
   // The trash holds an ignored clone whole, but a move cuts a linked worktree from its repository.
   const stranger = clones.find((folder) => {
@@ -119,12 +116,6 @@ export async function checkSavable(
     ) ||
       !isInside(admin, tree.path) || listDir(`${admin}/worktrees`).length > 0;
   });
-  if (stranger) {
-    throw cannotSave(
-      tree,
-      `${tree.path}/${stranger} is a repository of its own`,
-      "Move it away or delete it",
-    );
-  }
+  if (stranger) throw holdsRepository(tree, `${tree.path}/${stranger}`);
   return submodules;
 }

@@ -1,6 +1,5 @@
 // Puts the files into a worktree that git has made empty.
 import { findCheckout } from "../../git/checkout.ts";
-import { walk } from "../../system/disk.ts";
 import { exists, listDir, readText, remove } from "../../system/files.ts";
 import { someOf } from "../../system/text.ts";
 import type { Tree } from "../../git/admin.ts";
@@ -8,7 +7,7 @@ import { encodeNames } from "../../git/file_names.ts";
 import type { Git } from "../../git/git.ts";
 import type { Repository } from "../clone/repository.ts";
 import { FILTER_KEYS } from "./admin_files.ts";
-import { copyPlain } from "./private_files.ts";
+import { copyPlain, filesBelow } from "./private_files.ts";
 import { readIndexEntries } from "./snapshot.ts";
 import { sourcesOf } from "./include.ts";
 
@@ -17,8 +16,8 @@ export async function copyFilterKeys(repository: Repository, { admin }: Tree): P
   const dirs = (await sourcesOf(repository)).flatMap((dir) => findCheckout(dir)?.gitDir ?? []);
   const from = [repository.commonDir, ...dirs].find((dir) => exists(`${dir}/${FILTER_KEYS}`));
   if (!from || exists(`${admin}/${FILTER_KEYS}`)) return;
-  for (const { folder, entries = [] } of walk(`${from}/${FILTER_KEYS}`)) {
-    for (const { name } of entries) copyPlain(from, admin, `${FILTER_KEYS}/${folder}/${name}`);
+  for (const file of filesBelow(`${from}/${FILTER_KEYS}`)) {
+    copyPlain(from, admin, `${FILTER_KEYS}/${file}`);
   }
 }
 

@@ -1,3 +1,4 @@
+import { walk } from "../../system/disk.ts";
 import { exists, fileInfo, readBytes, readText, writeAtomic } from "../../system/files.ts";
 import { dirname, isInside, realPath } from "../../system/path.ts";
 import type { Tree } from "../../git/admin.ts";
@@ -49,6 +50,12 @@ export async function includedIn(git: Git, ...holders: string[]): Promise<string
   const input = encodeNames(matching.map((file) => `./${file}`));
   const ignored = await git.ask(["check-ignore", "-z", "--stdin"], { input }) ?? "";
   return ignored.split("\0").filter(Boolean).map((file) => file.slice(2));
+}
+
+export function filesBelow(top: string): string[] {
+  return [...walk(top)].flatMap(({ folder, entries = [] }) =>
+    entries.filter(({ isFile }) => isFile).map(({ name }) => folder ? `${folder}/${name}` : name)
+  );
 }
 
 /** Copies a plain file with its mode, unless a link would lead it out of `to`. */
