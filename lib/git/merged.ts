@@ -48,17 +48,7 @@ async function hasEdits(
  * the branch went on after a squash. Git's own merge would leave such an edit standing. `earlier` is
  * a former tip of the branch.
  */
-export function takenBack(
-  git: Git,
-  fork: string,
-  tip: string,
-  target: string,
-  earlier?: string,
-): Promise<string[]> {
-  return findTakenBack(new Changes(git), fork, tip, target, earlier);
-}
-
-async function findTakenBack(
+export async function takenBack(
   changes: Changes,
   fork: string,
   tip: string,
@@ -107,7 +97,7 @@ async function holds(
     }
     // A single commit has nothing of its own to take back.
     return history.isOnlyParent(fork, tip) ||
-      !(await findTakenBack(changes, fork, tip, target)).length;
+      !(await takenBack(changes, fork, tip, target)).length;
   };
   if (targets.some((target) => history.fork(tip, target) === tip)) return true;
   for (const target of new Set(targets)) if (await hasContent(target)) return true;

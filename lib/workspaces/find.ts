@@ -19,13 +19,6 @@ import { foldersOf, type Repository } from "./clone/repository.ts";
 import { claimAt } from "./clone/worktrees.ts";
 import { readEntries } from "./remove/record.ts";
 
-export function notOurs(path: string): Failure {
-  return new Failure(
-    "not_ours",
-    `${path} is not a workspace that cleat made, so cleat leaves it alone`,
-  );
-}
-
 export async function findClaim(
   repository: Repository,
   workspace: IdentityFields | string,
@@ -49,7 +42,10 @@ export async function findClaim(
     throw differsOnlyInCase(claim.identity.workspaceName);
   }
   if (claim || !exists(path)) return claim;
-  throw notOurs(path);
+  throw new Failure(
+    "not_ours",
+    `${path} is not a workspace that cleat made, so cleat leaves it alone`,
+  );
 }
 
 /** The key of a workspace that may have no claim any more. */

@@ -8,7 +8,7 @@ import { shortId } from "../conversations/episodes/episode_id.ts";
 import { unreadableOpen } from "../conversations/episodes/query.ts";
 import { livenessOfLaunch } from "../conversations/launches/launch_record.ts";
 import { skipProblem } from "../state/record.ts";
-import { Failure, hasCode, isIoError } from "../system/error.ts";
+import { Failure, hasCode, unlessBug } from "../system/error.ts";
 import type { System } from "../system/liveness.ts";
 import { isInside } from "../system/path.ts";
 import { directoriesCommand } from "../system/process_details.ts";
@@ -164,7 +164,7 @@ export function isVacant(stateDir: string, path: string): boolean {
     checkVacant(stateDir, path);
     return true;
   } catch (error) {
-    if (!(error instanceof Failure || isIoError(error))) throw error;
+    unlessBug(error);
     return false;
   }
 }

@@ -7,7 +7,7 @@
 //   remove/remove.ts   removes and restores it     place/   where a clone and its trees are
 //   remote/join.ts     shares it with other machines (a fleet), through a git remote
 import { resolveStateDir } from "../state/state_dir.ts";
-import { asFailure, type OnProblem } from "../system/error.ts";
+import { asFailure } from "../system/error.ts";
 import { closeDead, freeNames } from "./remove/conversations.ts";
 import { type Checkpoint, checkpoint, noWorkspace } from "./checkpoint.ts";
 import type { Claim } from "./clone/claim.ts";
@@ -76,7 +76,7 @@ export class Workspaces {
   /** The other folders that still hold some, as after the checkout has moved. */
   readonly formerFolders: readonly string[];
   readonly #repository: Repository;
-  readonly #onProblem: OnProblem;
+  readonly #onProblem: (error: unknown) => void;
 
   private constructor(found: unknown) {
     const repository = this.#repository = found as Repository;
@@ -84,7 +84,7 @@ export class Workspaces {
     this.gitDir = repository.commonDir;
     this.folder = repository.folder;
     this.formerFolders = repository.formerFolders;
-    this.#onProblem = ({ message }) => repository.note(message);
+    this.#onProblem = (error) => repository.note(asFailure(error).message);
   }
 
   /** The workspaces of the repository that `dir` is in. Rejects with `no_repository` or `no_git`. */
@@ -110,8 +110,9 @@ export class Workspaces {
     );
     if (workspace.created) {
       // Advice that fails must not cost the caller a workspace that is ready.
-      await mentionLacks(repository, workspace.path, !!options.setup?.length)
-        .catch((error) => this.#onProblem(asFailure(error)));
+      await mentionLacks(repository, workspace.path, !!options.setup?.length).catch(
+        this.#onProblem,
+      );
     }
     return workspace;
   }
@@ -136,11 +137,10 @@ export class Workspaces {
       checkVacant: (path) => checkVacant(stateDir, path),
     });
     if (!result.removal) return result;
-    const noted = (error: unknown) => this.#onProblem(asFailure(error));
     // First, so that their history keeps the name.
-    await closeDead(repository, result.path, "merged").catch(noted);
-    await freeNames(repository, result.path).catch(noted);
-    await boundTrash(repository).catch(noted);
+    await closeDead(repository, result.path, "merged").catch(this.#onProblem);
+    await freeNames(repository, result.path).catch(this.#onProblem);
+    await boundTrash(repository).catch(this.#onProblem);
     return result;
   }
 
@@ -225,8 +225,7 @@ export class Workspaces {
   async #afterRemovals(removals: Removal[]): Promise<void> {
     for (const { removed, path } of removals) {
       if (!removed || !path) continue;
-      await closeDead(this.#repository, path, "removed")
-        .catch((error) => this.#onProblem(asFailure(error)));
+      await closeDead(this.#repository, path, "removed").catch(this.#onProblem);
     }
     await boundTrash(this.#repository);
   }

@@ -3,6 +3,7 @@ import { Failure } from "../../system/error.ts";
 import { commandLine } from "../../system/shell.ts";
 import { someOf } from "../../system/text.ts";
 import type { Tree } from "../../git/admin.ts";
+import { Changes } from "../../git/changes.ts";
 import { IDENTITY, writeCommit } from "../../git/commit.ts";
 import { type Git, gitFailure } from "../../git/git.ts";
 import { isHeldBy, takenBack } from "../../git/merged.ts";
@@ -139,7 +140,7 @@ async function mergedTree(
     const problem = `conflicts with ${target.name} in ${someOf(tree)}`;
     throw new Conflict(job, target, tree, problem, "resolve the conflicts that it marks");
   }
-  const undone = await takenBack(git, fork, tip, target.commit, rewritten);
+  const undone = await takenBack(new Changes(git), fork, tip, target.commit, rewritten);
   if (undone.length) {
     const problem = `has taken back changes to ${someOf(undone)} that ${target.name} has`;
     throw new Conflict(job, target, undone, problem, "take them back again if they are to go");

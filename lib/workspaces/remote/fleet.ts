@@ -8,7 +8,7 @@ import { type IdentityFields, namespaceOf } from "../clone/identity.ts";
 import { checkUsable, keyOfWorkspace } from "../clone/layout.ts";
 import { saveCommit } from "../tree/saved_refs.ts";
 import { readChange } from "./change.ts";
-import { checkRemote, fetchAllChanges, readRemoteHead, swapRemoteHead } from "./remote.ts";
+import { checkRemote, fetchChanges, readRemoteHead, swapRemoteHead } from "./remote.ts";
 
 /** A job that some machine has claimed on a remote. */
 export interface RemoteWorkspace extends IdentityFields {
@@ -24,10 +24,10 @@ export interface RemoteWorkspace extends IdentityFields {
 export async function listRemote(
   repository: Repository,
   remote: string,
-  onProblem?: OnProblem,
+  onProblem: OnProblem,
 ): Promise<RemoteWorkspace[]> {
   await checkRemote(repository, remote);
-  const prefix = await fetchAllChanges(repository, remote);
+  const prefix = (await fetchChanges(repository, remote, "*"))!;
   const found: RemoteWorkspace[] = [];
   for (const ref of await repository.git.lines(["for-each-ref", "--format=%(refname)", prefix])) {
     try {
@@ -39,7 +39,6 @@ export async function listRemote(
       );
       found.push({ ...identity, branch, base, checkpoint: snapshot?.id ?? null });
     } catch (error) {
-      if (!onProblem) throw error;
       onProblem(asFailure(error));
     }
   }

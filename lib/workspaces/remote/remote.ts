@@ -136,7 +136,7 @@ export async function fetchRefs(
 }
 
 /** Fetches one workspace, or with `*` all. Resolves to the prefix of the refs that hold them here, if any do. */
-async function fetchChanges(
+export async function fetchChanges(
   repository: Repository,
   remote: string,
   key: WorkspaceKey,
@@ -146,10 +146,6 @@ async function fetchChanges(
   return await fetchRefs(repository, remote, [`+${refs.change(key)}:${prefix}${key}`], { env })
     ? prefix
     : undefined;
-}
-
-export async function fetchAllChanges(repository: Repository, remote: string): Promise<string> {
-  return (await fetchChanges(repository, remote, "*"))!;
 }
 
 /** What the remote has for a workspace now. Its objects are then here. */

@@ -107,7 +107,7 @@ export async function trashTree(
   repository: Repository,
   claim: Claim,
   tree: Tree,
-  cause: RemovalRecord["cause"] = "removed",
+  cause: RemovalRecord["cause"],
   landed?: Landed,
 ): Promise<{ entry: RemovalRecord; keptBranch: string | null }> {
   await endCommand(tree);
