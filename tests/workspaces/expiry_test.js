@@ -278,7 +278,7 @@ trashTest(
     equal(await sh(box, path, "cat a.secret b.secret ~/checkouts | head -3"), "old\nnew\n1");
     match(
       ws.said(),
-      /had info\/sparse-checkout, now in [^]*Missing: the ignored \.env\.log; the sparse/,
+      /not put info\/sparse-checkout back [^]*Missing: the ignored \.env\.log; the sparse/,
     );
   },
   { files: { ".gitattributes": "*.secret filter=crypt\n" } },

@@ -153,7 +153,7 @@ originTest(
     box.write(`${path}/notes`, "shared");
     await checkpoint();
     await sh(box, path, `echo notes >>'${box.project}/.git/info/exclude'; echo SECRET >notes`);
-    match(await checkpoint(), /published as they were until you delete them: notes\n$/);
+    match(await checkpoint(), /keeps their last version until you delete them: notes\n$/);
     equal(await box.git(["show", `${CHANGE}:notes`], origin), "shared");
     box.write(`${path}/.gitignore`, "notes");
     match(await checkpoint(), /No longer published.*: notes\n/);

@@ -150,7 +150,7 @@ trashTest(
     await rejects(ws.restore(), { code: "restore_conflict", message: /forced\.log/ });
     box.remove(`${path}/forced.log`);
     await ws.restore();
-    match(ws.said(), /An agent is inside[^]*Left kept\.log as it is/);
+    match(ws.said(), /An agent is in .*, or may be[^]*Left kept\.log as it is/);
     equal(await sh(box, path, "cat forced.log kept.log work"), "old\nnew\nold");
     box.write(`${path}/work`, "later");
     await ws.restore();

@@ -55,7 +55,8 @@ export async function boundRemote(repository: Repository, claim: Claim): Promise
   const { remote } = localStateOf(repository, claim);
   if (!remote || await isRemote(repository, remote)) return remote;
   repository.note(
-    `The remote ${remote} is gone, so this is this machine's state. --remote gives the job another`,
+    `The remote ${remote} is gone, so ${claim.identity.workspaceName} has only this machine's work. ` +
+      "To share it again, give --remote the name of another",
   );
   return null;
 }

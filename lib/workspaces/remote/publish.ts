@@ -89,7 +89,11 @@ async function withFleetsFiles(
   );
   if (go.length) note(`No longer published, since .gitignore names them: ${someOf(go, 20)}`);
   if (!stay.length) return shown;
-  note(`Hidden here, and published as they were until you delete them: ${someOf(stay, 20)}`);
+  note(
+    `Only this clone ignores these, so the remote keeps their last version until you delete them: ${
+      someOf(stay, 20)
+    }`,
+  );
   const wanted = new Set(stay);
   const entries = (await git.list(["ls-tree", "-r", "-z", earlier!]))
     .filter((line) => wanted.has(line.slice(line.indexOf("\t") + 1)));

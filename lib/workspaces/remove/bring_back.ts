@@ -71,7 +71,7 @@ async function displace(
     }
     if (!isVacant(tree.path)) {
       note(
-        `An agent is inside, or may be, so only what the saved ref holds comes back. The whole tree is in ${where}`,
+        `An agent is in ${tree.path}, or may be, so only the saved work comes back. The whole removed tree is in ${where}`,
       );
       return false;
     }
@@ -84,7 +84,7 @@ async function displace(
     );
   }
   if (isInside(here.dir, tree.path)) {
-    note(`The folder is another one now: run \`cd ${tree.path}\` again`);
+    note(`Your shell is in the folder that went to the trash. Run \`cd ${tree.path}\` again`);
   }
   return true;
 }

@@ -165,7 +165,11 @@ export async function restore(
     await restoreStagedLfs(repository, tree, kept);
     const left = restoreAdminFiles(repository, tree, kept);
     if (left.length) {
-      note(`Its git dir had ${someOf(left)}, now in ${keptAdminFolder(repository, kept)}`);
+      note(
+        `Did not put ${someOf(left)} back into ${tree.admin}. See ${
+          keptAdminFolder(repository, kept)
+        }`,
+      );
     }
     const hasExact = restoreExact(
       repository,
