@@ -3,6 +3,7 @@ import { Failure } from "../../system/error.ts";
 import { commandLine } from "../../system/shell.ts";
 import { someOf } from "../../system/text.ts";
 import type { Tree } from "../../git/admin.ts";
+import { Changes } from "../../git/changes.ts";
 import { IDENTITY, writeCommit } from "../../git/commit.ts";
 import { type Git, gitFailure } from "../../git/git.ts";
 import { isHeldBy, takenBack } from "../../git/merged.ts";
@@ -128,7 +129,7 @@ async function mergedTree(
   { landed, rewritten }: Below,
 ): Promise<string | undefined> {
   const { tip, label } = job;
-  const theirs = await git.run(["rev-parse", `${target.commit}^{tree}`]);
+  const theirs = await git.treeOf(target.commit);
   const ours = await withLanded(git, target, landed);
   const fork = await git.ask(["merge-base", ours, tip]);
   if (!fork) throw new Failure("merge_conflict", `${label} and ${target.name} share no history`);
@@ -139,7 +140,7 @@ async function mergedTree(
     const problem = `conflicts with ${target.name} in ${someOf(tree)}`;
     throw new Conflict(job, target, tree, problem, "resolve the conflicts that it marks");
   }
-  const undone = await takenBack(git, fork, tip, target.commit, rewritten);
+  const undone = await takenBack(new Changes(git), fork, tip, target.commit, rewritten);
   if (undone.length) {
     const problem = `has taken back changes to ${someOf(undone)} that ${target.name} has`;
     throw new Conflict(job, target, undone, problem, "take them back again if they are to go");
@@ -180,7 +181,6 @@ export async function combine(
     const [part, onto] = [{ ...job, tip: theirs }, { ...target, commit: base }];
     base = (await combine(git, part, onto, { landed: [], published: [] }, false))?.landing ?? base;
   }
-  const isAllTheirs = base !== target.commit &&
-    tree === await git.run(["rev-parse", `${base}^{tree}`]);
+  const isAllTheirs = base !== target.commit && tree === await git.treeOf(base);
   return { joined, landing: isAllTheirs ? base : await squash(git, tree, base, job, below.landed) };
 }

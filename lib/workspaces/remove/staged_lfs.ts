@@ -3,9 +3,10 @@
 import type { Tree } from "../../git/admin.ts";
 import { encodeNames } from "../../git/file_names.ts";
 import type { Repository } from "../clone/repository.ts";
+import { filesBelow } from "../tree/private_files.ts";
 import { type Contents, withIndexCopy } from "../tree/snapshot.ts";
 import { filtersOf } from "./inexact.ts";
-import { filesBelow, stagedFolder } from "./kept.ts";
+import { stagedFolder } from "./kept.ts";
 
 export async function keepStagedLfs(
   repository: Repository,
@@ -16,9 +17,7 @@ export async function keepStagedLfs(
   // What the store has lost already must not stop the removal.
   const git = repository.git.at(tree).with("lfs.skipdownloaderrors=true");
   const stagedUnlike = async (other: string) =>
-    new Set(
-      await git.list(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", other, indexTree]),
-    );
+    new Set(await git.changedFiles(other, indexTree, "--diff-filter=d"));
   if (indexTree === workTree) return;
   const onlyStaged = [...(await stagedUnlike(head)).intersection(await stagedUnlike(workTree))];
   const filters = await filtersOf(git, onlyStaged);
