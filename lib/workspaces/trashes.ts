@@ -69,7 +69,7 @@ export async function sweepTrashes(
       await readLimits(repository.git);
       result.freed += await boundTrash(repository, { dryRun, retriesHeld: true, onFailure });
     } catch (error) {
-      note(asFailure(error).message);
+      onFailure(asFailure(error));
     }
   }
   return result;

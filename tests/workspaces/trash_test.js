@@ -80,6 +80,7 @@ trashTest(
     ok(exists(path));
     const [gc, doctor] = await Promise.all([box.run(["gc"]), box.run(["doctor"])]);
     for (const said of [gc.stderr, doctor.stdout]) match(said, /project: .*cleat\.trashSize/);
+    equal(gc.code, 1);
     await box.git(["config", "cleat.trashSize", "200k"]);
     // Root can move a read-only folder, so the rename is made to fail.
     const rename = Deno.renameSync;
@@ -100,6 +101,16 @@ trashTest(
     deepEqual((await ws.all.trash()).map((e) => [e.name, e.expiresAt]), [["y", null], ["x", null]]);
   },
 );
+
+trashTest("a second removal says what has become of the branch", async (box, ws, path) => {
+  await box.commit(path, "f", "work");
+  await ws.remove();
+  const again = () => box.ok(["workspace", "remove", "x"]);
+  match(await again(), /x was removed earlier\. Kept the branch cleat\/x$/);
+  await box.git(["merge", "--ff-only", "cleat/x"]);
+  match(await again(), /x was removed earlier\. Its branch had no unmerged work, and is gone$/);
+  equal(await box.git(["branch", "--list", "cleat/x"]), "");
+});
 
 trashTest(
   "doctor and gc find a trash from anywhere, and gc leaves a busy workspace alone",

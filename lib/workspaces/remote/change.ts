@@ -5,6 +5,7 @@ import { readCommit } from "../../git/commit.ts";
 import type { Repository } from "../clone/repository.ts";
 import { refs, type WorkspaceKey } from "../clone/layout.ts";
 import { readSnapshot, type Snapshot } from "../tree/snapshot.ts";
+import { commandLine } from "../../system/shell.ts";
 
 // A change is one ref on the remote, so that one compare-and-swap decides everything. It points to
 // the claim, or to a commit whose parents are the claim and the latest checkpoint.
@@ -42,8 +43,9 @@ export function staleHead(
     "stale_head",
     `${identity.workspaceName} ${cause} on ${remote}. Your files are untouched, and saved in ${ref}`,
     {
-      fix:
-        `To go on from the remote's state, run \`cleat workspace remove ${path}\` and ensure again`,
+      fix: `To go on from the remote's state, run \`${
+        commandLine("posix", ["cleat", "workspace", "remove", path])
+      }\` and ensure again`,
     },
   );
 }

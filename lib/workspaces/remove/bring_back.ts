@@ -20,6 +20,7 @@ import { finishedTree } from "../tree/tree.ts";
 import { restoreCommandFor } from "./choose.ts";
 import { homeOf, type RemovalRecord, trashedTree, writeEntry } from "./record.ts";
 import { clearPlace, moveBack } from "./move.ts";
+import { commandLine } from "../../system/shell.ts";
 
 /** Lets a restore ask whether an agent is inside a tree, which only the episodes know. */
 export type IsVacant = (path: string) => boolean;
@@ -84,7 +85,11 @@ async function displace(
     );
   }
   if (isInside(here.dir, tree.path)) {
-    note(`Your shell is in the folder that went to the trash. Run \`cd ${tree.path}\` again`);
+    note(
+      `Your shell is in the folder that went to the trash. Run \`${
+        commandLine("posix", ["cd", tree.path])
+      }\` again`,
+    );
   }
   return true;
 }

@@ -10,18 +10,25 @@ import { enterRepository, enterWorkspace, whichFlags } from "../../workspace_arg
 
 export function describeRemoval(removal: Removal, isMerged = false): string[] {
   const { removed, path, savedRef, savedFiles, keptBranch, savedHistory, trash } = removal;
+  if (!removed && path) {
+    const branch = keptBranch
+      ? `Kept the branch ${keptBranch}`
+      : "Its branch had no unmerged work, and is gone";
+    const history = savedHistory ? `. Its other commits are in ${savedHistory}` : "";
+    return [printable(`${tilde(path)} was removed earlier. ${branch}${history}`)];
+  }
   const hasWork = savedRef ?? (isMerged ? null : keptBranch ?? savedFiles);
   return [
     removed
       ? `Removed ${tilde(path!)}`
       : "Nothing was removed: this repository has no such workspace. See `cleat workspace list`.",
     trash && `  Moved it to ${tilde(trash)}`,
-    removed && keptBranch && `  Kept the branch ${keptBranch}`,
+    keptBranch && `  Kept the branch ${keptBranch}`,
     savedRef && `  Saved its work in ${savedRef}`,
     savedHistory && `  Saved the commits that no branch has in ${savedHistory}`,
     savedFiles && `  Saved files that no ref holds in ${tilde(savedFiles)}`,
     removal.processes.length && `  Still running in it: ${someOf(removal.processes)}`,
-    removed && hasWork && `  To get it back: ${restoreCommand(path!)}`,
+    hasWork && `  To get it back: ${restoreCommand(path!)}`,
   ].flatMap((line) => line ? printable(line) : []);
 }
 
