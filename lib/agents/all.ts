@@ -44,7 +44,7 @@ export function requireAdapter(agent: string): Adapter {
   const known = adapters.map(({ name }) => name).join(", ");
   throw new Failure(
     "unknown_agent",
-    `cleat has no adapter for ${quoted(agent)}`,
+    `There is no agent ${quoted(agent)}`,
     { fix: `Use one of ${known}` },
   );
 }

@@ -85,8 +85,11 @@ function inOtherProcess(episode: EpisodeRecord, system: System): ListedEpisode |
 }
 
 /** An open episode, which is `lost` if no process has it any more. */
-function withLiveness(episode: EpisodeRecord, system: System): ListedEpisode {
-  const { agent, lastSeenAt } = episode;
+function withLiveness(record: EpisodeRecord, system: System): ListedEpisode {
+  const { agent, lastSeenAt } = record;
+  // A process that was killed in mid-turn is still on record as working.
+  const others = record.others.filter((other) => livenessOf(other, agent, system) !== "gone");
+  const episode = { ...record, others };
   const liveness = livenessOf(episode, agent, system);
   if (liveness === "alive") {
     // The turn that it found unfinished may go on in the process that had the conversation first.

@@ -19,6 +19,7 @@ const LOG_FIXES: Record<string, string> = {
   bad_rule: "`cleat rules` in that project says why",
   not_permitted:
     "If a hook of your own needs that right, wire it again with --allow-read, --allow-write or --allow-run",
+  closed: "Send those messages again if the job still needs them",
   usage: "Correct that command in the agent's hook config",
   command_failed: "Run the command by hand to see why",
 };

@@ -14,6 +14,7 @@ import { type MessageSource, SEPARATOR } from "./deliver.ts";
 import { canGoOn, GO_ON_DELIVERY, settleTurn } from "./go_on.ts";
 import { buildReply } from "./pipeline.ts";
 import { peekAtEpisode } from "./record.ts";
+import { shortId } from "../conversations/episodes/episode_id.ts";
 
 const PLUGIN_DELIVERY: Delivery = { limit: 60_000, unit: "characters" };
 
@@ -98,10 +99,10 @@ async function dropMail(
   removeBell(stateDir, address);
   if (mailboxLeftBy(episode)) return;
   const count = await new Mailbox(stateDir, address).empty();
-  if (!count) return;
-  onProblem(
-    new Failure("closed", `The conversation has ended, with ${count} of its messages unread`),
-  );
+  // `stop` tells its user itself.
+  if (!count || episode.endReason === "stopped") return;
+  const job = episode.name ?? `The conversation ${shortId(episode.id)}`;
+  onProblem(new Failure("closed", `${job} has ended, with ${count} of its messages unread`));
 }
 
 async function replyWithText(

@@ -2,7 +2,7 @@
 import type { Adapter } from "../agents/adapter.ts";
 import type { Transcript, TranscriptEntry } from "../agents/transcript.ts";
 import { briefOf, JobHistory, promptOf } from "../conversations/brief.ts";
-import { readConversations } from "../conversations/conversations.ts";
+import { type Conversations, readConversations } from "../conversations/conversations.ts";
 import { isLive } from "../conversations/episodes/episode.ts";
 import { livenessOfLaunch } from "../conversations/launches/launch_record.ts";
 import { latestOf } from "../conversations/lookup.ts";
@@ -16,6 +16,10 @@ import { skipProblem } from "../state/record.ts";
 import { Failure, messageOf, quoted } from "../system/error.ts";
 import { readText, writeAtomic } from "../system/files.ts";
 import { commandLine } from "../system/shell.ts";
+import { addressOf, Mailbox } from "../conversations/messages/mailbox.ts";
+import { textOfMail } from "../conversations/messages/text.ts";
+import { told } from "../agents/common/entries.ts";
+import type { Conversation } from "../conversations/episodes/records.ts";
 
 /** Refuses while the name's agent is in a turn. Returns whether it is still open, at its prompt. */
 export function checkAtRest(stateDir: string, record: NameRecord): boolean {
@@ -31,14 +35,19 @@ export function checkAtRest(stateDir: string, record: NameRecord): boolean {
     );
   }
   if (episode.state === "idle") return true;
+  const run = (verb: string) => `\`${commandLine("posix", ["cleat", verb, name])}\``;
+  const way = episode.state === "waiting"
+    ? `Answer its dialog with ${run("go")}`
+    : "Let its turn end";
   throw new Failure("busy", `${labelOf(agent)} is still ${episode.state} in ${quoted(name)}`, {
-    fix: `Let its turn end, or run \`${commandLine("posix", ["cleat", "stop", name])}\``,
+    fix: `${way}, or run ${run("stop")}`,
     retryable: true,
   });
 }
 
 interface Stage {
   agent: string;
+  token: string;
   transcript: Transcript;
   /** The user went on from it with `/clear`. */
   wasCleared?: boolean;
@@ -54,7 +63,7 @@ export async function conversationsOf(
   const missing: Failure[] = [];
   for (const { agent, token, wasCleared } of [...record.earlier, record] as Earlier[]) {
     const transcript = await transcriptOf(stateDir, agent, token, ({ message }) => note(message));
-    if (transcript) found.push({ agent, transcript, wasCleared });
+    if (transcript) found.push({ agent, token, transcript, wasCleared });
     else missing.push(noTranscript(agent, token));
   }
   if (!found.length) {
@@ -85,6 +94,13 @@ async function stateOfTree(cwd: string): Promise<string> {
   }
 }
 
+/** The messages that a conversation has not taken. They stay in its mailbox, since the launch may fail. */
+function unreadOf(now: Conversations, conversation: Conversation): TranscriptEntry[] {
+  const episode = latestOf(now, conversation);
+  const waiting = episode ? new Mailbox(now.stateDir, addressOf(episode)).waiting : [];
+  return told(textOfMail(waiting, false), undefined);
+}
+
 /** Writes the brief and the copy of the whole, and resolves to the new agent's first prompt. */
 export async function prepareBrief(
   stateDir: string,
@@ -93,13 +109,18 @@ export async function prepareBrief(
   { adapter, cwd, instruction }: { adapter: Adapter; cwd: string; instruction?: string },
 ): Promise<string> {
   const file = briefPath(stateDir, record);
+  const now = readConversations(stateDir, skipProblem);
   let history = new JobHistory(readText(file));
   function* pieces(): Generator<string> {
-    for (const { agent, transcript, wasCleared } of conversations) {
+    for (const { agent, token, transcript, wasCleared } of conversations) {
+      // `/clear` hands the mailbox on to the next conversation.
+      const unread = wasCleared ? [] : unreadOf(now, { agent, providerSession: token });
       const entries = function* (): Generator<TranscriptEntry> {
-        for (const each of transcript.entries()) {
-          history.add(each);
-          yield each;
+        for (const part of [transcript.entries(), unread]) {
+          for (const each of part) {
+            history.add(each);
+            yield each;
+          }
         }
       };
       yield* markdownOf(agent, { ...transcript, entries });
@@ -111,8 +132,7 @@ export async function prepareBrief(
   writeAtomic(copy, pieces());
   const tree = await stateOfTree(cwd);
   const { agent, token } = record;
-  const { problem } =
-    latestOf(readConversations(stateDir, skipProblem), { agent, providerSession: token }) ?? {};
+  const { problem } = latestOf(now, { agent, providerSession: token }) ?? {};
   const wasCleared = conversations.some((each) => each.wasCleared);
   const from = labelOf(agent);
   writeAtomic(file, briefOf({ from, history, tree, copy, wasCleared, problem }));

@@ -16,7 +16,7 @@ import { checkRecorded } from "../conversations/lookup.ts";
 import { addressOf, Mailbox } from "../conversations/messages/mailbox.ts";
 import { describeUnread } from "../conversations/messages/unread.ts";
 import { ifIntact, unlessCorrupt } from "../state/record.ts";
-import { Failure } from "../system/error.ts";
+import { Failure, quoted } from "../system/error.ts";
 import { livenessOf, lookAtSystem } from "../system/liveness.ts";
 import { terminalOf } from "../system/process_details.ts";
 import { outputOf } from "../system/processes.ts";
@@ -128,11 +128,14 @@ export async function stopEpisode(
 ): Promise<Stopped> {
   const { stateDir } = conversations;
   const mailbox = new Mailbox(stateDir, addressOf(episode));
-  const unread = ifIntact(() => mailbox.waiting.length);
+  const unread = ifIntact(() => mailbox.waiting) ?? [];
   const how = isLive(episode) ? await end(conversations, episode) : "dismissed";
   await mailbox.empty();
-  if (unread) {
-    conversations.onProblem(new Failure("closed", describeUnread(unread, labelOf(episode))));
+  // A hand-over has passed them on.
+  if (unread.length && !episode.handedTo) {
+    const texts = someOf(unread.map(({ text }) => quoted(text)));
+    const message = `${describeUnread(unread.length, labelOf(episode))}: ${texts}`;
+    conversations.onProblem(new Failure("closed", message));
   }
   await closeFinished(stateDir, episode, "stopped");
   if (how !== "dismissed") await launcherLeaves(stateDir, episode);

@@ -97,7 +97,8 @@ class Sending {
       if (performance.now() < deadline) continue;
       if (!wait) return { status: "queued", reason: "it has not confirmed the message yet" };
       const isSilent = silentLaunchOf(this.#conversations, this.#episode)?.hasPrompt === false;
-      const state = isSilent ? "has had no prompt yet" : `is ${this.#episode.state}`;
+      const now = this.#episode.state === "waiting" ? "at a dialog" : this.#episode.state;
+      const state = isSilent ? "has had no prompt yet" : `is ${now}`;
       throw await this.#giveUp("timeout", `Gave up waiting for ${this.#label}, which ${state}`);
     }
   }

@@ -4,7 +4,7 @@ import type { Episode } from "../conversations/episodes/episode.ts";
 export const CUT_OFF = "cut off in mid-turn";
 
 /** A signal gives these ends their exit status, which then says nothing of the work. */
-const BY_SIGNAL = ["stopped", "interrupted", "lost", "merged", "removed"];
+const BY_SIGNAL = ["stopped", "interrupted", "lost", "superseded", "merged", "removed"];
 
 /** Why the last turn or the run has failed, if it has. */
 export function failureOf({ state, problem, endReason, exitCode }: Episode): string | null {

@@ -105,6 +105,10 @@ export function checkVacantAmong(
         isElsewhere ? "in another container or on another machine" : state
       })`
     );
+    const asking = inside.find(({ state }) => state === "waiting");
+    const toRest = asking
+      ? `Answer its dialog with \`cleat go ${shortId(asking.id)}\``
+      : "Let its turn end";
     const unseen = inside.find((e) => e.isElsewhere || (e.providerSession && e.pid === null));
     throw inUse(
       path,
@@ -113,7 +117,7 @@ export function checkVacantAmong(
         ? `End that first. If it has died, close it with \`cleat episode end ${
           shortId(unseen.id)
         }\``
-        : `${allowsIdle ? "Let its turn end, or end it" : "End that first"}: ${
+        : `${allowsIdle ? `${toRest}, or end it` : "End that first"}: ${
           inside.map(({ providerSession, state, id }) =>
             `cleat ${providerSession || state === "starting" ? "stop" : "episode end"} ${
               shortId(id)

@@ -319,7 +319,10 @@ posixTest(
       await box.ok(["tell", id, `For ${id}`]);
     }
     for (const id of ["stopped", "killed"]) await kill(processes[id]);
-    match((await box.run(["stop", "stopped"])).stderr, /Dropped a message that \w+ had not read/);
+    match(
+      (await box.run(["stop", "stopped"])).stderr,
+      /Dropped a message that \w+ had not read: "For stopped"/,
+    );
     await box.ok(["episode", "end", "killed"]);
     for (const file of mailboxes(box)) Deno.utimeSync(`${box.state}/mail/${file}`, 0, 0);
     await box.ok(["gc"]);

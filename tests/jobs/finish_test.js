@@ -4,7 +4,7 @@ import { exists, readText } from "../../lib/system/files.ts";
 import { readProcessTable } from "../../lib/system/processes.ts";
 import { groupOf, start } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match, ok } from "../support/assert.js";
-import { posixTest } from "../support/box.js";
+import { kill, posixTest } from "../support/box.js";
 import { fakeAgent, untilReady } from "../support/fake_agent.js";
 import { ensure, makeMess, repoWithEnv, sh } from "../support/workspace.js";
 
@@ -156,3 +156,25 @@ finishTest("an agent that cannot be ended keeps the workspace of a merge", async
   match(stdout, /^Merged into main.*\nKept the workspace/);
   match(stderr, /Cannot stop/);
 });
+
+finishTest(
+  "an agent that was killed in mid-turn does not hold up the merge after its resume",
+  async (box, path) => {
+    await box.commit(path, "f", "work");
+    const [killed, resumed] = [box.idleProcess(), box.idleProcess()];
+    const send = (kind, { pid }, more) =>
+      applyToEpisode(box.state, {
+        agent: "bot",
+        providerSession: "s",
+        cwd: path,
+        kind,
+        pid,
+        ...more,
+      });
+    await send("prompt", killed);
+    await send("start", resumed, { source: "resume" });
+    equal((await box.error(MERGE)).code, "occupied");
+    await kill(killed);
+    equal((await box.json(MERGE)).target, "main");
+  },
+);

@@ -8,9 +8,10 @@ import {
   withoutFraming,
 } from "../../lib/conversations/brief.ts";
 import { deepEqual, doesNotMatch, equal, match, ok } from "../support/assert.js";
-import { contextOf, posixTest } from "../support/box.js";
+import { contextOf, kill, posixTest } from "../support/box.js";
 import { fakeAgent, running } from "../support/fake_agent.js";
 import { writeClaude } from "../support/transcripts.js";
+import { applyToEpisode } from "../../lib/conversations/episodes/apply.ts";
 
 const OVER = ["open", "job", "--agent=codex", "--hand-over"];
 const talk = (id) => ({ env: { SCRIPT: `talk ${id}; ev SessionEnd ${id}` } });
@@ -61,6 +62,16 @@ jobTest(
     equal(exists(copy), false);
   },
 );
+
+jobTest("a message that the old agent never read is in the brief", async (box, job) => {
+  const process = box.idleProcess();
+  const event = { agent: "claude", providerSession: "old", cwd: job.tree, pid: process.pid };
+  await applyToEpisode(box.state, { ...event, kind: "prompt", takesMessages: true });
+  equal((await box.json(["tell", "job", "never touch prod"])).status, "queued");
+  await kill(process);
+  const [brief] = toldIn(await box.ok([...OVER, "--prompt=go"], talk("new")));
+  match(brief, /> use tabs[^]*> never touch prod/);
+});
 
 jobTest(
   "the name stays if no conversation begins, or there is nothing to tell",

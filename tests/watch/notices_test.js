@@ -6,6 +6,7 @@ import { deepEqual, equal } from "../support/assert.js";
 import { posixTest, until } from "../support/box.js";
 import { userServer } from "../support/tmux.js";
 import { fakeDesktop } from "../support/watching.js";
+import { noticer } from "../../lib/watch/notices.ts";
 
 const TEXT = "#(touch pwned) #{pid} %Y;";
 
@@ -78,3 +79,16 @@ posixTest("a notice from a hidden window of screen reaches its terminal", async 
   await gets(NOTICE);
   deepEqual(desktop(), []);
 }, { ignore: lacks("tmux", "screen") });
+
+Deno.test("the resume of an agent that was killed raises no notice of a failure", () => {
+  const raised = [];
+  const episode = {
+    id: "a",
+    state: "closed",
+    endReason: "superseded",
+    exitCode: 137,
+    problem: null,
+  };
+  noticer("", [], (notice) => raised.push(notice))({ from: "lost", episode });
+  deepEqual(raised, []);
+});

@@ -57,7 +57,7 @@ export const doctor = command({
       ...agentTable(agents),
       ...hooks.length ? ["", ...hookTable(hooks)] : [],
       "",
-      printable(`State: ${tilde(stateDir)}${narrowing ? " (hooks can reach nothing else)" : ""}`),
+      printable(`State: ${tilde(stateDir)}${narrowing ? " (hooks can write nowhere else)" : ""}`),
       ...trash.entries
         ? [
           `Trash: ${sizeText(trash.bytes)} in ${trash.entries} removed ${

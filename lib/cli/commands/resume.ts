@@ -44,8 +44,9 @@ export function parsePicks(answer: string, count: number): number[] {
 function pick(context: Context, episodes: EpisodeRecord[]): EpisodeRecord[] {
   const rows = episodes.map(shown);
   context.print(...render(rows, { title: "#", value: (e) => String(rows.indexOf(e) + 1) }));
-  const answer = prompt("Resume which? (2, or 1 3-4 or all for new windows; Enter for none)") ??
-    "";
+  const answer =
+    prompt("Resume which? (a number; several or `all` for new windows; Enter for none)") ??
+      "";
   return parsePicks(answer.trim(), episodes.length).map((number) => episodes[number - 1]);
 }
 
@@ -76,7 +77,7 @@ async function inWindows(
     ...rows.map(({ agent, job, id, window, skipped }) =>
       printable(
         window
-          ? `Resumed ${agent} in the window ${window}`
+          ? `Resumed ${job ?? agent} (${agent}, id ${shortId(id)}) in the window ${window}`
           : `Skipped ${job ?? agent} (id ${shortId(id)}): ${skipped}`,
       )
     ),

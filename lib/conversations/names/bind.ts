@@ -41,7 +41,10 @@ export function conflict({ name, agent }: NameRecord): Failure {
   return new Failure(
     "session_conflict",
     `The name ${quoted(name)} belongs to ${agent}`,
-    { fix: "`cleat open --hand-over` moves the job to another agent. Or choose another name" },
+    {
+      fix:
+        "Add --hand-over to `cleat open` to move the job to the other agent, or choose another name",
+    },
   );
 }
 

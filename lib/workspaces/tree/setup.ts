@@ -55,7 +55,7 @@ export async function setUp(
   if (!failed) return writeAtomic(done, JSON.stringify(command));
   const name = isConfigured(command) ? "in cleat.setup" : quoted(command[0]);
   throw new Failure("setup_failed", `The set-up ${name} ${failed.cause} in ${tree.path}`, {
-    fix: "The next ensure runs it again, unless you give that another",
+    fix: "Nothing else was started. Fix the set-up and repeat the command, which runs it again",
     retryable: failed.hasStarted,
   });
 }
