@@ -35,8 +35,10 @@ export function qualified(project: string, own?: string | null): string {
 
 /** The project, and the conversation's name or else its worktree's: `shop/fix-auth`. */
 export function jobOf({ cwd, name }: Pick<Episode, "cwd" | "name">): string | null {
-  if (!cwd) return name;
-  const { project, tree } = placeOf(cwd);
+  return cwd ? jobAt(placeOf(cwd), name) : name;
+}
+
+export function jobAt({ project, tree }: Place, name: string | null): string {
   return qualified(project, name ?? (tree && basename(tree)));
 }
 

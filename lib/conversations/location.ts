@@ -5,7 +5,7 @@ import { ifReadable } from "../system/error.ts";
 import { readText } from "../system/files.ts";
 import { basename, dirname } from "../system/path.ts";
 import type { ListedEpisode, Location } from "./episodes/episode.ts";
-import { jobOf, placeOf } from "./job_name.ts";
+import { jobAt, type Place, placeOf } from "./job_name.ts";
 
 /** A program that uses the library may have less, and Deno would then ask its user. */
 function mayReadAbove(dir: string): boolean {
@@ -19,8 +19,7 @@ function branchIn(gitDir: string): string | null {
   return branch && branch !== ".invalid" ? branch : null;
 }
 
-function checkoutAt(cwd: string): Omit<Location, "job"> {
-  const { project, tree } = placeOf(cwd);
+function checkoutAt(cwd: string, { project, tree }: Place): Omit<Location, "job"> {
   const checkout = findCheckout(cwd);
   // A workspace that has been removed may have lain in another checkout.
   const isThere = checkout && (!tree || checkout.root === tree);
@@ -35,7 +34,7 @@ function checkoutAt(cwd: string): Omit<Location, "job"> {
 export function withLocation(episode: ListedEpisode): ListedEpisode {
   const { cwd, name } = episode;
   const unknown = { job: name, project: null, workspace: null, branch: null };
-  const found = cwd && mayReadAbove(cwd) &&
-    { job: jobOf(episode), ...ifReadable(() => checkoutAt(cwd)) };
+  const place = cwd && mayReadAbove(cwd) && placeOf(cwd);
+  const found = place && { job: jobAt(place, name), ...ifReadable(() => checkoutAt(cwd, place)) };
   return { ...episode, location: { ...unknown, ...found } };
 }

@@ -192,7 +192,8 @@ export async function readProgress(
       row.conflicts = row.merged && tip === head
         ? []
         : await conflictsIn(`${target!.commit} ${tip}`);
-      if (!row.conflicts?.length) return;
+      // Below a single commit that is not merged, nothing can have landed.
+      if (!row.conflicts?.length || (row.ahead === 1 && !row.merged)) return;
       // As in a merge, work that the target has under other ids does not count again.
       const landed = await inTurn(() => landedOf(repository, row));
       if (!landed.length) return;
