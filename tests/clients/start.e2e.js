@@ -69,7 +69,7 @@ clientTest("codex", "its sandbox commits in a workspace, and no further", async 
   const outside = ["hooks/pre-push", "refs/heads/other", "other"].map((name) =>
     `${box.project}/.git/${name}`
   );
-  await box.git(["branch", "plain"]);
+  await box.git(["branch", "cleat/given"]);
   for (const subject of ["new", "resumed"]) {
     model.script.push(commitTurn(subject, `touch ${outside.join(" ")}`));
     const { stderr } = await open("job", "Commit", "-w");

@@ -134,7 +134,7 @@ for (const kind of Object.keys(START)) {
       await box.ok(["stop", episode.id]);
       await until("the tab's end", async () => await shown() === home);
       box.write(`${box.home}/.profile`, `export PATH='${box.env.PATH}' SCRIPT='${WAITS}'`);
-      match(await cleat(["resume", job, "-d"]), /^Resumed \S+ \(claude, id \w+\) in the window/);
+      match(await cleat(["resume", job, "-d"]), /^Resumed .+ \(claude, id \w+\) in the window/);
       equal(await shown(), home);
       equal(JSON.parse(await cleat(["go", job, "--json"])).via, kind);
       equal(await shown(), job);
