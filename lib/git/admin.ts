@@ -1,4 +1,4 @@
-import { fileInfo, listDir, readText, remove } from "../system/files.ts";
+import { fileInfo, listDir, readText, remove, rename } from "../system/files.ts";
 import { basename, dirname, realPath, resolve } from "../system/path.ts";
 import { isSamePath } from "../system/platform.ts";
 
@@ -81,6 +81,6 @@ export function scratchFor(path: string): string {
 /** The rename takes the folder away in one step, so that a kill leaves no half of it in place. */
 function removeTree(path: string): void {
   remove(scratchFor(path), { recursive: true });
-  Deno.renameSync(path, scratchFor(path));
+  rename(path, scratchFor(path));
   remove(scratchFor(path), { recursive: true });
 }
