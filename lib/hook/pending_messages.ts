@@ -25,7 +25,11 @@ export class PendingMessages {
     if (!["string", "function"].includes(typeof saying.text)) {
       throw usage("A text must be a string");
     }
-    this.#sayings.push(saying);
+    const { event, onProblem } = this.#context;
+    // A text with a key is not lost, since its key stays unspent.
+    if (event.endsTurn && saying.key === undefined) {
+      onProblem(usage(`say() did nothing on ${event.name}: at the end of a turn, use keepGoing()`));
+    } else this.#sayings.push(saying);
   }
 
   offer(candidates: Candidate[], high: number): void {

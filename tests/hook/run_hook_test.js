@@ -99,6 +99,14 @@ test("whatever a handler does wrong, there is one reply and status 0", async (bo
   deepEqual(await run(box, "", "{").then(({ code, stdout }) => [code, stdout]), [0, ""]);
 });
 
+test("a text that comes too late for the turn is logged, with what to use", async (box) => {
+  const stop = { ...PROMPT, hook_event_name: "Stop" };
+  equal((await run(box, `await call.sayOnce("k", "later");`, stop)).stdout, "");
+  equal(box.log, "");
+  equal((await run(box, `call.say("Fix the tests");`, stop)).stdout, "");
+  match(box.log, /say\(\) did nothing on Stop: .* keepGoing/);
+});
+
 test("a hook that dies spends no key, and an unknown event is no error", async (box) => {
   await run(box, 'await call.sayOnce("k", "T"); Deno.exit(0)', PROMPT);
   const body = 'console.error(call.event.kind, call.event.name); await call.sayOnce("k", "T")';
