@@ -13,7 +13,7 @@ import { isWithin } from "./ignored.ts";
 import { holdsWork } from "./release.ts";
 import { trashTree } from "./remove.ts";
 import { describeDetached, noteRestored } from "./restore.ts";
-import { restoreStagedLfs } from "./staged_lfs.ts";
+import { restoreLfs } from "./kept_lfs.ts";
 import { isClean, knownSnapshot, readContents, readSnapshot } from "../tree/snapshot.ts";
 import { requireSetup } from "../tree/setup.ts";
 import { finishedTree } from "../tree/tree.ts";
@@ -121,7 +121,7 @@ export async function bringBack(
   await moveBack(repository, writeEntry(repository, entry, { stage: "restoring" }));
 
   const tree = finishedTree(repository, claim)!;
-  await restoreStagedLfs(repository, tree, entry.id);
+  await restoreLfs(repository, entry.id);
   if (!isAttached) {
     const name = entry.branch!.replace("refs/heads/", "");
     // With nothing uncommitted, the branch's later commits are the better place to go on from.

@@ -11,8 +11,8 @@ import { ownAdminFiles } from "../tree/admin_files.ts";
 import { sortIgnored } from "./ignored.ts";
 import { inexactFiles } from "./inexact.ts";
 import { innerWork } from "../tree/inner.ts";
-import { exactFolder, keepFiles, keptAdminFolder, keptFolder, stagedFolder } from "./kept.ts";
-import { keepStagedLfs } from "./staged_lfs.ts";
+import { exactFolder, keepFiles, keptAdminFolder, keptFolder } from "./kept.ts";
+import { keepLfs, uncommittedLfs } from "./kept_lfs.ts";
 import { saveCommit, setCheckpoint } from "../tree/saved_refs.ts";
 import {
   contentsAt,
@@ -101,10 +101,7 @@ async function saveBeforeExpiry(
   }
   keepFiles(tree, small, keptFolder(repository, entry.id));
   keepFiles(tree, exact, exactFolder(repository, entry.id));
-  // An entry of an earlier release has no such copies yet.
-  if (!exists(stagedFolder(repository, entry.id))) {
-    await keepStagedLfs(repository, tree, contents, entry.id);
-  }
+  if (snapshot) keepLfs(repository, await uncommittedLfs(repository, contents), entry.id);
   return {
     ...withDeleted(entry, rebuildable),
     snapshot,

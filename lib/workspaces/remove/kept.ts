@@ -1,6 +1,6 @@
 // Files that are kept for good outside git's objects, in a folder for each removal: small ignored
-// ones, and beside them the exact copies of files that a ref would bring back otherwise, LFS content
-// that was only staged, and the admin folder's own files.
+// ones, and beside them the exact copies of files that a ref would bring back otherwise, uncommitted
+// LFS content, and the admin folder's own files. A checkpoint has such a folder for its LFS content.
 import { isSameFile } from "../../system/disk.ts";
 import { exists, remove, syncDir, syncFile, thenClose } from "../../system/files.ts";
 import { dirname } from "../../system/path.ts";
@@ -25,8 +25,8 @@ export function exactFolder(repository: Repository, id: string): string {
   return `${keptFolder(repository, id)}.exact`;
 }
 
-export function stagedFolder(repository: Repository, id: string): string {
-  return `${keptFolder(repository, id)}.staged`;
+export function lfsFolder(repository: Repository, id: string): string {
+  return `${keptFolder(repository, id)}.lfs`;
 }
 
 export function keptAdminFolder(repository: Repository, id: string): string {
@@ -35,16 +35,16 @@ export function keptAdminFolder(repository: Repository, id: string): string {
 
 /** Those of a removal's folders that exist. */
 export function keptFolders(repository: Repository, id: string): string[] {
-  return [keptFolder, exactFolder, stagedFolder, keptAdminFolder].map((of) => of(repository, id))
+  return [keptFolder, exactFolder, lfsFolder, keptAdminFolder].map((of) => of(repository, id))
     .filter((path) => exists(path));
 }
 
-/** The removal that a folder in `keptRoot` belongs to. */
+/** The removal or the checkpoint that a folder in `keptRoot` belongs to. */
 export function ownerOfKept(name: string): string {
-  return name.replace(/\.(exact|staged|admin)$/, "");
+  return name.replace(/\.(exact|lfs|admin)$/, "");
 }
 
-/** Gives files of a tree in the trash a second name, on the disk for good. */
+/** Gives files that nobody edits a second name, on the disk for good. */
 export function keepFiles(tree: Pick<Tree, "path">, files: string[], folder: string): void {
   if (!files.length) return;
   Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });

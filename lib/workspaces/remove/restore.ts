@@ -16,7 +16,7 @@ import {
   restoreExact,
   restoreKept,
 } from "./kept.ts";
-import { restoreStagedLfs } from "./staged_lfs.ts";
+import { restoreLfs } from "./kept_lfs.ts";
 import { setAside } from "../tree/saved_refs.ts";
 import {
   type Contents,
@@ -152,6 +152,7 @@ export async function restore(
     holdsSnapshot: !snapshot || (isSameContents(now, snapshot) && now.branch === snapshot.branch),
     knowsSnapshot: !!saved && knownSnapshot(tree) === saved.id,
   });
+  if (kept) await restoreLfs(repository, kept);
   if (step === "leave") return;
   if (step === "conflict") {
     throw new Failure("restore_conflict", `${tree.path} has changes of its own`, {
@@ -162,7 +163,6 @@ export async function restore(
   let isAllBack = true;
   if (kept) {
     const hasIgnored = await restoreKept(repository, tree, kept);
-    await restoreStagedLfs(repository, tree, kept);
     const left = restoreAdminFiles(repository, tree, kept);
     if (left.length) {
       note(

@@ -10,7 +10,7 @@ import { saveHistory } from "./history.ts";
 import { sortIgnored } from "./ignored.ts";
 import { keepFiles, keptFolder, keptFolders } from "./kept.ts";
 import { release, type Released } from "./release.ts";
-import { keepStagedLfs } from "./staged_lfs.ts";
+import { keepLfs, uncommittedLfs } from "./kept_lfs.ts";
 import { saveCommit, setCheckpoint } from "../tree/saved_refs.ts";
 import {
   isClean,
@@ -59,11 +59,13 @@ export async function saveTrashed(
   if (nested.length) throw holdsRepository({ path: homeOf(repository, moved) }, nested[0]);
   const small = ignored.small.filter((file) => file.isWellFormed());
   keepFiles(tree, small, keptFolder(repository, moved.id));
-  await keepStagedLfs(repository, tree, contents, moved.id);
   const snapshot = branch && await isClean(git, contents)
     ? undefined
     : await writeSnapshot(git, contents, moved.id);
-  if (snapshot) await saveCommit(repository, { key: keyOfWorkspace(moved.identity) }, snapshot.id);
+  if (snapshot) {
+    keepLfs(repository, await uncommittedLfs(repository, contents), moved.id);
+    await saveCommit(repository, { key: keyOfWorkspace(moved.identity) }, snapshot.id);
+  }
 
   const hasWork = !!snapshot || ignored.hasOwn || ownAdminFiles(repository, tree).files.length > 0;
   const entry = { ...moved, head, branch, deleted: [], hasWork, snapshot: snapshot?.id ?? null };
