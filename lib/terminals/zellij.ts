@@ -9,10 +9,19 @@ import type { NewWindow, Occupant, OpenedWindow, Pane, Terminal } from "./termin
 const SERVER = /^(.*\/)?zellij --server /;
 const CLIENT = /^(\S*\/)?zellij(?!.* (action|run) )( |$)/;
 const CHECK_MS = 50;
-const READ_TRIES = 5;
+const TRIES = 5;
+const NO_SESSION = /There is no active session|Session '.*' not found/;
 
-function action(session: string, ...args: string[]): Promise<string> {
-  return control(["zellij", `--session=${session}`, "action", ...args]);
+/** While a tab opens or closes, zellij can overlook a session that runs. It has then sent nothing. */
+async function action(session: string, ...args: string[]): Promise<string> {
+  for (let tries = 1;; tries++) {
+    try {
+      return await control(["zellij", `--session=${session}`, "action", ...args]);
+    } catch (error) {
+      if (tries === TRIES || !NO_SESSION.test(String(error))) throw error;
+      await sleep(CHECK_MS);
+    }
+  }
 }
 
 /** A busy zellij gives up on a question after a second, and exits 0 with no answer. */
@@ -114,7 +123,7 @@ function text(session: string, id: string, scratch: string): Promise<string> {
   return withScratch(scratch, async () => {
     let [home, printed] = [0, ""];
     // The first dump of a tab that was hidden can be empty.
-    for (let tries = 0; tries < READ_TRIES && !printed.trim(); tries++) {
+    for (let tries = 0; tries < TRIES && !printed.trim(); tries++) {
       const { shown } = await tabsOf(session);
       if (!await isShown(session, id)) home = shown;
       await focus(session, id);

@@ -1,8 +1,8 @@
 // The real kitty, screen and zellij, each with a stand-in agent.
-import { listDir, readText } from "../../lib/system/files.ts";
+import { exists, listDir, readText } from "../../lib/system/files.ts";
 import { commandLine, findProgram } from "../../lib/system/shell.ts";
 import { check, exec } from "../../scripts/lib/task.ts";
-import { deepEqual, equal, match } from "../support/assert.js";
+import { deepEqual, equal, match, ok } from "../support/assert.js";
 import { until } from "../support/box.js";
 import { fakeAgent } from "../support/fake_agent.js";
 import { tmuxTest } from "../support/tmux.js";
@@ -63,11 +63,14 @@ const START = {
       `TMPDIR=${box.root} ZELLIJ_SOCKET_DIR=${box.root}/z zellij -c ${config} -s work`,
     );
     return async () => {
-      // A busy zellij may give no answer.
+      // A busy zellij may give no answer, or overlook its session.
       const action = (name, answer) =>
         until(
           name,
-          async () => (await ask(box, "zellij", "-s", "work", "action", name)).match(answer),
+          async () =>
+            (await exec(["zellij", "-s", "work", "action", name], box.options())).stdout.match(
+              answer,
+            ),
         );
       const tabs = await action("dump-layout", /^ {4}tab name=.*/gm);
       const names = await action("query-tab-names", /.+/g);
@@ -141,6 +144,27 @@ for (const kind of Object.keys(START)) {
     },
   );
 }
+
+terminalTest(
+  "zellij",
+  "an action is sent again when zellij overlooks its session",
+  async ({ box, cleat, start }) => {
+    const shown = await start();
+    await cleat(["open", "job", "-d", "--agent=claude"], WAITS);
+    box.write(
+      `${box.root}/shy/zellij`,
+      `#!/bin/sh
+mkdir ${box.root}/first 2>/dev/null && echo "There is no active session!" >&2 && exit 1
+mkdir ${box.root}/second 2>/dev/null && echo "Session 'work' not found." >&2 && exit 1
+PATH=\${PATH#*:} exec zellij "$@"`,
+      0o755,
+    );
+    const env = { PATH: `${box.root}/shy:${box.env.PATH}` };
+    await box.ok(["go", "job"], { env });
+    ok(exists(`${box.root}/second`));
+    equal(await shown(), "job");
+  },
+);
 
 terminalTest(
   "screen",
