@@ -7,6 +7,18 @@ import { claudePayload } from "./payloads.ts";
 import { check, exec, kill, type Killable, type Output, ROOT, start, stdoutOf } from "./task.ts";
 import { until } from "./wait.ts";
 
+/**
+ * Tests are threads of one process. A fork in another thread would inherit the open file, which
+ * could then not be run ("Text file busy"). So a child writes it.
+ */
+function writeProgram(path: string, text: string, mode: number): void {
+  const draft = `${path}.draft`;
+  Deno.writeTextFileSync(draft, text);
+  assert(new Deno.Command("/bin/cp", { args: [draft, path] }).outputSync().success, path);
+  Deno.removeSync(draft);
+  Deno.chmodSync(path, mode);
+}
+
 export interface RunOptions {
   /** Text, or a value to send as JSON. */
   input?: unknown;
@@ -168,7 +180,9 @@ export class Sandbox {
   write(path: string, text: string, mode?: number): string {
     const full = /^(\w:)?\//.test(path) ? path : `${this.project}/${path}`;
     Deno.mkdirSync(dirname(full), { recursive: true });
-    Deno.writeTextFileSync(full, text, { mode });
+    const isProgram = !!mode && (mode & 0o100) !== 0 && Deno.build.os !== "windows";
+    if (isProgram) writeProgram(full, text, mode);
+    else Deno.writeTextFileSync(full, text, { mode });
     return full;
   }
 
