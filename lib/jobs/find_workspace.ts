@@ -1,6 +1,6 @@
 // The workspace that a user means by `<job>`, in whichever repository that is.
 import type { Conversations } from "../conversations/conversations.ts";
-import { JobText, type Place, placeOf, qualified } from "../conversations/job_name.ts";
+import { type JobText, type Place, placeOf, qualified } from "../conversations/job_name.ts";
 import { directoryOf, findByIdOrTitle, findJob } from "../conversations/lookup.ts";
 import { workspaceAround } from "../git/tree_paths.ts";
 import { Failure, quoted } from "../system/error.ts";
@@ -8,11 +8,14 @@ import { exists } from "../system/files.ts";
 import { someOf } from "../system/text.ts";
 import { knownTrees } from "../workspaces/tree/ports.ts";
 
+/** The workspaces of that name or path, in any repository. */
+export function treesMeant(stateDir: string, wanted: JobText): Place[] {
+  return knownTrees(stateDir).filter(exists).map(placeOf).filter((place) => wanted.isTree(place));
+}
+
 /** A workspace by its name or path alone, as for one that no agent has worked in. */
 export function findTree(stateDir: string, wanted: JobText): Place | undefined {
-  const found = wanted.nearest(
-    knownTrees(stateDir).filter(exists).map(placeOf).filter((place) => wanted.isTree(place)),
-  );
+  const found = wanted.nearest(treesMeant(stateDir, wanted));
   if (found.length < 2) return found[0];
   throw new Failure("ambiguous", `${quoted(wanted.text)} could be ${found.length} workspaces`, {
     fix: `Give one of these: ${someOf(found.map(({ tree }) => tree!))}`,
@@ -33,8 +36,7 @@ function placeOfConversation(known: Conversations, wanted: JobText): Place | und
 }
 
 /** A job that has no workspace comes with its project alone. The workspace may have been removed. */
-export function findWorkspace(known: Conversations, text: string): Place | undefined {
-  const wanted = new JobText(text, known.cwd);
+export function findWorkspace(known: Conversations, wanted: JobText): Place | undefined {
   const place = placeOfConversation(known, wanted);
   return place?.tree ? place : findTree(known.stateDir, wanted) ?? place;
 }

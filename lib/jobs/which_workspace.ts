@@ -1,16 +1,17 @@
 // The workspace that a caller means, by `<job>` or by an identity, with its repository.
 import { noSuchJob } from "../conversations/conversations.ts";
-import { folderName, isPath, qualified } from "../conversations/job_name.ts";
+import { folderName, isPath, jobAt, JobText, qualified } from "../conversations/job_name.ts";
 import { commonDirOf, projectOf, withSuperprojects } from "../git/checkout.ts";
 import { isUsable, parseTreePath } from "../git/tree_paths.ts";
 import { usage } from "../system/error.ts";
 import { exists } from "../system/files.ts";
-import { resolve } from "../system/path.ts";
+import { basename, resolve } from "../system/path.ts";
+import { someOf } from "../system/text.ts";
 import { DEFAULT_NAMESPACE, Identity } from "../workspaces/clone/identity.ts";
 import { checkUsable, parseExternalName } from "../workspaces/clone/layout.ts";
 import type { Workspaces } from "../workspaces/workspaces.ts";
 import { type Caller, conversationsFor, directoryOfCaller, openRepository } from "./caller.ts";
-import { findWorkspace, hasNoWorkspace } from "./find_workspace.ts";
+import { findWorkspace, hasNoWorkspace, treesMeant } from "./find_workspace.ts";
 
 /** The flags that say which job is meant, in place of a name or beside it. */
 export interface Which {
@@ -72,20 +73,28 @@ async function findByJob(
   isRemoval: boolean,
 ): Promise<[Workspaces, string] | undefined> {
   const cwd = directoryOfCaller(caller);
-  const place = findWorkspace(await conversationsFor(caller), text);
-  if (!place) return undefined;
-  if (!place.tree) {
-    if (isRemoval) return undefined;
-    throw hasNoWorkspace(text, place);
+  const known = await conversationsFor(caller);
+  const isInGit = !!commonDirOf(cwd);
+  const trees = treesMeant(known.stateDir, new JobText(text, known.cwd));
+  const wasHere = async () => {
+    if (!trees.some(({ tree }) => basename(tree!) === folderName(text))) return false;
+    const trash = await (await openRepository(caller, cwd)).trash();
+    return trash.some(({ name }) => name === folderName(text));
+  };
+  // A script that removes or merges twice must not reach another project the second time.
+  const isBareNameHere = isInGit && (isRemoval || await wasHere());
+  const place = findWorkspace(known, new JobText(text, known.cwd, { isBareNameHere }));
+  if (!place?.tree) {
+    if (place && !isRemoval) throw hasNoWorkspace(text, place);
+    if (isRemoval && trees.length) {
+      const jobs = someOf(trees.map((tree) => jobAt(tree, null)));
+      caller.note(`To remove the workspace of another project: ${jobs}`);
+    }
+    return undefined;
   }
   const { namespace, name } = parseTreePath(place.tree)!;
-  const job = qualified(place.project, name);
-  if (folderName(text) === name && commonDirOf(cwd) && place.project !== projectOf(cwd)) {
-    // A script that removes or merges twice must not reach another project the second time.
-    const trash = await (await openRepository(caller, cwd)).trash();
-    if (trash.some((entry) => entry.name === name)) return undefined;
-    if (isRemoval) return void caller.note(`To remove the workspace of another project: ${job}`);
-    caller.note(`This project has no ${name}, so this is ${job}`);
+  if (folderName(text) === name && isInGit && place.project !== projectOf(cwd)) {
+    caller.note(`This project has no ${name}, so this is ${qualified(place.project, name)}`);
   }
   const workspaces = await openRepository(caller, place.project);
   return [workspaces, pathIn(workspaces, namespace, name)];

@@ -90,6 +90,22 @@ namingTest(
   },
 );
 
+namingTest("a bare name stays in its project when two others have it", async (t) => {
+  const { box, api, shop, tree } = t;
+  const cwd = `${box.root}/third`;
+  await box.git(["init", "-qb", "main", cwd], box.root);
+  await box.commit(cwd, "first");
+  await t.open(["limits", "-w"], api, WORK);
+  await box.ok(["workspace", "ensure", "limits"], { cwd: shop });
+  const { code, stderr } = await box.run(["workspace", "remove", "limits"], { cwd });
+  equal(code, 0);
+  for (const job of [/api\/limits/, /shop\/limits/]) match(stderr, job);
+  await box.commit((await box.ok(["workspace", "ensure", "limits"], { cwd })).trim(), "ours");
+  await box.ok(["merge", "limits"], { cwd });
+  match(await box.ok(["merge", "limits"], { cwd }), /^The job is already merged/);
+  deepEqual([exists(tree), exists(`${shop}.cleat/cleat/limits`)], [true, true]);
+});
+
 namingTest("a merged job is shown and resumed by its name, and `open` starts anew", async (t) => {
   const { box, api, tree } = t;
   const inApi = { cwd: api, env: { SCRIPT: "" } };
