@@ -3,6 +3,7 @@ import type { AgentEvent } from "../agents/event.ts";
 import { protocolOf } from "../agents/hooks.ts";
 import { type Delivery, MAIL_EVENT, WAKE_UP } from "../agents/protocol.ts";
 import { makeBell, removeBell, ringBell } from "../conversations/messages/bell.ts";
+import { applyToEpisode } from "../conversations/episodes/apply.ts";
 import { type EpisodeRecord, mailboxLeftBy } from "../conversations/episodes/episode.ts";
 import { addressOf, type Mail, Mailbox } from "../conversations/messages/mailbox.ts";
 import { writeReceipts } from "../conversations/messages/receipts.ts";
@@ -46,11 +47,17 @@ function hasDueMail({ waiting: [first] }: Mailbox): boolean {
 
 /** Takes what has room in the reply beside `others`. */
 async function take(
-  { event }: HookContext,
+  { stateDir, event, episode, onProblem }: HookContext,
   mailbox: Mailbox,
   delivery: Delivery,
   others: string[] = [],
 ): Promise<{ taken: Mail[]; text: string }> {
+  // To `keepGoing` a message is a new prompt, though a client may report none for it.
+  if (episode?.sentBack.length && hasDueMail(mailbox)) {
+    const { agent, providerSession } = event;
+    const told = { agent, providerSession, kind: "activity" as const, bringsMessage: true };
+    await applyToEpisode(stateDir, told, onProblem);
+  }
   const isMidTurn = event.kind === "tool";
   const taken = await mailbox.take((messages) =>
     (!messages.at(-1)!.needsUser || isTypedByUser(event.prompt)) &&

@@ -2,6 +2,7 @@ import { exists } from "../../lib/system/files.ts";
 import { check, ROOT } from "../../scripts/lib/task.ts";
 import { deepEqual, equal } from "../support/assert.js";
 import { blocksUnder } from "../support/docs.js";
+import { Desk } from "./interfaces.js";
 import { CLIENTS_DIR } from "./paths.js";
 import { clientTest } from "./rig.js";
 import { SHORT_LIST } from "./short_list.js";
@@ -53,6 +54,25 @@ for (const agent of [...Object.keys(CALLS), ...Object.keys(SHORT_LIST)]) {
     equal(model.requests.length, 4 + times);
   });
 }
+
+clientTest(
+  "claude",
+  "the guard sends the agent back once for each message",
+  async ({ box, model }) => {
+    await pullGuard(box, "claude");
+    await box.ok(["install", "claude", "--messages"]);
+    await using desk = new Desk(box, model);
+    const client = await desk.start("claude");
+    await client.prompt("first-question", { text: "too-early" }, { text: "first-answer" });
+    await client.answered("first-answer");
+    const [{ id }] = await box.json(["ls"]);
+    for (const answer of ["second-answer", "third-answer"]) {
+      await box.ok(["wait", id, "--timeout", "60s"]);
+      model.script = [{ text: "too-early" }, { text: answer }];
+      equal((await box.json(["tell", id, "more", "--wait", "--timeout", "60s"])).reply, answer);
+    }
+  },
+);
 
 for (const [agent, calls] of Object.entries(CALLS)) {
   clientTest(

@@ -26,6 +26,30 @@ test("keepGoing works once for each prompt, though its text comes to the prompt 
   equal((await agent.stop()).text, "Go on.");
 });
 
+for (
+  const [name, fields] of [
+    ["UserPromptSubmit", { prompt: "<task-notification>" }],
+    ["PostToolUse", { tool_name: "Bash", tool_input: { command: "ls" } }],
+    ["Stop"],
+  ]
+) {
+  test(`keepGoing works again after a message that comes with ${name}`, async (box) => {
+    const file = hookFile(box, KEEP_GOING);
+    const send = (...event) =>
+      box.ok(["hook", "claude", "--messages"], { input: claudePayload(event[0], "s", event[1]) });
+    const isSentBack = async () =>
+      (await run(box, file, claudePayload("Stop", "s"))).stdout.includes("Go on.");
+    await send("SessionStart");
+    await send("UserPromptSubmit", { prompt: "go" });
+    equal(await isSentBack(), true);
+    await box.ok(["tell", "s", "more"]);
+    match(await send(name, fields), /From the user/);
+    equal(await isSentBack(), true);
+    await send(name, fields);
+    equal(await isSentBack(), false);
+  });
+}
+
 test("an agent that is sent back is working, whichever hook comes first", async (box) => {
   const file = hookFile(box, KEEP_GOING);
   const hooks = [() => run(box, file, claudePayload("Stop", "s")), () => box.claude("Stop", "s")];

@@ -44,6 +44,8 @@ export interface EpisodeEvent {
   /** It is only compared, and never stored. */
   prompt?: string;
   takesMessages?: boolean;
+  /** The reply brings a message of `cleat tell`. */
+  bringsMessage?: boolean;
   /** It is a prompt that the user has typed. */
   isTyped?: boolean;
   /** Every subagent that is still at work, where the agent lists them. */

@@ -172,6 +172,7 @@ function isSentBack({ sentBack }: EpisodeRecord, { prompt }: EpisodeEvent): bool
 function sentBackAfter(episode: EpisodeRecord, event: EpisodeEvent): EpisodeRecord["sentBack"] {
   const { kind, subagent, prompt, hook = "", sentBackWith: text } = event;
   if (text) return [...episode.sentBack, { hook, text }];
+  if (event.bringsMessage) return [];
   const isNewPrompt = kind === "prompt" && !subagent && prompt !== undefined;
   return isNewPrompt && !isSentBack(episode, event) ? [] : episode.sentBack;
 }
