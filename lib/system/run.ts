@@ -17,7 +17,7 @@ export interface RunOptions {
   cwd?: string;
   /** The whole environment. By default this process's. */
   env?: Record<string, string>;
-  input?: string | Uint8Array<ArrayBuffer>;
+  input?: string | Uint8Array<ArrayBuffer> | ReadableStream<Uint8Array>;
   /** `drop`: nobody reads its stderr. `show`: both streams go to this process's stderr. */
   messages?: "drop" | "show";
   /** With `show`: gets all that is shown. The program then writes to a pipe, and not to a terminal. */
@@ -98,8 +98,11 @@ function spawn(
     detached,
   }).spawn();
   child.ref();
-  // A program may end before it has read all its input, and its exit status tells the rest.
-  if (input !== undefined) new Blob([input]).stream().pipeTo(child.stdin).catch(() => {});
+  if (input !== undefined) {
+    const stream = input instanceof ReadableStream ? input : new Blob([input]).stream();
+    // A program may end before it has read all its input, and its exit status tells the rest.
+    stream.pipeTo(child.stdin).catch(() => {});
+  }
   return child;
 }
 

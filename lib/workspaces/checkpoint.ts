@@ -1,6 +1,5 @@
 import { Failure, quoted } from "../system/error.ts";
 import { exists, fileInfo } from "../system/files.ts";
-import { digest } from "../system/hash.ts";
 import { someOf } from "../system/text.ts";
 import { amendLocalState } from "./clone/local_state.ts";
 import { readClaim } from "./clone/claim.ts";
@@ -12,11 +11,10 @@ import { borrowingLock } from "./clone/locks.ts";
 import type { Repository } from "./clone/repository.ts";
 import { nameInKey, refs, type WorkspaceKey } from "./clone/layout.ts";
 import { finishWorkspace } from "./remove/finish.ts";
-import { keepLfs, uncommittedLfs } from "./remove/kept_lfs.ts";
 import { finishedTree } from "./tree/tree.ts";
 import { forgetRestore } from "./remove/restore.ts";
-import { setCheckpoint } from "./tree/saved_refs.ts";
-import { readContents, readIndexEntries, writeSnapshot } from "./tree/snapshot.ts";
+import { keepSnapshot, setCheckpoint } from "./tree/saved_refs.ts";
+import { readContents, readIndexEntries } from "./tree/snapshot.ts";
 
 /** Saved work. */
 export interface Checkpoint {
@@ -67,11 +65,7 @@ export function checkpoint(unlocked: Repository, key: WorkspaceKey): Promise<Che
     for (const folder of await changedSubmodules(git, tree)) {
       note(`The edits and unpushed commits in the submodule ${folder} are not in the checkpoint`);
     }
-    const lfs = await uncommittedLfs(repository, contents);
-    // Named by its content, so that checkpoints with the same LFS files share one folder.
-    const kept = lfs.files.length ? `checkpoint-${digest(lfs.files.join())}` : null;
-    if (kept) keepLfs(repository, lfs, kept);
-    const snapshot = await writeSnapshot(git, contents, kept);
+    const snapshot = await keepSnapshot(repository, contents);
     await setCheckpoint(repository, claim, tree, snapshot);
     forgetRestore(tree);
     await checkRemoteIsKnown(repository, claim);

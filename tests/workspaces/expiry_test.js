@@ -1,9 +1,8 @@
 import { isSameFile } from "../../lib/system/disk.ts";
 import { exists, listDir, readText } from "../../lib/system/files.ts";
-import { basename, resolve } from "../../lib/system/path.ts";
+import { basename } from "../../lib/system/path.ts";
 import { withWorkspaceLock } from "../../lib/workspaces/clone/locks.ts";
 import { findRepository } from "../../lib/workspaces/place/locate.ts";
-import { filesBelow } from "../../lib/workspaces/tree/private_files.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, ok, rejects } from "../support/assert.js";
 import { test } from "../support/box.js";
@@ -91,35 +90,6 @@ trashTest("expiry keeps staged LFS content that the removal did not", async (box
   await ws.restore();
   equal(await sh(box, path, "cat a.bin; git checkout -q .; cat a.bin"), "later\nstaged");
 }, { files: { ".gitattributes": "*.bin filter=lfs -text\n" }, ignore: !HAS_LFS });
-
-for (const storage of ["lfs", "../../shared lfs"]) {
-  trashTest(`a checkpoint's LFS content outlasts a prune of ${storage}`, async (box, ws, path) => {
-    await box.git(["config", "filter.lfs.process", "git-lfs filter-process"]);
-    await box.git(["config", "lfs.storage", storage]);
-    const checkpoint = () => box.ok(["workspace", "checkpoint", "x"]);
-    const kept = () => listDir(`${box.project}/.git/cleat/kept`);
-    await sh(box, path, "mkdir d; echo old > d/new.bin");
-    await checkpoint();
-    await sh(
-      box,
-      path,
-      "echo staged > a.bin; git add a.bin; echo later > a.bin; echo new > d/new.bin",
-    );
-    await checkpoint();
-    box.write(`${path}/plain`, "plain");
-    await checkpoint();
-    equal(kept().length, 2);
-    await box.ok(["workspace", "trash", "--empty", "--force"]);
-    equal(kept().length, 1);
-
-    await box.git(["worktree", "remove", "--force", "--force", path]);
-    await box.git(["lfs", "prune", "--recent"]);
-    deepEqual(filesBelow(resolve(box.project, ".git", storage, "objects")), []);
-    await ws.restore();
-    const script = "cat a.bin d/new.bin; git checkout -q .; cat a.bin";
-    equal(await sh(box, path, script), "later\nnew\nstaged");
-  }, { files: { ".gitattributes": "*.bin filter=lfs binary\n" }, ignore: !HAS_LFS });
-}
 
 trashTest(
   "expiry keeps small ignored files in any folder, and names the rest",

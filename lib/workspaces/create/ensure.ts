@@ -28,7 +28,8 @@ import {
 } from "./start.ts";
 import { checkUsable, keyOfWorkspace, refs } from "../clone/layout.ts";
 import { rememberHome } from "../place/home.ts";
-import { keptAdminFolder, restoreAdminFiles } from "../remove/kept.ts";
+import { restoreAdminFiles } from "../remove/restore_kept.ts";
+import { keptAdminFolder } from "../tree/kept.ts";
 import { mentionSavedWork, restore, wasRestored } from "../remove/restore.ts";
 import { setUp } from "../tree/setup.ts";
 import { bringBack, type IsVacant } from "../remove/bring_back.ts";

@@ -6,14 +6,8 @@ import type { Tree } from "../../git/admin.ts";
 import type { Repository } from "../clone/repository.ts";
 import type { IdentityFields } from "../clone/identity.ts";
 import { keyOfWorkspace, refs } from "../clone/layout.ts";
-import { saveCommit, setAside } from "../tree/saved_refs.ts";
-import {
-  contentsAt,
-  isSameContents,
-  readContents,
-  replaceContents,
-  writeSnapshot,
-} from "../tree/snapshot.ts";
+import { keepSnapshot, saveCommit, setAside } from "../tree/saved_refs.ts";
+import { contentsAt, isSameContents, readContents, replaceContents } from "../tree/snapshot.ts";
 import { type Change, readChange, staleHead } from "./change.ts";
 import { decideCatchUp, decideJoin, mayCatchUp } from "./decide.ts";
 import { isRemote, readRemoteHead, swapRemoteHead } from "./remote.ts";
@@ -146,7 +140,7 @@ export async function catchUp(
   });
   if (step === "keep" || step === "current") return step === "current";
   if (step === "stale") {
-    const ref = await saveCommit(repository, claim, (await writeSnapshot(git, now)).id);
+    const ref = await saveCommit(repository, claim, (await keepSnapshot(repository, now)).id);
     throw staleHead(claim, remote, "has changed here, and has a later state", ref);
   }
   if (isFresh) await setAside(repository, claim, now);

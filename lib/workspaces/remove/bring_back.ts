@@ -13,7 +13,7 @@ import { isWithin } from "./ignored.ts";
 import { holdsWork } from "./release.ts";
 import { trashTree } from "./remove.ts";
 import { describeDetached, noteRestored } from "./restore.ts";
-import { restoreLfs } from "./kept_lfs.ts";
+import { restoreLfs } from "../tree/kept_lfs.ts";
 import { isClean, knownSnapshot, readContents, readSnapshot } from "../tree/snapshot.ts";
 import { requireSetup } from "../tree/setup.ts";
 import { finishedTree } from "../tree/tree.ts";
@@ -111,6 +111,8 @@ export async function bringBack(
     );
     return false;
   }
+  // Also for the `git stash apply` that a refusal advises.
+  if (entry.snapshot) await restoreLfs(repository, entry.snapshot);
   if (!await displace(repository, claim, entry, isVacant)) return false;
   await withRepositoryLock(repository, () => discardUnfinished(repository.commonDir, path));
   clearPlace(path);
@@ -121,7 +123,6 @@ export async function bringBack(
   await moveBack(repository, writeEntry(repository, entry, { stage: "restoring" }));
 
   const tree = finishedTree(repository, claim)!;
-  await restoreLfs(repository, entry.id);
   if (!isAttached) {
     const name = entry.branch!.replace("refs/heads/", "");
     // With nothing uncommitted, the branch's later commits are the better place to go on from.

@@ -3,7 +3,7 @@ import { Failure, quoted } from "../../system/error.ts";
 import { basename } from "../../system/path.ts";
 import type { Repository } from "../clone/repository.ts";
 import { keyOfWorkspace, refs, restoreCommand, type WorkspaceKey } from "../clone/layout.ts";
-import { keptFolders } from "./kept.ts";
+import { keptFolders } from "../tree/kept.ts";
 import {
   homeOf,
   isUnrestored,

@@ -9,7 +9,7 @@ import { treeAt } from "../../git/admin.ts";
 import type { Git } from "../../git/git.ts";
 import type { Repository } from "../clone/repository.ts";
 import { keyOfWorkspace, refs } from "../clone/layout.ts";
-import { keptRoot, ownerOfKept } from "./kept.ts";
+import { keptRoot, ownerOfKept } from "../tree/kept.ts";
 import { readSnapshot } from "../tree/snapshot.ts";
 import { dropEntry, isUnrestored, readEntries, type RemovalRecord, trashedTree } from "./record.ts";
 import { discard, expire } from "./expire.ts";
@@ -85,7 +85,7 @@ async function listSaved(
   for (const checkpoint of await refsBelow(git, prefix)) {
     const claim = await readClaim(repository, checkpoint.ref.slice(prefix.length));
     if (!(claim && treeAt(commonDir, claim.path)) && isOld(checkpoint.time)) found.push(checkpoint);
-    else needed.add((await readSnapshot(git, checkpoint.commit))?.kept);
+    else needed.add(checkpoint.commit).add((await readSnapshot(git, checkpoint.commit))?.kept);
   }
   const keptFiles = listDir(keptRoot(repository)).filter((name) => !needed.has(ownerOfKept(name)))
     .map((name) => `${keptRoot(repository)}/${name}`)
@@ -101,7 +101,7 @@ function without(saved: SavedWork, entries: RemovalRecord[]): SavedWork {
       ((stage === "moving" || stage === "saved") &&
         ref.startsWith(refs.saved(keyOfWorkspace(identity), "")))
     );
-  const ids = new Set(entries.map(({ id }) => id));
+  const ids = new Set(entries.flatMap(({ id, snapshot }) => [id, snapshot]));
   return {
     refs: saved.refs.filter((each) => !isNeeded(each)),
     keptFiles: saved.keptFiles.filter((path) => !ids.has(ownerOfKept(basename(path)))),

@@ -11,16 +11,10 @@ import { ownAdminFiles } from "../tree/admin_files.ts";
 import { sortIgnored } from "./ignored.ts";
 import { inexactFiles } from "./inexact.ts";
 import { innerWork } from "../tree/inner.ts";
-import { exactFolder, keepFiles, keptAdminFolder, keptFolder } from "./kept.ts";
-import { keepLfs, uncommittedLfs } from "./kept_lfs.ts";
-import { saveCommit, setCheckpoint } from "../tree/saved_refs.ts";
-import {
-  contentsAt,
-  isSameContents,
-  readContents,
-  readSnapshot,
-  writeSnapshot,
-} from "../tree/snapshot.ts";
+import { exactFolder, keepFiles, keptAdminFolder, keptFolder } from "../tree/kept.ts";
+import { keepLfs } from "../tree/kept_lfs.ts";
+import { keepSnapshot, saveCommit, setCheckpoint } from "../tree/saved_refs.ts";
+import { contentsAt, isSameContents, readContents, readSnapshot } from "../tree/snapshot.ts";
 import { clonesIn, foldersIn } from "./unsavable.ts";
 import {
   dropEntry,
@@ -88,7 +82,7 @@ async function saveBeforeExpiry(
     await contentsAt(git, contents.head);
   let { snapshot, wasRestored } = entry;
   if (!isSameContents(contents, saved)) {
-    const later = await writeSnapshot(git, contents, entry.id);
+    const later = await keepSnapshot(repository, contents, entry.id);
     const ref = await saveCommit(repository, { key }, later.id);
     const cause = wasSealed
       ? "has files that its removal could not read, or that came later"
@@ -101,7 +95,7 @@ async function saveBeforeExpiry(
   }
   keepFiles(tree, small, keptFolder(repository, entry.id));
   keepFiles(tree, exact, exactFolder(repository, entry.id));
-  if (snapshot) keepLfs(repository, await uncommittedLfs(repository, contents), entry.id);
+  if (snapshot) await keepLfs(repository, { ...contents, id: snapshot });
   return {
     ...withDeleted(entry, rebuildable),
     snapshot,

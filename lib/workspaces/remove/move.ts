@@ -21,7 +21,7 @@ import { withRepositoryLock } from "../clone/locks.ts";
 import type { Repository } from "../clone/repository.ts";
 import { relinkSubmodules } from "../tree/inner.ts";
 import { pathTaken } from "../tree/tree.ts";
-import { keptFolder } from "./kept.ts";
+import { keptFolder } from "../tree/kept.ts";
 import { dropEntry, homeOf, type RemovalRecord, trashedTree } from "./record.ts";
 
 /** A shell that is left inside the trash must not commit to a later workspace of the same name. */

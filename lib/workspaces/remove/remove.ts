@@ -46,7 +46,7 @@ import { describeExpiry } from "./trash.ts";
 import { finishedTree, refillTree } from "../tree/tree.ts";
 import { SPARSE_PATTERNS } from "../tree/admin_files.ts";
 import { holdObjects } from "./history.ts";
-import { keptFolders } from "./kept.ts";
+import { keptFolders } from "../tree/kept.ts";
 import { release } from "./release.ts";
 import { checkSavable } from "./unsavable.ts";
 

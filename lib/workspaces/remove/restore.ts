@@ -9,14 +9,9 @@ import { refs, restoreCommand } from "../clone/layout.ts";
 import { requireSetup } from "../tree/setup.ts";
 import { isWhole, type RemovalRecord, whyNotWhole, writeEntry } from "./record.ts";
 import { SETTINGS } from "../tree/admin_files.ts";
-import {
-  exactFolder,
-  keptAdminFolder,
-  restoreAdminFiles,
-  restoreExact,
-  restoreKept,
-} from "./kept.ts";
-import { restoreLfs } from "./kept_lfs.ts";
+import { exactFolder, keptAdminFolder } from "../tree/kept.ts";
+import { restoreAdminFiles, restoreExact, restoreKept } from "./restore_kept.ts";
+import { restoreLfs } from "../tree/kept_lfs.ts";
 import { setAside } from "../tree/saved_refs.ts";
 import {
   type Contents,
@@ -96,7 +91,7 @@ function sayMissing(repository: Repository, entry: RemovalRecord): void {
     ignored && `the ignored ${ignored}`,
     submodules.length && `the submodule checkouts ${someOf(submodules.map(({ path }) => path))}`,
     wasSparse && "the sparse checkout's patterns",
-    "empty folders, file times and the index flags of unchanged files",
+    "empty folders, file times, the marks of `git add -N` and the index flags of unchanged files",
   ];
   const cause = hasExpired
     ? "Its trash entry has expired"
@@ -152,7 +147,7 @@ export async function restore(
     holdsSnapshot: !snapshot || (isSameContents(now, snapshot) && now.branch === snapshot.branch),
     knowsSnapshot: !!saved && knownSnapshot(tree) === saved.id,
   });
-  if (kept) await restoreLfs(repository, kept);
+  if (saved) await restoreLfs(repository, saved.id);
   if (step === "leave") return;
   if (step === "conflict") {
     throw new Failure("restore_conflict", `${tree.path} has changes of its own`, {

@@ -8,17 +8,15 @@ import { keyOfWorkspace, refs } from "../clone/layout.ts";
 import { ownAdminFiles } from "../tree/admin_files.ts";
 import { saveHistory } from "./history.ts";
 import { sortIgnored } from "./ignored.ts";
-import { keepFiles, keptFolder, keptFolders } from "./kept.ts";
+import { keepFiles, keptFolder, keptFolders } from "../tree/kept.ts";
 import { release, type Released } from "./release.ts";
-import { keepLfs, uncommittedLfs } from "./kept_lfs.ts";
-import { saveCommit, setCheckpoint } from "../tree/saved_refs.ts";
+import { keepSnapshot, saveCommit, setCheckpoint } from "../tree/saved_refs.ts";
 import {
   isClean,
   knownSnapshot,
   readContents,
   readSnapshot,
   type Snapshot,
-  writeSnapshot,
 } from "../tree/snapshot.ts";
 import { hasNewWork } from "./choose.ts";
 import { homeOf, type RemovalRecord, trashedTree, writeEntry } from "./record.ts";
@@ -61,11 +59,8 @@ export async function saveTrashed(
   keepFiles(tree, small, keptFolder(repository, moved.id));
   const snapshot = branch && await isClean(git, contents)
     ? undefined
-    : await writeSnapshot(git, contents, moved.id);
-  if (snapshot) {
-    keepLfs(repository, await uncommittedLfs(repository, contents), moved.id);
-    await saveCommit(repository, { key: keyOfWorkspace(moved.identity) }, snapshot.id);
-  }
+    : await keepSnapshot(repository, contents, moved.id);
+  if (snapshot) await saveCommit(repository, { key: keyOfWorkspace(moved.identity) }, snapshot.id);
 
   const hasWork = !!snapshot || ignored.hasOwn || ownAdminFiles(repository, tree).files.length > 0;
   const entry = { ...moved, head, branch, deleted: [], hasWork, snapshot: snapshot?.id ?? null };
