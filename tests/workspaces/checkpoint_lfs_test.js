@@ -85,6 +85,9 @@ lfsTest("a forced emptying spares the LFS content of an entry that stays", async
   const { box, ws, path } = t;
   await sh(box, path, STAGE_AND_EDIT);
   await ws.remove();
+  // The later removal is the checkpoint now, so only its entry speaks for the first.
+  box.write(`${await ws.ensure()}/plain`, "plain");
+  await ws.remove();
   await sh(box, box.project, "touch -t 202001010000 .git/cleat/kept/*");
   await box.ok(["workspace", "trash", "--empty", "--force", "--older-than", "1d"]);
   deepEqual(t.kept(), ["later", "staged"]);
