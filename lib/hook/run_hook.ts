@@ -55,7 +55,7 @@ function reporter({ stateDir, onProblem }: HookOptions): (error: unknown) => voi
     }
     logProblem(
       resolveStateDir(stateDir),
-      new Failure(code as Failure["code"], `runHook: ${message}`),
+      new Failure(code as Failure["code"], `${wiredAs ?? "runHook"}: ${message}`),
     );
   };
   return (error) => {

@@ -95,6 +95,7 @@ posixTest("a script that cannot load fails doctor, and one that throws is told",
     (await fire(box, "UserPromptSubmit", { prompt: "hi" })).stdout,
     /guard.ts has failed: Requires run access/,
   );
+  match(box.log, /guard.ts: Requires run access/);
 });
 
 posixTest(
