@@ -1,11 +1,18 @@
 // The workspace that a caller means, by `<job>` or by an identity, with its repository.
 import { noSuchJob } from "../conversations/conversations.ts";
-import { folderName, isPath, jobAt, JobText, qualified } from "../conversations/job_name.ts";
+import {
+  folderName,
+  isPath,
+  jobAt,
+  JobText,
+  type Place,
+  qualified,
+} from "../conversations/job_name.ts";
 import { commonDirOf, projectOf, withSuperprojects } from "../git/checkout.ts";
 import { isUsable, parseTreePath } from "../git/tree_paths.ts";
-import { usage } from "../system/error.ts";
+import { asFailure, usage } from "../system/error.ts";
 import { exists } from "../system/files.ts";
-import { basename, resolve } from "../system/path.ts";
+import { resolve } from "../system/path.ts";
 import { someOf } from "../system/text.ts";
 import { DEFAULT_NAMESPACE, Identity } from "../workspaces/clone/identity.ts";
 import { checkUsable, parseExternalName } from "../workspaces/clone/layout.ts";
@@ -66,7 +73,22 @@ async function findHere(
   }
 }
 
-/** The workspace that another form of `<job>` leads to. */
+/** Whether the trash of the caller's repository has a workspace of that name. */
+async function wasHere(caller: Caller, text: string): Promise<boolean> {
+  const cwd = directoryOfCaller(caller);
+  const trash = commonDirOf(cwd) ? await (await openRepository(caller, cwd)).trash() : [];
+  return trash.some(({ name }) => name === folderName(text));
+}
+
+function mentionOthers({ stateDir, cwd, note }: Caller, text: string): void {
+  const jobs = treesMeant(stateDir, new JobText(text, cwd)).map((tree) => jobAt(tree, null));
+  if (jobs.length) note(`To remove the workspace of another project: ${someOf(jobs)}`);
+}
+
+/**
+ * The workspace that another form of `<job>` leads to. A script that removes or merges twice must
+ * not reach another project the second time.
+ */
 async function findByJob(
   caller: Caller,
   text: string,
@@ -75,25 +97,25 @@ async function findByJob(
   const cwd = directoryOfCaller(caller);
   const known = await conversationsFor(caller);
   const isInGit = !!commonDirOf(cwd);
-  const trees = treesMeant(known.stateDir, new JobText(text, known.cwd));
-  const wasHere = async () => {
-    if (!trees.some(({ tree }) => basename(tree!) === folderName(text))) return false;
-    const trash = await (await openRepository(caller, cwd)).trash();
-    return trash.some(({ name }) => name === folderName(text));
-  };
-  // A script that removes or merges twice must not reach another project the second time.
-  const isBareNameHere = isInGit && (isRemoval || await wasHere());
-  const place = findWorkspace(known, new JobText(text, known.cwd, { isBareNameHere }));
+  const find = (isBareNameHere: boolean) =>
+    findWorkspace(known, new JobText(text, known.cwd, { isBareNameHere }));
+  let place: Place | undefined;
+  try {
+    place = find(isInGit && isRemoval);
+  } catch (error) {
+    if (asFailure(error).code !== "ambiguous" || !await wasHere(caller, text)) throw error;
+    place = find(true);
+  }
   if (!place?.tree) {
-    if (place && !isRemoval) throw hasNoWorkspace(text, place);
-    if (isRemoval && trees.length) {
-      const jobs = someOf(trees.map((tree) => jobAt(tree, null)));
-      caller.note(`To remove the workspace of another project: ${jobs}`);
-    }
+    if (isRemoval) mentionOthers(caller, text);
+    else if (place) throw hasNoWorkspace(text, place);
     return undefined;
   }
   const { namespace, name } = parseTreePath(place.tree)!;
+  // A title leads into any project, and may be the same as the name.
   if (folderName(text) === name && isInGit && place.project !== projectOf(cwd)) {
+    if (isRemoval) return void mentionOthers(caller, text);
+    if (await wasHere(caller, text)) return undefined;
     caller.note(`This project has no ${name}, so this is ${qualified(place.project, name)}`);
   }
   const workspaces = await openRepository(caller, place.project);

@@ -106,6 +106,33 @@ namingTest("a bare name stays in its project when two others have it", async (t)
   deepEqual([exists(tree), exists(`${shop}.cleat/cleat/limits`)], [true, true]);
 });
 
+namingTest(
+  "a second merge stays in its project when only a conversation tells of the other",
+  async (t) => {
+    const { box, api, shop, tree } = t;
+    await t.open(["limits", "-w"], api, WORK);
+    await box.ok(["workspace", "remove", "limits"], { cwd: api });
+    await box.commit(
+      (await box.ok(["workspace", "ensure", "limits"], { cwd: shop })).trim(),
+      "ours",
+    );
+    await box.ok(["merge", "limits"], { cwd: shop });
+    match(await box.ok(["merge", "limits"], { cwd: shop }), /^The job is already merged/);
+    equal(exists(tree), false);
+  },
+);
+
+namingTest("a removal does not reach another project by a title that is a name", async (t) => {
+  const { box, api, shop, tree } = t;
+  await box.ok(["workspace", "ensure", "limits"], { cwd: api });
+  await box.claude("UserPromptSubmit", "s", { cwd: tree, session_title: "limits" });
+  const { code, stderr } = await box.run(["workspace", "remove", "limits", "--force"], {
+    cwd: shop,
+  });
+  deepEqual([code, exists(tree)], [0, true]);
+  match(stderr, /api\/limits/);
+});
+
 namingTest("a merged job is shown and resumed by its name, and `open` starts anew", async (t) => {
   const { box, api, tree } = t;
   const inApi = { cwd: api, env: { SCRIPT: "" } };
