@@ -94,6 +94,12 @@ export function daysAgo(days) {
   return new Date(Date.now() - days * 86_400_000).toISOString();
 }
 
+/** Ages an entry, and lets a prune that takes no workspace apply the limits. */
+export async function expire(box, ws, trash) {
+  editEntry(box, trash, { removedAt: daysAgo(15) });
+  await ws.all.prune({ merged: true });
+}
+
 /** The stage of each record in the trash. */
 export function stages(box) {
   const dir = `${box.project}/.git/cleat-trash`;

@@ -3,19 +3,19 @@ import { exists, listDir, readText } from "../../lib/system/files.ts";
 import { basename } from "../../lib/system/path.ts";
 import { withWorkspaceLock } from "../../lib/workspaces/clone/locks.ts";
 import { findRepository } from "../../lib/workspaces/place/locate.ts";
-import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, doesNotMatch, equal, match, ok, rejects } from "../support/assert.js";
 import { test } from "../support/box.js";
-import { addSubmodule, daysAgo, editEntry, filesOf, sh, trashTest } from "../support/workspace.js";
+import {
+  addSubmodule,
+  daysAgo,
+  editEntry,
+  expire,
+  filesOf,
+  sh,
+  trashTest,
+} from "../support/workspace.js";
 
-const HAS_LFS = (await exec(["git", "lfs", "version"])).code === 0;
 const MIB = 1024 * 1024;
-
-/** Ages an entry, and lets a prune that takes no workspace apply the limits. */
-async function expire(box, ws, trash) {
-  editEntry(box, trash, { removedAt: daysAgo(15) });
-  await ws.all.prune({ merged: true });
-}
 
 trashTest(
   "what a ref would alter comes back exactly after expiry, committed or not",
@@ -45,51 +45,6 @@ trashTest(
   },
   { files: { ".gitattributes": "*.nb filter=strip\n*.txt text\n*.bat text eol=crlf\n" } },
 );
-
-trashTest("LFS content outlasts expiry and the emptying of LFS's store", async (box, ws, path) => {
-  await box.git(["config", "filter.lfs.process", "git-lfs filter-process"]);
-  box.write(`${path}/model.bin`, "weights");
-  const { savedRef } = await ws.purge();
-  match(await box.git(["show", `${savedRef}:model.bin`]), /^oid sha256:/m);
-  box.remove(`${box.project}/.git/lfs/objects`);
-  await ws.restore();
-  equal(readText(`${path}/model.bin`), "weights");
-}, { files: { ".gitattributes": "*.bin filter=lfs -text\n" }, ignore: !HAS_LFS });
-
-for (const isPrunedFirst of [true, false]) {
-  for (const hasExpired of isPrunedFirst ? [true, false] : [true]) {
-    const order = isPrunedFirst
-      ? `a prune${hasExpired ? " and expiry" : ""}`
-      : "expiry and a prune";
-    trashTest(`LFS content that was only staged outlasts ${order}`, async (box, ws, path) => {
-      await box.git(["config", "filter.lfs.process", "git-lfs filter-process"]);
-      await sh(
-        box,
-        path,
-        `echo staged > edited.bin; echo gone > deleted.bin; git add .
-        echo later > edited.bin; rm deleted.bin`,
-      );
-      const { trash } = await ws.remove();
-      if (isPrunedFirst) await box.git(["lfs", "prune"]);
-      if (hasExpired) await expire(box, ws, trash);
-      await box.git(["lfs", "prune"]);
-      await ws.restore();
-      equal(await sh(box, path, "cat *.bin; git checkout -q .; cat *.bin"), "later\ngone\nstaged");
-    }, { files: { ".gitattributes": "*.bin filter=lfs -text\n" }, ignore: !HAS_LFS });
-  }
-}
-
-trashTest("expiry keeps staged LFS content that the removal did not", async (box, ws, path) => {
-  await box.git(["config", "filter.lfs.process", "git-lfs filter-process"]);
-  await sh(box, path, "echo staged > a.bin; git add .; echo later > a.bin");
-  const { trash } = await ws.remove();
-  // As 0.2.0 leaves an entry.
-  box.remove(`${box.project}/.git/cleat/kept`);
-  await expire(box, ws, trash);
-  await box.git(["lfs", "prune"]);
-  await ws.restore();
-  equal(await sh(box, path, "cat a.bin; git checkout -q .; cat a.bin"), "later\nstaged");
-}, { files: { ".gitattributes": "*.bin filter=lfs -text\n" }, ignore: !HAS_LFS });
 
 trashTest(
   "expiry keeps small ignored files in any folder, and names the rest",

@@ -92,10 +92,9 @@ async function saveBeforeExpiry(
       await setCheckpoint(repository, { key }, tree, later);
     }
     [snapshot, wasRestored] = [later.id, false];
-  }
+  } else if (snapshot) await keepLfs(repository, { ...contents, id: snapshot });
   keepFiles(tree, small, keptFolder(repository, entry.id));
   keepFiles(tree, exact, exactFolder(repository, entry.id));
-  if (snapshot) await keepLfs(repository, { ...contents, id: snapshot });
   return {
     ...withDeleted(entry, rebuildable),
     snapshot,

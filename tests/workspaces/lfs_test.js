@@ -4,7 +4,7 @@ import { resolve } from "../../lib/system/path.ts";
 import { filesBelow } from "../../lib/workspaces/tree/private_files.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
-import { sh, trashTest } from "../support/workspace.js";
+import { expire, sh, trashTest } from "../support/workspace.js";
 
 const HAS_LFS = (await exec(["git", "lfs", "version"])).code === 0;
 const STAGE_AND_EDIT = "echo staged > a.bin; git add a.bin; echo later > a.bin";
@@ -23,8 +23,56 @@ function lfsTest(name, body) {
       lose: () => box.git(["worktree", "remove", "--force", "--force", path]),
       emptyStore: () => box.remove(`${box.project}/.git/lfs/objects`),
     });
-  }, { files: { ".gitattributes": "*.bin filter=lfs binary\n" }, ignore: !HAS_LFS });
+  }, {
+    files: { ".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n" },
+    ignore: !HAS_LFS,
+  });
 }
+
+lfsTest(
+  "LFS content outlasts expiry and the emptying of LFS's store",
+  async ({ box, ws, path }) => {
+    box.write(`${path}/model.bin`, "weights");
+    const { savedRef } = await ws.purge();
+    match(await box.git(["show", `${savedRef}:model.bin`]), /^oid sha256:/m);
+    box.remove(`${box.project}/.git/lfs/objects`);
+    await ws.restore();
+    equal(readText(`${path}/model.bin`), "weights");
+  },
+);
+
+for (const isPrunedFirst of [true, false]) {
+  for (const hasExpired of isPrunedFirst ? [true, false] : [true]) {
+    const order = isPrunedFirst
+      ? `a prune${hasExpired ? " and expiry" : ""}`
+      : "expiry and a prune";
+    lfsTest(`LFS content that was only staged outlasts ${order}`, async ({ box, ws, path }) => {
+      await sh(
+        box,
+        path,
+        `echo staged > edited.bin; echo gone > deleted.bin; git add .
+        echo later > edited.bin; rm deleted.bin`,
+      );
+      const { trash } = await ws.remove();
+      if (isPrunedFirst) await box.git(["lfs", "prune"]);
+      if (hasExpired) await expire(box, ws, trash);
+      await box.git(["lfs", "prune"]);
+      await ws.restore();
+      equal(await sh(box, path, "cat *.bin; git checkout -q .; cat *.bin"), "later\ngone\nstaged");
+    });
+  }
+}
+
+lfsTest("expiry keeps staged LFS content that the removal did not", async ({ box, ws, path }) => {
+  await sh(box, path, "echo staged > a.bin; git add .; echo later > a.bin");
+  const { trash } = await ws.remove();
+  // As 0.2.0 leaves an entry.
+  box.remove(`${box.project}/.git/cleat/kept`);
+  await expire(box, ws, trash);
+  await box.git(["lfs", "prune"]);
+  await ws.restore();
+  equal(await sh(box, path, "cat a.bin; git checkout -q .; cat a.bin"), "later\nstaged");
+});
 
 for (const storage of ["lfs", "../../shared lfs"]) {
   lfsTest(`a checkpoint's LFS content outlasts a prune of ${storage}`, async (t) => {
