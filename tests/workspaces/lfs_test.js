@@ -2,6 +2,7 @@
 import { readText } from "../../lib/system/files.ts";
 import { resolve } from "../../lib/system/path.ts";
 import { filesBelow } from "../../lib/workspaces/tree/private_files.ts";
+import { Fleet } from "../../scripts/lib/fleet.ts";
 import { exec } from "../../scripts/lib/task.ts";
 import { deepEqual, equal, match } from "../support/assert.js";
 import { expire, sh, trashTest } from "../support/workspace.js";
@@ -162,3 +163,21 @@ lfsTest("a tree comes back from the trash though LFS cannot take its content", a
   deepEqual([code, readText(`${path}/a.bin`)], [0, "first"]);
   match(stderr, /LFS content stays in .*\.lfs, as git says: ./);
 });
+
+lfsTest(
+  "the `git stash apply` for a worker that has caught up works after a prune",
+  async ({ box }) => {
+    const fleet = await Fleet.start(box);
+    const [a, b] = [await fleet.worker("a"), await fleet.worker("b")];
+    await box.git(["config", "filter.lfs.process", "git-lfs filter-process"], b.cwd);
+    const [here, there] = [(await a.ensure()).path, (await b.ensure()).path];
+    box.write(`${there}/a.bin`, "first");
+    await b.run("remove", "x");
+    box.remove(`${b.cwd}/.git/lfs/objects`);
+    box.write(`${here}/plain`, "plain");
+    await a.run("checkpoint", "x");
+    const { stderr } = await box.run(["workspace", "ensure", "x"], b.options);
+    await sh(box, there, stderr.match(/git stash apply \S+/)[0]);
+    equal(readText(`${there}/a.bin`), "first");
+  },
+);

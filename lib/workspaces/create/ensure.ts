@@ -30,6 +30,7 @@ import { checkUsable, keyOfWorkspace, refs } from "../clone/layout.ts";
 import { rememberHome } from "../place/home.ts";
 import { restoreAdminFiles } from "../remove/restore_kept.ts";
 import { keptAdminFolder } from "../tree/kept.ts";
+import { restoreLfs } from "../tree/kept_lfs.ts";
 import { mentionSavedWork, restore, wasRestored } from "../remove/restore.ts";
 import { setUp } from "../tree/setup.ts";
 import { bringBack, type IsVacant } from "../remove/bring_back.ts";
@@ -180,7 +181,12 @@ async function takeClaim(
   return { claim, fleet };
 }
 
-function mentionOwnWork(repository: Repository, { key }: Claim, removal: RemovalRecord): void {
+async function mentionOwnWork(
+  repository: Repository,
+  { key }: Claim,
+  removal: RemovalRecord,
+): Promise<void> {
+  if (removal.snapshot) await restoreLfs(repository, removal.snapshot);
   const places = placesOfWork(repository, removal).join(" and ");
   const way = removal.snapshot
     ? `. To add it: git stash apply ${refs.saved(key, removal.snapshot)}`
@@ -209,7 +215,7 @@ async function fillTree(
     if (isFresh || options.restore) mentionUnrestored(repository, claim.key, removal);
     if (isBack) return;
     const isReplaced = fleet && await catchUp(repository, fleet, tree, isFresh, !!options.restore);
-    if (isReplaced && isFresh && removal?.hasWork) mentionOwnWork(repository, claim, removal);
+    if (isReplaced && isFresh && removal?.hasWork) await mentionOwnWork(repository, claim, removal);
     if (isReplaced || isSettled) return;
     await (options.restore ? restore : mentionSavedWork)(repository, claim, tree, isFresh, removal);
   }, seed);
