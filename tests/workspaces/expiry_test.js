@@ -335,3 +335,22 @@ trashTest("--empty names an entry that it skips for another command", async (box
   match(ws.said(), /Skipped x, which another command/);
   ok(exists(trash));
 });
+
+for (const way of ["expiry", "a checkpoint"]) {
+  trashTest(`the marks of \`git add -N\` come back after ${way}`, async (box, ws, path) => {
+    await sh(
+      box,
+      path,
+      `echo ignored >> .gitignore; for name in :a ignored deleted unmarked; do echo a > "$name"; done
+      git --literal-pathspecs add -Nf :a ignored deleted; rm deleted`,
+    );
+    if (way === "expiry") await ws.purge();
+    else {
+      await box.ok(["workspace", "checkpoint", "x"]);
+      await box.git(["worktree", "remove", "--force", "--force", path]);
+    }
+    await ws.restore();
+    const marked = await box.git(["diff", "--name-only", "--diff-filter=A"], path);
+    deepEqual([marked, readText(`${path}/unmarked`)], [":a\nignored", "a\n"]);
+  });
+}

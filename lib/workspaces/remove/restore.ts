@@ -91,7 +91,7 @@ function sayMissing(repository: Repository, entry: RemovalRecord): void {
     ignored && `the ignored ${ignored}`,
     submodules.length && `the submodule checkouts ${someOf(submodules.map(({ path }) => path))}`,
     wasSparse && "the sparse checkout's patterns",
-    "empty folders, file times, the marks of `git add -N` and the index flags of unchanged files",
+    "empty folders, file times and the index flags of unchanged files",
   ];
   const cause = hasExpired
     ? "Its trash entry has expired"

@@ -21,6 +21,8 @@ const SNAPSHOT = recordKind(1, ({ texts, textOrNull }) => ({
   kept: textOrNull,
   /** The files whose edits an index flag hides, if there are any. */
   flagged: z.optional(openObject({ skipWorktree: texts, assumeUnchanged: texts })),
+  /** The files that `git add -N` has marked, if there are any. No tree holds that mark. */
+  intended: z.optional(texts),
 }));
 
 /** All that a worktree holds, as git objects. */
@@ -107,14 +109,22 @@ export async function updateIndex(
   }
 }
 
+function add(
+  git: Git,
+  flags: string[],
+  paths: string[],
+  env?: Record<string, string>,
+): Promise<string> {
+  const args = ["add", ...flags, "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
+  return git.run(args, { env, input: encodeNames(paths) });
+}
+
 export async function stageAllBut(
   git: Git,
   env: Record<string, string>,
   files: string[],
 ): Promise<void> {
-  const args = ["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-  const input = encodeNames([".", ...files.map((file) => `:(exclude,literal)${file}`)]);
-  await git.run(args, { env, input });
+  await add(git, ["--all"], [".", ...files.map((file) => `:(exclude,literal)${file}`)], env);
 }
 
 /** Makes git look at the files that a flag hides, but for those that a sparse checkout leaves out. */
@@ -195,6 +205,9 @@ export async function readContents(
     }
     await updateIndex(git, env, "--assume-unchanged", moved.map(({ path }) => path));
 
+    const added = ["diff-files", "-z", "--name-only", "--diff-filter=A", "--ignore-submodules"];
+    const marked = await git.list(added, { env });
+    const intended = marked.length ? marked : undefined;
     const copied = new Set(copiedFiles(tree));
     // Git lists a repository inside the tree as a folder, and would store none of its files.
     const nested = untracked.filter((file) => file.endsWith("/"));
@@ -202,7 +215,7 @@ export async function readContents(
     await stageAllBut(git.with("core.safecrlf=false"), env, [...unsaved, ...nested]);
     const workTree = await git.run(["write-tree"], { env });
     const flagged = onlyShown ? undefined : await hiddenEdits(git, entries, indexTree, workTree);
-    return { head, branch, indexTree, workTree, flagged, nested, unsaved, hasConflicts };
+    return { head, branch, indexTree, workTree, flagged, intended, nested, unsaved, hasConflicts };
   }, indexCopy);
 }
 
@@ -225,7 +238,7 @@ export async function writeSnapshot(
   contents: Contents,
   kept: string | null = null,
 ): Promise<Snapshot> {
-  const { head, branch, indexTree, workTree, flagged } = contents;
+  const { head, branch, indexTree, workTree, flagged, intended } = contents;
   const index = await writeCommit(git, indexTree, [head], "index");
   return {
     ...contents,
@@ -235,7 +248,7 @@ export async function writeSnapshot(
       workTree,
       [head, index],
       "checkpoint",
-      formatRecord(SNAPSHOT, { branch, kept, flagged }),
+      formatRecord(SNAPSHOT, { branch, kept, flagged, intended }),
     ),
   };
 }
@@ -294,6 +307,9 @@ export async function replaceContents(
   await git.run(["read-tree", "--reset", from.workTree]);
   await git.run(["read-tree", "--reset", "-u", "--no-recurse-submodules", to.workTree]);
   await git.run(["read-tree", "--reset", to.indexTree]);
+  if (to.intended) {
+    await add(git, ["--intent-to-add", "--force"], to.intended.map((file) => `:(literal)${file}`));
+  }
   await git.run(["update-ref", "-m", "cleat", "--no-deref", "HEAD", to.head]);
 }
 
